@@ -1,0 +1,1 @@
+"""The private journal, and the sessions read from it."""

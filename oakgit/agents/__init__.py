@@ -1,0 +1,1 @@
+"""Hooks, injection, sessions and plans, with one adapter per coding agent."""

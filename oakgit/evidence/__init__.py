@@ -1,0 +1,1 @@
+"""What speaks for a memory and against it: confidence and drift."""

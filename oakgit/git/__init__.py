@@ -1,0 +1,1 @@
+"""Commits through the git command, object reads through pygit2."""

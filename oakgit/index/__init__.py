@@ -1,0 +1,1 @@
+"""Everything derived from the files, and how it stays fresh."""

@@ -1,0 +1,1 @@
+"""Writing knowledge: remembering, transitions, supersession, consolidation and backlog."""

@@ -1,0 +1,1 @@
+"""The file format: types, ids, reading, minimal edits and anchors."""

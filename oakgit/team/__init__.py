@@ -1,0 +1,1 @@
+"""Knowledge in pull requests: check, review, merge, propose and other repositories."""

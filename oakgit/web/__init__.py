@@ -1,0 +1,1 @@
+"""The Activities page: parse, call one operation, render."""
