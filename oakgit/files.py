@@ -1,0 +1,90 @@
+"""Reading and writing files safely in a repository that may not be trusted.
+
+Hooks import this module, so it loads nothing but `os`.
+"""
+
+from __future__ import annotations
+
+import os
+
+from oakgit.errors import OakError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
+LOCK_SECONDS = 120
+
+
+def inside(root: str, relative: str) -> str:
+    """The full path of `relative`, provided that it neither leaves `root` nor passes through a symlink."""
+    path = root
+    for part in relative.split("/"):
+        if part in ("", "..") or os.path.split(part) != ("", part) or part.lower() == ".git":
+            raise OakError(f"{relative} is not a path inside the repository.")
+        path = os.path.join(path, part)
+        if os.path.islink(path):
+            name = os.path.relpath(path, root)
+            raise OakError(f"{name} is a symbolic link, which oak doesn't follow. Remove the link.")
+    return path
+
+
+def read_inside(root: str, relative: str, limit: int = -1) -> bytes | None:
+    """At most `limit` bytes of a file of the repository, or None if there is no such file."""
+    path = inside(root, relative)
+    if not os.path.isfile(path):
+        return None
+    with open(path, "rb") as file:
+        return file.read(limit)
+
+
+def write_atomic(path: str, data: bytes, *, durable: bool = False) -> None:
+    """Replace a file so that readers, and a crash, see all of the old bytes or all of the new.
+
+    `durable` also waits for the disk, which is worth its cost only where nothing else holds the data.
+    """
+    folder = os.path.dirname(path)
+    os.makedirs(folder, exist_ok=True)
+    draft = os.path.join(folder, f".{os.urandom(6).hex()}.oak-tmp")
+    try:
+        with open(draft, "xb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        if os.path.exists(path):
+            os.chmod(draft, os.stat(path).st_mode)
+        os.replace(draft, path)
+    finally:
+        if os.path.exists(draft):
+            os.remove(draft)
+
+
+def derived_folder(root: str, name: str) -> str:
+    """The folder `.oak/<name>`, which git ignores on every branch and which holds no symlink."""
+    folder = inside(root, f".oak/{name}")
+    ignore = os.path.join(folder, ".gitignore")
+    if not os.path.lexists(ignore):
+        write_atomic(ignore, b"*\n")
+    _refuse_links(root, folder)
+    return folder
+
+
+def _refuse_links(root: str, folder: str) -> None:
+    # A clone can bring tracked symlinks here, and SQLite and Tantivy would write through them.
+    try:
+        entries = list(os.scandir(folder))
+    except FileNotFoundError:  # another process is replacing this part of the index
+        return
+    for entry in entries:
+        if entry.is_symlink():
+            inside(root, os.path.relpath(entry.path, root).replace(os.sep, "/"))
+        elif entry.is_dir():
+            _refuse_links(root, entry.path)
+
+
+def lock(path: str, seconds: float = LOCK_SECONDS) -> AbstractContextManager[object]:
+    """An exclusive lock that dies with its process. Entering raises TimeoutError after `seconds`."""
+    from filelock import FileLock
+
+    return FileLock(path, timeout=seconds, poll_interval=0.01)

@@ -1,0 +1,163 @@
+"""A git checkout, and how oak runs git in it.
+
+Hooks import this module, so it loads nothing but `os` until git is run.
+"""
+
+from __future__ import annotations
+
+import os
+
+from oakgit.errors import OakError
+
+DEADLINE_SECONDS = 60.0
+
+# Git sets these for its hooks. Inherited, they would point our git at the hook's temporary index.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+class GitError(OakError):
+    """Git refused, or didn't answer in time."""
+
+
+class Repo:
+    """One checkout of a repository."""
+
+    def __init__(self, root: str, git_dir: str, common_dir: str) -> None:
+        self.root = root
+        """The top of the working tree."""
+        self.git_dir = git_dir
+        """This checkout's HEAD and index are here."""
+        self.common_dir = common_dir
+        """What all worktrees share."""
+        self.private = os.path.join(common_dir, "oak")
+        """The journal's folder, which `git clean` and removing a worktree don't reach."""
+
+    @classmethod
+    def find(cls, start: str | os.PathLike[str] | None = None) -> Repo:
+        """The checkout that holds `start`: by default `OAK_ROOT`, else the current folder.
+
+        This reads gitrepository-layout(5) itself, because asking git would double a hook's time.
+        """
+        folder = first = os.path.realpath(start or os.environ.get("OAK_ROOT") or ".")
+        if not os.path.isdir(folder):
+            raise OakError(f"{folder} is not a folder.")
+        while True:
+            git_dir = os.path.join(folder, ".git")
+            if os.path.isfile(git_dir):
+                git_dir = _pointer(git_dir)
+            if os.path.isfile(os.path.join(git_dir, "HEAD")):
+                shared = os.path.join(git_dir, "commondir")
+                return cls(folder, git_dir, _pointer(shared) if os.path.isfile(shared) else git_dir)
+            if folder == os.path.dirname(folder):
+                raise OakError(
+                    f"{first} is not in a git repository. Run `git init` there, or name one with -C DIR."
+                )
+            folder = os.path.dirname(folder)
+
+    def git(
+        self,
+        *args: str,
+        input: str | None = None,
+        ok: tuple[int, ...] = (0,),
+        seconds: float = DEADLINE_SECONDS,
+        env: dict[str, str] | None = None,
+    ) -> str:
+        """Git's output, without its last newline. An exit code outside `ok` raises GitError."""
+        data = None if input is None else input.encode("utf-8", "surrogateescape")
+        output = self.git_bytes(*args, input=data, ok=ok, seconds=seconds, env=env)
+        return output.decode("utf-8", "surrogateescape").removesuffix("\n")
+
+    def git_bytes(
+        self,
+        *args: str,
+        input: bytes | None = None,
+        ok: tuple[int, ...] = (0,),
+        seconds: float = DEADLINE_SECONDS,
+        env: dict[str, str] | None = None,
+    ) -> bytes:
+        """Git's output as it is. The child never inherits stdin, and is stopped after `seconds`."""
+        import signal
+        import subprocess
+
+        environment = {key: value for key, value in os.environ.items() if key not in _HOOK_VARIABLES}
+        environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LANGUAGE": "en"} | (env or {})
+        # With no person at a terminal, git gets a session of its own: a signer can't prompt there, and
+        # killing oak's process group doesn't leave git's index.lock behind.
+        apart = os.name == "posix" and not os.isatty(0)
+        try:
+            child = subprocess.Popen(
+                ["git", "-C", self.root, "-c", "core.quotePath=false", *args],
+                stdin=subprocess.DEVNULL if input is None else subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=environment,
+                start_new_session=apart,
+            )
+        except FileNotFoundError:
+            raise GitError("oak needs git, which is not on PATH. Install git 2.34 or newer.") from None
+        with child:
+            try:
+                output, complaint = child.communicate(input, timeout=seconds)
+            except subprocess.TimeoutExpired:
+                # SIGTERM, unlike SIGKILL, lets git remove its lock files.
+                if apart:
+                    os.killpg(child.pid, signal.SIGTERM)
+                else:
+                    child.terminate()
+                raise GitError(f"git didn't finish in {seconds:.0f} seconds") from None
+        if child.returncode not in ok:
+            said = (complaint or output).decode("utf-8", "replace").strip()
+            raise GitError(said or f"git exited with {child.returncode}")
+        return output
+
+    def resolve(self, revision: str) -> str:
+        """The commit that a branch, tag or any other revision names."""
+        commit = self._verify(revision)
+        if commit is None:
+            raise OakError(f"{revision!r} names no commit here. Check the spelling, or fetch it first.")
+        return commit
+
+    def head(self) -> str | None:
+        """The current commit, or None on an unborn branch."""
+        return self._verify("HEAD")
+
+    def _verify(self, revision: str) -> str | None:
+        name = f"{revision}^{{commit}}"
+        return self.git("rev-parse", "--quiet", "--verify", "--end-of-options", name, ok=(0, 1)) or None
+
+    def branch(self) -> str | None:
+        """The current branch's short name, or None on a detached HEAD."""
+        return self.git("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).removeprefix("refs/heads/") or None
+
+    def default_branch(self) -> str | None:
+        """The remote's default branch, such as `origin/main`, as far as this clone knows it."""
+        heads = self.git("for-each-ref", "--format=%(symref:lstrip=2)", "refs/remotes/*/HEAD").split()
+        return min(heads, key=lambda name: not name.startswith("origin/"), default=None)
+
+    def personal(self, key: str) -> str | None:
+        """A personal setting, such as `oak.model`, from git's own configuration."""
+        return self.git("config", "--get", key, ok=(0, 1)) or None
+
+    def switched_on(self, key: str, *, default: bool = False) -> bool:
+        """A personal yes-or-no setting, in any spelling that git accepts."""
+        return self.git("config", "--type=bool", f"--default={default}", "--get", key) == "true"
+
+    def author(self) -> str | None:
+        """The name that git would put on a commit, if it has one."""
+        return self.git("var", "GIT_AUTHOR_IDENT", ok=(0, 128)).partition(" <")[0] or None
+
+    def worktrees(self) -> dict[str, str | None]:
+        """The folder of each checkout of this repository, with its current commit."""
+        found: dict[str, str | None] = {}
+        for block in self.git("worktree", "list", "--porcelain").split("\n\n"):
+            facts = dict(line.partition(" ")[::2] for line in block.splitlines())
+            commit = facts.get("HEAD", "")
+            found[os.path.realpath(facts["worktree"])] = commit if commit.strip("0") else None
+        return found
+
+
+def _pointer(path: str) -> str:
+    """The folder that a `.git` or `commondir` file names."""
+    with open(path, "rb") as file:
+        target = os.fsdecode(file.read(4096)).removeprefix("gitdir: ").rstrip("\r\n")
+    return os.path.realpath(os.path.join(os.path.dirname(path), target))
