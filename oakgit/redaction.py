@@ -1,4 +1,3 @@
-# ruff: noqa: E501
 """Find secrets in text and mask them.
 
 Every hook runs this, so it imports only `re`, and patterns stay strings until a substring test says
@@ -28,92 +27,117 @@ _TOKENS = (
     ("AWS key", "ABSK bedrock-api-key-", r"[\w+/=]{60,}"),
     ("GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"\w{20,}(?:[.-][\w-]{16,})*"),
     ("GitLab token", "glpat- gldt- glrt- glptt- glcbt- gloas-", r"[\w-]{20,}(?:\.\w\w\.\w{9})?"),
-    ("API key", "sk- gsk_ xai- pplx- tvly- pcsk_ lsv2_ nvapi-", r"[\w-]{20,}"),
-    ("Hugging Face token", "hf_", r"[A-Za-z0-9]{30,}"),
-    ("Replicate token", "r8_", r"[A-Za-z0-9]{30,}"),
     ("Slack token", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxe- xapp-", r"[\w-]{10,}"),
     ("Stripe key", "sk_live_ sk_test_ rk_live_ rk_test_ whsec_", r"[\w+/=]{16,}"),
     ("Google key", "AIza GOCSPX- ya29. ya29.c. 1//0", r"[\w-]{28,}"),
-    ("npm token", "npm_", r"[A-Za-z0-9]{30,}"),
-    ("PyPI token", "pypi-Ag", r"[\w-]{30,}"),
-    ("RubyGems key", "rubygems_", r"[a-f0-9]{48,}"),
-    ("Docker token", "dckr_pat_ dckr_oat_", r"[\w-]{20,}"),
-    ("SendGrid key", "SG.", r"[\w-]{20,24}\.[\w-]{40,}"),
-    ("Shopify token", "shpat_ shpca_ shppa_ shpss_", r"\w{32,}"),
-    ("DigitalOcean token", "dop_v1_ doo_v1_ dor_v1_", r"\w{40,}"),
-    ("Databricks token", "dapi", r"[a-f0-9]{32,}"),
-    ("Vault token", "hvs. hvb. hvr.", r"[\w-]{24,}"),
-    ("Atlassian token", "ATATT ATCTT", r"[\w=-]{40,}"),
-    ("Sentry token", "sntrys_ sntryu_", r"[\w+/=]{40,}"),
-    ("Grafana token", "glsa_ glc_", r"[\w+/=]{32,}"),
-    ("Supabase key", "sbp_ sb_secret_", r"[\w-]{30,}"),
-    ("age key", "AGE-SECRET-KEY-1", r"\w{50,}"),
-    ("service token", "lin_api_ ntn_ figd_ PMAK- nfp_ tskey- dp.pt. pscale_tkn_ pscale_pw_", r"[\w-]{30,}"),
+    ("API key", "sk- gsk_ xai- pplx- tvly- pcsk_ lsv2_ nvapi- sbp_ sb_secret_ PMAK- tskey-", r"[\w-]{20,}"),
+    ("API key", "SG.", r"[\w-]{20,24}\.[\w-]{40,}"),
+    ("access token", "hf_ r8_ npm_ rubygems_ dapi shpat_ shpca_ shppa_ shpss_ ntn_", r"[A-Za-z0-9]{30,}"),
+    ("access token", "pypi-Ag dckr_pat_ dop_v1_ doo_v1_ hvs. hvb. ATATT lin_api_ figd_", r"[\w=-]{24,}"),
+    ("access token", "sntrys_ sntryu_ glsa_ glc_ nfp_ dp.pt. pscale_tkn_ pscale_pw_", r"[\w+/=-]{32,}"),
+    ("private key", "AGE-SECRET-KEY-1", r"\w{50,}"),
     ("JWT", "eyJ", r"[\w-]{8,500}+\.[\w-]{8,}+(?:\.[\w-]+)*"),
 )
 # What documents put after a prefix: plain words, or a row of x.
 _SAMPLE = r"(?:(?:[A-Z]?[a-z]{1,14}+|[A-Z]{1,14}+|[xX]++|[a-z]{0,4}\d{1,4}+)(?:[-_.]++|$))++"
 
-_BREAK = r"""(?:[\s"'+,>#*]|\\+[nr"]|\\(?=\s))"""
-_PEM = (
-    r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-    rf"(?:{_BREAK}*+(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,80}}+){{0,4}}"
-    rf"(?:{_BREAK}*+(?:\d++(?:\t|→))?(?:[A-Za-z0-9+/=]|\\/){{16,}}+)++"
-    r"(?:[\s\S]{0,200}?-----END [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----|(?:\n|\\n)[\w+/=]++(?! \w))?"
-)
-_ARGUMENT = r"""(?P<quote>["'])?(?P<secret>(?(quote)[^"'\n]++|[^\s"'`\\]++))"""
-_HEADER = r"""\\?["'\]]{0,2} ?[:=,] ?\\?["']?"""
+# Between the lines of a key: line ends, escaped or not, string quotes, and what diff, grep and cat -n add.
+_BREAK = r"""(?:[\s"'+,>#*-]|\\+[nr"]|\\(?=\s))*+(?:(?:[\w./]{1,80}+[:-])?\d{1,6}+[\t→:-])?"""
+_LINES = rf"(?:{_BREAK}(?:[A-Za-z0-9+/=]|\\/){{16,}}+)++"
+_BEGIN, _END = (f"-----{word} [A-Z0-9 ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----" for word in ("BEGIN", "END"))
+_PEM_FIELDS = rf"(?:{_BREAK}(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,80}}+){{0,4}}"
+_PEM_REST = rf"(?:(?!-----BEGIN)[\s\S]){{0,200}}?{_END}|(?:\n|\\n)[\w+/=]++(?! \w)"
+_ARGUMENT = r"""["']?((?<=["'])[^"'\n]++|[^\s"'`\\]++)"""
+_OPTIONS = r" (?:[^\n|;&\\]|\\\n?){0,300}?(?<= )"
+_HEADER = r"""\\?["'\]]{0,2} ?[:=,]? ?\\?["']?"""
+_URL_PASSWORD = r"""(?:[^\s"<>@:]|:(?!//))++(?:@(?:[^\s"'/,@]*+|[^\s"'.:,@]++(?<!/))(?=@))*+"""
+_COOKIE = r"""(?!path=|domain=|expires=|max-age=|samesite=)[\w.-]{1,64}+=[^\s"'`;\\]*+"""
+_URL_USER = r"""://[^\s:/?#"'\[]{0,128}+:(?!\d+[/?#,'])"""
+_SCHEME = r"(?i:basic|bearer|token|apikey|bot|ntlm) (?![A-Za-z][a-z_-]{0,18}(?![\w=+/]))"
+_COOKIES = rf"""(?<=[ :"'])(?<!\scookie )(?=[^\n"']{{0,200}}=[\w%.+/:-]{{8}})({_COOKIE}(?:; ?{_COOKIE})*+)"""
 
-# Kind, lower-case cues of which one must be present, and a pattern that knows a secret by its place.
+# Kind, lower-case cues of which one must be present, and a pattern whose group is the secret.
 _PLACES = (
-    ("private key", "-----begin", rf"(?P<secret>{_PEM})"),
-    ("URL password", "://", r"""://[^\s:/?#"'<>\[]{0,128}+:(?!\d+[/?#,])(?P<secret>[^\s"<>]{1,256}?)@(?![^\s/?"',]{0,64}@)[\w\[$<{/]"""),
-    ("URL password", "@tcp(", r"\w:(?P<secret>[^\s:]{1,128})@tcp\("),
-    ("URL password", "jdbc:oracle", r"jdbc:oracle:\w{3,4}:\w{1,64}/(?P<secret>[^\s@]{1,128})@"),
-    ("signed URL", "sig= signature=", r"(?i)[?&;-]sig(?:nature)?=(?P<secret>[\w%+/=-]{20,})"),
-    ("webhook", "hooks.slack.com", r"hooks\.slack\.com/[a-z]{1,12}/(?P<secret>[\w/]{30,})"),
-    ("webhook", "/api/webhooks/", r"/api/webhooks/\d{15,22}/(?P<secret>[\w-]{30,})"),
-    ("Telegram token", ":aa", r"\d{8}:(?P<secret>AA[\w-]{30,})"),
-    ("authorization", "authorization", rf"(?i)authorization{_HEADER}(?:basic|bearer|token|apikey|bot|ntlm|negotiate) (?P<secret>[\w.~+/=-]{{6,}})"),
-    ("authorization", "bearer", r"(?i)bearer +(?=[\w.~+/-]{0,40}\d)(?P<secret>[\w~+/-][\w.~+/-]{14,}[\w=]=*)"),
-    ("cookie", "cookie", rf"""(?i)cookie{_HEADER}(?<![^:]=)(?P<secret>[\w.-]{{1,64}}+=[^\s"'`;\\]{{1,}}+(?:; ?[\w.-]++=[^\s"'`;\\]*+)*+)"""),
-    ("password", "curl", r"""curl (?:[^\n]|(?<=\\)\n){0,300}?(?<= )(?:-u ?|--user[ =])["']?[^\s:]{0,64}+:(?P<secret>[^\s"'`\\]++)"""),
-    ("password", "mysql mariadb", rf"(?:mysql|mariadb)[a-z]{{0,5}} [^\n|;&]{{0,200}}?(?<= )-p{_ARGUMENT}"),
-    ("password", "sshpass login mongo", rf"(?:sshpass|(?:docker|podman|az) login|mongo(?:sh|dump|restore)?) [^\n|;&]{{0,200}}?(?<= )-p {_ARGUMENT}"),
-    ("password", "redis-cli", rf"redis-cli [^\n|;&]{{0,200}}?(?<= )-a {_ARGUMENT}"),
-    ("password", "identified", r"(?i)identified (?:with \w{1,40} )?by '(?P<secret>[^'\n]{1,128})'"),
-)  # fmt: skip
+    ("private key", "-----begin", rf"({_BEGIN}{_PEM_FIELDS}(?:{_LINES}(?:{_PEM_REST})?|\s+\w+=*\s+{_END}))"),
+    ("private key", "-----end", rf"(?m)^(?=[\w+/]{{60}})(?:({_LINES}[\w\s+/=]{{0,24}}{_END})|{_LINES})"),
+    ("private key", "private-lines:", rf"Private-Lines: \d+\s+(?=\S)({_LINES})"),
+    ("URL password", "://", rf"{_URL_USER}({_URL_PASSWORD})@"),
+    ("URL password", "://", r"://([A-Za-z0-9]{32,}+)(?::x-oauth-basic)?@"),
+    ("URL password", "@tcp(", r"\w:([^\s:]{1,128})@tcp\("),
+    ("URL password", "jdbc:oracle", r"jdbc:oracle:\w{3,4}:\w{1,64}/([^\s@]{1,128})@"),
+    ("signed URL", "sig= signature=", r"(?i)[?&;-]sig(?:nature)?=([\w%+/=-]{20,})"),
+    ("webhook", "hooks.slack.com", r"hooks\.slack\.com/[a-z]{1,12}/([\w/]{30,})"),
+    ("webhook", "/api/webhooks/", r"/api/webhooks/\d{15,22}/([\w-]{30,})"),
+    ("Telegram token", ":aa", r"\d{8}:(AA[\w-]{30,})"),
+    ("authorization", "authorization", rf"(?i:authorization){_HEADER}{_SCHEME}([\w.~+/=|:-]{{6,}})"),
+    ("authorization", "bearer", r"(?i)bearer (?=[\w.~+/-]{0,40}\d|[a-z]{20})([\w.~+/|-]{15,}\w=*)"),
+    ("cookie", "cookie", rf"(?i)cookie{_HEADER}{_COOKIES}"),
+    ("password", "curl", rf"""curl{_OPTIONS}(?:-u ?|--user[ =])["']?[^\s:]{{0,64}}+:([^\s"'`\\]++)"""),
+    ("cookie", "curl", rf"""curl{_OPTIONS}(?:-b|--cookie) ["']?{_COOKIES}"""),
+    ("password", "auth", r"""[aA]uth=?\(["'][^"'\n]{1,64}["'], ?["']([^"'\n]{1,128})"""),
+    ("password", "mysql mariadb", rf"(?:mysql|mariadb)(?:dump|admin)?{_OPTIONS}-p(?![\d:]+\s){_ARGUMENT}"),
+    ("password", "sshpass", rf"sshpass -p ?{_ARGUMENT}"),
+    ("password", "login mongo", rf"(?:(?:docker|podman|az) login|mongosh){_OPTIONS}-p {_ARGUMENT}"),
+    ("password", "redis-cli", rf"redis-cli{_OPTIONS}-a {_ARGUMENT}"),
+    ("password", "identified", r"(?i)identified (?:with \w{1,40} )?by '([^'\n]{1,128})'"),
+)
 
 _CUES = ("pass", "pw", "secret", "token", "key", "credential", "auth")
-_NAME = r"(?i:pass|pw|secret|token|key|credential|auth)[\w-]{0,32}+"
 # A name, what joins it to a value, and the quote that opens the value.
 _ASSIGNMENT = (
-    rf"""(?P<name>{_NAME})(?P<join>(?:\\*["'`]\]?|\*\*)?(?:(?:: ?(?:str|string|String))?[ \t]{{0,40}}+"""
-    r"""(?::=|=>|=(?!=)|:(?!:))(?:\*\* )?|(?: (?:for|of|to|on)(?: [\w.@'-]{1,30}){1,4}?)? (?:is|was)(?: now| still| set to)?:? """
-    r"""| (?:changed |set )?to |>| )[ \t]{0,40}+|["'], ?(?=["'])|"?,?\s{1,40}"?value"?: )(?P<quote>\\?["']|`|)"""
+    rf"(?i:{'|'.join(_CUES)})[\w-]{{0,32}}+(?="
+    r"""(?:\\{0,3}["'`]\]?|\*\*)?(?:"""
+    r"(?P<sign>(?:: ?&?[sS]tr(?:ing)?)?[ \t]{0,40}+"
+    r"(?:: [|>]-?\r?\n|:=|=>|\??=(?!=)|:-(?=\w)|:(?!:))(?:\*\* )?"
+    r"""|,?\s{1,40}+"?value"?[:=]|>(?=[^<\n]{1,200}</))"""  # name-and-value pairs, XML
+    r"|(?P<verb>(?: (?:for|of|to|on|in)(?: [\w.@'`-]{1,30}+){1,4}?)?(?: (?:is|was)(?: now| still)?:? |: ))"
+    r"""|(?: is| was)?(?: changed| set| reset)? to |,(?= ?["'])|\((?=["'])| → | \| (?=\S{1,200}+ \|)|[ \t])"""
+    r"""[ \t]{0,40}+(?:[bfru](?=["']))?(?P<quote>\\?["']|`|)(?=\S))"""
 )
-_BARE = r"""(?:[^\s"'`\\<&,;]|[&,;](?![\w ]{1,30}=)(?=[^\s"'`\\])|\\(?![nrt"']))"""
-_WORD = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
+# An unquoted value, which stops before the next field of a query or a connection string.
+_BARE = r"""(?:[^\s"'`\\<&,;]|[&,;](?![\w ]{1,30}[=:])(?=[^\s"'`\\])|\\(?![nrt"'\\\s])|'\b|<\b(?!\w+/?>))*+"""
 
-_PASSWORD_NAME = (
-    r"(?:password|passwd|passphrase|passcode|\bpass|(?<=\w) pwd|\bpw|^pwd|(?:store|key|ssh|require)pass)$"
+# How surely a name, as lower-case words, holds a secret: 3 a password, 2 a secret, 1 perhaps, 0 not.
+_NAMES = (
+    (0, r"(?:public|pub|publishable|cache|primary|idempotency|object|host|page|next) ?(?:key|token)$"),
+    (0, r"(?:first|second|third|last|final|one|single|each|tests?|render|proxy) pass$|public key token$"),
+    (3, r"pass(?:word|wd|phrase|code)(?: prod| production| staging| dev| test| old| new)?$|\w pwd$"),
+    (3, r"(?:db|user|admin|root|smtp|mail|ftp|sql|redis|store|key|ssh|require) ?(?:pass|pw)$"),
+    (2, r"(?:secret|secret key base|\bpass|\bpwd?|(?:api|access|auth|refresh|bearer|bot|session) ?token)$"),
+    (2, r"(?:api|access|secret|private|account|auth|signing|encryption|master|license|subscription) ?key$"),
+    (0, r"\b(?:id|ids|hash|sha|digest|fingerprint|name|file|path|dir|url|uri|arn|ref|version|commit)$"),
+    (1, r"(?:\bkey|\bauth|authorization|credential|key data)s?$|(?:password|secret|token|api ?key)s?\b"),
 )
-_SECRET_NAME = r"(?:secret|secret key base|\bcredentials?|(?:api|access|secret|private|account|auth|signing|encryption|master|license|subscription|client) ?key|(?:api|access|auth|refresh|bearer|bot|session|private) ?token)$"
-_MAYBE_NAME = r"(?:token|\bkey|\bauth|\bauthorization|key data)$|(?:password|secret|token|api ?key) (?:prod|production|staging|dev|test|live|ci|old|new|value|[a-z])$"
-_PUBLIC_NAME = r"(?:public|pub|publishable|cache|primary|foreign|sort|partition|idempotency|object|host|gpg|page|next|continuation) (?:key|token)$"
 
-# Stands for a value: a variable, a template, a path, a call, or something already hidden.
+# Stands for a value: a variable, a template, a path, a sample, or something already hidden.
 _REFERENCE = (
-    r"\$[{(]|\$[A-Za-z_:]+\d?(?![\w$!@#])|\$[A-Z0-9_]+\b|[<\[{(]|[#%][{(]|%\w+%$|%s|\\\(|[~.]{0,2}/[\w.-]+(?:/|$)|[A-Z]:\\"
-    r"|[a-z]{2,12}://|arn:|ENC[\[(]|![A-Z]|--?[a-z][a-z-]*$|[\W_xX]*$|.*(?:\*\*\*|\.\.\.|…|xxxx|XXXX|\$\{|\{\{|\[REDACTED)"
-    r"|(?i:your|my[-_ ]|example|dummy|fake|placeholder|change[-_ ]?(?:me|it)$|replace|insert|enter )"
+    r"\$[A-Za-z_:]+\d?(?![\w$!@#])|\$[A-Z\d_]+\b|\$\(|[#%][{(]|%\w+%$|%s|\\\(|<[\w -]+(?:>|$)|[\[{(].*[]})]$"
+    r"|\{[\w.]+$|[~.]{0,2}/[A-Z]?[a-z_.-]{3,}(?:/|$)|[A-Z]:\\|\[?[a-z\d]{2,12}://"
+    r"|arn:|0x[\dA-F]+L?$|ENC[\[(]|![A-Za-z]+$|--?[a-z-]+$"
+    r"|[\W_xX]*$|.{0,16}(?:\*\*\*|\.\.\.|…|xxxx|XXXX)|.*(?:\$\{|\{\{|\[REDACTED)"
+    r"|(?i:(?:your|my[-_ ]|example|dummy|fake|placeholder|change[-_ ]?(?:me|it)|replace|insert)\D*$)"
+    r"|(?:[~.]+|/[a-z])/[\w.-]+(?:/|$)|[~^v]?\d+\.\d+\.\d|&lt;|(##+|__|@@?)[A-Z_]+\1$"
+    r"|(?i:(?:(?:base|sha|md|utf|aes|argon|pbkdf|oauth|ed|[hr]s|u?int)-?\d+|\d+-(?:bit|char|digit))[a-z-]*$)"
 )
-_CODE = r"[@*&!]?[A-Za-z_][\w:]*(?:[(\[]|(?:\??\.|->|::)[A-Za-z_]\w*(?:[(\[.]|[!?)]*$))"
+# A record's header lists its anchors with their hashes, as in `src/login.py#check_password: 3fa4b2c19d0e`.
+_FINGERPRINT = r"""\w[/#][\w.-]++["']?: ["']?[a-f\d]{8,16}$"""
+# A name for a secret rather than a secret: db_password, "API key", config.apiToken2, server.key.
+_NAMING = r"[A-Za-z_.:> /-]*(?:\b|_|(?=[A-Z]))(?i:pass(?:word|wd)?|pwd|secret|token|key|pem|json|txt)s?"
+# Unquoted and not a value: a bracket, a pattern, a call, an attribute, a key's class, a Java object.
+_CODE = (
+    r"[\[{(]|/\^|[@*&!]*(?:[A-Za-z]+|[a-z\d]+|\w*[._:][\w.:]*)!?[(\[]|[@*&]?[A-Za-z_]+(?:\??\.|->|::)\D+$"
+    r"|[\w.]*(?:Private|Secret)Key|\w+\.[\w.$]+@[a-f\d]+$|\w+\]\(|(?:password|token)\d$"
+    r"|(?:self|this|args|opts|options|config|cfg|settings|env|process|form|req|request|os|var|data)\."
+)
+_MIXED = r"[^\W\d_][!@#$%^&*(]*\d|\d[!@#$%^&*]*[^\W\d_]|[a-z][!@#$%^&*]\w"
+# A plain word is a password only if it doesn't end like an adjective, and the statement ends with it.
+_PLAIN_PASSWORD = r"[A-Za-z][a-z-]{5,}(?<!ed|ly|al|ry)(?<!ing|ble|ive|ent|ion|ous)|\d{6,}|\S*[-_]\d+"
+_LAST = r"""$|\.?\r?\n|\.$|\. |\\n| -| #|["'`&]|;\w"""
 _ORDINARY = (
-    "none null nil true false yes off undefined empty required optional string str text bytes bool boolean int "
-    "number any object value input hidden masked redacted unset missing invalid incorrect wrong correct expired "
-    "password passwd pass pwd secret token key credential credentials test todo here default self this await new "
-    "name env file data auth include omit inherit"
+    "none null true false undefined empty blank optional string bytes bool boolean number object value input "
+    "hidden unset invalid incorrect wrong correct password passwd pass pwd secret token test todo default "
+    "await secure insecure unknown shown written given known plaintext there different present absent short"
+    " unique buffer option credentials"
 )
 
 
@@ -132,28 +156,37 @@ def find(text: str) -> list[Span]:
 
 def mask(text: str) -> tuple[str, list[str]]:
     """The text with each secret replaced, and the kinds found, each once."""
-    spans = find(text)
-    kept, position = [], 0
-    for start, end, _ in spans:
-        kept.append(text[position:start])
-        position = end
-    return MASK.join([*kept, text[position:]]), list(dict.fromkeys(kind for _, _, kind in spans))
+    kinds: list[str] = []
+    # Masking shortens a line, which can bring one more secret within a rule's reach.
+    for _ in range(4):
+        if not (spans := find(text)):
+            break
+        starts, ends, found = zip(*spans, strict=True)
+        text = MASK.join(text[end:start] for end, start in zip((0, *ends), (*starts, None), strict=True))
+        kinds += found
+    return text, list(dict.fromkeys(kinds))
 
 
 def mask_all(value: Any) -> tuple[Any, list[str]]:
-    """`mask` through dicts, lists and tuples. A value counts as assigned to its key."""
+    """`mask` through dicts, lists and tuples. A value counts as assigned to its key or `--flag`."""
     kinds: list[str] = []
 
     def visit(item: Any, name: str = "") -> Any:
         if isinstance(item, dict):
             return {visit(key): visit(inner, str(key)) for key, inner in item.items()}
-        if isinstance(item, list):
-            return [visit(inner, name) for inner in item]
-        if isinstance(item, tuple):
-            return tuple(visit(inner, name) for inner in item)
-        if not isinstance(item, str):
+        if isinstance(item, list | tuple):
+            flags = [inner if isinstance(inner, str) and inner.startswith("--") else name for inner in item]
+            items = list(map(visit, item, [name, *flags]))
+            return items if isinstance(item, list) else tuple(items)
+        if not isinstance(item, str | int) or isinstance(item, bool):
             return item
-        masked, found = mask(item)
+        masked, found = mask(str(item))
+        if any(cue in name.lower() for cue in (*_CUES, "cookie")):
+            # A field is judged as the same assignment in a text is. A scheme such as Basic may lead it.
+            lead = f'{name}: "'
+            for start, _, kind in find(lead + re.sub(r'["\\\n]', "'", masked[:200]))[:1]:
+                if 0 <= start - len(lead) <= len("Bearer "):
+                    masked, found = masked[: start - len(lead)] + MASK, [*found, kind]
         kinds.extend(found)
         return masked if found else item
 
@@ -164,7 +197,9 @@ def _tokens(text: str) -> Iterator[Span]:
     for kind, prefixes, body in _TOKENS:
         for prefix in prefixes.split():
             if prefix in text:
-                for match in re.finditer(f"{_START}{re.escape(prefix)}({body})", text, re.ASCII):
+                # The prefix leads, so that the engine can skip from one occurrence to the next.
+                literal = re.escape(prefix)
+                for match in re.finditer(rf"{literal}(?<=(?:{_START}){literal})({body}\w*)", text, re.ASCII):
                     if not re.fullmatch(_SAMPLE, match[1]):
                         yield *match.span(), kind
 
@@ -173,8 +208,8 @@ def _placed(text: str, lower: str) -> Iterator[Span]:
     for kind, cues, pattern in _PLACES:
         if any(cue in lower for cue in cues.split()):
             for match in re.finditer(pattern, text, re.ASCII):
-                if kind == "private key" or not _stands_in(match["secret"]):
-                    yield *match.span("secret"), kind
+                if match[1] and (kind == "private key" or not _stands_in(match[1])):
+                    yield *match.span(1), kind
 
 
 def _assigned(text: str, lower: str) -> Iterator[Span]:
@@ -182,18 +217,65 @@ def _assigned(text: str, lower: str) -> Iterator[Span]:
         return
     done = 0
     for match in re.finditer(_ASSIGNMENT, text, re.ASCII):
-        start, quote = match.end(), match["quote"]
-        if start < done or (match["join"] == " " and not quote):
+        start, quote = match.end("quote"), match["quote"]
+        name = re.split(r"\\[nrt]|[^\w .-]", text[max(0, match.start() - 24) : match.end()])[-1]
+        if start < done or not (rank := _rank(name)):
             continue
-        before = re.split(r"[^\w-]", text[max(0, match.start() - 30) : match.start()])[-1]
-        name = " ".join(re.findall(_WORD, before + match["name"])).lower()
-        value = re.compile(f"[^\\n{quote[-1]}]*" if quote else f"{_BARE}*+").match(text, start, start + 500)
-        if not value or len(value[0]) < 6 or _stands_in(value[0]) or re.match(_CODE, value[0]):
+        body = rf"(?:[^\n\\{quote[-1]}]|(?!{re.escape(quote)})\\.)*+" if quote else _BARE
+        # Only a value that is taken is read to its end, or `key=key=key=...` would be quadratic.
+        value = _value(body, text, start, start + 200)
+        if len(value) < 4 or _stands_in(value):
             continue
-        if re.search(_PASSWORD_NAME + "|" + _SECRET_NAME, name) and re.search(r"\d", value[0]):
-            done = value.end()
-            yield start, done, "password"
+        fingerprint = re.search(_FINGERPRINT, text[max(0, start - 120) : start] + value)
+        if not fingerprint and _is_secret(name.split()[-1], rank, value, match):
+            done = start + len(_value(body, text, start, len(text)))
+            yield start, done, "password" if rank == 3 else "assigned secret"
+
+
+def _value(body: str, text: str, start: int, end: int) -> str:
+    match = re.compile(body).match(text, start, end)
+    value = match[0] if match else ""
+    return value.rstrip(".,:)]}*?") if body is _BARE else value
+
+
+def _rank(name: str) -> int:
+    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)[-4:]).lower()
+    return next((rank for rank, pattern in _NAMES if re.search(pattern, words)), 0)
+
+
+def _is_secret(name: str, rank: int, value: str, match: re.Match[str]) -> bool:
+    """The less that the name and the syntax say, the more the value must look like a secret."""
+    sign, quoted, flag = match["sign"], match["quote"] not in ("", "`"), name.startswith("--")
+    stated, token = bool(sign or match["verb"] or flag), name.lower().endswith("token")
+    variable = sign == "=" and name.isupper() and (rank > 1 or token or name.endswith("_PASS"))
+    # A quote before a space or an operator closes a string, as in "password=" + value.
+    code = re.match(r"[\s+,;)]|\.\W" if quoted else _CODE, value) and not (variable and value[0].isupper())
+    if code or re.fullmatch(_NAMING, value) or (name == "PASS" and not variable):
+        return False
+    if " " in value:
+        return rank == 3 and quoted and stated and not re.match(r"[A-Z][a-z]* ", value)
+    if rank == 1 and not token and re.fullmatch(r"[a-f\d-]{36,40}", value):
+        return False  # a commit hash or a UUID
+    if _looks_random(value):
+        return rank > 1 or stated or token
+    if rank == 1 and not variable:
+        return bool(sign and quoted and re.fullmatch(r"[a-z\d-]{16,}" if token else r"[a-z\d]{20,}", value))
+    if len(value) >= (4 if sign and rank == 3 else 6) and re.search(_MIXED, value):
+        return stated or rank == 3
+    if variable or (quoted and (sign or flag or name == "PASSWORD")):
+        return not re.fullmatch(r"[A-Z_]+_[A-Z]+", value) and (rank == 3 or len(value) >= 8)
+    end = match.end("quote") + len(value)
+    after = match.string[end : end + 3]
+    last = re.match(_LAST, after) or value.count("-") > 2 or (match["verb"] and after.startswith(","))
+    return bool(rank == 3 and stated and last and re.fullmatch(_PLAIN_PASSWORD, value))
+
+
+def _looks_random(value: str) -> bool:
+    """Long, and changing between digits, capitals and small letters more often than words do."""
+    longest = max(re.split(r"[/.:]" if value.islower() else r"[.:]", value), key=len)
+    changes = len(re.findall(r"\d[A-Za-z]|[A-Za-z]\d|[a-z][A-Z](?![a-z]{2})", longest))
+    return len(longest) >= 16 and changes >= max(3, len(longest) / 10)
 
 
 def _stands_in(value: str) -> bool:
-    return bool(re.match(_REFERENCE, value[:200])) or value.lower() in _ORDINARY.split()
+    return value.lower() in _ORDINARY.split() or bool(re.match(_REFERENCE, value[:200]))
