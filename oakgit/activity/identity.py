@@ -1,0 +1,105 @@
+"""Which session a write comes from. Where that is in doubt the answer is none, never a guess."""
+
+from __future__ import annotations
+
+import os
+import sys
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from oakgit.activity import events, presence
+from oakgit.activity.labels import origin_type
+from oakgit.errors import UsageError
+
+if TYPE_CHECKING:
+    from oakgit.activity.presence import Seen
+    from oakgit.git.repo import Repo
+
+_VARIABLES = {
+    "CLAUDE_CODE_SESSION_ID": "claude-code",
+    "CODEX_THREAD_ID": "codex",
+    "CODEX_SESSION_ID": "codex",
+    "GEMINI_SESSION_ID": "gemini",
+}
+_UNPROVEN_IMPORTANCE = 5
+_LONGEST_ID = 200
+
+
+@dataclass(frozen=True)
+class Origin:
+    session: str | None = None
+    agent: str | None = None
+    worktree: str | None = None
+    """Where the session's hooks last saw it, if that checkout still exists."""
+    importance_cap: int | None = None
+    """Set while the session has only planned or investigated."""
+
+
+def identify(repo: Repo, session: str | None = None, *, served: bool = False) -> Origin:
+    """The session passed in, else the one that hooks or the environment identify.
+
+    `served` is a call to the MCP server, whose environment dates from its launch.
+    """
+    named: dict[str, str] = {}
+    for variable, agent_name in _VARIABLES.items():
+        if os.environ.get(variable) and agent_name not in named.values():
+            named[os.environ[variable]] = agent_name
+    session = (session or "").strip() or os.environ.get("OAK_SESSION")
+    if not session:
+        everyone = presence.recent(repo)
+        session = _served(repo, everyone, named) if served else _from_shell(everyone, named)
+    if not session:
+        return Origin()
+    if len(session) > _LONGEST_ID or not session.isprintable():
+        raise UsageError(f"A session id is one line of at most {_LONGEST_ID} characters.")
+    entries = events.read(repo, session)
+    root = presence.load(repo, session).get("root")
+    effects = [entry.get("effect") for entry in entries if entry["kind"] == "tool"]
+    edits = effects.count("edit") + effects.count("create")
+    origin = origin_type(effects.count("read"), edits, any(entry["kind"] == "plan" for entry in entries))
+    return Origin(
+        session=session,
+        agent=(entries[0].get("agent") if entries else None) or named.get(session),
+        worktree=root if root and os.path.exists(os.path.join(root, ".git")) else None,
+        importance_cap=_UNPROVEN_IMPORTANCE if origin in ("planning", "investigation") else None,
+    )
+
+
+def _from_shell(everyone: list[Seen], named: dict[str, str]) -> str | None:
+    if len(named) == 1:
+        return next(iter(named))
+    # An agent that exports no id, or that was started by another: its hook saw this very command begin.
+    arguments = sys.argv[1:]
+    return _only(
+        [
+            seen["id"]
+            for seen in everyone
+            if presence.is_live(seen)
+            for call in seen["calls"].values()
+            if arguments and all(word[:20] in call["command"] for word in arguments[:2])
+        ]
+    )
+
+
+def _served(repo: Repo, everyone: list[Seen], named: dict[str, str]) -> str | None:
+    live = presence.unreplaced([seen for seen in everyone if presence.is_live(seen)], everyone)
+    launched = _only(list(named))
+    if launched:
+        live = [seen for seen in live if seen["agent"] == named[launched]]
+    # The launch-time id holds until that session is cleared, and then passes to the one that replaced it.
+    own = [seen for seen in live if launched == seen["id"] or launched in seen.get("replaces", ())]
+    calling = [seen for seen in live if any("oak" in call["tool"] for call in seen["calls"].values())]
+    if len(own) == 1:
+        in_doubt = any(other.get("cleared", 0) > own[0]["at"] for other in live)
+        if not in_doubt:
+            return str(own[0]["id"])
+    if calling:
+        return _only([seen["id"] for seen in calling])
+    here = [seen for seen in live if seen["root"] == repo.root]
+    if launched and not here and not os.path.exists(events.journal_path(repo, launched)):
+        return launched  # no hooks run here, so the environment is all that there is to go on
+    return _only([seen["id"] for seen in here])
+
+
+def _only(candidates: list[str]) -> str | None:
+    return candidates[0] if len(set(candidates)) == 1 else None

@@ -1,0 +1,103 @@
+"""Labels, titles and summaries for sessions, made from their own words with no model.
+
+Hooks import this module, so it loads little.
+"""
+
+from __future__ import annotations
+
+import re
+
+CLASSIFICATIONS = ("exploration", "debugging", "implementation", "refactoring")
+PLAN_PREFIXES = ("Implement the following plan:", "Implement the plan as specified")
+
+_CLASSIFICATION_OF_SOURCE = {"agent_notification": "agent_work", "system": "system", "plan": "plan"}
+_SYSTEM_PREFIXES = ("<system-", "This session is being continued from a previous conversation")
+_TITLE_LENGTH = 80
+_REQUEST_WORDS = 3
+_NOT_PROSE = r"(?s)```.*?(?:```|$)|<(ide_\w+|system[-_]\w+)>.*?</\1>"
+
+
+def origin_type(reads: int, edits: int, planned: bool) -> str:
+    """How a session worked, by OAK's rule."""
+    mostly_reading = reads / max(edits, 1) > 5
+    if edits <= 2:
+        return "planning" if planned else "investigation" if mostly_reading else "mixed"
+    return "mixed" if mostly_reading else "implementation"
+
+
+def source_type(prompt: str) -> str:
+    """Who or what sent a prompt."""
+    start = prompt.lstrip()
+    if start.startswith("<task-notification>"):
+        return "agent_notification"
+    if start.startswith(PLAN_PREFIXES):
+        return "plan"
+    return "system" if start.startswith(_SYSTEM_PREFIXES) else "user"
+
+
+def classification(source: str, calls: int, errors: int, creations: int, edits: int) -> str:
+    """What kind of work a prompt led to, by OAK's rule for when there is no model."""
+    if source != "user":
+        return _CLASSIFICATION_OF_SOURCE[source]
+    if errors:
+        return "debugging"
+    if creations:
+        return "implementation"
+    return "refactoring" if edits > 0.3 * calls else "exploration"
+
+
+def shorten(text: str, length: int) -> str:
+    """One line of at most `length` characters, cut between words where it has any."""
+    text = " ".join(text.split())
+    if len(text) <= length:
+        return text
+    kept = text[:length].rpartition(" ")[0]
+    return (kept if len(kept) > length // 2 else text[: length - 1]).rstrip(" ,;:") + "…"
+
+
+def sentences(text: str) -> list[str]:
+    """A message's prose, without code blocks, injected context and markdown's marks."""
+    for prefix in PLAN_PREFIXES:
+        text = text.removeprefix(prefix)
+    if "```" in text or "<" in text:
+        text = re.sub(_NOT_PROSE, "\n", text)
+    for end in ".?!":
+        text = text.replace(f"{end} ", f"{end}\n")
+    text = text.replace("e.g.\n", "e.g. ").replace("i.e.\n", "i.e. ").replace("**", "")
+    lines = (line.lstrip("#>*- \t").rstrip() for line in text.splitlines())
+    return [line for line in lines if any(character.isalpha() for character in line)]
+
+
+def gist(prompt: str) -> str | None:
+    """What a prompt asks for: its first sentence that says more than "ok" or "go on"."""
+    for sentence in sentences(prompt):
+        if len(sentence.split()) >= _REQUEST_WORDS or (len(sentence) > 5 and not sentence.isascii()):
+            return shorten(sentence.rstrip(".:"), _TITLE_LENGTH)
+    return None
+
+
+def title(prompts: list[str]) -> str | None:
+    return (
+        next(filter(None, map(gist, prompts)), None) or shorten(" ".join(prompts[:1]), _TITLE_LENGTH) or None
+    )
+
+
+def summary(prompts: list[str], reply: str, changed: list[str]) -> str | None:
+    """What came of a session, what was asked, and which files changed."""
+    outcome = [line for line in sentences(reply) if len(line) > 12 and not line.endswith(":")]
+    said = " ".join(line if line[-1] in ".?!。" else f"{line}." for line in outcome[:3])
+    asked = list(dict.fromkeys(filter(None, map(gist, prompts))))
+    parts = [shorten(said, 320), _listing("Asked", asked, "; "), _listing("Changed", changed, ", ")]
+    return "\n".join(filter(None, parts)) or None
+
+
+def _listing(label: str, items: list[str], separator: str, most: int = 5) -> str:
+    rest = f" and {len(items) - most} more" if len(items) > most else ""
+    return f"{label}: {separator.join(items[:most])}{rest}" if items else ""
+
+
+def plan_title(text: str, path: str) -> str:
+    """A plan's first heading, else its first sentence, else its file's name."""
+    heading = re.search(r"(?m)^(?:#+|name:|title:) +(.*\w.*)", text[:4000])
+    first = heading[1].strip("\"' \r") if heading else next(iter(sentences(text[:4000])), path)
+    return shorten(first.removeprefix("Plan: "), 120)
