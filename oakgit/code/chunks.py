@@ -1,0 +1,55 @@
+"""A file cut into the pieces that code search returns: its definitions, and windows of the rest."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from oakgit.code.definitions import Definition
+from oakgit.code.source import Source
+
+WINDOW_LINES = 40
+LONGEST_DEFINITION = 120
+SHORTEST_VARIABLE = 4
+"""A shorter variable is searched with the lines around it."""
+
+
+@dataclass(frozen=True)
+class Chunk:
+    start: int
+    end: int
+    text: str
+    symbol: str = ""
+    kind: str = "lines"
+    summary: str = ""
+
+
+def chunks(source: Source) -> list[Chunk]:
+    """Each line with words on it is in one chunk: that of the innermost definition around it."""
+    owners: list[Definition | None] = [None] * (len(source.lines) + 1)
+    for each in source.definitions:
+        if each.kind != "variable" or each.end - each.top + 1 >= SHORTEST_VARIABLE:
+            owners[each.top : each.end + 1] = [each] * (each.end + 1 - each.top)
+    found = []
+    described = set()
+    for owner, run in groupby(range(1, len(source.lines) + 1), owners.__getitem__):
+        for numbers in _windows(source, list(run), LONGEST_DEFINITION if owner else WINDOW_LINES):
+            start, end = numbers[0], numbers[-1]
+            text = "\n".join(source.lines[start - 1 : end])
+            if owner is None:
+                found.append(Chunk(start, end, text))
+            elif owner not in described:
+                described.add(owner)
+                found.append(Chunk(start, end, text, owner.symbol, owner.kind, owner.summary))
+            else:
+                found.append(Chunk(start, end, text, owner.symbol))
+    return found
+
+
+def _windows(source: Source, numbers: list[int], size: int) -> Iterator[list[int]]:
+    """Near-equal runs of at most `size` lines, without blank ends. A lone `}` or `end` is no run."""
+    count = -(-len(numbers) // size)
+    step = -(-len(numbers) // count)
+    for at in range(0, len(numbers), step):
+        window = [number for number in numbers[at : at + step] if source.lines[number - 1].strip()]
+        if any(source.lines[number - 1].strip(" \t{}()[];,") not in ("", "end") for number in window):
+            yield window

@@ -1,0 +1,182 @@
+"""The functions, types and variables that a syntax tree defines."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING
+
+from oakgit.code.languages import Language
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+# Nodes that belong to the one definition inside them: its decorators, `export`, `const`, its modifiers.
+_WRAPPERS = frozenset(
+    [
+        "decorated_definition",
+        "export_statement",
+        "ambient_declaration",
+        "template_declaration",
+        "expression_statement",
+        "lexical_declaration",
+        "variable_declaration",
+        "field_declaration",
+        "constant_declaration",
+        "declaration",
+        "declaration_command",
+        "type_declaration",
+        "const_declaration",
+        "var_declaration",
+    ]
+)
+# Some grammars put these before a definition rather than inside it.
+_PREFIXES = frozenset({"attribute_item", "decorator"})
+_FUNCTION_VALUES = frozenset({"arrow_function", "function_expression", "generator_function"})
+_BODIES = _FUNCTION_VALUES | {"lambda_expression", "func_literal", "do_block", "static_initializer"}
+_NAME_FIELDS = ("name", "declarator", "left", "property", "key", "type")
+_NAME = re.compile(r"(?:[\w$]+\.)*(?:[#~]?[\w$-]+[?!=]?|operator\W+|\W{1,3})")
+_NOISE = re.compile(r"^(?:module\.)?exports\.|prototype\.|<.*>(?=\.|$)|\[\w.*\]|^[&*]+(?=\w)")
+_COMMENT_MARKS = re.compile(r"^\s*(?:/\*+|\*+/?|//+!?|#+)|\*+/\s*$|</?\w+[^>]*>", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Definition:
+    symbol: str
+    """The name, after those of the definitions around it: `Session.refresh`."""
+    kind: str
+    start: int
+    """The first line, counting decorators but not the comment above."""
+    end: int
+    top: int
+    """The first line of the comment above, else `start`."""
+    summary: str = ""
+    """The first sentence of its docstring or comment."""
+    nodes: tuple[Node, ...] = field(default=(), compare=False, repr=False)
+    name_node: Node | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.symbol.rpartition(".")[2]
+
+
+def find_definitions(root: Node, language: Language, *, local: bool = False) -> list[Definition]:
+    """Definitions in the order written. Looking inside functions (`local`) is several times slower."""
+    kinds = _kinds(language)
+    found = []
+    stack = [(root, "", False)]
+    while stack:
+        node, scope, in_function = stack.pop()
+        kind = _kind(node, kinds[node.type], in_function) if node.type in kinds else None
+        if kind and (name_node := _name_node(node)) and (name := _name(node, name_node)):
+            scope = f"{scope}.{name}" if scope else name
+            if kind != "scope":
+                found.append(_definition(node, name_node, scope, kind))
+            if kind == "function" and not local:
+                continue
+        in_function = kind != "type" and (in_function or kind == "function" or node.type in _BODIES)
+        stack.extend(
+            (child, scope, in_function) for child in reversed(node.named_children) if child.child_count
+        )
+    return found
+
+
+def dotted(symbol: str) -> str:
+    """One spelling for `Session::refresh`, `Session#refresh` and `Session.refresh()`."""
+    return re.sub(r"::|(?<=\w)#", ".", symbol.removesuffix("()"))
+
+
+def text_of(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+@cache
+def _kinds(language: Language) -> dict[str, str]:
+    return {type_: kind for kind, types in language.definitions.items() for type_ in types.split()}
+
+
+def _kind(node: Node, kind: str, in_function: bool) -> str | None:
+    if node.type.endswith("_specifier") and not node.child_by_field_name("body"):
+        return None  # `struct point p;` uses the type
+    if kind != "variable":
+        return kind
+    value = node.child_by_field_name("value") or node.child_by_field_name("right")
+    if value and value.type in _FUNCTION_VALUES:
+        return "function"
+    if value and value.type == "class":
+        return "type"
+    imported = value and value.type.endswith("_expression") and text_of(value).startswith("require(")
+    return None if in_function or imported or node.type == "pair" else kind
+
+
+def _name_node(node: Node) -> Node | None:
+    name = next(filter(None, map(node.child_by_field_name, _NAME_FIELDS)), None)
+    while name and name.type.endswith("declarator"):  # C wraps a name in its pointers and parameters
+        name = name.child_by_field_name("declarator") or _first_child(name)
+    return name
+
+
+def _name(node: Node, name_node: Node) -> str | None:
+    name = dotted(text_of(name_node).strip("'\""))
+    if receiver := node.child_by_field_name("receiver"):  # Go: func (s *Server[T]) Run()
+        owner = re.search(r"(\w+)(?:\[.*\])?\s*\)$", text_of(receiver))
+        name = f"{owner[1]}.{name}" if owner else name
+    name = _NOISE.sub("", name)
+    return name if _NAME.fullmatch(name) and name != "module.exports" else None
+
+
+def _definition(node: Node, name_node: Node, symbol: str, kind: str) -> Definition:
+    nodes = [node]
+    while (parent := nodes[0].parent) and parent.type in _WRAPPERS:
+        if sum(child.type == nodes[0].type for child in parent.named_children) > 1:
+            break
+        nodes = [parent]
+    comments: list[Node] = []
+    first = nodes[0]
+    while before := _before(first):
+        if before.type in _PREFIXES:
+            nodes.insert(0, before)
+        elif _is_comment_on(before, first):
+            comments.insert(0, before)
+        else:
+            break
+        first = before
+    doc = _docstring(node) or _COMMENT_MARKS.sub("", "\n".join(text_of(c).rstrip() for c in comments))
+    start, top = nodes[0].start_point.row + 1, first.start_point.row + 1
+    return Definition(symbol, kind, start, _last_line(nodes[-1]), top, _summary(doc), tuple(nodes), name_node)
+
+
+def _before(node: Node) -> Node | None:
+    # Ruby and Python keep the comment above a body's first statement outside that body.
+    parent = node.parent
+    opens_body = parent is not None and parent.start_byte == node.start_byte
+    return parent.prev_named_sibling if parent and opens_body else node.prev_named_sibling
+
+
+def _is_comment_on(comment: Node, node: Node) -> bool:
+    if "comment" not in comment.type or _last_line(comment) != node.start_point.row:
+        return False
+    before = comment.prev_sibling
+    return before is None or _last_line(before) <= comment.start_point.row  # else it ends another's line
+
+
+def _last_line(node: Node) -> int:
+    row, column = node.end_point
+    return row + 1 if column else row  # some nodes take their line end with them
+
+
+def _first_child(node: Node) -> Node | None:
+    return node.named_child(0) if node.named_child_count else None
+
+
+def _docstring(node: Node) -> str:
+    body = node.child_by_field_name("body")
+    first = _first_child(body) if body and body.type == "block" else None
+    string = _first_child(first) if first and first.type == "expression_statement" else None
+    return text_of(string).lstrip("rRuU").strip("'\"") if string and string.type == "string" else ""
+
+
+def _summary(doc: str) -> str:
+    sentence = re.split(r"\n\s*\n|(?<=\w\w\.)\s|\n\s*[:@]\w", doc.strip(), maxsplit=1)[0]
+    return " ".join(sentence.split())[:200]

@@ -1,0 +1,121 @@
+"""One version of a file, from a checkout or a blob, parsed only as far as it is asked about."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from oakgit.code.definitions import Definition, dotted, find_definitions, text_of
+from oakgit.code.languages import grammar, import_query, language_of
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+MAX_SOURCE_BYTES = 1 << 20
+_KEYWORDS = (
+    "def|class|module|struct|enum|union|trait|interface|record|object|type|typedef|fn|fun|func|function|"
+    "const|let|var|val|static|define|macro_rules!|TABLE|VIEW|FUNCTION"
+)
+_NOT_A_DECLARATION = r"(?!.*\b(?:return|new|await|import|if|throw|raise|assert|yield)\s)"
+
+
+class Source:
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path = path
+        self.binary = b"\0" in data[:8000]  # git's own test
+        self.data = data if self.binary else data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+        self.language = None if self.binary or len(data) > MAX_SOURCE_BYTES else language_of(path, self.data)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        # Not splitlines(): git and tree-sitter don't end a line at a form feed.
+        return self.data.decode(errors="replace").removesuffix("\n").split("\n")
+
+    @cached_property
+    def tree(self) -> Node | None:
+        if self.language is None:
+            return None
+        from tree_sitter import Parser
+
+        return Parser(grammar(self.language)).parse(self.data).root_node
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        """What the file defines outside its functions."""
+        return find_definitions(self.tree, self.language) if self.tree and self.language else []
+
+    @cached_property
+    def _with_locals(self) -> list[Definition]:
+        return find_definitions(self.tree, self.language, local=True) if self.tree and self.language else []
+
+    def find(self, symbol: str, *, everywhere: bool = False) -> list[Definition]:
+        """The definitions that a symbol names: several for overloads, or for `run` in two classes.
+
+        A top-level `run` hides the methods of that name, unless asked for `everywhere`.
+        """
+        symbol = dotted(symbol)
+        if self.language is None:
+            return [] if self.binary else self._block(symbol)
+        if symbol.rpartition(".")[2].encode() not in self.data:
+            return []
+        found = _named(self.definitions, symbol) or _named(self._with_locals, symbol)
+        exact = [each for each in found if each.symbol == symbol]
+        return exact if exact and not everywhere else found
+
+    def imports(self) -> list[str]:
+        """The modules that the file imports, as it spells them: `os.path`, `./util`, `serde`, `stdio.h`."""
+        if self.tree is None or self.language is None:
+            return []
+        from tree_sitter import QueryCursor
+
+        nodes = QueryCursor(import_query(self.language)).captures(self.tree).get("module", [])
+        names = (text_of(node).strip("\"'`<>") for node in sorted(nodes, key=lambda node: node.start_byte))
+        return list(dict.fromkeys(re.split(r"::[{*]|\s", name)[0] for name in names))
+
+    def _block(self, symbol: str) -> list[Definition]:
+        """Without a grammar: a markdown section, or a declaration and what is indented under it."""
+        markdown = self.path.endswith((".md", ".mdx"))
+        name = symbol.rpartition(".")[2]
+        if markdown:
+            declares = re.compile(r"#+\W+" + r"\W+".join(re.findall(r"\w+", symbol)) + r"\W*$", re.IGNORECASE)
+        else:
+            declares = declaration_pattern(name)
+        start = next((n for n, line in enumerate(self.lines, 1) if declares.match(line)), None)
+        if start is None:
+            return []
+        depth = _heading_level if markdown else _indent
+        end, outer = start, depth(self.lines[start - 1])
+        fenced = False
+        for number, line in enumerate(self.lines[start:], start + 1):
+            fenced ^= markdown and line.startswith("```")
+            if not line.strip():
+                continue
+            continues = fenced or (not markdown and depth(line) == outer and line.lstrip()[0] in "{})]-\t")
+            if depth(line) <= outer and not continues:
+                break
+            end = number
+        return [Definition(symbol, "block", start, end, start)]
+
+
+def declaration_pattern(name: str) -> re.Pattern[str]:
+    """Matches the lines that may declare a name, in any language: a cheap sieve before parsing."""
+    word = re.escape(name)
+    after_keyword = rf".*\b(?:{_KEYWORDS})\s+(?:\([^)]*\)\s*|self\.)?{word}(?![\w-])"
+    in_signature = rf"{_NOT_A_DECLARATION}[^=(#/]*(?<![\w.-]){word}[\"']?\s*(?:<.*>)?[(=:{{]"
+    assigned = rf"[\w.\s]+\.{word}\s*=\s*(?:async|function|\()|\}}\s*{word};"
+    return re.compile(f"{after_keyword}|{in_signature}|{assigned}")
+
+
+def _named(definitions: list[Definition], symbol: str) -> list[Definition]:
+    return [each for each in definitions if f".{each.symbol}".endswith(f".{symbol}")]
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _heading_level(line: str) -> int:
+    heading = re.match(r"(#+)\s", line)
+    return len(heading[1]) if heading else 7

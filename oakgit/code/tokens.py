@@ -1,0 +1,128 @@
+"""Code as a stream of tokens that no formatter and no comment changes.
+
+The tree's shape is written out as brackets, so indentation and operator precedence still count once
+white space and redundant parentheses are gone.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from oakgit.code.languages import Language
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_OPEN, _CLOSE = b"\x02", b"\x03"
+_LITERAL = re.compile("(?<!template_)string(?!_fragment)|heredoc_body|regex|char(acter)?_literal")
+_NUMBERS = frozenset({"integer", "float", "number"})
+_PROSE = frozenset({"jsx_text", "preproc_arg"})
+_OPTIONAL_PARENTHESES = frozenset(
+    {"parenthesized_expression", "parenthesized_type", "with_clause", "import_from_statement"}
+)
+_PYTHON_TUPLES = frozenset({"expression_list", "pattern_list"})
+_SEMICOLON_MATTERS = frozenset({"for_statement", "for_clause", "c_style_for_statement", "empty_statement"})
+_MEMBER_LISTS = frozenset({"object_type", "interface_body"})
+_QUOTED = re.compile(rb"(\w*)('''|\"\"\"|'|\")(.*)\2", re.DOTALL)
+
+
+def tokens(nodes: Sequence[Node], language: Language, without: Node | None = None) -> Iterator[bytes]:
+    # A stack, not recursion: a long chain of `+` is deeper than Python allows.
+    stack: list[Node | bytes] = list(reversed(nodes))
+    while stack:
+        item = stack.pop()
+        if isinstance(item, bytes):
+            yield item
+        elif item == without:
+            continue
+        elif item.is_named and _LITERAL.search(item.type):
+            yield _literal(item, language)
+        elif item.child_count == 0:
+            yield _leaf(item)
+        else:
+            parts = _parts(item, language)
+            stack.extend([_CLOSE, *reversed(parts), _OPEN] if len(parts) > 1 else parts)
+
+
+def _parts(node: Node, language: Language) -> list[Node | bytes]:
+    """A node's children, without those that only a formatter or a reader cares about."""
+    kind = node.type
+    optional = {"line_continuation", "\n"}
+    if language.optional_semicolons and kind not in _SEMICOLON_MATTERS:
+        optional.add(";")
+    if kind in _MEMBER_LISTS:
+        optional.add(",")
+    if kind in _OPTIONAL_PARENTHESES or _encloses_one(node):
+        optional.update("()")
+    children = [
+        child for child in node.children if child.type not in optional and not _is_remark(child, language)
+    ]
+
+    types = [child.type for child in children]
+    last = len(types) - (2 if types[-1:] and types[-1] in ")]}>" else 1)
+    # `x[1,]` is not `x[1]`, and JavaScript's `[a,,]` has a hole.
+    trailing_comma = last > 0 and types[last] == "," and types[last - 1] not in (",", "[")
+    if trailing_comma and (kind != "subscript" or types.count(",") > 1):
+        del children[last]
+    if kind == "union_type" and types[0] == "|":
+        del children[0]
+    if language.name == "python" and kind in _PYTHON_TUPLES:
+        return [b"(", *children, b")"]
+    return list(children)
+
+
+def _encloses_one(node: Node) -> bool:
+    """`for (x) in` in Python, and `(x) =>` in JavaScript."""
+    if node.type == "formal_parameters":
+        return _is_in(node, "arrow_function")
+    return node.type == "tuple_pattern" and node.child_count == 3
+
+
+def _is_in(node: Node, *kinds: str) -> bool:
+    return node.parent is not None and node.parent.type in kinds
+
+
+def _is_remark(node: Node, language: Language) -> bool:
+    kind = node.type
+    if kind == "expression_statement" and language.name == "python":  # a docstring
+        return node.child_count == 1 and node.children[0].type == "string"
+    if kind == "empty_statement":  # the `;` that guards a line starting with `(`
+        return _is_in(node, "statement_block", "program")
+    if kind == "argument_list":  # class Name():
+        return node.child_count == 2 and _is_in(node, "class_definition")
+    if kind == "jsx_expression":  # {/* a comment */}
+        return all("comment" in child.type for child in node.named_children)
+    return "comment" in kind or (kind == "jsx_text" and not _leaf(node))
+
+
+def _leaf(node: Node) -> bytes:
+    text = node.text or b""
+    if node.type in _PROSE:
+        return b" ".join(text.replace(b"\\\n", b" ").split())
+    return text.lower() if node.type in _NUMBERS else text
+
+
+def _literal(node: Node, language: Language) -> bytes:
+    """A string's value, whichever quotes it has and however it is split over lines."""
+    pieces = node.named_children if node.type == "concatenated_string" else [node]
+    texts = (piece.text or b"" for piece in pieces if "comment" not in piece.type and not piece.is_extra)
+    return b'"' + b"".join(_unquoted(text, language) for text in texts)
+
+
+def _unquoted(text: bytes, language: Language) -> bytes:
+    quoted = _QUOTED.fullmatch(text) if language.equal_quotes else None
+    # Ruby's quotes differ once there is something to escape or to interpolate.
+    if quoted is None or (language.name == "ruby" and re.search(rb"\\|#[{@$]", text)):
+        return text
+    prefix, value = quoted[1].lower(), quoted[3]
+    if b"r" in prefix:
+        value = value.replace(b"\\", b"\\\\")
+    else:
+        value = re.sub(rb"\\(['\"])|(\\.)", lambda escape: escape[1] or escape[2], value)
+    if b"f" in prefix:
+        value = re.sub(rb"\{[^{}]*\}", lambda field: field[0].replace(b'"', b"'"), value)
+    else:
+        value = value.replace(b"{", b"{{").replace(b"}", b"}}")
+    return b"\x01" + value if prefix.strip(b"fru") else value
