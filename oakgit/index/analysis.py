@@ -1,0 +1,58 @@
+"""Text as the index sees it: folded words, their stems, and identifiers both whole and in parts."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+
+LONGEST_WORD = 64  # room for a SHA-256; what is longer is data, and its start identifies it
+
+STOP_WORDS = frozenset(
+    """a about am an and any are as at be been being but by can could d did do does doing for from had has
+    have having he her him his how i if in into is it its ll m may me might my of on or our re s shall she
+    should so some such t than that the their them then there these they this those to us ve was we were
+    what when where which while who whom whose why will with would you your""".split()  # noqa: SIM905
+)
+
+# Scripts written without spaces: Thai, Lao, kana, Han and Hangul.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002ffff"
+)
+# Indic vowel signs are part of a word, though `\w` leaves them out.
+_RUN = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+(?:\+\+|#(?!\w))?)")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_PART_BOUNDARY = re.compile(
+    r"_+|(?<=[a-z]{2})(?=[A-Z])|(?<=\d)(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=\d)"
+)
+_HEX = re.compile(r"[0-9a-f]{7,}")
+_STEMMER = TextAnalyzerBuilder(Tokenizer.whitespace()).filter(Filter.stemmer("english")).build()
+
+
+def analyse(text: str) -> Iterator[tuple[str, bool]]:
+    """Each lower-case word in order, and whether it is a whole identifier whose parts came just before it.
+
+    `getHTTPResponse` and `get_http_response` both give `get`, `http`, `response` and `gethttpresponse`.
+    """
+    for unspaced, run in _RUN.findall(fold_accents(text)):
+        if unspaced:
+            yield from ((unspaced[at : at + 2], False) for at in range(max(1, len(unspaced) - 1)))
+            continue
+        plain = (run.isalpha() and run[1:].islower()) or _HEX.fullmatch(run)
+        parts = [run] if plain else [part for part in _PART_BOUNDARY.split(run) if part]
+        for part in parts:
+            yield part.casefold()[:LONGEST_WORD], False
+        if len(parts) > 1:
+            yield "".join(parts).casefold()[:LONGEST_WORD], True
+
+
+def fold_accents(text: str) -> str:
+    """`café` as `cafe`, whether its accent was composed or not."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+
+
+def stems(words: Iterable[str]) -> list[str]:
+    """One stem for each word."""
+    return _STEMMER.analyze(" ".join(words))

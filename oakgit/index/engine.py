@@ -1,0 +1,183 @@
+"""Keeping a search index equal to its source. Knowledge, code and sessions each have one."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import threading
+import zlib
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import tantivy
+
+from oakgit import files
+from oakgit.errors import OakError
+from oakgit.index import passages
+from oakgit.index.model import Model, load_model
+from oakgit.index.passages import ROW, Document, Passages
+from oakgit.index.words import Array
+
+if TYPE_CHECKING:
+    from oakgit.index.store import Store
+
+__all__ = ["Document", "SearchIndex", "Source", "open_index"]
+
+LAYOUT = 1  # raise it with any change to the analysis, the vectors or the files
+QUICK_UPDATE = 2000  # the documents that a caller who can't wait will index: a fraction of a second
+KEPT_OPEN = 8
+
+
+@dataclass(frozen=True)
+class Source:
+    """What an index is built from."""
+
+    version: str
+    """Changes whenever anything does. While it stays the same, and is not empty, `keys` is not called."""
+    keys: Callable[[], Mapping[int, int]]
+    """For each number, a 63-bit hash of its identity and text. Ties in ranking are broken by it."""
+    read: Callable[[Sequence[int]], Iterable[Document]]
+
+
+@dataclass(frozen=True)
+class SearchIndex:
+    """An index at one moment. Later updates don't disturb it, and threads may share it."""
+
+    passages: Passages
+    model: Model | None
+    source: Source
+
+    @property
+    def strategy(self) -> str:
+        return "hybrid" if self.model else "keyword"
+
+    def first_rows(self, numbers: Collection[int]) -> Array:
+        """The row of each number's first part, or -1."""
+        rows = self.passages.rows
+        found = np.flatnonzero(
+            self.passages.live & (rows["part"] == 0) & np.isin(rows["number"], list(numbers))
+        )
+        places = dict(zip(rows["number"][found].tolist(), found.tolist(), strict=True))
+        return np.array([places.get(number, -1) for number in numbers], int)
+
+    def vectors(self, numbers: Collection[int]) -> Array:
+        """A unit vector for each number; zeros for one that is unknown, or when there is no model."""
+        rows = self.first_rows(numbers)
+        vectors = np.zeros((len(rows), self.passages.vectors.shape[1]), np.float32)
+        if self.model:
+            known = rows[rows >= 0]
+            vectors[rows >= 0] = self.passages.vectors[known] * self.passages.rows["scale"][known, None]
+        return vectors
+
+
+_open: dict[str, tuple[tuple[str, str], Passages]] = {}
+_open_lock = threading.Lock()
+
+
+def open_index(store: Store, name: str, source: Source, *, wait: bool = True) -> SearchIndex:
+    """The index called `name`, brought up to date, or rebuilt if it can't be trusted.
+
+    Without `wait`, nothing is downloaded, and an update that is long or that another process holds raises
+    IndexBusy.
+    """
+    model = load_model(store, download=wait)
+    home = os.path.join(store.cache, name)
+    stamp = f"{LAYOUT} {tantivy.__version__} {model and model.fingerprint}"
+    held, current = _open.get(home, (None, None))
+    if current is None or held != (stamp, source.version) or not source.version:
+        version, current = _load(home, stamp, model)
+        if current is None or not (version == source.version != "" or _is_equal(current, source)):
+            current = _update(store, home, stamp, model, source, wait=wait)
+        with _open_lock:
+            _open.pop(home, None)
+            _open[home] = ((stamp, source.version), current)
+            if len(_open) > KEPT_OPEN:
+                del _open[next(iter(_open))]
+    return SearchIndex(current, model, source)
+
+
+class IndexBusy(OakError):
+    """The index is not ready, and the caller can't wait for it."""
+
+
+def _is_equal(current: Passages, source: Source) -> bool:
+    # A source with a version goes through `_update` even so, to have that version recorded.
+    return not source.version and not any(map(len, _differences(current.rows, source.keys())))
+
+
+def _differences(rows: Array, keys: Mapping[int, int]) -> tuple[Array, list[int]]:
+    """The rows that no longer hold, and the numbers that need new ones."""
+    live = np.flatnonzero(rows["live"])
+    numbers = rows["number"][live]
+    holds = np.fromiter((keys.get(number, -1) for number in numbers.tolist()), np.int64) == rows["key"][live]
+    return live[~holds], sorted(keys.keys() - set(numbers[holds].tolist()))
+
+
+def _update(
+    store: Store, home: str, stamp: str, model: Model | None, source: Source, *, wait: bool
+) -> Passages:
+    os.makedirs(home, exist_ok=True)
+    try:
+        with files.lock(os.path.join(home, "lock"), files.LOCK_SECONDS if wait else 0.2):
+            _, current = _load(home, stamp, model)  # another process may have done the work meanwhile
+            keys = source.keys()
+            rows = current.rows if current else np.zeros(0, ROW)
+            gone, added = _differences(rows, keys)
+            mostly_retired = wait and np.sum(rows["live"] == 0) + len(gone) > len(rows) / 2 + 100
+            if current is None or mostly_retired:
+                folder = os.path.join(home, os.urandom(6).hex())
+                current, rows, gone, added = None, rows[:0], gone[:0], sorted(keys)
+            else:
+                folder = current.folder
+            if len(added) > QUICK_UPDATE and not wait:
+                raise TimeoutError
+            if current is None or len(gone) or added:
+                os.makedirs(folder, exist_ok=True)
+                numbers = store.progress(range(0, len(added), 100), "Indexing", -(-len(added) // 100))
+                documents = (one for at in numbers for one in source.read(added[at : at + 100]))
+                known, rows = len(rows), passages.write(folder, rows, gone, documents, model)
+                rows["key"][known:] = [keys[number] for number in rows["number"][known:].tolist()]
+                current = Passages(folder, rows, model)
+            _save(home, stamp, source.version, current)
+            return current
+    except TimeoutError:
+        raise IndexBusy(
+            "The search index is being built. Try again in a moment, or run `oak reindex`."
+        ) from None
+    except (OSError, ValueError) as error:  # Tantivy reports a full disk as a ValueError
+        raise OakError(f"Can't write the search index in {home}: {error}") from error
+
+
+def _save(home: str, stamp: str, version: str, current: Passages) -> None:
+    name = os.path.basename(current.folder)
+    facts = {"stamp": stamp, "version": version, "folder": name, "seal": _seal(current.folder)}
+    state = json.dumps(facts).encode() + b"\n" + current.rows.tobytes()
+    files.write_atomic(os.path.join(home, "state"), state + zlib.crc32(state).to_bytes(4))
+    for entry in os.scandir(home):
+        if entry.name != name and entry.is_dir():
+            shutil.rmtree(entry.path, ignore_errors=True)  # Windows keeps what a reader has mapped
+
+
+def _load(home: str, stamp: str, model: Model | None) -> tuple[str, Passages | None]:
+    """The saved index and its source's version, unless it is missing, foreign, damaged or being written."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        with open(os.path.join(home, "state"), "rb") as file:
+            header, rest = file.readline(), memoryview(file.read())
+        if zlib.crc32(rest[:-4], zlib.crc32(header)).to_bytes(4) == rest[-4:]:
+            facts = json.loads(header)
+            folder = os.path.join(home, facts["folder"])
+            if facts["stamp"] == stamp and facts["folder"].isalnum() and facts["seal"] == _seal(folder):
+                current = Passages(folder, np.frombuffer(rest[:-4], ROW), model)
+                if facts["seal"] == _seal(folder):  # no writer came between
+                    return facts["version"], current
+    return "", None
+
+
+def _seal(folder: str) -> dict[str, str]:
+    """Tells these files from any that were cut short, overwritten, half updated or brought by a clone."""
+    stats = {entry.name: entry.stat() for entry in os.scandir(folder) if not entry.name.endswith(".lock")}
+    return {name: f"{stat.st_size} {stat.st_mtime_ns}" for name, stat in stats.items()}

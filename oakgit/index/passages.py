@@ -1,0 +1,148 @@
+"""An index's files: Tantivy's, and beside them each passage's words and vector in arrays that only grow."""
+
+from __future__ import annotations
+
+import mmap
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+
+import numpy as np
+import tantivy
+
+from oakgit.index.analysis import stems
+from oakgit.index.model import Model
+from oakgit.index.words import WORD, Array, Lexicon, text_vectors, unit
+
+BATCH = 500
+TITLE, BODY, EXTRA = range(3)
+ROW = np.dtype(
+    [
+        ("number", "<i8"),
+        ("key", "<i8"),
+        ("start", "<i8"),  # of its words in the file `text`
+        ("lengths", "<i4", 3),  # of its title, body and extra terms
+        ("part", "<i4"),
+        ("scale", "<f4"),  # makes its stored vector a unit vector
+        ("live", "<u4"),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Document:
+    """Something to be found. Documents that share a number are its parts, in order."""
+
+    number: int
+    title: str
+    body: str
+    extra: str = ""
+    """Terms that find it without being its prose: tags, anchors, a path."""
+
+
+class Passages:
+    """The files as they were when opened. A row is one Document, and Tantivy knows it by its place."""
+
+    def __init__(self, folder: str, rows: Array, model: Model | None) -> None:
+        self.folder = folder
+        self.rows = rows
+        self.words = _mapped(folder, "words", WORD)
+        self.text = _mapped(folder, "text", np.dtype("<u4"))
+        self.vectors = _mapped(folder, "vectors", np.dtype("i1")).reshape(
+            -1, model.table.shape[1] if model else 1
+        )
+        keywords = tantivy.Index.open(folder)
+        self.schema = keywords.schema
+        self.searcher = keywords.searcher()
+
+    @cached_property
+    def live(self) -> Array:
+        return self.rows["live"].astype(bool)
+
+    @cached_property
+    def mean_lengths(self) -> Array:
+        means: Array = np.dot(self.live, self.rows["lengths"].astype(np.int64)) / max(1, self.live.sum())
+        return means
+
+    def read(self, rows: Array, lengths: Array) -> tuple[Array, Array, Array]:
+        """The first `lengths` words of those rows, end to end: numbers in `words`, owners and positions."""
+        owners = np.repeat(np.arange(len(rows)), lengths)
+        positions = np.arange(len(owners)) - (np.cumsum(lengths) - lengths)[owners]
+        return self.text[self.rows["start"][rows][owners] + positions], owners, positions
+
+
+def _mapped(folder: str, name: str, dtype: np.dtype[np.generic]) -> Array:
+    with open(os.path.join(folder, name), "rb") as file:
+        if not os.fstat(file.fileno()).st_size:
+            return np.zeros(0, dtype)
+        return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), dtype)
+
+
+def write(folder: str, rows: Array, gone: Array, added: Iterable[Document], model: Model | None) -> Array:
+    """Retire the rows `gone`, append the documents, and return all rows. The caller fills in the keys."""
+    fields = tantivy.SchemaBuilder()
+    fields.add_unsigned_field("row", indexed=True, fast=True)
+    for name in ("title", "text"):
+        fields.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
+    schema = fields.build()
+    writer = tantivy.Index(schema, folder).writer(heap_size=100_000_000, num_threads=1)
+    try:
+        if len(gone):
+            writer.delete_documents_by_query(tantivy.Query.term_set_query(schema, "row", gone.tolist()))
+        rows = np.concatenate([rows, *_append(folder, writer, len(rows), iter(added), model)])
+        rows["live"][gone] = False
+        writer.commit()
+    finally:
+        writer.wait_merging_threads()  # frees Tantivy's lock; without it, segments pile up
+    return rows
+
+
+def _append(
+    folder: str, writer: tantivy.IndexWriter, row: int, added: Iterator[Document], model: Model | None
+) -> Iterator[Array]:
+    # Each update brings its own lexicon. A word is then stored twice at times, and nothing has to be loaded.
+    lexicon = Lexicon(model)
+    terms: list[str] = []
+    parts: dict[int, int] = {}
+    with (
+        open(os.path.join(folder, "words"), "ab") as words_file,
+        open(os.path.join(folder, "text"), "ab") as text_file,
+        open(os.path.join(folder, "vectors"), "ab") as vectors_file,
+    ):
+        while batch := list(islice(added, BATCH)):
+            texts = [[lexicon.numbered(text) for text in (one.title, one.body, one.extra)] for one in batch]
+            terms += stems(lexicon.words[len(terms) :])
+            for fields in texts:
+                entry = tantivy.Document()
+                entry.add_unsigned("row", row)
+                entry.add_text("title", " ".join(map(terms.__getitem__, fields[TITLE])))
+                entry.add_text("text", " ".join(map(terms.__getitem__, chain(*fields))))
+                writer.add_document(entry)
+                row += 1
+
+            rows = np.zeros(len(batch), ROW)
+            rows["live"] = True
+            rows["number"] = [one.number for one in batch]
+            for place, one in enumerate(batch):
+                rows["part"][place] = parts[one.number] = parts.get(one.number, -1) + 1
+            rows["lengths"] = [[len(field) for field in fields] for fields in texts]
+            lengths = rows["lengths"].sum(axis=1)
+            rows["start"] = text_file.tell() // 4 + np.cumsum(lengths) - lengths
+            numbers = np.fromiter(chain.from_iterable(chain.from_iterable(texts)), "<u4")
+            text_file.write((numbers + words_file.tell() // WORD.itemsize).tobytes())
+            if model:
+                vectors = _embed(texts, lexicon.rows(), model)
+                rows["scale"] = 1 / np.maximum(1, np.linalg.norm(vectors, axis=1))
+                vectors_file.write(vectors.astype(np.int8).tobytes())
+            yield rows
+        words_file.write(lexicon.rows().tobytes())
+
+
+def _embed(texts: list[list[list[int]]], words: Array, model: Model) -> Array:
+    """Title and body count equally, however long the body is. The result fills the range of a byte."""
+    halves = [half for fields in texts for half in (fields[TITLE], fields[BODY] + fields[EXTRA])]
+    vectors = unit(text_vectors(halves, words, model).reshape(len(texts), 2, -1).sum(axis=1))
+    rounded: Array = np.rint(vectors * (127 / np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-9)))
+    return rounded

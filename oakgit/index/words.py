@@ -1,0 +1,119 @@
+"""Words as rows of numbers, and their vectors. Everything here depends on the word and the model alone."""
+
+import zlib
+from collections.abc import Sequence
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oakgit.index.analysis import STOP_WORDS, analyse, stems
+from oakgit.index.model import Model
+
+Array = NDArray[Any]
+
+TOKENS_PER_WORD = 4
+CONTENT, STOP, WHOLE = range(3)
+WORD = np.dtype(
+    [
+        ("stem", "<u4"),  # a hash of it
+        ("tokens", "<i4", TOKENS_PER_WORD),  # padded with -1, the table's row of zeros
+        ("rank", "<u2"),  # its place by frequency in the language at large, roughly
+        ("role", "<u2"),
+    ]
+)
+RAREST = 30_000
+PRIOR_TEXTS = 200
+
+
+def describe(words: Sequence[str], roles: Sequence[int], model: Model | None) -> Array:
+    """A WORD row for each word."""
+    rows = np.zeros(len(words), WORD)
+    rows["stem"] = [zlib.crc32(stem.encode()) for stem in stems(words)]
+    rows["role"] = roles
+    rows["tokens"] = -1
+    if model is None:  # long words are the rare ones
+        rows["rank"] = [min(RAREST, 4 * len(word) ** 4) for word in words]
+    elif len(words):
+        ids, offsets = model.tokenizer.tokenize(list(words))
+        counts = np.diff(offsets)
+        for place in range(TOKENS_PER_WORD):
+            rows["tokens"][counts > place, place] = ids[offsets[:-1][counts > place] + place]
+        first = rows["tokens"][:, 0] - model.commonest
+        # Single characters come before `the`, and a word of several tokens is rarer than any of one.
+        rows["rank"] = np.where(counts == 1, np.where(first < 0, 100, np.minimum(first + 1, RAREST)), RAREST)
+    rows["rank"][rows["role"] == STOP] = 1
+    return rows
+
+
+def word_vectors(words: Array, model: Model) -> Array:
+    """The sum of each word's token vectors. These are whole numbers, so that no sum depends on its order."""
+    tokens = words["tokens"]
+    vectors: Array = model.table[tokens[:, 0]].astype(np.float32)
+    for place in range(1, TOKENS_PER_WORD):
+        longer = np.flatnonzero(tokens[:, place] >= 0)
+        vectors[longer] += model.table[tokens[longer, place]]
+    return vectors
+
+
+def unit(vectors: Array) -> Array:
+    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))
+    scaled: Array = vectors / np.maximum(lengths, 1e-9)[..., None]
+    return scaled
+
+
+class Lexicon(dict[str, list[int]]):
+    """Numbers the words of many texts, analysing each run of characters between spaces only once."""
+
+    def __init__(self, model: Model | None) -> None:
+        self.model = model
+        self.words: list[str] = []
+        self.roles: list[int] = []
+        self._numbers: dict[tuple[str, int], int] = {}
+        self._rows = np.zeros(0, WORD)
+
+    def numbered(self, text: str) -> list[int]:
+        """The text's words in order, each identifier after its parts."""
+        return list(chain.from_iterable(map(self.__getitem__, text.split())))
+
+    def rows(self) -> Array:
+        """The WORD row of each number given out so far."""
+        if (known := len(self._rows)) < len(self.words):
+            self._rows = np.append(self._rows, describe(self.words[known:], self.roles[known:], self.model))
+        return self._rows
+
+    def __missing__(self, chunk: str) -> list[int]:
+        numbers = self[chunk] = []
+        for word, is_whole in analyse(chunk):
+            role = WHOLE if is_whole else STOP if word in STOP_WORDS else CONTENT
+            numbers.append(number := self._numbers.setdefault((word, role), len(self.words)))
+            if number == len(self.words):
+                self.words.append(word)
+                self.roles.append(role)
+        return numbers
+
+
+def text_vectors(texts: Sequence[Sequence[int]], words: Array, model: Model) -> Array:
+    """A unit vector for each text, given as numbers of `words`. A repeated word counts by the square root."""
+    owners = np.repeat(np.arange(len(texts)), [len(text) for text in texts])
+    numbers = np.fromiter(chain.from_iterable(texts), np.int64, len(owners))
+    content = words["role"][numbers] == CONTENT
+    pairs, counts = np.unique(owners[content] << 32 | numbers[content], return_counts=True)
+    used, places = np.unique(pairs & 0xFFFFFFFF, return_inverse=True)
+    vectors = word_vectors(words[used], model)
+    weights = np.rint(3 * np.sqrt(counts)).astype(np.float32)
+    ends = np.searchsorted(pairs >> 32, np.arange(len(texts) + 1)).tolist()
+    sums = [weights[start:end] @ vectors[places[start:end]] for start, end in pairwise(ends)]
+    return unit(np.array(sums))
+
+
+def rarity(words: Array, counts: Array | int = 0, total: int = 0) -> Array:
+    """Each word's IDF, given that `counts` of `total` texts hold it.
+
+    A few records say nothing about which words are common, so the count starts from what Zipf's law expects
+    of PRIOR_TEXTS texts. That keeps weights, and so relevance, alike in a store of five and one of 50,000.
+    """
+    expected = 1 / (1 + words["rank"] / 10)
+    weights: Array = np.log1p((total + PRIOR_TEXTS) / (counts + PRIOR_TEXTS * expected + 0.5))
+    return np.where(words["role"] == STOP, weights / 4, weights)
