@@ -1,0 +1,132 @@
+"""How a newer memory bears on an older one.
+
+Hiding a true memory is the worst outcome, so every doubt resolves to leaving both visible.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import product
+from typing import TYPE_CHECKING
+
+from oakgit.records.anchors import Anchor
+from oakgit.records.model import Record
+
+if TYPE_CHECKING:
+    from oakgit.knowledge.judging.clauses import Clause, Statement
+    from oakgit.knowledge.judging.pair import Pair
+
+MAX_CHARACTERS = 2000
+"""A longer text is a document of many facts, which no one clause replaces."""
+MIN_OVERLAP = 0.15
+SIMILAR_OVERLAP = 0.4
+REPEAT_OVERLAP = 0.6
+SHORT_WORDS = 24
+MAX_WORDS_HIDDEN = 14
+
+
+class Relation(StrEnum):
+    SUPERSEDES = "supersedes"
+    CONFIRMS = "confirms"
+    CONTRADICTS = "contradicts"
+    SIMILAR = "similar"
+    UNRELATED = "unrelated"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    relation: Relation
+    score: float
+    """The share of their words that the two have in common, from 0 to 1."""
+    reason: str = ""
+
+
+def judge(older: Record, newer: Record) -> Verdict:
+    """What `newer` does to `older`. It depends on the two records alone, so every clone agrees."""
+    from oakgit.knowledge.judging.changes import find_change
+    from oakgit.knowledge.judging.clauses import read_statement
+    from oakgit.knowledge.judging.pair import Pair
+
+    old, new = read_statement(older.text[:MAX_CHARACTERS]), read_statement(newer.text[:MAX_CHARACTERS])
+    score = round(2 * len(old.keys & new.keys) / (len(old.keys) + len(new.keys) or 1), 3)
+    undecided = Verdict(Relation.SIMILAR if score >= SIMILAR_OVERLAP else Relation.UNRELATED, score)
+    if (
+        "session_summary" in (older.type, newer.type)
+        or older.id in newer.distinct
+        or newer.id in older.distinct
+    ):
+        return undecided
+    if score < MIN_OVERLAP or _apart(older, newer, new):
+        return undecided
+    if older.text.lower().split() == newer.text.lower().split():
+        return Verdict(Relation.CONFIRMS, 1.0, "says the same")
+    if max(len(older.text), len(newer.text)) > MAX_CHARACTERS:
+        return undecided
+
+    pairs = [
+        Pair(a, b, old, new) for a, b in product(_stated(old), _stated(new)) if _comparable(a, b, old, new)
+    ]
+    repeated = {clause for pair in pairs if pair.agrees() for clause in (pair.old, pair.new)}
+    changes = [(pair, change) for pair in pairs if pair.old not in repeated and (change := find_change(pair))]
+    for pair, change in changes:
+        if (
+            change.replaces
+            and not pair.new.unsure
+            and not _says_more(pair, {each.old for each, _ in changes})
+        ):
+            return Verdict(Relation.SUPERSEDES, score, change.reason)
+    for pair, change in changes:
+        if len(pair.old.keys ^ pair.new.keys) <= 4:
+            return Verdict(Relation.CONTRADICTS, score, change.reason)
+    if score >= REPEAT_OVERLAP and not changes and (stated := _stated(old)) and (restated := _stated(new)):
+        adds_news = any(clause.changed for clause in restated if clause not in repeated)
+        contained = repeated >= set(stated) or repeated >= set(restated)
+        if (contained and not adds_news) or Pair(stated[0], restated[0], old, new).rewords():
+            return Verdict(Relation.CONFIRMS, score, "says the same")
+    return undecided
+
+
+def _stated(statement: Statement) -> list[Clause]:
+    return [clause for clause in statement.clauses if not clause.aside]
+
+
+def _comparable(old: Clause, new: Clause, older: Statement, newer: Statement) -> bool:
+    """In a long memory a word or two recur by chance, so its clauses must have more in common."""
+    if max(len(older.keys), len(newer.keys)) <= SHORT_WORDS:
+        return bool(old.keys & newer.keys)
+    return len(old.keys & new.keys) >= max(2, min(len(old.keys), len(new.keys)) / 2)
+
+
+def _says_more(pair: Pair, outdated: set[Clause]) -> bool:
+    """Whether the older memory holds other facts, which would be hidden with the outdated one."""
+    old, new = pair.older, pair.newer
+    others = [c for c in _stated(old) if c not in outdated and 2 * len(c.keys & new.keys) < len(c.keys)]
+    hidden = old.keys - new.keys - pair.old.keys
+    if any(word.measure and word.key in hidden for clause in others for word in clause.words):
+        return True
+    # An opening statement, perhaps under a title, is what a memory is about; what follows explains it.
+    if pair.old not in old.opening or not (pair.new in new.opening or new.changed):
+        return len(hidden) > len(old.keys) / 5
+    return old.clauses[0] in others or len(hidden) > max(MAX_WORDS_HIDDEN, len(old.keys) / 5)
+
+
+def _apart(older: Record, newer: Record, new: Statement) -> bool:
+    """Whether their anchors, contexts or tags put the two in different places."""
+    from oakgit.knowledge.judging.vocabulary import SCOPES, meaning
+
+    scopes = [{meaning(tag.lower())[0] for tag in record.tags} & SCOPES for record in (older, newer)]
+    if all(scopes) and not scopes[0] & scopes[1]:
+        return True
+    if older.context and newer.context and older.context != newer.context:
+        return True
+    anchors = list(product(map(Anchor.parse, older.files), map(Anchor.parse, newer.files)))
+    # A move from one tool or file to another takes the anchor with it.
+    moved = any(key in path.lower() for key in new.retired for path in older.files if len(key) > 2)
+    return bool(anchors) and not moved and not any(_overlap(*pair) for pair in anchors)
+
+
+def _overlap(first: Anchor, second: Anchor) -> bool:
+    if first.symbol and second.symbol and first.symbol != second.symbol:
+        return False
+    return first.matches(second.path) or second.matches(first.path)

@@ -1,0 +1,1 @@
+"""How one memory bears on another, judged from their words alone."""

@@ -1,0 +1,155 @@
+"""Whether two clauses are about one and the same thing."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+from oakgit.knowledge.judging import vocabulary as english
+from oakgit.knowledge.judging.clauses import Clause, Statement
+from oakgit.knowledge.judging.roles import Word
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A clause of the older memory and one of the newer, each with the memory around it."""
+
+    old: Clause
+    new: Clause
+    older: Statement
+    newer: Statement
+
+    @property
+    def cued(self) -> bool:
+        """Whether the newer clause is worded as a change."""
+        return self.new.changed or (self.newer.changed and self.new is self.newer.clauses[0])
+
+    @cached_property
+    def mentioned(self) -> frozenset[str]:
+        """The words of the newer clause, its neighbours and the opening."""
+        clauses, at = self.newer.clauses, self.newer.clauses.index(self.new)
+        # "Billing is unchanged" names billing only to say that the news is about something else.
+        near = [clause for clause in (clauses[0], *clauses[max(at - 1, 0) : at + 2]) if not clause.keeping]
+        return self.new.keys.union(*(clause.keys for clause in near))
+
+    def same_thing(self, values: Collection[Word], *, named: bool = False) -> bool:
+        """Whether the two differ in nothing that matters but `values`.
+
+        The surer the change, the more the wording may differ: most when the newer memory has `named`
+        the old value as past, and least when nothing says that anything changed.
+        """
+        lost, gained = self._unmatched(values)
+        if self._swapped() or any(_same_spot(*words) for words in product(lost, gained)):
+            return False
+        lost, gained = _telling(lost), _telling(gained)
+        if any(word.key in english.SCOPES for word in lost + gained):
+            return False
+        shared = {word.key for word in _telling(self.older.about(self.old)) if word not in values}
+        shared &= self.mentioned
+        if named:
+            familiar = {word.phrase for word in self.new.words if word.key in shared}
+            topic = [word for word in gained if word.role in ("subject", "scope") or word.retired]
+            if any(word.phrase not in familiar or word.name or word.measure is not None for word in topic):
+                return False
+            return not (topic and any(word.role != "verb" for word in lost))
+        if not shared or not all(self._harmless(word, values, lost) for word in gained):
+            return False
+        if any(word.role != "object" and (word.name or word.role == "scope") for word in lost):
+            return False
+        if any(word.role == "verb" for word in lost) and self.new.verb not in ("", "change"):
+            return False
+        return len(lost) <= (len(shared) if self.cued else len(shared) // 3)
+
+    def agrees(self) -> bool:
+        """Whether the two say the same."""
+        old, new = self.old, self.new
+        lost, gained = self._unmatched(())
+        if self.opposed() or any(_same_spot(*words) for words in product(lost, gained)):
+            return False
+        extra = _telling(lost + gained)
+        if any(word.name or word.measure is not None or word.key in english.SCOPES for word in extra):
+            return False
+        if any(word.role != "object" for word in extra) or (_telling(lost) and _telling(gained)):
+            return False
+        return len(old.keys & new.keys) >= max(2, 3 * len(extra))
+
+    def rewords(self) -> bool:
+        """Whether the two memories, which these clauses open, say the same in other words."""
+        older, newer = self.older, self.newer
+        lost = _telling(word for word in older.words if word.key not in newer.keys)
+        gained = _telling(word for word in newer.words if word.key not in older.keys)
+        if len((older.keys & newer.keys) - english.GENERIC) < 4 or newer.changed > older.changed:
+            return False
+        if any(word.key in english.SCOPES for word in lost + gained) or newer.confined != older.confined:
+            return False
+        if all(any(word.name or word.measure is not None for word in side) for side in (lost, gained)):
+            return False
+        for old, new in product(lost, gained):
+            if _same_spot(old, new) or (
+                (old.name or new.name) and (old.role, old.link) == (new.role, new.link)
+            ):
+                return False
+        if any(word in lost + gained and word.role == "scope" for word in (*self.old.words, *self.new.words)):
+            return False
+        subjects = [
+            [w for w in clause.words if w.role == "subject" and w in lost + gained]
+            for clause in (self.old, self.new)
+        ]
+        if all(subjects) or any(word.before or word.name for word in subjects[0] + subjects[1]):
+            return False
+        return not any(
+            Pair(old, new, older, newer).opposed()
+            for old, new in product(older.clauses, newer.clauses)
+            if 2 * len(old.keys & new.keys) > min(len(old.keys), len(new.keys))
+        )
+
+    def opposed(self) -> bool:
+        """Whether the two put the same words to different ends."""
+        old, new = self.old, self.new
+        reverses = any(a.key == b.key and _reversed(a, b) for a, b in product(old.words, new.words))
+        return reverses or (old.negated, old.unreal) != (new.negated, new.unreal) or self._swapped()
+
+    def _unmatched(self, values: Collection[Word]) -> tuple[list[Word], list[Word]]:
+        """The words that only the older clause has, and those that only the newer has."""
+        known = self.old.keys | self.older.clauses[0].keys
+        lost = [word for word in self.older.about(self.old) if word.key not in self.mentioned]
+        gained = [word for word in self.newer.about(self.new) if word.key not in known]
+        return [word for word in lost if word not in values], [word for word in gained if word not in values]
+
+    def _harmless(self, word: Word, values: Collection[Word], lost: list[Word]) -> bool:
+        """Whether a new word is a detail of the new value, and doesn't narrow where it holds."""
+        if word.role != "object" or word.key == "everi" or any(other.role != "subject" for other in lost):
+            return False
+        beside = any(word.phrase == value.phrase for value in values if value in self.new.words)
+        return word.link in ("and", "as") or (self.cued and (beside or word.link in english.MEANS))
+
+    def _swapped(self) -> bool:
+        """Whether the same parties have changed places, as in "A calls B" and "B calls A"."""
+
+        def only(clause: Clause, role: str) -> set[str]:
+            keys = {word.key for word in clause.words if word.role == role and word.link != "by"}
+            return keys - {word.key for word in clause.words if word.role != role}
+
+        crossed = only(self.old, "subject") & only(self.new, "object")
+        back = only(self.old, "object") & only(self.new, "subject")
+        passive = any(word.link == "by" for word in (*self.old.words, *self.new.words))
+        return bool(crossed and back and self.old.verb == self.new.verb != "") and not passive
+
+
+def _telling(words: Iterable[Word]) -> list[Word]:
+    return [word for word in words if word.name or word.key not in english.GENERIC]
+
+
+def _same_spot(lost: Word, gained: Word) -> bool:
+    """Whether one word stands where the other stood, as in "read timeout" and "connect timeout"."""
+    if "verb" in (lost.role, gained.role):
+        return False
+    if lost.before and lost.before == gained.before:
+        return lost.key not in english.ATTRIBUTES or gained.key not in english.ATTRIBUTES
+    return bool(lost.after and lost.after == gained.after and _telling([lost, gained]))
+
+
+def _reversed(first: Word, second: Word) -> bool:
+    return first.retired != second.retired or {first.link, second.link} == {"from", "to"}

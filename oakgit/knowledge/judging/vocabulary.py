@@ -1,0 +1,185 @@
+"""The English, and the little about software, that judging a pair of memories relies on."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+
+_STEMMER = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer("english")).build()
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _groups(text: str) -> list[list[str]]:
+    return [group.split() for group in text.split(",")]
+
+
+# Each group's first word stands for the others.
+_SYNONYMS = _groups("""
+    expire expiry expiration lifetime lifespan ttl valid, retain retention,
+    limit cap maximum max ceiling quota, minimum min floor, need require mandatory compulsory, allow permit,
+    database db, config configuration configure, deploy deployment, production prod, development dev,
+    repository repo, authentication auth authenticate, documentation docs doc, application app,
+    environment env, dependency deps, directory folder dir, postgres postgresql, kubernetes k8s,
+    node nodejs node.js, javascript js, typescript ts, macos mac osx, e2e end-to-end, request req,
+    own owner ownership maintain maintainer, send sent delivery deliver, build built,
+    write wrote written rewrite rewrote rewritten, run ran, keep kept, take took taken, freeze frozen,
+    go goes went gone, choose chose chosen, make made, do does did done, hold held, format formatter,
+    lint linter, bundle bundler, log logger, every interval frequency cadence, retry attempt, delete purge,
+    work succeed, automatic automate auto, synchronous sync, second sec, test testing, payment pay,
+    size length, storage store, respect honor honour obey""")
+_OPPOSITES = _groups("""
+    work fail break broke broken crash choke lose hang, enable disable, need optional unnecessary,
+    safe unsafe, allow forbid forbidden ban prohibit disallow, include exclude,
+    synchronous asynchronous async, public private, automatic manual, support unsupported,
+    available unavailable, case-sensitive case-insensitive, respect ignore, stable unstable flaky,
+    mutable immutable, compatible incompatible, accept reject, true false, before after,
+    encrypt unencrypted plaintext, parallel sequential, fast slow""")
+
+
+def _stem(word: str) -> str:
+    return "".join(_STEMMER.analyze(word)) if word.isalpha() else word
+
+
+_SAME = {_stem(word): _stem(group[0]) for group in _SYNONYMS for word in group}
+_REVERSED = {_stem(word): _stem(group[0]) for group in _OPPOSITES for word in group[1:]}
+
+
+@lru_cache(maxsize=50_000)
+def meaning(word: str) -> tuple[str, bool]:
+    """What a lower-case word is compared by, and whether it denies that: `disabled` denies `enable`."""
+    key = _SAME.get(stem := _stem(word), stem)
+    return _REVERSED.get(key, key), key in _REVERSED
+
+
+def _keys(text: str) -> frozenset[str]:
+    return frozenset(meaning(word)[0] for word in text.split())
+
+
+AUXILIARIES = _words("is are was were be been being has have had must should shall can may will do does did")
+NEGATIONS = _words("not no never cannot nothing none neither avoid lacks lack")
+DETERMINERS = _words("the a an our my your their its this that these those each all any some both")
+PRONOUNS = _words("we i you it they he she there everyone them us")
+MEANS = _words("with by via through using over")
+PLACES = _words("in on at to from into onto under inside against as behind within across")
+CONDITIONS = _words("for when whenever if unless during while without where until except")
+OPENINGS = PLACES | CONDITIONS | {"with", "after", "before", "during"}
+LINKS = MEANS | PLACES | CONDITIONS | _words("of per and or than about")
+FILLERS = _words("""
+    now always only just still also too currently actually really very then again already instead up down
+    out off back please simply entirely completely fully finally officially recently longer anymore here so
+    yet even ever probably roughly approximately around exactly typically usually successfully correctly
+    properly which who""")
+
+# Verbs that say that something has changed, and those of them that say that it has gone.
+REMOVALS = _keys("""
+    remove drop retire deprecate abandon ditch decommission lift sunset discontinue obsolete scrap""")
+CHANGES = REMOVALS | _keys("""
+    change switch move migrate replace rename upgrade downgrade bump raise increase lower reduce decrease
+    extend shorten double halve update relocate swap supersede reverse revert scale tighten relax convert
+    transfer adopt reschedule shift""")
+# Verbs that hold one value at a time, so that a second value displaces the first.
+LOCATING = _keys("""
+    store live keep host run serve locate reside sit persist save define go hold listen point""")
+EXCLUSIVE = LOCATING | _keys("""
+    use default own target pin name talk communicate choose standardize prefer deploy write land render hit
+    base set hash sign encode serialize build format manage handle power send schedule orchestrate process
+    generate bundle compile encrypt compress do parse load read track route authenticate pass materialize
+    partition sort""")
+# Verbs that hold many: to support XML is not to stop supporting JSON.
+ADDITIVE = _keys("""
+    support include accept depend work emit expose contain allow offer provide add import call cover protect
+    monitor affect cause trigger integrate""")
+VERBS = (
+    CHANGES
+    | EXCLUSIVE
+    | ADDITIVE
+    | _keys("""
+    need take last expire retry return read write send load poll open close start stop create delete
+    generate build deploy check validate handle process parse render fetch cache log lock block skip respect
+    throw fire trigger wait happen occur leak strip sign hash encrypt verify publish install set get give
+    make mean show ship release connect execute apply follow preserve enforce limit rotate refresh restart
+    clean compile format merge commit mock enable respond reach stay remain cost consume produce receive
+    report schedule manage rely expect hang batch flush sync scan track assume treat cover truncate route
+    require decide put lag appear arrive cause prefer lose hit land pass sample test top debounce upload
+    download compress index monitor notify reject finish begin end fall forward redirect refill prefetch
+    bundle lint cap print display""")
+)
+PARTICIPLES = _words("""
+    built sent kept run read set put cut shown written rewritten done made held taken given hidden frozen
+    gone chosen""")
+# What a thing does when something is wrong with it, and words that only say whether it may or does.
+FAULTS = _keys("""
+    fail leak lose hang ignore flaky bug issue error race deadlock corrupt swallow slow wrong problem""")
+MODALS = _keys("work allow enable need support safe possible able")
+# Words that two memories may differ in and still be about the same thing.
+ATTRIBUTES = _keys("""
+    value setting number count size amount total period duration time window level version option parameter
+    limit service system application server tool library framework package provider engine policy rule
+    process long""")
+GENERIC = (
+    ATTRIBUTES
+    | LOCATING
+    | CHANGES
+    | _keys("""
+    use take last do get set make put handle manage happen occur choose decide decision prefer standardize
+    rely default current new existing previous project repository codebase code team data file backed based
+    powered real plain single configure schedule allow note confirm mind way thing approach more less entire
+    whole everywhere reason performance speed consistency compliance simplicity reliability pin name today
+    yesterday silently""")
+)
+# Nouns that a number after them identifies: "pid 4312" is no newer value of "pid 977".
+NUMBERED = _keys("""
+    pid id issue ticket pr commit line job step phase tier shard migration incident case order row""")
+# Nouns whose value is one choice among several: "the log level is debug".
+SETTINGS = _keys("default level branch format mode region name own strategy algorithm model policy engine")
+
+# Where a fact holds. Two memories that differ in one of these are about different things.
+SCOPES = _keys("""
+    production staging development local qa sandbox preview canary ci nightly on-prem linux macos windows
+    ios android wsl arm64 amd64 x86 chrome firefox safari mobile desktop web frontend backend eu apac free
+    pro premium enterprise admin guest anonymous internal external legacy primary replica inbound outbound
+    minimum unit integration e2e""")
+
+# Alternatives of which a project picks one for a given job.
+_RIVALS = _groups("""
+    npm yarn pnpm bun, pip poetry uv pipenv conda pdm, jest vitest mocha jasmine ava karma,
+    pytest unittest nose, cypress playwright selenium puppeteer,
+    webpack vite rollup esbuild parcel turbopack rspack, maven gradle bazel, black ruff flake8 pylint yapf,
+    eslint biome tslint oxlint, mypy pyright, react vue angular svelte, redux zustand mobx jotai recoil,
+    flask django fastapi, express fastify koa hono, winston pino bunyan,
+    prisma drizzle typeorm sequelize knex, postgres mysql mariadb sqlite mongodb dynamodb cockroachdb,
+    redis memcached valkey, kafka rabbitmq sqs nats pulsar,
+    elasticsearch opensearch solr meilisearch typesense algolia, jenkins circleci travis buildkite teamcity,
+    aws gcp azure heroku vercel netlify fly.io, nginx apache caddy traefik,
+    terraform pulumi cloudformation cdk, datadog prometheus grafana, sentry rollbar bugsnag,
+    airflow dagster prefect, sendgrid postmark mailgun ses, cloudfront cloudflare fastly akamai,
+    stripe braintree adyen, auth0 okta keycloak, sphinx mkdocs docusaurus,
+    bcrypt scrypt argon2 argon2id pbkdf2 md5 sha1 sha256, rest grpc graphql soap,
+    json xml yaml toml protobuf csv parquet avro, snake_case camelcase kebab-case pascalcase, tabs spaces,
+    python typescript javascript java kotlin rust golang ruby php, docker podman,
+    celery dramatiq rq sidekiq bullmq""")
+RIVALS = {meaning(word)[0]: number for number, group in enumerate(_RIVALS) for word in group}
+
+_SECONDS = {"ms msec millisecond": 0.001, "s sec second": 1, "m min minute": 60, "h hr hour": 3600}
+_SECONDS |= {"d day": 86400, "week": 604800, "month": 2592000, "year": 31536000}
+_BYTES = {"byte": 1, "kb kib": 2**10, "mb mib mi": 2**20, "gb gib gi": 2**30, "tb tib": 2**40}
+_SCALES: dict[str, Mapping[str, float]] = {
+    "time": _SECONDS,
+    "size": _BYTES,
+    "share": {"% percent": 1},
+    "": {"k": 1000, "million": 10**6},
+}
+UNITS = {
+    name: (dimension, factor)
+    for dimension, factors in _SCALES.items()
+    for names, factor in factors.items()
+    for name in names.split()
+}
+_COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
+NUMERALS = {word: str(number) for number, word in enumerate(_COUNTING.split())}
+NUMERALS |= {"fifteen": "15", "twenty": "20", "thirty": "30", "fifty": "50", "sixty": "60", "ninety": "90"}
+COMPOUNDS = _words("end-to-end case-sensitive case-insensitive on-prem kebab-case")
+WEEKDAYS = _words("monday tuesday wednesday thursday friday saturday sunday")
