@@ -13,9 +13,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-import tantivy
 
-from oakgit import files
+from oakgit import __version__, files
 from oakgit.errors import OakError
 from oakgit.index import passages
 from oakgit.index.model import Model, load_model
@@ -25,7 +24,7 @@ from oakgit.index.words import Array
 if TYPE_CHECKING:
     from oakgit.index.store import Store
 
-__all__ = ["Document", "SearchIndex", "Source", "open_index"]
+__all__ = ["Document", "IndexBusy", "SearchIndex", "Source", "discard", "open_index"]
 
 LAYOUT = 1  # raise it with any change to the analysis, the vectors or the files
 QUICK_UPDATE = 2000  # the documents that a caller who can't wait will index: a fraction of a second
@@ -86,11 +85,11 @@ def open_index(store: Store, name: str, source: Source, *, wait: bool = True) ->
     """
     model = load_model(store, download=wait)
     home = os.path.join(store.cache, name)
-    stamp = f"{LAYOUT} {tantivy.__version__} {model and model.fingerprint}"
+    stamp = f"{LAYOUT} {__version__} {model and model.fingerprint}"
     held, current = _open.get(home, (None, None))
     if current is None or held != (stamp, source.version) or not source.version:
         version, current = _load(home, stamp, model)
-        if current is None or not (version == source.version != "" or _is_equal(current, source)):
+        if current is None or version != source.version or not version:
             current = _update(store, home, stamp, model, source, wait=wait)
         with _open_lock:
             _open.pop(home, None)
@@ -100,13 +99,16 @@ def open_index(store: Store, name: str, source: Source, *, wait: bool = True) ->
     return SearchIndex(current, model, source)
 
 
+def discard(store: Store, name: str) -> None:
+    """Have the index called `name` built anew when it is next opened."""
+    home = os.path.join(store.cache, name)
+    _open.pop(home, None)
+    with suppress(FileNotFoundError):
+        os.remove(os.path.join(home, "state"))
+
+
 class IndexBusy(OakError):
     """The index is not ready, and the caller can't wait for it."""
-
-
-def _is_equal(current: Passages, source: Source) -> bool:
-    # A source with a version goes through `_update` even so, to have that version recorded.
-    return not source.version and not any(map(len, _differences(current.rows, source.keys())))
 
 
 def _differences(rows: Array, keys: Mapping[int, int]) -> tuple[Array, list[int]]:

@@ -107,10 +107,8 @@ def _manifest(name: str) -> str:
     identity = name
     if os.path.isabs(name) and os.path.isdir(name):
         identity += str(sorted((entry.name, entry.stat().st_mtime_ns) for entry in os.scandir(name)))
-    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    cache = os.environ.get("OAK_CACHE_DIR") or os.path.join(user_cache, "oakgit")
     digest = hashlib.sha256(os.fsencode(identity)).hexdigest()[:16]
-    return os.path.join(cache, "models", f"{LAYOUT}-{digest}", "model.json")
+    return os.path.join(files.user_cache(), "models", f"{LAYOUT}-{digest}", "model.json")
 
 
 def _set_up(store: Store, name: str, *, again: bool) -> None:

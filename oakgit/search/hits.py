@@ -1,11 +1,16 @@
 """What a search returns, and the piece of a text that shows why it matched."""
 
-import re
-from dataclasses import dataclass, field
-from typing import Any
+from __future__ import annotations
 
-from oakgit.index.analysis import STOP_WORDS, analyse, stems
-from oakgit.search.ranking import Match
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from oakgit.search.ranking import Match
 
 SNIPPET_LENGTH = 200
 
@@ -41,7 +46,7 @@ class Hit:
 @dataclass(frozen=True)
 class Results:
     strategy: str
-    """`hybrid` when vectors and keywords took part, else `keyword` or `semantic`."""
+    """`hybrid` when vectors took part, else `keyword`."""
     results: tuple[Hit, ...]
 
 
@@ -57,26 +62,36 @@ def snippet(text: str, query: str, length: int = SNIPPET_LENGTH) -> str:
     flat = " ".join(text.split())
     if len(flat) <= length:
         return flat
-    wanted = set(stems(word for word, _ in analyse(query[:500]) if word not in STOP_WORDS))
-    lowered = flat.lower()
-    # A stem is the start of its word, but for the `i` that stands for a final `y`.
-    beginnings = [stem.removesuffix("i") or stem for stem in wanted]
-    places = sorted(
-        (found.start(), beginning)
-        for beginning in beginnings
-        for found, _ in zip(re.finditer(re.escape(beginning), lowered), range(8), strict=False)
-        if len(beginning) > 3 or not lowered[found.start() - 1 : found.start()].isalpha()
-    )
-    best, most = 0, 0
-    for first, (at, _) in enumerate(places):
-        near = {word for place, word in places[first : first + 12] if place < at + length * 3 // 4}
-        if len(near) > most:
-            best, most = at, len(near)
-    reach = best - length // 4
-    start = 0 if reach <= 0 else flat.rfind(". ", reach, best) + 2
-    if start == 1:
-        start = flat.find(" ", reach, best) + 1 or best
+    best = densest(flat, query, length * 3 // 4)
+    reach, start = best - length // 4, 0
+    if reach > 0:  # begin with the sentence if it is near, else with a word
+        sentence = flat.rfind(". ", reach, best)
+        start = sentence + 2 if sentence >= 0 else flat.find(" ", reach, best) + 1 or best
     piece = flat[start : start + length]
     if start + length < len(flat):
         piece = (piece.rpartition(" ")[0] if " " in piece[length // 2 :] else piece) + "…"
     return "…" * (start > 0) + piece
+
+
+def densest(text: str, query: str, span: int = SNIPPET_LENGTH, sections: Sequence[int] = ()) -> int:
+    """Where the most of the query's words begin to appear within `span` characters and within one section."""
+    places = [(found.start(), found[0].lower()) for found in islice(word_pattern(query).finditer(text), 100)]
+    best, most = 0, 0
+    for first, (at, _) in enumerate(places):
+        end = min([at + span, *(start for start in sections if start > at)])
+        near = len({word for place, word in places[first : first + 12] if place < end})
+        if near > most:
+            best, most = at, near
+    return best
+
+
+@lru_cache(maxsize=4)
+def word_pattern(query: str) -> re.Pattern[str]:
+    """Matches the start of each word that shares a stem with one of the query's."""
+    from oakgit.index.analysis import STOP_WORDS, analyse, stems  # loads Tantivy
+
+    wanted = stems(word for word, _ in analyse(query[:500]) if word not in STOP_WORDS)
+    # A stem is the start of its word, but for the `i` that stands for a final `y`.
+    starts = sorted({stem.removesuffix("i") if len(stem) > 3 else stem for stem in wanted}, reverse=True)
+    choices = (r"\b" * (len(start) < 4 and start.isascii()) + re.escape(start) for start in starts)
+    return re.compile("|".join(choices) or "(?!)", re.IGNORECASE)

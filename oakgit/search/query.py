@@ -12,6 +12,7 @@ from oakgit.index.analysis import stems
 from oakgit.index.engine import SearchIndex
 from oakgit.index.words import CONTENT, RAREST, STOP, Array, Lexicon, describe, rarity
 
+MODES = ("hybrid", "keyword", "semantic", "rrf")
 LONGEST_QUERY = 10_000
 MOST_WORDS = 48  # of a long query, the most telling
 MOST_CORRECTIONS = 3
@@ -29,7 +30,9 @@ class Query:
     """The stems that BM25 looks for, with their weights."""
 
 
-def check(text: str) -> None:
+def check(text: str, mode: str) -> None:
+    if mode not in MODES:
+        raise UsageError(f"There is no mode {mode!r}. Use one of {', '.join(MODES)}.")
     if not text.strip():
         raise UsageError("The query is empty. Say what to look for.")
     if len(text) > LONGEST_QUERY:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oakgit.errors import UsageError
 from oakgit.index import keywords
 from oakgit.index.analysis import fold_accents, stems
 from oakgit.index.engine import SearchIndex
@@ -15,7 +14,6 @@ from oakgit.search import query as queries
 from oakgit.search import signals
 from oakgit.search.query import Query
 
-MODES = ("hybrid", "keyword", "semantic", "rrf")
 DEPTH = 50  # the passages compared word by word
 WEIGHTS = {"keywords": 0.2, "meaning": 0.25, "words": 0.35, "title": 0.2}
 RRF_K = 60
@@ -54,9 +52,7 @@ def rank(
 
     `boost` gives factors for the scores of the numbers in the running. It never lifts an irrelevant one.
     """
-    if mode not in MODES:
-        raise UsageError(f"There is no mode {mode!r}. Use one of {', '.join(MODES)}.")
-    queries.check(query)
+    queries.check(query, mode)
     if mode == "keyword" or index.model is None:
         index, mode = replace(index, model=None), "hybrid"
     rows = index.passages.rows

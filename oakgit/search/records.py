@@ -1,0 +1,120 @@
+"""Searching the records of a store."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, date, datetime
+from functools import lru_cache
+
+import numpy as np
+
+from oakgit.evidence.drift import drift_of
+from oakgit.index import knowledge
+from oakgit.index.catalog import Catalog
+from oakgit.index.filters import Filter
+from oakgit.index.store import Store
+from oakgit.index.words import Array
+from oakgit.records.anchors import Anchor, covers
+from oakgit.records.model import Record
+from oakgit.search import hits
+from oakgit.search.hits import Hit
+from oakgit.search.ranking import DEPTH, Match, rank
+
+# The most that each can add to a score: enough to settle a close call, and no more.
+IMPORTANCE, RECENCY, SAME_FILE = 0.08, 0.03, 0.12
+HALF_LIFE_DAYS = 180
+_NAME = re.compile(r"[^\s,;()\[\]<>\"'`]*\w")
+_ID_START = re.compile(r"[a-z]-\w{4,}|[0-9a-f-]{8,}|(?=.*\d)(?=.*[a-z])[0-9a-z]{6,10}")
+
+
+def record_hits(
+    store: Store,
+    query: str,
+    where: Filter,
+    limit: int,
+    mode: str,
+    files: Sequence[str],
+    *,
+    relevant: bool,
+    wait: bool,
+) -> list[Hit]:
+    catalog = store.catalog(wait=wait)
+    allowed = _passing(catalog, catalog.version, where)
+    if not len(allowed):
+        return []
+    index = knowledge.knowledge_index(store, wait=wait, catalog=catalog)
+    names = _NAME.findall(query)
+    paths = [Anchor.parse(path).path for path in (*files, *(name for name in names if "/" in name))]
+    matches = rank(
+        index,
+        query,
+        allowed=allowed,
+        limit=max(limit, DEPTH * relevant),
+        mode=mode,
+        boost=lambda numbers: _standing(catalog, numbers, paths),
+    )
+    top = 1 + max((match.score for match in matches), default=0)
+    named = {n: Match(n, 0, top, 1.0, {"named": top}) for n in _named(catalog, names) if n in allowed}
+    matches = [*named.values(), *(match for match in matches if match.number not in named)]
+    matches = [match for match in matches if not relevant or match.label != "low"][:limit]
+    records = catalog.by_number(match.number for match in matches)
+    drifts = drift_of(store, records.values())
+    return [
+        _hit(match, record, query, drifts[record.id].state if record.id in drifts else None)
+        for match in matches
+        if (record := records.get(match.number))
+    ]
+
+
+@lru_cache(maxsize=8)
+def _passing(catalog: Catalog, version: str, where: Filter) -> Array:
+    return np.array(catalog.numbers(where), np.int64)
+
+
+def _named(catalog: Catalog, names: list[str]) -> Iterator[int]:
+    """The records whose id or path the query gives, or the unique start of whose id."""
+    for name in [name for name in names if len(names) == 1 or not name.isalpha()][:20]:
+        found = catalog.find(name)
+        if len(found) == 1:
+            (record,) = found
+            exact = name.lower() in (record.id.lower(), record.path.lower())
+            if (exact and (len(names) == 1 or len(name) > 4)) or _ID_START.fullmatch(name):
+                yield catalog.rows("SELECT number FROM files WHERE path = ?", [record.path])[0][0]
+
+
+def _standing(catalog: Catalog, numbers: list[int], paths: list[str]) -> dict[int, float]:
+    """A factor for each record, from its importance, its age and its being about the caller's files."""
+    chosen = ("WHERE number IN (SELECT value FROM json_each(?))", [json.dumps(numbers)])
+    anchors = catalog.rows(f"SELECT number, path FROM anchors {chosen[0]}", chosen[1]) if paths else []
+    overlapping = {n for n, anchor in anchors if any(covers(anchor, p) or covers(p, anchor) for p in paths)}
+    facts = catalog.rows(f"SELECT number, importance, created FROM records {chosen[0]}", chosen[1])
+    today = datetime.now(UTC).date()
+    factors = {}
+    for number, importance, created in facts:
+        days = max(0, (today - date.fromisoformat(created[:10])).days) if created else 0
+        freshness = 0.5 ** (days / HALF_LIFE_DAYS)
+        factors[number] = (
+            1 + IMPORTANCE * importance / 10 + RECENCY * freshness + SAME_FILE * (number in overlapping)
+        )
+    return factors
+
+
+def _hit(match: Match, record: Record, query: str, drift: str | None) -> Hit:
+    pieces = knowledge.passages(record)
+    start, text = pieces[min(match.part, len(pieces) - 1)]
+    section = None
+    if headings := knowledge.headings(knowledge.full_text(record)):
+        # A passage may hold several short sections: show the one with the most of the query's words.
+        place = start + hits.densest(text, query, sections=[at - start for at in headings])
+        above = max((at for at in headings if at <= place), default=None)
+        if above is not None:
+            section = headings[above]
+            text = text[above - start :].partition("\n")[2] if above >= start else text
+    return hits.hit(
+        match,
+        **{name: getattr(record, name) for name in ("id", "path", "title", "type", "status", "kind")},
+        **{name: getattr(record, name) for name in ("tags", "files", "created")},
+        snippet=hits.snippet(text, query),
+        section=section,
+        drift=drift,
+    )
