@@ -75,6 +75,11 @@ class Checkout:
         return self.listed("--cached", "--others", "--", *_NOT_KNOWLEDGE)
 
     @cached_property
+    def indexed(self) -> list[str]:
+        """The files that git tracks: several times quicker to list than `paths`."""
+        return self.listed("--", *_NOT_KNOWLEDGE)
+
+    @cached_property
     def tracked(self) -> Tracked:
         tracked = Tracked({}, set())
         for entry in _paths(self.repo.git("ls-files", "-z", "-t", "--stage", "--", *_NOT_KNOWLEDGE)):
@@ -83,10 +88,6 @@ class Checkout:
             if flag == "S" or mode == "160000":
                 tracked.absent.add(path)
         return tracked
-
-    @cached_property
-    def head(self) -> str | None:
-        return self.repo.head()
 
     @cached_property
     def state(self) -> str:

@@ -22,6 +22,11 @@ class Chunk:
     kind: str = "lines"
     summary: str = ""
 
+    @property
+    def title(self) -> str:
+        """The definition's name with that of its class, and what its documentation says it does."""
+        return " ".join([*self.symbol.split(".")[-2:], self.summary]).strip()
+
 
 def chunks(source: Source) -> list[Chunk]:
     """Each line with words on it is in one chunk: that of the innermost definition around it."""

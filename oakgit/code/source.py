@@ -64,6 +64,16 @@ class Source:
         exact = [each for each in found if each.symbol == symbol]
         return exact if exact and not everywhere else found
 
+    def masked(self) -> Source:
+        """The file without the secrets that are written in it, and with every line where it was."""
+        from oakgit import redaction
+
+        text = self.data.decode(errors="replace")
+        spans = redaction.find(text)
+        for start, end, _ in reversed(spans):
+            text = text[:start] + redaction.MASK + "\n" * text.count("\n", start, end) + text[end:]
+        return Source(self.path, text.encode()) if spans else self
+
     def imports(self) -> list[str]:
         """The modules that the file imports, as it spells them: `os.path`, `./util`, `serde`, `stdio.h`."""
         if self.tree is None or self.language is None:
@@ -106,6 +116,11 @@ def declaration_pattern(name: str) -> re.Pattern[str]:
     in_signature = rf"{_NOT_A_DECLARATION}[^=(#/]*(?<![\w.-]){word}[\"']?\s*(?:<.*>)?[(=:{{]"
     assigned = rf"[\w.\s]+\.{word}\s*=\s*(?:async|function|\()|\}}\s*{word};"
     return re.compile(f"{after_keyword}|{in_signature}|{assigned}")
+
+
+def is_compound(name: str) -> bool:
+    """Whether a name is of several words, as `refresh_token` and `TokenStore` are, and so unlike prose."""
+    return re.search(r"[A-Za-z0-9]_[A-Za-z0-9]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}", name) is not None
 
 
 def _named(definitions: list[Definition], symbol: str) -> list[Definition]:

@@ -1,0 +1,136 @@
+"""From code to knowledge: the records that are anchored to a file, a line or a change."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from oakgit.code.checkout import Checkout
+from oakgit.code.fingerprints import Lines, fingerprint, locate
+from oakgit.code.source import Source
+from oakgit.errors import UsageError
+from oakgit.evidence.drift import Drift, claims_in, drift_of, records_by_id
+from oakgit.evidence.traces import Trace, former_homes, traces
+from oakgit.index.filters import Filter
+from oakgit.index.store import Store
+from oakgit.records.anchors import Anchor
+from oakgit.records.model import Record
+
+OPEN = Filter(kinds=("memory", "plan", "source"), statuses=("active",), archived=False)
+_TYPE_ORDER = ("gotcha", "decision", "trade_off", "bug_fix")
+
+
+@dataclass(frozen=True)
+class Anchored:
+    record: Record
+    anchor: str
+    lines: Lines | None
+    """Where the anchored symbol or lines are now. None for a whole file, a folder or a glob."""
+    drift: Drift | None
+
+
+@dataclass(frozen=True)
+class Touch:
+    """An anchor whose code a change alters."""
+
+    anchor: str
+    lines: Lines | None
+    """Where that code is after the change. None if it is gone, or for a whole file, a folder or a glob."""
+
+
+def anchored(
+    store: Store,
+    targets: Sequence[Anchor],
+    *,
+    where: Filter = OPEN,
+    follow: bool = False,
+    limit: int | None = None,
+) -> list[Anchored]:
+    """The records anchored to some files, symbols or lines: gotchas and decisions first, then the most exact.
+
+    Code that moved here is known once its records have been checked for drift. `follow` checks them all.
+    """
+    catalog = store.catalog()
+    if follow:
+        traces(store, claims_in(catalog, where))
+    paths = [target.path for target in targets]
+    claims = claims_in(catalog, replace(where, files=(*paths, *former_homes(store, paths)))) if paths else []
+    checkout = Checkout(store.repo)
+    spans = [(target.path, _span(checkout, target)) for target in targets]
+    best: dict[str, tuple[float, str, Lines | None]] = {}
+    for claim, trace in traces(store, claims).items():
+        anchor = Anchor.parse(claim.anchor)
+        lines = trace.lines if anchor.symbol or anchor.lines else None
+        if any(_points_at(anchor, trace, lines, path, span) for path, span in spans):
+            breadth = lines[1] - lines[0] if lines else 1e9 if trace.lines else 2e9
+            if claim.id not in best or breadth < best[claim.id][0]:
+                best[claim.id] = (breadth, claim.anchor, lines)
+    records = list(records_by_id(catalog, best).values())
+    records.sort(key=lambda record: (urgency(record), best[record.id][0], -record.importance, record.id))
+    drifts = drift_of(store, records[:limit])
+    return [Anchored(record, *best[record.id][1:], drifts.get(record.id)) for record in records[:limit]]
+
+
+def touches(record: Record, before: Source | None, after: Source | None) -> list[Touch]:
+    """The anchors of a record that a change to one file alters. It needs no checkout.
+
+    `before` is None for a new file and `after` for a deleted one; their paths differ for a renamed one.
+    Formatting, comments, a rename and a symbol's neighbours alter nothing.
+    """
+    found = []
+    for text in record.files:
+        anchor = Anchor.parse(text)
+        if not any(source and anchor.matches(source.path) for source in (before, after)):
+            continue
+        old = locate(before, anchor.symbol, anchor.lines, record.fingerprints.get(text)) if before else None
+        lines = old.lines if old and anchor.lines else anchor.lines
+        known = fingerprint(before, anchor.symbol, lines) if before and old else None
+        new = locate(after, anchor.symbol, lines, known) if after else None
+        if (old is None) != (new is None) or (new and not new.same):
+            found.append(Touch(text, new.lines if new and (anchor.symbol or anchor.lines) else None))
+    return found
+
+
+def target(store: Store, text: str) -> Anchor:
+    """An anchor as a person or an agent types it, with its path from the top of the repository.
+
+    A path may be absolute, or relative to the top or, failing that, to the current folder.
+    """
+    anchor, root = Anchor.parse(text), store.repo.root
+    if not text.strip() or "\0" in text or "\n" in text.strip():
+        raise UsageError(f"{text!r} is not a path. Give a file, a folder, a glob, PATH#SYMBOL or PATH:LINE.")
+    path = os.path.join(root, anchor.path)
+    nearby = os.path.abspath(anchor.path)
+    if not (os.path.lexists(path) and not anchor.path.startswith("..")) and os.path.lexists(nearby):
+        path = nearby if _within(root, nearby) else path
+    relative = _within(root, path)
+    if relative is None:
+        raise UsageError(f"{anchor.path} is outside the repository. Name a file inside {root}.")
+    return replace(anchor, path="**" if relative == "." else relative)
+
+
+def _within(root: str, path: str) -> str | None:
+    relative = os.path.relpath(os.path.realpath(path), root).replace(os.sep, "/")
+    return None if f"{relative}/".startswith("../") else relative
+
+
+def urgency(record: Record) -> int:
+    """Sorts gotchas first, then decisions."""
+    return _TYPE_ORDER.index(record.type) if record.type in _TYPE_ORDER else len(_TYPE_ORDER)
+
+
+def _span(checkout: Checkout, target: Anchor) -> Lines | None:
+    source = checkout.source(target.path) if target.symbol else None
+    if source is None:
+        return target.lines
+    if place := locate(source, target.symbol, None, None):
+        return place.lines
+    raise UsageError(f"{target.path} defines no {target.symbol}. Check the spelling, or name a line instead.")
+
+
+def _points_at(anchor: Anchor, trace: Trace, lines: Lines | None, path: str, span: Lines | None) -> bool:
+    here = Anchor(path).matches(trace.path) and trace.lines is not None  # `path` may be a folder
+    if lines:
+        return here and (span is None or (lines[0] <= span[1] and span[0] <= lines[1]))
+    if span and (anchor.symbol or anchor.lines):
+        return False
+    return here or anchor.matches(path) or Anchor(path).matches(anchor.path)

@@ -1,0 +1,95 @@
+"""What git remembers of anchored files: their earlier versions, their renames and the commits to them."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from functools import cached_property, lru_cache
+
+from oakgit.code.checkout import KNOWLEDGE
+from oakgit.code.source import Source
+from oakgit.git import history
+from oakgit.git.history import Commit
+from oakgit.git.repo import Repo
+
+_FEW = 10
+"""Up to this many files, a `git log` each is quickest, because it stops at the first commit that it finds."""
+_LONGEST_CHAIN = 10
+_RECENT = 50
+_SWEEPING = 30
+"""A commit to more files than this says nothing of which belong together."""
+_RENAMES = ("-r", "-z", "-M", "--name-status", "--diff-filter=R")
+_NO_FETCH = {"GIT_NO_LAZY_FETCH": "1"}  # what a partial clone lacks stays unknown
+
+
+class History:
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self.blob = lru_cache(maxsize=64)(self._blob)
+        self._blob_ids: dict[tuple[str, str], str | None] = {}
+
+    def _blob(self, id: str | None, path: str) -> Source | None:
+        data = id and self.repo.git_bytes(
+            "cat-file", "--batch", input=f"{id}\n".encode(), ok=(0, 128), env=_NO_FETCH
+        )
+        header, _, rest = (data or b"").partition(b"\n")
+        return Source(path, rest[:-1]) if b" blob " in header else None
+
+    def expect(self, versions: Iterable[tuple[str, str]]) -> None:
+        """Look up many `(commit, path)` at once, ahead of `at`."""
+        wanted = [each for each in set(versions) - self._blob_ids.keys() if each[1].isprintable()]
+        if wanted:
+            names = "".join(f"{commit}:{path}\n" for commit, path in wanted)
+            said = self.repo.git(
+                "cat-file", "--batch-check=%(objectname)", input=names, ok=(0, 128), env=_NO_FETCH
+            )
+            ids = [line if line.isalnum() else None for line in said.split("\n")]
+            self._blob_ids.update(zip(wanted, ids, strict=False))
+
+    def at(self, commit: str, path: str) -> Source | None:
+        self.expect([(commit, path)])
+        return self.blob(self._blob_ids.get((commit, path)), path)
+
+    @cached_property
+    def head(self) -> str | None:
+        return self.repo.head()
+
+    def log(self, paths: Collection[str], *options: str) -> list[Commit]:
+        """The current branch's commits to some files, newest first."""
+        return history.log(self.repo, [self.head], *options, paths=list(paths)) if paths and self.head else []
+
+    def last_commits(self, paths: Collection[str], *options: str) -> dict[str, str]:
+        """For each file, the last commit that changed it."""
+        if len(paths) <= _FEW:
+            return {path: commit.id for path in paths for commit in self.log([path], "-1", *options)}
+        commits = reversed(self.log(paths, *options))
+        return {path: commit.id for commit in commits for path in commit.blobs if path in paths}
+
+    def renames(self, paths: Collection[str]) -> dict[str, list[str]]:
+        """The later names of files that are gone, in order, as far as git can tell."""
+        names = {path: [path] for path in paths}
+        following = dict(names)
+        for _ in range(_LONGEST_CHAIN):
+            deletions = self.last_commits(following.keys(), "--diff-filter=D")
+            moves = {id: self._moves("diff-tree", "--no-commit-id", id) for id in set(deletions.values())}
+            renamed = {old: moves[id][old] for old, id in deletions.items() if old in moves[id]}
+            following = {new: following[old] for old, new in renamed.items() if new not in following[old]}
+            for new, chain in following.items():
+                chain.append(new)
+        uncommitted = self._moves("diff-index", "HEAD") if names else {}
+        return {
+            path: [*chain[1:], *filter(None, [uncommitted.get(chain[-1])])] for path, chain in names.items()
+        }
+
+    def _moves(self, command: str, *arguments: str) -> dict[str, str]:
+        words = self.repo.git(command, *_RENAMES, *arguments, "--", ok=(0, 128), env=_NO_FETCH).split("\0")
+        return dict(zip(words[1::3], words[2::3], strict=False))
+
+    def companions(self, path: str) -> tuple[int, Counter[str]]:
+        """How many of a file's recent commits were of ordinary size, and what else those changed."""
+        commits = self.log([path], "--no-merges", "--full-diff", f"-{_RECENT}")
+        ordinary = [commit.blobs for commit in commits if len(commit.blobs) <= _SWEEPING]
+        others = (other for paths in ordinary for other in paths if not other.startswith(KNOWLEDGE))
+        return len(ordinary), Counter(other for other in others if other != path)
+
+    def holds(self, commit: str) -> bool:
+        """Whether the current branch still has a commit, which a rebase may have replaced."""
+        return self.repo.git("merge-base", "--end-of-options", commit, "HEAD", ok=(0, 1, 128)) == commit

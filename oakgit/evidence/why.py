@@ -1,0 +1,86 @@
+"""The decisions and gotchas behind a piece of code."""
+
+from dataclasses import dataclass, replace
+
+from oakgit.code.checkout import Checkout
+from oakgit.errors import OakError
+from oakgit.evidence.anchored import OPEN, Anchored, anchored, target
+from oakgit.git import history
+from oakgit.index.store import Store
+from oakgit.records.anchors import Anchor
+
+
+@dataclass(frozen=True)
+class Reason:
+    id: str
+    path: str
+    title: str
+    type: str
+    status: str
+    body: str
+    author: str | None
+    created: str | None
+    anchor: str | None
+    """The anchor that points here. None for a memory that the line's last commit resolved."""
+    lines: tuple[int, int] | None
+    """Where the anchored symbol or lines are now."""
+    drift: str | None
+
+
+@dataclass(frozen=True)
+class Why:
+    target: str
+    symbol: str | None
+    """The innermost definition around the line that was asked about."""
+    results: tuple[Reason, ...]
+
+
+def why(store: Store, place: str, *, include_resolved: bool = False) -> Why:
+    """What is recorded about `PATH`, `PATH:LINE` or `PATH#SYMBOL`, following code that has moved there."""
+    asked = target(store, place)
+    checkout = Checkout(store.repo)
+    source = checkout.source(asked.path)
+    symbol = asked.symbol
+    if source and asked.lines:
+        line = asked.lines[0]
+        if not 1 <= line <= len(source.lines):
+            raise OakError(f"{asked.path} has no line {line}: it has {len(source.lines)}.")
+        around = [each.symbol for each in source.definitions if each.top <= line <= each.end]
+        symbol = around[-1] if around else None
+    where = replace(OPEN, statuses=()) if include_resolved else OPEN
+    found = anchored(store, [asked], where=where, follow=True)
+    if source and asked.lines:
+        shown = {each.record.id for each in found}
+        found += [each for each in _fixed_here(store, asked.path, asked.lines) if each.record.id not in shown]
+    if not (found or source or checkout.first(asked.path, Anchor(asked.path).matches)):
+        raise OakError(f"There is no file {asked.path}, and no record is anchored to it. Check the spelling.")
+    return Why(str(asked), symbol, tuple(map(_reason, found)))
+
+
+def _fixed_here(store: Store, path: str, lines: tuple[int, int]) -> list[Anchored]:
+    """The memories that the commits behind some lines resolved: a fix is often the reason for odd code."""
+    options = ("--porcelain", "--no-textconv", "-w", "-L", f"{lines[0]},{lines[1]}")
+    blame = store.repo.git("blame", *options, "--", path, ok=(0, 128))
+    first_words = {line.partition(" ")[0] for line in blame.split("\n")}
+    ids = [word for word in first_words if len(word) >= 40 and word.isalnum() and word.strip("0")]
+    commits = history.log(store.repo, ids, "--no-walk") if ids else []
+    names = [
+        name
+        for each in commits
+        for value in each.trailers("Oak-Resolves")
+        for name in value.replace(",", " ").split()
+    ]
+    catalog = store.catalog()
+    return [
+        Anchored(found[0], "", None, None)
+        for found in map(catalog.find, dict.fromkeys(names))
+        if len(found) == 1
+    ]
+
+
+def _reason(found: Anchored) -> Reason:
+    record = found.record
+    facts = (record.id, record.path, record.title, record.type, record.status, record.body, record.author)
+    return Reason(
+        *facts, record.created, found.anchor or None, found.lines, found.drift.state if found.drift else None
+    )

@@ -1,0 +1,99 @@
+"""The code index: which files it holds, and the documents that they become. It is built on first use."""
+
+import hashlib
+import os
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from oakgit import settings
+from oakgit.code.checkout import Checkout, digest
+from oakgit.code.chunks import Chunk, chunks
+from oakgit.code.selection import skipped_by_content, skipped_by_name
+from oakgit.code.source import MAX_SOURCE_BYTES
+from oakgit.index import engine
+from oakgit.index.exclusions import is_excluded
+from oakgit.index.store import Store
+
+NAME = "code"
+
+
+class CodeFiles:
+    """The files that code search reads. The engine knows a file by its path's hash, a chunk by its place."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.checkout = Checkout(store.repo)
+        self._excluded = settings.load(store.repo.root).exclude  # a server outlives changes to it
+        self.skipped: Counter[str] = Counter()
+        self.paths: dict[int, str] = {}
+        for path in self.checkout.paths:
+            if reason := self._left_out(path):
+                self.skipped[reason] += 1
+            else:
+                self.paths[_number(path)] = path
+
+    def _left_out(self, path: str) -> str | None:
+        if is_excluded(path, self._excluded):
+            return "excluded"
+        if reason := skipped_by_name(path):
+            return reason
+        size = self.checkout.stamp(path).partition(":")[0]
+        return "not a file" if not size else "too large" if int(size) > MAX_SOURCE_BYTES else None
+
+    def index(self, *, wait: bool = True) -> engine.SearchIndex:
+        stamps = {number: self.checkout.stamp(path) for number, path in self.paths.items()}
+        version = digest(*self.paths.values(), *stamps.values())
+
+        def keys() -> dict[int, int]:
+            # The path's hash leads, so that ties fall the same way in every clone.
+            return {number: number ^ zlib.crc32(stamp.encode()) for number, stamp in stamps.items()}
+
+        return engine.open_index(self.store, NAME, engine.Source(version, keys, self._documents), wait=wait)
+
+    def chunks(self, number: int) -> list[Chunk]:
+        source = self.checkout.source(self.paths[number]) if number in self.paths else None
+        return chunks(source.masked()) if source and not skipped_by_content(source) else []
+
+    def _documents(self, numbers: Sequence[int]) -> Iterator[engine.Document]:
+        for number in numbers:
+            found = self.chunks(number)
+            path = os.path.splitext(self.paths.get(number, ""))[0]
+            for chunk in found:
+                yield engine.Document(number, chunk.title, chunk.text, path)
+            if not found:  # so that the file isn't read again until it changes
+                yield engine.Document(number, "", "")
+
+
+def _number(path: str) -> int:
+    return int.from_bytes(hashlib.blake2b(os.fsencode(path), digest_size=8).digest()) >> 1
+
+
+@dataclass(frozen=True)
+class CodeIndexStatus:
+    files: int
+    chunks: int
+    languages: dict[str, int]
+    """Files by language; `text` is searched by lines."""
+    skipped: dict[str, int]
+    """Files by the reason that they are left out. Those that git ignores are not counted."""
+    strategy: str
+
+
+def index_code(store: Store, *, force: bool = False) -> CodeIndexStatus:
+    """Bring the code index up to date, or with `force` build it anew, and say what it holds."""
+    if force:
+        engine.discard(store, NAME)
+    found = CodeFiles(store)
+    index = found.index()
+    languages: Counter[str] = Counter()
+    for source in filter(None, map(found.checkout.source, found.paths.values())):
+        if reason := skipped_by_content(source):
+            found.skipped[reason] += 1
+        else:
+            languages[source.language.name if source.language else "text"] += 1
+    rows = index.passages.rows[index.passages.live]
+    count = int(rows["lengths"].any(axis=1).sum())
+    skipped = dict(found.skipped.most_common())
+    return CodeIndexStatus(languages.total(), count, dict(languages.most_common()), skipped, index.strategy)

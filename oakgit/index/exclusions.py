@@ -1,0 +1,56 @@
+"""The team's list of what code search leaves out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from oakgit import settings
+from oakgit.code.checkout import Checkout
+from oakgit.errors import OakError, UsageError
+from oakgit.index.store import Store
+from oakgit.records.anchors import Anchor, covers
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    pattern: str
+    files: int
+    """How many files it covers."""
+
+
+@dataclass(frozen=True)
+class Exclusions:
+    results: tuple[Exclusion, ...]
+    changed: bool
+
+
+def exclude(
+    store: Store, *, add: Sequence[str] = (), remove: Sequence[str] = (), reset: bool = False
+) -> Exclusions:
+    """Change or just list the `exclude` setting. The settings file is left for the team to commit."""
+    root = store.repo.root
+    before = settings.load(root).exclude
+    added = [Anchor.parse(pattern).path for pattern in add]
+    if not all(added):
+        raise UsageError("A pattern can't be empty. Give a path, a folder or a glob such as '*.snap'.")
+    patterns = [] if reset else list(before)
+    for pattern in remove:
+        spellings = [each for each in patterns if Anchor.parse(each) == Anchor.parse(pattern)]
+        if not spellings:
+            raise OakError(f"{pattern} is not excluded. `oak exclude` lists what is.")
+        patterns = [each for each in patterns if each not in spellings]
+    patterns = list(dict.fromkeys([*patterns, *added]))
+    if patterns != before:
+        settings.change(root, "exclude", patterns or None)
+        store.settings = settings.load(root)
+    paths = Checkout(store.repo).paths if patterns else []
+    counted = (Exclusion(each, sum(is_excluded(path, [each]) for path in paths)) for each in patterns)
+    return Exclusions(tuple(counted), patterns != before)
+
+
+def is_excluded(path: str, patterns: Sequence[str]) -> bool:
+    """As in .gitignore, a name with no slash inside it applies in every folder."""
+    for pattern in patterns:
+        pattern = pattern.removeprefix("./").rstrip("/")
+        if covers(pattern.lstrip("/"), path) or ("/" not in pattern and pattern in path.split("/")):
+            return True
+    return False

@@ -1,0 +1,88 @@
+"""Code search: definitions and windows of lines, with source above tests, docs and configuration."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+
+from oakgit.code.chunks import Chunk
+from oakgit.code.selection import role
+from oakgit.errors import UsageError
+from oakgit.index.code import CodeFiles
+from oakgit.index.store import Store
+from oakgit.records.anchors import Anchor
+from oakgit.search.hits import Results, hit
+from oakgit.search.ranking import rank
+
+ROLE_WEIGHTS = {"source": 1.0, "test": 0.8, "docs": 0.75, "config": 0.7, "i18n": 0.3}
+PREVIEW_LINES = 6
+_PREVIEW_WIDTH = 160
+# Names that are also words or identifiers, such as `go` and `shell`, stay in the query.
+_LANGUAGE = re.compile(
+    r"(?<!\S)(?:(?:in|with|using) )?"
+    r"(?:python ?[23]?|javascript|typescript|golang|java|rust|ruby|c\+\+|c#)(?!\S)",
+    re.IGNORECASE,
+)
+
+
+def search_code(
+    store: Store,
+    query: str,
+    *,
+    limit: int = 10,
+    mode: str = "hybrid",
+    weight: bool = True,
+    files: Sequence[str] = (),
+    wait: bool = True,
+) -> Results:
+    """The best chunks of the working tree, or of those of its paths, folders and globs that `files` names."""
+    if store.source:
+        raise UsageError("Code search reads the working tree. Leave out --at, or search knowledge only.")
+    found = CodeFiles(store)
+    index = found.index(wait=wait)
+    scopes = [Anchor.parse(text) for text in files]
+    allowed = None
+    if scopes:
+        allowed = [number for number, path in found.paths.items() if any(one.matches(path) for one in scopes)]
+
+    def by_role(numbers: list[int]) -> dict[int, float]:
+        return {number: ROLE_WEIGHTS[role(found.paths[number])] for number in numbers}
+
+    asked = _without_language(query)
+    boost = by_role if weight else None
+    matches = rank(index, asked, allowed=allowed, limit=limit, mode=mode, parts=True, boost=boost)
+    chunks = {number: found.chunks(number) for number in {match.number for match in matches}}
+    hits = []
+    for match in matches:
+        # A file may have been cut short since the index was checked.
+        for chunk in chunks[match.number][match.part : match.part + 1]:
+            path, lines = found.paths[match.number], (chunk.start, chunk.end)
+            place = {"path": path, "symbol": chunk.symbol or None, "lines": lines}
+            id = str(Anchor(path, lines=lines))
+            labels = {"title": chunk.symbol or path, "type": "code", "kind": "code", "status": "active"}
+            hits.append(hit(match, id=id, snippet=preview(chunk, asked), **labels, **place))
+    return Results(index.strategy, tuple(hits))
+
+
+def _without_language(query: str) -> str:
+    """Code seldom names its own language, so in "sort a list in python" the name only misleads."""
+    shorter = _LANGUAGE.sub("", query)
+    return shorter if len(shorter.split()) > 1 and '"' not in query else query
+
+
+def preview(chunk: Chunk, query: str) -> str:
+    """A few lines: a definition's head, and the place where most of the query's words stand."""
+    lines = [line.rstrip() for line in chunk.text.split("\n") if line.strip()]
+    words = set(re.findall(r"\w{3,}", query.lower()))
+    name = chunk.symbol.rpartition(".")[2]
+    declares = re.compile(rf"(?!\s*[#/*@]).*?{re.escape(name)}")
+    head = next((at for at, line in enumerate(lines) if declares.match(line)), 0)
+    counts = [sum(word in line.lower() for word in words) for line in lines]
+    best = max(range(head, len(lines)), key=counts.__getitem__)
+    if best < head + PREVIEW_LINES:
+        shown = lines[head : head + PREVIEW_LINES]
+    elif chunk.kind == "lines":
+        shown = lines[best - 1 : best + PREVIEW_LINES - 1]
+    else:
+        indent = lines[best][: -len(lines[best].lstrip())]
+        shown = [*lines[head : head + 2], f"{indent}…", *lines[best - 1 : best + 2]]
+    return "\n".join(line[:_PREVIEW_WIDTH] for line in textwrap.dedent("\n".join(shown)).split("\n"))

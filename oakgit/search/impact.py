@@ -1,0 +1,125 @@
+"""What a change to some files may touch: their definitions, their users, their tests and their companions."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from oakgit.code.checkout import Checkout, Line
+from oakgit.code.definitions import Definition
+from oakgit.code.languages import language_of
+from oakgit.code.selection import role, skipped_by_name
+from oakgit.code.source import Source, is_compound
+from oakgit.evidence.history import History
+from oakgit.index.exclusions import is_excluded
+from oakgit.index.store import Store
+from oakgit.records.anchors import Anchor
+
+RELATIONS = ("defines", "uses", "tests", "changes_with", "matches")
+_MOST_NAMES = 12
+_MOST_EACH = 12
+_MODULE_FILES = ("__init__", "index", "mod", "lib", "main")
+_TEST_AFFIXES = re.compile(r"^test_?|[._-]?(tests?|spec)$", re.IGNORECASE)
+_COMMENT = re.compile(r"\s*(#(?!include)|//|/?\*)")
+
+
+@dataclass(frozen=True)
+class Code:
+    path: str
+    relation: str
+    """One of RELATIONS."""
+    symbol: str | None = None
+    lines: tuple[int, int] | None = None
+    detail: str = ""
+    """A definition's summary, the names that a file uses, how often it changes too, or a preview."""
+
+
+def impact(store: Store, task: str, targets: Sequence[Anchor]) -> list[Code]:
+    """The code around some files, the most telling of each relation first."""
+    checkout = Checkout(store.repo)
+    own = {target.path for target in targets}
+    words = set(re.findall(r"[a-z0-9]{3,}", task.lower()))
+    found = []
+    for target in targets:
+        source = None if skipped_by_name(target.path) else checkout.source(target.path)
+        if source is None:
+            continue
+        definitions = _telling(source.masked(), target, words)
+        found += [
+            Code(source.path, "defines", each.symbol, (each.start, each.end), each.summary)
+            for each in definitions[:_MOST_EACH]
+        ] or [Code(source.path, "defines")]
+        others = [*_users(checkout, source, definitions), *_companions(checkout, source.path)]
+        found += [each for each in others if each.path not in own and _is_shown(store, each.path)]
+    unique = {(each.path, each.relation, each.symbol): each for each in found}
+    return list(unique.values())
+
+
+def _is_shown(store: Store, path: str) -> bool:
+    return not skipped_by_name(path) and not is_excluded(path, store.settings.exclude)
+
+
+def _telling(source: Source, target: Anchor, words: set[str]) -> list[Definition]:
+    """A file's definitions: those that the task names, then the public ones from the outside in."""
+    definitions = source.find(target.symbol) if target.symbol else source.definitions
+    if target.lines:
+        first, last = target.lines
+        definitions = [each for each in definitions if each.start <= last and first <= each.end]
+
+    def order(each: Definition) -> tuple[int, bool, bool, int]:
+        named = sum(word in each.name.lower() for word in words)
+        return -named, each.name.startswith("_"), each.kind == "variable", each.symbol.count(".")
+
+    return sorted({each.symbol: each for each in definitions}.values(), key=order)
+
+
+def _users(checkout: Checkout, source: Source, definitions: list[Definition]) -> Iterator[Code]:
+    """The files that use a file's names. A plain name such as `run` counts only beside the module's own."""
+    folder, stem = posixpath.dirname(source.path), _stem(source.path)
+    module = posixpath.basename(folder) if stem in _MODULE_FILES or source.path.endswith(".go") else stem
+    outermost = min((each.symbol.count(".") for each in source.definitions), default=0)
+    public = [each for each in definitions if not each.name.startswith("__")]
+    top = {each.name for each in public if each.symbol.count(".") == outermost}
+    chosen = [each.name for each in public if each.name in top or is_compound(each.name)]
+    names = list(dict.fromkeys(chosen))[:_MOST_NAMES]
+    pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, [*names, module or stem]))})\b")
+    mentions: dict[str, dict[str, Line]] = defaultdict(dict)
+    for line in checkout.grep([*names, module or stem], "--untracked") if source.language else ():
+        if language_of(line.path) and not _COMMENT.match(line.text):
+            for name in pattern.findall(line.text):
+                mentions[line.path].setdefault(name, line)
+
+    ranked = []
+    namesakes = [path for path in checkout.paths if stem.lower() in path.lower() and _tests(path, stem)]
+    for path in {*mentions, *namesakes} - {source.path}:
+        lines = mentions[path]
+        near = module in lines or (path.endswith(".go") and posixpath.dirname(path) == folder)
+        used = [name for name in names if name in lines and (near or (name in top and is_compound(name)))]
+        if used or path in namesakes:
+            ranked.append((path not in namesakes, not near, -len(used), path, used))
+    counts = {"uses": 0, "tests": 0}
+    for *_, path, used in sorted(ranked):
+        relation = "tests" if role(path) == "test" else "uses"
+        counts[relation] += 1
+        if counts[relation] <= _MOST_EACH:
+            number = mentions[path][used[0]].number if used else None
+            yield Code(path, relation, None, (number, number) if number else None, ", ".join(used[:4]))
+
+
+def _tests(path: str, stem: str) -> bool:
+    return (
+        role(path) == "test"
+        and _TEST_AFFIXES.sub("", _stem(path)).lower() == stem.lower() not in _MODULE_FILES
+    )
+
+
+def _stem(path: str) -> str:
+    return posixpath.splitext(posixpath.basename(path))[0]
+
+
+def _companions(checkout: Checkout, path: str) -> Iterator[Code]:
+    commits, together = History(checkout.repo).companions(path)
+    for other, count in together.most_common(_MOST_EACH // 2):
+        if count >= max(2, commits / 5) and checkout.stamp(other):
+            yield Code(other, "changes_with", detail=f"{count} of {commits} commits")
