@@ -25,7 +25,7 @@ _EXPLAINING = re.compile(r"\s*(this|that|otherwise|see|reason|why|rationale)\b",
 _CHANGED = re.compile(r"\b(now|again|instead|new(?= \w+( \w+)? is)|previously)\b", re.I)
 _UNSURE = re.compile(r"\b(maybe|probably|not sure|temporar\w+|for the moment)\b", re.I)
 _UNREAL = re.compile(
-    r"\b(consider\w*|propos\w+|plan(s|ned|ning)? to|going to|wants? to|would|could(?! not)|evaluat\w+"
+    r"\b(consider(ing)?|propos\w+|plan(s|ned|ning)? to|going to|wants? to|would|could(?! not)|evaluating"
     r"|tried|trying|experiment\w*|prototyp\w+|todo|next (week|month|quarter|year|sprint)"
     r"|will(?! not| now)|eventually|^if|(decided|chose) (not|against)"
     r"|should (\w+ )?(move|switch|migrate|replace|upgrade|raise|increase|drop))\b",
@@ -42,7 +42,10 @@ _KEEPING = re.compile(r"\b(still|unchanged|unaffected|stays?|remains?|keeps (its
 _OPTION = re.compile(
     r"\b(can|may|able to|(compatible|available|tested|used|known) (with|for|on|in|by|against))\b"
 )
-_PAST = re.compile(r"\b(was|were|had|took|lasted|reached|returned|failed|ran|saw|showed|measured|found)\b")
+_PAST = re.compile(
+    r"\b(was|were|had|took|lasted|reached|returned"
+    r"|failed(?= (after|at|with|in|on))|ran|saw|showed|measured|found)\b"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +85,10 @@ class Clause:
     def one_of_many(self) -> bool:
         """It gives one of several things that hold side by side, such as what a library supports."""
         return self.verb in english.ADDITIVE or bool(_OPTION.search(self.text))
+
+    @property
+    def passive(self) -> bool:
+        return bool(self.verb and re.search(r"\b(is|are|be|was|were|been|gets?)\b", self.text))
 
     @property
     def has(self) -> bool:

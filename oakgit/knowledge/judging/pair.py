@@ -43,15 +43,15 @@ class Pair:
         lost, gained = self._unmatched(values)
         if self._swapped() or any(_same_spot(*words) for words in product(lost, gained)):
             return False
-        lost, gained = _telling(lost), _telling(gained)
+        lost, gained = telling(lost), telling(gained)
         if any(word.key in english.SCOPES for word in lost + gained):
             return False
-        shared = {word.key for word in _telling(self.older.about(self.old)) if word not in values}
+        shared = {word.key for word in telling(self.older.about(self.old)) if word not in values}
         shared &= self.mentioned
         if named:
             familiar = {word.phrase for word in self.new.words if word.key in shared}
             topic = [word for word in gained if word.role in ("subject", "scope") or word.retired]
-            if any(word.phrase not in familiar or word.name or word.measure is not None for word in topic):
+            if any(word.phrase not in familiar or word.exact for word in topic):
                 return False
             return not (topic and any(word.role != "verb" for word in lost))
         if not shared or not all(self._harmless(word, values, lost) for word in gained):
@@ -68,42 +68,43 @@ class Pair:
         lost, gained = self._unmatched(())
         if self.opposed() or any(_same_spot(*words) for words in product(lost, gained)):
             return False
-        extra = _telling(lost + gained)
-        if any(word.name or word.measure is not None or word.key in english.SCOPES for word in extra):
+        if old.keys & self.newer.retired - self.older.retired:
             return False
-        if any(word.role != "object" for word in extra) or (_telling(lost) and _telling(gained)):
+        extra = telling(lost + gained)
+        if extra and new.changed != old.changed:
+            return False
+        if any(word.exact or word.key in english.SCOPES for word in extra):
+            return False
+        if any(word.role != "object" for word in extra) or (telling(lost) and telling(gained)):
             return False
         return len(old.keys & new.keys) >= max(2, 3 * len(extra))
 
     def rewords(self) -> bool:
         """Whether the two memories, which these clauses open, say the same in other words."""
         older, newer = self.older, self.newer
-        lost = _telling(word for word in older.words if word.key not in newer.keys)
-        gained = _telling(word for word in newer.words if word.key not in older.keys)
-        if len((older.keys & newer.keys) - english.GENERIC) < 4 or newer.changed > older.changed:
+        if (
+            len((older.keys & newer.keys) - english.GENERIC) < 4
+            or (older.keys ^ newer.keys) & english.CHANGES
+        ):
             return False
-        if any(word.key in english.SCOPES for word in lost + gained) or newer.confined != older.confined:
+        if newer.changed > older.changed or newer.confined != older.confined:
             return False
-        if all(any(word.name or word.measure is not None for word in side) for side in (lost, gained)):
+        lost = telling(word for word in older.words if word.key not in newer.keys)
+        gained = telling(word for word in newer.words if word.key not in older.keys)
+        odd = {*lost, *gained}
+        if keys(odd) & english.SCOPES or all(any(word.exact for word in side) for side in (lost, gained)):
             return False
-        for old, new in product(lost, gained):
-            if _same_spot(old, new) or (
-                (old.name or new.name) and (old.role, old.link) == (new.role, new.link)
-            ):
+        for word in odd.intersection(self.old.words + self.new.words):
+            if word.role == "scope" or (word.role == "subject" and (word.before or word.name)):
                 return False
-        if any(word in lost + gained and word.role == "scope" for word in (*self.old.words, *self.new.words)):
-            return False
-        subjects = [
-            [w for w in clause.words if w.role == "subject" and w in lost + gained]
-            for clause in (self.old, self.new)
-        ]
-        if all(subjects) or any(word.before or word.name for word in subjects[0] + subjects[1]):
-            return False
-        return not any(
-            Pair(old, new, older, newer).opposed()
-            for old, new in product(older.clauses, newer.clauses)
-            if 2 * len(old.keys & new.keys) > min(len(old.keys), len(new.keys))
-        )
+        for old, new in product(older.clauses, newer.clauses):
+            if 2 * len(old.keys & new.keys) > min(len(old.keys), len(new.keys)):
+                swaps = product(odd.intersection(old.words), odd.intersection(new.words))
+                if Pair(old, new, older, newer).opposed() or any(
+                    _same_spot(a, b) or (a.role, a.link) == (b.role, b.link) for a, b in swaps
+                ):
+                    return False
+        return True
 
     def opposed(self) -> bool:
         """Whether the two put the same words to different ends."""
@@ -128,17 +129,22 @@ class Pair:
     def _swapped(self) -> bool:
         """Whether the same parties have changed places, as in "A calls B" and "B calls A"."""
 
-        def only(clause: Clause, role: str) -> set[str]:
-            keys = {word.key for word in clause.words if word.role == role and word.link != "by"}
-            return keys - {word.key for word in clause.words if word.role != role}
+        def only(clause: Clause, role: str) -> frozenset[str]:
+            others = keys(word for word in clause.words if word.role != role)
+            return clause.keys - others
 
         crossed = only(self.old, "subject") & only(self.new, "object")
         back = only(self.old, "object") & only(self.new, "subject")
-        passive = any(word.link == "by" for word in (*self.old.words, *self.new.words))
+        passive = self.old.passive != self.new.passive
         return bool(crossed and back and self.old.verb == self.new.verb != "") and not passive
 
 
-def _telling(words: Iterable[Word]) -> list[Word]:
+def keys(words: Iterable[Word]) -> set[str]:
+    return {word.key for word in words}
+
+
+def telling(words: Iterable[Word]) -> list[Word]:
+    """The words that tell one thing from another."""
     return [word for word in words if word.name or word.key not in english.GENERIC]
 
 
@@ -148,7 +154,7 @@ def _same_spot(lost: Word, gained: Word) -> bool:
         return False
     if lost.before and lost.before == gained.before:
         return lost.key not in english.ATTRIBUTES or gained.key not in english.ATTRIBUTES
-    return bool(lost.after and lost.after == gained.after and _telling([lost, gained]))
+    return bool(lost.after and lost.after == gained.after and telling([lost, gained]))
 
 
 def _reversed(first: Word, second: Word) -> bool:

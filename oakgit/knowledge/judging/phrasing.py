@@ -42,6 +42,11 @@ _REWRITES = [
         (r"\bsince (v?\d[\w.-]*\w|(last|this) \w+|the( [\w.-]+){1,3}(?=[,.;]|$)),?", "now"),
         (r"\bfrom( [\w.-]+){1,2} on(wards?)?(?=[.,;]|$)|\b(under|per) the new \w+", "now"),
         (r"\b(last|this) (week|month|sprint|quarter)\b|\bon \d{4}-\d\d-\d\d", ""),
+        (
+            r"\b(was|were|has been|have been) (changed|updated) to (?=(allow|use|run|return|require)\b)",
+            "now ",
+        ),
+        (r"[$€£](\d[\d,]*(\.\d+)?)\b", r"\1 dollars"),
         (r"\bnow that\b", "now because"),
         (r"\bfor now\b", "temporarily"),
         (r"\b(is|are) now not (used|read|in use)(?=[.;]|$)|\b(is|are) out(?=[.;,])", "is removed"),
@@ -78,6 +83,9 @@ _REWRITES = [
         (r"\b(is|are)( now)? using\b", r"\2 uses"),
         (r"\b(turned|switched|is) on(?=[.,;]|$| by default| in| for)", "is enabled"),
         (r"\b(turned|switched|is) off(?=[.,;]|$| by default| in| for)", "is disabled"),
+        (r"\b(provided|backed|driven) by\b", "powered by"),
+        (r"\b(is|are) down to\b", "is now"),
+        (r"\b((is|are) )?(now )?valid for\b", r"\3expires after"),
         (r"\bby hand\b", "manually"),
         (r"\bpull request", "PR"),
         # Amounts

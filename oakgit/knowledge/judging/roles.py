@@ -12,6 +12,8 @@ Role = Literal["subject", "verb", "object", "scope", "aside"]
 
 _COPULAS = {"is", "are", "was", "were", "be", "been", "being", "has", "have", "had"}
 _BETWEEN_VERBS = english.AUXILIARIES | english.NEGATIONS | english.FILLERS
+_STATES = {"deprecated", "retired", "gone", "fixed", "superseded", "replaced", "renamed"}
+_SUBORDINATE = {"when", "whenever", "if", "unless", "until", "while", "where", "that"}
 _REPLACING = {"replac", "renam", "supersed", "swap"}
 
 
@@ -33,6 +35,11 @@ class Word:
     """The key of the previous word in its phrase."""
     retired: bool
     """The clause says that this no longer holds, as with Jest in "from Jest to Vitest"."""
+
+    @property
+    def exact(self) -> bool:
+        """Whether it is a name or a number, which no other word can stand for."""
+        return self.name or self.measure is not None
 
 
 class Grammar:
@@ -62,9 +69,7 @@ class Grammar:
     def _find_verb(self) -> int:
         """The position of the main verb, or of what stands for one, such as a colon."""
         lowers, start = self._lowers, self._start
-        end = next(
-            (at for at in range(start + 1, len(lowers)) if lowers[at] in ("when", "if", "that")), len(lowers)
-        )
+        end = next((at for at in range(start + 1, len(lowers)) if lowers[at] in _SUBORDINATE), len(lowers))
         for at in range(start, end):
             if lowers[at] in english.AUXILIARIES:
                 main = next((after for after in range(at, end) if lowers[after] not in _BETWEEN_VERBS), at)
@@ -119,23 +124,21 @@ class Grammar:
         return int(not following.plain and following.lower not in ("", ":", "=", "of"))
 
     def _reports_change(self) -> bool:
-        verb = self._at(self._verb)
+        """ "Was moved" reports a change, where "moves" and "is moved after a week" describe a routine."""
+        verb, before, after = self._at(self._verb), self._lowers[: self._verb], self._lowers[self._verb + 1 :]
         if verb.lower in ("cut", "went", "go", "goes"):
-            return (
-                {"from", "to"} <= set(self._lowers)
-                or "back" in self._lowers
-                or (verb.lower == "cut" and "to" in self._lowers)
+            return "to" in after and (verb.lower == "cut" or "from" in after or "back" in after)
+        if verb.key not in english.CHANGES and verb.lower not in ("gone", "rewrote", "rewritten", "fixed"):
+            return False
+        if not verb.participle:
+            moving = verb.key == "switch" or (
+                "from" in after and "to" in after and not verb.lower.endswith("s")
             )
-        # "Moved" reports a change, where "moves" describes what some code does.
-        reported = (
-            verb.participle or verb.key in _REPLACING or (not verb.lower.endswith("s") and self._verb == 0)
-        )
-        return (verb.key in english.CHANGES and reported) or verb.lower in (
-            "gone",
-            "rewrote",
-            "rewritten",
-            "fixed",
-        )
+            return moving or verb.key in ("replac", "supersed")
+        if {"is", "are", "be"}.intersection(before) and not verb.lower.endswith("ing"):
+            stated = verb.lower in _STATES and after[:1] not in (["at"], ["to"])
+            return "be" not in before and (stated or english.FILLERS.issuperset(after))
+        return True
 
     def _retired(self) -> set[int]:
         """The positions of the words that the clause puts in the past."""
@@ -183,14 +186,14 @@ class Grammar:
         roles.append("verb")
         role: Role = "subject" if inverted or (self.changing and not has_subject) else "object"
         for at in range(verb + 1, len(lowers)):
-            valued = cued or any(token.measure is not None for token in self._tokens[verb:at])
+            valued = cued or any(token.name or token.measure is not None for token in self._tokens[verb:at])
             if role == "aside" or (
                 lowers[at] == "after" and valued and at > verb + 1 and self._at(at + 1).measure is None
             ):
                 role = "aside"
             elif lowers[at] in english.CONDITIONS or (lowers[at] == "from" and removing):
                 role = "scope"
-            elif self.changing and lowers[at] in ("to", "with", "by", "from", "off"):
+            elif self.changing and lowers[at] in ("to", "with", "by", "from", "off", "and"):
                 role = "object"
             roles.append(role)
         return roles

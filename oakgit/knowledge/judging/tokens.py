@@ -45,7 +45,8 @@ class Token:
 
     @property
     def participle(self) -> bool:
-        return self.lower.endswith(("ed", "ing")) or self.lower in english.PARTICIPLES
+        doing = self.lower.endswith("ing") and self.key in english.VERBS
+        return doing or self.lower.endswith("ed") or self.lower in english.PARTICIPLES
 
 
 def read_tokens(text: str) -> list[Token]:

@@ -18,7 +18,7 @@ def _groups(text: str) -> list[list[str]]:
 
 # Each group's first word stands for the others.
 _SYNONYMS = _groups("""
-    expire expiry expiration lifetime lifespan ttl valid, retain retention,
+    expire expiry expiration lifetime lifespan ttl, retain retention,
     limit cap maximum max ceiling quota, minimum min floor, need require mandatory compulsory, allow permit,
     database db, config configuration configure, deploy deployment, production prod, development dev,
     repository repo, authentication auth authenticate, documentation docs doc, application app,
@@ -70,12 +70,12 @@ LINKS = MEANS | PLACES | CONDITIONS | _words("of per and or than about")
 FILLERS = _words("""
     now always only just still also too currently actually really very then again already instead up down
     out off back please simply entirely completely fully finally officially recently longer anymore here so
-    yet even ever probably roughly approximately around exactly typically usually successfully correctly
+    yet even ever probably away roughly approximately around exactly typically usually successfully correctly
     properly which who""")
 
 # Verbs that say that something has changed, and those of them that say that it has gone.
 REMOVALS = _keys("""
-    remove drop retire deprecate abandon ditch decommission lift sunset discontinue obsolete scrap""")
+    remove drop retire deprecate abandon ditch decommission lift sunset discontinue obsolete scrap cancel""")
 CHANGES = REMOVALS | _keys("""
     change switch move migrate replace rename upgrade downgrade bump raise increase lower reduce decrease
     extend shorten double halve update relocate swap supersede reverse revert scale tighten relax convert
@@ -86,7 +86,7 @@ LOCATING = _keys("""
 EXCLUSIVE = LOCATING | _keys("""
     use default own target pin name talk communicate choose standardize prefer deploy write land render hit
     base set hash sign encode serialize build format manage handle power send schedule orchestrate process
-    generate bundle compile encrypt compress do parse load read track route authenticate pass materialize
+    generate bundle compile encrypt compress do parse load read track route authenticate materialize
     partition sort""")
 # Verbs that hold many: to support XML is not to stop supporting JSON.
 ADDITIVE = _keys("""
@@ -169,6 +169,7 @@ _BYTES = {"byte": 1, "kb kib": 2**10, "mb mib mi": 2**20, "gb gib gi": 2**30, "t
 _SCALES: dict[str, Mapping[str, float]] = {
     "time": _SECONDS,
     "size": _BYTES,
+    "money": {"dollar usd eur euro": 1},
     "share": {"% percent": 1},
     "": {"k": 1000, "million": 10**6},
 }
