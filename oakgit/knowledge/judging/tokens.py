@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from oakgit.knowledge.judging import vocabulary as english
 
 _TOKEN = re.compile(
-    r"(?P<amount>\d+(?:,\d{3})*(?:\.\d+)?)[ -]?(?P<unit>" + "|".join(english.UNITS) + r")s?(?![\w%]|[-./]\w)"
+    r"(?P<amount>\d+(?:,\d{3})*(?:\.\d+)?)[ -]?(?P<unit>(?a:"
+    + "|".join(english.UNITS)
+    + r"))s?(?![\w%]|[-./]\w)"
     r"|\d\d?(?::\d\d)? ?[ap]m\b|\d+(?:,\d{3})+"
     r"|`[^`]+`|(?:[~.]*/|--?|[.#@$])?\w(?:[\w/.:@+-]*[\w+/])?|[,:=<>]",
     re.I,
@@ -55,7 +57,7 @@ def read_tokens(text: str) -> list[Token]:
     for match in _TOKEN.finditer(text):
         piece = match[0]
         if match["unit"]:
-            measure, factor = english.UNITS[match["unit"].casefold()]
+            measure, factor = english.UNITS[match["unit"].lower()]
             amount = float(match["amount"].replace(",", "")) * factor
             tokens.append(Token(piece, piece, f"{amount:.12g} {measure}".strip(), measure=measure))
         elif piece.startswith("`"):
