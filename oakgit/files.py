@@ -88,3 +88,9 @@ def lock(path: str, seconds: float = LOCK_SECONDS) -> AbstractContextManager[obj
     from filelock import FileLock
 
     return FileLock(path, timeout=seconds, poll_interval=0.01)
+
+
+def user_cache() -> str:
+    """The folder for what all of a user's repositories share, such as the model."""
+    base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return os.environ.get("OAK_CACHE_DIR") or os.path.join(base, "oakgit")

@@ -1,0 +1,39 @@
+"""The `oak` command. What must be quick starts here, before the command-line library is imported."""
+
+import gc
+import os
+import sys
+
+_SERVERS = ("mcp", "ui")
+_READERS = ("search", "memories", "show", "status", "context", "stale", "why", "plans", "learnings", "review")
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["-C"] and len(arguments) > 2:
+        os.environ["OAK_ROOT"], arguments = os.path.abspath(arguments[1]), arguments[2:]
+    words = arguments[1:] if arguments[:1] == ["ci"] else arguments
+    command = words[0] if words else ""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy starts sooner, and oak's sums are small
+    if command not in _SERVERS:
+        gc.disable()  # a command is over before its cycles matter, and collecting slows every import
+    if command == "hook" and "--help" not in words:
+        from oakgit.agents import hook
+
+        hook.main(words[1:])
+        return
+    if command in _READERS:
+        from oakgit.index import scan
+
+        scan.start_early()
+    from oakgit.cli.main import run
+
+    for stream, errors in ((sys.stdout, "replace"), (sys.stderr, "backslashreplace")):
+        stream.reconfigure(encoding="utf-8", errors=errors)  # type: ignore[union-attr]
+    code = run(arguments)
+    gc.freeze()  # spares the collection at exit
+    sys.exit(code)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+"""Getting text from a person's editor without ever losing it."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from oakgit.errors import OakError
+from oakgit.git.repo import Repo
+
+Result = TypeVar("Result")
+
+
+def compose(repo: Repo, text: str, save: Callable[[str], Result]) -> Result:
+    """Open `text` in the editor, and `save` what comes back. If that fails, say where the text is."""
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or repo.git("var", "GIT_EDITOR")
+    handle, name = tempfile.mkstemp(".md", "oak-")
+    with open(handle, "wb") as file:
+        file.write(text.encode())
+    # As with git, the editor is a shell command, and the file is its argument rather than part of it.
+    command = ["sh", "-c", f'{editor} "$1"', editor, name] if os.name == "posix" else f'{editor} "{name}"'
+    try:
+        if subprocess.run(command, shell=os.name != "posix").returncode:
+            raise OakError(f"The editor ({editor}) failed, so nothing was saved.")
+        result = save(Path(name).read_bytes().decode())
+    except (OakError, OSError, UnicodeError) as error:
+        if Path(name).read_bytes() != text.encode():
+            raise OakError(f"{error}\nYour text is kept in {name}") from None
+        os.remove(name)
+        raise
+    os.remove(name)
+    return result

@@ -1,0 +1,133 @@
+"""The root of the command line: which module has which command, and how a failure is shown."""
+
+import os
+import sqlite3
+import sys
+from difflib import get_close_matches
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+from typer.main import get_command, get_command_name, get_group
+
+from oakgit import __version__
+from oakgit.cli import common, spellings
+from oakgit.errors import OakError
+
+# Help shows these groups in this order. A module is imported only when one of its commands is used.
+GROUPS = {
+    "Every day": "init:setup remember:records search:search context:code resolve:transitions review:review",
+    "Read": "show:records memories:records log:records plans:plans why:drift stale:drift",
+    "Change": """edit:records supersede:transitions reopen:transitions confirm:drift tag:transitions
+        archive:transitions unarchive:transitions delete:transitions""",
+    "Share": """status:status commit:status restore:status check:review merge:sharing propose:sharing
+        news:sharing remote:sharing""",
+    "Agents": "agents:agents mcp:mcp hook:agents sessions:sessions inbox:inbox prune:sessions",
+    "Learnings": """learnings:learnings decisions:learnings patterns:learnings semantic-search:learnings
+        entities:learnings feedback:observations observe:observations decision:observations
+        learning:observations work:observations consolidate:backlog backlog:backlog suggest:backlog
+        priorities:backlog""",
+    "Look into it": "ui:ui stats:sessions sql:sql report:reports agent:reports schedule:reports",
+    "Move data": "import:transfer export:transfer backup:transfer restore-backup:transfer",
+    "Maintain": "doctor:setup reindex:setup index:code exclude:code team:sql deinit:setup",
+}
+_MODULES = dict(entry.split(":") for entries in GROUPS.values() for entry in entries.split())
+
+
+class _Commands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        name = cmd_name.replace("_", "-")
+        if name not in _MODULES:
+            if not ctx.resilient_parsing and (near := get_close_matches(name, _MODULES, 1)):
+                ctx.fail(f"No such command {cmd_name!r}. Did you mean {near[0]!r}?")
+            return None
+        whole = import_module(f"oakgit.cli.{_MODULES[name]}").app
+        # Typer takes a millisecond to build each command, so only the one that was asked for is built.
+        one = typer.Typer(rich_markup_mode=None)
+        one.registered_groups = [group for group in whole.registered_groups if group.name == name]
+        one.registered_commands = [
+            command
+            for command in whole.registered_commands
+            if (command.name or get_command_name(command.callback.__name__)) == name
+        ]
+        return get_group(one).commands.get(name)
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, _MODULES))
+        for heading, entries in GROUPS.items():
+            commands = {
+                name: self.get_command(ctx, name)
+                for name in (entry.split(":")[0] for entry in entries.split())
+            }
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [
+                        (name.ljust(width), command.get_short_help_str(200))
+                        for name, command in commands.items()
+                        if command and not command.hidden
+                    ]
+                )
+
+
+app = typer.Typer(
+    cls=_Commands,
+    rich_markup_mode=None,
+    no_args_is_help=True,
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
+)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"oakgit {__version__}")
+        raise typer.Exit
+
+
+@app.callback(
+    epilog=common.example(
+        'oak remember "Tokens expire after 15 minutes" -t gotcha', 'oak search "token lifetime"'
+    )
+)
+def oak(
+    directory: Annotated[
+        str | None, typer.Option("-C", metavar="DIR", help="The repository, if not this one (or OAK_ROOT).")
+    ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Memory for coding agents and their teams, kept as markdown in git."""
+    common.invocation.get().root = directory
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line, and give its exit code."""
+    common.invocation.set(invocation := common.Invocation())
+    name = os.path.basename(sys.argv[0]).removesuffix(".exe")
+    try:
+        with invocation.cleanup:
+            get_command(app).main(
+                spellings.translate(arguments), name if name in ("oakgit", "git-oak") else "oak"
+            )
+    except SystemExit as done:
+        return int(done.code or 0)
+    except OakError as error:
+        return _fail(str(error), error.exit_code)
+    except OSError as error:
+        return _fail(
+            f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+        )
+    except sqlite3.OperationalError as error:
+        return _fail(f"Can't use the index under .oak: {error}.")
+    except UnicodeError:
+        return _fail("The input is not UTF-8 text, so nothing was done. Convert it to UTF-8.")
+    return 0
+
+
+def _fail(message: str, code: int = 1) -> int:
+    typer.echo(f"{common.paint('error:', 'red', bold=True)} {common.safe(message)}", err=True)
+    return code

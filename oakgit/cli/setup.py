@@ -1,0 +1,72 @@
+"""init, deinit, reindex and doctor."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from oakgit.cli.common import Json, counted, emit, example, open_store, paint, safe
+from oakgit.team import doctor as health
+from oakgit.team import setup
+
+app = typer.Typer()
+
+_COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
+
+
+@app.command(epilog=example("oak init"))
+def init(as_json: Json = False) -> None:
+    """Set this repository up. Safe to repeat."""
+    emit(setup.init(open_store()), as_json, _init_lines)
+
+
+@app.command(epilog=example("oak deinit"))
+def deinit(as_json: Json = False) -> None:
+    """Take oak's set-up away, and keep the knowledge."""
+    emit(
+        setup.deinit(open_store()),
+        as_json,
+        lambda done: [*(f"Removed {path}" for path in done.removed), *(f"Kept {path}" for path in done.kept)],
+    )
+
+
+@app.command(epilog=example("oak reindex"))
+def reindex(as_json: Json = False) -> None:
+    """Rebuild the index from the files. Rarely needed."""
+    emit(
+        health.reindex(open_store()),
+        as_json,
+        lambda done: [
+            f"Indexed {counted(done.records, 'record')} for {done.strategy} search.",
+            f"Model: {done.model}",
+        ],
+    )
+
+
+@app.command(epilog=example("oak doctor", "oak doctor --fix"))
+def doctor(
+    fix: Annotated[bool, typer.Option("--fix", help="Fetch the model again and rebuild the index.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Check git, the model, the index and the files."""
+    store = open_store()
+    diagnosis = health.doctor(store, fix=fix)
+    emit(diagnosis, as_json, _doctor_lines)
+    if not diagnosis.ok:
+        raise typer.Exit(1)
+
+
+def _init_lines(done: setup.SetUp) -> Iterator[str]:
+    lead = "Set up" if done.created else "Already set up:"
+    yield f"{lead} {safe(done.root)}, with {counted(done.records, 'record')}."
+    yield from (paint(f"  {path}", dim=True) for path in done.created)
+    yield f"Model: {safe(done.model)}"
+    yield from map(safe, done.advice)
+    yield 'Next: `oak remember "…"` writes a memory, and `oak agents install` connects your coding agent.'
+
+
+def _doctor_lines(diagnosis: health.Diagnosis) -> Iterator[str]:
+    for check in diagnosis.checks:
+        yield f"{paint(check.state.ljust(7), _COLOURS[check.state])}  {check.name:6}  {safe(check.detail)}"
+        if check.remedy:
+            yield f"{'':17}{safe(check.remedy)}"

@@ -1,0 +1,95 @@
+"""status, commit and restore."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+import typer
+
+from oakgit.cli.common import DryRun, Json, counted, emit, example, open_store, paint, paint_id, safe
+from oakgit.knowledge import status as operations
+from oakgit.knowledge.status import Committed, Pending, Restored, Status
+
+app = typer.Typer()
+
+_LISTED = 20
+_NOUNS = {"backlog": "backlog item", "feedback": "rating", "source": "source document"}
+
+
+@app.command(epilog=example("oak status"))
+def status(as_json: Json = False) -> None:
+    """Show what waits, is lost, is unpushed or is broken."""
+    store = open_store()
+    store.note = lambda text: None  # the problems are part of the result
+    emit(operations.status(store), as_json, _status_lines)
+
+
+@app.command(epilog=example("oak commit"))
+def commit(as_json: Json = False) -> None:
+    """Commit the writes that had to wait."""
+    committed = operations.commit(open_store())
+    emit(committed, as_json, _commit_lines)
+    if committed.waiting:
+        raise typer.Exit(1)
+
+
+@app.command(epilog=example("oak restore", "oak restore m-7k2q --dismiss"))
+def restore(
+    ids: Annotated[list[str] | None, typer.Argument(help="Only the writes of these records.")] = None,
+    everything: Annotated[bool, typer.Option("--all", hidden=True)] = False,
+    dismiss: Annotated[bool, typer.Option("--dismiss", help="Stop listing them instead.")] = False,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Replay writes lost to a reset, clean or dropped branch."""
+    emit(operations.restore(open_store(), ids, dismiss=dismiss, dry_run=dry_run), as_json, _restore_lines)
+
+
+def _status_lines(status: Status) -> Iterator[str]:
+    yield f"On {safe(status.branch or 'a detached HEAD')}"
+    for kind, counts in sorted(status.records.items(), key=lambda item: item[0] != "memory"):
+        split = ", ".join(f"{count:,} {safe(state)}" for state, count in counts.items())
+        yield f"{counted(sum(counts.values()), _NOUNS.get(kind, kind))}: {split}"
+    if not status.records:
+        yield 'No records yet. `oak remember "…"` writes the first.'
+    yield from _section("Waiting", "`oak commit` commits them", _writes(status.waiting))
+    yield from _section(
+        "Lost", "`oak restore` replays them, `oak restore --dismiss` lets them go", _writes(status.lost)
+    )
+    yield from _section(
+        "Moved by a fix commit", "`oak commit` puts that in their files", list(map(paint_id, status.fixed))
+    )
+    unpushed = [f"{paint(commit.commit[:7], 'yellow')}  {safe(commit.subject)}" for commit in status.unpushed]
+    yield from _section("Unpushed", "`git push` or `oak propose` shares them", unpushed)
+    problems = [safe(f"{problem.path}:{problem.line}: {problem.message}") for problem in status.problems]
+    yield from _section("Problems", "`oak check` looks further", problems)
+
+
+def _commit_lines(committed: Committed) -> Iterator[str]:
+    yield from (f"Committed {line}" for line in _writes(committed.committed))
+    yield from (f"Still waiting: {line}" for line in _writes(committed.waiting))
+    if not committed.committed and not committed.waiting:
+        yield "Nothing is waiting."
+
+
+def _restore_lines(restored: Restored) -> Iterator[str]:
+    verb = "dismiss" if restored.dismissed else "restore"
+    lead = f"Would {verb}" if restored.dry_run else "Dismissed" if restored.dismissed else "Restored"
+    yield from (f"{lead} {line}" for line in _writes(restored.results))
+    if not restored.results:
+        yield "Nothing is lost."
+
+
+def _writes(writes: Sequence[Pending]) -> list[str]:
+    return [
+        f"{paint_id(write.id or write.paths[0])}  {safe(write.subject)}"
+        + (paint(f"  ({write.reason or 'queued'})", dim=True) if write.reason or write.queued else "")
+        for write in writes
+    ]
+
+
+def _section(heading: str, advice: str, lines: list[str]) -> Iterator[str]:
+    if lines:
+        yield f"\n{paint(heading, bold=True)} {paint(f'({advice})', dim=True)}"
+        yield from (f"  {line}" for line in lines[:_LISTED])
+    if len(lines) > _LISTED:
+        yield f"  … and {len(lines) - _LISTED:,} more"

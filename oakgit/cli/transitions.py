@@ -1,0 +1,189 @@
+"""resolve, supersede, reopen, archive, unarchive, delete and tag."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from oakgit.cli.common import (
+    DryRun,
+    Json,
+    Reason,
+    Session,
+    counted,
+    emit,
+    example,
+    filtered,
+    open_store,
+    paint,
+    paint_id,
+    safe,
+)
+from oakgit.errors import UsageError
+from oakgit.index.filters import Filter
+from oakgit.knowledge import transitions
+from oakgit.knowledge.transitions import Changed, Chosen
+
+app = typer.Typer()
+
+Ids = Annotated[list[str] | None, typer.Argument(help="Ids or unique starts of them. Or use the filters.")]
+_LISTED = 30
+
+
+@app.command(
+    epilog=example(
+        'oak resolve m-7k2q --reason "Refresh now takes a per-user lock" --commit HEAD',
+        "oak resolve --from-session 5b1e0c52 --dry-run",
+    )
+)
+@filtered(without=("status", "include_resolved"))
+def resolve(
+    where: Filter | None,
+    ids: Ids = None,
+    reason: Reason = None,
+    session: Session = None,
+    status: Annotated[str, typer.Option(help="resolved or superseded.")] = "resolved",
+    by: Annotated[str | None, typer.Option(metavar="ID", help="The memory that supersedes them.")] = None,
+    commit: Annotated[str | None, typer.Option(metavar="REV", help="The commit that made the fix.")] = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Mark memories as dealt with."""
+    if session and not ids and not where:
+        raise UsageError("--session says who resolves. To resolve what a session wrote, use --from-session.")
+    changed = transitions.resolve(
+        open_store(),
+        chosen(ids, where),
+        reason=reason,
+        session=session,
+        status=status,
+        by=by,
+        commit=commit,
+        dry_run=dry_run,
+    )
+    report("resolved" if status == "resolved" and not by else "superseded", changed, as_json)
+
+
+@app.command(epilog=example("oak supersede m-7k2q --by m-9d4x"))
+@filtered()
+def supersede(
+    where: Filter | None,
+    ids: Ids = None,
+    by: Annotated[str | None, typer.Option(metavar="ID", help="The memory that replaces them.")] = None,
+    reason: Reason = None,
+    session: Session = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Mark memories as replaced by another."""
+    if not by:  # `oak supersede OLD NEW` must not hide both
+        raise UsageError(
+            "Name the replacement with --by ID. With none, use `oak resolve --status superseded`."
+        )
+    changed = transitions.supersede(
+        open_store(), chosen(ids, where), by=by, reason=reason, session=session, dry_run=dry_run
+    )
+    report("superseded", changed, as_json)
+
+
+def _plain(name: str, done: str, summary: str, sample: str, **defaults: object) -> None:
+    """Add a command that needs nothing but its records."""
+
+    @app.command(name, help=summary, epilog=example(f"oak {name} m-7k2q", sample))
+    @filtered(without=(), **defaults)
+    def command(
+        where: Filter | None,
+        ids: Ids = None,
+        reason: Reason = None,
+        session: Session = None,
+        dry_run: DryRun = False,
+        as_json: Json = False,
+    ) -> None:
+        operation = getattr(transitions, name)
+        report(
+            done,
+            operation(open_store(), chosen(ids, where), reason=reason, session=session, dry_run=dry_run),
+            as_json,
+        )
+
+
+_plain(
+    "reopen", "reopened", "Make records active again.", "oak reopen --tag flaky", status="resolved,superseded"
+)
+_plain(
+    "archive",
+    "archived",
+    "Hide records without deleting them.",
+    "oak archive --status resolved --older-than 90d",
+)
+_plain(
+    "unarchive",
+    "unarchived",
+    "Show archived records again.",
+    "oak unarchive --tag auth",
+    status="all",
+    archived=True,
+)
+_plain(
+    "delete",
+    "deleted",
+    "Delete records. Git's history keeps them.",
+    "oak delete --archived --status all --dry-run",
+)
+
+
+@app.command(
+    epilog=example("oak tag m-7k2q --add auth,jwt --remove misc", "oak tag --file src/auth --add auth")
+)
+@filtered()
+def tag(
+    where: Filter | None,
+    ids: Ids = None,
+    add: Annotated[list[str] | None, typer.Option("--add", "-a", metavar="TAG", help="A tag to add.")] = None,
+    remove: Annotated[
+        list[str] | None, typer.Option("--remove", metavar="TAG", help="A tag to remove.")
+    ] = None,
+    reason: Reason = None,
+    session: Session = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Add and remove tags."""
+    changed = transitions.tag(
+        open_store(),
+        chosen(ids, where),
+        add=add,
+        remove=remove,
+        reason=reason,
+        session=session,
+        dry_run=dry_run,
+    )
+    report("tagged", changed, as_json)
+
+
+def chosen(ids: list[str] | None, where: Filter | None) -> Chosen:
+    if ids and where:
+        raise UsageError("Give ids or filters, not both.")
+    return where or ids
+
+
+def report(done: str, changed: Changed, as_json: bool) -> None:
+    """Print the result of any transition. `done` is its past participle."""
+    emit(changed, as_json, partial(_lines, done))
+
+
+def _lines(done: str, changed: Changed) -> Iterator[str]:
+    for record in changed.results[: None if changed.dry_run else _LISTED]:
+        verb = (
+            (f"Would be {done}:" if changed.dry_run else done.capitalize())
+            if record.changed
+            else "Unchanged:"
+        )
+        yield f"{verb} {paint_id(record.id)}  {safe(record.title)}"
+    if len(changed.results) > _LISTED and not changed.dry_run:
+        yield f"… and {counted(len(changed.results) - _LISTED, 'more record')}"
+    if not changed.results:
+        yield "No record matches."
+    if changed.commit:
+        yield paint(f"  commit {changed.commit[:7]} on {changed.branch}", dim=True)

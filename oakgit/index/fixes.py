@@ -1,0 +1,74 @@
+"""Commits that resolve a memory with an `Oak-Resolves` trailer, and those that revert them."""
+
+import re
+from dataclasses import dataclass
+
+from oakgit.git import history
+from oakgit.git.repo import Repo
+from oakgit.records.model import Record, Transition
+
+_REVERTS = re.compile(r"^\s*This reverts commit ([0-9a-f]{7,64})", re.M)
+_GREP = ("--regexp-ignore-case", "--fixed-strings", "--grep=Oak-Resolves:", "--grep=This reverts commit")
+
+
+@dataclass(frozen=True)
+class Fix:
+    commit: str
+    at: str
+    by: str
+    subject: str
+    session: str | None
+    resolves: list[str]
+    reverts: list[str]
+
+    @property
+    def transition(self) -> Transition:
+        return Transition(self.at, self.by, self.session, reason=self.subject, commit=self.commit)
+
+
+def follow(repo: Repo, known: list[Fix], old: str | None, new: str | None) -> list[Fix]:
+    """The fixes in the history of `new`, newest first, given those `known` at `old`."""
+    if new is None:
+        return []
+    if old and known:
+        if not repo.git("rev-list", "-1", "--ignore-missing", "--no-walk", old):
+            old, known = None, []
+        else:
+            left = set(repo.git("rev-list", old, f"^{new}").split())
+            known = [fix for fix in known if fix.commit not in left]
+    arrived = history.log(repo, [new, f"^{old}"] if old else [new], "--topo-order", *_GREP)
+    return [_fix(commit) for commit in arrived] + known
+
+
+def _fix(commit: history.Commit) -> Fix:
+    ids = [id for line in commit.trailers("Oak-Resolves") for id in line.replace(",", " ").split()]
+    session = next(iter(commit.trailers("Oak-Session")), None)
+    return Fix(
+        commit.id, commit.at, commit.author, commit.subject, session, ids, _REVERTS.findall(commit.message)
+    )
+
+
+def reverted(fixes: list[Fix]) -> dict[str, Fix]:
+    """By commit, the revert that undid it. A revert that was itself reverted undoes nothing."""
+    undone: dict[str, Fix] = {}
+    for fix in fixes:
+        if fix.commit not in undone:
+            undone |= dict.fromkeys(fix.reverts, fix)
+    return undone
+
+
+def applies(fix: Fix, record: Record, fixes: list[Fix]) -> bool:
+    """Whether a fix still resolves a record whose file says that it is active."""
+    reopened = record.reopened
+    if reopened is None:
+        return True
+    if reopened.commit == fix.commit:
+        return False
+    # A reopening that recorded a revert ends when that revert is reverted.
+    if reopened.commit in reverted(fixes) and any(
+        other.commit == reopened.commit and fix.commit in other.reverts for other in fixes
+    ):
+        return True
+    # Within one second, a fix is new unless it is the rebased copy of the one that was reopened.
+    rebased = reopened.commit is not None and all(other.commit != reopened.commit for other in fixes)
+    return fix.at > (reopened.at or "") or (fix.at == reopened.at and not rebased)

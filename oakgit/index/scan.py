@@ -1,0 +1,102 @@
+"""Noticing which record files changed, from their stats alone.
+
+Every command pays for this, so it loads little and can run in a child while the rest is imported.
+"""
+
+import marshal
+import os
+import time
+from stat import S_ISDIR
+
+from oakgit import files
+from oakgit.git.repo import Repo
+
+FOLDERS = ("oak/memories", "oak/plans", "oak/backlog", "oak/feedback")
+_EDITOR_DROPPINGS = (".#", "._")
+_CLOCK_TICK_NS = 20_000_000
+_COARSE_TICK_NS = 2_000_000_000
+
+_early: list[int] = []
+"""The pipe from the child that `start_early` made, until it is read."""
+
+
+def is_record(name: str) -> bool:
+    return name[-3:].lower() == ".md" and not name.startswith(_EDITOR_DROPPINGS)
+
+
+def signature(stat: os.stat_result, now: int) -> str:
+    """Text that changes whenever the file does."""
+    changed = stat.st_ctime_ns
+    if abs(now - changed) < (_CLOCK_TICK_NS if changed % 1_000_000_000 else _COARSE_TICK_NS):
+        return f"?{now}"  # another edit within this tick would leave the stats as they are
+    return f"{stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {changed}"
+
+
+def listing(root: str, folder: str) -> tuple[dict[str, str], list[str]]:
+    """The signature of each record directly in a folder, by name, and the folders in it."""
+    found, inner, now = {}, [], time.time_ns()
+    path = files.inside(root, folder)
+    if not os.path.isdir(path):
+        return {}, []
+    # With a descriptor, each stat resolves one name instead of a whole path.
+    handle = os.open(path, os.O_RDONLY) if os.scandir in os.supports_fd else path
+    try:
+        with os.scandir(handle) as entries:
+            for entry in entries:
+                try:
+                    stat = entry.stat(follow_symlinks=False)
+                except FileNotFoundError:  # git is switching branches
+                    continue
+                if S_ISDIR(stat.st_mode):
+                    inner.append(entry.name)
+                elif is_record(entry.name):
+                    found[entry.name] = signature(stat, now)
+    finally:
+        if isinstance(handle, int):
+            os.close(handle)
+    return found, [f"{folder}/{name}" for name in inner if name.lower() != ".git" and name.isprintable()]
+
+
+def digest(signatures: dict[str, str]) -> str:
+    from hashlib import blake2b
+
+    return blake2b(os.fsencode("\0".join((*signatures, *signatures.values()))), digest_size=12).hexdigest()
+
+
+def digests(root: str) -> dict[str, str]:
+    """For each folder that holds records, text that changes whenever one of them does."""
+    if _early:
+        with open(_early.pop(), "rb") as pipe:
+            answer = pipe.read()
+        if answer and (early := marshal.loads(answer).get(root)) is not None:
+            return dict(early)
+    found, pending = {}, list(FOLDERS)
+    while pending:
+        folder = pending.pop()
+        signatures, inner = listing(root, folder)
+        pending += inner
+        if signatures:
+            found[folder] = digest(signatures)
+    return found
+
+
+def start_early() -> None:
+    """Work out the next `digests` on another core, where the system can fork.
+
+    Only for commands that read: a writer has to look after it has taken the lock.
+    """
+    if not hasattr(os, "fork"):
+        return
+    reading, writing = os.pipe()
+    if os.fork():
+        os.close(writing)
+        _early.append(reading)
+        return
+    try:
+        os.close(reading)
+        os.closerange(0, 3)  # or whoever reads oak's output would wait for this child too
+        root = Repo.find().root
+        with open(writing, "wb") as pipe:
+            pipe.write(marshal.dumps({root: digests(root)}))
+    finally:
+        os._exit(0)  # on any failure the parent looks for itself, and reports it

@@ -1,0 +1,161 @@
+"""Where the store stands, and finishing or replaying the writes that aren't in a commit."""
+
+from dataclasses import dataclass
+
+from oakgit.activity.writes import Write
+from oakgit.errors import OakError
+from oakgit.git import commits
+from oakgit.index.filters import Words, words
+from oakgit.index.store import Store
+from oakgit.knowledge import lost, waiting
+from oakgit.knowledge.writing import writing
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A write that no commit holds."""
+
+    id: str | None
+    """Its first record."""
+    ids: tuple[str, ...]
+    paths: tuple[str, ...]
+    subject: str
+    at: str
+    branch: str | None
+    queued: bool
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: str
+    line: int
+    message: str
+
+
+@dataclass(frozen=True)
+class Unpushed:
+    commit: str
+    subject: str
+
+
+@dataclass(frozen=True)
+class Status:
+    branch: str | None
+    records: dict[str, dict[str, int]]
+    """How many there are, by kind and status. Archived ones count as `archived`."""
+    waiting: tuple[Pending, ...]
+    lost: tuple[Pending, ...]
+    unpushed: tuple[Unpushed, ...]
+    """Commits that change knowledge and that no remote has, as far as this clone knows."""
+    fixed: tuple[str, ...]
+    """Records that a fix commit has moved, which the next write puts into their files."""
+    problems: tuple[Problem, ...]
+
+
+@dataclass(frozen=True)
+class Committed:
+    commit: str | None
+    """The last of `commits`."""
+    commits: tuple[str, ...]
+    committed: tuple[Pending, ...]
+    waiting: tuple[Pending, ...]
+
+
+@dataclass(frozen=True)
+class Restored:
+    results: tuple[Pending, ...]
+    commit: str | None = None
+    dismissed: bool = False
+    dry_run: bool = False
+
+
+def status(store: Store) -> Status:
+    """What the store holds, and what waits, is lost, is unpushed or is broken."""
+    repo, catalog = store.repo, store.catalog()
+    records: dict[str, dict[str, int]] = {}
+    for kind, state, count in catalog.rows(
+        "SELECT kind, iif(archived, 'archived', status), count(*) FROM records WHERE served GROUP BY 1, 2"
+    ):
+        records.setdefault(kind, {})[state] = count
+    situation, gone = commits.situation(repo), lost.find(store)
+    present = [write for write in waiting.present(repo, waiting.here(repo)) if write not in gone]
+    dirty = commits.changed(repo, [change.path for write in present for change in write.changes])
+    present = [
+        write for write in present if write.queued or any(change.path in dirty for change in write.changes)
+    ]
+    return Status(
+        branch=situation.branch,
+        records=records,
+        waiting=tuple(_pending(write, situation.obstacle) for write in present),
+        lost=tuple(map(_pending, gone)),
+        unpushed=_unpushed(store),
+        fixed=tuple(record.id for record in catalog.fixed()),
+        problems=tuple(Problem(problem.path, problem.line, problem.cause) for problem in catalog.problems()),
+    )
+
+
+def commit(store: Store) -> Committed:
+    """Commit the waiting writes, each with the provenance that it was made with."""
+    with writing(store) as writer:
+        progress = writer.finish(asked=True)
+    made = tuple(dict.fromkeys(progress.commits.values()))
+    return Committed(
+        commit=made[-1] if made else None,
+        commits=made,
+        committed=tuple(_pending(write) for write in progress.writes if write.id in progress.commits),
+        waiting=tuple(
+            _pending(write, progress.reasons[write.id])
+            for write in progress.writes
+            if write.id in progress.reasons
+        ),
+    )
+
+
+def restore(store: Store, ids: Words = None, *, dismiss: bool = False, dry_run: bool = False) -> Restored:
+    """Replay lost writes on this branch, or `dismiss` them: all, or those of the records named."""
+    with writing(store) as writer:
+        gone = lost.find(store)
+        chosen = gone if not words(ids) else _of(gone, words(ids))
+        results = tuple(map(_pending, chosen))
+        if dry_run or not chosen:
+            return Restored(results, dismissed=dismiss, dry_run=dry_run)
+        last = None
+        for write in chosen:
+            if not dismiss and (again := writer.resubmit(write)):
+                progress = writer.finish()
+                last = progress.commits.get(again.id)
+                if reason := progress.reasons.get(again.id):
+                    store.note(f"Restored, but not committed: {reason}.")
+            lost.let_go(store.repo, [write])
+        return Restored(results, last, dismiss)
+
+
+def _of(gone: list[Write], names: tuple[str, ...]) -> list[Write]:
+    known = {change.id for write in gone for change in write.changes if change.id}
+    ids = set()
+    for name in names:
+        matches = [name] if name in known else [id for id in known if id.startswith((name, f"m-{name}"))]
+        if len(matches) != 1:
+            amount = "More than one lost record" if matches else "No lost write"
+            raise OakError(f"{amount} has the id {name!r}. `oak status` lists them.")
+        ids.add(matches[0])
+    return [write for write in gone if any(change.id in ids for change in write.changes)]
+
+
+def _pending(write: Write, reason: str | None = None) -> Pending:
+    ids = tuple(change.id for change in write.changes if change.id)
+    paths = tuple(change.path for change in write.changes)
+    return Pending(
+        ids[0] if ids else None, ids, paths, write.subject, write.at, write.branch, write.queued, reason
+    )
+
+
+def _unpushed(store: Store) -> tuple[Unpushed, ...]:
+    if not store.repo.git("remote"):
+        return ()
+    listed = store.repo.git(
+        *("rev-list", "--ignore-missing", "--no-commit-header", "--format=%H %s"),
+        *("HEAD", "--not", "--remotes", "--", "oak"),
+    )
+    return tuple(Unpushed(*line.partition(" ")[::2]) for line in listed.split("\n") if line)

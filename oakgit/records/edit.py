@@ -1,0 +1,200 @@
+"""Writing a record, and changing one without touching any other byte."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from oakgit import plainyaml
+from oakgit.errors import FileError
+from oakgit.plainyaml import Node, inline
+from oakgit.records import header, read
+from oakgit.records.header import Header, line_end
+from oakgit.records.model import Record, Transition
+
+GAP = ""
+# Git conflicts on changes to adjacent lines. So each key has a fixed slot, and between any two that can
+# change stands a line that doesn't: a blank one, `id`, `created`, `author`, `session` or `agent`.
+SLOTS = (
+    *("archived", "id", "supersedes", "distinct", GAP),
+    *("status", "resolved", "reopened", "moved", "superseded_by", "assignee", GAP),
+    *("type", "priority", GAP),
+    *("tags", "created", "title", "context", "author", "files", "fingerprints", "confirmed", GAP),
+    *("importance", GAP),
+    *("confirms", "evidence", "session", "contradicts", "agent"),
+)
+
+_STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
+
+
+def render(record: Record) -> str:
+    """The file of a new record."""
+    values = {part.name: getattr(record, part.name) for part in fields(record) if part.name in SLOTS}
+    values |= {"title": None, "type": record.type if record.kind == "memory" else None}
+    values |= {key: value for key, value in record.extra.items() if values.get(plainyaml.normal(key)) is None}
+    lines = ["---\n"]
+    for key in (*SLOTS, *(key for key in values if key not in SLOTS)):
+        if key == GAP:
+            lines.append("\n")
+        elif (value := _simple(key, values.get(key))) is not None:
+            lines.append(_entry(key, value))
+    body = "" if record.body in ("", record.title) else f"\n{_body(record.body)}\n"
+    return f"{''.join(lines)}---\n# {_heading(record.title)}\n{body}"
+
+
+def change(path: str, text: str, values: Mapping[str, Any]) -> str:
+    """`text` with those fields set. `title` and `body` are fields too; None or nothing removes a key."""
+    newline = match[0] if (match := re.search(r"\r\n|\r|\n", text)) else "\n"
+    keys = {key: _simple(key, value) for key, value in values.items() if key not in ("title", "body")}
+    if "title" in values or "body" in values:
+        text, stated = _reword(path, text, values, newline)
+        keys |= stated
+    top = before = header.split(path, text)
+    if top.start == top.body and any(value is not None for value in keys.values()):
+        text = f"{text[: top.start]}---{newline}---{newline}{text[top.start :]}"
+        top = header.split(path, text)
+    for key, value in keys.items():
+        source = text[top.start : top.end]
+        changed = _set(source, top, key, value, newline)
+        if changed != source:
+            text = text[: top.start] + changed + text[top.end :]
+            top = header.split(path, text)
+    wanted = before.values | {plainyaml.normal(key): _as_read(value) for key, value in keys.items()}
+    if any(top.values.get(key) != value for key, value in wanted.items()):
+        raise FileError(path, 1, "oak can't edit this header without harm; write it as `key: value` lines")
+    return text
+
+
+def _reword(path: str, text: str, values: Mapping[str, Any], newline: str) -> tuple[str, dict[str, str]]:
+    """The text with a new title or body, and the `title` key where that is what holds the title."""
+    old, top = read.parse(path, text.encode()), header.split(path, text)
+    title, body = values.get("title") or old.title, values.get("body") or old.body
+    heading = header.heading(text, top.body)
+    if not (heading and heading.leads and heading.text == old.title):
+        heading = None
+    start = heading.after if heading else top.body
+    if body != old.body or (title != old.title and not text[start:].strip()):
+        words = "" if heading and body == title else _body(body).replace("\n", newline)
+        if present := text[start:].strip():
+            first = text.index(present, start)
+            first = max(start, text.rfind("\n", 0, first) + 1, text.rfind("\r", 0, first) + 1)
+            text = text[:first] + words + text[len(text.rstrip()) :] if words else text[:start] + newline
+        elif words:
+            text = text[:start] + (newline * 2 if heading else "") + words + newline
+    if heading and title != old.title:
+        text = text[: heading.start] + _heading(title) + text[heading.end :]
+    unchanged = "title" not in top.entries and read.parse(path, text.encode()).title == title
+    return text, {} if unchanged else {"title": title}
+
+
+def _heading(title: str) -> str:
+    return f"{title} #" if title.endswith("#") else title  # markdown drops one closing run of hashes
+
+
+def _body(body: str) -> str:
+    """Quoted conflict markers are indented, or the record would read as conflicted."""
+    return re.sub(r"(?m)^(?=<{7}|={7}$|>{7})", " ", body) if read.conflict_line(body) else body
+
+
+def _simple(key: str, value: Any) -> Any:
+    """A field's value as lists and dicts, or None where the key is better left out."""
+    if isinstance(value, Transition):
+        value = {name: fact for name, fact in vars(value).items() if fact}
+    if isinstance(value, tuple):
+        value = list(value)
+    return None if value in ("", [], {}) or (key == "archived" and value is False) else value
+
+
+def _as_read(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: None if item is None else _as_read(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_read(item) for item in value]
+    return value if value is None else inline(value) if isinstance(value, int) else str(value)
+
+
+def _scalar(key: str, value: Any, quote: str = "") -> str:
+    is_time = key in ("created", "at") and isinstance(value, str) and _STAMP.fullmatch(value)
+    return value if is_time and not quote else inline(value, quote)
+
+
+def _entry(key: str, value: Any, indent: str = "") -> str:
+    name = f"{indent}{inline(key)}:"
+    if isinstance(value, dict) and value:
+        return f"{name}\n" + "".join(_entry(inner, item, f"{indent}  ") for inner, item in value.items())
+    if isinstance(value, list) and (key == "files" or len(inline(value)) > 90):
+        return f"{name}\n" + "".join(f"{indent}  - {inline(item)}\n" for item in value)
+    return f"{name} {_scalar(key, value)}\n"
+
+
+def _set(source: str, top: Header, key: str, value: Any, newline: str) -> str:
+    """The header's YAML with one key set."""
+    indent = next(
+        (source[_line_start(source, name.start) : name.start] for name, _ in top.entries.values()), ""
+    )
+    if plainyaml.normal(key) not in top.entries:
+        if value is None:
+            return source
+        at = _slot(source, top, key)
+        return source[:at] + _entry(key, value, indent).replace("\n", newline) + source[at:]
+    name, node = top.entries[plainyaml.normal(key)]
+    if value is not None and node.value == _as_read(value):
+        return source
+    if isinstance(value, list) and node.items and _keeps_order(node, value):
+        return _set_items(source, node, value, newline)
+    on_its_line = node.line == name.line and (node.style == "[" or isinstance(node.value, str | None))
+    if value is not None and not isinstance(value, dict) and on_its_line:
+        space = "" if source[node.start - 1] in " \t" else " "
+        return (
+            source[: node.start] + space + _scalar(key, value, node.style.strip("[|>")) + source[node.end :]
+        )
+    lines = "" if value is None else _entry(name.value, value, indent).replace("\n", newline)
+    return source[: _line_start(source, name.start)] + lines + source[line_end(source, node.end) :]
+
+
+def _keeps_order(node: Node, value: list[Any]) -> bool:
+    """Whether the new list is the old one less some items, plus some at the end."""
+    kept = [item for item in node.value if item in value]
+    return value[: len(kept)] == kept
+
+
+def _set_items(source: str, node: Node, value: list[Any], newline: str) -> str:
+    items = node.items or []
+    added = [inline(item) for item in value[sum(item.value in value for item in items) :]]
+    if node.style == "[":
+        pieces = []
+        for item, following in zip(items, [*items[1:], None], strict=True):
+            if item.value in value:
+                pieces += [
+                    source[item.start : item.end],
+                    source[item.end : following.start] if following else ", ",
+                ]
+        pieces += [piece for item in added for piece in (item, ", ")]
+        return source[: items[0].start] + "".join(pieces[:-1]) + source[items[-1].end :]
+    dash = source[_line_start(source, node.start) :].partition("-")[0] + "- "
+    end = line_end(source, items[-1].end)
+    source = source[:end] + "".join(f"{dash}{item}{newline}" for item in added) + source[end:]
+    for item in reversed(items):
+        if item.value not in value:
+            source = source[: _line_start(source, item.start)] + source[line_end(source, item.end) :]
+    return source
+
+
+def _slot(source: str, top: Header, key: str) -> int:
+    """Where a missing key goes: after the nearest key above its slot, and the blank lines between them."""
+    if key not in SLOTS:
+        return len(source)
+    offset, gaps = 0, 0
+    for above in reversed(SLOTS[: SLOTS.index(key)]):
+        if above in top.entries:
+            offset = line_end(source, top.entries[above][1].end)
+            break
+        gaps += above == GAP
+    for _ in range(gaps):
+        if not source[offset : line_end(source, offset)].strip():
+            offset = line_end(source, offset)
+    return offset
+
+
+def _line_start(source: str, offset: int) -> int:
+    return max(source.rfind("\n", 0, offset), source.rfind("\r", 0, offset)) + 1

@@ -1,0 +1,164 @@
+"""Reading a markdown file as a record."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+from oakgit import plainyaml, spelling
+from oakgit.errors import FileError
+from oakgit.records import header
+from oakgit.records.model import LINKS, STATUSES, TYPES, Record, Transition, kind_of, path_id
+
+MAX_BYTES = 1024 * 1024
+
+_CONFLICT = re.compile(r"(?:<{7}|>{7})(?: |$)")
+_IMPORTANCE_WORDS = {"low": 3, "medium": 5, "high": 8, "critical": 10}
+_SOURCE_STATUSES = {"supersed": "superseded", "rejected": "resolved", "deprecated": "resolved"}
+_STATUS_LINE = re.compile(r"^[#*\s|>-]{0,9}status[*:|\s]{1,9}[^\w\n]{0,9}(\w+)", re.I | re.M)
+
+
+def parse(path: str, data: bytes) -> Record:
+    """The record in a file. One that can't be read at all raises FileError."""
+    return examine(path, data)[0]
+
+
+def examine(path: str, data: bytes) -> tuple[Record, list[FileError]]:
+    """The record in a file, and the values in it that made no sense and were passed over."""
+    if len(data) > MAX_BYTES:
+        raise FileError(path, 1, "the record is over the limit of 1 MiB")
+    text = plainyaml.decode(path, data)
+    if "\0" in text:
+        raise FileError(path, 1, "not UTF-8 text; save it as UTF-8")
+    if line := conflict_line(text):
+        raise FileError(path, line, "conflict markers; run `oak merge`, or settle it by hand")
+    top = header.split(path, text)
+    kind = kind_of(path)
+    values: dict[str, Any] = {"type": "discovery" if kind == "memory" else kind, "status": STATUSES[kind][0]}
+    extra, flaws = {}, []
+    readers = READERS[kind]
+    for name, (key, node) in top.entries.items():
+        if name not in readers:
+            extra[key.value] = node.value
+        elif node.value not in (None, ""):
+            try:
+                values[name] = readers[name](node.value)
+            except ValueError as error:
+                flaws.append(FileError(path, key.line, f"{name}: {error}"))
+                if name == "status":  # a misspelt `resolved` must not pass for active
+                    values[name] = str(node.value)[:50]
+    if date := values.pop("date", None):
+        values.setdefault("created", date)
+    title, body = _title_and_body(text, top.body, values.pop("title", None))
+    title = title or unicodedata.normalize("NFC", path.rpartition("/")[2].rpartition(".")[0] or path)
+    if kind == "source":
+        values["status"] = _source_status(top.values.get("status"), body)
+        flaws = []  # these files follow their own rules
+    values.setdefault("id", path_id(path))
+    return Record(path=path, title=title, body=body or title, kind=kind, extra=extra, **values), flaws
+
+
+def conflict_line(text: str) -> int | None:
+    """The line of git's first conflict marker. One inside fenced code is taken for an example."""
+    if "<<<<<<<" in text or ">>>>>>>" in text:
+        for offset, line in header.prose_lines(text, int(text.startswith("\ufeff"))):
+            if _CONFLICT.match(line):
+                return text.count("\n", 0, offset) + 1
+    return None
+
+
+def _title_and_body(text: str, start: int, title: str | None) -> tuple[str | None, str]:
+    if heading := header.heading(text, start):
+        title = title or heading.text
+        if heading.leads and heading.text == title:
+            start = heading.after
+    return title, tidy(text[start:])
+
+
+def tidy(text: str) -> str:
+    """Text with plain newlines and no blank lines around it. The first line keeps its indentation."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip()
+    return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
+
+
+def _source_status(stated: object, body: str) -> str:
+    """A team's own decision records say in their own words that they no longer hold."""
+    line = _STATUS_LINE.search(body[:2000])
+    word = str(stated or (line[1] if line else "")).lower()
+    return next((status for stem, status in _SOURCE_STATUSES.items() if word.startswith(stem)), "active")
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError("expected text; put it in quotes")
+    return value.strip()
+
+
+def _line(value: object) -> str:
+    return " ".join(_text(value).split())
+
+
+def _id(value: object) -> str:
+    if not re.fullmatch(r"[^\s,]{1,200}", text := _text(value)) or not text.isprintable():
+        raise ValueError("an id is one word of at most 200 characters")
+    return text
+
+
+def tags(value: object) -> tuple[str, ...]:
+    """Tags from a list, from `a, b`, or from `#a #b`."""
+    if isinstance(value, str) and value.startswith("#"):
+        value = value.replace(" #", ",")
+    names = (" ".join(unicodedata.normalize("NFC", tag).split()) for tag in spelling.several(value))
+    return tuple(dict.fromkeys(name.removeprefix("#") or name for name in names))
+
+
+def importance(value: object) -> int:
+    number = _IMPORTANCE_WORDS.get(str(value).lower()) or spelling.whole(value)
+    if not 1 <= number <= 10:
+        raise ValueError(f"expected 1 to 10, not {number}")
+    return number
+
+
+def _transition(value: object) -> Transition:
+    if not isinstance(value, dict):
+        return Transition(at=spelling.instant(value))
+    given = {plainyaml.normal(key): item for key, item in value.items() if item is not None}
+    facts = {part.name: _text(given[part.name]) for part in fields(Transition) if part.name in given}
+    if "at" in facts:
+        facts["at"] = spelling.instant(facts["at"])
+    return Transition(**facts)
+
+
+def _fingerprints(value: object) -> dict[str, str]:
+    if not isinstance(value, dict):
+        raise ValueError("expected `anchor: fingerprint` lines")
+    return {anchor: _text(fingerprint) for anchor, fingerprint in value.items()}
+
+
+def _readers(kind: str) -> dict[str, Callable[[Any], Any]]:
+    readers: dict[str, Callable[[Any], Any]] = {
+        "title": _line,
+        "tags": tags,
+        "created": spelling.instant,
+        "date": spelling.instant,
+        "author": lambda value: (
+            ", ".join(spelling.several(value)) if isinstance(value, list) else _line(value)
+        ),
+        "files": lambda value: tuple(spelling.several(value)),
+    }
+    if kind == "source":
+        return readers
+    if kind == "memory":
+        readers["type"] = lambda value: spelling.choice(value, TYPES)
+    return (
+        readers
+        | {"id": _id, "superseded_by": _id, "status": lambda value: spelling.choice(value, STATUSES[kind])}
+        | {"archived": spelling.flag, "importance": importance, "fingerprints": _fingerprints}
+        | dict.fromkeys(("context", "session", "agent"), _text)
+        | dict.fromkeys(("resolved", "reopened", "moved", "confirmed"), _transition)
+        | dict.fromkeys(LINKS, lambda value: tuple(spelling.several(value)))
+    )
+
+
+READERS = {kind: _readers(kind) for kind in STATUSES}

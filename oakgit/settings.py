@@ -1,0 +1,159 @@
+"""The team's settings, from `.oak/config.yaml`.
+
+The file is tracked, so it is untrusted: whatever names a command, an endpoint or a path outside the
+repository is a personal setting instead (`Repo.personal`). Hooks import this module, so it loads little.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+
+from oakgit import files
+from oakgit.errors import FileError, OakError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+PATH = ".oak/config.yaml"
+FORMAT = 1
+MAX_BYTES = 64 * 1024
+
+
+class Settings:
+    """Every team setting, at its default until the file says otherwise."""
+
+    format: int = FORMAT
+    """The record format of this store."""
+    commit_mode: str = "auto"
+    """`manual` leaves every write waiting, for teams who want knowledge inside their own commits."""
+    commit_prefix: str = "oak:"
+    commit_signoff: bool = False
+    sources: list[str] = []  # noqa: RUF012
+    """Globs of existing markdown that is searched where it lies, and never written."""
+    exclude: list[str] = []  # noqa: RUF012
+    """Globs that code search leaves out."""
+    auto_supersede: bool = True
+    enforcement: str = "soft"
+    capture: bool = True
+    """Whether hooks record sessions in the private journal."""
+    retention_days: int = 365
+    inject_tokens: int = 600
+    """The most that one hook adds to an agent's context."""
+    prices: dict[str, dict[str, float]] = {}  # noqa: RUF012
+    """Dollars per million tokens, by model and kind of token, over the built-in table."""
+
+
+def load(root: str) -> Settings:
+    """The settings of the checkout at `root`. A store in a newer format is refused."""
+    settings = Settings()
+    try:
+        stat = os.stat(files.inside(root, PATH))
+    except FileNotFoundError:
+        return settings
+    # Importing a YAML parser costs more than a whole hook may, so the parsed values are kept as JSON.
+    stamp = [FORMAT, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+    try:
+        cached_stamp, values = json.loads(files.read_inside(root, ".oak/index/settings.json") or b"")
+    except (ValueError, TypeError):
+        cached_stamp = None
+    if cached_stamp != stamp:
+        values = parse(files.read_inside(root, PATH, MAX_BYTES + 1) or b"")
+        if os.access(os.path.join(root, ".oak"), os.W_OK):
+            cache = os.path.join(files.derived_folder(root, "index"), "settings.json")
+            files.write_atomic(cache, json.dumps([stamp, values]).encode())
+    vars(settings).update(values)
+    return settings
+
+
+def parse(data: bytes) -> dict[str, Any]:
+    """The values that a settings file sets, by attribute of `Settings`.
+
+    Keys that oak doesn't know are passed over unless they look like a slip: OAK keeps its own here.
+    """
+    from difflib import get_close_matches
+
+    from oakgit import plainyaml
+
+    if len(data) > MAX_BYTES:
+        raise FileError(PATH, 1, "the settings are over the limit of 64 KiB")
+    root = plainyaml.load(plainyaml.decode(PATH, data).removeprefix("\ufeff"), PATH)
+    if root is None:
+        return {}
+    if root.entries is None:
+        raise FileError(PATH, root.line, "expected settings as `key: value` lines")
+    nodes: dict[str, plainyaml.Node] = {}
+    for key, node in root.entries:
+        name = plainyaml.normal(str(key.value))
+        if name == "commit" and node.entries is not None:
+            nodes |= {f"commit_{plainyaml.normal(str(inner.value))}": value for inner, value in node.entries}
+        else:
+            nodes["commit_mode" if name == "commit" else name] = node
+    values = {}
+    readers = _readers()
+    for name in sorted(nodes, key=lambda name: name != "format"):
+        node = nodes[name]
+        if name not in readers:
+            if near := get_close_matches(name, readers, 1, 0.85):
+                raise FileError(PATH, node.line, f"unknown setting {name!r}; did you mean {near[0]!r}?")
+        elif node.value is not None:
+            try:
+                values[name] = readers[name](node.value)
+            except (ValueError, TypeError, AttributeError) as error:
+                cause = error if isinstance(error, ValueError) else "this isn't the kind of value it takes"
+                raise FileError(PATH, node.line, f"{name}: {cause}") from None
+    return values
+
+
+def _readers() -> dict[str, Callable[[Any], Any]]:
+    from oakgit.spelling import choice, flag, several, whole
+
+    def supported(value: str) -> int:
+        if (number := whole(value)) > FORMAT:
+            raise OakError(
+                f"This store is in format {number}, and this oak reads format {FORMAT}. Upgrade oakgit."
+            )
+        return number
+
+    return {
+        "format": supported,
+        "commit_mode": lambda value: choice(value, ("auto", "manual")),
+        "commit_prefix": lambda value: " ".join(value.split()),
+        "commit_signoff": flag,
+        "sources": several,
+        "exclude": several,
+        "auto_supersede": flag,
+        "enforcement": lambda value: choice(value, ("soft", "medium", "hard")),
+        "capture": flag,
+        "retention_days": whole,
+        "inject_tokens": whole,
+        "prices": lambda table: {
+            model: {kind: float(price) for kind, price in row.items()} for model, row in table.items()
+        },
+    }
+
+
+def change(root: str, key: str, value: object) -> None:
+    """Set one key of the file, or remove it with None, keeping the comments and the other keys."""
+    from io import StringIO
+
+    from ruamel.yaml import YAML
+
+    data = files.read_inside(root, PATH) or b""
+    known = parse(data)
+    text = data.decode("utf-8-sig")
+    yaml = YAML()
+    yaml.preserve_quotes = True
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    document = yaml.load(text.replace("\r\n", "\n"))
+    if document is None:  # ruamel.yaml keeps no comments of a document that has no keys
+        document = yaml.load(f"{text}\nformat: {known.get('format', FORMAT)}\n".lstrip("\n"))
+    if value is None:
+        document.pop(key, None)
+    else:
+        document[key] = value
+    output = StringIO(newline="\r\n" if "\r\n" in text else "\n")
+    yaml.dump(document, output)
+    files.write_atomic(files.inside(root, PATH), output.getvalue().encode())

@@ -1,0 +1,93 @@
+"""Values as people spell them. Each reader raises ValueError with a cause that can be shown."""
+
+import re
+from collections.abc import Collection
+from datetime import UTC, datetime, timedelta
+
+_DATE_LAYOUTS = ("%Y-%m-%d", "%d.%m.%Y", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%d-%b-%Y")
+_CLOCK = re.compile(
+    r"[ T]+(?:at )?(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)? ?(?:z|utc|gmt)?([+-]\d\d(?::?\d\d)?)?$",
+    re.I,
+)
+_UNITS = {"h": 1, "d": 24, "w": 24 * 7, "m": 24 * 30, "y": 24 * 365}
+
+
+def choice(value: object, valid: Collection[str]) -> str:
+    """The one of `valid` that is meant: `Bug Fix`, `bug-fix` and `bugfix` all mean `bug_fix`."""
+    letters = re.sub(r"[\s_-]", "", str(value)).lower()
+    for name in valid:
+        if re.sub(r"[_-]", "", name).lower() == letters:
+            return name
+    from difflib import get_close_matches
+
+    near = get_close_matches(letters[:50], list(valid), 1)
+    advice = f"did you mean {near[0]!r}?" if near else f"use one of {', '.join(valid)}"
+    raise ValueError(f"unknown value {str(value)[:50]!r}; {advice}")
+
+
+def flag(value: object) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("true", "yes", "on", "y", "1", "false", "no", "off", "n", "0"):
+        raise ValueError(f"expected true or false, not {word[:50]!r}")
+    return word in ("true", "yes", "on", "y", "1")
+
+
+def whole(value: object) -> int:
+    match = re.fullmatch(r"\+?(\d{1,9})(?:\.0+)?", str(value).strip())
+    if not match:
+        raise ValueError(f"expected a whole number, not {str(value)[:50]!r}")
+    return int(match[1])
+
+
+def several(value: object) -> list[str]:
+    """A list, or one string that commas or lines divide, without blanks or repeats."""
+    # A comma inside braces belongs to a glob such as `*.{js,ts}`.
+    items = re.findall(r"(?:\{[^{}\n]*\}|[^,\n])+", value) if isinstance(value, str) else value or []
+    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+        raise ValueError("expected a list of words")
+    return list(dict.fromkeys(item.strip() for item in items if item.strip()))
+
+
+def stamp(moment: datetime | float | None = None) -> str:
+    """A moment (by default now) as oak writes it, in UTC. These sort as text. No zone means UTC."""
+    if not isinstance(moment, datetime):
+        moment = datetime.now(UTC) if moment is None else datetime.fromtimestamp(moment, UTC)
+    if moment.tzinfo:
+        moment = moment.astimezone(UTC).replace(tzinfo=None)
+    return moment.isoformat(timespec="seconds") + "Z"
+
+
+def instant(value: object) -> str:
+    """The stamp of a date or time in any usual spelling that has only one meaning."""
+    text = " ".join(str(value)[:100].split())
+    try:
+        return stamp(datetime.fromisoformat(text))
+    except (ValueError, OverflowError):
+        pass
+    day = re.sub(
+        r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(?<=\d)(?:st|nd|rd|th)\b|,", "", text, flags=re.I
+    )
+    time = "00:00"
+    if clock := _CLOCK.search(day):
+        hour = int(clock[1]) % 12 + 12 * (clock[4].lower() == "pm") if clock[4] else int(clock[1])
+        day, time = day[: clock.start()], f"{hour:02}:{clock[2]}:{clock[3] or '00'}{clock[5] or ''}"
+    if numbers := re.fullmatch(r"(\d\d?)[/-](\d\d?)[/-](\d{4})", day):
+        month, date = sorted(map(int, numbers.groups()[:2]))
+        if month != date <= 12:
+            raise ValueError(f"{text!r} could be day or month first; write it as YYYY-MM-DD")
+        day = f"{numbers[3]}-{month}-{date}"
+    day = re.sub(r"^(\d{4})[/.](\d+)[/.]", r"\1-\2-", day)
+    for layout in _DATE_LAYOUTS:
+        try:
+            return stamp(datetime.fromisoformat(f"{datetime.strptime(day, layout).date()}T{time}"))
+        except (ValueError, OverflowError):
+            continue
+    raise ValueError(f"{text!r} is not a date; write it as YYYY-MM-DD")
+
+
+def ago(value: object) -> str:
+    """The stamp of an age such as `12h`, `7d`, `2w`, `3m` or `1y`, or of a date."""
+    if age := re.fullmatch(r"(\d{1,5}) ?([hdwmy])", str(value).strip().lower()):
+        hours = min(int(age[1]) * _UNITS[age[2]], 1000 * _UNITS["y"])
+        return stamp(datetime.now(UTC) - timedelta(hours=hours))
+    return instant(value)

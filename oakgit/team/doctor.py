@@ -1,0 +1,139 @@
+"""Finding what is wrong with an installation, and saying how to mend it."""
+
+import os
+import re
+from dataclasses import dataclass
+
+from oakgit.errors import OakError
+from oakgit.index.filters import EVERYTHING
+from oakgit.index.store import Store
+from oakgit.knowledge.status import status
+
+_OLDEST_GIT = (2, 34)  # for `git add --sparse`
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    state: str
+    """ok, warning or failed."""
+    detail: str
+    remedy: str | None = None
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    ok: bool
+    checks: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class Rebuilt:
+    records: int
+    strategy: str
+    model: str
+
+
+def reindex(store: Store) -> Rebuilt:
+    """Throw the index away and build it from the files, trying the model again too."""
+    from oakgit.index.engine import discard
+    from oakgit.index.knowledge import NAME, knowledge_index
+    from oakgit.index.model import check_model
+    from oakgit.index.sql import build_database
+
+    model = check_model(store, repair=True)
+    store.catalog().rebuild()
+    discard(store, NAME)
+    build_database(store)
+    return Rebuilt(store.catalog().count(EVERYTHING), knowledge_index(store).strategy, model.detail)
+
+
+def doctor(store: Store, *, fix: bool = False) -> Diagnosis:
+    """Check git, the model, the index and the files. `fix` mends the model and the index."""
+    if fix:
+        reindex(store)
+    checks = [*_git(store), _model(store), _index(store), *_files(store)]
+    return Diagnosis(all(check.state != "failed" for check in checks), tuple(checks))
+
+
+def _git(store: Store) -> list[Finding]:
+    repo = store.repo
+    version = repo.git("--version")
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
+        return [Finding("git", "failed", version, "Install git 2.34 or newer.")]
+    lock = os.path.join(repo.git_dir, "index.lock")
+    sparse = repo.switched_on("core.sparseCheckout") and "\0S " in "\0" + repo.git(
+        "ls-files", "-tz", "--", "oak"
+    )
+    troubles = [
+        (
+            not repo.author(),
+            "git has no identity, so writes wait uncommitted",
+            "Set user.name and user.email with `git config`, then run `oak commit`.",
+        ),
+        (
+            os.path.exists(lock),
+            "git's index is locked",
+            f"If no git is running, one was killed: remove {lock}, then run `oak commit`.",
+        ),
+        (
+            repo.git("check-ignore", "--no-index", "oak/memories/any.md", ok=(0, 1)),
+            "git ignores oak/memories, so nothing can be shared",
+            "Remove the rule that `git check-ignore -v oak/memories/any.md` names.",
+        ),
+        (sparse, "this sparse checkout leaves knowledge out", "Run `git sparse-checkout add oak .oak`."),
+        (
+            repo.git("rev-parse", "--show-object-format") != "sha1",
+            "pygit2 can't read a SHA-256 repository",
+            "Writing and search work; --at, review and propose don't.",
+        ),
+    ]
+    warnings = [Finding("git", "warning", detail, remedy) for found, detail, remedy in troubles if found]
+    return warnings or [Finding("git", "ok", version)]
+
+
+def _model(store: Store) -> Finding:
+    from oakgit.index.model import check_model
+
+    model = check_model(store)
+    remedy = "Run `oak doctor --fix` while online, or name a model2vec folder with `git config oak.model`."
+    return (
+        Finding("model", "ok", model.detail)
+        if model.ready
+        else Finding("model", "warning", model.detail, remedy)
+    )
+
+
+def _index(store: Store) -> Finding:
+    from oakgit.index.knowledge import knowledge_index
+
+    try:
+        catalog = store.catalog()
+        if catalog.rows("PRAGMA quick_check(1)") != [("ok",)]:
+            catalog.rebuild()
+        strategy = knowledge_index(store).strategy
+    except (OakError, OSError) as error:
+        return Finding(
+            "index", "failed", str(error), "Make .oak writable and free some disk, then run `oak reindex`."
+        )
+    return Finding("index", "ok", f"{catalog.count(EVERYTHING)} records, {strategy} search")
+
+
+def _files(store: Store) -> list[Finding]:
+    state = status(store)
+    findings = [
+        Finding(
+            "files",
+            "failed",
+            f"{problem.path}:{problem.line}: {problem.message}",
+            "Edit it, or try `oak check --fix`.",
+        )
+        for problem in state.problems
+    ] or [Finding("files", "ok", "every record can be read")]
+    if state.waiting:
+        findings.append(
+            Finding("writes", "warning", f"{len(state.waiting)} not committed yet", "Run `oak commit`.")
+        )
+    if state.lost:
+        findings.append(Finding("writes", "warning", f"{len(state.lost)} on no branch", "Run `oak restore`."))
+    return findings

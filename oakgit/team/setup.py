@@ -1,0 +1,137 @@
+"""Setting a repository up for oak, and taking the set-up away."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from oakgit import files, settings
+from oakgit.index.store import Store
+from oakgit.knowledge.writing import Outcome, writing
+
+_MARK = "# oakgit"
+"""The start of the files that `init` writes. OAK keeps files of the same names, which are never touched."""
+
+_FILES = {
+    settings.PATH: f"""{_MARK} settings that the team shares. The commented values are the defaults.
+format: {settings.FORMAT}
+
+# commit:
+#   mode: auto          # manual: writes wait for `oak commit`, or for your own commit
+#   prefix: "oak:"
+#   signoff: false
+# sources: []           # markdown to search where it lies, such as docs/adr/**
+# auto_supersede: true
+# enforcement: soft     # soft, medium or hard
+# capture: true         # whether hooks keep a private journal of sessions
+# retention_days: 365
+""",
+    ".oak/.gitignore": f"{_MARK} derives all else here from the files.\n*\n!.gitignore\n!config.yaml\n",
+}
+_FOLDERS = ("oak/memories", "oak/plans", "oak/insights")
+_COMMIT_HOOKS = ("pre-commit", "commit-msg", "prepare-commit-msg")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetUp(Outcome):
+    root: str
+    created: tuple[str, ...]
+    records: int
+    model: str
+    """What search will use, in words."""
+    advice: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TakenAway(Outcome):
+    removed: tuple[str, ...]
+    kept: tuple[str, ...]
+
+
+def init(store: Store) -> SetUp:
+    """Write the settings, the ignore rules and the folders where they are missing, and fetch the model."""
+    from oakgit.index.filters import EVERYTHING
+    from oakgit.index.knowledge import knowledge_index
+    from oakgit.index.model import check_model
+    from oakgit.index.sql import build_database
+
+    repo = store.repo
+    wanted = {
+        path: text for path, text in _FILES.items() if not os.path.exists(files.inside(repo.root, path))
+    }
+    wanted |= {f"{folder}/.gitkeep": "" for folder in _FOLDERS if not any(Path(repo.root, folder).glob("*"))}
+    ignored = repo.git("check-ignore", "--", *wanted, ok=(0, 1)).splitlines() if wanted else []
+    with writing(store) as writer:
+        for path, text in wanted.items():
+            if path in ignored:
+                files.write_atomic(files.inside(repo.root, path), text.encode())
+            else:
+                writer.put(path, text)
+        outcome = writer.commit("set up", subject="set up the knowledge store")
+    model = check_model(store, repair=True)
+    knowledge_index(store)
+    build_database(store)
+    advice = [
+        f"Git ignores {path}, so it won't be shared. `git check-ignore -v {path}` says why."
+        for path in ignored
+    ]
+    return SetUp(
+        **vars(outcome),
+        root=repo.root,
+        created=tuple(wanted),
+        records=store.catalog().count(EVERYTHING),
+        model=model.detail,
+        advice=(*advice, *_advice(store)),
+    )
+
+
+def _advice(store: Store) -> list[str]:
+    from oakgit.importers.survey import sources
+
+    repo = store.repo
+    advice = [
+        f"Found {found.kind} at {found.path}: `oak import {found.path}` brings it in."
+        for found in sources(repo.root)
+    ]
+    hooks = Path(repo.root, repo.git("rev-parse", "--git-path", "hooks"))
+    if any(os.access(hooks / name, os.X_OK) for name in _COMMIT_HOOKS):
+        advice.append(
+            "This repository has commit hooks, which oak's commits skip. `git config oak.runHooks true` runs "
+            f"them, and commit.prefix and commit.signoff in {settings.PATH} fit its messages to your rules."
+        )
+    return advice
+
+
+def deinit(store: Store) -> TakenAway:
+    """Remove the settings, the agents' set-up and all that is derived. Knowledge and the journal stay."""
+    from oakgit.agents.install import uninstall_agents
+    from oakgit.index.database import is_foreign
+
+    root = store.repo.root
+    uninstall_agents(store)
+    ours = [path for path in _FILES if (files.read_inside(root, path) or b"").startswith(_MARK.encode())]
+    ours += [path for folder in _FOLDERS if files.read_inside(root, path := f"{folder}/.gitkeep") == b""]
+    with writing(store) as writer:
+        for path in ours:
+            writer.put(path, None)
+        outcome = writer.commit("take away", subject="take oak's set-up away")
+        writer.catalog.close()
+    removed = list(ours)
+    for name in ("index", "views"):
+        if os.path.isdir(folder := files.inside(root, f".oak/{name}")):
+            shutil.rmtree(folder)
+            removed.append(f".oak/{name}")
+    database = Path(files.inside(root, ".oak/ci/activities.db"))
+    if not (database.exists() and is_foreign(str(database))):
+        for suffix in ("", "-wal", "-shm", ".lock"):
+            Path(f"{database}{suffix}").unlink(missing_ok=True)
+        if [path.name for path in database.parent.glob("*")] == [".gitignore"]:
+            shutil.rmtree(database.parent)
+            removed.append(".oak/ci")
+    for folder in (".oak", "oak"):
+        if Path(root, folder).is_dir() and not any(Path(root, folder).iterdir()):
+            Path(root, folder).rmdir()
+    kept = [path for path in (os.path.join(root, "oak"), store.repo.private) if os.path.exists(path)]
+    return TakenAway(
+        **vars(outcome), removed=tuple(removed), kept=tuple(os.path.relpath(path, root) for path in kept)
+    )
