@@ -60,7 +60,8 @@ class LanguageModel:
         line = re.sub(r"^[#*\s]*(title|summary|answer)[*\s]*:", "", line, flags=re.I).strip('#*"“” ')
         if len(line) > limit or not line.isprintable() or _CHATTER.match(line) or not _grounded(line, text):
             return None
-        return redaction.mask(line)[0]
+        # Small models often just repeat the text.
+        return None if text.lstrip().startswith(line) else redaction.mask(line)[0]
 
     def choose(self, instruction: str, text: str, options: Sequence[str]) -> str | None:
         """The one of `options` that the model names."""
@@ -74,12 +75,15 @@ class LanguageModel:
         # Masking comes first, because a secret cut in half is no longer recognised.
         masked = redaction.mask(text)[0][:MAX_PROMPT_CHARACTERS]
         messages = [{"role": "system", "content": instruction}, {"role": "user", "content": masked}]
-        request = {"model": self.name, "messages": messages, "temperature": 0, "max_tokens": limit // 2 + 20}
+        request = {"model": self.name, "messages": messages}
+        bounded = request | {"temperature": 0, "max_tokens": limit // 2 + 20}
         outcome: list[str | Exception] = []
 
         def call() -> None:
             try:
-                outcome.append(self._post(json.dumps(request).encode()))
+                # Reasoning models refuse both settings.
+                reply = self._post(bounded, refusable=True)
+                outcome.append(self._post(request) or "" if reply is None else reply)
             except Exception as error:  # The endpoint is anybody's, and may fail in any way.
                 outcome.append(error)
 
@@ -94,7 +98,8 @@ class LanguageModel:
             return ""
         return reply.rpartition("</think>")[2]
 
-    def _post(self, body: bytes) -> str:
+    def _post(self, body: object, *, refusable: bool = False) -> str | None:
+        """The reply's text, or None if the request is `refusable` and the endpoint calls it bad."""
         from urllib import request
 
         # An opener built by hand follows no redirect, which would carry the key and the text elsewhere.
@@ -107,7 +112,11 @@ class LanguageModel:
         if self.key:
             headers["Authorization"] = f"Bearer {self.key.strip()}"
         url = self.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-        with opener.open(request.Request(url, body, headers), timeout=self.seconds) as response:
+        with opener.open(
+            request.Request(url, json.dumps(body).encode(), headers), timeout=self.seconds
+        ) as response:
+            if response.status == 400 and refusable:
+                return None
             if response.status != 200:
                 raise OakError(f"it answered HTTP {response.status}")
             data = response.read(MAX_REPLY_BYTES)
