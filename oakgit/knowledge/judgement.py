@@ -48,7 +48,8 @@ def judge(older: Record, newer: Record) -> Verdict:
     from oakgit.knowledge.judging.clauses import read_statement
     from oakgit.knowledge.judging.pair import Pair
 
-    old, new = read_statement(older.text[:MAX_CHARACTERS]), read_statement(newer.text[:MAX_CHARACTERS])
+    texts = claim(older), claim(newer)
+    old, new = read_statement(texts[0]), read_statement(texts[1])
     score = round(2 * len(old.keys & new.keys) / (len(old.keys) + len(new.keys) or 1), 3)
     undecided = Verdict(Relation.SIMILAR if score >= SIMILAR_OVERLAP else Relation.UNRELATED, score)
     if (
@@ -61,7 +62,7 @@ def judge(older: Record, newer: Record) -> Verdict:
         return undecided
     if older.text.lower().split() == newer.text.lower().split():
         return Verdict(Relation.CONFIRMS, 1.0, "says the same")
-    if max(len(older.text), len(newer.text)) > MAX_CHARACTERS:
+    if max(map(len, texts)) == MAX_CHARACTERS:
         return undecided
 
     pairs = [
@@ -85,6 +86,11 @@ def judge(older: Record, newer: Record) -> Verdict:
         if (contained and not adds_news) or Pair(stated[0], restated[0], old, new).rewords():
             return Verdict(Relation.CONFIRMS, score, "says the same")
     return undecided
+
+
+def claim(record: Record) -> str:
+    """The part of a memory that is judged: a decision's rationale and alternatives only explain it."""
+    return record.text[:MAX_CHARACTERS].partition("\n## Rationale")[0].partition("\n## Alternatives")[0]
 
 
 def _stated(statement: Statement) -> list[Clause]:
@@ -120,10 +126,16 @@ def _apart(older: Record, newer: Record, new: Statement) -> bool:
         return True
     if older.context and newer.context and older.context != newer.context:
         return True
-    anchors = list(product(map(Anchor.parse, older.files), map(Anchor.parse, newer.files)))
+    anchors = list(product(_places(older), _places(newer)))
     # A move from one tool or file to another takes the anchor with it.
     moved = any(key in path.lower() for key in new.retired for path in older.files if len(key) > 2)
     return bool(anchors) and not moved and not any(_overlap(*pair) for pair in anchors)
+
+
+def _places(record: Record) -> list[Anchor]:
+    """Its anchors, but for those that its text names: there they may be the very thing that changed."""
+    anchors = map(Anchor.parse, record.files)
+    return [anchor for anchor in anchors if anchor.path.rpartition("/")[2] not in record.text]
 
 
 def _overlap(first: Anchor, second: Anchor) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from oakgit.index.catalog import Catalog
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
-from oakgit.knowledge.judgement import MAX_CHARACTERS, Relation, judge
+from oakgit.knowledge.judgement import Relation, claim, judge
 from oakgit.records.model import Record
 
 CANDIDATES = 20
@@ -48,10 +48,10 @@ def relate(store: Store, record: Record, catalog: Catalog | None = None) -> Rela
         return Relations()
     index = knowledge_index(store, catalog=catalog)
     # Quotation marks in a query would demand those exact words.
-    text = record.text[:MAX_CHARACTERS].translate(dict.fromkeys(map(ord, '"“”'), " "))
+    text = claim(record).translate(dict.fromkeys(map(ord, '"“”'), " "))
     numbers = [match.number for match in rank(index, text, allowed=allowed, limit=CANDIDATES)]
     others = [other for other in catalog.by_number(numbers).values() if other.id != record.id]
-    scores = similarity(index.model, text, [other.text[:MAX_CHARACTERS] for other in others])
+    scores = similarity(index.model, text, [claim(other) for other in others])
 
     found: dict[Relation, list[Match]] = {relation: [] for relation in Relation}
     for other, score in sorted(zip(others, scores, strict=True), key=lambda pair: -pair[1]):

@@ -1,0 +1,186 @@
+"""Consolidation, and the backlog that it drafts."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from oakgit.cli.common import (
+    DryRun,
+    Json,
+    Limit,
+    Reason,
+    Session,
+    counted,
+    emit,
+    example,
+    open_store,
+    paint,
+    paint_id,
+    paint_status,
+    safe,
+)
+from oakgit.cli.transitions import report
+from oakgit.knowledge import backlog as items
+from oakgit.knowledge import consolidation
+
+app = typer.Typer()
+group = typer.Typer(rich_markup_mode=None)
+app.add_typer(group, name="backlog")
+
+Ids = Annotated[
+    list[str], typer.Argument(metavar="ID...", help="Backlog items, by id or a unique start of it.")
+]
+Tags = Annotated[list[str] | None, typer.Option("--tag", "--tags", metavar="TAG", help="Only with this tag.")]
+_LEVELS = "CRITICAL, HIGH, MEDIUM or LOW."
+_COLOURS = {"CRITICAL": "red", "HIGH": "yellow"}
+_LISTED = 20
+
+
+@app.command(epilog=example("oak consolidate --dry-run"))
+def consolidate(
+    dry_run: DryRun = False,
+    max_events: Annotated[
+        int | None, typer.Option(min=1, help="Read at most this much of the journal.")
+    ] = None,
+    session: Session = None,
+    as_json: Json = False,
+) -> None:
+    """Group repeats, link contradictions and draft backlog items, in one commit."""
+    done = consolidation.consolidate(open_store(), dry_run=dry_run, max_events=max_events, session=session)
+    emit(done, as_json, _consolidated)
+
+
+def _consolidated(done: consolidation.Consolidation) -> Iterator[str]:
+    def linked(link: consolidation.Link, verb: str) -> str:
+        return (
+            f"{paint_id(link.id)}  {safe(link.title)}\n    {verb} {paint_id(link.to)}  {safe(link.to_title)}"
+        )
+
+    sections = {
+        ("group", "Grouped", "repeat"): [linked(link, "repeats") for link in done.grouped],
+        ("link", "Linked", "contradiction"): [
+            linked(link, f"{safe(link.reason)}:") for link in done.contradictions
+        ],
+        ("draft", "Drafted", "backlog item"): [_row(item) for item in done.drafted],
+        ("add evidence to", "Added evidence to", "backlog item"): [_row(item) for item in done.extended],
+    }
+    for (would, did, noun), rows in sections.items():
+        if rows:
+            shown = rows if done.dry_run else rows[:_LISTED]
+            yield paint(f"{f'Would {would}' if done.dry_run else did} {counted(len(rows), noun)}", bold=True)
+            yield from (f"  {row}" for row in shown)
+            yield from [f"  … and {len(rows) - len(shown):,} more"] if len(rows) > len(shown) else []
+    if not any(sections.values()):
+        yield f"Nothing to consolidate in {counted(done.examined, 'memory')}."
+    if done.contradictions:
+        yield "Both sides of a contradiction stay visible. `oak supersede OLD --by NEW` settles one."
+    if done.proposed:
+        yield f"{counted(done.proposed, 'proposal')} from your journal for `oak inbox`."
+    if done.commit:
+        yield paint(f"  commit {done.commit[:7]}", dim=True)
+
+
+@group.callback(
+    invoke_without_command=True, epilog=example("oak backlog --priority high", "oak backlog approve b-7k2q")
+)
+def backlog(
+    context: typer.Context,
+    status: Annotated[
+        list[str] | None, typer.Option(help="draft, approved, assigned, in_progress, done, rejected or all.")
+    ] = None,
+    priority: Annotated[list[str] | None, typer.Option(help=_LEVELS)] = None,
+    tags: Tags = None,
+    limit: Limit = 50,
+    as_json: Json = False,
+) -> None:
+    """List the open work that recurring trouble calls for, or move an item along."""
+    if context.invoked_subcommand is None:
+        found = items.backlog(open_store(), status=status, priority=priority, tags=tags, limit=limit)
+        emit(found, as_json, partial(_listed, "No such backlog item. `oak consolidate` drafts them."))
+
+
+@app.command(epilog=example("oak suggest --tag auth"))
+def suggest(tags: Tags = None, limit: Limit = 10, as_json: Json = False) -> None:
+    """What to work on next: untaken backlog items, best evidenced first."""
+    found = items.suggest(open_store(), tags=tags, limit=limit)
+    emit(found, as_json, partial(_listed, "Nothing to suggest. `oak consolidate` drafts backlog items."))
+
+
+@app.command(epilog=example("oak priorities -n 3"))
+def priorities(limit: Limit = 10, as_json: Json = False) -> None:
+    """The approved backlog items of high confidence, the most urgent first."""
+    found = items.priorities(open_store(), limit=limit)
+    emit(found, as_json, partial(_listed, "No approved item has high confidence. See `oak backlog`."))
+
+
+def _listed(empty: str, found: items.Backlog) -> Iterator[str]:
+    for item in found.results:
+        yield _row(item)
+        facts = [f"assigned to {item.assignee}"] if item.assignee else []
+        if cited := [evidence.id for evidence in item.evidence]:
+            more = f" and {len(cited) - 4} more" if len(cited) > 4 else ""
+            facts.append(
+                f"{counted(item.evidence_count, 'unresolved occasion')}: {', '.join(cited[:4])}{more}"
+            )
+        yield from [paint(f"    {'; '.join(facts)}", dim=True)] if facts else []
+    if not found.results:
+        yield empty
+
+
+def _row(item: items.Item) -> str:
+    priority = paint(item.priority.ljust(8), _COLOURS.get(item.priority))
+    return f"{paint_id(item.id)}  {priority}  {paint_status(item.status)}  {safe(item.title)}"
+
+
+@group.command(epilog=example('oak backlog add "Replace the CSV writer" --priority high --evidence m-7k2q'))
+def add(
+    text: Annotated[str, typer.Argument(help="What should be done.")],
+    priority: Annotated[str, typer.Option(help=_LEVELS)] = "MEDIUM",
+    tags: Annotated[list[str] | None, typer.Option("--tag", metavar="TAG", help="A tag to give it.")] = None,
+    evidence: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="A memory that calls for it.")
+    ] = None,
+    session: Session = None,
+    as_json: Json = False,
+) -> None:
+    """Draft an item by hand."""
+    added = items.add_item(
+        open_store(), text, priority=priority, tags=tags, evidence=evidence, session=session
+    )
+    report("drafted", added, as_json)
+
+
+@group.command(epilog=example('oak backlog assign b-7k2q "Ada Example"'))
+def assign(
+    id: Annotated[str, typer.Argument(help="The item, by id or a unique start of it.")],
+    assignee: Annotated[str | None, typer.Argument(help="Who will do it. By default, you.")] = None,
+    reason: Reason = None,
+    session: Session = None,
+    as_json: Json = False,
+) -> None:
+    """Give an item to someone."""
+    store = open_store()
+    assignee = assignee or store.repo.author()
+    moved = items.move_item(store, id, "assigned", assignee=assignee, reason=reason, session=session)
+    report("assigned", moved, as_json)
+
+
+def _add_transition(name: str, status: str, done: str, help: str) -> None:
+    @group.command(name, help=help, epilog=example(f"oak backlog {name} b-7k2q"))
+    def transition(
+        ids: Ids,
+        priority: Annotated[str | None, typer.Option(help=f"Also set its priority: {_LEVELS}")] = None,
+        reason: Reason = None,
+        session: Session = None,
+        as_json: Json = False,
+    ) -> None:
+        moved = items.move_item(open_store(), ids, status, priority=priority, reason=reason, session=session)
+        report(done, moved, as_json)
+
+
+_add_transition("approve", "approved", "approved", "Agree that items are worth doing.")
+_add_transition("start", "in_progress", "started", "Say that work on items has begun.")
+_add_transition("done", "done", "finished", "Say that items are finished.")
+_add_transition("reject", "rejected", "rejected", "Turn items down. They are not drafted again.")

@@ -1,0 +1,189 @@
+"""Work that the team's memories call for, ranked by the evidence for it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from oakgit import spelling
+from oakgit.errors import OakError, UsageError
+from oakgit.index.filters import Filter, Words, given, words
+from oakgit.index.store import Store
+from oakgit.knowledge.transitions import Changed, Touched, move
+from oakgit.knowledge.writing import writing
+from oakgit.records import read
+from oakgit.records.model import CLOSED, STATUSES, Record, new_id, new_path
+from oakgit.records.titles import one_line, title_and_body
+
+PRIORITIES = ("CRITICAL", "HIGH", "MEDIUM", "LOW")
+HIGH_CONFIDENCE = 0.7
+GRAVE_IMPORTANCE = 8
+
+ALL_ITEMS = Filter(kinds=("backlog",), statuses=(), archived=None)
+_VERBS = dict(
+    zip(STATUSES["backlog"], ("reopen", "approve", "assign", "start", "finish", "reject"), strict=True)
+)
+_OPEN = tuple(status for status in STATUSES["backlog"] if status not in CLOSED)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    id: str
+    path: str
+    title: str
+    status: str
+
+
+@dataclass(frozen=True)
+class Item:
+    id: str
+    path: str
+    title: str
+    status: str
+    priority: str
+    assignee: str | None
+    tags: tuple[str, ...]
+    files: tuple[str, ...]
+    evidence: tuple[Evidence, ...]
+    evidence_count: int
+    """The separate occasions on which trouble that is still unresolved was noted."""
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Backlog:
+    results: tuple[Item, ...]
+
+
+def backlog(
+    store: Store, *, status: Words = None, priority: Words = None, tags: Words = None, limit: int = 50
+) -> Backlog:
+    """Backlog items, the most urgent first. With no `status`, the open ones."""
+    wanted = {given("priority", spelling.choice, word, PRIORITIES) for word in words(priority)} or PRIORITIES
+    items = [item for item in _items(store, status or _OPEN, tags) if item.priority in wanted]
+    return _first(sorted(items, key=_urgency), limit)
+
+
+def suggest(store: Store, *, tags: Words = None, limit: int = 10) -> Backlog:
+    """What to work on next: the items that nobody has taken, best evidenced first."""
+    items = _items(store, ("draft", "approved"), tags)
+    return _first(sorted(items, key=lambda item: (-item.evidence_count, _urgency(item))), limit)
+
+
+def priorities(store: Store, *, limit: int = 10) -> Backlog:
+    """The approved items of high confidence, the most urgent first."""
+    items = [item for item in _items(store, "approved", None) if item.confidence >= HIGH_CONFIDENCE]
+    return _first(sorted(items, key=_urgency), limit)
+
+
+def _items(store: Store, status: Words, tags: Words) -> list[Item]:
+    statuses = [
+        given("status", spelling.choice, word, (*STATUSES["backlog"], "all")) for word in words(status)
+    ]
+    catalog = store.catalog()
+    items = []
+    for record in catalog.select(Filter.of(kinds="backlog", status=statuses, tags=tags)):
+        # A repeat counts from the moment it is written, before any consolidation lists it.
+        cited = [memory for id in evidence_of(record) for memory in catalog.find(id) if memory.id == id]
+        repeats = [repeat for memory in cited for repeat in catalog.linking("confirms", memory.id)]
+        items.append(as_item(record, [*cited, *repeats]))
+    return items
+
+
+def add_item(
+    store: Store,
+    text: str,
+    *,
+    priority: str = "MEDIUM",
+    tags: Words = None,
+    evidence: Words = None,
+    session: str | None = None,
+) -> Changed:
+    """Draft an item by hand. `evidence` names the memories that call for it."""
+    extra: dict[str, object] = {"priority": given("priority", spelling.choice, priority, PRIORITIES)}
+    if not text.strip():
+        raise UsageError("The text is empty. Say what should be done.")
+    with writing(store, session=session) as writer:
+        title, body = title_and_body(writer.mask(text), None)
+        extra["evidence"] = [writer.catalog.get(id).id for id in words(evidence)]
+        id = new_id("backlog")
+        draft = Record(
+            id, new_path("backlog", title, id, writer.at), title, body, "backlog", "backlog", "draft"
+        )
+        origin = writer.origin
+        draft = replace(
+            draft, created=writer.at, author=writer.by, session=origin.session, agent=origin.agent
+        )
+        item = writer.create(replace(draft, tags=read.tags(words(tags)), extra=extra))
+        touched = Touched(item.id, item.path, item.title, item.status, changed=True)
+        return Changed(**vars(writer.commit("draft")), results=(touched,), dry_run=False)
+
+
+def move_item(
+    store: Store,
+    ids: Words,
+    status: str,
+    *,
+    assignee: str | None = None,
+    priority: str | None = None,
+    reason: str | None = None,
+    session: str | None = None,
+) -> Changed:
+    """Give backlog items a status, and perhaps an assignee or a priority, in one commit."""
+    status = given("status", spelling.choice, status, STATUSES["backlog"])
+    values = {"priority": given("priority", spelling.choice, priority, PRIORITIES)} if priority else {}
+    if assignee := one_line(assignee or ""):
+        values["assignee"] = assignee
+    elif status == "assigned":
+        raise UsageError("Say who it is assigned to.")
+    for record in map(store.catalog().get, words(ids)):
+        if record.kind != "backlog":
+            raise OakError(f"{record.id} is a {record.kind}, not a backlog item. `oak backlog` lists those.")
+    return move(store, ids, status, verb=_VERBS[status], reason=reason, session=session, values=values)
+
+
+def as_item(record: Record, evidence: Iterable[Record]) -> Item:
+    memories = list({memory.id: memory for memory in evidence}.values())
+    standing = [memory for memory in memories if memory.status == "active" and not memory.archived]
+    stated, count = str(record.extra.get("priority")).strip().upper(), occasions(standing)
+    assignee = record.extra.get("assignee")
+    return Item(
+        record.id,
+        record.path,
+        record.title,
+        record.status,
+        priority=stated if stated in PRIORITIES else "MEDIUM",
+        assignee=str(assignee) if assignee else None,
+        tags=record.tags,
+        files=record.files,
+        evidence=tuple(Evidence(memory.id, memory.path, memory.title, memory.status) for memory in memories),
+        evidence_count=count,
+        # Each occasion halves the doubt. An item that cites nothing rests on its author's word.
+        confidence=round(1 - 0.5**count, 3) if evidence_of(record) else 1.0,
+    )
+
+
+def evidence_of(record: Record) -> tuple[str, ...]:
+    """The ids that an item's header cites, however a person has written them."""
+    cited = record.extra.get("evidence")
+    return words([str(id) for id in cited] if isinstance(cited, list) else str(cited or ""))
+
+
+def occasions(memories: Iterable[Record]) -> int:
+    """A session counts once, however often it repeats itself."""
+    return len({memory.session or memory.id for memory in memories})
+
+
+def priority_from(memories: Sequence[Record]) -> str:
+    """MEDIUM from three occasions, HIGH from five, CRITICAL from ten; one step more if it is grave."""
+    steps = sum(occasions(memories) >= least for least in (3, 5, 10))
+    steps += any(memory.importance >= GRAVE_IMPORTANCE or "security" in memory.tags for memory in memories)
+    return PRIORITIES[max(0, len(PRIORITIES) - 1 - steps)]
+
+
+def _urgency(item: Item) -> tuple[int, int, str]:
+    return PRIORITIES.index(item.priority), -item.evidence_count, item.id
+
+
+def _first(items: Sequence[Item], limit: int) -> Backlog:
+    if limit < 1:
+        raise UsageError("limit must be 1 or more.")
+    return Backlog(tuple(items[:limit]))

@@ -1,0 +1,202 @@
+"""Memories that replace, repeat and contradict each other, and the backlog that their friction drafts."""
+
+import pytest
+
+HANG = "Integration tests hang when port 5432 is already in use."
+
+
+def note(project, id, text, day, **header):
+    """A memory as an import or another branch would bring it: nothing has judged it yet."""
+    header = {"id": id, "created": f"2027-01-{day:02}T09:00:00Z", "author": "Lin Example"} | header
+    lines = "".join(f"{key}: {value}\n" for key, value in header.items())
+    project.write(f"oak/memories/{id}.md", f"---\n{lines}---\n# {text}\n")
+
+
+def commits(project):
+    return int(project.git("rev-list", "--count", "HEAD"))
+
+
+@pytest.fixture
+def untidy(project):
+    note(project, "m-hang1", HANG, 1, type="gotcha", session="one", tags="[ci]")
+    note(
+        project,
+        "m-hang2",
+        "The integration tests hang if port 5432 is in use.",
+        2,
+        type="gotcha",
+        session="two",
+    )
+    note(project, "m-safe", "The cache client is thread-safe.", 3)
+    note(project, "m-unsafe", "The cache client is not thread-safe.", 4)
+    note(project, "m-billing", "The billing service times out after 30 seconds.", 5)
+    note(project, "m-search", "The search service times out after 45 seconds.", 6)
+    project.commit("Import notes")
+    return project
+
+
+@pytest.fixture
+def item(untidy):
+    return untidy.json("consolidate")["drafted"][0]["id"]
+
+
+@pytest.mark.parametrize("model", ["none", None])
+def test_an_update_supersedes_the_old_memory_and_its_repeats_in_one_commit(project, monkeypatch, model):
+    if model:
+        monkeypatch.setenv("OAK_MODEL", model)
+    old = project.json("remember", "The billing service times out after 30 seconds.")["id"]
+    repeat = project.json("remember", "Billing service timeout is 30s.")
+    other = project.json("remember", "The search service times out after 45 seconds.")
+    assert repeat["confirms"] == [old]
+    assert other["superseded"] == [] and old in [match["id"] for match in other["similar"]]
+
+    before = commits(project)
+    new = project.json("remember", 'The "billing" service now times out after 60 seconds.')
+    assert sorted(new["superseded"]) == sorted([old, repeat["id"]])
+    assert commits(project) == before + 1
+    assert project.json("show", old)["resolved"]["reason"] == "changes 30 seconds to 60 seconds"
+    assert {record["id"] for record in project.json("memories")["results"]} == {new["id"], other["id"]}
+
+
+def test_a_reopened_memory_is_not_linked_again(project):
+    old = project.json("remember", "The pool size is 20.")["id"]
+    assert project.json("remember", "The pool size is 50.")["superseded"] == [old]
+    project.run("reopen", old)
+    assert project.json("consolidate")["commit"] is None
+
+
+def test_a_team_can_leave_supersession_to_the_writer(project):
+    project.commit("Settings", {".oak/config.yaml": "auto_supersede: false\n"})
+    old = project.json("remember", "The pool size is 20.")["id"]
+    new = project.json("remember", "The pool size is 50.")
+    assert (new["superseded"], [match["id"] for match in new["similar"]]) == ([], [old])
+
+
+def test_a_file_that_the_text_names_may_be_what_changed(project):
+    project.commit("Scripts", {"scripts/seed.py": "", "tools/load.py": ""})
+    old = project.json("remember", "The seed script is at scripts/seed.py.")["id"]
+    assert project.json("remember", "The seed script now lives at tools/load.py.")["superseded"] == [old]
+
+
+def test_a_decision_is_reversed_whatever_its_rationale(project):
+    why = (
+        "The team knows it well, throughput stays under 5 MB a second, and operations already run a cluster."
+    )
+    old = project.oak.remember("Use RabbitMQ for the job queue", type="decision", rationale=why)
+    new = project.oak.remember("Use Kafka for the job queue", type="decision", rationale="We need replay.")
+    assert new.superseded == (old.id,)
+
+
+def test_consolidation_is_one_commit_and_the_second_changes_nothing(untidy):
+    before = commits(untidy)
+    planned = untidy.json("consolidate", "--dry-run")
+    assert (commits(untidy), untidy.git("status", "--porcelain")) == (before, "")
+
+    done = untidy.json("consolidate")
+    assert done == planned | {"dry_run": False, "commit": untidy.git("rev-parse", "HEAD")}
+    assert commits(untidy) == before + 1
+    assert [(link["id"], link["to"]) for link in done["grouped"]] == [("m-hang2", "m-hang1")]
+    assert [(link["id"], link["to"]) for link in done["contradictions"]] == [("m-unsafe", "m-safe")]
+    assert "confirms: [m-hang1]" in untidy.read("oak/memories/m-hang2.md")
+    assert len(untidy.json("memories")["results"]) == 6
+
+    assert "Nothing to consolidate in 6 memories" in untidy.run("consolidate").out
+    assert commits(untidy) == before + 1
+
+
+def test_two_clones_write_the_same_bytes(untidy, monkeypatch):
+    clone = untidy.clone("clone")
+    clone.git("config", "user.name", "Someone Else")
+    untidy.run("consolidate", "--session", "mine")
+    monkeypatch.setenv("OAK_MODEL", "none")
+    clone.run("consolidate")
+    assert clone.git("rev-parse", "HEAD:oak") == untidy.git("rev-parse", "HEAD:oak")
+
+
+def test_an_update_from_another_branch_is_marked_and_hides_nothing(project):
+    note(project, "m-old", "The pool size is 20.", 1)
+    note(project, "m-new", "The pool size is now 50.", 2)
+    project.commit("Merge")
+    assert "changes 20 to 50" in project.run("consolidate").out
+    assert project.json("show", "m-old")["status"] == "active"
+
+
+def test_one_session_repeating_itself_is_not_recurring_friction(project):
+    for day in (1, 2, 3):
+        note(project, f"m-hang{day}", HANG, day, type="gotcha", session="one")
+    done = project.json("consolidate")
+    assert (len(done["grouped"]), done["drafted"]) == (2, [])
+
+
+def test_different_troubles_in_one_file_draft_one_item(project):
+    troubles = ["Refunds round down", "Coupons apply twice on reload", "An empty cart divides by zero"]
+    for day, text in enumerate(troubles, 1):
+        note(project, f"m-cart{day}", text, day, type="bug_fix", files="[src/cart.py]", importance=9)
+    project.commit("Notes")
+    (draft,) = project.json("consolidate")["drafted"]
+    assert (draft["title"], draft["priority"]) == ("Recurring trouble in src/cart.py", "HIGH")
+    assert project.json("consolidate")["commit"] is None
+
+
+def test_an_item_goes_from_draft_to_done(untidy, item):
+    (draft,) = untidy.json("suggest", "--tag", "ci")["results"]
+    assert (draft["status"], draft["priority"], draft["evidence_count"]) == ("draft", "LOW", 2)
+    assert [evidence["id"] for evidence in draft["evidence"]] == ["m-hang1", "m-hang2"]
+    assert untidy.json("priorities")["results"] == []
+
+    untidy.run("backlog", "approve", item, "--priority", "high", "--reason", "It costs an hour a day")
+    assert [(each["id"], each["priority"]) for each in untidy.json("priorities")["results"]] == [
+        (item, "HIGH")
+    ]
+    assert "Oak-Status: approved" in untidy.git("log", "-1")
+    untidy.run("backlog", "assign", item, "Lin Example")
+    untidy.run("backlog", "start", item)
+    assert "assigned to Lin Example" in untidy.run("backlog", "--status", "In progress").out
+    assert untidy.json("suggest")["results"] == []
+    untidy.run("backlog", "done", item)
+    assert untidy.json("backlog")["results"] == []
+    assert [each["status"] for each in untidy.json("backlog", "--status", "all")["results"]] == ["done"]
+
+
+def test_more_evidence_counts_at_once_and_then_raises_a_draft(untidy, item):
+    untidy.run("remember", HANG, "-t", "gotcha", "--session", "three")
+    assert untidy.json("backlog")["results"][0]["evidence_count"] == 3
+    done = untidy.json("consolidate")
+    assert (done["drafted"], [(each["id"], each["priority"]) for each in done["extended"]]) == (
+        [],
+        [(item, "MEDIUM")],
+    )
+    assert untidy.json("consolidate")["commit"] is None
+
+
+def test_a_rejected_item_is_not_drafted_again(untidy, item):
+    untidy.run("backlog", "reject", item)
+    untidy.run("remember", HANG, "-t", "gotcha", "--session", "three")
+    untidy.run("resolve", "m-hang1")
+    done = untidy.json("consolidate")
+    assert (done["drafted"], done["extended"]) == ([], [])
+
+
+def test_an_item_whose_evidence_is_resolved_is_no_priority(untidy, item):
+    untidy.run("backlog", "approve", item)
+    untidy.run("resolve", "m-hang1", "m-hang2")
+    assert untidy.json("priorities")["results"] == []
+
+
+def test_items_can_be_written_by_hand(untidy):
+    untidy.write(
+        "oak/backlog/idea.md", "---\npriority: critical\nevidence: m-safe, m-gone\n---\n# Add a lock\n"
+    )
+    untidy.run("backlog", "add", "Replace the CSV writer", "--priority", "low", "--evidence", "m-bill")
+    listed = untidy.json("backlog")["results"]
+    assert [(each["title"], each["priority"], each["evidence"][0]["id"]) for each in listed] == [
+        ("Add a lock", "CRITICAL", "m-safe"),
+        ("Replace the CSV writer", "LOW", "m-billing"),
+    ]
+    assert len(untidy.json("backlog", "--priority", "low")["results"]) == 1
+
+
+def test_mistakes_are_explained(untidy):
+    assert "not a backlog item" in untidy.run("backlog", "done", "m-safe", code=1).err
+    assert "CRITICAL" in untidy.run("backlog", "--priority", "urgent", code=2).err
+    assert "draft" in untidy.run("backlog", "--status", "active", code=2).err
