@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeVar
 
 from oakgit.errors import FileError, OakError
 from oakgit.git import history
-from oakgit.index import fixes, tables
+from oakgit.index import fixes, scan, tables
 from oakgit.index.sources import Source, WorkingTree
 from oakgit.records.model import Record, kind_of
 from oakgit.spelling import stamp
@@ -50,7 +50,7 @@ def written_files(
     stale = [
         (path.rpartition("/")[0], path, "?" if os.path.exists(os.path.join(root, path)) else None)
         for path in paths
-        if kind_of(path) != "source"
+        if kind_of(path) != "source" and scan.is_record(path.rpartition("/")[2])
     ]
     db.executemany("INSERT OR REPLACE INTO shelves VALUES (?, '?')", {(shelf,) for shelf, *_ in stale})
     return stale
