@@ -1,1 +1,1 @@
-"""Bringing knowledge in and taking it out, one module per source."""
+"""Bringing in what a team already has, and taking knowledge out again. One module reads each source."""

@@ -1,0 +1,195 @@
+"""Moving knowledge in and out: import, export and backup."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from oakgit.cli.common import (
+    At,
+    DryRun,
+    Json,
+    Session,
+    counted,
+    emit,
+    example,
+    filtered,
+    open_store,
+    paint,
+    paint_id,
+    paint_status,
+    safe,
+)
+
+if TYPE_CHECKING:
+    from oakgit.importers.backup import Backup
+    from oakgit.importers.importing import Imported
+    from oakgit.importers.source import Remark
+    from oakgit.index.filters import Filter
+
+app = typer.Typer()
+
+_LISTED = 10
+
+
+@app.command(
+    "import", epilog=example("oak import docs/adr --dry-run", "oak import .mulch CLAUDE.md", "oak import .")
+)
+def import_(
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="PATH", help="Files and folders. `.` takes this repository's sources."),
+    ] = None,
+    source: Annotated[
+        str | None,
+        typer.Option(
+            "--from",
+            metavar="KIND",
+            help="Read as adr, oak, mulch, claude-memory, plans, rules, markdown, jsonl or backup.",
+        ),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Prefer the source's text to edits and deletions made here.")
+    ] = False,
+    dry_run: DryRun = False,
+    session: Session = None,
+    as_json: Json = False,
+) -> None:
+    """Bring in decision records, notes, or another tool's memory."""
+    from oakgit.importers.importing import import_from
+
+    options = {"dry_run": dry_run, "overwrite": overwrite}
+    emit(import_from(open_store(), *paths or (), source=source, session=session, **options), as_json, _report)
+
+
+@app.command(
+    "restore-backup", epilog=example("oak restore-backup -i ~/oak-backup.jsonl", "oak ci restore --all")
+)
+def restore_backup(
+    path: Annotated[
+        str | None, typer.Option("--input", "-i", metavar="FILE", help="The backup or dump.")
+    ] = None,
+    _all: Annotated[
+        bool, typer.Option("--all", "-a", help="Every machine's dump, as without --input.")
+    ] = False,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Import OAK's dumps in oak/history and the newest backup, or the one named."""
+    from oakgit.importers import importing
+
+    emit(importing.restore_backup(open_store(), path, dry_run=dry_run), as_json, _report)
+
+
+def _report(result: "Imported") -> Iterator[str]:
+    would = "Would add" if result.dry_run else "Added"
+    read = ", ".join(f"{counted(number, 'file')} as {name}" for name, number in result.sources.items())
+    yield paint(f"Read {read}.", dim=True)
+    for verb, records in (
+        (would, result.added),
+        ("Would update" if result.dry_run else "Updated", result.updated),
+    ):
+        if records:
+            yield paint(f"{verb} {counted(len(records), 'record')}:", bold=True)
+            for record in records[:_LISTED]:
+                status = "" if record.status == "active" else f"  {paint_status(record.status)}"
+                yield f"  {paint_id(record.id)}  {safe(record.title)}{status}"
+            yield from _more(len(records))
+    private = [
+        (result.inbox, "proposal", "`oak inbox`"),
+        (result.plans, "plan", "`oak plans`"),
+        (result.sessions, "session", "`oak sessions`"),
+        (result.entries, "journal line", "`oak sessions`"),
+    ]
+    yield from (f"{would} {counted(n, f'private {noun}')}; see {where}." for n, noun, where in private if n)
+    if result.unchanged:
+        yield f"{counted(result.unchanged, 'record')} unchanged."
+    yield from _remarks("Skipped", result.skipped, None)
+    yield from _remarks("Note", result.warnings, "yellow")
+    yield from _remarks("Not imported", result.failed, "red")
+    if result.dry_run:
+        if result.masked:
+            yield f"Would mask what looks like a secret: {', '.join(result.masked)}."
+        yield "This was a dry run: nothing was written."
+    elif result.commit:
+        yield f"Committed as {result.commit[:7]}."
+    elif not (result.added or result.updated or any(number for number, _, _ in private)):
+        yield "Nothing new."
+
+
+def _remarks(heading: str, remarks: Sequence["Remark"], colour: str | None) -> Iterator[str]:
+    by_reason = defaultdict(list)
+    for remark in remarks:
+        by_reason[remark.reason].append(remark.path)
+    for reason, paths in by_reason.items():
+        yield f"{paint(f'{heading}:', colour, bold=True)} {safe(reason)}"
+        yield from (f"  {safe(path)}" for path in paths[:_LISTED])
+        yield from _more(len(paths))
+
+
+def _more(number: int) -> list[str]:
+    return [paint(f"  and {number - _LISTED:,} more; --json lists them all", dim=True)] * (number > _LISTED)
+
+
+@app.command(
+    epilog=example(
+        "oak export -o knowledge.jsonl", "oak export -f csv -t decision", "oak export -o AGENTS.md"
+    )
+)
+@filtered(without=("include_resolved",), status="all", archived=None)
+def export(
+    where: "Filter | None",
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write here, and not to standard output."),
+    ] = None,
+    format: Annotated[
+        str | None,
+        typer.Option(
+            "--format", "-f", metavar="FORMAT", help="jsonl, csv or digest. By default as FILE's name says."
+        ),
+    ] = None,
+    max_tokens: Annotated[int, typer.Option("--max-tokens", "-m", help="The digest's budget.")] = 1500,
+    at: At = None,
+    as_json: Json = False,
+) -> None:
+    """Write the records as JSON lines, as CSV, or as a digest for AGENTS.md."""
+    from oakgit.importers import export as exporting
+
+    target = None if output == "-" else output
+    result = exporting.export(open_store().at(at), target, format=format, where=where, max_tokens=max_tokens)
+    if result.text is not None and not as_json:
+        typer.echo(result.text, nl=False, color=True)  # or echo would take escape codes out of the data
+    else:
+        emit(result, as_json, lambda _: [f"Wrote {counted(result.records, 'record')} to {safe(output)}."])
+
+
+@app.command(epilog=example("oak backup ~/oak-backup.jsonl"))
+def backup(
+    file: Annotated[
+        str | None, typer.Argument(help="Where to save it. By default under .git/oak/backups.")
+    ] = None,
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="FILE", help="The same as FILE.")
+    ] = None,
+    activities: Annotated[
+        bool,
+        typer.Option(
+            "--include-activities/--no-include-activities", "-a", help="Whether to save tool calls."
+        ),
+    ] = True,
+    info: Annotated[
+        bool, typer.Option("--info", "--dry-run", "-n", help="Only say what would be saved.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Save the private journal to a file, which `oak import` brings back."""
+    from oakgit.importers import backup as saving
+
+    def render(result: "Backup") -> Iterator[str]:
+        what = f"{counted(result.sessions, 'session')}, {counted(result.entries, 'journal line')}"
+        size = f"{result.bytes / 1e6:.1f} MB"
+        yield f"{'Would save' if info else 'Saved'} {what} ({size}) to {safe(result.path)}"
+
+    emit(saving.backup(open_store(), file or output, activities=activities, dry_run=info), as_json, render)

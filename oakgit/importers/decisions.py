@@ -1,0 +1,150 @@
+"""Decision records: adr-tools, MADR, log4brains, and the kinds that teams make up."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from oakgit.importers import documents, outline, standing
+from oakgit.importers.documents import Document
+from oakgit.importers.source import File, Haul, Item, Remark
+from oakgit.importers.standing import Standing
+from oakgit.records.model import Transition
+
+NAME = "adr"
+
+_SUFFIXES = (*documents.SUFFIXES, ".rst", ".adoc")
+_FOLDER = re.compile(r"(?:^|[-_. ])(?:adrs?|decisions?)(?:$|[-_ ])")
+_NUMBERED = re.compile(r"(?i)(?:\D{0,40}(?:adr|dr|decision|rfc)\D{0,40})?(\d+)")
+_SIGNS = re.compile(
+    rb"(?im)^[^\w\n]{0,8}(?:status\b|decision(?: outcome)?\W*$|context and problem)|^# .*\bADR\b"
+)
+_INDEX = re.compile(r"(?i)[\W\d_]*(?:readme(?:[._-]\w+)?|index|toc|summary|contents|contributing|changelog)")
+_TEMPLATE = re.compile(r"(?i)(?:^|[\W_])(?:template|skeleton|tmpl)(?:$|[\W_])")
+_TEMPLATE_WORDS = re.compile(
+    r"(?i)template|skeleton|tmpl|m?adr|decision|record|architectur\w+|short|long|full|minimal|bare|[xn]{3,}|[\W\d_]"
+)
+_STATUS = re.compile(
+    r"(?:(?:adr|decision|current|document|review) )?(?:status(?: history)?|statut|estado|stato"
+    r"|статус|状态|狀態|状態|ステータス|상태)"
+    r"(?: and \w+| date)?"
+)
+_SUCCESSOR = ("superseded by", "superceded by", "supersededby", "replaced by", "obsoleted by")
+_PREDECESSORS = ("supersedes", "supercedes", "replaces", "obsoletes")
+
+
+def claims(folder: Sequence[File]) -> list[File]:
+    """Decision records come by the folder, and its other pages are told apart when they are read."""
+    pages = [file for file in folder if file.suffix in _SUFFIXES]
+    if pages and any(map(_FOLDER.search, pages[0].folders)):
+        return pages
+    candidates = [file for file in pages if not _not_a_decision(file)]
+    return pages if 2 * sum(map(_looks_like_one, candidates)) > len(candidates) else []
+
+
+def _looks_like_one(file: File) -> bool:
+    stem = file.path.stem
+    return bool(re.match(r"(?i)adr\W?\d", stem) or (_NUMBERED.match(stem) and _SIGNS.search(file.start)))
+
+
+def read(files: Iterator[File], haul: Haul) -> None:
+    def wanted(file: File) -> bool:
+        if reason := _not_a_decision(file):
+            haul.skipped.append(Remark(file.shown, reason))
+        return not reason
+
+    for document in documents.each(filter(wanted, files), haul):
+        found = _standing(document)
+        if not found and is_index(document):
+            haul.skipped.append(Remark(document.file.shown, "an index page"))
+        else:
+            haul.shared.append(with_standing(document, found, haul, type="decision"))
+
+
+def with_standing(document: Document, found: Standing | None, haul: Haul, **fields: object) -> Item:
+    """The document as an item with that standing, and with the authors' word for it."""
+    if found:
+        header = {key: value for key, value in document.header.items() if key.lower() != "status"}
+        stated = document.facts.get("status", "") if len(header) < len(document.header) else ""
+        # A header's status is in no other place, so all that it says is kept.
+        word = found.word if outline.plain(stated) in ("", found.word) else stated
+        document = replace(document, header=header)
+        fields |= {"status": found.status, "extra": {"source_status": word}}
+        if found.status != "active":
+            fields["resolved"] = Transition(reason=outline.plain(found.text.split("\n\n")[0])[:200])
+            if found.word not in outline.plain(found.text.split("\n\n")[0])[:200]:
+                fields["resolved"] = Transition(reason=found.word)
+    said = [document.facts.get(name, "") for name in _PREDECESSORS]
+    said += re.findall(r"(?i)\b(?:super[sc]edes|replaces)\b(.*)", found.text if found else "")
+    successor = ""
+    if found and found.status != "active":
+        named = (document.facts.get(name, "") for name in _SUCCESSOR)
+        successor = "\n".join([standing.successor(found), *named])
+    item = documents.as_item(document, haul, **fields)
+    return replace(item, successor=successor, predecessors="\n".join(said))
+
+
+def is_index(document: Document) -> bool:
+    """Whether it is little but a list of links to other pages."""
+    lines = [line for section in document.sections for line in section.lines if line.strip()]
+    links = sum(bool(re.match(r"\s*+[-*+|\d].{0,200}?\]\((?!http)[^()]*\.md\)", line)) for line in lines)
+    return links > 2 and links > 0.6 * len(lines)
+
+
+def _not_a_decision(file: File) -> str | None:
+    stem = file.path.stem
+    # A decision may be about templates, and some teams give each decision a folder with a README.
+    placeholder = re.search(r"(?i)(?:^|[\W_])(?:x{3,}|n{3,}|y{4})(?:$|[\W_])", stem)
+    numbered = (number := _NUMBERED.match(stem)) and int(number[1][:20])
+    about_more = numbered and _TEMPLATE_WORDS.sub("", stem)
+    if not about_more and (placeholder or _TEMPLATE.search(stem)):
+        return "a template"
+    if _INDEX.fullmatch(stem) and not re.match(r"(?i)(?:adr\W?)?\d{3,}[-_]\D", file.path.parent.name):
+        return "an index page"
+    return None
+
+
+def _standing(document: Document) -> Standing | None:
+    """What the status says, unless something else at the top of the record says that it has ended."""
+    found = next(filter(None, map(standing.stated, _statuses(document))), None)
+    if found and found.status != "active":
+        return found
+    notices = [
+        f"superseded by {value}"
+        for name in _SUCCESSOR
+        if re.search(r"\d|\]\(|\[\[|\.md", value := document.facts.get(name, ""))
+    ]
+    for section in document.sections[:2]:
+        notices += re.findall(r"[\[(]([^][()]{5,40})[\])]", section.title)
+        notices += [line for line in section.lines[:12] if re.match(r"\s*(?:>|\*\*|[⚠!]|This )", line)]
+    ended = (standing.announced(notice, strict=True) for notice in notices)
+    filed = None if found else standing.announced(document.file.path.parent.name, strict=True)
+    return next(filter(None, ended), None) or found or filed
+
+
+def _statuses(document: Document) -> Iterator[str]:
+    """Each place that may hold the status, the likeliest first."""
+    for key, value in document.header.items():
+        if _STATUS.fullmatch(name := outline.label(key)) or name == "state":
+            yield documents.flat(value)
+    for number, section in enumerate(document.sections):
+        name, _, beside = (
+            section.title.partition(":") if section.title[:1] != ":" else (section.title, "", "")
+        )
+        if _STATUS.fullmatch(outline.label(name)):
+            if not beside.strip("*_ "):
+                yield from (value for key, value in outline.facts(section) if _STATUS.fullmatch(key))
+            text = "\n".join([beside, *section.lines])
+            if number < 4 or section.level < 3 or standing.is_known(text):
+                yield text
+        elif number < 3 or outline.label(name) in ("metadata", "decision", "decision outcome"):
+            for key, value in outline.facts(section):
+                if (_STATUS.fullmatch(key) or key == "state") and (number < 2 or standing.is_known(value)):
+                    yield value
+    opening = "\n".join(line for section in document.sections[:2] for line in section.lines)
+    yield from re.findall(r"(?i)!\[[^][]*\]\([^()]*/badge/status-[^()]*\)", opening[:2000])
+    for section in document.sections:
+        name, text = outline.label(section.title), "\n".join(section.lines).strip()
+        if name == "state" and standing.is_known(text):
+            yield text
+        elif name in ("change log", "changelog") and re.match(r"[-*] \[?[A-Za-z]+\]?[ (]+(?:http|\d)", text):
+            yield text  # - [approved](link) (2022-07-12)

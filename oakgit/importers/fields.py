@@ -1,0 +1,51 @@
+"""Turning another tool's fields into a record's, and keeping those that don't fit."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from oakgit import plainyaml
+from oakgit.records import read
+from oakgit.records.edit import SLOTS
+from oakgit.records.model import Record
+
+ORIGIN = "imported_from"
+"""The header key that names a record's source."""
+STAMP = "imported_as"
+"""The header key that tells what the source said when it was last imported."""
+
+_OURS = {*SLOTS, "date", "body", "path", "kind", "extra", ORIGIN, STAMP}
+# These mean the same in any tool, provided that their values are ones that oak would accept.
+_SHARED = {"id", "type", "importance", "archived", "files", "context", "session", "agent"}
+
+
+def build(theirs: Mapping[str, Any], ours: Mapping[str, Any]) -> Record:
+    """A record with the fields `ours` and `theirs`. One of theirs that doesn't fit becomes `source_*`."""
+    fields = {name: value for name, value in ours.items() if value is not None}
+    extra = dict(fields.pop("extra", {}))
+    for key, value in theirs.items():
+        name = plainyaml.normal(key)
+        if value in (None, "", [], {}) or not name:
+            continue
+        accepted = _accepted(name, value) if name in _SHARED else None
+        if accepted is not None and fields.setdefault(name, accepted) == accepted:
+            continue
+        key = f"source_{name}" if name in _OURS else key
+        while plainyaml.normal(key) in map(plainyaml.normal, extra):
+            key = f"source_{key}"
+        extra[key] = value
+    return replace(Record("", "", "", extra=extra), **fields)
+
+
+def _accepted(name: str, value: Any) -> Any:
+    try:
+        return read.READERS["memory"][name](value if isinstance(value, list | dict) else str(value))
+    except ValueError:
+        return None
+
+
+def digest(value: object, length: int) -> str:
+    """A short hash that every machine agrees on."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=vars).encode()).hexdigest()[:length]

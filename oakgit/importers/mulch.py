@@ -1,0 +1,97 @@
+"""Mulch: `.mulch/expertise/<domain>.jsonl`, and the same under `.mulch/archive/`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from oakgit import spelling
+from oakgit.errors import FileError
+from oakgit.importers.fields import build
+from oakgit.importers.source import File, Haul, Item, json_lines
+from oakgit.records import read as records
+from oakgit.records.model import Record, Transition
+
+NAME = "mulch"
+
+_TYPES = {"decision": "decision", "convention": "decision", "failure": "gotcha"}
+_IMPORTANCE = {"foundational": 8, "tactical": 5, "observational": 3}
+
+
+def claims(folder: Sequence[File]) -> list[File]:
+    return [
+        file
+        for file in folder
+        if file.suffix == ".jsonl"
+        and (
+            file.path.parent.name == "expertise"
+            or (b'"recorded_at"' in file.start and b'"kind"' not in file.start)
+        )
+    ]
+
+
+def read(files: Iterator[File], haul: Haul) -> None:
+    items: dict[str, Item] = {}
+    for file in files:
+        for line, entry in json_lines(file, haul):
+            try:
+                record = _record({key.lower(): value for key, value in entry.items()}, file.path.stem)
+            except ValueError as error:
+                haul.fail(FileError(file.shown, line, str(error)))
+                continue
+            name = f"mulch:{file.path.stem}/{record.id or record.title or record.created}"
+            # Mulch's ids hash a record's name, so different records can share one; and its files merge by
+            # union, so one record can stand twice.
+            if name in items and items[name].record != record:
+                name += f"@{record.created}"
+            while name in items and items[name].record != record:
+                name += "+"
+            items[name] = Item(name, f"{file.shown}:{line}", record)
+    replaced = {old: item.record for item in items.values() for old in item.record.supersedes}
+    for item in items.values():
+        if (newer := replaced.get(item.record.id)) and newer.id != item.record.id:
+            ended = Transition(at=newer.created, by=newer.author)
+            record = replace(item.record, status="superseded", superseded_by=newer.id, resolved=ended)
+            item = replace(item, record=record)
+        haul.shared.append(item)
+
+
+def _record(entry: dict[str, Any], domain: str) -> Record:
+    def take(name: str) -> str:
+        return entry.pop(name).strip() if isinstance(entry.get(name), str) else ""
+
+    kind, status = str(entry.get("type")).lower(), str(entry.get("status")).lower()
+    title = take("title") or take("name")
+    parts = [take("content"), take("description"), take("rationale")]
+    if resolution := take("resolution"):
+        parts.append(f"**Resolution:** {resolution}")
+    body = "\n\n".join(filter(None, parts))
+    if not body and not title:
+        if "recorded_at" not in entry:
+            raise ValueError("not a Mulch record: it has no content, description or rationale")
+        # A team's own type names its own fields.
+        own = {
+            key: value for key, value in entry.items() if key not in ("id", "recorded_at", "classification")
+        }
+        body = "\n".join(f"- {key}: {value}" for key, value in own.items() if isinstance(value, str))
+    evidence = entry.get("evidence")
+    cited = evidence.get("file") if isinstance(evidence, dict) else None
+    anchors = [*spelling.several(entry.pop("files", None)), *spelling.several(entry.pop("dir_anchors", None))]
+    if related := spelling.several(entry.pop("relates_to", None)):
+        entry["related"] = [id.rpartition(":")[2] for id in related]  # `domain:id` points into another domain
+    fields: dict[str, Any] = {
+        "title": title,
+        "body": body,
+        "type": _TYPES.get(kind) or ("gotcha" if resolution else "discovery"),
+        "tags": records.tags([domain, *spelling.several(entry.pop("tags", None))]),
+        "created": spelling.instant(entry.pop("recorded_at")) if entry.get("recorded_at") else None,
+        "author": take("owner") or None,
+        "importance": _IMPORTANCE.get(str(entry.get("classification")).lower()),
+        "files": tuple(
+            dict.fromkeys([*anchors, *spelling.several(cited if isinstance(cited, str) else None)])
+        ),
+        "supersedes": tuple(id.rpartition(":")[2] for id in spelling.several(entry.pop("supersedes", None))),
+        "archived": status == "archived",
+    }
+    if status == "deprecated":
+        fields |= {"status": "resolved", "resolved": Transition(reason="deprecated")}
+    return build(entry, fields)

@@ -1,0 +1,27 @@
+"""Any folder of markdown: Serena's memories, Basic Memory, an Obsidian vault."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from oakgit.importers import decisions, documents, standing
+from oakgit.importers.source import File, Haul
+
+NAME = "markdown"
+
+_TYPE_IN_NAME = re.compile(r"(decision|gotcha|trade.?off|bug.?fix)[-_ ]", re.I)
+
+
+def claims(folder: Sequence[File]) -> list[File]:
+    return [file for file in folder if file.suffix in documents.SUFFIXES]
+
+
+def read(files: Iterator[File], haul: Haul) -> None:
+    for document in documents.each(files, haul):
+        file = document.file
+        # A note's text may report the status of anything, so only its header speaks for the note.
+        stated = next((value for key, value in document.header.items() if key.lower() == "status"), "")
+        found = standing.stated(documents.flat(stated))
+        named = _TYPE_IN_NAME.match(file.path.name)
+        if named and "type" not in document.facts:
+            document.header["type"] = named[1]
+        haul.shared.append(decisions.with_standing(document, found, haul))

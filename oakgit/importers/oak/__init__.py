@@ -1,0 +1,1 @@
+"""Reading what Open Agent Kit (OAK) stored."""

@@ -1,0 +1,117 @@
+"""A markdown document's sections, and the facts that they state, such as `Status: Accepted`."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+_FENCE = re.compile(r"^[ \t>]*+(`{3,}+(?!.*`)|~{3,}+)")
+_HEADING = re.compile(r" {0,3}(#{1,6}+|={1,6}+(?= \S))[ \t]*+(\S.*)")  # AsciiDoc's too
+_UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,}|\*{4,}|#{4,})\s*$")
+_TABLE_RULE = re.compile(r"[\s|:-]++$")
+_CODE_SPAN = re.compile(r"(`[^`\n]++`)")
+_LINK = re.compile(r"!?\[([^][]*+)\]\([^()]*+\)")
+_TAG = re.compile(r"</?(?:b|strong|em|i|p|span|br|div|font|code|sub|small|tr|td|th)\b[^<>]*+>", re.IGNORECASE)
+_LABELLED = re.compile(r"([^:：=]{1,40}?)\s*(?:[:：=]|\s[-–—]\s)(.*)")
+_BOLD_LABEL = re.compile(r"\W{0,6}?(?:\*\*|__)([^*_]{1,40})(?:\*\*|__)(.*)")
+_LONGEST_FACT = 2000
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading and the text up to the next. Level 0 is what precedes the first heading."""
+
+    level: int
+    title: str
+    start: int
+    """The index of the heading's line."""
+    text_start: int
+    lines: tuple[str, ...]
+    """The text, with code blocks and comments blanked."""
+
+
+def prose_lines(text: str) -> Iterator[tuple[str, bool]]:
+    """Each line, and whether it stands outside a fenced code block."""
+    fence = ""
+    for line in text.split("\n"):
+        marker = _FENCE.match(line)
+        outside = not fence and not marker
+        if marker and not fence:
+            fence = marker[1]
+        elif marker and marker[1].startswith(fence) and not line[marker.end() :].strip():
+            fence = ""
+        yield line, outside
+
+
+def change_prose(text: str, change: Callable[[str], str]) -> str:
+    """The text with `change` applied to everything but its code."""
+    lines = []
+    for line, outside in prose_lines(text):
+        if outside and "[" in line:
+            parts = _CODE_SPAN.split(line)
+            parts[::2] = map(change, parts[::2])
+            line = "".join(parts)
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def sections(text: str) -> list[Section]:
+    """The document, cut at every heading."""
+    prose = "\n".join(line if outside else "" for line, outside in prose_lines(text))
+    prose = re.sub(r"<!--(?:[^<-]++|-(?!->)|<(?!!--))*+-->", lambda note: "\n" * note[0].count("\n"), prose)
+    lines = prose.split("\n")
+    marks = [(0, "", 0, 0)]
+    for number, line in enumerate(lines):
+        if _UNDERLINE.match(line):
+            above = lines[number - 1].strip() if number > marks[-1][3] else ""
+            alone = number < 2 or not lines[number - 2].strip() or _UNDERLINE.match(lines[number - 2])
+            if above and alone and above[0] not in "|>-*+":
+                marks.append((1 if line.strip()[0] in "=#" else 2, above, number - 1, number + 1))
+        elif heading := _HEADING.match(line):
+            title = heading[2].strip()
+            closed = title.rstrip("#")
+            marks.append(
+                (len(heading[1]), closed.strip() if closed[-1:] == " " else title, number, number + 1)
+            )
+    ends = [mark[2] for mark in marks[1:]] + [len(lines)]
+    return [Section(*mark, tuple(lines[mark[3] : end])) for mark, end in zip(marks, ends, strict=True)]
+
+
+def plain(text: str) -> str:
+    """Text without its links' targets, emphasis, brackets and quotes."""
+    text = _TAG.sub(" ", _LINK.sub(r"\1", text))
+    return " ".join(re.sub(r"""[*`{}\[\]"]|\b_+|_+\b""", "", text).split())
+
+
+def label(text: str) -> str:
+    """A fact's name as it is compared: `**2. Superseded-by:**` is `superseded by`."""
+    return " ".join(re.findall(r"[^\W\d_]+", re.sub(r":\w+:(?= \w)", "", plain(text[:200])).casefold()))
+
+
+def facts(section: Section) -> Iterator[tuple[str, str]]:
+    """The names and values that a section states in bullets, lines or a table."""
+    lines = [line[:_LONGEST_FACT].strip() for line in section.lines]
+    for number, line in enumerate(lines):
+        if not line:
+            continue
+        following = lines[number + 1 : number + 13]
+        cells = _cells(line)
+        if len(cells) > 1 and len(following) > 1 and _TABLE_RULE.match(following[0]):
+            yield from zip(map(label, cells), _cells(following[1]), strict=False)
+        if line.startswith("|") or (len(cells) == 2 and not _LABELLED.match(cells[0])):
+            yield from zip(map(label, cells[::2]), cells[1::2], strict=False)
+            continue
+        for part in re.split(r" [|·•] |<br ?/?>|</tr>", line):
+            part = _TAG.sub("", re.sub(r"</t[dh]>", ":", part, count=1)).lstrip(":")
+            if fact := _LABELLED.match(part) or _BOLD_LABEL.match(part):
+                value = fact[2].lstrip("*_:").strip()
+                yield label(fact[1]), value or _continuation(following)
+
+
+def _cells(line: str) -> list[str]:
+    return [cell.strip() for cell in line.removeprefix("|").removesuffix("|").split("|")]
+
+
+def _continuation(lines: list[str]) -> str:
+    """The paragraph under a name that has no value beside it, unless that is the next fact."""
+    paragraph = "\n".join(lines).strip().split("\n\n")[0]
+    return "" if re.match(r"[\w\s*+>-]{1,30}[:：]", paragraph) else _TAG.sub("", paragraph)

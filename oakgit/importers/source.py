@@ -1,0 +1,164 @@
+"""What every importer is given, and what it gives back."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol
+
+from oakgit import plainyaml
+from oakgit.errors import FileError
+from oakgit.records.model import Record
+from oakgit.records.read import MAX_BYTES
+
+_LONGEST_LINE = 16 * MAX_BYTES  # JSON can spell one byte of a record with six, and may hold its text twice
+
+
+@dataclass(frozen=True)
+class File:
+    """One file on offer."""
+
+    path: Path
+    shown: str
+    """Its name in messages."""
+    name: str
+    """Its name in records, which is the same on every machine."""
+    folders: tuple[str, ...]
+    """The folders from the one that the user named down to its own, in lower case."""
+    in_repo: bool = False
+    created: str | None = None
+    """When git first saw it."""
+    author: str | None = None
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    @cached_property
+    def start(self) -> bytes:
+        """Enough of it to tell what it is."""
+        with self.path.open("rb") as file:
+            return file.read(4096).removeprefix(b"\xef\xbb\xbf").lstrip()
+
+    def text(self, limit: int = MAX_BYTES) -> str:
+        if self.path.stat().st_size > limit:
+            raise FileError(self.shown, 1, f"over the limit of {limit >> 20} MiB; split it")
+        text = plainyaml.decode(self.shown, self.path.read_bytes()).removeprefix("\ufeff")
+        if "\0" in text[:100]:
+            raise FileError(self.shown, 1, "not UTF-8; save it as UTF-8")
+        return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@dataclass(frozen=True)
+class Item:
+    """A record to be. An empty id, path or title is filled in later."""
+
+    name: str
+    """What it is called in its source, by which a later import finds it again."""
+    place: str
+    """Where it is, for messages."""
+    record: Record
+    file: File | None = None
+    """The document that it is, whose links lead to other documents."""
+    successor: str = ""
+    """Words that name what replaced it."""
+    predecessors: str = ""
+    """Words that name what it replaced."""
+    dated: bool = False
+    """Whether the source dates its transitions, so that they can be weighed against local ones."""
+    exported: bool = False
+    """Whether oak wrote it, in which case it comes back with nothing added."""
+    markdown: str | None = None
+    """The exported file, where oak wouldn't write those very bytes from the record."""
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    agent: str
+    root: str | None
+    events: list[dict[str, Any]]
+    """Each has a `key`, by which a later import knows it."""
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Why something was left out, or what to know about it."""
+
+    path: str
+    reason: str
+
+
+@dataclass
+class Haul:
+    """All that the importers found."""
+
+    shared: list[Item] = field(default_factory=list)
+    inbox: list[Item] = field(default_factory=list)
+    plans: list[Item] = field(default_factory=list)
+    sessions: list[Session] = field(default_factory=list)
+    journals: list[tuple[str, list[dict[str, Any]]]] = field(default_factory=list)
+    """A backup's entries, by journal."""
+    skipped: list[Remark] = field(default_factory=list)
+    """What is no knowledge, such as a template."""
+    failed: list[Remark] = field(default_factory=list)
+    """What couldn't be read."""
+    warnings: list[Remark] = field(default_factory=list)
+
+    def fail(self, error: FileError) -> None:
+        self.failed.append(Remark(f"{error.path}:{error.line}", error.cause))
+
+
+class Source(Protocol):
+    """A module that reads one kind of source."""
+
+    NAME: str
+    """What `--from` calls it."""
+
+    def claims(self, folder: Sequence[File]) -> list[File]:
+        """Those of one folder's files that are of this kind."""
+
+    def read(self, files: Iterator[File], haul: Haul) -> None:
+        """Add what the files hold."""
+
+
+def json_lines(file: File, haul: Haul, longest: int = _LONGEST_LINE) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object of a file of JSON lines, with its line number. A bad line costs only itself."""
+    with file.path.open(encoding="utf-8-sig", errors="surrogateescape") as lines:
+        for number, line in enumerate(iter(lambda: lines.readline(longest), ""), 1):
+            if len(line) == longest or "\0" in line[:4]:
+                cause = (
+                    "not UTF-8; save it as UTF-8"
+                    if "\0" in line
+                    else f"over the limit of {longest >> 20} MiB"
+                )
+                return haul.fail(FileError(file.shown, number, cause))
+            if not line.strip() or line.startswith("#"):
+                continue
+            try:
+                value = json.loads(line.lstrip("\ufeff").encode())
+                if not isinstance(value, dict):
+                    raise ValueError
+                _check(value, plainyaml.MAX_DEPTH)
+            except UnicodeError:
+                haul.fail(FileError(file.shown, number, "not UTF-8; save it as UTF-8"))
+            except RecursionError:
+                haul.fail(FileError(file.shown, number, "nested deeper than the limit of 20 levels"))
+            except ValueError:
+                haul.fail(
+                    FileError(file.shown, number, "not JSON; each line should be one whole {...} object")
+                )
+            else:
+                yield number, value
+    return None
+
+
+def _check(value: object, depth: int) -> None:
+    if isinstance(value, str):
+        value.encode()  # JSON can carry half a surrogate pair, which no file can
+    elif isinstance(value, dict | list):
+        if not depth:
+            raise RecursionError
+        for inner in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check(inner, depth - 1)

@@ -1,0 +1,106 @@
+"""From what the importers found to the files of one write."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from oakgit import redaction
+from oakgit.errors import FileError, OakError
+from oakgit.importers import updating
+from oakgit.importers.fields import ORIGIN, STAMP
+from oakgit.importers.placing import place
+from oakgit.importers.source import Haul, Item, Remark
+from oakgit.index.filters import EVERYTHING
+from oakgit.knowledge.writing import Writer
+from oakgit.records.model import FOLDERS, Record
+from oakgit.records.titles import title_and_body
+
+
+@dataclass(frozen=True)
+class Taken:
+    id: str
+    path: str
+    title: str
+    status: str
+    source: str
+
+
+def prepared(items: Sequence[Item], writer: Writer) -> list[Item]:
+    """Masked before anything is cut from them for a title or a file name."""
+    prepared = []
+    for item in writer.store.progress(items, "Checking for secrets", len(items)):
+        record = item.record
+        # One pass over all of its text clears nearly every record far sooner than one for each field.
+        if redaction.find(_all_text([item.name, vars(record), item.markdown])):
+            record = Record(**{name: writer.mask(value) for name, value in vars(record).items()})
+            item = replace(item, name=writer.mask(item.name), markdown=writer.mask(item.markdown))
+        if not (item.exported and record.title):
+            title, body = title_and_body(record.body, record.title)
+            record = replace(record, title=title, body=body)
+        prepared.append(replace(item, record=record))
+    return prepared
+
+
+def _all_text(value: object, name: str = "") -> str:
+    if isinstance(value, dict):
+        return "\n".join(f"{key}\n{_all_text(inner, key)}" for key, inner in value.items() if inner)
+    if isinstance(value, list | tuple):
+        return "\n".join(_all_text(inner, name) for inner in value)
+    return f"{name}: {value}"
+
+
+def stage(writer: Writer, items: Sequence[Item], haul: Haul, overwrite: bool) -> dict[str, list[Taken]]:
+    """Put the items' files in the write, and say which are `added`, `updated` and `unchanged`."""
+    changes: defaultdict[str, list[Taken]] = defaultdict(list)
+    if not items:
+        return changes
+    existing = {one.path: one for one in writer.catalog.select(EVERYTHING) if one.kind != "source"}
+    deleted = set() if overwrite else _deleted(writer) - existing.keys()
+    placed = place(items, list(existing.values()), writer.repo.root)
+    for item in writer.store.progress(placed, "Importing", len(placed)):
+        record = item.record
+        if record.path in deleted:
+            haul.skipped.append(Remark(item.place, "deleted here; --overwrite brings it back"))
+            continue
+        try:
+            change = _put(writer, item, existing.get(record.path), haul, overwrite)
+        except OakError as error:
+            haul.failed.append(Remark(item.place, str(error)))
+        else:
+            changes[change].append(Taken(record.id, record.path, record.title, record.status, item.place))
+    return changes
+
+
+def _put(writer: Writer, item: Item, old: Record | None, haul: Haul, overwrite: bool) -> str:
+    if item.exported and item.record == old:
+        return "unchanged"
+    try:
+        new = updating.version(item)
+    except FileError as error:
+        raise OakError(error.cause) from None
+    if (
+        old
+        and not item.exported
+        and all(old.extra.get(key) == new.record.extra[key] for key in (ORIGIN, STAMP))
+    ):
+        return "unchanged"
+    text, before = new.text, writer.text(item.record.path)
+    if before is not None and before != text:
+        text, clashes = updating.update(item, new, before, writer.repo, overwrite)
+        if clashes:
+            reason = f"kept the {' and '.join(clashes)} as edited here; --overwrite takes the source's"
+            haul.warnings.append(Remark(item.place, reason))
+    if text == before:
+        return "unchanged"
+    writer.put(item.record.path, text, record=new.record)
+    return "added" if before is None else "updated"
+
+
+def _deleted(writer: Writer) -> set[str]:
+    """The records that someone deleted with oak, which an import shouldn't bring back."""
+    log = writer.repo.git(
+        *("log", "--grep=^Oak-Status: deleted", "--diff-filter=D", "--no-renames", "--no-show-signature"),
+        *("--name-only", "--format=", "--", *FOLDERS.values()),
+        ok=(0, 128),
+    )
+    return set(log.splitlines())

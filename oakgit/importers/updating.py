@@ -1,0 +1,147 @@
+"""An item's file, new or brought up to date with what was done to it here kept.
+
+A merge needs to know what the source said last time. Git can't tell after a squash, nor can the journal in
+another clone, so the record carries a short hash of each part of it.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from oakgit.git.repo import Repo
+from oakgit.importers.fields import ORIGIN, STAMP, digest
+from oakgit.importers.source import Item
+from oakgit.records import edit, merge, read
+from oakgit.records.model import Record
+
+_STANDING = ("status", "resolved", "reopened", "moved", "superseded_by")
+_PARTS = (
+    *(("title",), ("body",), _STANDING, ("archived",), ("supersedes",), ("tags",), ("files",)),
+    *(("type", "importance", "context"), ("created", "author", "session", "agent", "extra")),
+)
+_DIGITS = 5
+_VERSIONS_READ = 50
+
+
+@dataclass(frozen=True)
+class Version:
+    """What the source says now."""
+
+    text: str
+    record: Record
+
+
+def version(item: Item) -> Version:
+    """The item's file as a first import writes it. Raises FileError if it can't be a record."""
+    record = item.record
+    if item.exported:
+        text = edit.render(record) if item.markdown is None else as_exported(record, item.markdown)
+        return Version(text, read.parse(record.path, text.encode()))
+    # The hashes are of the file as it reads back, which is what they will be compared with.
+    marks = {ORIGIN: item.name, STAMP: "unknown"}
+    text = edit.render(replace(record, extra=record.extra | marks))
+    parsed = read.parse(record.path, text.encode())
+    stamp = "v" + "".join(_hashes(parsed))
+    text = text.replace(f"\n{STAMP}: unknown\n", f"\n{STAMP}: {stamp}\n", 1)
+    return Version(text, replace(parsed, extra=parsed.extra | {STAMP: stamp}))
+
+
+def as_exported(record: Record, markdown: str) -> str:
+    """The exported file, with what was changed in the export or came from its old repository's history."""
+    stated = vars(read.parse(record.path, markdown.encode()))
+    derived = ("extra", "superseded_by", *(("status", "resolved") if record.superseded_by else ()))
+    changes = {
+        name: value for name, value in vars(record).items() if value != stated[name] and name not in derived
+    }
+    return edit.change(record.path, markdown, changes)
+
+
+def _hashes(record: Record) -> list[str]:
+    extra = {key: value for key, value in record.extra.items() if key not in (ORIGIN, STAMP)}
+    values = vars(record) | {"extra": extra}
+    return [digest([values[name] for name in part], _DIGITS) for part in _PARTS]
+
+
+def update(item: Item, new: Version, text: str, repo: Repo, overwrite: bool) -> tuple[str, list[str]]:
+    """The present file with the source's changes, and the fields that kept a conflicting local edit."""
+    path, theirs = item.record.path, new.record
+    ours = read.parse(path, text.encode())
+    stamp = None if item.exported else ours.extra.get(STAMP)
+    # What oak adds here, and what a shallow clone can't know, is never the source's to remove.
+    unknown = {name: getattr(ours, name) for name in ("created", "author") if not getattr(theirs, name)}
+    theirs = replace(
+        theirs, supersedes=tuple(id for id in theirs.supersedes if id not in ours.distinct), **unknown
+    )
+    base = _base(ours, theirs, new.record, str(stamp), item.dated) if stamp else None
+    merged = merge.merge(path, edit.render(base) if base else None, text, edit.render(theirs))
+    clashes = [name for name in merged.clashes if name not in (ORIGIN, STAMP, "path")]
+    taken = clashes if overwrite else [] if stamp else _unedited(repo, ours, theirs, clashes)
+    changes: dict[str, Any] = {name: _value(theirs, name) for name in taken}
+    clashes = [name for name in clashes if name not in taken]
+    if not item.exported:
+        changes |= {ORIGIN: item.name, STAMP: _next_stamp(str(stamp or ""), new.record, clashes)}
+    elif clashes:  # an export that is merely behind conflicts with nothing
+        past = _history(repo, path)
+        clashes = [
+            name for name in clashes if all(_value(old, name) != _value(theirs, name) for old, _ in past)
+        ]
+    return edit.change(path, merged.text, changes), clashes
+
+
+def _split(stamp: str) -> list[str]:
+    return [stamp[1 + number * _DIGITS :][:_DIGITS] for number in range(len(_PARTS))]
+
+
+def _base(ours: Record, theirs: Record, stamped: Record, stamp: str, dated: bool) -> Record:
+    """What was last imported, taken part by part from whichever side still has it."""
+    blank = Record(ours.id, ours.path, "?", "?", kind=ours.kind)
+    values: dict[str, Any] = {}
+    for part, was, here, there in zip(_PARTS, _split(stamp), _hashes(ours), _hashes(stamped), strict=True):
+        side = theirs if there == was else ours if here == was else blank
+        if part is _STANDING and (ours.resolved or ours.reopened):
+            if dated:
+                side = blank  # so the later transition wins, and an older dump undoes nothing
+            elif side is blank:
+                side = theirs
+        values |= {name: getattr(side, name) for name in part}
+    return replace(blank, **values)
+
+
+def _next_stamp(stamp: str, theirs: Record, clashes: list[str]) -> str:
+    """A part that conflicts keeps its old hash, so that it is reported until someone settles it."""
+    parts = {name if name in vars(theirs) else "extra" for name in clashes}
+    hashes = zip(_PARTS, _split(stamp), _hashes(theirs), strict=True)
+    return "v" + "".join(
+        (was or "0" * _DIGITS) if parts.intersection(part) else now for part, was, now in hashes
+    )
+
+
+def _value(record: Record, name: str) -> Any:
+    return getattr(record, name) if name in vars(record) else record.extra.get(name)
+
+
+def _unedited(repo: Repo, ours: Record, theirs: Record, names: list[str]) -> list[str]:
+    """Of a record with no hashes, the fields that only imports have set, and that the source has moved on."""
+    past = _history(repo, ours.path) if names else []
+    unedited = []
+    for name in names:
+        values = [_value(old, name) for old, _ in past]
+        mine = _value(ours, name)
+        if mine in values and past[values.index(mine)][1] and _value(theirs, name) not in values:
+            unedited.append(name)
+    return unedited
+
+
+def _history(repo: Repo, path: str) -> list[tuple[Record, bool]]:
+    """A record's committed versions, oldest first, and whether an import made each."""
+    log = repo.git(
+        *("--literal-pathspecs", "log", f"-{_VERSIONS_READ}", "--reverse", "--no-show-signature"),
+        *("--diff-filter=AM", "--format=%H %s", "--", path),
+        ok=(0, 128),
+    )
+    return [
+        (
+            read.parse(path, repo.git_bytes("cat-file", "blob", f"{commit}:{path}")),
+            "import" in subject.split()[:3],
+        )
+        for commit, _, subject in (line.partition(" ") for line in log.splitlines())
+    ]
