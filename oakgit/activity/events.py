@@ -16,10 +16,11 @@ An event is a dict with a `kind`, a time `at` (Unix seconds; by default now) and
     usage           model, input, output, cache_read, cache_write; replaces an earlier one with that key
     end             text (the reason)
     amend           title, summary, by (user or model); or parent, reason; or related, unrelated;
-                    or number, classification; or path, status
+                    or number, classification; or a plan's path, with its text or status
 
-`key` is the agent's own id for the prompt or call, `cwd` is what its relative paths start from, and
-`subagent` names the sub-agent that acted. Each journal begins with a `session` line: id, agent and root.
+`key` is the agent's own id for the prompt or call; an agent that has none may give its own time as `stamp`.
+`cwd` is what relative paths start from, and `subagent` names the sub-agent that acted.
+Each journal begins with a `session` line: id, agent and root.
 
 Hooks import this module, so it loads little.
 """
@@ -44,7 +45,7 @@ if TYPE_CHECKING:
 
     Event = dict[str, Any]
 
-_TEXT_LIMITS = {"prompt": 10_000, "reply": 15_000, "plan": 200_000, "note": 10_000, "amend": 10_000}
+_TEXT_LIMITS = {"prompt": 10_000, "reply": 15_000, "plan": 200_000, "note": 10_000, "amend": 200_000}
 _FIELD_LIMIT = 500
 _MOST_VALUES = 60
 _MASKING_MARGIN = 4_000
@@ -78,18 +79,11 @@ def read(repo: Repo, session: str) -> list[Event]:
 def record(repo: Repo, session: str, agent: str, event: Event) -> Event | None:
     """Journal what a hook saw just now. Gives the event as it was stored, or None for a repeat delivery."""
     entry = clean(event, repo.root)
-    if entry["kind"] == "prompt" or "key" not in entry:
-        identifying = [entry.get("text"), event.get("input"), entry.get("tool"), entry.get("output")]
-        identifying += [entry.get("source"), entry.get("name"), entry.get("subagent"), entry.get("files")]
-    else:
-        identifying = [entry.get("text")]
-    data = repr([entry["kind"], entry.get("key"), identifying]).encode("utf-8", "replace")
-    entry["digest"] = digest = f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
-    path = journal_path(repo, session)
+    entry["digest"] = digest = _digest(event, entry)
     with presence.Lock(repo):
         seen = presence.load(repo, session)
-        if "key" in entry:
-            if seen.get("digest") == digest or digest.encode() in _tail(path):
+        if "key" in entry or event.get("stamp"):
+            if seen.get("digest") == digest or digest.encode() in _tail(journal_path(repo, session)):
                 return None
         # Without the agent's own id, only an immediate echo is a repeat: people do say "continue" twice.
         elif seen.get("digest") == digest and time.time() - seen["at"] < _ECHO_SECONDS:
@@ -99,9 +93,19 @@ def record(repo: Repo, session: str, agent: str, event: Event) -> Event | None:
         if entry["kind"] == "tool" and (began := seen.get("calls", {}).get(presence.call_name(entry))):
             entry.setdefault("ms", max(round((entry["at"] - began["at"]) * 1000), 0))
         if entry["kind"] != "tool_start":
-            _append(path, session, agent, repo.root, [entry])
+            append(repo, session, agent, repo.root, [entry])
         presence.update(repo, session, agent, entry, seen)
     return entry
+
+
+def _digest(event: Event, entry: Event) -> str:
+    """What two deliveries of one event have in common."""
+    parts = [entry["kind"], entry.get("key"), entry.get("text")]
+    if "key" not in entry:
+        parts += [event.get("stamp"), event.get("input")]
+        parts += [entry.get(name) for name in ("tool", "files", "output", "source", "name", "subagent")]
+    data = repr(parts).encode("utf-8", "replace")
+    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
 
 
 def add(repo: Repo, session: str, agent: str, events: Iterable[Event], *, root: str | None = None) -> int:
@@ -113,11 +117,13 @@ def add(repo: Repo, session: str, agent: str, events: Iterable[Event], *, root: 
     entries = [clean(event, root) for event in events]
     if entries:
         with presence.Lock(repo):
-            _append(journal_path(repo, session), session, agent, root, entries)
+            append(repo, session, agent, root, entries)
     return len(entries)
 
 
-def _append(path: str, session: str, agent: str, root: str, entries: list[Event]) -> None:
+def append(repo: Repo, session: str, agent: str, root: str, entries: list[Event]) -> None:
+    """Write events that `clean` has been over. The caller holds the lock."""
+    path = journal_path(repo, session)
     if not os.path.exists(path):
         names = {"id": _text(session, _FIELD_LIMIT), "agent": _text(agent, _FIELD_LIMIT), "root": root}
         # `copy` tells a journal from one that was deleted and written again.

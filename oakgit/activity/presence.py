@@ -93,10 +93,10 @@ def recent(repo: Repo) -> list[Seen]:
 
 
 def forget(repo: Repo, session: str) -> None:
-    try:  # noqa: SIM105 (contextlib is slow to import)
+    from contextlib import suppress
+
+    with suppress(FileNotFoundError):
         os.remove(path(repo, session))
-    except FileNotFoundError:
-        pass
 
 
 def is_live(seen: Seen) -> bool:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from oakgit.git.repo import Repo
 
+CONSOLIDATION = "Link memories that confirm each other, and draft the backlog"
 _DAILY = "0 3 * * *"
 
 
@@ -38,15 +39,14 @@ def _current(repo: Repo, name: str) -> dict[str, dict[str, Any]]:
 
 
 def runs(repo: Repo) -> dict[str, dict[str, Any]]:
-    """Each run by id: task, status, created, completed, result, error, files, trigger."""
+    """Each run by id: task, status, created, completed, result, error, files, started_by."""
     return {id: run for id, run in _current(repo, "runs").items() if "task" in run}
 
 
 def schedules(repo: Repo) -> dict[str, dict[str, Any]]:
     """Each schedule by task: cron, description, enabled, next_run, last_run, last_run_id."""
     if not os.path.exists(path(repo, "schedules")):
-        description = "Link memories that confirm each other, and draft the backlog"
-        defaults = {"cron": _DAILY, "description": description, "enabled": True}
+        defaults = {"cron": _DAILY, "description": CONSOLIDATION, "enabled": True}
         note(repo, "schedules", "consolidate", next_run=next_run(_DAILY), **defaults)
     return {task: fields for task, fields in _current(repo, "schedules").items() if fields.get("cron")}
 

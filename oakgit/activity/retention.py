@@ -1,0 +1,41 @@
+"""Removing sessions from the journal. Writes have a journal of their own, so none is lost here."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from oakgit.activity import events, journal, presence
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from oakgit.git.repo import Repo
+
+DAY = 24 * 3600
+
+
+def erase(repo: Repo, session: str) -> None:
+    """Remove a session's journal, and what hooks kept about it."""
+    with presence.Lock(repo):
+        presence.forget(repo, session)
+        own = events.journal_path(repo, session)
+        for path in (own, os.path.join(repo.private, "injected", os.path.basename(own))):
+            if os.path.exists(path):
+                os.remove(path)
+
+
+def expire(repo: Repo, days: int) -> None:
+    """Once a day, remove the sessions that nothing was added to for `days`; 0 keeps them for good.
+
+    This goes by each file's age, so that history imported today isn't gone tomorrow.
+    """
+    marker = os.path.join(repo.private, "expired")
+    if not days or (os.path.exists(marker) and time.time() - os.path.getmtime(marker) < DAY):
+        return
+    with open(marker, "wb"):
+        pass
+    for entry in list(os.scandir(events.folder(repo))):
+        if time.time() - entry.stat().st_mtime > days * DAY:
+            for header in journal.read(entry.path)[0][:1]:
+                if header.get("id", events.LOOSE_PLANS) != events.LOOSE_PLANS:
+                    erase(repo, header["id"])

@@ -1,0 +1,75 @@
+"""What follows from a hook's event: a plan is kept, and a turn's end brings tokens and SQL up to date.
+
+Every hook imports this module, so whatever only some events need is imported there.
+"""
+
+from __future__ import annotations
+
+import os
+
+from oakgit import settings
+from oakgit.activity import events, plans, presence
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from oakgit.git.repo import Repo
+
+_TRANSCRIPT_BYTES = 4 << 20
+
+
+def after(repo: Repo, session: str, agent: str, event: events.Event, transcript: str | None) -> None:
+    """Call this with the raw event, once it has been recorded."""
+    plan = plans.noticed(event, repo.root, live=True)
+    ends_turn = event["kind"] in ("reply", "end")
+    if not (plan or ends_turn):
+        return
+    team = settings.load(repo.root)
+    if plan and team.capture and not _inherited(repo, session, plan):
+        events.add(repo, session, agent, [plan])
+    if not ends_turn:
+        return
+    from oakgit.activity import retention, tasks
+    from oakgit.index import upkeep
+
+    if team.capture and transcript and os.path.isfile(transcript):
+        unread = _count_tokens(repo, session, agent, transcript)
+        if unread and event["kind"] == "end":
+            tasks.detach(repo, "sessions", "import", os.path.abspath(transcript))
+    if event["kind"] == "end":
+        retention.expire(repo, team.retention_days)
+    upkeep.after_turn(repo)
+    if event["kind"] == "end" and tasks.due(repo):
+        tasks.detach(repo, "schedule", "run-due")
+
+
+def _inherited(repo: Repo, session: str, plan: events.Event) -> bool:
+    """Whether a prompt merely repeats a plan, as when Claude Code clears its context to carry one out."""
+    if plan.get("path"):
+        return False
+    opening = events.clean(plan, repo.root)["text"]
+    return any(
+        entry["kind"] == "plan" and opening.startswith(entry.get("text", "\0").strip())
+        for earlier in (session, *presence.load(repo, session).get("replaces", [])[-1:])
+        for entry in events.read(repo, earlier)
+    )
+
+
+def _count_tokens(repo: Repo, session: str, agent: str, transcript: str) -> bool:
+    """Journal the new usage in a transcript and its sub-agents'. Gives whether some is left unread."""
+    from oakgit.activity.transcripts import reading
+
+    helpers = os.path.join(transcript.removesuffix(".jsonl"), "subagents")
+    names = sorted(os.listdir(helpers)) if os.path.isdir(helpers) else []
+    cursors = presence.load(repo, session).get("cursors", {})
+    unread = False
+    for path in [transcript, *(os.path.join(helpers, name) for name in names if name.endswith(".jsonl"))]:
+        cursor = cursors.setdefault(path, {})
+        # Gemini's older format is one object, so it is read whole each time.
+        since = 0 if "offset" in cursor else cursor.get("at", 0)
+        found = reading.read(path, cursor, _TRANSCRIPT_BYTES)
+        events.add(repo, session, agent, [e for e in found if e["kind"] == "usage" and e["at"] >= since])
+        unread = unread or os.path.getsize(path) > cursor.get("offset", 1e18)
+    with presence.Lock(repo):
+        if seen := presence.load(repo, session):
+            presence.save(repo, seen | {"cursors": cursors})
+    return unread

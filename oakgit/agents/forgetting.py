@@ -1,0 +1,82 @@
+"""Deleting and pruning sessions, with everything that was derived from them. Writes are never lost."""
+
+import os
+import shutil
+import sqlite3
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from oakgit import files, spelling
+from oakgit.activity import events, retention
+from oakgit.agents.sessions import find
+from oakgit.errors import UsageError
+from oakgit.index import database
+from oakgit.index.filters import given
+from oakgit.index.sql import opened
+from oakgit.index.store import Store
+from oakgit.knowledge import lost
+from oakgit.search.sessions import INDEX
+
+
+@dataclass(frozen=True)
+class Removed:
+    sessions: tuple[str, ...]
+    activities: int
+    plans: int
+    dry_run: bool = False
+    writes: int = 0
+    """The journal's copies of old writes that git holds."""
+
+
+def delete_sessions(store: Store, *ids: str) -> Removed:
+    """Delete sessions with their prompts, tool calls and private plans. Their memories and commits stay."""
+    with opened(store, records=False) as db:
+        removed = _remove(store, db, [find(db, id)["id"] for id in ids], dry_run=False)
+    _scrub(store)
+    return removed
+
+
+def prune(store: Store, *, older_than: str | None = None, dry_run: bool = False) -> Removed:
+    """Delete the sessions last active before an age (`90d`) or a date; by default the team's retention."""
+    if not older_than and not store.settings.retention_days:
+        raise UsageError("retention_days is 0, which keeps everything. Give an age, as in --older-than 90d.")
+    age = (older_than or str(store.settings.retention_days)).strip()
+    before = given("age", spelling.ago, f"{age}d" if age.isdigit() else age)
+    cutoff = datetime.fromisoformat(before).timestamp()
+    with opened(store, records=False) as db:
+        old = [id for (id,) in db.execute("SELECT id FROM sessions WHERE last_active_epoch < ?", [cutoff])]
+        removed = _remove(store, db, old, dry_run)
+    if dry_run:
+        return removed
+    if old:
+        _scrub(store)
+    return replace(removed, writes=lost.prune(store, before))
+
+
+def _remove(store: Store, db: sqlite3.Connection, ids: list[str], dry_run: bool) -> Removed:
+    db.execute("CREATE TEMP TABLE doomed (id TEXT PRIMARY KEY)")
+    db.executemany("INSERT OR IGNORE INTO doomed VALUES (?)", [(id,) for id in ids])
+    activities, plans = (
+        db.execute(f"SELECT count(*) FROM {table} WHERE session_id IN doomed").fetchone()[0]
+        for table in ("activities", "captured_plans")
+    )
+    if not dry_run:
+        children = "SELECT id, agent FROM sessions WHERE parent_session_id IN doomed AND id NOT IN doomed"
+        for id, agent in db.execute(children).fetchall():
+            events.add(store.repo, id, agent, [{"kind": "amend", "reason": "unlinked"}])
+        related = """SELECT s.id, agent, session_b_id FROM session_relationships JOIN sessions s
+            ON s.id = session_a_id WHERE session_b_id IN doomed"""
+        for id, agent, other in db.execute(related).fetchall():
+            events.add(store.repo, id, agent, [{"kind": "amend", "unrelated": other}])
+        for id in ids:
+            retention.erase(store.repo, id)
+    return Removed(tuple(dict.fromkeys(ids)), activities, plans, dry_run)
+
+
+def _scrub(store: Store) -> None:
+    """Each worktree has a database and a search index of its own, and none may keep what was deleted."""
+    for root in store.repo.worktrees():
+        if os.path.isdir(os.path.join(root, os.path.dirname(database.PATH))):
+            shutil.rmtree(files.inside(root, f".oak/index/{INDEX}"), ignore_errors=True)
+            with opened(store if root == store.repo.root else Store(root), records=False):
+                pass

@@ -1,0 +1,181 @@
+"""Plans: captured privately from sessions, and tracked in `oak/plans/` once someone shares them."""
+
+import os
+import sqlite3
+from dataclasses import dataclass, replace
+
+from oakgit import files, spelling
+from oakgit.activity import events, labels, plans, tools
+from oakgit.agents.sharing import Shared, publish
+from oakgit.errors import OakError, UsageError
+from oakgit.index.filters import EVERYTHING, given
+from oakgit.index.sql import opened
+from oakgit.index.store import Store
+from oakgit.records import read
+from oakgit.records.model import STATUSES, Record, new_id
+
+
+@dataclass(frozen=True)
+class Plan:
+    id: str
+    title: str
+    status: str
+    shared: bool
+    path: str | None
+    """Its tracked file, once it is shared."""
+    source: str | None
+    """The file that it was read from, and can be refreshed from."""
+    session: str | None
+    created: str | None
+    body: str
+
+
+@dataclass(frozen=True)
+class PlanList:
+    results: tuple[Plan, ...]
+    total: int
+
+
+def list_plans(
+    store: Store,
+    *,
+    status: str | None = None,
+    session: str | None = None,
+    limit: int = 20,
+    offset: int = 0,
+    wait: bool = True,
+) -> PlanList:
+    """Shared and private plans together, the newest first; by default of any status."""
+    status = given("status", spelling.choice, status or "all", (*STATUSES["plan"], "all"))
+    found = [
+        plan
+        for plan in _everything(store, wait).values()
+        if status in ("all", plan.status) and (plan.session or "").startswith(session or "")
+    ]
+    found.sort(key=lambda plan: (plan.created or "", plan.id), reverse=True)
+    return PlanList(tuple(found[offset:][:limit]), len(found))
+
+
+def show_plan(store: Store, id: str) -> Plan:
+    """The plan with that id, or with the only id that begins so."""
+    everything = _everything(store)
+    found = [plan for plan in everything.values() if id and plan.id.startswith((id, f"p-{id}"))]
+    if id in everything or len(found) == 1:
+        return everything.get(id) or found[0]
+    if found:
+        raise OakError(f"Several plans begin with {id!r}: {', '.join(plan.id for plan in found[:5])}.")
+    raise OakError(f"There is no plan {id!r}. `oak plans` lists them.")
+
+
+def add_plan(store: Store, file: str, *, title: str | None = None, session: str | None = None) -> Shared:
+    """Commit a markdown file as a plan. Adding the same file again updates that plan."""
+    path = os.path.realpath(os.path.expanduser(file))
+    if not os.path.isfile(path):
+        raise OakError(f"{file} is not a file.")
+    source = tools.relative(path, store.repo.root)
+    if source.startswith("oak/plans/"):
+        raise OakError(f"{file} is a plan already.")
+    record = _parsed(new_id("plan", f"file {source}"), _text(path), source)
+    extra = record.extra | ({} if os.path.isabs(source) else {"source": source})
+    return publish(
+        store, replace(record, title=title or record.title, session=session, extra=extra), verb="add plan"
+    )
+
+
+def share_plan(store: Store, id: str) -> Shared:
+    """Commit a captured plan to `oak/plans/`. Sharing it again commits what has changed in it since."""
+    plan = show_plan(store, id)
+    private = _captured(store).get(plan.id)
+    if private is None:
+        return Shared(plan.id, plan.path or "", plan.title, None, None)
+    record = _parsed(plan.id, private.body, private.source or "plan.md")
+    return publish(
+        store, replace(record, status=private.status, created=private.created, session=private.session)
+    )
+
+
+def refresh_plan(store: Store, id: str) -> Plan:
+    """Read a plan's source file again. A shared plan's change is committed."""
+    plan = show_plan(store, id)
+    private = _captured(store).get(plan.id)
+    if not plan.source:
+        raise OakError(f"{plan.id} has no source file to refresh from.")
+    if private:
+        journal = private.session or events.LOOSE_PLANS
+        # Only the journal may name a file outside the repository: a clone can bring a database along.
+        named = any(entry.get("path") == plan.source for entry in events.read(store.repo, journal))
+        text = plans.read(os.path.join(store.repo.root, plan.source)) if named else None
+    else:
+        path = files.inside(store.repo.root, plan.source)
+        text = _text(path) if os.path.isfile(path) and path.lower().endswith((".md", ".markdown")) else None
+    if not text or not text.strip():
+        raise OakError(f"{plan.source} is gone or empty, so {plan.id} stays as it is.")
+    if private and text != private.body:
+        _amend(store, private, text=text)
+    if plan.shared:
+        publish(store, _parsed(plan.id, text, plan.source))
+    return show_plan(store, plan.id)
+
+
+def move_plan(
+    store: Store, id: str, status: str, *, reason: str | None = None, session: str | None = None
+) -> Plan:
+    """Mark a plan `done`, `abandoned` or `active` again. A private plan stays private."""
+    from oakgit.knowledge.transitions import move
+
+    plan = show_plan(store, id)
+    status = given("status", spelling.choice, status, STATUSES["plan"])
+    if plan.shared:
+        move(store, [plan.id], status, reason=reason, session=session)
+    else:
+        _amend(store, plan, status=status)
+    return show_plan(store, plan.id)
+
+
+def _amend(store: Store, plan: Plan, **change: str) -> None:
+    event = {"kind": "amend", "path": plan.source} | change
+    events.add(store.repo, plan.session or events.LOOSE_PLANS, "import", [event])
+
+
+def _captured(store: Store, wait: bool = True) -> dict[str, Plan]:
+    with opened(store, records=False, wait=wait) as db:
+        return {row["id"]: _private(row) for row in db.execute("SELECT * FROM captured_plans")}
+
+
+def _private(row: sqlite3.Row) -> Plan:
+    session = None if row["session_id"] == events.LOOSE_PLANS else row["session_id"]
+    return Plan(
+        row["id"],
+        row["title"],
+        row["status"],
+        False,
+        None,
+        row["path"],
+        session,
+        row["created_at"],
+        row["content"],
+    )
+
+
+def _everything(store: Store, wait: bool = True) -> dict[str, Plan]:
+    found = _captured(store, wait)
+    for r in store.catalog(wait=wait).select(replace(EVERYTHING, kinds=("plan",), archived=False)):
+        source = found[r.id].source if r.id in found else str(r.extra.get("source") or "") or None
+        found[r.id] = Plan(r.id, r.title, r.status, True, r.path, source, r.session, r.created, r.body)
+    return found
+
+
+def _text(path: str) -> str:
+    from oakgit import plainyaml
+
+    with open(path, "rb") as file:
+        return plainyaml.decode(path, file.read(read.MAX_BYTES + 1))
+
+
+def _parsed(id: str, text: str, source: str) -> Record:
+    """A plan's markdown as a record, with its heading as the title and any header of its own kept."""
+    if not text.strip():
+        raise UsageError(f"{source} is empty.")
+    record = read.parse(f"oak/plans/{os.path.basename(source)}", text.encode())
+    untitled = record.body.strip() == text.strip() or "name" in record.extra
+    return replace(record, id=id, title=labels.plan_title(text, source) if untitled else record.title)

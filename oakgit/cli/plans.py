@@ -1,0 +1,113 @@
+"""plans."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from oakgit.agents import plans as operations
+from oakgit.agents.plans import Plan, PlanList
+from oakgit.agents.sharing import Shared
+from oakgit.cli.common import (
+    Json,
+    Limit,
+    Offset,
+    Reason,
+    Session,
+    emit,
+    example,
+    open_store,
+    paint,
+    paint_id,
+    paint_status,
+    safe,
+)
+
+app = typer.Typer()
+plans = typer.Typer(invoke_without_command=True)
+app.add_typer(plans, name="plans")
+
+Id = Annotated[str, typer.Argument(help="A plan's id, or the start of it.")]
+
+
+@plans.callback(epilog=example("oak plans --status active", "oak plans share p-4f2a"))
+@plans.command("list", epilog=example("oak plans list --from-session 5b1e"))
+def list_plans(
+    context: typer.Context,
+    status: Annotated[str | None, typer.Option(help="Only active, done or abandoned ones.")] = None,
+    session: Annotated[
+        str | None, typer.Option("--from-session", metavar="ID", help="Only this session's.")
+    ] = None,
+    limit: Limit = 20,
+    offset: Offset = 0,
+    as_json: Json = False,
+) -> None:
+    """List the team's plans and your private ones."""
+
+    def lines(found: PlanList) -> Iterator[str]:
+        for plan in found.results:
+            yield from _heading(plan)
+        if not found.total:
+            yield "No plans. Your agents' are captured as they write them; `oak plans add FILE` adds one."
+        elif (rest := found.total - offset - len(found.results)) > 0:
+            yield paint(f"{rest:,} more; see them with --offset {offset + len(found.results)}.", dim=True)
+
+    if not context.invoked_subcommand:
+        emit(
+            operations.list_plans(open_store(), status=status, session=session, limit=limit, offset=offset),
+            as_json,
+            lines,
+        )
+
+
+@plans.command(epilog=example("oak plans show p-4f2a"))
+def show(id: Id, as_json: Json = False) -> None:
+    """Show a plan."""
+    emit(operations.show_plan(open_store(), id), as_json, lambda plan: [*_heading(plan), "", safe(plan.body)])
+
+
+@plans.command(epilog=example("oak plans add docs/migration.md"))
+def add(
+    file: Annotated[str, typer.Argument(help="A markdown file.")],
+    title: Annotated[str | None, typer.Option(help="By default, its heading.")] = None,
+    session: Session = None,
+    as_json: Json = False,
+) -> None:
+    """Commit a file as a plan."""
+    emit(operations.add_plan(open_store(), file, title=title, session=session), as_json, shared_lines)
+
+
+@plans.command(epilog=example("oak plans share p-4f2a"))
+def share(id: Id, as_json: Json = False) -> None:
+    """Commit a private plan to oak/plans."""
+    emit(operations.share_plan(open_store(), id), as_json, shared_lines)
+
+
+@plans.command(epilog=example("oak plans refresh p-4f2a"))
+def refresh(id: Id, as_json: Json = False) -> None:
+    """Read a plan's source file again."""
+    emit(operations.refresh_plan(open_store(), id), as_json, _heading)
+
+
+@plans.command("done", help="Mark a plan as done.", epilog=example("oak plans done p-4f2a"))
+@plans.command("abandon", help="Give a plan up.", epilog=example('oak plans abandon p-4f2a -r "Too risky"'))
+@plans.command("reopen", help="Make a plan active again.", epilog=example("oak plans reopen p-4f2a"))
+def move(
+    context: typer.Context, id: Id, reason: Reason = None, session: Session = None, as_json: Json = False
+) -> None:
+    status = {"abandon": "abandoned", "reopen": "active"}.get(context.info_name or "", "done")
+    emit(operations.move_plan(open_store(), id, status, reason=reason, session=session), as_json, _heading)
+
+
+def shared_lines(shared: Shared) -> Iterator[str]:
+    yield f"{paint_id(shared.id)}  {paint(shared.title, bold=True)}"
+    state = (
+        f"committed as {shared.commit[:7]}" if shared.commit else "waiting" if shared.waiting else "unchanged"
+    )
+    yield f"    {safe(shared.path)} · {state}"
+
+
+def _heading(plan: Plan) -> Iterator[str]:
+    yield f"{paint_id(plan.id)}  {paint(plan.title, bold=True)}"
+    facts = [(plan.created or "")[:10], paint_status(plan.status), safe(plan.path or "private")]
+    yield "    " + " · ".join(filter(None, [*facts, plan.session and f"session {safe(plan.session[:8])}"]))

@@ -1,0 +1,139 @@
+"""report, agent and schedule."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from oakgit.cli.common import Json, emit, example, open_store, paint, paint_id, safe
+from oakgit.cli.sessions import local_time
+from oakgit.insights import reports, schedules
+from oakgit.insights.reports import Report, ReportList
+from oakgit.insights.schedules import Runs, Schedules
+
+app = typer.Typer()
+agent = typer.Typer(
+    no_args_is_help=True, help="Run a report, as OAK spells it.", epilog=example("oak agent run usage-report")
+)
+schedule = typer.Typer(invoke_without_command=True)
+app.add_typer(agent, name="agent")
+app.add_typer(schedule, name="schedule")
+
+Task = Annotated[str, typer.Argument(help="A report's name, or `consolidate`.")]
+
+
+@app.command(epilog=example("oak report", "oak report usage-report --since 30d"))
+@agent.command("run", epilog=example("oak agent run usage-report"))
+def report(
+    name: Annotated[str | None, typer.Argument(help="Leave it out to list the reports.")] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="AGE", help="Only sessions newer than 30d or a date.")
+    ] = None,
+    only_print: Annotated[
+        bool, typer.Option("--print", "--dry-run", help="Print it, and write nothing.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Write a report to oak/insights, and commit it."""
+    if name is None:
+        list_reports(as_json)
+    elif only_print:
+        emit(
+            reports.make_report(open_store(), name, since=since),
+            as_json,
+            lambda made: [safe(made.markdown.rstrip())],
+        )
+    else:
+        emit(reports.run_report(open_store(), name, since=since), as_json, _report_lines)
+
+
+@agent.command("list", epilog=example("oak agent list"))
+def list_reports(as_json: Json = False) -> None:
+    """List the reports."""
+
+    def lines(kinds: ReportList) -> Iterator[str]:
+        for kind in kinds.results:
+            yield f"{paint_id(kind.name.ljust(25))} {kind.about}"
+            yield from (paint(f"    {file}", dim=True) for file in kind.files)
+
+    emit(reports.list_reports(open_store()), as_json, lines)
+
+
+@schedule.callback(epilog=example('oak schedule add usage-report "0 9 * * 1"'))
+@schedule.command("list", epilog=example("oak schedule list"))
+def list_schedules(context: typer.Context, as_json: Json = False) -> None:
+    """List what runs on a schedule: reports and consolidation."""
+    if not context.invoked_subcommand:
+        emit(schedules.list_schedules(open_store()), as_json, _schedule_lines)
+
+
+@schedule.command(
+    epilog=example('oak schedule add usage-report "0 9 * * 1"', "oak schedule add consolidate @weekly")
+)
+def add(
+    task: Task,
+    when: Annotated[str, typer.Argument(help="A cron expression, in local time.")] = "",
+    cron: Annotated[str, typer.Option(help="The same, as an option.")] = "",
+    description: Annotated[str | None, typer.Option(help="A note of your own.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Schedule a task, or change when it runs."""
+    emit(
+        schedules.add_schedule(open_store(), task, when or cron, description=description),
+        as_json,
+        _schedule_lines,
+    )
+
+
+@schedule.command("enable", help="Turn a schedule on.", epilog=example("oak schedule enable consolidate"))
+@schedule.command("disable", help="Turn a schedule off.", epilog=example("oak schedule disable consolidate"))
+def switch(context: typer.Context, task: Task, as_json: Json = False) -> None:
+    emit(
+        schedules.enable_schedule(open_store(), task, enabled=context.info_name == "enable"),
+        as_json,
+        _schedule_lines,
+    )
+
+
+@schedule.command(epilog=example("oak schedule remove usage-report"))
+def remove(task: Task, as_json: Json = False) -> None:
+    """Remove a schedule."""
+    emit(schedules.remove_schedule(open_store(), task), as_json, _schedule_lines)
+
+
+@schedule.command(epilog=example("oak schedule run-due"))
+def run_due(
+    everything: Annotated[bool, typer.Option("--all", help="Run every enabled task, due or not.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Run what is due. Its output waits for `oak commit`."""
+
+    def lines(runs: Runs) -> Iterator[str]:
+        for run in runs.results:
+            yield f"{paint_id(run.task)} {run.status}: {safe(run.result)}"
+        if not runs.results:
+            yield "Nothing is due."
+
+    runs = schedules.run_due(open_store(), everything=everything)
+    emit(runs, as_json, lines)
+    if any(run.status == "failed" for run in runs.results):
+        raise typer.Exit(1)
+
+
+def _report_lines(made: Report) -> Iterator[str]:
+    state = f"committed as {made.commit[:7]}" if made.commit else "waiting" if made.waiting else "unchanged"
+    yield f"{paint(made.path, bold=True)} · {state}"
+    for heading, items in (("Findings", made.findings), ("Recommendations", made.recommendations)):
+        if items:
+            yield f"\n{heading}"
+            yield from ("  " + safe(item.replace("\\", "")) for item in items)
+
+
+def _schedule_lines(found: Schedules) -> Iterator[str]:
+    for one in found.results:
+        coming = f"next {local_time(one.next_run)}" if one.enabled else paint("disabled", "yellow")
+        last = f"last ran {local_time(one.last_run)} ({one.last_status})" if one.last_run else "not run yet"
+        yield f"{paint_id(one.task)}  {safe(one.description)}"
+        yield f"    {safe(one.cron)} · {coming} · {last}"
+    if not found.results:
+        yield "Nothing is scheduled. `oak schedule add` schedules a report."

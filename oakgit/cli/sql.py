@@ -1,0 +1,103 @@
+"""sql and team."""
+
+import csv
+import io
+import sys
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+import typer
+
+from oakgit.cli.common import Json, counted, emit, example, note, open_store, paint, safe
+from oakgit.index import sql as operations
+from oakgit.index.sql import Database, Table
+
+app = typer.Typer()
+team = typer.Typer(
+    no_args_is_help=True, epilog=example("oak team start"), help="Build the SQL database. There is no daemon."
+)
+app.add_typer(team, name="team")
+
+_WIDEST = 100
+_SCHEMA = """SELECT t.name AS "table", c.name AS "column", c.type
+    FROM sqlite_master t, pragma_table_info(t.name) c
+    WHERE t.type = 'table' AND t.name NOT GLOB '*_fts_*'
+    AND t.name NOT IN ('journals', 'stamps')"""
+
+
+@app.command(epilog=example('oak sql "SELECT status, count(*) FROM memory_observations GROUP BY status"'))
+def sql(
+    query: Annotated[str | None, typer.Argument(help="One statement, or - to read it from stdin.")] = None,
+    schema: Annotated[bool, typer.Option("--schema", help="List the tables and their columns.")] = False,
+    form: Annotated[
+        Literal["table", "csv", "json"], typer.Option("--format", "-f", help="How to print.")
+    ] = "table",
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Query memories and sessions with read-only SQL."""
+    text = _SCHEMA if schema else sys.stdin.buffer.read().decode("utf-8-sig") if query == "-" else query or ""
+    result = operations.sql(open_store(), text)
+    if as_csv or form == "csv":
+        output = io.StringIO()
+        csv.writer(output, lineterminator="\n").writerows([result.columns, *result.rows])
+        typer.echo(
+            safe(output.getvalue()) if sys.stdout.isatty() else output.getvalue(), nl=False, color=True
+        )
+    else:
+        emit(result, as_json or form == "json", _tables if schema else _grid)
+
+
+@team.command(epilog=example("oak team start"))
+@team.command("status", hidden=True)
+@team.command("restart", hidden=True)
+def start(
+    rebuild: Annotated[bool, typer.Option("--rebuild", help="Start from nothing.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Bring .oak/ci/activities.db up to date, and exit."""
+
+    def lines(db: Database) -> Iterator[str]:
+        counts = (
+            counted(db.memories, "memory"),
+            counted(db.sessions, "session"),
+            counted(db.activities, "activity"),
+        )
+        yield f"{db.path} is current: {', '.join(counts)}. There is no daemon to keep running."
+
+    emit(operations.build_database(open_store(), rebuild=rebuild), as_json, lines)
+
+
+@team.command(hidden=True)
+def stop(as_json: Json = False) -> None:
+    """Do nothing, for scripts written for OAK."""
+    emit({"running": False}, as_json, lambda _: ["There is no daemon to stop."])
+
+
+def _tables(schema: Table) -> Iterator[str]:
+    for table in dict.fromkeys(row[0] for row in schema.rows):
+        yield f"{paint(table, bold=True)}: {', '.join(row[1] for row in schema.rows if row[0] == table)}"
+
+
+def _grid(table: Table) -> Iterator[str]:
+    """Aligned columns. Only a terminal has long values cut short."""
+    from rich.cells import cell_len
+
+    cells = [
+        [safe(" ".join(str("" if v is None else v).split())) for v in row]
+        for row in (table.columns, *table.rows)
+    ]
+    if sys.stdout.isatty() and len(table.columns) > 1 and any(len(c) > _WIDEST for row in cells for c in row):
+        cells = [
+            [cell if len(cell) <= _WIDEST else cell[: _WIDEST - 1] + "…" for cell in row] for row in cells
+        ]
+        note("Long values are cut short; --json and --csv give them whole.")
+    widths = [min(max(map(cell_len, column)), _WIDEST) for column in zip(*cells, strict=True)]
+    figures = [not any(isinstance(row[at], str) for row in table.rows) for at in range(len(widths))]
+    cells.insert(1, ["-" * width for width in widths])
+    for row in cells:
+        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+        padded = (
+            gap + cell if right else cell + gap for cell, gap, right in zip(row, gaps, figures, strict=True)
+        )
+        yield "  ".join(padded).rstrip()

@@ -1,0 +1,143 @@
+"""Keeping the database's private half (sessions, runs and schedules) level with the journal.
+
+Hooks import this module, so it loads little.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+import time
+
+from oakgit.activity import events, journal, presence, tasks
+from oakgit.index import database, session_rows
+from oakgit.index.database import put, times
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+    from oakgit.git.repo import Repo
+
+    Progress = Callable[[list[str]], Iterable[str]]
+
+_TRANSACTION_SECONDS = 0.5
+_OPENING_BYTES = 48
+
+
+def refresh(db: sqlite3.Connection, repo: Repo, most_bytes: float = 1e18, progress: Progress = iter) -> bool:
+    """Read what is new in the journal. If that is over `most_bytes`, read none of it and give False."""
+    folder = events.folder(repo)
+    known = {
+        name: (stamp, offset)
+        for name, stamp, offset in db.execute("SELECT name, stamp, offset FROM journals")
+    }
+    changed, unread = [], 0
+    for entry in os.scandir(folder) if os.path.isdir(folder) else ():
+        if entry.name.endswith(".jsonl"):
+            stamp, offset = known.pop(entry.name, (None, 0))
+            if stamp != (now := _stamp(entry.path)):
+                changed.append(entry.name)
+                unread += max(int(now.partition(" ")[0]) - offset, 0)
+    if unread > most_bytes:
+        return False
+    # Short transactions let a hook's turn come in the middle of a long build.
+    began = 0.0
+    for name in progress(sorted([*changed, *known])):
+        if not db.in_transaction:
+            db.execute("BEGIN IMMEDIATE")
+            began = time.monotonic()
+        _read_journal(db, folder, name)
+        if time.monotonic() - began > _TRANSACTION_SECONDS:
+            db.commit()
+    db.commit()
+    _refresh_tasks(db, repo)
+    idle = "FROM sessions WHERE status = 'active' AND last_active_epoch < ?"
+    limit = [time.time() - presence.STALE_SECONDS]
+    if db.execute(f"SELECT 1 {idle}", limit).fetchone():
+        db.execute(f"UPDATE sessions SET status = 'stale' WHERE id IN (SELECT id {idle})", limit)
+    if known:
+        _scrub(db)
+    return True
+
+
+def _stamp(path: str) -> str:
+    try:
+        stat = os.stat(path)
+    except FileNotFoundError:
+        return "0 gone"
+    return f"{stat.st_size} {stat.st_mtime_ns}"
+
+
+def _read_journal(db: sqlite3.Connection, folder: str, name: str) -> None:
+    path = os.path.join(folder, name)
+    stamp = _stamp(path)
+    try:
+        with open(path, "rb") as file:
+            opening = file.read(_OPENING_BYTES)
+    except FileNotFoundError:
+        opening = None
+    before = db.execute(
+        "SELECT j.*, last_active_epoch FROM journals j LEFT JOIN sessions s ON s.id = session_id"
+        " WHERE name = ?",
+        [name],
+    ).fetchone()
+    header: events.Event = {}
+    if before and before["opening"] == opening and before["last_active_epoch"]:
+        entries, offset = _events(path, before["offset"])
+        moments = [entry["at"] for entry in entries if entry["kind"] not in session_rows.ASIDES]
+        shrunk = int(stamp.partition(" ")[0]) < before["offset"]
+        if min(moments, default=1e18) >= before["last_active_epoch"] and not shrunk:
+            header = {"id": before["session_id"]}
+    if not header:  # new, replaced or out of order: start again
+        if before:
+            session_rows.erase(db, before["session_id"])
+            db.execute("DELETE FROM journals WHERE name = ?", [name])
+        entries, offset = _events(path, 0)
+        header = next((entry for entry in entries if entry["kind"] == "session"), {})
+    if opening is None:
+        return
+    db.execute("SAVEPOINT journal")
+    try:
+        session_rows.Fold(db, header).add(entries)
+    except (LookupError, TypeError, AttributeError, sqlite3.ProgrammingError, sqlite3.IntegrityError):
+        db.execute("ROLLBACK TO journal")  # a journal that oak didn't write costs only that session
+    db.execute("RELEASE journal")
+    row = {"name": name, "stamp": stamp, "session_id": header.get("id"), "opening": opening, "offset": offset}
+    put(db, "journals", row)
+
+
+def _events(path: str, offset: int) -> tuple[list[events.Event], int]:
+    entries, end = journal.read(path, offset)
+    return [entry for entry in entries if "kind" in entry and type(entry.get("at")) in (int, float)], end
+
+
+def _scrub(db: sqlite3.Connection) -> None:
+    """Leave no word of a deleted session in the full-text index or the write-ahead log."""
+    db.execute("INSERT INTO activities_fts (activities_fts) VALUES ('optimize')")
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _refresh_tasks(db: sqlite3.Connection, repo: Repo) -> None:
+    stamp = _stamp(tasks.path(repo, "runs")) + _stamp(tasks.path(repo, "schedules"))
+    if stamp == database.stamp(db, "tasks"):
+        return
+    db.execute("BEGIN IMMEDIATE")
+    db.execute("DELETE FROM agent_runs")
+    db.execute("DELETE FROM agent_schedules")
+    for id, run in tasks.runs(repo).items():
+        row = {"id": id, "agent_name": "oak", "files_modified": json.dumps(run.get("files", []))}
+        row |= {
+            name: run[name] for name in ("task", "status", "result", "error", "started_by") if name in run
+        }
+        row |= times("created_at", run["created"]) | times("started_at", run["created"])
+        put(db, "agent_runs", row | times("completed_at", run.get("completed")))
+    for task, schedule in tasks.schedules(repo).items():
+        row = {"task_name": task, "enabled": schedule["enabled"], "cron_expression": schedule["cron"]}
+        row |= {name: schedule[name] for name in ("description", "last_run_id") if name in schedule}
+        row |= times("created_at", schedule["created"]) | times("updated_at", schedule["updated"])
+        row |= times("next_run_at", schedule["next_run"] if schedule["enabled"] else None)
+        put(db, "agent_schedules", row | times("last_run_at", schedule.get("last_run")))
+    put(db, "stamps", {"name": "tasks", "stamp": stamp})
+    db.commit()

@@ -1,0 +1,130 @@
+"""The file `.oak/ci/activities.db`: whose it is, and opening it. Hooks import this module."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import time
+
+from oakgit import files
+from oakgit.activity import presence
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from oakgit.git.repo import Repo
+
+PATH = ".oak/ci/activities.db"
+VERSION = 1
+
+_STAND_IN = "activities.oakgit.db"
+_APPLICATION_ID = int.from_bytes(b"OAKG")
+_MADE_HERE = "-oakgit"
+
+
+def is_foreign(path: str) -> bool:
+    """Whether something that oakgit didn't write is there, such as OAK's own database."""
+    if not os.path.exists(path) or not os.path.getsize(path):
+        return False
+    if marks := _marks(path):
+        return marks[0] != _APPLICATION_ID
+    # Damage can take the header with it, so a file beside it says that it was ours.
+    return not os.path.exists(path + _MADE_HERE)
+
+
+def _marks(path: str) -> tuple[int, int] | None:
+    """The application id and version in a database's header, read without touching it or its log."""
+    # Not with open(): closing any descriptor of the file would drop other threads' locks on it.
+    try:
+        db = sqlite3.connect(uri(path, "mode=ro&immutable=1"), uri=True)
+        try:
+            # While another process checkpoints, the header counts pages that aren't there yet.
+            db.execute("PRAGMA writable_schema = ON")
+            return db.execute("PRAGMA application_id").fetchone()[0], db.execute(
+                "PRAGMA user_version"
+            ).fetchone()[0]
+        finally:
+            db.close()
+    except sqlite3.Error:
+        return None
+
+
+def uri(path: str, options: str = "mode=ro") -> str:
+    escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+    return f"file:{escaped}?{options}"
+
+
+def location(repo: Repo) -> str:
+    """Where the database is. It stands aside for as long as OAK's is in its place."""
+    folder = files.derived_folder(repo.root, "ci")
+    usual = os.path.join(folder, os.path.basename(PATH))
+    stand_in = os.path.join(folder, _STAND_IN)
+    if is_foreign(usual):
+        return stand_in
+    if os.path.exists(stand_in):
+        remove(stand_in)
+    return usual
+
+
+def connect(repo: Repo, seconds: float = 60) -> sqlite3.Connection:
+    """The database, created if need be, in autocommit. `seconds` is how long to wait for another writer."""
+    path = location(repo)
+    if _marks(path) != (_APPLICATION_ID, VERSION):
+        with presence.Lock(repo):
+            if _marks(path) != (_APPLICATION_ID, VERSION):
+                _create(path)
+    db = sqlite3.connect(uri(path, "mode=rw"), timeout=seconds, isolation_level=None, uri=True)
+    db.row_factory = sqlite3.Row
+    # All of it can be derived again, so nothing waits for the disk; what is deleted is overwritten.
+    db.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF")
+    return db
+
+
+def _create(path: str) -> None:
+    with open(os.path.join(os.path.dirname(__file__), "schema.sql"), encoding="utf-8") as file:
+        schema = file.read()
+    draft = f"{path}.{os.urandom(4).hex()}.oak-tmp"
+    os.close(os.open(draft, os.O_CREAT, 0o600))  # it holds prompts
+    db = sqlite3.connect(draft, isolation_level=None)
+    db.executescript(
+        f"""PRAGMA synchronous = OFF; PRAGMA application_id = {_APPLICATION_ID};
+        PRAGMA user_version = {VERSION}; BEGIN; {schema} COMMIT; PRAGMA journal_mode = WAL"""
+    )
+    db.close()
+    remove(path)
+    files.write_atomic(path + _MADE_HERE, b"")
+    os.replace(draft, path)
+
+
+def remove(path: str) -> None:
+    for suffix in ("", "-wal", "-shm", _MADE_HERE):
+        if os.path.exists(path + suffix):
+            os.remove(path + suffix)
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "no such table" in str(error)
+
+
+def put(db: sqlite3.Connection, table: str, row: dict[str, Any]) -> int:
+    """Insert or replace one row, giving its rowid."""
+    marks = ", ".join("?" * len(row))
+    statement = f"INSERT OR REPLACE INTO {table} ({', '.join(row)}) VALUES ({marks})"
+    return db.execute(statement, list(row.values())).lastrowid or 0
+
+
+def stamp(db: sqlite3.Connection, name: str) -> str | None:
+    """The state of a source when it was last read."""
+    row = db.execute("SELECT stamp FROM stamps WHERE name = ?", [name]).fetchone()
+    return row[0] if row else None
+
+
+def iso(epoch: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(epoch))
+
+
+def times(column: str, epoch: float | None) -> dict[str, Any]:
+    """A time in both of OAK's forms."""
+    return {} if epoch is None else {column: iso(epoch), f"{column}_epoch": int(epoch)}

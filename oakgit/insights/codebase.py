@@ -1,0 +1,160 @@
+"""The codebase activity report: where agents read, edit and stumble, and what the team has noted."""
+
+from statistics import median
+
+from oakgit.insights.page import FEW, Page, count, plain, share, week_of
+
+TITLE = "Codebase activity"
+ABOUT = "File hotspots, tool patterns and the life of memories"
+
+_LINGERING_DAYS = 14
+
+
+def write(page: Page) -> None:
+    # A path outside the repository is stored whole, and may be in someone's home folder.
+    page.db.execute(
+        r"""CREATE TEMP TABLE touched AS SELECT path, sum(reads) AS reads, sum(edits + creations) AS edits,
+            sum(creations) > 0 AS created, sum(errors) AS errors, count(*) AS sessions
+        FROM f WHERE substr(path, 1, 1) NOT IN ('/', '\', '~') AND path NOT LIKE '_:%' GROUP BY path"""
+    )
+    if page.rows("SELECT 1 FROM touched LIMIT 1"):
+        _files(page)
+    else:
+        page.findings.append("No tool call named a file of the repository.")
+    _tools(page)
+    _memories(page)
+
+
+def _files(page: Page) -> None:
+    files, activities, new, modified = page.row(
+        "SELECT count(*), sum(reads + edits + errors), sum(created), sum(edits AND NOT created) FROM touched"
+    )
+    page.findings.append(
+        f"Agents touched {count(files, 'file')}, {activities / files:,.1f} times each."
+        f" They created {new:,} and modified {modified:,}."
+    )
+    anchored = {
+        path
+        for (path,) in page.rows(
+            "SELECT DISTINCT value FROM memory_observations, json_each(files) WHERE status = 'active'"
+        )
+    }
+    for title, column, advice in (
+        ("Most edited files", "edits", ""),
+        (
+            "Most read files",
+            "reads",
+            "is read again and again. A memory that explains it would save the reading.",
+        ),
+        (
+            "Error-prone files",
+            "errors",
+            "keeps causing errors. Anchor a gotcha to it with `oak remember --file`.",
+        ),
+    ):
+        rows = page.rows(
+            f"SELECT path, edits, reads, errors, sessions, {column} FROM touched WHERE {column}"
+            f" ORDER BY {column} DESC, path LIMIT 20"
+        )
+        page.section(title)
+        page.table("<File|Edits|Reads|Errors|Sessions", [row[:-1] for row in rows])
+        if rows and column == "edits":
+            page.findings.append(f"The most edited is {plain(rows[0][0])}, with {count(rows[0][1], 'edit')}.")
+        elif bare := [row[0] for row in rows if row[-1] >= FEW and row[0] not in anchored]:
+            page.advice.append(f"{plain(bare[0])} {advice}")
+    folders = page.rows(
+        """SELECT iif(instr(path, '/'), substr(path, 1, instr(path, '/')), '(top level)'),
+            sum(reads + edits + errors), count(*), sum(edits), sum(reads), sum(errors)
+        FROM touched GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 12"""
+    )
+    page.section("By top-level folder")
+    page.pie("Activity by folder", folders)
+    page.table("<Folder|Activities|Files|Edits|Reads|Errors", folders)
+
+
+def _tools(page: Page) -> None:
+    page.db.execute(
+        """CREATE TEMP TABLE used AS SELECT prompt_batch_id AS batch, tool_name AS tool, count(*) AS calls,
+            sum(success) AS succeeded, sum(duration_ms) AS ms, count(duration_ms) AS timed FROM a
+            GROUP BY 1, 2"""
+    )
+    tools = page.rows(
+        """SELECT tool, sum(calls), sum(succeeded), sum(ms) / sum(timed)
+        FROM used GROUP BY tool ORDER BY 2 DESC, tool LIMIT 15"""
+    )
+    if not tools:
+        return
+    page.section("Tools")
+    page.bars("Calls by tool", tools[:8])
+    page.table(
+        "<Tool|Calls|Succeeded|Mean ms",
+        [(tool, calls, share(good, calls), ms) for tool, calls, good, ms in tools],
+    )
+    page.table(
+        "<Week of|Tool calls|Reads|Edits",
+        page.weekly(
+            f"""SELECT {week_of("created_at_epoch")}, sum(activity_count), sum(read_count),
+            sum(edit_count + create_count) FROM b GROUP BY 1"""
+        ),
+    )
+    pairs = page.rows(
+        """SELECT one.tool || ' and ' || other.tool, count(*) FROM used one JOIN used other
+        ON one.batch = other.batch AND one.tool < other.tool GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 8"""
+    )
+    if pairs:
+        page.table("<Tools used together|Prompts", pairs)
+
+
+def _memories(page: Page) -> None:
+    statuses = "count(*), sum(status = 'active'), sum(status = 'resolved'), sum(status = 'superseded')"
+    types = page.rows(
+        f"SELECT memory_type, {statuses} FROM memory_observations GROUP BY 1 ORDER BY 2 DESC, 1"
+    )
+    written, sessions = page.row(
+        "SELECT count(*), (SELECT count(*) FROM s) FROM memory_observations"
+        " WHERE session_id IN (SELECT id FROM s)"
+    )
+    page.findings.append(
+        f"These sessions wrote {count(written, 'memory', 'memories')}, {written / sessions:.1f} each."
+    )
+    if not types:
+        return
+    page.section("Memories", "These tables cover the whole team's memories.")
+    page.table("<Type|Memories|Active|Resolved|Superseded", types)
+    months = page.rows(
+        f"""SELECT substr(created_at, 1, 7), {statuses} FROM memory_observations WHERE created_at IS NOT NULL
+        GROUP BY 1 ORDER BY 1 DESC LIMIT 12"""
+    )
+    page.table("<Written in|Memories|Active|Resolved|Superseded", reversed(months))
+    resolution_times(page)
+    (lingering,) = page.row(
+        """SELECT count(*) FROM memory_observations WHERE status = 'active'
+        AND session_origin_type = 'planning'
+        AND NOT archived AND created_at_epoch < (SELECT max(last_active_epoch) FROM s) - ? * 86400""",
+        _LINGERING_DAYS,
+    )
+    page.blocks.append(
+        f"Memories from planning sessions still active after {_LINGERING_DAYS} days: {lingering:,}."
+    )
+    if lingering:
+        page.advice.append(
+            f"Review {count(lingering, 'memory', 'memories')} left over from planning: plans change."
+        )
+
+
+def resolution_times(page: Page) -> None:
+    days: dict[str, list[float]] = {}
+    for type, taken in page.rows(
+        """SELECT memory_type, julianday(resolved_at) - julianday(created_at) AS days FROM memory_observations
+        WHERE status = 'resolved' AND days >= 0 ORDER BY 1"""
+    ):
+        days.setdefault(type, []).append(taken)
+    if every := [taken for some in days.values() for taken in some]:
+        page.findings.append(
+            f"Resolving a memory took a median of {median(every):,.1f} days, over {len(every):,}."
+        )
+        page.section("Time to resolution")
+        page.table(
+            "<Type|Resolved|Median days|Longest",
+            [(type, len(d), median(d), max(d)) for type, d in days.items()],
+        )

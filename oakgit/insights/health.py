@@ -1,0 +1,144 @@
+"""The knowledge health report: memories that need a look, and busy code that has none."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from oakgit.activity import journal
+from oakgit.code import selection
+from oakgit.evidence import drift, traces
+from oakgit.index.filters import Filter
+from oakgit.insights.codebase import resolution_times
+from oakgit.insights.page import Page, Row, count, share
+from oakgit.records.globs import covers, is_glob
+
+TITLE = "Knowledge health"
+ABOUT = "Stale, contradicted, duplicated and unused memories, and code that has none"
+
+_LISTED = 15
+_COMMITS = 500
+_OFTEN = 3
+_ACTIVE = "FROM memory_observations WHERE status = 'active' AND NOT archived"
+_LINKED = """SELECT new.id, old.id FROM links JOIN records new USING (number)
+    JOIN records old ON old.id = target
+    WHERE link = ? AND new.served AND old.served"""
+
+
+def write(page: Page) -> None:
+    titles: dict[str, str] = dict(page.rows(f"SELECT id, title {_ACTIVE} ORDER BY created_at, id"))
+    (total,) = page.row("SELECT count(*) FROM memory_observations")
+    page.findings.append(f"{len(titles):,} of {count(total, 'memory', 'memories')} are active.")
+    catalog = page.store.catalog()
+
+    def pairs(link: str) -> set[tuple[str, str]]:
+        return {(new, old) for new, old in catalog.rows(_LINKED, [link]) if new in titles and old in titles}
+
+    claims = drift.claims_in(catalog, Filter(kinds=("memory",)))
+    worst = {
+        claim.id: (claim, trace)
+        for claim, trace in reversed(drift.drifted(traces.traces(page.store, claims)).items())
+    }
+    stale = sorted((id, titles.get(id), claim.anchor, trace.state) for id, (claim, trace) in worst.items())
+    advice = "Run `oak stale`, then confirm or resolve each memory whose code has moved on."
+    _list(page, "Stale", "<Id|<Memory|<Anchor|<State", stale, advice)
+    contradicted = sorted((old, titles[old], new, titles[new]) for new, old in pairs("contradicts"))
+    advice = "Settle each contradiction: `oak resolve ID --status superseded --by OTHER`."
+    _list(page, "Contradicted", "<Id|<Memory|<By|<Which says", contradicted, advice)
+    repeats = dict(sorted(pairs("confirms"))) | _copies(page)
+    advice = (
+        "Repeats count as evidence; archive those that add nothing. `oak consolidate` finds reworded ones."
+    )
+    _list(
+        page,
+        "Duplicated",
+        "<Id|<Memory|<Repeats",
+        sorted((new, titles[new], old) for new, old in repeats.items()),
+        advice,
+    )
+    _unused(page, titles)
+    page.bars(
+        "Active memories that need a look",
+        [("Stale", len(stale)), ("Contradicted", len(contradicted)), ("Duplicated", len(repeats))],
+    )
+    resolution_times(page)
+    advice = (
+        "Ask whoever changes these files most what surprised them,"
+        " and anchor that with `oak remember --file`."
+    )
+    _list(page, "Often-changed files with no knowledge", "<File|Commits", _bare_files(page), advice)
+
+
+def _list(page: Page, title: str, columns: str, rows: Sequence[Row], advice: str, note: str = "") -> None:
+    page.findings.append(f"{title}: {len(rows):,}.")
+    if rows:
+        page.advice.append(advice)
+        more = f"The first {_LISTED} of {len(rows):,}." if len(rows) > _LISTED else ""
+        page.section(title, f"{note} {more}".strip())
+        page.table(columns, rows[:_LISTED])
+
+
+def _copies(page: Page) -> dict[str, str]:
+    """For each memory that says word for word what an older one does, the older one."""
+    first: dict[str, str] = {}
+    texts = page.rows(f"SELECT id, observation {_ACTIVE} ORDER BY created_at, id")
+    originals = {
+        id: first.setdefault(" ".join(text.casefold().split()).rstrip("."), id) for id, text in texts
+    }
+    return {id: original for id, original in originals.items() if id != original}
+
+
+def _unused(page: Page, titles: dict[str, str]) -> None:
+    """A memory is used when it was put before an agent, named in a call to oak, or rated."""
+    if not titles or not page.rows("SELECT 1 FROM s LIMIT 1"):
+        page.findings.append("Never used: unknown, with no sessions or no memories to go by.")
+        return
+    logs = Path(page.store.repo.private, "injected").glob("*.jsonl")
+    used = {id for log in logs for entry in journal.read(str(log))[0] for id in entry.get("ids", ())}
+    mentions = page.rows(
+        """SELECT coalesce(tool_input, '') || ' ' || coalesce(tool_output_summary, '') FROM activities
+        WHERE id IN (SELECT rowid FROM activities_fts WHERE activities_fts MATCH
+        '{tool_name tool_input}: oak')
+        AND tool_name || tool_input NOT LIKE '%remember%'"""
+    )
+    mentions += page.store.catalog().rows(
+        "SELECT json FROM documents JOIN records USING (number) WHERE kind = 'feedback'"
+    )
+    used.update(word for (text,) in mentions for word in re.findall(r"[\w-]+", text))
+    rows = [(id, title) for id, title in titles.items() if id not in used]
+    note = (
+        f"{share(len(rows), len(titles))} of the active memories, the oldest first."
+        " Teammates may have used them."
+    )
+    advice = (
+        "Give unused memories an anchor or a clearer title, so that they come up;"
+        " archive those that are past."
+    )
+    _list(page, "Never used in these sessions", "<Id|<Memory", rows, advice, note)
+
+
+def _bare_files(page: Page) -> list[tuple[str, int]]:
+    """Source files that several of the latest commits changed, and that no active memory is anchored to."""
+    repo = page.store.repo
+    if not repo.head():
+        return []
+    options = ("--no-merges", "--no-renames", "--no-show-signature", "--name-only", "--format=", "-z")
+    # Leaving out oak's own commits keeps one report from changing the next.
+    changes = Counter(repo.git("log", f"-{_COMMITS}", *options, "HEAD", "--", ":!oak", ":!.oak").split("\0"))
+    anchors = {
+        path
+        for (path,) in page.rows(f"SELECT DISTINCT value FROM (SELECT files {_ACTIVE}), json_each(files)")
+    }
+    globs = list(filter(is_glob, anchors))
+    anchors = {path.rstrip("/") for path in anchors}
+    return [
+        (path, commits)
+        for path, commits in sorted(changes.items(), key=lambda item: (-item[1], item[0]))
+        if commits >= _OFTEN
+        and os.path.isfile(os.path.join(repo.root, path))
+        and selection.role(path) == "source"
+        and not selection.skipped_by_name(path)
+        and anchors.isdisjoint([path, *(folder.as_posix() for folder in Path(path).parents)])
+        and not any(covers(glob, path) for glob in globs)
+    ]
