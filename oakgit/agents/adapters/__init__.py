@@ -1,0 +1,62 @@
+"""One module for each coding agent: where its settings are, what its hooks send and what they accept.
+
+Hooks import these modules, so they load little, and `parts` does its own imports.
+"""
+
+from __future__ import annotations
+
+import sys
+
+from oakgit.errors import UsageError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Protocol
+
+    from oakgit.agents.parts import Part
+
+    Payload = dict[str, Any]
+
+    class Adapter(Protocol):
+        TITLE: str
+        SIGNS: tuple[str, ...]
+        """Paths, in the repository or under `~`, that show the agent to be in use."""
+        ADVICE: str
+        """What the user must still do after installing."""
+
+        def parts(self, local: bool) -> list[Part]:
+            """What to install. `local` prefers the settings that are not meant to be committed."""
+
+        def parse(self, payload: Payload) -> Payload:
+            """An event of `activity.events`, whose `kind` is None if it isn't worth recording.
+
+            It also has `session`; `listens`, if the agent takes context now; and any `plan` that it states.
+            """
+
+        def answer(self, payload: Payload, context: str) -> Payload | None:
+            """What to print, if anything."""
+
+
+NAMES = ("claude-code", "codex", "cursor", "gemini", "copilot", "windsurf", "opencode")
+
+_ALIASES = {
+    "claude": "claude-code",
+    "gemini-cli": "gemini",
+    "vscode": "copilot",
+    "vscode-copilot": "copilot",
+    "github-copilot": "copilot",
+}
+
+
+def canonical(name: str) -> str:
+    """An agent's name, from any usual spelling of it."""
+    spelling = "-".join(name.lower().replace("_", " ").split())
+    if _ALIASES.get(spelling, spelling) not in NAMES:
+        raise UsageError(f"{name!r} is not an agent that oak knows. Choose from {', '.join(NAMES)}.")
+    return _ALIASES.get(spelling, spelling)
+
+
+def load(name: str) -> Adapter:
+    module = f"{__name__}.{name.replace('-', '_')}"
+    __import__(module)
+    return sys.modules[module]

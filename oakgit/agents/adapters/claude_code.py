@@ -1,0 +1,38 @@
+"""Claude Code."""
+
+from __future__ import annotations
+
+from oakgit.agents.adapters import standard
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from oakgit.agents.adapters import Payload
+    from oakgit.agents.parts import Part
+
+TITLE = "Claude Code"
+SIGNS: tuple[str, ...] = (".claude", "CLAUDE.md", "~/.claude")
+ADVICE = "Claude Code asks once whether to use the oak server in .mcp.json."
+
+answer = standard.answer
+
+
+def parts(local: bool) -> list[Part]:
+    from oakgit.agents.parts import Hooks, Server, skill
+
+    settings = ".claude/settings.local.json" if local else ".claude/settings.json"
+    events = {name: {"type": "command", "timeout": standard.TIMEOUT_SECONDS} for name in standard.KINDS}
+    return [Server((".mcp.json",)), Hooks((settings,), "claude-code", events, nested=True), skill(".claude")]
+
+
+def parse(payload: Payload) -> Payload:
+    return standard.parse(payload)
+
+
+def real_sender(payload: Payload) -> str:
+    """Cursor and Copilot also run the hooks in Claude Code's settings, with payloads of their own."""
+    if "cursor_version" in payload:
+        return "cursor"
+    is_claude = "permission_mode" in payload or ".claude" in (standard.text(payload, "transcript_path") or "")
+    return (
+        "copilot" if "sessionId" in payload or ("timestamp" in payload and not is_claude) else "claude-code"
+    )

@@ -1,0 +1,62 @@
+"""Cursor."""
+
+from __future__ import annotations
+
+from oakgit.agents.adapters import standard
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from oakgit.agents.adapters import Payload
+    from oakgit.agents.parts import Part
+
+TITLE = "Cursor"
+SIGNS: tuple[str, ...] = (".cursor", ".cursorrules", "~/.cursor")
+ADVICE = "Cursor asks you to enable the oak server in its MCP settings."
+
+_KINDS = {
+    "sessionStart": "start",
+    "beforeSubmitPrompt": "prompt",
+    "preToolUse": "tool_start",
+    "postToolUse": "tool",
+    "postToolUseFailure": "tool",
+    "subagentStart": "subagent_start",
+    "subagentStop": "subagent_stop",
+    "preCompact": "compact",
+    "afterAgentResponse": "reply",
+    "stop": "reply",
+    "sessionEnd": "end",
+}
+# Understood, but not asked for: postToolUse reports each edit too, and thoughts are many.
+_OPTIONAL = {"afterFileEdit": "tool", "afterAgentThought": "thought"}
+
+
+def parts(local: bool) -> list[Part]:
+    from oakgit.agents.parts import Hooks, Server, skill
+
+    events = {name: {"timeout": standard.TIMEOUT_SECONDS} for name in _KINDS}
+    return [
+        Server((".cursor/mcp.json",)),
+        Hooks((".cursor/hooks.json",), "cursor", events, versioned=True),
+        skill(),
+    ]
+
+
+def parse(payload: Payload) -> Payload:
+    name = standard.event_name(payload)
+    event = standard.parse(payload, standard.KINDS | _KINDS | _OPTIONAL)
+    event["session"] = standard.text(payload, "parent_conversation_id", "conversation_id", "session_id")
+    event["listens"] = name in ("sessionStart", "postToolUse")
+    roots = payload.get("workspace_roots")
+    if not event["cwd"] and isinstance(roots, list) and roots and isinstance(roots[0], str):
+        event["cwd"] = roots[0]
+    if name == "afterFileEdit":
+        event |= {"tool": "Edit", "input": {key: payload.get(key) for key in ("file_path", "edits")}}
+    if event["kind"] == "tool" and event["tool"] in ("CreatePlan", "create_plan"):
+        event["plan"] = standard.text(event["input"], "plan")
+    return event
+
+
+def answer(payload: Payload, context: str) -> Payload | None:
+    if standard.event_name(payload) == "beforeSubmitPrompt":
+        return {"continue": True}
+    return {"additional_context": context} if context else {}

@@ -1,0 +1,52 @@
+"""Gemini CLI."""
+
+from __future__ import annotations
+
+from oakgit.agents.adapters import standard
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from oakgit.agents.adapters import Payload
+    from oakgit.agents.parts import Part
+
+TITLE = "Gemini CLI"
+SIGNS: tuple[str, ...] = (".gemini", "GEMINI.md", "~/.gemini")
+ADVICE = "Gemini CLI reads a project's settings once you trust its folder."
+
+_KINDS = {
+    "SessionStart": "start",
+    "BeforeAgent": "prompt",
+    "BeforeTool": "tool_start",
+    "AfterTool": "tool",
+    "PreCompress": "compact",
+    "AfterAgent": "reply",
+    "SessionEnd": "end",
+}
+_EXIT_CODE = r"(?m)^Exit Code: (-?[1-9]\d*)$"
+
+
+def parts(local: bool) -> list[Part]:
+    from oakgit.agents.parts import Hooks, Server, skill
+
+    settings = (".gemini/settings.json",)
+    events = {
+        name: {"name": "oak", "type": "command", "timeout": standard.TIMEOUT_SECONDS * 1000}
+        for name in _KINDS
+    }
+    return [Server(settings), Hooks(settings, "gemini", events, nested=True), skill()]
+
+
+def parse(payload: Payload) -> Payload:
+    event = standard.parse(payload, _KINDS)
+    # Gemini sends this before every request to the model, and only afterwards decides whether to compress.
+    if event["kind"] == "compact" and event["text"] == "auto":
+        event["kind"] = None
+    if event["kind"] == "tool" and isinstance(result := event["output"], dict):
+        event["error"] = standard.text(result, "error") or standard.text(result.get("error"), "message")
+        if not event["error"] and event["tool"] == "run_shell_command":
+            event["error"] = standard.exit_failure(standard.text(result, "llmContent"), _EXIT_CODE)
+    return event
+
+
+def answer(payload: Payload, context: str) -> Payload | None:
+    return standard.answer(payload, context) or {}

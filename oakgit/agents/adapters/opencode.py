@@ -1,0 +1,31 @@
+"""OpenCode, which has plugins in place of hooks. Ours (opencode.js) speaks the standard protocol."""
+
+from __future__ import annotations
+
+from oakgit.agents.adapters import standard
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from oakgit.agents.adapters import Payload
+    from oakgit.agents.parts import Part
+
+TITLE = "OpenCode"
+SIGNS: tuple[str, ...] = (".opencode", "opencode.json", "opencode.jsonc", "~/.config/opencode")
+ADVICE = ""
+
+answer = standard.answer
+
+
+def parts(local: bool) -> list[Part]:
+    from oakgit.agents.parts import OwnFile, Server, skill
+
+    settings = (".opencode/opencode.json",) if local else ("opencode.jsonc", "opencode.json")
+    return [
+        Server(settings, "mcp", {"type": "local", "command": ["oak", "mcp"]}),
+        OwnFile((".opencode/plugins/oakgit.js",), "adapters/opencode.js", "hooks"),
+        skill(),
+    ]
+
+
+def parse(payload: Payload) -> Payload:
+    return standard.parse(payload)

@@ -1,0 +1,120 @@
+"""The hook protocol that Claude Code began, and that most agents follow with changes of spelling."""
+
+from __future__ import annotations
+
+import json
+import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from oakgit.agents.adapters import Payload
+
+KINDS = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "tool_start",
+    "PostToolUse": "tool",
+    "PostToolUseFailure": "tool",
+    "SubagentStart": "subagent_start",
+    "SubagentStop": "subagent_stop",
+    "PreCompact": "compact",
+    "Stop": "reply",
+    "SessionEnd": "end",
+}
+TIMEOUT_SECONDS = 15
+
+_TEXTS = {
+    "prompt": ("prompt",),
+    "reply": ("last_assistant_message", "prompt_response", "text"),
+    "subagent_start": ("task",),
+    "subagent_stop": ("last_assistant_message", "summary"),
+    "compact": ("trigger",),
+    "thought": ("text",),
+    "end": ("reason",),
+}
+
+
+def text(payload: Any, *keys: str) -> str | None:
+    """The first of these fields that holds text. Any field may be missing, or of another type."""
+    values = (payload.get(key) for key in keys) if isinstance(payload, dict) else ()
+    return next((value for value in values if isinstance(value, str) and value), None)
+
+
+def decoded(value: Any) -> Any:
+    """An object that may have come as JSON text."""
+    if isinstance(value, str) and value.startswith("{"):
+        try:
+            return json.loads(value)
+        except ValueError:
+            pass
+    return value
+
+
+def event_name(payload: Payload) -> str:
+    return text(payload, "hook_event_name", "hookEventName") or ""
+
+
+def parse(payload: Payload, kinds: dict[str, str] = KINDS) -> Payload:
+    name = event_name(payload)
+    kind = kinds.get(name)
+    event = {
+        "kind": kind,
+        "session": text(payload, "session_id", "sessionId", "sessionID"),
+        "cwd": text(payload, "cwd"),
+        "transcript": text(payload, "transcript_path"),
+        "stamp": text(payload, "timestamp"),
+        "text": text(payload, *_TEXTS.get(kind or "", ())),
+        # Never at the end of a turn, where context would make the agent go on.
+        "listens": kind in ("start", "prompt", "tool") and not name.endswith("Failure"),
+    }
+    if kind == "start":
+        return event | {"source": text(payload, "source") or "startup", "parent": text(payload, "parent_id")}
+    if kind in ("subagent_start", "subagent_stop"):
+        subagent = text(payload, "agent_id", "subagent_id")
+        return event | {"key": subagent, "name": text(payload, "agent_type", "subagent_type", "agentName")}
+    if kind in ("prompt", "reply"):
+        return event | {"key": text(payload, "prompt_id", "turn_id", "generation_id")}
+    if kind in ("tool_start", "tool"):
+        return event | _call(payload, failed=name.endswith("Failure"))
+    return event
+
+
+def _call(payload: Payload, *, failed: bool) -> Payload:
+    output = payload.get("tool_response") or decoded(payload.get("tool_output"))
+    return {
+        "key": text(payload, "tool_use_id"),
+        "subagent": text(payload, "agent_id"),
+        "tool": text(payload, "tool_name"),
+        "input": decoded(payload.get("tool_input")),
+        "output": output,
+        "error": (text(payload, "error", "error_message") or "Failed") if failed else _failure(output),
+        "ms": payload.get("duration_ms", payload.get("duration")),
+    }
+
+
+def _failure(output: Any) -> str | None:
+    """What a result says went wrong. Text on stderr alone is no failure."""
+    if not isinstance(output, dict):
+        return None
+    code = output.get("exit_code", output.get("exitCode"))
+    if type(code) is int and code:
+        return f"Exit code {code}\n{text(output, 'stderr', 'stdout', 'output') or ''}".strip()
+    if output.get("isError") is True:
+        blocks = output.get("content")
+        return text(blocks[0] if isinstance(blocks, list) and blocks else None, "text") or "Failed"
+    return None
+
+
+def exit_failure(output: str | None, pattern: str) -> str | None:
+    """The failure of a shell command whose exit code, the group in `pattern`, is only in its output."""
+    if output and "xit" in output and (code := re.search(pattern, output)):
+        return f"Exit code {code[1]}"
+    return None
+
+
+def answer(payload: Payload, context: str) -> Payload | None:
+    if not context:
+        return None
+    return {"hookSpecificOutput": {"hookEventName": event_name(payload), "additionalContext": context}}

@@ -1,0 +1,62 @@
+"""Windsurf, whose hooks can listen but not speak, and which announces no sessions."""
+
+from __future__ import annotations
+
+from oakgit.agents.adapters import standard
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from oakgit.agents.adapters import Payload
+    from oakgit.agents.parts import Part
+
+TITLE = "Windsurf"
+SIGNS: tuple[str, ...] = (".windsurf", ".windsurfrules", ".devin", "~/.codeium/windsurf")
+ADVICE = (
+    "A Windsurf that doesn't read .devin/mcp_config.json needs its entry copied to "
+    "~/.codeium/windsurf/mcp_config.json. Until then the skill uses the oak command."
+)
+
+_KINDS = {
+    "pre_user_prompt": "prompt",
+    "post_read_code": "tool",
+    "post_write_code": "tool",
+    "pre_run_command": "tool_start",
+    "post_run_command": "tool",
+    "pre_mcp_tool_use": "tool_start",
+    "post_mcp_tool_use": "tool",
+    "post_cascade_response": "reply",
+}
+
+
+def parts(local: bool) -> list[Part]:
+    from oakgit.agents.parts import Hooks, Server, skill
+
+    events = {name: {"show_output": False} for name in _KINDS}
+    hooks = Hooks((".devin/hooks.json", ".windsurf/hooks.json"), "windsurf", events, powershell=True)
+    return [Server((".devin/mcp_config.json",)), hooks, skill()]
+
+
+def parse(payload: Payload) -> Payload:
+    action = standard.text(payload, "agent_action_name") or ""
+    details = payload.get("tool_info")
+    event: Payload = {
+        "kind": _KINDS.get(action),
+        "session": standard.text(payload, "trajectory_id"),
+        "cwd": standard.text(payload, "cwd"),
+        "stamp": standard.text(payload, "timestamp"),
+    }
+    if event["kind"] in ("prompt", "reply"):
+        text = standard.text(details, "user_prompt", "response")
+        return event | {"key": standard.text(payload, "execution_id"), "text": text}
+    if isinstance(details, dict) and (tool := standard.text(details, "mcp_tool_name")):
+        server = standard.text(details, "mcp_server_name")
+        return event | {
+            "tool": f"mcp__{server}__{tool}" if server else tool,
+            "input": details.get("mcp_tool_arguments"),
+            "output": details.get("mcp_result"),
+        }
+    return event | {"tool": action.partition("_")[2], "input": details}
+
+
+def answer(payload: Payload, context: str) -> Payload | None:
+    return None

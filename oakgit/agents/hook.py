@@ -1,0 +1,119 @@
+"""`oak hook AGENT`: record one event of a coding agent, and tell it what the team knows.
+
+This runs around every tool call, so it loads little unless there is something to say. Whatever happens,
+it exits 0 and prints nothing but the agent's protocol.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+from oakgit import settings
+from oakgit.activity import events
+from oakgit.agents import adapters, followup, inject
+from oakgit.errors import OakError
+from oakgit.git.repo import Repo
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from oakgit.agents.adapters import Payload
+
+_PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR")
+_LONGEST_ID = 200
+
+
+def main(argv: list[str]) -> None:
+    """`argv` is `AGENT`, or OAK's `EVENT -a AGENT`."""
+    if argv == ["--catch-up"]:  # a hook starts this, detached, on finding the index far behind
+        from oakgit.agents.notes import catch_up
+
+        catch_up(Repo.find())
+        return
+    if not argv or sys.stdin.isatty():
+        print("Agents run `oak hook AGENT` with an event on stdin. See `oak hook --help`.", file=sys.stderr)
+        return
+    stdout, sys.stdout = sys.stdout, sys.stderr  # so that no library can print into the protocol
+    try:
+        data = sys.stdin.buffer.read()  # all of it and first, or the agent may meet a broken pipe
+        agent, event_name = _arguments(argv)
+        payload = json.loads(data.decode("utf-8-sig", "replace"))
+        if event_name and "hookEventName" not in payload:
+            payload.setdefault("hook_event_name", event_name)
+        if (answer := respond(agent, payload)) is not None:
+            print(json.dumps(answer), file=stdout, flush=True)
+    except Exception as error:
+        _complain(error)
+    finally:
+        sys.stdout = stdout
+
+
+def respond(agent: str, payload: Payload) -> Payload | None:
+    """Deal with one payload, and give the answer for the agent that sent it."""
+    if agent == "claude-code":
+        from oakgit.agents.adapters.claude_code import real_sender
+
+        agent = real_sender(payload)
+    adapter = adapters.load(agent)
+    event = adapter.parse(payload)
+    context = ""
+    session = event["session"] or ""
+    if event["kind"] and 0 < len(session) <= _LONGEST_ID and session.isprintable():
+        try:
+            context = _handle(_repository(event["cwd"]), agent, event)
+        except Exception as error:
+            _complain(error)
+    return adapter.answer(payload, context)
+
+
+def _handle(repo: Repo, agent: str, event: Payload) -> str:
+    session = event["session"]
+    team = settings.load(repo.root)
+    if team.capture and os.environ.get("OAK_CAPTURE", "").lower() not in ("0", "false", "no", "off"):
+        if event.get("plan"):
+            events.record(repo, session, agent, {"kind": "plan", "key": event["key"], "text": event["plan"]})
+        stored = events.record(repo, session, agent, event)
+        if stored is None:
+            return ""
+        followup.after(repo, session, agent, event, event.get("transcript"))
+    else:
+        stored = events.clean(event, repo.root)
+        # That the session is running, and no more, is noted, so that its writes still name it.
+        if event["kind"] in ("start", "prompt", "reply", "end"):
+            events.record(repo, session, agent, {key: event.get(key) for key in ("kind", "key", "source")})
+    return inject.context(repo, team, event, stored)
+
+
+def _arguments(argv: list[str]) -> tuple[str, str | None]:
+    words = [word for argument in argv for word in argument.split("=", 1) if word != "--json"]
+    for flag in ("-a", "--agent"):
+        if flag in words[:-1]:
+            agent = words.pop(words.index(flag) + 1)
+            words.remove(flag)
+            return adapters.canonical(agent), words[0] if words else None
+    return adapters.canonical(words[0]), None
+
+
+def _repository(cwd: str | None) -> Repo:
+    """The checkout where the agent is, unless it has only strayed there from its project."""
+    project = next((os.environ[name] for name in _PROJECT_VARIABLES if os.environ.get(name)), None)
+    found = []
+    for folder in (cwd, os.environ.get("OAK_ROOT") or project or "."):
+        try:
+            found += [Repo.find(folder)] if folder else []
+        except (OakError, OSError, ValueError):
+            continue
+    if not found:
+        raise OakError("the agent is not in a git repository")
+    here, home = found[0], found[-1]
+    uses_oak = os.path.isdir(os.path.join(here.root, ".oak"))
+    named = os.environ.get("OAK_ROOT") or project
+    return here if here.common_dir == home.common_dir or uses_oak or not named else home
+
+
+def _complain(error: Exception) -> None:
+    if os.environ.get("OAK_DEBUG"):
+        sys.excepthook(type(error), error, error.__traceback__)
+    else:
+        print(f"oak hook: {error}", file=sys.stderr)

@@ -1,0 +1,133 @@
+"""A hook never breaks its agent, whatever it is sent."""
+
+import json
+import random
+import re
+
+import pytest
+from agent_payloads import AGENTS, ClaudeCode, send, whole_session
+
+ODD_VALUES = [
+    *(None, True, 0, -1, 1e400, 10**30, [], {}, [None], [{"text": 1}], {"message": []}, {"command": [1, {}]}),
+    *(
+        "",
+        " ",
+        "\0",
+        "\ud800",
+        "{",
+        "../../x",
+        "/",
+        "~",
+        "a\nb",
+        "é" * 5000,
+        '{"exitCode": "1"}',
+        "PostToolUse",
+    ),
+]
+HEAVY = {"typer", "dataclasses", "pathlib", "typing", "yaml", "sqlite3", "subprocess", "numpy", "contextlib"}
+
+
+def mutated(value, chance):
+    """The value with one field, at any depth, dropped or replaced."""
+    if not isinstance(value, dict) or not value or chance.random() < 0.1:
+        return chance.choice(ODD_VALUES)
+    key = chance.choice(list(value))
+    rest = {name: item for name, item in value.items() if name != key}
+    return rest if chance.random() < 0.2 else rest | {key: mutated(value[key], chance)}
+
+
+def fuzz(project, agent, chance, rounds):
+    for _ in range(rounds):
+        payload = mutated(chance.choice(whole_session(agent)), chance)
+        if not isinstance(payload, dict):
+            continue
+        ran = project.run("hook", agent.name, stdin=json.dumps(payload))
+        assert ran.err == "", payload
+        assert not re.search('"(decision|permission\\w*|followup_message)"|false', ran.out), payload
+        assert isinstance(json.loads(ran.out or "{}"), dict)
+
+
+def journals(project):
+    return "".join(path.read_text() for path in (project.root / ".git/oak").rglob("*.json*"))
+
+
+@pytest.mark.parametrize("kind", AGENTS)
+def test_a_payload_with_any_field_wrong_is_taken_in_its_stride(project, kind):
+    project.commit(
+        "Add a gotcha", {"oak/memories/race.md": "---\ntype: gotcha\nfiles: src\n---\nRefresh races.\n"}
+    )
+    agent = kind(project.root)
+    fuzz(project, agent, random.Random(kind.__name__), 60)
+    assert [agent.session] in project.json("sql", "SELECT id FROM sessions")["rows"]
+    assert project.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("data", [b"", b"not json", b"[]", b"null", b"\xff\xfe{\0", b"[" * 100_000, b"{}"])
+def test_what_is_no_payload_is_passed_over(project, data):
+    assert project.run("hook", "claude-code", stdin=data).out == ""
+    assert not (project.root / ".git/oak").exists()
+
+
+@pytest.mark.parametrize("arguments", [[], ["emacs"], ["--bogus"], ["Stop", "-a"]])
+def test_a_wrong_command_line_still_exits_0(project, arguments):
+    ran = project.spawn("hook", *arguments, stdin="{}")
+    assert ran.out == "" and "hook" in ran.err
+
+
+def test_oaks_spelling_and_a_byte_order_mark_are_understood(project):
+    payload = "\ufeff" + json.dumps(
+        {"session_id": "s1", "prompt": "Ändere den Warenkorb"}, ensure_ascii=False
+    )
+    project.spawn("ci", "hook", "UserPromptSubmit", "-a", "claude", stdin=payload, env={"LC_ALL": "C"})
+    assert project.json("sql", "SELECT user_prompt FROM prompt_batches")["rows"] == [["Ändere den Warenkorb"]]
+
+
+def test_cursor_gets_its_answer_even_when_oak_cannot_work(project):
+    project.write(".oak/config.yaml", "capture: [")
+    payload = {"hook_event_name": "beforeSubmitPrompt", "conversation_id": "c1", "prompt": "Hello"}
+    ran = project.run("hook", "cursor", stdin=json.dumps(payload))
+    assert ran.json == {"continue": True} and "config.yaml" in ran.err
+
+
+def test_secrets_never_reach_the_journal(project):
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    claude = ClaudeCode(project.root)
+    call = claude.call("Bash", {"command": f"gh auth login --with-token {token}"}, {"stdout": token})
+    send(project, claude, [*claude.prompt(f"Use {token}"), *call, *claude.reply(token)])
+    assert "gh auth login" in journals(project) and token not in journals(project)
+
+
+@pytest.mark.parametrize("how", ["team", "personal"])
+def test_with_capture_off_gotchas_are_told_and_no_words_are_kept(project, monkeypatch, how):
+    project.write("oak/memories/race.md", "---\nid: race\ntype: gotcha\nfiles: src\n---\nTabs collide.\n")
+    if how == "team":
+        project.write(".oak/config.yaml", "capture: false\n")
+    else:
+        monkeypatch.setenv("OAK_CAPTURE", "0")
+    claude = ClaudeCode(project.root)
+    assert "[race]" in send(project, claude, whole_session(claude))
+    assert not re.search("refresh|Exit code|Fixed", journals(project))
+
+
+def test_an_agent_that_strays_is_still_recorded_in_its_project(project, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project.root))
+    stranger = project.clone("vendored")
+    strayed = ClaudeCode(stranger.root)
+    send(project, strayed, strayed.read("README.md"))
+    assert not (stranger.root / ".git/oak").exists()
+    assert project.json("sql", "SELECT file_path FROM activities")["rows"] == [[f"{stranger.root}/README.md"]]
+
+
+def test_a_call_with_nothing_to_say_loads_no_heavy_module(project):
+    project.run("init")
+    project.write(
+        "oak/memories/race.md", "---\ntype: gotcha\nfiles: [src/auth, '*.sql']\n---\nTabs collide.\n"
+    )
+    claude = ClaudeCode(project.root)
+    send(project, claude, [*claude.start(), *claude.read("src/auth/login.py")])
+    for payload in [*claude.read("README.md"), claude.read("src/auth/login.py")[1]]:
+        ran = project.spawn(
+            "hook", claude.name, stdin=json.dumps(payload), env={"PYTHONPROFILEIMPORTTIME": "1"}
+        )
+        after_start_up = ran.err[ran.err.index("| oakgit\n") :]
+        assert HEAVY.isdisjoint(re.findall(r"\| +(\w+)\n", after_start_up))
