@@ -1,0 +1,176 @@
+"""A learning is a memory seen with its evidence: the oldest of a group, and those that repeat it."""
+
+import json
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+
+from oakgit.activity import uses
+from oakgit.activity.labels import shorten
+from oakgit.errors import OakError
+from oakgit.evidence import confidence
+from oakgit.evidence.categories import category
+from oakgit.evidence.confidence import Case, Term, is_live
+from oakgit.evidence.drift import Drift, drift_of, records_by_id
+from oakgit.evidence.ledger import ledger
+from oakgit.index.catalog import Catalog
+from oakgit.index.store import Store
+from oakgit.records.model import Record
+
+STANDINGS = ("active", "reinforced", "contradicted", "obsolete")
+SUMMARY_LENGTH = 600
+TESTIMONY_IN_RANKING = 0.2
+"""Being repeated or disputed says more about whether a memory is true than about whether it is wanted."""
+
+
+@dataclass(frozen=True)
+class Learning:
+    id: str
+    path: str
+    title: str
+    summary: str
+    type: str
+    category: str
+    status: str
+    """Its standing: one of STANDINGS."""
+    confidence: float
+    evidence_count: int
+    """How many independent sources say so."""
+    evidence: tuple[str, ...] = ()
+    """The ids of its memories, oldest first."""
+    contradicted_by: tuple[str, ...] = ()
+    sessions: tuple[str, ...] = ()
+    authors: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    file_patterns: tuple[str, ...] = ()
+    created: str | None = None
+    last_seen: str | None = None
+    drift: str | None = None
+    terms: tuple[Term, ...] = ()
+    """These add up to `confidence`."""
+    suggested_actions: tuple[str, ...] = ()
+
+
+def explain(store: Store, id: str) -> Learning:
+    """The learning that a memory belongs to, with the sum behind its confidence."""
+    record = store.catalog().get(id)
+    if record.kind not in ("memory", "source"):
+        raise OakError(f"{record.id} is of the kind {record.kind}, and only memories are learnings.")
+    return learnings_of(store, [record])[record.id]
+
+
+def learnings_of(store: Store, records: Iterable[Record]) -> dict[str, Learning]:
+    """By id, the learning of each of any number of memories. Repeats share one."""
+    wanted = {record.id: record for record in records}
+    cases = list(_cases(store, store.catalog(), wanted))
+    # Whoever last said it saw the code as it was then.
+    witnesses = [next((m for m in reversed(case.members) if m.files), case.members[0]) for case in cases]
+    drifts, today = drift_of(store, witnesses), datetime.now(UTC).date()
+    found: dict[str, Learning] = {}
+    for case, witness in zip(cases, witnesses, strict=True):
+        learning = _learning(case, witness, drifts.get(witness.id), today)
+        found |= dict.fromkeys(learning.evidence, learning)
+    return {id: found[id] for id in wanted}
+
+
+def factors(store: Store, catalog: Catalog, numbers: Sequence[int]) -> dict[int, float]:
+    """By number, what feedback and other memories make of a search score. Those left out keep theirs."""
+    book, used = ledger(catalog), uses.users(store.repo)
+    known = (book.groups, book.conflicts, book.ratings, used)
+    if not any(known):
+        return {}
+    query = "SELECT id, number FROM records WHERE number IN (SELECT value FROM json_each(?))"
+    rows = catalog.rows(query, [json.dumps(list(numbers))])
+    notable = {id: number for id, number in rows if any(id in each for each in known)}
+    found: dict[int, float] = {}
+    for case in _cases(store, catalog, records_by_id(catalog, notable)):
+        factor = 1 + sum(term.value for term in confidence.feedback(case))
+        factor += TESTIMONY_IN_RANKING * sum(term.value for term in confidence.testimony(case))
+        found |= {notable[member.id]: factor for member in case.members if member.id in notable}
+    return found
+
+
+def _cases(store: Store, catalog: Catalog, records: dict[str, Record]) -> Iterator[Case]:
+    book, used = ledger(catalog), uses.users(store.repo)
+
+    def with_repeats(ids: Collection[str]) -> set[str]:
+        found = set(ids)
+        for group in {id(book.groups[one]): book.groups[one] for one in ids if one in book.groups}.values():
+            found |= group
+        return found
+
+    def disputing(ids: Iterable[str]) -> set[str]:
+        return with_repeats([other for one in ids for other in book.conflicts.get(one, ())])
+
+    related = with_repeats(records)
+    known = records_by_id(catalog, (related | disputing(related)) - records.keys()) | records
+    done: set[str] = set()
+    for record in records.values():
+        if record.id in done:
+            continue
+        # A closed memory is no evidence for those that still stand, and doesn't take them with it.
+        live = is_live(record)
+        group = book.groups.get(record.id, {record.id})
+        ids = [one for one in group if one in known and is_live(known[one]) == live]
+        others = [known[one] for one in disputing(ids) - group if live and one in known]
+        done.update(ids)
+        yield Case(
+            members=sorted((known[one] for one in ids), key=_seniority),
+            opponents=sorted(filter(is_live, others), key=_seniority),
+            ratings=book.verdicts(ids),
+            uses=len({user for one in ids for user in used.get(one, ())}),
+        )
+
+
+def _seniority(record: Record) -> tuple[str, bool, str]:
+    # Two may be written in one second, and then the one that repeats the other is the later.
+    return record.created or "9999", bool(record.confirms), record.id
+
+
+def _learning(case: Case, witness: Record, drift: Drift | None, today: date) -> Learning:
+    members, first = case.members, case.members[0]
+    terms, count = confidence.terms(case, drift, today), confidence.sources(members)
+    standing = "contradicted" if case.opponents else "reinforced" if count > 1 else "active"
+    text, kind = first.text, category(first)
+    return Learning(
+        id=first.id,
+        path=first.path,
+        title=first.title,
+        summary=text if len(text) <= SUMMARY_LENGTH else shorten(text[: 2 * SUMMARY_LENGTH], SUMMARY_LENGTH),
+        type=first.type,
+        category=kind,
+        status=standing if is_live(first) else "obsolete",
+        confidence=round(abs(sum(term.value for term in terms)), 2),
+        evidence_count=count,
+        evidence=tuple(member.id for member in members),
+        contradicted_by=tuple(other.id for other in case.opponents),
+        sessions=tuple({member.session: 0 for member in members if member.session}),
+        authors=tuple({member.author: 0 for member in members if member.author}),
+        tags=tuple({tag: 0 for member in members for tag in member.tags}),
+        file_patterns=tuple({file: 0 for member in members for file in member.files}),
+        created=first.created,
+        last_seen=case.last_seen,
+        drift=drift.state if drift else None,
+        terms=terms,
+        suggested_actions=tuple(_actions(case, kind, witness, drift)),
+    )
+
+
+def _actions(case: Case, kind: str, witness: Record, drift: Drift | None) -> Iterator[str]:
+    first = case.members[0]
+    if not is_live(first):
+        yield f"Read {first.superseded_by} instead." if first.superseded_by else "It no longer holds."
+        return
+    if case.opponents:
+        yield f"Find out whether this or {case.opponents[0].id} is right, and supersede the other."
+    if drift:
+        yield f"Check it against the code, since {drift.note}; then confirm or resolve {witness.id}."
+    place = ", ".join(witness.files[:2]) or "this area"
+    if kind == "decision":
+        yield f"Keep to this decision, or record one that supersedes {first.id}."
+    elif kind == "bug_pattern":
+        yield f"Guard against this when you change {place}."
+    elif kind in ("convention", "pattern"):
+        yield f"Follow this when you work on {place}."
+    else:
+        yield f"Bear this in mind when you work on {place}."

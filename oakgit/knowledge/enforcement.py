@@ -1,0 +1,89 @@
+"""How firmly a team asks its agents to consult what is known and to record what they learn.
+
+`soft` only instructs, `medium` also reminds and checks commits, and `hard` also refuses until `context`.
+"""
+
+import os
+from collections.abc import Iterable
+
+from oakgit import spelling
+from oakgit.activity import events, uses
+from oakgit.activity.identity import identify
+from oakgit.errors import OakError
+from oakgit.index.filters import Filter
+from oakgit.index.store import Store
+from oakgit.records.model import FOLDERS
+
+_SERVER = os.urandom(8).hex()
+_CODE = ("--", ".", ":(exclude)oak", ":(exclude).oak")
+_REPLAYING = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+
+
+def caller(store: Store, session: str | None = None) -> str:
+    """The session or, where none is known, what stands in for one: this server's run, or today in a shell."""
+    unnamed = _SERVER if store.served else f"{store.repo.root} {spelling.stamp()[:10]}"
+    return identify(store.repo, session, served=store.served).session or unnamed
+
+
+def consulted(store: Store, ids: Iterable[str], session: str | None = None) -> None:
+    """Note that the caller has asked for context, and which records it was given."""
+    if os.access(store.repo.common_dir, os.W_OK):  # a read-only checkout can still be asked
+        uses.log(store.repo, caller(store, session), ids=list(ids))
+
+
+def require_context(store: Store, session: str | None, tool: str) -> None:
+    """At the hard level, refuse a caller that hasn't asked for context."""
+    store.catalog()  # which rereads the settings, for a server
+    if store.settings.enforcement != "hard":
+        return
+    if not any("ids" in entry for entry in uses.told(store.repo, caller(store, session))):
+        how = "Call `context` with your topic" if store.served else "Run `oak learnings context TOPIC`"
+        raise OakError(
+            f"This team's enforcement is hard, so `{tool}` is refused until this session has asked what is "
+            f"known already. {how}, then try again. Nothing was written."
+        )
+
+
+def reminder(store: Store, session: str) -> str | None:
+    """From medium up, what to tell a session at a turn's end if it changed files and recorded nothing.
+
+    Each session is told once.
+    """
+    if store.settings.enforcement == "soft" or any("reminded" in e for e in uses.told(store.repo, session)):
+        return None
+    changed = any(entry.get("effect") in ("edit", "create") for entry in events.read(store.repo, session))
+    if not changed or _has_recorded(store, session, wait=False):
+        return None
+    uses.log(store.repo, session, reminded=True)
+    return (
+        "This session changed files and has recorded nothing. Before you finish, record what you decided "
+        "or found with oak's `decision` or `observe` tool, or with `oak decision` or `oak observe`."
+    )
+
+
+def unrecorded(store: Store, session: str | None = None) -> str | None:
+    """From medium up, why the staged changes shouldn't be committed yet: no knowledge goes with them."""
+    repo = store.repo
+    if store.settings.enforcement == "soft" or not repo.head():
+        return None
+    if any(os.path.exists(os.path.join(repo.git_dir, name)) for name in _REPLAYING):
+        return None
+    if not repo.git("diff", "--cached", "--name-only", *_CODE).strip():
+        return None
+    if session := identify(repo, session).session:
+        if _has_recorded(store, session):
+            return None
+        lack = "this session has recorded no decision or observation"
+    else:
+        last = repo.git("rev-list", "-1", "HEAD", *_CODE).strip() or "HEAD"
+        memories = ("--", FOLDERS["memory"])
+        written = repo.git("diff", "--name-only", "--diff-filter=AM", last, *memories)
+        if (written + repo.git("ls-files", "--others", *memories)).strip():
+            return None
+        lack = "no decision or observation has been recorded since the last change to the code"
+    return f"Enforcement is {store.settings.enforcement}, and {lack}. Run `oak decision` or `oak observe`."
+
+
+def _has_recorded(store: Store, session: str, wait: bool = True) -> bool:
+    written = Filter(kinds=("memory",), statuses=(), archived=None, session=session)
+    return store.catalog(wait=wait).count(written) > 0
