@@ -12,7 +12,8 @@ STOP_WORDS = frozenset(
     """a about am an and any are as at be been being but by can could d did do does doing for from had has
     have having he her him his how i if in into is it its ll m may me might my of on or our re s shall she
     should so some such t than that the their them then there these they this those to us ve was we were
-    what when where which while who whom whose why will with would you your""".split()  # noqa: SIM905
+    what when where which while who whom whose why will with would you your
+    hello hey hi ok okay please thank thanks yes""".split()  # noqa: SIM905
 )
 
 # Scripts written without spaces: Thai, Lao, kana, Han and Hangul.
@@ -25,6 +26,7 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 _PART_BOUNDARY = re.compile(
     r"_+|(?<=[a-z]{2})(?=[A-Z])|(?<=\d)(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=\d)"
 )
+_PATH = re.compile(r"(?<![\w.-])(?:[\w.-]+/)*[\w-]+(?:\.[\w-]+)*\.[a-z]{1,4}(?![\w(]|\.\w)")
 _HEX = re.compile(r"[0-9a-f]{7,}")
 _STEMMER = TextAnalyzerBuilder(Tokenizer.whitespace()).filter(Filter.stemmer("english")).build()
 
@@ -33,6 +35,7 @@ def analyse(text: str) -> Iterator[tuple[str, bool]]:
     """Each lower-case word in order, and whether it is a whole identifier whose parts came just before it.
 
     `getHTTPResponse` and `get_http_response` both give `get`, `http`, `response` and `gethttpresponse`.
+    A file's name is an identifier too, alone and with its last folders.
     """
     for unspaced, run in _RUN.findall(fold_accents(text)):
         if unspaced:
@@ -44,6 +47,9 @@ def analyse(text: str) -> Iterator[tuple[str, bool]]:
             yield part.casefold()[:LONGEST_WORD], False
         if len(parts) > 1:
             yield "".join(parts).casefold()[:LONGEST_WORD], True
+    for path in _PATH.findall(text.casefold()) if "." in text and len(text) < 300 else ():
+        folders = path.split("/")
+        yield from (("/".join(folders[-count:]), True) for count in range(1, min(len(folders), 3) + 1))
 
 
 def fold_accents(text: str) -> str:

@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Document", "IndexBusy", "SearchIndex", "Source", "discard", "open_index"]
 
-LAYOUT = 1  # raise it with any change to the analysis, the vectors or the files
+LAYOUT = 2  # raise it with any change to the analysis, the vectors or the files
 QUICK_UPDATE = 2000  # the documents that a caller who can't wait will index: a fraction of a second
 KEPT_OPEN = 8
 
@@ -77,13 +78,15 @@ _open: dict[str, tuple[tuple[str, str], Passages]] = {}
 _open_lock = threading.Lock()
 
 
-def open_index(store: Store, name: str, source: Source, *, wait: bool = True) -> SearchIndex:
+def open_index(
+    store: Store, name: str, source: Source, *, wait: bool = True, download: bool = True
+) -> SearchIndex:
     """The index called `name`, brought up to date, or rebuilt if it can't be trusted.
 
     Without `wait`, nothing is downloaded, and an update that is long or that another process holds raises
     IndexBusy.
     """
-    model = load_model(store, download=wait)
+    model = load_model(store, download=wait and download)
     home = os.path.join(store.cache, name)
     stamp = f"{LAYOUT} {__version__} {model and model.fingerprint}"
     held, current = _open.get(home, (None, None))
@@ -139,8 +142,9 @@ def _update(
                 raise TimeoutError
             if current is None or len(gone) or added:
                 os.makedirs(folder, exist_ok=True)
-                numbers = store.progress(range(0, len(added), 100), "Indexing", -(-len(added) // 100))
-                documents = (one for at in numbers for one in source.read(added[at : at + 100]))
+                numbers = iter(store.progress(added, "Indexing", len(added)))
+                batches = iter(lambda: list(islice(numbers, 100)), [])
+                documents = (one for batch in batches for one in source.read(batch))
                 known, rows = len(rows), passages.write(folder, rows, gone, documents, model)
                 rows["key"][known:] = [keys[number] for number in rows["number"][known:].tolist()]
                 current = Passages(folder, rows, model)

@@ -16,7 +16,9 @@ LONG_PASSAGE = 4000
 _HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(\S.*)")
 
 
-def knowledge_index(store: Store, *, wait: bool = True, catalog: Catalog | None = None) -> SearchIndex:
+def knowledge_index(
+    store: Store, *, wait: bool = True, download: bool = True, catalog: Catalog | None = None
+) -> SearchIndex:
     """The index of every record, under the catalog's numbers. Pass a catalog that was just refreshed."""
     records = catalog or store.catalog(wait=wait)
 
@@ -27,7 +29,9 @@ def knowledge_index(store: Store, *, wait: bool = True, catalog: Catalog | None 
                 heading = headings(text).get(0, "") if start else ""
                 yield Document(number, f"{record.title} {heading}", text, extra)
 
-    return open_index(store, NAME, Source(records.version, records.text_keys, read), wait=wait)
+    return open_index(
+        store, NAME, Source(records.version, records.text_keys, read), wait=wait, download=download
+    )
 
 
 def full_text(record: Record) -> str:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 DEFAULT_MODEL = "minishlab/blink-8M"
 OFF = ("none", "off", "false", "no")
-LAYOUT = 1
+LAYOUT = 2
 SETTING_SECONDS = 5  # how long a server trusts `oak.model`: asking git costs as much as a search
 
 

@@ -55,8 +55,9 @@ def _read_token_table(name: str) -> tuple[Table, str]:
     with safe_open(hf_hub_download(name, "model.safetensors"), "numpy") as tensors:
         table = tensors.get_tensor("embeddings.word_embeddings.weight")
     table = table - table.mean(axis=0)
+    # The first two components tell how frequent a token is, not what it means.
     components = np.linalg.eigh(table.T @ table)[1]
-    return table @ components[:, -DIMENSIONS:], tokenizer
+    return table @ components[:, -DIMENSIONS - 2 : -2], tokenizer
 
 
 def _write(vectors: Table, tokenizer: str, folder: str) -> dict[str, str | float]:

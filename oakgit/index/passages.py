@@ -62,6 +62,12 @@ class Passages:
         return self.rows["live"].astype(bool)
 
     @cached_property
+    def worded(self) -> Array:
+        """The live rows that have a word to be found by."""
+        worded: Array = self.live & (self.rows["lengths"] @ np.ones(3, np.int32) > 0)
+        return worded
+
+    @cached_property
     def mean_lengths(self) -> Array:
         means: Array = np.dot(self.live, self.rows["lengths"].astype(np.int64)) / max(1, self.live.sum())
         return means

@@ -9,24 +9,27 @@ from oakgit.index.model import Model
 from oakgit.index.words import WHOLE, Array, Lexicon, rarity, word_vectors
 
 LONGEST_TEXT = 1000  # words
+FLOOR = 0.7  # of the model's chance level, under which a cosine counts for nothing
+ABBREVIATION = 0.5  # the least likeness of two words when one begins the other
+_BYTES = np.array([256**count - 1 for count in range(1, 9)], np.uint64)
 
 
 def likeness(some: Array, others: Array, model: Model | None) -> Array:
-    """For each pair of words: 1 if they share a stem, else their cosine, which is 0 without a model."""
-    same = some["stem"][:, None] == others["stem"]
-    if model is None:
-        return np.asarray(same, np.float32)
-    left, right = word_vectors(some, model), word_vectors(others, model)
-    lengths = [np.sqrt(np.einsum("ij,ij->i", side, side)) + 1e-9 for side in (left, right)]
-    cosines: Array = np.maximum(left @ right.T / lengths[0][:, None] / lengths[1], same)
-    return cosines
-
-
-def beyond_chance(cosines: Array, model: Model | None) -> Array:
-    """Rescale likeness so that what unrelated words reach by chance, in this model, is 0."""
-    chance = model.chance if model else 0
-    rescaled: Array = np.clip((cosines - chance) / (1 - chance), 0, 1)
-    return rescaled
+    """For each pair of words, from 0 where they are no closer than chance to 1 where they share a stem."""
+    alike = np.zeros((len(some), len(others)), np.float32)
+    if model:
+        left, right = word_vectors(some, model), word_vectors(others, model)
+        lengths = [np.sqrt(np.einsum("ij,ij->i", side, side)) + 1e-9 for side in (left, right)]
+        cosines = left @ right.T / lengths[0][:, None] / lengths[1]
+        floor = FLOOR * model.chance
+        alike = np.clip((cosines - floor) / (1 - floor), 0, 1)
+    # Programmers shorten words (`config`, `auth`, `dict`) in ways that a model has seldom seen.
+    shorter = np.minimum(some["head"][:, None], others["head"])
+    letters = _BYTES[np.searchsorted(_BYTES, shorter)]
+    begins = ((some["head"][:, None] ^ others["head"]) & letters == 0) & (shorter > 0)
+    alike[begins] += ABBREVIATION * (1 - alike[begins])
+    alike[some["stem"][:, None] == others["stem"]] = 1
+    return alike
 
 
 def similarity(model: Model | None, text: str, others: Sequence[str]) -> list[float]:
@@ -35,7 +38,7 @@ def similarity(model: Model | None, text: str, others: Sequence[str]) -> list[fl
     texts = [np.unique(np.array(lexicon.numbered(one)[:LONGEST_TEXT], int)) for one in (text, *others)]
     words = lexicon.rows()
     first, *rest = (one[words["role"][one] != WHOLE] for one in texts)
-    alike = np.sqrt(beyond_chance(likeness(words[first], words, model), model))
+    alike = likeness(words[first], words, model)
     weights = rarity(words)
     results = []
     for other in rest:

@@ -17,6 +17,7 @@ TOKENS_PER_WORD = 4
 CONTENT, STOP, WHOLE = range(3)
 WORD = np.dtype(
     [
+        ("head", "<u8"),  # its first letters, a byte each from the lowest, if it can be an abbreviation
         ("stem", "<u4"),  # a hash of it
         ("tokens", "<i4", TOKENS_PER_WORD),  # padded with -1, the table's row of zeros
         ("rank", "<u2"),  # its place by frequency in the language at large, roughly
@@ -32,6 +33,10 @@ def describe(words: Sequence[str], roles: Sequence[int], model: Model | None) ->
     rows = np.zeros(len(words), WORD)
     rows["stem"] = [zlib.crc32(stem.encode()) for stem in stems(words)]
     rows["role"] = roles
+    heads = np.array(
+        [word if word.isascii() and word.isalpha() and len(word) > 2 else "" for word in words], "S8"
+    )
+    rows["head"] = heads.view("<u8") * (rows["role"] == CONTENT)
     rows["tokens"] = -1
     if model is None:  # long words are the rare ones
         rows["rank"] = [min(RAREST, 4 * len(word) ** 4) for word in words]
@@ -102,7 +107,7 @@ def text_vectors(texts: Sequence[Sequence[int]], words: Array, model: Model) -> 
     pairs, counts = np.unique(owners[content] << 32 | numbers[content], return_counts=True)
     used, places = np.unique(pairs & 0xFFFFFFFF, return_inverse=True)
     vectors = word_vectors(words[used], model)
-    weights = np.rint(3 * np.sqrt(counts)).astype(np.float32)
+    weights = np.rint(2 * np.sqrt(counts) * rarity(words[used])[places]).astype(np.float32)
     ends = np.searchsorted(pairs >> 32, np.arange(len(texts) + 1)).tolist()
     sums = [weights[start:end] @ vectors[places[start:end]] for start, end in pairwise(ends)]
     return unit(np.array(sums))

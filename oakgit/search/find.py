@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from oakgit import spelling
 from oakgit.errors import UsageError
+from oakgit.index.catalog import Behind
 from oakgit.index.filters import Filter, given
 from oakgit.index.store import Store
 from oakgit.records.model import TYPES
@@ -38,13 +39,15 @@ def search(
     explain: bool = False,
     relevant: bool = False,
     weight: bool = True,
+    at: str | None = None,
     wait: bool = True,
 ) -> Results:
     """The best matches for a query, best first.
 
     `scope` is one of SCOPES or a type of memory, and `where` narrows it; by default to what is active and not
     archived. `files` are the caller's own, and settle close calls. `relevant` leaves out hits labelled low.
-    `weight` puts source above tests and docs. Without `wait`, an index that isn't ready gives no hits.
+    `weight` puts source above tests and docs. `at` is a commit, tag or branch to search in place of the
+    working tree. Without `wait`, an index that isn't ready gives no hits.
     """
     # These load numpy, Tantivy and the model, which commands that never search shouldn't pay for.
     from oakgit.index.engine import IndexBusy
@@ -53,8 +56,9 @@ def search(
     from oakgit.search.records import record_hits
 
     queries.check(query, mode)
-    if limit < 1 or offset < 0:
-        raise UsageError("The limit must be at least 1, and the offset at least 0.")
+    if limit < 0 or offset < 0:
+        raise UsageError("The limit and the offset can't be negative.")
+    store = store.at(at)
     kinds, where = _scoped(store, scope, where or Filter())
     hybrid = mode != "keyword" and load_model(store, download=wait) is not None
     if wait and mode != "keyword" and not hybrid:
@@ -62,7 +66,7 @@ def search(
 
     count = min(offset + limit, 10**9)
     lists = []
-    with suppress(*[] if wait else [IndexBusy]):
+    with suppress(*[] if wait else [IndexBusy, Behind]):
         if stored := tuple(kind for kind in kinds if kind not in ("session", "code")):
             only = replace(where, kinds=stored)
             lists.append(record_hits(store, query, only, count, mode, files, relevant=relevant, wait=wait))

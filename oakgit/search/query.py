@@ -1,6 +1,5 @@
-"""What a query asks for: its words with their weights, its misspellings and its quoted phrases."""
+"""What a query asks for: its words with their weights, and what its misspellings meant."""
 
-import re
 import string
 from dataclasses import dataclass
 
@@ -10,14 +9,13 @@ from oakgit.errors import UsageError
 from oakgit.index import keywords
 from oakgit.index.analysis import stems
 from oakgit.index.engine import SearchIndex
-from oakgit.index.words import CONTENT, RAREST, STOP, Array, Lexicon, describe, rarity
+from oakgit.index.words import CONTENT, RAREST, STOP, WHOLE, Array, Lexicon, describe, rarity
 
 MODES = ("hybrid", "keyword", "semantic", "rrf")
 LONGEST_QUERY = 10_000
 MOST_WORDS = 48  # of a long query, the most telling
 MOST_CORRECTIONS = 3
 GUESS_SHARE = 0.3
-_QUOTED = re.compile(r'(?<![\w=(\[{])["“]([^"“”]+)["”](?![\w)\]}])')
 
 
 @dataclass(frozen=True)
@@ -28,6 +26,13 @@ class Query:
     """How much finding each word would tell."""
     terms: dict[str, float]
     """The stems that BM25 looks for, with their weights."""
+    unheard: bool
+    """Whether one of its words is in no passage at all."""
+
+    @property
+    def is_literal(self) -> bool:
+        """Whether it is an identifier, or long enough that no text has it word for word by accident."""
+        return len(self.words) >= 4 or bool(np.any(self.words["role"] == WHOLE))
 
 
 def check(text: str, mode: str) -> None:
@@ -39,11 +44,6 @@ def check(text: str, mode: str) -> None:
         raise UsageError(
             f"A query may have {LONGEST_QUERY:,} characters, and this has {len(text):,}. Shorten it."
         )
-
-
-def phrases(text: str) -> list[str]:
-    """What stands in quotation marks, leaving out the strings of pasted code such as `get("name")`."""
-    return [phrase for phrase in _QUOTED.findall(text) if phrase.strip()]
 
 
 def parse(index: SearchIndex, text: str) -> Query:
@@ -66,7 +66,8 @@ def parse(index: SearchIndex, text: str) -> Query:
     order = order[np.isin(order, telling)][: 2 * MOST_WORDS]
     searched = [at for at in telling if words["role"][at] != STOP] or telling
     weighted = {term: GUESS_SHARE * float(weights[at]) for term, at in guesses}
-    return Query(words[order], weights[order], weighted | {terms[at]: float(weights[at]) for at in searched})
+    weighted |= {terms[at]: float(weights[at]) for at in searched}
+    return Query(words[order], weights[order], weighted, unheard=bool(len(unknown)))
 
 
 def _correction(index: SearchIndex, word: str) -> tuple[int, str, str]:

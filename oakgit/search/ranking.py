@@ -1,23 +1,42 @@
-"""Ordering an index's passages for a query, and saying how relevant each one is."""
+"""Ordering an index's passages for a query."""
 
-import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from oakgit.index import keywords
-from oakgit.index.analysis import fold_accents, stems
 from oakgit.index.engine import SearchIndex
 from oakgit.index.words import Array
+from oakgit.search import phrases, relevance, signals
 from oakgit.search import query as queries
-from oakgit.search import signals
 from oakgit.search.query import Query
 
-DEPTH = 50  # the passages compared word by word
-WEIGHTS = {"keywords": 0.2, "meaning": 0.25, "words": 0.35, "title": 0.2}
+DEPTH = 50  # the passages that are compared with the query word by word
 RRF_K = 60
-HIGH, MEDIUM = 0.7, 0.45
+
+NOTES = {
+    "keywords": 0.11,
+    "meaning": 0.14,
+    "distinctness": 0.11,
+    "coverage": 0.11,
+    "prominence": 0.14,
+    "nearness": 0.14,
+    "order": 0.08,
+    "title": 0.06,
+    "opening": 0.11,
+    "verbatim": 0.25,
+}
+CODE = {  # code doesn't keep the order of a question, and a short definition does one thing
+    "keywords": 0.11,
+    "meaning": 0.26,
+    "distinctness": 0.05,
+    "coverage": 0.16,
+    "prominence": 0.05,
+    "nearness": 0.16,
+    "focus": 0.21,
+    "verbatim": 0.25,
+}
 
 Boost = Callable[[list[int]], Mapping[int, float]]
 
@@ -35,7 +54,7 @@ class Match:
 
     @property
     def label(self) -> str:
-        return "high" if self.relevance >= HIGH else "medium" if self.relevance >= MEDIUM else "low"
+        return relevance.label(self.relevance)
 
 
 def rank(
@@ -47,6 +66,7 @@ def rank(
     mode: str = "hybrid",
     parts: bool = False,
     boost: Boost | None = None,
+    weights: Mapping[str, float] = NOTES,
 ) -> list[Match]:
     """The best matches among the `allowed` numbers: each one's best part, or with `parts` any of them.
 
@@ -55,23 +75,23 @@ def rank(
     queries.check(query, mode)
     if mode == "keyword" or index.model is None:
         index, mode = replace(index, model=None), "hybrid"
-    rows = index.passages.rows
-    mask = index.passages.live & rows["lengths"].any(axis=1)
+    mask = index.passages.worded
     if allowed is not None:
-        mask &= np.isin(rows["number"], allowed if isinstance(allowed, np.ndarray) else list(allowed))
+        numbers = allowed if isinstance(allowed, np.ndarray) else list(allowed)
+        mask = mask & np.isin(index.passages.rows["number"], numbers)
     asked = queries.parse(index, query)
     if not len(asked.words):
         return []
     cosines = signals.cosines(index, asked)
+    quoted = phrases.quoted(query)
 
     # A longer list only adds to a shorter one, so pages neither repeat nor skip a match.
     found: dict[tuple[int, int], Match] = {}
     depth = DEPTH
     while len(found) < limit:
-        running = mask
-        if phrases := queries.phrases(query):
-            running = _with_phrases(index, asked, phrases, mask, depth)
-        matches = list(_matches(index, asked, cosines, running, depth, mode))
+        running = phrases.narrow(index, asked, quoted, mask, depth) if quoted else mask
+        rows, shares = _shortlist(index, asked, cosines, running, depth, mode, weights)
+        matches = list(_compare(index, asked, cosines, rows, shares, weights if mode == "hybrid" else {}))
         ceiling = min((match.score for match in found.values()), default=np.inf)
         for match in sorted(_boosted(matches, boost), key=lambda match: -match.score):
             capped = replace(match, score=ceiling) if match.score > ceiling else match
@@ -82,15 +102,20 @@ def rank(
     return list(found.values())[:limit]
 
 
-def _matches(
-    index: SearchIndex, query: Query, cosines: Array, mask: Array, depth: int, mode: str
-) -> Iterator[Match]:
+def _shortlist(
+    index: SearchIndex,
+    query: Query,
+    cosines: Array,
+    mask: Array,
+    depth: int,
+    mode: str,
+    weights: Mapping[str, float],
+) -> tuple[Array, dict[str, Array]]:
+    """The best rows by BM25 and by vector together, and what each of the two adds to their scores."""
     passages = index.passages
     by_meaning = keywords.top(passages, np.flatnonzero(mask), cosines[mask], depth)
     by_keywords = keywords.best(passages, query.terms, mask, depth) if mode != "semantic" else by_meaning[:0]
     rows = np.union1d(by_keywords, by_meaning)
-    if not len(rows):
-        return
     if mode == "rrf":
         shares = {"keywords": _reciprocal(rows, by_keywords), "meaning": _reciprocal(rows, by_meaning)}
     elif mode == "semantic":
@@ -98,25 +123,38 @@ def _matches(
     else:
         bm25 = keywords.scores(passages, query.terms, rows)
         shares = {
-            "keywords": WEIGHTS["keywords"] * bm25 / max(bm25.max(), 1e-9),
-            "meaning": WEIGHTS["meaning"] * np.maximum(cosines[rows], 0),
+            "keywords": weights["keywords"] * bm25 / bm25.max(initial=1e-9),
+            "meaning": weights["meaning"] * np.maximum(cosines[rows], 0),
         }
     chosen = keywords.top(passages, rows, np.sum(list(shares.values()), axis=0), depth)
-    for start in range(0, len(chosen), DEPTH):
-        block = chosen[start : start + DEPTH]
+    return chosen, {name: share[np.searchsorted(rows, chosen)] for name, share in shares.items()}
+
+
+def _compare(
+    index: SearchIndex,
+    query: Query,
+    cosines: Array,
+    rows: Array,
+    shares: dict[str, Array],
+    weights: Mapping[str, float],
+) -> Iterator[Match]:
+    """Add the finer signals, a few rows at a time."""
+    for start in range(0, len(rows), DEPTH):
+        block = rows[start : start + DEPTH]
         compared = signals.compare_words(index, query, block)
-        columns = {name: share[np.searchsorted(rows, block)] for name, share in shares.items()}
-        if mode == "hybrid":
-            columns |= {name: WEIGHTS[name] * compared[name] for name in WEIGHTS if name in compared}
-        table = np.array(list(columns.values()), float).T
-        for row, values, score, relevance in zip(
-            passages.rows[["number", "part"]][block].tolist(),
-            table.round(4).tolist(),
+        if index.model:
+            compared["distinctness"] = signals.distinctness(index, block, cosines[block])
+        columns = {name: share[start : start + DEPTH] for name, share in shares.items()}
+        columns |= {name: weight * compared[name] for name, weight in weights.items() if name in compared}
+        table = np.array(list(columns.values()), float).T.round(4)
+        for (number, part), values, score, figure in zip(
+            index.passages.rows[["number", "part"]][block].tolist(),
+            table.tolist(),
             table.sum(axis=1).round(4).tolist(),
-            compared["found"].astype(float).round(3).tolist(),
+            relevance.relevance(query, compared, index.passages.searcher.num_docs).round(3).tolist(),
             strict=True,
         ):
-            yield Match(row[0], row[1], score, relevance, dict(zip(columns, values, strict=True)))
+            yield Match(number, part, score, figure, dict(zip(columns, values, strict=True)))
 
 
 def _reciprocal(rows: Array, ranked: Array) -> Array:
@@ -135,33 +173,3 @@ def _boosted(matches: list[Match], boost: Boost | None) -> Iterator[Match]:
         else:
             signals = match.signals | {"standing": round(match.score * (factor - 1), 4)}
             yield replace(match, score=round(match.score * factor, 4), signals=signals)
-
-
-def _with_phrases(index: SearchIndex, query: Query, phrases: list[str], mask: Array, count: int) -> Array:
-    """Narrow the mask to the best `count` rows that hold every phrase, but for case, accents and spacing."""
-    passages = index.passages
-    # Only plain words can be relied on: `getuser` in a phrase also matches `getUser` in a text.
-    words = [word for phrase in phrases for word in re.findall(r"(?<!\S)[a-z]+(?!\S)", phrase.lower())]
-    rows = keywords.holding(passages, stems(words)) if words else np.flatnonzero(mask)
-    rows = rows[mask[rows]]
-    rows = keywords.top(passages, rows, 1 + keywords.scores(passages, query.terms, rows), len(rows) or 1)
-    patterns = [_pattern(phrase) for phrase in phrases]
-    kept = np.zeros_like(mask)
-    for start in range(0, len(rows), 200):
-        block = rows[start : start + 200]
-        texts: dict[int, list[str]] = {}
-        for one in index.source.read(np.unique(passages.rows["number"][block]).tolist()):
-            texts.setdefault(one.number, []).append(fold_accents(f"{one.title}\n{one.body}\n{one.extra}"))
-        for row, (number, part) in zip(block, passages.rows[["number", "part"]][block].tolist(), strict=True):
-            text = "".join(texts.get(number, [])[part : part + 1])
-            kept[row] = all(pattern.search(text) for pattern in patterns)
-        if np.count_nonzero(kept) >= count:
-            break
-    return kept
-
-
-def _pattern(phrase: str) -> re.Pattern[str]:
-    words = fold_accents(phrase).split()
-    before, after = (edge.isascii() and edge.isalnum() for edge in (words[0][0], words[-1][-1]))
-    body = r"\s+".join(map(re.escape, words))
-    return re.compile("(?<![a-z0-9])" * before + body + "(?![a-z0-9])" * after, re.IGNORECASE)

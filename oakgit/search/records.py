@@ -14,7 +14,8 @@ from oakgit.index.catalog import Catalog
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
 from oakgit.index.words import Array
-from oakgit.records.anchors import Anchor, covers
+from oakgit.records.anchors import Anchor
+from oakgit.records.globs import covers
 from oakgit.records.model import Record
 from oakgit.search import hits
 from oakgit.search.hits import Hit

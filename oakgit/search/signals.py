@@ -4,48 +4,111 @@ import numpy as np
 
 from oakgit.index.engine import SearchIndex
 from oakgit.index.passages import BODY, TITLE
-from oakgit.index.similarity import beyond_chance, likeness
-from oakgit.index.words import WHOLE, Array, rarity, unit, word_vectors
+from oakgit.index.similarity import likeness
+from oakgit.index.words import CONTENT, STOP, WHOLE, Array, rarity, unit, word_vectors
 from oakgit.search.query import Query
 
-LONGEST_PASSAGE = 600  # words
-BLOCK = 1024  # vectors widened to floats at a time, which stay in the processor's cache
+LONGEST_PASSAGE = 1000  # words
+BLOCK = 512  # vectors widened to floats at a time, which stay in the processor's cache
 
 
 def cosines(index: SearchIndex, query: Query) -> Array:
     """The cosine between the query's vector and every row's."""
+    stored = index.passages.vectors
     found = np.zeros(len(index.passages.rows), np.float32)
     if index.model:
-        weights = np.where(query.words["role"] == WHOLE, 0, query.weights)
+        weights = np.where(query.words["role"] == WHOLE, 0, np.sqrt(query.weights))
         vector = np.rint(255 * unit(weights @ unit(word_vectors(query.words, index.model)))).astype(
             np.float32
         )
         for start in range(0, len(found), BLOCK):
-            found[start : start + BLOCK] = (
-                index.passages.vectors[start : start + BLOCK].astype(np.float32) @ vector
-            )
+            found[start : start + BLOCK] = stored[start : start + BLOCK].astype(np.float32) @ vector
         found *= index.passages.rows["scale"] / 255
     return found
 
 
+def distinctness(index: SearchIndex, rows: Array, cosines: Array) -> Array:
+    """How much of the query's meaning each row explains that its rivals don't: a ridge regression on them."""
+    vectors = index.passages.vectors[rows].astype(np.float32)
+    scales = index.passages.rows["scale"][rows].astype(float)
+    overlaps = vectors @ vectors.T * scales * scales[:, None]
+    shares: Array = np.clip(3 * np.linalg.solve(overlaps + np.eye(len(rows)) / 2, cosines), 0, 1)
+    return shares
+
+
 def compare_words(index: SearchIndex, query: Query, rows: Array) -> dict[str, Array]:
-    """Match each word of the query with its likest in each passage, and the other way round for titles."""
+    """The signals that come of matching each word of the query with each word of each passage."""
     lengths = index.passages.rows["lengths"][rows]
     numbers, owners, positions = index.passages.read(rows, np.minimum(lengths.sum(axis=1), LONGEST_PASSAGE))
     used, places = np.unique(numbers, return_inverse=True)
     words = index.passages.words[used]
-    alike = likeness(query.words, words, index.model)[:, places]
-    starts = np.flatnonzero(positions == 0)
+    alike = np.take(likeness(query.words, words, index.model), places, axis=1)
+    roles, starts = words["role"][places], np.flatnonzero(positions == 0)
     in_title = positions < lengths[owners, TITLE]
     in_body = ~in_title & (positions < (lengths[:, TITLE] + lengths[:, BODY])[owners])
-    prominence = np.where(in_body, 0.9 / (1 + positions / 150), 1).astype(np.float32)
+    weights = np.sqrt(query.weights) / np.where(query.words["role"] == STOP, 2, 1)
 
-    weights = np.sqrt(query.weights)
-    best = np.maximum.reduceat(alike, starts, axis=1)
-    title_weights = rarity(words)[places[in_title]]
-    title = np.bincount(owners[in_title], alike[:, in_title].max(axis=0) * title_weights, len(rows))
+    anywhere = np.maximum.reduceat(alike, starts, axis=1)
+    prominence = np.where(in_body, 0.9 / (1 + positions / 150), 1).astype(np.float32)
+    prominent = np.maximum.reduceat(alike * prominence, starts, axis=1)
+    # A word that every rival has can't choose between them.
+    deciding = weights * (1.2 - np.mean(anywhere > 0.9, axis=1))
+    within_sixteen = alike
+    for distance in (1, 2, 4, 8):
+        within_sixteen = np.maximum(within_sixteen, _ahead(within_sixteen, distance, owners))
+
+    asked_for = alike.max(axis=0)
+    rarities = (rarity(words) * (words["role"] != WHOLE))[places]
+
+    def share_asked_for(importance: Array) -> Array:
+        total = np.bincount(owners, rarities * importance) + 1e-9
+        share: Array = np.bincount(owners, asked_for * rarities * importance) / total
+        return share
+
     return {
-        "words": np.average(np.maximum.reduceat(alike * prominence, starts, axis=1), axis=0, weights=weights),
-        "title": title / np.maximum(np.bincount(owners[in_title], title_weights, len(rows)), 1e-9),
-        "found": np.average(np.sqrt(beyond_chance(best, index.model)), axis=0, weights=query.weights),
+        "coverage": _mean(np.sqrt(anywhere), query.weights),
+        "prominence": _mean(prominent, deciding),
+        "nearness": np.maximum.reduceat(_mean(within_sixteen, weights), starts),
+        "order": _order(alike[query.words["role"] == CONTENT], owners, (roles == CONTENT) | (positions == 0)),
+        "verbatim": _verbatim(query, alike, owners, roles != WHOLE),
+        "title": share_asked_for(in_title),
+        "opening": share_asked_for(1 / (1 + positions / 10)),
+        "focus": share_asked_for(np.ones(len(owners))),
+        "found": _mean(prominent, weights),
     }
+
+
+def _mean(by_word: Array, weights: Array) -> Array:
+    mean: Array = np.einsum("ij,i->j", by_word, (weights / weights.sum()).astype(np.float32))
+    return mean
+
+
+def _ahead(alike: Array, distance: int, owners: Array) -> Array:
+    """Each column replaced by the one `distance` words later in the same passage, or by zeros."""
+    shifted = np.zeros_like(alike)
+    np.multiply(alike[:, distance:], owners[distance:] == owners[:-distance], out=shifted[:, :-distance])
+    return shifted
+
+
+def _order(alike: Array, owners: Array, kept: Array) -> Array:
+    """The share of the query's pairs of neighbours that follow each other, with at most one word between."""
+    if len(alike) < 2:
+        return np.zeros(owners[-1] + 1)
+    alike, owners = np.compress(kept, alike, axis=1), owners[kept]
+    following = np.maximum(_ahead(alike[1:], 1, owners), _ahead(alike[1:], 2, owners))
+    starts = np.flatnonzero(np.diff(owners, prepend=-1))
+    share: Array = np.maximum.reduceat(alike[:-1] * following, starts, axis=1).mean(axis=0)
+    return share
+
+
+def _verbatim(query: Query, alike: Array, owners: Array, kept: Array) -> Array:
+    """1 where a passage has the whole query word for word, as with a pasted symbol, path or error message."""
+    found = np.zeros(owners[-1] + 1)
+    if query.is_literal:
+        same = np.compress(kept, alike[query.words["role"] != WHOLE] == 1, axis=1)
+        owners = owners[kept]
+        begins = np.flatnonzero(same[0, : max(0, len(owners) - len(same) + 1)])
+        for distance, word in enumerate(same):
+            begins = begins[word[begins + distance] & (owners[begins + distance] == owners[begins])]
+        found[owners[begins]] = 1
+    return found

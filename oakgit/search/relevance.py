@@ -1,0 +1,36 @@
+"""Whether a passage is about the query at all, whatever its rank.
+
+It rests on shares of words that match beyond the model's own chance level, never on a raw cosine, so it
+holds for any model. The more passages there are, the better the best accident among them, so the bar
+rises with the logarithm of their number.
+"""
+
+import numpy as np
+
+from oakgit.index.words import PRIOR_TEXTS, Array
+from oakgit.search.query import Query
+
+HIGH, MEDIUM = 0.8, 0.5
+
+
+def relevance(query: Query, signals: dict[str, Array], passages: int) -> Array:
+    """From 0 to 1 for each passage, and MEDIUM where it just clears one of two bars."""
+    size = np.log10(passages + 3)
+
+    # The passage has the query's words, and the query has those that the passage begins with.
+    subject = np.where(signals["title"] > 0, (signals["title"] + signals["opening"]) / 2, signals["opening"])
+    agreement = np.sqrt(signals["found"] * subject)
+    foreign = query.unheard * passages / (passages + 300)  # a large store knows the words of its own subjects
+    same_subject = agreement - (0.16 + 0.076 * size + 0.06 * foreign)
+
+    # Or the query's words stand together anywhere in it, and are too rare to do so by accident.
+    specific = min(1, query.weights.sum() / (np.log(passages + PRIOR_TEXTS) - 1))
+    mentioned = signals["nearness"] * specific - min(0.97, 0.55 + 0.1 * size)
+
+    margin = np.maximum(same_subject, mentioned) + signals["verbatim"] * specific * 0.15
+    squashed: Array = 1 / (1 + np.exp(-10 * margin))
+    return squashed
+
+
+def label(value: float) -> str:
+    return "high" if value >= HIGH else "medium" if value >= MEDIUM else "low"
