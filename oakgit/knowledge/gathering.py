@@ -1,0 +1,192 @@
+"""Filling the inbox, from the private journal and from imports."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from oakgit import spelling
+from oakgit.activity import events, journal, presence, uses
+from oakgit.errors import UsageError
+from oakgit.evidence.anchored import anchored
+from oakgit.index.filters import Filter
+from oakgit.index.store import Store
+from oakgit.knowledge import lessons, proposals
+from oakgit.knowledge.judgement import Relation, judge
+from oakgit.knowledge.lessons import Event, Lesson
+from oakgit.knowledge.proposals import Proposal
+from oakgit.records.anchors import Anchor
+from oakgit.records.model import TYPES, Record, new_id
+from oakgit.records.titles import title_and_body
+
+RECURRING_SESSIONS, RECURRING_TIMES = 2, 3
+MOST_RESOLUTIONS = 5
+NO_SESSION = "notes-"
+"""The start of the name of a day's journal of notes that came from no known session."""
+
+
+def add(store: Store, records: Sequence[Record], *, dry_run: bool = False) -> int:
+    """Propose masked records that have stable ids. Gives how many were new or had changed."""
+    logs = proposals.read(store.repo)
+    log = proposals.log_path(store.repo)
+    # What was last offered, rather than what a person has since made of it.
+    offered = {e["proposal"]["id"]: e["proposal"] for e in journal.read(log)[0] if e.get("edited") is False}
+    fresh = []
+    for record in records:
+        facts = {name: getattr(record, name) for name in ("title", "body", "type", "tags", "files", "extra")}
+        before = offered.get(record.id, {})
+        same = all(json.dumps(value) == json.dumps(before.get(name)) for name, value in facts.items())
+        if not same and record.id not in logs.settled:
+            proposal = Proposal(record.id, "remember", "import", created=spelling.stamp(), **facts)
+            fresh.append({"proposal": vars(proposal), "edited": False})
+    if fresh and not dry_run:
+        journal.append(log, *fresh)
+    return len(fresh)
+
+
+def gather(store: Store, *, max_events: int | None = None, dry_run: bool = False) -> list[Proposal]:
+    """Read what is new in the journal, or at most `max_events` of it, and give the new proposals.
+
+    Notes count at once, and the rest of a session when it has finished.
+    """
+    if max_events is not None and max_events < 1:
+        raise UsageError("max_events must be 1 or more.")
+    repo, folder = store.repo, events.folder(store.repo)
+    if store.source or not os.path.isdir(folder):
+        return []
+    logs = proposals.read(repo)
+    live = {
+        presence.file_name(seen["id"]) + ".jsonl" for seen in presence.recent(repo) if presence.is_live(seen)
+    }
+    journals = sorted(os.scandir(folder), key=lambda file: (file.stat().st_mtime_ns, file.name))
+    budget = max_events or 10**12
+    found: dict[str, Proposal] = {}
+    marks: dict[str, dict[str, Any]] = {}
+    for file in store.progress(journals, "Reading sessions", len(journals)):
+        size, finished = file.stat().st_size, file.name not in live
+        before = logs.progress.get(file.name, {})
+        if not budget or (before.get("size"), before.get("finished")) == (size, finished):
+            continue
+        header, *entries = journal.read(file.path)[0] or [{}]
+        if not (session := header.get("id")):
+            continue
+        count = min(len(entries), before.get("events", 0) + budget)
+        budget -= max(0, count - before.get("events", 0))
+        size = size if count == len(entries) else -1
+        entries = sorted(entries[:count], key=lambda entry: entry["at"])
+        made, errors = _read_session(store, session, entries, finished)
+        found = {proposal.id: proposal for proposal in made} | found
+        mark = {"size": size, "finished": finished, "events": count, "session": session, "errors": errors}
+        logs.progress[file.name] = marks[session] = mark
+    if marks:
+        present = [logs.progress[file.name] for file in journals if file.name in logs.progress]
+        found |= {proposal.id: proposal for proposal in _recurring(present)}
+    fresh = [each for each in found.values() if each.id not in logs.proposals and each.id not in logs.settled]
+    if not dry_run:
+        fresh = _improved(store, fresh)
+        for proposal in fresh:
+            proposals.keep(repo, proposal)
+        for session, mark in marks.items():
+            uses.notice(repo, session)
+            journal.append(proposals.log_path(repo, session), mark)
+    return fresh
+
+
+def _read_session(
+    store: Store, session: str, entries: list[Event], finished: bool
+) -> tuple[list[Proposal], list[dict[str, Any]]]:
+    """A session's proposals, and its errors, which may turn out to recur."""
+    made = [_proposal(session, lesson) for lesson in lessons.notes(entries)]
+    if not finished:
+        return made, []
+    fixes = lessons.fixes(entries)
+    noticed = [_proposal(session, lesson) for lesson in (*fixes, *lessons.statements(entries))]
+    own = store.catalog().select(Filter(session=session, statuses=(), archived=None)) if noticed else []
+    made += [each for each in noticed if not any(_says(memory, each) for memory in own)]
+    errors: dict[str, dict[str, Any]] = {}
+    for place, command, error in lessons.failures(entries):
+        if error:
+            key = lessons.signature(error)
+            facts = {"key": key, "error": error, "command": command, "at": entries[place]["at"], "times": 0}
+            errors.setdefault(key, facts | {"fixed": any(fix.key == key for fix in fixes)})["times"] += 1
+    return [*made, *_resolutions(store, session, entries)], list(errors.values())
+
+
+def _proposal(session: str, lesson: Lesson) -> Proposal:
+    title, body = title_and_body(lesson.text, lesson.title)
+    # What another session learns again is further evidence, so it is proposed again.
+    scope = "" if lesson.source == "recurring" else session
+    return Proposal(
+        id=new_id("inbox", json.dumps([scope, lesson.source, lesson.key])),
+        action="remember",
+        source=lesson.source,
+        title=title,
+        body=body,
+        type=lesson.type,
+        tags=lesson.tags,
+        files=lesson.files,
+        session=session,
+        created=spelling.stamp(lesson.at),
+        extra={"category": "convention"} if lesson.source == "correction" else {},
+    )
+
+
+def _says(memory: Record, proposal: Proposal) -> bool:
+    """Whether the session has written this down itself."""
+    draft = Record(proposal.id, "", proposal.title, proposal.body)
+    return judge(memory, draft).relation in (Relation.CONFIRMS, Relation.SIMILAR)
+
+
+def _recurring(marks: Sequence[dict[str, Any]]) -> Iterator[Proposal]:
+    seen: dict[str, list[tuple[str, dict[str, Any]]]] = defaultdict(list)
+    for mark in marks:
+        for error in mark["errors"]:
+            seen[error["key"]].append((mark["session"], error))
+    for key, occasions in seen.items():
+        session, last = occasions[-1]
+        times = sum(error["times"] for _, error in occasions)
+        if len(occasions) >= RECURRING_SESSIONS or (times >= RECURRING_TIMES and not last["fixed"]):
+            where = "one session" if len(occasions) == 1 else f"{len(occasions)} sessions"
+            text = (
+                f"`{last['command']}` keeps failing with: {last['error']}\n\nSeen {times} times in {where}."
+            )
+            title = f"Recurring error: {last['error']}"
+            yield _proposal(session, Lesson("recurring", key, last["at"], text, "gotcha", title))
+
+
+def _resolutions(store: Store, session: str, entries: list[Event]) -> list[Proposal]:
+    """For the earlier memories of other sessions whose code this one edited, and which has really changed."""
+    edits = [
+        entry for entry in entries if entry.get("effect") in ("edit", "create") and not entry.get("error")
+    ]
+    edited = {path: entry["at"] for entry in edits for path in entry.get("files", ()) if path[0] != "/"}
+    found = []
+    for each in anchored(store, [Anchor(path) for path in edited], where=Filter(kinds=("memory",))):
+        memory, at = each.record, each.drift and edited.get(Anchor.parse(each.drift.anchor).path)
+        if each.drift and at and memory.session != session and (memory.created or "") <= spelling.stamp(at):
+            id = new_id("inbox", json.dumps([memory.id, memory.fingerprints]))
+            draft = Proposal(id, "resolve", "change", memory.title, f"{each.drift.note}.", memory.type)
+            found.append(replace(draft, target=memory.id, session=session, created=spelling.stamp(at)))
+    return found[:MOST_RESOLUTIONS]
+
+
+def _improved(store: Store, drafts: list[Proposal]) -> list[Proposal]:
+    """With titles and types by the user's language model, if they have one."""
+    from oakgit.activity.llm import LanguageModel
+
+    model = LanguageModel.configured(store.repo, store.note) if drafts else None
+    if model is None:
+        return drafts
+    improved = []
+    for draft in store.progress(drafts, "Wording proposals", len(drafts)):
+        if draft.action == "remember":
+            title = model.write(
+                "State the lesson of this note from a coding session, as a title.", draft.body
+            )
+            vague = draft.source in ("explore", "correction")
+            type = model.choose("Classify this note.", draft.body, TYPES[:-1]) if vague else None
+            draft = replace(draft, title=title or draft.title, type=type or draft.type)
+        improved.append(draft)
+    return improved

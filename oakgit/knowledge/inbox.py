@@ -1,0 +1,163 @@
+"""The inbox: what oak proposes to remember or resolve. It is private until a person accepts it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from oakgit import files, redaction, spelling
+from oakgit.activity import journal
+from oakgit.errors import OakError, UsageError
+from oakgit.evidence.confidence import is_live
+from oakgit.evidence.drift import drift_of, records_by_id
+from oakgit.index.filters import Words, given, words
+from oakgit.index.store import Store
+from oakgit.knowledge import proposals
+from oakgit.knowledge.gathering import NO_SESSION, gather
+from oakgit.knowledge.proposals import Proposal
+from oakgit.knowledge.remember import remember
+from oakgit.knowledge.transitions import resolve
+from oakgit.records import read
+from oakgit.records.model import TYPES
+from oakgit.records.titles import title_and_body
+
+
+@dataclass(frozen=True)
+class Inbox:
+    results: tuple[Proposal, ...]
+    total: int
+
+
+@dataclass(frozen=True)
+class Verdict:
+    id: str
+    title: str
+    outcome: str
+    """`remembered`, `resolved` or `dismissed`."""
+    memory: str | None = None
+    commit: str | None = None
+    superseded: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    results: tuple[Verdict, ...]
+
+
+def inbox(store: Store, *, limit: int = 50, offset: int = 0) -> Inbox:
+    """The proposals that wait, newest first, after reading whatever the journal has gained."""
+    if limit < 0 or offset < 0:
+        raise UsageError("The limit and the offset can't be negative.")
+    gather(store)
+    waiting = pending(store)
+    return Inbox(tuple(waiting[offset : offset + limit]), len(waiting))
+
+
+def pending(store: Store) -> list[Proposal]:
+    """The proposals gathered so far that still wait. A memory confirmed or closed meanwhile needs none."""
+    logs = proposals.read(store.repo)
+    waiting = [each for each in logs.proposals.values() if each.id not in logs.settled]
+    targets = [each.target for each in waiting if each.target]
+    drifted = (
+        drift_of(store, filter(is_live, records_by_id(store.catalog(), targets).values())) if targets else {}
+    )
+    waiting = [each for each in waiting if each.target is None or each.target in drifted]
+    return sorted(waiting, key=lambda each: each.created or "", reverse=True)
+
+
+def show_proposal(store: Store, id: str) -> Proposal:
+    """The waiting proposal with an id, or a unique start of one."""
+    return _chosen(store, [id])[0]
+
+
+def edit_proposal(
+    store: Store,
+    id: str,
+    *,
+    text: str | None = None,
+    title: str | None = None,
+    type: str | None = None,
+    tags: Words = None,
+    files: Words = None,
+) -> Proposal:
+    """Reword a proposal, which stays private. For one to resolve a memory, `text` is the reason."""
+    if text is not None and not text.strip():
+        raise UsageError("The text is empty. `oak inbox dismiss` removes a proposal.")
+    with _locked(store):
+        old = show_proposal(store, id)
+        if old.target and any(value is not None for value in (title, type, tags, files)):
+            raise UsageError(f"{old.id} resolves a memory, so only its text, the reason, can be changed.")
+        values: dict[str, Any] = {}
+        if text is not None or title:
+            # A title that was only the text's first words follows the text.
+            follows = title_and_body(old.body)[0] == old.title or (text or "").lstrip().startswith("# ")
+            kept = old.title if old.target or not follows else None
+            text, title = (redaction.mask(part or "")[0] for part in (text or old.body, title or kept))
+            values["title"], values["body"] = title_and_body(text, title)
+        if type is not None:
+            values["type"] = given("type", spelling.choice, type, TYPES)
+        if tags is not None:
+            values["tags"] = read.tags(redaction.mask_all(words(tags))[0])
+        if files is not None:
+            values["files"] = tuple(redaction.mask_all(words(files))[0])
+        proposal = replace(old, **values)
+        proposals.keep(store.repo, proposal, edited=True)
+    return proposal
+
+
+def accept(store: Store, ids: Words, *, session: str | None = None) -> Verdicts:
+    """Do what proposals propose, with a commit for each. It credits the session that each came from."""
+    verdicts = []
+    with _locked(store):
+        for each in _chosen(store, ids):
+            source = session or (None if (each.session or "").startswith(NO_SESSION) else each.session)
+            if each.target:
+                commit = resolve(store, [each.target], reason=each.body, session=source).commit
+                verdicts.append(Verdict(each.id, each.title, "resolved", each.target, commit))
+            else:
+                stated = {name: getattr(each, name) for name in ("title", "type", "tags", "files", "extra")}
+                saved = remember(store, each.body, session=source, **stated)
+                verdicts.append(
+                    Verdict(each.id, saved.title, "remembered", saved.id, saved.commit, saved.superseded)
+                )
+            _settle(store, verdicts[-1])
+    return Verdicts(tuple(verdicts))
+
+
+def dismiss(store: Store, ids: Words) -> Verdicts:
+    """Turn proposals down. They are not proposed again."""
+    with _locked(store):
+        verdicts = tuple(Verdict(each.id, each.title, "dismissed") for each in _chosen(store, ids))
+        _settle(store, *verdicts)
+    return Verdicts(verdicts)
+
+
+def _settle(store: Store, *verdicts: Verdict) -> None:
+    entries = ({"settled": each.id, "outcome": each.outcome, "memory": each.memory} for each in verdicts)
+    journal.append(proposals.log_path(store.repo), *entries)
+
+
+def _chosen(store: Store, ids: Words) -> list[Proposal]:
+    """One unknown id, and nothing is done."""
+    if not (names := words(ids)):
+        raise UsageError("Name one or more proposals. `oak inbox` lists them.")
+    waiting = {each.id: each for each in pending(store)}
+    chosen = {}
+    for name in names:
+        found = [name] if name in waiting else [id for id in waiting if id.startswith((name, f"i-{name}"))]
+        if len(found) != 1:
+            trouble = (
+                "More than one proposal has an id that starts" if found else "No waiting proposal has the id"
+            )
+            raise OakError(f"{trouble} {name[:80]!r}. `oak inbox` lists them.")
+        chosen[found[0]] = waiting[found[0]]
+    return list(chosen.values())
+
+
+@contextmanager
+def _locked(store: Store) -> Iterator[None]:
+    """So that two people's hands, or two clicks, don't accept one proposal twice."""
+    os.makedirs(store.repo.private, mode=0o700, exist_ok=True)
+    with files.lock(os.path.join(store.repo.private, "inbox.lock")):
+        yield
