@@ -1,6 +1,5 @@
 """From code to knowledge: the records that are anchored to a file, a line or a change."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -88,29 +87,6 @@ def touches(record: Record, before: Source | None, after: Source | None) -> list
         if (old is None) != (new is None) or (new and not new.same):
             found.append(Touch(text, new.lines if new and (anchor.symbol or anchor.lines) else None))
     return found
-
-
-def target(store: Store, text: str) -> Anchor:
-    """An anchor as a person or an agent types it, with its path from the top of the repository.
-
-    A path may be absolute, or relative to the top or, failing that, to the current folder.
-    """
-    anchor, root = Anchor.parse(text), store.repo.root
-    if not text.strip() or "\0" in text or "\n" in text.strip():
-        raise UsageError(f"{text!r} is not a path. Give a file, a folder, a glob, PATH#SYMBOL or PATH:LINE.")
-    path = os.path.join(root, anchor.path)
-    nearby = os.path.abspath(anchor.path)
-    if not (os.path.lexists(path) and not anchor.path.startswith("..")) and os.path.lexists(nearby):
-        path = nearby if _within(root, nearby) else path
-    relative = _within(root, path)
-    if relative is None:
-        raise UsageError(f"{anchor.path} is outside the repository. Name a file inside {root}.")
-    return replace(anchor, path="**" if relative == "." else relative)
-
-
-def _within(root: str, path: str) -> str | None:
-    relative = os.path.relpath(os.path.realpath(path), root).replace(os.sep, "/")
-    return None if f"{relative}/".startswith("../") else relative
 
 
 def urgency(record: Record) -> int:

@@ -4,9 +4,10 @@ import json
 from collections.abc import Mapping
 from dataclasses import astuple
 
-from oakgit.code.fingerprints import fingerprint, locate
+from oakgit.code.checkout import Checkout
+from oakgit.code.fingerprints import Lines, fingerprint, locate
 from oakgit.evidence.history import History
-from oakgit.evidence.traces import GONE, Claim, Culprit, Trace, keep_culprits
+from oakgit.evidence.traces import Claim, Culprit, Trace, keep_culprits
 from oakgit.git.history import Commit
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
@@ -30,8 +31,10 @@ def culprits(store: Store, drifted: Mapping[Claim, Trace]) -> dict[Claim, Culpri
     }
 
     anchors = {claim: Anchor.parse(claim.anchor) for claim in drifted if claim not in found}
-    paths = {path for claim, anchor in anchors.items() for path in (anchor.path, drifted[claim].path)}
-    commits = history.log(paths)
+    checkout = Checkout(store.repo)
+    renames = history.renames({each.path for each in anchors.values() if not checkout.stamp(each.path)})
+    homes = {claim: [anchor.path, *renames.get(anchor.path, ())] for claim, anchor in anchors.items()}
+    commits = history.log({path for claim in anchors for path in (*homes[claim], drifted[claim].path)})
     places: dict[str, list[int]] = {}
     for place, commit in enumerate(commits):
         for path in commit.blobs:
@@ -41,8 +44,10 @@ def culprits(store: Store, drifted: Mapping[Claim, Trace]) -> dict[Claim, Culpri
         trace = drifted[claim]
         question = (anchor, trace.path, trace.known)
         if question not in answers:
-            own = sorted({*places.get(anchor.path, ()), *places.get(trace.path, ())})[:_MOST_COMMITS]
-            did = _culprit(history, anchor, trace, [commits[place] for place in own])
+            symbols: dict[str, str | None] = dict.fromkeys(homes[claim], anchor.symbol)
+            symbols.setdefault(trace.path, trace.symbol)
+            own = sorted({place for path in symbols for place in places.get(path, ())})[:_MOST_COMMITS]
+            did = _culprit(history, symbols, anchor.lines, trace.known, [commits[place] for place in own])
             answers[question] = Culprit(did.id, did.author, did.at, did.subject) if did else None
         found[claim] = answers[question]
     rows = {claim: astuple(culprit) if (culprit := found[claim]) else None for claim in anchors}
@@ -50,21 +55,27 @@ def culprits(store: Store, drifted: Mapping[Claim, Trace]) -> dict[Claim, Culpri
     return found
 
 
-def _culprit(history: History, anchor: Anchor, trace: Trace, commits: list[Commit]) -> Commit | None:
-    """The commit that took the code from what the record knew; failing that, the last one to alter it."""
-    symbols = {anchor.path: anchor.symbol} | {
-        trace.path: anchor.symbol if trace.state == GONE else trace.symbol
-    }
+def _culprit(
+    history: History,
+    symbols: dict[str, str | None],
+    lines: Lines | None,
+    known: str | None,
+    commits: list[Commit],
+) -> Commit | None:
+    """The commit that took the code from what the record knew; failing that, the last one to alter it.
+
+    `symbols` has the code's name in each file that has held it.
+    """
 
     def holds(blob: str | None, path: str) -> bool:
         source = history.blob(blob, path)
-        place = locate(source, symbols[path], anchor.lines, trace.known) if source else None
+        place = locate(source, symbols[path], lines, known) if source else None
         return bool(place and place.same)
 
     def shape(blob: str | None, path: str) -> str | None:
         source = history.blob(blob, path)
-        digest = fingerprint(source, symbols[path], anchor.lines) if source else None
-        return digest if digest is None or anchor.lines else digest.partition("-")[0]
+        digest = fingerprint(source, symbols[path], lines) if source else None
+        return digest if digest is None or lines else digest.partition("-")[0]
 
     latest = None
     for commit in commits:

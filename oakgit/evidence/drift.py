@@ -1,9 +1,10 @@
 """Drift: memories whose anchored code has changed or is gone."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from oakgit.evidence.targets import require_checkout, target
 from oakgit.evidence.traces import GONE, SAME, Claim, Culprit, Trace, traces
 from oakgit.index.catalog import Catalog
 from oakgit.index.filters import Filter
@@ -62,12 +63,15 @@ def drift_of(store: Store, records: Iterable[Record]) -> dict[str, Drift]:
     }
 
 
-def stale(store: Store) -> Stale:
+def stale(store: Store, *, files: Sequence[str] = ()) -> Stale:
     """Every active memory whose anchored code has changed or is gone, with the commit that did it."""
     from oakgit.evidence.culprits import culprits
 
+    require_checkout(store)
     catalog = store.catalog()
-    claims = claims_in(catalog, LIVE_MEMORIES)
+    claims = claims_in(
+        catalog, replace(LIVE_MEMORIES, files=tuple(target(store, text).path for text in files))
+    )
     found = drifted(traces(store, claims))
     commits = culprits(store, found)
     by_record: dict[str, list[Drift]] = {}

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 from oakgit.code.checkout import Checkout
 from oakgit.errors import OakError
-from oakgit.evidence.anchored import OPEN, Anchored, anchored, target
+from oakgit.evidence.anchored import OPEN, Anchored, anchored
+from oakgit.evidence.targets import require_checkout, target
 from oakgit.git import history
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
@@ -37,6 +38,7 @@ class Why:
 
 def why(store: Store, place: str, *, include_resolved: bool = False) -> Why:
     """What is recorded about `PATH`, `PATH:LINE` or `PATH#SYMBOL`, following code that has moved there."""
+    require_checkout(store)
     asked = target(store, place)
     checkout = Checkout(store.repo)
     source = checkout.source(asked.path)

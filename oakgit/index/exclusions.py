@@ -7,7 +7,8 @@ from oakgit import settings
 from oakgit.code.checkout import Checkout
 from oakgit.errors import OakError, UsageError
 from oakgit.index.store import Store
-from oakgit.records.anchors import Anchor, covers
+from oakgit.records.anchors import Anchor
+from oakgit.records.globs import covers
 
 
 @dataclass(frozen=True)

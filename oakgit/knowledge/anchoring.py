@@ -10,7 +10,7 @@ from oakgit.code.fingerprints import by_symbol, fingerprint
 from oakgit.code.languages import language_of
 from oakgit.code.selection import holds_secrets, skipped_by_name
 from oakgit.code.source import is_compound
-from oakgit.evidence.anchored import target
+from oakgit.evidence.targets import target
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
 
@@ -107,7 +107,7 @@ def _named_symbols(checkout: Checkout, text: str, near: list[str]) -> Iterator[A
     """Symbols that have one definition in the files at hand, or else one in the whole repository."""
     distinctive: dict[str, bool] = {}
     for before, name, after in _NAME.findall(text):
-        symbol, quoted = dotted(name), bool(before and after)
+        symbol, quoted = re.sub(r"^(self|this|cls)\.", "", dotted(name)), bool(before and after)
         # `main` or `status` in backticks is as likely a branch or a key, unless it is in a file at hand.
         marked = is_compound(symbol) or after == "(" or (quoted and not symbol.islower())
         if (marked or quoted or "." in symbol) and not language_of(name) and len(symbol) > 3:
@@ -163,4 +163,4 @@ def _defining(checkout: Checkout, symbol: str, paths: list[str]) -> list[Anchor]
             # A constructor has the name of its class.
             own = [each for each in groups if each.rpartition(".")[0] not in groups]
             found += [Anchor(source.path, each) for each in own]
-    return found
+    return list(dict.fromkeys(found))

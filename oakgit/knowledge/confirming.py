@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from oakgit.code.checkout import Checkout
 from oakgit.errors import OakError, UsageError
-from oakgit.evidence.anchored import target
 from oakgit.evidence.drift import claims_of, present
+from oakgit.evidence.targets import target
 from oakgit.evidence.traces import traces
 from oakgit.index.store import Store
 from oakgit.knowledge.anchoring import fingerprints, missing
@@ -49,8 +49,8 @@ def confirm(
         raise UsageError("Give the id of the memory that still holds. `oak stale` lists those in doubt.")
     checkout = Checkout(store.repo)
     added = [target(store, text) for text in files]
-    for problem in filter(None, (missing(checkout, each) for each in added)):
-        raise OakError(f"{problem} Nothing was confirmed.")
+    if problems := [problem for each in added if (problem := missing(checkout, each))]:
+        raise OakError(f"{problems[0]} Nothing was confirmed.")
     with writing(store, session=session) as writer:
         results = []
         for record in {record.id: record for record in map(writer.catalog.get, names)}.values():

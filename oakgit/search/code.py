@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from oakgit.code.chunks import Chunk
 from oakgit.code.selection import role
-from oakgit.errors import UsageError
+from oakgit.evidence.targets import require_checkout
 from oakgit.index.code import CodeFiles
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
 from oakgit.search.hits import Results, hit
-from oakgit.search.ranking import rank
+from oakgit.search.ranking import CODE, rank
 
 ROLE_WEIGHTS = {"source": 1.0, "test": 0.8, "docs": 0.75, "config": 0.7, "i18n": 0.3}
 PREVIEW_LINES = 6
@@ -35,8 +35,7 @@ def search_code(
     wait: bool = True,
 ) -> Results:
     """The best chunks of the working tree, or of those of its paths, folders and globs that `files` names."""
-    if store.source:
-        raise UsageError("Code search reads the working tree. Leave out --at, or search knowledge only.")
+    require_checkout(store)
     found = CodeFiles(store)
     index = found.index(wait=wait)
     scopes = [Anchor.parse(text) for text in files]
@@ -49,7 +48,9 @@ def search_code(
 
     asked = _without_language(query)
     boost = by_role if weight else None
-    matches = rank(index, asked, allowed=allowed, limit=limit, mode=mode, parts=True, boost=boost)
+    matches = rank(
+        index, asked, allowed=allowed, limit=limit, mode=mode, parts=True, boost=boost, weights=CODE
+    )
     chunks = {number: found.chunks(number) for number in {match.number for match in matches}}
     hits = []
     for match in matches:

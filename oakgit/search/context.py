@@ -2,18 +2,21 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from itertools import chain, zip_longest
 
 from oakgit.code.checkout import Checkout
 from oakgit.errors import UsageError
-from oakgit.evidence.anchored import anchored, target
+from oakgit.evidence.anchored import anchored
 from oakgit.evidence.drift import drift_of
+from oakgit.evidence.targets import target
+from oakgit.index.filters import Filter
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
+from oakgit.search.find import search
 from oakgit.search.impact import RELATIONS, Code, impact
 
 CONSTITUTION = "oak/constitution.md"
@@ -44,6 +47,8 @@ class Knowledge:
     anchor: str | None = None
     """What ties it to the files asked about. None if it is here for being relevant to the task."""
     drift: str | None = None
+    repo: str | None = None
+    """The other repository that it comes from."""
 
 
 @dataclass(frozen=True)
@@ -69,32 +74,65 @@ class Context:
         return "\n\n".join([*rules, *parts]) if parts else " ".join(["Nothing relevant is recorded.", *rules])
 
 
-def context(store: Store, task: str, *, files: Sequence[str] = (), max_tokens: int = 2000) -> Context:
-    """Memories anchored to `files`, knowledge relevant to the task, and the code that it may touch."""
+def context(
+    store: Store,
+    task: str,
+    *,
+    files: Sequence[str] = (),
+    max_tokens: int = 2000,
+    weight: bool = True,
+    others: Mapping[str, Store] | None = None,
+    here: bool = True,
+) -> Context:
+    """Memories anchored to `files`, knowledge relevant to the task, and the code that it may touch.
+
+    `others` are other repositories, by name, whose knowledge is wanted too; without `here`, theirs alone.
+    """
     if max_tokens < FEWEST_TOKENS:
         raise UsageError(f"A context needs at least {FEWEST_TOKENS} tokens. Raise the limit.")
-    targets = [target(store, text) for text in dict.fromkeys(files)]
-    memories = _knowledge(store, task, targets)
-    code = impact(store, task, targets[:_MOST_FILES])
-    shown = {(each.path, each.symbol) for each in code}
-    code += [each for each in _matches(store, task, wait=not files) if (each.path, each.symbol) not in shown]
-    constitution = CONSTITUTION if Checkout(store.repo).stamp(CONSTITUTION) else None
-    return _fitted(Context(tuple(memories), tuple(code), constitution), max_tokens * BYTES_PER_TOKEN)
+    targets = list(_targets(store, files))
+    # To a search, quotation marks demand the exact phrase. In a task they are only punctuation.
+    query = re.sub('["“”]', " ", task).strip() or " ".join(each.path for each in targets[:_MOST_FILES])
+    memories = _knowledge(store, query, targets) if here else []
+    for name, other in (others or {}).items():
+        memories += [replace(each, repo=name) for each in _knowledge(other, query, [])]
+    code, constitution = [], None
+    if here and store.source is None:
+        code = impact(store, query, targets[:_MOST_FILES])
+        shown = {(each.path, each.symbol) for each in code}
+        matches = _matches(store, query, weight=weight, wait=not targets)
+        code += [each for each in matches if (each.path, each.symbol) not in shown]
+        constitution = CONSTITUTION if Checkout(store.repo).stamp(CONSTITUTION) else None
+    unique = {each.id: each for each in reversed(memories)}  # a fork has its origin's records
+    whole = Context(tuple(each for each in memories if unique[each.id] is each), tuple(code), constitution)
+    return _fitted(whole, max_tokens * BYTES_PER_TOKEN)
+
+
+def _targets(store: Store, files: Sequence[str]) -> Iterator[Anchor]:
+    """An agent lists whatever it has open, so one stray file mustn't cost it the rest."""
+    for text in dict.fromkeys([files] if isinstance(files, str) else files):
+        try:
+            yield target(store, text)
+        except UsageError as error:
+            store.note(str(error))
 
 
 def _knowledge(store: Store, task: str, targets: list[Anchor]) -> list[Knowledge]:
-    from oakgit.search.find import search
-
     records: dict[str, tuple[Record, str | None]] = {}
     for each in anchored(store, targets, follow=True) if targets else ():
         if each.record.type == "gotcha" or len(records) < _MOST_ANCHORED:
             records[each.record.id] = (each.record, each.anchor)
     paths = [each.path for each in targets]
-    hits = search(store, task, limit=_MOST_RELEVANT + len(records), files=paths, relevant=True).results
+    where = Filter(kinds=("memory", "source", "plan"))
+    hits = search(
+        store, task, where=where, limit=_MOST_RELEVANT + len(records), files=paths, relevant=True
+    ).results
+    shared = [hit for hit in hits if hit.path and hit.id not in records]  # a private plan has no path
     catalog = store.catalog()
-    for hit in [hit for hit in hits if hit.id not in records and hit.kind != "session"][:_MOST_RELEVANT]:
+    for hit in shared[:_MOST_RELEVANT]:
         record = catalog.get(hit.id)
-        records[hit.id] = (replace(record, body=hit.snippet) if hit.section else record, None)
+        is_long = hit.section and len(record.body) > _LONGEST_TEXT
+        records[hit.id] = (replace(record, body=f"{hit.section}: {hit.snippet}") if is_long else record, None)
     drifts = drift_of(store, [record for record, _ in records.values()])
     return [
         Knowledge(
@@ -111,13 +149,13 @@ def _text(record: Record) -> str:
     return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"
 
 
-def _matches(store: Store, task: str, *, wait: bool) -> list[Code]:
+def _matches(store: Store, task: str, *, weight: bool, wait: bool) -> list[Code]:
     from oakgit.index.engine import IndexBusy
     from oakgit.search.code import search_code
 
     # With files to go on, the answer is worth having before a large repository is indexed.
     with suppress(IndexBusy):
-        hits = search_code(store, task, limit=_MOST_MATCHES, wait=wait).results
+        hits = search_code(store, task, limit=_MOST_MATCHES, weight=weight, wait=wait).results
         relevant = [hit for hit in hits if hit.relevance != "low"]
         return [Code(hit.path, "matches", hit.symbol, hit.lines, hit.snippet) for hit in relevant]
     return []
@@ -166,19 +204,11 @@ def _size(item: Context | Knowledge | Code) -> int:
 
 
 def _memory_line(memory: Knowledge) -> str:
-    facts = [
-        memory.id,
-        memory.anchor,
-        {"changed": "code has changed", "gone": "code is gone"}.get(memory.drift or ""),
-    ]
-    title = memory.title
-    said = (
-        memory.text
-        if memory.text.startswith(title.rstrip("…"))
-        else f"{title}: {memory.text}"
-        if memory.text
-        else title
-    )
+    said = memory.text
+    if not said.startswith(memory.title.rstrip("…")):
+        said = f"{memory.title}: {said}" if said else memory.title
+    warning = {"changed": "its code has changed since", "gone": "its code is gone"}.get(memory.drift or "")
+    facts = [memory.id, memory.repo and f"from {memory.repo}", memory.anchor, warning]
     return f"- [{memory.type}] {said} ({', '.join(filter(None, facts))})"
 
 

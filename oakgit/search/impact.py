@@ -17,7 +17,7 @@ from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
 
 RELATIONS = ("defines", "uses", "tests", "changes_with", "matches")
-_MOST_NAMES = 12
+_MOST_NAMES = 24
 _MOST_EACH = 12
 _MODULE_FILES = ("__init__", "index", "mod", "lib", "main")
 _TEST_AFFIXES = re.compile(r"^test_?|[._-]?(tests?|spec)$", re.IGNORECASE)
@@ -71,7 +71,11 @@ def _telling(source: Source, target: Anchor, words: set[str]) -> list[Definition
         named = sum(word in each.name.lower() for word in words)
         return -named, each.name.startswith("_"), each.kind == "variable", each.symbol.count(".")
 
-    return sorted({each.symbol: each for each in definitions}.values(), key=order)
+    # One of each name: overloads and overrides would fill the list.
+    first: dict[str, Definition] = {}
+    for each in sorted(definitions, key=order):
+        first.setdefault(each.name, each)
+    return list(first.values())
 
 
 def _users(checkout: Checkout, source: Source, definitions: list[Definition]) -> Iterator[Code]:
@@ -81,7 +85,8 @@ def _users(checkout: Checkout, source: Source, definitions: list[Definition]) ->
     outermost = min((each.symbol.count(".") for each in source.definitions), default=0)
     public = [each for each in definitions if not each.name.startswith("__")]
     top = {each.name for each in public if each.symbol.count(".") == outermost}
-    chosen = [each.name for each in public if each.name in top or is_compound(each.name)]
+    methods = [each.name for each in public if each.kind != "variable" and is_compound(each.name)]
+    chosen = [*methods[:2], *(each.name for each in public if each.name in top), *methods]
     names = list(dict.fromkeys(chosen))[:_MOST_NAMES]
     pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, [*names, module or stem]))})\b")
     mentions: dict[str, dict[str, Line]] = defaultdict(dict)

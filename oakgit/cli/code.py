@@ -1,0 +1,97 @@
+"""context, index and exclude."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from oakgit.cli.common import Json, counted, emit, example, open_store, paint, safe
+
+if TYPE_CHECKING:
+    from oakgit.index.code import CodeIndexStatus
+    from oakgit.index.exclusions import Exclusions
+
+app = typer.Typer()
+
+
+@app.command(epilog=example('oak context "make token refresh atomic" -f src/auth/refresh.py'))
+def context(
+    task: Annotated[str, typer.Argument(help="What you are about to do.")],
+    files: Annotated[
+        list[str] | None,
+        typer.Option("--file", "-f", metavar="PATH", help="A file that you will touch, or PATH#SYMBOL."),
+    ] = None,
+    max_tokens: Annotated[int, typer.Option("--max-tokens", "-m", help="The most to print.")] = 2000,
+    no_weight: Annotated[
+        bool, typer.Option("--no-weight", "-w", help="Don't rank source above tests, docs and config.")
+    ] = False,
+    repo: Annotated[
+        str | None,
+        typer.Option("--repo", metavar="NAME", help="Ask a repository that oak follows, or `all`."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Gather what to know before a task: memories, code and tests."""
+    from oakgit.knowledge.enforcement import consulted
+    from oakgit.search.context import context
+
+    store = open_store()
+    if repo:
+        from oakgit.team.elsewhere import context_elsewhere
+
+        found = context_elsewhere(store, task, repo=repo, files=files or (), max_tokens=max_tokens)
+    else:
+        found = context(store, task, files=files or (), max_tokens=max_tokens, weight=not no_weight)
+    consulted(store, [each.id for each in found.memories])
+    emit(found, as_json, lambda found: [safe(found.markdown)])
+
+
+@app.command(epilog=example("oak index", "oak index --force"))
+def index(
+    force: Annotated[bool, typer.Option("--force", "-f", help="Build it anew.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Build the code index now, and show what it holds."""
+    from oakgit.index.code import index_code
+
+    emit(index_code(open_store(), force=force), as_json, _index_lines)
+
+
+def _index_lines(status: "CodeIndexStatus") -> Iterator[str]:
+    yield f"The code index holds {counted(status.chunks, 'chunk')} of {counted(status.files, 'file')}."
+    for label, counts in (("Indexed", status.languages), ("Skipped", status.skipped)):
+        if counts:
+            yield f"{label}: " + ", ".join(f"{count:,} {name}" for name, count in counts.items())
+    if status.strategy == "keyword":
+        yield "There is no embedding model, so it is searched by keyword only. `oak doctor` says why."
+
+
+@app.command(epilog=example("oak exclude --add 'fixtures/**' --add '*.snap'", "oak exclude"))
+def exclude(
+    patterns: Annotated[list[str] | None, typer.Argument(help="The same as --add.")] = None,
+    add: Annotated[
+        list[str] | None,
+        typer.Option("--add", "-a", metavar="GLOB", help="Leave out a path, folder or glob."),
+    ] = None,
+    remove: Annotated[
+        list[str] | None, typer.Option("--remove", "-r", metavar="GLOB", help="Search it again.")
+    ] = None,
+    reset: Annotated[bool, typer.Option("--reset", help="Remove every pattern.")] = False,
+    show: Annotated[bool, typer.Option("--show", "-s", help="List the patterns, as it does anyway.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List or change what code search leaves out."""
+    from oakgit.index.exclusions import exclude
+
+    found = exclude(open_store(), add=[*(patterns or ()), *(add or ())], remove=remove or (), reset=reset)
+    emit(found, as_json, _exclusion_lines)
+
+
+def _exclusion_lines(found: "Exclusions") -> Iterator[str]:
+    width = max((len(each.pattern) for each in found.results), default=0)
+    for each in found.results:
+        yield f"{safe(each.pattern.ljust(width))}  {paint(counted(each.files, 'file'), dim=True)}"
+    if not found.results:
+        yield "Nothing is excluded beyond ignored, binary, generated, vendored and secret-bearing files."
+    if found.changed:
+        yield "Saved in .oak/config.yaml. Commit that file to share it."

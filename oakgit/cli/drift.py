@@ -1,0 +1,111 @@
+"""stale, confirm and why."""
+
+import textwrap
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from oakgit.cli.common import Json, Reason, Session, counted, emit, example, open_store, paint, paint_id, safe
+
+if TYPE_CHECKING:
+    from oakgit.evidence.drift import Stale
+    from oakgit.evidence.why import Why
+    from oakgit.knowledge.confirming import Confirmed
+
+app = typer.Typer()
+
+_STATE_COLOURS = {"changed": "yellow", "gone": "red"}
+_BODY_LENGTH = 400
+_NO_COMMIT = "not committed yet, or not in this clone's history"
+
+
+@app.command(epilog=example("oak stale", "oak stale --file src/auth --check"))
+def stale(
+    files: Annotated[
+        list[str] | None, typer.Option("--file", metavar="PATH", help="Only anchored to this path or glob.")
+    ] = None,
+    check: Annotated[bool, typer.Option("--check", help="Exit with 1 if there are any.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List memories whose code has changed or is gone."""
+    from oakgit.evidence.drift import stale
+
+    found = stale(open_store(), files=files or ())
+    emit(found, as_json, _stale_lines)
+    if check and found.results:
+        raise typer.Exit(1)
+
+
+def _stale_lines(found: "Stale") -> Iterator[str]:
+    for memory in found.results:
+        state = paint(memory.state.ljust(7), _STATE_COLOURS[memory.state])
+        yield f"{state}  {paint_id(memory.id)}  {safe(memory.title)}"
+        for drift in memory.anchors:
+            yield f"         {safe(drift.note)}"
+            did = drift.commit
+            how = f"{did.id[:8]} {did.at[:10]} {did.author}: {did.subject}" if did else _NO_COMMIT
+            yield f"         {paint(how, dim=True)}"
+    anchored = counted(found.checked, "anchored memory")
+    if found.results:
+        advice = "Run `oak confirm ID` if one still holds, else `oak resolve ID`."
+        yield f"\n{len(found.results):,} of {anchored}. {advice}"
+    else:
+        yield f"Nothing is stale ({anchored})."
+
+
+@app.command(epilog=example("oak confirm m-7k2q", "oak confirm m-7k2q --file src/auth/tokens.py#rotate"))
+def confirm(
+    ids: Annotated[list[str], typer.Argument(help="Ids or unique starts of them.")],
+    files: Annotated[
+        list[str] | None, typer.Option("--file", metavar="ANCHOR", help="Anchor it to this code as well.")
+    ] = None,
+    reason: Reason = None,
+    session: Session = None,
+    as_json: Json = False,
+) -> None:
+    """Record that a memory still holds for today's code."""
+    from oakgit.knowledge.confirming import confirm
+
+    emit(
+        confirm(open_store(), ids, files=files or (), reason=reason, session=session), as_json, _confirm_lines
+    )
+
+
+def _confirm_lines(confirmed: "Confirmed") -> Iterator[str]:
+    for each in confirmed.results:
+        yield f"Confirmed {paint_id(each.id)}  {safe(each.title)}"
+        yield from (safe(f"  {old} is now {new}") for old, new in each.moved.items())
+        yield from (safe(f"  {old} is gone, and no longer an anchor") for old in each.dropped)
+    if confirmed.commit:
+        yield paint(f"Committed as {confirmed.commit[:8]}.", dim=True)
+
+
+@app.command(epilog=example("oak why src/auth/refresh.py:42", "oak why src/auth/refresh.py#refresh_token"))
+def why(
+    place: Annotated[str, typer.Argument(metavar="PATH[:LINE]", help="A file, folder, line or PATH#SYMBOL.")],
+    include_resolved: Annotated[bool, typer.Option("--include-resolved", help="Any status.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show the decisions and gotchas behind some code."""
+    from oakgit.evidence.why import why
+
+    emit(why(open_store(), place, include_resolved=include_resolved), as_json, _why_lines)
+
+
+def _why_lines(found: "Why") -> Iterator[str]:
+    place = safe(found.target + (f" (in {found.symbol})" if found.symbol and "#" not in found.target else ""))
+    yield paint(place, bold=True) if found.results else f"Nothing is recorded about {place}."
+    for each in found.results:
+        drift = paint(f"  [code {each.drift}]", _STATE_COLOURS[each.drift]) if each.drift else ""
+        yield f"\n{paint_id(each.id)}  {each.type}  {paint(each.title, bold=True)}{drift}"
+        if rest := each.body.removeprefix(each.title).lstrip(". \n"):
+            yield textwrap.indent(textwrap.fill(textwrap.shorten(safe(rest), _BODY_LENGTH), 100), "  ")
+        tie = each.anchor or "resolved by the commit that wrote this line"
+        facts = [
+            tie,
+            each.author,
+            (each.created or "")[:10],
+            each.status if each.status != "active" else None,
+        ]
+        yield "  " + paint(", ".join(filter(None, facts)), dim=True)

@@ -1,0 +1,71 @@
+"""What a memory's text names becomes its anchors."""
+
+import contextlib
+
+import pytest
+
+from oakgit.errors import UsageError
+from oakgit.knowledge import anchoring
+from oakgit.knowledge.anchoring import anchor
+
+
+@pytest.fixture
+def shop(project):
+    files = {
+        "src/auth.py": "def refresh_token(): pass\ndef main(): pass\nMAX_RETRIES = 3\ndef load_all(): pass\n",
+        "src/cart/util.py": "from auth import refresh_token\ndef load_all():\n    refresh_token()\n",
+        "src/tax/util.py": "class TaxTable:\n    def close(self): pass\nclass Other:\n"
+        "    def close(self): pass\n",
+        "src/TokenStore.java": "class TokenStore { TokenStore() {} void evict() {} }\n",
+        "vendor/lib.py": "def refresh_token(): pass\n",
+        ".gitignore": "local.py\n",
+        ".env": "PIN=1234\n",
+    }
+    project.commit("Add code", files)
+    project.write("local.py", "def only_here(): pass\n")
+    return project
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("refresh_token races across tabs.", ["src/auth.py#refresh_token"]),
+        ("In src/auth.py, `main` exits early", ["src/auth.py#main"]),
+        ("See auth.py.", ["src/auth.py"]),
+        ("Fails at src/auth.py:3 (and tax/util.py)", ["src/auth.py:3", "src/tax/util.py"]),
+        ("MAX_RETRIES is per host", ["src/auth.py#MAX_RETRIES"]),
+        ("TaxTable.close() leaks", ["src/tax/util.py#TaxTable.close"]),
+        ("TokenStore is not thread-safe", ["src/TokenStore.java#TokenStore"]),
+        ("Call TokenStore::evict first", ["src/TokenStore.java#TokenStore.evict"]),
+        ("auth.load_all is slow", ["src/auth.py#load_all"]),
+        ("load_all in cart/util.py is slow", ["src/cart/util.py#load_all"]),
+        ("load_all and close() are slow, as is util.py", []),
+        ("Never push to `main`, e.g. from GitHub and/or CI", []),
+        ("See https://example.com/src/auth.py#refresh_token", []),
+        ("only_here is in local.py, and the PIN in .env", []),
+    ],
+)
+def test_only_what_is_unambiguous_becomes_an_anchor(shop, text, expected):
+    files, fingerprints = anchor(shop.oak, [], text)
+    assert list(files) == list(fingerprints) == expected
+
+
+def test_in_a_large_repository_a_symbol_is_found_by_its_file(shop, monkeypatch):
+    monkeypatch.setattr(anchoring, "LARGEST_SEARCHED", 1)
+    files, _ = anchor(shop.oak, [], "TokenStore.evict races with refresh_token")
+    assert files == ("src/TokenStore.java#TokenStore.evict",)
+
+
+def test_given_anchors_are_spelled_from_the_top(shop):
+    with contextlib.chdir(shop.root / "src/cart"):
+        files, _ = anchor(shop.oak, ["util.py", "../auth.py#main", f"{shop.root}/README.md", "src/tax/"], "")
+    assert files == ("src/cart/util.py", "src/auth.py#main", "README.md", "src/tax")
+    with pytest.raises(UsageError, match="outside the repository"):
+        anchor(shop.oak, ["../other/auth.py"], "")
+
+
+def test_a_slip_in_an_anchor_is_pointed_out_and_a_secret_file_has_no_fingerprint(shop):
+    ran = shop.run("remember", "Tabs race", "--file", "src/auth.py#refresh", "--file", ".env", "--json")
+    assert "src/auth.py defines no refresh" in ran.err
+    record = shop.json("show", ran.json["id"])
+    assert (record["files"], record["fingerprints"]) == (["src/auth.py#refresh", ".env"], {})

@@ -1,0 +1,214 @@
+"""A memory is anchored to code, and the code moves on."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from oakgit.code.source import Source
+from oakgit.evidence.anchored import Touch, touches
+from oakgit.records.model import Record
+
+REFRESH = "def refresh_token(user):\n    token = issue(user)\n    return store(token, ttl=30)\n"
+LOGOUT = "def logout(user):\n    forget(user)\n"
+AUTH = f"{REFRESH}\n\n{LOGOUT}"
+
+
+@pytest.fixture
+def shop(project):
+    project.commit("Add auth", {"src/auth.py": AUTH})
+    return project
+
+
+def remember(project, anchor="src/auth.py#refresh_token", text="Two tabs race each other", type="gotcha"):
+    return project.json("remember", text, "-t", type, "--file", anchor)["id"]
+
+
+def stale(project):
+    return [(each["state"], each["commit"]) for each in project.json("stale")["results"]]
+
+
+def test_a_change_shows_everywhere_with_its_commit_until_it_is_confirmed(shop):
+    id = remember(shop)
+    assert stale(shop) == []
+    shop.write("src/auth.py", AUTH.replace("30", "45"))
+    assert stale(shop) == [("changed", None)]
+    culprit = shop.commit("Lengthen tokens")
+    shop.commit("Edit a neighbour", {"src/auth.py": AUTH.replace("30", "45").replace("forget", "drop")})
+    assert stale(shop) == [("changed", culprit)]
+    assert "Ada Example: Lengthen tokens" in shop.run("stale", "--check", code=1).out
+    assert shop.json("search", "tabs race")["results"][0]["drift"] == "changed"
+    assert shop.json("context", "tabs race")["memories"][0]["drift"] == "changed"
+    assert shop.git("status", "--porcelain") == ""
+
+    confirmed = shop.json("confirm", id, "--reason", "Still races")
+    assert confirmed["commit"] == shop.git("rev-parse", "HEAD")
+    assert shop.json("show", id)["confirmed"]["reason"] == "Still races"
+    assert stale(shop) == []
+
+
+def test_formatting_comments_and_neighbours_are_no_drift(shop):
+    remember(shop)
+    tidied = REFRESH.replace("(user):", '(\n    user,\n):\n    """Renew it."""  # noqa')
+    shop.commit("Tidy", {"src/auth.py": f"import os\n{LOGOUT.replace('forget', 'drop')}{tidied}"})
+    assert stale(shop) == []
+
+
+def test_a_symbol_is_followed_through_renames_and_moves(shop):
+    id = remember(shop)
+    (shop.root / "src/auth.py").rename(shop.root / "src/login.py")
+    assert stale(shop) == []
+    shop.commit("Rename")
+    shop.write("src/login.py", LOGOUT)
+    assert [state for state, _ in stale(shop)] == ["gone"]
+    shop.write("lib/tokens.py", REFRESH)
+    assert stale(shop) == []
+    shop.commit("Move")
+    assert [each["id"] for each in shop.json("why", "lib/tokens.py:2")["results"]] == [id]
+    assert shop.json("why", "src/login.py")["results"] == []
+
+    culprit = shop.commit("Lengthen", {"lib/tokens.py": REFRESH.replace("30", "45")})
+    assert stale(shop) == [("changed", culprit)]
+    assert shop.json("confirm", id)["results"][0]["files"] == ["lib/tokens.py#refresh_token"]
+
+
+def test_a_deleted_symbol_is_gone_though_its_twin_remains(shop):
+    shop.commit("Copy", {"legacy/auth.py": REFRESH})
+    id = remember(shop)
+    shop.git("mv", "src/auth.py", "src/login.py")
+    shop.commit("Rename")
+    culprit = shop.commit("Drop refresh", {"src/login.py": LOGOUT})
+    assert stale(shop) == [("gone", culprit)]
+    assert "no longer an anchor" in shop.run("confirm", id).out
+    assert stale(shop) == []
+
+
+def test_a_renamed_symbol_is_gone_and_confirming_takes_its_new_name(shop):
+    id = remember(shop)
+    shop.commit("Rename", {"src/auth.py": AUTH.replace("refresh_token", "renew")})
+    assert "src/auth.py#refresh_token is gone (now src/auth.py#renew)" in shop.run("stale").out
+    shop.run("confirm", id)
+    assert shop.json("show", id)["files"] == ["src/auth.py#renew"]
+
+
+def test_a_file_is_followed_through_two_renames(shop):
+    remember(shop, "src/auth.py")
+    shop.git("mv", "src/auth.py", "src/login.py")
+    shop.commit("Rename and comment", {"src/login.py": f"# Sessions.\n{AUTH}"})
+    shop.git("mv", "src", "app")
+    assert stale(shop) == []
+    shop.commit("Rename again")
+    shop.git("rm", "app/login.py")
+    culprit = shop.commit("Delete")
+    assert stale(shop) == [("gone", culprit)]
+
+
+def test_a_line_range_survives_lines_above_it(shop):
+    id = remember(shop, "src/auth.py:2-3")
+    shop.commit("Import", {"src/auth.py": f"import a\nimport b\n{AUTH}"})
+    assert stale(shop) == []
+    assert [each["lines"] for each in shop.json("why", "src/auth.py:5")["results"]] == [[4, 5]]
+    assert shop.json("why", "src/auth.py:2")["results"] == []
+    culprit = shop.commit("Lengthen", {"src/auth.py": f"import a\nimport b\n{AUTH.replace('30', '45')}"})
+    assert stale(shop) == [("changed", culprit)]
+    assert shop.json("confirm", id)["results"][0]["files"] == ["src/auth.py:4-5"]
+
+
+@pytest.mark.parametrize("anchor", ["src", "src/*.py"])
+def test_a_folder_or_glob_drifts_only_by_vanishing(shop, anchor):
+    remember(shop, anchor)
+    shop.commit("Rewrite", {"src/auth.py": LOGOUT})
+    assert stale(shop) == []
+    shop.git("rm", "-r", "src")
+    assert [state for state, _ in stale(shop)] == ["gone"]
+
+
+def test_drift_shows_in_a_shallow_clone_and_a_rename_is_still_followed(shop):
+    shop.commit("Add tax", {"src/tax.py": "RATE = 19\n"})
+    changed = remember(shop)
+    remember(shop, "src/tax.py", "The rate is a percentage")
+    shop.git("mv", "src/tax.py", "src/vat.py")
+    shop.commit("Work", {"src/auth.py": AUTH.replace("30", "45")})
+    shallow = shop.clone("shallow", "--depth", "1")
+    assert [(each["id"], each["commit"]) for each in shallow.json("stale")["results"]] == [(changed, None)]
+
+
+def test_the_commit_is_the_one_on_the_branch_and_survives_no_rewrite(shop):
+    remember(shop)
+    shop.git("switch", "-c", "topic")
+    culprit = shop.commit("Lengthen", {"src/auth.py": AUTH.replace("30", "45")})
+    shop.git("switch", "main")
+    shop.git("merge", "--no-ff", "topic", "-m", "Merge")
+    assert stale(shop) == [("changed", culprit)]
+    shop.git("reset", "--soft", "HEAD~")
+    squashed = shop.commit("Squash")
+    assert stale(shop) == [("changed", squashed)]
+
+
+def test_a_hand_written_memory_describes_the_code_of_its_own_commit(shop):
+    header = "---\nfiles: [src/auth.py#refresh_token, ../outside.py, .env]\n---\n# Tabs race\n"
+    shop.commit("Note", {"oak/memories/tabs.md": header, ".gitignore": ".env\n"})
+    assert stale(shop) == []
+    culprit = shop.commit("Lengthen", {"src/auth.py": AUTH.replace("30", "45")})
+    assert stale(shop) == [("changed", culprit)]
+
+
+def test_code_outside_a_sparse_checkout_is_not_gone(shop):
+    remember(shop)
+    shop.git("sparse-checkout", "set", "oak")
+    assert not (shop.root / "src").exists()
+    assert stale(shop) == []
+
+
+def test_a_resolved_memory_is_not_stale_and_cannot_be_confirmed(shop):
+    id = remember(shop)
+    shop.run("resolve", id)
+    shop.git("rm", "src/auth.py")
+    assert stale(shop) == []
+    assert "oak reopen" in shop.run("confirm", id, code=1).err
+
+
+def test_an_unchanged_file_is_not_parsed_again_and_a_damaged_cache_is_replaced(shop):
+    remember(shop)
+    shop.write("src/auth.py", AUTH.replace("30", "45"))
+    time.sleep(0.05)  # a file that has only just been written isn't trusted to stay the same
+    stale(shop)
+    [cache] = Path(shop.oak.cache).glob("drift*.db")
+    cache.write_bytes(b"not a database" * 100)
+    assert stale(shop) == stale(shop) == [("changed", None)]
+    script = (
+        "import sys; from oakgit.index.store import Store; from oakgit.evidence.drift import stale;"
+        "print(stale(Store()).results[0].state, {'tree_sitter', 'pygit2'} & set(sys.modules))"
+    )
+    ran = subprocess.run([sys.executable, "-c", script], cwd=shop.root, capture_output=True, text=True)
+    assert ran.stdout == "changed set()\n", ran.stderr
+
+
+def test_why_gives_gotchas_first_and_only_what_covers_the_line(shop):
+    whole = remember(shop, "src/auth.py", "Sessions live in Redis", "decision")
+    gotcha = remember(shop)
+    remember(shop, "src/auth.py#logout", "Leaving keeps the cookie")
+    fixed = remember(shop, "README.md", "Clock skew expires things early")
+    shop.commit(f"Lengthen\n\nOak-Resolves: {fixed}", {"src/auth.py": AUTH.replace("30", "45")})
+    found = shop.json("why", "src/auth.py:3")
+    assert (found["symbol"], [each["id"] for each in found["results"]]) == (
+        "refresh_token",
+        [gotcha, whole, fixed],
+    )
+    assert "[code changed]" in shop.run("why", "src/auth.py#refresh_token").out
+    assert len(shop.json("why", "src")["results"]) == 3
+    assert "has no line 99" in shop.run("why", "src/auth.py:99", code=1).err
+    assert "no file src/atuh.py" in shop.run("why", "src/atuh.py", code=1).err
+
+
+def test_a_change_touches_the_anchors_whose_code_it_alters():
+    record = Record(
+        "m-1", "oak/memories/a.md", "A", files=("a.py#refresh_token", "a.py#logout", "a.py:2-3", "*.py")
+    )
+    before = Source("a.py", AUTH.encode())
+    edited = Source("b.py", f"import os\n{AUTH.replace('forget', 'drop')}".encode())
+    assert touches(record, before, edited) == [Touch("a.py#logout", (7, 8)), Touch("*.py", None)]
+    assert touches(record, before, Source("b.py", f"# Moved.\n{AUTH}".encode())) == []
+    assert len(touches(record, before, None)) == 4
