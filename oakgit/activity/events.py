@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 
     from oakgit.git.repo import Repo
 
-    Event = dict[str, Any]
+Event = dict[str, "Any"]
 
 _TEXT_LIMITS = {"prompt": 10_000, "reply": 15_000, "plan": 200_000, "note": 10_000, "amend": 200_000}
 _FIELD_LIMIT = 500
@@ -57,6 +57,7 @@ _TEXT_FIELDS = (
 _COUNT_FIELDS = ("ms", "number")
 TOKEN_FIELDS = ("input", "output", "cache_read", "cache_write")
 
+LONGEST_ID = 200
 LOOSE_PLANS = "plans"
 """The journal of private plans that came from no session."""
 
@@ -125,7 +126,7 @@ def append(repo: Repo, session: str, agent: str, root: str, entries: list[Event]
     """Write events that `clean` has been over. The caller holds the lock."""
     path = journal_path(repo, session)
     if not os.path.exists(path):
-        names = {"id": _text(session, _FIELD_LIMIT), "agent": _text(agent, _FIELD_LIMIT), "root": root}
+        names = {"id": session, "agent": agent, "root": root.encode("utf-8", "replace").decode()}
         # `copy` tells a journal from one that was deleted and written again.
         entries = [{"kind": "session", "copy": os.urandom(6).hex(), "at": entries[0]["at"]} | names, *entries]
     journal.append(path, *entries)
@@ -153,7 +154,7 @@ def clean(event: Event, root: str) -> Event:
     for name in TOKEN_FIELDS if kind == "usage" else _COUNT_FIELDS:
         if (count := _number(event.get(name), 1e12)) is not None:
             entry[name] = round(count)
-    cwd = event["cwd"] if isinstance(event.get("cwd"), str) else None
+    cwd = event["cwd"] if isinstance(event.get("cwd"), str) and event["cwd"].isprintable() else None
     if "path" in entry and kind == "plan":
         entry["path"] = tools.relative(entry["path"], root, cwd)
     if kind in ("tool", "tool_start"):

@@ -22,7 +22,6 @@ _VARIABLES = {
     "GEMINI_SESSION_ID": "gemini",
 }
 _UNPROVEN_IMPORTANCE = 5
-_LONGEST_ID = 200
 
 
 @dataclass(frozen=True)
@@ -50,8 +49,8 @@ def identify(repo: Repo, session: str | None = None, *, served: bool = False) ->
         session = _served(repo, everyone, named) if served else _from_shell(everyone, named)
     if not session:
         return Origin()
-    if len(session) > _LONGEST_ID or not session.isprintable():
-        raise UsageError(f"A session id is one line of at most {_LONGEST_ID} characters.")
+    if len(session) > events.LONGEST_ID or not session.isprintable():
+        raise UsageError(f"A session id is one line of at most {events.LONGEST_ID} characters.")
     entries = events.read(repo, session)
     root = presence.load(repo, session).get("root")
     effects = [entry.get("effect") for entry in entries if entry["kind"] == "tool"]
@@ -95,7 +94,9 @@ def _served(repo: Repo, everyone: list[Seen], named: dict[str, str]) -> str | No
             return str(own[0]["id"])
     if calling:
         return _only([seen["id"] for seen in calling])
-    here = [seen for seen in live if seen["root"] == repo.root]
+    # One that was running beside the session which launched this server has a server of its own.
+    since = max((seen["at"] for seen in everyone if seen["id"] == launched and seen["ended"]), default=0)
+    here = [seen for seen in live if seen["root"] == repo.root and seen["began"] >= since]
     if launched and not here and not os.path.exists(events.journal_path(repo, launched)):
         return launched  # no hooks run here, so the environment is all that there is to go on
     return _only([seen["id"] for seen in here])

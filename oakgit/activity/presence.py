@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from oakgit.git.repo import Repo
 
     Seen = dict[str, Any]
-    """id, agent, root, at, digest, ended, calls (in flight), cleared (when), replaces (ids), cursors."""
+    """id, agent, root, began, at, ended, digest, calls (in flight), cleared (when), replaces, cursors."""
 
 STALE_SECONDS = 3600
 _CLEAR_SECONDS = 5
@@ -116,6 +116,8 @@ def update(repo: Repo, session: str, agent: str, entry: dict[str, Any], seen: Se
     ended = kind == "end" or (seen.get("ended", False) and kind not in ("start", "prompt"))
     seen = seen | {"id": session, "agent": agent, "root": repo.root, "at": time.time(), "ended": ended}
     seen |= {"digest": entry["digest"], "calls": calls}
+    if kind == "start" or "began" not in seen:
+        seen["began"] = seen["at"]
     why = entry.get("reason", entry.get("source"))
     if kind == "start" and "parent" in entry and why in ("clear", "clear_active", "compact", "resume"):
         seen["replaces"] = [*load(repo, entry["parent"]).get("replaces", [])[:50], entry["parent"]]

@@ -11,16 +11,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from oakgit.git.repo import Repo
 
-DAY = 24 * 3600
+_DAY = 24 * 3600
+_FOLDERS = ("sessions", "injected", "inbox")
 
 
 def erase(repo: Repo, session: str) -> None:
-    """Remove a session's journal, and what hooks kept about it."""
+    """Remove a session's journal, the list of what it was shown, and its proposals for the inbox."""
     with presence.Lock(repo):
         presence.forget(repo, session)
-        own = events.journal_path(repo, session)
-        for path in (own, os.path.join(repo.private, "injected", os.path.basename(own))):
-            if os.path.exists(path):
+        for folder in _FOLDERS:
+            if os.path.exists(
+                path := os.path.join(repo.private, folder, presence.file_name(session) + ".jsonl")
+            ):
                 os.remove(path)
 
 
@@ -30,12 +32,12 @@ def expire(repo: Repo, days: int) -> None:
     This goes by each file's age, so that history imported today isn't gone tomorrow.
     """
     marker = os.path.join(repo.private, "expired")
-    if not days or (os.path.exists(marker) and time.time() - os.path.getmtime(marker) < DAY):
+    if not days or (os.path.exists(marker) and time.time() - os.path.getmtime(marker) < _DAY):
         return
     with open(marker, "wb"):
         pass
     for entry in list(os.scandir(events.folder(repo))):
-        if time.time() - entry.stat().st_mtime > days * DAY:
+        if time.time() - entry.stat().st_mtime > days * _DAY:
             for header in journal.read(entry.path)[0][:1]:
                 if header.get("id", events.LOOSE_PLANS) != events.LOOSE_PLANS:
                     erase(repo, header["id"])

@@ -28,9 +28,11 @@ def after(repo: Repo, session: str, agent: str, event: events.Event, transcript:
         events.add(repo, session, agent, [plan])
     if not ends_turn:
         return
-    from oakgit.activity import retention, tasks
+    from oakgit.activity import retention, tasks, uses
     from oakgit.index import upkeep
 
+    if team.capture:
+        uses.notice(repo, session)
     if team.capture and transcript and os.path.isfile(transcript):
         unread = _count_tokens(repo, session, agent, transcript)
         if unread and event["kind"] == "end":

@@ -54,10 +54,10 @@ def import_transcripts(store: Store, paths: Sequence[str] = (), *, dry_run: bool
             found = reading.read(str(file), cursor)
         except OSError as error:
             raise OakError(f"{file} can't be read: {error.strerror}.") from None
-        if not found or not cursor.get("id", "\0").isprintable() or not 0 < len(cursor["id"]) <= 200:
+        if not found or not _is_line(cursor.get("id"), events.LONGEST_ID):
             skipped.append(str(file))
             continue
-        cwd = cursor["cwd"] if isinstance(cursor.get("cwd"), str) else None
+        cwd = cursor["cwd"] = cursor["cwd"] if _is_line(cursor.get("cwd"), 4096) else None
         root = _worktree_of(cwd, worktrees) if cwd else store.repo.root
         if root or paths:
             whole = _framed(found, cursor, str(file.absolute()), root or str(cwd))
@@ -66,6 +66,10 @@ def import_transcripts(store: Store, paths: Sequence[str] = (), *, dry_run: bool
         raise OakError(f"Found no Claude Code, Codex or Gemini transcript in {', '.join(paths)}.")
     with opened(store, records=False):
         return TranscriptImport(tuple(imported), tuple(skipped), dry_run)
+
+
+def _is_line(value: object, most: int) -> bool:
+    return isinstance(value, str) and value.isprintable() and 0 < len(value) <= most
 
 
 def _files(path: str) -> list[Path]:
@@ -103,7 +107,7 @@ def _discover(worktrees: list[str]) -> Iterator[Path]:
 
 
 def _worktree_of(folder: str, worktrees: list[str]) -> str | None:
-    place = Path(os.path.realpath(folder.strip().replace("\0", "")))
+    place = Path(os.path.realpath(folder.strip()))
     return next((root for root in worktrees if os.path.isabs(folder) and place.is_relative_to(root)), None)
 
 
@@ -113,7 +117,7 @@ def _framed(found: list[events.Event], cursor: dict[str, Any], path: str, root: 
     lineage = {name: cursor.get(name) for name in ("parent", "reason")}
     whole = [{"kind": "start", "at": first, "transcript": path} | lineage]
     for event in found:
-        event["cwd"] = cursor.get("cwd")
+        event["cwd"] = cursor["cwd"]
         whole += filter(None, [event, plans.noticed(event, root, live=False)])
     if time.time() - last > presence.STALE_SECONDS or cursor.get("reason") == "subagent":
         whole.append({"kind": "end", "at": last})

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from oakgit.activity import journal
+from oakgit.activity import journal, uses
 from oakgit.code import selection
 from oakgit.evidence import drift, traces
 from oakgit.index.filters import Filter
 from oakgit.insights.codebase import resolution_times
-from oakgit.insights.page import Page, Row, count, share
+from oakgit.insights.page import Page, Row, share
 from oakgit.records.globs import covers, is_glob
 
 TITLE = "Knowledge health"
@@ -29,7 +29,7 @@ _LINKED = """SELECT new.id, old.id FROM links JOIN records new USING (number)
 def write(page: Page) -> None:
     titles: dict[str, str] = dict(page.rows(f"SELECT id, title {_ACTIVE} ORDER BY created_at, id"))
     (total,) = page.row("SELECT count(*) FROM memory_observations")
-    page.findings.append(f"{len(titles):,} of {count(total, 'memory', 'memories')} are active.")
+    page.findings.append(f"Active memories: {len(titles):,} of {total:,}.")
     catalog = page.store.catalog()
 
     def pairs(link: str) -> set[tuple[str, str]]:
@@ -58,10 +58,10 @@ def write(page: Page) -> None:
         advice,
     )
     _unused(page, titles)
-    page.bars(
-        "Active memories that need a look",
-        [("Stale", len(stale)), ("Contradicted", len(contradicted)), ("Duplicated", len(repeats))],
-    )
+    tallies = [("Stale", len(stale)), ("Contradicted", len(contradicted)), ("Duplicated", len(repeats))]
+    if titles:
+        page.section("At a glance")
+        page.bars("Active memories", [("All", len(titles)), *tallies])
     resolution_times(page)
     advice = (
         "Ask whoever changes these files most what surprised them,"
@@ -95,7 +95,8 @@ def _unused(page: Page, titles: dict[str, str]) -> None:
         page.findings.append("Never used: unknown, with no sessions or no memories to go by.")
         return
     logs = Path(page.store.repo.private, "injected").glob("*.jsonl")
-    used = {id for log in logs for entry in journal.read(str(log))[0] for id in entry.get("ids", ())}
+    used = set(uses.users(page.store.repo))
+    used |= {id for log in logs for entry in journal.read(str(log))[0] for id in entry.get("ids", ())}
     mentions = page.rows(
         """SELECT coalesce(tool_input, '') || ' ' || coalesce(tool_output_summary, '') FROM activities
         WHERE id IN (SELECT rowid FROM activities_fts WHERE activities_fts MATCH

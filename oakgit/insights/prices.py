@@ -50,10 +50,17 @@ _PRICES = {
 }
 
 
+def short_name(model: str) -> str:
+    """A model without its provider or, for a local one, its folder, which may be someone's home."""
+    return model.replace("\\", "/").rpartition("/")[2]
+
+
 def price(model: str, overrides: Mapping[str, Mapping[str, float]]) -> list[float] | None:
     """A model's price for each of TOKEN_FIELDS, or None if it isn't known. A similar name is no guide."""
-    undated = re.sub(r"[-@]20\d\d-?\d\d-?\d\d$", "", model)
-    stated = {**_PRICES.get(undated, {}), **overrides.get(undated, {}), **overrides.get(model, {})}
+    undated = re.sub(r"[-@]20\d\d-?\d\d-?\d\d$", "", short_name(model))
+    stated: dict[str, float] = dict(_PRICES.get(undated, {}))
+    for name in (undated, short_name(model), model):
+        stated |= overrides.get(name, {})
     if not stated:
         return None
     if not {"input", "output"} <= stated.keys() <= set(TOKEN_FIELDS):

@@ -20,7 +20,8 @@ def write(page: Page) -> None:
         """CREATE TEMP TABLE p AS SELECT session_id, length(user_prompt) AS size, activity_count, error_count,
             edit_count + create_count AS changes, classification, created_at_epoch,
             row_number() OVER (PARTITION BY session_id, lower(trim(user_prompt)) ORDER BY id) > 1 AS repeated
-        FROM b WHERE source_type IN ('user', 'plan') AND user_prompt != ''"""
+        FROM b WHERE source_type IN ('user', 'plan') AND user_prompt != ''
+        AND session_id NOT IN (SELECT id FROM s WHERE parent_session_reason = 'subagent')"""
     )
     sizes = [size for (size,) in page.rows("SELECT size FROM p ORDER BY size")]
     if not sizes:

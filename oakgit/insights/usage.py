@@ -32,10 +32,9 @@ def _price_tokens(page: Page) -> None:
     for (model,) in page.rows("SELECT DISTINCT model FROM u"):
         if known := prices.price(model, page.store.settings.prices):
             page.db.execute("INSERT INTO price VALUES (?, ?, ?, ?, ?)", [model, *known])
-    # A local model is named by its file, and the folder may be someone's home.
-    page.db.create_function("last_part", 1, lambda name: name.replace("\\", "/").rpartition("/")[2])
+    page.db.create_function("short_name", 1, prices.short_name)
     page.db.execute(
-        f"""CREATE TEMP TABLE spent AS SELECT session_id, agent, last_part(model) AS model,
+        f"""CREATE TEMP TABLE spent AS SELECT session_id, agent, short_name(model) AS model,
             date(u.created_at_epoch, 'unixepoch') AS day, {week_of("u.created_at_epoch")} AS week,
             sum(input_tokens + cache_read_tokens + cache_write_tokens) AS input, sum(input_tokens) AS fresh,
             sum(cache_read_tokens) AS cached, sum(cache_write_tokens) AS written,

@@ -28,8 +28,8 @@ def read(path: str, cursor: dict[str, Any], most_bytes: float = 1e18) -> list[Ev
     found = list(_READERS[cursor["agent"]](lines, cursor)) if lines else []
     for event in found:
         # An undated event takes its neighbour's time, so that reading it again gives the same event.
-        cursor["at"] = event["at"] = seconds(event.get("at")) or cursor.get("at") or os.path.getmtime(path)
-        if began := seconds(event.pop("began", None)):
+        cursor["at"] = event["at"] = _seconds(event.get("at")) or cursor.get("at") or os.path.getmtime(path)
+        if began := _seconds(event.pop("began", None)):
             event.setdefault("ms", (event["at"] - began) * 1000)
     return found
 
@@ -70,8 +70,9 @@ def _author(line: dict[str, Any]) -> str | None:
     return None
 
 
-def seconds(stamp: object) -> float | None:
+def _seconds(stamp: object) -> float | None:
     try:
-        return datetime.fromisoformat(str(stamp)).timestamp()
-    except (ValueError, OverflowError, OSError):
+        moment = datetime.fromisoformat(str(stamp))
+    except ValueError:
         return None
+    return moment.timestamp() if 2000 < moment.year < 3000 else None

@@ -1,0 +1,165 @@
+"""The SQL database: current, derived, read-only, and never in OAK's way."""
+
+import random
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+from journals import Agent, outside_query
+
+from oakgit.activity import events
+
+DATABASE = ".oak/ci/activities.db"
+PROVENANCE = """SELECT m.id, m.resolved_by_session_id, s.title FROM memory_observations m
+    LEFT JOIN sessions s ON m.resolved_by_session_id = s.id WHERE m.status = 'resolved'"""
+MATCHING = """SELECT m.id FROM memory_observations m JOIN memories_fts fts ON m.rowid = fts.rowid
+    WHERE memories_fts MATCH ? ORDER BY rank"""
+
+
+def test_it_is_current_after_each_write_and_each_turn(project):
+    id = project.json("remember", "Authentication tokens expire early", "--tag", "auth", "--tag", "jwt")["id"]
+    assert outside_query(project, "SELECT tags, status FROM memory_observations") == [("auth,jwt", "active")]
+    assert outside_query(project, MATCHING, "authentication") == [(id,)]
+
+    agent = Agent(project, "s1").asked("Make tokens last longer")
+    project.run("resolve", id, "--session", "s1", "--reason", "Fixed")
+    assert outside_query(project, PROVENANCE) == [(id, "s1", "Make tokens last longer")]
+    assert outside_query(project, "SELECT action, reason FROM resolution_events") == [("resolved", "Fixed")]
+
+    project.write("oak/memories/by-hand.md", "---\nid: m-hand\n---\n# Pelicans nest in the router\n")
+    agent.uses("Bash", command="make pelican").replies()
+    assert outside_query(project, MATCHING, "pelicans") == [("m-hand",)]
+    assert outside_query(
+        project, "SELECT tool_name FROM activities_fts WHERE activities_fts MATCH 'pelican'"
+    ) == [("Bash",)]
+
+    project.run("delete", id)
+    assert outside_query(project, MATCHING, "authentication") == []
+    assert outside_query(project, "PRAGMA journal_mode") == [("wal",)]
+
+
+def contents(project):
+    """Every table's rows, without the numbers that depend on the order of reading."""
+    found = {}
+    for table, column, kind in project.json("sql", "--schema")["rows"]:
+        if not (column.endswith("id") and kind == "INTEGER") and column != "number":
+            found.setdefault(table, []).append(column)
+    return {
+        t: sorted(outside_query(project, f"SELECT {', '.join(c)} FROM {t}"), key=repr)
+        for t, c in found.items()
+    }
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_database_kept_up_bit_by_bit_equals_one_built_anew(project, seed):
+    chance = random.Random(seed)
+    agents = [Agent(project, name, at="2025-03-03T09:00") for name in ("one", "two")]
+    project.run("remember", "Carts are cached", "--session", "one")
+    for step in range(120):
+        agent = chance.choice(agents)
+        chance.choice(
+            [
+                lambda a, n: a.asked(f"Change part number {n}"),
+                lambda a, n: a.uses(chance.choice(["Read", "Edit", "Write"]), file_path=f"{n % 4}.py"),
+                lambda a, n: a.uses("Bash", command="make", error="no" if n % 2 else None),
+                lambda a, n: a.replies(f"That was part number {n}."),
+                lambda a, n: a.send("plan", text=f"# Plan {n}", path=f"{n % 2}.md"),
+                lambda a, n: a.send("tool", tool="Grep", key=f"late {n}", at=1740992400 + n),
+                lambda a, n: a.send("amend", number=1, classification="debugging"),
+                lambda a, n: a.send("usage", key=str(n % 3), model="m", input=n),
+                lambda a, n: a.send(chance.choice(["end", "compact", "subagent_start"])),
+            ]
+        )(agent, step)
+    kept_up = contents(project)
+
+    shutil.rmtree(project.root / ".oak")
+
+    assert contents(project) == kept_up
+    assert len(kept_up["activities"]) > 30
+
+
+def test_a_long_backlog_is_left_to_a_process_of_its_own(project):
+    agent = Agent(project, "s1")
+    events.add(agent.repo, "imported", "codex", [{"kind": "prompt", "text": "word " * 2000}] * 250)
+
+    agent.replies()
+
+    deadline = time.monotonic() + 60
+    while outside_query(project, "SELECT count(*) FROM stamps WHERE name = 'tasks'") != [(1,)]:
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    assert outside_query(project, "SELECT sum(prompt_count) FROM sessions") == [(250,)]
+
+
+@pytest.mark.parametrize("damage", [lambda data: b"junk" * 999, lambda data: data[:9000], lambda data: b""])
+def test_a_damaged_database_is_built_again(project, damage):
+    project.run("remember", "Carts are cached")
+    project.write(DATABASE, damage((project.root / DATABASE).read_bytes()))
+
+    assert project.json("sql", "SELECT count(*) FROM memory_observations")["rows"] == [[1]]
+    assert outside_query(project, "SELECT count(*) FROM memory_observations") == [(1,)]
+
+
+def test_a_damaged_journal_costs_only_its_session(project):
+    Agent(project, "sound").asked("Fix the cart").replies()
+    project.write(
+        ".git/oak/sessions/odd.jsonl", '{"kind":"session","at":1,"id":"odd"}\n{"kind":"tool","at":2}\n{"ki'
+    )
+
+    assert [found["id"] for found in project.json("sessions")["results"]] == ["sound"]
+
+
+def test_the_database_of_oak_itself_is_never_touched(project):
+    path = project.write(DATABASE, b"")
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(
+            "PRAGMA journal_mode = WAL; CREATE TABLE sessions (id); INSERT INTO sessions VALUES (1)"
+        )
+    before = path.read_bytes()
+
+    project.run("remember", "Carts are cached")
+    Agent(project, "s1").asked("Fix the cart").replies().ends()
+    project.run("team", "start", "--rebuild")
+    ran = project.run("sql", "SELECT id FROM sessions", "--json")
+
+    assert path.read_bytes() == before
+    assert ran.json["rows"] == [["s1"]]
+    assert f"oak import {DATABASE}" in ran.err
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "DELETE FROM memory_observations",
+        "WITH x AS (SELECT 1) UPDATE memory_observations SET status = 'resolved'",
+        "ATTACH 'made.db' AS other",
+        "VACUUM INTO 'made.db'",
+        "CREATE TEMP TABLE t (x)",
+        "PRAGMA query_only = OFF",
+        "PRAGMA journal_mode = DELETE",
+        "INSERT INTO memories_fts (memories_fts) VALUES ('delete-all')",
+        "SELECT 1; DROP TABLE sessions",
+    ],
+)
+def test_sql_only_reads(project, statement):
+    project.run("remember", "Carts are cached")
+
+    project.run("sql", statement, code=1)
+
+    assert not (project.root / "made.db").exists()
+    assert len(outside_query(project, MATCHING.replace("ORDER", "AND status = 'active' ORDER"), "carts")) == 1
+
+
+def test_results_come_as_a_table_csv_or_json(project):
+    query = "SELECT 'a, \"b\"' AS text, 12 AS n, NULL AS empty, x'00ff' AS data;"
+
+    assert project.json("sql", query) == {
+        "columns": ["text", "n", "empty", "data"],
+        "rows": [['a, "b"', 12, None, "00ff"]],
+    }
+    assert project.run("sql", "-", "--csv", stdin=query).out == 'text,n,empty,data\n"a, ""b""",12,,00ff\n'
+    assert project.run("sql", query).out.splitlines()[2] == 'a, "b"  12         00ff'
+    assert "--schema" in project.run("sql", "SELECT * FROM nowhere", code=1).err
+    assert project.json("sql", "SELECT * FROM memories_fts WHERE memories_fts MATCH 'x'")["rows"] == []
