@@ -1,0 +1,95 @@
+"""The full text behind any id that a search returns: a record, a private plan, a session or code."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from oakgit.errors import OakError, UsageError
+from oakgit.index.store import Store
+from oakgit.records.anchors import Anchor
+from oakgit.records.model import Record
+
+
+@dataclass(frozen=True)
+class Fetched:
+    results: tuple[Record, ...]
+    missing: dict[str, str]
+    """By id, why it wasn't found."""
+
+
+def fetch(store: Store, ids: Sequence[str]) -> Fetched:
+    """What each id names. One that names nothing costs only itself, unless all of them do."""
+    if not ids:
+        raise UsageError("Give the ids of search results.")
+    results, missing = [], {}
+    for id in dict.fromkeys(ids):
+        try:
+            results.append(show(store, id))
+        except OakError as error:
+            missing[id] = str(error)
+    if not results:
+        raise OakError(" ".join(missing.values()))
+    return Fetched(tuple(results), missing)
+
+
+def show(store: Store, id: str, *, at: str | None = None) -> Record:
+    """The record with an id, a unique start of one, or a path; `at` a revision, as it was there.
+
+    The id of a private plan, a session or a code hit gives that, in the shape of a record.
+    """
+    store = store.at(at)
+    try:
+        return store.catalog().get(id)
+    except OakError:
+        for other in () if store.catalog().find(id) or store.source else (_code, _private_plan, _session):
+            with suppress(OakError):
+                if found := other(store, id):
+                    return found
+        raise
+
+
+def _code(store: Store, id: str) -> Record | None:
+    from oakgit.code.checkout import Checkout
+    from oakgit.code.selection import holds_secrets
+
+    place = Anchor.parse(id)
+    # Only what code search could have returned: never an ignored file, or one that holds secrets.
+    if (
+        not place.lines
+        or holds_secrets(place.path)
+        or not (source := Checkout(store.repo).source(place.path))
+    ):
+        return None
+    if store.repo.git("check-ignore", "--", place.path, ok=(0, 1)):
+        return None
+    lines = source.masked.lines[max(place.lines[0] - 1, 0) : place.lines[1]]
+    return Record(id, place.path, id, "\n".join(lines), "code", "code")
+
+
+def _private_plan(store: Store, id: str) -> Record:
+    from oakgit.agents.plans import show_plan
+
+    plan = show_plan(store, id)
+    return Record(
+        plan.id,
+        "",
+        plan.title,
+        plan.body,
+        "plan",
+        "plan",
+        plan.status,
+        created=plan.created,
+        session=plan.session,
+    )
+
+
+def _session(store: Store, id: str) -> Record:
+    from oakgit.agents.sessions import show_session
+
+    found = show_session(store, id, limit=0, find_related=False)
+    title = found.title or found.id
+    return Record(
+        *(found.id, "", title, found.summary or title, "session", "session", found.status),
+        created=found.started_at,
+        agent=found.agent,
+    )

@@ -1,0 +1,266 @@
+"""The tools that have OAK's names and parameters."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import Field
+
+from oakgit.errors import UsageError
+from oakgit.index.filters import Filter
+from oakgit.index.store import Store
+from oakgit.mcp.tools import Reply, Strings, structured, tool
+
+if TYPE_CHECKING:
+    from oakgit.knowledge.remember import Saved
+    from oakgit.knowledge.transitions import Changed
+    from oakgit.knowledge.writing import Outcome
+
+MemoryType = Annotated[str, Field(description="gotcha, bug_fix, decision, discovery or trade_off")]
+Anchors = Annotated[Strings | None, Field(description="path, glob, path#symbol or path:10-24")]
+Importance = Annotated[int, Field(ge=1, le=10)]
+_PREVIEW = 300
+
+
+@tool("reads", core=True)
+def oak_search(
+    store: Store,
+    query: str,
+    search_type: Literal["knowledge", "all", "code", "memory", "plans", "sessions"] = "knowledge",
+    limit: Annotated[int, Field(ge=1, le=50)] = 10,
+    include_resolved: bool = False,
+) -> Reply:
+    """Search the team's memories, decisions, plans and sessions, or the code, by meaning and keyword."""
+    from oakgit.search.find import search
+
+    where = Filter.of(include_resolved=include_resolved)
+    found = search(store, query, scope=search_type, where=where, limit=limit)
+    lines = []
+    for hit in found.results:
+        marks = (
+            hit.type,
+            hit.status.removeprefix("active"),
+            hit.drift and f"code {hit.drift}",
+            hit.relevance,
+        )
+        lines.append(f"{hit.id} [{', '.join(filter(None, marks))}] {hit.title}")
+        lines += [f"  {hit.snippet}"] if hit.snippet not in ("", hit.title) else []
+    return Reply(found, lines or ["Nothing found."])
+
+
+@tool("reads", core=True)
+def oak_context(
+    store: Store,
+    task: str,
+    current_files: Strings | None = None,
+    files: Strings | None = None,
+    max_tokens: int = 2000,
+) -> Reply:
+    """What to know before a task: gotchas and decisions for it and its files, and the code it affects."""
+    from oakgit.knowledge.enforcement import consulted
+    from oakgit.search.context import context
+
+    found = context(store, task, files=[*(current_files or ()), *(files or ())], max_tokens=max_tokens)
+    consulted(store, [memory.id for memory in found.memories])
+    return Reply(found, [found.markdown])
+
+
+@tool("adds", core=True)
+def oak_remember(
+    store: Store,
+    observation: str,
+    memory_type: MemoryType = "discovery",
+    context: Annotated[str | None, Field(description="the file or situation it applies to")] = None,
+    session_id: str | None = None,
+    title: str | None = None,
+    files: Anchors = None,
+    tags: Strings | None = None,
+    importance: Importance | None = None,
+    supersedes: Strings | None = None,
+) -> Reply:
+    """Save one lasting fact for the team: what is true, and why. It is committed to git."""
+    from oakgit.knowledge.remember import remember
+
+    saved = remember(
+        store,
+        observation,
+        type=memory_type,
+        title=title,
+        context=context,
+        files=files,
+        tags=tags,
+        importance=importance,
+        supersedes=supersedes,
+        session=session_id,
+    )
+    return Reply(saved, saved_lines(saved))
+
+
+@tool("changes", core=True)
+def oak_resolve_memory(
+    store: Store,
+    id: str,
+    status: Literal["resolved", "superseded"] = "resolved",
+    reason: str | None = None,
+    superseded_by: str | None = None,
+    session_id: str | None = None,
+) -> Reply:
+    """Mark a memory as fixed or replaced. Not for one that is still true, or only partly dealt with."""
+    from oakgit.knowledge.transitions import resolve
+
+    changed = resolve(store, id, status=status, by=superseded_by, reason=reason, session=session_id)
+    return Reply(changed, changed_lines("superseded" if superseded_by else status, changed))
+
+
+@tool("reads", core=True)
+def oak_fetch(store: Store, ids: Strings) -> Reply:
+    """The full text of search results, by id."""
+    from oakgit.agents.fetch import fetch
+
+    found = fetch(store, ids)
+    lines = [f"{item.id} [{item.type}, {item.status}] {item.title}\n{item.body}\n" for item in found.results]
+    return Reply(found, [*lines, *found.missing.values()])
+
+
+@tool("hides")
+def oak_update_memory(
+    store: Store,
+    id: str,
+    observation: str | None = None,
+    title: str | None = None,
+    memory_type: MemoryType | None = None,
+    context: str | None = None,
+    files: Anchors = None,
+    tags: Strings | None = None,
+    importance: Importance | None = None,
+    reason: str | None = None,
+    session_id: str | None = None,
+) -> Reply:
+    """Correct a memory in place. What you give replaces that field; the rest stays."""
+    from oakgit.knowledge.remember import edit
+
+    saved = edit(
+        store,
+        id,
+        text=observation,
+        title=title,
+        type=memory_type,
+        context=context,
+        files=files,
+        tags=tags,
+        importance=importance,
+        reason=reason,
+        session=session_id,
+    )
+    return Reply(saved, saved_lines(saved) if saved.changed else [f"{saved.id} already says that."])
+
+
+@tool("reads")
+def oak_memories(
+    store: Store,
+    memory_type: MemoryType | None = None,
+    limit: Annotated[int, Field(ge=1, le=100)] = 20,
+    status: Literal["active", "resolved", "superseded", "all"] = "active",
+    include_resolved: bool = False,
+    offset: int = 0,
+) -> Reply:
+    """List memories, newest first, with long texts cut short."""
+    from oakgit.knowledge.reading import memories
+
+    where = Filter.of(types=memory_type, status=status, include_resolved=include_resolved)
+    page = memories(store, where, limit=limit, offset=offset)
+    short = [replace(record, body=_cut(record.body)) for record in page.results]
+    lines = [f"{record.id} [{record.type}, {record.status}] {record.title}" for record in short]
+    return Reply(replace(page, results=tuple(short)), [*lines, f"{len(short)} of {page.total}."])
+
+
+@tool("hides")
+def oak_archive_memories(
+    store: Store,
+    ids: Strings | None = None,
+    status_filter: Literal["resolved", "superseded", "both"] | None = None,
+    older_than_days: Annotated[int, Field(ge=0, le=99_999)] | None = None,
+    dry_run: bool = False,
+    session_id: str | None = None,
+) -> Reply:
+    """Hide memories from search without deleting them: by ids, or by status_filter and age."""
+    from oakgit.knowledge.transitions import archive
+
+    if bool(ids) == bool(status_filter):
+        raise UsageError("Give either ids, or status_filter with older_than_days.")
+    statuses = ("resolved", "superseded") if status_filter == "both" else status_filter
+    where = Filter.of(status=statuses, before=f"{older_than_days}d" if older_than_days else None)
+    changed = archive(store, ids or where, session=session_id, dry_run=dry_run)
+    return Reply(changed, changed_lines("would be archived" if dry_run else "archived", changed))
+
+
+@tool("reads")
+def oak_sessions(
+    store: Store, limit: Annotated[int, Field(ge=1, le=20)] = 10, include_summary: bool = True
+) -> Reply:
+    """List recent coding sessions on this machine."""
+    from oakgit.agents.sessions import list_sessions
+
+    page = list_sessions(store, limit=limit)
+    sessions = [session if include_summary else replace(session, summary=None) for session in page.results]
+    lines = [
+        f"{session.id} [{session.agent}, {session.status}, {session.started_at[:10]}] {session.title or ''}"
+        + (f"\n  {_cut(session.summary)}" if session.summary else "")
+        for session in sessions
+    ]
+    return Reply(replace(page, results=tuple(sessions)), lines or ["No sessions are recorded."])
+
+
+@tool("reads")
+def oak_activity(
+    store: Store,
+    session_id: str,
+    tool_name: str | None = None,
+    limit: Annotated[int, Field(ge=1, le=200)] = 50,
+) -> Reply:
+    """List a session's latest tool calls."""
+    from oakgit.agents.sessions import session_activity
+
+    page = session_activity(store, session_id, tool_name=tool_name, limit=limit)
+    calls = [replace(call, tool_input=None, output=None) for call in page.results]
+    lines = [
+        f"{call.tool_name} {call.subject}" + ("" if call.success else f" FAILED {_cut(call.error or '')}")
+        for call in calls
+    ]
+    return Reply(replace(page, results=tuple(calls)), [*lines, f"{len(calls)} of {page.total}."])
+
+
+@tool("reads")
+def oak_stats(store: Store) -> Reply:
+    """Count the memories, plans, sessions and indexed code."""
+    from oakgit.insights.stats import stats
+
+    counts = stats(store)
+    return Reply(counts, [json.dumps(structured(counts), separators=(",", ":"))])
+
+
+def saved_lines(saved: "Saved") -> Iterator[str]:
+    yield f"Saved {saved.id}{_where(saved)}."
+    for relation in ("superseded", "confirms", "contradicts"):
+        if ids := getattr(saved, relation):
+            yield f"It {relation} {', '.join(ids)}."
+    yield from (f"Similar: {other.id} {other.title}" for other in saved.similar)
+    if saved.similar:
+        yield f"If it replaces one, call oak_resolve_memory with that id and superseded_by={saved.id}."
+
+
+def changed_lines(done: str, changed: "Changed") -> Iterator[str]:
+    if ids := [record.id for record in changed.results if record.changed]:
+        yield f"{', '.join(ids)} {done}{_where(changed)}."
+    else:
+        yield f"Already {done}." if changed.results else "No memory matches."
+
+
+def _where(outcome: "Outcome") -> str:
+    branch = f" on {outcome.branch}" if outcome.branch else ""
+    return branch + (f" (commit {outcome.commit[:7]})" if outcome.commit else "")
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _PREVIEW else f"{text[:_PREVIEW]}…"

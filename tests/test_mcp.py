@@ -1,0 +1,207 @@
+"""An agent uses oak over MCP, through the SDK's client and through bare JSON-RPC."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from oakgit.mcp.server import build
+
+CORE = {"oak_search", "oak_context", "oak_remember", "oak_resolve_memory", "oak_fetch"}
+
+
+def story(project, **options):
+    """Run the decorated coroutine with a client of an in-process server."""
+
+    def run(steps):
+        async def connected():
+            async with Client(build(str(project.root), **options)) as client:
+                await steps(client)
+
+        asyncio.run(connected())
+
+    return run
+
+
+async def call(client, name, **arguments):
+    reply = await client.call_tool(name, arguments)
+    assert not reply.is_error, reply.content
+    return reply.structured_content
+
+
+async def refusal(client, name, **arguments):
+    reply = await client.call_tool(name, arguments)
+    assert reply.is_error
+    return reply.content[0].text
+
+
+def test_an_agent_remembers_finds_and_resolves_over_stdio(project):
+    async def steps():
+        server = StdioServerParameters(
+            command=sys.executable, args=["-m", "oakgit", "mcp"], cwd=project.root, env=dict(os.environ)
+        )
+        async with Client(server) as client:
+            saved = await call(
+                client,
+                "oak_remember",
+                observation="Webhook retries arrive out of order",
+                memory_type="Bug Fix",
+            )
+            found = await call(client, "oak_search", query="webhooks retried")
+            assert [hit["id"] for hit in found["results"]] == [saved["id"]]
+            assert {"id", "path", "title", "type", "status", "score"} <= found["results"][0].keys()
+            reply = await client.call_tool(
+                "oak_resolve_memory", {"id": saved["id"], "reason": "Sorted by sequence", "session_id": "s-2"}
+            )
+            assert "resolved on main" in reply.content[0].text
+            assert (await call(client, "oak_search", query="webhooks retried"))["results"] == []
+            return saved
+
+    saved = asyncio.run(steps())
+    assert {"id", "path", "commit", "superseded", "similar"} <= saved.keys()
+    resolved = project.oak.show(saved["id"]).resolved
+    assert (resolved.session, resolved.reason) == ("s-2", "Sorted by sequence")
+
+
+def test_tools_say_what_they_do_to_the_store(project):
+    @story(project)
+    async def _(client):
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        assert tools["oak_search"].annotations.read_only_hint
+        assert tools["oak_archive_memories"].annotations.destructive_hint
+        assert not tools["oak_remember"].annotations.read_only_hint
+        assert tools["oak_remember"].input_schema["required"] == ["observation"]
+        assert all(0 < len(tool.description) < 250 for tool in tools.values())
+
+    @story(project, core=True)
+    async def _(client):
+        assert {tool.name for tool in (await client.list_tools()).tools} == CORE
+        assert "oak_search" in await refusal(client, "oak_stats")
+
+
+@pytest.mark.parametrize("tags", [["auth", "no"], "auth, no", '["auth", "no"]'])
+def test_a_list_can_be_given_as_text(project, tags):
+    @story(project)
+    async def _(client):
+        saved = await call(client, "oak_remember", observation="Tokens are short-lived", tags=tags)
+        assert (await call(client, "oak_fetch", ids=saved["id"]))["results"][0]["tags"] == ["auth", "no"]
+
+
+def test_errors_tell_the_agent_what_to_do(project, tmp_path):
+    @story(project)
+    async def _(client):
+        assert "oak search" in await refusal(client, "oak_resolve_memory", id="m-nothing")
+        assert "takes: observation" in await refusal(client, "oak_remember", text="Lost if it were ignored")
+        assert "'gotcha'" in await refusal(client, "oak_remember", observation="x", memory_type="gotca")
+        assert "limit" in await refusal(client, "oak_search", query="x", limit=500)
+        assert "status_filter" in await refusal(client, "oak_archive_memories")
+
+    project.root = tmp_path
+
+    @story(project)
+    async def _(client):
+        assert "git init" in await refusal(client, "oak_search", query="anything")
+
+
+def test_an_agent_corrects_lists_and_archives(project):
+    old = project.oak.remember("The importer skips empty rows", tags="csv").id
+    other = project.oak.remember("Invoices are numbered per tenant").id
+
+    @story(project)
+    async def _(client):
+        await call(client, "oak_update_memory", id=old, observation="The importer rejects empty rows")
+        assert (project.oak.show(old).title, project.oak.show(old).tags) == (
+            "The importer rejects empty rows",
+            ("csv",),
+        )
+        await call(client, "oak_resolve_memory", id=old)
+        assert [record["id"] for record in (await call(client, "oak_memories"))["results"]] == [other]
+        assert not (await call(client, "oak_archive_memories", status_filter="both", older_than_days=1))[
+            "results"
+        ]
+        await call(client, "oak_archive_memories", status_filter="both", dry_run=True)
+        assert not project.oak.show(old).archived
+        await call(client, "oak_archive_memories", status_filter="both")
+        assert project.oak.show(old).archived and not project.oak.show(other).archived
+        assert (await call(client, "oak_sessions"))["results"] == []
+        assert await call(client, "oak_stats")
+
+
+def test_fetch_gives_code_but_nothing_that_search_would_skip(project):
+    project.commit(
+        "Code", {"pay.py": "def refund(order):\n    return order.total\n", ".gitignore": "notes.txt\n"}
+    )
+    project.write(".env", "PLAIN=1\n")
+    project.write("notes.txt", "private\n")
+
+    @story(project)
+    async def _(client):
+        hit = (await call(client, "oak_search", query="refund an order", search_type="code"))["results"][0]
+        fetched = await call(
+            client, "oak_fetch", ids=[hit["id"], ".env:1", "notes.txt:1", "../x:1", ".git/config:1"]
+        )
+        assert ["def refund" in item["body"] for item in fetched["results"]] == [True]
+        assert len(fetched["missing"]) == 4
+
+
+def test_the_server_sees_a_checkout_at_once_and_a_hand_edit_soon(project):
+    saved = project.oak.remember("Exports are gzipped")
+
+    @story(project)
+    async def _(client):
+        async def titles():
+            return [record["title"] for record in (await call(client, "oak_memories"))["results"]]
+
+        assert await titles() == ["Exports are gzipped"]
+        project.git("checkout", "--quiet", "HEAD~1")
+        assert await titles() == []
+        project.git("checkout", "--quiet", "main")
+        assert await titles() == ["Exports are gzipped"]
+        await asyncio.sleep(0.5)
+        await titles()
+        project.write(saved.path, project.read(saved.path).replace("gzipped", "zipped"))
+        give_up = time.monotonic() + 10  # well short of the time after which the server looks anyway
+        while await titles() != ["Exports are zipped"]:
+            assert time.monotonic() < give_up
+            await asyncio.sleep(0.05)
+
+
+def test_concurrent_bare_calls_all_land_and_the_server_leaves_with_its_client(project):
+    command = [sys.executable, "-m", "oakgit", "mcp"]
+    with subprocess.Popen(
+        command, cwd=project.root, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as server:
+
+        def send(method, id=None, **parameters):
+            message = {"jsonrpc": "2.0", "method": method, "params": parameters} | ({"id": id} if id else {})
+            print(json.dumps(message), file=server.stdin, flush=True)
+
+        send(
+            "initialize",
+            99,
+            protocolVersion="2025-06-18",
+            capabilities={},
+            clientInfo={"name": "t", "version": "1"},
+        )
+        assert json.loads(server.stdout.readline())["result"]["serverInfo"]["name"] == "oak"
+        send("notifications/initialized")
+        subjects = [
+            "Billing rounds half up",
+            "Avatars live in S3",
+            "Cron runs in UTC",
+            "Search ignores accents",
+        ]
+        for number, text in enumerate(subjects, 1):
+            send("tools/call", number, name="oak_remember", arguments={"observation": text})
+            send("tools/call", number + 10, name="oak_search", arguments={"query": text})
+        replies = [json.loads(server.stdout.readline())["result"] for _ in range(8)]
+        assert not any(reply.get("isError") for reply in replies), replies
+        server.stdin.close()
+        assert server.wait(60) == 0
+    assert sorted(record.title for record in project.oak.memories().results) == sorted(subjects)
+    assert project.git("status", "--porcelain") == ""
