@@ -1,0 +1,39 @@
+# Every target builds the environment that it needs. DATA is a folder of retrieval sets in BEIR's layout.
+PYTHON ?= python3
+VENV ?= .venv
+DATA ?= ../shared/data/retrieval
+BIN := $(abspath $(VENV))/bin
+
+.PHONY: demo test lint docs eval bench
+
+demo: $(VENV)/.product
+	@PATH="$(BIN):$$PATH" bash docs/demo.sh
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -q -n auto
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+docs: $(VENV)/.dev
+	$(BIN)/python docs/generate.py
+
+eval: $(VENV)/.bench
+	$(BIN)/python benchmarks/ranking.py $(DATA)
+
+bench: $(VENV)/.bench
+	$(BIN)/python benchmarks/speed.py $(DATA) $(OPTIONS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.product: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	@touch $@
