@@ -89,6 +89,12 @@ def test_cursor_gets_its_answer_even_when_oak_cannot_work(project):
     assert ran.json == {"continue": True} and "config.yaml" in ran.err
 
 
+def test_the_end_of_a_session_that_never_began_is_no_session(project):
+    claude = ClaudeCode(project.root)
+    send(project, claude, claude.end())
+    assert project.json("sessions")["results"] == []
+
+
 def test_secrets_never_reach_the_journal(project):
     token = "ghp_" + "a1B2c3D4e5F6" * 3
     claude = ClaudeCode(project.root)

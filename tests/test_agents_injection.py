@@ -1,3 +1,4 @@
+import json
 import time
 
 import pytest
@@ -38,7 +39,7 @@ def test_nothing_relevant_means_nothing_injected(project, claude):
 def test_a_prompt_brings_its_memories_once_and_again_after_compaction(project, claude):
     id = remember(project, RACE, "--file", SOURCE)
     remember(project, "Invoices are rounded per line, never on the total.")
-    told = send(project, claude, claude.prompt("Why is the refresh token invalidated with two tabs open?"))
+    told = send(project, claude, claude.prompt('Why is the "refresh JWT" invalidated with two tabs open?'))
     assert told == f"{HEADING}\n- [{id}] gotcha: {RACE}"
 
     assert (
@@ -130,6 +131,15 @@ def test_the_briefing_has_the_session_recent_work_and_open_plans(project, claude
     assert claude.session in told and "Totals are now cached" in told
     assert "[locks] open plan: Lock each refresh" in told and "Postgres" not in told
     assert send(project, claude, claude.start("resume")) == ""
+
+
+def test_medium_enforcement_reminds_once_and_never_holds_the_agent_back(project, claude):
+    project.write(".oak/config.yaml", "enforcement: medium\n")
+    assert "`context` before a task" in send(project, claude, claude.start())
+    assert send(project, claude, claude.read(SOURCE)) == ""
+    assert "has recorded nothing" in send(project, claude, claude.edit(SOURCE))
+    assert send(project, claude, claude.edit("src/cart.py")) == ""
+    assert project.run("hook", claude.name, stdin=json.dumps(claude.reply("Done.")[0])).out == ""
 
 
 def test_a_hook_leaves_a_long_index_build_to_another_process(project, claude):

@@ -69,6 +69,8 @@ def respond(agent: str, payload: Payload) -> Payload | None:
 
 def _handle(repo: Repo, agent: str, event: Payload) -> str:
     session = event["session"]
+    if event["kind"] == "end" and not os.path.exists(events.journal_path(repo, session)):
+        return ""  # commands such as `claude mcp list` end a session that never began
     team = settings.load(repo.root)
     if team.capture and os.environ.get("OAK_CAPTURE", "").lower() not in ("0", "false", "no", "off"):
         if event.get("plan"):

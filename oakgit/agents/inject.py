@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from oakgit.settings import Settings
 
 _MOST_WORDS = 50
+_REMINDER = "reminded"
 _MACHINE_PROMPTS = ("<task-notification>", "<system-")
 
 
@@ -34,6 +35,19 @@ def context(repo: Repo, settings: Settings, event: Event, stored: Event) -> str:
         return ""
 
     told = _told(log, subagent)
+    said = [_notes(repo, settings, event, stored, log, told)]
+    # Holding the agent back at the end of its turn would prolong it, so the reminder comes with an edit.
+    edited = stored.get("effect") in ("edit", "create") and not subagent
+    if settings.enforcement != "soft" and edited and _REMINDER not in told:
+        from oakgit.agents.notes import reminder
+
+        said.append(reminder(repo, event["session"]))
+        journal.append(log, {"at": time.time(), "ids": [], _REMINDER: True})
+    return "\n\n".join(filter(None, said))
+
+
+def _notes(repo: Repo, settings: Settings, event: Event, stored: Event, log: str, told: set[str]) -> str:
+    kind, subagent = event["kind"], event.get("subagent")
     touched = _touched(repo, event, stored) if kind == "tool" else []
     if kind == "tool" and (not touched or gotcha_map.rules_out(repo, touched, told)):
         return ""
@@ -60,7 +74,7 @@ def _told(log: str, subagent: str | None) -> set[str]:
         if entry.get("forgotten"):
             told.clear()
         elif entry.get("subagent") == subagent:
-            told.update(entry["ids"])
+            told.update([_REMINDER] if entry.get(_REMINDER) else entry["ids"])
     return told
 
 

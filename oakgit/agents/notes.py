@@ -30,6 +30,7 @@ _MOST_RELEVANT = 5
 _MOST_GOTCHAS = 12
 _MOST_TRACED = 20
 _QUERY_CHARACTERS = 2_000
+_QUOTES = str.maketrans('"“”', "   ")  # to a search, they would demand an exact phrase
 _GOTCHAS = Filter(kinds=("memory", "source"), types=("gotcha",))
 
 
@@ -62,6 +63,15 @@ def _later(repo: Repo) -> list[Note]:
     """Say nothing this time, and have the index built meanwhile."""
     tasks.detach(repo, "hook", "--catch-up")
     return []
+
+
+def reminder(repo: Repo, session: str) -> str:
+    """What the team's enforcement level asks of a session that has begun to change files."""
+    from oakgit.knowledge import enforcement
+
+    with suppress(Behind):
+        return enforcement.reminder(Store(repo.root), session) or ""
+    return ""
 
 
 def catch_up(repo: Repo) -> None:
@@ -120,27 +130,33 @@ def _briefing(store: Store, session: str) -> list[Note]:
     plans = list_plans(store, status="active", limit=_MOST_RECENT, wait=False).results
     notes += [Note(BRIEFING, f"[{plan.id}] open plan:", plan.title, _RECENT_BYTES) for plan in plans]
     count = catalog.count(Filter(kinds=("memory", "source")))
-    if not (count or notes):
+    enforced = store.settings.enforcement != "soft"
+    if not (count or notes or enforced):
         return []
     usage = (
         f"Active records: {count:,}. oak_context and oak_search find them, oak_remember adds one, "
         "and oak_resolve_memory closes one that a change has made untrue."
     )
+    if enforced:
+        usage += " This team calls oak's `context` before a task, and `decision` or `observe` before it ends."
     return [Note(BRIEFING, f"This is session {session}.", usage), *notes]
 
 
 def _relevant(store: Store, prompt: str, told: set[str]) -> list[Note]:
+    from oakgit.index.analysis import STOP_WORDS, analyse
     from oakgit.index.engine import IndexBusy
     from oakgit.index.knowledge import knowledge_index
     from oakgit.search.find import search
 
+    query = prompt[:_QUERY_CHARACTERS].translate(_QUOTES)
+    if len({word for word, _ in analyse(query)} - STOP_WORDS) < 2:  # "continue" asks about nothing
+        return []
     where = Filter(kinds=("memory", "source"), without_types=("session_summary",))
     try:
         knowledge_index(store, wait=False)
     except IndexBusy:
         return _later(store.repo)
     # What was told keeps its place, so that asking again doesn't dredge up ever weaker matches.
-    query = prompt[:_QUERY_CHARACTERS]
     hits = search(store, query, scope="memory", where=where, limit=_MOST_RELEVANT, relevant=True, wait=False)
     records = {hit.id: store.catalog().get(hit.id) for hit in hits.results if hit.id not in told}
     drifts = drift_of(store, records.values())

@@ -1,5 +1,6 @@
 """The things that oak puts into an agent's files. Each knows how to add itself to a text and to leave it."""
 
+import json
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -43,13 +44,13 @@ class Hooks:
     """What each event's entry holds beside the command."""
     nested: bool = False
     """Whether entries sit in groups, `[{"hooks": [entry]}]`."""
-    versioned: bool = False
+    preamble: Mapping[str, Any] = field(default_factory=dict)
+    """What the file must hold beside hooks."""
     powershell: bool = False
     role: str = "hooks"
 
     def add(self, text: str) -> str:
-        if self.versioned and _get(jsonc.read(text), ("version",)) is None:
-            text = jsonc.add(text, ("version",), 1)
+        text = _with(text, self.preamble)
         # For a teammate who has no oak, or another program of that name, this says and blocks nothing.
         entry = {"command": f"oak hook {self.agent} 2>/dev/null || true"}
         if self.powershell:
@@ -65,9 +66,7 @@ class Hooks:
 
     def remove(self, text: str) -> str:
         for path in reversed(list(self._ours(text))):
-            text = _remove(text, path)
-            if self.versioned and jsonc.read(text) == {"version": 1}:
-                text = _remove(text, ("version",))
+            text = _remove(text, path, self.preamble)
         return text
 
     def _ours(self, text: str) -> Iterator[jsonc.Path]:
@@ -88,16 +87,17 @@ class Server:
     paths: tuple[str, ...]
     key: str = "mcpServers"
     entry: Mapping[str, Any] = field(default_factory=lambda: SERVER)
+    preamble: Mapping[str, Any] = field(default_factory=dict)
     role: str = "server"
 
     def add(self, text: str) -> str:
-        if SERVER_NAME in (path[-1] for path in _members(jsonc.read(text), (self.key,))):
+        if (self.key, SERVER_NAME) in _members(jsonc.read(text), (self.key,)):
             return text
-        return jsonc.add(text, (self.key, SERVER_NAME), self.entry)
+        return jsonc.add(_with(text, self.preamble), (self.key, SERVER_NAME), self.entry)
 
     def remove(self, text: str) -> str:
         path = (self.key, SERVER_NAME)
-        return _remove(text, path) if _get(jsonc.read(text), path) == self.entry else text
+        return _remove(text, path, self.preamble) if _get(jsonc.read(text), path) == self.entry else text
 
 
 @dataclass(frozen=True)
@@ -164,11 +164,16 @@ def _members(settings: Any, path: jsonc.Path) -> list[jsonc.Path]:
     return [(*path, step) for step in steps]
 
 
-def _remove(text: str, path: jsonc.Path) -> str:
+def _with(text: str, preamble: Mapping[str, Any]) -> str:
+    for key, value in preamble.items():
+        if (key,) not in _members(jsonc.read(text), ()):
+            text = jsonc.add(text, (key,), value)
+    return text
+
+
+def _remove(text: str, path: jsonc.Path, preamble: Mapping[str, Any]) -> str:
     """Take a value out, and then each container that is left with neither values nor comments."""
-    while path:
+    text = jsonc.remove(text, path)
+    while (path := path[:-1]) and jsonc.is_bare(text, path):
         text = jsonc.remove(text, path)
-        path = path[:-1]
-        if not jsonc.is_bare(text, path):
-            return text
-    return "" if text.strip().startswith("{") and text.strip().endswith("}") else text
+    return "" if "".join(text.split()) in ("{}", "".join(json.dumps(preamble).split())) else text

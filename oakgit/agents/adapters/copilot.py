@@ -31,7 +31,7 @@ def parts(local: bool) -> list[Part]:
     return [
         Server((".vscode/mcp.json",), "servers", {"type": "stdio", **SERVER}),
         Server((".mcp.json",)),
-        Hooks((".github/hooks/oakgit.json",), "copilot", events, versioned=True, powershell=True),
+        Hooks((".github/hooks/oakgit.json",), "copilot", events, preamble={"version": 1}, powershell=True),
         skill(),
     ]
 

@@ -36,7 +36,7 @@ def parts(local: bool) -> list[Part]:
     events = {name: {"timeout": standard.TIMEOUT_SECONDS} for name in _KINDS}
     return [
         Server((".cursor/mcp.json",)),
-        Hooks((".cursor/hooks.json",), "cursor", events, versioned=True),
+        Hooks((".cursor/hooks.json",), "cursor", events, preamble={"version": 1}),
         skill(),
     ]
 

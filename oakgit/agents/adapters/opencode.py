@@ -20,8 +20,9 @@ def parts(local: bool) -> list[Part]:
     from oakgit.agents.parts import OwnFile, Server, skill
 
     settings = (".opencode/opencode.json",) if local else ("opencode.jsonc", "opencode.json")
+    schema = {"$schema": "https://opencode.ai/config.json"}  # or OpenCode adds it, and dirties the checkout
     return [
-        Server(settings, "mcp", {"type": "local", "command": ["oak", "mcp"]}),
+        Server(settings, "mcp", {"type": "local", "command": ["oak", "mcp"]}, schema),
         OwnFile((".opencode/plugins/oakgit.js",), "adapters/opencode.js", "hooks"),
         skill(),
     ]
