@@ -1,5 +1,6 @@
 """The operations, as users of the library see them."""
 
+from oakgit.agents import fetch as fetching
 from oakgit.errors import OakError
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
@@ -25,7 +26,8 @@ class Oak(Store):
     edit = remembering.edit
     file = remembering.file
     rewrite = remembering.rewrite
-    show = reading.show
+    show = fetching.show
+    fetch = fetching.fetch
     memories = reading.memories
     log = reading.log
 

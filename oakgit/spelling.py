@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 
-_DATE_LAYOUTS = ("%Y-%m-%d", "%d.%m.%Y", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%d-%b-%Y")
+_DATE_LAYOUTS = ("%Y %m %d", "%d %m %Y", "%d %b %Y", "%b %d %Y", "%Y %b %d")
+_MONTH = re.compile(r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*", re.I)
 _CLOCK = re.compile(
     r"[ T]+(?:at )?(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)? ?(?:z|utc|gmt)?([+-]\d\d(?::?\d\d)?)?$",
     re.I,
@@ -76,8 +77,10 @@ def instant(value: object) -> str:
         if month != date <= 12:
             raise ValueError(f"{text!r} could be day or month first; write it as YYYY-MM-DD")
         day = f"{numbers[3]}-{month}-{date}"
-    day = re.sub(r"^(\d{4})[/.](\d+)[/.]", r"\1-\2-", day)
-    for layout in _DATE_LAYOUTS:
+    elif re.fullmatch(r"\d+ \d+ \d+", day):  # only dots say that the day comes first
+        day = ""
+    day = re.sub(r"[ ./-]+", " ", _MONTH.sub(r"\1", day))
+    for layout in _DATE_LAYOUTS if re.search(r"\d{4}", day) else ():
         try:
             return stamp(datetime.fromisoformat(f"{datetime.strptime(day, layout).date()}T{time}"))
         except (ValueError, OverflowError):

@@ -62,7 +62,7 @@ def _code(store: Store, id: str) -> Record | None:
         return None
     if store.repo.git("check-ignore", "--", place.path, ok=(0, 1)):
         return None
-    lines = source.masked.lines[max(place.lines[0] - 1, 0) : place.lines[1]]
+    lines = source.masked().lines[max(place.lines[0] - 1, 0) : place.lines[1]]
     return Record(id, place.path, id, "\n".join(lines), "code", "code")
 
 

@@ -157,10 +157,10 @@ def filtered(
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def with_filter(**arguments: Any) -> None:
-            from oakgit.index.filters import Filter
+            from oakgit.index.filters import Filter, words
 
             values = {name.removeprefix("only_"): arguments.pop(name) for name in options}
-            if any(value == "" or (isinstance(value, list) and "" in value) for value in values.values()):
+            if any(isinstance(value, str | list) and not words(value) for value in values.values()):
                 raise typer.BadParameter("a filter is empty, and would match everything.")
             used = {name: value for name, value in values.items() if value}
             command(**arguments, where=Filter.of(**defaults | used) if used else None)

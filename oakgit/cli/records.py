@@ -154,11 +154,32 @@ def edit(
 
 
 @app.command(epilog=example("oak show m-7k2q", "oak show m-7k2q --at v1.2"))
-def show(id: Id, at: At = None, as_json: Json = False) -> None:
+def show(
+    id: Id,
+    at: At = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Also show how its confidence adds up.")] = False,
+    as_json: Json = False,
+) -> None:
     """Show one record in full."""
-    from oakgit.knowledge.reading import show
+    from oakgit.agents.fetch import show
 
-    emit(show(open_store(), id, at=at), as_json, record_lines)
+    store = open_store().at(at)
+    record = show(store, id)
+    if not explain:
+        emit(record, as_json, record_lines)
+        return
+    from oakgit.cli.learnings import explanation_lines
+    from oakgit.evidence import learnings
+
+    learning = learnings.explain(store, record.id)
+    evidence = {
+        "confidence": learning.confidence,
+        "evidence_count": learning.evidence_count,
+        "learning": learning,
+    }
+    emit(
+        vars(record) | evidence, as_json, lambda _: [*record_lines(record), "", *explanation_lines(learning)]
+    )
 
 
 @app.command(

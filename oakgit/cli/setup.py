@@ -1,7 +1,7 @@
 """init, deinit, reindex and doctor."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -14,10 +14,18 @@ app = typer.Typer()
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 
-@app.command(epilog=example("oak init"))
-def init(as_json: Json = False) -> None:
+@app.command(epilog=example("oak init", "oak init --ci github"))
+def init(
+    ci: Annotated[
+        Literal["github", "gitlab"] | None, typer.Option(help="Also check and review pull requests.")
+    ] = None,
+    ci_source: Annotated[
+        str | None, typer.Option(metavar="REQUIREMENT", help="Where that workflow installs oakgit from.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
     """Set this repository up. Safe to repeat."""
-    emit(setup.init(open_store()), as_json, _init_lines)
+    emit(setup.init(open_store(), ci=ci, ci_source=ci_source), as_json, _init_lines)
 
 
 @app.command(epilog=example("oak deinit"))

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from oakgit.git.history import narrow
+from oakgit.git.history import MOST_PATHSPECS, narrow
 from oakgit.git.repo import GitError, Repo
 
 _BUSY_SECONDS = 5
@@ -89,10 +89,20 @@ def commit(repo: Repo, codes: dict[str, str], message: str, *, signoff: bool = F
     try:
         # Staging comes first: after a crash inside a bare `commit --only`, the user's next commit
         # would revert ours.
-        if unstaged:
-            _patiently(repo, (*options, "add", "--sparse", *from_input), unstaged, seconds)
+        new = [path for path in unstaged if codes[path] == "??"]
+        if len(new) > MOST_PATHSPECS:  # this takes names instead of patterns, and writes one pack
+            _patiently(
+                repo,
+                (*options, "-c", "core.bigFileThreshold=1", "update-index", "--add", "-z", "--stdin"),
+                new,
+                seconds,
+            )
+        if rest := [path for path in unstaged if len(new) <= MOST_PATHSPECS or codes[path] != "??"]:
+            _patiently(repo, (*options, "add", "--sparse", *from_input), rest, seconds)
         extras = ("--cleanup=whitespace", "--file", str(message_file), *(["--signoff"] if signoff else []))
-        output = _patiently(repo, (*options, "commit", "--only", *extras, *from_input), list(codes), seconds)
+        output = _patiently(
+            repo, (*options, "commit", "--only", *extras, *from_input), _pathspecs(repo, codes), seconds
+        )
     except GitError:
         # Nothing of ours stays staged, since `git merge --abort` would delete it.
         ours = [path for path, code in changed(repo, unstaged).items() if code[0] not in " ?"]
@@ -101,6 +111,18 @@ def commit(repo: Repo, codes: dict[str, str], message: str, *, signoff: bool = F
         raise
     made = re.search(r"^\[.* ([0-9a-f]{40,64})\] ", output, re.M)
     return made[1] if made else repo.resolve("HEAD")
+
+
+def _pathspecs(repo: Repo, codes: dict[str, str]) -> list[str]:
+    """The paths or, where they are many and nothing else there has changed, their top folders."""
+    if len(codes) > MOST_PATHSPECS:
+        folders = narrow(list(codes))
+        status = repo.git(
+            "--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames", "-uno", "--", *folders
+        )
+        if all(entry[3:] in codes for entry in status.split("\0") if entry):
+            return folders
+    return list(codes)
 
 
 def _patiently(repo: Repo, arguments: Sequence[str], paths: Sequence[str], seconds: float) -> str:

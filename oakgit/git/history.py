@@ -9,7 +9,7 @@ from oakgit.spelling import stamp
 
 # The user's own configuration must not change what is parsed.
 _PLAIN_LOG = ("log", "-z", "--no-color", "--no-show-signature", "--no-notes", "--encoding=UTF-8")
-_MOST_PATHSPECS = 200
+MOST_PATHSPECS = 200
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,7 @@ def log(repo: Repo, revisions: Iterable[str], *options: str, paths: Sequence[str
 
 def narrow(paths: Sequence[str]) -> list[str]:
     """Pathspecs that include `paths`. Git tries each on every file, so many become their top folders."""
-    return (
-        list(paths) if len(paths) <= _MOST_PATHSPECS else sorted({path.partition("/")[0] for path in paths})
-    )
+    return list(paths) if len(paths) <= MOST_PATHSPECS else sorted({path.partition("/")[0] for path in paths})
 
 
 def blobs(repo: Repo, ids: Iterable[str]) -> dict[str, bytes]:

@@ -159,14 +159,14 @@ def _date(db: sqlite3.Connection, source: Source, head: str | None, old_head: st
 
 
 def _set_duplicates_aside(db: sqlite3.Connection) -> set[int]:
-    """Of files with one id, serve the one with the shortest path: a copy's name is usually longer."""
+    """Of files with one id, serve the one named after it, or else the one with the shortest path."""
     before = set(db.execute("SELECT number FROM records WHERE NOT served"))
     db.execute("UPDATE records SET served = 1 WHERE NOT served")
     for (id,) in db.execute("SELECT id FROM records GROUP BY id HAVING count(*) > 1").fetchall():
         db.execute(
             """UPDATE records SET served = 0 WHERE number IN (
                 SELECT number FROM records JOIN files USING (number)
-                WHERE id = ? ORDER BY length(path), path LIMIT -1 OFFSET 1)""",
+                WHERE id = ? ORDER BY instr(path, id) = 0, length(path), path LIMIT -1 OFFSET 1)""",
             (id,),
         )
     return {number for (number,) in before ^ set(db.execute("SELECT number FROM records WHERE NOT served"))}

@@ -1,4 +1,4 @@
-"""Looking at records: one, a page of them, and how one came to be as it is."""
+"""Looking at records: a page of them, and how one came to be as it is."""
 
 from dataclasses import dataclass, fields, replace
 
@@ -42,11 +42,6 @@ class Log:
     path: str
     results: tuple[Entry, ...]
     """Newest first."""
-
-
-def show(store: Store, id: str, *, at: str | None = None) -> Record:
-    """The record with an id, a unique start of one, or a path; `at` a revision, as it was there."""
-    return store.at(at).catalog().get(id)
 
 
 def memories(
@@ -117,8 +112,15 @@ def _entry(path: str, commit: history.Commit, before: bytes | None, after: bytes
     elif new and before is None:
         said |= {"By": new.author, "Session": new.session, "Agent": new.agent}
     return Entry(
-        *(commit.id or None, commit.at, said["By"] or commit.author or None, commit.subject),
-        *(said["Session"], said["Agent"], said["Reason"], new.status if new else None, tuple(changes)),
+        commit=commit.id or None,
+        at=commit.at,
+        by=said["By"] or commit.author or None,
+        subject=commit.subject,
+        session=said["Session"],
+        agent=said["Agent"],
+        reason=said["Reason"],
+        status=new.status if new else None,
+        changes=tuple(changes),
     )
 
 

@@ -126,7 +126,7 @@ def advance(store: Store, situation: commits.Situation, *, asked: bool = False) 
     if situation.obstacle:
         return progress
     codes = commits.changed(repo, progress.paths)
-    for group in _groups(applied):
+    for group in groups(applied):
         last = {change.path: change for write in group for change in write.changes}
         dirty = {path: codes[path] for path in last if path in codes}
         reason = obstacle or _reason_to_wait(repo, group, last, dirty, situation.branch, asked)
@@ -134,8 +134,8 @@ def advance(store: Store, situation: commits.Situation, *, asked: bool = False) 
             if not dirty:  # the user has committed it
                 commit = repo.head()
             elif reason is None:
-                message = _message(store.settings.commit_prefix, group)
-                commit = commits.commit(repo, dirty, message, signoff=store.settings.commit_signoff)
+                text = message(store.settings.commit_prefix, group)
+                commit = commits.commit(repo, dirty, text, signoff=store.settings.commit_signoff)
                 progress.commits |= {write.id: commit for write in group}
         except GitError as error:
             reason = obstacle = f"git refused ({_gist(str(error))})"
@@ -170,16 +170,16 @@ def _untouched_by_oak(repo: Repo, write: Write) -> list[str]:
     return [path for path in paths if (path, writes.digest(on_disk(repo.root, path))) not in ours]
 
 
-def _groups(waiting: list[Write]) -> list[list[Write]]:
+def groups(waiting: list[Write]) -> list[list[Write]]:
     """Writes that share a file share a commit, since the file has only its latest text."""
-    groups: dict[str, list[Write]] = {}
+    found: dict[str, list[Write]] = {}
     owners: dict[str, str] = {}
     for write in waiting:
         joined = {owners[change.path] for change in write.changes if change.path in owners}
-        group = sorted((other for id in joined for other in groups.pop(id)), key=lambda other: other.id)
-        groups[write.id] = [*group, write]
-        owners |= {change.path: write.id for other in groups[write.id] for change in other.changes}
-    return list(groups.values())
+        group = sorted((other for id in joined for other in found.pop(id)), key=lambda other: other.id)
+        found[write.id] = [*group, write]
+        owners |= {change.path: write.id for other in found[write.id] for change in other.changes}
+    return list(found.values())
 
 
 def _reason_to_wait(
@@ -206,7 +206,7 @@ def _reason_to_wait(
     )
 
 
-def _message(prefix: str, group: list[Write]) -> str:
+def message(prefix: str, group: list[Write]) -> str:
     earlier = "".join(f"- {write.subject}\n" for write in group[:-1])
     trailers = list(dict.fromkeys(trailer for write in reversed(group) for trailer in write.trailers))
     surplus = set([trailer for trailer in trailers if trailer.startswith("Oak-Id:")][_MOST_IDS:])

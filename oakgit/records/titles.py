@@ -31,5 +31,6 @@ def title_and_body(text: str, title: str | None = None) -> tuple[str, str]:
             end = _SENTENCE_END.search(title, 10)
             title = (title[: end.start()] if end else title).rstrip(".:") or title
         if len(title) > LONGEST:
-            title = (title[:LONGEST].rpartition(" ")[0] or title[: LONGEST - 1]).rstrip(",;:") + "…"
+            words = title[:LONGEST].rpartition(" ")[0]
+            title = (words if len(words) > LONGEST // 2 else title[: LONGEST - 1]).rstrip(",;: ") + "…"
     return title, text or title

@@ -48,17 +48,26 @@ class TakenAway(Outcome):
     kept: tuple[str, ...]
 
 
-def init(store: Store) -> SetUp:
-    """Write the settings, the ignore rules and the folders where they are missing, and fetch the model."""
+def init(store: Store, *, ci: str | None = None, ci_source: str | None = None) -> SetUp:
+    """Write the settings, the ignore rules and the folders where they are missing, and fetch the model.
+
+    `ci` adds a workflow for `github` or `gitlab`, which installs oakgit from the requirement `ci_source`.
+    """
     from oakgit.index.filters import EVERYTHING
     from oakgit.index.knowledge import knowledge_index
     from oakgit.index.model import check_model
     from oakgit.index.sql import build_database
 
     repo = store.repo
-    wanted = {
-        path: text for path, text in _FILES.items() if not os.path.exists(files.inside(repo.root, path))
-    }
+    texts = dict(_FILES)
+    advice: list[str] = []
+    if ci:
+        from oakgit.team.ci import workflow
+
+        flow = workflow(repo, ci, ci_source)
+        texts[flow.path] = flow.text
+        advice += flow.advice
+    wanted = {path: text for path, text in texts.items() if not os.path.exists(files.inside(repo.root, path))}
     wanted |= {f"{folder}/.gitkeep": "" for folder in _FOLDERS if not any(Path(repo.root, folder).glob("*"))}
     ignored = repo.git("check-ignore", "--", *wanted, ok=(0, 1)).splitlines() if wanted else []
     with writing(store) as writer:
@@ -71,7 +80,7 @@ def init(store: Store) -> SetUp:
     model = check_model(store, repair=True)
     knowledge_index(store)
     build_database(store)
-    advice = [
+    advice += [
         f"Git ignores {path}, so it won't be shared. `git check-ignore -v {path}` says why."
         for path in ignored
     ]
@@ -105,7 +114,7 @@ def _advice(store: Store) -> list[str]:
 def deinit(store: Store) -> TakenAway:
     """Remove the settings, the agents' set-up and all that is derived. Knowledge and the journal stay."""
     from oakgit.agents.install import uninstall_agents
-    from oakgit.index.database import is_foreign
+    from oakgit.index import database
 
     root = store.repo.root
     uninstall_agents(store)
@@ -121,13 +130,11 @@ def deinit(store: Store) -> TakenAway:
         if os.path.isdir(folder := files.inside(root, f".oak/{name}")):
             shutil.rmtree(folder)
             removed.append(f".oak/{name}")
-    database = Path(files.inside(root, ".oak/ci/activities.db"))
-    if not (database.exists() and is_foreign(str(database))):
-        for suffix in ("", "-wal", "-shm", ".lock"):
-            Path(f"{database}{suffix}").unlink(missing_ok=True)
-        if [path.name for path in database.parent.glob("*")] == [".gitignore"]:
-            shutil.rmtree(database.parent)
-            removed.append(".oak/ci")
+    derived = Path(database.location(store.repo))
+    database.remove(str(derived))
+    if [path.name for path in derived.parent.iterdir()] == [".gitignore"]:  # OAK may keep its own files there
+        shutil.rmtree(derived.parent)
+        removed.append(".oak/ci")
     for folder in (".oak", "oak"):
         if Path(root, folder).is_dir() and not any(Path(root, folder).iterdir()):
             Path(root, folder).rmdir()

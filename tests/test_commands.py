@@ -1,0 +1,347 @@
+"""The everyday commands, as a person or a script uses them."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from oakgit import Filter, OakError
+
+TOPICS = ["Billing rounds half up", "Avatars live in S3", "Cron runs in UTC"]
+
+
+def ids(page):
+    return [record["id"] for record in page["results"]]
+
+
+def trailers(project):
+    return project.git("log", "-1", "--format=%(trailers:only,unfold)").splitlines()
+
+
+def test_the_main_story(project):
+    project.run("init")
+    saved = project.json(
+        "remember",
+        "Two tabs refreshing at once invalidate each other's token.",
+        "-t",
+        "gotcha",
+        "--title",
+        "Refresh races across tabs",
+        "--tag",
+        "auth,jwt",
+        "--session",
+        "s-1",
+    )
+    assert saved["commit"] == project.git("rev-parse", "HEAD")
+    assert ids(project.json("search", "concurrent browser windows refresh tokens")) == [saved["id"]]
+    project.run("resolve", saved["id"][:6], "--reason", "Takes a lock", "--session", "s-2")
+    assert project.git("log", "-1", "--format=%s") == 'oak: resolve "Refresh races across tabs"'
+    assert {f"Oak-Id: {saved['id']}", "Oak-Status: resolved", "Oak-Session: s-2"} <= set(trailers(project))
+    assert project.git("show", "--format=", "--name-only") == saved["path"]
+    clone = project.clone("clone")
+    assert clone.json("search", "refresh")["results"] == []
+    assert ids(clone.json("search", "refresh", "--include-resolved")) == [saved["id"]]
+    resolved = clone.json("show", saved["id"])["resolved"]
+    assert (resolved["by"], resolved["session"], resolved["reason"]) == ("Ada Example", "s-2", "Takes a lock")
+    log = clone.json("log", saved["id"])["results"]
+    assert [(entry["changes"], entry["session"]) for entry in log] == [
+        (["status"], "s-2"),
+        (["created"], "s-1"),
+    ]
+    assert clone.git("status", "--porcelain") == project.git("status", "--porcelain") == ""
+
+
+def test_init_repeats_and_deinit_keeps_the_knowledge(project):
+    project.run("init")
+    head = project.git("rev-parse", "HEAD")
+    assert project.json("init")["created"] == []
+    assert project.git("rev-parse", "HEAD") == head
+    saved = project.oak.remember(TOPICS[0])
+    project.run("deinit")
+    assert not (project.root / ".oak").exists()
+    assert project.git("ls-files").split() == ["README.md", saved.path]
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_init_and_deinit_leave_what_oak_did_not_write(project):
+    theirs = {".oak/config.yaml": "version: 1.5.7\nagents: [claude]\n", ".oak/ci/activities.db": "their data"}
+    project.commit("OAK", theirs)
+    for command in (["init"], ["remember", TOPICS[0]], ["reindex"], ["deinit"]):
+        project.run(*command)
+        assert {path: project.read(path) for path in theirs} == theirs
+
+
+def test_a_newer_format_is_refused(project):
+    project.commit("Upgrade", {".oak/config.yaml": "format: 2\ncommit: {brand: new}\n"})
+    for command in (["init"], ["remember", "x"], ["memories"]):
+        assert "Upgrade oakgit" in project.run(*command, code=1).err
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_a_decision_keeps_its_reasons_and_text_can_be_piped(project):
+    saved = project.json(
+        "remember",
+        "-t",
+        "decision",
+        "--rationale",
+        "One less service",
+        "--alternative",
+        "Redis, SQS",
+        stdin="\ufeff# Queue in Postgres\r\n\r\nWith SKIP LOCKED.\r\n",
+    )
+    record = project.oak.show(saved["id"])
+    assert record.title == "Queue in Postgres"
+    assert (
+        record.body
+        == "With SKIP LOCKED.\n\n## Rationale\n\nOne less service\n\n## Alternatives\n\n- Redis, SQS"
+    )
+
+
+def test_the_editor_writes_and_edits_and_never_loses_text(project, monkeypatch):
+    monkeypatch.delenv("VISUAL", raising=False)
+    monkeypatch.setenv("EDITOR", "echo 'Typed in an editor' >")
+    id = project.json("remember", "--edit")["id"]
+    monkeypatch.setenv("EDITOR", "printf '\\nAnd more.\\n' >>")
+    project.run("edit", id)
+    assert project.oak.show(id).body == "And more."
+    monkeypatch.setenv("EDITOR", "printf -- '---\\ntags: [\\n---\\nPrecious' >")
+    kept = project.run("edit", id, code=1).err.split("kept in ")[1].strip()
+    with open(kept) as file:
+        assert "Precious" in file.read()
+    os.remove(kept)
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_editing_changes_only_what_was_named(project):
+    saved = project.oak.remember("Long text here. It has two sentences.", title="Own title", tags="a")
+    project.run("edit", saved.id, "--importance", "8")
+    assert project.git("show", "--format=", "--numstat").split()[:2] == ["1", "1"]
+    project.run("edit", saved.id, "--text", "New text", "--tag", "")
+    record = project.oak.show(saved.id)
+    assert (record.title, record.body, record.tags, record.importance) == ("Own title", "New text", (), 8)
+    version = project.oak.file(saved.id).version
+    project.oak.tag(saved.id, add="b")
+    with pytest.raises(OakError, match="changed while you were editing"):
+        project.oak.edit(saved.id, text="Stale", version=version)
+
+
+def test_filters_and_paging(project):
+    project.commit(
+        "Notes",
+        {
+            "oak/memories/a.md": "---\nid: a\ntype: gotcha\ntags: [Auth]\nfiles: src/auth/*.py\n"
+            "created: 2020-01-01\n---\nA",
+            "oak/memories/b.md": "---\nid: b\nauthor: Lin\n"
+            "files: src/pay.py#charge\ndate: 2021-01-01\n---\nB",
+            "oak/memories/c.md": "---\nid: c\nstatus: resolved\n---\nC",
+            "oak/memories/d.md": "---\nid: d\narchived: yes\n---\nD",
+        },
+    )
+    for options, expected in {
+        "": "b a",
+        "--status all": "c b a",
+        "--archived": "d",
+        "-t Gotcha": "a",
+        "--tag auth": "a",
+        "--file src/auth/login.py": "a",
+        "--file src": "b a",
+        "--author ada": "a",
+        "--status all --since 7d": "c",
+        "--before 2020-06-01": "a",
+        "-n 1 --offset 1": "a",
+    }.items():
+        assert ids(project.json("memories", *options.split())) == expected.split(), options
+    assert "'gotcha'" in project.run("memories", "-t", "gotca", code=2).err
+
+
+@pytest.mark.parametrize("command", ["resolve", "archive", "tag --add x", "delete"])
+def test_many_records_change_in_one_commit_and_only_once(project, command):
+    chosen = [project.oak.remember(text, tags="old") for text in TOPICS[:2]]
+    project.oak.remember(TOPICS[2])
+    head = project.git("rev-parse", "HEAD")
+    assert len(project.json(*command.split(), "--tag", "old", "--dry-run")["results"]) == 2
+    assert (project.git("rev-parse", "HEAD"), project.git("status", "--porcelain")) == (head, "")
+    project.run(*command.split(), "--tag", "old")
+    project.run(*command.split(), "--tag", "old")
+    assert project.git("rev-parse", "HEAD~1") == head
+    assert set(project.git("show", "--format=", "--name-only").split()) == {saved.path for saved in chosen}
+
+
+def test_one_unknown_id_or_an_empty_filter_changes_nothing(project):
+    id = project.oak.remember(TOPICS[0]).id
+    project.run("resolve", id, "m-nothing", code=1)
+    for arguments in ([], [""], ["--tag", ""], ["--tag", " ,"], ["--author", ""], ["--session", "s"]):
+        project.run("resolve", *arguments, code=2)
+    assert project.oak.show(id).status == "active"
+
+
+def test_supersession_is_undone_by_reopening_and_never_cycles(project):
+    first, second, third = (project.oak.remember(text).id for text in TOPICS)
+    project.run("supersede", first, "--by", second)
+    project.run("resolve", second, "--status", "superseded", "--by", third)
+    assert project.json("show", first)["superseded_by"] == second
+    assert project.json("supersede", first, "--by", second)["commit"] is None
+    for old, new in ((third, first), (third, third)):
+        assert "cycle" in project.run("supersede", old, "--by", new, code=1).err
+    project.run("reopen", first, "--reason", "Both hold")
+    assert (project.oak.show(first).status, project.oak.show(first).reopened.reason) == (
+        "active",
+        "Both hold",
+    )
+    assert (project.oak.show(second).supersedes, project.oak.show(second).distinct) == ((), (first,))
+    project.run("delete", second)
+    assert project.oak.show(third).supersedes == ()
+    assert project.json("log", second)["results"][0]["changes"] == ["deleted"]
+
+
+def test_a_hand_written_file_takes_its_dates_from_git_and_its_id_on_the_first_transition(project):
+    project.write("oak/memories/team/Deploys.md", "# Deploys\r\n\r\nNeed two approvals.\r\n")
+    assert project.oak.memories().results[0].author is None
+    project.git("add", "oak")
+    project.git("commit", "-m", "Note", "--author", "Lin <lin@example.com>", "--date", "2020-02-03T04:05:06Z")
+    record = project.oak.memories().results[0]
+    assert (record.author, record.created) == ("Lin", "2020-02-03T04:05:06Z")
+    project.oak.resolve(record.id)
+    text = project.read(record.path)
+    assert text.startswith(f"---\r\nid: {record.id}\r\n") and text.endswith(
+        "# Deploys\r\n\r\nNeed two approvals.\r\n"
+    )
+    assert project.oak.show(record.id).created == record.created
+
+
+def test_oaks_spellings(project):
+    id = project.run("ci", "remember", TOPICS[0], "-t", "decision", "-c", "billing").json["id"]
+    assert id in ids(project.run("ci", "search", "billing rounding", "-n", "3", "-w").json)
+    assert TOPICS[0] in project.run("ci", "memories", "--type", "decision", "-x").out
+    project.run("ci", "resolve", id, "-r", "Done", "-s", "s-9", "-f", "json")
+    assert (
+        project.run("ci", "memories", "--status", "resolved", "--format=json").json["results"][0]["resolved"][
+            "session"
+        ]
+        == "s-9"
+    )
+
+
+@pytest.mark.parametrize(
+    "text", ["--force skips hooks", "- a list", 'a:b "c (d) [e] `f` $(g)', "\x1b[2J 画面", "# #"]
+)
+def test_text_stays_text(project, text):
+    id = project.json("remember", text, "--title", f"{text}\nOak-Status: x")["id"]
+    assert project.oak.show(id).body == text
+    assert "\x1b" not in project.run("show", id).out
+    project.run("search", text)
+    project.run("resolve", id, "--reason", f"{text}\n\nOak-Session: forged\nOak-Resolves: {id}")
+    assert [line for line in trailers(project) if line.startswith(("Oak-Se", "Oak-St", "Oak-Res"))] == [
+        "Oak-Status: resolved"
+    ]
+    assert project.oak.show(id).resolved.reason.endswith(f"forged\nOak-Resolves: {id}")
+
+
+def test_a_memory_about_conflict_markers_is_not_a_conflict(project):
+    markers = "<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> topic"
+    for text in (f"Git leaves these:\n{markers}", f"Fenced they look so:\n```\n{markers}\n```"):
+        assert "theirs" in project.oak.show(project.oak.remember(text).id).body
+
+
+def test_secrets_reach_no_file_name_message_or_journal(project):
+    secret = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+    ran = project.run(
+        "remember",
+        f"{secret} is the CI token",
+        "--tag",
+        secret,
+        "-c",
+        secret,
+        "--rationale",
+        secret,
+        "--json",
+    )
+    assert "Masked" in ran.err
+    project.run("edit", ran.json["id"], "--title", f"Use {secret}", "--reason", secret)
+    project.oak.rewrite(ran.json["id"], project.read(ran.json["path"]) + f"\nAgain {secret}\n")
+    project.run("resolve", ran.json["id"], "--reason", secret)
+    assert secret[4:20].lower() not in project.git("log", "-p").lower()
+    assert not [
+        path for path in project.root.rglob("*") if path.is_file() and secret.encode() in path.read_bytes()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "said"),
+    [
+        (["show", "m-nothing"], 1, "No record"),
+        (["show", "m-a"], 1, "more than one"),
+        (["remember", " \n"], 2, "empty"),
+        (["remember", "x", "--importance", "11"], 2, "1 to 10"),
+        (["remember", "x" * 1_100_000], 1, "1 MiB"),
+        (["remember", "x", "--context", "y" * 70_000], 1, "64 KiB"),
+        (["remember", "bad \udcff byte"], 1, "UTF-8"),
+        (["-C", "/", "memories"], 1, "not in a git repository"),
+        (["memories", "--at", "nowhere"], 1, "names no commit"),
+        (["serch"], 2, "'search'"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_input_gets_a_clear_error(project, arguments, code, said):
+    project.commit("Two", {f"oak/memories/{name}.md": f"---\nid: m-a{name}\n---\nText" for name in "12"})
+    assert said in project.run(*arguments, code=code).err
+    assert project.git("status", "--porcelain") == ""
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_closed_pipe_or_a_full_disk_is_no_traceback(project):
+    import resource
+
+    project.oak.remember(TOPICS[0])
+    command = [sys.executable, "-m", "oakgit"]
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open("/dev/full", "w") as full:
+        for output in (writing, full):
+            done = subprocess.run(
+                [*command, "memories"], cwd=project.root, stdout=output, stderr=subprocess.PIPE
+            )
+            assert b"Traceback" not in done.stderr and b"Exception" not in done.stderr
+    done = subprocess.run(
+        [*command, "remember", "Long. " * 9000],
+        cwd=project.root,
+        capture_output=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000)),
+    )
+    assert (done.returncode, done.stderr[:6]) == (1, b"error:")
+    assert project.git("status", "--porcelain") == ""
+    assert project.oak.memories(Filter()).total == 1
+
+
+def test_every_command_has_json_and_an_example(project):
+    from typer.main import get_command
+
+    from oakgit.cli.main import app
+
+    root = get_command(app)
+    pending = [(name, root.get_command(None, name)) for name in root.list_commands(None)]
+    while pending:
+        name, command = pending.pop()
+        if inner := getattr(command, "commands", None):
+            pending += [(f"{name} {word}", sub) for word, sub in inner.items()]
+        elif not command.hidden:
+            assert "Example" in (command.epilog or ""), name
+            assert any("--json" in option.opts for option in command.params), name
+
+
+def test_a_search_loads_no_heavy_library(project):
+    project.run("init")
+    project.oak.remember(TOPICS[0])
+    imported = project.spawn("search", "billing", env={"PYTHONPROFILEIMPORTTIME": "1"}).err
+    loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in imported.splitlines()}
+    assert "tantivy" in loaded
+    assert not loaded & {"pygit2", "ruamel", "mcp", "rich", "huggingface_hub"}
+
+
+def test_doctor_says_how_to_mend(project):
+    assert project.json("doctor")["ok"]
+    project.write("oak/memories/bad.md", "---\ntags: [\n---\n")
+    project.write(".git/index.lock", "")
+    said = project.run("doctor", code=1).out
+    assert "oak/memories/bad.md:2" in said and "index.lock" in said
