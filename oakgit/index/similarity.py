@@ -11,11 +11,12 @@ from oakgit.index.words import WHOLE, Array, Lexicon, rarity, word_vectors
 LONGEST_TEXT = 1000  # words
 FLOOR = 0.7  # of the model's chance level, under which a cosine counts for nothing
 ABBREVIATION = 0.5  # the least likeness of two words when one begins the other
+INFLECTION = 0.7  # and when they share a stem
 _BYTES = np.array([256**count - 1 for count in range(1, 9)], np.uint64)
 
 
 def likeness(some: Array, others: Array, model: Model | None) -> Array:
-    """For each pair of words, from 0 where they are no closer than chance to 1 where they share a stem."""
+    """For each pair of words, from 0 where they are no closer than chance to 1 where they are the same."""
     alike = np.zeros((len(some), len(others)), np.float32)
     if model:
         left, right = word_vectors(some, model), word_vectors(others, model)
@@ -28,7 +29,9 @@ def likeness(some: Array, others: Array, model: Model | None) -> Array:
     letters = _BYTES[np.searchsorted(_BYTES, shorter)]
     begins = ((some["head"][:, None] ^ others["head"]) & letters == 0) & (shorter > 0)
     alike[begins] += ABBREVIATION * (1 - alike[begins])
-    alike[some["stem"][:, None] == others["stem"]] = 1
+    related = some["stem"][:, None] == others["stem"]
+    alike[related] += INFLECTION * (1 - alike[related])
+    alike[related & (some["head"][:, None] == others["head"])] = 1
     return alike
 
 

@@ -2,6 +2,9 @@
 
 import string
 from dataclasses import dataclass
+from functools import cache, partial
+from itertools import pairwise
+from math import log1p
 
 import numpy as np
 
@@ -9,13 +12,14 @@ from oakgit.errors import UsageError
 from oakgit.index import keywords
 from oakgit.index.analysis import stems
 from oakgit.index.engine import SearchIndex
-from oakgit.index.words import CONTENT, RAREST, STOP, WHOLE, Array, Lexicon, describe, rarity
+from oakgit.index.passages import Passages
+from oakgit.index.words import CONTENT, RAREST, STOP, WHOLE, Array, Lexicon, rarity
 
 MODES = ("hybrid", "keyword", "semantic", "rrf")
 LONGEST_QUERY = 10_000
 MOST_WORDS = 48  # of a long query, the most telling
 MOST_CORRECTIONS = 3
-GUESS_SHARE = 0.3
+GUESS_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -47,33 +51,44 @@ def check(text: str, mode: str) -> None:
 
 
 def parse(index: SearchIndex, text: str) -> Query:
-    lexicon = Lexicon(index.model)
-    order = np.array(lexicon.numbered(text), int)
+    passages, lexicon = index.passages, Lexicon(index.model)
+    frequency = cache(partial(keywords.frequency, passages))
+    typed = lexicon.numbered(text)
     words, terms = lexicon.rows(), stems(lexicon.words)
-    counts = np.array([keywords.frequency(index.passages, term) for term in terms], int)
+    unknown = [at for at, term in enumerate(terms) if words["role"][at] == CONTENT and not frequency(term)]
 
-    guesses = []
-    unknown = np.flatnonzero((counts == 0) & (words["role"] == CONTENT))
+    meant, guesses = {}, []
     for at in sorted(unknown, key=lambda at: -int(words["rank"][at]))[:MOST_CORRECTIONS]:
-        count, word, term = _correction(index, lexicon.words[at])
-        if count and (words["rank"][at] == RAREST or index.model is None):
-            words[at], terms[at], counts[at] = describe([word], [CONTENT], index.model)[0], term, count
-        elif count:  # it is a word in its own right, and may well be what was meant
-            guesses.append((term, at))
+        spellings = _respelled(passages, lexicon.words[at]) or _parted(passages, lexicon.words[at])
+        guesses += spellings
+        # A word that the model knows may well be what was meant, so it stays.
+        if spellings and (index.model is None or words["rank"][at] == RAREST):
+            meant[at] = lexicon.numbered(spellings[0])
+    order = np.array([number for at in typed for number in meant.get(at, [at])], int)
 
-    weights = rarity(words, counts, index.passages.searcher.num_docs)
-    telling = np.argsort(-weights, kind="stable")[:MOST_WORDS]
+    words, terms = lexicon.rows(), stems(lexicon.words)
+    weights = rarity(words, np.array([frequency(term) for term in terms]), passages.searcher.num_docs)
+    # A pasted log is full of ids that are rare and find nothing.
+    promise = weights * np.array([1 if frequency(term) else 0.5 for term in terms])
+    telling = sorted(dict.fromkeys(order.tolist()), key=lambda at: -promise[at])[:MOST_WORDS]
     order = order[np.isin(order, telling)][: 2 * MOST_WORDS]
     searched = [at for at in telling if words["role"][at] != STOP] or telling
-    weighted = {term: GUESS_SHARE * float(weights[at]) for term, at in guesses}
+
+    # `log in` may be written `login`, and `scroll view` `ScrollView`.
+    guesses += [lexicon.words[one] + lexicon.words[other] for one, other in pairwise(order.tolist())]
+    weighted = {
+        term: GUESS_SHARE * log1p((passages.searcher.num_docs + 1) / frequency(term))
+        for term in stems(guess for guess in guesses if len(guess) > 3)
+        if frequency(term)
+    }
     weighted |= {terms[at]: float(weights[at]) for at in searched}
-    return Query(words[order], weights[order], weighted, unheard=bool(len(unknown)))
+    return Query(words[order], weights[order], weighted, unheard=bool(unknown))
 
 
-def _correction(index: SearchIndex, word: str) -> tuple[int, str, str]:
-    """The commonest indexed word one slip away: how many passages hold it, itself and its stem."""
+def _respelled(passages: Passages, word: str) -> list[str]:
+    """Indexed words that are one slip of the finger away, the commonest first."""
     if not (4 <= len(word) <= 30 and word.isalpha()):
-        return 0, word, word
+        return []
     letters = set(string.ascii_lowercase)
     if not word.isascii():  # an alphabet's letters are neighbours in Unicode
         letters = {
@@ -86,9 +101,17 @@ def _correction(index: SearchIndex, word: str) -> tuple[int, str, str]:
         edits.update(head + letter + rest for letter in letters for rest in (tail, tail[1:]))
     spellings = sorted(edits)
     by_stem = dict(zip(stems(spellings), spellings, strict=True))
-    is_indexed = index.passages.searcher.doc_freq
-    found = [stem for stem in by_stem if is_indexed("text", stem)]
-    return max(
-        ((keywords.frequency(index.passages, stem), by_stem[stem], stem) for stem in found),
-        default=(0, "", ""),
-    )
+    return _commonest({spelling: keywords.frequency(passages, stem) for stem, spelling in by_stem.items()})
+
+
+def _parted(passages: Passages, word: str) -> list[str]:
+    """Pairs of indexed words that this one may run together."""
+    pairs = [(word[:at], word[at:]) for at in range(3, len(word) - 2) if word.isalpha()]
+    counts = {
+        " ".join(pair): min(keywords.frequency(passages, stem) for stem in stems(pair)) for pair in pairs
+    }
+    return _commonest(counts)
+
+
+def _commonest(counts: dict[str, int]) -> list[str]:
+    return sorted(filter(counts.get, counts), key=lambda text: -counts[text])[:MOST_CORRECTIONS]

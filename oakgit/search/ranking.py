@@ -122,10 +122,9 @@ def _shortlist(
         shares = {"meaning": cosines[rows]}
     else:
         bm25 = keywords.scores(passages, query.terms, rows)
-        shares = {
-            "keywords": weights["keywords"] * bm25 / bm25.max(initial=1e-9),
-            "meaning": weights["meaning"] * np.maximum(cosines[rows], 0),
-        }
+        shares = {"keywords": weights["keywords"] * bm25 / bm25.max(initial=1e-9)}
+        if index.model:
+            shares["meaning"] = weights["meaning"] * np.maximum(cosines[rows], 0)
     chosen = keywords.top(passages, rows, np.sum(list(shares.values()), axis=0), depth)
     return chosen, {name: share[np.searchsorted(rows, chosen)] for name, share in shares.items()}
 

@@ -9,6 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from oakgit.evidence.drift import drift_of
+from oakgit.evidence.learnings import factors as learned
 from oakgit.index import knowledge
 from oakgit.index.catalog import Catalog
 from oakgit.index.filters import Filter
@@ -52,7 +53,7 @@ def record_hits(
         allowed=allowed,
         limit=max(limit, DEPTH * relevant),
         mode=mode,
-        boost=lambda numbers: _standing(catalog, numbers, paths),
+        boost=lambda numbers: _standing(store, catalog, numbers, paths),
     )
     top = 1 + max((match.score for match in matches), default=0)
     named = {n: Match(n, 0, top, 1.0, {"named": top}) for n in _named(catalog, names) if n in allowed}
@@ -83,8 +84,8 @@ def _named(catalog: Catalog, names: list[str]) -> Iterator[int]:
                 yield catalog.rows("SELECT number FROM files WHERE path = ?", [record.path])[0][0]
 
 
-def _standing(catalog: Catalog, numbers: list[int], paths: list[str]) -> dict[int, float]:
-    """A factor for each record, from its importance, its age and its being about the caller's files."""
+def _standing(store: Store, catalog: Catalog, numbers: list[int], paths: list[str]) -> dict[int, float]:
+    """A factor for each record, from its importance, its age, the caller's files and its evidence."""
     chosen = ("WHERE number IN (SELECT value FROM json_each(?))", [json.dumps(numbers)])
     anchors = catalog.rows(f"SELECT number, path FROM anchors {chosen[0]}", chosen[1]) if paths else []
     overlapping = {n for n, anchor in anchors if any(covers(anchor, p) or covers(p, anchor) for p in paths)}
@@ -97,6 +98,8 @@ def _standing(catalog: Catalog, numbers: list[int], paths: list[str]) -> dict[in
         factors[number] = (
             1 + IMPORTANCE * importance / 10 + RECENCY * freshness + SAME_FILE * (number in overlapping)
         )
+    for number, factor in learned(store, catalog, numbers).items():
+        factors[number] = factors.get(number, 1) * factor
     return factors
 
 

@@ -65,14 +65,15 @@ def compare_words(index: SearchIndex, query: Query, rows: Array) -> dict[str, Ar
         share: Array = np.bincount(owners, asked_for * rarities * importance) / total
         return share
 
+    opening = share_asked_for(1 / (1 + positions / 10))
     return {
         "coverage": _mean(np.sqrt(anywhere), query.weights),
         "prominence": _mean(prominent, deciding),
         "nearness": np.maximum.reduceat(_mean(within_sixteen, weights), starts),
         "order": _order(alike[query.words["role"] == CONTENT], owners, (roles == CONTENT) | (positions == 0)),
         "verbatim": _verbatim(query, alike, owners, roles != WHOLE),
-        "title": share_asked_for(in_title),
-        "opening": share_asked_for(1 / (1 + positions / 10)),
+        "title": np.where(lengths[:, TITLE], share_asked_for(in_title), opening),
+        "opening": opening,
         "focus": share_asked_for(np.ones(len(owners))),
         "found": _mean(prominent, weights),
     }
