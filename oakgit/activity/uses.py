@@ -30,13 +30,13 @@ def path(repo: Repo) -> str:
     return os.path.join(repo.private, "uses.jsonl")
 
 
-def log(repo: Repo, session: str, **facts: Any) -> None:
-    """Note something that a session was told, such as the `ids` that `context` gave it."""
-    journal.append(_told_path(repo), {"by": _mark(session), "at": time.time()} | facts)
+def give(repo: Repo, session: str, ids: Iterable[str]) -> None:
+    """Note that a session asked for context, and what it was given."""
+    journal.append(_told_path(repo), {"by": _mark(session), "at": time.time(), "ids": list(ids)})
 
 
 def told(repo: Repo, session: str) -> list[dict[str, Any]]:
-    """What was lately logged for a session."""
+    """The times that a session has lately asked for context."""
     file, mark = _told_path(repo), _mark(session)
     start = max(0, os.path.getsize(file) - _RECENT_BYTES) if os.path.exists(file) else 0
     return [entry for entry in journal.read(file, start)[0] if entry.get("by") == mark]

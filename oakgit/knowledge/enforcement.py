@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable
 
 from oakgit import spelling
-from oakgit.activity import events, uses
+from oakgit.activity import uses
 from oakgit.activity.identity import identify
 from oakgit.errors import OakError
 from oakgit.index.filters import Filter
@@ -28,7 +28,7 @@ def caller(store: Store, session: str | None = None) -> str:
 def consulted(store: Store, ids: Iterable[str], session: str | None = None) -> None:
     """Note that the caller has asked for context, and which records it was given."""
     if os.access(store.repo.common_dir, os.W_OK):  # a read-only checkout can still be asked
-        uses.log(store.repo, caller(store, session), ids=list(ids))
+        uses.give(store.repo, caller(store, session), ids)
 
 
 def require_context(store: Store, session: str | None, tool: str) -> None:
@@ -36,7 +36,7 @@ def require_context(store: Store, session: str | None, tool: str) -> None:
     store.catalog()  # which rereads the settings, for a server
     if store.settings.enforcement != "hard":
         return
-    if not any("ids" in entry for entry in uses.told(store.repo, caller(store, session))):
+    if not uses.told(store.repo, caller(store, session)):
         how = "Call `context` with your topic" if store.served else "Run `oak learnings context TOPIC`"
         raise OakError(
             f"This team's enforcement is hard, so `{tool}` is refused until this session has asked what is "
@@ -45,19 +45,12 @@ def require_context(store: Store, session: str | None, tool: str) -> None:
 
 
 def reminder(store: Store, session: str) -> str | None:
-    """From medium up, what to tell a session at a turn's end if it changed files and recorded nothing.
-
-    Each session is told once.
-    """
-    if store.settings.enforcement == "soft" or any("reminded" in e for e in uses.told(store.repo, session)):
+    """From medium up, what to tell a session that has done some work and recorded nothing."""
+    if store.settings.enforcement == "soft" or _has_recorded(store, session, wait=False):
         return None
-    changed = any(entry.get("effect") in ("edit", "create") for entry in events.read(store.repo, session))
-    if not changed or _has_recorded(store, session, wait=False):
-        return None
-    uses.log(store.repo, session, reminded=True)
     return (
-        "This session changed files and has recorded nothing. Before you finish, record what you decided "
-        "or found with oak's `decision` or `observe` tool, or with `oak decision` or `oak observe`."
+        "This session has recorded nothing yet. Before you finish, record what you decided or found "
+        "with oak's `decision` or `observe` tool, or with `oak decision` or `oak observe`."
     )
 
 

@@ -1,0 +1,189 @@
+"""Oka's tools for a session. What states knowledge becomes a memory; what narrates work stays private."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from oakgit import redaction, spelling
+from oakgit.activity import events, uses
+from oakgit.activity.identity import identify
+from oakgit.errors import UsageError
+from oakgit.evidence.categories import CATEGORIES, OBSERVED
+from oakgit.index.filters import Words, given, words
+from oakgit.index.store import Store
+from oakgit.knowledge import enforcement
+from oakgit.knowledge.gathering import NO_SESSION
+from oakgit.knowledge.remember import Saved, remember
+from oakgit.records import read
+from oakgit.search.learnings import check_share
+from oakgit.search.topics import Topic, topic_context
+
+_TYPES = {"bug": "gotcha", "bug_pattern": "gotcha", "security": "gotcha", "decision": "decision"}
+_LONGEST_NOTE = 10_000
+
+
+@dataclass(frozen=True)
+class Noted:
+    kind: str
+    session: str | None
+    masked: tuple[str, ...]
+
+
+def consult(
+    store: Store,
+    topic: str,
+    *,
+    file_patterns: Words = None,
+    limit: int = 10,
+    min_confidence: float = 0.3,
+    source: Store | None = None,
+    session: str | None = None,
+) -> Topic:
+    """The learnings on a topic, from this store or another `source`. The session is noted as having asked."""
+    found = topic_context(
+        source or store, topic, file_patterns=file_patterns, limit=limit, min_confidence=min_confidence
+    )
+    enforcement.consulted(store, (each.id for each in found.results if each.path), session)
+    return found
+
+
+def observe(
+    store: Store,
+    content: str,
+    *,
+    category: str | None = None,
+    tags: Words = None,
+    files: Words = None,
+    session: str | None = None,
+) -> Saved:
+    """Record a fact, or friction that was met."""
+    enforcement.require_context(store, session, "observe")
+    return learning(store, content, category=category, tags=tags, files=files, session=session)
+
+
+def learning(
+    store: Store,
+    content: str,
+    *,
+    category: str | None = None,
+    confidence: float | None = None,
+    tags: Words = None,
+    files: Words = None,
+    session: str | None = None,
+) -> Saved:
+    """Record an insight that should outlast the session."""
+    extra = _stated(confidence)
+    if category:
+        extra["category"] = given("category", spelling.choice, category, OBSERVED | dict.fromkeys(CATEGORIES))
+    type = _TYPES.get(extra.get("category", ""), "discovery")
+    saved = remember(store, content, type=type, tags=tags, files=files, session=session, extra=extra)
+    uses.notice(store.repo, enforcement.caller(store, session), content)
+    return saved
+
+
+def decision(
+    store: Store,
+    decision: str,
+    rationale: str,
+    *,
+    alternatives: str | Sequence[str] | None = None,
+    confidence: float | None = None,
+    tags: Words = None,
+    files: Words = None,
+    session: str | None = None,
+) -> Saved:
+    """Record a choice, with its reasons and what was turned down."""
+    enforcement.require_context(store, session, "decision")
+    if not rationale.strip():
+        raise UsageError("The rationale is empty. Say why it was decided so.")
+    saved = remember(
+        store,
+        decision,
+        type="decision",
+        rationale=rationale,
+        alternatives=alternatives,
+        tags=tags,
+        files=files,
+        session=session,
+        extra=_stated(confidence),
+    )
+    uses.notice(store.repo, enforcement.caller(store, session), f"{decision}\n{rationale}")
+    return saved
+
+
+def explore(
+    store: Store,
+    content: str,
+    *,
+    findings: str | None = None,
+    tags: Words = None,
+    files: Words = None,
+    session: str | None = None,
+) -> Noted:
+    """Note privately what an investigation looked at and found."""
+    return _note(store, "explore", content, {"Found": findings}, tags, files, session)
+
+
+def deviation(
+    store: Store,
+    content: str,
+    *,
+    reason: str | None = None,
+    tags: Words = None,
+    files: Words = None,
+    session: str | None = None,
+) -> Noted:
+    """Note privately that the work left its plan, or took a workaround."""
+    return _note(store, "deviation", content, {"Reason": reason}, tags, files, session)
+
+
+def done(
+    store: Store,
+    task: str,
+    *,
+    outcome: str | None = None,
+    notes: str | None = None,
+    tags: Words = None,
+    session: str | None = None,
+) -> Noted:
+    """Note privately that a task is finished, and how it went."""
+    enforcement.require_context(store, session, "done")
+    noted = _note(store, "done", task, {"Outcome": outcome, "Notes": notes}, tags, None, session)
+    if noted.session and (reminder := enforcement.reminder(store, noted.session)):
+        store.note(reminder)
+    return noted
+
+
+def _stated(confidence: float | None) -> dict[str, Any]:
+    if confidence is None:
+        return {}
+    check_share(confidence=confidence)
+    return {"confidence": confidence}
+
+
+def _note(
+    store: Store,
+    name: str,
+    text: str,
+    details: dict[str, str | None],
+    tags: Words,
+    files: Words,
+    session: str | None,
+) -> Noted:
+    if not text.strip():
+        raise UsageError("The text is empty. Say what happened.")
+    parts = [read.tidy(text), *(f"{label}: {part.strip()}" for label, part in details.items() if part)]
+    text, masked = redaction.mask("\n\n".join(parts))
+    if len(text) > _LONGEST_NOTE:
+        raise UsageError(f"A note may have {_LONGEST_NOTE:,} characters. Shorten it, or use `oak remember`.")
+    if masked:
+        store.note(f"Masked what looked like a secret: {', '.join(dict.fromkeys(masked))}.")
+    origin = identify(store.repo, session, served=store.served)
+    labels = {"tags": list(read.tags(words(tags))), "files": list(words(files))}
+    entries = [{"kind": "note", "name": name, "text": text, "input": labels}]
+    journal = origin.session or f"{NO_SESSION}{spelling.stamp()[:10]}"
+    if not origin.session and not events.read(store.repo, journal):
+        entries.append({"kind": "amend", "title": "Notes from no known session", "by": "user"})
+    events.add(store.repo, journal, origin.agent or "unknown", entries)
+    uses.notice(store.repo, enforcement.caller(store, session), text)
+    return Noted(name, origin.session, tuple(dict.fromkeys(masked)))
