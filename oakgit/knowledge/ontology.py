@@ -1,0 +1,199 @@
+"""The graph of people, systems, files and learnings, derived from the records and the code."""
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from oakgit.code.imports import Modules, library
+from oakgit.evidence.learnings import Learning
+from oakgit.index.imports import imports
+from oakgit.index.store import Store
+from oakgit.records.anchors import Anchor
+from oakgit.search.learnings import every
+from oakgit.search.repeats import cached
+
+TYPES = ("person", "system", "file", "library", "pattern", "convention", "decision", "fact")
+LEARNT = ("pattern", "convention", "decision", "fact")
+
+_OF_CATEGORY = {"bug_pattern": "pattern", "architecture": "fact", "domain_knowledge": "fact"}
+_CONTAINERS = {"src", "lib", "app", "apps", "pkg", "packages", "internal", "source", "main", "crates"}
+_NOT_SYSTEMS = {
+    *TYPES,
+    "bug",
+    "gotcha",
+    "friction",
+    "flaky",
+    "workaround",
+    "deviation",
+    "architecture",
+    "todo",
+}
+_NAME = r"`?([A-Za-z][\w./-]*\w)`?"
+_SYSTEM = r" (?:service|module|system|component|package|gateway|worker|API)\b"
+_STATED = re.compile(
+    rf"{_NAME}({_SYSTEM})? (?:now |still |also )?"
+    r"(depends on|relies on|talks to|reads from|writes to|calls|uses)"
+    rf" (?:the |our )?{_NAME}({_SYSTEM})?"
+)
+_NO_NAMES = {
+    "it",
+    "this",
+    "that",
+    "which",
+    "the",
+    "an",
+    "and",
+    "each",
+    "every",
+    "no",
+    "not",
+    "never",
+    "whether",
+}
+_PATH = re.compile(r"(?<![\w./-])[\w.-]+(?:/[\w.-]+)*[/.]\w+")
+
+
+@dataclass(frozen=True)
+class Node:
+    id: str
+    """A learning's id, or else the type and the name."""
+    type: str
+    name: str
+    learning: Learning | None = None
+
+
+@dataclass
+class Ontology:
+    nodes: dict[str, Node] = field(default_factory=dict)
+    outgoing: dict[str, Counter[tuple[str, str]]] = field(default_factory=lambda: defaultdict(Counter))
+    """By source, how many imports or memories speak for each relation and target."""
+    incoming: dict[str, Counter[tuple[str, str]]] = field(default_factory=lambda: defaultdict(Counter))
+    named: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """The systems, files and libraries that go by each short name, in lower case."""
+
+    def add(self, type: str, name: str) -> str:
+        id = f"{type}:{name}"
+        if id not in self.nodes:
+            self.nodes[id] = Node(id, type, name)
+            if type != "person":
+                self.named[posixpath.basename(name).casefold()].append(id)
+            if type in ("file", "system") and (folder := posixpath.dirname(name)):
+                self.link(id, "part_of", self.add("system", folder))
+        return id
+
+    def link(self, source: str, relation: str, target: str) -> None:
+        if source != target:
+            self.outgoing[source][relation, target] += 1
+            self.incoming[target][relation, source] += 1
+
+    def systems(self, name: str) -> list[str]:
+        return [id for id in self.named.get(name.casefold(), ()) if self.nodes[id].type != "file"]
+
+
+@cached
+def ontology(store: Store) -> Ontology:
+    """The whole graph. It is shared between callers, who must not change it."""
+    graph = Ontology()
+    _add_code(graph, imports(store))
+    learnings = every(store, closed=False)
+    for learning in learnings:
+        type = _OF_CATEGORY.get(learning.category, learning.category)
+        graph.nodes[learning.id] = Node(learning.id, type, learning.title, learning)
+        for subject in dict.fromkeys(_subjects(graph, learning)):
+            graph.link(learning.id, "applies_to", subject)
+    # Only now is every system known that a text may name.
+    for learning in learnings:
+        _add_text(graph, learning)
+        _add_people(graph, learning)
+        for other in learning.contradicted_by:
+            if other in graph.nodes and other < learning.id:
+                graph.link(learning.id, "contradicts", other)
+    return graph
+
+
+def _add_code(graph: Ontology, imported: dict[str, list[str]]) -> None:
+    modules = Modules(imported)
+    for path, names in imported.items():
+        file, folder = graph.add("file", path), posixpath.dirname(path)
+        for name in names:
+            if place := modules.resolve(path, name):
+                target = graph.add("file" if place in imported else "system", place)
+                # A file that lies loose in `src` is a system of its own, since `src` says nothing.
+                theirs = posixpath.dirname(place) if place in imported else place
+                whole = graph.add("system", theirs) if is_system(theirs) else target
+            elif package := library(path, name):
+                target = whole = graph.add("library", package)
+            else:
+                continue
+            graph.link(file, "depends_on", target)
+            if is_system(folder):
+                graph.link(graph.add("system", folder), "depends_on", whole)
+            elif whole != target:
+                graph.link(file, "depends_on", whole)
+
+
+def is_system(folder: str) -> bool:
+    """Whether a folder's name says what is in it, as `src` does not."""
+    return bool(folder) and posixpath.basename(folder) not in _CONTAINERS
+
+
+def _subjects(graph: Ontology, learning: Learning) -> Iterator[str]:
+    """What its anchors point at, and the systems that its tags name."""
+    for anchor in map(Anchor.parse, learning.file_patterns):
+        path = anchor.path.strip("/")
+        is_file = f"file:{path}" in graph.nodes or (f"system:{path}" not in graph.nodes and "." in path[-9:])
+        if anchor.is_glob:
+            if folder := posixpath.dirname(re.split(r"[*?{]", path)[0]):
+                yield graph.add("system", folder)
+        elif path:
+            yield graph.add("file" if is_file else "system", path)
+    for tag in learning.tags:
+        if tag.casefold() not in _NOT_SYSTEMS:
+            yield from graph.systems(tag) or [graph.add("system", tag.casefold().strip("/") or tag)]
+
+
+def _add_text(graph: Ontology, learning: Learning) -> None:
+    text, mentioned = learning.summary, []
+    for path in _PATH.findall(text):
+        found = [id for id in (f"file:{path}", f"system:{path}") if id in graph.nodes]
+        found = found or graph.named.get(path.casefold(), [])
+        mentioned += found if len(found) == 1 else []
+    for word in re.findall(r"[\w-]+", learning.title):
+        mentioned += (id for id in graph.systems(word) if word not in _CONTAINERS and "/" in id)
+    for one, is_one, verb, other, is_other in _STATED.findall(text) if _may_state(text) else ():
+        # "Uses" and "calls" are said of anything, so then both ends must be systems beyond doubt.
+        ends = [_system(graph, one, is_one, verb), _system(graph, other, is_other, verb)]
+        if ends[0] and ends[1]:
+            source, target = (graph.add(*end) for end in (ends[0], ends[1]))
+            graph.link(source, "depends_on", target)
+            mentioned += [source, target]
+    for id in dict.fromkeys(mentioned):
+        if ("applies_to", id) not in graph.outgoing[learning.id]:
+            graph.link(learning.id, "mentions", id)
+
+
+def _may_state(text: str) -> bool:
+    return any(words in text for words in (" on ", " to ", " from ", " calls ", " uses "))
+
+
+def _system(graph: Ontology, name: str, called_one: str, verb: str) -> tuple[str, str] | None:
+    """The type and name of what a sentence names, if that can be taken for a system."""
+    known = [graph.nodes[id] for id in graph.systems(name)]
+    if known and (called_one or verb not in ("calls", "uses") or known[0].id != f"system:{name.casefold()}"):
+        return known[0].type, known[0].name
+    plain = name.casefold() not in _NO_NAMES and re.fullmatch(r"[\w-]+", name)
+    sure = called_one or (verb in ("depends on", "relies on") and name[0].isupper())
+    return ("system", name.casefold()) if plain and sure else None
+
+
+def _add_people(graph: Ontology, learning: Learning) -> None:
+    subjects = [graph.nodes[id] for relation, id in graph.outgoing[learning.id] if relation == "applies_to"]
+    names = {posixpath.dirname(node.name) if node.type == "file" else node.name for node in subjects}
+    for author in learning.authors:
+        person = graph.add("person", author)
+        graph.link(person, "authored", learning.id)
+        for name in sorted(names):
+            if is_system(name) and f"system:{name}" in graph.nodes:
+                graph.link(person, "knows", f"system:{name}")
