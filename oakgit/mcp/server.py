@@ -15,7 +15,7 @@ from oakgit import __version__
 from oakgit.activity.identity import identify
 from oakgit.errors import OakError
 from oakgit.index.store import Store
-from oakgit.mcp import oak  # noqa: F401  (importing them registers their tools)
+from oakgit.mcp import oak, oka  # noqa: F401  (importing them registers their tools)
 from oakgit.mcp.tools import TOOLS, Tool, structured
 
 _INSTRUCTIONS = (

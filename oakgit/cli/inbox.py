@@ -1,0 +1,131 @@
+"""The inbox of proposed memories."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from oakgit.cli.common import (
+    Json,
+    Limit,
+    Offset,
+    Session,
+    emit,
+    example,
+    note,
+    open_store,
+    paint,
+    paint_id,
+    safe,
+)
+from oakgit.cli.records import Files, Tags, Title
+from oakgit.errors import UsageError
+from oakgit.index.store import Store
+from oakgit.knowledge import inbox as proposals
+from oakgit.knowledge.proposals import Proposal
+
+app = typer.Typer()
+group = typer.Typer(rich_markup_mode=None)
+app.add_typer(group, name="inbox")
+
+Id = Annotated[str, typer.Argument(help="A proposal, by id or a unique start of it.")]
+Ids = Annotated[
+    list[str] | None, typer.Argument(metavar="ID...", help="Proposals, by id or a unique start of it.")
+]
+All = Annotated[bool, typer.Option("--all", help="Every proposal that `oak inbox` has listed.")]
+
+_SOURCES = {
+    "fix": "a failure and its fix",
+    "correction": "your correction",
+    "decision": "a stated decision",
+    "recurring": "an error that recurs",
+    "change": "a change to its code",
+    "import": "an import",
+}
+
+
+@group.callback(
+    invoke_without_command=True,
+    epilog=example("oak inbox", "oak inbox accept i-7k2q", "oak inbox dismiss --all"),
+)
+def inbox(context: typer.Context, limit: Limit = 50, offset: Offset = 0, as_json: Json = False) -> None:
+    """List the memories that your sessions suggest. They are private until you accept them."""
+    if context.invoked_subcommand is None:
+        found = proposals.inbox(open_store(), limit=limit, offset=offset)
+        emit(found, as_json, lambda _: (line for each in found.results for line in _heading(each)))
+        if not as_json:
+            advice = f"{found.total:,} waiting. `oak inbox show|accept|edit|dismiss ID`"
+            note(advice if found.total else "The inbox is empty. Finished sessions and imports fill it.")
+
+
+@group.command(epilog=example("oak inbox show i-7k2q"))
+def show(id: Id, as_json: Json = False) -> None:
+    """Show a proposal in full."""
+    emit(proposals.show_proposal(open_store(), id), as_json, _in_full)
+
+
+@group.command(epilog=example("oak inbox edit i-7k2q", "oak inbox edit i-7k2q -t gotcha --tag auth"))
+def edit(
+    id: Id,
+    text: Annotated[str | None, typer.Option("--text", "--body", help="The new text.")] = None,
+    title: Title = None,
+    type: Annotated[str | None, typer.Option("--type", "-t", metavar="TYPE", help="Its type.")] = None,
+    tags: Tags = None,
+    files: Files = None,
+    as_json: Json = False,
+) -> None:
+    """Reword a proposal, with options or in your editor. It stays in the inbox."""
+    from oakgit.cli.editor import compose
+
+    store = open_store()
+    save = partial(proposals.edit_proposal, store, id)
+    if all(value is None for value in (text, title, type, tags, files)):
+        old = proposals.show_proposal(store, id)
+        start = old.body if old.target or old.body == old.title else f"# {old.title}\n\n{old.body}"
+        edited = compose(store.repo, f"{start}\n", lambda text: save(text=text))
+    else:
+        edited = save(text=text, title=title, type=type, tags=tags, files=files)
+    emit(edited, as_json, _in_full)
+
+
+@group.command(epilog=example("oak inbox accept i-7k2q i-3mx8"))
+def accept(ids: Ids = None, all: All = False, session: Session = None, as_json: Json = False) -> None:
+    """Share proposals with the team: write each memory, or resolve it."""
+    store = open_store()
+    emit(proposals.accept(store, _named(store, ids, all), session=session), as_json, _verdicts)
+
+
+@group.command(epilog=example("oak inbox dismiss i-7k2q"))
+def dismiss(ids: Ids = None, all: All = False, as_json: Json = False) -> None:
+    """Turn proposals down for good."""
+    store = open_store()
+    emit(proposals.dismiss(store, _named(store, ids, all)), as_json, _verdicts)
+
+
+def _named(store: Store, ids: list[str] | None, everything: bool) -> list[str] | None:
+    if ids and everything:
+        raise UsageError("Give ids or --all, not both.")
+    return [each.id for each in reversed(proposals.pending(store))] if everything else ids
+
+
+def _heading(proposal: Proposal) -> Iterator[str]:
+    what = f"resolve {proposal.target}" if proposal.target else proposal.type
+    yield f"{paint_id(proposal.id)}  {paint(what, 'blue')}  {safe(proposal.title)}"
+    session = f" in session {proposal.session[:16]}" if proposal.session else ""
+    source = _SOURCES.get(proposal.source, f"a `{proposal.source}` note")
+    yield paint(f"    from {source}{session}, {(proposal.created or '')[:10]}", dim=True)
+
+
+def _in_full(proposal: Proposal) -> Iterator[str]:
+    yield from _heading(proposal)
+    for name, values in (("tags", proposal.tags), ("files", proposal.files)):
+        yield from [paint(f"    {name}: {', '.join(values)}", dim=True)] if values else []
+    if proposal.body != proposal.title:
+        yield f"\n{safe(proposal.body)}"
+
+
+def _verdicts(verdicts: proposals.Verdicts) -> Iterator[str]:
+    for each in verdicts.results:
+        yield f"{each.outcome.capitalize()} {paint_id(each.memory or each.id)}  {safe(each.title)}"
+        yield from (f"  supersedes {paint_id(id)}" for id in each.superseded)

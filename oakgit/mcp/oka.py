@@ -1,0 +1,324 @@
+"""The tools that have Oka's names, parameters and defaults."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import Field
+
+from oakgit.errors import UsageError
+from oakgit.evidence.categories import OBSERVED
+from oakgit.index.store import Store
+from oakgit.knowledge import backlog as items
+from oakgit.knowledge import consolidation, observations
+from oakgit.knowledge import entities as graphs
+from oakgit.knowledge import feedback as rating
+from oakgit.mcp.oak import Anchors, saved_lines
+from oakgit.mcp.tools import Reply, Strings, structured, tool
+from oakgit.search import learnings as browsing
+from oakgit.search import topics
+from oakgit.search.repeats import cached
+from oakgit.team import scope
+
+if TYPE_CHECKING:
+    from oakgit.evidence.learnings import Learning
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Limit = Annotated[int, Field(ge=1)]
+Remote = Annotated[str | None, Field(description="a followed repository; by default this one")]
+Category = Annotated[
+    str | None,
+    Field(description="architecture, bug_pattern, convention, domain_knowledge, pattern or decision"),
+]
+_backlog, _suggest, _priorities = cached(items.backlog), cached(items.suggest), cached(items.priorities)
+
+
+@tool("reads")
+def context(
+    store: Store,
+    topic: str,
+    repo: Remote = None,
+    file_patterns: Annotated[
+        Strings | None, Field(description="globs to favour, such as src/auth/**")
+    ] = None,
+    limit: Limit = 10,
+    min_confidence: Share = 0.3,
+    session_id: str | None = None,
+) -> Reply:
+    """Call this first: the team's learnings on a topic, ranked, with confidence and suggested actions."""
+    found = observations.consult(
+        store,
+        topic,
+        file_patterns=file_patterns,
+        limit=limit,
+        min_confidence=min_confidence,
+        source=scope.of_repo(store, repo),
+        session=session_id,
+    )
+    lines = [f"Matched by {found.strategy}.", *_learning_lines(found.results, advice=True)]
+    return Reply(_brief(found), lines if found.results else ["Nothing is known about this yet."])
+
+
+@tool("reads")
+def learnings(
+    store: Store,
+    category: Category = None,
+    status: Annotated[str | None, Field(description="active, reinforced, contradicted or obsolete")] = None,
+    min_confidence: Share = 0,
+    max_confidence: Share = 1,
+    tags: Strings | None = None,
+    limit: Limit = 50,
+) -> Reply:
+    """Browse learnings by category, status, confidence and tags, the most trusted first."""
+    return _learnings(
+        browsing.learnings(
+            store,
+            category=category,
+            status=status,
+            min_confidence=min_confidence,
+            max_confidence=max_confidence,
+            tags=tags,
+            limit=limit,
+        )
+    )
+
+
+@tool("reads")
+def decisions(
+    store: Store,
+    module: Annotated[str | None, Field(description="a tag, path or word")] = None,
+    timeframe: Annotated[str | None, Field(description="7d, 30d or an ISO timestamp")] = None,
+    limit: Limit = 50,
+) -> Reply:
+    """The decisions in force, newest first. Check them before making one."""
+    return _learnings(browsing.decisions(store, module=module, timeframe=timeframe, limit=limit))
+
+
+@tool("reads")
+def patterns(store: Store, category: Category = None, limit: Limit = 50) -> Reply:
+    """What recurs: learnings of high confidence from several independent sources."""
+    return _learnings(browsing.patterns(store, category=category, limit=limit))
+
+
+@tool("reads")
+def semantic_search(store: Store, query: str, limit: Limit = 10, min_similarity: Share = 0.4) -> Reply:
+    """Find learnings by meaning, when their words may differ from yours."""
+    return _learnings(topics.semantic_search(store, query, limit=limit, min_similarity=min_similarity))
+
+
+@tool("reads")
+def suggest(store: Store, tags: Strings | None = None, limit: Limit = 10) -> Reply:
+    """What to work on next: untaken backlog items, best evidenced first."""
+    return _items(_suggest(store, tags=tags, limit=limit))
+
+
+@tool("reads")
+def backlog(
+    store: Store,
+    status: Annotated[
+        str | None, Field(description="draft, approved, assigned, in_progress, done or rejected")
+    ] = None,
+    priority: Annotated[str | None, Field(description="CRITICAL, HIGH, MEDIUM or LOW")] = None,
+    tags: Strings | None = None,
+    limit: Limit = 50,
+) -> Reply:
+    """The backlog drafted from recurring friction; by default its open items."""
+    return _items(_backlog(store, status=status, priority=priority, tags=tags, limit=limit))
+
+
+@tool("reads")
+def priorities(store: Store, limit: Limit = 10) -> Reply:
+    """The approved backlog items of high confidence, the most urgent first."""
+    return _items(_priorities(store, limit=limit))
+
+
+@tool("changes")
+def consolidate(
+    store: Store, repo: Remote = None, max_events: Limit | None = None, dry_run: bool = False
+) -> Reply:
+    """Group repeats, link contradictions and draft backlog items in one commit; fill the private inbox."""
+    done = consolidation.consolidate(scope.of_repo(store, repo), dry_run=dry_run, max_events=max_events)
+    counts = (
+        f"{done.examined} memories: {len(done.grouped)} repeats, {len(done.contradictions)} contradictions, "
+        f"{len(done.drafted)} new backlog items, {done.proposed} proposals for the inbox."
+    )
+    return Reply(done, [counts, *["Nothing was written."] * done.dry_run])
+
+
+@tool("reads")
+def entities(
+    store: Store,
+    entity_type: Annotated[
+        str | None, Field(description="person, system, file, library, pattern, convention, decision or fact")
+    ] = None,
+    query: Annotated[str | None, Field(description="a name, a path, or 'what depends on auth?'")] = None,
+    limit: Limit = 20,
+    depth: int = 1,
+    mermaid: bool = False,
+) -> Reply:
+    """People, systems, files and learnings, with how they relate."""
+    graph = graphs.entities(store, query=query, entity_type=entity_type, limit=limit, depth=depth)
+    if mermaid:
+        return Reply(structured(graph) | {"mermaid": (chart := graphs.mermaid(graph))}, [chart])
+    learnt = [f"{e.id} [{e.type}] {e.name}" for e in graph.related if e.confidence is not None]
+    lines = [e.id if e.confidence is None else f"{e.id} [{e.type}] {e.name}" for e in graph.results]
+    relations = [f"{each.source} {each.type} {each.target}" for each in graph.relations]
+    return Reply(graph, [*lines, *["Related:"] * bool(relations), *learnt, *relations] or ["Nothing found."])
+
+
+@tool("adds")
+def observe(
+    store: Store,
+    content: str,
+    category: Annotated[
+        str | None,
+        Field(description=", ".join(OBSERVED)),
+    ] = None,
+    tags: Strings | None = None,
+    files: Anchors = None,
+    workspace: str | None = None,
+    session_id: str | None = None,
+) -> Reply:
+    """Record a fact or some friction for the team. It is committed to git."""
+    store = scope.of_workspace(store, workspace)
+    saved = observations.observe(
+        store, content, category=category, tags=tags, files=files, session=session_id
+    )
+    return Reply(saved, saved_lines(saved))
+
+
+@tool("adds")
+def decision(
+    store: Store,
+    rationale: str,
+    decision: Annotated[str | None, Field(description="what was chosen (required)")] = None,
+    content: Annotated[str | None, Field(description="another name for decision")] = None,
+    alternatives: str | list[str] | None = None,
+    confidence: Share | None = None,
+    tags: Strings | None = None,
+    files: Anchors = None,
+    workspace: str | None = None,
+    session_id: str | None = None,
+) -> Reply:
+    """Record a choice and its reasons for the team. It is committed to git."""
+    if not (decision or content):
+        raise UsageError("decision: say what was chosen.")
+    saved = observations.decision(
+        scope.of_workspace(store, workspace),
+        "\n\n".join(dict.fromkeys(filter(None, (decision, content)))),
+        rationale,
+        alternatives=alternatives,
+        confidence=confidence,
+        tags=tags,
+        files=files,
+        session=session_id,
+    )
+    return Reply(saved, saved_lines(saved))
+
+
+@tool("adds")
+def learning(
+    store: Store,
+    content: str,
+    category: Category = None,
+    confidence: Share | None = None,
+    tags: Strings | None = None,
+    files: Anchors = None,
+    workspace: str | None = None,
+    session_id: str | None = None,
+) -> Reply:
+    """Record an insight that should outlast this session. It is committed to git."""
+    store = scope.of_workspace(store, workspace)
+    saved = observations.learning(
+        store, content, category=category, confidence=confidence, tags=tags, files=files, session=session_id
+    )
+    return Reply(saved, saved_lines(saved))
+
+
+@tool("adds")
+def explore(
+    store: Store,
+    content: str,
+    findings: str | None = None,
+    tags: Strings | None = None,
+    files: Anchors = None,
+    workspace: str | None = None,
+    session_id: str | None = None,
+) -> Reply:
+    """Note privately what you investigated or tried, and what you found."""
+    store = scope.of_workspace(store, workspace)
+    return _noted(
+        observations.explore(store, content, findings=findings, tags=tags, files=files, session=session_id)
+    )
+
+
+@tool("adds")
+def deviation(
+    store: Store,
+    content: str,
+    reason: str | None = None,
+    tags: Strings | None = None,
+    files: Anchors = None,
+    workspace: str | None = None,
+    session_id: str | None = None,
+) -> Reply:
+    """Note privately that the work left its plan or took a workaround, and why."""
+    store = scope.of_workspace(store, workspace)
+    return _noted(
+        observations.deviation(store, content, reason=reason, tags=tags, files=files, session=session_id)
+    )
+
+
+@tool("adds")
+def done(
+    store: Store,
+    task: str,
+    outcome: str | None = None,
+    notes: str | None = None,
+    tags: Strings | None = None,
+    workspace: str | None = None,
+    session_id: str | None = None,
+) -> Reply:
+    """Note privately that a task is finished, and how it went."""
+    store = scope.of_workspace(store, workspace)
+    return _noted(observations.done(store, task, outcome=outcome, notes=notes, tags=tags, session=session_id))
+
+
+@tool("changes")
+def feedback(
+    store: Store, learning_id: str, useful: bool, reason: str | None = None, session_id: str | None = None
+) -> Reply:
+    """Rate a learning that you were given. It moves the ranking for the whole team."""
+    rated = rating.feedback(store, learning_id, useful, reason=reason, session=session_id)
+    return Reply(rated, [f"Rated {rated.learning_id}. Its confidence is {rated.confidence:.2f}."])
+
+
+def _learnings(found: browsing.Learnings | topics.Topic) -> Reply:
+    return Reply(_brief(found), list(_learning_lines(found.results)) or ["Nothing found."])
+
+
+def _brief(found: browsing.Learnings | topics.Topic) -> object:
+    """Without the sum behind each confidence, which would double the length."""
+    content = structured(found)
+    for each in content["results"]:
+        each.pop("terms", None)
+    return content
+
+
+def _learning_lines(found: Sequence["Learning"], *, advice: bool = False) -> Iterator[str]:
+    for each in found:
+        marks = (
+            f"{each.category}, {each.status}, confidence {each.confidence}, evidence {each.evidence_count}"
+        )
+        yield f"{each.id} [{marks}] {' '.join(each.summary.split())}"
+        yield from [f"  {' '.join(each.suggested_actions)}"] if advice else []
+
+
+def _items(found: items.Backlog) -> Reply:
+    lines = [
+        f"{i.id} [{i.priority}, {i.status}, evidence {i.evidence_count}] {i.title}" for i in found.results
+    ]
+    return Reply(found, lines or ["No such backlog item. `consolidate` drafts them."])
+
+
+def _noted(noted: observations.Noted) -> Reply:
+    return Reply(noted, ["Noted in the private journal."])
