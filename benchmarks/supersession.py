@@ -10,6 +10,7 @@ from pathlib import Path
 
 from oakgit.knowledge.judgement import Relation, judge
 from oakgit.records.model import Record
+from oakgit.records.titles import title_and_body
 
 EXPECTED = {"update": Relation.SUPERSEDES, "repeat": Relation.CONFIRMS, "conflict": Relation.CONTRADICTS}
 
@@ -17,7 +18,8 @@ EXPECTED = {"update": Relation.SUPERSEDES, "repeat": Relation.CONFIRMS, "conflic
 def record(id: str, text: str) -> Record:
     anchor = re.search(r" @(\S+\w)$", text)
     title, _, body = (text[: anchor.start()] if anchor else text).rpartition(" :: ")
-    return Record(id, f"{id}.md", title or body, body, files=(anchor[1],) if anchor else ())
+    title, body = title_and_body(body, title or None)
+    return Record(id, f"{id}.md", title, body, files=(anchor[1],) if anchor else ())
 
 
 def measure(path: Path, errors: bool) -> None:

@@ -200,3 +200,25 @@ def test_mistakes_are_explained(untidy):
     assert "not a backlog item" in untidy.run("backlog", "done", "m-safe", code=1).err
     assert "CRITICAL" in untidy.run("backlog", "--priority", "urgent", code=2).err
     assert "draft" in untidy.run("backlog", "--status", "active", code=2).err
+
+
+def test_trouble_told_in_different_words_drafts_an_item_the_third_time(project):
+    tellings = [
+        "The checkout e2e test is flaky in CI because the payment mock starts late.",
+        "Checkout e2e test failed in CI again: the payment mock was not ready.",
+        "Had to rerun CI, the flaky checkout e2e test could not reach the payment mock.",
+    ]
+    drafted = []
+    for day, text in enumerate(tellings, 1):
+        note(project, f"m-flaky{day}", text, day, type="gotcha")
+        project.commit("Note")
+        drafted.append([item["evidence_count"] for item in project.json("consolidate")["drafted"]])
+    assert drafted == [[], [], [3]]
+
+
+def test_what_comes_from_the_journal_goes_to_the_inbox_and_not_to_git(project):
+    project.run("work", "deviation", "Pinned urllib3 because botocore breaks on 2.x", "--session", "one")
+    done = project.json("consolidate")
+    assert (done["proposed"], done["commit"]) == (1, None)
+    assert "urllib3" in project.run("inbox").out
+    assert project.git("status", "--porcelain") == ""

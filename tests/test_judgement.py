@@ -33,6 +33,7 @@ def relation(older, newer, old=None, new=None):
             "changes bcrypt to scrypt",
         ),
         ("The CLI doesn't support Windows.", "The CLI now supports Windows.", "says the opposite"),
+        ("You can't run it on Apple Silicon.", "You can now run it on Apple Silicon.", "says the opposite"),
         ("The PDF export leaks memory.", "The PDF export memory leak is fixed.", "says that it is fixed"),
     ],
 )
@@ -50,6 +51,9 @@ def test_an_update_supersedes_and_says_why(older, newer, reason):
         ("The API supports JSON.", "The API now supports XML."),
         ("Users can sign in with Google.", "Users can now sign in with Apple."),
         ("Shard 1 is hosted in Frankfurt.", "Shard 2 is hosted in Dublin."),
+        ("Refunds over $100 are reviewed manually.", "Refunds under $100 are now reviewed automatically."),
+        ("The build takes 10 minutes on 2 cores.", "The build takes 3 minutes on 8 cores."),
+        ("Replaced lodash with Remeda in the cart.", "Replaced lodash with Remeda in the search page."),
         ("The agent with pid 751 died.", "The agent with pid 583 died."),
         ("The gateway calls the auth service.", "The auth service calls the gateway."),
         ("We use Jest for unit tests.", "We should consider moving unit tests from Jest to Vitest."),

@@ -88,9 +88,10 @@ def _consolidated(done: consolidation.Consolidation) -> Iterator[str]:
 def backlog(
     context: typer.Context,
     status: Annotated[
-        list[str] | None, typer.Option(help="draft, approved, assigned, in_progress, done, rejected or all.")
+        list[str] | None,
+        typer.Option(metavar="STATUS", help="draft, approved, assigned, in_progress, done, rejected or all."),
     ] = None,
-    priority: Annotated[list[str] | None, typer.Option(help=_LEVELS)] = None,
+    priority: Annotated[list[str] | None, typer.Option(metavar="LEVEL", help=_LEVELS)] = None,
     tags: Tags = None,
     limit: Limit = 50,
     as_json: Json = False,
@@ -137,7 +138,7 @@ def _row(item: items.Item) -> str:
 @group.command(epilog=example('oak backlog add "Replace the CSV writer" --priority high --evidence m-7k2q'))
 def add(
     text: Annotated[str, typer.Argument(help="What should be done.")],
-    priority: Annotated[str, typer.Option(help=_LEVELS)] = "MEDIUM",
+    priority: Annotated[str, typer.Option(metavar="LEVEL", help=_LEVELS)] = "MEDIUM",
     tags: Annotated[list[str] | None, typer.Option("--tag", metavar="TAG", help="A tag to give it.")] = None,
     evidence: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="A memory that calls for it.")
@@ -171,7 +172,9 @@ def _add_transition(name: str, status: str, done: str, help: str) -> None:
     @group.command(name, help=help, epilog=example(f"oak backlog {name} b-7k2q"))
     def transition(
         ids: Ids,
-        priority: Annotated[str | None, typer.Option(help=f"Also set its priority: {_LEVELS}")] = None,
+        priority: Annotated[
+            str | None, typer.Option(metavar="LEVEL", help=f"Also set its priority: {_LEVELS}")
+        ] = None,
         reason: Reason = None,
         session: Session = None,
         as_json: Json = False,

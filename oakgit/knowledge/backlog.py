@@ -184,6 +184,6 @@ def _urgency(item: Item) -> tuple[int, int, str]:
 
 
 def _first(items: Sequence[Item], limit: int) -> Backlog:
-    if limit < 1:
-        raise UsageError("limit must be 1 or more.")
+    if limit < 0:
+        raise UsageError("limit can't be negative.")
     return Backlog(tuple(items[:limit]))

@@ -6,15 +6,17 @@ All that it commits is a function of the tracked records, so two clones write th
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from oakgit.errors import UsageError
 from oakgit.index.store import Store
 from oakgit.knowledge import friction
 from oakgit.knowledge.backlog import ALL_ITEMS, Item, as_item, evidence_of
+from oakgit.knowledge.gathering import gather
 from oakgit.knowledge.judgement import Relation, claim, judge
 from oakgit.knowledge.supersession import JUDGED, age
 from oakgit.knowledge.writing import Outcome, writing
 from oakgit.records.model import Record
 
-MIN_OVERLAP = 0.5
+MIN_OVERLAP = 0.6
 """The share of common words below which two memories are not even read."""
 
 
@@ -56,27 +58,21 @@ def consolidate(
 
     `max_events` bounds how much of the private journal is read for the inbox.
     """
-    from oakgit.knowledge.judging.neighbours import earlier_neighbours
+    from oakgit.knowledge.judging.neighbours import earlier_neighbours, standouts
 
+    if max_events is not None and max_events < 1:
+        raise UsageError("max_events must be 1 or more.")
     dry_run = dry_run or store.source is not None
     catalog = store.catalog()
     memories = sorted(catalog.select(JUDGED), key=age)
-    texts = [claim(memory) for memory in memories]
-    neighbours = {
-        memory.id: [memories[at] for at, _ in found]
-        for memory, found in zip(
-            store.progress(memories, "Comparing", len(memories)),
-            earlier_neighbours(texts, MIN_OVERLAP),
-            strict=True,
-        )
-    }
+    neighbours = earlier_neighbours([claim(memory) for memory in memories], MIN_OVERLAP)
     links: dict[str, list[Link]] = {"confirms": [], "contradicts": []}
     known = {memory.id: memory for memory in memories}
-    for memory in store.progress(memories, "Judging", len(memories)):
-        for field, link in _links(memory, neighbours[memory.id], known):
+    for memory, close in zip(store.progress(memories, "Comparing", len(memories)), neighbours, strict=True):
+        for field, link in _links(memory, [memories[at] for at in standouts(close)], known):
             links[field].append(link)
             known[link.id] = replace(known[link.id], **{field: (*getattr(known[link.id], field), link.to)})  # type: ignore[arg-type]
-    drafts, extended = friction.plan(list(known.values()), neighbours, catalog.select(ALL_ITEMS))
+    drafts, extended = friction.plan(list(known.values()), catalog.select(ALL_ITEMS))
 
     outcome = Outcome()
     if not dry_run and (drafts or extended or any(links.values())):
@@ -92,7 +88,7 @@ def consolidate(
         contradictions=tuple(links["contradicts"]),
         drafted=tuple(map(describe, drafts)),
         extended=tuple(map(describe, extended)),
-        proposed=0,
+        proposed=len(gather(store, max_events=max_events, dry_run=dry_run)),
         dry_run=dry_run,
         commit=outcome.commit,
         waiting=outcome.waiting,

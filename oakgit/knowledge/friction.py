@@ -6,14 +6,20 @@ from dataclasses import replace
 
 from oakgit.index.store import Store
 from oakgit.knowledge.backlog import evidence_of, occasions, priority_from
+from oakgit.knowledge.judgement import claim
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import CLOSED, Record, new_id, new_path
 
-MIN_OCCASIONS = 2
-MIN_OCCASIONS_IN_FILE = 3
+MIN_REPEATS = 2
+MIN_OCCASIONS = 3
+"""Trouble that is only alike, or only in the same file, must come up more often than a plain repeat."""
+LOOSE_OVERLAP, CLOSE_OVERLAP = 0.4, 0.7
+MAX_EVIDENCE = 50
 MAX_ANCHORS = 3
 """A memory anchored to more files than this says little about any one of them."""
 MAX_TAGS = 8
+MAX_DRAFTS = 50
+"""More than this awaiting review, and nobody reads them."""
 
 _TYPES = ("gotcha", "bug_fix")
 _TAGS = {"friction", "bug", "flaky", "workaround", "performance", "deviation"}
@@ -28,58 +34,62 @@ def first_of_group(memory: Record, known: Mapping[str, Record]) -> Record:
     return memory
 
 
-def plan(
-    memories: Sequence[Record], neighbours: Mapping[str, Sequence[Record]], items: Sequence[Record]
-) -> tuple[list[Record], list[Record]]:
+def plan(memories: Sequence[Record], items: Sequence[Record]) -> tuple[list[Record], list[Record]]:
     """The items to draft, and the open ones with more evidence. `memories` are oldest first."""
     owners = {id: item for item in sorted(items, key=lambda item: item.id) for id in evidence_of(item)}
     taken = {item.id for item in items}
     known = {memory.id: memory for memory in memories}
     drafts: list[Record] = []
     extended: dict[str, Record] = {}
-    for path, group in _recurring(memories, neighbours):
+    room = MAX_DRAFTS - sum(item.status == "draft" and not item.archived for item in items)
+    for path, group in sorted(_recurring(known), key=lambda found: -occasions(found[1])):
         owner = next((owners[memory.id] for memory in group if memory.id in owners), None)
+        cited = group[:MAX_EVIDENCE]
         if owner is None:
-            draft = _draft(group, path)
-            drafts += [draft] if draft.id not in taken else []
-        elif owner.status not in CLOSED and (added := [each.id for each in group if each.id not in owners]):
+            if len(drafts) < room and (draft := _draft(cited, path)).id not in taken:
+                drafts.append(draft)
+        elif owner.status not in CLOSED and (added := [each.id for each in cited if each.id not in owners]):
             extended[owner.id] = _extend(extended.get(owner.id, owner), added, known)
     return drafts, list(extended.values())
 
 
-def _recurring(
-    memories: Sequence[Record], neighbours: Mapping[str, Sequence[Record]]
-) -> Iterator[tuple[str | None, list[Record]]]:
+def _recurring(known: Mapping[str, Record]) -> Iterator[tuple[str | None, list[Record]]]:
     """Groups that tell of the same trouble, then files where different troubles gather."""
-    known = {memory.id: memory for memory in memories}
-    groups: dict[str, list[Record]] = defaultdict(list)
-    leaders: dict[str, str] = {}
-    for memory in filter(_is_friction, memories):
-        leader = first_of_group(memory, known).id
-        if leader == memory.id:
-            # A draft hides nothing, so a loose likeness to a group's first memory is enough.
-            apart = {*memory.distinct, *memory.contradicts}
-            alike = (
-                other
-                for other in neighbours[memory.id]
-                if other.id not in apart and memory.id not in other.distinct
-            )
-            leader = next(
-                (first for other in alike if (first := first_of_group(known[other.id], known).id) in groups),
-                leader,
-            )
-        leaders[memory.id] = leader = leaders.get(leader, leader)
-        groups[leader].append(memory)
     by_file: dict[str, list[Record]] = defaultdict(list)
-    for group in groups.values():
-        if occasions(group) >= MIN_OCCASIONS:
+    for group in _alike(known):
+        repeats = [
+            memory
+            for memory in group
+            if first_of_group(memory, known).id == first_of_group(group[0], known).id
+        ]
+        if occasions(repeats) >= MIN_REPEATS or occasions(group) >= MIN_OCCASIONS:
             yield None, group
         elif len(group[0].files) <= MAX_ANCHORS:
-            anchors = map(Anchor.parse, group[0].files)
             # A memory counts towards one file only, so that no two items share evidence.
+            anchors = map(Anchor.parse, group[0].files)
             if path := next((anchor.path for anchor in anchors if not anchor.is_glob), None):
-                by_file[path].append(group[0])
-    yield from ((path, group) for path, group in by_file.items() if occasions(group) >= MIN_OCCASIONS_IN_FILE)
+                by_file[path] += group
+    yield from ((path, group) for path, group in by_file.items() if occasions(group) >= MIN_OCCASIONS)
+
+
+def _alike(known: Mapping[str, Record]) -> Iterable[list[Record]]:
+    """The memories of trouble, in groups. A draft hides nothing, so a loose likeness is enough."""
+    from oakgit.knowledge.judging.neighbours import earlier_neighbours
+
+    troubles = list(filter(_is_friction, known.values()))
+    groups: dict[str, list[Record]] = defaultdict(list)
+    leaders: dict[str, str] = {}
+    neighbours = earlier_neighbours([claim(memory) for memory in troubles], LOOSE_OVERLAP)
+    for memory, close in zip(troubles, neighbours, strict=True):
+        first = first_of_group(memory, known).id
+        for other, overlap in ((troubles[at], overlap) for at, overlap in close):
+            apart = other.id in (*memory.distinct, *memory.contradicts) or memory.id in other.distinct
+            # A chain of loose likenesses would end anywhere, so only a close one may skip the leader.
+            if not apart and (other.id in groups or overlap >= CLOSE_OVERLAP):
+                leaders.setdefault(first, leaders[other.id])
+        leaders[memory.id] = leaders.setdefault(first, first)
+        groups[leaders[memory.id]].append(memory)
+    return groups.values()
 
 
 def _is_friction(memory: Record) -> bool:

@@ -52,17 +52,12 @@ def judge(older: Record, newer: Record) -> Verdict:
     old, new = read_statement(texts[0]), read_statement(texts[1])
     score = round(2 * len(old.keys & new.keys) / (len(old.keys) + len(new.keys) or 1), 3)
     undecided = Verdict(Relation.SIMILAR if score >= SIMILAR_OVERLAP else Relation.UNRELATED, score)
-    if (
-        "session_summary" in (older.type, newer.type)
-        or older.id in newer.distinct
-        or newer.id in older.distinct
-    ):
-        return undecided
-    if score < MIN_OVERLAP or _apart(older, newer, new):
+    distinct = older.id in newer.distinct or newer.id in older.distinct
+    if distinct or "session_summary" in (older.type, newer.type) or _apart(older, newer, new):
         return undecided
     if older.text.lower().split() == newer.text.lower().split():
         return Verdict(Relation.CONFIRMS, 1.0, "says the same")
-    if max(map(len, texts)) == MAX_CHARACTERS:
+    if score < MIN_OVERLAP or max(map(len, texts)) == MAX_CHARACTERS:
         return undecided
 
     pairs = [
@@ -70,12 +65,11 @@ def judge(older: Record, newer: Record) -> Verdict:
     ]
     repeated = {clause for pair in pairs if pair.agrees() for clause in (pair.old, pair.new)}
     changes = [(pair, change) for pair in pairs if pair.old not in repeated and (change := find_change(pair))]
+    outdated = {pair.old for pair, _ in changes}
+    if changes and old.clauses[0] not in outdated and _open_differently(old, new):
+        return undecided
     for pair, change in changes:
-        if (
-            change.replaces
-            and not pair.new.unsure
-            and not _says_more(pair, {each.old for each, _ in changes})
-        ):
+        if change.replaces and not pair.new.unsure and not _says_more(pair, outdated):
             return Verdict(Relation.SUPERSEDES, score, change.reason)
     for pair, change in changes:
         if len(pair.old.keys ^ pair.new.keys) <= 4:
@@ -90,7 +84,8 @@ def judge(older: Record, newer: Record) -> Verdict:
 
 def claim(record: Record) -> str:
     """The part of a memory that is judged: a decision's rationale and alternatives only explain it."""
-    return record.text[:MAX_CHARACTERS].partition("\n## Rationale")[0].partition("\n## Alternatives")[0]
+    text = record.body if record.title.endswith("…") else record.text
+    return text[:MAX_CHARACTERS].partition("\n## Rationale")[0].partition("\n## Alternatives")[0]
 
 
 def _stated(statement: Statement) -> list[Clause]:
@@ -102,6 +97,13 @@ def _comparable(old: Clause, new: Clause, older: Statement, newer: Statement) ->
     if max(len(older.keys), len(newer.keys)) <= SHORT_WORDS:
         return bool(old.keys & newer.keys)
     return len(old.keys & new.keys) >= max(2, min(len(old.keys), len(new.keys)) / 2)
+
+
+def _open_differently(old: Statement, new: Statement) -> bool:
+    """Whether each opens on something that the other never mentions, so that what follows is about that."""
+    from oakgit.knowledge.judging.pair import keys, telling
+
+    return all(keys(telling(one.clauses[0].words)) - other.keys for one, other in ((old, new), (new, old)))
 
 
 def _says_more(pair: Pair, outdated: set[Clause]) -> bool:

@@ -11,6 +11,8 @@ from oakgit.records.model import Record
 CANDIDATES = 20
 SIMILAR_SHOWN = 5
 MIN_SIMILARITY = 0.5
+JUDGED_SIMILARITY = 0.2
+LONG = 400
 
 JUDGED = Filter(kinds=("memory",), without_types=("session_summary",))
 """A summary tells of one session, so nothing makes it untrue."""
@@ -55,6 +57,9 @@ def relate(store: Store, record: Record, catalog: Catalog | None = None) -> Rela
 
     found: dict[Relation, list[Match]] = {relation: [] for relation in Relation}
     for other, score in sorted(zip(others, scores, strict=True), key=lambda pair: -pair[1]):
+        # Judging costs time by the word, and a long memory can only be replaced by much the same text.
+        if score < (JUDGED_SIMILARITY if len(claim(other)) < LONG else MIN_SIMILARITY):
+            continue
         verdict = judge(other, record)
         relation = verdict.relation
         alike = relation == Relation.UNRELATED and score >= MIN_SIMILARITY

@@ -3,27 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from enum import IntEnum
 from itertools import product
 
 from oakgit.knowledge.judging import vocabulary as english
 from oakgit.knowledge.judging.clauses import Clause
 from oakgit.knowledge.judging.pair import Pair, keys, telling
+from oakgit.knowledge.judging.rivals import Rivalry, rivalry
 from oakgit.knowledge.judging.roles import Word
 
 MAX_CLAUSE_WORDS = 16
 """Beyond this, the roles of a clause's words are guesswork."""
-MAX_VALUE_WORDS = 4
-
-_WAYS = dict.fromkeys(english.MEANS, "with") | dict.fromkeys(english.PLACES - {"as"}, "in")
-
-
-class Rivalry(IntEnum):
-    NONE = 0
-    """Both can hold at once."""
-    IF_CUED = 1
-    """They compete if the newer clause is worded as a change."""
-    PLAIN = 2
 
 
 @dataclass(frozen=True)
@@ -55,7 +44,7 @@ def _retirement(pair: Pair) -> Change | None:
     exact = past & keys(word for word in new.words if word.exact)
     if not (exact or past) <= old.keys or (successor and keys(successor) <= pair.older.keys):
         return None
-    if not pair.same_thing([*named, *_phrase(old, named[-1]), *successor], named=True):
+    if not pair.same_thing([*named, *old.value(named[-1]), *successor], named=True):
         return None
     # With no topic in common, the older memory must be about the retired thing, or little else.
     rest = [word for word in telling(old.words) if word not in named and word.role != "verb"]
@@ -77,7 +66,12 @@ def _reversal(pair: Pair) -> Change | None:
     if fixed:
         values += [word for word in both if word.key in english.FAULTS or word.key == "fix"]
         values += [word for word in new.words if word.link == "in" and word.measure == ""]
-    elif pair.cued and old.negated and old.verb in english.FAULTS:
+    elif (
+        pair.cued
+        and old.negated
+        and old.verb in english.FAULTS
+        and keys(telling(old.words)) - {old.verb} <= new.keys
+    ):
         # Whatever it does now, it no longer fails.
         values += [word for word in both if word.role == "verb"]
         values += [word for word in new.words if word.role == "object" and not word.link]
@@ -107,33 +101,47 @@ def _reversal(pair: Pair) -> Change | None:
 
 def _new_amount(pair: Pair) -> Change | None:
     """A number has changed, and it isn't one that tells things apart, as in "shard 2"."""
+    if pair.old.negated != pair.new.negated or (pair.new.past and not pair.cued):
+        return None
     was = [word for word in _amounts(pair.old, pair.cued) if word.key not in pair.new.keys]
     now = [word for word in _amounts(pair.new, pair.cued) if word.key not in pair.old.keys]
-    changes = [(old, new) for old, new in product(was, now) if old.measure == new.measure]
-    if not changes or pair.old.negated != pair.new.negated or (pair.new.past and not pair.cued):
-        return None
+    changes = [(old, new) for old, new in product(was, now) if _same_quantity(pair, old, new)]
     values = [word for change in changes for word in change]
     values += [word for word in pair.new.words if word.retired and word.measure is not None]
-    if not pair.same_thing(values):
+    if not changes or not pair.same_thing(values):
         return None
-    old, new = changes[0]
-    return Change(f"changes {old.text} to {new.text}", pair.cued or new.key not in pair.older.retired)
+    return _changed(pair, *changes[0])
+
+
+def _same_quantity(pair: Pair, old: Word, new: Word) -> bool:
+    if pair.new.verb == "change":
+        return old.measure == new.measure
+    # "40 tables" and "version 16" count different things, and so do "from 80" and "to 8080".
+    unlike = old.before and old.before not in pair.new.keys and new.after and new.after not in pair.old.keys
+    return old.measure == new.measure and not unlike and {old.link, new.link} != {"from", "to"}
 
 
 def _amounts(clause: Clause, cued: bool) -> list[Word]:
-    def is_label(word: Word) -> bool:
-        if word.after in english.NUMBERED and not word.measure:
-            return True
-        if word.measure and (cued or word.link == "for"):
-            return False
-        # A library may support, and a test may pass on, several versions of something.
-        version = not word.measure and word.after and not word.before
-        anywhere = word.link in ("on", "with") and clause.verb not in english.EXCLUSIVE | {"", "change"}
-        return word.role != "object" or bool(version and (clause.one_of_many or (anywhere and not cued)))
+    """The numbers that are values."""
+    amounts: list[Word] = []
+    for word in clause.words:
+        # A number after the value says where the value holds: "10 minutes on 2 cores".
+        setting = amounts and word.link in ("on", "in", "at", "under") and word.phrase != amounts[-1].phrase
+        if word.measure is not None and not (word.retired or setting or _is_label(word, clause, cued)):
+            amounts.append(word)
+    return amounts
 
-    return [
-        word for word in clause.words if word.measure is not None and not word.retired and not is_label(word)
-    ]
+
+def _is_label(number: Word, clause: Clause, cued: bool) -> bool:
+    if number.measure:
+        return number.role != "object" and not (cued or number.link in ("for", "until"))
+    if number.role != "object" or number.after in english.NUMBERED:
+        return True
+    if number.after and number.before:
+        return "." in number.key and not cued
+    # A library may support, and a test may pass on, several versions of something.
+    anywhere = number.link in ("on", "with") and clause.verb not in english.EXCLUSIVE | {"", "change"}
+    return bool(number.after) and (clause.one_of_many or (anywhere and not cued))
 
 
 def _new_choice(pair: Pair) -> Change | None:
@@ -143,70 +151,19 @@ def _new_choice(pair: Pair) -> Change | None:
     kept = pair.new.keys.union(*(clause.keys for clause in pair.newer.clauses if clause.keeping))
     was = [word for word in pair.old.words if word.key not in kept]
     now = [word for word in pair.new.words if word.key not in pair.old.keys]
-    for old, new in product(was, now):
-        if rivalry := _rivalry(pair, old, new):
-            values = [*_phrase(pair.old, old), *_phrase(pair.new, new)]
+    # Further down, "Branch: x" is a detail of one occasion.
+    prominent = pair.old in pair.older.clauses[: 1 if ":" in pair.old.text else 2]
+    needed = Rivalry.IF_CUED if pair.cued else Rivalry.PLAIN
+    for old, new in product(was, now) if pair.cued or prominent else ():
+        if rivalry(pair, old, new) >= needed:
+            values = [*pair.old.value(old), *pair.new.value(new)]
             if pair.new.verb in ("change", "use") or pair.old.verb == "use":
                 values += [word for word in (*pair.old.words, *pair.new.words) if word.role == "verb"]
-            # Further down, "Branch: x" is a detail of one occasion.
-            plain = (
-                rivalry == Rivalry.PLAIN
-                and pair.old in pair.older.clauses[: 1 if ":" in pair.old.text else 2]
-            )
-            if (pair.cued or plain) and pair.same_thing(values):
-                return Change(
-                    f"changes {old.text} to {new.text}", pair.cued or new.key not in pair.older.retired
-                )
+            if pair.same_thing(values):
+                return _changed(pair, old, new)
     return None
 
 
-def _rivalry(pair: Pair, old: Word, new: Word) -> Rivalry:
-    """Whether two words, one from each clause, compete for one spot."""
-    if any(word.measure is not None or word.retired or word.role in ("verb", "scope") for word in (old, new)):
-        return Rivalry.NONE
-    if {old.key, new.key} & english.SCOPES - {"local"}:
-        return Rivalry.NONE
-    objects = old.role == new.role == "object"
-    kinds = english.RIVALS.get(old.key), english.RIVALS.get(new.key)
-    if None not in kinds:
-        if kinds[0] != kinds[1] or old.role == new.role == "subject":
-            return Rivalry.NONE
-        return Rivalry.PLAIN if objects else Rivalry.IF_CUED
-    verb, moved, links = pair.old.verb, pair.new.verb == "change", {old.link, new.link}
-    rambling = len(_phrase(pair.old, old)) == 1 and (old.before or old.after)
-    if not objects or rambling or not telling([old, new]) or links & {"and", "or"}:
-        return Rivalry.NONE
-    # How a thing is stored, what is stored and where it is stored are three different spots.
-    if not moved and len({_WAYS.get(link, link) for link in links - {""}}) > 1:
-        return Rivalry.NONE
-    if (_has_place(pair.old) and not old.link) or (_has_place(pair.new) and not new.link):
-        return Rivalry.NONE
-
-    names = old.name and new.name
-    setting = any(word.key in english.SETTINGS for word in pair.old.words if word.role != "object")
-    same_head = bool(old.before) and old.before == new.before
-    if verb == "":
-        if pair.old.has or (pair.new.has and not moved):
-            return Rivalry.NONE
-        plain, cued = setting or (names and links == {""}), old.name or new.name or same_head
-    elif verb == "use":
-        purpose = same_head or any(
-            word.role == "scope" or word.link in ("to", "as") for word in pair.old.words
-        )
-        plain, cued = purpose and names, purpose or names
-    else:
-        plain = verb in english.EXCLUSIVE - {"run", "go"} and (names or setting) and len(links) == 1
-        cued = verb in english.EXCLUSIVE or old.link in english.MEANS | {"from", "as", "in", "at", "per"}
-    return Rivalry.PLAIN if plain else Rivalry.IF_CUED if cued or moved else Rivalry.NONE
-
-
-def _has_place(clause: Clause) -> bool:
-    return clause.verb not in ("", "use") and any(
-        word.role == "object" and word.link for word in clause.words
-    )
-
-
-def _phrase(clause: Clause, word: Word) -> list[Word]:
-    """A value with the words that describe it, as in "an httpOnly cookie"."""
-    words = [other for other in clause.words if (other.phrase, other.role) == (word.phrase, "object")]
-    return words if word in words and len(words) <= MAX_VALUE_WORDS else [word]
+def _changed(pair: Pair, old: Word, new: Word) -> Change:
+    """Unless it is worded as a change, a value that the older memory retired is just out of date."""
+    return Change(f"changes {old.text} to {new.text}", pair.cued or new.key not in pair.older.retired)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from oakgit.knowledge.judging import vocabulary as english
 from oakgit.knowledge.judging.phrasing import plain_wording
 from oakgit.knowledge.judging.roles import Grammar, Word
+
+MAX_VALUE_WORDS = 4
 
 _SENTENCE = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n\s*\n|\n(?=\s*(?:[-*#]|\d+\.)\s)")
 _BRACKETS = re.compile(r"(?<!\S)\(([^()]*)\)")
@@ -66,35 +68,40 @@ class Clause:
     unreal: bool
     """A question, a plan or an attempt."""
 
-    @property
+    def value(self, word: Word) -> list[Word]:
+        """A word with those that describe it, as in "an httpOnly cookie"."""
+        words = [other for other in self.words if (other.phrase, other.role) == (word.phrase, "object")]
+        return words if word in words and len(words) <= MAX_VALUE_WORDS else [word]
+
+    @cached_property
     def adding(self) -> bool:
         """It says that it holds besides something else."""
         return bool(_ADDING.search(self.text))
 
-    @property
+    @cached_property
     def keeping(self) -> bool:
         """It says that something stays as it was."""
         return bool(_KEEPING.search(self.text))
 
-    @property
+    @cached_property
     def past(self) -> bool:
         """It reports how something was on one occasion."""
         return bool(_PAST.search(self.text))
 
-    @property
+    @cached_property
     def one_of_many(self) -> bool:
         """It gives one of several things that hold side by side, such as what a library supports."""
-        return self.verb in english.ADDITIVE or bool(_OPTION.search(self.text))
+        return self.verb in english.ADDITIVE | english.REMOVALS or bool(_OPTION.search(self.text))
 
-    @property
+    @cached_property
     def passive(self) -> bool:
         return bool(self.verb and re.search(r"\b(is|are|be|was|were|been|gets?)\b", self.text))
 
-    @property
+    @cached_property
     def has(self) -> bool:
         return bool(re.search(r"\b(has|have)\b", self.text))
 
-    @property
+    @cached_property
     def fixing(self) -> bool:
         return bool(re.search(r"(?<!not )\bfixed\b", self.text, re.I)) and self.changed
 
@@ -112,7 +119,7 @@ class Statement:
     confined: bool
     """It says that it holds only in some cases."""
 
-    @property
+    @cached_property
     def words(self) -> list[Word]:
         return [word for clause in self.clauses for word in clause.words]
 

@@ -17,12 +17,16 @@ MAX_POSTINGS = 4000
 """Bounds the work for one text where a small vocabulary makes every word common."""
 COMPARED = 8
 KEPT = 3
+SHORT_OVERLAP, FEW_WORDS = 0.4, 6
+"""Short texts share less, and are close all the same if only a few words differ."""
+CROWD = 6
+STANDS_OUT = 0.08
 
 _WORD = re.compile(r"\w+")
 
 
 def earlier_neighbours(texts: Sequence[str], min_overlap: float) -> Iterator[list[tuple[int, float]]]:
-    """For each text, the positions of the few earlier ones most like it, with their share of common words."""
+    """For each text, the positions of the few earlier ones most like it, and their share of words."""
     bags = [
         frozenset(meaning(word)[0] for word in set(_WORD.findall(text.lower())) - SMALL) for text in texts
     ]
@@ -48,4 +52,15 @@ def earlier_neighbours(texts: Sequence[str], min_overlap: float) -> Iterator[lis
         positions, counts = np.unique(np.concatenate(lists), return_counts=True)
         likeliest = positions[np.argsort(-counts.astype(np.int8), kind="stable")[:COMPARED]].tolist()
         overlaps = [(at, 2 * len(bag & bags[at]) / (len(bag) + len(bags[at]))) for at in likeliest]
-        yield sorted((pair for pair in overlaps if pair[1] >= min_overlap), key=lambda pair: -pair[1])[:KEPT]
+        close = [
+            pair
+            for pair in overlaps
+            if pair[1] >= min_overlap or (pair[1] >= SHORT_OVERLAP and len(bag ^ bags[pair[0]]) <= FEW_WORDS)
+        ]
+        yield sorted(close, key=lambda pair: -pair[1])
+
+
+def standouts(close: list[tuple[int, float]]) -> list[int]:
+    """The neighbours worth reading. In a long series of like notes, each is about its own thing."""
+    least = min(1, close[CROWD // 2][1] + STANDS_OUT) if len(close) >= CROWD else 0
+    return [at for at, overlap in close if overlap >= least][:KEPT]

@@ -58,7 +58,11 @@ class Pair:
             return False
         if any(word.role != "object" and (word.name or word.role == "scope") for word in lost):
             return False
-        if any(word.role == "verb" for word in lost) and self.new.verb not in ("", "change"):
+        # "The request takes 2 s" says nothing of the request's timeout.
+        another_verb = self.new.verb not in ("", "change", self.old.verb)
+        if another_verb and any(
+            word.role == "verb" or (word.role == "subject" and word.after) for word in lost
+        ):
             return False
         return len(lost) <= (len(shared) if self.cued else len(shared) // 3)
 
@@ -153,7 +157,7 @@ def _same_spot(lost: Word, gained: Word) -> bool:
     if "verb" in (lost.role, gained.role):
         return False
     if lost.before and lost.before == gained.before:
-        return lost.key not in english.ATTRIBUTES or gained.key not in english.ATTRIBUTES
+        return True
     return bool(lost.after and lost.after == gained.after and telling([lost, gained]))
 
 

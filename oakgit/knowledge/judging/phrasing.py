@@ -73,6 +73,7 @@ _REWRITES = [
             rf"\b(due to|thanks to)\b|(?<!have)(?<!has)(?<!need)(?<!not)(?<!decided) to (?=({_PURPOSES})\b)",
             " because ",
         ),
+        (r"\bfor (?=(better|faster|easier|improved|lower|simpler|safer|more|less)\b)", "because "),
         (r"\b(seems?|appears?) to\b|\bmight\b", "probably must"),
         (r"\b(i think|i believe|perhaps|possibly|apparently|it seems( that)?|looks like)\b", "probably"),
         # Verbs
@@ -86,10 +87,17 @@ _REWRITES = [
         (r"\b(provided|backed|driven) by\b", "powered by"),
         (r"\b(is|are) down to\b", "is now"),
         (r"\b((is|are) )?(now )?valid for\b", r"\3expires after"),
+        (r"\b(is|are)( now)? (called|named)\b", r"name is\2"),
+        (r"\b(shut down|phased out|sunsetted)\b", "removed"),
+        (r"\bported\b", "moved"),
         (r"\bby hand\b", "manually"),
         (r"\bpull request", "PR"),
+        (r"\bthe (requirement|need) for\b", ""),
+        (r"\b(scales?|ramps?|rounds?|counts?|goes|steps?) (up|down|in|out)\b(?! to)", r"\1 \2ward"),
         # Amounts
         (r"\bat most\b|\bno more than\b", "max"),
+        (r"(\bover|\b(more|larger|longer|greater) than|(?<= )>=?) ?(?=\d)", "above "),
+        (r"(\bunder|\b(less|fewer|smaller|shorter) than|(?<= )<=?) ?(?=\d)", "below "),
         (r"\bat least\b", "minimum"),
         (
             r"\b(an?|(?<=every)|(?<=each)) ?\b(second|minute|hour|day|week|month|year)\b(?! [a-z]+ing)",
@@ -101,6 +109,7 @@ _REWRITES = [
         (r"\btwice\b", "2 times"),
     ]
 ]
+_ARROW = re.compile("-?->|→")
 _RATE = re.compile(r"(?:/|\bper )(s|sec|second|min|minute|hour|day)\b(?![/.]\w)|\b(rp)([sm])\b", re.I)
 _PERIOD = re.compile(
     rf"(?<!^)\b({'|'.join(_SECONDS)})\b(?=\W*$|[,;]| (now|at|on|to|by|instead|because|and|in)\b)"
@@ -109,6 +118,9 @@ _PERIOD = re.compile(
 
 def plain_wording(sentence: str) -> str:
     sentence = " ".join(sentence.split())
+    # One arrow may mark a change; several trace a path or a table.
+    if len(_ARROW.findall(sentence)) > 1:
+        sentence = _ARROW.sub(" then ", sentence)
     for pattern, replacement in _REWRITES:
         sentence = pattern.sub(replacement, sentence)
     sentence = _PERIOD.sub(lambda period: f"every {_SECONDS[period[1]]}s", sentence)

@@ -17,7 +17,7 @@ _SUBORDINATE = {"when", "whenever", "if", "unless", "until", "while", "where", "
 _REPLACING = {"replac", "renam", "supersed", "swap"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Word:
     """A word that carries meaning."""
 
@@ -172,6 +172,7 @@ class Grammar:
     def _roles(self, cued: bool) -> list[Role]:
         verb, lowers = self._verb, self._lowers
         removing = self._at(verb).key in english.REMOVALS and "to" not in lowers
+        acting = self._at(verb).key in english.CHANGES
         has_subject = any(not token.small for token in self._tokens[self._start : verb])
         # In "Priya owns billing", "Kafka replaces it" and "Postgres is the store", the subject is the value.
         inverted = self._at(verb).lower in ("owns", "own", "maintains", "maintain", "replaces", "supersedes")
@@ -191,7 +192,15 @@ class Grammar:
                 lowers[at] == "after" and valued and at > verb + 1 and self._at(at + 1).measure is None
             ):
                 role = "aside"
-            elif lowers[at] in english.CONDITIONS or (lowers[at] == "from" and removing):
+            elif (
+                lowers[at] in english.CONDITIONS
+                or (lowers[at] == "from" and removing)
+                or (
+                    acting
+                    and lowers[at] in ("in", "on")
+                    and (removing or {"to", "with", "by"} & set(lowers[verb:at]))
+                )
+            ):
                 role = "scope"
             elif self.changing and lowers[at] in ("to", "with", "by", "from", "off", "and"):
                 role = "object"

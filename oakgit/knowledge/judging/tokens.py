@@ -16,6 +16,7 @@ _TOKEN = re.compile(
     re.I,
 )
 _NUMBER = re.compile(r"[v$]?\d+(,\d{3})*(\.(\d+|x))*\+?|\d+(st|nd|rd|th|x\d*|/\d+|(\.\d+)?e-?\d+)")
+_ADDRESS = re.compile(r"\d+(\.\d+){3}")
 _CLOCK = re.compile(r"\d\d?(:\d\d)? ?[ap]m|\d\d?:\d\d")
 _CODE = re.compile(r"[_/.#@$\d]|^-|.[A-Z]")
 _HYPHENATED = re.compile(r"([A-Za-z][a-z]*|\d+)(-[a-z]+)+")
@@ -79,7 +80,7 @@ def _token(text: str, *, named: bool) -> Token:
         return Token(text, lower, lower.lstrip("0").replace(" ", ""), measure="clock")
     if lower.removesuffix("s") in english.WEEKDAYS:
         return Token(text, lower, lower.removesuffix("s"), measure="weekday")
-    if _NUMBER.fullmatch(lower):
+    if _NUMBER.fullmatch(lower) and not _ADDRESS.fullmatch(lower):
         return Token(text, lower, re.sub(r"[v$,+]", "", lower), measure="")
     key, denies = english.meaning(lower)
     return Token(text, lower, key, denies, named or key in english.RIVALS)

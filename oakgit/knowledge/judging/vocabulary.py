@@ -18,12 +18,12 @@ def _groups(text: str) -> list[list[str]]:
 
 # Each group's first word stands for the others.
 _SYNONYMS = _groups("""
-    expire expiry expiration lifetime lifespan ttl, retain retention,
-    limit cap maximum max ceiling quota, minimum min floor, need require mandatory compulsory, allow permit,
-    database db, config configuration configure, deploy deployment, production prod, development dev,
-    repository repo, authentication auth authenticate, documentation docs doc, application app,
-    environment env, dependency deps, directory folder dir, postgres postgresql, kubernetes k8s,
-    node nodejs node.js, javascript js, typescript ts, macos mac osx, e2e end-to-end, request req,
+    expire expiry expiration lifetime lifespan ttl, retain retention, limit cap maximum max ceiling quota,
+    minimum min floor, need require mandatory compulsory, allow permit, database db,
+    config configuration configure, deploy deployment, production prod, development dev, repository repo,
+    authentication auth authenticate, documentation docs doc, application app, environment env,
+    dependency deps, directory folder dir, postgres postgresql, kubernetes k8s, node nodejs node.js,
+    javascript js, typescript ts, macos mac osx, e2e end-to-end, request req,
     own owner ownership maintain maintainer, send sent delivery deliver, build built,
     write wrote written rewrite rewrote rewritten, run ran, keep kept, take took taken, freeze frozen,
     go goes went gone, choose chose chosen, make made, do does did done, hold held, format formatter,
@@ -70,8 +70,8 @@ LINKS = MEANS | PLACES | CONDITIONS | _words("of per and or than about")
 FILLERS = _words("""
     now always only just still also too currently actually really very then again already instead up down
     out off back please simply entirely completely fully finally officially recently longer anymore here so
-    yet even ever probably away roughly approximately around exactly typically usually successfully correctly
-    properly which who""")
+    yet even ever probably away roughly approximately around exactly typically usually successfully
+    correctly properly which who""")
 
 # Verbs that say that something has changed, and those of them that say that it has gone.
 REMOVALS = _keys("""
@@ -113,22 +113,22 @@ PARTICIPLES = _words("""
 # What a thing does when something is wrong with it, and words that only say whether it may or does.
 FAULTS = _keys("""
     fail leak lose hang ignore flaky bug issue error race deadlock corrupt swallow slow wrong problem""")
-MODALS = _keys("work allow enable need support safe possible able")
+MODALS = _keys("work allow accept enable need support safe possible able")
 # Words that two memories may differ in and still be about the same thing.
 ATTRIBUTES = _keys("""
-    value setting number count size amount total period duration time window level version option parameter
-    limit service system application server tool library framework package provider engine policy rule
-    process long""")
+    value threshold setting number count size amount total period duration time window level version option
+    parameter limit service system application server tool library framework package provider engine policy
+    rule process long""")
 GENERIC = (
     ATTRIBUTES
     | LOCATING
     | CHANGES
     | _keys("""
-    use take last do get set make put handle manage happen occur choose decide decision prefer standardize
-    rely default current new existing previous project repository codebase code team data file backed based
-    powered real plain single configure schedule allow note confirm mind way thing approach more less entire
-    whole everywhere reason performance speed consistency compliance simplicity reliability pin name today
-    yesterday silently""")
+    use cut take last do get set make put handle manage happen occur choose decide decision prefer
+    standardize rely default current new existing previous project repository codebase code team data file
+    backed based powered real plain single configure schedule allow note confirm mind way thing approach
+    more less entire whole everywhere reason performance speed consistency compliance simplicity reliability
+    pin name today yesterday silently""")
 )
 # Nouns that a number after them identifies: "pid 4312" is no newer value of "pid 977".
 NUMBERED = _keys("""
@@ -159,7 +159,7 @@ _RIVALS = _groups("""
     stripe braintree adyen, auth0 okta keycloak, sphinx mkdocs docusaurus,
     bcrypt scrypt argon2 argon2id pbkdf2 md5 sha1 sha256, rest grpc graphql soap,
     json xml yaml toml protobuf csv parquet avro, snake_case camelcase kebab-case pascalcase, tabs spaces,
-    python typescript javascript java kotlin rust golang ruby php, docker podman,
+    python typescript javascript java kotlin rust golang ruby php, docker podman, lerna nx turborepo,
     celery dramatiq rq sidekiq bullmq""")
 RIVALS = {meaning(word)[0]: number for number, group in enumerate(_RIVALS) for word in group}
 
