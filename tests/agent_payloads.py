@@ -2,6 +2,7 @@
 
 import json
 from itertools import count
+from pathlib import Path
 
 
 class ClaudeCode:
@@ -160,6 +161,14 @@ class CopilotCli(ClaudeCode):
     def resolve(self, id):
         return self.call("oak-oak_resolve_memory", {"id": id}, None)
 
+    def reply(self, text):
+        transcript = Path(f"{self.root}.jsonl")
+        said = [("user.message", "…"), ("assistant.message", text), ("assistant.turn_end", None)]
+        transcript.write_text(
+            "".join(json.dumps({"type": t, "data": {"content": c}}) + "\n" for t, c in said)
+        )
+        return [self.event("Stop", transcript_path=str(transcript), stop_reason="end_turn")]
+
     def context(self, answer):
         return answer.get("additionalContext", "")
 
@@ -182,6 +191,8 @@ class CopilotEditor(ClaudeCode):
 
     def resolve(self, id):
         return self.call("mcp_oak_oak_resolve_memory", {"id": id}, "Resolved")
+
+    reply = CopilotCli.reply
 
     def failing(self, command):
         return []

@@ -3,6 +3,9 @@
 import json
 import random
 import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from subprocess import PIPE
 
 import pytest
 from agent_payloads import AGENTS, ClaudeCode, send, whole_session
@@ -72,6 +75,24 @@ def test_what_is_no_payload_is_passed_over(project, data):
 def test_a_wrong_command_line_still_exits_0(project, arguments):
     ran = project.spawn("hook", *arguments, stdin="{}")
     assert ran.out == "" and "hook" in ran.err
+
+
+def test_a_hook_whose_agent_has_gone_still_exits_0(project):
+    with subprocess.Popen(["oak", "hook", "gemini"], cwd=project.root, stdin=PIPE, stdout=PIPE) as hook:
+        hook.stdout.close()
+        hook.stdin.write(b"{}")
+    assert hook.returncode == 0
+
+
+def test_parallel_calls_are_all_recorded_and_a_gotcha_is_told_once(project):
+    project.write("oak/memories/race.md", "---\nid: race\ntype: gotcha\nfiles: src\n---\nTabs collide.\n")
+    claude = ClaudeCode(project.root)
+    send(project, claude, claude.start())
+    payloads = [json.dumps(claude.read(f"src/{number}.py")[1]) for number in range(6)]
+    with ThreadPoolExecutor(6) as pool:
+        runs = list(pool.map(lambda payload: project.spawn("hook", claude.name, stdin=payload), payloads))
+    assert "".join(ran.out for ran in runs).count("[race]") == 1
+    assert project.json("sql", "SELECT count(*) FROM activities")["rows"] == [[6]]
 
 
 def test_oaks_spelling_and_a_byte_order_mark_are_understood(project):

@@ -147,6 +147,7 @@ def test_a_hook_leaves_a_long_index_build_to_another_process(project, claude):
         by_hand(project, f"note-{number}", f"Shelf {number} is heavy.", "docs/")
     by_hand(project, "race", RACE, SOURCE)
     assert send(project, claude, claude.prompt(RACE)) == ""
+    assert claude.session in send(project, claude, claude.start())
     for attempt in range(300):
         if "[race]" in send(project, claude, claude.prompt(f"{RACE}{' ' * attempt}?")):
             return

@@ -1,10 +1,12 @@
 """A whole session of each agent, from its first hook to the commit that names it."""
 
 import json
+import re
 import shutil
 import sqlite3
 import subprocess
 from contextlib import closing
+from subprocess import PIPE
 
 import pytest
 from agent_payloads import (
@@ -18,8 +20,6 @@ from agent_payloads import (
     send,
     whole_session,
 )
-
-from oakgit import Oak
 
 SOURCE = "src/refresh.py"
 PROMPT = "Marmalade wants the login bug gone by Friday"
@@ -45,6 +45,22 @@ def query(project, sql):
         return db.execute(sql).fetchall()
 
 
+def call_tool(project, name, **arguments):
+    """One call to `oak mcp`, which says nothing of the session."""
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "a", "version": "1"}}
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": name, "arguments": arguments}},
+    ]
+    with subprocess.Popen(["oak", "mcp"], cwd=project.root, stdin=PIPE, stdout=PIPE, text=True) as server:
+        for message in messages:
+            print(json.dumps({"jsonrpc": "2.0"} | message), file=server.stdin, flush=True)
+            if "id" in message:
+                result = json.loads(server.stdout.readline())["result"]
+    assert not result.get("isError"), result
+
+
 @pytest.mark.parametrize("kind", AGENTS)
 def test_a_gotcha_is_injected_then_resolved_in_the_sessions_name(project, gotcha, kind):
     agent, id = kind(project.root), gotcha["id"]
@@ -59,7 +75,7 @@ def test_a_gotcha_is_injected_then_resolved_in_the_sessions_name(project, gotcha
 
     *before, after = agent.resolve(id)
     send(project, agent, before)
-    Oak(project.root, served=True).resolve(id, reason="Refreshing now takes a lock.")
+    call_tool(project, "oak_resolve_memory", id=id, reason="Refreshing now takes a lock.")
     assert send(project, agent, [after, *agent.reply("Refreshing now takes a lock."), *agent.end()]) == ""
 
     trailers = project.git("log", "-1", "--format=%(trailers)")
@@ -119,6 +135,20 @@ def test_plans_are_captured_from_each_way_of_stating_one(project):
         **{name: plan.format(name) for name in ("codex", "cursor", "copilot")},
     }
     assert project.git("status", "--porcelain") == ""
+
+
+def test_the_skills_schema_and_queries_are_true(project, gotcha):
+    project.run("agents", "install", "codex")
+    skill = project.read(".agents/skills/oakgit/SKILL.md")
+    agent = Codex(project.root)
+    send(project, agent, whole_session(agent, path="src/app.py"))
+    project.run("resolve", gotcha["id"])
+
+    tables = re.findall(r"^\| `(\w+)` \| (\w+(?:, \w+){4,}) \|$", skill, re.MULTILINE)
+    statements = [f"SELECT {columns} FROM {table}" for table, columns in tables]
+    statements += skill.partition("```sql")[2].split(";")[:-1]
+    assert len(statements) == 8
+    assert all(query(project, statement) for statement in statements)
 
 
 OPENCODE_SESSION = """

@@ -39,11 +39,15 @@ def main(argv: list[str]) -> None:
         data = sys.stdin.buffer.read()  # all of it and first, or the agent may meet a broken pipe
         agent, event_name = _arguments(argv)
         payload = json.loads(data.decode("utf-8-sig", "replace"))
+        if not isinstance(payload, dict):
+            raise OakError("expected a JSON object on stdin")
         if event_name and "hookEventName" not in payload:
             payload.setdefault("hook_event_name", event_name)
         if (answer := respond(agent, payload)) is not None:
             print(json.dumps(answer), file=stdout, flush=True)
-    except Exception as error:
+    except BrokenPipeError:  # the agent has gone; Python would flush again at exit, and fail
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stdout.fileno())
+    except BaseException as error:  # a panic in a Rust library is no Exception
         _complain(error)
     finally:
         sys.stdout = stdout
@@ -114,7 +118,7 @@ def _repository(cwd: str | None) -> Repo:
     return here if here.common_dir == home.common_dir or uses_oak or not named else home
 
 
-def _complain(error: Exception) -> None:
+def _complain(error: BaseException) -> None:
     if os.environ.get("OAK_DEBUG"):
         sys.excepthook(type(error), error, error.__traceback__)
     else:

@@ -51,7 +51,8 @@ def gather(repo: Repo, event: dict[str, Any], prompt: str, touched: list[str], t
         try:
             version = store.catalog(wait=False).version
         except Behind:
-            return _later(repo)
+            _catch_up_later(repo)
+            return [_introduction(store, event["session"])] if event["kind"] == "start" else []
         if event["kind"] == "start" or not gotcha_map.is_current(repo, version, stamps):
             gotcha_map.write(repo, version, stamps, _gotcha_anchors(store))
         if event["kind"] == "start":
@@ -59,10 +60,8 @@ def gather(repo: Repo, event: dict[str, Any], prompt: str, touched: list[str], t
         return _relevant(store, prompt, told) if event["kind"] == "prompt" else _gotchas(store, touched, told)
 
 
-def _later(repo: Repo) -> list[Note]:
-    """Say nothing this time, and have the index built meanwhile."""
+def _catch_up_later(repo: Repo) -> None:
     tasks.detach(repo, "hook", "--catch-up")
-    return []
 
 
 def reminder(repo: Repo, session: str) -> str:
@@ -129,17 +128,19 @@ def _briefing(store: Store, session: str) -> list[Note]:
     ]
     plans = list_plans(store, status="active", limit=_MOST_RECENT, wait=False).results
     notes += [Note(BRIEFING, f"[{plan.id}] open plan:", plan.title, _RECENT_BYTES) for plan in plans]
-    count = catalog.count(Filter(kinds=("memory", "source")))
-    enforced = store.settings.enforcement != "soft"
-    if not (count or notes or enforced):
-        return []
+    if notes or catalog.count(Filter(kinds=("memory", "source"))) or store.settings.enforcement != "soft":
+        return [_introduction(store, session), *notes]
+    return []
+
+
+def _introduction(store: Store, session: str) -> Note:
     usage = (
-        f"Active records: {count:,}. oak_context and oak_search find them, oak_remember adds one, "
-        "and oak_resolve_memory closes one that a change has made untrue."
+        "oak_context and oak_search find what the team knows, oak_remember adds to it, "
+        "and oak_resolve_memory closes a note that a change has made untrue."
     )
-    if enforced:
+    if store.settings.enforcement != "soft":
         usage += " This team calls oak's `context` before a task, and `decision` or `observe` before it ends."
-    return [Note(BRIEFING, f"This is session {session}.", usage), *notes]
+    return Note(BRIEFING, f"This is session {session}.", usage)
 
 
 def _relevant(store: Store, prompt: str, told: set[str]) -> list[Note]:
@@ -155,7 +156,8 @@ def _relevant(store: Store, prompt: str, told: set[str]) -> list[Note]:
     try:
         knowledge_index(store, wait=False)
     except IndexBusy:
-        return _later(store.repo)
+        _catch_up_later(store.repo)
+        return []
     # What was told keeps its place, so that asking again doesn't dredge up ever weaker matches.
     hits = search(store, query, scope="memory", where=where, limit=_MOST_RELEVANT, relevant=True, wait=False)
     records = {hit.id: store.catalog().get(hit.id) for hit in hits.results if hit.id not in told}

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
 
+from oakgit.activity import journal
 from oakgit.agents.adapters import standard
 
 TYPE_CHECKING = False
@@ -22,6 +24,7 @@ ADVICE = ""
 
 _PLAN = r"(?m)^(?:#{1,3} +Plan\b|Plan: )"
 _PLAN_WITHIN = 500
+_TAIL_BYTES = 256 * 1024
 
 
 def parts(local: bool) -> list[Part]:
@@ -44,8 +47,10 @@ def parse(payload: Payload) -> Payload:
         event["listens"] = _from_editor(payload)  # the CLI drops what a prompt hook prints
     elif event["kind"] == "tool":
         event["output"] = event["output"] or standard.text(payload.get("tool_result"), "text_result_for_llm")
-    elif event["kind"] == "reply" and re.search(_PLAN, (event["text"] or "")[:_PLAN_WITHIN]):
-        event["plan"] = event["text"]
+    elif event["kind"] == "reply":
+        event["text"] = event["text"] or _last_reply(event["transcript"])
+        if re.search(_PLAN, (event["text"] or "")[:_PLAN_WITHIN]):
+            event["plan"] = event["text"]
     return event
 
 
@@ -59,3 +64,16 @@ def answer(payload: Payload, context: str) -> Payload | None:
 
 def _from_editor(payload: Payload) -> bool:
     return "transcript_path" in payload or "hookEventName" in payload
+
+
+def _last_reply(transcript: str | None) -> str | None:
+    """Copilot's Stop doesn't carry the reply, but its transcript ends with it."""
+    if not transcript or not os.path.isfile(transcript):
+        return None
+    entries, _ = journal.read(transcript, max(0, os.path.getsize(transcript) - _TAIL_BYTES))
+    for entry in reversed(entries):
+        if entry.get("type") == "user.message":
+            break
+        if entry.get("type") == "assistant.message" and (text := standard.text(entry.get("data"), "content")):
+            return text
+    return None
