@@ -47,7 +47,7 @@ def rules_out(repo: Repo, paths: list[str], told: set[str]) -> bool:
 def stamps(repo: Repo) -> Stamps:
     """Take these before reading the catalog, so that a write in between leaves the map out of date."""
     folders, records = [_MEMORIES], []
-    if not os.path.islink(os.path.join(repo.root, "oak")):
+    if not any(os.path.islink(os.path.join(repo.root, path)) for path in ("oak", _MEMORIES)):
         for folder, inner, names in os.walk(os.path.join(repo.root, _MEMORIES)):
             relative = os.path.relpath(folder, repo.root)
             folders += [os.path.join(relative, name) for name in inner]

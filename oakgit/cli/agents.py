@@ -34,7 +34,10 @@ def install(
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
-    """Add the MCP server, hooks and skill; by default to each agent in use."""
+    """Add the MCP server, the hooks and the skill.
+
+    With no name, to each agent that is in use.
+    """
     from oakgit.agents.install import install_agents
 
     done = install_agents(open_store(), names or (), local=local, dry_run=dry_run)
@@ -57,7 +60,10 @@ def uninstall(
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
-    """Take out what install put in; by default from every agent."""
+    """Take out what install put in.
+
+    With no name, from every agent.
+    """
     from oakgit.agents.install import uninstall_agents
 
     done = uninstall_agents(open_store(), names or (), local=local, dry_run=dry_run)
