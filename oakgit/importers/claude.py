@@ -9,17 +9,21 @@ from oakgit.importers.source import File, Haul, Remark
 
 NAME = "claude-memory"
 
-_TYPED = re.compile(rb"(?im)^[ \t]*type *: *[\"']?(?:user|feedback|project|reference)\b")
+_TYPE = re.compile(rb"(?im)(?:^|[{,])[ \t]*+type *: *[\"']?(user|feedback|project|reference)\b")
 _NAMED = re.compile(rb"(?im)^(?:name|description) *:")
 _ENTRY = re.compile(r"(?m)^[ \t]*+[-*] \[(.{1,300}?)\]\(([^()\n]+\.md)\)")
 
 
 def claims(folder: Sequence[File]) -> list[File]:
     pages = [file for file in folder if file.suffix == ".md"]
-    typed = [file for file in pages if _TYPED.search(file.start) and _NAMED.search(file.start)]
-    if any(file.path.name.lower() == "memory.md" for file in pages) or 2 * len(typed) >= len(pages):
-        return pages
-    return typed
+    typed = list(filter(_is_memory, pages))
+    indexed = any(file.path.name == "MEMORY.md" for file in pages)
+    return pages if indexed or 2 * len(typed) > len(pages) else typed
+
+
+def _is_memory(file: File) -> bool:
+    kind = _TYPE.search(file.start[3:].partition(b"\n---")[0]) if file.start.startswith(b"---") else None
+    return bool(kind and (kind[1].lower() == b"user" or _NAMED.search(file.start)))
 
 
 def read(files: Iterator[File], haul: Haul) -> None:

@@ -15,9 +15,8 @@ NAME = "adr"
 _SUFFIXES = (*documents.SUFFIXES, ".rst", ".adoc")
 _FOLDER = re.compile(r"(?:^|[-_. ])(?:adrs?|decisions?)(?:$|[-_ ])")
 _NUMBERED = re.compile(r"(?i)(?:\D{0,40}(?:adr|dr|decision|rfc)\D{0,40})?(\d+)")
-_SIGNS = re.compile(
-    rb"(?im)^[^\w\n]{0,8}(?:status\b|decision(?: outcome)?\W*$|context and problem)|^# .*\bADR\b"
-)
+_DECIDES = re.compile(rb"(?im)^[^a-z\n]{0,10}decision(?: outcome| drivers)?\W*?$|^# .*\bADR\b")
+_EXPLAINS = re.compile(rb"(?im)^[^a-z\n]{0,10}(?:status\b|context(?: and problem|\W*?$))")
 _INDEX = re.compile(r"(?i)[\W\d_]*(?:readme(?:[._-]\w+)?|index|toc|summary|contents|contributing|changelog)")
 _TEMPLATE = re.compile(r"(?i)(?:^|[\W_])(?:template|skeleton|tmpl)(?:$|[\W_])")
 _TEMPLATE_WORDS = re.compile(
@@ -42,8 +41,8 @@ def claims(folder: Sequence[File]) -> list[File]:
 
 
 def _looks_like_one(file: File) -> bool:
-    stem = file.path.stem
-    return bool(re.match(r"(?i)adr\W?\d", stem) or (_NUMBERED.match(stem) and _SIGNS.search(file.start)))
+    signs = (_NUMBERED.match(file.path.stem), _DECIDES.search(file.start), _EXPLAINS.search(file.start))
+    return bool(re.match(r"(?i)adr\W?\d", file.path.stem)) or sum(map(bool, signs)) > 1
 
 
 def read(files: Iterator[File], haul: Haul) -> None:
@@ -127,9 +126,7 @@ def _statuses(document: Document) -> Iterator[str]:
         if _STATUS.fullmatch(name := outline.label(key)) or name == "state":
             yield documents.flat(value)
     for number, section in enumerate(document.sections):
-        name, _, beside = (
-            section.title.partition(":") if section.title[:1] != ":" else (section.title, "", "")
-        )
+        name, _, beside = outline.EMOJI.sub("", section.title).partition(":")
         if _STATUS.fullmatch(outline.label(name)):
             if not beside.strip("*_ "):
                 yield from (value for key, value in outline.facts(section) if _STATUS.fullmatch(key))

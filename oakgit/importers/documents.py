@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from oakgit import plainyaml, spelling
@@ -112,10 +112,11 @@ def as_item(document: Document, haul: Haul, **fields: Any) -> Item:
         "created": _created(document, haul),
         "author": _author(document),
     } | fields
-    if fields["created"]:
-        used.update(key for key in ("created", "date") if _instant(flat(given.get(key))) == fields["created"])
+    for key in given.keys() & {"created", "date"}:
+        if fields["created"] and _instant(flat(given[key])) == fields["created"]:
+            used.add(key)
     rest = {key: value for key, value in document.header.items() if plainyaml.normal(key) not in used}
-    return Item(file.name, file.shown, replace(build(rest, fields), title=title, body=body), file)
+    return Item(file.name, file.shown, build(rest, fields | {"title": title, "body": body}), file)
 
 
 def _title_and_body(document: Document, stated: str) -> tuple[str, str]:
@@ -155,8 +156,7 @@ def _created(document: Document, haul: Haul) -> str | None:
 
 def _instant(text: str) -> str | None:
     """The date that `text` is, or else the first that it mentions."""
-    mentioned = [re.sub(r"(?i)-([a-z]+)-", r" \1 ", date) for date in _DATE.findall(text[:200])]
-    for candidate in (text, *mentioned[:1]):
+    for candidate in (text, *_DATE.findall(text[:200])[:1]):
         try:
             return spelling.instant(candidate)
         except ValueError:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from oakgit import plainyaml
@@ -25,6 +24,7 @@ def build(theirs: Mapping[str, Any], ours: Mapping[str, Any]) -> Record:
     """A record with the fields `ours` and `theirs`. One of theirs that doesn't fit becomes `source_*`."""
     fields = {name: value for name, value in ours.items() if value is not None}
     extra = dict(fields.pop("extra", {}))
+    taken = set(map(plainyaml.normal, extra))
     for key, value in theirs.items():
         name = plainyaml.normal(key)
         if value in (None, "", [], {}) or not name:
@@ -33,10 +33,12 @@ def build(theirs: Mapping[str, Any], ours: Mapping[str, Any]) -> Record:
         if accepted is not None and fields.setdefault(name, accepted) == accepted:
             continue
         key = f"source_{name}" if name in _OURS else key
-        while plainyaml.normal(key) in map(plainyaml.normal, extra):
+        while plainyaml.normal(key) in taken:
             key = f"source_{key}"
+        taken.add(plainyaml.normal(key))
         extra[key] = value
-    return replace(Record("", "", "", extra=extra), **fields)
+    fields.setdefault("id", "")
+    return Record(path="", title=fields.pop("title", ""), extra=extra, **fields)
 
 
 def _accepted(name: str, value: Any) -> Any:

@@ -133,7 +133,10 @@ def _offered(store: Store, paths: Sequence[Path], haul: Haul) -> list[File]:
     offered: dict[Path, File] = {}
     for path in paths:
         whole = path.resolve() == root
-        for top in [path / found.path for found in survey.sources(str(root))] if whole else [path]:
+        tops = [path / found.path for found in survey.sources(str(root))] if whole else [path]
+        if not tops:
+            raise OakError("This repository has no sources in the usual places. Name a file or folder in it.")
+        for top in tops:
             offered |= {file.path: file for file in survey.offer(store.repo, top, haul)}
     ours = tuple(f"{folder}/" for folder in (*FOLDERS.values(), "oak/insights"))
     wanted = [file for file in offered.values() if not (file.in_repo and file.name.startswith(ours))]

@@ -49,6 +49,8 @@ class Directory:
 
     def named_in(self, text: str, origin: str) -> list[Record]:
         """The records that a phrase such as "superseded by ADR-7" names, by link or else by number."""
+        if not text.strip():
+            return []
         found = [
             self.at(target, origin) or self.called(unquote(target.partition("#")[0]), origin)
             for target in re.findall(r"\]\(<?([^()<>]+)>?\)|([\w.-]{1,200}+(?<=\.md))", text)
@@ -112,7 +114,7 @@ def connect(items: Sequence[Item], earlier: Sequence[Record], root: str) -> list
     connected = []
     for item in items:
         record = item.record
-        if not item.exported:
+        if not item.exported and (replaced[record.id] or record.id in successors or record.superseded_by):
             supersedes = tuple(dict.fromkeys([*record.supersedes, *replaced[record.id]]))
             record = replace(record, supersedes=supersedes, superseded_by=successors.get(record.id))
             if record.superseded_by:
@@ -136,21 +138,22 @@ def _break_circles(successors: dict[str, str]) -> None:
 
 def retarget(record: Record, ids: dict[str, str], known: set[str] | None) -> Record:
     """The record with the ids that its links' targets were given. A missing target stays as text."""
-    extra = dict(record.extra)
     for name in (*LINKS, "superseded_by"):
         stated = getattr(record, name) or ()
         targets = [ids.get(id, id) for id in ([stated] if isinstance(stated, str) else stated)]
         if not targets:
             continue
         if missing := [id for id in targets if known and id not in known]:
-            extra[f"source_{name}"] = missing
+            record = replace(record, extra=record.extra | {f"source_{name}": missing})
         kept = tuple(id for id in targets if id not in missing and id != record.id)
         record = replace(record, **{name: kept if name in LINKS else next(iter(kept), None)})  # type: ignore[arg-type]
-    return replace(record, extra=extra)
+    return record
 
 
 def _relinked(item: Item, record: Record, directory: Directory, root: str) -> Record:
     assert item.file
+    if "[" not in record.body and "[[" not in str(record.extra):
+        return record
     file, related = item.file, []
 
     def path_to(path: str) -> str:

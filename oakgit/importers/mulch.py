@@ -1,5 +1,6 @@
 """Mulch: `.mulch/expertise/<domain>.jsonl`, and the same under `.mulch/archive/`."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -46,20 +47,27 @@ def read(files: Iterator[File], haul: Haul) -> None:
             while name in items and items[name].record != record:
                 name += "+"
             items[name] = Item(name, f"{file.shown}:{line}", record)
-    replaced = {old: item.record for item in items.values() for old in item.record.supersedes}
-    for item in items.values():
-        if (newer := replaced.get(item.record.id)) and newer.id != item.record.id:
-            ended = Transition(at=newer.created, by=newer.author)
-            record = replace(item.record, status="superseded", superseded_by=newer.id, resolved=ended)
-            item = replace(item, record=record)
-        haul.shared.append(item)
+    by_id: defaultdict[str, list[str]] = defaultdict(list)
+    for name, item in items.items():
+        by_id[item.record.id].append(name)
+    for newer in list(items.values()):
+        domain = newer.name.partition("/")[0] + "/"
+        for id in newer.record.supersedes:
+            for name in sorted(by_id[id], key=lambda name: not name.startswith(domain))[:1]:
+                ended = Transition(at=newer.record.created, by=newer.record.author)
+                record = replace(items[name].record, status="superseded", resolved=ended)
+                if id != newer.record.id:
+                    items[name] = replace(items[name], record=replace(record, superseded_by=newer.record.id))
+    haul.shared += items.values()
 
 
 def _record(entry: dict[str, Any], domain: str) -> Record:
     def take(name: str) -> str:
         return entry.pop(name).strip() if isinstance(entry.get(name), str) else ""
 
-    kind, status = str(entry.get("type")).lower(), str(entry.get("status")).lower()
+    kind, status, weight = (
+        str(entry.get(name)).strip().lower() for name in ("type", "status", "classification")
+    )
     title = take("title") or take("name")
     parts = [take("content"), take("description"), take("rationale")]
     if resolution := take("resolution"):
@@ -85,7 +93,7 @@ def _record(entry: dict[str, Any], domain: str) -> Record:
         "tags": records.tags([domain, *spelling.several(entry.pop("tags", None))]),
         "created": spelling.instant(entry.pop("recorded_at")) if entry.get("recorded_at") else None,
         "author": take("owner") or None,
-        "importance": _IMPORTANCE.get(str(entry.get("classification")).lower()),
+        "importance": _IMPORTANCE.get(weight),
         "files": tuple(
             dict.fromkeys([*anchors, *spelling.several(cited if isinstance(cited, str) else None)])
         ),

@@ -8,6 +8,7 @@ from oakgit.importers.source import File, Haul
 
 NAME = "markdown"
 
+_ABOUT_THE_USER = re.compile(r"user[-_ ]pref", re.I)  # as Serena's agents name them
 _TYPE_IN_NAME = re.compile(r"(decision|gotcha|trade.?off|bug.?fix)[-_ ]", re.I)
 
 
@@ -24,4 +25,5 @@ def read(files: Iterator[File], haul: Haul) -> None:
         named = _TYPE_IN_NAME.match(file.path.name)
         if named and "type" not in document.facts:
             document.header["type"] = named[1]
-        haul.shared.append(decisions.with_standing(document, found, haul))
+        item = decisions.with_standing(document, found, haul)
+        (haul.inbox if _ABOUT_THE_USER.match(file.path.name) else haul.shared).append(item)

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+EMOJI = re.compile(r"(?<!\w):[a-z_]{2,40}:")
 _FENCE = re.compile(r"^[ \t>]*+(`{3,}+(?!.*`)|~{3,}+)")
-_HEADING = re.compile(r" {0,3}(#{1,6}+|={1,6}+(?= \S))[ \t]*+(\S.*)")  # AsciiDoc's too
+_HEADING = re.compile(r" {0,3}(#{1,6}+(?=\s|[A-Z][a-z]+ |Status)|={1,6}+(?= \S))\s*+(\S.*)")  # AsciiDoc's too
 _UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,}|\*{4,}|#{4,})\s*$")
 _TABLE_RULE = re.compile(r"[\s|:-]++$")
 _CODE_SPAN = re.compile(r"(`[^`\n]++`)")
@@ -84,7 +85,7 @@ def plain(text: str) -> str:
 
 def label(text: str) -> str:
     """A fact's name as it is compared: `**2. Superseded-by:**` is `superseded by`."""
-    return " ".join(re.findall(r"[^\W\d_]+", re.sub(r":\w+:(?= \w)", "", plain(text[:200])).casefold()))
+    return " ".join(re.findall(r"[^\W\d_]+", EMOJI.sub("", plain(text[:200])).casefold()))
 
 
 def facts(section: Section) -> Iterator[tuple[str, str]]:
@@ -100,7 +101,7 @@ def facts(section: Section) -> Iterator[tuple[str, str]]:
         if line.startswith("|") or (len(cells) == 2 and not _LABELLED.match(cells[0])):
             yield from zip(map(label, cells[::2]), cells[1::2], strict=False)
             continue
-        for part in re.split(r" [|·•] |<br ?/?>|</tr>", line):
+        for part in re.split(r" [|·•] (?=[^|:]{1,30}:)|<br ?/?>|</tr>", line):
             part = _TAG.sub("", re.sub(r"</t[dh]>", ":", part, count=1)).lstrip(":")
             if fact := _LABELLED.match(part) or _BOLD_LABEL.match(part):
                 value = fact[2].lstrip("*_:").strip()

@@ -1,7 +1,8 @@
-"""Keeping what was imported and isn't for the team: sessions and plans."""
+"""Keeping what was imported and isn't for the team: sessions, plans and proposals."""
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from oakgit.importers.fields import digest
 from oakgit.importers.source import Haul, Item, Remark, Session
 from oakgit.index import database
 from oakgit.index.store import Store
+from oakgit.knowledge import gathering
+from oakgit.records.model import new_id
 
 
 def keep_sessions(store: Store, sessions: Sequence[Session], dry_run: bool) -> int:
@@ -56,7 +59,9 @@ def keep_plans(repo: Repo, plans: Sequence[Item], dry_run: bool) -> int:
 
 
 def propose(store: Store, items: Sequence[Item], dry_run: bool) -> int:
-    return len(items)  # INBOX
+    """Put items in the inbox, and count those that are new or have changed."""
+    records = [replace(item.record, id=new_id("inbox", item.name)) for item in items]
+    return gathering.add(store, records, dry_run=dry_run) if records else 0
 
 
 def set_aside(repo: Repo, haul: Haul) -> None:

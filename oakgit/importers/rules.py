@@ -6,21 +6,19 @@ from collections.abc import Iterator, Sequence
 
 from oakgit import spelling
 from oakgit.importers import documents, outline
+from oakgit.importers.export import BEGIN, END
 from oakgit.importers.source import File, Haul, Item, Remark
 from oakgit.records.model import Record
 from oakgit.records.read import tidy
 
 NAME = "rules"
 
-FILES = (
+_FILES = (
     *("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md"),
     *(".cursorrules", ".windsurfrules", ".github/copilot-instructions.md"),
 )
-_NAMES = {name.rpartition("/")[2].lower() for name in FILES}
+_NAMES = {name.rpartition("/")[2].lower() for name in _FILES}
 _FOLDER = re.compile(r"/\.(?:cursor|claude|windsurf)/rules/|\.instructions\.md$")
-_OAKS_BLOCK = re.compile(
-    r"<!-- (?:oak|oakgit)\b[^>\n]*\b(?:start|begin)\b.*?(?:<!-- oak[^>\n]*\bend\b[^>]*>|\Z)", re.S
-)
 
 
 def claims(folder: Sequence[File]) -> list[File]:
@@ -39,7 +37,8 @@ def read(files: Iterator[File], haul: Haul) -> None:
         globs = facts.get("globs") or facts.get("paths") or facts.get("applyto") or ""
         anchors = tuple(glob.strip("\"' ") for glob in spelling.several(globs.strip("[]")))
         seen: Counter[str] = Counter()
-        for line, title, body in _parts(_OAKS_BLOCK.sub("", document.text)):
+        before, _, rest = document.text.partition(BEGIN)  # oak's own digest is nothing new
+        for line, title, body in _parts(before + rest.partition(END)[2]):
             title = title or facts.get("description") or file.path.name
             seen[title] += 1
             name = f"{file.name}#{title}" + (f" {seen[title]}" if seen[title] > 1 else "")

@@ -39,7 +39,7 @@ class File:
     def start(self) -> bytes:
         """Enough of it to tell what it is."""
         with self.path.open("rb") as file:
-            return file.read(4096).removeprefix(b"\xef\xbb\xbf").lstrip()
+            return file.read(4096).removeprefix(b"\xef\xbb\xbf").lstrip().replace(b"\r", b"\n")
 
     def text(self, limit: int = MAX_BYTES) -> str:
         if self.path.stat().st_size > limit:
@@ -130,7 +130,7 @@ def json_lines(file: File, haul: Haul, longest: int = _LONGEST_LINE) -> Iterator
             if len(line) == longest or "\0" in line[:4]:
                 cause = (
                     "not UTF-8; save it as UTF-8"
-                    if "\0" in line
+                    if "\0" in line[:4]
                     else f"over the limit of {longest >> 20} MiB"
                 )
                 return haul.fail(FileError(file.shown, number, cause))

@@ -33,9 +33,11 @@ def prepared(items: Sequence[Item], writer: Writer) -> list[Item]:
         # One pass over all of its text clears nearly every record far sooner than one for each field.
         if redaction.find(_all_text([item.name, vars(record), item.markdown])):
             record = Record(**{name: writer.mask(value) for name, value in vars(record).items()})
+            if record.path != item.record.path:
+                record = replace(record, path="")
             item = replace(item, name=writer.mask(item.name), markdown=writer.mask(item.markdown))
         if not (item.exported and record.title):
-            title, body = title_and_body(record.body, record.title)
+            title, body = title_and_body(record.body.replace("\0", ""), record.title)
             record = replace(record, title=title, body=body)
         prepared.append(replace(item, record=record))
     return prepared

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from oakgit.importers.outline import plain
+from oakgit.importers.outline import EMOJI, plain
 
 _SUPERSEDED = (
     r"super[sc]ee?ded|replaced|obsoleted by|overridden|ersetzt|abgelöst|remplacée?|reemplazad[oa]"
@@ -106,7 +106,7 @@ def is_known(text: str) -> bool:
 
 
 def _clauses(text: str) -> list[str]:
-    text = re.sub(r":[a-z_]+:(?=\s)|\[[xX]\]", "", text)  # emoji by name, and ticked boxes
+    text = re.sub(r"\[[xX]\]", "", EMOJI.sub("", text))
     lines = "\n".join(plain(line) for line in text.split("\n"))
     return [clause.strip() for clause in _CLAUSE_END.split(lines) if re.search(r"[^\W\d_]", clause)]
 

@@ -88,7 +88,7 @@ def offer(repo: Repo, given: Path, haul: Haul) -> list[File]:
         offered.append(
             File(
                 path,
-                shown=_clean((given / inner if path != top else given).as_posix()),
+                shown=_clean(name if in_repo else (given / inner if path != top else given).as_posix()),
                 name=_clean(name),
                 folders=tuple(part.lower() for part in (folder.name, *inner.parts[:-1])),
                 in_repo=in_repo,

@@ -63,22 +63,21 @@ def _hashes(record: Record) -> list[str]:
 
 def update(item: Item, new: Version, text: str, repo: Repo, overwrite: bool) -> tuple[str, list[str]]:
     """The present file with the source's changes, and the fields that kept a conflicting local edit."""
-    path, theirs = item.record.path, new.record
+    path = item.record.path
     ours = read.parse(path, text.encode())
     stamp = None if item.exported else ours.extra.get(STAMP)
-    # What oak adds here, and what a shallow clone can't know, is never the source's to remove.
-    unknown = {name: getattr(ours, name) for name in ("created", "author") if not getattr(theirs, name)}
-    theirs = replace(
-        theirs, supersedes=tuple(id for id in theirs.supersedes if id not in ours.distinct), **unknown
-    )
-    base = _base(ours, theirs, new.record, str(stamp), item.dated) if stamp else None
+    # A shallow clone can't tell who added the source, which is no reason to forget it.
+    unknown = {name: getattr(ours, name) for name in ("created", "author") if not getattr(new.record, name)}
+    said = replace(new.record, **unknown)
+    theirs = replace(said, supersedes=tuple(id for id in said.supersedes if id not in ours.distinct))
+    base = _base(ours, theirs, said, str(stamp), item.dated) if stamp else None
     merged = merge.merge(path, edit.render(base) if base else None, text, edit.render(theirs))
     clashes = [name for name in merged.clashes if name not in (ORIGIN, STAMP, "path")]
     taken = clashes if overwrite else [] if stamp else _unedited(repo, ours, theirs, clashes)
     changes: dict[str, Any] = {name: _value(theirs, name) for name in taken}
     clashes = [name for name in clashes if name not in taken]
     if not item.exported:
-        changes |= {ORIGIN: item.name, STAMP: _next_stamp(str(stamp or ""), new.record, clashes)}
+        changes |= {ORIGIN: item.name, STAMP: _next_stamp(str(stamp or ""), said, clashes)}
     elif clashes:  # an export that is merely behind conflicts with nothing
         past = _history(repo, path)
         clashes = [
@@ -91,11 +90,11 @@ def _split(stamp: str) -> list[str]:
     return [stamp[1 + number * _DIGITS :][:_DIGITS] for number in range(len(_PARTS))]
 
 
-def _base(ours: Record, theirs: Record, stamped: Record, stamp: str, dated: bool) -> Record:
+def _base(ours: Record, theirs: Record, said: Record, stamp: str, dated: bool) -> Record:
     """What was last imported, taken part by part from whichever side still has it."""
     blank = Record(ours.id, ours.path, "?", "?", kind=ours.kind)
     values: dict[str, Any] = {}
-    for part, was, here, there in zip(_PARTS, _split(stamp), _hashes(ours), _hashes(stamped), strict=True):
+    for part, was, here, there in zip(_PARTS, _split(stamp), _hashes(ours), _hashes(said), strict=True):
         side = theirs if there == was else ours if here == was else blank
         if part is _STANDING and (ours.resolved or ours.reopened):
             if dated:
