@@ -223,13 +223,11 @@ def saved_lines(verb: str, saved: "Saved") -> Iterator[str]:
     place = f"commit {saved.commit[:7]} on {saved.branch}" if saved.commit else "not committed yet"
     if saved.changed:
         yield paint(f"  {saved.path}, {place}", dim=True)
-    for relation, ids in (
-        ("supersedes", saved.superseded),
-        ("confirms", saved.confirms),
-        ("contradicts", saved.contradicts),
-    ):
-        yield from (f"  {relation} {paint_id(id)}" for id in ids)
-    yield from (f"  similar to {paint_id(other.id)}  {safe(other.title)}" for other in saved.similar)
+    for other in (*saved.linked, *saved.similar):
+        why = paint(f"  ({other.reason})", dim=True) if other.reason else ""
+        yield f"  {other.relation} {paint_id(other.id)}  {safe(other.title)}{why}"
+    if saved.superseded:
+        yield paint(f"  If that one still holds: oak reopen {saved.superseded[0]}", dim=True)
     if saved.similar:
         yield paint(f"  If this replaces one of those: oak supersede ID --by {saved.id}", dim=True)
 

@@ -42,6 +42,8 @@ class Store:
         """Wraps the items of long work."""
         self.served = served
         """Whether calls come through a server, whose environment says nothing about who is calling."""
+        self.by_hand = False
+        """Whether a person is known to be acting, so that no agent's session is credited."""
         self.source: Source | None = None
         """Set in a read-only view of something other than the working tree."""
         self._place = "index"

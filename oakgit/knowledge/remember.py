@@ -20,9 +20,13 @@ _LONGEST_TITLE = 1000
 
 
 @dataclass(frozen=True)
-class Similar:
+class Other:
+    """An existing memory, and how a new one bears on it."""
+
     id: str
     title: str
+    relation: str
+    """supersedes, confirms, contradicts or similar."""
     score: float
     reason: str
 
@@ -40,7 +44,9 @@ class Saved(Outcome):
     superseded: tuple[str, ...] = ()
     confirms: tuple[str, ...] = ()
     contradicts: tuple[str, ...] = ()
-    similar: tuple[Similar, ...] = ()
+    linked: tuple[Other, ...] = ()
+    """The records of those three, with the reasons."""
+    similar: tuple[Other, ...] = ()
     """Records that may say the same. Whether this one replaces them is the writer's to decide."""
 
 
@@ -72,8 +78,6 @@ def remember(
     extra: dict[str, Any] | None = None,
 ) -> Saved:
     """Write a memory, in one commit with whatever it supersedes."""
-    from oakgit.knowledge.supersession import relate
-
     type = given("type", spelling.choice, type, TYPES)
     weight = DEFAULT_IMPORTANCE if importance is None else given("importance", read.importance, importance)
     _check(text, title)
@@ -102,30 +106,39 @@ def remember(
             agent=writer.origin.agent,
             extra=extra or {},
         )
-        named = {old.id: old for old in map(writer.catalog.get, words(supersedes))}
-        found = relate(store, record, writer.catalog)
-        olds: list[tuple[Record, str | None]] = [(old, None) for old in named.values()]
-        olds += [(match.record, match.reason) for match in found.supersedes if match.record.id not in named]
-        record = replace(
-            record,
-            supersedes=tuple(old.id for old, _ in olds),
-            confirms=tuple(match.record.id for match in found.confirms if match.record.id not in named),
-            contradicts=tuple(match.record.id for match in found.contradicts if match.record.id not in named),
+        return _add(writer, record, words(supersedes))
+
+
+def _add(writer: Writer, record: Record, supersedes: tuple[str, ...]) -> Saved:
+    """Commit a new memory with its links: to those that the writer says it replaces, and those found."""
+    from oakgit.knowledge.supersession import Match, relate
+
+    named = {old.id: Match(old, 1.0) for old in map(writer.catalog.get, supersedes)}
+    found = {
+        relation: [match for match in matches if match.record.id not in named]
+        for relation, matches in vars(relate(writer.store, record)).items()
+    }
+    found["supersedes"] += named.values()
+    others = {
+        relation: tuple(
+            Other(match.record.id, match.record.title, relation, match.score, match.reason)
+            for match in matches
         )
-        record = writer.create(record)
-        for old, reason in olds:
-            transitions.set_status(writer, old, "superseded", writer.transition(reason))
-        return replace(
-            _saved(record, writer.commit("remember")),
-            superseded=record.supersedes,
-            confirms=record.confirms,
-            contradicts=record.contradicts,
-            similar=tuple(
-                Similar(match.record.id, match.record.title, match.score, match.reason)
-                for match in found.similar
-                if match.record.id not in named
-            ),
-        )
+        for relation, matches in found.items()
+    }
+    similar = others.pop("similar")
+    links: dict[str, Any] = {link: tuple(other.id for other in linked) for link, linked in others.items()}
+    record = writer.create(replace(record, **links))
+    for match in found["supersedes"]:
+        transitions.set_status(writer, match.record, "superseded", writer.transition(match.reason))
+    return replace(
+        _saved(record, writer.commit("remember")),
+        superseded=record.supersedes,
+        confirms=record.confirms,
+        contradicts=record.contradicts,
+        linked=tuple(other for linked in others.values() for other in linked),
+        similar=similar,
+    )
 
 
 def edit(

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from oakgit.index.catalog import Catalog
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
 from oakgit.knowledge.judgement import Relation, claim, judge
@@ -35,16 +34,13 @@ class Relations:
     """Left for the writer to decide, likeliest first."""
 
 
-def relate(store: Store, record: Record, catalog: Catalog | None = None) -> Relations:
-    """The active memories that `record` replaces, repeats, contradicts or merely resembles.
-
-    Pass the catalog if you have just refreshed it.
-    """
+def relate(store: Store, record: Record) -> Relations:
+    """The active memories that `record` replaces, repeats, contradicts or merely resembles."""
     from oakgit.index.knowledge import knowledge_index
     from oakgit.index.similarity import similarity
     from oakgit.search.ranking import rank
 
-    catalog = catalog or store.catalog()
+    catalog = store.catalog()
     allowed = catalog.numbers(JUDGED)
     if not allowed or record.kind != "memory" or record.type == "session_summary":
         return Relations()

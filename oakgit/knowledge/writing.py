@@ -10,7 +10,7 @@ from typing import Any
 
 from oakgit import redaction
 from oakgit.activity import writes
-from oakgit.activity.identity import identify
+from oakgit.activity.identity import Origin, identify
 from oakgit.activity.writes import Change, Write
 from oakgit.errors import FileError, OakError
 from oakgit.git import commits
@@ -57,7 +57,8 @@ class Writer:
         self.store, self.repo = store, store.repo
         self.catalog = store.catalog()
         self.masked: list[str] = []
-        self.origin = identify(self.repo, session and one_line(self.mask(session)), served=store.served)
+        session = session and one_line(self.mask(session))
+        self.origin = Origin() if store.by_hand else identify(self.repo, session, served=store.served)
         self.at = stamp()
         self.situation = commits.situation(self.repo)
         self._unattended = unattended

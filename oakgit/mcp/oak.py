@@ -242,9 +242,7 @@ def oak_stats(store: Store) -> Reply:
 
 def saved_lines(saved: "Saved") -> Iterator[str]:
     yield f"Saved {saved.id}{_where(saved)}."
-    for relation in ("superseded", "confirms", "contradicts"):
-        if ids := getattr(saved, relation):
-            yield f"It {relation} {', '.join(ids)}."
+    yield from (f"It {other.relation} {other.id} {other.title}" for other in saved.linked)
     yield from (f"Similar: {other.id} {other.title}" for other in saved.similar)
     if saved.similar:
         yield f"If it replaces one, call oak_resolve_memory with that id and superseded_by={saved.id}."
