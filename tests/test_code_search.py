@@ -133,6 +133,12 @@ def test_context_gives_memories_definitions_users_tests_and_companions(shop):
     assert "src/jobs.py" not in text
 
 
+def test_context_of_a_folder_and_of_a_file_that_is_not_there(shop):
+    ran = shop.run("context", "", "-f", "src", "-f", "lib/new.py", "--json")
+    assert {"handle", "Total", "refresh_token"} <= {each["symbol"] for each in ran.json["code"]}
+    assert ran.err == "There is no file lib/new.py yet.\n"
+
+
 def test_code_never_crowds_out_a_gotcha(shop):
     shop.write("src/auth.py", "".join(f"def step_{number}(): pass\n" for number in range(50)))
     for number in range(25):

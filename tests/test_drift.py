@@ -153,6 +153,8 @@ def test_a_hand_written_memory_describes_the_code_of_its_own_commit(shop):
     assert stale(shop) == []
     culprit = shop.commit("Lengthen", {"src/auth.py": AUTH.replace("30", "45")})
     assert stale(shop) == [("changed", culprit)]
+    shop.run("tag", "oak/memories/tabs.md", "--add", "auth")
+    assert stale(shop) == [("changed", culprit)]
 
 
 def test_code_outside_a_sparse_checkout_is_not_gone(shop):

@@ -17,7 +17,7 @@ app = typer.Typer()
 
 _STATE_COLOURS = {"changed": "yellow", "gone": "red"}
 _BODY_LENGTH = 400
-_NO_COMMIT = "not committed yet, or not in this clone's history"
+_NO_COMMIT = "no commit found: uncommitted, or not in this clone's history"
 
 
 @app.command(epilog=example("oak stale", "oak stale --file src/auth --check"))

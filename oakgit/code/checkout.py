@@ -75,6 +75,10 @@ class Checkout:
         return self.listed("--cached", "--others", "--", *_NOT_KNOWLEDGE)
 
     @cached_property
+    def _listing(self) -> str:
+        return "\0".join(self.paths)
+
+    @cached_property
     def indexed(self) -> list[str]:
         """The files that git tracks: several times quicker to list than `paths`."""
         return self.listed("--", *_NOT_KNOWLEDGE)
@@ -107,9 +111,11 @@ class Checkout:
 
     def first(self, pattern: str, matches: Callable[[str], bool]) -> str | None:
         """One existing or sparse file that a folder or a glob covers."""
-        # Matching is slow, and what a pattern spells out at either end rules out most files.
+        # Matching is slow, and the longest part that a pattern spells out rules out most files.
         pieces = re.split(r"[*?]|\{[^}]*\}?", pattern.lstrip("/"))
         literal = max(pieces, key=len).strip("/")
+        if literal not in self._listing:
+            return None
         likely = (path for path in self.paths if literal in path and matches(path))
         return next((path for path in likely if self.stamp(path) or path in self.tracked.absent), None)
 

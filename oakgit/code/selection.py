@@ -1,26 +1,28 @@
 """Which files code search leaves out, and what part the others play in a project."""
 
 import re
+from functools import lru_cache
 
+from oakgit.code.languages import language_of
 from oakgit.code.source import Source
 
-_SECRET = re.compile(
-    r"""(^|/)(
-        \.env(rc|[._-][^/]*)? | [^/]*\.env | \.dev\.vars
+_SECRET_NAME = re.compile(
+    r"""\.env(rc|[._-].*)? | \.dev\.vars | \.?(secrets?|credentials) | id_(rsa|dsa|ecdsa|ed25519).*
       | [._]netrc | \.npmrc | \.pypirc | \.pgpass | \.htpasswd | \.git-credentials | \.dockercfg | kubeconfig
-      | id_(rsa|dsa|ecdsa|ed25519)[^/]* | (\.ssh|\.aws|\.gnupg|\.?secrets)/[^/.]* | \.?(secrets?|credentials)
-      | ([^/]*[._-])? (secrets?|credentials?|service[_-]?account) ([._-][^/]*)?
+      | (.*[._-])? (secrets?|credentials?|service[_-]?account) ([._-].*)?
         \.(json|ya?ml|toml|ini|txt|xml|properties)
-      | [^/]*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate(\.backup)?)
-    )$""",
+      | .*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate(\.backup)?)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_VENDORED = re.compile(
-    r"(^|/)(node_modules|bower_components|_?vendor(ed)?|third[_-]?party|site-packages|\.?venv|Pods|\.yarn)/"
+_SECRET_FOLDER = re.compile(r"/(\.ssh|\.aws|\.gnupg|\.?secrets)/")
+_VENDORED_FOLDER = re.compile(
+    r"/(node_modules|bower_components|_?vendor(ed)?|third[_-]?party|site-packages|\.?venv|Pods|\.yarn)/"
 )
-_GENERATED = re.compile(
-    r"""(^|/)(dist|__pycache__|__generated__|__snapshots__|\.next)/ | ^(build|target|coverage)/
-      | ( \.min\.(js|css) | \.(js|css)\.map | \.svg | \.lock | -lock\.(json|yaml) | (^|/)go\.sum
+_GENERATED_FOLDER = re.compile(
+    r"/(dist|__pycache__|__generated__|__snapshots__|\.next)/|^/(build|target|coverage)/"
+)
+_GENERATED_NAME = re.compile(
+    r"""( \.min\.(js|css) | \.(js|css)\.map | \.svg | \.lock | -lock\.(json|yaml) | ^go\.sum
         | \.pb\.(go|cc|h) | _pb2(_grpc)?\.pyi? | [._]generated\.\w+ | \.[Dd]esigner\.cs )$""",
     re.VERBOSE,
 )
@@ -46,13 +48,25 @@ _ROLES = {
 
 
 def holds_secrets(path: str) -> bool:
-    return _SECRET.search(path) is not None
+    folder, _, name = path.rpartition("/")
+    # A `secrets` folder holds either secrets or the code that handles them.
+    return bool(_SECRET_NAME.fullmatch(name) or (_about_folder(folder) == "secret" and not language_of(name)))
 
 
 def skipped_by_name(path: str) -> str | None:
     """Why a file isn't worth opening: `secret`, `vendored` or `generated`."""
-    patterns = (("secret", _SECRET), ("vendored", _VENDORED), ("generated", _GENERATED))
-    return next((reason for reason, pattern in patterns if pattern.search(path)), None)
+    folder, _, name = path.rpartition("/")
+    if holds_secrets(path):
+        return "secret"
+    if (reason := _about_folder(folder)) and reason != "secret":
+        return reason
+    return "generated" if _GENERATED_NAME.search(name) else None
+
+
+@lru_cache(maxsize=256)  # every search asks about every file, in order
+def _about_folder(folder: str) -> str | None:
+    patterns = {"vendored": _VENDORED_FOLDER, "generated": _GENERATED_FOLDER, "secret": _SECRET_FOLDER}
+    return next((reason for reason, pattern in patterns.items() if pattern.search(f"/{folder}/")), None)
 
 
 def skipped_by_content(source: Source) -> str | None:

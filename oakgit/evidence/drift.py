@@ -58,9 +58,9 @@ def drift_of(store: Store, records: Iterable[Record]) -> dict[str, Drift]:
     claims = [claim for record in records if _can_drift(record) for claim in claims_of(record)]
     if not claims or store.source:
         return {}
-    return {
-        claim.id: drift(claim, trace) for claim, trace in reversed(drifted(traces(store, claims)).items())
-    }
+    traced = traces(store, claims, lambda: claims_in(store.catalog(), LIVE_MEMORIES))
+    found = drifted({claim: traced[claim] for claim in claims})
+    return {claim.id: drift(claim, trace) for claim, trace in reversed(found.items())}
 
 
 def stale(store: Store, *, files: Sequence[str] = ()) -> Stale:

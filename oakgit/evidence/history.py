@@ -1,7 +1,7 @@
 """What git remembers of anchored files: their earlier versions, their renames and the commits to them."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property, lru_cache
 
 from oakgit.code.checkout import KNOWLEDGE
@@ -56,19 +56,19 @@ class History:
         """The current branch's commits to some files, newest first."""
         return history.log(self.repo, [self.head], *options, paths=list(paths)) if paths and self.head else []
 
-    def last_commits(self, paths: Collection[str], *options: str) -> dict[str, str]:
-        """For each file, the last commit that changed it."""
+    def written(self, paths: Collection[str]) -> dict[str, str]:
+        """For each record's file, the last commit that vouched for it. Tagging or reopening it doesn't."""
         if len(paths) <= _FEW:
-            return {path: commit.id for path in paths for commit in self.log([path], "-1", *options)}
-        commits = reversed(self.log(paths, *options))
-        return {path: commit.id for commit in commits for path in commit.blobs if path in paths}
+            found = _last([commit for path in paths for commit in self.log([path], "-1")], paths, _vouches)
+            return found | _last(self.log({*paths} - found.keys()), paths, _vouches)
+        return _last(self.log(paths), paths, _vouches)
 
     def renames(self, paths: Collection[str]) -> dict[str, list[str]]:
         """The later names of files that are gone, in order, as far as git can tell."""
         names = {path: [path] for path in paths}
         following = dict(names)
         for _ in range(_LONGEST_CHAIN):
-            deletions = self.last_commits(following.keys(), "--diff-filter=D")
+            deletions = _last(self.log(following.keys(), "--diff-filter=D"), following.keys(), _deletes)
             moves = {id: self._moves("diff-tree", "--no-commit-id", id) for id in set(deletions.values())}
             renamed = {old: moves[id][old] for old, id in deletions.items() if old in moves[id]}
             following = {new: following[old] for old, new in renamed.items() if new not in following[old]}
@@ -93,3 +93,19 @@ class History:
     def holds(self, commit: str) -> bool:
         """Whether the current branch still has a commit, which a rebase may have replaced."""
         return self.repo.git("merge-base", "--end-of-options", commit, "HEAD", ok=(0, 1, 128)) == commit
+
+
+def _last(
+    commits: list[Commit], paths: Collection[str], counts: Callable[[Commit, str], bool]
+) -> dict[str, str]:
+    changes = ((path, commit) for commit in reversed(commits) for path in commit.blobs if path in paths)
+    return {path: commit.id for path, commit in changes if counts(commit, path)}
+
+
+def _vouches(commit: Commit, path: str) -> bool:
+    added = commit.blobs[path][0] is None
+    return added or not commit.trailers("Oak-Id") or "confirm" in commit.subject.partition('"')[0]
+
+
+def _deletes(commit: Commit, path: str) -> bool:
+    return commit.blobs[path][1] is None

@@ -3,7 +3,7 @@
 import json
 import os
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,8 +11,10 @@ from typing import NamedTuple
 from oakgit.code.checkout import Checkout
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
+from oakgit.records.globs import is_glob
 
 SAME, CHANGED, GONE = "same", "changed", "gone"
+_SEVERAL = 3
 _FILE = "drift-1.db"  # raise the number with any change to the table, or to how code is traced
 _SCHEMA = """
 PRAGMA synchronous = OFF;
@@ -62,34 +64,55 @@ class Culprit:
     subject: str
 
 
-def traces(store: Store, claims: Sequence[Claim]) -> dict[Claim, Trace]:
-    """Trace claims. For files that are as they were last time, that costs one `stat` each."""
+def traces(
+    store: Store, claims: Sequence[Claim], others: Callable[[], Sequence[Claim]] | None = None
+) -> dict[Claim, Trace]:
+    """Trace claims. For files that are as they were last time, that costs one `stat` each.
+
+    Several claims that were never traced mean a new clone or an import. Then the `others` are traced with
+    them, since git takes little longer to answer for thousands than for ten.
+    """
     checkout = Checkout(store.repo)
-    keys = {claim.key: claim for claim in claims}
-    found = {}
-    with _database(store) as db:
-        query = "SELECT traces.* FROM json_each(?) JOIN traces ON claim = value"
-        for key, home, stamp, state, path, symbol, first, last, *rest in db.execute(
-            query, [json.dumps([*keys])]
-        ):
-            trace = Trace(state, path, symbol, (first, last) if first else None, *rest)
-            if stamp == _stamp(checkout, keys[key], home, trace):
-                found[keys[key]] = trace
+    kept = _kept(store, checkout, claims)
+
+    def is_worth_it(claim: Claim) -> bool:
+        # A server has more searches coming. A single command takes on only what needs no parsing.
+        return store.served or not (claim.fingerprint or checkout.stamp(Anchor.parse(claim.anchor).path))
+
+    if others and sum(is_worth_it(claim) for claim in claims if claim not in kept) >= _SEVERAL:
+        return traces(store, [*claims, *filter(is_worth_it, others())])
+    found = {claim: trace for claim, trace in kept.items() if trace}
     if unknown := [claim for claim in claims if claim not in found]:
         from oakgit.evidence.tracing import Tracer
 
         traced = Tracer(checkout, unknown).trace()
+        _keep(store, checkout, traced)
         found |= traced
-        rows = []
-        for claim, trace in traced.items():
-            home = Anchor.parse(claim.anchor).path
-            place = (trace.path, trace.symbol, *(trace.lines or (None, None)))
-            rows.append(
-                (claim.key, home, _stamp(checkout, claim, home, trace), trace.state, *place, trace.known)
-            )
-        with _database(store) as db:
-            db.executemany("REPLACE INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)", rows)
     return found
+
+
+def _kept(store: Store, checkout: Checkout, claims: Sequence[Claim]) -> dict[Claim, Trace | None]:
+    """The claims that have been traced before, each with its trace if that still holds."""
+    keys = {claim.key: claim for claim in claims}
+    kept: dict[Claim, Trace | None] = {}
+    with _database(store) as db:
+        rows = db.execute(
+            "SELECT traces.* FROM json_each(?) JOIN traces ON claim = value", [json.dumps([*keys])]
+        )
+        for key, home, stamp, state, path, symbol, first, last, *rest in rows.fetchall():
+            trace = Trace(state, path, symbol, (first, last) if first else None, *rest)
+            kept[keys[key]] = trace if stamp == _stamp(checkout, keys[key], home, trace) else None
+    return kept
+
+
+def _keep(store: Store, checkout: Checkout, traced: dict[Claim, Trace]) -> None:
+    rows = []
+    for claim, trace in traced.items():
+        home = Anchor.parse(claim.anchor).path
+        place = (trace.path, trace.symbol, *(trace.lines or (None, None)))
+        rows.append((claim.key, home, _stamp(checkout, claim, home, trace), trace.state, *place, trace.known))
+    with _database(store) as db:
+        db.executemany("REPLACE INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)", rows)
 
 
 def keep_culprits(store: Store, culprits: dict[Claim, str]) -> None:
@@ -112,7 +135,10 @@ def _stamp(checkout: Checkout, claim: Claim, home: str, trace: Trace) -> str:
     if not claim.fingerprint:
         stamps.append(checkout.stamp(claim.record_path))
     if trace.state == GONE or not stamps[1]:
-        stamps.append(checkout.state)  # the code may turn up in any file
+        # Lost code may turn up in any file. Asking git about them all is dear, so a path that never held
+        # any is watched alone.
+        anywhere = trace.known or is_glob(home) or os.path.isdir(f"{checkout.repo.root}/{home}")
+        stamps.append(checkout.state if anywhere else "")
     return " ".join(stamps)
 
 

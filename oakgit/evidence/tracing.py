@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
 from oakgit import files
 from oakgit.code.checkout import KNOWLEDGE, Checkout
@@ -27,13 +27,15 @@ class Tracer:
         self._anchors = {claim: Anchor.parse(claim.anchor) for claim in claims}
         self._lost: dict[Claim, str | None] = {}
         self._written: dict[str, str] = {}
-        self._covered: dict[str, str | None] = {}
+        # Many records may share an anchor.
+        self._in_place = cache(self._find_in_place)
+        self._fingerprint = lru_cache(maxsize=256)(fingerprint)
 
     def trace(self) -> dict[Claim, Trace]:
         bare = [claim for claim in self._anchors if not is_fingerprint(claim.fingerprint or "")]
         self._find_written(bare)
         traces = {}
-        for claim, anchor in sorted(self._anchors.items(), key=lambda item: item[1].path):
+        for claim, anchor in sorted(self._anchors.items(), key=lambda item: item[0].anchor):
             known = self._known(claim)
             if found := self._in_place(anchor, known):
                 traces[claim] = found
@@ -44,13 +46,13 @@ class Tracer:
 
     def _find_written(self, claims: list[Claim]) -> None:
         paths = {claim.record_path for claim in claims} - self._written.keys()
-        self._written |= dict.fromkeys(paths, "") | self.history.last_commits(paths)
+        self._written |= dict.fromkeys(paths, "") | self.history.written(paths)
         self.history.expect(
             (self._written[each.record_path] or "HEAD", self._anchors[each].path) for each in claims
         )
 
     def _then(self, claim: Claim, path: str) -> Source | None:
-        """A file as it was when the record was last committed."""
+        """A file as it was when the record was written, or last vouched for."""
         return self.history.at(self._written[claim.record_path] or "HEAD", path)
 
     def _known(self, claim: Claim) -> str | None:
@@ -59,13 +61,13 @@ class Tracer:
             return claim.fingerprint
         anchor = self._anchors[claim]
         source = self._then(claim, anchor.path) if self._written.get(claim.record_path) else None
-        return fingerprint(source, anchor.symbol, anchor.lines) if source else None
+        return self._fingerprint(source, anchor.symbol, anchor.lines) if source else None
 
-    def _in_place(self, anchor: Anchor, known: str | None, path: str | None = None) -> Trace | None:
+    def _find_in_place(self, anchor: Anchor, known: str | None, path: str | None = None) -> Trace | None:
         path = path or anchor.path
         source = self.checkout.source(path)
         if source is None:
-            covered = self._first_covered(anchor) if path == anchor.path and not known else None
+            covered = self.checkout.first(path, anchor.matches) if path == anchor.path and not known else None
             return Trace(SAME, covered) if covered else None
         if place := locate(source, anchor.symbol, anchor.lines, known):
             return Trace(SAME if place.same else CHANGED, path, anchor.symbol, place.lines, known)
@@ -73,15 +75,10 @@ class Tracer:
         unparsed = anchor.symbol and not known and _last_name(anchor.symbol).encode() in source.data
         return Trace(SAME, path, anchor.symbol) if unparsed else None
 
-    def _first_covered(self, anchor: Anchor) -> str | None:
-        if anchor.path not in self._covered:
-            self._covered[anchor.path] = self.checkout.first(anchor.path, anchor.matches)
-        return self._covered[anchor.path]
-
     def _elsewhere(self, claim: Claim, known: str | None) -> Trace:
         anchor = self._anchors[claim]
         if self._out_of_sight(anchor.path):
-            return Trace(SAME, anchor.path, anchor.symbol)
+            return Trace(SAME, anchor.path, anchor.symbol, known=known)
         homes = [anchor.path, *self._renames.get(anchor.path, ())]
         home = next((path for path in reversed(homes) if self.checkout.stamp(path)), anchor.path)
         found = self._in_place(anchor, known, home) if home != anchor.path else None

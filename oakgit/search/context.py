@@ -26,7 +26,6 @@ _MOST_RELEVANT = 8
 _MOST_MATCHES = 5
 _MOST_ANCHORED = 20
 """Apart from gotchas, which all get their place."""
-_MOST_FILES = 20
 _LONGEST_TEXT = 700
 _FIRST_CODE = 8
 _HEADINGS = {
@@ -92,13 +91,13 @@ def context(
         raise UsageError(f"A context needs at least {FEWEST_TOKENS} tokens. Raise the limit.")
     targets = list(_targets(store, files))
     # To a search, quotation marks demand the exact phrase. In a task they are only punctuation.
-    query = re.sub('["“”]', " ", task).strip() or " ".join(each.path for each in targets[:_MOST_FILES])
+    query = re.sub('["“”]', " ", task).strip() or " ".join(each.path for each in targets)
     memories = _knowledge(store, query, targets) if here else []
     for name, other in (others or {}).items():
         memories += [replace(each, repo=name) for each in _knowledge(other, query, [])]
     code, constitution = [], None
     if here and store.source is None:
-        code = impact(store, query, targets[:_MOST_FILES])
+        code = impact(store, query, targets)
         shown = {(each.path, each.symbol) for each in code}
         matches = _matches(store, query, weight=weight, wait=not targets)
         code += [each for each in matches if (each.path, each.symbol) not in shown]

@@ -5,11 +5,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from oakgit.code.checkout import Checkout, Line
 from oakgit.code.definitions import Definition
 from oakgit.code.languages import language_of
-from oakgit.code.selection import role, skipped_by_name
+from oakgit.code.selection import holds_secrets, role, skipped_by_name
 from oakgit.code.source import Source, is_compound
 from oakgit.evidence.history import History
 from oakgit.index.exclusions import is_excluded
@@ -17,6 +18,9 @@ from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
 
 RELATIONS = ("defines", "uses", "tests", "changes_with", "matches")
+_MOST_FILES = 20
+_MOST_TRACED = 8
+"""Finding a file's users and companions reads the whole repository and its history."""
 _MOST_NAMES = 24
 _MOST_EACH = 12
 _MODULE_FILES = ("__init__", "index", "mod", "lib", "main")
@@ -38,22 +42,33 @@ class Code:
 def impact(store: Store, task: str, targets: Sequence[Anchor]) -> list[Code]:
     """The code around some files, the most telling of each relation first."""
     checkout = Checkout(store.repo)
-    own = {target.path for target in targets}
     words = set(re.findall(r"[a-z0-9]{3,}", task.lower()))
     found = []
-    for target in targets:
-        source = None if skipped_by_name(target.path) else checkout.source(target.path)
-        if source is None:
-            continue
+    for place, (target, source) in enumerate(islice(_sources(store, checkout, targets), _MOST_FILES)):
         definitions = _telling(source.masked(), target, words)
         found += [
             Code(source.path, "defines", each.symbol, (each.start, each.end), each.summary)
             for each in definitions[:_MOST_EACH]
         ] or [Code(source.path, "defines")]
-        others = [*_users(checkout, source, definitions), *_companions(checkout, source.path)]
-        found += [each for each in others if each.path not in own and _is_shown(store, each.path)]
+        if place < _MOST_TRACED:
+            others = [*_users(checkout, source, definitions), *_companions(checkout, source.path)]
+            outside = (each for each in others if not any(own.matches(each.path) for own in targets))
+            found += [each for each in outside if _is_shown(store, each.path)]
     unique = {(each.path, each.relation, each.symbol): each for each in found}
     return list(unique.values())
+
+
+def _sources(store: Store, checkout: Checkout, targets: Sequence[Anchor]) -> Iterator[tuple[Anchor, Source]]:
+    """The files that are named, and the source files in each folder or glob."""
+    for target in targets:
+        paths = [target.path]
+        if not checkout.stamp(target.path):
+            paths = [path for path in checkout.paths if language_of(path) and target.matches(path)]
+            paths = [path for path in paths if _is_shown(store, path)]
+            if not paths and not checkout.first(target.path, target.matches):
+                store.note(f"There is no file {target.path} yet.")
+        sources = (checkout.source(path) for path in paths if not holds_secrets(path))
+        yield from ((target, source) for source in sources if source)
 
 
 def _is_shown(store: Store, path: str) -> bool:
@@ -72,10 +87,10 @@ def _telling(source: Source, target: Anchor, words: set[str]) -> list[Definition
         return -named, each.name.startswith("_"), each.kind == "variable", each.symbol.count(".")
 
     # One of each name: overloads and overrides would fill the list.
-    first: dict[str, Definition] = {}
+    by_name: dict[str, Definition] = {}
     for each in sorted(definitions, key=order):
-        first.setdefault(each.name, each)
-    return list(first.values())
+        by_name.setdefault(each.name, each)
+    return list(by_name.values())
 
 
 def _users(checkout: Checkout, source: Source, definitions: list[Definition]) -> Iterator[Code]:
