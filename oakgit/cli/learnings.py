@@ -181,7 +181,7 @@ def entities(
             help="person, system, file, library, pattern, convention, decision or fact.",
         ),
     ] = None,
-    query: Annotated[str | None, typer.Option(hidden=True)] = None,
+    query: Annotated[str | None, typer.Option(hidden=True)] = None,  # Oka's name for it
     limit: Limit = 20,
     depth: Annotated[int, typer.Option(help="How many relations to follow.")] = 1,
     as_mermaid: Annotated[bool, typer.Option("--mermaid", help="Print a Mermaid flowchart.")] = False,

@@ -50,10 +50,6 @@ def is_live(record: Record) -> bool:
     return record.status == "active" and not record.archived
 
 
-def age(record: Record) -> tuple[str, str]:
-    return record.created or "9999", record.id
-
-
 def sources(records: Sequence[Record]) -> int:
     """A session counts once however often it repeats itself. Outside any session, so does an author's day."""
     return len({(record.author, record.session or (record.created or "")[:10]) for record in records})
@@ -86,9 +82,11 @@ def testimony(case: Case) -> Iterator[Term]:
             yield Term("authors", AUTHORS, f"{count} people say so")
     if case.opponents:
         # The later word is the likelier, so a conflict costs the older side more.
-        latest = max(map(age, case.members))
+        latest = max(member.created or "" for member in case.members)
         disputing = {id for member in case.members for id in member.contradicts}
-        overtaken = any(other.id not in disputing or age(other)[0] > latest[0] for other in case.opponents)
+        overtaken = any(
+            other.id not in disputing or (other.created or "") > latest for other in case.opponents
+        )
         value = _approaching(CONTRADICTED if overtaken else CONTRADICTING, sources(case.opponents))
         yield Term("contradiction", value, f"conflicts with {', '.join(o.id for o in case.opponents[:5])}")
 
@@ -114,10 +112,7 @@ def _base(first: Record) -> Term:
         return Term(
             "base", round(BASE + STATED * (stated - 0.5), 2), f"its writer's confidence is {stated:g}"
         )
-    return _WRITTEN
-
-
-_WRITTEN = Term("base", BASE, "someone wrote it down")
+    return Term("base", BASE, "someone wrote it down")
 
 
 def _approaching(most: float, steps: float) -> float:

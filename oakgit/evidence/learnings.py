@@ -22,6 +22,8 @@ SUMMARY_LENGTH = 600
 TESTIMONY_IN_RANKING = 0.2
 """Being repeated or disputed says more about whether a memory is true than about whether it is wanted."""
 
+_ADVICE = {"bug_pattern": "Guard against this", "convention": "Follow this"}
+
 
 @dataclass(frozen=True)
 class Learning:
@@ -165,12 +167,9 @@ def _actions(case: Case, kind: str, witness: Record, drift: Drift | None) -> Ite
         yield f"Find out whether this or {case.opponents[0].id} is right, and supersede the other."
     if drift:
         yield f"Check it against the code, since {drift.note}; then confirm or resolve {witness.id}."
-    place = ", ".join(witness.files[:2]) or "this area"
+    place = ", ".join(witness.files[:2])
+    where = f"when you change {place}" if place else "where it applies"
     if kind == "decision":
         yield f"Keep to this decision, or record one that supersedes {first.id}."
-    elif kind == "bug_pattern":
-        yield f"Guard against this when you change {place}."
-    elif kind in ("convention", "pattern"):
-        yield f"Follow this when you work on {place}."
     else:
-        yield f"Bear this in mind when you work on {place}."
+        yield f"{_ADVICE.get(kind, 'Bear this in mind')} {where}."

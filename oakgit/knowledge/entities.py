@@ -12,7 +12,7 @@ from oakgit.index.filters import given
 from oakgit.index.store import Store
 from oakgit.knowledge.ontology import LEARNT, TYPES, Node, Ontology, is_system, ontology
 from oakgit.records.anchors import Anchor
-from oakgit.records.globs import covers
+from oakgit.records.globs import covers, is_glob
 from oakgit.records.titles import one_line
 
 DEEPEST = 5
@@ -76,20 +76,23 @@ def entities(
     named = entity_type and _PLURALS.get(entity_type.lower(), entity_type)
     type = given("entity_type", spelling.choice, named, TYPES) if named else None
     graph, text = ontology(store), " ".join((query or "").casefold().split()).rstrip("?")
+    kind = next((word for word in text.split()[:2] if word in _PLURALS), "") if _QUESTION.match(text) else ""
     if asked := _DEPENDENCIES.search(text) or _DEPENDENTS.search(text):
+        type = type or (None if kind == "who" else _PLURALS.get(kind))
         subjects = _named(graph, store, asked[asked.lastindex or 0])
         found = _dependence(graph, subjects, max(depth, 1), onward=asked.re is _DEPENDENCIES)
         answers = {id: distance for id, distance in found.items() if type in (None, graph.nodes[id].type)}
         return _graph(graph, answers, dict.fromkeys(subjects, 0), limit, only="depends_on")
-    if _QUESTION.match(text) and (word := next((w for w in text.split()[:2] if w in _PLURALS), None)):
-        type, text = type or _PLURALS[word], text.replace(word, " ", 1)
+    type, text = type or _PLURALS.get(kind), text.replace(kind, " ", 1)
     if not _FILLER.sub("", text).strip():
         listed = [id for id, node in graph.nodes.items() if type in (None, node.type)]
         answers, subjects = dict.fromkeys(_weightiest(graph, listed), 0), []
     else:
         subjects = _named(graph, store, text)
         answers = {id: 0 for id in subjects if type in (None, graph.nodes[id].type)}
-        answers |= {id: 1 for id in _around(graph, subjects, type) if id not in answers} if type else {}
+        answers |= (
+            {id: 1 for id in _around(graph, subjects, type, _name(text)) if id not in answers} if type else {}
+        )
         answers |= {id: 0 for id in _saying(graph, text, type) if id not in answers}
     shown = dict(list(answers.items())[:limit])
     if type and subjects and depth == 1:  # what ties each answer to the question, and nothing else about it
@@ -127,15 +130,19 @@ def _named(graph: Ontology, store: Store, text: str) -> list[str]:
         changed = set(store.repo.git("diff", "--name-only", "-z", "HEAD", ok=(0, 128)).split("\0"))
         inside = [node.id for node in things if node.type == "file" and node.name in changed]
         return inside or [node.id for node in things if node.type == "system" and "/" not in node.name]
-    name = Anchor.parse(" ".join(_FILLER.sub(" ", text).split()).strip("`\"'")).path
+    name = _name(text)
     ending = re.compile(rf"(?:^|/){re.escape(name)}(?:\.\w+)?$")
     exact = [node for node in things if ending.search(node.name.casefold())]
-    if any(mark in name for mark in "*?{"):
+    if is_glob(name):
         exact = [node for node in things if node.type == "file" and covers(name, node.name.casefold())]
     if not exact and "/" in name:  # a file that is yet to be written, or a test: its folder will do
         exact = [node for node in things if node.name.casefold() == name.rpartition("/")[0]]
     found = exact or [node for node in things if name and name in node.name.casefold()]
     return sorted(_weightiest(graph, (node.id for node in found)), key=lambda id: id.startswith("file:"))
+
+
+def _name(text: str) -> str:
+    return Anchor.parse(" ".join(_FILLER.sub(" ", text).split()).strip("`\"'")).path
 
 
 def _saying(graph: Ontology, text: str, type: str | None) -> list[str]:
@@ -182,30 +189,30 @@ def _family(graph: Ontology, subjects: Iterable[str], *, upward: bool) -> list[s
     return list(family)
 
 
-def _around(graph: Ontology, subjects: list[str], type: str) -> list[str]:
+def _around(graph: Ontology, subjects: list[str], type: str, name: str) -> list[str]:
     """The entities of one type that bear on the subjects: directly, on their parts, or on their folders."""
+    parts = _family(graph, subjects, upward=False)
+    above = _family(graph, subjects, upward=True) if type in LEARNT else []
+    above += [
+        f"system:{graph.nodes[id].name.rpartition('/')[0]}" for id in subjects if id.startswith("file:")
+    ]
+    weights = dict.fromkeys(above, 1) | dict.fromkeys(parts, 2) | dict.fromkeys(subjects, 4)
+    paths = [name, *(graph.nodes[id].name.casefold() for id in parts)]
     scores: Counter[str] = Counter()
-    weights = dict.fromkeys(_family(graph, subjects, upward=True), 1) if type in (*LEARNT, "person") else {}
-    weights |= dict.fromkeys(_family(graph, subjects, upward=False), 2) | dict.fromkeys(subjects, 4)
     for id, weight in weights.items():
         for relation, other, count in _neighbours(graph, id):
-            if graph.nodes[other].type == type:
+            # `src/**/*.css` hangs on `src`, and doesn't for that apply to everything below it.
+            if graph.nodes[other].type == type and (weight > 1 or not _globs(graph.nodes[other])):
                 scores[other] += count * weight * (1 if relation == "mentions" else 2)
-    paths = [graph.nodes[id].name for id in subjects]
     for node in graph.nodes.values():
-        if node.type == type and node.learning and (globs := _globs(node)):
-            if any(covers(glob, path) for glob in globs for path in paths):
-                scores[node.id] += 8
-            elif len(globs) == len(node.learning.file_patterns) and all(
-                i.startswith("file:") for i in subjects
-            ):
-                scores.pop(node.id, None)  # `src/*.css` hangs on `src`, and applies to no other file there
+        if node.type == type and any(covers(glob, path) for glob in _globs(node) for path in paths):
+            scores[node.id] += 4
     return sorted(_weightiest(graph, scores), key=lambda id: -scores[id])
 
 
 def _globs(node: Node) -> list[str]:
     anchors = node.learning.file_patterns if node.learning else ()
-    return [anchor for anchor in anchors if "*" in anchor]
+    return [anchor.casefold() for anchor in anchors if is_glob(anchor)]
 
 
 def _expanded(graph: Ontology, start: dict[str, int], depth: int, limit: int) -> dict[str, int]:
@@ -265,8 +272,8 @@ def _graph(
         for id in shown
         for (relation, other), count in graph.outgoing.get(id, {}).items()
         if other in shown
-        and (shown[id] != shown[other] and relation == only if only else True)
-        and (only or id in results or other in results or shown[id] != shown[other])
+        and only in (None, relation)
+        and (shown[id] != shown[other] or (not only and (id in results or other in results)))
     ]
     return Graph(
         tuple(entity(*each) for each in results.items()),

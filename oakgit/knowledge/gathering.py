@@ -110,16 +110,17 @@ def _read_session(
         if error:
             key = lessons.signature(error)
             facts = {"key": key, "error": error, "command": command, "at": entries[place]["at"], "times": 0}
-            errors.setdefault(key, facts | {"fixed": any(fix.key == key for fix in fixes)})["times"] += 1
+            remedy = next((fix.type for fix in fixes if fix.key == key), None)
+            errors.setdefault(key, facts | {"remedy": remedy})["times"] += 1
     return [*made, *_resolutions(store, session, entries)], list(errors.values())
 
 
 def _proposal(session: str, lesson: Lesson) -> Proposal:
     title, body = title_and_body(lesson.text, lesson.title)
-    # What another session learns again is further evidence, so it is proposed again.
-    scope = "" if lesson.source == "recurring" else session
+    # A lesson is offered once however many sessions teach it, but each session's own note is evidence.
+    scope = session if lesson.source in lessons.NOTE_TYPES else ""
     return Proposal(
-        id=new_id("inbox", json.dumps([scope, lesson.source, lesson.key])),
+        id=new_id("inbox", json.dumps([scope, lesson.source, lesson.key, lesson.files])),
         action="remember",
         source=lesson.source,
         title=title,
@@ -147,7 +148,9 @@ def _recurring(marks: Sequence[dict[str, Any]]) -> Iterator[Proposal]:
     for key, occasions in seen.items():
         session, last = occasions[-1]
         times = sum(error["times"] for _, error in occasions)
-        if len(occasions) >= RECURRING_SESSIONS or (times >= RECURRING_TIMES and not last["fixed"]):
+        if any(error.get("remedy") == "gotcha" for _, error in occasions):
+            continue  # the way round it has been proposed, which says more
+        if len(occasions) >= RECURRING_SESSIONS or (times >= RECURRING_TIMES and not last.get("remedy")):
             where = "one session" if len(occasions) == 1 else f"{len(occasions)} sessions"
             text = (
                 f"`{last['command']}` keeps failing with: {last['error']}\n\nSeen {times} times in {where}."

@@ -30,13 +30,9 @@ _NOT_SYSTEMS = {
     "architecture",
     "todo",
 }
-_NAME = r"`?([A-Za-z][\w./-]*\w)`?"
-_SYSTEM = r" (?:service|module|system|component|package|gateway|worker|API)\b"
-_STATED = re.compile(
-    rf"{_NAME}({_SYSTEM})? (?:now |still |also )?"
-    r"(depends on|relies on|talks to|reads from|writes to|calls|uses)"
-    rf" (?:the |our )?{_NAME}({_SYSTEM})?"
-)
+_VERB = re.compile(r" (depends on|relies on|talks to|reads from|writes to|calls|uses) (?:the |our )?")
+_NAME = r"`?([A-Za-z][\w./-]*\w)`?( (?:service|module|system|component|package|gateway|worker|API)\b)?"
+_SUBJECT, _OBJECT = re.compile(rf"{_NAME}(?: now| still| also)?$"), re.compile(_NAME)
 _NO_NAMES = {
     "it",
     "this",
@@ -52,7 +48,6 @@ _NO_NAMES = {
     "never",
     "whether",
 }
-_PATH = re.compile(r"(?<![\w./-])[\w.-]+(?:/[\w.-]+)*[/.]\w+")
 
 
 @dataclass(frozen=True)
@@ -156,35 +151,32 @@ def _subjects(graph: Ontology, learning: Learning) -> Iterator[str]:
 
 def _add_text(graph: Ontology, learning: Learning) -> None:
     text, mentioned = learning.summary, []
-    for path in _PATH.findall(text):
+    for path in (word.strip("`'\"()[],:;.") for word in text.split() if "." in word or "/" in word):
         found = [id for id in (f"file:{path}", f"system:{path}") if id in graph.nodes]
         found = found or graph.named.get(path.casefold(), [])
-        mentioned += found if len(found) == 1 else []
+        mentioned += found if len(found) == 1 and ("." in path or "/" in path) else []
     for word in re.findall(r"[\w-]+", learning.title):
         mentioned += (id for id in graph.systems(word) if word not in _CONTAINERS and "/" in id)
-    for one, is_one, verb, other, is_other in _STATED.findall(text) if _may_state(text) else ():
-        # "Uses" and "calls" are said of anything, so then both ends must be systems beyond doubt.
-        ends = [_system(graph, one, is_one, verb), _system(graph, other, is_other, verb)]
-        if ends[0] and ends[1]:
-            source, target = (graph.add(*end) for end in (ends[0], ends[1]))
-            graph.link(source, "depends_on", target)
+    for verb in _VERB.finditer(text):
+        one = _system(graph, _SUBJECT.search(text, max(0, verb.start() - 80), verb.start()), verb[1])
+        other = _system(graph, _OBJECT.match(text, verb.end()), verb[1])
+        if one and other:
+            graph.link(source := graph.add(*one), "depends_on", target := graph.add(*other))
             mentioned += [source, target]
     for id in dict.fromkeys(mentioned):
         if ("applies_to", id) not in graph.outgoing[learning.id]:
             graph.link(learning.id, "mentions", id)
 
 
-def _may_state(text: str) -> bool:
-    return any(words in text for words in (" on ", " to ", " from ", " calls ", " uses "))
-
-
-def _system(graph: Ontology, name: str, called_one: str, verb: str) -> tuple[str, str] | None:
+def _system(graph: Ontology, match: re.Match[str] | None, verb: str) -> tuple[str, str] | None:
     """The type and name of what a sentence names, if that can be taken for a system."""
+    name, called_one = match.groups() if match else ("", "")
+    # "Uses" and "calls" are said of anything, so for those a mere tag is not enough.
     known = [graph.nodes[id] for id in graph.systems(name)]
     if known and (called_one or verb not in ("calls", "uses") or known[0].id != f"system:{name.casefold()}"):
         return known[0].type, known[0].name
     plain = name.casefold() not in _NO_NAMES and re.fullmatch(r"[\w-]+", name)
-    sure = called_one or (verb in ("depends on", "relies on") and name[0].isupper())
+    sure = called_one or (verb in ("depends on", "relies on") and name[:1].isupper())
     return ("system", name.casefold()) if plain and sure else None
 
 

@@ -1,0 +1,92 @@
+"""Someone new to a repository asks how its parts, people and rules hang together."""
+
+import contextlib
+
+import pytest
+
+from oakgit.code.imports import Modules, library
+from oakgit.knowledge.entities import entities
+
+
+@pytest.fixture
+def shop(project):
+    code = {
+        "src/shop/auth/tokens.py": "import json\nimport jwt\n",
+        "src/shop/billing/charge.py": "from shop.auth.tokens import check\nimport stripe\n",
+        "src/shop/web/views.py": "from ..billing.charge import charge\n",
+        "tests/test_tokens.py": "import shop.auth.tokens\n",
+    }
+    project.commit("Add", code)
+    project.oak.remember("Always keep money in cents", files="src/shop/billing/**")
+    project.oak.remember("Never log request bodies", files="**/*.py")
+    project.oak.remember("Never inline styles", files="src/shop/**/*.css")
+    project.oak.remember("The reporting service depends on auth")
+    project.git("config", "user.name", "Lin Example")
+    project.run("remember", "Sign tokens with ES256", "-t", "decision", "--tag", "auth")
+    return project
+
+
+def names(shop, query=None, **options):
+    return [entity.name for entity in entities(shop.oak, query=query, **options).results]
+
+
+def test_what_depends_on_a_system_comes_from_imports_and_from_what_memories_say(shop):
+    direct = ["reporting", "src/shop/billing", "src/shop/billing/charge.py"]
+    assert names(shop, "What depends on auth?") == direct
+    assert names(shop, "what depends on auth", depth=2) == [*direct, "src/shop/web", "src/shop/web/views.py"]
+    assert names(shop, "What systems depend on auth?") == direct[:2]
+    assert names(shop, "what does auth depend on?") == ["jwt"]
+    assert "depends on system src/shop/auth" in shop.run("entities", "what depends on auth?").out
+
+    shop.write("src/shop/billing/charge.py", "import stripe\n")
+    assert [each["name"] for each in shop.json("entities", "who uses auth")["results"]] == ["reporting"]
+
+
+def test_the_conventions_that_apply_to_a_place(shop):
+    both = {"Always keep money in cents", "Never log request bodies"}
+    assert set(names(shop, "src/shop/billing/charge.py", entity_type="conventions")) == both
+    assert set(names(shop, "conventions for src/shop/billing/refund.py")) == both
+    assert names(shop, "Which conventions apply to src/shop/web/views.py?") == ["Never log request bodies"]
+    with contextlib.chdir(shop.root / "src/shop/billing"):
+        assert set(names(shop, "which conventions apply here?")) == both
+
+
+def test_people_decisions_and_depth(shop):
+    assert names(shop, "who knows about auth?") == ["Lin Example"]
+    assert names(shop, "auth", entity_type="decision") == ["Sign tokens with ES256"]
+    assert set(names(shop, entity_type="person")) == {"Ada Example", "Lin Example"}
+    assert names(shop, "sourdough") == []
+    reached = [{each.name for each in entities(shop.oak, query="stripe", depth=d).related} for d in (0, 1, 2)]
+    assert reached[:2] == [set(), {"src/shop/billing", "src/shop/billing/charge.py"}]
+    assert "src/shop/auth" in reached[2]
+    assert "person" in shop.run("entities", "-t", "wizard", code=2).err
+
+
+def test_a_title_stays_text_in_mermaid(shop):
+    shop.oak.remember('Quote "] --> x["<b>names</b> %%{init}%%', tags="auth")
+    chart = shop.run("entities", "auth", "--mermaid").out
+    assert chart.startswith("flowchart LR\n") and "-->|depends on|" in chart
+    assert "Quote #34;#93; --#62; x" in chart and "<" not in chart and "%" not in chart
+
+
+@pytest.mark.parametrize(
+    ("importer", "name", "inside", "outside"),
+    [
+        ("web/app.ts", "./mail/index.js", "web/mail/index.ts", None),
+        ("web/app.ts", "@/mail", "web/mail/index.ts", None),
+        ("web/app.ts", "@scope/kit/button", None, "@scope/kit"),
+        ("web/app.ts", "node:fs", None, None),
+        ("cmd/main.go", "example.com/shop/internal/auth", "internal/auth", None),
+        ("cmd/main.go", "net/http", None, None),
+        ("cmd/main.go", "example.org/them/auth", None, "example.org/them/auth"),
+        ("src/main.rs", "crate::store::Table", "src/store.rs", None),
+        ("src/main.rs", "serde::de", None, "serde"),
+        ("java/org/shop/App.java", "org.shop.tax.Rates", "java/org/shop/tax/Rates.java", None),
+        ("tools/run.py", "json", None, None),
+        ("tools/run.py", "yaml", None, "yaml"),
+    ],
+)
+def test_an_import_is_traced_to_a_file_or_a_library(importer, name, inside, outside):
+    files = "web/mail/index.ts internal/auth/jwt.go src/store.rs java/org/shop/tax/Rates.java pkg/io/yaml.py"
+    found = Modules([importer, *files.split()]).resolve(importer, name)
+    assert (found, None if found else library(importer, name)) == (inside, outside)

@@ -1,0 +1,195 @@
+"""Finished sessions leave proposals, which stay private until a person accepts them."""
+
+import time
+from pathlib import Path
+
+import pytest
+from test_llm import endpoint  # noqa: F401
+
+from oakgit.activity import events
+from oakgit.knowledge import gathering
+from oakgit.records.model import Record
+
+MISSING = "Exit code 1\nTraceback (most recent call last):\nKeyError: 'currency' at line 12"
+
+
+def bash(command, error=None):
+    return {"kind": "tool", "tool": "Bash", "input": {"command": command}, "error": error}
+
+
+def edit(path):
+    return {"kind": "tool", "tool": "Edit", "input": {"file_path": path}}
+
+
+def prompt(text):
+    return {"kind": "prompt", "text": text}
+
+
+def reply(text):
+    return {"kind": "reply", "text": text}
+
+
+def session(project, id, *happenings):
+    timed = [
+        event | {"at": time.time() + at / 100} for at, event in enumerate([*happenings, {"kind": "end"}])
+    ]
+    events.add(project.oak.repo, id, "claude-code", timed)
+
+
+def waiting(project):
+    return project.json("inbox")["results"]
+
+
+def test_a_failure_and_its_fix_is_proposed_edited_and_accepted(project):
+    project.commit("Add", {"billing.py": "RATE = 1\n"})
+    why = "It failed because old invoices have no currency."
+    steps = bash("pytest -q 2>&1 | tail", MISSING), edit("billing.py"), bash("pytest"), reply(f"Done. {why}")
+    session(project, "s-1", prompt("Make the tests pass"), *steps)
+    head = project.git("rev-parse", "HEAD")
+    (fix,) = waiting(project)
+    assert (fix["type"], fix["title"], fix["files"]) == ("bug_fix", why.rstrip("."), ["billing.py"])
+    assert "`pytest -q` failed with: KeyError: 'currency'" in project.run("inbox", "show", fix["id"][:6]).out
+    assert (project.git("rev-parse", "HEAD"), project.git("status", "--porcelain")) == (head, "")
+
+    project.run("inbox", "edit", fix["id"], "--title", "Old invoices have no currency", "--tag", "billing")
+    (accepted,) = project.json("inbox", "accept", fix["id"])["results"]
+    memory = project.oak.show(accepted["memory"])
+    assert (memory.title, memory.tags, memory.session) == (
+        "Old invoices have no currency",
+        ("billing",),
+        "s-1",
+    )
+    assert accepted["commit"] == project.git("rev-parse", "HEAD")
+    assert waiting(project) == []
+    project.run("inbox", "accept", fix["id"], code=1)
+
+
+def test_a_command_that_works_another_way_is_proposed_once(project):
+    for id in ("s-1", "s-2"):
+        session(project, id, bash("python run.py", "python: command not found"), bash("python3 run.py"))
+    assert [each["title"] for each in waiting(project)] == ["Run `python3 run.py`, not `python run.py`"]
+
+
+@pytest.mark.parametrize(
+    ("said", "source", "body"),
+    [
+        (prompt("No, don't use npm here. We use pnpm."), "correction", "Don't use npm here. We use pnpm."),
+        (
+            prompt("Never edit the generated client by hand."),
+            "correction",
+            "Never edit the generated client by hand.",
+        ),
+        (
+            reply("Done. I chose Postgres over Redis for the queue."),
+            "decision",
+            "I chose Postgres over Redis for the queue.",
+        ),
+        (prompt("Let's go with UTC in the database."), "decision", "Let's go with UTC in the database."),
+    ],
+)
+def test_corrections_and_decisions_are_proposed(project, said, source, body):
+    session(project, "s-1", prompt("Set up the project"), reply("I ran npm install."), said)
+    assert [(each["source"], each["body"]) for each in waiting(project)] == [(source, body)]
+
+
+def test_ordinary_work_proposes_nothing(project):
+    session(
+        project,
+        "s-1",
+        *(prompt("No tests cover the parser, so add some"), reply("Should we go with pytest?")),
+        *(prompt("No, thanks."), prompt("Never mind the docs for now"), prompt("Have we decided on a name?")),
+        *(bash("grep -r todo", "Exit code 1"), edit("a.py"), bash("grep -r todo")),
+        *(
+            bash("npm test", "Error: flaked"),
+            bash("npm test"),
+            bash("git show a", "fatal: bad"),
+            bash("git show b"),
+        ),
+        *(bash("make", "The user doesn't want to proceed with this tool use."), edit("a.py"), bash("make")),
+    )
+    assert waiting(project) == []
+
+
+def test_an_error_that_recurs_is_proposed_and_stays_dismissed(project):
+    session(project, "s-1", bash("make db", "Error: port 5432 is in use by 811"))
+    assert waiting(project) == []
+    session(project, "s-2", bash("make db", "Error: port 5432 is in use by 97"))
+    (recurring,) = waiting(project)
+    assert "2 sessions" in recurring["body"]
+    project.run("inbox", "dismiss", "--all")
+    session(project, "s-3", bash("make db", "Error: port 5432 is in use by 5"))
+    assert waiting(project) == []
+
+
+def test_resolving_is_proposed_only_for_memories_whose_code_changed(project):
+    code = "def refresh():\n    return {}\n\n\ndef logout():\n    return 0\n"
+    project.commit("Add", {"auth.py": code.format("1")})
+    race = project.oak.remember("Refreshing twice logs out", type="gotcha", files="auth.py#refresh").id
+    slow = project.oak.remember("The cache misses on each refresh", files="auth.py#refresh").id
+    project.oak.remember("Cookies survive a logout", type="gotcha", files="auth.py#logout")
+    project.write("auth.py", code.format("lock()"))
+    session(project, "s-1", edit("auth.py"))
+    assert {each["target"] for each in waiting(project)} == {race, slow}
+
+    project.run("confirm", slow)
+    (left,) = waiting(project)
+    project.run("inbox", "edit", left["id"], "--text", "Refresh takes a lock")
+    project.run("inbox", "accept", "--all")
+    resolved = project.oak.show(race).resolved
+    assert (resolved.reason, resolved.session) == ("Refresh takes a lock", "s-1")
+
+
+def test_a_running_session_offers_only_its_notes(project):
+    for event in (prompt("Hello"), reply("We decided to keep money in cents.")):
+        events.record(project.oak.repo, "s-1", "claude-code", event)
+    project.run("work", "deviation", "Pinned urllib3", "--reason", "2.0 breaks the proxy", "--session", "s-1")
+    assert [each["source"] for each in waiting(project)] == ["deviation"]
+    events.record(project.oak.repo, "s-1", "claude-code", {"kind": "end"})
+    assert {each["source"] for each in waiting(project)} == {"deviation", "decision"}
+
+
+def test_what_the_session_recorded_itself_is_not_proposed(project):
+    project.oak.remember("We decided to keep money in cents", type="decision", session="s-1")
+    session(project, "s-1", reply("We decided to keep money in cents."))
+    assert waiting(project) == []
+
+
+def test_gathering_can_be_tried_and_rationed(project):
+    for text in ("Read the parser", "Read the linker", "Read the loader"):
+        project.run("work", "explore", text)
+    assert len(gathering.gather(project.oak, dry_run=True)) == 3
+    assert [each.title for each in gathering.gather(project.oak, max_events=1)] == ["Read the parser"]
+    assert len(gathering.gather(project.oak)) == 2
+    assert gathering.gather(project.oak) == []
+    accepted = project.json("inbox", "accept", waiting(project)[0]["id"])["results"][0]
+    assert project.oak.show(accepted["memory"]).session is None
+
+
+def test_deleting_a_session_deletes_its_proposals(project):
+    session(project, "s-1", reply("We decided to call it Zanzibar."))
+    assert len(waiting(project)) == 1
+    project.run("sessions", "delete", "s-1", "--yes")
+    assert waiting(project) == []
+    kept = [path for path in Path(project.oak.repo.private).rglob("*") if path.is_file()]
+    assert not any(b"Zanzibar" in path.read_bytes() for path in kept)
+
+
+def test_an_import_proposes_each_section_once_and_respects_what_a_person_did(project):
+    def offer(style, tests):
+        records = [Record("i-style", "", "Style", style), Record("i-tests", "", "Tests", tests)]
+        return gathering.add(project.oak, records)
+
+    assert (offer("Use tabs.", "Run pytest."), offer("Use tabs.", "Run pytest.")) == (2, 0)
+    assert offer("Use spaces.", "Run pytest.") == 1
+    assert [each["body"] for each in waiting(project)] == ["Use spaces.", "Run pytest."]
+    project.run("inbox", "dismiss", "i-style")
+    project.run("inbox", "edit", "i-tests", "--text", "Run pytest -x.")
+    assert offer("Use both.", "Run pytest.") == 0
+    assert [(each["title"], each["body"]) for each in waiting(project)] == [("Tests", "Run pytest -x.")]
+
+
+@pytest.mark.parametrize(("status", "title"), [(200, "Proxy breaks with urllib3"), (429, "Pinned urllib3")])
+def test_a_language_model_words_a_proposal_when_it_can(project, endpoint, status, title):  # noqa: F811
+    project.run("work", "deviation", "Pinned urllib3", "--reason", "Its new release breaks the proxy")
+    endpoint.replies.append((status, "Proxy breaks with urllib3"))
+    assert [each["title"] for each in waiting(project)] == [title]
