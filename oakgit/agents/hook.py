@@ -20,7 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from oakgit.agents.adapters import Payload
 
-_PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR")
+_PROJECT_VARIABLES = ("OAK_ROOT", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR")
 _LONGEST_ID = 200
 
 
@@ -103,9 +103,9 @@ def _arguments(argv: list[str]) -> tuple[str, str | None]:
 
 def _repository(cwd: str | None) -> Repo:
     """The checkout where the agent is, unless it has only strayed there from its project."""
-    project = next((os.environ[name] for name in _PROJECT_VARIABLES if os.environ.get(name)), None)
+    project = next(filter(None, map(os.environ.get, _PROJECT_VARIABLES)), None)
     found = []
-    for folder in (cwd, os.environ.get("OAK_ROOT") or project or "."):
+    for folder in (cwd, project or "."):
         try:
             found += [Repo.find(folder)] if folder else []
         except (OakError, OSError, ValueError):
@@ -114,8 +114,7 @@ def _repository(cwd: str | None) -> Repo:
         raise OakError("the agent is not in a git repository")
     here, home = found[0], found[-1]
     uses_oak = os.path.isdir(os.path.join(here.root, ".oak"))
-    named = os.environ.get("OAK_ROOT") or project
-    return here if here.common_dir == home.common_dir or uses_oak or not named else home
+    return here if here.common_dir == home.common_dir or uses_oak or not project else home
 
 
 def _complain(error: BaseException) -> None:

@@ -113,7 +113,9 @@ def uninstall_agents(
     receipts = Receipts(repo)
     texts: dict[str, str | None] = {}
     notes = []
-    for part in (part for name in names for part in _every_part(name)):
+    for part in (
+        part for name in names for mode in (False, True) for part in adapters.load(name).parts(mode)
+    ):
         try:
             path = _place(repo, part)
             if path in shared or not (text := _read(repo, path)) or (local and _is_tracked(repo, path)):
@@ -181,11 +183,6 @@ def _state(part: Part, path: str, text: str) -> str:
 
 def _chosen(agents: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(map(adapters.canonical, [agents] if isinstance(agents, str) else agents)))
-
-
-def _every_part(name: str) -> list[Part]:
-    adapter = adapters.load(name)
-    return adapter.parts(False) + adapter.parts(True)
 
 
 def _in_use(repo: Repo, name: str) -> bool:

@@ -30,6 +30,7 @@ _MOST_RELEVANT = 5
 _MOST_GOTCHAS = 12
 _MOST_TRACED = 20
 _QUERY_CHARACTERS = 2_000
+_CATCH_UP = ("hook", "--catch-up")
 _QUOTES = str.maketrans('"“”', "   ")  # to a search, they would demand an exact phrase
 _GOTCHAS = Filter(kinds=("memory", "source"), types=("gotcha",))
 
@@ -51,17 +52,13 @@ def gather(repo: Repo, event: dict[str, Any], prompt: str, touched: list[str], t
         try:
             version = store.catalog(wait=False).version
         except Behind:
-            _catch_up_later(repo)
+            tasks.detach(repo, *_CATCH_UP)
             return [_introduction(store, event["session"])] if event["kind"] == "start" else []
         if event["kind"] == "start" or not gotcha_map.is_current(repo, version, stamps):
             gotcha_map.write(repo, version, stamps, _gotcha_anchors(store))
         if event["kind"] == "start":
             return _briefing(store, event["session"])
         return _relevant(store, prompt, told) if event["kind"] == "prompt" else _gotchas(store, touched, told)
-
-
-def _catch_up_later(repo: Repo) -> None:
-    tasks.detach(repo, "hook", "--catch-up")
 
 
 def reminder(repo: Repo, session: str) -> str:
@@ -156,7 +153,7 @@ def _relevant(store: Store, prompt: str, told: set[str]) -> list[Note]:
     try:
         knowledge_index(store, wait=False)
     except IndexBusy:
-        _catch_up_later(store.repo)
+        tasks.detach(store.repo, *_CATCH_UP)
         return []
     # What was told keeps its place, so that asking again doesn't dredge up ever weaker matches.
     hits = search(store, query, scope="memory", where=where, limit=_MOST_RELEVANT, relevant=True, wait=False)

@@ -13,6 +13,7 @@ TITLE = "Claude Code"
 SIGNS: tuple[str, ...] = (".claude", "CLAUDE.md", "~/.claude")
 ADVICE = "Claude Code asks once whether to use the oak server in .mcp.json."
 
+parse = standard.parse
 answer = standard.answer
 
 
@@ -22,10 +23,6 @@ def parts(local: bool) -> list[Part]:
     settings = ".claude/settings.local.json" if local else ".claude/settings.json"
     events = {name: {"type": "command", "timeout": standard.TIMEOUT_SECONDS} for name in standard.KINDS}
     return [Server((".mcp.json",)), Hooks((settings,), "claude-code", events, nested=True), skill(".claude")]
-
-
-def parse(payload: Payload) -> Payload:
-    return standard.parse(payload)
 
 
 def real_sender(payload: Payload) -> str:

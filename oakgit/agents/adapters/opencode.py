@@ -6,13 +6,13 @@ from oakgit.agents.adapters import standard
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from oakgit.agents.adapters import Payload
     from oakgit.agents.parts import Part
 
 TITLE = "OpenCode"
 SIGNS: tuple[str, ...] = (".opencode", "opencode.json", "opencode.jsonc", "~/.config/opencode")
 ADVICE = ""
 
+parse = standard.parse
 answer = standard.answer
 
 
@@ -26,7 +26,3 @@ def parts(local: bool) -> list[Part]:
         OwnFile((".opencode/plugins/oakgit.js",), "adapters/opencode.js", "hooks"),
         skill(),
     ]
-
-
-def parse(payload: Payload) -> Payload:
-    return standard.parse(payload)
