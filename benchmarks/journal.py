@@ -79,7 +79,7 @@ def fill(root, event_count, record_count):
 
 def cpu(command, stdin=""):
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, input=stdin.encode(), stdout=subprocess.DEVNULL, check=True)
+    subprocess.run(command, input=stdin.encode(), capture_output=True, check=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000
 

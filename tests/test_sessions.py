@@ -127,6 +127,13 @@ def test_a_server_follows_its_session_through_clear_and_into_a_worktree(project,
     assert (shown["parent_session_id"], shown["parent_session_reason"]) == ("old", "clear")
 
 
+def test_the_short_id_of_the_list_names_the_whole_session(project):
+    Agent(project, whole := "5b1e0c52-77aa-4c1e-9d0e-0f3f2f6a9b10")
+    short = project.run("sessions").out.split()[0]
+
+    assert (short, identify(Repo.find(project.root), short).session) == ("5b1e0c52", whole)
+
+
 def test_a_session_lists_its_own_commits_and_memories(project):
     mine, other = (
         Agent(project, "mine").asked("Speed up the cart"),

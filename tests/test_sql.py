@@ -1,10 +1,12 @@
 """The SQL database: current, derived, read-only, and never in OAK's way."""
 
 import random
+import re
 import shutil
 import sqlite3
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from journals import Agent, outside_query
@@ -20,6 +22,7 @@ MATCHING = """SELECT m.id FROM memory_observations m JOIN memories_fts fts ON m.
 
 def test_it_is_current_after_each_write_and_each_turn(project):
     id = project.json("remember", "Authentication tokens expire early", "--tag", "auth", "--tag", "jwt")["id"]
+    assert (project.root / f"{DATABASE}-shm").exists()  # a reader that may not write needs it
     assert outside_query(project, "SELECT tags, status FROM memory_observations") == [("auth,jwt", "active")]
     assert outside_query(project, MATCHING, "authentication") == [(id,)]
 
@@ -163,3 +166,17 @@ def test_results_come_as_a_table_csv_or_json(project):
     assert project.run("sql", query).out.splitlines()[2] == 'a, "b"  12         00ff'
     assert "--schema" in project.run("sql", "SELECT * FROM nowhere", code=1).err
     assert project.json("sql", "SELECT * FROM memories_fts WHERE memories_fts MATCH 'x'")["rows"] == []
+
+
+def test_every_recipe_in_the_manual_finds_something(project):
+    agent = (
+        Agent(project, "s1").asked("Tidy the cart").uses("Bash", command="make", error="Permission denied")
+    )
+    agent.uses("Edit", file_path="a.py").uses("Edit", file_path="b.py").send("usage", model="m", input=1)
+    project.run("resolve", project.json("remember", "Carts are untidy")["id"])
+    manual = (Path(__file__).parents[1] / "docs/sql.md").read_text(encoding="utf-8")
+
+    recipes = re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)
+
+    assert recipes
+    assert [recipe for recipe in recipes if not project.json("sql", recipe)["rows"]] == []

@@ -48,6 +48,7 @@ Event = dict[str, "Any"]
 _TEXT_LIMITS = {"prompt": 10_000, "reply": 15_000, "plan": 200_000, "note": 10_000, "amend": 200_000}
 _FIELD_LIMIT = 500
 _MOST_VALUES = 60
+_DEEPEST = 20
 _MASKING_MARGIN = 4_000
 _COUNTED_ONLY = {"content", "contents", "new_source", "old_string", "new_string", "oldString", "newString"}
 _TEXT_FIELDS = (
@@ -130,6 +131,9 @@ def append(repo: Repo, session: str, agent: str, root: str, entries: list[Event]
         # `copy` tells a journal from one that was deleted and written again.
         entries = [{"kind": "session", "copy": os.urandom(6).hex(), "at": entries[0]["at"]} | names, *entries]
     journal.append(path, *entries)
+    if not os.path.exists(presence.path(repo, session)):
+        # The SQL database watches running sessions, and the folder's time for all the rest.
+        os.utime(folder(repo), ns=(time.time_ns(),) * 2)
 
 
 def _tail(path: str) -> bytes:
@@ -189,15 +193,17 @@ def _number(value: Any, most: float) -> float | None:
     return value if type(value) in (int, float) and 0 <= value < most else None
 
 
-def _plain(value: Any) -> str:
+def _plain(value: Any, depth: int = 0) -> str:
     """The words in a result, which agents wrap in blocks and objects."""
+    if depth > _DEEPEST:
+        return "…"
     if isinstance(value, list):
-        return "\n".join(map(_plain, value))
+        return "\n".join(_plain(item, depth + 1) for item in value)
     if not isinstance(value, dict):
         return str(value)
     keys = [key for key in ("text", "stdout", "stderr", "output", "content", "llmContent") if key in value]
     if keys:
-        return "\n".join(_plain(value[key]) for key in keys if value[key])
+        return "\n".join(_plain(value[key], depth + 1) for key in keys if value[key])
     return json.dumps(value, ensure_ascii=False)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -21,6 +22,7 @@ _VARIABLES = {
     "CODEX_SESSION_ID": "codex",
     "GEMINI_SESSION_ID": "gemini",
 }
+_OUR_TOOL = r"(?<![a-z])oak"  # not keycloak's
 _UNPROVEN_IMPORTANCE = 5
 
 
@@ -51,6 +53,7 @@ def identify(repo: Repo, session: str | None = None, *, served: bool = False) ->
         return Origin()
     if len(session) > events.LONGEST_ID or not session.isprintable():
         raise UsageError(f"A session id is one line of at most {events.LONGEST_ID} characters.")
+    session = _in_full(repo, session)
     entries = events.read(repo, session)
     root = presence.load(repo, session).get("root")
     effects = [entry.get("effect") for entry in entries if entry["kind"] == "tool"]
@@ -62,6 +65,16 @@ def identify(repo: Repo, session: str | None = None, *, served: bool = False) ->
         worktree=root if root and os.path.exists(os.path.join(root, ".git")) else None,
         importance_cap=_UNPROVEN_IMPORTANCE if origin in ("planning", "investigation") else None,
     )
+
+
+def _in_full(repo: Repo, session: str) -> str:
+    """The UUID that `oak sessions` cuts down to this; any other id as it is."""
+    folder = events.folder(repo)
+    is_short = re.fullmatch("[0-9a-f]{8}(-[0-9a-f]{4}){0,2}", session) and os.path.isdir(folder)
+    if not is_short or os.path.exists(events.journal_path(repo, session)):
+        return session
+    ids = [name.removesuffix(".jsonl") for name in os.listdir(folder) if name.startswith(f"{session}-")]
+    return ids[0] if len(ids) == 1 and "." not in ids[0] else session
 
 
 def _from_shell(everyone: list[Seen], named: dict[str, str]) -> str | None:
@@ -87,7 +100,9 @@ def _served(repo: Repo, everyone: list[Seen], named: dict[str, str]) -> str | No
         live = [seen for seen in live if seen["agent"] == named[launched]]
     # The launch-time id holds until that session is cleared, and then passes to the one that replaced it.
     own = [seen for seen in live if launched == seen["id"] or launched in seen.get("replaces", ())]
-    calling = [seen for seen in live if any("oak" in call["tool"] for call in seen["calls"].values())]
+    calling = [
+        seen for seen in live if any(re.search(_OUR_TOOL, call["tool"]) for call in seen["calls"].values())
+    ]
     if len(own) == 1:
         in_doubt = any(other.get("cleared", 0) > own[0]["at"] for other in live)
         if not in_doubt:

@@ -100,4 +100,4 @@ def plan_title(text: str, path: str) -> str:
     """A plan's first heading, else its first sentence, else its file's name."""
     heading = re.search(r"(?m)^(?:#+|name:|title:) +(.*\w.*)", text[:4000])
     first = heading[1].strip("\"' \r") if heading else next(iter(sentences(text[:4000])), path)
-    return shorten(first.removeprefix("Plan: "), 120)
+    return shorten(first, 120)

@@ -79,12 +79,18 @@ def _read(file_path: str) -> Seen:
     return seen
 
 
+def file_names(repo: Repo) -> list[str]:
+    """The `file_name` of each session that hooks have seen lately."""
+    folder = os.path.join(repo.private, "running")
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    return [name.removesuffix(".json") for name in names if name.endswith(".json")]
+
+
 def recent(repo: Repo) -> list[Seen]:
     """The sessions that hooks saw in the last day, the latest first. Older ones are forgotten."""
-    folder = os.path.join(repo.private, "running")
     found = []
-    for name in os.listdir(folder) if os.path.isdir(folder) else ():
-        if name.endswith(".json") and (seen := _read(os.path.join(folder, name))):
+    for name in file_names(repo):
+        if seen := _read(os.path.join(repo.private, "running", f"{name}.json")):
             if time.time() - seen["at"] < _KEPT_SECONDS:
                 found.append(seen)
             else:

@@ -71,10 +71,10 @@ def detach(repo: Repo, *arguments: str) -> None:
     """Start an oak command that outlives this process and holds none of its pipes."""
     # -P keeps the repository's own modules, which aren't trusted, off the import path.
     command = [sys.executable, "-P", "-m", "oakgit", "-C", repo.root, *arguments]
-    if sys.platform == "linux":  # importing subprocess would take a third of a hook's time
+    if sys.platform != "win32":  # importing subprocess would take a third of a hook's time
         quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)]
-        os.posix_spawn(sys.executable, command, os.environ, file_actions=quiet, setsid=True)
+        os.posix_spawn(sys.executable, command, os.environ, file_actions=quiet, setpgroup=0)
     else:
-        from subprocess import DEVNULL, Popen
+        from subprocess import DETACHED_PROCESS, DEVNULL, Popen
 
-        Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
+        Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, creationflags=DETACHED_PROCESS)

@@ -33,7 +33,7 @@ def after(repo: Repo, session: str, agent: str, event: events.Event, transcript:
 
     if team.capture:
         uses.notice(repo, session)
-    if team.capture and transcript and os.path.isfile(transcript):
+    if team.capture and transcript and os.path.isfile(transcript) and os.access(transcript, os.R_OK):
         unread = _count_tokens(repo, session, agent, transcript)
         if unread and event["kind"] == "end":
             tasks.detach(repo, "sessions", "import", os.path.abspath(transcript))

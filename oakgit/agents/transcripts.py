@@ -60,6 +60,8 @@ def import_transcripts(store: Store, paths: Sequence[str] = (), *, dry_run: bool
         cwd = cursor["cwd"] = cursor["cwd"] if _is_line(cursor.get("cwd"), 4096) else None
         root = _worktree_of(cwd, worktrees) if cwd else store.repo.root
         if root or paths:
+            if "damaged" in cursor:
+                store.note(f"{file}: passed over lines that aren't JSON ({cursor['damaged']:,}).")
             whole = _framed(found, cursor, str(file.absolute()), root or str(cwd))
             imported.append(_add(store, cursor, str(file), whole, root or str(cwd), dry_run))
     if paths and not imported:

@@ -22,29 +22,39 @@ if TYPE_CHECKING:
 
     Progress = Callable[[list[str]], Iterable[str]]
 
+_KNOWN = "SELECT name, stamp, offset FROM journals"
+_GONE = "0 gone"
+_QUICK_BYTES = 2 << 20
 _TRANSACTION_SECONDS = 0.5
 _OPENING_BYTES = 48
 
 
-def refresh(db: sqlite3.Connection, repo: Repo, most_bytes: float = 1e18, progress: Progress = iter) -> bool:
-    """Read what is new in the journal. If that is over `most_bytes`, read none of it and give False."""
+def refresh(db: sqlite3.Connection, repo: Repo, *, quick: bool = False, progress: Progress = iter) -> bool:
+    """Read what is new in the journal. If a `quick` caller can't afford that, read none and give False."""
     folder = events.folder(repo)
-    known = {
-        name: (stamp, offset)
-        for name, stamp, offset in db.execute("SELECT name, stamp, offset FROM journals")
-    }
-    changed, unread = [], 0
-    for entry in os.scandir(folder) if os.path.isdir(folder) else ():
-        if entry.name.endswith(".jsonl"):
-            stamp, offset = known.pop(entry.name, (None, 0))
-            if stamp != (now := _stamp(entry.path)):
-                changed.append(entry.name)
-                unread += max(int(now.partition(" ")[0]) - offset, 0)
-    if unread > most_bytes:
+    # Unless the folder's time has moved, only running sessions have changed. Once an hour, make sure.
+    state = f"{_stamp(folder)} {time.time() // 3600}"
+    moved = state != database.stamp(db, "sessions")
+    if quick and not moved:
+        names = [f"{name}.jsonl" for name in presence.file_names(repo)]
+        rows = db.execute(f"{_KNOWN} WHERE name IN (SELECT value FROM json_each(?))", [json.dumps(names)])
+    else:
+        names = (
+            [name for name in os.listdir(folder) if name.endswith(".jsonl")] if os.path.isdir(folder) else []
+        )
+        rows = db.execute(_KNOWN)
+    known = {name: (stamp, offset) for name, stamp, offset in rows}
+    now = {name: stamp for name in names if (stamp := _stamp(os.path.join(folder, name))) != _GONE}
+    changed = [name for name, stamp in now.items() if stamp != known.get(name, (None, 0))[0]]
+    gone = known.keys() - now.keys()
+    unread = sum(abs(_size(now[name]) - known.get(name, (None, 0))[1]) for name in changed)
+    if gone:  # scrubbing rewrites the whole full-text index
+        unread += sum(offset for _, offset in known.values())
+    if quick and unread > _QUICK_BYTES:
         return False
     # Short transactions let a hook's turn come in the middle of a long build.
     began = 0.0
-    for name in progress(sorted([*changed, *known])):
+    for name in progress(sorted([*changed, *gone])):
         if not db.in_transaction:
             db.execute("BEGIN IMMEDIATE")
             began = time.monotonic()
@@ -52,12 +62,14 @@ def refresh(db: sqlite3.Connection, repo: Repo, most_bytes: float = 1e18, progre
         if time.monotonic() - began > _TRANSACTION_SECONDS:
             db.commit()
     db.commit()
+    if moved:
+        put(db, "stamps", {"name": "sessions", "stamp": state})
     _refresh_tasks(db, repo)
     idle = "FROM sessions WHERE status = 'active' AND last_active_epoch < ?"
     limit = [time.time() - presence.STALE_SECONDS]
     if db.execute(f"SELECT 1 {idle}", limit).fetchone():
         db.execute(f"UPDATE sessions SET status = 'stale' WHERE id IN (SELECT id {idle})", limit)
-    if known:
+    if gone:
         _scrub(db)
     return True
 
@@ -66,8 +78,12 @@ def _stamp(path: str) -> str:
     try:
         stat = os.stat(path)
     except FileNotFoundError:
-        return "0 gone"
+        return _GONE
     return f"{stat.st_size} {stat.st_mtime_ns}"
+
+
+def _size(stamp: str) -> int:
+    return int(stamp.partition(" ")[0])
 
 
 def _read_journal(db: sqlite3.Connection, folder: str, name: str) -> None:
@@ -87,7 +103,7 @@ def _read_journal(db: sqlite3.Connection, folder: str, name: str) -> None:
     if before and before["opening"] == opening and before["last_active_epoch"]:
         entries, offset = _events(path, before["offset"])
         moments = [entry["at"] for entry in entries if entry["kind"] not in session_rows.ASIDES]
-        shrunk = int(stamp.partition(" ")[0]) < before["offset"]
+        shrunk = _size(stamp) < before["offset"]
         if min(moments, default=1e18) >= before["last_active_epoch"] and not shrunk:
             header = {"id": before["session_id"]}
     if not header:  # new, replaced or out of order: start again
@@ -127,7 +143,7 @@ def _refresh_tasks(db: sqlite3.Connection, repo: Repo) -> None:
     db.execute("DELETE FROM agent_runs")
     db.execute("DELETE FROM agent_schedules")
     for id, run in tasks.runs(repo).items():
-        row = {"id": id, "agent_name": "oak", "files_modified": json.dumps(run.get("files", []))}
+        row = {"id": id, "agent_name": run["task"], "files_modified": json.dumps(run.get("files", []))}
         row |= {
             name: run[name] for name in ("task", "status", "result", "error", "started_by") if name in run
         }

@@ -81,6 +81,19 @@ def connect(repo: Repo, seconds: float = 60) -> sqlite3.Connection:
     return db
 
 
+def close(db: sqlite3.Connection) -> None:
+    """Close a connection, and leave the log's files there: a reader in a sandbox can't create them."""
+    path = db.execute("PRAGMA database_list").fetchone()["file"]
+    db.close()
+    try:
+        # The last writer removes them as it closes, and a read-only connection never does.
+        reader = sqlite3.connect(uri(path), timeout=0, uri=True)
+        reader.execute("PRAGMA user_version")
+        reader.close()
+    except sqlite3.Error:
+        return
+
+
 def _create(path: str) -> None:
     with open(os.path.join(os.path.dirname(__file__), "schema.sql"), encoding="utf-8") as file:
         schema = file.read()

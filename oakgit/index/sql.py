@@ -53,8 +53,11 @@ def opened(store: Store, *, records: bool = True, wait: bool = True) -> Iterator
     except DamagedDatabase:
         with _explained(store):
             db = _current(store, records, wait)
-    with _explained(store), closing(db):
-        yield db
+    with _explained(store):
+        try:
+            yield db
+        finally:
+            database.close(db)
 
 
 @contextmanager
@@ -76,7 +79,7 @@ def _current(store: Store, records: bool, wait: bool) -> sqlite3.Connection:
 
     db = database.connect(store.repo) if wait else database.connect(store.repo, upkeep.QUICK_SECONDS)
     try:
-        if not activity.refresh(db, store.repo, 1e18 if wait else upkeep.QUICK_BYTES, progress):
+        if not activity.refresh(db, store.repo, quick=not wait, progress=progress):
             upkeep.catch_up(store.repo)
         if records:
             stamp = upkeep.memories_stamp(store.repo.root)
@@ -92,10 +95,8 @@ def after_write(store: Store) -> None:
     try:
         with opened(store, wait=False):
             pass
-    except OakError as error:
-        store.note(f"{error} `oak team start` brings it up to date.")
-    except OSError as error:
-        store.note(f"Can't update {database.PATH}: {error.strerror}.")
+    except (OakError, OSError):  # most likely busy with a long build
+        upkeep.catch_up(store.repo)
 
 
 def build_database(store: Store, *, rebuild: bool = False) -> Database:

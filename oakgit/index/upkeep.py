@@ -17,7 +17,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from oakgit.git.repo import Repo
 
-QUICK_BYTES = 2 << 20
 QUICK_SECONDS = 0.5
 _QUICK_FILES = 500
 
@@ -26,7 +25,7 @@ def after_turn(repo: Repo) -> None:
     try:
         db = database.connect(repo, QUICK_SECONDS)
         try:
-            current = activity.refresh(db, repo, QUICK_BYTES)
+            current = activity.refresh(db, repo, quick=True)
             stamp = memories_stamp(repo.root)
             if stamp is not None and stamp != database.stamp(db, "files"):
                 # A pull or a hand edit: rare enough to be worth loading the rest of oak for.
@@ -35,7 +34,7 @@ def after_turn(repo: Repo) -> None:
 
                 memory_rows.refresh(db, Store(repo.root).catalog(wait=False), stamp)
         finally:
-            db.close()
+            database.close(db)
     except (sqlite3.Error, OakError):  # busy, damaged, or too much to read
         current = False
     if not current or stamp is None:

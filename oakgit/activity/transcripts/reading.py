@@ -47,6 +47,8 @@ def _lines(path: str, cursor: dict[str, Any], most_bytes: float) -> Iterator[dic
                 cursor["offset"] = file.tell()
             if line:
                 yield line
+            elif line is None and data.endswith(b"\n") and data.strip():
+                cursor["damaged"] = cursor.get("damaged", 0) + 1
             if file.tell() - offset > most_bytes:
                 return
 
