@@ -181,3 +181,21 @@ def test_a_model_that_cannot_be_had_is_tried_once(project, tiny_model, monkeypat
     monkeypatch.setenv("OAK_MODEL", str(tiny_model))
     first, second = (project.run("search", "car").err for _ in range(2))
     assert "Setting up" in first and "Setting up" not in second and "no such folder" in second
+
+
+def test_a_few_words_get_the_tokens_that_the_whole_vocabulary_gives(project):
+    tokenizer = load_model(project.oak).tokenizer
+    words = [
+        "the",
+        "unbelievably",
+        "idempotent",
+        "c++",
+        "src/auth/refresh.py",
+        "404",
+        "x" * 64,
+        "a1b2c3",
+        "\x7f",
+    ]
+    tokenizer._letters = 0
+    few, whole = tokenizer.tokenize(words), tokenizer._whole.tokenize(words)
+    assert [part.tolist() for part in few] == [part.tolist() for part in whole]

@@ -1,7 +1,7 @@
 """search."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -59,13 +59,20 @@ def search(
     ] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Show each signal's part in the score.")] = False,
     at: At = None,
+    all_branches: Annotated[bool, typer.Option("--all-branches", help="Unmerged branches too.")] = False,
+    repo: Annotated[str | None, typer.Option(metavar="NAME", help="A followed repository, or `all`.")] = None,
     as_json: Json = False,
 ) -> None:
     """Find memories, plans, sessions or code, by their words and their meaning."""
     from oakgit.search.find import search
 
+    operation: Callable[..., Results] = search
+    if repo or all_branches:
+        from oakgit.team.elsewhere import search_elsewhere
+
+        operation = partial(search_elsewhere, repo=repo, all_branches=all_branches)
     query = " ".join(words)
-    found = search(
+    found = operation(
         open_store(),
         query,
         scope=scope,
@@ -108,6 +115,8 @@ def _hit_lines(hit: "Hit", marked: re.Pattern[str]) -> Iterator[str]:
     facts += [] if hit.kind == "code" else [paint(hit.type, dim=True)]
     facts += [paint_status(hit.status)] if hit.status != "active" else []
     facts += [paint(f"code {hit.drift}", "red")] if hit.drift else []
+    facts += [paint(f"in {hit.repo}", "magenta")] if hit.repo else []
+    facts += [paint(f"on {hit.branch}", "magenta")] if hit.branch else []
     yield f"{paint_id(hit.id)}  {paint(title, bold=True)}{'  ' * bool(title)}({', '.join(facts)})"
     for line in hit.snippet.splitlines() if hit.snippet.rstrip(".") != hit.title.rstrip(".") else ():
         yield "  " + marked.sub(lambda word: paint(word[0], bold=True), safe(line))

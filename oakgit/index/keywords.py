@@ -70,8 +70,12 @@ def scores(index: Passages, weights: Mapping[str, float], rows: Array) -> Array:
     hashes = np.array(sorted(hashed), np.uint32)
     lengths = index.rows["lengths"][rows]
     numbers, owners, positions = index.read(rows, lengths.sum(axis=1))
-    found = index.words["stem"][numbers]
-    hits = np.flatnonzero(np.isin(found, hashes))
+    found = index.words["stem"][numbers.astype(np.intp)]
+    # A sieve on the low bits is several times quicker than np.isin.
+    sieve = np.zeros(1 << 16, bool)
+    sieve[hashes.astype(np.uint16)] = True
+    hits = np.flatnonzero(sieve.take(found.astype(np.uint16)))
+    hits = hits[hashes.take(np.searchsorted(hashes, found[hits]), mode="clip") == found[hits]]
     cells = owners[hits] * len(hashes) + np.searchsorted(hashes, found[hits])
     in_title = positions[hits] < lengths[owners[hits], TITLE]
 

@@ -6,15 +6,17 @@ import hashlib
 import json
 import os
 import time
+import zlib
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-import model2vec_rs
 import numpy as np
 from numpy.typing import NDArray
 
 from oakgit import files
+from oakgit.index import tokens
 
 if TYPE_CHECKING:
     from oakgit.git.repo import Repo
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 
 DEFAULT_MODEL = "minishlab/blink-8M"
 OFF = ("none", "off", "false", "no")
-LAYOUT = 2
+LAYOUT = 4
 SETTING_SECONDS = 5  # how long a server trusts `oak.model`: asking git costs as much as a search
 
 
@@ -35,7 +37,7 @@ class Model:
     """A hash of the table, which an index records."""
     table: NDArray[np.int8]
     """A row for each token, then a row of zeros. Whole numbers make every dot product exact."""
-    tokenizer: model2vec_rs.Tokenizer
+    tokenizer: tokens.Tokenizer
     commonest: int
     """The token `the`. Vocabularies are in order of frequency from there on."""
     chance: float
@@ -125,14 +127,15 @@ def _set_up(store: Store, name: str, *, again: bool) -> None:
 
 @lru_cache(maxsize=2)
 def _open(manifest: str, modified: int) -> Model:
-    folder = os.path.dirname(manifest)
+    folder = Path(manifest).parent
     try:
-        with open(manifest, "rb") as file:
-            facts = json.load(file)
+        facts = json.loads(Path(manifest).read_bytes())
         if "failure" not in facts:
-            table = np.asarray(np.load(os.path.join(folder, "table.npy"), mmap_mode="r"))
-            tokenizer = model2vec_rs.Tokenizer.from_file(os.path.join(folder, "tokenizer.json"))
-            return Model(table=table, tokenizer=tokenizer, **facts)
-    except Exception as error:
+            table = np.asarray(np.load(folder / "table.npy", mmap_mode="r"))
+            contents = [(folder / name).read_bytes() for name in tokens.FILES]
+            if list(map(zlib.crc32, contents)) != facts.pop("checksums"):
+                raise ValueError
+            return Model(table=table, tokenizer=tokens.Tokenizer(*contents), **facts)
+    except (OSError, EOFError, ValueError, LookupError, TypeError) as error:
         raise ValueError("its files are damaged") from error
     raise ValueError(facts["failure"])

@@ -3,13 +3,14 @@
 import hashlib
 import io
 import os
+import zlib
 from pathlib import Path
 
-import model2vec_rs
 import numpy as np
 from numpy.typing import NDArray
 
 from oakgit import files
+from oakgit.index import tokens
 
 FALLBACK = "sentence-transformers/all-MiniLM-L6-v2"
 DIMENSIONS = 256
@@ -17,7 +18,7 @@ DIMENSIONS = 256
 Table = NDArray[np.float32]
 
 
-def install(name: str, folder: str, *, fall_back: bool) -> dict[str, str | float]:
+def install(name: str, folder: str, *, fall_back: bool) -> dict[str, object]:
     """Write the model's files in `folder`, and return its description or the reason that there is none."""
     readers = [(name, _read_model2vec), (FALLBACK, _read_token_table)]
     for source, read in readers if fall_back else readers[:1]:
@@ -60,20 +61,23 @@ def _read_token_table(name: str) -> tuple[Table, str]:
     return table @ components[:, -DIMENSIONS - 2 : -2], tokenizer
 
 
-def _write(vectors: Table, tokenizer: str, folder: str) -> dict[str, str | float]:
+def _write(vectors: Table, tokenizer: str, folder: str) -> dict[str, object]:
     table = np.zeros((len(vectors) + 1, vectors.shape[1]), np.int8)
     table[:-1] = np.clip(np.rint(vectors * (127 / np.quantile(np.abs(vectors), 0.9999))), -127, 127)
     saved = io.BytesIO()
     np.save(saved, table)
     files.write_atomic(os.path.join(folder, "table.npy"), saved.getvalue())
-    files.write_atomic(os.path.join(folder, "tokenizer.json"), tokenizer.encode())
+    contents = tokens.prepare(tokenizer)
+    for name, content in zip(tokens.FILES, contents, strict=True):
+        files.write_atomic(os.path.join(folder, name), content)
 
-    commonest = int(model2vec_rs.Tokenizer.from_str(tokenizer).tokenize("the")[0].max(initial=0))
+    commonest = int(tokens.Tokenizer(*contents).tokenize(["the"])[0].max(initial=0))
     sample = table[commonest : commonest + 10_000].astype(np.float32)
     sample = sample[:: 1 + len(sample) // 1000]
     sample /= np.linalg.norm(sample, axis=1, keepdims=True) + 1e-9
     return {
         "fingerprint": hashlib.sha256(table.data).hexdigest(),
+        "checksums": list(map(zlib.crc32, contents)),
         "commonest": commonest,
         "chance": float(np.quantile((sample @ sample.T)[np.triu_indices(len(sample), 1)], 0.99)),
     }

@@ -38,7 +38,7 @@ def likeness(some: Array, others: Array, model: Model | None) -> Array:
 def similarity(model: Model | None, text: str, others: Sequence[str]) -> list[float]:
     """From 0 to 1, how much of each text the other says too. Symmetric, and independent of any store."""
     lexicon = Lexicon(model)
-    texts = [np.unique(np.array(lexicon.numbered(one)[:LONGEST_TEXT], int)) for one in (text, *others)]
+    texts = [np.array(sorted(set(lexicon.numbered(one)[:LONGEST_TEXT])), int) for one in (text, *others)]
     words = lexicon.rows()
     first, *rest = (one[words["role"][one] != WHOLE] for one in texts)
     alike = likeness(words[first], words, model)

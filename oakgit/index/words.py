@@ -41,7 +41,7 @@ def describe(words: Sequence[str], roles: Sequence[int], model: Model | None) ->
     if model is None:  # long words are the rare ones
         rows["rank"] = [min(RAREST, 4 * len(word) ** 4) for word in words]
     elif len(words):
-        ids, offsets = model.tokenizer.tokenize(list(words))
+        ids, offsets = model.tokenizer.tokenize(words)
         counts = np.diff(offsets)
         for place in range(TOKENS_PER_WORD):
             rows["tokens"][counts > place, place] = ids[offsets[:-1][counts > place] + place]

@@ -39,6 +39,10 @@ class Hit:
     created: str | None = None
     drift: str | None = None
     """`changed` or `gone`, when the code that it is anchored to is no longer as it was."""
+    branch: str | None = None
+    """The unmerged branch that holds it."""
+    repo: str | None = None
+    """The followed repository that holds it."""
     signals: dict[str, float] = field(default_factory=dict)
     """What each signal added to the score, when that was asked for."""
 

@@ -31,7 +31,7 @@ def narrow(index: SearchIndex, query: Query, phrases: list[str], mask: Array, co
     for start in range(0, len(rows), 200):
         block = rows[start : start + 200]
         texts: dict[int, list[str]] = {}
-        for one in index.source.read(np.unique(passages.rows["number"][block]).tolist()):
+        for one in index.source.read(sorted(set(passages.rows["number"][block].tolist()))):
             texts.setdefault(one.number, []).append(fold_accents(f"{one.title}\n{one.body}\n{one.extra}"))
         for row, (number, part) in zip(block, passages.rows[["number", "part"]][block].tolist(), strict=True):
             text = "".join(texts.get(number, [])[part : part + 1])

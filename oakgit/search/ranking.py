@@ -115,7 +115,7 @@ def _shortlist(
     passages = index.passages
     by_meaning = keywords.top(passages, np.flatnonzero(mask), cosines[mask], depth)
     by_keywords = keywords.best(passages, query.terms, mask, depth) if mode != "semantic" else by_meaning[:0]
-    rows = np.union1d(by_keywords, by_meaning)
+    rows = np.array(sorted({*by_keywords.tolist(), *by_meaning.tolist()}), int)  # np.union1d imports numpy.ma
     if mode == "rrf":
         shares = {"keywords": _reciprocal(rows, by_keywords), "meaning": _reciprocal(rows, by_meaning)}
     elif mode == "semantic":
@@ -171,4 +171,4 @@ def _boosted(matches: list[Match], boost: Boost | None) -> Iterator[Match]:
             yield match
         else:
             signals = match.signals | {"standing": round(match.score * (factor - 1), 4)}
-            yield replace(match, score=round(match.score * factor, 4), signals=signals)
+            yield Match(match.number, match.part, round(match.score * factor, 4), match.relevance, signals)
