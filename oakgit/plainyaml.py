@@ -13,6 +13,7 @@ from oakgit.errors import FileError
 
 MAX_DEPTH = 20
 
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 _NULLS = ("", "~", "null", "Null", "NULL")
 _RESERVED = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 _PLAIN = re.compile(
@@ -75,7 +76,14 @@ def load(text: str, path: str, first_line: int = 1) -> Node | None:
         mark = getattr(error, "problem_mark", None)
         line = min(mark.line, text.rstrip().count("\n")) if mark else 0
         problem = getattr(error, "problem", None) or "a control character"
-        raise FileError(path, first_line + line, f"broken YAML ({problem}); quote the value") from None
+        source = text.split("\n")[line]
+        if "nesting depth" in problem:
+            cause = _TOO_DEEP
+        elif source.lstrip(" ").startswith("\t") or ":\xa0" in source:
+            cause = "a tab or a no-break space where YAML needs a plain space"
+        else:
+            cause = f"broken YAML ({problem}); quote the value"
+        raise FileError(path, first_line + line, cause) from None
 
 
 def _hide_hashes(text: str) -> str:
@@ -132,7 +140,7 @@ class _Reader:
                 self.path, node.line, "YAML aliases aren't allowed; quote a value that starts with *"
             )
         if depth >= MAX_DEPTH:
-            raise FileError(self.path, node.line, f"nested deeper than the limit of {MAX_DEPTH} levels")
+            raise FileError(self.path, node.line, _TOO_DEEP)
         children = []
         while not type(inner := next(self.events)).__name__.endswith("EndEvent"):
             children.append(self._node(inner, depth + 1))

@@ -336,7 +336,7 @@ def test_a_search_loads_no_heavy_library(project):
     imported = project.spawn("search", "billing", env={"PYTHONPROFILEIMPORTTIME": "1"}).err
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in imported.splitlines()}
     assert "tantivy" in loaded
-    assert not loaded & {"pygit2", "ruamel", "mcp", "rich", "huggingface_hub"}
+    assert not loaded & {"pygit2", "ruamel", "mcp", "rich", "huggingface_hub", "pydantic"}
 
 
 def test_doctor_says_how_to_mend(project):

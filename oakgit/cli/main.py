@@ -12,7 +12,7 @@ from typer.core import TyperGroup
 from typer.main import get_command, get_command_name, get_group
 
 from oakgit import __version__
-from oakgit.cli import common, spellings
+from oakgit.cli import common, spellings, values
 from oakgit.errors import OakError
 
 # Help shows these groups in this order. A module is imported only when one of its commands is used.
@@ -54,7 +54,9 @@ class _Commands(TyperGroup):
             for command in whole.registered_commands
             if (command.name or get_command_name(command.callback.__name__)) == name
         ]
-        return get_group(one).commands.get(name)
+        command = get_group(one).commands[name]
+        values.pass_plain(command)
+        return command
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, _MODULES))
@@ -108,11 +110,11 @@ def run(arguments: list[str]) -> int:
     """Run one command line, and give its exit code."""
     common.invocation.set(invocation := common.Invocation())
     name = os.path.basename(sys.argv[0]).removesuffix(".exe")
+    root = get_command(app)
+    values.pass_plain(root)
     try:
         with invocation.cleanup:
-            get_command(app).main(
-                spellings.translate(arguments), name if name in ("oakgit", "git-oak") else "oak"
-            )
+            root.main(spellings.translate(arguments), name if name in ("oakgit", "git-oak") else "oak")
     except SystemExit as done:
         return int(done.code or 0)
     except OakError as error:

@@ -66,6 +66,8 @@ class Catalog:
                 if not wait and len(stale) > _FEW_FILES:
                     raise Behind(f"The index is {len(stale)} files behind.")
                 refresh.update(db, source, stale, self._progress)
+            if len(stale) > _FEW_FILES:  # or a log as large as the database stays behind
+                db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         self.version = f"{tables.meta(db, 'build')}-{tables.revision(db)}"
 
     def _connect(self, wait: bool) -> sqlite3.Connection:

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from hashlib import blake2b
 from typing import Any
@@ -9,8 +10,6 @@ from typing import Any
 from oakgit import __version__
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import LINKS, Record, Transition
-
-LAYOUT = f"{__version__} 1"
 
 # `records` is kept narrow, because filters scan it. A broken file has a row with no id, and is not `served`.
 SCHEMA = (
@@ -23,6 +22,7 @@ SCHEMA = (
         type TEXT, status TEXT, archived INTEGER, created TEXT, author TEXT, session TEXT,
         importance INTEGER, text_key INTEGER, fixed_by TEXT)""",
     "CREATE INDEX records_by_id ON records (id)",
+    "CREATE INDEX records_by_kind ON records (kind, status, archived, served, created DESC, id)",
     "CREATE INDEX records_by_age ON records (created)",
     "CREATE INDEX records_unserved ON records (served) WHERE NOT served",
     "CREATE INDEX records_fixed ON records (fixed_by) WHERE fixed_by IS NOT NULL",
@@ -43,6 +43,8 @@ SCHEMA = (
     "CREATE TABLE changes (number INTEGER PRIMARY KEY, revision INTEGER)",
     "CREATE INDEX changes_by_revision ON changes (revision)",
 )
+LAYOUT = f"{__version__} {zlib.crc32(repr(SCHEMA).encode())}"
+"""A catalog with another layout is rebuilt."""
 OF_A_FILE = ("records", "documents", "origins", "overlays", "tags", "anchors", "links", "problems")
 
 RECORD_COLUMNS = "number, documents.json, origins.json, overlays.json"

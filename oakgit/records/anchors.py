@@ -18,7 +18,7 @@ class Anchor:
 
     @classmethod
     def parse(cls, text: str) -> "Anchor":
-        text = text.strip().replace("\\", "/").removeprefix("./")
+        text = re.sub(r"^(?:\./+)+(?=.)", "", text.strip().replace("\\", "/"))
         if ranged := _LINES.fullmatch(text):
             first, last = sorted((int(ranged[2]), int(ranged[3] or ranged[2])))
             return cls(ranged[1], lines=(first, last))

@@ -14,7 +14,7 @@ MAX_BYTES = 64 * 1024
 _KEY_LINE = re.compile(r"^[ \t]*[\"']?[A-Za-z_][\w -]{0,40}[\"']?:(?:\s|$)", re.M)
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|$)")
 _FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
-_HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(?=\S)")
+_HEADING = re.compile(r" {0,3}#{1,6}[ \t\xa0]+(?=\S)")
 _UNDERLINE = re.compile(r"(?:\r\n|\r|\n)(?:={2,}|-{3,})[ \t]*(?=[\r\n]|$)")
 
 
