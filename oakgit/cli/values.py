@@ -11,8 +11,7 @@ from typing import Any, Literal, get_args, get_origin
 def pass_plain(command: Any) -> None:
     """Apply that to a command and the commands under it."""
     for parameter in command.params:
-        if not parameter.callback:
-            parameter.process_value = partial(_process, parameter, parameter.process_value)
+        parameter.process_value = partial(_process, parameter, parameter.process_value)
     for inner in getattr(command, "commands", {}).values():
         pass_plain(inner)
 
@@ -21,6 +20,8 @@ def _process(parameter: Any, validate: Any, context: Any, value: Any) -> Any:
     kind = parameter.type_descriptor.annotation
     if value is None or value == ():
         return validate(context, value) if parameter.required else None
+    if parameter.callback:
+        return validate(context, value)
     if kind == list[str]:
         return list(value)
     if kind is str or (get_origin(kind) is Literal and value in get_args(kind)):
