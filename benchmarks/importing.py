@@ -8,12 +8,11 @@ DATA/import/adr holds decision records and `expected.tsv` (path, title, status, 
 import argparse
 import csv
 import json
-import resource
-import subprocess
-import sys
+import statistics
 import tempfile
-import time
 from pathlib import Path
+
+from harness import FLOOR, OAK, run
 
 from oakgit.importers.importing import import_from
 from oakgit.index.store import Store
@@ -22,9 +21,7 @@ STATUSES = {"accepted": "active", "proposed": "active", "rejected": "resolved", 
 
 
 def repository(folder: Path) -> Path:
-    subprocess.run(["git", "init", "--quiet", folder], check=True)
-    for setting in ("user.name Benchmark", "user.email benchmark@example.com", "gc.auto 0"):
-        subprocess.run(["git", "-C", folder, "config", *setting.split()], check=True)
+    run(folder.parent, "git", "init", "--quiet", folder)
     return folder
 
 
@@ -70,22 +67,14 @@ def make_sources(data: Path, scratch: Path, count: int) -> dict[str, Path]:
     return paths
 
 
-def timed(*arguments: object) -> tuple[float, float]:
-    """A Python process's wall time, and the CPU time of it and its children."""
-    used, start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()
-    subprocess.run([sys.executable, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - start, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
-
-
 def speed(data: Path, scratch: Path, count: int) -> None:
     for name, path in make_sources(data, scratch, count).items():
         root = repository(scratch / f"from-{name}")
-        for run in ("first", "second"):
-            floor = sorted(timed("-c", "import typer, numpy") for _ in range(5))[2]
-            wall, cpu = timed("-m", "oakgit", "-C", root, "import", path)
-            ratios = f"{wall / floor[0]:.0f}x floor, CPU {cpu:.1f} s, {cpu / floor[1]:.0f}x"
-            print(f"{count:,} from {name}, {run} run: {wall:.1f} s, {ratios}")
-    print(f"peak memory: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024} MB")
+        for turn in ("first", "second"):
+            floor = statistics.median(run(root, *FLOOR).seconds for _ in range(5))
+            done = run(root, OAK, "import", path)
+            figures = f"{done.seconds:.1f} s, {done.seconds / floor:.0f}x floor, {done.megabytes:.0f} MB"
+            print(f"{count:,} from {name}, {turn} run: {figures}")
 
 
 if __name__ == "__main__":

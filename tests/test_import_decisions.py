@@ -30,6 +30,9 @@ STYLES = {
     "favour": ("# A\n\nStatus: Deprecated in favour of [[0007-use-postgres]]\n", "superseded", "Deprecated"),
     "banner": ("# A\n\n> **Note:** Superseded by ADR-7.\n\nStatus: Accepted\n", "superseded", "Superseded"),
     "field": ("---\nstatus: Replaced\nsuperseded_by: ['0007']\n---\n# A\n", "superseded", "Replaced"),
+    "both": ("---\nstatus: accepted\n---\n# A\n## Status\nReplaced by 7", "superseded", "accepted"),
+    "renamed": ("# A\n\nStatus: Superseded by [it](0007-postgres-db.md)\n", "superseded", "Superseded"),
+    "legend": ("# A\n\n## Status\n\nDraft\n\n[//]: # (Draft, Withdrawn, Replaced)\n", "active", "Draft"),
     "chinese": ("# A\n\n## 状态\n\n已废止（2026-07-20）。\n", "resolved", "已废止"),
     "unfilled": ("# A\n\n* Status: [proposed | rejected | accepted | deprecated]\n", "active", None),
     "hard-space": ("#\xa0A\n\n##\xa0Status\n\nRejected\n", "resolved", "Rejected"),
@@ -67,6 +70,12 @@ def test_templates_and_indexes_are_skipped_but_not_a_decision_about_templates(pr
         "records/0004-other.md",
     ]
     assert sorted(one["reason"] for one in result["skipped"]) == ["a template"] * 3 + ["an index page"] * 3
+
+
+@pytest.mark.parametrize("name", ["API-001-state.md", "use-postgres.md"])
+def test_decisions_are_recognised_in_a_folder_of_any_name(project, name):
+    project.write(f"log/{name}", NEW.replace("Accepted", "Rejected"))
+    assert project.json("import", "log")["added"][0]["status"] == "resolved"
 
 
 def test_a_missing_successor_stays_as_text(project):

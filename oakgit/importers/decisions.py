@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from oakgit.importers import documents, outline, standing
 from oakgit.importers.documents import Document
@@ -14,8 +15,8 @@ NAME = "adr"
 
 _SUFFIXES = (*documents.SUFFIXES, ".rst", ".adoc")
 _FOLDER = re.compile(r"(?:^|[-_. ])(?:adrs?|decisions?)(?:$|[-_ ])")
-_NUMBERED = re.compile(r"(?i)(?:\D{0,40}(?:adr|dr|decision|rfc)\D{0,40})?(\d+)")
-_DECIDES = re.compile(rb"(?im)^[^a-z\n]{0,10}decision(?: outcome| drivers)?\W*?$|^# .*\bADR\b")
+_NUMBERED = re.compile(r"(?i)(?:\D{0,40}(?:dr|decision|rfc)\D{0,40}|[a-z]{2,5}-(?=0))?(\d+)")
+_DECIDES = re.compile(rb"(?im)^[^a-z\n]{0,10}decisions?(?: outcome| drivers)?\W*?$|^# .*\bADR\b")
 _EXPLAINS = re.compile(rb"(?im)^[^a-z\n]{0,10}(?:status\b|context(?: and problem|\W*?$))")
 _INDEX = re.compile(r"(?i)[\W\d_]*(?:readme(?:[._-]\w+)?|index|toc|summary|contents|contributing|changelog)")
 _TEMPLATE = re.compile(r"(?i)(?:^|[\W_])(?:template|skeleton|tmpl)(?:$|[\W_])")
@@ -53,7 +54,7 @@ def read(files: Iterator[File], haul: Haul) -> None:
 
     for document in documents.each(filter(wanted, files), haul):
         found = _standing(document)
-        if not found and is_index(document):
+        if not found and _is_index(document):
             haul.skipped.append(Remark(document.file.shown, "an index page"))
         else:
             haul.shared.append(with_standing(document, found, haul, type="decision"))
@@ -61,28 +62,25 @@ def read(files: Iterator[File], haul: Haul) -> None:
 
 def with_standing(document: Document, found: Standing | None, haul: Haul, **fields: object) -> Item:
     """The document as an item with that standing, and with the authors' word for it."""
+    older = [document.facts.get(name, "") for name in _PREDECESSORS]
+    newer = []
     if found:
+        older += re.findall(r"(?i)\b(?:super[sc]edes|replaces)\b(.*)", found.text)
         header = {key: value for key, value in document.header.items() if key.lower() != "status"}
-        stated = document.facts.get("status", "") if len(header) < len(document.header) else ""
         # A header's status is in no other place, so all that it says is kept.
+        stated = document.facts.get("status", "") if header != document.header else ""
         word = found.word if outline.plain(stated) in ("", found.word) else stated
-        document = replace(document, header=header)
         fields |= {"status": found.status, "extra": {"source_status": word}}
-        if found.status != "active":
-            fields["resolved"] = Transition(reason=outline.plain(found.text.split("\n\n")[0])[:200])
-            if found.word not in outline.plain(found.text.split("\n\n")[0])[:200]:
-                fields["resolved"] = Transition(reason=found.word)
-    said = [document.facts.get(name, "") for name in _PREDECESSORS]
-    said += re.findall(r"(?i)\b(?:super[sc]edes|replaces)\b(.*)", found.text if found else "")
-    successor = ""
+        document = replace(document, header=header)
     if found and found.status != "active":
-        named = (document.facts.get(name, "") for name in _SUCCESSOR)
-        successor = "\n".join([standing.successor(found), *named])
+        newer = [standing.successor(found), *(document.facts.get(name, "") for name in _SUCCESSOR)]
+        reason = outline.plain(found.text.partition("\n\n")[0])[:200]
+        fields["resolved"] = Transition(reason=reason if found.word in reason else found.word)
     item = documents.as_item(document, haul, **fields)
-    return replace(item, successor=successor, predecessors="\n".join(said))
+    return replace(item, successor="\n".join(newer), predecessors="\n".join(older))
 
 
-def is_index(document: Document) -> bool:
+def _is_index(document: Document) -> bool:
     """Whether it is little but a list of links to other pages."""
     lines = [line for section in document.sections for line in section.lines if line.strip()]
     links = sum(bool(re.match(r"\s*+[-*+|\d].{0,200}?\]\((?!http)[^()]*\.md\)", line)) for line in lines)
@@ -104,9 +102,11 @@ def _not_a_decision(file: File) -> str | None:
 
 def _standing(document: Document) -> Standing | None:
     """What the status says, unless something else at the top of the record says that it has ended."""
-    found = next(filter(None, map(standing.stated, _statuses(document))), None)
-    if found and found.status != "active":
-        return found
+    # A header and a section may both give it, and often only one of them was brought up to date.
+    stated = list(islice(filter(None, map(standing.stated, _statuses(document))), 2))
+    if over := [one for one in stated if one.status != "active"]:
+        return replace(over[0], text="\n\n".join(one.text for one in over))
+    found = stated[0] if stated else None
     notices = [
         f"superseded by {value}"
         for name in _SUCCESSOR
@@ -143,5 +143,9 @@ def _statuses(document: Document) -> Iterator[str]:
         name, text = outline.label(section.title), "\n".join(section.lines).strip()
         if name == "state" and standing.is_known(text):
             yield text
-        elif name in ("change log", "changelog") and re.match(r"[-*] \[?[A-Za-z]+\]?[ (]+(?:http|\d)", text):
+        elif (
+            name in ("change log", "changelog")
+            and re.match(r"[-*] \[\w+\]\(", text)
+            and standing.is_known(text[:20])
+        ):
             yield text  # - [approved](link) (2022-07-12)

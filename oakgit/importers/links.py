@@ -17,7 +17,7 @@ from oakgit.records.model import LINKS, Record
 _WIKI = re.compile(r"(!?)\[\[([^][|#\\]{1,300}+)(#[^][|\\]*+)?(?:\\?\|([^][]*+))?\]\]")
 _TARGET = re.compile(r"(\]\(|^ {0,3}\[[^]^]{1,200}+\]: +)(<[^<>]++>|[^\s()]++)")
 _NUMBER = re.compile(
-    r"(?i)(?:\b(?:adr|dr|decision|record|by)\b\W{0,4}|adr|^\W*|\[|\b(?=0\d\d))(\d{1,8})(?![-.]\d|\d)"
+    r"(?i)(?:\b(?:adr|dr|decision|record|by)\b\W{0,4}|adr|^\W*|\[|\b(?=0\d\d))(\d{1,8})(?![-./]\d|\d)"
 )
 _OWN_NUMBER = re.compile(r"\D{0,40}(\d{1,8})(?!\d)")
 
@@ -49,22 +49,24 @@ class Directory:
 
     def named_in(self, text: str, origin: str) -> list[Record]:
         """The records that a phrase such as "superseded by ADR-7" names, by link or else by number."""
-        if not text.strip():
-            return []
-        found = [
-            self.at(target, origin) or self.called(unquote(target.partition("#")[0]), origin)
-            for target in re.findall(r"\]\(<?([^()<>]+)>?\)|([\w.-]{1,200}+(?<=\.md))", text)
-            for target in filter(None, target)
-        ]
-        found += [self.called(link[2], origin) for link in _WIKI.finditer(text)]
-        if not any(found) and ".md" not in text:  # the number of a missing file may now be another's
-            text = re.sub(r"\]\([^()]*\)|https?://\S+", "]", text)
-            found = [self._nearest(f"#{int(number)}", origin) for number in _NUMBER.findall(text)]
-        if not any(found):
-            found = [
-                self.called(re.sub(r"(?i)^.{0,20}?\bby\b", "", line), origin) for line in text.split("\n")
-            ]
+        found: list[Record | None] = []
+        for line in filter(None, text.split("\n")):
+            targets = re.findall(r"(?<=\]\()[^()]+(?=\))|[\w.-]{1,200}+(?<=\.md)", line)
+            found += [self.at(target, origin) or self._renamed(target, origin) for target in targets]
+            found += [self.called(link[2], origin) for link in _WIKI.finditer(line)]
+            if not re.search(r"\.(?:md|html)\b", line):
+                words = re.sub(r"\]\([^()]*\)|https?://\S+", "]", line)
+                found += [self._nearest(f"#{int(number)}", origin) for number in _NUMBER.findall(words)]
+                found.append(self.called(re.sub(r"(?i)^.{0,20}?\bby\b", "", words), origin))
         return [record for record in found if record and record is not self.by_name.get(origin)]
+
+    def _renamed(self, target: str, origin: str) -> Record | None:
+        """The record with that file's name, or else with its number and a word of it: numbers get reused."""
+        name = _fold(posixpath.basename(unquote(target.strip("<>").partition("#")[0])))
+        number = _OWN_NUMBER.match(name)
+        other = self._nearest(f"#{int(number[1])}", origin) if number else None
+        alike = other and set(re.findall(r"[a-z]{4,}", name)).intersection(_fold(other.title).split("-"))
+        return self._nearest(name, origin) or (other if alike else None)
 
     def _nearest(self, word: str, origin: str) -> Record | None:
         names = self.by_word.get(word, [])[:100]

@@ -4,9 +4,12 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from oakgit.records import header
+
 EMOJI = re.compile(r"(?<!\w):[a-z_]{2,40}:")
-_FENCE = re.compile(r"^[ \t>]*+(`{3,}+(?!.*`)|~{3,}+)")
-_HEADING = re.compile(r" {0,3}(#{1,6}+(?=\s|[A-Z][a-z]+ |Status)|={1,6}+(?= \S))\s*+(\S.*)")  # AsciiDoc's too
+_HEADING = re.compile(
+    r" {0,3}(#{1,6}+(?=\s|[A-Z][a-z]+\b|\d+\. )|={1,6}+(?= \S))\s*+(\S.*)"
+)  # AsciiDoc's too
 _UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,}|\*{4,}|#{4,})\s*$")
 _TABLE_RULE = re.compile(r"[\s|:-]++$")
 _CODE_SPAN = re.compile(r"(`[^`\n]++`)")
@@ -30,36 +33,24 @@ class Section:
     """The text, with code blocks and comments blanked."""
 
 
-def prose_lines(text: str) -> Iterator[tuple[str, bool]]:
-    """Each line, and whether it stands outside a fenced code block."""
-    fence = ""
-    for line in text.split("\n"):
-        marker = _FENCE.match(line)
-        outside = not fence and not marker
-        if marker and not fence:
-            fence = marker[1]
-        elif marker and marker[1].startswith(fence) and not line[marker.end() :].strip():
-            fence = ""
-        yield line, outside
-
-
 def change_prose(text: str, change: Callable[[str], str]) -> str:
     """The text with `change` applied to everything but its code."""
-    lines = []
-    for line, outside in prose_lines(text):
-        if outside and "[" in line:
+    pieces, done = [], 0
+    for offset, line in header.prose_lines(text):
+        if "[" in line:
             parts = _CODE_SPAN.split(line)
             parts[::2] = map(change, parts[::2])
-            line = "".join(parts)
-        lines.append(line)
-    return "\n".join(lines)
+            pieces += [text[done:offset], *parts]
+            done = offset + len(line)
+    return "".join([*pieces, text[done:]])
 
 
 def sections(text: str) -> list[Section]:
     """The document, cut at every heading."""
-    prose = "\n".join(line if outside else "" for line, outside in prose_lines(text))
+    outside = dict(header.prose_lines(text))
+    prose = "\n".join(outside.get(line.start(), "") for line in re.finditer("(?m)^", text))
     prose = re.sub(r"<!--(?:[^<-]++|-(?!->)|<(?!!--))*+-->", lambda note: "\n" * note[0].count("\n"), prose)
-    lines = prose.split("\n")
+    lines = ["" if line.startswith(("[//]:", "[comment]:")) else line for line in prose.split("\n")]
     marks = [(0, "", 0, 0)]
     for number, line in enumerate(lines):
         if _UNDERLINE.match(line):

@@ -33,7 +33,7 @@ _LEAD_IN = re.compile(
 )
 _CLAUSE_END = re.compile(r"\n|[.;,](?:\s|$)|[(（。，|→]|->|\s[-–—/]\s")
 _PARTLY = re.compile(
-    r"\bpart(?:ly|ial|ially|s? of)\b|\bin part\b|\b(?:not|never|to be|will be|may be)\s+\w+ed\b|部分|一部",
+    r"\bpart(?:ly|ial|ially|s? of)\b|\bin part\b|\b(?:not|never|to be|will be|may be)[\s-]+\w+ed\b|部分|一部",
     re.I,
 )
 _UNCHOSEN = re.compile(r"~~[^~]++~~|<(s|del|strike)>[^<]*+</\1>|\[ \][^\n[]*+|☐[^\n☑☒]*+")
