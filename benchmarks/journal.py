@@ -1,30 +1,25 @@
-"""Hooks, SQL, sessions and reports on a large journal.
+"""Hooks, SQL and sessions with 500,000 journal events, beside 10,000 records.
 
-    python benchmarks/journal.py [--events 500000] [--records 10000] [--keep FOLDER]
+    python benchmarks/journal.py DATA
 
-The sessions and memories are made up, from a seeded vocabulary with Zipf frequencies. Each figure is the
-median CPU time of a whole process, git included, beside the baselines from the same rounds.
+The sessions are made up, from a seeded vocabulary with Zipf frequencies. Figures are medians of seven rounds.
 """
 
-import argparse
 import itertools
 import json
-import os
 import random
-import resource
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+from harness import BARE, FLOOR, OAK, Corpus, make_store, run, timed, write
+
 from oakgit.activity import events
-from oakgit.git.repo import Repo
 from oakgit.index.sql import after_write
 from oakgit.index.store import Store
 
-OAK = [sys.executable, "-m", "oakgit"]
 TURNS, CALLS = 10, 18
 chance = random.Random(0)
 WORDS = ["".join(chance.choices("aeioubcdfglmnprst", k=chance.randint(3, 9))) for _ in range(20_000)]
@@ -60,85 +55,50 @@ def session(start):
         }
 
 
-def fill(root, event_count, record_count):
-    subprocess.run(["git", "init", "--quiet", root], check=True)
-    repo = Repo.find(root)
-    repo.git("config", "user.name", "Ada Example")
-    repo.git("config", "user.email", "ada@example.com")
-    repo.git("config", "gc.auto", "0")
-    for number in range(record_count):
-        path = Path(root, f"oak/memories/2026-{number % 12 + 1:02}/{number}.md")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        header = f"id: m-{number}\ncreated: {path.parent.name}-01\nauthor: Ada Example"
-        path.write_text(f"---\n{header}\n---\n# {words(8)}\n\n{words(72)}\n")
-    repo.git("add", "--all")
-    repo.git("commit", "--quiet", "--allow-empty", "--message", "Start")
+def add_sessions(repo, event_count):
     for number in range(event_count // (TURNS * (CALLS + 2))):
-        events.append(repo, f"s{number}", "codex", root, list(session(time.time() - 3600 * (number + 2))))
+        start = time.time() - 3600 * (number + 2)
+        events.append(repo, f"s{number}", "codex", repo.root, list(session(start)))
 
 
-def cpu(command, stdin=""):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, input=stdin.encode(), capture_output=True, check=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000
+def measure(root):
+    def hook(name, **fields):
+        payload = {"hook_event_name": name, "session_id": "live", "cwd": str(root)} | fields
+        return run(root, OAK, "hook", "claude-code", stdin=json.dumps(payload))
 
+    def upkeep():
+        """What the database adds to one new memory, once the catalog has it."""
+        write(root, f"oak/memories/{time.time_ns()}.md", f"# {words(8)}\n\n{words(72)}\n")
+        store = Store(root)
+        with store.steady():
+            store.catalog()
+            return timed(after_write, store)
 
-def hook(name, **fields):
-    payload = {"hook_event_name": name, "session_id": "live", "cwd": os.getcwd()} | fields
-    return cpu([*OAK, "hook", "claude-code"], json.dumps(payload))
-
-
-def upkeep_of_a_write():
-    """What the database adds to one new memory, once the catalog has it."""
-    store = Store()
-    Path(f"oak/memories/{words(1)}-{time.time_ns()}.md").write_text(f"# {words(8)}\n\n{words(72)}\n")
-    with store.steady():
-        store.catalog()
-        began = time.process_time()
-        after_write(store)
-        return (time.process_time() - began) * 1000
-
-
-def measure(rounds):
-    cpu([*OAK, "memories"])
-    print(f"| SQL database from nothing | {cpu([*OAK, 'team', 'start', '--rebuild']) / 1000:.1f} s |")
-    print(f"| Its size | {os.path.getsize('.oak/ci/activities.db') / 1e6:.0f} MB |")
-    print(f"| First search of sessions | {cpu([*OAK, 'search', words(3), '-t', 'sessions']) / 1000:.1f} s |")
+    add_sessions(Store(root).repo, 500_000)
+    run(root, OAK, "memories")
+    built = run(root, OAK, "team", "start")
+    print(f"| The database from nothing | {built.seconds:.1f} s | {built.megabytes:.0f} MB of memory |")
+    run(root, OAK, "search", words(3), "-t", "sessions")
     cases = {
-        "python -c pass": lambda: cpu([sys.executable, "-c", "pass"]),
-        "floor": lambda: cpu([sys.executable, "-c", "import typer, numpy"]),
+        "python -c pass": lambda: run(root, *BARE),
+        "floor": lambda: run(root, *FLOOR),
+        "SQL upkeep in a write": upkeep,
+        "oak sql": lambda: run(root, OAK, "sql", "SELECT count(*) FROM sessions"),
+        "oak sessions": lambda: run(root, OAK, "sessions"),
+        "oak search -t sessions": lambda: run(root, OAK, "search", words(3), "-t", "sessions"),
         "Hook: a tool call": lambda: hook("PostToolUse", tool_name="Bash", tool_use_id=str(time.time_ns())),
         "Hook: a turn's end": lambda: hook("Stop", last_assistant_message=words(60)),
-        "SQL upkeep in a write": upkeep_of_a_write,
-        "oak sql": lambda: cpu([*OAK, "sql", "SELECT count(*) FROM sessions"]),
-        "oak sessions": lambda: cpu([*OAK, "sessions"]),
-        "oak sessions show": lambda: cpu([*OAK, "sessions", "show", "s7"]),
-        "oak search -t sessions": lambda: cpu([*OAK, "search", words(3), "-t", "sessions"]),
     }
-    for name in ("usage", "productivity", "codebase", "prompt", "knowledge"):
-        cases[f"oak report {name}"] = lambda name=name: cpu([*OAK, "report", name, "--print"])
-    samples = [{name: case() for name, case in cases.items()} for _ in range(rounds)]
+    samples = []
+    for _ in range(7):
+        samples.append({name: case().seconds for name, case in cases.items()})
+        time.sleep(1)  # for the check of the files that a turn's end leaves running
     medians = {name: statistics.median(sample[name] for sample in samples) for name in cases}
-    for name, taken in medians.items():
+    for name, seconds in medians.items():
         base = "python -c pass" if name.startswith("Hook") else "floor"
-        print(f"| {name} | {taken:.0f} ms | {taken / medians[base]:.2f}× {base} |")
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--events", type=int, default=500_000)
-    parser.add_argument("--records", type=int, default=10_000)
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--keep", help="build the repository in this folder, or use the one that is there")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        root = os.path.realpath(options.keep or scratch)
-        if not os.path.isdir(os.path.join(root, ".git")):
-            fill(root, options.events, options.records)
-        os.chdir(root)
-        measure(options.rounds)
+        print(f"| {name} | {seconds * 1000:.0f} ms | {seconds / medians[base]:.2f}× {base} |")
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        measure(make_store(Path(scratch).resolve() / "store", Corpus(Path(sys.argv[1])), 10_000))

@@ -159,9 +159,11 @@ def _private(row: sqlite3.Row) -> Plan:
 
 def _everything(store: Store, wait: bool = True) -> dict[str, Plan]:
     found = _captured(store, wait)
-    for r in store.catalog(wait=wait).select(replace(EVERYTHING, kinds=("plan",), archived=False)):
+    for r in store.catalog(wait=wait).select(replace(EVERYTHING, kinds=("plan",))):
         source = found[r.id].source if r.id in found else str(r.extra.get("source") or "") or None
         found[r.id] = Plan(r.id, r.title, r.status, True, r.path, source, r.session, r.created, r.body)
+        if r.archived:
+            del found[r.id]
     return found
 
 

@@ -35,9 +35,7 @@ Id = Annotated[str, typer.Argument(help="A plan's id, or the start of it.")]
 def list_plans(
     context: typer.Context,
     status: Annotated[str | None, typer.Option(help="Only active, done or abandoned ones.")] = None,
-    session: Annotated[
-        str | None, typer.Option("--from-session", metavar="ID", help="Only this session's.")
-    ] = None,
+    from_session: Annotated[str | None, typer.Option(metavar="ID", help="Only this session's.")] = None,
     limit: Limit = 20,
     offset: Offset = 0,
     as_json: Json = False,
@@ -49,15 +47,13 @@ def list_plans(
             yield from _heading(plan)
         if not found.total:
             yield "No plans. Your agents' are captured as they write them; `oak plans add FILE` adds one."
-        elif (rest := found.total - offset - len(found.results)) > 0:
-            yield paint(f"{rest:,} more; see them with --offset {offset + len(found.results)}.", dim=True)
+        yield from more_lines(found.total, offset + len(found.results))
 
     if not context.invoked_subcommand:
-        emit(
-            operations.list_plans(open_store(), status=status, session=session, limit=limit, offset=offset),
-            as_json,
-            lines,
+        found = operations.list_plans(
+            open_store(), status=status, session=from_session, limit=limit, offset=offset
         )
+        emit(found, as_json, lines)
 
 
 @plans.command(epilog=example("oak plans show p-4f2a"))
@@ -101,10 +97,16 @@ def move(
 
 def shared_lines(shared: Shared) -> Iterator[str]:
     yield f"{paint_id(shared.id)}  {paint(shared.title, bold=True)}"
-    state = (
-        f"committed as {shared.commit[:7]}" if shared.commit else "waiting" if shared.waiting else "unchanged"
-    )
-    yield f"    {safe(shared.path)} · {state}"
+    yield f"    {safe(shared.path)} · {fate(shared.commit, shared.waiting)}"
+
+
+def fate(commit: str | None, waiting: str | None) -> str:
+    return f"committed as {commit[:7]}" if commit else "waiting" if waiting else "unchanged"
+
+
+def more_lines(total: int, shown: int) -> Iterator[str]:
+    if total > shown:
+        yield paint(f"{total - shown:,} more: --offset {shown}", dim=True)
 
 
 def _heading(plan: Plan) -> Iterator[str]:

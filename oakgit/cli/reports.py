@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from oakgit.cli.common import Json, emit, example, open_store, paint, paint_id, safe
+from oakgit.cli.plans import fate
 from oakgit.cli.sessions import local_time
 from oakgit.insights import reports, schedules
 from oakgit.insights.reports import Report, ReportList
@@ -26,23 +27,16 @@ Task = Annotated[str, typer.Argument(help="A report's name, or `consolidate`.")]
 @agent.command("run", epilog=example("oak agent run usage-report"))
 def report(
     name: Annotated[str | None, typer.Argument(help="Leave it out to list the reports.")] = None,
-    since: Annotated[
-        str | None, typer.Option(metavar="AGE", help="Only sessions newer than 30d or a date.")
-    ] = None,
-    only_print: Annotated[
-        bool, typer.Option("--print", "--dry-run", help="Print it, and write nothing.")
-    ] = False,
+    since: Annotated[str | None, typer.Option(metavar="AGE", help="Only since 30d ago, or a date.")] = None,
+    only_print: Annotated[bool, typer.Option("--print", help="Print it, and write nothing.")] = False,
     as_json: Json = False,
 ) -> None:
     """Write a report to oak/insights, and commit it."""
     if name is None:
         list_reports(as_json)
     elif only_print:
-        emit(
-            reports.make_report(open_store(), name, since=since),
-            as_json,
-            lambda made: [safe(made.markdown.rstrip())],
-        )
+        made = reports.make_report(open_store(), name, since=since)
+        emit(made, as_json, lambda _: [safe(made.markdown.rstrip())])
     else:
         emit(reports.run_report(open_store(), name, since=since), as_json, _report_lines)
 
@@ -74,25 +68,17 @@ def add(
     task: Task,
     when: Annotated[str, typer.Argument(help="A cron expression, in local time.")] = "",
     cron: Annotated[str, typer.Option(help="The same, as an option.")] = "",
-    description: Annotated[str | None, typer.Option(help="A note of your own.")] = None,
     as_json: Json = False,
 ) -> None:
     """Schedule a task, or change when it runs."""
-    emit(
-        schedules.add_schedule(open_store(), task, when or cron, description=description),
-        as_json,
-        _schedule_lines,
-    )
+    emit(schedules.add_schedule(open_store(), task, when or cron), as_json, _schedule_lines)
 
 
 @schedule.command("enable", help="Turn a schedule on.", epilog=example("oak schedule enable consolidate"))
 @schedule.command("disable", help="Turn a schedule off.", epilog=example("oak schedule disable consolidate"))
 def switch(context: typer.Context, task: Task, as_json: Json = False) -> None:
-    emit(
-        schedules.enable_schedule(open_store(), task, enabled=context.info_name == "enable"),
-        as_json,
-        _schedule_lines,
-    )
+    enabled = context.info_name == "enable"
+    emit(schedules.enable_schedule(open_store(), task, enabled=enabled), as_json, _schedule_lines)
 
 
 @schedule.command(epilog=example("oak schedule remove usage-report"))
@@ -121,8 +107,7 @@ def run_due(
 
 
 def _report_lines(made: Report) -> Iterator[str]:
-    state = f"committed as {made.commit[:7]}" if made.commit else "waiting" if made.waiting else "unchanged"
-    yield f"{paint(made.path, bold=True)} · {state}"
+    yield f"{paint(made.path, bold=True)} · {fate(made.commit, made.waiting)}"
     for heading, items in (("Findings", made.findings), ("Recommendations", made.recommendations)):
         if items:
             yield f"\n{heading}"

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import pairwise
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from oakgit.activity.labels import shorten
+from oakgit.agents import forgetting, sharing, transcripts
+from oakgit.agents import session_actions as actions
 from oakgit.agents import sessions as reading
 from oakgit.agents.sessions import Activity, Session, SessionDetail, SessionList
 from oakgit.cli.common import (
@@ -24,9 +26,8 @@ from oakgit.cli.common import (
     paint_status,
     safe,
 )
-
-if TYPE_CHECKING:
-    from oakgit.agents.forgetting import Removed
+from oakgit.cli.plans import more_lines, shared_lines
+from oakgit.insights import stats as counting
 
 app = typer.Typer()
 sessions = typer.Typer(invoke_without_command=True)
@@ -53,15 +54,11 @@ def list_sessions(
             yield from _heading(session, _short(session.id, [other.id for other in found.results]))
         if not found.total:
             yield "No session matches." if status or agent else _NONE_YET
-        elif (rest := found.total - offset - len(found.results)) > 0:
-            yield paint(f"{rest:,} more; see them with --offset {offset + len(found.results)}.", dim=True)
+        yield from more_lines(found.total, offset + len(found.results))
 
     if not context.invoked_subcommand:
-        emit(
-            reading.list_sessions(open_store(), limit=limit, offset=offset, status=status, agent=agent),
-            as_json,
-            lines,
-        )
+        found = reading.list_sessions(open_store(), limit=limit, offset=offset, status=status, agent=agent)
+        emit(found, as_json, lines)
 
 
 @sessions.command(epilog=example("oak sessions show 5b1e"))
@@ -85,30 +82,21 @@ def activity(
 @sessions.command(epilog=example("oak sessions complete 5b1e"))
 def complete(id: Id, as_json: Json = False) -> None:
     """Mark a session as completed."""
-    from oakgit.agents.session_actions import complete_session
-
-    emit(complete_session(open_store(), id), as_json, _heading)
+    emit(actions.complete_session(open_store(), id), as_json, _heading)
 
 
 @sessions.command(epilog=example('oak sessions retitle 5b1e "Token refresh race"'))
 def retitle(id: Id, title: str, as_json: Json = False) -> None:
     """Give a session a title of your own."""
-    from oakgit.agents.session_actions import retitle_session
-
-    emit(retitle_session(open_store(), id, title), as_json, _heading)
+    emit(actions.retitle_session(open_store(), id, title), as_json, _heading)
 
 
 @sessions.command(epilog=example("oak sessions summarize 5b1e"))
 @sessions.command("summarise", hidden=True)
 def summarize(id: Id, text: Annotated[str | None, typer.Argument()] = None, as_json: Json = False) -> None:
     """Make a session's summary again, or set it to TEXT."""
-    from oakgit.agents.session_actions import summarize_session
-
-    emit(
-        summarize_session(open_store(), id, text),
-        as_json,
-        lambda s: [safe(s.summary or "Nothing to summarize yet.")],
-    )
+    session = actions.summarize_session(open_store(), id, text)
+    emit(session, as_json, lambda _: [safe(session.summary or "Nothing to summarize yet.")])
 
 
 @sessions.command(epilog=example("oak sessions link 5b1e 0d6c", "oak sessions link 5b1e 77aa --related"))
@@ -119,21 +107,16 @@ def link(
     as_json: Json = False,
 ) -> None:
     """Make OTHER a session's parent."""
-    from oakgit.agents.session_actions import link_session
-
-    emit(
-        link_session(open_store(), id, other, related=related),
-        as_json,
-        lambda s: [f"Linked {paint_id(s.id)}."],
-    )
+    session = actions.link_session(open_store(), id, other, related=related)
+    emit(session, as_json, lambda _: [f"Linked {paint_id(session.id)}."])
 
 
 @sessions.command(epilog=example("oak sessions unlink 5b1e"))
 def unlink(id: Id, related: Annotated[str | None, typer.Argument()] = None, as_json: Json = False) -> None:
     """Remove a session's parent, or its tie to a RELATED session."""
-    from oakgit.agents.session_actions import unlink_session
-
-    emit(unlink_session(open_store(), id, related), as_json, lambda s: [f"Unlinked {paint_id(s.id)}."])
+    emit(
+        actions.unlink_session(open_store(), id, related), as_json, lambda s: [f"Unlinked {paint_id(s.id)}."]
+    )
 
 
 @sessions.command(epilog=example("oak sessions share 5b1e"))
@@ -143,66 +126,44 @@ def share(
     as_json: Json = False,
 ) -> None:
     """Commit a session's title and summary as a memory."""
-    from oakgit.agents.sharing import share_session
-    from oakgit.cli.plans import shared_lines
-
-    emit(share_session(open_store(), id, summary=summary), as_json, shared_lines)
+    emit(sharing.share_session(open_store(), id, summary=summary), as_json, shared_lines)
 
 
 @sessions.command(epilog=example("oak sessions delete 5b1e"))
-def delete(
-    ids: Annotated[list[str], typer.Argument(help="Sessions' ids, or the starts of them.")],
-    yes: Annotated[bool, typer.Option("--yes", "-y", hidden=True)] = False,
-    as_json: Json = False,
-) -> None:
+def delete(ids: Annotated[list[str], typer.Argument(help="Sessions' ids.")], as_json: Json = False) -> None:
     """Delete sessions and all their private data. Their memories stay."""
-    from oakgit.agents.forgetting import delete_sessions
-
-    gone = delete_sessions(open_store(), *ids)
+    gone = forgetting.delete_sessions(open_store(), *ids)
     emit(gone, as_json, lambda gone: [f"Deleted {_amounts(gone)}."])
 
 
 @sessions.command("import", epilog=example("oak sessions import", "oak sessions import rollout.jsonl"))
 def import_(
-    paths: Annotated[
-        list[str] | None, typer.Argument(help="By default, this repository's in your home.")
-    ] = None,
+    paths: Annotated[list[str] | None, typer.Argument(help="By default, this repository's.")] = None,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
     """Read Claude Code, Codex and Gemini transcripts, with their token counts."""
-    from oakgit.agents.transcripts import TranscriptImport, import_transcripts
 
-    def lines(done: TranscriptImport) -> Iterator[str]:
+    def lines(done: transcripts.TranscriptImport) -> Iterator[str]:
         changed = [session for session in done.sessions if session.new_events]
         for one in changed:
             work = f"{counted(one.prompts, 'prompt')}, {counted(one.tool_calls, 'tool call')}"
             tokens = f"{one.input_tokens:,} tokens in, {one.output_tokens:,} out"
             yield f"{paint_id(one.id)}  {one.agent}  {work}, {tokens}"
-        yield from (
-            f"Skipped {safe(path)}: it holds no conversation that oak can read." for path in done.skipped[:10]
-        )
-        known = len(done.sessions) - len(changed)
+        yield from (f"Skipped {safe(path)}: it holds no conversation." for path in done.skipped[:10])
         verb = "Would import" if dry_run else "Imported"
-        yield f"{verb} {counted(len(changed), 'transcript')}" + (
-            f"; {known:,} had nothing new." if known else "."
-        )
+        yield f"{verb} what was new in {len(changed):,} of {counted(len(done.sessions), 'transcript')}."
 
-    emit(import_transcripts(open_store(), paths or (), dry_run=dry_run), as_json, lines)
+    emit(transcripts.import_transcripts(open_store(), paths or (), dry_run=dry_run), as_json, lines)
 
 
 @app.command(epilog=example("oak prune --older-than 90d --dry-run"))
 def prune(
-    older_than: Annotated[
-        str | None,
-        typer.Option("--older-than", "--days", metavar="AGE", help="By default, `retention_days`."),
-    ] = None,
+    older_than: Annotated[str | None, typer.Option(metavar="AGE", help="By default, retention_days.")] = None,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
     """Delete old sessions from the private journal."""
-    from oakgit.agents import forgetting
-
     gone = forgetting.prune(open_store(), older_than=older_than, dry_run=dry_run)
     emit(gone, as_json, lambda gone: [f"{'Would delete' if dry_run else 'Deleted'} {_amounts(gone)}."])
 
@@ -210,7 +171,6 @@ def prune(
 @app.command(epilog=example("oak stats"))
 def stats(as_json: Json = False) -> None:
     """Count memories, plans, sessions and tokens."""
-    from oakgit.insights import stats as counting
 
     def lines(of: counting.Stats) -> Iterator[str]:
         def split(counts: dict[str, int]) -> str:
@@ -222,11 +182,7 @@ def stats(as_json: Json = False) -> None:
             ("  archived", of.archived, ""),
             ("Plans", of.plans, f"{of.private_plans:,} private" if of.private_plans else ""),
             ("Backlog items", of.backlog, ""),
-            (
-                "Sessions",
-                of.sessions,
-                "; ".join(filter(None, map(split, (of.sessions_by_status, of.sessions_by_agent)))),
-            ),
+            ("Sessions", of.sessions, split(of.sessions_by_status | of.sessions_by_agent)),
             ("Prompts", of.prompts, ""),
             ("Tool calls", of.tool_calls, ""),
             ("Tokens in", of.input_tokens, ""),
@@ -241,7 +197,7 @@ def local_time(stamp: str | None, form: str = "%Y-%m-%d %H:%M") -> str:
     return datetime.fromisoformat(stamp).astimezone().strftime(form) if stamp else "never"
 
 
-def _amounts(gone: "Removed") -> str:
+def _amounts(gone: forgetting.Removed) -> str:
     within = f", with {counted(gone.activities, 'activity')} and {counted(gone.plans, 'private plan')}"
     return counted(len(gone.sessions), "session") + (within if gone.sessions else "")
 
@@ -282,10 +238,8 @@ def _detail(session: SessionDetail) -> Iterator[str]:
     for heading, rows in sections.items():
         if rows:
             yield f"\n{heading}"
-            yield from (
-                f"  {paint_id(id)}  {safe(title or '')}  {paint(f'({how})', dim=True)}"
-                for id, title, how in rows
-            )
+        for id, title, how in rows:
+            yield f"  {paint_id(id)}  {safe(title or '')}  {paint(f'({how})', dim=True)}"
     if session.tokens:
         yield "\nTokens"
     for used in session.tokens:

@@ -49,8 +49,6 @@ def sql(
 
 
 @team.command(epilog=example("oak team start"))
-@team.command("status", hidden=True)
-@team.command("restart", hidden=True)
 def start(
     rebuild: Annotated[bool, typer.Option("--rebuild", help="Start from nothing.")] = False,
     as_json: Json = False,
@@ -66,12 +64,6 @@ def start(
         yield f"{db.path} is current: {', '.join(counts)}. There is no daemon to keep running."
 
     emit(operations.build_database(open_store(), rebuild=rebuild), as_json, lines)
-
-
-@team.command(hidden=True)
-def stop(as_json: Json = False) -> None:
-    """Do nothing, for scripts written for OAK."""
-    emit({"running": False}, as_json, lambda _: ["There is no daemon to stop."])
 
 
 def _tables(schema: Table) -> Iterator[str]:

@@ -11,7 +11,7 @@ from oakgit.code import selection
 from oakgit.evidence import drift, traces
 from oakgit.index.filters import Filter
 from oakgit.insights.codebase import resolution_times
-from oakgit.insights.page import Page, Row, share
+from oakgit.insights.page import Page, Row
 from oakgit.records.globs import covers, is_glob
 
 TITLE = "Knowledge health"
@@ -22,8 +22,15 @@ _COMMITS = 500
 _OFTEN = 3
 _ACTIVE = "FROM memory_observations WHERE status = 'active' AND NOT archived"
 _LINKED = """SELECT new.id, old.id FROM links JOIN records new USING (number)
-    JOIN records old ON old.id = target
-    WHERE link = ? AND new.served AND old.served"""
+    JOIN records old ON old.id = target WHERE link = ? AND new.served AND old.served"""
+_UNUSED, _BARE = "Never used in these sessions", "Often-changed files with no knowledge"
+_ADVICE = {
+    "Stale": "Run `oak stale`, then confirm or resolve each memory whose code has moved on.",
+    "Contradicted": "Settle each contradiction: `oak resolve ID --status superseded --by OTHER`.",
+    "Duplicated": "Archive the repeats that add nothing. `oak consolidate` finds reworded ones.",
+    _UNUSED: "Give unused memories an anchor or a clearer title. Before archiving one, ask if others use it.",
+    _BARE: "Ask who changes these files what surprised them, and anchor that with `oak remember --file`.",
+}
 
 
 def write(page: Page) -> None:
@@ -36,46 +43,31 @@ def write(page: Page) -> None:
         return {(new, old) for new, old in catalog.rows(_LINKED, [link]) if new in titles and old in titles}
 
     claims = drift.claims_in(catalog, Filter(kinds=("memory",)))
-    worst = {
-        claim.id: (claim, trace)
-        for claim, trace in reversed(drift.drifted(traces.traces(page.store, claims)).items())
-    }
-    stale = sorted((id, titles.get(id), claim.anchor, trace.state) for id, (claim, trace) in worst.items())
-    advice = "Run `oak stale`, then confirm or resolve each memory whose code has moved on."
-    _list(page, "Stale", "<Id|<Memory|<Anchor|<State", stale, advice)
+    drifted = drift.drifted(traces.traces(page.store, claims))
+    worst = {claim.id: (claim.anchor, trace.state) for claim, trace in reversed(drifted.items())}
+    stale = sorted((id, titles.get(id), *facts) for id, facts in worst.items())
     contradicted = sorted((old, titles[old], new, titles[new]) for new, old in pairs("contradicts"))
-    advice = "Settle each contradiction: `oak resolve ID --status superseded --by OTHER`."
-    _list(page, "Contradicted", "<Id|<Memory|<By|<Which says", contradicted, advice)
-    repeats = dict(sorted(pairs("confirms"))) | _copies(page)
-    advice = (
-        "Repeats count as evidence; archive those that add nothing. `oak consolidate` finds reworded ones."
-    )
-    _list(
-        page,
-        "Duplicated",
-        "<Id|<Memory|<Repeats",
-        sorted((new, titles[new], old) for new, old in repeats.items()),
-        advice,
-    )
-    _unused(page, titles)
+    originals = dict(sorted(pairs("confirms"))) | _copies(page)
+    repeats = sorted((new, titles[new], old) for new, old in originals.items())
     tallies = [("Stale", len(stale)), ("Contradicted", len(contradicted)), ("Duplicated", len(repeats))]
-    if titles:
-        page.section("At a glance")
-        page.bars("Active memories", [("All", len(titles)), *tallies])
+    page.bars("Active memories", [("All", len(titles)), *tallies])
+    _list(page, "Stale", "<Id|<Memory|<Anchor|<State", stale)
+    _list(page, "Contradicted", "<Id|<Memory|<By|<Which says", contradicted)
+    _list(page, "Duplicated", "<Id|<Memory|<Repeats", repeats)
+    if page.rows("SELECT 1 FROM s LIMIT 1"):
+        used = _used(page)
+        _list(page, _UNUSED, "<Id|<Memory", [(id, title) for id, title in titles.items() if id not in used])
+    else:
+        page.findings.append("Never used: unknown, with no sessions to go by.")
     resolution_times(page)
-    advice = (
-        "Ask whoever changes these files most what surprised them,"
-        " and anchor that with `oak remember --file`."
-    )
-    _list(page, "Often-changed files with no knowledge", "<File|Commits", _bare_files(page), advice)
+    _list(page, _BARE, "<File|Commits", _bare_files(page))
 
 
-def _list(page: Page, title: str, columns: str, rows: Sequence[Row], advice: str, note: str = "") -> None:
+def _list(page: Page, title: str, columns: str, rows: Sequence[Row]) -> None:
     page.findings.append(f"{title}: {len(rows):,}.")
     if rows:
-        page.advice.append(advice)
-        more = f"The first {_LISTED} of {len(rows):,}." if len(rows) > _LISTED else ""
-        page.section(title, f"{note} {more}".strip())
+        page.advice.append(_ADVICE[title])
+        page.section(title, f"The first {_LISTED} of {len(rows):,}." if len(rows) > _LISTED else "")
         page.table(columns, rows[:_LISTED])
 
 
@@ -89,34 +81,21 @@ def _copies(page: Page) -> dict[str, str]:
     return {id: original for id, original in originals.items() if id != original}
 
 
-def _unused(page: Page, titles: dict[str, str]) -> None:
-    """A memory is used when it was put before an agent, named in a call to oak, or rated."""
-    if not titles or not page.rows("SELECT 1 FROM s LIMIT 1"):
-        page.findings.append("Never used: unknown, with no sessions or no memories to go by.")
-        return
+def _used(page: Page) -> set[str]:
+    """The ids that were put before an agent, named in a call to oak, or rated."""
     logs = Path(page.store.repo.private, "injected").glob("*.jsonl")
     used = set(uses.users(page.store.repo))
     used |= {id for log in logs for entry in journal.read(str(log))[0] for id in entry.get("ids", ())}
     mentions = page.rows(
         """SELECT coalesce(tool_input, '') || ' ' || coalesce(tool_output_summary, '') FROM activities
-        WHERE id IN (SELECT rowid FROM activities_fts WHERE activities_fts MATCH
-        '{tool_name tool_input}: oak')
+        WHERE id IN (SELECT rowid FROM activities_fts('{tool_name tool_input}: oak'))
         AND tool_name || tool_input NOT LIKE '%remember%'"""
     )
     mentions += page.store.catalog().rows(
         "SELECT json FROM documents JOIN records USING (number) WHERE kind = 'feedback'"
     )
     used.update(word for (text,) in mentions for word in re.findall(r"[\w-]+", text))
-    rows = [(id, title) for id, title in titles.items() if id not in used]
-    note = (
-        f"{share(len(rows), len(titles))} of the active memories, the oldest first."
-        " Teammates may have used them."
-    )
-    advice = (
-        "Give unused memories an anchor or a clearer title, so that they come up;"
-        " archive those that are past."
-    )
-    _list(page, "Never used in these sessions", "<Id|<Memory", rows, advice, note)
+    return used
 
 
 def _bare_files(page: Page) -> list[tuple[str, int]]:
@@ -127,12 +106,9 @@ def _bare_files(page: Page) -> list[tuple[str, int]]:
     options = ("--no-merges", "--no-renames", "--no-show-signature", "--name-only", "--format=", "-z")
     # Leaving out oak's own commits keeps one report from changing the next.
     changes = Counter(repo.git("log", f"-{_COMMITS}", *options, "HEAD", "--", ":!oak", ":!.oak").split("\0"))
-    anchors = {
-        path
-        for (path,) in page.rows(f"SELECT DISTINCT value FROM (SELECT files {_ACTIVE}), json_each(files)")
-    }
+    named = page.rows(f"SELECT DISTINCT value FROM (SELECT files {_ACTIVE}), json_each(files)")
+    anchors = {path.rstrip("/") for (path,) in named}
     globs = list(filter(is_glob, anchors))
-    anchors = {path.rstrip("/") for path in anchors}
     return [
         (path, commits)
         for path, commits in sorted(changes.items(), key=lambda item: (-item[1], item[0]))

@@ -55,10 +55,11 @@ class Page:
         self.blocks += filter(None, [f"## {title}", note])
 
     def table(self, columns: str, rows: Iterable[Row]) -> None:
-        """`columns` are separated by `|`. Those that start with `<` hold text, and the rest figures."""
+        """`columns` are separated by `|`. A name after `<` holds text, and one after `$` holds dollars."""
         names = columns.split("|")
-        lines = [[_cell(value) for value in row] for row in rows]
-        head = [[name.lstrip("<") for name in names], ["---" if name[0] == "<" else "--:" for name in names]]
+        forms = [(lambda cost: plain(dollars(cost))) if name[0] == "$" else _cell for name in names]
+        lines = [[form(value) for form, value in zip(forms, row, strict=True)] for row in rows]
+        head = [[name.lstrip("<$") for name in names], ["---" if name[0] == "<" else "--:" for name in names]]
         self.blocks.append(
             "\n".join(f"| {' | '.join(line)} |" for line in head + lines) if lines else "None."
         )
@@ -105,6 +106,10 @@ def _cell(value: object) -> str:
 
 def _label(text: object) -> str:
     return '"' + re.sub(r"[^\w .:/+–-]", " ", str(text))[:40] + '"'
+
+
+def dollars(cost: float | None) -> str:
+    return "unknown" if cost is None else f"${cost:,.{2 if cost >= 1 or not cost else 4}f}"
 
 
 def share(part: float | None, whole: float | None) -> str:

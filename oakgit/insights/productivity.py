@@ -59,7 +59,7 @@ def _kinds_of_work(page: Page) -> None:
         """SELECT classification, sum(batches), sum(calls) * 1.0 / sum(batches), avg(prompt_count),
             avg(max(last_active_epoch - created_at_epoch, 0)) / 60
         FROM (SELECT session_id, classification, count(*) AS batches, sum(activity_count) AS calls
-        FROM b GROUP BY 1, 2)
+            FROM b GROUP BY 1, 2)
         JOIN s ON s.id = session_id GROUP BY 1 ORDER BY 2 DESC, 1"""
     )
     if not kinds:
@@ -118,9 +118,8 @@ def _error_kind(message: str) -> str:
 
 def _hours(page: Page) -> None:
     hours = dict(page.rows("SELECT hour / 3600 % 24, sum(calls) FROM hourly GROUP BY 1"))
-    days = dict(
-        page.rows("SELECT (hour / 86400 + 3) % 7, sum(calls) FROM hourly GROUP BY 1")
-    )  # 1970 began on a Thursday
+    # 1970 began on a Thursday.
+    days = dict(page.rows("SELECT (hour / 86400 + 3) % 7, sum(calls) FROM hourly GROUP BY 1"))
     hour, day = max(hours, key=hours.__getitem__), max(days, key=days.__getitem__)
     page.findings.append(f"The busiest hour starts at {hour:02}:00 UTC, and the busiest day is {_DAYS[day]}.")
     page.section("When the work is done")

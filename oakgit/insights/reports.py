@@ -4,7 +4,7 @@ import hashlib
 import re
 import sqlite3
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -65,18 +65,12 @@ class ReportList:
 
 def list_reports(store: Store) -> ReportList:
     folder = Path(files.inside(store.repo.root, FOLDER))
-    saved = sorted(file.name for file in folder.glob("*.md") if not file.is_symlink())
-    return ReportList(
-        tuple(
-            ReportKind(
-                name,
-                kind.TITLE,
-                kind.ABOUT,
-                tuple(f"{FOLDER}/{file}" for file in saved if file.startswith(name)),
-            )
-            for name, kind in REPORTS.items()
-        )
-    )
+
+    def saved(name: str) -> tuple[str, ...]:
+        return tuple(sorted(f"{FOLDER}/{f.name}" for f in folder.glob(f"{name}*.md") if not f.is_symlink()))
+
+    kinds = (ReportKind(name, kind.TITLE, kind.ABOUT, saved(name)) for name, kind in REPORTS.items())
+    return ReportList(tuple(kinds))
 
 
 def report_name(word: str) -> str:
@@ -98,8 +92,8 @@ def make_report(store: Store, name: str, *, since: str | None = None) -> Report:
         _choose_period(db, start)
         page = Page(store, db)
         sessions, first, last = page.row(
-            "SELECT count(*), date(min(created_at_epoch), 'unixepoch'), date(max(last_active_epoch),"
-            " 'unixepoch') FROM s"
+            """SELECT count(*), date(min(created_at_epoch), 'unixepoch'),
+            date(max(last_active_epoch), 'unixepoch') FROM s"""
         )
         if sessions or kind is health:
             kind.write(page)
@@ -109,11 +103,8 @@ def make_report(store: Store, name: str, *, since: str | None = None) -> Report:
                 "Record them with `oak agents install`, or bring past ones in with `oak sessions import`."
             )
     whose = plain(store.repo.author() or "an unnamed author")
-    covered = (
-        f"{count(sessions, 'session')} by {whose}, from {first} to {last} (UTC)"
-        if sessions
-        else f"no sessions by {whose}"
-    )
+    period = f", from {first} to {last} (UTC)" if sessions else ""
+    covered = f"{count(sessions, 'session')} by {whose}{period}"
     team = "the team's memories as they are on this branch, and " if kind is health else ""
     markdown = page.markdown(kind.TITLE, f"This covers {team}{covered}.")
     return Report(name, None, tuple(page.findings), tuple(page.advice), markdown)
@@ -145,9 +136,7 @@ def run_report(store: Store, name: str, *, since: str | None = None, unattended:
             w.put(path, markdown)
             outcome = w.commit("report", subject=f"report on {REPORTS[name].TITLE.lower()}")
         run |= {"result": " ".join(report.findings), "files": [path]}
-    return Report(
-        name, path, report.findings, report.recommendations, markdown, outcome.commit, outcome.waiting
-    )
+    return replace(report, path=path, markdown=markdown, commit=outcome.commit, waiting=outcome.waiting)
 
 
 def _slug(author: str) -> str:

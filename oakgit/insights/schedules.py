@@ -66,7 +66,7 @@ def list_schedules(store: Store) -> Schedules:
     )
 
 
-def add_schedule(store: Store, task: str, cron: str, *, description: str | None = None) -> Schedules:
+def add_schedule(store: Store, task: str, cron: str) -> Schedules:
     """Schedule a report or `consolidate`, in local time. A task has one schedule, which this replaces."""
     from cronsim import CronSimError
 
@@ -79,7 +79,7 @@ def add_schedule(store: Store, task: str, cron: str, *, description: str | None 
             f"{cron!r} is not a cron expression that comes round: {str(error).lower() or 'no date fits'}."
             ' Give five fields in quotes, as in "0 9 * * 1" for Mondays at nine, or @daily.'
         ) from None
-    about = description or (REPORTS[task].ABOUT if task in REPORTS else tasks.CONSOLIDATION)
+    about = REPORTS[task].ABOUT if task in REPORTS else tasks.CONSOLIDATION
     tasks.schedules(store.repo)  # the default schedule is set down before any other
     return _change(store, task, cron=cron, description=about, enabled=True, next_run=next_run)
 

@@ -39,14 +39,8 @@ def stats(store: Store) -> Stats:
 
     plans = list_plans(store, limit=1 << 62).results
     with opened(store, records=False) as db:
-        statuses, agents = (
-            dict(
-                db.execute(
-                    f"SELECT {column}, count(*) FROM sessions GROUP BY 1 ORDER BY 2 DESC, 1"
-                ).fetchall()
-            )
-            for column in ("status", "agent")
-        )
+        tally = "SELECT {}, count(*) FROM sessions GROUP BY 1 ORDER BY 2 DESC, 1"
+        statuses, agents = (dict(db.execute(tally.format(by)).fetchall()) for by in ("status", "agent"))
         prompts, calls = db.execute("SELECT total(prompt_count), total(tool_count) FROM sessions").fetchone()
         tokens_in, tokens_out = db.execute(
             "SELECT total(input_tokens + cache_read_tokens + cache_write_tokens), total(output_tokens)"

@@ -1,7 +1,9 @@
 """The usage report: the coding sessions' tokens, and what they cost."""
 
+from itertools import pairwise
+
 from oakgit.insights import prices
-from oakgit.insights.page import Page, count, plain, share, week_of
+from oakgit.insights.page import Page, count, dollars, plain, share, week_of
 
 TITLE = "Usage"
 ABOUT = "Tokens and cost by model, agent and week"
@@ -16,7 +18,7 @@ def write(page: Page) -> None:
     if counted < sessions:
         page.advice.append(
             f"{counted:,} of {count(sessions, 'session')} came with token counts. `oak sessions import` reads"
-            " them from the transcripts of Claude Code, Codex and Gemini CLI; other agents keep none."
+            " them from the transcripts of Claude Code, Codex and Gemini CLI."
         )
     if counted:
         _models(page)
@@ -46,10 +48,6 @@ def _price_tokens(page: Page) -> None:
     )
 
 
-def _dollars(cost: float | None) -> str:
-    return "unknown" if cost is None else f"${cost:,.{2 if cost >= 1 or not cost else 4}f}"
-
-
 def _models(page: Page) -> None:
     totals = "sum(input), sum(fresh), sum(cached), sum(written), sum(output), sum(cost)"
     models = page.rows(f"SELECT model, {totals} FROM spent GROUP BY model ORDER BY 7 DESC, 2 DESC, model")
@@ -61,33 +59,21 @@ def _models(page: Page) -> None:
     )
     if cost is not None:
         (priced,) = page.row("SELECT count(DISTINCT session_id) FROM spent WHERE cost IS NOT NULL")
+        caveat = ", without the models that have no price" if unpriced else ""
         page.findings.append(
-            f"At list prices that is {plain(_dollars(cost))}, or {plain(_dollars(cost / priced))} a session"
-            + (", without the models that have no price." if unpriced else ".")
-            + (
-                f" {plain(models[0][0])} accounts for {share(models[0][-1], cost)}."
-                if len(models) > 1
-                else ""
-            )
+            plain(f"That cost {dollars(cost)}, or {dollars(cost / priced)} a session{caveat}.")
         )
+        page.findings.append(f"{plain(models[0][0])} accounts for {share(models[0][-1], cost)} of the cost.")
     page.findings.append(f"{share(cached, everything)} of the input was read from a cache.")
     if unpriced:
         page.advice.append(f"The cost of {unpriced} is unknown. Add it under `prices` in `.oak/config.yaml`.")
     if cached < _LOW_CACHE_SHARE * everything:
-        page.advice.append(
-            "Most input is paid for in full. Long pauses and changing model both empty the cache."
-        )
+        page.advice.append("Most input is uncached. Long pauses and changing model both empty the cache.")
     page.section(
-        "By model",
-        f"Prices are the list prices of {prices.DATED}, or the team's own. A subscription,"
-        " a very long context"
-        " or a one-hour cache is billed otherwise.",
+        "By model", f"At the list prices of {prices.DATED}, or the team's own. Your bill may differ."
     )
     rows = [*models, ("All", *total)] if len(models) > 1 else models
-    page.table(
-        "<Model|Input|Of it uncached|Cache read|Cache write|Output|Cost",
-        [(*row[:-1], _dollars(row[-1])) for row in rows],
-    )
+    page.table("<Model|Input|Of it uncached|Cache read|Cache write|Output|$Cost", rows)
     page.pie("Tokens by model", [(row[0], row[1] + row[5]) for row in models])
 
 
@@ -99,9 +85,7 @@ def _agents(page: Page) -> None:
             sum(cost) / count(DISTINCT iif(cost IS NULL, NULL, session_id))
         FROM spent GROUP BY agent ORDER BY 4 DESC, agent"""
     )
-    page.table(
-        "<Agent|Input|Output|Cost|Last 30 days|Per session", [(*r[:3], *map(_dollars, r[3:])) for r in rows]
-    )
+    page.table("<Agent|Input|Output|$Cost|$Last 30 days|$Per session", rows)
 
 
 def _weeks(page: Page) -> None:
@@ -112,7 +96,7 @@ def _weeks(page: Page) -> None:
         "SELECT week, agent, sum(input), sum(output), sum(cost) FROM spent WHERE week >= ? GROUP BY 1, 2",
         weeks[0][0],
     )
-    page.table("<Week of|<Agent|Input|Output|Cost", [(*row[:-1], _dollars(row[-1])) for row in rows])
+    page.table("<Week of|<Agent|Input|Output|$Cost", rows)
     if len(weeks) > 1 and weeks[-2][1] and weeks[-1][1] is not None:
         (_, before), (week, now) = weeks[-2:]
         page.findings.append(f"Cost in the week of {week} was {now / before - 1:+.0%} on the week before.")
@@ -128,9 +112,7 @@ def _dearest(page: Page) -> None:
     )
     if rows:
         page.section("The dearest sessions")
-        page.table(
-            "<Day|<Agent|Prompts|Tool calls|Input|Output|Cost", [(*r[:-1], _dollars(r[-1])) for r in rows]
-        )
+        page.table("<Day|<Agent|Prompts|Tool calls|Input|Output|$Cost", rows)
 
 
 def _sessions(page: Page) -> None:
@@ -146,11 +128,6 @@ def _sessions(page: Page) -> None:
     )
     weeks = page.weekly(f"SELECT {week_of('created_at_epoch')}, count(*) FROM s GROUP BY 1")
     page.bars("Sessions a week", weeks)
-    earlier = [0, *(number for _, number in weeks)]
-    page.table(
-        "<Week of|Sessions|On the week before",
-        [
-            (week, now, f"{now / before - 1:+.0%}" if before else None)
-            for (week, now), before in zip(weeks, earlier, strict=False)
-        ],
-    )
+    steps = pairwise([("", 0), *weeks])
+    rows = [(week, now, f"{now / before - 1:+.0%}" if before else None) for (_, before), (week, now) in steps]
+    page.table("<Week of|Sessions|On the week before", rows)
