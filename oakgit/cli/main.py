@@ -79,7 +79,7 @@ app = typer.Typer(
     cls=_Commands,
     rich_markup_mode=None,
     no_args_is_help=True,
-    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
+    context_settings={"help_option_names": values.HELP, "max_content_width": 110},
 )
 
 

@@ -7,10 +7,13 @@ need no work are passed as they are; the rest, and so every error message, are s
 from functools import partial
 from typing import Any, Literal, get_args, get_origin
 
+HELP = ["--help", "-h"]
+
 
 def pass_plain(command: Any) -> None:
     """Apply that to a command and the commands under it."""
-    for parameter in command.params:
+    context = command.context_class(command, help_option_names=HELP)
+    for parameter in command.get_params(context):  # with the help option, which is made once and kept
         parameter.process_value = partial(_process, parameter, parameter.process_value)
     for inner in getattr(command, "commands", {}).values():
         pass_plain(inner)
