@@ -93,10 +93,7 @@ def test_source_ranks_above_an_equal_test_unless_weights_are_off(shop):
 
 
 def test_excluding_and_including_again(shop):
-    assert shop.json("exclude", "--add", "*.go", "--add", "deploy/")["results"] == [
-        {"pattern": "*.go", "files": 1},
-        {"pattern": "deploy", "files": 1},
-    ]
+    assert shop.json("exclude", "--add", "*.go", "--add", "deploy/")["results"] == ["*.go", "deploy"]
     assert "src/invoice.go" not in [hit["path"] for hit in found(shop, "invoice tax")]
     shop.run("exclude", "--remove", "*.go")
     assert found(shop, "invoice tax")[0]["path"] == "src/invoice.go"

@@ -38,7 +38,7 @@ def test_a_change_shows_everywhere_with_its_commit_until_it_is_confirmed(shop):
     culprit = shop.commit("Lengthen tokens")
     shop.commit("Edit a neighbour", {"src/auth.py": AUTH.replace("30", "45").replace("forget", "drop")})
     assert stale(shop) == [("changed", culprit)]
-    assert "Ada Example: Lengthen tokens" in shop.run("stale", "--check", code=1).out
+    assert "Ada Example: Lengthen tokens" in shop.run("stale").out
     assert shop.json("search", "tabs race")["results"][0]["drift"] == "changed"
     assert shop.json("context", "tabs race")["memories"][0]["drift"] == "changed"
     assert shop.git("status", "--porcelain") == ""
@@ -192,13 +192,9 @@ def test_why_gives_gotchas_first_and_only_what_covers_the_line(shop):
     whole = remember(shop, "src/auth.py", "Sessions live in Redis", "decision")
     gotcha = remember(shop)
     remember(shop, "src/auth.py#logout", "Leaving keeps the cookie")
-    fixed = remember(shop, "README.md", "Clock skew expires things early")
-    shop.commit(f"Lengthen\n\nOak-Resolves: {fixed}", {"src/auth.py": AUTH.replace("30", "45")})
+    shop.commit("Lengthen", {"src/auth.py": AUTH.replace("30", "45")})
     found = shop.json("why", "src/auth.py:3")
-    assert (found["symbol"], [each["id"] for each in found["results"]]) == (
-        "refresh_token",
-        [gotcha, whole, fixed],
-    )
+    assert (found["symbol"], [each["id"] for each in found["results"]]) == ("refresh_token", [gotcha, whole])
     assert "[code changed]" in shop.run("why", "src/auth.py#refresh_token").out
     assert len(shop.json("why", "src")["results"]) == 3
     assert "has no line 99" in shop.run("why", "src/auth.py:99", code=1).err

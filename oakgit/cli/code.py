@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from oakgit.cli.common import Json, counted, emit, example, open_store, paint, safe
+from oakgit.cli.common import Json, counted, emit, example, open_store, safe
 
 if TYPE_CHECKING:
     from oakgit.index.code import CodeIndexStatus
@@ -68,7 +68,6 @@ def _index_lines(status: "CodeIndexStatus") -> Iterator[str]:
 
 @app.command(epilog=example("oak exclude --add 'fixtures/**' --add '*.snap'", "oak exclude"))
 def exclude(
-    patterns: Annotated[list[str] | None, typer.Argument(help="The same as --add.")] = None,
     add: Annotated[
         list[str] | None,
         typer.Option("--add", "-a", metavar="GLOB", help="Leave out a path, folder or glob."),
@@ -83,14 +82,12 @@ def exclude(
     """List or change what code search leaves out."""
     from oakgit.index.exclusions import exclude
 
-    found = exclude(open_store(), add=[*(patterns or ()), *(add or ())], remove=remove or (), reset=reset)
+    found = exclude(open_store(), add=add or (), remove=remove or (), reset=reset)
     emit(found, as_json, _exclusion_lines)
 
 
 def _exclusion_lines(found: "Exclusions") -> Iterator[str]:
-    width = max((len(each.pattern) for each in found.results), default=0)
-    for each in found.results:
-        yield f"{safe(each.pattern.ljust(width))}  {paint(counted(each.files, 'file'), dim=True)}"
+    yield from map(safe, found.results)
     if not found.results:
         yield "Nothing is excluded beyond ignored, binary, generated, vendored and secret-bearing files."
     if found.changed:

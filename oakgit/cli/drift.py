@@ -20,21 +20,12 @@ _BODY_LENGTH = 400
 _NO_COMMIT = "no commit found: uncommitted, or not in this clone's history"
 
 
-@app.command(epilog=example("oak stale", "oak stale --file src/auth --check"))
-def stale(
-    files: Annotated[
-        list[str] | None, typer.Option("--file", metavar="PATH", help="Only anchored to this path or glob.")
-    ] = None,
-    check: Annotated[bool, typer.Option("--check", help="Exit with 1 if there are any.")] = False,
-    as_json: Json = False,
-) -> None:
+@app.command(epilog=example("oak stale"))
+def stale(as_json: Json = False) -> None:
     """List memories whose code has changed or is gone."""
     from oakgit.evidence.drift import stale
 
-    found = stale(open_store(), files=files or ())
-    emit(found, as_json, _stale_lines)
-    if check and found.results:
-        raise typer.Exit(1)
+    emit(stale(open_store()), as_json, _stale_lines)
 
 
 def _stale_lines(found: "Stale") -> Iterator[str]:
@@ -101,11 +92,6 @@ def _why_lines(found: "Why") -> Iterator[str]:
         yield f"\n{paint_id(each.id)}  {each.type}  {paint(each.title, bold=True)}{drift}"
         if rest := each.body.removeprefix(each.title).lstrip(". \n"):
             yield textwrap.indent(textwrap.fill(textwrap.shorten(safe(rest), _BODY_LENGTH), 100), "  ")
-        tie = each.anchor or "resolved by the commit that wrote this line"
-        facts = [
-            tie,
-            each.author,
-            (each.created or "")[:10],
-            each.status if each.status != "active" else None,
-        ]
+        status = each.status if each.status != "active" else None
+        facts = [each.anchor, each.author, (each.created or "")[:10], status]
         yield "  " + paint(", ".join(filter(None, facts)), dim=True)

@@ -35,6 +35,7 @@ _WRAPPERS = frozenset(
 _PREFIXES = frozenset({"attribute_item", "decorator"})
 _FUNCTION_VALUES = frozenset({"arrow_function", "function_expression", "generator_function"})
 _BODIES = _FUNCTION_VALUES | {"lambda_expression", "func_literal", "do_block", "static_initializer"}
+_MOST_COMMENTS = 100  # each step back to a sibling costs a walk over all those before it
 _NAME_FIELDS = ("name", "declarator", "left", "property", "key", "type")
 _NAME = re.compile(r"(?:[\w$]+\.)*(?:[#~]?[\w$-]+[?!=]?|operator\W+|\W{1,3})")
 _NOISE = re.compile(r"^(?:module\.)?exports\.|prototype\.|<.*>(?=\.|$)|\[\w.*\]|^[&*]+(?=\w)")
@@ -134,7 +135,7 @@ def _definition(node: Node, name_node: Node, symbol: str, kind: str) -> Definiti
         nodes = [parent]
     comments: list[Node] = []
     first = nodes[0]
-    while before := _before(first):
+    while len(comments) < _MOST_COMMENTS and (before := _before(first)):
         if before.type in _PREFIXES:
             nodes.insert(0, before)
         elif _is_comment_on(before, first):
@@ -155,7 +156,8 @@ def _before(node: Node) -> Node | None:
 
 
 def _is_comment_on(comment: Node, node: Node) -> bool:
-    if "comment" not in comment.type or _last_line(comment) != node.start_point.row:
+    gap = node.start_point.row - _last_line(comment)
+    if "comment" not in comment.type or not (gap == 0 or (gap == 1 and text_of(comment).startswith("/**"))):
         return False
     before = comment.prev_sibling
     return before is None or _last_line(before) <= comment.start_point.row  # else it ends another's line

@@ -1,10 +1,10 @@
 """Drift: memories whose anchored code has changed or is gone."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from oakgit.evidence.targets import require_checkout, target
+from oakgit.evidence.targets import require_checkout
 from oakgit.evidence.traces import GONE, SAME, Claim, Culprit, Trace, traces
 from oakgit.index.catalog import Catalog
 from oakgit.index.filters import Filter
@@ -63,15 +63,13 @@ def drift_of(store: Store, records: Iterable[Record]) -> dict[str, Drift]:
     return {claim.id: drift(claim, trace) for claim, trace in reversed(found.items())}
 
 
-def stale(store: Store, *, files: Sequence[str] = ()) -> Stale:
+def stale(store: Store) -> Stale:
     """Every active memory whose anchored code has changed or is gone, with the commit that did it."""
     from oakgit.evidence.culprits import culprits
 
     require_checkout(store)
     catalog = store.catalog()
-    claims = claims_in(
-        catalog, replace(LIVE_MEMORIES, files=tuple(target(store, text).path for text in files))
-    )
+    claims = claims_in(catalog, LIVE_MEMORIES)
     found = drifted(traces(store, claims))
     commits = culprits(store, found)
     by_record: dict[str, list[Drift]] = {}

@@ -6,7 +6,6 @@ from oakgit.code.checkout import Checkout
 from oakgit.errors import OakError
 from oakgit.evidence.anchored import OPEN, Anchored, anchored
 from oakgit.evidence.targets import require_checkout, target
-from oakgit.git import history
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
 
@@ -21,8 +20,7 @@ class Reason:
     body: str
     author: str | None
     created: str | None
-    anchor: str | None
-    """The anchor that points here. None for a memory that the line's last commit resolved."""
+    anchor: str
     lines: tuple[int, int] | None
     """Where the anchored symbol or lines are now."""
     drift: str | None
@@ -51,38 +49,14 @@ def why(store: Store, place: str, *, include_resolved: bool = False) -> Why:
         symbol = around[-1] if around else None
     where = replace(OPEN, statuses=()) if include_resolved else OPEN
     found = anchored(store, [asked], where=where, follow=True)
-    if source and asked.lines:
-        shown = {each.record.id for each in found}
-        found += [each for each in _fixed_here(store, asked.path, asked.lines) if each.record.id not in shown]
     if not (found or source or checkout.first(asked.path, Anchor(asked.path).matches)):
         raise OakError(f"There is no file {asked.path}, and no record is anchored to it. Check the spelling.")
     return Why(str(asked), symbol, tuple(map(_reason, found)))
-
-
-def _fixed_here(store: Store, path: str, lines: tuple[int, int]) -> list[Anchored]:
-    """The memories that the commits behind some lines resolved: a fix is often the reason for odd code."""
-    options = ("--porcelain", "--no-textconv", "-w", "-L", f"{lines[0]},{lines[1]}")
-    blame = store.repo.git("blame", *options, "--", path, ok=(0, 128))
-    first_words = {line.partition(" ")[0] for line in blame.split("\n")}
-    ids = [word for word in first_words if len(word) >= 40 and word.isalnum() and word.strip("0")]
-    commits = history.log(store.repo, ids, "--no-walk") if ids else []
-    names = [
-        name
-        for each in commits
-        for value in each.trailers("Oak-Resolves")
-        for name in value.replace(",", " ").split()
-    ]
-    catalog = store.catalog()
-    return [
-        Anchored(found[0], "", None, None)
-        for found in map(catalog.find, dict.fromkeys(names))
-        if len(found) == 1
-    ]
 
 
 def _reason(found: Anchored) -> Reason:
     record = found.record
     facts = (record.id, record.path, record.title, record.type, record.status, record.body, record.author)
     return Reason(
-        *facts, record.created, found.anchor or None, found.lines, found.drift.state if found.drift else None
+        *facts, record.created, found.anchor, found.lines, found.drift.state if found.drift else None
     )

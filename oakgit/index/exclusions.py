@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from oakgit import settings
-from oakgit.code.checkout import Checkout
 from oakgit.errors import OakError, UsageError
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
@@ -12,15 +11,8 @@ from oakgit.records.globs import covers
 
 
 @dataclass(frozen=True)
-class Exclusion:
-    pattern: str
-    files: int
-    """How many files it covers."""
-
-
-@dataclass(frozen=True)
 class Exclusions:
-    results: tuple[Exclusion, ...]
+    results: tuple[str, ...]
     changed: bool
 
 
@@ -43,9 +35,7 @@ def exclude(
     if patterns != before:
         settings.change(root, "exclude", patterns or None)
         store.settings = settings.load(root)
-    paths = Checkout(store.repo).paths if patterns else []
-    counted = (Exclusion(each, sum(is_excluded(path, [each]) for path in paths)) for each in patterns)
-    return Exclusions(tuple(counted), patterns != before)
+    return Exclusions(tuple(patterns), patterns != before)
 
 
 def is_excluded(path: str, patterns: Sequence[str]) -> bool:
