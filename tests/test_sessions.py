@@ -5,6 +5,7 @@ import time
 
 import pytest
 from journals import Agent, files_holding, outside_query
+from test_llm import endpoint  # noqa: F401
 
 from oakgit.activity import events
 from oakgit.activity.identity import identify
@@ -253,3 +254,19 @@ def test_the_retention_setting_applies_when_a_session_ends(project):
     Agent(project, "new").ends()
 
     assert outside_query(project, "SELECT id FROM sessions") == [("new",)]
+
+
+def test_a_language_model_rewrites_all_but_what_a_person_wrote(project, endpoint):  # noqa: F811
+    fix_the_race(project)
+    project.run("sessions", "retitle", "5b1e", "My own title")
+    summary = "The token refresh race is fixed with a per-user lock"
+    endpoint.replies += [
+        (200, "Fix the token refresh race with a lock"),
+        (200, summary),
+        (200, "Refactoring"),
+    ]
+
+    project.run("sessions", "summarize", "5b1e")
+
+    query = "SELECT title, summary, classification FROM sessions s JOIN prompt_batches ON session_id = s.id"
+    assert outside_query(project, query) == [("My own title", summary, "refactoring")]
