@@ -72,7 +72,7 @@ def test_templates_and_indexes_are_skipped_but_not_a_decision_about_templates(pr
     assert sorted(one["reason"] for one in result["skipped"]) == ["a template"] * 3 + ["an index page"] * 3
 
 
-@pytest.mark.parametrize("name", ["API-001-state.md", "use-postgres.md"])
+@pytest.mark.parametrize("name", ["API-001-state.md", "use-postgres.md", "2021-03-04-postgres/README.md"])
 def test_decisions_are_recognised_in_a_folder_of_any_name(project, name):
     project.write(f"log/{name}", NEW.replace("Accepted", "Rejected"))
     assert project.json("import", "log")["added"][0]["status"] == "resolved"

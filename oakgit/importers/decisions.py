@@ -42,8 +42,8 @@ def claims(folder: Sequence[File]) -> list[File]:
 
 
 def _looks_like_one(file: File) -> bool:
-    signs = (_NUMBERED.match(file.path.stem), _DECIDES.search(file.start), _EXPLAINS.search(file.start))
-    return bool(re.match(r"(?i)adr\W?\d", file.path.stem)) or sum(map(bool, signs)) > 1
+    signs = (_NUMBERED.match(file.stem), _DECIDES.search(file.start), _EXPLAINS.search(file.start))
+    return bool(re.match(r"(?i)adr\W?\d", file.stem)) or sum(map(bool, signs)) > 1
 
 
 def read(files: Iterator[File], haul: Haul) -> None:
@@ -81,21 +81,21 @@ def with_standing(document: Document, found: Standing | None, haul: Haul, **fiel
 
 
 def _is_index(document: Document) -> bool:
-    """Whether it is little but a list of links to other pages."""
+    """Whether it has no number, decides nothing, and lists other pages."""
     lines = [line for section in document.sections for line in section.lines if line.strip()]
     links = sum(bool(re.match(r"\s*+[-*+|\d].{0,200}?\]\((?!http)[^()]*\.md\)", line)) for line in lines)
-    return links > 2 and links > 0.6 * len(lines)
+    return links > 2 and not (_NUMBERED.match(document.file.stem) or _DECIDES.search(document.file.start))
 
 
 def _not_a_decision(file: File) -> str | None:
-    stem = file.path.stem
-    # A decision may be about templates, and some teams give each decision a folder with a README.
+    stem = file.stem
+    # A decision may be about templates.
     placeholder = re.search(r"(?i)(?:^|[\W_])(?:x{3,}|n{3,}|y{4})(?:$|[\W_])", stem)
     numbered = (number := _NUMBERED.match(stem)) and int(number[1][:20])
     about_more = numbered and _TEMPLATE_WORDS.sub("", stem)
     if not about_more and (placeholder or _TEMPLATE.search(stem)):
         return "a template"
-    if _INDEX.fullmatch(stem) and not re.match(r"(?i)(?:adr\W?)?\d{3,}[-_]\D", file.path.parent.name):
+    if _INDEX.fullmatch(stem):
         return "an index page"
     return None
 

@@ -126,7 +126,7 @@ def _title_and_body(document: Document, stated: str) -> tuple[str, str]:
     # A record that starts at "Context" has no title, whatever the level of that heading.
     found = (section for section in (top, opening) if section)
     heading = next((one for one in found if outline.label(one.title) not in _NOT_TITLES), None)
-    name = unicodedata.normalize("NFC", document.file.path.stem)
+    name = unicodedata.normalize("NFC", document.file.stem)
     title = " ".join((stated or (heading.title if heading else name)).split())
     if heading and heading.start == 0 and " ".join(heading.title.split()) == title:
         return title, read.tidy("\n".join(document.text.split("\n")[heading.text_start :]))
@@ -140,7 +140,7 @@ def _tags(value: Any) -> tuple[str, ...]:
 
 def _created(document: Document, haul: Haul) -> str | None:
     stated = [outline.plain(document.facts[name][:200]) for name in _DATES if document.facts.get(name)]
-    if named := _DATED_NAME.match(document.file.path.name):
+    if named := _DATED_NAME.match(document.file.stem):
         stated.append("-".join(named.groups()))
     if created := next(filter(None, map(_instant, stated)), None):
         return created

@@ -1,6 +1,7 @@
 """What every importer is given, and what it gives back."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -34,6 +35,13 @@ class File:
     @property
     def suffix(self) -> str:
         return self.path.suffix.lower()
+
+    @property
+    def stem(self) -> str:
+        """Its name without the suffix. Some teams give each document a numbered folder, with a README."""
+        folder, stem = self.path.parent.name, self.path.stem
+        boxed = stem.lower() in ("readme", "index") and re.match(r"(?i)(?:adr\W?)?\d{3,}[-_].*[a-z]", folder)
+        return folder if boxed else stem
 
     @cached_property
     def start(self) -> bytes:

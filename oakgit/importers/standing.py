@@ -97,7 +97,10 @@ def successor(ended: Standing) -> str:
     after = ended.text[max(ended.text.find(ended.word), 0) :]
     if ended.status != "superseded" and not re.search(r"(?i)\b(?:by|in favou?r of)\b", after):
         return ""
-    return re.split(r"(?i)\b(?:super[sc]edes|amends|amended|relate[sd]|extends)\b", after)[0]
+    after = re.split(r"(?i)\b(?:super[sc]edes|amends|amended|relate[sd]|extends)\b", after)[0]
+    # A paragraph of explanation may cite any other decision.
+    wanted = re.compile(rf"(?i)^\s*(?:[-*+] |\[|by\b|see\b|adr)|{_SUPERSEDED}|{_ENDED}")
+    return "\n".join(filter(wanted.search, after.split("\n\n")))
 
 
 def is_known(text: str) -> bool:
