@@ -10,7 +10,8 @@ import argparse
 import importlib.util
 import json
 import re
-import subprocess
+import statistics
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ from pathlib import Path
 import numpy as np
 import tantivy
 import transformer
+from harness import FLOOR, run, write
 
 from oakgit import Oak
 from oakgit.search.find import search
@@ -68,17 +70,29 @@ def read_own(path: Path) -> Set:
 
 def load(data: Set, root: Path) -> Oak:
     """A repository with each document as a memory or, for code, as a source file."""
-    subprocess.run(["git", "init", "--quiet", root], check=True)
+    run(root, "git", "init", "--quiet")
     for place, (title, text) in enumerate(data.documents):
-        path = root / f"src/{place}.py"
+        path = f"src/{place}.py"
         if not data.is_code:
-            path = root / f"oak/memories/{place // 500}/{place}.md"
+            path = f"oak/memories/{place // 500}/{place}.md"
             # `oak remember` takes a note's first sentence for its title.
             title = json.dumps(title or re.split(r"(?<=[.!?])\s", text)[0][:80], ensure_ascii=False)
             text = f"---\ntitle: {title}\ncreated: 2020-01-01\nauthor: Benchmark\n---\n{text}"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(f"{text}\n", "utf-8")
+        write(root, path, f"{text}\n")
     return Oak(root)
+
+
+def cost(oak: Oak, data: Set) -> str:
+    """What the command takes: the first time, when it builds the index, and after that."""
+    root, scope = Path(oak.repo.root), "code" if data.is_code else "knowledge"
+    command = (sys.executable, "-m", "oakgit", "search", "--type", scope, "--")
+    first = run(root, *command, "warm up")
+    pairs = [(run(root, *command, query), run(root, *FLOOR)) for query, _ in data.queries[:9]]
+    ratio = statistics.median(ours.seconds / floor.seconds for ours, floor in pairs)
+    peak = max(ours.megabytes for ours, _ in pairs)
+    return (
+        f"index {first.seconds:.1f} s, {first.megabytes:.0f} MB; search {ratio:.1f}× the floor, {peak:.0f} MB"
+    )
 
 
 def by_oak(oak: Oak, data: Set, queries: list[str], mode: str) -> list[list[int]]:
@@ -131,6 +145,7 @@ def measure(ranked: list[list[int]], answers: list[set[int]]) -> str:
 def report(data: Set, oak: Oak, others: list[Set], half: slice, with_transformer: bool) -> None:
     queries, answers = ([query[side] for query in data.queries[half]] for side in (0, 1))
     print(f"\n{data.name}: {len(data.documents):,} documents, {len(queries)} queries", flush=True)
+    print(f"  {cost(oak, data)}")
     methods = {"BM25": by_bm25(data, queries)}
     if with_transformer:
         cosines = (

@@ -108,6 +108,8 @@ def test_naming_an_id_a_path_a_symbol_or_an_error_finds_that_record_first(projec
         ("Le café est fermé", "CAFE"),
         ("Le cafe\u0301 est ouvert", "café"),
         ("数据库连接池耗尽导致超时", "连接池"),
+        ("我的猫不见了", "猫"),
+        ("Call getUser() in src/auth/refresh.py", '"getuser() in src/auth"'),
         ("Ошибка подключения к базе", "подключения"),
         ("डेटाबेस कनेक्शन धीमा है", "कनेक्शन"),
         ("Templates in C++ are slow to compile", "c++"),

@@ -9,10 +9,9 @@ import numpy as np
 import pytest
 
 from oakgit import files
-from oakgit.index import engine
 from oakgit.index.engine import Document, IndexBusy, Source, open_index
 from oakgit.index.model import check_model, load_model
-from oakgit.index.similarity import neighbours, similarity
+from oakgit.index.similarity import similarity
 from oakgit.search.ranking import rank
 
 WORDS = "token cache lock queue retry user getUser index slow crash the of login deploy src/app.py".split()  # noqa: SIM905
@@ -86,7 +85,6 @@ def test_any_damaged_file_is_rebuilt_unasked(project, damage):
     for place in range(len(index_files(project))):
         path = sorted(index_files(project), key=lambda path: (path.suffix, path.name))[place]
         size = path.stat().st_size
-        engine._open.clear()  # as in a new process
         if damage == "delete":
             path.unlink()
         else:
@@ -119,7 +117,7 @@ def test_a_caller_who_cannot_wait_neither_queues_nor_builds_much(project):
         open_index(project.oak, "notes", source(dict.fromkeys(range(3000), ("Cache", ""))), wait=False)
 
 
-def test_similarity_and_neighbours(project):
+def test_similarity_means_the_same_with_a_model_and_without(project):
     text = "Two tabs refreshing at once invalidate each other's token"
     others = [
         "When two tabs refresh together, each invalidates the other token",
@@ -131,9 +129,6 @@ def test_similarity_and_neighbours(project):
         rewording, related, unrelated, empty = similarity(model, text, others)
         assert rewording > 0.6 > related > unrelated >= empty == 0 and unrelated < 0.2
         assert similarity(model, others[0], [text]) == [pytest.approx(rewording, abs=1e-3)]
-    index = open_index(project.oak, "notes", source({n: (one, "") for n, one in enumerate([text, *others])}))
-    assert neighbours(index, [0, 1, 2, 3], 2)[0] == [1, 2]
-    assert np.linalg.norm(index.vectors([0, 99]), axis=1) == pytest.approx([1, 0])
 
 
 @pytest.fixture

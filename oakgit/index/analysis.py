@@ -40,6 +40,7 @@ def analyse(text: str) -> Iterator[tuple[str, bool]]:
     for unspaced, run in _RUN.findall(fold_accents(text)):
         if unspaced:
             yield from ((unspaced[at : at + 2], False) for at in range(max(1, len(unspaced) - 1)))
+            yield from ((letter, True) for letter in unspaced if letter >= "\u3400")  # each can be a word
             continue
         plain = (run.isalpha() and run[1:].islower()) or _HEX.fullmatch(run)
         parts = [run] if plain else [part for part in _PART_BOUNDARY.split(run) if part]

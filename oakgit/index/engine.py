@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import os
 import shutil
-import threading
 import zlib
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -27,9 +27,8 @@ if TYPE_CHECKING:
 
 __all__ = ["Document", "IndexBusy", "SearchIndex", "Source", "discard", "open_index"]
 
-LAYOUT = 2  # raise it with any change to the analysis, the vectors or the files
+LAYOUT = 3  # raise it with any change to the analysis, the vectors or the files
 QUICK_UPDATE = 2000  # the documents that a caller who can't wait will index: a fraction of a second
-KEPT_OPEN = 8
 
 
 @dataclass(frozen=True)
@@ -55,28 +54,6 @@ class SearchIndex:
     def strategy(self) -> str:
         return "hybrid" if self.model else "keyword"
 
-    def first_rows(self, numbers: Collection[int]) -> Array:
-        """The row of each number's first part, or -1."""
-        rows = self.passages.rows
-        found = np.flatnonzero(
-            self.passages.live & (rows["part"] == 0) & np.isin(rows["number"], list(numbers))
-        )
-        places = dict(zip(rows["number"][found].tolist(), found.tolist(), strict=True))
-        return np.array([places.get(number, -1) for number in numbers], int)
-
-    def vectors(self, numbers: Collection[int]) -> Array:
-        """A unit vector for each number; zeros for one that is unknown, or when there is no model."""
-        rows = self.first_rows(numbers)
-        vectors = np.zeros((len(rows), self.passages.vectors.shape[1]), np.float32)
-        if self.model:
-            known = rows[rows >= 0]
-            vectors[rows >= 0] = self.passages.vectors[known] * self.passages.rows["scale"][known, None]
-        return vectors
-
-
-_open: dict[str, tuple[tuple[str, str], Passages]] = {}
-_open_lock = threading.Lock()
-
 
 def open_index(
     store: Store, name: str, source: Source, *, wait: bool = True, download: bool = True
@@ -89,25 +66,16 @@ def open_index(
     model = load_model(store, download=wait and download)
     home = os.path.join(store.cache, name)
     stamp = f"{LAYOUT} {__version__} {model and model.fingerprint}"
-    held, current = _open.get(home, (None, None))
-    if current is None or held != (stamp, source.version) or not source.version:
-        version, current = _load(home, stamp, model)
-        if current is None or version != source.version or not version:
-            current = _update(store, home, stamp, model, source, wait=wait)
-        with _open_lock:
-            _open.pop(home, None)
-            _open[home] = ((stamp, source.version), current)
-            if len(_open) > KEPT_OPEN:
-                del _open[next(iter(_open))]
+    version, current = _load(home, stamp, model)
+    if current is None or version != source.version or not version:
+        current = _update(store, home, stamp, model, source, wait=wait)
     return SearchIndex(current, model, source)
 
 
 def discard(store: Store, name: str) -> None:
     """Have the index called `name` built anew when it is next opened."""
-    home = os.path.join(store.cache, name)
-    _open.pop(home, None)
     with suppress(FileNotFoundError):
-        os.remove(os.path.join(home, "state"))
+        os.remove(os.path.join(store.cache, name, "state"))
 
 
 class IndexBusy(OakError):
@@ -171,16 +139,26 @@ def _save(home: str, stamp: str, version: str, current: Passages) -> None:
 def _load(home: str, stamp: str, model: Model | None) -> tuple[str, Passages | None]:
     """The saved index and its source's version, unless it is missing, foreign, damaged or being written."""
     with suppress(OSError, ValueError, LookupError, TypeError):
-        with open(os.path.join(home, "state"), "rb") as file:
-            header, rest = file.readline(), memoryview(file.read())
-        if zlib.crc32(rest[:-4], zlib.crc32(header)).to_bytes(4) == rest[-4:]:
-            facts = json.loads(header)
-            folder = os.path.join(home, facts["folder"])
-            if facts["stamp"] == stamp and facts["folder"].isalnum() and facts["seal"] == _seal(folder):
-                current = Passages(folder, np.frombuffer(rest[:-4], ROW), model)
-                if facts["seal"] == _seal(folder):  # no writer came between
-                    return facts["version"], current
+        saved = os.stat(os.path.join(home, "state"))
+        facts, current = _open(home, stamp, model, (saved.st_ino, saved.st_mtime_ns, saved.st_size))
+        # Checked on every use: a writer may have come since, and a mapped file cut short would be fatal.
+        if facts["seal"] == _seal(current.folder):
+            return facts["version"], current
     return "", None
+
+
+@lru_cache(maxsize=6)
+def _open(home: str, stamp: str, model: Model | None, saved: object) -> tuple[dict[str, Any], Passages]:
+    with open(os.path.join(home, "state"), "rb") as file:
+        header, rest = file.readline(), memoryview(file.read())
+    facts = json.loads(header)
+    folder = os.path.join(home, facts["folder"])
+    intact = zlib.crc32(rest[:-4], zlib.crc32(header)).to_bytes(4) == rest[-4:]
+    if not (
+        intact and facts["stamp"] == stamp and facts["folder"].isalnum() and facts["seal"] == _seal(folder)
+    ):
+        raise ValueError("not this index")
+    return facts, Passages(folder, np.frombuffer(rest[:-4], ROW), model)
 
 
 def _seal(folder: str) -> dict[str, str]:

@@ -61,7 +61,8 @@ def load_model(store: Store, *, download: bool = True) -> Model | None:
     try:
         if download and not os.path.exists(manifest):
             _set_up(store, name, again=False)
-        return _open(manifest, os.stat(manifest).st_mtime_ns)
+        saved = [entry.stat() for entry in os.scandir(os.path.dirname(manifest)) if entry.name != "lock"]
+        return _open(manifest, frozenset((stat.st_size, stat.st_mtime_ns) for stat in saved))
     except (OSError, ValueError):
         return None
 
@@ -126,7 +127,7 @@ def _set_up(store: Store, name: str, *, again: bool) -> None:
 
 
 @lru_cache(maxsize=2)
-def _open(manifest: str, modified: int) -> Model:
+def _open(manifest: str, saved: object) -> Model:
     folder = Path(manifest).parent
     try:
         facts = json.loads(Path(manifest).read_bytes())

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oakgit.index.engine import SearchIndex
 from oakgit.index.model import Model
 from oakgit.index.words import WHOLE, Array, Lexicon, rarity, word_vectors
 
@@ -53,24 +52,3 @@ def similarity(model: Model | None, text: str, others: Sequence[str]) -> list[fl
         heard = np.average(alike[:, other].max(axis=0), weights=weights[other]) if said else 0
         results.append(round(float(np.sqrt(said * heard)), 4))
     return results
-
-
-def neighbours(index: SearchIndex, numbers: Sequence[int], count: int) -> dict[int, list[int]]:
-    """For each number, the `count` others of `numbers` with the nearest vectors; none without a model."""
-    found: dict[int, list[int]] = {number: [] for number in numbers}
-    rows = index.first_rows(numbers)
-    rows = rows[rows >= 0]
-    count = min(count, len(rows) - 1)
-    if index.model is None or count < 1:
-        return found
-    rows = rows[np.argsort(index.passages.rows["key"][rows])]  # so that every clone breaks ties alike
-    known, scales = index.passages.rows["number"][rows], index.passages.rows["scale"][rows]
-    vectors = index.passages.vectors[rows].astype(np.float32)
-    for start in range(0, len(rows), 256):
-        distances = vectors[start : start + 256] @ vectors.T * -scales
-        np.fill_diagonal(distances[:, start:], np.inf)
-        nearest = np.sort(np.argpartition(distances, count - 1)[:, :count])
-        order = np.argsort(np.take_along_axis(distances, nearest, 1), kind="stable")
-        ordered = known[np.take_along_axis(nearest, order, 1)].tolist()
-        found.update(zip(known[start : start + 256].tolist(), ordered, strict=True))
-    return found

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from oakgit.index import keywords
-from oakgit.index.analysis import fold_accents, stems
+from oakgit.index.analysis import analyse, fold_accents, stems
 from oakgit.index.engine import SearchIndex
 from oakgit.index.words import Array
 from oakgit.search.query import Query
@@ -21,8 +21,11 @@ def quoted(text: str) -> list[str]:
 def narrow(index: SearchIndex, query: Query, phrases: list[str], mask: Array, count: int) -> Array:
     """Narrow the mask to the best `count` rows that hold every phrase, but for case, accents and spacing."""
     passages = index.passages
-    # Only plain words can be relied on: `getuser` in a phrase also matches `getUser` in a text.
-    words = [word for phrase in phrases for word in re.findall(r"(?<!\S)[a-z]+(?!\S)", phrase.lower())]
+    words = []
+    for chunk in " ".join(phrases).split():
+        # An identifier's parts depend on its letter case, and a file's name on what stands around it.
+        found = [(word, is_whole) for word, is_whole in analyse(chunk) if "." not in word]
+        words += [word for word, is_whole in found if is_whole] or [word for word, _ in found]
     rows = keywords.holding(passages, stems(words)) if words else np.flatnonzero(mask)
     rows = rows[mask[rows]]
     rows = keywords.top(passages, rows, 1 + keywords.scores(passages, query.terms, rows), len(rows) or 1)

@@ -105,20 +105,21 @@ def _standing(store: Store, catalog: Catalog, numbers: list[int], paths: list[st
 
 def _hit(match: Match, record: Record, query: str, drift: str | None) -> Hit:
     pieces = knowledge.passages(record)
-    start, text = pieces[min(match.part, len(pieces) - 1)]
-    section = None
+    start, whole = pieces[min(match.part, len(pieces) - 1)]
+    text, section = whole, None
     if headings := knowledge.headings(knowledge.full_text(record)):
         # A passage may hold several short sections: show the one with the most of the query's words.
         place = start + hits.densest(text, query, sections=[at - start for at in headings])
         above = max((at for at in headings if at <= place), default=None)
         if above is not None:
             section = headings[above]
+            text = text[: min((at - start for at in headings if at > place), default=None)]
             text = text[above - start :].partition("\n")[2] if above >= start else text
     return hits.hit(
         match,
         **{name: getattr(record, name) for name in ("id", "path", "title", "type", "status", "kind")},
         **{name: getattr(record, name) for name in ("tags", "files", "created")},
-        snippet=hits.snippet(text, query),
+        snippet=hits.snippet(text.strip() or whole, query),
         section=section,
         drift=drift,
     )

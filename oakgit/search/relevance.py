@@ -20,7 +20,7 @@ def relevance(query: Query, signals: dict[str, Array], passages: int) -> Array:
     # The passage has the query's words, and the query has those that the passage begins with.
     agreement = np.sqrt(signals["found"] * (signals["title"] + signals["opening"]) / 2)
     foreign = query.unheard * passages / (passages + 300)  # a large store knows the words of its own subjects
-    same_subject = agreement - (0.16 + 0.08 * size + 0.06 * foreign)
+    same_subject = agreement - (0.15 + 0.08 * size + 0.08 * foreign)
 
     # Or the query's words stand together anywhere in it, and are too rare to do so by accident.
     specific = min(1, query.weights.sum() / (np.log(passages + PRIOR_TEXTS) - 1))
