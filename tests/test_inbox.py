@@ -193,3 +193,15 @@ def test_a_language_model_words_a_proposal_when_it_can(project, endpoint, status
     project.run("work", "deviation", "Pinned urllib3", "--reason", "Its new release breaks the proxy")
     endpoint.replies.append((status, "Proxy breaks with urllib3"))
     assert [each["title"] for each in waiting(project)] == [title]
+
+
+def test_a_proposal_that_cannot_be_accepted_stays_and_says_so(project):
+    good, bad = (
+        Record("i-good", "", "Style", "Use tabs."),
+        Record("i-bad", "", "Far", "Mind it.", files=("../x",)),
+    )
+    gathering.add(project.oak, [good, bad])
+    refusal = project.run("inbox", "accept", "i-good", "i-bad", code=1).err
+    assert "i-bad is still in the inbox" in refusal and "Accepted before it: i-good" in refusal
+    assert [each["id"] for each in waiting(project)] == ["i-bad"]
+    assert "outside" in project.run("work", "explore", "Far", "--file", "../x", code=2).err

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _RECENT_BYTES = 256 * 1024
 # Naming a memory in order to rate it or to retire it is not putting it to use.
-_ABOUT_IT = r"(?<![a-z])oak\w*\b.*\b(?:feedback|resolve|supersede|archive|delete)\b|feedback$|resolve_memory$"
+_ABOUT_IT = r"(?<![a-z])oak.*[\W_](?:feedback|resolve|supersede|archive|delete)(?![a-z])|^feedback$"
 
 
 def path(repo: Repo) -> str:

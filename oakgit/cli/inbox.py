@@ -1,5 +1,6 @@
 """The inbox of proposed memories."""
 
+import sys
 from collections.abc import Iterator
 from functools import partial
 from typing import Annotated
@@ -33,7 +34,7 @@ Id = Annotated[str, typer.Argument(help="A proposal, by id or a unique start of 
 Ids = Annotated[
     list[str] | None, typer.Argument(metavar="ID...", help="Proposals, by id or a unique start of it.")
 ]
-All = Annotated[bool, typer.Option("--all", help="Every proposal that `oak inbox` has listed.")]
+All = Annotated[bool, typer.Option("--all", help="Every proposal that waits.")]
 
 _SOURCES = {
     "fix": "a failure and its fix",
@@ -103,17 +104,17 @@ def dismiss(ids: Ids = None, all: All = False, as_json: Json = False) -> None:
     emit(proposals.dismiss(store, _named(store, ids, all)), as_json, _verdicts)
 
 
-def _named(store: Store, ids: list[str] | None, everything: bool) -> list[str] | None:
-    if ids and everything:
-        raise UsageError("Give ids or --all, not both.")
-    return [each.id for each in reversed(proposals.pending(store))] if everything else ids
+def _named(store: Store, ids: list[str] | None, everything: bool) -> list[str]:
+    if bool(ids) == everything:
+        raise UsageError("Give either ids or --all. `oak inbox` lists the proposals.")
+    return ids or [each.id for each in reversed(proposals.inbox(store, limit=sys.maxsize).results)]
 
 
 def _heading(proposal: Proposal) -> Iterator[str]:
     what = f"resolve {proposal.target}" if proposal.target else proposal.type
     yield f"{paint_id(proposal.id)}  {paint(what, 'blue')}  {safe(proposal.title)}"
     session = f" in session {proposal.session[:16]}" if proposal.session else ""
-    source = _SOURCES.get(proposal.source, f"a `{proposal.source}` note")
+    source = _SOURCES.get(proposal.source, f"a note ({proposal.source})")
     yield paint(f"    from {source}{session}, {(proposal.created or '')[:10]}", dim=True)
 
 
@@ -129,3 +130,5 @@ def _verdicts(verdicts: proposals.Verdicts) -> Iterator[str]:
     for each in verdicts.results:
         yield f"{each.outcome.capitalize()} {paint_id(each.memory or each.id)}  {safe(each.title)}"
         yield from (f"  supersedes {paint_id(id)}" for id in each.superseded)
+    if not verdicts.results:
+        yield "The inbox is empty."

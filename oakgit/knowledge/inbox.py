@@ -108,21 +108,28 @@ def edit_proposal(
 
 def accept(store: Store, ids: Words, *, session: str | None = None) -> Verdicts:
     """Do what proposals propose, with a commit for each. It credits the session that each came from."""
-    verdicts = []
+    verdicts: list[Verdict] = []
     with _locked(store):
         for each in _chosen(store, ids):
-            source = session or (None if (each.session or "").startswith(NO_SESSION) else each.session)
-            if each.target:
-                commit = resolve(store, [each.target], reason=each.body, session=source).commit
-                verdicts.append(Verdict(each.id, each.title, "resolved", each.target, commit))
-            else:
-                stated = {name: getattr(each, name) for name in ("title", "type", "tags", "files", "extra")}
-                saved = remember(store, each.body, session=source, **stated)
-                verdicts.append(
-                    Verdict(each.id, saved.title, "remembered", saved.id, saved.commit, saved.superseded)
+            try:
+                verdicts.append(_carry_out(store, each, session))
+            except OakError as error:
+                before = (
+                    f" Accepted before it: {', '.join(done.id for done in verdicts)}." if verdicts else ""
                 )
+                raise OakError(f"{each.id} is still in the inbox: {error}{before}") from None
             _settle(store, verdicts[-1])
     return Verdicts(tuple(verdicts))
+
+
+def _carry_out(store: Store, proposal: Proposal, session: str | None) -> Verdict:
+    session = session or (None if (proposal.session or "").startswith(NO_SESSION) else proposal.session)
+    if proposal.target:
+        commit = resolve(store, [proposal.target], reason=proposal.body, session=session).commit
+        return Verdict(proposal.id, proposal.title, "resolved", proposal.target, commit)
+    stated = {name: getattr(proposal, name) for name in ("title", "type", "tags", "files", "extra")}
+    saved = remember(store, proposal.body, session=session, **stated)
+    return Verdict(proposal.id, saved.title, "remembered", saved.id, saved.commit, saved.superseded)
 
 
 def dismiss(store: Store, ids: Words) -> Verdicts:
@@ -140,11 +147,9 @@ def _settle(store: Store, *verdicts: Verdict) -> None:
 
 def _chosen(store: Store, ids: Words) -> list[Proposal]:
     """One unknown id, and nothing is done."""
-    if not (names := words(ids)):
-        raise UsageError("Name one or more proposals. `oak inbox` lists them.")
     waiting = {each.id: each for each in pending(store)}
     chosen = {}
-    for name in names:
+    for name in words(ids):
         found = [name] if name in waiting else [id for id in waiting if id.startswith((name, f"i-{name}"))]
         if len(found) != 1:
             trouble = (

@@ -9,6 +9,7 @@ from oakgit.activity import events, uses
 from oakgit.activity.identity import identify
 from oakgit.errors import UsageError
 from oakgit.evidence.categories import CATEGORIES, OBSERVED
+from oakgit.evidence.targets import target
 from oakgit.index.filters import Words, given, words
 from oakgit.index.store import Store
 from oakgit.knowledge import enforcement
@@ -179,7 +180,7 @@ def _note(
     if masked:
         store.note(f"Masked what looked like a secret: {', '.join(dict.fromkeys(masked))}.")
     origin = identify(store.repo, session, served=store.served)
-    labels = {"tags": list(read.tags(words(tags))), "files": list(words(files))}
+    labels = {"tags": list(read.tags(words(tags))), "files": [str(target(store, f)) for f in words(files)]}
     entries = [{"kind": "note", "name": name, "text": text, "input": labels}]
     journal = origin.session or f"{NO_SESSION}{spelling.stamp()[:10]}"
     if not origin.session and not events.read(store.repo, journal):

@@ -12,7 +12,7 @@ def of_repo(store: Store, repo: str | None) -> Store:
         return store
     from oakgit.team import remotes
 
-    if all(remote.name != repo for remote in remotes.list_remotes(store).results):
+    if repo not in remotes.remote_names(store.repo):
         origin = store.repo.git("config", "remote.origin.url", ok=(0, 1)).strip().removesuffix(".git")
         if origin.endswith((f"/{repo}", f":{repo}")):
             return store
