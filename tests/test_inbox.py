@@ -168,7 +168,7 @@ def test_gathering_can_be_tried_and_rationed(project):
 def test_deleting_a_session_deletes_its_proposals(project):
     session(project, "s-1", reply("We decided to call it Zanzibar."))
     assert len(waiting(project)) == 1
-    project.run("sessions", "delete", "s-1", "--yes")
+    project.run("sessions", "delete", "s-1")
     assert waiting(project) == []
     kept = [path for path in Path(project.oak.repo.private).rglob("*") if path.is_file()]
     assert not any(b"Zanzibar" in path.read_bytes() for path in kept)
