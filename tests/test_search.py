@@ -80,6 +80,7 @@ def test_a_quoted_phrase_is_exact(project):
     assert ids(project, 'pool "reset by"')[0] == "shuffled"
     assert ids(project, '"reset by nobody"') == []
     assert ids(project, '"onnection"') == []
+    assert ids(project, 'the proxy says "go away" under load')[0] == "exact"
 
 
 def test_naming_an_id_a_path_a_symbol_or_an_error_finds_that_record_first(project):

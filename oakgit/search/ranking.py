@@ -28,8 +28,8 @@ NOTES = {
     "verbatim": 0.25,
 }
 CODE = {  # code doesn't keep the order of a question, and a short definition does one thing
-    "keywords": 0.11,
-    "meaning": 0.26,
+    "keywords": 0.08,
+    "meaning": 0.29,
     "distinctness": 0.05,
     "coverage": 0.16,
     "prominence": 0.05,
@@ -83,7 +83,7 @@ def rank(
     if not len(asked.words):
         return []
     cosines = signals.cosines(index, asked)
-    quoted = phrases.quoted(query)
+    quoted = phrases.demanded(index, query, asked, mask)
 
     # A longer list only adds to a shorter one, so pages neither repeat nor skip a match.
     found: dict[tuple[int, int], Match] = {}

@@ -17,12 +17,12 @@ from oakgit.index.store import Store
 from oakgit.index.words import Array
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers
-from oakgit.records.model import Record
+from oakgit.records.model import DEFAULT_IMPORTANCE, Record
 from oakgit.search import hits
 from oakgit.search.hits import Hit
 from oakgit.search.ranking import DEPTH, Match, rank
 
-# The most that each can add to a score: enough to settle a close call, and no more.
+# The most that each can move a score: enough to settle a close call, and no more.
 IMPORTANCE, RECENCY, SAME_FILE = 0.08, 0.03, 0.12
 HALF_LIFE_DAYS = 180
 _NAME = re.compile(r"[^\s,;()\[\]<>\"'`]*\w")
@@ -94,10 +94,9 @@ def _standing(store: Store, catalog: Catalog, numbers: list[int], paths: list[st
     factors = {}
     for number, importance, created in facts:
         days = max(0, (today - date.fromisoformat(created[:10])).days) if created else 0
-        freshness = 0.5 ** (days / HALF_LIFE_DAYS)
-        factors[number] = (
-            1 + IMPORTANCE * importance / 10 + RECENCY * freshness + SAME_FILE * (number in overlapping)
-        )
+        aged = 1 - 0.5 ** (days / HALF_LIFE_DAYS)
+        weighty = IMPORTANCE * (importance - DEFAULT_IMPORTANCE) / 10
+        factors[number] = 1 + weighty - RECENCY * aged + SAME_FILE * (number in overlapping)
     for number, factor in learned(store, catalog, numbers).items():
         factors[number] = factors.get(number, 1) * factor
     return factors
