@@ -5,7 +5,9 @@ import os
 import sys
 
 _SERVERS = ("mcp", "ui")
-_READERS = ("search", "memories", "show", "status", "context", "stale", "why", "plans", "learnings", "review")
+# These begin by looking at the records, and change no file before that.
+_LOOKERS = """search memories show status context stale why log plans learnings decisions patterns entities
+    sql report check remember resolve supersede reopen archive unarchive tag confirm observe decision"""
 
 
 def main() -> None:
@@ -22,7 +24,7 @@ def main() -> None:
 
         hook.main(words[1:])
         return
-    if command in _READERS:
+    if command in _LOOKERS.split():
         from oakgit.index import scan
 
         scan.start_early()

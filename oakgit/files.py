@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
 LOCK_SECONDS = 120
+DRAFT = ".oak-tmp"
 
 
 def inside(root: str, relative: str) -> str:
@@ -45,7 +46,7 @@ def write_atomic(path: str, data: bytes, *, durable: bool = False) -> None:
     """
     folder = os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)
-    draft = os.path.join(folder, f".{os.urandom(6).hex()}.oak-tmp")
+    draft = os.path.join(folder, f".{os.urandom(6).hex()}{DRAFT}")
     try:
         with open(draft, "xb") as file:
             file.write(data)

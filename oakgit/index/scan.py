@@ -15,6 +15,8 @@ FOLDERS = ("oak/memories", "oak/plans", "oak/backlog", "oak/feedback")
 _EDITOR_DROPPINGS = (".#", "._")
 _CLOCK_TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
+_EARLY_SECONDS = 2
+"""An early look is no good to a command that has since waited for an editor or a pipe."""
 
 _early: list[int] = []
 """The pipe from the child that `start_early` made, until it is read."""
@@ -68,8 +70,10 @@ def digests(root: str) -> dict[str, str]:
     if _early:
         with open(_early.pop(), "rb") as pipe:
             answer = pipe.read()
-        if answer and (early := marshal.loads(answer).get(root)) is not None:
-            return dict(early)
+        if answer:
+            early_root, private, began, writes, early = marshal.loads(answer)
+            if early_root == root and writes == _writes(private) and time.time() - began < _EARLY_SECONDS:
+                return dict(early)
     found, pending = {}, list(FOLDERS)
     while pending:
         folder = pending.pop()
@@ -81,10 +85,7 @@ def digests(root: str) -> dict[str, str]:
 
 
 def start_early() -> None:
-    """Work out the next `digests` on another core, where the system can fork.
-
-    Only for commands that read: a writer has to look after it has taken the lock.
-    """
+    """Work out the next `digests` on another core, where the system can fork."""
     if not hasattr(os, "fork"):
         return
     reading, writing = os.pipe()
@@ -95,8 +96,17 @@ def start_early() -> None:
     try:
         os.close(reading)
         os.closerange(0, 3)  # or whoever reads oak's output would wait for this child too
-        root = Repo.find().root
+        repo = Repo.find()
+        facts = (repo.root, repo.private, time.time(), _writes(repo.private))
         with open(writing, "wb") as pipe:
-            pipe.write(marshal.dumps({root: digests(root)}))
+            pipe.write(marshal.dumps((*facts, digests(repo.root))))
     finally:
         os._exit(0)  # on any failure the parent looks for itself, and reports it
+
+
+def _writes(private: str) -> tuple[list[str], int]:
+    """Changes with every write of oak's, which outdates an early look."""
+    waiting, log = os.path.join(private, "waiting"), os.path.join(private, "writes.jsonl")
+    return os.listdir(waiting) if os.path.isdir(waiting) else [], os.path.getsize(log) if os.path.exists(
+        log
+    ) else 0

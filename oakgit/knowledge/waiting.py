@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from oakgit import files, plainyaml
 from oakgit.activity import writes
@@ -159,6 +160,9 @@ def _apply(repo: Repo, write: Write, branch: str | None) -> Write:
     changes = [replace(change, digest=writes.digest(texts[change.path])) for change in write.changes]
     write = replace(write, changes=changes, hand_edited=hand_edited)
     writes.hold(repo, write)
+    for folder in {Path(files.inside(repo.root, path)).parent for path in texts}:
+        for draft in folder.glob(f".*{files.DRAFT}"):  # left by a writer that was killed
+            draft.unlink()
     for path, text in texts.items():
         put(repo.root, path, text)
     return writes.applied(repo, write)
