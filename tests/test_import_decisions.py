@@ -33,6 +33,7 @@ STYLES = {
     "both": ("---\nstatus: accepted\n---\n# A\n## Status\nReplaced by 7", "superseded", "accepted"),
     "renamed": ("# A\n\nStatus: Superseded by [it](0007-postgres-db.md)\n", "superseded", "Superseded"),
     "legend": ("# A\n\n## Status\n\nDraft\n\n[//]: # (Draft, Withdrawn, Replaced)\n", "active", "Draft"),
+    "advice": ('# A\n## Status\nUse "draft", "accepted", or "deprecated".\n\nDraft', "active", "Draft"),
     "chinese": ("# A\n\n## 状态\n\n已废止（2026-07-20）。\n", "resolved", "已废止"),
     "unfilled": ("# A\n\n* Status: [proposed | rejected | accepted | deprecated]\n", "active", None),
     "hard-space": ("#\xa0A\n\n##\xa0Status\n\nRejected\n", "resolved", "Rejected"),

@@ -88,7 +88,7 @@ def _is_backup(file: File) -> bool:
 
 
 def claims(folder: Sequence[File]) -> list[File]:
-    return list(filter(_is_backup, folder))
+    return [file for file in folder if file.suffix != ".md" and _is_backup(file)]
 
 
 def read(files: Iterator[File], haul: Haul) -> None:

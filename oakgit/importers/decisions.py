@@ -28,7 +28,7 @@ _STATUS = re.compile(
     r"|статус|状态|狀態|状態|ステータス|상태)"
     r"(?: and \w+| date)?"
 )
-_SUCCESSOR = ("superseded by", "superceded by", "supersededby", "replaced by", "obsoleted by")
+_SUCCESSOR = ("superseded", "superseded by", "superceded by", "supersededby", "replaced by", "obsoleted by")
 _PREDECESSORS = ("supersedes", "supercedes", "replaces", "obsoletes")
 
 
@@ -43,7 +43,7 @@ def claims(folder: Sequence[File]) -> list[File]:
 
 def _looks_like_one(file: File) -> bool:
     signs = (_NUMBERED.match(file.stem), _DECIDES.search(file.start), _EXPLAINS.search(file.start))
-    return bool(re.match(r"(?i)adr\W?\d", file.stem)) or sum(map(bool, signs)) > 1
+    return bool(re.match(r"(?i)adr\W?\d|0\d{3}[-_]", file.stem)) or sum(map(bool, signs)) > 1
 
 
 def read(files: Iterator[File], haul: Haul) -> None:
@@ -103,7 +103,9 @@ def _not_a_decision(file: File) -> str | None:
 def _standing(document: Document) -> Standing | None:
     """What the status says, unless something else at the top of the record says that it has ended."""
     # A header and a section may both give it, and often only one of them was brought up to date.
-    stated = list(islice(filter(None, map(standing.stated, _statuses(document))), 2))
+    stated = list(
+        islice(filter(None, map(standing.stated, _statuses(document))), 2 if document.header else 1)
+    )
     if over := [one for one in stated if one.status != "active"]:
         return replace(over[0], text="\n\n".join(one.text for one in over))
     found = stated[0] if stated else None
@@ -113,7 +115,7 @@ def _standing(document: Document) -> Standing | None:
         if re.search(r"\d|\]\(|\[\[|\.md", value := document.facts.get(name, ""))
     ]
     for section in document.sections[:2]:
-        notices += re.findall(r"[\[(]([^][()]{5,40})[\])]", section.title)
+        notices += re.findall(r"(?i)(?<=[\[(])[^][()]{5,40}(?=[\])])|^superseded by .*", section.title)
         notices += [line for line in section.lines[:12] if re.match(r"\s*(?:>|\*\*|[⚠!]|This )", line)]
     ended = (standing.announced(notice, strict=True) for notice in notices)
     filed = None if found else standing.announced(document.file.path.parent.name, strict=True)

@@ -15,6 +15,7 @@ ORIGIN = "imported_from"
 STAMP = "imported_as"
 """The header key that tells what the source said when it was last imported."""
 
+_CANONICAL = json.JSONEncoder(sort_keys=True, default=vars)
 _OURS = {*SLOTS, "date", "body", "path", "kind", "extra", ORIGIN, STAMP}
 # These mean the same in any tool, provided that their values are ones that oak would accept.
 _SHARED = {"id", "type", "importance", "archived", "files", "context", "session", "agent"}
@@ -50,4 +51,4 @@ def _accepted(name: str, value: Any) -> Any:
 
 def digest(value: object, length: int) -> str:
     """A short hash that every machine agrees on."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=vars).encode()).hexdigest()[:length]
+    return hashlib.sha256(_CANONICAL.encode(value).encode()).hexdigest()[:length]

@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 
 from oakgit.importers import documents, outline
 from oakgit.importers.fields import ORIGIN
-from oakgit.importers.source import Item
+from oakgit.importers.source import File, Item
 from oakgit.records.model import LINKS, Record
 
 _WIKI = re.compile(r"(!?)\[\[([^][|#\\]{1,300}+)(#[^][|\\]*+)?(?:\\?\|([^][]*+))?\]\]")
@@ -121,9 +121,9 @@ def connect(items: Sequence[Item], earlier: Sequence[Record], root: str) -> list
             record = replace(record, supersedes=supersedes, superseded_by=successors.get(record.id))
             if record.superseded_by:
                 record = replace(record, status="superseded")
-        connected.append(
-            replace(item, record=_relinked(item, record, directory, root) if item.file else record)
-        )
+        if item.file and ("[" in record.body or "[[" in str(record.extra)):
+            record = _relinked(item.file, record, directory, root)
+        connected.append(item if record is item.record else replace(item, record=record))
     return connected
 
 
@@ -141,10 +141,9 @@ def _break_circles(successors: dict[str, str]) -> None:
 def retarget(record: Record, ids: dict[str, str], known: set[str] | None) -> Record:
     """The record with the ids that its links' targets were given. A missing target stays as text."""
     for name in (*LINKS, "superseded_by"):
-        stated = getattr(record, name) or ()
-        targets = [ids.get(id, id) for id in ([stated] if isinstance(stated, str) else stated)]
-        if not targets:
+        if not (stated := getattr(record, name)):
             continue
+        targets = [ids.get(id, id) for id in ([stated] if isinstance(stated, str) else stated)]
         if missing := [id for id in targets if known and id not in known]:
             record = replace(record, extra=record.extra | {f"source_{name}": missing})
         kept = tuple(id for id in targets if id not in missing and id != record.id)
@@ -152,11 +151,8 @@ def retarget(record: Record, ids: dict[str, str], known: set[str] | None) -> Rec
     return record
 
 
-def _relinked(item: Item, record: Record, directory: Directory, root: str) -> Record:
-    assert item.file
-    if "[" not in record.body and "[[" not in str(record.extra):
-        return record
-    file, related = item.file, []
+def _relinked(file: File, record: Record, directory: Directory, root: str) -> Record:
+    related = []
 
     def path_to(path: str) -> str:
         return quote(posixpath.relpath(f"/{path}", f"/{posixpath.dirname(record.path)}"))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from oakgit.records import header
 
@@ -74,6 +75,7 @@ def plain(text: str) -> str:
     return " ".join(re.sub(r"""[*`{}\[\]"]|\b_+|_+\b""", "", text).split())
 
 
+@lru_cache(maxsize=4096)
 def label(text: str) -> str:
     """A fact's name as it is compared: `**2. Superseded-by:**` is `superseded by`."""
     return " ".join(re.findall(r"[^\W\d_]+", EMOJI.sub("", plain(text[:200])).casefold()))

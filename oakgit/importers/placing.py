@@ -55,10 +55,9 @@ def place(items: Sequence[Item], existing: Sequence[Record], root: str) -> list[
         given.setdefault(record.id, id)
         placed.append(replace(item, name=name, record=replace(record, id=id, path=path)))
     # An export's links stay even where it left their targets out.
-    placed = [
-        replace(item, record=links.retarget(item.record, given, None if item.exported else ids))
-        for item in placed
-    ]
+    for number, item in enumerate(placed):
+        record = links.retarget(item.record, given, None if item.exported else ids)
+        placed[number] = item if record is item.record else replace(item, record=record)
     return links.connect(placed, earlier, root)
 
 

@@ -38,8 +38,9 @@ def prepared(items: Sequence[Item], writer: Writer) -> list[Item]:
             item = replace(item, name=writer.mask(item.name), markdown=writer.mask(item.markdown))
         if not (item.exported and record.title):
             title, body = title_and_body(record.body.replace("\0", ""), record.title)
-            record = replace(record, title=title, body=body)
-        prepared.append(replace(item, record=record))
+            if (title, body) != (record.title, record.body):
+                record = replace(record, title=title, body=body)
+        prepared.append(item if record is item.record else replace(item, record=record))
     return prepared
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from oakgit.importers.outline import EMOJI, plain
 
 _SUPERSEDED = (
-    r"super[sc]ee?ded|replaced|obsoleted by|overridden|ersetzt|abgelöst|remplacée?|reemplazad[oa]"
+    r"super[sc]ee?ded|replaced|(?:obsoleted|invalidated) by|overridden"
+    r"|ersetzt|abgelöst|remplacée?|reemplazad[oa]"
     r"|substitu[ií]d[oa]|sustituid[oa]|superad[oa]|замен[её]но?|(?:已?被.{0,30}?|已)(?:取代|替代)|置き?換え?|대체됨?"
 )
 _ENDED = (
@@ -52,7 +53,10 @@ class Standing:
 
 def stated(text: str) -> Standing | None:
     """The standing that the value of a status field, or a status section, gives."""
-    text = _BADGE.sub(r"\1", _UNCHOSEN.sub("", text[:2000])).strip()
+    text = re.sub(
+        r'(?m)^.*(?:"[a-z]{5,12}".{1,200}?){2}"[a-z]{5,12}".*', "", text[:2000]
+    )  # a template's advice
+    text = _BADGE.sub(r"\1", _UNCHOSEN.sub("", text)).strip()
     if _is_a_menu(text):
         chosen = re.findall(r"\*\*([^*]+)\*\*", text)
         return stated(chosen[0]) if len(chosen) == 1 else None
