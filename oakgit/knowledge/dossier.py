@@ -1,0 +1,98 @@
+"""All that bears on one record, and the tags that there are to browse by."""
+
+from dataclasses import dataclass
+
+from oakgit.code.checkout import Checkout
+from oakgit.code.selection import holds_secrets
+from oakgit.code.source import MAX_SOURCE_BYTES, Source
+from oakgit.evidence.drift import claims_of, present, records_by_id
+from oakgit.evidence.learnings import Learning, learnings_of
+from oakgit.evidence.traces import Trace, traces
+from oakgit.index.catalog import Catalog
+from oakgit.index.store import Store
+from oakgit.knowledge.backlog import evidence_of
+from oakgit.knowledge.reading import Entry, log
+from oakgit.records.anchors import Anchor
+from oakgit.records.model import Record
+
+_MOST_LINES = 24
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """The code behind an anchor, as it is now."""
+
+    anchor: str
+    state: str
+    """`same`, `changed` or `gone`."""
+    now: str | None
+    """The anchor that points at it today, if it has moved."""
+    lines: dict[int, str]
+    """Its first lines, by number. Empty for a folder, a glob, or a file that git ignores."""
+    more: int
+
+
+@dataclass(frozen=True)
+class Dossier:
+    record: Record
+    learning: Learning | None
+    evidence: tuple[Record, ...]
+    """The memories that repeat it or, for a backlog item, that call for it."""
+    against: tuple[Record, ...]
+    chain: tuple[Record, ...]
+    """What it superseded, itself, and what superseded it, oldest first."""
+    code: tuple[Excerpt, ...]
+    history: tuple[Entry, ...]
+
+
+def dossier(store: Store, id: str) -> Dossier:
+    """A record with its evidence, its supersession chain, its anchored code and its history."""
+    catalog, checkout = store.catalog(), Checkout(store.repo)
+    record = catalog.get(id)
+    learning = learnings_of(store, [record])[record.id] if record.kind in ("memory", "source") else None
+    cited = [
+        other for other in (learning.evidence if learning else evidence_of(record)) if other != record.id
+    ]
+    claims = claims_of(record)
+    traced = traces(store, claims)
+    return Dossier(
+        record,
+        learning,
+        evidence=tuple(records_by_id(catalog, cited).values()),
+        against=tuple(records_by_id(catalog, learning.contradicted_by if learning else ()).values()),
+        chain=_chain(catalog, record),
+        code=tuple(_excerpt(checkout, Anchor.parse(claim.anchor), traced[claim]) for claim in claims),
+        history=log(store, record.id).results,
+    )
+
+
+def tags(store: Store, *, limit: int = 200) -> dict[str, int]:
+    """The most used tags, with the number of records that have each."""
+    query = "SELECT tag, count(*) FROM tags GROUP BY tag ORDER BY 2 DESC, 1 LIMIT ?"
+    return dict(store.catalog().rows(query, [limit]))
+
+
+def _chain(catalog: Catalog, record: Record) -> tuple[Record, ...]:
+    older, newer, seen = [record], [record], {record.id}
+    for line in (older, newer):
+        for link in line:  # which grows meanwhile; a hand edit can make a cycle, hence `seen`
+            ids = {*link.supersedes} if line is older else {link.superseded_by or link.id}
+            line += records_by_id(catalog, sorted(ids - seen)).values()
+            seen |= ids
+    return (*reversed(older), *newer[1:])
+
+
+def _excerpt(checkout: Checkout, anchor: Anchor, trace: Trace) -> Excerpt:
+    now, lines = present(anchor, trace), []
+    if trace.lines and (source := _fit_to_show(checkout, trace.path)):
+        lines = list(enumerate(source.masked().lines, 1))[trace.lines[0] - 1 : trace.lines[1]]
+    moved = str(now) if now and now != anchor else None
+    return Excerpt(str(anchor), trace.state, moved, dict(lines[:_MOST_LINES]), len(lines[_MOST_LINES:]))
+
+
+def _fit_to_show(checkout: Checkout, path: str) -> Source | None:
+    """A cloned record can name any file, so this keeps to the text files that git tracks or would."""
+    if holds_secrets(path) or not checkout.listed("--cached", "--others", "--", f":(literal){path}"):
+        return None
+    source = checkout.source(path, MAX_SOURCE_BYTES)
+    return source if source and b"\0" not in source.data else None

@@ -1,0 +1,139 @@
+"""Text as HTML in which nothing is live, and the other filters that the templates use."""
+
+import json
+import posixpath
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+from urllib.parse import quote, unquote
+
+from jinja2 import Environment, PackageLoader
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+from oakgit.knowledge.backlog import PRIORITIES
+from oakgit.records.model import FOLDERS, STATUSES, TYPES
+from oakgit.search.hits import word_pattern
+
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_FIGURE = r"\d{1,20}(?:\.\d+)?"
+_AGES = ((86400, "day"), (3600, "hour"), (60, "minute"))
+
+
+@lru_cache(maxsize=256)
+def markdown(text: str, path: str | None = None, level: int = 2) -> Markup:
+    """Someone's markdown, with its highest heading at `level`. Relative links start from `path`."""
+    tokens = _MARKDOWN.parse(text)
+    top = min((int(token.tag[1]) for token in tokens if token.type == "heading_open"), default=1)
+    for token in tokens:
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = f"h{min(int(token.tag[1]) - top + level, 6)}"
+        elif alignment := token.attrs.pop(
+            "style", None
+        ):  # the content security policy allows no inline style
+            token.attrs["class"] = str(alignment).partition(":")[2]
+        elif token.type == "fence" and token.info == "mermaid" and (chart := _chart(token.content)):
+            token.type, token.content = "html_block", chart
+        for child in token.children or ():
+            if child.type == "link_open":
+                child.attrs = _link(str(child.attrs["href"]), path or "")
+    html = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
+    html = re.sub(
+        r"<li>(\s*<p>)?\[([ xX])\] ", lambda box: f"<li>{box[1] or ''}{'☐' if box[2] == ' ' else '☑'} ", html
+    )
+    # What may scroll sideways has to be within the keyboard's reach.
+    return Markup(re.sub(r"<(pre|table)>", r'<\1 tabindex="0">', html))
+
+
+def _link(href: str, path: str) -> dict[str, str | int | float]:
+    if re.match(r"https?://|mailto:", href, re.I):
+        return {"href": href, "rel": "noreferrer", "target": "_blank"}
+    target = posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(href.partition("#")[0])))
+    is_record = target.endswith(".md") and target.startswith(tuple(FOLDERS.values()))
+    return {"href": f"/memories/{quote(target)}"} if is_record else {"title": href}
+
+
+def _image(renderer: object, tokens: Sequence[Token], index: int, *rest: object) -> str:
+    """Loading an image would tell its host who reads the record."""
+    image = tokens[index]
+    return Markup('<span class="tag" title="{}">Image: {}</span>').format(
+        image.attrs["src"], image.content or "untitled"
+    )
+
+
+_MARKDOWN.add_render_rule("image", _image)
+
+
+def _chart(mermaid: str) -> str | None:
+    """The two kinds of chart that reports hold, as bars. Any other diagram stays as its source."""
+    series = re.search(rf'x-axis \[(".*")\]\n.*\n\s*bar \[((?:{_FIGURE}(?:, |(?=\])))+)\]\s*$', mermaid)
+    if series:
+        points = list(zip(re.findall(r'"([^"]*)"', series[1]), series[2].split(", "), strict=False))
+    else:
+        points = (
+            re.findall(rf'(?m)^\s*"([^"\n]*)" : ({_FIGURE})$', mermaid) if mermaid.startswith("pie") else []
+        )
+    title = re.search(r'title "?([^"\n]*)', mermaid)
+    bars = [(name, float(value)) for name, value in points]
+    return TEMPLATES.get_template("chart.html").render(title=title[1], bars=bars) if bars and title else None
+
+
+def gist(text: str, title: str = "") -> str:
+    """The start of a text on one line, without its title, its headings or markdown's marks."""
+    text = re.sub(r"(?m)^(?:#{1,6} .*|```.*|[|: -]+$|\s*[-*>] )", "", text[:1000])
+    text = " ".join(re.sub(r"!?\[([^][]*)\]\([^()]*\)|\*\*|`", r"\1", text).split())
+    return text.removeprefix(title.replace("`", "").rstrip("…")).lstrip(".:,; ")[:240]
+
+
+def marked(text: str, query: str) -> Markup:
+    """Text with the words that a search found marked."""
+    pieces = re.split(rf"(?i)(\b(?:{word_pattern(query).pattern})\w*)", text) if query.strip() else [text]
+    return Markup().join(
+        Markup("<mark>%s</mark>") % piece if place % 2 else piece for place, piece in enumerate(pieces)
+    )
+
+
+def when(stamp: str | None, layout: str = "") -> Markup:
+    """A moment in local time: by default its age within a week, and after that its date."""
+    try:
+        moment = datetime.fromisoformat(stamp or "").astimezone()
+    except (ValueError, OverflowError, OSError):
+        return escape(stamp or "")
+    age = (datetime.now(UTC) - moment).total_seconds()
+    text = moment.strftime(layout or "%d %b %Y").removeprefix("" if layout.startswith("%H") else "0")
+    if not layout and -60 < age < 7 * 86400:
+        text = next(
+            (f"{counted(int(age // span), unit)} ago" for span, unit in _AGES if age >= span), "just now"
+        )
+    return Markup('<time datetime="{}" title="{:%d %B %Y, %H:%M}">{}</time>').format(stamp, moment, text)
+
+
+def duration(milliseconds: float) -> str:
+    if milliseconds < 60_000:
+        return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
+    hours, minutes = divmod(round(milliseconds / 60_000), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun if number == 1 else re.sub(r'(?<=[^aeiou])y$', 'ie', noun) + 's'}"
+
+
+def _pretty(value: Any) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader("oakgit.web"),
+    autoescape=True,
+    auto_reload=False,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=lambda value: "" if value is None else value,
+)
+TEMPLATES.globals |= {"TYPES": TYPES, "STATUSES": STATUSES, "PRIORITIES": PRIORITIES}
+TEMPLATES.filters |= {each.__name__: each for each in (markdown, gist, marked, when, duration, counted)}
+TEMPLATES.filters |= {"pretty": _pretty, "label": lambda name: str(name).replace("_", " ").capitalize()}

@@ -1,0 +1,124 @@
+"""The memory pages: the list, one memory, its form, and the transitions."""
+
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import quote
+
+from oakgit.errors import OakError
+from oakgit.evidence.drift import drift_of
+from oakgit.index.filters import Filter
+from oakgit.index.store import Store
+from oakgit.knowledge import dossier, reading, remember, transitions
+from oakgit.knowledge.confirming import confirm
+from oakgit.knowledge.feedback import feedback
+from oakgit.knowledge.transitions import Changed
+from oakgit.search.find import search
+from oakgit.web.markup import counted
+from oakgit.web.routing import PAGE_SIZE, Asked, Done, View, action, page
+
+_TRANSITIONS: dict[str, tuple[str, Callable[..., Changed]]] = {
+    "resolve": ("Resolved", transitions.resolve),
+    "reopen": ("Reopened", transitions.reopen),
+    "archive": ("Archived", transitions.archive),
+    "unarchive": ("Unarchived", transitions.unarchive),
+    "delete": ("Deleted", transitions.delete),
+}
+
+
+@page("/memories")
+def memories(store: Store, asked: Asked) -> View:
+    archived = asked["status"] == "archived"
+    where = Filter.of(
+        kinds=("memory", "source"),
+        types=asked["type"],
+        status="all" if archived else asked["status"],
+        archived=archived,
+        tags=asked.getlist("tag"),
+    )
+    found: dict[str, Any]
+    if asked["q"].strip():
+        hits = search(store, asked["q"], where=where, limit=PAGE_SIZE + 1, offset=asked.offset)
+        rows, more = hits.results[:PAGE_SIZE], len(hits.results) > PAGE_SIZE
+        found = {"rows": rows, "more": more, "strategy": hits.strategy}
+    else:
+        listed = reading.memories(store, where, limit=PAGE_SIZE, offset=asked.offset)
+        found = {"rows": listed.results, "total": listed.total, "drifts": drift_of(store, listed.results)}
+    return View("memories", found | {"where": where, "tags": dossier.tags(store)})
+
+
+@page("/memories/new")
+def new(store: Store, asked: Asked) -> View:
+    return View("form", {"form": {"type": "discovery", "importance": 5}})
+
+
+@page("/memories/{id}/edit")
+def edit(store: Store, asked: Asked) -> View:
+    # The version first, so that a change between the two reads is refused rather than overwritten.
+    version = remember.file(store, asked["id"]).version
+    record = store.catalog(exact=True).get(asked["id"])
+    return View("form", {"form": form_of(record) | {"version": version, "old_title": record.title}})
+
+
+@page("/memories/{id:path}")
+@page("/backlog/{id}")
+def memory(store: Store, asked: Asked) -> View:
+    return View("memory", vars(dossier.dossier(store, asked["id"])))
+
+
+@action("/memories/save")
+def save(store: Store, asked: Asked) -> View | Done:
+    id = asked["id"]
+    values = {name: asked[name] for name in ("text", "tags", "files", "context")}
+    values |= {name: asked[name] for name in ("type", "importance") if asked[name]}
+    if asked["title"] != asked["old_title"]:  # left alone, one that was the text's first words follows it
+        values["title"] = asked["title"]
+    try:
+        if id:
+            saved = remember.edit(store, id, version=asked["version"], **values)
+        else:
+            saved = remember.remember(store, extra=None, **values)
+    except (OakError, OSError) as error:
+        refusal = {"form": asked, "error": error}
+        if id and store.catalog().find(id) and (now := remember.file(store, id)).version != asked["version"]:
+            return View("form", refusal | {"theirs": now}, 409)
+        return View("form", refusal, 400)
+    others = "".join(f" It {other.relation} “{other.title}”." for other in saved.linked)
+    others += "".join(f" It resembles “{other.title}”." for other in saved.similar[:1])
+    said = f"Saved.{others}" if saved.changed else "Nothing changed."
+    return Done(said, saved.commit, f"/memories/{quote(saved.id)}")
+
+
+@action("/memories/tag")
+def tag(store: Store, asked: Asked) -> Done:
+    return changed("Tagged", transitions.tag(store, asked.ids, add=asked["add"], remove=asked["remove"]))
+
+
+@action("/memories/confirm")
+def still_holds(store: Store, asked: Asked) -> Done:
+    done = confirm(store, asked.ids)
+    return Done(f"Confirmed {counted(len(done.results), 'memory')}.", done.commit)
+
+
+@action("/memories/rate")
+def rate(store: Store, asked: Asked) -> Done:
+    return Done("Your rating counts.", feedback(store, asked["id"], asked["useful"] == "yes").commit)
+
+
+@action("/memories/{verb}")
+def transition(store: Store, asked: Asked) -> Done:
+    if asked["verb"] not in _TRANSITIONS:
+        raise OakError("There is no such action.")
+    past, operation = _TRANSITIONS[asked["verb"]]
+    return changed(past, operation(store, asked.ids, reason=asked["reason"] or None), asked["then"])
+
+
+def changed(past: str, result: Changed, then: str = "") -> Done:
+    titles = [touched.title for touched in result.results if touched.changed]
+    what = f"“{titles[0]}”" if len(titles) == 1 else f"{len(titles)} records"
+    said = f"{past} {what}." if titles else "Nothing needed changing."
+    return Done(said, result.commit, then if then in ("/memories", "/backlog") else None)
+
+
+def form_of(note: Any) -> dict[str, Any]:
+    """A record or a proposal, as the form's fields hold it."""
+    return {**vars(note), "text": note.body, "tags": ", ".join(note.tags), "files": "\n".join(note.files)}

@@ -1,0 +1,143 @@
+"""How a function becomes a page or an action, and what every page shows around its own content."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlencode
+
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import QueryParams
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from oakgit import spelling
+from oakgit.errors import OakError, UsageError
+from oakgit.index.filters import given
+from oakgit.index.store import Store
+from oakgit.knowledge import waiting
+from oakgit.knowledge.status import status
+from oakgit.web.markup import TEMPLATES
+
+PAGE_SIZE = 30
+ROUTES: list[Route] = []
+
+_notes: ContextVar[list[str]] = ContextVar("notes")
+
+
+class Site:
+    """What outlasts a request."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.notices: list[tuple[str, str]] = []
+        """What the last action has to say on the next page, each with its tone."""
+        self.proposals = 0
+        """How many waited in the inbox at the last look."""
+        store.note = lambda text: _notes.get([]).append(text)
+
+
+class Asked(QueryParams):
+    """A request's path parameters, with its query or its form."""
+
+    def __getitem__(self, key: str) -> str:
+        return super().__getitem__(key).replace("\r\n", "\n") if key in self else ""
+
+    @property
+    def ids(self) -> list[str]:
+        return self.getlist("id")
+
+    @property
+    def offset(self) -> int:
+        return max(given("page", spelling.whole, self["page"] or 1) - 1, 0) * PAGE_SIZE
+
+    def cut(self, items: Sequence[Any]) -> Sequence[Any]:
+        return items[self.offset : self.offset + PAGE_SIZE]
+
+    def but(self, **changes: object) -> str:
+        """This query with some values changed, and on its first page unless that is among them."""
+        values = {name: ",".join(self.getlist(name)) for name in self if name not in ("id", "page")} | changes
+        return "?" + urlencode({name: value for name, value in values.items() if value})
+
+
+@dataclass(frozen=True)
+class View:
+    template: str
+    values: dict[str, Any] = field(default_factory=dict)
+    status: int = 200
+
+
+@dataclass(frozen=True)
+class Done:
+    """What an action says, and the page to say it on: by default the one that it came from."""
+
+    text: str
+    commit: str | None = None
+    then: str | None = None
+
+
+Handler = Callable[[Store, Asked], View | Done]
+
+
+def page(path: str, method: str = "GET") -> Callable[[Handler], Handler]:
+    """Route a path to a handler. Paths are tried in the order that they are declared."""
+
+    def register(handler: Handler) -> Handler:
+        async def endpoint(request: Request) -> Response:
+            values = QueryParams(await request.body()) if method == "POST" else request.query_params
+            asked = Asked([*values.multi_items(), *request.path_params.items()])
+            return await run_in_threadpool(_respond, request, handler, asked)
+
+        ROUTES.append(Route(path, endpoint, methods=[method]))
+        return handler
+
+    return register
+
+
+def action(path: str) -> Callable[[Handler], Handler]:
+    return page(path, "POST")
+
+
+def _respond(request: Request, handler: Handler, asked: Asked) -> Response:
+    site: Site = request.app.state.site
+    back = request.headers.get("referer", "")
+    back = back if back.startswith(str(request.base_url)) else "/"
+    _notes.set([])
+    with site.store.steady():
+        try:
+            result = handler(site.store, asked)
+        except (OakError, OSError) as error:
+            if request.method == "POST":
+                site.notices = [("error", str(error))]
+                return RedirectResponse(back, 303)
+            result = View("error", {"error": error}, 400 if isinstance(error, UsageError) else 404)
+        if isinstance(result, View):
+            return _render(request, site, asked, result)
+    said = f"{result.text} Committed as {result.commit[:7]}." if result.commit else result.text
+    site.notices = [("done", said), *(("note", note) for note in _notes.get())]
+    return RedirectResponse(result.then or back, 303)
+
+
+def _render(request: Request, site: Site, asked: Asked, view: View) -> Response:
+    store, notices = site.store, []
+    if "x-refresh" not in request.headers:  # another tab, keeping itself current, must not take them
+        notices, site.notices = site.notices, []
+    site.proposals = view.values.get("proposals", site.proposals)
+    frame = {
+        "asked": asked,
+        "size": PAGE_SIZE,
+        "section": request.url.path.split("/")[1],
+        "theme": request.cookies.get("oak-theme"),
+        "project": os.path.basename(store.repo.root),
+        "notices": notices,
+        "proposals": site.proposals,
+    }
+    try:
+        frame["branch"], frame["problems"] = store.repo.branch(), store.catalog().problems()
+        frame["waiting"] = status(store).waiting if waiting.here(store.repo) else ()
+    except (OakError, OSError) as error:  # such as team settings that can't be read
+        frame["problems"] = [error]
+    template = TEMPLATES.get_template(f"{view.template}.html")
+    return HTMLResponse(template.render(frame | view.values), view.status)

@@ -1,0 +1,117 @@
+"""Listening on loopback, letting in only whoever holds the link, and the work done between requests."""
+
+import os
+import secrets
+import socket
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from oakgit.activity import tasks
+from oakgit.errors import OakError
+from oakgit.index.knowledge import knowledge_index
+from oakgit.index.store import Store
+from oakgit.knowledge.inbox import inbox
+from oakgit.web import memories, sessions, upkeep  # noqa: F401 (they add their routes)
+from oakgit.web.routing import ROUTES, Site
+
+_USUAL_PORT = 7625
+_TICK_SECONDS = 5
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",  # with `no-referrer`, a form's Origin would be `null`
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def serve(store: Store, port: int | None, announce: Callable[[str], None]) -> None:
+    """Serve until interrupted. `announce` is given the link as soon as it can be followed."""
+    listener, token = _listen(port), secrets.token_urlsafe(24)
+    # Or each reply's body would wait 40 ms for the browser to acknowledge its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    port = listener.getsockname()[1]
+    static = Mount("/static", StaticFiles(packages=[("oakgit.web", "static")]))
+    app = Starlette(routes=[Route("/", lambda request: RedirectResponse("/sessions", 303)), static, *ROUTES])
+    app.state.site = site = Site(store)
+    store.served = store.by_hand = True
+    store.watch()
+    store.catalog()
+    threading.Thread(target=_tend, args=[site], daemon=True).start()
+    announce(f"http://127.0.0.1:{port}/?token={token}")
+    # Ports share their cookies, so each server's has a name of its own.
+    guard = _Guard(app, token, cookie=f"oak-{port}")
+    config = uvicorn.Config(guard, log_level="error", ws="none", lifespan="off", proxy_headers=False)
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(port: int | None) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", _USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return _listen(0)
+        cause = os.strerror(error.errno or 0).lower()
+        raise OakError(f"Can't listen on port {port}: {cause}. `--port 0` takes any free one.") from None
+
+
+def _tend(site: Site) -> None:
+    """Keep the inbox filled, so that no GET has to write, and start what is due once a minute."""
+    store = site.store
+    for tick in count():
+        with suppress(OakError, OSError), store.steady():  # a page reports the same trouble
+            site.proposals = inbox(store, limit=0).total
+            if tick % (60 // _TICK_SECONDS) == 0:
+                if tasks.due(store.repo):
+                    tasks.detach(store.repo, "schedule", "run-due")
+                knowledge_index(store, download=False)  # ahead of the first key typed into the search box
+        time.sleep(_TICK_SECONDS)
+
+
+@dataclass(frozen=True)
+class _Guard:
+    app: ASGIApp
+    token: str
+    cookie: str
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        await (self._intercept(Request(scope)) or self.app)(scope, receive, send_guarded)
+
+    def _intercept(self, request: Request) -> Response | None:
+        host, reads = request.headers.get("host", ""), request.method in ("GET", "HEAD")
+        # Any port will do, as through an SSH tunnel. Any other name may be a stranger's, pointed here.
+        if host.partition(":")[0] not in ("127.0.0.1", "localhost"):
+            return PlainTextResponse("oak answers only at 127.0.0.1 and localhost.", 403)
+        if request.headers.get("origin", f"http://{host}" if reads else "") != f"http://{host}":
+            return PlainTextResponse("oak takes requests only from its own pages.", 403)
+        if reads and self._is_token(request.query_params.get("token", "")):
+            response = RedirectResponse(request.url.remove_query_params("token"), 303)
+            response.set_cookie(self.cookie, self.token, httponly=True, samesite="lax")
+            return response
+        if not self._is_token(request.cookies.get(self.cookie, "")):
+            return PlainTextResponse("Open the link that `oak ui` printed. Each start makes a new one.", 401)
+        return None
+
+    def _is_token(self, text: str) -> bool:
+        return secrets.compare_digest(text.encode(), self.token.encode())

@@ -1,0 +1,93 @@
+"""The session and plan pages."""
+
+from oakgit.agents import plans, session_actions
+from oakgit.agents.forgetting import delete_sessions
+from oakgit.agents.sessions import list_sessions, show_session
+from oakgit.agents.sharing import share_session
+from oakgit.index.store import Store
+from oakgit.web.routing import PAGE_SIZE, Asked, Done, View, action, page
+
+_OFFERED = 100
+"""How many recent sessions are suggested for linking. Any other is linked by its id."""
+
+
+@page("/sessions")
+def sessions(store: Store, asked: Asked) -> View:
+    chosen = {"status": asked["status"] or None, "agent": asked["agent"] or None}
+    found = list_sessions(store, limit=PAGE_SIZE, offset=asked.offset, wait=True, **chosen)
+    return View("sessions", vars(found))
+
+
+@page("/sessions/{id:path}")
+def session(store: Store, asked: Asked) -> View:
+    shown = show_session(store, asked["id"], limit=PAGE_SIZE, offset=asked.offset)
+    return View("session", {"session": shown, "others": list_sessions(store, limit=_OFFERED).results})
+
+
+@action("/sessions/complete")
+def complete(store: Store, asked: Asked) -> Done:
+    session_actions.complete_session(store, asked["id"])
+    return Done("Marked the session as completed.")
+
+
+@action("/sessions/summarize")
+def summarize(store: Store, asked: Asked) -> Done:
+    session_actions.summarize_session(store, asked["id"])
+    return Done("Regenerated the summary.")
+
+
+@action("/sessions/rename")
+def rename(store: Store, asked: Asked) -> Done:
+    session_actions.retitle_session(store, asked["id"], asked["title"])
+    return Done("Renamed the session.")
+
+
+@action("/sessions/share")
+def share_summary(store: Store, asked: Asked) -> Done:
+    shared = share_session(store, asked["id"], summary=asked["summary"])
+    return Done("Shared the summary as a memory.", shared.commit)
+
+
+@action("/sessions/link")
+def link(store: Store, asked: Asked) -> Done:
+    session_actions.link_session(store, asked["id"], asked["other"], related=bool(asked["related"]))
+    return Done("Linked the sessions.")
+
+
+@action("/sessions/unlink")
+def unlink(store: Store, asked: Asked) -> Done:
+    session_actions.unlink_session(store, asked["id"], asked["related"] or None)
+    return Done("Unlinked the sessions.")
+
+
+@action("/sessions/delete")
+def delete(store: Store, asked: Asked) -> Done:
+    delete_sessions(store, asked["id"])
+    return Done("Deleted the session. Its memories and commits stay.", then="/sessions")
+
+
+@page("/plans")
+def plan_list(store: Store, asked: Asked) -> View:
+    found = plans.list_plans(store, status=asked["status"], limit=PAGE_SIZE, offset=asked.offset)
+    return View("plans", vars(found))
+
+
+@page("/plans/{id}")
+def plan(store: Store, asked: Asked) -> View:
+    return View("plan", {"plan": plans.show_plan(store, asked["id"])})
+
+
+@action("/plans/refresh")
+def refresh(store: Store, asked: Asked) -> Done:
+    return Done(f"Read {plans.refresh_plan(store, asked['id']).source} again.")
+
+
+@action("/plans/share")
+def share(store: Store, asked: Asked) -> Done:
+    shared = plans.share_plan(store, asked["id"])
+    return Done(f"Shared as {shared.path}.", shared.commit)
+
+
+@action("/plans/move")
+def move(store: Store, asked: Asked) -> Done:
+    return Done(f"The plan is now {plans.move_plan(store, asked['id'], asked['status']).status}.")
