@@ -1,0 +1,270 @@
+"""What speed.py times. Each group yields a name and a run; baselines take their turn in each round."""
+
+import http.cookiejar
+import json
+import shutil
+import subprocess
+import sys
+import time
+import urllib.parse
+import urllib.request
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+import journal
+from harness import (
+    BARE,
+    FLOOR,
+    OAK,
+    Corpus,
+    Run,
+    Server,
+    add_notes,
+    commit,
+    note_id,
+    run,
+    source,
+    timed,
+    write,
+)
+
+REPORTS = (
+    "usage-report",
+    "productivity-report",
+    "codebase-activity-report",
+    "prompt-analysis",
+    "knowledge-health",
+)
+PAGES = (
+    *("/sessions", "/plans", "/memories", "/memories?q=QUERY", "/memories/ID"),
+    *("/inbox", "/backlog", "/stale", "/entities", "/reports"),
+)
+QMD_SIZES = (100, 1_000)
+AWKWARD_SIZE = 10_000
+
+Samples = Iterator[tuple[str, Run]]
+_serial = count(1)
+
+
+@dataclass
+class Stage:
+    root: Path
+    corpus: Corpus
+    size: int
+    rounds: int
+    qmd: str | None
+
+    def oak(self, *arguments: object, **options) -> Run:
+        return run(self.root, OAK, *arguments, **options)
+
+    def search(self, root: Path | None = None) -> Run:
+        return run(root or self.root, OAK, "search", "--json", self.corpus.query())
+
+    def new_text(self) -> str:
+        return "\n\n".join(self.corpus.note(self.size + 1000 + next(_serial)))
+
+    def any_id(self) -> str:
+        return note_id(self.corpus.chance.randrange(self.size))
+
+    @property
+    def with_qmd(self) -> bool:
+        return bool(self.qmd) and self.size in QMD_SIZES
+
+    @property
+    def qmd_home(self) -> dict[str, str]:
+        return dict.fromkeys(("XDG_CACHE_HOME", "XDG_CONFIG_HOME"), str(self.root.parent / "qmd"))
+
+
+def index(stage: Stage) -> Samples:
+    """From nothing to the first answer, which is also what a fresh clone pays."""
+    for _ in range(3 if stage.size <= 10_000 else 1):
+        shutil.rmtree(stage.root / ".oak", ignore_errors=True)
+        yield "full index", stage.search()
+        if stage.with_qmd:
+            shutil.rmtree(stage.root.parent / "qmd", ignore_errors=True)
+            add = (stage.qmd, "collection", "add", stage.root / "oak/memories", "--name", "notes")
+            yield "qmd full index", run(stage.root, *add, env=stage.qmd_home)
+    yield "oak team start, first time", stage.oak("team", "start")
+
+
+def cli(stage: Stage) -> Samples:
+    for _ in range(stage.rounds * 2):
+        yield "floor", run(stage.root, *FLOOR)
+        query = stage.corpus.query()
+        yield "oak search", stage.oak("search", query)
+        if stage.with_qmd:
+            yield (
+                "qmd search",
+                run(stage.root, stage.qmd, "search", "--json", "-n", 10, query, env=stage.qmd_home),
+            )
+        yield "oak memories", stage.oak("memories")
+        yield "oak show", stage.oak("show", stage.any_id())
+        yield "oak status", stage.oak("status")
+
+
+def writes(stage: Stage) -> Samples:
+    for _ in range(stage.rounds):
+        yield "floor", run(stage.root, *FLOOR)
+        yield "oak remember", (saved := stage.oak("remember", "--json", stage.new_text()))
+        yield "oak search after a write", stage.search()
+        yield "oak resolve", stage.oak("resolve", json.loads(saved.output)["id"], "--reason", "Fixed")
+
+
+def features(stage: Stage) -> Samples:
+    for number in range(50):
+        write(stage.root, *source(number, 1))
+    commit(stage.root, "Change 50 files")
+    commands = {
+        "review": ["HEAD~1"],
+        "stale": [],
+        "context": [stage.corpus.query(), "--file", source(1)[0]],
+        "why": [source(1)[0]],
+        "search -t code": ["handle an order"],
+        "log": [stage.any_id()],
+        "check": [],
+        "learnings": [],
+        "entities": [],
+        "sql": ["SELECT status, count(*) FROM memory_observations GROUP BY 1"],
+        "export": [],
+        **{f"report {name}": ["--print"] for name in REPORTS},
+    }
+    for _ in range(3):
+        for name, arguments in commands.items():
+            yield "floor", run(stage.root, *FLOOR)
+            yield f"oak {name}", stage.oak(*name.split(), *arguments)
+    yield "oak consolidate", stage.oak("consolidate", "--dry-run")
+
+
+def hooks(stage: Stage) -> Samples:
+    def hook(event: str, **fields: object) -> Run:
+        payload = {"hook_event_name": event, "session_id": f"bench-{session}", "cwd": str(stage.root)}
+        return stage.oak("hook", "claude-code", stdin=json.dumps(payload | fields))
+
+    def tool(name: str, **arguments: str) -> Run:
+        fields = {"tool_use_id": str(next(_serial)), "tool_response": {"stdout": "collected 40 items\n" * 40}}
+        return hook("PostToolUse", tool_name=name, tool_input=arguments, **fields)
+
+    stage.search()
+    for number in range(stage.rounds):
+        session = next(_serial)
+        yield "python -c pass", run(stage.root, *BARE)
+        yield "hook at a session's start", hook("SessionStart", source="startup")
+        yield "oak search", stage.search()
+        yield "hook that injects", hook("UserPromptSubmit", prompt=stage.corpus.note(number)[0])
+        yield "hook that records", tool("Bash", command="pytest -q tests")
+        yield "hook on a file with no gotcha", tool("Read", file_path="README.md")
+        yield "hook on a file with a gotcha", tool("Read", file_path=source(number)[0])
+        yield "hook at a turn's end", hook("Stop", last_assistant_message="The tests pass.")
+        time.sleep(0.5)  # for what the end of a turn left running
+
+
+def mcp(stage: Stage) -> Samples:
+    for _ in range(3):
+        yield "import the MCP SDK", run(stage.root, sys.executable, "-c", "from mcp.server import MCPServer")
+        server = Server(stage.root, OAK, "mcp")
+        yield "MCP start", server.start
+        server.close()
+    server = Server(stage.root, OAK, "mcp")
+    peer = Server(stage.root, stage.qmd, "mcp", env=stage.qmd_home) if stage.with_qmd else None
+    for number in range(5 + stage.rounds * 6):
+        query = stage.corpus.query()
+        runs = {"MCP oak_search": server.call("oak_search", query=query)}
+        if peer:
+            words = query.replace('"', " ")  # qmd refuses an unmatched quote
+            runs["qmd MCP query"] = peer.call(
+                "query", searches=[{"type": "lex", "query": words}], rerank=False
+            )
+        yield from runs.items() if number >= 5 else ()
+    for _ in range(stage.rounds):
+        yield "MCP oak_context", server.call("oak_context", task=stage.corpus.query())
+        yield "MCP context", server.call("context", topic=stage.corpus.query())
+        yield "MCP oak_memories", server.call("oak_memories")
+    for _ in range(stage.rounds):
+        yield (
+            "MCP oak_remember",
+            Run(server.call("oak_remember", observation=stage.new_text()).seconds, server.megabytes()),
+        )
+    for each in filter(None, (server, peer)):
+        each.close()
+
+
+def api(stage: Stage) -> Samples:
+    from oakgit import Oak
+
+    oak = Oak(stage.root)
+    for _ in range(stage.rounds):
+        yield "API search", timed(oak.search, stage.corpus.query())
+        yield "API show", timed(oak.show, stage.any_id())
+    for _ in range(stage.rounds):
+        yield "API remember", timed(oak.remember, stage.new_text())
+
+
+def web(stage: Stage) -> Samples:
+    command = [OAK, "ui", "--port", "0", "--no-open", "--json"]
+    with subprocess.Popen(command, cwd=stage.root, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            link = json.loads(server.stdout.readline())["url"]
+            cookies = urllib.request.HTTPCookieProcessor(http.cookiejar.CookieJar())
+            browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), cookies)
+            browser.open(link).read()
+            for _ in range(stage.rounds):
+                for page in PAGES:
+                    path = page.replace("ID", stage.any_id()).replace(
+                        "QUERY", urllib.parse.quote(stage.corpus.query())
+                    )
+                    yield (
+                        f"page {page}",
+                        timed(lambda url: browser.open(url).read(), urllib.parse.urljoin(link, path)),
+                    )
+        finally:
+            server.terminate()
+
+
+def awkward(stage: Stage) -> Samples:
+    """The first command after something big has happened. Each state stays for those after it."""
+    if stage.size != AWKWARD_SIZE:
+        return
+    root, clone, worktree = stage.root, stage.root.parent / "clone", stage.root.parent / "worktree"
+    run(root, "git", "clone", "--quiet", root, clone)
+    yield "search in a fresh clone", stage.search(clone)
+    run(root, "git", "worktree", "add", "--quiet", "-b", "side", worktree)
+    yield "search in a new worktree", stage.search(worktree)
+    add_notes(root, stage.corpus, range(stage.size, stage.size + 500))
+    commit(root, "500 more")
+    run(clone, "git", "pull", "--quiet", "--ff-only")
+    yield "search after pulling 500 records", stage.search(clone)
+    run(clone, "git", "switch", "--quiet", "-c", "before", "HEAD~1")
+    yield "search after a branch switch", stage.search(clone)
+    stage.search()
+    yield "search --at, first time", stage.oak("search", "crash", "--at", "HEAD~1")
+
+    def everyday(state: str) -> Samples:
+        yield f"first search with {state}", stage.search()
+        for _ in range(3):
+            yield f"search with {state}", stage.search()
+            yield f"status with {state}", stage.oak("status")
+            yield f"remember with {state}", stage.oak("remember", f"{stage.new_text()} See handle_part7.")
+
+    from oakgit.git.repo import Repo
+
+    journal.add_sessions(Repo.find(root), 500_000)
+    yield "oak team start with a year of journal", stage.oak("team", "start")
+    yield from everyday("a year of journal")
+    history = "".join(
+        f"commit refs/heads/main\ncommitter B <b@example.com> {1_790_000_000 + number} +0000\ndata 4\nWork\n"
+        + ("from refs/heads/main^0\n" if number == 0 else "")
+        + f"M 644 inline counter.txt\ndata <<END\n{number}\nEND\n"
+        for number in range(50_000)
+    )
+    run(root, "git", "fast-import", "--quiet", stdin=history)
+    run(root, "git", "reset", "--quiet", "--hard")
+    yield from everyday("50,000 commits")
+    for number in range(1_000, 51_000):
+        write(root, f"more/{number // 100}/part{number}.py", source(number)[1])
+    commit(root, "50,000 files")
+    yield from everyday("50,000 source files")
+
+
+GROUPS = {group.__name__: group for group in (index, cli, hooks, mcp, web, writes, api, features, awkward)}
