@@ -50,6 +50,10 @@ class Write:
     """Whether it stays queued until a person runs `oak commit`."""
     commit: str | None = None
 
+    @property
+    def paths(self) -> list[str]:
+        return [change.path for change in self.changes]
+
 
 def digest(text: str | None) -> str | None:
     """Line ends don't count, since git may change them."""

@@ -113,7 +113,7 @@ def _vanished(repo: Repo) -> list[Write]:
 
 def _not_held(store: Store, suspects: list[Write], tips: list[str], checkouts: list[str]) -> list[Write]:
     repo = store.repo
-    paths = {change.path for write in suspects for change in write.changes}
+    paths = {path for write in suspects for path in write.paths}
     # Only a commit made after the oldest of them can hold any of them.
     since = [f"^{suspects[0].base}"] if suspects[0].base else []
     commits = history.log(repo, [*tips, *since], "--full-history", paths=sorted(paths)) if tips else []

@@ -8,7 +8,8 @@ from oakgit.git import commits
 from oakgit.index.filters import Words, words
 from oakgit.index.store import Store
 from oakgit.knowledge import lost, waiting
-from oakgit.knowledge.writing import writing
+from oakgit.knowledge.drafts import Draft
+from oakgit.knowledge.writing import Writer, writing
 
 
 @dataclass(frozen=True)
@@ -80,10 +81,8 @@ def status(store: Store) -> Status:
         records.setdefault(kind, {})[state] = count
     situation, gone = commits.situation(repo), lost.find(store)
     present = [write for write in waiting.present(repo, waiting.here(repo)) if write not in gone]
-    dirty = commits.changed(repo, [change.path for write in present for change in write.changes])
-    present = [
-        write for write in present if write.queued or any(change.path in dirty for change in write.changes)
-    ]
+    dirty = commits.changed(repo, [path for write in present for path in write.paths])
+    present = [write for write in present if write.queued or dirty.keys() & write.paths]
     return Status(
         branch=situation.branch,
         records=records,
@@ -122,13 +121,22 @@ def restore(store: Store, ids: Words = None, *, dismiss: bool = False, dry_run: 
             return Restored(results, dismissed=dismiss, dry_run=dry_run)
         last = None
         for write in chosen:
-            if not dismiss and (again := writer.resubmit(write)):
+            if not dismiss and (again := _resubmit(writer, write)):
                 progress = writer.finish()
                 last = progress.commits.get(again.id)
                 if reason := progress.reasons.get(again.id):
                     store.note(f"Restored, but not committed: {reason}.")
             lost.let_go(store.repo, [write])
         return Restored(results, last, dismiss)
+
+
+def _resubmit(writer: Writer, write: Write) -> Write | None:
+    """Make a lost write again, with the provenance that it had. None if the files already hold it."""
+    draft = Draft(writer.store, writer.situation)
+    for change in write.changes:
+        draft.put(change.path, waiting.replay(change, draft.text(change.path)))
+    ids = {change.path: change.id for change in write.changes}
+    return draft.submit(writer.at, write.subject, write.trailers, ids) if draft.changed() else None
 
 
 def _of(gone: list[Write], names: tuple[str, ...]) -> list[Write]:
@@ -145,9 +153,9 @@ def _of(gone: list[Write], names: tuple[str, ...]) -> list[Write]:
 
 def _pending(write: Write, reason: str | None = None) -> Pending:
     ids = tuple(change.id for change in write.changes if change.id)
-    paths = tuple(change.path for change in write.changes)
+    first = ids[0] if ids else None
     return Pending(
-        ids[0] if ids else None, ids, paths, write.subject, write.at, write.branch, write.queued, reason
+        first, ids, tuple(write.paths), write.subject, write.at, write.branch, write.queued, reason
     )
 
 

@@ -78,12 +78,14 @@ def holds(change: Change, text: str | None) -> bool:
     """Whether a version of the file has the change in it, or a later change to the same fields."""
     from oakgit.records import merge
 
-    if writes.digest(text) == change.digest or text is None or change.after is None:
-        return writes.digest(text) == change.digest
+    if writes.digest(text) == change.digest:
+        return True
+    if text is None or change.after is None:
+        return False
+    if change.before is None:
+        return True
     try:
-        return (
-            change.before is None or merge.merge(change.path, change.before, text, change.after).text == text
-        )
+        return merge.merge(change.path, change.before, text, change.after).text == text
     except FileError:  # someone is in the middle of editing it
         return True
 
@@ -100,9 +102,7 @@ def present(repo: Repo, waiting: list[Write]) -> list[Write]:
         with suppress(OakError):
             if holds(change, on_disk(repo.root, path)):
                 held.add(path)
-    return [
-        write for write in waiting if write.queued or any(change.path in held for change in write.changes)
-    ]
+    return [write for write in waiting if write.queued or held.intersection(write.paths)]
 
 
 def advance(store: Store, situation: commits.Situation, *, asked: bool = False) -> Progress:
@@ -123,7 +123,7 @@ def advance(store: Store, situation: commits.Situation, *, asked: bool = False) 
         queued_for = "a person" if write.unattended else f"the branch {write.branch}"
         progress.reasons[write.id] = obstacle or f"it is queued for {queued_for}"
     applied = [write for write in waiting if not write.queued]
-    progress.paths = list({change.path for write in applied for change in write.changes})
+    progress.paths = list({path for write in applied for path in write.paths})
     if situation.obstacle:
         return progress
     codes = commits.changed(repo, progress.paths)
@@ -170,8 +170,7 @@ def _apply(repo: Repo, write: Write, branch: str | None) -> Write:
 
 def _untouched_by_oak(repo: Repo, write: Write) -> list[str]:
     ours = {(change.path, change.digest) for other in here(repo) for change in other.changes}
-    paths = (change.path for change in write.changes)
-    return [path for path in paths if (path, writes.digest(on_disk(repo.root, path))) not in ours]
+    return [path for path in write.paths if (path, writes.digest(on_disk(repo.root, path))) not in ours]
 
 
 def groups(waiting: list[Write]) -> list[list[Write]]:
@@ -179,10 +178,10 @@ def groups(waiting: list[Write]) -> list[list[Write]]:
     found: dict[str, list[Write]] = {}
     owners: dict[str, str] = {}
     for write in waiting:
-        joined = {owners[change.path] for change in write.changes if change.path in owners}
+        joined = {owners[path] for path in write.paths if path in owners}
         group = sorted((other for id in joined for other in found.pop(id)), key=lambda other: other.id)
         found[write.id] = [*group, write]
-        owners |= {change.path: write.id for other in found[write.id] for change in other.changes}
+        owners |= {path: write.id for other in found[write.id] for path in other.paths}
     return list(found.values())
 
 
@@ -203,11 +202,9 @@ def _reason_to_wait(
     if group[-1].branch not in (None, branch):
         return f"it was written on the branch {group[-1].branch}"
     edited = any(writes.digest(on_disk(repo.root, path)) != last[path].digest for path in dirty)
-    return (
-        "the record has uncommitted hand edits"
-        if edited or any(write.hand_edited for write in group)
-        else None
-    )
+    if edited or any(write.hand_edited for write in group):
+        return "the record has uncommitted hand edits"
+    return None
 
 
 def message(prefix: str, group: list[Write]) -> str:
