@@ -217,6 +217,30 @@ def test_writes_in_the_middle_of_an_operation_wait_and_survive(project, operatio
     assert [line for line in project.git("log", "-2").split() if line.startswith("s-")] == ["s-2", "s-1"]
 
 
+def test_a_cherry_pick_that_is_only_staged_keeps_its_message(project):
+    project.git("switch", "--quiet", "-c", "other")
+    project.commit("Their reasons", {"README.md": "theirs"})
+    project.git("switch", "--quiet", "main")
+    project.git("cherry-pick", "--no-commit", "other")
+    assert project.oak.remember(TOPICS[0]).commit is None
+    project.git("commit", "--no-edit")
+    assert project.git("log", "-1", "--format=%s") == "Their reasons"
+    assert project.oak.commit().commit and clean(project)
+
+
+def test_a_reftable_repository_waits_during_a_revert(project):
+    project.git("refs", "migrate", "--ref-format=reftable", check=False)
+    if not (project.root / ".git" / "reftable").exists():
+        pytest.skip("needs git 2.48 or newer")
+    old = project.oak.remember(TOPICS[0])
+    project.commit("Ours", {"README.md": "ours"})
+    project.git("revert", "--no-commit", "HEAD")
+    assert project.oak.remember(TOPICS[1]).commit is None
+    project.git("revert", "--abort")
+    assert project.oak.commit().commit and clean(project)
+    assert [record.id for record in project.oak.memories(at=old.commit).results] == [old.id]
+
+
 def test_a_record_that_a_merge_staged_does_not_block_its_abort(project):
     saved = project.oak.remember(TOPICS[0])
     project.git("switch", "--quiet", "-c", "other")

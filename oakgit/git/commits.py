@@ -29,6 +29,8 @@ _OPERATIONS = (
     ("REVERT_HEAD", "a revert", False),
     ("sequencer", "a cherry-pick or revert", False),
     ("SQUASH_MSG", "a squash", False),
+    # All that `cherry-pick --no-commit` leaves, and all that shows where reftable holds the heads above.
+    ("MERGE_MSG", "a cherry-pick or revert", False),
 )
 
 
@@ -89,15 +91,12 @@ def commit(repo: Repo, codes: dict[str, str], message: str, *, signoff: bool = F
     try:
         # Staging comes first: after a crash inside a bare `commit --only`, the user's next commit
         # would revert ours.
-        new = [path for path in unstaged if codes[path] == "??"]
-        if len(new) > MOST_PATHSPECS:  # this takes names instead of patterns, and writes one pack
-            _patiently(
-                repo,
-                (*options, "-c", "core.bigFileThreshold=1", "update-index", "--add", "-z", "--stdin"),
-                new,
-                seconds,
-            )
-        if rest := [path for path in unstaged if len(new) <= MOST_PATHSPECS or codes[path] != "??"]:
+        new = {path for path in unstaged if codes[path] == "??"}
+        bulk = new if len(new) > MOST_PATHSPECS else set()
+        if bulk:  # this takes names instead of patterns, and writes one pack
+            add_all = ("-c", "core.bigFileThreshold=1", "update-index", "--add", "-z", "--stdin")
+            _patiently(repo, (*options, *add_all), sorted(bulk), seconds)
+        if rest := [path for path in unstaged if path not in bulk]:
             _patiently(repo, (*options, "add", "--sparse", *from_input), rest, seconds)
         extras = ("--cleanup=whitespace", "--file", str(message_file), *(["--signoff"] if signoff else []))
         output = _patiently(
