@@ -19,11 +19,11 @@ DRAFT = ".oak-tmp"
 
 def inside(root: str, relative: str) -> str:
     """The full path of `relative`, provided that it neither leaves `root` nor passes through a symlink."""
-    path = root
+    path = root.rstrip(os.sep)
     for part in relative.split("/"):
-        if part in ("", "..") or os.path.split(part) != ("", part) or part.lower() == ".git":
+        if part in ("", "..") or part.lower() == ".git" or (os.name == "nt" and {*part} & {"\\", ":"}):
             raise OakError(f"{relative} is not a path inside the repository.")
-        path = os.path.join(path, part)
+        path += os.sep + part
         if os.path.islink(path):
             name = os.path.relpath(path, root)
             raise OakError(f"{name} is a symbolic link, which oak doesn't follow. Remove the link.")
@@ -62,7 +62,14 @@ def write_atomic(path: str, data: bytes, *, durable: bool = False) -> None:
 
 
 def derived_folder(root: str, name: str) -> str:
-    """The folder `.oak/<name>`, which git ignores on every branch and which holds no symlink."""
+    """The folder `.oak/<name>`, which git ignores on every branch and which holds no symlink.
+
+    That of a read-only checkout is in the user's cache instead, so that it can still be searched.
+    """
+    top = name.partition("/")[0]
+    nearest = next(filter(os.path.exists, (f"{root}/.oak/{top}", f"{root}/.oak")), root)
+    if not os.access(nearest, os.W_OK):
+        root = os.path.join(user_cache(), "checkouts", str(os.stat(root).st_ino))
     folder = inside(root, f".oak/{name}")
     ignore = os.path.join(folder, ".gitignore")
     if not os.path.lexists(ignore):

@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from oakgit.errors import FileError
@@ -55,6 +56,7 @@ def decode(path: str, data: bytes) -> str:
         raise FileError(path, data.count(b"\n", 0, error.start) + 1, "not UTF-8; save it as UTF-8") from None
 
 
+@lru_cache(maxsize=256)
 def normal(key: str) -> str:
     """A key as oak spells it: `Superseded-By` is `superseded_by`."""
     return key.strip().lower().replace("-", "_").replace(" ", "_").replace(".", "_")

@@ -15,6 +15,8 @@ _UNITS = {"h": 1, "d": 24, "w": 24 * 7, "m": 24 * 30, "y": 24 * 365}
 
 def choice(value: object, valid: Collection[str]) -> str:
     """The one of `valid` that is meant: `Bug Fix`, `bug-fix` and `bugfix` all mean `bug_fix`."""
+    if isinstance(value, str) and value in valid:
+        return value
     letters = re.sub(r"[\s_-]", "", str(value)).lower()
     for name in valid:
         if re.sub(r"[_-]", "", name).lower() == letters:

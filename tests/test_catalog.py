@@ -5,6 +5,7 @@ import random
 import shutil
 
 import pytest
+from conftest import Project
 
 from oakgit import Filter, Oak, OakError
 from oakgit.index.filters import EVERYTHING
@@ -105,6 +106,33 @@ def test_sources_are_searched_where_they_lie_and_never_written(project):
         hits = project.json("search", "events", *options)["results"]
         assert [hit["path"] for hit in hits] == ["docs/adr/2.md"]
     assert "only reads" in project.run("resolve", hits[0]["id"], code=1).err
+
+
+@pytest.mark.parametrize("place", ["revision", "worktree"])
+def test_a_revision_or_worktree_indexes_only_what_differs(project, place):
+    notes = {f"oak/memories/{name}.md": f"# Rule {name}" for name in ("kept", "edited", "deleted")}
+    then = project.commit("Then", notes)
+    project.git("rm", "--quiet", "oak/memories/deleted.md")
+    project.commit("Now", {"oak/memories/edited.md": "# Rule reworded", "oak/memories/new.md": "# Rule new"})
+    project.oak.resolve("oak/memories/new.md")
+    project.oak.search("rule")
+    project.git("worktree", "add", "--quiet", "--detach", "../then", then)
+    indexed = []
+
+    def progress(items, label, total=None):
+        indexed.append(total if label == "Indexing" else 0)
+        return items
+
+    oak = Oak(project.root if place == "revision" else project.root.parent / "then", progress=progress)
+    at = then if place == "revision" else None
+    found = oak.search("rule", at=at).results
+    assert sum(indexed) == 2
+    fresh = Project(project.root.parent / "then").clone("fresh").oak
+    assert [(hit.id, hit.score) for hit in found] == [
+        (hit.id, hit.score) for hit in fresh.search("rule").results
+    ]
+    assert oak.memories(at=at) == fresh.memories()
+    assert titles(project.oak) == ["Rule kept", "Rule reworded"]
 
 
 def test_an_updated_catalog_equals_a_rebuilt_one(project):

@@ -33,7 +33,7 @@ class Catalog:
         self.source = source
         self.version = ""
         """Changes whenever any record does."""
-        self._path = os.path.join(folder, "catalog.db")
+        self._path = os.path.join(folder, tables.FILE)
         self._progress = progress
         self._lock = threading.RLock()
         self._db: sqlite3.Connection | None = None
@@ -80,16 +80,10 @@ class Catalog:
             db.execute("PRAGMA synchronous = OFF")  # a crash costs a rebuild at worst
             db.execute("PRAGMA trusted_schema = OFF")
             db.execute("PRAGMA cache_size = -32000")
-            if not self._is_ours(db):
+            if not tables.are_ours(db, self._inode):
                 self._create(db)
         self._db.execute(f"PRAGMA busy_timeout = {_WAIT_MS if wait else 50}")
         return self._db
-
-    def _is_ours(self, db: sqlite3.Connection) -> bool:
-        # With the inode in it, a catalog that a clone brought along is never believed.
-        has_meta = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'meta' AND type = 'table'").fetchone()
-        mark = tables.dump([tables.LAYOUT, self._inode])
-        return bool(has_meta) and ("layout", mark) in db.execute("SELECT * FROM meta").fetchall()
 
     def _create(self, db: sqlite3.Connection) -> None:
         from oakgit.files import lock
@@ -98,7 +92,7 @@ class Catalog:
         with lock(f"{self._path}.lock"), db:
             db.execute("PRAGMA journal_mode = WAL")
             db.execute("BEGIN IMMEDIATE")
-            if self._is_ours(db):
+            if tables.are_ours(db, self._inode):
                 return
             made = """SELECT type, name FROM sqlite_master
                 WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite%'"""
@@ -106,14 +100,12 @@ class Catalog:
                 db.execute(f"""DROP {kind} "{name.replace('"', '""')}" """)
             for statement in tables.SCHEMA:
                 db.execute(statement)
-            tables.set_meta(db, "layout", [tables.LAYOUT, self._inode])
-            tables.set_meta(db, "build", os.urandom(8).hex())
+            tables.claim(db, self._inode)
 
     def _recover(self, error: sqlite3.DatabaseError) -> None:
         """Start again from the files if the database is damaged."""
-        name = (
-            getattr(error, "sqlite_errorname", None) or "SQLITE_CORRUPT"
-        )  # text that isn't UTF-8 has no code
+        # The error for text that isn't UTF-8 has no name.
+        name = getattr(error, "sqlite_errorname", None) or "SQLITE_CORRUPT"
         if not name.startswith(_DAMAGE) and "file format" not in str(error):
             raise OakError(f"Can't use the index at {self._path}: {error}.") from None
         self.rebuild()
@@ -148,6 +140,10 @@ class Catalog:
     def get(self, name: str) -> Record:
         """The one record that an id, a unique start of one, or a path names."""
         found = self.find(name)
+        if not found and os.path.isfile(name):  # as a shell completes it, from any folder
+            found = self.find(
+                os.path.relpath(os.path.realpath(name), self.source.repo.root).replace(os.sep, "/")
+            )
         if len(found) > 1:
             choices = "".join(f"\n  {record.id}  {record.title}" for record in found[:5])
             raise OakError(f"{name!r} starts more than one id. Give more of it:{choices}")

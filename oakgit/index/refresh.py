@@ -11,7 +11,7 @@ from oakgit.errors import FileError, OakError
 from oakgit.git import history
 from oakgit.index import fixes, scan, tables
 from oakgit.index.sources import Source, WorkingTree
-from oakgit.records.model import Record, kind_of
+from oakgit.records.model import CONFLICTED, Record, kind_of
 from oakgit.spelling import stamp
 
 Item = TypeVar("Item")
@@ -89,12 +89,9 @@ def _read(db: sqlite3.Connection, source: Source, shelf: str, path: str, signatu
     except (OakError, OSError) as error:
         flaws.append(FileError(path, 1, getattr(error, "strerror", None) or str(error)))
     content = data and blake2b(data, digest_size=12).digest()
-    number: int | None
-    number, stored = db.execute("SELECT number, content FROM files WHERE path = ?", (path,)).fetchone() or (
-        None,
-        None,
-    )
-    if content and content == stored:
+    known = db.execute("SELECT number, content FROM files WHERE path = ?", (path,)).fetchone()
+    number: int | None = known and known[0]
+    if known and content and content == known[1]:
         db.execute("UPDATE files SET signature = ? WHERE number = ?", (signature, number))
         return None
     for table in ("files", *tables.OF_A_FILE) if number else ():
@@ -119,10 +116,10 @@ def _read(db: sqlite3.Connection, source: Source, shelf: str, path: str, signatu
 def _refuse_unmerged(source: Source, path: str, data: bytes) -> None:
     """Markers inside fenced code are an example, unless git says that the file is in conflict."""
     marker = data.find(b"\n<<<<<<< ")
-    if marker >= 0 and isinstance(source, WorkingTree):  # noqa: SIM102
-        if source.repo.git("--literal-pathspecs", "ls-files", "--unmerged", "--", path):
-            line = data.count(b"\n", 0, marker) + 2
-            raise FileError(path, line, "conflict markers; run `oak merge`, or settle it by hand")
+    if marker < 0 or not isinstance(source, WorkingTree):
+        return
+    if source.repo.git("--literal-pathspecs", "ls-files", "--unmerged", "--", path):
+        raise FileError(path, data.count(b"\n", 0, marker) + 2, CONFLICTED)
 
 
 def _date(db: sqlite3.Connection, source: Source, head: str | None, old_head: str | None) -> set[int]:

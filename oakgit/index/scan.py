@@ -107,6 +107,5 @@ def start_early() -> None:
 def _writes(private: str) -> tuple[list[str], int]:
     """Changes with every write of oak's, which outdates an early look."""
     waiting, log = os.path.join(private, "waiting"), os.path.join(private, "writes.jsonl")
-    return os.listdir(waiting) if os.path.isdir(waiting) else [], os.path.getsize(log) if os.path.exists(
-        log
-    ) else 0
+    names = os.listdir(waiting) if os.path.isdir(waiting) else []
+    return names, os.path.getsize(log) if os.path.exists(log) else 0

@@ -41,8 +41,9 @@ class Source(Protocol):
 
 
 def _is_source(path: str, globs: Sequence[str]) -> bool:
-    wanted = any(covers(glob.removeprefix("./").rstrip("/"), path) for glob in globs)
-    return wanted and path.lower().endswith(_MARKDOWN) and kind_of(path) == "source"
+    if not path.lower().endswith(_MARKDOWN) or kind_of(path) != "source":
+        return False
+    return any(covers(glob.removeprefix("./").rstrip("/"), path) for glob in globs)
 
 
 class WorkingTree:
@@ -64,19 +65,11 @@ class WorkingTree:
         # Git lists them, so that ignored files stay out. It is asked only about each glob's fixed start.
         starts = {re.split(r"[^/]*[*?{]", glob)[0].strip("/") or "." for glob in self.globs}
         starts = {start for start in starts if ".." not in start.split("/")}
-        listed = starts and self.repo.git(
-            "--literal-pathspecs",
-            "ls-files",
-            "-z",
-            "--cached",
-            "--others",
-            "--exclude-standard",
-            "--",
-            *starts,
-        )
+        unignored = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        listed = self.repo.git("--literal-pathspecs", *unignored, "--", *starts) if starts else ""
         found, now = {}, time.time_ns()
-        for path in sorted(set((listed or "").split("\0"))):
-            if path.lower().endswith(_MARKDOWN) and _is_source(path, self.globs):
+        for path in sorted(set(listed.split("\0"))):
+            if _is_source(path, self.globs):
                 with suppress(OakError, OSError):  # a link, or deleted
                     found[path] = scan.signature(os.stat(files.inside(self.repo.root, path)), now)
         return found
@@ -111,5 +104,5 @@ class CommitTree:
             path: blob
             for path, blob in self._objects.walk(self.commit, "" if self.globs else "oak")
             if (kind_of(path) != "source" and scan.is_record(path.rpartition("/")[2]))
-            or (path.lower().endswith(_MARKDOWN) and _is_source(path, self.globs))
+            or _is_source(path, self.globs)
         }

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from oakgit import files, settings
 from oakgit.git.repo import Repo
+from oakgit.index import head_start
 from oakgit.index.catalog import Catalog
 from oakgit.index.refresh import Item, Progress
 from oakgit.index.sources import CommitTree, Source, WorkingTree
@@ -55,11 +56,7 @@ class Store:
     @property
     def cache(self) -> str:
         """The folder for what is derived from this store. Anything in it may vanish."""
-        root = self.repo.root
-        nearest = next(path for path in (f"{root}/.oak/index", f"{root}/.oak", root) if os.path.exists(path))
-        if not os.access(nearest, os.W_OK):  # a read-only checkout can still be searched
-            root = os.path.join(files.user_cache(), "checkouts", str(os.stat(root).st_ino))
-        return files.derived_folder(root, self._place)
+        return files.derived_folder(self.repo.root, self._place)
 
     def catalog(self, *, wait: bool = True, exact: bool = False) -> Catalog:
         """The records as they are now. `exact` looks at the files even if a watcher has seen no change."""
@@ -74,6 +71,8 @@ class Store:
             if catalog:
                 self.settings = settings.load(self.repo.root)
             folder, source = self.cache, self.source or WorkingTree(self.repo, self.settings.sources)
+            if not catalog and source.repo.root == self.repo.root:
+                head_start.give(folder, self.repo, is_view=self.source is not None)
             catalog = catalog or Catalog(folder, source, self.progress)
             catalog.source, version = source, catalog.version
             catalog.refresh(wait=wait)

@@ -1,6 +1,7 @@
 """The catalog's SQLite tables, and how a record goes into them and comes out."""
 
 import json
+import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Sequence
@@ -10,6 +11,8 @@ from typing import Any
 from oakgit import __version__
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import LINKS, Record, Transition
+
+FILE = "catalog.db"
 
 # `records` is kept narrow, because filters scan it. A broken file has a row with no id, and is not `served`.
 SCHEMA = (
@@ -106,6 +109,17 @@ def meta(db: sqlite3.Connection, key: str) -> Any:
 
 def set_meta(db: sqlite3.Connection, key: str, value: object) -> None:
     db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, dump(value)))
+
+
+def claim(db: sqlite3.Connection, inode: int) -> None:
+    """Mark a database as made here. With its inode in it, one that a clone brought is never believed."""
+    set_meta(db, "layout", [LAYOUT, inode])
+    set_meta(db, "build", os.urandom(8).hex())
+
+
+def are_ours(db: sqlite3.Connection, inode: int) -> bool:
+    has_meta = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'meta' AND type = 'table'").fetchone()
+    return bool(has_meta) and ("layout", dump([LAYOUT, inode])) in db.execute("SELECT * FROM meta").fetchall()
 
 
 def find(query: Callable[[str, Sequence[object]], Iterable[Any]], name: str, limit: int = 6) -> list[int]:

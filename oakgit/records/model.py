@@ -29,6 +29,7 @@ STATUSES = {
 CLOSED = ("resolved", "superseded", "done", "abandoned", "rejected")
 LINKS = ("supersedes", "confirms", "contradicts", "distinct")
 DEFAULT_IMPORTANCE = 5
+CONFLICTED = "conflict markers; run `oak merge`, or settle it by hand"
 
 _ID_DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"  # Crockford's base 32: nothing to mistake for 0 or 1
 

@@ -9,7 +9,7 @@ from typing import Any
 from oakgit import plainyaml, spelling
 from oakgit.errors import FileError
 from oakgit.records import header
-from oakgit.records.model import LINKS, STATUSES, TYPES, Record, Transition, kind_of, path_id
+from oakgit.records.model import CONFLICTED, LINKS, STATUSES, TYPES, Record, Transition, kind_of, path_id
 
 MAX_BYTES = 1024 * 1024
 
@@ -32,7 +32,7 @@ def examine(path: str, data: bytes) -> tuple[Record, list[FileError]]:
     if "\0" in text:
         raise FileError(path, 1, "not UTF-8 text; save it as UTF-8")
     if line := conflict_line(text):
-        raise FileError(path, line, "conflict markers; run `oak merge`, or settle it by hand")
+        raise FileError(path, line, CONFLICTED)
     top = header.split(path, text)
     kind = kind_of(path)
     values: dict[str, Any] = {"type": "discovery" if kind == "memory" else kind, "status": STATUSES[kind][0]}
@@ -55,7 +55,7 @@ def examine(path: str, data: bytes) -> tuple[Record, list[FileError]]:
     if kind == "source":
         values["status"] = _source_status(top.values.get("status"), body)
         flaws = []  # these files follow their own rules
-    values.setdefault("id", path_id(path))
+    values["id"] = values.get("id") or path_id(path)
     return Record(path=path, title=title, body=body or title, kind=kind, extra=extra, **values), flaws
 
 
