@@ -11,6 +11,13 @@ _LOOKERS = """search memories show status context stale why log plans learnings 
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
+        # Names and files are UTF-8 whatever the locale, which Python can only be told as it starts.
+        command_line = (sys.executable, "-X", "utf8", *sys.orig_argv[1:])
+        os.execv(sys.executable, [word.encode("utf-8", "surrogateescape") for word in command_line])
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by whoever started oak
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
     arguments = sys.argv[1:]
     if arguments[:1] == ["-C"] and len(arguments) > 2:
         os.environ["OAK_ROOT"], arguments = os.path.abspath(arguments[1]), arguments[2:]

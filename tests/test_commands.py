@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from conftest import Project
 
 from oakgit import Filter, OakError
 
@@ -208,6 +209,52 @@ def test_a_hand_written_file_takes_its_dates_from_git_and_its_id_on_the_first_tr
         "# Deploys\r\n\r\nNeed two approvals.\r\n"
     )
     assert project.oak.show(record.id).created == record.created
+
+
+def test_the_spellings_that_people_guess(project):
+    for name, year in (("m-db1", 2020), ("m-new", 2021)):
+        project.commit(
+            "Note", {f"oak/memories/{name}.md": f"---\nid: {name}\ncreated: {year}-01-01\n---\n{name}"}
+        )
+    project.run("tag", "m-new", "m-db", "db", "+sql")
+    assert [record["tags"] for record in project.run("--json", "list").json["results"]] == [["db", "sql"]] * 2
+    project.run("tag", "--tag", "db", "store")
+    assert project.oak.show("m-db1").tags == ("db", "sql", "store")
+
+    assert "OLD --by NEW" in project.run("supersede", "m-new", "m-db1", code=2).err
+    project.run("supersede", "m-db1", "m-new")
+    assert (project.oak.show("m-db1").superseded_by, project.oak.show("m-new").status) == ("m-new", "active")
+
+    project.commit("Plan", {"oak/plans/move.md": "---\nid: p-move\n---\n# Move"})
+    assert "oak done p-move" in project.run("resolve", "p-move", code=1).err
+    project.run("done", "p-move")
+    assert project.oak.show("p-move").status == "done"
+    assert project.run("help", "tag").out == project.run("tag", "--help").out
+
+
+def test_paths_are_read_from_the_current_folder(project):
+    project.commit("Code", {"src/pay/round.py": "CENTS = 100\n"})
+    saved = project.oak.remember(TOPICS[0], files="src/pay/round.py")
+    project.oak.remember(TOPICS[1], files="README.md")
+    below = Project(project.root / "src" / "pay")
+    for spelling in ("round.py", ".", "../pay", "src/pay/round.py", below.root / "round.py"):
+        assert ids(below.json("memories", "--file", spelling)) == [saved.id]
+    assert below.json("show", f"../../{saved.path}")["id"] == saved.id
+
+
+def test_text_and_names_are_utf8_in_any_locale(project):
+    project.write("oak/memories/über.md", "Straße")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    project.spawn("remember", "Café 日本語", env=ascii_only)
+    listed = project.spawn("memories", "--json", env=ascii_only).json["results"]
+    assert {record["title"] for record in listed} == {"über", "Café 日本語"}
+
+
+@pytest.mark.parametrize(("stream", "arguments", "code"), [(0, [], 2), (1, ["Kept"], 0), (2, ["Kept"], 0)])
+def test_a_stream_that_was_closed_is_an_empty_one(project, stream, arguments, code):
+    command = [sys.executable, "-m", "oakgit", "remember", *arguments]
+    done = subprocess.run(command, cwd=project.root, preexec_fn=lambda: os.close(stream))
+    assert (done.returncode, project.oak.memories().total) == (code, len(arguments))
 
 
 def test_oaks_spellings(project):

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable
@@ -54,11 +55,8 @@ def open_store(*, lasting: bool = False) -> "Store":
 
 def example(*commands: str) -> str:
     """The epilog of a command's help."""
-    return (
-        "\b\n"
-        + ("Examples:" if len(commands) > 1 else "Example:")
-        + "".join(f"\n  {line}" for line in commands)
-    )
+    heading = "Examples:" if len(commands) > 1 else "Example:"
+    return "\n  ".join((f"\b\n{heading}", *commands))  # \b keeps the lines from being rewrapped
 
 
 def emit(result: Item, as_json: bool, render: Callable[[Item], Iterable[str]]) -> None:
@@ -81,8 +79,6 @@ def safe(text: object) -> str:
 
 
 def paint(text: object, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
-    import os
-
     if os.environ.get("NO_COLOR"):
         return safe(text)
     return typer.style(safe(text), fg=colour, bold=bold or None, dim=dim or None)
@@ -97,14 +93,9 @@ def paint_status(status: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    plural = (
-        f"{noun[:-1]}ies"
-        if re.search(r"[^aeiou]y$", noun)
-        else f"{noun}es"
-        if noun.endswith("ch")
-        else f"{noun}s"
-    )
-    return f"{number:,} {noun if number == 1 else plural}"
+    if number != 1:
+        noun = re.sub(r"(?<=ch)$", "e", re.sub(r"(?<=[^aeiou])y$", "ie", noun)) + "s"
+    return f"{number:,} {noun}"
 
 
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
@@ -163,6 +154,10 @@ def filtered(
             if any(isinstance(value, str | list) and not words(value) for value in values.values()):
                 raise typer.BadParameter("a filter is empty, and would match everything.")
             used = {name: value for name, value in values.items() if value}
+            if "files" in used:
+                from oakgit.evidence.targets import target
+
+                used["files"] = [target(open_store(), file).path for file in words(used["files"])]
             command(**arguments, where=Filter.of(**defaults | used) if used else None)
 
         keyword = inspect.Parameter.KEYWORD_ONLY

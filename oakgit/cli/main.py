@@ -26,7 +26,8 @@ GROUPS = {
     "Agents": "agents:agents mcp:mcp hook:agents sessions:sessions inbox:inbox prune:sessions",
     "Learnings": """learnings:learnings decisions:learnings patterns:learnings semantic-search:learnings
         entities:learnings feedback:observations observe:observations decision:observations
-        learning:observations work:observations consolidate:backlog backlog:backlog suggest:backlog
+        learning:observations explore:observations deviation:observations
+        work:observations consolidate:backlog backlog:backlog suggest:backlog
         priorities:backlog""",
     "Look into it": "ui:ui stats:sessions sql:sql report:reports agent:reports schedule:reports",
     "Move data": "import:transfer export:transfer backup:transfer restore-backup:transfer",

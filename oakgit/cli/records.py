@@ -81,7 +81,6 @@ def remember(
     as_json: Json = False,
 ) -> None:
     """Write a memory down, and commit it."""
-    from oakgit.cli.editor import compose
     from oakgit.knowledge.remember import remember
 
     store = open_store()
@@ -100,6 +99,8 @@ def remember(
         session=session,
     )
     if editor or (text is None and sys.stdin.isatty()):
+        from oakgit.cli.editor import compose
+
         saved = compose(store.repo, text or "", save)
     else:
         saved = save(_piped() if text in (None, "-") else text or "")
@@ -291,7 +292,7 @@ def _who(at: str | None, by: str | None, agent: str | None, session: str | None)
 def _step(step: "Transition | None") -> str:
     if step is None:
         return ""
-    who = _who(step.at, step.by, step.agent, step.session) + (
-        f", commit {step.commit[:7]}" if step.commit else ""
-    )
+    who = _who(step.at, step.by, step.agent, step.session)
+    if step.commit:
+        who += f", commit {step.commit[:7]}"
     return f"{who}: {step.reason}" if step.reason else who

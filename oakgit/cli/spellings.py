@@ -1,4 +1,4 @@
-"""Other ways to spell a command line: OAK's `oak ci …`, and text that starts with a dash."""
+"""Other ways to spell a command line: OAK's `oak ci …`, what people guess, and text with a leading dash."""
 
 import re
 
@@ -7,6 +7,13 @@ from oakgit.errors import UsageError
 _JSON_BY_DEFAULT = ("search", "context", "remember")
 _FORMAT_IS_F = ("search", "remember", "memories", "sessions", "resolve")
 _RENAMED = {"restore": ["restore-backup"]}
+_GUESSES = {
+    "done": ["plans", "done"],
+    "abandon": ["plans", "abandon"],
+    "plan": ["plans"],
+    "list": ["memories"],
+    "version": ["--version"],
+}
 _TEXT = re.compile(r"-[^=\s]*\s")
 
 
@@ -15,9 +22,20 @@ def translate(arguments: list[str]) -> list[str]:
     # No option has a space in its name, so "--force skips the hooks" is text. oak drops the newline again.
     arguments = [f"\n{word}" if _TEXT.match(word) else word for word in arguments]
     start = 2 if arguments[:1] == ["-C"] else 0
-    if arguments[start : start + 1] != ["ci"]:
-        return arguments
-    return arguments[:start] + _from_oak(arguments[start + 1 :])
+    return arguments[:start] + _own(arguments[start:])
+
+
+def _own(arguments: list[str]) -> list[str]:
+    match arguments:
+        case ["ci", *rest]:
+            return _from_oak(rest)
+        case ["help", *rest]:
+            return [*_own(rest), "--help"]
+        case ["--json", *rest] if rest and "--" not in rest:
+            return [*_own(rest), "--json"]
+        case [command, *rest] if command in _GUESSES:
+            return [*_GUESSES[command], *rest]
+    return arguments
 
 
 def _from_oak(arguments: list[str]) -> list[str]:

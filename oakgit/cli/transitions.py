@@ -1,8 +1,9 @@
 """resolve, supersede, reopen, archive, unarchive, delete and tag."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -22,6 +23,7 @@ from oakgit.cli.common import (
 )
 from oakgit.errors import UsageError
 from oakgit.index.filters import Filter
+from oakgit.index.store import Store
 from oakgit.knowledge import transitions
 from oakgit.knowledge.transitions import Changed, Chosen
 
@@ -65,7 +67,7 @@ def resolve(
     report("resolved" if status == "resolved" and not by else "superseded", changed, as_json)
 
 
-@app.command(epilog=example("oak supersede m-7k2q --by m-9d4x"))
+@app.command(epilog=example("oak supersede m-7k2q --by m-9d4x", "oak supersede OLD NEW"))
 @filtered()
 def supersede(
     where: Filter | None,
@@ -77,21 +79,29 @@ def supersede(
     as_json: Json = False,
 ) -> None:
     """Mark memories as replaced by another."""
-    if not by:  # `oak supersede OLD NEW` must not hide both
+    store = open_store()
+    if not by and ids and len(ids) == 2:
+        old, new = map(store.catalog().get, ids)
+        if (new.created or "") < (old.created or ""):  # the two may have been meant the other way round
+            raise UsageError(
+                f"{new.id} is the older one. Say which replaces which: `oak supersede OLD --by NEW`."
+            )
+        ids, by = [old.id], new.id
+    if not by:
         raise UsageError(
             "Name the replacement with --by ID. With none, use `oak resolve --status superseded`."
         )
     changed = transitions.supersede(
-        open_store(), chosen(ids, where), by=by, reason=reason, session=session, dry_run=dry_run
+        store, chosen(ids, where), by=by, reason=reason, session=session, dry_run=dry_run
     )
     report("superseded", changed, as_json)
 
 
-def _plain(name: str, done: str, summary: str, sample: str, **defaults: object) -> None:
+def _plain(name: str, done: str, summary: str, sample: str, **defaults: Any) -> None:
     """Add a command that needs nothing but its records."""
 
     @app.command(name, help=summary, epilog=example(f"oak {name} m-7k2q", sample))
-    @filtered(without=(), **defaults)
+    @filtered(**defaults)
     def command(
         where: Filter | None,
         ids: Ids = None,
@@ -101,11 +111,8 @@ def _plain(name: str, done: str, summary: str, sample: str, **defaults: object) 
         as_json: Json = False,
     ) -> None:
         operation = getattr(transitions, name)
-        report(
-            done,
-            operation(open_store(), chosen(ids, where), reason=reason, session=session, dry_run=dry_run),
-            as_json,
-        )
+        changed = operation(open_store(), chosen(ids, where), reason=reason, session=session, dry_run=dry_run)
+        report(done, changed, as_json)
 
 
 _plain(
@@ -134,7 +141,11 @@ _plain(
 
 
 @app.command(
-    epilog=example("oak tag m-7k2q --add auth,jwt --remove misc", "oak tag --file src/auth --add auth")
+    epilog=example(
+        "oak tag m-7k2q auth jwt",
+        "oak tag m-7k2q m-9d4x --add auth --remove misc",
+        "oak tag --file src/auth --add auth",
+    )
 )
 @filtered()
 def tag(
@@ -150,8 +161,11 @@ def tag(
     as_json: Json = False,
 ) -> None:
     """Add and remove tags."""
+    store = open_store()
+    if ids and not add and not remove:
+        ids, add = ([], ids) if where else _ids_and_tags(store, ids)
     changed = transitions.tag(
-        open_store(),
+        store,
         chosen(ids, where),
         add=add,
         remove=remove,
@@ -160,6 +174,16 @@ def tag(
         dry_run=dry_run,
     )
     report("tagged", changed, as_json)
+
+
+def _ids_and_tags(store: Store, words: list[str]) -> tuple[list[str], list[str]]:
+    """The first word is an id, and so is any with an id's own form: the tag `db` may start one by chance."""
+    ids, tags = words[:1], []
+    for word in words[1:]:
+        found = store.catalog().find(word)
+        is_id = any(record.id == word or re.match(r"[mpb]-", word) for record in found)
+        (ids if is_id else tags).append(word.removeprefix("+"))
+    return ids, tags
 
 
 def chosen(ids: list[str] | None, where: Filter | None) -> Chosen:
@@ -174,12 +198,9 @@ def report(done: str, changed: Changed, as_json: bool) -> None:
 
 
 def _lines(done: str, changed: Changed) -> Iterator[str]:
+    lead = f"Would be {done}:" if changed.dry_run else done.capitalize()
     for record in changed.results[: None if changed.dry_run else _LISTED]:
-        verb = (
-            (f"Would be {done}:" if changed.dry_run else done.capitalize())
-            if record.changed
-            else "Unchanged:"
-        )
+        verb = lead if record.changed else "Unchanged:"
         yield f"{verb} {paint_id(record.id)}  {safe(record.title)}"
     if len(changed.results) > _LISTED and not changed.dry_run:
         yield f"… and {counted(len(changed.results) - _LISTED, 'more record')}"

@@ -181,6 +181,12 @@ class Catalog:
         found = {number: parts for number, *parts in self.rows(query, (json.dumps(wanted),))}
         return {number: tables.record(*found[number]) for number in wanted if number in found}
 
+    def by_id(self, ids: Iterable[str]) -> dict[str, Record]:
+        """Those of the records that exist, by their whole ids."""
+        query = "SELECT number FROM json_each(?) asked JOIN records ON records.id = asked.value WHERE served"
+        numbers = [number for (number,) in self.rows(query, (json.dumps(list(ids)),))]
+        return {record.id: record for record in self.by_number(numbers).values()}
+
     def text_keys(self) -> dict[int, int]:
         """By number, a hash of each record's id and searchable text."""
         return dict(self.rows("SELECT number, text_key FROM records WHERE served"))

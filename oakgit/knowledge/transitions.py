@@ -185,8 +185,10 @@ def set_status(writer: Writer, record: Record, status: str, step: Transition) ->
     """Put a status, and who gave it, into a record's file."""
     statuses = STATUSES[record.kind]
     if status not in statuses:
-        others = ", ".join(statuses[1:]) or statuses[0]
-        raise OakError(f"{record.id} is a {record.kind}, which can't be {status}. It can be {others}.")
+        advice = f"It can be {', '.join(statuses)}."
+        if record.kind == "plan":
+            advice = f"Use `oak done {record.id}` or `oak abandon {record.id}`."
+        raise OakError(f"{record.id} is a {record.kind}, which can't be {status}. {advice}")
     slot = "resolved" if status in CLOSED else "reopened" if status == statuses[0] else "moved"
     cleared = dict.fromkeys(("resolved", "reopened", "moved", "superseded_by"))
     return writer.edit(record, status=status, **cleared | {slot: step})
@@ -205,9 +207,9 @@ def _each(
     with writing(store, session=session) as writer:
         if isinstance(ids, Filter):
             records = writer.catalog.select(replace(ids, kinds=ids.kinds or ("memory",)))
-        elif not (
-            records := list({record.id: record for record in map(writer.catalog.get, words(ids))}.values())
-        ):
+        elif words(ids):
+            records = list({record.id: record for record in map(writer.catalog.get, words(ids))}.values())
+        else:
             raise UsageError(f"Name what to {verb}: one or more ids, or a filter such as --tag.")
         results = []
         for record in store.progress(records, f"Preparing to {verb}", len(records)):

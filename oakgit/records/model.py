@@ -92,6 +92,10 @@ class Record:
     """Every other key of the header, with its values as text."""
 
     @property
+    def is_live(self) -> bool:
+        return self.status == "active" and not self.archived
+
+    @property
     def text(self) -> str:
         """All that the record says, without saying the title twice."""
         return self.body if self.body.startswith(self.title.rstrip("…")) else f"{self.title}\n\n{self.body}"
