@@ -5,19 +5,19 @@ from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
 from oakgit.agents.fetch import fetch, show
-from oakgit.agents.forgetting import delete_sessions, prune
-from oakgit.agents.install import agent_status, install_agents, uninstall_agents
+from oakgit.agents.install.connect import agent_status, install_agents, uninstall_agents
 from oakgit.agents.plans import add_plan, list_plans, move_plan, refresh_plan, share_plan, show_plan
-from oakgit.agents.session_actions import (
+from oakgit.agents.sessions.actions import (
     complete_session,
     link_session,
     retitle_session,
     summarize_session,
     unlink_session,
 )
-from oakgit.agents.sessions import list_sessions, session_activity, show_session
+from oakgit.agents.sessions.forgetting import delete_sessions, prune
+from oakgit.agents.sessions.importing import import_transcripts
+from oakgit.agents.sessions.reading import list_sessions, session_activity, show_session
 from oakgit.agents.sharing import share_session
-from oakgit.agents.transcripts import import_transcripts
 from oakgit.errors import OakError
 from oakgit.evidence.drift import stale
 from oakgit.evidence.learnings import explain

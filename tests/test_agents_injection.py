@@ -4,7 +4,7 @@ import time
 import pytest
 from agent_payloads import ClaudeCode, Gemini, send
 
-from oakgit.agents.notes import HEADING
+from oakgit.agents.injection.notes import HEADING
 
 SOURCE = "src/auth/refresh.py"
 RACE = "Two tabs refreshing at once each invalidate the other's JWT refresh token."

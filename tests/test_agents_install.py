@@ -6,8 +6,8 @@ import tomllib
 
 import pytest
 
-from oakgit.agents import jsonc
 from oakgit.agents.adapters import NAMES
+from oakgit.agents.install import jsonc
 
 THEIR_FILES = {
     ".claude/settings.json": """\ufeff{\r

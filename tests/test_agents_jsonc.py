@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from oakgit.agents import jsonc
+from oakgit.agents.install import jsonc
 
 SCALARS = st.sampled_from([None, True, 1.5, "", "// no comment", "/* nor this */", 'a "b", }', "é\n"])
 VALUES = st.recursive(

@@ -84,7 +84,7 @@ def _private_plan(store: Store, id: str) -> Record:
 
 
 def _session(store: Store, id: str) -> Record:
-    from oakgit.agents.sessions import show_session
+    from oakgit.agents.sessions.reading import show_session
 
     found = show_session(store, id, limit=0, find_related=False)
     title = found.title or found.id

@@ -12,7 +12,8 @@ import sys
 
 from oakgit import settings
 from oakgit.activity import events
-from oakgit.agents import adapters, followup, inject
+from oakgit.agents import adapters, followup
+from oakgit.agents.injection import inject
 from oakgit.errors import OakError
 from oakgit.git.repo import Repo
 
@@ -27,7 +28,7 @@ _LONGEST_ID = 200
 def main(argv: list[str]) -> None:
     """`argv` is `AGENT`, or OAK's `EVENT -a AGENT`."""
     if argv == ["--catch-up"]:  # a hook starts this, detached, on finding the index far behind
-        from oakgit.agents.notes import catch_up
+        from oakgit.agents.injection.notes import catch_up
 
         catch_up(Repo.find())
         return

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 
 from oakgit.activity import labels
-from oakgit.agents.sessions import session_row
+from oakgit.agents.sessions.reading import session_row
 from oakgit.errors import OakError
 from oakgit.index.store import Store
 from oakgit.knowledge.writing import writing

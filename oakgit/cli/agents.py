@@ -9,7 +9,7 @@ from oakgit.agents.adapters import NAMES
 from oakgit.cli.common import DryRun, Json, emit, example, open_store, paint, safe
 
 if TYPE_CHECKING:
-    from oakgit.agents.install import AgentChanges, AgentStatuses
+    from oakgit.agents.install.connect import AgentChanges, AgentStatuses
 
 app = typer.Typer()
 agents = typer.Typer(
@@ -38,7 +38,7 @@ def install(
 
     With no name, to each agent that is in use.
     """
-    from oakgit.agents.install import install_agents
+    from oakgit.agents.install.connect import install_agents
 
     done = install_agents(open_store(), names or (), local=local, dry_run=dry_run)
     connected = ", ".join(done.agents)
@@ -64,7 +64,7 @@ def uninstall(
 
     With no name, from every agent.
     """
-    from oakgit.agents.install import uninstall_agents
+    from oakgit.agents.install.connect import uninstall_agents
 
     done = uninstall_agents(open_store(), names or (), local=local, dry_run=dry_run)
     kept = "Nothing was changed." if dry_run else "Your memories and sessions are still here."
@@ -74,7 +74,7 @@ def uninstall(
 @agents.command(epilog=example("oak agents status"))
 def status(names: Agents = None, as_json: Json = False) -> None:
     """Show which agents are in use, and which are connected."""
-    from oakgit.agents.install import agent_status
+    from oakgit.agents.install.connect import agent_status
 
     emit(agent_status(open_store(), names or ()), as_json, _status_lines)
 

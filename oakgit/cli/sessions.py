@@ -8,10 +8,9 @@ from typing import Annotated
 import typer
 
 from oakgit.activity.labels import shorten
-from oakgit.agents import forgetting, sharing, transcripts
-from oakgit.agents import session_actions as actions
-from oakgit.agents import sessions as reading
-from oakgit.agents.sessions import Activity, Session, SessionDetail, SessionList
+from oakgit.agents import sharing
+from oakgit.agents.sessions import actions, forgetting, importing, reading
+from oakgit.agents.sessions.reading import Activity, Session, SessionDetail, SessionList
 from oakgit.cli.common import (
     DryRun,
     Json,
@@ -144,7 +143,7 @@ def import_(
 ) -> None:
     """Read Claude Code, Codex and Gemini transcripts, with their token counts."""
 
-    def lines(done: transcripts.TranscriptImport) -> Iterator[str]:
+    def lines(done: importing.TranscriptImport) -> Iterator[str]:
         changed = [session for session in done.sessions if session.new_events]
         for one in changed:
             work = f"{counted(one.prompts, 'prompt')}, {counted(one.tool_calls, 'tool call')}"
@@ -154,7 +153,7 @@ def import_(
         verb = "Would import" if dry_run else "Imported"
         yield f"{verb} what was new in {len(changed):,} of {counted(len(done.sessions), 'transcript')}."
 
-    emit(transcripts.import_transcripts(open_store(), paths or (), dry_run=dry_run), as_json, lines)
+    emit(importing.import_transcripts(open_store(), paths or (), dry_run=dry_run), as_json, lines)
 
 
 @app.command(epilog=example("oak prune --older-than 90d --dry-run"))

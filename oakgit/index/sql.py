@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from oakgit.errors import OakError, UsageError
-from oakgit.index import activity, database, memory_rows, upkeep
+from oakgit.index import database, upkeep
+from oakgit.index.rows import journals, memories
 from oakgit.index.store import Store
 
 _LONGEST_QUERY = 10_000
@@ -79,11 +80,11 @@ def _current(store: Store, records: bool, wait: bool) -> sqlite3.Connection:
 
     db = database.connect(store.repo) if wait else database.connect(store.repo, upkeep.QUICK_SECONDS)
     try:
-        if not activity.refresh(db, store.repo, quick=not wait, progress=progress):
+        if not journals.refresh(db, store.repo, quick=not wait, progress=progress):
             upkeep.catch_up(store.repo)
         if records:
             stamp = upkeep.memories_stamp(store.repo.root)
-            memory_rows.refresh(db, store.catalog(), stamp)
+            memories.refresh(db, store.catalog(), stamp)
     except BaseException:
         db.close()
         raise

@@ -11,7 +11,8 @@ import zlib
 
 from oakgit.activity import tasks
 from oakgit.errors import OakError
-from oakgit.index import activity, database
+from oakgit.index import database
+from oakgit.index.rows import journals
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,14 +26,14 @@ def after_turn(repo: Repo) -> None:
     try:
         db = database.connect(repo, QUICK_SECONDS)
         try:
-            current = activity.refresh(db, repo, quick=True)
+            current = journals.refresh(db, repo, quick=True)
             stamp = memories_stamp(repo.root)
             if stamp is not None and stamp != database.stamp(db, "files"):
                 # A pull or a hand edit: rare enough to be worth loading the rest of oak for.
-                from oakgit.index import memory_rows
+                from oakgit.index.rows import memories
                 from oakgit.index.store import Store
 
-                memory_rows.refresh(db, Store(repo.root).catalog(wait=False), stamp)
+                memories.refresh(db, Store(repo.root).catalog(wait=False), stamp)
         finally:
             database.close(db)
     except (sqlite3.Error, OakError):  # busy, damaged, or too much to read

@@ -200,7 +200,7 @@ def oak_sessions(
     store: Store, limit: Annotated[int, Field(ge=1, le=20)] = 10, include_summary: bool = True
 ) -> Reply:
     """List recent coding sessions on this machine."""
-    from oakgit.agents.sessions import list_sessions
+    from oakgit.agents.sessions.reading import list_sessions
 
     page = list_sessions(store, limit=limit)
     sessions = [session if include_summary else replace(session, summary=None) for session in page.results]
@@ -220,7 +220,7 @@ def oak_activity(
     limit: Annotated[int, Field(ge=1, le=200)] = 50,
 ) -> Reply:
     """List a session's latest tool calls."""
-    from oakgit.agents.sessions import session_activity
+    from oakgit.agents.sessions.reading import session_activity
 
     page = session_activity(store, session_id, tool_name=tool_name, limit=limit)
     calls = [replace(call, tool_input=None, output=None) for call in page.results]

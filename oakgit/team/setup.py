@@ -113,7 +113,7 @@ def _advice(store: Store) -> list[str]:
 
 def deinit(store: Store) -> TakenAway:
     """Remove the settings, the agents' set-up and all that is derived. Knowledge and the journal stay."""
-    from oakgit.agents.install import uninstall_agents
+    from oakgit.agents.install.connect import uninstall_agents
     from oakgit.index import database
 
     root = store.repo.root

@@ -1,8 +1,9 @@
 """The session and plan pages."""
 
-from oakgit.agents import plans, session_actions
-from oakgit.agents.forgetting import delete_sessions
-from oakgit.agents.sessions import list_sessions, show_session
+from oakgit.agents import plans
+from oakgit.agents.sessions import actions as session_actions
+from oakgit.agents.sessions.forgetting import delete_sessions
+from oakgit.agents.sessions.reading import list_sessions, show_session
 from oakgit.agents.sharing import share_session
 from oakgit.index.store import Store
 from oakgit.web.routing import PAGE_SIZE, Asked, Done, View, action, page
@@ -14,7 +15,7 @@ _OFFERED = 100
 @page("/sessions")
 def sessions(store: Store, asked: Asked) -> View:
     chosen = {"status": asked["status"] or None, "agent": asked["agent"] or None}
-    found = list_sessions(store, limit=PAGE_SIZE, offset=asked.offset, wait=True, **chosen)
+    found = list_sessions(store, limit=PAGE_SIZE, offset=asked.offset, **chosen)
     return View("sessions", vars(found))
 
 

@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Protocol
 
-    from oakgit.agents.parts import Part
+    from oakgit.agents.install.parts import Part
 
     Payload = dict[str, Any]
 

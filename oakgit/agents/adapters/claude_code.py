@@ -7,7 +7,7 @@ from oakgit.agents.adapters import standard
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from oakgit.agents.adapters import Payload
-    from oakgit.agents.parts import Part
+    from oakgit.agents.install.parts import Part
 
 TITLE = "Claude Code"
 SIGNS: tuple[str, ...] = (".claude", "CLAUDE.md", "~/.claude")
@@ -18,7 +18,7 @@ answer = standard.answer
 
 
 def parts(local: bool) -> list[Part]:
-    from oakgit.agents.parts import Hooks, Server, skill
+    from oakgit.agents.install.parts import Hooks, Server, skill
 
     settings = ".claude/settings.local.json" if local else ".claude/settings.json"
     events = {name: {"type": "command", "timeout": standard.TIMEOUT_SECONDS} for name in standard.KINDS}

@@ -7,7 +7,7 @@ from oakgit.agents.adapters import standard
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from oakgit.agents.adapters import Payload
-    from oakgit.agents.parts import Part
+    from oakgit.agents.install.parts import Part
 
 TITLE = "Codex"
 SIGNS: tuple[str, ...] = (".codex", "~/.codex")
@@ -20,7 +20,7 @@ answer = standard.answer
 
 
 def parts(local: bool) -> list[Part]:
-    from oakgit.agents.parts import Hooks, TomlServer, skill
+    from oakgit.agents.install.parts import Hooks, TomlServer, skill
 
     events = {
         name: {

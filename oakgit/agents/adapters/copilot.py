@@ -11,7 +11,7 @@ from oakgit.agents.adapters import standard
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from oakgit.agents.adapters import Payload
-    from oakgit.agents.parts import Part
+    from oakgit.agents.install.parts import Part
 
 TITLE = "Copilot"
 SIGNS: tuple[str, ...] = (
@@ -28,7 +28,7 @@ _TAIL_BYTES = 256 * 1024
 
 
 def parts(local: bool) -> list[Part]:
-    from oakgit.agents.parts import SERVER, Hooks, Server, skill
+    from oakgit.agents.install.parts import SERVER, Hooks, Server, skill
 
     events = {name: {"type": "command", "timeout": standard.TIMEOUT_SECONDS} for name in standard.KINDS}
     return [

@@ -7,7 +7,7 @@ from oakgit.agents.adapters import standard
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from oakgit.agents.adapters import Payload
-    from oakgit.agents.parts import Part
+    from oakgit.agents.install.parts import Part
 
 TITLE = "Cursor"
 SIGNS: tuple[str, ...] = (".cursor", ".cursorrules", "~/.cursor")
@@ -31,7 +31,7 @@ _OPTIONAL = {"afterFileEdit": "tool", "afterAgentThought": "thought"}
 
 
 def parts(local: bool) -> list[Part]:
-    from oakgit.agents.parts import Hooks, Server, skill
+    from oakgit.agents.install.parts import Hooks, Server, skill
 
     events = {name: {"timeout": standard.TIMEOUT_SECONDS} for name in _KINDS}
     return [

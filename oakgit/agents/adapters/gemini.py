@@ -7,7 +7,7 @@ from oakgit.agents.adapters import standard
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from oakgit.agents.adapters import Payload
-    from oakgit.agents.parts import Part
+    from oakgit.agents.install.parts import Part
 
 TITLE = "Gemini CLI"
 SIGNS: tuple[str, ...] = (".gemini", "GEMINI.md", "~/.gemini")
@@ -26,7 +26,7 @@ _EXIT_CODE = r"(?m)^Exit Code: (-?[1-9]\d*)$"
 
 
 def parts(local: bool) -> list[Part]:
-    from oakgit.agents.parts import Hooks, Server, skill
+    from oakgit.agents.install.parts import Hooks, Server, skill
 
     settings = (".gemini/settings.json",)
     events = {

@@ -1,4 +1,4 @@
-"""OpenCode, which has plugins in place of hooks. Ours (opencode.js) speaks the standard protocol."""
+"""OpenCode, which has plugins in place of hooks. Ours (install/opencode.js) speaks the standard protocol."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from oakgit.agents.adapters import standard
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from oakgit.agents.parts import Part
+    from oakgit.agents.install.parts import Part
 
 TITLE = "OpenCode"
 SIGNS: tuple[str, ...] = (".opencode", "opencode.json", "opencode.jsonc", "~/.config/opencode")
@@ -17,12 +17,12 @@ answer = standard.answer
 
 
 def parts(local: bool) -> list[Part]:
-    from oakgit.agents.parts import OwnFile, Server, skill
+    from oakgit.agents.install.parts import OwnFile, Server, skill
 
     settings = (".opencode/opencode.json",) if local else ("opencode.jsonc", "opencode.json")
     schema = {"$schema": "https://opencode.ai/config.json"}  # or OpenCode adds it, and dirties the checkout
     return [
         Server(settings, "mcp", {"type": "local", "command": ["oak", "mcp"]}, schema),
-        OwnFile((".opencode/plugins/oakgit.js",), "adapters/opencode.js", "hooks"),
+        OwnFile((".opencode/plugins/oakgit.js",), "opencode.js", "hooks"),
         skill(),
     ]

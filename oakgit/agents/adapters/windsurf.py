@@ -7,7 +7,7 @@ from oakgit.agents.adapters import standard
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from oakgit.agents.adapters import Payload
-    from oakgit.agents.parts import Part
+    from oakgit.agents.install.parts import Part
 
 TITLE = "Windsurf"
 SIGNS: tuple[str, ...] = (".windsurf", ".windsurfrules", ".devin", "~/.codeium/windsurf")
@@ -29,7 +29,7 @@ _KINDS = {
 
 
 def parts(local: bool) -> list[Part]:
-    from oakgit.agents.parts import Hooks, Server, skill
+    from oakgit.agents.install.parts import Hooks, Server, skill
 
     events = {name: {"show_output": False} for name in _KINDS}
     hooks = Hooks((".devin/hooks.json", ".windsurf/hooks.json"), "windsurf", events, powershell=True)

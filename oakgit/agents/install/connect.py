@@ -10,8 +10,8 @@ from pathlib import Path
 
 from oakgit import files
 from oakgit.agents import adapters
-from oakgit.agents.parts import Part
-from oakgit.agents.receipts import Receipts
+from oakgit.agents.install.parts import Part
+from oakgit.agents.install.receipts import Receipts
 from oakgit.errors import OakError
 from oakgit.git.repo import Repo
 from oakgit.index.store import Store

@@ -7,7 +7,7 @@ from typing import Any
 
 from oakgit import files
 from oakgit.activity import tasks
-from oakgit.agents import gotcha_map
+from oakgit.agents.injection import gotcha_map
 from oakgit.evidence.drift import claims_in, drift_of
 from oakgit.evidence.traces import traces
 from oakgit.git.repo import Repo
@@ -106,7 +106,7 @@ def _clip(text: str, limit: int) -> str:
 
 def _briefing(store: Store, session: str) -> list[Note]:
     from oakgit.agents.plans import list_plans
-    from oakgit.agents.sessions import list_sessions
+    from oakgit.agents.sessions.reading import list_sessions
 
     catalog = store.catalog()
     recent = [

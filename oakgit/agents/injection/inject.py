@@ -10,7 +10,7 @@ import re
 import time
 
 from oakgit.activity import journal, presence, tools
-from oakgit.agents import gotcha_map
+from oakgit.agents.injection import gotcha_map
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def context(repo: Repo, settings: Settings, event: Event, stored: Event) -> str:
     # Holding the agent back at the end of its turn would prolong it, so the reminder comes with an edit.
     edited = stored.get("effect") in ("edit", "create") and not subagent
     if settings.enforcement != "soft" and edited and _REMINDER not in told:
-        from oakgit.agents.notes import reminder
+        from oakgit.agents.injection.notes import reminder
 
         said.append(reminder(repo, event["session"]))
         journal.append(log, {"at": time.time(), "ids": [], _REMINDER: True})
@@ -55,7 +55,7 @@ def _notes(repo: Repo, settings: Settings, event: Event, stored: Event, log: str
     if kind == "prompt" and (not prompt or prompt.startswith(_MACHINE_PROMPTS)):
         return ""
 
-    from oakgit.agents import notes
+    from oakgit.agents.injection import notes
 
     found = notes.gather(repo, event, prompt, touched, told)
     # Parallel tool calls may find the same note, so it is claimed under the lock.

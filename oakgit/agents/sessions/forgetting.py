@@ -8,7 +8,7 @@ from datetime import datetime
 
 from oakgit import files, spelling
 from oakgit.activity import events, retention
-from oakgit.agents.sessions import find
+from oakgit.agents.sessions.reading import find
 from oakgit.errors import UsageError
 from oakgit.index import database
 from oakgit.index.filters import given

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from importlib import resources
 from typing import Any, Protocol
 
-from oakgit.agents import jsonc
+from oakgit.agents.install import jsonc
 
 SERVER = {"command": "oak", "args": ["mcp"]}
 SERVER_NAME = "oak"
@@ -137,7 +137,7 @@ class OwnFile:
     role: str
 
     def add(self, text: str) -> str:
-        ours = resources.files("oakgit.agents").joinpath(self.resource).read_text("utf-8")
+        ours = resources.files("oakgit.agents.install").joinpath(self.resource).read_text("utf-8")
         return text if self.remove(text) or text.replace("\r\n", "\n") == ours else ours
 
     def remove(self, text: str) -> str:

@@ -9,7 +9,7 @@ from oakgit.index import database
 from oakgit.index.catalog import Catalog
 from oakgit.index.database import put, times
 from oakgit.index.filters import EVERYTHING
-from oakgit.index.session_rows import PLACE_MEMORIES
+from oakgit.index.rows.sessions import PLACE_MEMORIES
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
 

@@ -11,8 +11,9 @@ import sqlite3
 import time
 
 from oakgit.activity import events, journal, presence, tasks
-from oakgit.index import database, session_rows
+from oakgit.index import database
 from oakgit.index.database import put, times
+from oakgit.index.rows import sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -102,13 +103,13 @@ def _read_journal(db: sqlite3.Connection, folder: str, name: str) -> None:
     header: events.Event = {}
     if before and before["opening"] == opening and before["last_active_epoch"]:
         entries, offset = _events(path, before["offset"])
-        moments = [entry["at"] for entry in entries if entry["kind"] not in session_rows.ASIDES]
+        moments = [entry["at"] for entry in entries if entry["kind"] not in sessions.ASIDES]
         shrunk = _size(stamp) < before["offset"]
         if min(moments, default=1e18) >= before["last_active_epoch"] and not shrunk:
             header = {"id": before["session_id"]}
     if not header:  # new, replaced or out of order: start again
         if before:
-            session_rows.erase(db, before["session_id"])
+            sessions.erase(db, before["session_id"])
             db.execute("DELETE FROM journals WHERE name = ?", [name])
         entries, offset = _events(path, 0)
         header = next((entry for entry in entries if entry["kind"] == "session"), {})
@@ -116,7 +117,7 @@ def _read_journal(db: sqlite3.Connection, folder: str, name: str) -> None:
         return
     db.execute("SAVEPOINT journal")
     try:
-        session_rows.Fold(db, header).add(entries)
+        sessions.Fold(db, header).add(entries)
     except (LookupError, TypeError, AttributeError, sqlite3.ProgrammingError, sqlite3.IntegrityError):
         db.execute("ROLLBACK TO journal")  # a journal that oak didn't write costs only that session
     db.execute("RELEASE journal")

@@ -141,7 +141,7 @@ def show_session(
     store: Store, id: str, *, limit: int = -1, offset: int = 0, find_related: bool = True
 ) -> SessionDetail:
     """All that is known of a session. `limit` and `offset` page its prompt batches."""
-    from oakgit.agents.session_commits import commits_of
+    from oakgit.agents.sessions.commits import commits_of
     from oakgit.search.sessions import similar_sessions
 
     with opened(store) as db:

@@ -1,0 +1,1 @@
+"""What hooks tell an agent, and when."""

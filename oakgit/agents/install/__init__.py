@@ -1,0 +1,1 @@
+"""Putting oak into coding agents' settings, and taking it out."""

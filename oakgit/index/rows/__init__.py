@@ -1,0 +1,1 @@
+"""Deriving the SQL database's rows from the journal, the records and their history."""
