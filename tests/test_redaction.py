@@ -36,6 +36,12 @@ TOKENS = [
     ("access token", "npm_" + made_up(36)),
     ("access token", "pypi-Ag" + made_up(150)),
     ("API key", f"SG.{made_up(22)}.{made_up(43)}"),
+    ("GitLab token", "glagent-" + made_up(50)),
+    ("Stripe key", "rk_prod_" + made_up(24)),
+    ("access token", "ops_eyJ" + made_up(260)),
+    ("access token", "HRKU-AA" + made_up(58)),
+    ("access token", "pul-" + made_up(40, HEX)),
+    ("access token", f"dt0c01.{made_up(24)}.{made_up(64)}"),
     ("JWT", f"eyJ{made_up(33)}.eyJ{made_up(900)}.{made_up(43)}"),
 ]
 # Where people write a password; @@ stands for it.
@@ -251,3 +257,8 @@ def test_a_hook_loads_nothing_but_re():
         "oakgit",
         "oakgit.redaction",
     ]
+
+
+@pytest.mark.parametrize("secret", [f"{made_up(14)}.atlasv1.{made_up(67)}", f"{made_up(3)}8Q~{made_up(34)}"])
+def test_a_token_that_is_marked_in_its_middle(secret):
+    assert mask(f"Deploy with {secret} today")[0] == f"Deploy with {MASK} today"
