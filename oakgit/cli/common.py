@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from oakgit.prose import counted as counted
+
 if TYPE_CHECKING:
     from oakgit.index.store import Store
 
@@ -90,12 +92,6 @@ def paint_id(id: str) -> str:
 
 def paint_status(status: str) -> str:
     return paint(status, _STATUS_COLOURS.get(status, "blue"))
-
-
-def counted(number: int, noun: str) -> str:
-    if number != 1:
-        noun = re.sub(r"(?<=ch)$", "e", re.sub(r"(?<=[^aeiou])y$", "ie", noun)) + "s"
-    return f"{number:,} {noun}"
 
 
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:

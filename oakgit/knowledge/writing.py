@@ -15,6 +15,7 @@ from oakgit.git import commits
 from oakgit.index.store import Store
 from oakgit.knowledge import waiting
 from oakgit.knowledge.drafts import Draft
+from oakgit.prose import shorten
 from oakgit.records import edit, read
 from oakgit.records.model import Record, Transition
 from oakgit.records.titles import one_line
@@ -198,7 +199,7 @@ class Writer:
         paths = self._draft.changed()
         records = [self._records[path] for path in paths if path in self._records]
         title = _in_message(records[0].title) if records else paths[0]
-        subject = subject or f'{verb} "{title if len(title) <= 72 else title[:71] + "…"}"'
+        subject = subject or f'{verb} "{shorten(title, 72)}"'
         facts = [
             *(("Id", record.id) for record in records),
             *(("Status", status) for status in dict.fromkeys(self._statuses)),

@@ -11,6 +11,7 @@ from oakgit.errors import UsageError
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
 from oakgit.mcp.tools import Reply, Strings, structured, tool
+from oakgit.prose import shorten
 
 if TYPE_CHECKING:
     from oakgit.knowledge.remember import Saved
@@ -170,7 +171,7 @@ def oak_memories(
 
     where = Filter.of(types=memory_type, status=status, include_resolved=include_resolved)
     page = memories(store, where, limit=limit, offset=offset)
-    short = [replace(record, body=_cut(record.body)) for record in page.results]
+    short = [replace(record, body=shorten(record.body, _PREVIEW)) for record in page.results]
     lines = [f"{record.id} [{record.type}, {record.status}] {record.title}" for record in short]
     return Reply(replace(page, results=tuple(short)), [*lines, f"{len(short)} of {page.total}."])
 
@@ -206,7 +207,7 @@ def oak_sessions(
     sessions = [session if include_summary else replace(session, summary=None) for session in page.results]
     lines = [
         f"{session.id} [{session.agent}, {session.status}, {session.started_at[:10]}] {session.title or ''}"
-        + (f"\n  {_cut(session.summary)}" if session.summary else "")
+        + (f"\n  {shorten(session.summary, _PREVIEW)}" if session.summary else "")
         for session in sessions
     ]
     return Reply(replace(page, results=tuple(sessions)), lines or ["No sessions are recorded."])
@@ -225,7 +226,8 @@ def oak_activity(
     page = session_activity(store, session_id, tool_name=tool_name, limit=limit)
     calls = [replace(call, tool_input=None, output=None) for call in page.results]
     lines = [
-        f"{call.tool_name} {call.subject}" + ("" if call.success else f" FAILED {_cut(call.error or '')}")
+        f"{call.tool_name} {call.subject}"
+        + ("" if call.success else f" FAILED {shorten(call.error or '', _PREVIEW)}")
         for call in calls
     ]
     return Reply(replace(page, results=tuple(calls)), [*lines, f"{len(calls)} of {page.total}."])
@@ -258,7 +260,3 @@ def changed_lines(done: str, changed: "Changed") -> Iterator[str]:
 def _where(outcome: "Outcome") -> str:
     branch = f" on {outcome.branch}" if outcome.branch else ""
     return branch + (f" (commit {outcome.commit[:7]})" if outcome.commit else "")
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= _PREVIEW else f"{text[:_PREVIEW]}…"

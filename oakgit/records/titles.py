@@ -2,6 +2,7 @@
 
 import re
 
+from oakgit.prose import shorten
 from oakgit.records import header, read
 
 LONGEST = 100
@@ -30,7 +31,5 @@ def title_and_body(text: str, title: str | None = None) -> tuple[str, str]:
         if title != text or len(title) > LONGEST:
             end = _SENTENCE_END.search(title, 10)
             title = (title[: end.start()] if end else title).rstrip(".:") or title
-        if len(title) > LONGEST:
-            words = title[:LONGEST].rpartition(" ")[0]
-            title = (words if len(words) > LONGEST // 2 else title[: LONGEST - 1]).rstrip(",;: ") + "…"
+        title = shorten(title, LONGEST)
     return title, text or title

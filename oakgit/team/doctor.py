@@ -8,6 +8,7 @@ from oakgit.errors import OakError
 from oakgit.index.filters import EVERYTHING
 from oakgit.index.store import Store
 from oakgit.knowledge.status import status
+from oakgit.prose import counted
 
 _OLDEST_GIT = (2, 34)  # for `git add --sparse`
 
@@ -116,7 +117,7 @@ def _index(store: Store) -> Finding:
         return Finding(
             "index", "failed", str(error), "Make .oak writable and free some disk, then run `oak reindex`."
         )
-    return Finding("index", "ok", f"{catalog.count(EVERYTHING)} records, {strategy} search")
+    return Finding("index", "ok", f"{counted(catalog.count(EVERYTHING), 'record')}, {strategy} search")
 
 
 def _files(store: Store) -> list[Finding]:

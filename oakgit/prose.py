@@ -1,0 +1,21 @@
+"""Wording that every interface needs. Hooks import this module, so it loads little."""
+
+import re
+
+
+def shorten(text: str, length: int) -> str:
+    """One line of at most `length` characters, cut between words where it has any."""
+    text = " ".join(text.split())
+    if len(text) <= length:
+        return text
+    kept = text[:length].rpartition(" ")[0]
+    return (kept if len(kept) > length // 2 else text[: length - 1]).rstrip(" ,;:") + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    """As in `1 memory`, `2 branches` and `1,200 memories`."""
+    if number == 1:
+        return f"1 {noun}"
+    if re.search(r"[^aeiou]y$", noun):
+        return f"{number:,} {noun[:-1]}ies"
+    return f"{number:,} {noun}{'es' if noun.endswith(('ch', 'sh', 's', 'x')) else 's'}"
