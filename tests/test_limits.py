@@ -35,9 +35,9 @@ def test_a_record_over_a_limit_costs_only_itself(project):
     for cause, header in HEADERS.items():
         project.write(f"oak/memories/{cause[-3:]}.md", f"---\n{header}---\n# Over\n")
     project.write("oak/memories/fine.md", f"---\nnote: {'[' * 19}{']' * 19}\n---\n# Just within\n")
-    assert [one["title"] for one in project.json("memories")["results"]] == ["Just within"]
-    code, said = capped(project, "check")
-    assert code == 1
+    code, listed = capped(project, "memories")
+    assert code == 0 and "Just within" in listed and "Over" not in listed
+    said = str(project.oak.catalog().problems())
     assert [cause for cause in ("1 MiB", *HEADERS) if cause not in said] == []
 
 

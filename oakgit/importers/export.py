@@ -17,6 +17,7 @@ from oakgit.importers.updating import as_exported
 from oakgit.index.filters import EVERYTHING, Filter, given
 from oakgit.index.sources import WorkingTree
 from oakgit.index.store import Store
+from oakgit.prose import shorten
 from oakgit.records import edit
 from oakgit.records.model import FOLDERS, Record
 from oakgit.search.context import BYTES_PER_TOKEN
@@ -157,8 +158,7 @@ def _line(record: Record) -> str:
     )
     gist = " ".join(next(paragraphs, "").split())
     text = gist if gist.startswith(record.title.rstrip("…")) else f"{record.title}: {gist}".removesuffix(": ")
-    text = redaction.mask(text)[0]
-    text = text if len(text) <= 240 else text[:240].rsplit(" ", 1)[0] + "…"
+    text = shorten(redaction.mask(text)[0], 240)
     line = f"- {text} ({', '.join([*record.files[:2], record.id])})"
     # A record's words must not end the block, or be an agent's `@file` include.
     return re.sub(r"(?<!\w)@(?=\S)", r"\\@", line.replace("<!--", "&lt;!--").replace("\n", " ")) + "\n"
