@@ -164,6 +164,15 @@ def test_hand_edits_are_not_swept_into_a_commit(project):
     assert clean(project) and "Half a thought" in project.git("show")
 
 
+def test_a_waiting_write_moves_with_its_repository(project):
+    project.git("switch", "--quiet", "--detach")
+    saved = project.oak.remember(TOPICS[0])
+    moved = Project(project.root.rename(project.root.with_name("moved")))
+    moved.git("switch", "--quiet", "main")
+    assert [write.id for write in moved.oak.status().waiting] == [saved.id]
+    assert moved.oak.commit().commit and committed(moved) == [saved.path]
+
+
 def test_a_detached_head_waits_for_a_branch(project):
     project.git("checkout", "--quiet", "--detach")
     assert "detached" in project.oak.remember(TOPICS[0]).waiting

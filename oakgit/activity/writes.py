@@ -49,6 +49,8 @@ class Write:
     unattended: bool = False
     """Whether it stays queued until a person runs `oak commit`."""
     commit: str | None = None
+    checkout: str = "."
+    """Git's own name for the worktree, which stays when its folder is moved or mounted elsewhere."""
 
     @property
     def paths(self) -> list[str]:
@@ -58,6 +60,10 @@ class Write:
 def digest(text: str | None) -> str | None:
     """Line ends don't count, since git may change them."""
     return None if text is None else blake2b(text.replace("\r\n", "\n").encode(), digest_size=12).hexdigest()
+
+
+def checkout(repo: Repo) -> str:
+    return os.path.relpath(repo.git_dir, repo.common_dir)
 
 
 def log_path(repo: Repo) -> str:
@@ -83,7 +89,8 @@ def waiting(repo: Repo) -> list[Write]:
     for path in sorted(Path(repo.private, "waiting").glob("*.json")):
         with suppress(FileNotFoundError, ValueError):  # settled meanwhile, or damaged
             found.append(replace(load(json.loads(path.read_bytes())), queued=path.stem.endswith("queued")))
-    return found
+    here = checkout(repo)
+    return [replace(write, worktree=repo.root) if write.checkout == here else write for write in found]
 
 
 def settle(repo: Repo, writes: list[Write], commit: str | None) -> None:

@@ -63,6 +63,7 @@ class Draft:
             id=f"{time.time_ns():020}-{os.urandom(3).hex()}",
             at=at,
             worktree=repo.root,
+            checkout=writes.checkout(repo),
             branch=self.situation.branch,
             base=repo.head(),
             subject=subject,
