@@ -36,7 +36,7 @@ def read_inside(root: str, relative: str, limit: int = -1) -> bytes | None:
     if not os.path.isfile(path):
         return None
     with open(path, "rb") as file:
-        return file.read(limit)
+        return file.read(min(limit, os.fstat(file.fileno()).st_size))  # or all of `limit` is allocated
 
 
 def write_atomic(path: str, data: bytes, *, durable: bool = False) -> None:

@@ -79,7 +79,9 @@ def load(text: str, path: str, first_line: int = 1) -> Node | None:
         line = min(mark.line, text.rstrip().count("\n")) if mark else 0
         problem = getattr(error, "problem", None) or "a control character"
         source = text.split("\n")[line]
-        if "nesting depth" in problem:
+        if marker := re.search(r"^<{7} ", text, re.M):
+            line, cause = text.count("\n", 0, marker.start()), "conflict markers; settle it by hand"
+        elif "nesting depth" in problem:
             cause = _TOO_DEEP
         elif source.lstrip(" ").startswith("\t") or ":\xa0" in source:
             cause = "a tab or a no-break space where YAML needs a plain space"

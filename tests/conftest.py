@@ -129,7 +129,7 @@ def own_home(tmp_path_factory, monkeypatch):
     )
     for name in list(os.environ):
         if (
-            name.startswith(("GIT_", "OAK_", "CLAUDE", "CODEX_", "GEMINI_", "XDG_"))
+            name.startswith(("GIT_", "OAK_", "CLAUDE", "CODEX_", "GEMINI_", "XDG_", "EDITOR", "VISUAL"))
             and name != "GIT_SSL_CAINFO"
         ):
             monkeypatch.delenv(name)

@@ -73,6 +73,37 @@ def test_init_and_deinit_leave_what_oak_did_not_write(project):
         assert {path: project.read(path) for path in theirs} == theirs
 
 
+def test_a_conflict_in_the_settings_is_named(project):
+    project.write(".oak/config.yaml", "format: 1\n<<<<<<< HEAD\ncapture: no\n=======\n>>>>>>> other\n")
+    assert ".oak/config.yaml:2: conflict markers" in project.run("memories", code=1).err
+
+
+@pytest.mark.parametrize(
+    ("header", "said"), [("tags: [a, {b: c}]", "a list of words"), ('{"tags": ["a"]}', "`key: value` lines")]
+)
+def test_a_header_that_an_edit_would_harm_is_left_alone(project, header, said):
+    head = project.commit("Odd", {"oak/memories/odd.md": f"---\n{header}\n---\nText"})
+    assert said in project.run("tag", "oak/memories/odd.md", "new", code=1).err.splitlines()[-1]
+    assert (project.git("status", "--porcelain"), project.git("rev-parse", "HEAD")) == ("", head)
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() == 0, reason="root can write anywhere")
+def test_a_read_only_checkout_can_be_read(project, tmp_path):
+    saved = project.oak.remember(TOPICS[0])
+    own_cache = {"OAK_CACHE_DIR": str(tmp_path / "cache"), "HF_HUB_OFFLINE": "1"}
+    subprocess.run(["chmod", "-R", "a-w", project.root], check=True)
+    try:
+        for options in ((), ("--at", "HEAD")):
+            assert ids(project.spawn("search", "billing", "--json", *options, env=own_cache).json) == [
+                saved.id
+            ]
+        counted = project.spawn("sql", "SELECT count(*) FROM memory_observations", "--json", env=own_cache)
+        assert counted.json["rows"] == [[1]]
+        assert "Permission denied" in project.spawn("remember", TOPICS[1], code=1, env=own_cache).err
+    finally:
+        subprocess.run(["chmod", "-R", "u+w", project.root], check=True)
+
+
 def test_a_newer_format_is_refused(project):
     project.commit("Upgrade", {".oak/config.yaml": "format: 2\ncommit: {brand: new}\n"})
     for command in (["init"], ["remember", "x"], ["memories"]):
@@ -326,6 +357,7 @@ def test_secrets_reach_no_file_name_message_or_journal(project):
         (["remember", "bad \udcff byte"], 1, "UTF-8"),
         (["-C", "/", "memories"], 1, "not in a git repository"),
         (["memories", "--at", "nowhere"], 1, "names no commit"),
+        (["edit", "m-a1"], 2, "no terminal"),
         (["serch"], 2, "'search'"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

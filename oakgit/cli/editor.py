@@ -2,12 +2,13 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from oakgit.errors import OakError
+from oakgit.errors import OakError, UsageError
 from oakgit.git.repo import Repo
 
 Result = TypeVar("Result")
@@ -15,7 +16,10 @@ Result = TypeVar("Result")
 
 def compose(repo: Repo, text: str, save: Callable[[str], Result]) -> Result:
     """Open `text` in the editor, and `save` what comes back. If that fails, say where the text is."""
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or repo.git("var", "GIT_EDITOR")
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    if not editor and not sys.stdin.isatty():  # git's fallback, vi, would wait for ever
+        raise UsageError("There is no terminal for an editor. Give the text as an argument, or set EDITOR.")
+    editor = editor or repo.git("var", "GIT_EDITOR")
     handle, name = tempfile.mkstemp(".md", "oak-")
     with open(handle, "wb") as file:
         file.write(text.encode())

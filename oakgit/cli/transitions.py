@@ -178,7 +178,8 @@ def tag(
 
 def _ids_and_tags(store: Store, words: list[str]) -> tuple[list[str], list[str]]:
     """The first word is an id, and so is any with an id's own form: the tag `db` may start one by chance."""
-    ids, tags = words[:1], []
+    ids = words[:1]
+    tags: list[str] = []
     for word in words[1:]:
         found = store.catalog().find(word)
         is_id = any(record.id == word or re.match(r"[mpb]-", word) for record in found)

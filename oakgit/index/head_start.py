@@ -25,7 +25,8 @@ def give(folder: str, repo: Repo, *, is_view: bool) -> None:
 
     root = repo.root if is_view else os.path.dirname(repo.common_dir)
     with suppress(OakError, OSError, sqlite3.Error):
-        if os.path.isfile(files.inside(root, f".oak/index/{tables.FILE}")):
+        # A copy of a read-only index would be read-only too.
+        if os.access(files.inside(root, f".oak/index/{tables.FILE}"), os.W_OK):
             donor = files.derived_folder(root, "index")
             _copy_catalog(os.path.join(donor, tables.FILE), os.path.join(folder, tables.FILE), is_view)
             copytree(os.path.join(donor, _SEARCH_INDEX), os.path.join(folder, _SEARCH_INDEX))

@@ -58,7 +58,9 @@ class Writer:
         self.catalog = store.catalog()
         self.masked: list[str] = []
         session = session and one_line(self.mask(session))
-        self.origin = Origin() if store.by_hand else identify(self.repo, session, served=store.served)
+        self.origin = (
+            Origin() if store.by_hand and not session else identify(self.repo, session, served=store.served)
+        )
         self.at = stamp()
         self.situation = commits.situation(self.repo)
         self._draft = Draft(store, self.situation, unattended=unattended)

@@ -53,15 +53,18 @@ def change(path: str, text: str, values: Mapping[str, Any]) -> str:
     if top.start == top.body and any(value is not None for value in keys.values()):
         text = f"{text[: top.start]}---{newline}---{newline}{text[top.start :]}"
         top = header.split(path, text)
+    unsafe = FileError(path, 1, "oak can't edit this header without harm; write it as `key: value` lines")
     for key, value in keys.items():
         source = text[top.start : top.end]
         changed = _set(source, top, key, value, newline)
         if changed != source:
+            if source.lstrip().startswith("{"):
+                raise unsafe
             text = text[: top.start] + changed + text[top.end :]
             top = header.split(path, text)
     wanted = before.values | {plainyaml.normal(key): _as_read(value) for key, value in keys.items()}
     if any(top.values.get(key) != value for key, value in wanted.items()):
-        raise FileError(path, 1, "oak can't edit this header without harm; write it as `key: value` lines")
+        raise unsafe
     return text
 
 
