@@ -19,8 +19,6 @@ def ui(
 ) -> None:
     """Browse and manage sessions, plans and memories in a browser."""
     import json
-    import threading
-    import webbrowser
 
     from oakgit.web.server import serve
 
@@ -30,7 +28,5 @@ def ui(
         typer.echo(json.dumps({"url": url}) if as_json else paint(url, "cyan"))
         if not as_json:
             typer.echo(f"Serving {safe(store.repo.root)}. Keep the link to yourself; Ctrl-C stops.", err=True)
-        if browse:  # a browser in the terminal doesn't return until it is closed
-            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
-    serve(store, port, announce)
+    serve(store, port, announce, browse=browse)

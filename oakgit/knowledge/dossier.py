@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from oakgit.code.checkout import Checkout
 from oakgit.code.selection import holds_secrets
 from oakgit.code.source import MAX_SOURCE_BYTES, Source
-from oakgit.evidence.drift import claims_of, present, records_by_id
+from oakgit.evidence.drift import claims_of, present
 from oakgit.evidence.learnings import Learning, learnings_of
 from oakgit.evidence.traces import Trace, traces
 from oakgit.index.catalog import Catalog
@@ -58,8 +58,8 @@ def dossier(store: Store, id: str) -> Dossier:
     return Dossier(
         record,
         learning,
-        evidence=tuple(records_by_id(catalog, cited).values()),
-        against=tuple(records_by_id(catalog, learning.contradicted_by if learning else ()).values()),
+        evidence=tuple(catalog.by_id(cited).values()),
+        against=tuple(catalog.by_id(learning.contradicted_by if learning else ()).values()),
         chain=_chain(catalog, record),
         code=tuple(_excerpt(checkout, Anchor.parse(claim.anchor), traced[claim]) for claim in claims),
         history=log(store, record.id).results,
@@ -77,7 +77,7 @@ def _chain(catalog: Catalog, record: Record) -> tuple[Record, ...]:
     for line in (older, newer):
         for link in line:  # which grows meanwhile; a hand edit can make a cycle, hence `seen`
             ids = {*link.supersedes} if line is older else {link.superseded_by or link.id}
-            line += records_by_id(catalog, sorted(ids - seen)).values()
+            line += catalog.by_id(sorted(ids - seen)).values()
             seen |= ids
     return (*reversed(older), *newer[1:])
 

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 from oakgit.knowledge.entities import Entity, Graph, Relation
-from oakgit.knowledge.ontology import LEARNT
+from oakgit.knowledge.graph.ontology import LEARNT
 
 _FAMILIES = {
     "People": ("person",),
@@ -12,58 +13,66 @@ _FAMILIES = {
     "Systems": ("system",),
     "Files and libraries": ("file", "library"),
 }
-_WIDTH, _GAP, _ROW, _TOP, _ARC = 1000, 84, 42, 52, 56
+_WIDTH, _TOP, _ROW, _GAP, _ARC = 1000, 52, 42, 68, 56
+_PADDING, _LETTER, _MOST_LETTERS = 38, 6.8, 56
+
+
+class Box(NamedTuple):
+    entity: Entity
+    x: int
+    y: int
+    """The middle of its left side."""
+    width: int
+    text: str
 
 
 @dataclass(frozen=True)
 class Drawing:
     width: int
     height: int
-    box: int
-    """The width of a box."""
     headings: dict[str, int]
-    boxes: list[tuple[Entity, int, int]]
-    """Each with the middle of its left side."""
-    lines: list[tuple[Relation, str]]
-    """Each with its SVG path."""
+    boxes: list[Box]
+    lines: list[tuple[Relation, str, bool]]
+    """Each with its SVG path, and whether it passes behind a column."""
 
 
 def draw(graph: Graph) -> Drawing:
     everything = (*graph.results, *graph.related)
-    families = {
-        name: [each for each in everything if each.type in types] for name, types in _FAMILIES.items()
+    columns = {
+        name: column
+        for name, types in _FAMILIES.items()
+        if (column := [each for each in everything if each.type in types])
     }
-    columns = {name: column for name, column in families.items() if column}
-    box = min(340, (_WIDTH - _ARC + _GAP) // max(len(columns), 1) - _GAP)
-    headings = {name: 2 + place * (box + _GAP) for place, name in enumerate(columns)}
-    rows = max(map(len, columns.values()), default=0)
-    spots: dict[str, tuple[int, int]] = {}
+    needs = {name: min(max(len(e.name) for e in column), _MOST_LETTERS) for name, column in columns.items()}
+    while sum(need * _LETTER + _PADDING + _GAP for need in needs.values()) - _GAP + _ARC > _WIDTH:
+        needs[max(needs, key=needs.__getitem__)] -= 1
+    rows, x, headings = max(map(len, columns.values()), default=0), 2, {}
+    boxes: dict[str, Box] = {}
 
     def level(entity: Entity) -> float:
+        """Near its neighbours in the columns already placed, so that fewer lines cross."""
         pairs = [(r.source, r.target) for r in graph.relations if entity.id in (r.source, r.target)]
-        return fmean([spots[id][1] for pair in pairs for id in pair if id in spots] or [0])
+        return fmean([boxes[id].y for pair in pairs for id in pair if id in boxes] or [rows * _ROW])
 
-    # Each box goes near its neighbours in the columns already placed, so that fewer lines cross.
-    for name, column in sorted(columns.items(), key=lambda item: -len(item[1])):
-        top = _TOP + (rows - len(column)) * _ROW // 2
-        spots |= {
-            each.id: (headings[name], top + row * _ROW) for row, each in enumerate(sorted(column, key=level))
-        }
-    lines = [
-        (relation, _path(spots[relation.source], spots[relation.target], box)) for relation in graph.relations
-    ]
-    boxes = [(entity, *spots[entity.id]) for column in columns.values() for entity in column]
-    return Drawing(
-        len(columns) * (box + _GAP) - _GAP + _ARC, _TOP + rows * _ROW - 20, box, headings, boxes, lines
-    )
+    for name, column in columns.items():
+        top, width = _TOP + (rows - len(column)) * _ROW // 2, round(needs[name] * _LETTER + _PADDING)
+        for row, entity in enumerate(sorted(column, key=level)):
+            boxes[entity.id] = Box(entity, x, top + row * _ROW, width, _fitted(entity, needs[name]))
+        headings[name], x = x, x + width + _GAP
+    lines = [(each, *_line(boxes[each.source], boxes[each.target])) for each in graph.relations]
+    return Drawing(x - _GAP + _ARC, _TOP + rows * _ROW - 20, headings, list(boxes.values()), lines)
 
 
-def _path(source: tuple[int, int], target: tuple[int, int], box: int) -> str:
-    (x1, y1), (x2, y2) = source, target
-    if x1 == x2:
-        x1 = x2 = x1 + box
-        bend = x1 + min(_ARC, 20 + abs(y2 - y1) // 8)
-    else:
-        x1, x2 = (x1 + box, x2) if x1 < x2 else (x1, x2 + box)
-        bend = (x1 + x2) // 2
-    return f"M{x1} {y1}C{bend} {y1} {bend} {y2} {x2} {y2}"
+def _fitted(entity: Entity, letters: int) -> str:
+    if len(entity.name) <= letters:
+        return entity.name
+    return f"{entity.name[: letters - 1]}…" if entity.type in LEARNT else f"…{entity.name[1 - letters :]}"
+
+
+def _line(source: Box, target: Box) -> tuple[str, bool]:
+    start = source.x + source.width * (source.x <= target.x)
+    end = target.x + target.width * (target.x <= source.x)
+    bend = start + min(_ARC, 20 + abs(target.y - source.y) // 8) if start == end else (start + end) // 2
+    return f"M{start} {source.y}C{bend} {source.y} {bend} {target.y} {end} {target.y}", abs(
+        end - start
+    ) > _GAP

@@ -15,6 +15,7 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from oakgit.knowledge.backlog import PRIORITIES
+from oakgit.prose import counted
 from oakgit.records.model import FOLDERS, STATUSES, TYPES
 from oakgit.search.hits import word_pattern
 
@@ -88,12 +89,13 @@ def gist(text: str, title: str = "") -> str:
     return text.removeprefix(title.replace("`", "").rstrip("…")).lstrip(".:,; ")[:240]
 
 
-def marked(text: str, query: str) -> Markup:
-    """Text with the words that a search found marked."""
-    pieces = re.split(rf"(?i)(\b(?:{word_pattern(query).pattern})\w*)", text) if query.strip() else [text]
-    return Markup().join(
-        Markup("<mark>%s</mark>") % piece if place % 2 else piece for place, piece in enumerate(pieces)
+def marked(text: str, query: str = "") -> Markup:
+    """A line of text, with its `code` set as code and the words that a search found marked."""
+    pieces = re.split(rf"(?i)(\b(?:{word_pattern(query).pattern})\w*)", text) if query else [text]
+    html = "".join(
+        f"<mark>{escape(piece)}</mark>" if place % 2 else escape(piece) for place, piece in enumerate(pieces)
     )
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", html))
 
 
 def when(stamp: str | None, layout: str = "") -> Markup:
@@ -116,10 +118,6 @@ def duration(milliseconds: float) -> str:
         return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
     hours, minutes = divmod(round(milliseconds / 60_000), 60)
     return f"{hours} h {minutes} min" if hours else f"{minutes} min"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun if number == 1 else re.sub(r'(?<=[^aeiou])y$', 'ie', noun) + 's'}"
 
 
 def _pretty(value: Any) -> str:

@@ -12,9 +12,9 @@ from oakgit.knowledge import dossier, reading, remember, transitions
 from oakgit.knowledge.confirming import confirm
 from oakgit.knowledge.feedback import feedback
 from oakgit.knowledge.transitions import Changed
+from oakgit.prose import counted
 from oakgit.search.find import search
-from oakgit.web.markup import counted
-from oakgit.web.routing import PAGE_SIZE, Asked, Done, View, action, page
+from oakgit.web.routing import PAGE_SIZE, TROUBLES, Asked, Done, View, action, page
 
 _TRANSITIONS: dict[str, tuple[str, Callable[..., Changed]]] = {
     "resolve": ("Resolved", transitions.resolve),
@@ -77,7 +77,7 @@ def save(store: Store, asked: Asked) -> View | Done:
             saved = remember.edit(store, id, version=asked["version"], **values)
         else:
             saved = remember.remember(store, extra=None, **values)
-    except (OakError, OSError) as error:
+    except TROUBLES as error:
         refusal = {"form": asked, "error": error}
         if id and store.catalog().find(id) and (now := remember.file(store, id)).version != asked["version"]:
             return View("form", refusal | {"theirs": now}, 409)

@@ -1,6 +1,7 @@
 """How a function becomes a page or an action, and what every page shows around its own content."""
 
 import os
+import sqlite3
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -18,11 +19,14 @@ from oakgit.errors import OakError, UsageError
 from oakgit.index.filters import given
 from oakgit.index.store import Store
 from oakgit.knowledge import waiting
-from oakgit.knowledge.status import status
+from oakgit.knowledge.status import Pending, status
+from oakgit.search.repeats import cached
 from oakgit.web.markup import TEMPLATES
 
 PAGE_SIZE = 30
 ROUTES: list[Route] = []
+TROUBLES = (OakError, OSError, sqlite3.OperationalError)
+"""The failures that are the user's to mend, and so are shown."""
 
 _notes: ContextVar[list[str]] = ContextVar("notes")
 
@@ -108,7 +112,7 @@ def _respond(request: Request, handler: Handler, asked: Asked) -> Response:
     with site.store.steady():
         try:
             result = handler(site.store, asked)
-        except (OakError, OSError) as error:
+        except TROUBLES as error:
             if request.method == "POST":
                 site.notices = [("error", str(error))]
                 return RedirectResponse(back, 303)
@@ -136,8 +140,16 @@ def _render(request: Request, site: Site, asked: Asked, view: View) -> Response:
     }
     try:
         frame["branch"], frame["problems"] = store.repo.branch(), store.catalog().problems()
-        frame["waiting"] = status(store).waiting if waiting.here(store.repo) else ()
-    except (OakError, OSError) as error:  # such as team settings that can't be read
+        writes = [write.id for write in waiting.here(store.repo)]
+        frame["waiting"] = _uncommitted(store, writes, frame["branch"]) if writes else ()
+    except TROUBLES as error:  # such as team settings that can't be read
         frame["problems"] = [error]
     template = TEMPLATES.get_template(f"{view.template}.html")
-    return HTMLResponse(template.render(frame | view.values), view.status)
+    # A name on disk need not be UTF-8.
+    return HTMLResponse(template.render(frame | view.values).encode(errors="replace"), view.status)
+
+
+@cached
+def _uncommitted(store: Store, *rests_on: object) -> tuple[Pending, ...]:
+    """Finding out takes longer than making a page, so the answer is kept while what it rests on stays."""
+    return status(store).waiting

@@ -5,9 +5,10 @@ import secrets
 import socket
 import threading
 import time
+import webbrowser
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 
 import uvicorn
@@ -25,7 +26,7 @@ from oakgit.index.knowledge import knowledge_index
 from oakgit.index.store import Store
 from oakgit.knowledge.inbox import inbox
 from oakgit.web import memories, sessions, upkeep  # noqa: F401 (they add their routes)
-from oakgit.web.routing import ROUTES, Site
+from oakgit.web.routing import ROUTES, TROUBLES, Site
 
 _USUAL_PORT = 7625
 _TICK_SECONDS = 5
@@ -40,7 +41,7 @@ _HEADERS = {
 }
 
 
-def serve(store: Store, port: int | None, announce: Callable[[str], None]) -> None:
+def serve(store: Store, port: int | None, announce: Callable[[str], None], *, browse: bool) -> None:
     """Serve until interrupted. `announce` is given the link as soon as it can be followed."""
     listener, token = _listen(port), secrets.token_urlsafe(24)
     # Or each reply's body would wait 40 ms for the browser to acknowledge its headers.
@@ -53,9 +54,14 @@ def serve(store: Store, port: int | None, announce: Callable[[str], None]) -> No
     store.watch()
     store.catalog()
     threading.Thread(target=_tend, args=[site], daemon=True).start()
-    announce(f"http://127.0.0.1:{port}/?token={token}")
     # Ports share their cookies, so each server's has a name of its own.
     guard = _Guard(app, token, cookie=f"oak-{port}")
+    link = f"http://127.0.0.1:{port}/?token="
+    announce(link + token)
+    if browse:
+        # Other users can read a browser's command line, so the link there works only once.
+        guard.tickets.add(ticket := secrets.token_urlsafe(24))
+        threading.Thread(target=webbrowser.open, args=[link + ticket], daemon=True).start()
     config = uvicorn.Config(guard, log_level="error", ws="none", lifespan="off", proxy_headers=False)
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
@@ -75,7 +81,7 @@ def _tend(site: Site) -> None:
     """Keep the inbox filled, so that no GET has to write, and start what is due once a minute."""
     store = site.store
     for tick in count():
-        with suppress(OakError, OSError), store.steady():  # a page reports the same trouble
+        with suppress(*TROUBLES), store.steady():  # a page reports the same trouble
             site.proposals = inbox(store, limit=0).total
             if tick % (60 // _TICK_SECONDS) == 0:
                 if tasks.due(store.repo):
@@ -89,6 +95,7 @@ class _Guard:
     app: ASGIApp
     token: str
     cookie: str
+    tickets: set[str] = field(default_factory=set)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
@@ -105,7 +112,9 @@ class _Guard:
             return PlainTextResponse("oak answers only at 127.0.0.1 and localhost.", 403)
         if request.headers.get("origin", f"http://{host}" if reads else "") != f"http://{host}":
             return PlainTextResponse("oak takes requests only from its own pages.", 403)
-        if reads and self._is_token(request.query_params.get("token", "")):
+        offered = request.query_params.get("token", "")
+        if reads and (self._is_token(offered) or offered in self.tickets):
+            self.tickets.discard(offered)
             response = RedirectResponse(request.url.remove_query_params("token"), 303)
             response.set_cookie(self.cookie, self.token, httponly=True, samesite="lax")
             return response

@@ -14,8 +14,8 @@ _OFFERED = 100
 
 @page("/sessions")
 def sessions(store: Store, asked: Asked) -> View:
-    chosen = {"status": asked["status"] or None, "agent": asked["agent"] or None}
-    found = list_sessions(store, limit=PAGE_SIZE, offset=asked.offset, **chosen)
+    status, agent = asked["status"] or None, asked["agent"] or None
+    found = list_sessions(store, limit=PAGE_SIZE, offset=asked.offset, status=status, agent=agent)
     return View("sessions", vars(found))
 
 

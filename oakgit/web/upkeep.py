@@ -9,13 +9,13 @@ from oakgit.insights import reports, schedules
 from oakgit.knowledge import backlog, inbox, waiting
 from oakgit.knowledge.consolidation import consolidate
 from oakgit.knowledge.entities import entities
-from oakgit.knowledge.ontology import TYPES
+from oakgit.knowledge.graph.ontology import TYPES
 from oakgit.knowledge.status import commit
+from oakgit.prose import counted
 from oakgit.search.repeats import cached
 from oakgit.web.drawing import draw
-from oakgit.web.markup import counted
 from oakgit.web.memories import changed, form_of
-from oakgit.web.routing import Asked, Done, View, action, page
+from oakgit.web.routing import TROUBLES, Asked, Done, View, action, page
 
 _DRAWN = 12
 
@@ -38,7 +38,7 @@ def reword(store: Store, asked: Asked) -> View | Done:
     values = {name: asked[name] for name in ("text", "title", "type", "tags", "files")}
     try:
         inbox.edit_proposal(store, asked["id"], **values)
-    except (OakError, OSError) as error:
+    except TROUBLES as error:
         return View("form", {"form": asked, "error": error}, 400)
     return Done("Saved. It stays private until you accept it.", then="/inbox")
 
@@ -91,8 +91,12 @@ def drifted(store: Store, asked: Asked) -> View:
 
 @page("/entities")
 def graph(store: Store, asked: Asked) -> View:
-    type = asked["type"] or (None if asked["q"] else "system")
-    found = _entities(store, query=asked["q"], entity_type=type, limit=_DRAWN)
+    overview = not (asked["q"] or asked["type"])
+    found = _entities(
+        store, query=asked["q"], entity_type="system" if overview else asked["type"], limit=_DRAWN
+    )
+    if overview and not found.results:
+        found = _entities(store, limit=_DRAWN)
     return View("entities", {"graph": found, "drawing": draw(found), "types": TYPES})
 
 

@@ -30,7 +30,20 @@ function morph(node, model) {
   while (next) drop();
 }
 
-let timer, shown, latest = 0, leaving = false;
+let timer, shown = null, latest = 0, leaving = false;
+
+function show(status, html) {
+  if (html === shown) return;
+  shown = html;
+  const model = new DOMParser().parseFromString(html ?? "", "text/html");
+  // A refused query must not take the search box away.
+  const trouble = !model.querySelector("#main") ? "oak ui isn't answering. If it has stopped, start it again and open the new link."
+    : status === 400 && one("#filters") ? model.querySelector(".empty p").textContent : "";
+  Object.assign(one("#trouble"), { textContent: trouble, hidden: !trouble });
+  if (trouble) return;
+  for (const part of ["#main", "#side"]) morph(one(part), model.querySelector(part));
+  countTicks();
+}
 
 async function refresh() {
   clearTimeout(timer);
@@ -39,15 +52,7 @@ async function refresh() {
   if (!document.hidden && !paused()) {
     const reply = await fetch(location.href, { headers: { "X-Refresh": "1" } }).catch(() => null);
     const html = await reply?.text().catch(() => "");
-    if (!paused()) {
-      one("#offline").hidden = Boolean(reply) && reply.status !== 401;
-      const model = html && html !== shown && new DOMParser().parseFromString(html, "text/html");
-      if (model && model.querySelector("#main")) {
-        shown = html;
-        for (const part of ["#main", "#side"]) morph(one(part), model.querySelector(part));
-        countTicks();
-      }
-    }
+    if (!paused()) show(reply?.status, html);
   }
   // A page that is slow to make is asked for less often.
   if (turn === latest) timer = setTimeout(refresh, Math.min(10000, 1000 + 10 * (performance.now() - began)));

@@ -1,0 +1,317 @@
+"""A person at the Activities page, in headless Chromium."""
+
+import re
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from journals import Agent
+from playwright.sync_api import expect, sync_playwright
+from serving import serving
+
+from oakgit.agents.sessions.actions import summarize_session
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+REFRESH = "def refresh(user):\n    return user.token\n"
+PLAN = "# Move billing to queues\n\n## Steps\n\n1. Add the invoice queue.\n"
+
+pytestmark = [pytest.mark.skipif(not CHROMIUM, reason="needs Chromium"), pytest.mark.xdist_group("browser")]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=20_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
+
+
+class Person:
+    def __init__(self, page, server):
+        self.page, self.server = page, server
+
+    def opens(self, path):
+        self.page.goto(self.server.origin + path)
+
+    def follows(self, name):
+        with self.page.expect_navigation():
+            self.page.get_by_role("link", name=name, exact=True).first.click()
+
+    def fills(self, within, fields):
+        for name, value in fields.items():
+            field = self.page.locator(f"{within} [name={name}]")
+            is_list = field.evaluate("field => field.tagName") == "SELECT"
+            field.select_option(value) if is_list else field.fill(value)
+
+    def presses(self, name, within="main", **fields):
+        """Press a button, and fill in and submit the dialog if it opens one."""
+        button = self.page.locator(within).get_by_role("button", name=name, exact=True).first
+        if button.get_attribute("data-ask") is not None:
+            button.click()
+            self.fills("dialog[open]", fields)
+            button = self.page.locator("dialog[open] .primary")
+        else:
+            self.fills("main", fields)
+        with self.page.expect_navigation():
+            button.click()
+
+    def sees(self, text, within="body"):
+        expect(self.page.locator(within).first).to_contain_text(text, use_inner_text=True)
+
+
+@pytest.fixture
+def visit(browser, project):
+    """Start the server and follow its link. No page may log an error or ask another host for anything."""
+    faults = []
+
+    def start(path):
+        server = stack.enter_context(serving(project))
+        page = stack.enter_context(browser.new_context()).new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
+        page.on("request", lambda sent: sent.url.startswith(server.origin) or faults.append(sent.url))
+        page.goto(server.link.replace("/?", f"{path}?"))
+        return Person(page, server)
+
+    with ExitStack() as stack:
+        yield start
+    assert faults == []
+
+
+def last(project):
+    assert project.git("status", "--porcelain") == ""
+    return project.git("log", "-1", "--format=%s")
+
+
+def test_a_memory_from_writing_to_deleting(project, visit):
+    project.commit("Add", {"auth.py": REFRESH})
+    Agent(project, "bystander").asked("Tidy the docs")
+    person = visit("/memories")
+
+    person.follows("New memory")
+    text = "Two **tabs** race.\n\n<script>x()</script> ![logo](/logo.png)"
+    person.presses("Save", title="Café race", text=text, type="gotcha", tags="auth", files="auth.py#refresh")
+    assert last(project) == 'oak: remember "Café race"'
+    (record,) = project.oak.memories().results
+    assert (record.body, record.type, record.tags, record.session) == (text, "gotcha", ("auth",), None)
+    person.sees(f"Committed as {project.git('rev-parse', 'HEAD')[:7]}")
+    person.sees("<script>x()</script> Image: logo", "article")
+    person.sees("return user.token", "#code")
+
+    project.commit("Lock", {"auth.py": REFRESH.replace("user.token", "lock(user)")})
+    person.sees("Code changed", "#code")
+    person.follows("Stale")
+    person.sees("“Lock” by Ada Example")
+    person.presses("Still holds")
+    assert last(project) == 'oak: confirm "Café race"'
+    person.sees("Nothing is stale")
+
+    person.opens(f"/memories/{record.id}")
+    person.presses("Helpful")
+    assert project.git("show", "--name-only", "--format=").startswith("oak/feedback/")
+    person.presses("Resolve", reason="Takes a lock now")
+    assert last(project) == 'oak: resolve "Café race"'
+    assert "Oak-Reason: Takes a lock now" in project.git("log", "-1", "--format=%b")
+    assert "Oak-Session" not in project.git("log", "--format=%b")
+    person.sees("“Takes a lock now”", "#history")
+    for verb in ("Reopen", "Archive", "Unarchive", "Delete"):
+        person.presses(verb)
+        assert last(project) == f'oak: {verb.lower()} "Café race"'
+    person.sees("No active memories")
+
+
+def test_an_edit_over_a_changed_file_is_refused_and_keeps_the_typed_text(project, visit):
+    saved = project.oak.remember("Tokens expire after 15 minutes", tags="auth")
+    person = visit(f"/memories/{saved.id}")
+    person.follows("Edit")
+    person.presses("Save")
+    person.sees("Nothing changed")
+
+    person.follows("Edit")
+    project.oak.edit(saved.id, text="Tokens expire after 20 minutes")
+    person.presses("Save", text="Tokens expire after 5 minutes")
+
+    person.sees("changed while you were editing", "[role=alert]")
+    person.sees("20 minutes", "details")
+    expect(person.page.locator("[name=text]")).to_have_value("Tokens expire after 5 minutes")
+    assert project.oak.show(saved.id).body == "Tokens expire after 20 minutes"
+    person.presses("Save over it")
+    assert last(project) == 'oak: edit "Tokens expire after 5 minutes"'
+
+    project.git("switch", "--quiet", "--detach")
+    person.presses("Archive")
+    person.sees("1 write not committed yet")
+    project.git("switch", "--quiet", "main")
+    person.presses("Commit now")
+    assert last(project) == 'oak: archive "Tokens expire after 5 minutes"'
+
+
+def test_searching_filtering_and_bulk_actions_on_a_list_that_keeps_itself_current(project, visit):
+    webhook = project.oak.remember("Webhooks can arrive twice", type="gotcha", tags="orders").id
+    money = project.oak.remember("Keep money as integer cents", type="decision").id
+    person = visit("/memories")
+    page, titles = person.page, person.page.locator(".rows h2")
+
+    page.keyboard.type("/webhook")
+    expect(page.locator(".rows > li:first-child mark").first).to_have_text("Webhooks")
+    expect(page.locator("[name=q]")).to_be_focused()
+    assert page.url.endswith("/memories?q=webhook")
+    person.fills("main", {"q": "x" * 10_001})
+    person.sees("10,000", "#trouble")
+    person.fills("main", {"q": "", "type": "gotcha", "tag": "orders"})
+    expect(titles).to_have_text(["Webhooks can arrive twice"])
+    page.reload()
+    assert page.url.endswith("/memories?type=gotcha&tag=orders")
+    expect(page.locator("[name=type]")).to_have_value("gotcha")
+
+    person.follows("Memories")
+    page.keyboard.type("jxjx")
+    project.write("oak/memories/hand.md", "---\ncreated: 2099-01-01\n---\n# Written by hand\n")
+    expect(titles.first).to_have_text("Written by hand")
+    expect(page.locator(".rows > li:last-child h2 a")).to_be_focused()
+    person.sees("2 selected")
+    project.commit()
+    person.presses("Tag", add="core", remove="orders")
+    assert last(project) == "oak: tag 2 records"
+    assert [project.oak.show(id).tags for id in (webhook, money)] == [("core",), ("core",)]
+
+    steps = {"Resolve": "", "Reopen": "resolved", "Archive": "", "Unarchive": "archived", "Delete": "all"}
+    for verb, status in steps.items():
+        person.opens(f"/memories?status={status}&tag=core")
+        page.get_by_label("Select all on this page").check()
+        person.presses(verb)
+        assert last(project) == f"oak: {verb.lower()} 2 records"
+    assert [record.title for record in project.oak.memories().results] == ["Written by hand"]
+
+
+def test_sessions_and_their_plans(project, visit):
+    source = project.write(".claude/plans/billing.md", PLAN)
+    project.commit()
+    Agent(project, "first").asked("Find the slow invoice query").replies().ends()
+    Agent(project, "second").asked("Paint the logo").replies().ends()
+    agent = Agent(project, "planner").asked("Plan the billing move")
+    agent.send("tool", key="call", tool="Bash", input={"command": "pytest"}, error="1 failed", ms=4200)
+    agent.uses("Write", file_path=str(source), content=PLAN).replies("The plan is **ready**.")
+    project.oak.remember("Billing runs from cron", session="planner")
+    person = visit("/sessions")
+
+    def shown():
+        return project.json("sessions", "show", "planner")
+
+    person.follows("Plan the billing move")
+    person.sees(re.compile(r"Bash\s+pytest\s+Failed\s+4.2 s"), ".batch")
+    person.sees("The plan is ready.", ".reply")
+    person.sees(re.compile(r'Billing runs from cron\s+Wrote.*oak: remember "Billing', re.S), ".aside")
+    person.presses("Link a parent", other="planner")
+    person.sees("can't be linked to itself", "[role=alert]")
+    person.presses("Link a parent", other="first")
+    person.presses("Link a session", other="second")
+    person.sees("Find the slow invoice query", "#lineage")
+    assert shown()["parent_session_id"] == "first"
+    assert {"id": "second", "title": "Paint the logo", "how": "linked"} in shown()["related"]
+    summarize_session(project.oak, "planner", "Out of date")
+    for button in ("Unlink parent", "Unlink", "Complete", "Regenerate summary"):
+        person.presses(button)
+    person.presses("Rename", title="Billing plan")
+    now = shown()
+    assert (now["parent_session_id"], now["status"], now["title"]) == (None, "completed", "Billing plan")
+    assert "ready" in now["summary"] and "linked" not in [other["how"] for other in now["related"]]
+    assert last(project) == 'oak: remember "Billing runs from cron"'
+    person.presses("Share summary")
+    assert last(project) == 'oak: share "Billing plan"'
+
+    person.follows("Plans")
+    person.follows("Move billing to queues")
+    project.commit("Extend", {".claude/plans/billing.md": PLAN + "2. Tell support.\n"})
+    person.presses("Refresh from source")
+    person.sees("Tell support.", "article ol")
+    steps = {"Share": "share", "Mark done": "finish", "Abandon": "abandon", "Reopen": "mark active"}
+    for button, verb in steps.items():
+        person.presses(button)
+        assert last(project) == f'oak: {verb} "Move billing to queues"'
+
+    person.opens("/sessions/planner")
+    person.presses("Delete")
+    expect(person.page.locator(".rows h2")).to_have_count(2)
+    assert project.oak.memories().total == 2
+
+
+def corrected(project, session, words):
+    Agent(project, session).asked("Add logging").uses("Edit", file_path="log.py").replies().asked(
+        words
+    ).ends()
+
+
+def test_the_inbox_the_backlog_and_reports(project, visit):
+    corrected(project, "one", "No, never log the token itself; use its id instead.")
+    corrected(project, "two", "No, always use pnpm here instead of npm.")
+    person = visit("/inbox")
+
+    person.sees("2 proposals")
+    person.follows("Edit")
+    person.presses("Save", title="A house rule")
+    assert last(project) == "Start"
+    person.presses("Accept", within="li:has-text('A house rule')")
+    assert last(project) == 'oak: remember "A house rule"'
+    person.page.get_by_label("Select all on this page").check()
+    person.presses("Dismiss")
+    person.sees("Nothing to review")
+
+    person.follows("Backlog")
+    person.presses("Consolidate")
+    person.sees("drafted 0 items")
+    person.presses("New item", text="Mask logs", priority="HIGH")
+    assert last(project) == 'oak: draft "Mask logs"'
+    person.presses("Approve")
+    assert last(project) == 'oak: approve "Mask logs"'
+    person.follows("Mask logs")
+    person.presses("Update", status="assigned", assignee="Lin")
+    assert last(project) == 'oak: assign "Mask logs"'
+    person.sees(re.compile(r"Priority\s+High\s+Assignee\s+Lin"))
+
+    person.follows("Reports")
+    person.presses("Turn off")
+    assert project.json("schedule", "list")["results"][0]["enabled"] is False
+    person.follows("Productivity")
+    expect(person.page.locator(".chart").first).to_be_visible()
+    person.presses("Save to the repository")
+    assert last(project) == "oak: report on productivity"
+    person.follows("Saved: ada-example")
+    person.sees("2 sessions by Ada Example", "article")
+
+
+def test_every_page_is_accessible_light_and_wide_or_dark_and_narrow(project, visit):
+    project.commit("Add", {"auth/refresh.py": REFRESH})
+    old = project.oak.remember("Tokens last an hour").id
+    id = project.oak.remember("Tokens are short", files="auth/refresh.py", tags="jwt", supersedes=old).id
+    project.commit("Change", {"auth/refresh.py": "import redis\n", "oak/plans/p.md": PLAN})
+    project.run("backlog", "add", "Mask logs")
+    corrected(project, "one", "No, never log the token itself; use its id instead.")
+    plan = project.json("plans")["results"][0]["id"]
+    person = visit(f"/memories/{id}")
+    page, axe = person.page, Axe()
+    person.sees("Tokens last an hour", "#chain")
+
+    def check():
+        found = axe.run(page)
+        assert found.violations_count == 0, page.url + found.generate_report()
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+
+    paths = f"""/sessions /sessions/one /plans /plans/{plan} /memories?status=all&q=token /memories/{id}
+        /memories/new /inbox /backlog /stale /entities /reports /reports/productivity /nowhere"""
+    for path in paths.split():
+        person.opens(path)
+        page.set_viewport_size({"width": 1280, "height": 800})
+        check()
+        page.get_by_role("button", name="Switch theme").click()
+        page.set_viewport_size({"width": 360, "height": 800})
+        check()
+        page.context.clear_cookies(name="oak-theme")
+
+    person.opens("/entities")
+    person.follows("auth")
+    person.sees("redis", ".graph")
+    person.opens(f"/memories/{id}")
+    page.get_by_role("button", name="Resolve").first.press("Enter")
+    expect(page.locator("dialog[open] [name=reason]")).to_be_focused()
+    check()

@@ -1,0 +1,152 @@
+"""Who `oak ui` lets in, what it refuses, and how it renders what people wrote."""
+
+import socket
+import time
+
+import pytest
+from serving import serving
+
+from oakgit.activity import tasks
+from oakgit.knowledge.dossier import dossier
+from oakgit.web.markup import markdown, marked
+from oakgit.web.routing import ROUTES
+
+PAGES = ("/sessions", "/plans", "/memories", "/inbox", "/backlog", "/stale", "/entities", "/reports")
+
+
+def until(happened):
+    deadline = time.monotonic() + 60
+    while not happened():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def test_only_the_holder_of_the_link_gets_in_and_only_a_post_from_the_page_changes_anything(project):
+    id = project.oak.remember("Tokens expire after 15 minutes").id
+    head = project.git("rev-parse", "HEAD")
+    with serving(project) as server:
+        cookie, form = server.cookie, {"id": id}
+        entry = server.ask(server.link.removeprefix(server.origin))
+        assert server.origin.startswith("http://127.0.0.1:")
+        assert (entry.status, entry.headers["Location"]) == (303, f"{server.origin}/")
+        assert "HttpOnly" in entry.headers["Set-Cookie"]
+
+        for path in ("/", *PAGES, "/static/page.js", "/nowhere", "/?token=wrong", "/?token=%C3%A9"):
+            assert server.ask(path).status == 401
+        assert server.ask("/memories", Cookie=cookie + "x").status == 401
+        assert server.ask("/memories/delete", form, Origin=server.origin).status == 401
+        assert server.ask("/memories", Cookie=cookie, Host="shop.example").status == 403
+        assert server.ask("/memories", Cookie=cookie, Host="localhost:9000").status == 200
+        assert server.ask("/memories/delete", form, Cookie=cookie).status == 403
+        for origin in ("http://shop.example", "http://127.0.0.1:1", "null"):
+            assert server.ask("/memories/delete", form, Cookie=cookie, Origin=origin).status == 403
+        for path in ("/memories/delete", "/memories/resolve", "/reports/save", "/commit"):
+            assert server.get(f"{path}?id={id}").status in (400, 404)
+        for path in (*PAGES, f"/memories/{id}", "/reports/knowledge-health"):
+            reply = server.get(path)
+            assert reply.status == 200
+            assert "default-src 'none'; script-src 'self';" in reply.headers["Content-Security-Policy"]
+    assert (project.git("rev-parse", "HEAD"), project.git("status", "--porcelain")) == (head, "")
+
+
+def test_an_empty_repository_says_what_to_do_and_bad_input_is_explained(project):
+    with serving(project) as server:
+        for path, advice in {
+            "/sessions": "oak agents install",
+            "/plans": "oak plans add",
+            "/memories": "oak import",
+            "/inbox": "Nothing to review",
+            "/backlog": "Consolidate drafts",
+            "/stale": "Give a memory an anchor",
+            "/entities": "write a memory",
+            "/memories?type=gocha": "did you mean &#39;gotcha&#39;",
+            "/memories?page=x": "expected a whole number",
+            "/memories/m-none": "No record has the id",
+            "/sessions/none": "There is no session",
+            "/nowhere": "There is no page",
+        }.items():
+            assert advice in server.get(path).text
+        for route in ROUTES:
+            if "POST" in route.methods:
+                assert server.post(route.path.replace("{verb}", "resolve")).status in (303, 400)
+        refused = server.post("/memories/save", text="Keep <this>", importance="many")
+        assert (refused.status, "Keep &lt;this&gt;</textarea>" in refused.text) == (400, True)
+
+        project.write("oak/memories/torn.md", "---\ntags: [a\n---\n# Torn\n")
+        project.commit()
+        assert "oak/memories/torn.md:" in server.get("/memories").text
+    assert project.git("log", "--format=%s").splitlines() == ["Work", "Start"]
+
+
+def test_long_lists_are_paged_with_their_filters(project):
+    notes = {f"oak/memories/{n}.md": f"---\ntags: [{'ab'[n % 2]}]\n---\n# Note {n}\n" for n in range(70)}
+    project.commit("Notes", notes)
+    with serving(project) as server:
+        first, second = (server.get(f"/memories?tag=a&page={page}").text for page in (1, 2))
+    assert (first.count('class="tick"'), second.count('class="tick"')) == (30, 5)
+    assert 'rel="next" href="?tag=a&amp;page=2"' in first
+    assert 'rel="next"' not in second
+
+
+def test_a_due_schedule_runs_while_the_page_is_served(project):
+    project.run("schedule", "add", "knowledge-health", "@daily")
+    tasks.note(project.oak.repo, "schedules", "knowledge-health", next_run=1)
+    with serving(project) as server:
+        until(lambda: "1 write not committed yet" in server.get("/reports").text)
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_the_browser_is_handed_a_link_that_works_once(project, tmp_path, monkeypatch):
+    handed = tmp_path / "link"
+    monkeypatch.setenv("BROWSER", f"""sh -c 'echo "$0" > {handed}.new && mv {handed}.new {handed}' %s""")
+    with serving(project, "--open") as server:
+        until(handed.exists)
+        path = handed.read_text().strip().removeprefix(server.origin)
+        assert [server.ask(path).status for _ in range(2)] == [303, 401]
+
+
+def test_a_port_in_use_is_a_clear_error(project):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        ran = project.run("ui", "--no-open", "--port", taken.getsockname()[1], code=1)
+    assert "`--port 0` takes any free one" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("text", "html"),
+    [
+        ("<script>x()</script>", "<p>&lt;script&gt;x()&lt;/script&gt;</p>"),
+        ("[a](javascript:x())", "<p>[a](javascript:x())</p>"),
+        ("[a](//shop.example/x)", '<a title="//shop.example/x">a</a>'),
+        ("![<b>](https://shop.example/a.png)", 'title="https://shop.example/a.png">Image: &lt;b&gt;</span>'),
+        ("[a](https://shop.example)", '<a href="https://shop.example" rel="noreferrer" target="_blank">'),
+        ("[a](../2026-12/b%20c.md#why)", '<a href="/memories/oak/memories/2026-12/b%20c.md">'),
+        ("### Why\n#### Because", "<h2>Why</h2>\n<h3>Because</h3>"),
+        ("- [x] done", "<li>☑ done</li>"),
+        ("| n |\n|--:|\n| 1 |", '<td class="right">1</td>'),
+        ('```mermaid\npie\n title T\n "<i>" : 1200\n```', "<span>&lt;i&gt;</span>"),
+        (
+            '```mermaid\nxychart-beta\ntitle "T"\nx-axis ["a", "b"]\ny-axis\nbar [4, 1.0]\n```',
+            'width="25.0%"',
+        ),
+        ("```mermaid\nflowchart LR\n```", '<code class="language-mermaid">flowchart LR'),
+    ],
+)
+def test_markdown_is_rendered_with_nothing_live(text, html):
+    assert html in markdown(text, "oak/memories/2027-01/a.md")
+
+
+def test_found_words_are_marked_in_escaped_text():
+    assert marked("<b>Retries & `a<b`", "retry") == "&lt;b&gt;<mark>Retries</mark> &amp; <code>a&lt;b</code>"
+
+
+def test_a_record_shows_no_private_file_and_survives_a_cycle(project):
+    header = "---\nid: {}\nsupersedes: [{}]\nfiles: [notes.txt, .env, .git/config, app.py]\n---\n# Note\n"
+    records = {"oak/memories/a.md": header.format("a", "b"), "oak/memories/b.md": header.format("b", "a")}
+    secret = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+    code = {"notes.txt": "mine\n", ".env": "A=1\n", "app.py": f'KEY = "{secret}"\n', ".gitignore": "*.txt\n"}
+    project.commit("Notes", records | code)
+
+    found = dossier(project.oak, "a")
+
+    assert [each.lines for each in found.code] == [{}, {}, {}, {1: 'KEY = "[REDACTED]"'}]
+    assert [each.id for each in found.chain] == ["b", "a"]
