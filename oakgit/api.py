@@ -6,7 +6,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from oakgit.agents.fetch import fetch, show
 from oakgit.agents.install.connect import agent_status, install_agents, uninstall_agents
-from oakgit.agents.plans import add_plan, list_plans, move_plan, refresh_plan, share_plan, show_plan
+from oakgit.agents.plans import add_plan, list_plans, move_plans, refresh_plan, share_plan, show_plan
 from oakgit.agents.sessions.actions import (
     complete_session,
     link_session,
@@ -178,7 +178,7 @@ class Oak(Store):
     add_plan = _method(add_plan)
     share_plan = _method(share_plan)
     refresh_plan = _method(refresh_plan)
-    move_plan = _method(move_plan)
+    move_plans = _method(move_plans)
 
     # Analysis
     sql = _method(sql)

@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 from datetime import datetime
 
+from oakgit import settings
 from oakgit.activity import events
 from oakgit.agents import followup
 from oakgit.git.repo import Repo
@@ -26,9 +27,10 @@ class Agent:
         self.send("start", **{"source": "startup"} | start)
 
     def send(self, kind, **fields):
-        event = {"kind": kind, "at": self.clock and next(self.clock)} | fields
+        event = {"kind": kind, "at": self.clock and next(self.clock), "transcript": self.transcript} | fields
         if events.record(self.repo, self.session, self.name, event):
-            followup.after(self.repo, self.session, self.name, event, self.transcript)
+            followup.capture(self.repo, self.session, self.name, event)
+            followup.tidy(self.repo, settings.load(self.repo.root), kind)
         return self
 
     def asked(self, text):

@@ -10,6 +10,9 @@ from subprocess import PIPE
 import pytest
 from agent_payloads import AGENTS, ClaudeCode, send, whole_session
 
+from oakgit.activity.identity import identify
+from oakgit.git.repo import Repo
+
 ODD_VALUES = [
     *(None, True, 0, -1, 1e400, 10**30, [], {}, [None], [{"text": 1}], {"message": []}, {"command": [1, {}]}),
     *(
@@ -125,7 +128,7 @@ def test_secrets_never_reach_the_journal(project):
 
 
 @pytest.mark.parametrize("how", ["team", "personal"])
-def test_with_capture_off_gotchas_are_told_and_no_words_are_kept(project, monkeypatch, how):
+def test_with_capture_off_gotchas_are_told_and_no_session_is_kept(project, monkeypatch, how):
     project.write("oak/memories/race.md", "---\nid: race\ntype: gotcha\nfiles: src\n---\nTabs collide.\n")
     if how == "team":
         project.write(".oak/config.yaml", "capture: false\n")
@@ -134,6 +137,11 @@ def test_with_capture_off_gotchas_are_told_and_no_words_are_kept(project, monkey
     claude = ClaudeCode(project.root)
     assert "[race]" in send(project, claude, whole_session(claude))
     assert not re.search("refresh|Exit code|Fixed", journals(project))
+    assert project.json("sessions")["results"] == []
+
+    send(project, claude, claude.start("resume"))
+    origin = identify(Repo.find(project.root), served=True)
+    assert (origin.session, origin.agent) == (claude.session, "claude-code")
 
 
 def test_an_agent_that_strays_is_still_recorded_in_its_project(project, monkeypatch):

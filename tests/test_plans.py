@@ -36,7 +36,7 @@ def test_a_plan_is_captured_with_its_session_and_stays_private(project, planned)
         " JOIN sessions s ON s.id = session_id"
     )
     assert outside_query(project, f"{query} WHERE s.id = 'planner'") == [("plan", PLAN, "planning")]
-    assert project.json("plans", "done", plan["id"][:6])["status"] == "done"
+    assert project.json("plans", "done", plan["id"][:6])["results"][0]["status"] == "done"
     assert project.git("status", "--porcelain") == ""
     assert project.git("log", "--format=%s") == "Start"
 
@@ -91,3 +91,52 @@ def test_a_cloned_plan_can_not_pull_in_another_file(project, source):
     project.run("plans", "refresh", "p-bait", code=1)
 
     assert "Diary" not in project.read("oak/plans/bait.md")
+
+
+def test_a_list_of_tasks_stands_as_the_plan_until_one_is_written(project):
+    agent = Agent(project, "s1").asked("Move billing")
+    agent.uses(
+        "TaskCreate", subject="Add the queue", description="For\ninvoices", output={"task": {"id": "7"}}
+    )
+    agent.uses("TaskCreate", subject="Drain cron", output="Task #8 created successfully: Drain cron")
+    agent.uses("TaskCreate", subject="Have lunch", output={"task": {"id": "9"}}).replies()
+    agent.uses("TaskUpdate", taskId="7", status="completed", addBlocks=["8"])
+    agent.uses("TaskUpdate", taskId="9", status="deleted")
+
+    (plan,) = project.json("plans", "--status", "active")["results"]
+    assert plan["body"] == (
+        "# Tasks: Add the queue; Drain cron\n\n"
+        "- [x] Task 7. Add the queue: For invoices\n- [ ] Task 8 (after 7). Drain cron\n"
+    )
+    assert project.json("search", "drain cron", "-t", "plans")["results"][0]["id"] == plan["id"]
+
+    agent.uses("TaskUpdate", taskId="8", status="completed")
+    assert project.json("plans", "show", plan["id"])["status"] == "done"
+    project.run("plans", "abandon", plan["id"])
+    assert project.json("plans", "show", plan["id"])["status"] == "abandoned"
+
+    agent.uses("ExitPlanMode", plan=PLAN).uses("TaskCreate", subject="Tell support")
+    assert [one["title"] for one in project.json("plans")["results"]] == ["Move billing to queues"]
+
+
+def test_plans_are_filtered_and_closed_together(project, planned):
+    header = "---\nid: p-{0}\ntags: [{0}]\nauthor: Lin Example\ncreated: 2020-01-01\n---\n# Plan {0}\n"
+    start = project.commit("Plans", {f"oak/plans/{name}.md": header.format(name) for name in ("ui", "tax")})
+    private = planned[0]["id"]
+
+    def ids(*arguments):
+        return {plan["id"] for plan in project.json("plans", *arguments)["results"]}
+
+    assert ids("--tag", "ui") == {"p-ui"}
+    assert (
+        ids("--author", "ada") == ids("--since", "7d") == ids("list", "--from-session", "plan") == {private}
+    )
+    assert ids("done", "--older-than", "90d", "--dry-run") == {"p-ui", "p-tax"}
+    assert ids("--status", "done") == set()
+
+    project.run("plans", "done", "p-ui", "p-tax", private)
+
+    assert ids("--status", "done") == {"p-ui", "p-tax", private}
+    assert project.git("rev-parse", "HEAD~") == start
+    assert ids("reopen", "--tag", "tax") == ids("--status", "active") == {"p-tax"}
+    project.run("plans", "done", code=2)

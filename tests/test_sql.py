@@ -12,6 +12,7 @@ import pytest
 from journals import Agent, outside_query
 
 from oakgit.activity import events
+from oakgit.index import upkeep
 
 DATABASE = ".oak/ci/activities.db"
 PROVENANCE = """SELECT m.id, m.resolved_by_session_id, s.title FROM memory_observations m
@@ -43,6 +44,43 @@ def test_it_is_current_after_each_write_and_each_turn(project):
     assert outside_query(project, "PRAGMA journal_mode") == [("wal",)]
 
 
+def test_resolution_events_hold_every_transition_of_this_branch(project):
+    id = project.json("remember", "Tokens expire early")["id"]
+    project.run("resolve", id, "--session", "s1", "--reason", "Fixed")
+    project.git("branch", "once")
+    project.run("reopen", id, "--reason", "It is back")
+    project.run("resolve", id, "--session", "s2", "--reason", "Fixed for good")
+    project.run("tag", id, "--add", "auth")
+    query = "SELECT action, resolved_by_session_id, reason FROM resolution_events ORDER BY created_at, rowid"
+    first = ("resolved", "s1", "Fixed")
+    story = [first, ("reactivated", None, "It is back"), ("resolved", "s2", "Fixed for good")]
+
+    assert outside_query(project, query) == story
+    project.run("team", "start", "--rebuild")
+    assert outside_query(project, query) == story
+
+    project.git("switch", "once")
+    Agent(project, "s3").replies()
+    assert outside_query(project, query) == [first]
+
+
+@pytest.mark.parametrize("count", [1, 600])
+def test_a_turns_end_shows_what_git_brought(project, monkeypatch, count):
+    monkeypatch.setattr(upkeep, "catch_up", lambda repo: None)  # so that only the hook's own work counts
+    notes = {f"oak/memories/2025-03/{n}.md": f"---\nid: m-{n}\n---\n# Note {n}\n" for n in range(count)}
+    project.commit("Notes", notes)
+    project.run("team", "start")
+    agent = Agent(project, "s1")
+
+    project.write("oak/memories/2025-03/new.md", "---\nid: m-new\n---\n# Pelicans nest in the router\n")
+    agent.replies("Noted.")
+    assert outside_query(project, MATCHING, "pelicans") == [("m-new",)]
+
+    project.git("commit", "--allow-empty", "-m", "Fix it\n\nOak-Resolves: m-0")
+    agent.replies("Fixed.")
+    assert [row[0] for row in outside_query(project, PROVENANCE)] == ["m-0"]
+
+
 def contents(project):
     """Every table's rows, without the numbers that depend on the order of reading."""
     found = {}
@@ -69,6 +107,8 @@ def test_a_database_kept_up_bit_by_bit_equals_one_built_anew(project, seed):
                 lambda a, n: a.uses("Bash", command="make", error="no" if n % 2 else None),
                 lambda a, n: a.replies(f"That was part number {n}."),
                 lambda a, n: a.send("plan", text=f"# Plan {n}", path=f"{n % 2}.md"),
+                lambda a, n: a.uses("TaskCreate", subject=f"Task {n}"),
+                lambda a, n: a.uses("TaskUpdate", taskId="1", status="completed"),
                 lambda a, n: a.send("tool", tool="Grep", key=f"late {n}", at=1740992400 + n),
                 lambda a, n: a.send("amend", number=1, classification="debugging"),
                 lambda a, n: a.send("usage", key=str(n % 3), model="m", input=n),

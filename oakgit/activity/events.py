@@ -70,8 +70,9 @@ def folder(repo: Repo) -> str:
     return os.path.join(repo.private, "sessions")
 
 
-def journal_path(repo: Repo, session: str) -> str:
-    return os.path.join(folder(repo), presence.file_name(session) + ".jsonl")
+def journal_path(repo: Repo, session: str, of: str = "sessions") -> str:
+    """A session's own journal or, with `of`, its log of what was `injected` or proposed for the `inbox`."""
+    return os.path.join(repo.private, of, presence.file_name(session) + ".jsonl")
 
 
 def read(repo: Repo, session: str) -> list[Event]:
@@ -98,6 +99,16 @@ def record(repo: Repo, session: str, agent: str, event: Event) -> Event | None:
             append(repo, session, agent, repo.root, [entry])
         presence.update(repo, session, agent, entry, seen)
     return entry
+
+
+def sight(repo: Repo, session: str, agent: str, event: Event) -> None:
+    """With capture off, note only that the session is running, so that its writes still name it."""
+    if event["kind"] in ("start", "prompt", "reply", "end"):
+        entry = {"kind": event["kind"], "source": event.get("source"), "digest": None}
+        with presence.Lock(repo):
+            if entry["source"] == "clear":
+                entry |= presence.predecessor(repo, session, agent)
+            presence.update(repo, session, agent, entry, presence.load(repo, session))
 
 
 def _digest(event: Event, entry: Event) -> str:

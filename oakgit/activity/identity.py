@@ -55,13 +55,14 @@ def identify(repo: Repo, session: str | None = None, *, served: bool = False) ->
         raise UsageError(f"A session id is one line of at most {events.LONGEST_ID} characters.")
     session = _in_full(repo, session)
     entries = events.read(repo, session)
-    root = presence.load(repo, session).get("root")
+    seen = presence.load(repo, session)
+    root = seen.get("root")
     effects = [entry.get("effect") for entry in entries if entry["kind"] == "tool"]
     edits = effects.count("edit") + effects.count("create")
     origin = origin_type(effects.count("read"), edits, any(entry["kind"] == "plan" for entry in entries))
     return Origin(
         session=session,
-        agent=(entries[0].get("agent") if entries else None) or named.get(session),
+        agent=(entries[0] if entries else seen).get("agent") or named.get(session),
         worktree=root if root and os.path.exists(os.path.join(root, ".git")) else None,
         importance_cap=_UNPROVEN_IMPORTANCE if origin in ("planning", "investigation") else None,
     )

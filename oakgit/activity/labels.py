@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import re
 
+from oakgit.prose import shorten
+
 CLASSIFICATIONS = ("exploration", "debugging", "implementation", "refactoring")
 PLAN_PREFIXES = ("Implement the following plan:", "Implement the plan as specified")
 
@@ -44,15 +46,6 @@ def classification(source: str, calls: int, errors: int, creations: int, edits: 
     if creations:
         return "implementation"
     return "refactoring" if edits > 0.3 * calls else "exploration"
-
-
-def shorten(text: str, length: int) -> str:
-    """One line of at most `length` characters, cut between words where it has any."""
-    text = " ".join(text.split())
-    if len(text) <= length:
-        return text
-    kept = text[:length].rpartition(" ")[0]
-    return (kept if len(kept) > length // 2 else text[: length - 1]).rstrip(" ,;:") + "…"
 
 
 def sentences(text: str) -> list[str]:

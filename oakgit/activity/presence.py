@@ -40,16 +40,23 @@ class Lock:
         self._file = os.open(os.path.join(repo.private, "sessions.lock"), os.O_CREAT | os.O_RDWR, 0o600)
 
     def __enter__(self) -> None:
-        if sys.platform != "win32":
+        deadline = time.monotonic() + _LOCK_SECONDS
+        while time.monotonic() < deadline:
+            try:
+                return self._take()
+            except OSError:
+                time.sleep(0.002)
+        return None
+
+    def _take(self) -> None:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(self._file, msvcrt.LK_NBLCK, 1)
+        else:
             import fcntl
 
-            deadline = time.monotonic() + _LOCK_SECONDS
-            while time.monotonic() < deadline:
-                try:
-                    return fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except OSError:
-                    time.sleep(0.002)
-        return None
+            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
     def __exit__(self, *_: object) -> None:
         os.close(self._file)

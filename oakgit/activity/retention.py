@@ -20,9 +20,7 @@ def erase(repo: Repo, session: str) -> None:
     with presence.Lock(repo):
         presence.forget(repo, session)
         for folder in _FOLDERS:
-            if os.path.exists(
-                path := os.path.join(repo.private, folder, presence.file_name(session) + ".jsonl")
-            ):
+            if os.path.exists(path := events.journal_path(repo, session, folder)):
                 os.remove(path)
 
 
@@ -36,7 +34,8 @@ def expire(repo: Repo, days: int) -> None:
         return
     with open(marker, "wb"):
         pass
-    for entry in list(os.scandir(events.folder(repo))):
+    folder = events.folder(repo)
+    for entry in list(os.scandir(folder)) if os.path.isdir(folder) else []:
         if time.time() - entry.stat().st_mtime > days * _DAY:
             for header in journal.read(entry.path)[0][:1]:
                 if header.get("id", events.LOOSE_PLANS) != events.LOOSE_PLANS:

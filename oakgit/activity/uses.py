@@ -12,7 +12,7 @@ import re
 import time
 import zlib
 
-from oakgit.activity import events, journal, presence
+from oakgit.activity import events, journal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,21 +37,20 @@ def give(repo: Repo, session: str, ids: Iterable[str]) -> None:
 
 def told(repo: Repo, session: str) -> list[dict[str, Any]]:
     """The times that a session has lately asked for context."""
-    file, mark = _told_path(repo), _mark(session)
-    start = max(0, os.path.getsize(file) - _RECENT_BYTES) if os.path.exists(file) else 0
-    return [entry for entry in journal.read(file, start)[0] if entry.get("by") == mark]
+    mark = _mark(session)
+    return [entry for entry in _latest(_told_path(repo)) if entry.get("by") == mark]
 
 
 def notice(repo: Repo, session: str, said: str = "") -> None:
     """Count each id that the session was given and named afterwards, in a tool call or in `said` just now."""
-    injected = os.path.join(repo.private, "injected", presence.file_name(session) + ".jsonl")
+    injected = events.journal_path(repo, session, "injected")
     given: dict[str, float] = {}
     for entry in sorted([*told(repo, session), *journal.read(injected)[0]], key=lambda entry: -entry["at"]):
         given |= dict.fromkeys(entry.get("ids", ()), entry["at"])
     given.pop("briefing", None)
     if not given:
         return
-    texts = [(time.time(), said), *_calls(events.read(repo, session))]
+    texts = [(time.time(), said), *_calls(_latest(events.journal_path(repo, session)))]
     used = [id for id, since in given.items() if any(at >= since and id in text for at, text in texts)]
     known, mark = users(repo) if used else {}, _mark(session)
     if fresh := [{"id": id, "by": mark} for id in used if mark not in known.get(id, ())]:
@@ -66,9 +65,15 @@ def users(repo: Repo) -> dict[str, set[str]]:
     return found
 
 
+def _latest(file: str) -> list[dict[str, Any]]:
+    """The end of a journal. Every turn's end looks, so the rest has been seen before."""
+    start = max(0, os.path.getsize(file) - _RECENT_BYTES) if os.path.exists(file) else 0
+    return journal.read(file, start)[0]
+
+
 def _calls(entries: Iterable[events.Event]) -> Iterable[tuple[float, str]]:
     for entry in entries:
-        if entry["kind"] == "tool":
+        if entry.get("kind") == "tool":
             arguments = json.dumps(entry.get("input"))
             if not (re.search(_ABOUT_IT, entry["tool"]) or re.search(_ABOUT_IT, arguments)):
                 yield entry["at"], arguments

@@ -7,40 +7,45 @@ from __future__ import annotations
 
 import os
 
-from oakgit import settings
 from oakgit.activity import events, plans, presence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from oakgit.git.repo import Repo
+    from oakgit.settings import Settings
 
+_TURN_ENDS = ("reply", "end")
 _TRANSCRIPT_BYTES = 4 << 20
 
 
-def after(repo: Repo, session: str, agent: str, event: events.Event, transcript: str | None) -> None:
-    """Call this with the raw event, once it has been recorded."""
+def capture(repo: Repo, session: str, agent: str, event: events.Event) -> None:
+    """Journal the plan and the token counts that a raw event brings, once it has been recorded."""
     plan = plans.noticed(event, repo.root, live=True)
-    ends_turn = event["kind"] in ("reply", "end")
-    if not (plan or ends_turn):
-        return
-    team = settings.load(repo.root)
-    if plan and team.capture and not _inherited(repo, session, plan):
+    if plan and not _inherited(repo, session, plan):
         events.add(repo, session, agent, [plan])
-    if not ends_turn:
+    if event["kind"] not in _TURN_ENDS:
         return
-    from oakgit.activity import retention, tasks, uses
-    from oakgit.index import upkeep
+    from oakgit.activity import tasks, uses
 
-    if team.capture:
-        uses.notice(repo, session)
-    if team.capture and transcript and os.path.isfile(transcript) and os.access(transcript, os.R_OK):
+    uses.notice(repo, session)
+    transcript = event.get("transcript")
+    if transcript and os.path.isfile(transcript) and os.access(transcript, os.R_OK):
         unread = _count_tokens(repo, session, agent, transcript)
         if unread and event["kind"] == "end":
             tasks.detach(repo, "sessions", "import", os.path.abspath(transcript))
-    if event["kind"] == "end":
+
+
+def tidy(repo: Repo, team: Settings, kind: str) -> None:
+    """Do at the end of a turn or a session what a daemon would, whether or not sessions are recorded."""
+    if kind not in _TURN_ENDS:
+        return
+    from oakgit.activity import retention, tasks
+    from oakgit.index import upkeep
+
+    if kind == "end":
         retention.expire(repo, team.retention_days)
     upkeep.after_turn(repo)
-    if event["kind"] == "end" and tasks.due(repo):
+    if kind == "end" and tasks.due(repo):
         tasks.detach(repo, "schedule", "run-due")
 
 

@@ -11,7 +11,7 @@ import os
 import sys
 
 from oakgit import settings
-from oakgit.activity import events
+from oakgit.activity import events, presence
 from oakgit.agents import adapters, followup
 from oakgit.agents.injection import inject
 from oakgit.errors import OakError
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from oakgit.agents.adapters import Payload
 
 _PROJECT_VARIABLES = ("OAK_ROOT", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR")
-_LONGEST_ID = 200
 
 
 def main(argv: list[str]) -> None:
@@ -64,7 +63,7 @@ def respond(agent: str, payload: Payload) -> Payload | None:
     event = adapter.parse(payload)
     context = ""
     session = event["session"] or ""
-    if event["kind"] and 0 < len(session) <= _LONGEST_ID and session.isprintable():
+    if event["kind"] and 0 < len(session) <= events.LONGEST_ID and session.isprintable():
         try:
             context = _handle(_repository(event["cwd"]), agent, event)
         except Exception as error:
@@ -74,7 +73,8 @@ def respond(agent: str, payload: Payload) -> Payload | None:
 
 def _handle(repo: Repo, agent: str, event: Payload) -> str:
     session = event["session"]
-    if event["kind"] == "end" and not os.path.exists(events.journal_path(repo, session)):
+    traces = (events.journal_path(repo, session), presence.path(repo, session))
+    if event["kind"] == "end" and not any(map(os.path.exists, traces)):
         return ""  # commands such as `claude mcp list` end a session that never began
     team = settings.load(repo.root)
     if team.capture and os.environ.get("OAK_CAPTURE", "").lower() not in ("0", "false", "no", "off"):
@@ -83,12 +83,11 @@ def _handle(repo: Repo, agent: str, event: Payload) -> str:
         stored = events.record(repo, session, agent, event)
         if stored is None:
             return ""
-        followup.after(repo, session, agent, event, event.get("transcript"))
+        followup.capture(repo, session, agent, event)
     else:
         stored = events.clean(event, repo.root)
-        # That the session is running, and no more, is noted, so that its writes still name it.
-        if event["kind"] in ("start", "prompt", "reply", "end"):
-            events.record(repo, session, agent, {key: event.get(key) for key in ("kind", "key", "source")})
+        events.sight(repo, session, agent, event)
+    followup.tidy(repo, team, event["kind"])
     return inject.context(repo, team, event, stored)
 
 

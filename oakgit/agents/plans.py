@@ -8,11 +8,14 @@ from oakgit import files, spelling
 from oakgit.activity import events, labels, plans, tools
 from oakgit.agents.sharing import Shared, publish
 from oakgit.errors import OakError, UsageError
-from oakgit.index.filters import EVERYTHING, given
-from oakgit.index.sql import opened
+from oakgit.index.filters import EVERYTHING, Filter, given, words
+from oakgit.index.sql import after_write, opened
 from oakgit.index.store import Store
+from oakgit.knowledge import transitions
 from oakgit.records import read
 from oakgit.records.model import STATUSES, Record, new_id
+
+_ANY = Filter(statuses=())
 
 
 @dataclass(frozen=True)
@@ -38,27 +41,24 @@ class PlanList:
 
 def list_plans(
     store: Store,
+    where: Filter | None = None,
     *,
     status: str | None = None,
-    session: str | None = None,
     limit: int = 20,
     offset: int = 0,
     wait: bool = True,
 ) -> PlanList:
     """Shared and private plans together, the newest first; by default of any status."""
-    status = given("status", spelling.choice, status or "all", (*STATUSES["plan"], "all"))
-    found = [
-        plan
-        for plan in _everything(store, wait).values()
-        if status in ("all", plan.status) and (plan.session or "").startswith(session or "")
-    ]
-    found.sort(key=lambda plan: (plan.created or "", plan.id), reverse=True)
+    where = where or _ANY
+    if status:
+        where = replace(where, statuses=Filter.of(status=status).statuses)
+    found = _matching(store, where, wait)
     return PlanList(tuple(found[offset:][:limit]), len(found))
 
 
 def show_plan(store: Store, id: str) -> Plan:
     """The plan with that id, or with the only id that begins so."""
-    everything = _everything(store)
+    everything = {plan.id: plan for plan in _matching(store, EVERYTHING)}
     found = [plan for plan in everything.values() if id and plan.id.startswith((id, f"p-{id}"))]
     if id in everything or len(found) == 1:
         return everything.get(id) or found[0]
@@ -117,24 +117,40 @@ def refresh_plan(store: Store, id: str) -> Plan:
     return show_plan(store, plan.id)
 
 
-def move_plan(
-    store: Store, id: str, status: str, *, reason: str | None = None, session: str | None = None
-) -> Plan:
-    """Mark a plan `done`, `abandoned` or `active` again. A private plan stays private."""
-    from oakgit.knowledge.transitions import move
-
-    plan = show_plan(store, id)
+def move_plans(
+    store: Store,
+    ids: transitions.Chosen,
+    status: str,
+    *,
+    reason: str | None = None,
+    session: str | None = None,
+    dry_run: bool = False,
+) -> transitions.Changed:
+    """Mark plans `done`, `abandoned` or `active` again, in one commit. A private plan stays private."""
     status = given("status", spelling.choice, status, STATUSES["plan"])
-    if plan.shared:
-        move(store, [plan.id], status, reason=reason, session=session)
-    else:
-        _amend(store, plan, status=status)
-    return show_plan(store, plan.id)
+    if not ids:
+        raise UsageError("Say which plans: give ids, or a filter such as --older-than 90d.")
+    chosen = _matching(store, ids) if isinstance(ids, Filter) else [show_plan(store, id) for id in words(ids)]
+    changed = transitions.Changed(results=(), dry_run=dry_run)
+    if shared := [plan.id for plan in chosen if plan.shared]:
+        changed = transitions.move(store, shared, status, reason=reason, session=session, dry_run=dry_run)
+    private = [plan for plan in chosen if not plan.shared]
+    for plan in private:
+        if plan.status != status and not dry_run:
+            _amend(store, plan, status=status)
+    touched = (transitions.Touched(p.id, "", p.title, status, p.status != status) for p in private)
+    return replace(changed, results=(*changed.results, *touched))
+
+
+def move_plan(store: Store, id: str, status: str) -> Plan:
+    move_plans(store, id, status)
+    return show_plan(store, id)
 
 
 def _amend(store: Store, plan: Plan, **change: str) -> None:
-    event = {"kind": "amend", "path": plan.source} | change
+    event = {"kind": "amend", "key": plan.id, "path": plan.source} | change
     events.add(store.repo, plan.session or events.LOOSE_PLANS, "import", [event])
+    after_write(store)
 
 
 def _captured(store: Store, wait: bool = True) -> dict[str, Plan]:
@@ -157,14 +173,29 @@ def _private(row: sqlite3.Row) -> Plan:
     )
 
 
-def _everything(store: Store, wait: bool = True) -> dict[str, Plan]:
-    found = _captured(store, wait)
-    for r in store.catalog(wait=wait).select(replace(EVERYTHING, kinds=("plan",))):
-        source = found[r.id].source if r.id in found else str(r.extra.get("source") or "") or None
-        found[r.id] = Plan(r.id, r.title, r.status, True, r.path, source, r.session, r.created, r.body)
-        if r.archived:
-            del found[r.id]
-    return found
+def _matching(store: Store, where: Filter, wait: bool = True) -> list[Plan]:
+    """The plans that pass a filter, the newest first. Its `session` may be the start of an id."""
+    private, catalog = _captured(store, wait), store.catalog(wait=wait)
+    shared = {id for (id,) in catalog.rows("SELECT id FROM records WHERE kind = 'plan'")}
+    me = (store.repo.author() or "") if where.author else ""
+    found = [plan for plan in private.values() if plan.id not in shared and _passes(plan, where, me)]
+    for r in catalog.select(replace(where, kinds=("plan",), session=None)):
+        source = private[r.id].source if r.id in private else str(r.extra.get("source") or "") or None
+        found.append(Plan(r.id, r.title, r.status, True, r.path, source, r.session, r.created, r.body))
+    found.sort(key=lambda plan: (plan.created or "", plan.id), reverse=True)
+    return [plan for plan in found if (plan.session or "").startswith(where.session or "")]
+
+
+def _passes(private: Plan, where: Filter, author: str) -> bool:
+    """A private plan has no type, tags or anchors, and is never archived."""
+    created = private.created or ""
+    return (
+        not (where.types or where.tags or where.files or where.archived)
+        and (not where.statuses or private.status in where.statuses)
+        and (where.author or "").casefold() in author.casefold()
+        and (where.since or "") <= created
+        and (not where.before or created < where.before)
+    )
 
 
 def _text(path: str) -> str:

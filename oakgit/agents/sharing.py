@@ -4,11 +4,11 @@ import os
 import re
 from dataclasses import dataclass, replace
 
-from oakgit.activity import labels
 from oakgit.agents.sessions.reading import session_row
 from oakgit.errors import OakError
 from oakgit.index.store import Store
 from oakgit.knowledge.writing import writing
+from oakgit.prose import shorten
 from oakgit.records.model import Record, new_id, new_path
 from oakgit.records.read import tidy
 
@@ -29,7 +29,7 @@ def share_session(store: Store, id: str, *, summary: str | None = None) -> Share
     body = summary or row["summary"]
     if not body:
         raise OakError(f"Session {row['id']} has no summary yet. Give one with --summary.")
-    title = row["title"] or labels.shorten(body, 80)
+    title = row["title"] or shorten(body, 80)
     record = Record(new_id("memory", f"session {row['id']}"), "", title, body, type="session_summary")
     return publish(
         store, replace(record, created=row["started_at"], session=row["id"]), root=row["project_root"]

@@ -9,6 +9,7 @@ from oakgit.agents import plans as operations
 from oakgit.agents.plans import Plan, PlanList
 from oakgit.agents.sharing import Shared
 from oakgit.cli.common import (
+    DryRun,
     Json,
     Limit,
     Offset,
@@ -16,29 +17,29 @@ from oakgit.cli.common import (
     Session,
     emit,
     example,
+    filtered,
     open_store,
     paint,
     paint_id,
     paint_status,
     safe,
 )
+from oakgit.cli.transitions import Ids, chosen, report
+from oakgit.index.filters import Filter
 
 app = typer.Typer()
 plans = typer.Typer(invoke_without_command=True)
 app.add_typer(plans, name="plans")
 
 Id = Annotated[str, typer.Argument(help="A plan's id, or the start of it.")]
+_NONE_YET = "No plans. Your agents' are captured as they write them; `oak plans add FILE` adds one."
 
 
 @plans.callback(epilog=example("oak plans --status active", "oak plans share p-4f2a"))
 @plans.command("list", epilog=example("oak plans list --from-session 5b1e"))
+@filtered(without=("types", "include_resolved"), status="all")
 def list_plans(
-    context: typer.Context,
-    status: Annotated[str | None, typer.Option(help="Only active, done or abandoned ones.")] = None,
-    from_session: Annotated[str | None, typer.Option(metavar="ID", help="Only this session's.")] = None,
-    limit: Limit = 20,
-    offset: Offset = 0,
-    as_json: Json = False,
+    where: Filter | None, context: typer.Context, limit: Limit = 20, offset: Offset = 0, as_json: Json = False
 ) -> None:
     """List the team's plans and your private ones."""
 
@@ -46,13 +47,11 @@ def list_plans(
         for plan in found.results:
             yield from _heading(plan)
         if not found.total:
-            yield "No plans. Your agents' are captured as they write them; `oak plans add FILE` adds one."
+            yield "No plan matches." if where else _NONE_YET
         yield from more_lines(found.total, offset + len(found.results))
 
     if not context.invoked_subcommand:
-        found = operations.list_plans(
-            open_store(), status=status, session=from_session, limit=limit, offset=offset
-        )
+        found = operations.list_plans(open_store(), where, limit=limit, offset=offset)
         emit(found, as_json, lines)
 
 
@@ -85,14 +84,28 @@ def refresh(id: Id, as_json: Json = False) -> None:
     emit(operations.refresh_plan(open_store(), id), as_json, _heading)
 
 
-@plans.command("done", help="Mark a plan as done.", epilog=example("oak plans done p-4f2a"))
-@plans.command("abandon", help="Give a plan up.", epilog=example('oak plans abandon p-4f2a -r "Too risky"'))
-@plans.command("reopen", help="Make a plan active again.", epilog=example("oak plans reopen p-4f2a"))
-def move(
-    context: typer.Context, id: Id, reason: Reason = None, session: Session = None, as_json: Json = False
-) -> None:
-    status = {"abandon": "abandoned", "reopen": "active"}.get(context.info_name or "", "done")
-    emit(operations.move_plan(open_store(), id, status, reason=reason, session=session), as_json, _heading)
+def _transition(name: str, status: str, summary: str) -> None:
+    closed = ("done", "abandoned")
+
+    @plans.command(name, help=summary, epilog=example(f"oak plans {name} p-4f2a"))
+    @filtered(without=("types", "include_resolved"), status=closed if status == "active" else "active")
+    def command(
+        where: Filter | None,
+        ids: Ids = None,
+        reason: Reason = None,
+        session: Session = None,
+        dry_run: DryRun = False,
+        as_json: Json = False,
+    ) -> None:
+        changed = operations.move_plans(
+            open_store(), chosen(ids, where), status, reason=reason, session=session, dry_run=dry_run
+        )
+        report({"done": "finished", "active": "reopened"}.get(status, status), changed, as_json)
+
+
+_transition("done", "done", "Mark plans as done.")
+_transition("abandon", "abandoned", "Give plans up.")
+_transition("reopen", "active", "Make plans active again.")
 
 
 def shared_lines(shared: Shared) -> Iterator[str]:

@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from oakgit.activity.labels import shorten
 from oakgit.agents import sharing
 from oakgit.agents.sessions import actions, forgetting, importing, reading
 from oakgit.agents.sessions.reading import Activity, Session, SessionDetail, SessionList
@@ -27,6 +26,7 @@ from oakgit.cli.common import (
 )
 from oakgit.cli.plans import more_lines, shared_lines
 from oakgit.insights import stats as counting
+from oakgit.prose import shorten
 
 app = typer.Typer()
 sessions = typer.Typer(invoke_without_command=True)
@@ -181,7 +181,9 @@ def stats(as_json: Json = False) -> None:
             ("  archived", of.archived, ""),
             ("Plans", of.plans, f"{of.private_plans:,} private" if of.private_plans else ""),
             ("Backlog items", of.backlog, ""),
-            ("Sessions", of.sessions, split(of.sessions_by_status | of.sessions_by_agent)),
+            ("Code files", of.code_files, ""),
+            ("Sessions", of.sessions, split(of.sessions_by_status)),
+            ("  agents", len(of.sessions_by_agent), split(of.sessions_by_agent)),
             ("Prompts", of.prompts, ""),
             ("Tool calls", of.tool_calls, ""),
             ("Tokens in", of.input_tokens, ""),

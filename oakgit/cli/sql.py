@@ -11,6 +11,7 @@ import typer
 from oakgit.cli.common import Json, counted, emit, example, note, open_store, paint, safe
 from oakgit.index import sql as operations
 from oakgit.index.sql import Database, Table
+from oakgit.prose import shorten
 
 app = typer.Typer()
 team = typer.Typer(
@@ -80,9 +81,7 @@ def _grid(table: Table) -> Iterator[str]:
         for row in (table.columns, *table.rows)
     ]
     if sys.stdout.isatty() and len(table.columns) > 1 and any(len(c) > _WIDEST for row in cells for c in row):
-        cells = [
-            [cell if len(cell) <= _WIDEST else cell[: _WIDEST - 1] + "…" for cell in row] for row in cells
-        ]
+        cells = [[shorten(cell, _WIDEST) for cell in row] for row in cells]
         note("Long values are cut short; --json and --csv give them whole.")
     widths = [min(max(map(cell_len, column)), _WIDEST) for column in zip(*cells, strict=True)]
     figures = [not any(isinstance(row[at], str) for row in table.rows) for at in range(len(widths))]

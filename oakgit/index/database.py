@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from oakgit.git.repo import Repo
 
 PATH = ".oak/ci/activities.db"
-VERSION = 1
+VERSION = 2
 
 _STAND_IN = "activities.oakgit.db"
 _APPLICATION_ID = int.from_bytes(b"OAKG")
@@ -41,9 +41,9 @@ def _marks(path: str) -> tuple[int, int] | None:
         try:
             # While another process checkpoints, the header counts pages that aren't there yet.
             db.execute("PRAGMA writable_schema = ON")
-            return db.execute("PRAGMA application_id").fetchone()[0], db.execute(
-                "PRAGMA user_version"
-            ).fetchone()[0]
+            (owner,) = db.execute("PRAGMA application_id").fetchone()
+            (version,) = db.execute("PRAGMA user_version").fetchone()
+            return owner, version
         finally:
             db.close()
     except sqlite3.Error:
@@ -132,6 +132,15 @@ def stamp(db: sqlite3.Connection, name: str) -> str | None:
     """The state of a source when it was last read."""
     row = db.execute("SELECT stamp FROM stamps WHERE name = ?", [name]).fetchone()
     return row[0] if row else None
+
+
+def file_stamp(path: str) -> str | None:
+    """Text that changes whenever a file or a folder's listing does. It begins with the size."""
+    try:
+        stat = os.lstat(path)
+    except OSError:
+        return None
+    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
 
 
 def iso(epoch: float) -> str:

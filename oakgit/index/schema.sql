@@ -53,9 +53,10 @@ CREATE TABLE resolution_events (
     reason TEXT, created_at TEXT, created_at_epoch INTEGER, source_machine_id TEXT, content_hash TEXT,
     applied BOOLEAN DEFAULT 1,
 
-    author TEXT, number INTEGER
+    author TEXT, number INTEGER, ended_in TEXT
 );
 CREATE INDEX resolutions_by_memory ON resolution_events (number);
+CREATE INDEX resolutions_by_end ON resolution_events (ended_in) WHERE ended_in IS NOT NULL;
 
 CREATE TABLE session_relationships (
     id INTEGER PRIMARY KEY, session_a_id TEXT NOT NULL, session_b_id TEXT NOT NULL,
@@ -107,7 +108,7 @@ CREATE TABLE session_files (
 
 CREATE TABLE captured_plans (
     id TEXT PRIMARY KEY, session_id TEXT NOT NULL, prompt_batch_id INTEGER, title TEXT, content TEXT, path TEXT,
-    status TEXT DEFAULT 'active', created_at TEXT, updated_at TEXT
+    status TEXT DEFAULT 'active', status_by TEXT, created_at TEXT, updated_at TEXT
 );
 CREATE INDEX plans_by_session ON captured_plans (session_id);
 

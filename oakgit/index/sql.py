@@ -83,8 +83,8 @@ def _current(store: Store, records: bool, wait: bool) -> sqlite3.Connection:
         if not journals.refresh(db, store.repo, quick=not wait, progress=progress):
             upkeep.catch_up(store.repo)
         if records:
-            stamp = upkeep.memories_stamp(store.repo.root)
-            memories.refresh(db, store.catalog(), stamp)
+            stamp, _ = upkeep.glance(store.repo)
+            memories.refresh(db, store.repo, store.catalog(), stamp)
     except BaseException:
         db.close()
         raise

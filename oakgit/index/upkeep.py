@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import sqlite3
 import zlib
+from itertools import islice
 
 from oakgit.activity import tasks
 from oakgit.errors import OakError
@@ -23,22 +24,23 @@ _QUICK_FILES = 500
 
 
 def after_turn(repo: Repo) -> None:
+    stamp, complete = glance(repo)
     try:
         db = database.connect(repo, QUICK_SECONDS)
         try:
             current = journals.refresh(db, repo, quick=True)
-            stamp = memories_stamp(repo.root)
-            if stamp is not None and stamp != database.stamp(db, "files"):
-                # A pull or a hand edit: rare enough to be worth loading the rest of oak for.
+            known = database.stamp(db, "files")
+            if stamp != known and (known or complete):  # a large store's first copy is long work
+                # A commit, a pull or a hand edit: rare enough to be worth loading the rest of oak for.
                 from oakgit.index.rows import memories
                 from oakgit.index.store import Store
 
-                memories.refresh(db, Store(repo.root).catalog(wait=False), stamp)
+                memories.refresh(db, repo, Store(repo.root).catalog(wait=False), stamp)
         finally:
             database.close(db)
     except (sqlite3.Error, OakError):  # busy, damaged, or too much to read
         current = False
-    if not current or stamp is None:
+    if not (current and complete):
         catch_up(repo)
 
 
@@ -46,21 +48,19 @@ def catch_up(repo: Repo) -> None:
     tasks.detach(repo, "team", "start")
 
 
-def memories_stamp(root: str) -> str | None:
-    """Text that changes whenever a memory's file does, or None if there are too many to look at quickly."""
-    folders, entries = [os.path.join(root, "oak", "memories")], []
+def glance(repo: Repo) -> tuple[str, bool]:
+    """Text that changes with HEAD and with the memories' files, and whether there was time for them all.
+
+    If not, it goes by their folders, which show whatever oak or git does, but not an edit made in place.
+    """
+    folders, names = [os.path.join(repo.root, "oak", "memories")], []
     for folder in folders:
-        if os.path.isdir(folder) and not os.path.islink(folder):
+        if len(names) <= _QUICK_FILES and os.path.isdir(folder) and not os.path.islink(folder):
             with os.scandir(folder) as listing:
-                for entry in listing:
-                    entries.append(entry)
+                for entry in islice(listing, _QUICK_FILES + 1):
+                    names.append(entry.path)
                     if entry.is_dir():
                         folders.append(entry.path)
-                    if len(entries) > _QUICK_FILES:
-                        return None
-    try:
-        stats = [(entry.path, entry.stat(follow_symlinks=False)) for entry in entries]
-    except FileNotFoundError:  # a checkout is under way
-        return None
-    facts = sorted((path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for path, stat in stats)
-    return str(zlib.crc32(ascii(facts).encode()))
+    complete = len(names) <= _QUICK_FILES
+    watched = [os.path.join(repo.git_dir, "logs", "HEAD"), *sorted(names if complete else folders)]
+    return str(zlib.crc32(ascii([(path, database.file_stamp(path)) for path in watched]).encode())), complete

@@ -70,7 +70,8 @@ def parse(payload: Payload, kinds: dict[str, str] = KINDS) -> Payload:
         "listens": kind in ("start", "prompt", "tool") and not name.endswith("Failure"),
     }
     if kind == "start":
-        return event | {"source": text(payload, "source") or "startup", "parent": text(payload, "parent_id")}
+        parent = text(payload, "parent_session_id", "parent_id")
+        return event | {"source": text(payload, "source") or "startup", "parent": parent}
     if kind in ("subagent_start", "subagent_stop"):
         subagent = text(payload, "agent_id", "subagent_id")
         return event | {"key": subagent, "name": text(payload, "agent_type", "subagent_type", "agentName")}

@@ -9,7 +9,7 @@ import os
 import re
 import time
 
-from oakgit.activity import journal, presence, tools
+from oakgit.activity import events, journal, labels, presence, tools
 from oakgit.agents.injection import gotcha_map
 
 TYPE_CHECKING = False
@@ -20,13 +20,12 @@ if TYPE_CHECKING:
 
 _MOST_WORDS = 50
 _REMINDER = "reminded"
-_MACHINE_PROMPTS = ("<task-notification>", "<system-")
 
 
 def context(repo: Repo, settings: Settings, event: Event, stored: Event) -> str:
     """What to add to the agent's context now. `event` is from its adapter, `stored` as journalled."""
     kind, subagent = event["kind"], event.get("subagent")
-    log = os.path.join(repo.private, "injected", presence.file_name(event["session"]) + ".jsonl")
+    log = events.journal_path(repo, event["session"], "injected")
     if (kind == "compact" or event.get("source") in ("compact", "clear")) and os.path.exists(log):
         journal.append(log, {"at": time.time(), "forgotten": True})
     if not event.get("listens") or not settings.inject_tokens:
@@ -52,7 +51,7 @@ def _notes(repo: Repo, settings: Settings, event: Event, stored: Event, log: str
     if kind == "tool" and (not touched or gotcha_map.rules_out(repo, touched, told)):
         return ""
     prompt = stored.get("text", "").strip()
-    if kind == "prompt" and (not prompt or prompt.startswith(_MACHINE_PROMPTS)):
+    if kind == "prompt" and (not prompt or labels.source_type(prompt) not in ("user", "plan")):
         return ""
 
     from oakgit.agents.injection import notes

@@ -110,7 +110,7 @@ def _briefing(store: Store, session: str) -> list[Note]:
 
     catalog = store.catalog()
     recent = [
-        (other.last_active_at, other.id, other.summary)
+        (other.last_active_at, other.id, other.summary.replace("\n", " · "))
         for other in list_sessions(store, limit=4 * _MOST_RECENT, wait=False).results
         if other.id != session and other.summary
     ]

@@ -8,6 +8,7 @@ from oakgit.agents.sessions.reading import Session, ancestors, as_session, find,
 from oakgit.errors import OakError
 from oakgit.index.sql import opened
 from oakgit.index.store import Store
+from oakgit.prose import shorten
 from oakgit.records.titles import one_line
 
 _MOST_CLASSIFIED = 20
@@ -26,7 +27,7 @@ def complete_session(store: Store, id: str) -> Session:
 
 def retitle_session(store: Store, id: str, title: str) -> Session:
     """Give a session a title that nothing automatic replaces. An empty one restores the automatic title."""
-    return _add(store, session_row(store, id), {"title": labels.shorten(one_line(title), 200)})
+    return _add(store, session_row(store, id), {"title": shorten(one_line(title), 200)})
 
 
 def summarize_session(store: Store, id: str, text: str | None = None) -> Session:

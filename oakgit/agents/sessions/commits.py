@@ -2,9 +2,10 @@
 
 import sqlite3
 
+from oakgit.git import history
 from oakgit.git.repo import Repo
+from oakgit.spelling import stamp
 
-_FORMAT = "%H%x1f%ct%x1f%ce%x1f%s%x1f%(trailers:key=Oak-Session,valueonly,separator=%x20)"
 _MOST = 200
 _PRINTED = """SELECT session_id FROM activities WHERE id IN
     (SELECT rowid FROM activities_fts WHERE activities_fts MATCH 'tool_output_summary:' || ? || '*')
@@ -17,20 +18,15 @@ def commits_of(repo: Repo, db: sqlite3.Connection, session: sqlite3.Row) -> list
     A trailer or the output of `git commit` says who made one. Another session's commits, and other
     people's, are left out.
     """
-    first, last = session["created_at_epoch"] - 1, session["last_active_epoch"] + 1
+    first, last = max(session["created_at_epoch"] - 1, 10**9), session["last_active_epoch"] + 1
     # No upper bound for git: a write that had to wait is committed later, with its session's trailer.
-    log = repo.git(
-        "log", "-z", "--exclude=refs/stash", "--all", f"--since=@{max(first, 10**9)}", f"--format={_FORMAT}"
-    )
-    me = repo.git("var", "GIT_COMMITTER_IDENT", ok=(0, 128))
-    found = []
-    for entry in reversed(log.split("\0")[:-1]):
-        commit, when, email, rest = entry.split("\x1f", 3)
-        subject, _, trailers = rest.rpartition("\x1f")
-        makers = trailers.split()
-        mine = not makers and first <= int(when) <= last and f"<{email}>" in me
+    commits = history.log(repo, [], "--reverse", "--exclude=refs/stash", "--all", f"--since=@{first}")
+    me, found = repo.author(), []
+    for commit in commits:
+        makers = commit.trailers("Oak-Session")
+        mine = not makers and stamp(first) <= commit.at <= stamp(last) and commit.author == me
         if mine:
-            makers = [row[0] for row in db.execute(_PRINTED, [commit[:7]])]
+            makers = [row[0] for row in db.execute(_PRINTED, [commit.id[:7]])]
         if session["id"] in makers or (mine and not makers):
-            found.append((commit, subject, "made" if makers else "during"))
+            found.append((commit.id, commit.subject, "made" if makers else "during"))
     return found[-_MOST:]

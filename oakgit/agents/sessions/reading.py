@@ -5,12 +5,14 @@ import sqlite3
 from dataclasses import dataclass
 from typing import Any
 
+from oakgit import spelling
 from oakgit.activity import tools
-from oakgit.activity.labels import shorten
 from oakgit.errors import OakError, UsageError
 from oakgit.index.database import iso
+from oakgit.index.filters import given
 from oakgit.index.sql import opened
 from oakgit.index.store import Store
+from oakgit.prose import shorten
 
 STATUSES = ("active", "completed", "stale")
 _LINEAGE_LEVELS = 10
@@ -127,9 +129,8 @@ def list_sessions(
     wait: bool = True,
 ) -> SessionList:
     """Sessions, the most recently active first. Without `wait`, a long backlog of events is left unread."""
-    if status not in (*STATUSES, "all", None):
-        raise UsageError(f"A session's status is one of {', '.join(STATUSES)}, not {status!r}.")
-    where = "FROM sessions WHERE status = coalesce(nullif(?, 'all'), status) AND agent = coalesce(?, agent)"
+    status = given("status", spelling.choice, status or "all", (*STATUSES, "all"))
+    where = "FROM sessions WHERE ? IN ('all', status) AND agent LIKE coalesce(?, '') || '%'"
     with opened(store, records=False, wait=wait) as db:
         page = f"SELECT * {where} ORDER BY last_active_epoch DESC, id LIMIT ? OFFSET ?"
         rows = db.execute(page, [status, agent, *_paging(limit, offset)]).fetchall()

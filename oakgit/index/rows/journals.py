@@ -12,7 +12,7 @@ import time
 
 from oakgit.activity import events, journal, presence, tasks
 from oakgit.index import database
-from oakgit.index.database import put, times
+from oakgit.index.database import file_stamp, put, times
 from oakgit.index.rows import sessions
 
 TYPE_CHECKING = False
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     Progress = Callable[[list[str]], Iterable[str]]
 
 _KNOWN = "SELECT name, stamp, offset FROM journals"
-_GONE = "0 gone"
 _QUICK_BYTES = 2 << 20
 _TRANSACTION_SECONDS = 0.5
 _OPENING_BYTES = 48
@@ -34,7 +33,7 @@ def refresh(db: sqlite3.Connection, repo: Repo, *, quick: bool = False, progress
     """Read what is new in the journal. If a `quick` caller can't afford that, read none and give False."""
     folder = events.folder(repo)
     # Unless the folder's time has moved, only running sessions have changed. Once an hour, make sure.
-    state = f"{_stamp(folder)} {time.time() // 3600}"
+    state = f"{file_stamp(folder)} {time.time() // 3600}"
     moved = state != database.stamp(db, "sessions")
     if quick and not moved:
         names = [f"{name}.jsonl" for name in presence.file_names(repo)]
@@ -45,7 +44,7 @@ def refresh(db: sqlite3.Connection, repo: Repo, *, quick: bool = False, progress
         )
         rows = db.execute(_KNOWN)
     known = {name: (stamp, offset) for name, stamp, offset in rows}
-    now = {name: stamp for name in names if (stamp := _stamp(os.path.join(folder, name))) != _GONE}
+    now = {name: stamp for name in names if (stamp := file_stamp(os.path.join(folder, name)))}
     changed = [name for name, stamp in now.items() if stamp != known.get(name, (None, 0))[0]]
     gone = known.keys() - now.keys()
     unread = sum(abs(_size(now[name]) - known.get(name, (None, 0))[1]) for name in changed)
@@ -75,21 +74,13 @@ def refresh(db: sqlite3.Connection, repo: Repo, *, quick: bool = False, progress
     return True
 
 
-def _stamp(path: str) -> str:
-    try:
-        stat = os.stat(path)
-    except FileNotFoundError:
-        return _GONE
-    return f"{stat.st_size} {stat.st_mtime_ns}"
-
-
-def _size(stamp: str) -> int:
-    return int(stamp.partition(" ")[0])
+def _size(stamp: str | None) -> int:
+    return int(stamp.partition(" ")[0]) if stamp else 0
 
 
 def _read_journal(db: sqlite3.Connection, folder: str, name: str) -> None:
     path = os.path.join(folder, name)
-    stamp = _stamp(path)
+    stamp = file_stamp(path)
     try:
         with open(path, "rb") as file:
             opening = file.read(_OPENING_BYTES)
@@ -137,7 +128,7 @@ def _scrub(db: sqlite3.Connection) -> None:
 
 
 def _refresh_tasks(db: sqlite3.Connection, repo: Repo) -> None:
-    stamp = _stamp(tasks.path(repo, "runs")) + _stamp(tasks.path(repo, "schedules"))
+    stamp = str([file_stamp(tasks.path(repo, name)) for name in ("runs", "schedules")])
     if stamp == database.stamp(db, "tasks"):
         return
     db.execute("BEGIN IMMEDIATE")

@@ -2,13 +2,14 @@
 
 import json
 import sqlite3
-from datetime import datetime
 from typing import Any
 
+from oakgit.git.repo import Repo
 from oakgit.index import database
 from oakgit.index.catalog import Catalog
 from oakgit.index.database import put, times
 from oakgit.index.filters import EVERYTHING
+from oakgit.index.rows import resolutions
 from oakgit.index.rows.sessions import PLACE_MEMORIES
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
@@ -18,13 +19,15 @@ _SEARCHED = f"number, observation, context FROM memory_observations WHERE {_THOS
 _AT_ONCE = 2000
 
 
-def refresh(db: sqlite3.Connection, catalog: Catalog, files_stamp: str | None) -> None:
+def refresh(db: sqlite3.Connection, repo: Repo, catalog: Catalog, files_stamp: str) -> None:
     """Copy what has changed in the catalog. `files_stamp` is the files' state from before it looked."""
     version = catalog.version
-    if (version, files_stamp) == (database.stamp(db, "catalog"), database.stamp(db, "files")):
+    ((head,),) = catalog.rows("SELECT max(json_extract(value, '$')) FROM meta WHERE key = 'head'")
+    if [version, files_stamp, head] == [database.stamp(db, name) for name in ("catalog", "files", "history")]:
         return
     with db:
         db.execute("BEGIN IMMEDIATE")
+        resolutions.follow(db, repo, head)
         if changes := catalog.changed_since(database.stamp(db, "catalog")):
             changed, gone = changes
             _delete(db, [*changed, *gone])
@@ -74,23 +77,9 @@ def _insert(db: sqlite3.Connection, number: int, record: Record) -> None:
     }
     for name in ("importance", "status", "superseded_by", "title", "path", "author", "agent", "archived"):
         row[name] = getattr(record, name)
-    closing = record.resolved if record.status != "active" else None
-    if closing:
+    if record.status != "active" and (closing := record.resolved):
         row |= {"resolved_by_session_id": closing.session, "resolved_at": closing.at}
         row |= {"resolved_by": closing.by, "resolution_reason": closing.reason}
-    put(db, "memory_observations", row | times("created_at", _epoch(record.created)))
-    for action, step in (("reactivated", record.reopened), (record.status, closing)):
-        if step:
-            event = {
-                "id": f"{record.id} {action}",
-                "number": number,
-                "observation_id": record.id,
-                "action": action,
-            }
-            event |= {"resolved_by_session_id": step.session, "reason": step.reason, "author": step.by}
-            event |= {"superseded_by": record.superseded_by if step is closing else None}
-            put(db, "resolution_events", event | times("created_at", _epoch(step.at)))
-
-
-def _epoch(stamp: str | None) -> float | None:
-    return datetime.fromisoformat(stamp).timestamp() if stamp else None
+    put(db, "memory_observations", row | times("created_at", resolutions.epoch(record.created)))
+    for event in resolutions.stated(record):
+        put(db, "resolution_events", event | {"number": number})

@@ -10,6 +10,7 @@ import json
 from oakgit.activity import labels
 from oakgit.activity.events import LOOSE_PLANS, TOKEN_FIELDS
 from oakgit.index.database import iso, put, times
+from oakgit.index.rows import plans
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,12 +65,6 @@ def erase(db: sqlite3.Connection, session: str) -> None:
     db.execute(PLACE_MEMORIES + "session_id = ?", [session])
 
 
-def plan_id(session: str, path: str | None) -> str:
-    from oakgit.records.model import new_id
-
-    return new_id("plan", f"{session} {path or ''}")
-
-
 class Fold:
     """Adds events to what the database already holds of a session."""
 
@@ -90,6 +85,8 @@ class Fold:
         for event in ordered:
             if event["kind"] not in (*ASIDES, "session"):
                 self._moment(event)
+        if any(event.get("tool") in plans.TASK_TOOLS for event in events):
+            plans.derive(self.db, self.id)
         for event in ordered:
             if event["kind"] == "amend":
                 self._amend(event)
@@ -199,31 +196,11 @@ class Fold:
             )
 
     def _plan(self, event: Event) -> None:
-        text, path, at = event["text"], event.get("path"), iso(event["at"])
-        id = plan_id(self.id, path)
-        plan = dict(self.db.execute("SELECT * FROM captured_plans WHERE id = ?", [id]).fetchone() or {})
-        if not plan and self.id != LOOSE_PLANS and not self.batch:
+        if self.id != LOOSE_PLANS and not self.batch:
             self._open_batch(event["at"], None, "plan")
-        plan = plan or {
-            "id": id,
-            "session_id": self.id,
-            "prompt_batch_id": self.batch.get("id"),
-            "created_at": at,
-        }
-        if plan.get("updated_at", at) > at:
-            return
-        title = event.get("title") or labels.plan_title(text, path or "Plan")
-        put(
-            self.db,
-            "captured_plans",
-            plan | {"title": title, "content": text, "path": path, "updated_at": at},
-        )
-        # OAK's queries look for a plan in the batch that produced it.
-        if self.batch and plan["prompt_batch_id"] == self.batch["id"]:
-            self.batch |= {"source_type": "plan", "plan_file_path": path, "plan_content": text}
-        else:
-            update = "UPDATE prompt_batches SET plan_content = ? WHERE id = ? AND plan_file_path IS ?"
-            self.db.execute(update, [text, plan["prompt_batch_id"], path])
+        self._save_batch()
+        plans.capture(self.db, self.id, self.batch.get("id"), event)
+        self.batch = self._row(_LAST_BATCH)
 
     def _usage(self, event: Event) -> None:
         row = {
@@ -258,8 +235,7 @@ class Fold:
         if event.get("text"):  # a refresh, which mustn't make the session look active
             self._plan(event)
         if "status" in event:
-            update = "UPDATE captured_plans SET status = ? WHERE id = ?"
-            self.db.execute(update, [event["status"], plan_id(self.id, event.get("path"))])
+            plans.set_status(self.db, self.id, event)
 
     def _link(self, at: float, parent: str | None, reason: str | None) -> None:
         kind = "unlinked" if not parent else "manual_linked" if reason == "manual" else "auto_linked"
