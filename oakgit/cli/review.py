@@ -1,0 +1,103 @@
+"""review and check."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Literal
+
+import typer
+
+from oakgit.cli.common import Json, emit, example, open_store, paint, paint_id, safe
+from oakgit.prose import counted
+from oakgit.team import check as checking
+from oakgit.team import comment
+from oakgit.team import review as reviewing
+from oakgit.team.changes import Change
+from oakgit.team.hazards import Finding
+
+app = typer.Typer()
+
+
+@app.command(epilog=example("oak review main", "oak review origin/main...feature --format markdown"))
+def review(
+    revisions: Annotated[
+        str | None, typer.Argument(metavar="[BASE[...HEAD]]", help="By default, from the default branch.")
+    ] = None,
+    form: Annotated[
+        Literal["text", "json", "markdown", "github"],
+        typer.Option("--format", "-f", help="`markdown` is a pull-request comment, `github` annotations."),
+    ] = "text",
+    as_json: Json = False,
+) -> None:
+    """Show the knowledge that a branch writes or affects."""
+    found = reviewing.review(open_store(), revisions)
+    if form == "markdown":
+        emit(found, as_json, lambda result: comment.markdown(result).splitlines())
+    else:
+        emit(found, as_json or form == "json", comment.annotations if form == "github" else _review_lines)
+
+
+@app.command(epilog=example("oak check", "oak check --fix"))
+def check(
+    fix: Annotated[bool, typer.Option("--fix", help="Mend what is safe to mend.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+    staged: Annotated[
+        bool, typer.Option("--staged", help="Also hold the staged changes to the team's `enforcement`.")
+    ] = False,
+    form: Annotated[
+        Literal["text", "json", "github"], typer.Option("--format", "-f", help="`github` gives annotations.")
+    ] = "text",
+    as_json: Json = False,
+) -> None:
+    """Find broken records, dangling links and secrets."""
+    store = open_store()
+    store.note = lambda text: None  # the problems are the result
+    checked = checking.check(store, strict=strict, fix=fix, staged=staged)
+    if form == "github":
+        emit(checked, as_json, lambda result: map(comment.annotation, (*result.problems, *result.warnings)))
+    else:
+        emit(checked, as_json or form == "json", _check_lines)
+    if not checked.ok:
+        raise typer.Exit(1)
+
+
+def change_lines(changes: Sequence[Change]) -> Iterator[str]:
+    for change in changes:
+        colour = {"added": "green", "deleted": "red"}.get(change.action, "yellow")
+        action = paint(change.action.ljust(10), colour)
+        yield f"  {action} {paint_id(change.id)}  [{change.type}] {safe(change.title)}"
+        if details := comment.details(change):
+            yield f"{'':13}{paint(details, dim=True)}"
+
+
+def _review_lines(found: reviewing.Review) -> Iterator[str]:
+    sections = {
+        "Worth a look": [f"  {_finding_line(each)}" for each in found.warnings],
+        "Knowledge about the code that this changes": [
+            line
+            for each in found.affected
+            for line in (
+                f"  {paint(each.type.ljust(10), 'yellow')} {paint_id(each.id)}  {safe(each.title)}",
+                *([f"{'':13}{safe(each.text)}"] if each.text else []),
+                f"{'':13}{paint(comment.effect(each), dim=True)}",
+            )
+        ],
+        "Knowledge in this change": list(change_lines((*found.added, *found.changed))),
+    }
+    for number, (heading, lines) in enumerate(item for item in sections.items() if item[1]):
+        yield "\n" * bool(number) + paint(heading, bold=True)
+        yield from lines
+
+
+def _finding_line(finding: Finding) -> str:
+    severity = paint(f"{finding.severity}:", "red" if finding.severity == "error" else "yellow")
+    return f"{safe(finding.path)}:{finding.line}: {severity} {safe(finding.message)}"
+
+
+def _check_lines(checked: checking.Checked) -> Iterator[str]:
+    yield from (f"{paint('Mended', 'green')} {safe(each)}" for each in checked.fixed)
+    if any(each.kind == "secret" for each in checked.fixed):
+        yield "A secret that was ever committed is still in git's history, so replace it."
+    if checked.fixed and not checked.commit:
+        yield "The mended files are not committed yet."
+    yield from map(_finding_line, (*checked.problems, *checked.warnings))
+    counts = f"{counted(len(checked.problems), 'problem')}, {counted(len(checked.warnings), 'warning')}"
+    yield f"Checked {counted(checked.records, 'record')}: {counts}."

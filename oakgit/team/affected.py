@@ -1,0 +1,140 @@
+"""The existing knowledge that is anchored to the code which a change touches."""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import PurePosixPath
+
+from oakgit.code.source import Source
+from oakgit.evidence.anchored import OPEN, Touch, touches, urgency
+from oakgit.evidence.drift import claims_of, present
+from oakgit.evidence.traces import former_homes, traces
+from oakgit.git.objects import Objects
+from oakgit.index.catalog import Catalog
+from oakgit.index.store import Store
+from oakgit.prose import shorten
+from oakgit.records.anchors import Anchor
+from oakgit.records.globs import covers, is_glob
+from oakgit.records.model import Record
+from oakgit.team.changes import ChangedFile, shown
+
+_LONGEST_TEXT = 300
+
+
+@dataclass(frozen=True)
+class Affected:
+    id: str
+    path: str
+    title: str
+    type: str
+    text: str
+    """The start of what it says beyond its title."""
+    anchor: str
+    file: str
+    line: int | None
+    """The first changed line of the anchored code. None if the file is deleted."""
+    gone: bool
+    """Whether the change removes the anchored code."""
+
+
+def affected(
+    store: Store,
+    catalog: Catalog,
+    objects: Objects,
+    changed: list[ChangedFile],
+    overrides: dict[str, Record | None],
+) -> list[Affected]:
+    """Gotchas and decisions first. `overrides` replace the catalog's records by id; None leaves one out."""
+    under: dict[str, list[ChangedFile]] = {}
+    for file in changed:
+        for path in {file.path, file.former_path} if not file.path.startswith("oak/") else ():
+            for place in (path, *map(str, PurePosixPath(path).parents)):
+                under.setdefault(place, []).append(file)
+
+    @cache
+    def reached(pattern: str) -> list[ChangedFile]:
+        if pattern in under or not is_glob(pattern):
+            return under.get(pattern, [])
+        return [
+            file
+            for file in under.get(".", [])
+            if covers(pattern, file.path) or covers(pattern, file.former_path)
+        ]
+
+    @cache
+    def source(path: str, blob: str | None) -> Source | None:
+        return Source(path, objects.blob(blob)) if blob else None
+
+    @cache
+    def changed_lines(file: ChangedFile) -> list[range]:
+        return _changed_lines(source(file.former_path, file.before), source(file.path, file.after))
+
+    def first_touch(record: Record) -> Iterator[Affected]:
+        for text in sorted(record.files, key=lambda text: Anchor.parse(text).path == text):
+            for file in reached(Anchor.parse(text).path):
+                before, after = source(file.former_path, file.before), source(file.path, file.after)
+                for touch in touches(replace(record, files=(text,)), before, after):
+                    yield _affected(record, touch, file, changed_lines(file))
+
+    # An anchor keeps its path after its code has moved, so those that may have are followed first.
+    patterns = [path for (path,) in catalog.rows("SELECT DISTINCT path FROM anchors")] if under else []
+    absent = {
+        path for path in patterns if not is_glob(path) and not os.path.exists(f"{store.repo.root}/{path}")
+    }
+    moved = absent.union(former_homes(store, list(under)))
+    test, values = OPEN.sql()
+    numbers = catalog.rows(
+        f"""SELECT number FROM records WHERE {test}
+        AND number IN (SELECT number FROM anchors WHERE path IN (SELECT value FROM json_each(?)))""",
+        [*values, json.dumps([path for path in patterns if reached(path) or path in moved])],
+    )
+    known = {record.id: record for record in catalog.by_number(number for (number,) in numbers).values()}
+    records = [
+        record
+        for record in (known | overrides).values()
+        if record and record.kind in OPEN.kinds and record.is_live
+    ]
+    records.sort(key=lambda record: (urgency(record), -record.importance, record.id))
+    found = (next(first_touch(record), None) for record in _followed(store, records, moved))
+    return [each for each in found if each]
+
+
+def _followed(store: Store, records: list[Record], moved: set[str]) -> list[Record]:
+    """The records, with one more anchor wherever code from the `moved` paths now lies."""
+    claims = [
+        claim for record in records for claim in claims_of(record) if Anchor.parse(claim.anchor).path in moved
+    ]
+    now: dict[str, list[str]] = {}
+    for claim, trace in traces(store, claims).items():
+        if anchor := present(Anchor.parse(claim.anchor), trace):
+            now.setdefault(claim.id, []).append(str(anchor))
+    return [replace(record, files=(*record.files, *now.get(record.id, ()))) for record in records]
+
+
+def _changed_lines(before: Source | None, after: Source | None) -> list[range]:
+    import pygit2
+
+    if before is None or after is None:
+        return []
+    hunks = pygit2.Patch.create_from(before.data, after.data, context_lines=0).hunks
+    return [range(max(hunk.new_start, 1), hunk.new_start + max(hunk.new_lines, 1)) for hunk in hunks]
+
+
+def _affected(record: Record, touch: Touch, file: ChangedFile, changed: list[range]) -> Affected:
+    anchor = Anchor.parse(touch.anchor)
+    first, last = touch.lines or (1, 10**9)
+    inside = (max(lines.start, first) for lines in changed if lines.start <= last and lines.stop > first)
+    gone = (
+        touch.lines is None if anchor.symbol or anchor.lines else not file.after and anchor.path == file.path
+    )
+    text = shown(record.body).removeprefix(shown(record.title)).lstrip(" .:")
+    return Affected(
+        *(record.id, record.path, shown(record.title), record.type),
+        text=shorten(text, _LONGEST_TEXT),
+        anchor=shown(touch.anchor),
+        file=file.path,
+        line=next(inside, first) if file.after else None,
+        gone=gone,
+    )

@@ -1,0 +1,77 @@
+"""Search and context beyond this checkout: on unmerged branches, and in followed repositories."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from oakgit.errors import OakError, UsageError
+from oakgit.index.filters import Filter
+from oakgit.index.store import Store
+from oakgit.search.context import Context, context
+from oakgit.search.find import merged, search
+from oakgit.search.hits import Hit, Results
+from oakgit.team import remotes
+from oakgit.team.branches import Unmerged
+
+_PRIVATE_SCOPES = ("code", "session", "sessions")
+
+
+def search_elsewhere(
+    store: Store,
+    query: str,
+    *,
+    repo: str | None = None,
+    all_branches: bool = False,
+    scope: str = "knowledge",
+    where: Filter | None = None,
+    limit: int = 10,
+    offset: int = 0,
+    **options: Any,
+) -> Results:
+    """`search` in a followed repository (`all` is this one and every one), and on unmerged branches.
+
+    Each hit from elsewhere names its `repo` or `branch`.
+    """
+    if store.source or scope.lower() in _PRIVATE_SCOPES:
+        raise UsageError(
+            "--repo and --all-branches search knowledge. Leave out --at, `-t code` or `-t sessions`."
+        )
+    if all_branches and repo not in (None, remotes.ALL):
+        raise UsageError("oak follows one branch of a remote. Leave out --all-branches, or use `--repo all`.")
+    if limit < 1 or offset < 0:
+        raise UsageError("The limit must be at least 1, and the offset at least 0.")
+    strategies = set()
+
+    def hits(place: Store) -> tuple[Hit, ...]:
+        found = search(place, query, scope=scope, where=where, limit=offset + limit, **options)
+        strategies.add(found.strategy)
+        return found.results
+
+    lists = [list(hits(store))] if repo in (None, remotes.ALL) else []
+    if all_branches:
+        unmerged, here = Unmerged(store.repo), {hit.id for hit in lists[0]}
+        found = [hit for hit in hits(store.view(unmerged, "branches")) if hit.id not in here]
+        lists.append([replace(hit, branch=unmerged.branches.get(hit.path)) for hit in found])
+    for name, view in _followed(store, repo).items():
+        lists.append([replace(hit, repo=name) for hit in hits(view)])
+    return Results(min(strategies), tuple(merged(lists)[offset : offset + limit]))
+
+
+def context_elsewhere(
+    store: Store, task: str, *, repo: str, files: Sequence[str] = (), max_tokens: int = 2000
+) -> Context:
+    """`context` from a followed repository's knowledge or, with `all`, from this one and every one."""
+    others = _followed(store, repo)
+    return context(store, task, files=files, max_tokens=max_tokens, others=others, here=repo == remotes.ALL)
+
+
+def _followed(store: Store, repo: str | None) -> dict[str, Store]:
+    if repo != remotes.ALL:
+        return {} if repo is None else {repo: remotes.open_remote(store, repo)}
+    views = {}
+    for name in remotes.remote_names(store.repo):
+        try:
+            views[name] = remotes.open_remote(store, name)
+        except OakError as error:
+            store.note(str(error))
+    return views

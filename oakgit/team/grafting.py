@@ -1,0 +1,109 @@
+"""Making commits on another branch without a checkout, through an index of their own."""
+
+import os
+import tempfile
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from oakgit import plainyaml, redaction
+from oakgit.errors import OakError
+from oakgit.git import history
+from oakgit.git.repo import Repo
+from oakgit.index.store import Store
+from oakgit.team.changes import is_record
+from oakgit.team.settling import Sides, align, merge_lines
+
+Blobs = dict[str, str | None]
+"""By path; None where there is no file."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One commit to make."""
+
+    message: str
+    before: Blobs
+    blobs: Blobs
+    original: str | None = None
+    """The commit that it copies, and whose author it keeps."""
+    parent: str | None = None
+    """The original's parent, if the original holds nothing else and so can serve as it is."""
+
+
+def blobs_at(repo: Repo, commit: str | None, paths: Collection[str]) -> Blobs:
+    listing = ("--literal-pathspecs", "ls-tree", "-r", "-z", commit or "", "--", *history.narrow(list(paths)))
+    entries = (entry.partition("\t") for entry in repo.git(*listing).split("\0")) if commit and paths else ()
+    found = {path: facts.split()[2] for facts, _, path in entries if path}
+    return {path: found.get(path) for path in paths}
+
+
+def blob_of(repo: Repo, path: str, text: str | None) -> str | None:
+    return None if text is None else repo.git("hash-object", "-w", f"--path={path}", "--stdin", input=text)
+
+
+def merged_blob(
+    store: Store, path: str, base: str | None, there: str | None, local: str | None
+) -> str | None:
+    """A file with the local change and the other branch's both in it, and with no secret."""
+    repo = store.repo
+    if there in (base, local):
+        return local and _masked(repo, path, local)
+    if there and local:
+        contents = history.blobs(repo, filter(None, (base, there, local)))
+        texts = {blob: plainyaml.decode(path, data) for blob, data in contents.items()}
+        sides = Sides(texts.get(base or ""), texts[there], texts[local])
+        text, clean = merge_lines(repo, align(repo, path, sides)[0] if is_record(path) else sides)
+        if clean:
+            return blob_of(repo, path, redaction.mask(text)[0])
+    raise OakError(
+        f"Nothing was proposed: {path} has changed on the remote too. Pull, and settle that first."
+    )
+
+
+def graft(repo: Repo, tip: str, steps: list[Step], present: Blobs, result: Blobs) -> str:
+    """Commit the steps after `tip`, where the files are as in `present`, so that they end as in `result`."""
+    last = {path: step for step in steps for path in step.blobs}
+    sign = ["--gpg-sign"] if repo.switched_on("commit.gpgSign") else []
+    present = dict(present)
+    with tempfile.TemporaryDirectory() as folder:
+        index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+        for step in steps:
+            # A version on the way is kept only if it follows from what the branch has.
+            blobs = {
+                path: result[path] if last[path] is step else blob and _masked(repo, path, blob)
+                for path, blob in step.blobs.items()
+                if path in result and (last[path] is step or step.before.get(path) == present[path])
+            }
+            if not (blobs := {path: blob for path, blob in blobs.items() if blob != present[path]}):
+                continue
+            present |= blobs
+            if step.original and step.parent == tip and blobs == step.blobs:
+                tip = step.original  # so that a pull after a plain merge is a fast-forward
+                continue
+            entries = [
+                f"100644 {blob}\t{path}\0" if blob else f"0 {'0' * len(tip)}\t{path}\0"
+                for path, blob in blobs.items()
+            ]
+            repo.git("read-tree", tip, env=index)
+            repo.git("update-index", "-z", "--index-info", input="".join(entries), env=index)
+            tree = repo.git("write-tree", env=index)
+            message = redaction.mask(step.message)[0]
+            tip = repo.git(
+                "commit-tree", *sign, "-p", tip, tree, input=message, env=_author(repo, step.original)
+            )
+    return tip
+
+
+def _masked(repo: Repo, path: str, blob: str) -> str | None:
+    """A hand edit may hold a secret, which a proposal must not publish."""
+    text, kinds = redaction.mask(repo.git_bytes("cat-file", "blob", blob).decode("utf-8", "surrogateescape"))
+    return blob_of(repo, path, text) if kinds else blob
+
+
+def _author(repo: Repo, commit: str | None) -> dict[str, str]:
+    if commit is None:
+        return {}
+    facts = repo.git("rev-list", "--max-count=1", "--no-commit-header", "--format=%an%n%ae%n%aI", commit)
+    return dict(
+        zip(("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"), facts.split("\n"), strict=True)
+    )

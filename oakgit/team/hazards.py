@@ -1,0 +1,58 @@
+"""What a record should never hold: secrets, and characters that an agent reads but a reviewer can't see."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from oakgit import redaction
+
+# Joiners, direction marks and variation selectors belong to emoji and to many scripts, so those count only
+# where they can have no purpose. A tag sequence is kept only as the flag of a region, such as Scotland's.
+_FLAG = "\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f"
+_ALWAYS = (
+    "[\x01-\x08\x0b\x0e-\x1f\x7f-\x9f\u115f\u1160\u200b\u202a-\u202e\u2060-\u2064\u2066-\u206f\u3164\uffa0"
+    "\U000e0000-\U000e007f]"
+)
+_SOMETIMES = "[\u200c-\u200f\u034f\u061c\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]"
+_INVISIBLE = re.compile(
+    f"(?P<flag>{_FLAG})|{_ALWAYS}+|{_SOMETIMES}{{3,}}|(?<=[ -~\n]){_SOMETIMES}+(?![^\n\r -~])"
+)
+
+
+@dataclass(frozen=True)
+class Finding:
+    path: str
+    line: int
+    kind: str
+    message: str
+    severity: str = "error"
+    """`error` or `warning`."""
+    id: str | None = None
+    other: str | None = None
+    """The id of the second record, where two are concerned."""
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.message}"
+
+
+def hazards(path: str, text: str) -> list[Finding]:
+    """The secrets and invisible characters in a file. A message never repeats the secret."""
+    found = [
+        Finding(
+            path, line_at(text, start), "secret", f"holds a secret ({kind}); mask it, and replace the secret"
+        )
+        for start, _, kind in redaction.find(text)
+    ]
+    hidden = {line_at(text, run.start()): run[0][0] for run in _INVISIBLE.finditer(text) if not run["flag"]}
+    for line, character in hidden.items():
+        name = f"U+{ord(character):04X} {unicodedata.name(character, '').lower()}".strip()
+        found.append(Finding(path, line, "invisible", f"holds invisible characters ({name})", "warning"))
+    return found
+
+
+def visible(text: str) -> str:
+    return _INVISIBLE.sub(lambda run: run["flag"] or "", text)
+
+
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, max(offset, 0)) + 1

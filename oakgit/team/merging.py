@@ -1,0 +1,165 @@
+"""Settling records that two branches both changed: `oak merge`, and the same as a git merge driver."""
+
+import json
+import os
+import re
+import shlex
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from oakgit import files, plainyaml
+from oakgit.errors import OakError
+from oakgit.git import commits, history
+from oakgit.git.repo import Repo
+from oakgit.index.store import Store
+from oakgit.knowledge import waiting
+from oakgit.records import read
+from oakgit.records.model import CLOSED, FOLDERS
+from oakgit.team import proposed
+from oakgit.team.changes import is_record
+from oakgit.team.settling import Sides, align, merge_lines
+
+_ATTRIBUTE = " merge=oak"
+_MARKER = re.compile(r"([<=>|])\1{6}(?: |$)")
+
+
+@dataclass(frozen=True)
+class Conflict:
+    path: str
+    notes: tuple[str, ...] = ()
+    """What was decided, or what is left to decide."""
+
+
+@dataclass(frozen=True)
+class Merged:
+    settled: tuple[Conflict, ...]
+    left: tuple[Conflict, ...]
+    """Records that a person must settle."""
+    others: tuple[str, ...]
+    """Conflicted files that aren't records."""
+    next: str | None
+    """The git command that carries on."""
+
+
+@dataclass(frozen=True)
+class Driver:
+    installed: bool
+
+
+def merge(store: Store, *, dry_run: bool = False) -> Merged:
+    """Settle the conflicted records field by field, and stage those that need no person."""
+    repo = store.repo
+    settled: list[Conflict] = []
+    left: list[Conflict] = []
+    with waiting.locked(store):
+        stages = _stages(repo)
+        for path in filter(is_record, stages):
+            try:
+                text, clean, notes = _settle(repo, path, stages[path])
+                if not dry_run:
+                    waiting.put(repo.root, path, text)
+            except OakError as error:
+                clean, notes = False, [str(error).removeprefix(f"{path}:")]
+            (settled if clean else left).append(Conflict(path, tuple(notes)))
+        if settled and not dry_run:
+            paths = "\0".join(each.path for each in settled)
+            repo.git("update-index", "--add", "--remove", "-z", "--stdin", input=f"{paths}\0")
+    for problem in store.catalog(exact=True).problems():
+        if problem.cause.startswith("conflict markers") and problem.path not in stages:
+            left.append(
+                Conflict(problem.path, ("git no longer has its versions; settle the markers by hand",))
+            )
+    others = tuple(path for path in stages if not is_record(path))
+    return Merged(tuple(settled), tuple(left), others, _next_step(repo))
+
+
+def _next_step(repo: Repo) -> str | None:
+    operation = re.match(r"a (\S+).* is in progress", commits.situation(repo).obstacle or "")
+    if operation is None:
+        return None
+    return "git commit" if operation[1] in ("merge", "squash") else f"git {operation[1]} --continue"
+
+
+def _stages(repo: Repo) -> dict[str, dict[int, str]]:
+    stages: dict[str, dict[int, str]] = {}
+    for entry in filter(None, repo.git("ls-files", "--unmerged", "-z").split("\0")):
+        facts, _, path = entry.partition("\t")
+        _, blob, stage = facts.split()
+        stages.setdefault(path, {})[int(stage)] = blob
+    return stages
+
+
+def _settle(repo: Repo, path: str, blobs: dict[int, str]) -> tuple[str | None, bool, list[str]]:
+    """The file's new text, whether that settles it, and what to tell the user."""
+    contents = history.blobs(repo, blobs.values())
+    base, ours, theirs = (
+        plainyaml.decode(path, contents[blobs[stage]]) if stage in blobs else None for stage in (1, 2, 3)
+    )
+    on_disk = waiting.on_disk(repo.root, path)
+    if ours is None or theirs is None:
+        kept = ours or theirs
+        if kept is None or (base and _only_closed(path, base, kept) and _lines(on_disk) <= _lines(kept)):
+            return None, True, ["one side deleted it and the other had no more use for it, so it is deleted"]
+        raise OakError(
+            "one side deleted it and the other changed it; `git add` keeps it, `git rm` deletes it"
+        )
+    sides, notes = align(repo, path, proposed.in_light_of(repo, path, Sides(base, ours, theirs)))
+    text, clean = merge_lines(repo, sides)
+    known = _lines(base, ours, theirs, text)
+    if _lines(on_disk) - known or (
+        on_disk and "<<<<<<<" not in on_disk and on_disk not in (ours, theirs, text)
+    ):
+        raise OakError(
+            "it has been edited since the conflict, so oak leaves it; `git add` it when it is right"
+        )
+    if on_disk and "\r\n" in on_disk and "\r" not in text:  # git's own conversion, which blobs don't show
+        text = text.replace("\n", "\r\n")
+    return text, clean, notes if clean else [*notes, "both sides changed the same lines; see the markers"]
+
+
+def _lines(*texts: str | None) -> set[str]:
+    return {line for text in texts for line in (text or "").splitlines() if not _MARKER.match(line)}
+
+
+def _only_closed(path: str, base: str, kept: str) -> bool:
+    old, new = (read.parse(path, text.encode()) for text in (base, kept))
+    return old.text == new.text and (new.status in CLOSED or new.archived)
+
+
+def install_driver(store: Store, *, remove: bool = False) -> Driver:
+    """Have git settle records as `oak merge` does, in this clone only. `remove` takes that away."""
+    if remove:
+        _attributes(store.repo, lambda lines: [line for line in lines if not line.endswith(_ATTRIBUTE)])
+        store.repo.git("config", "--remove-section", "merge.oak", ok=(0, 128))
+    else:
+        drive_for(store.repo, [f"/{folder}/**/*.md" for folder in FOLDERS.values()])
+    return Driver(not remove)
+
+
+def drive_for(repo: Repo, patterns: Iterable[str]) -> None:
+    """Set the driver up for some gitattributes patterns."""
+    # oak only brings the three files into line, and git merges them. If oak has gone, that is a plain merge.
+    oak = f"{shlex.quote(sys.executable).replace('%', '%%')} -P -m oakgit merge --driver %O %A %B %P"
+    plain = "git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B"
+    repo.git("config", "merge.oak.name", "oakgit records, field by field")
+    repo.git("config", "merge.oak.driver", f"{oak}; {plain}")
+    wanted = [json.dumps(pattern, ensure_ascii=False) + _ATTRIBUTE for pattern in patterns]
+    _attributes(repo, lambda lines: lines + sorted(set(wanted) - set(lines)))
+
+
+def _attributes(repo: Repo, change: Callable[[list[str]], list[str]]) -> None:
+    file = Path(repo.common_dir, "info", "attributes")
+    lines = os.fsdecode(file.read_bytes()).splitlines() if file.exists() else []
+    files.write_atomic(str(file), os.fsencode("".join(f"{line}\n" for line in change(lines))))
+
+
+def drive(repo: Repo, base: str, ours: str, theirs: str, path: str) -> list[str]:
+    """Rewrite git's three temporary files so that they differ only where a person must choose."""
+    names = (base, ours, theirs)
+    texts = [plainyaml.decode(path, Path(name).read_bytes()) for name in names]
+    sides, notes = align(repo, path, proposed.in_light_of(repo, path, Sides(texts[0] or None, *texts[1:])))
+    for name, text in zip(names, sides, strict=True):
+        Path(name).write_bytes((text or "").encode())
+    return notes

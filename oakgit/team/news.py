@@ -1,0 +1,54 @@
+"""What the last pull brought."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from oakgit.git.objects import Objects
+from oakgit.git.repo import Repo
+from oakgit.index.store import Store
+from oakgit.spelling import stamp
+from oakgit.team.changes import Change, changed_files, describe, fork_point, versions
+
+_REBASED = re.compile(r"\(finish\): \S+ onto ([0-9a-f]+)$")
+_MERGED = re.compile(r"pull\b|merge \S+:|commit \(merge\)")
+
+
+@dataclass(frozen=True)
+class News:
+    before: str | None = None
+    """The commit before the pull. None if this branch has had no pull."""
+    after: str | None = None
+    at: str | None = None
+    added: tuple[Change, ...] = ()
+    changed: tuple[Change, ...] = ()
+
+
+def news(store: Store, *, since: str | None = None) -> News:
+    """The knowledge that came with this branch's last pull, merge or rebase, or else `since` a revision."""
+    repo = store.repo
+    pull = News(repo.resolve(since), repo.resolve("HEAD")) if since else _last_pull(repo)
+    if not (pull.before and pull.after):
+        return pull
+    found = versions(Objects(repo), changed_files(repo, pull.before, pull.after, "oak", renames=True))
+    changes = describe(repo, store.catalog(), pull.before, pull.after, found)
+    added = tuple(change for change in changes if change.action == "added")
+    changed = tuple(change for change in changes if change.action != "added")
+    return News(pull.before, pull.after, pull.at, added, changed)
+
+
+def _last_pull(repo: Repo) -> News:
+    """From the branch's own reflog, where a whole rebase is one entry."""
+    branch = repo.branch()
+    if branch is None or repo.head() is None:
+        return News()
+    log = ("log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs")
+    entries = [
+        line.split(" ", 2) for line in repo.git(*log, f"refs/heads/{branch}", "--").split("\n") if line
+    ]
+    for (after, selector, action), (before, *_) in pairwise(entries):
+        onto = _REBASED.search(action)
+        # A rebase onto the branch's own past only tidies it.
+        if fork_point(repo, onto[1], before) != onto[1] if onto else _MERGED.match(action):
+            return News(before, after, stamp(int(selector.rpartition("{")[2].rstrip("}"))))
+    return News()

@@ -1,0 +1,185 @@
+"""Following other repositories' knowledge, read-only.
+
+Each has a mirror in the private folder, with its history but only those files that are knowledge.
+Only `add_remote` and `sync_remotes` reach the network.
+"""
+
+import os
+import re
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from oakgit import files, redaction, settings
+from oakgit.errors import OakError, UsageError
+from oakgit.git.objects import Objects
+from oakgit.git.repo import GitError, Repo
+from oakgit.index.filters import EVERYTHING, Words, words
+from oakgit.index.sources import CommitTree
+from oakgit.index.store import Store
+from oakgit.spelling import stamp
+
+ALL = "all"
+_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
+_FETCH_SECONDS = 900
+# What is read moves only once its files have all arrived, so a broken sync leaves the last one usable.
+_INCOMING, _FOLLOWED = "refs/oak/incoming", "refs/oak/followed"
+
+
+@dataclass(frozen=True)
+class Remote:
+    name: str
+    url: str
+    """With any password masked."""
+    branch: str | None
+    """None follows its default branch."""
+    commit: str | None = None
+    synced: str | None = None
+    records: int = 0
+    error: str | None = None
+    """Why this sync failed."""
+
+
+@dataclass(frozen=True)
+class Remotes:
+    results: tuple[Remote, ...]
+
+
+def add_remote(store: Store, name: str, url: str, *, branch: str | None = None) -> Remote:
+    """Follow a repository, and fetch its knowledge. If that fails, nothing is added."""
+    repo = store.repo
+    if not _NAME.fullmatch(name) or name == ALL:
+        raise UsageError(f"{name!r} can't name a remote. Use small letters, digits, - and _, and not `all`.")
+    if name in remote_names(repo):
+        raise OakError(f"There is a remote called {name} already. `oak remote remove {name}` frees the name.")
+    if not url.strip() or url.startswith("-"):
+        raise UsageError("Give the repository's URL or path, as you would to `git clone`.")
+    if branch and not repo.git("check-ref-format", "--normalize", f"refs/heads/{branch}", ok=(0, 1)):
+        raise UsageError(f"{branch!r} is not a branch name.")
+    url = os.path.abspath(url) if os.path.exists(url) else url
+    try:
+        _fetch(repo, name, url, branch)
+    except OakError:
+        shutil.rmtree(_folder(repo, name), ignore_errors=True)
+        raise
+    repo.git("config", f"oak.remote.{name}.url", url)
+    if branch:
+        repo.git("config", f"oak.remote.{name}.branch", branch)
+    return _described(store, name)
+
+
+def list_remotes(store: Store) -> Remotes:
+    """The repositories that this clone follows."""
+    return Remotes(tuple(_described(store, name) for name in remote_names(store.repo)))
+
+
+def sync_remotes(store: Store, names: Words = None) -> Remotes:
+    """Fetch the latest knowledge of some remotes, or all. One that fails keeps what it had, and says why."""
+    repo, results = store.repo, []
+    for name in [_known(repo, name) for name in words(names) if name != ALL] or remote_names(repo):
+        error = None
+        try:
+            _fetch(repo, name, *_address(repo, name))
+        except OakError as failure:
+            error = str(failure)
+        results.append(replace(_described(store, name), error=error))
+    return Remotes(tuple(results))
+
+
+def remove_remote(store: Store, name: str) -> Remote:
+    """Stop following a repository, and delete what was fetched."""
+    repo = store.repo
+    url, branch = _address(repo, _known(repo, name))
+    repo.git("config", "--remove-section", f"oak.remote.{name}")
+    for folder in (_folder(repo, name), files.inside(repo.root, f".oak/views/remotes/{name}")):
+        shutil.rmtree(folder, ignore_errors=True)
+    return Remote(name, redaction.mask(url)[0], branch)
+
+
+def open_remote(store: Store, name: str) -> Store:
+    """A read-only store of a followed repository, as of its last sync."""
+    mirror = _mirror(store.repo, _known(store.repo, name))
+    commit = _synced(mirror)
+    if commit is None:
+        raise OakError(f"{name} has not been fetched yet. Run `oak remote sync {name}`.")
+    view = store.view(_knowledge(mirror, commit), f"remotes/{name}")
+    view.note = lambda text: None  # its broken files are for its own team to mend
+    return view
+
+
+def remote_names(repo: Repo) -> list[str]:
+    keys = repo.git("config", "--name-only", "--get-regexp", r"^oak\.remote\..*\.url$", ok=(0, 1)).split("\n")
+    names = {key.removeprefix("oak.remote.").removesuffix(".url") for key in keys}
+    return sorted(filter(_NAME.fullmatch, names))
+
+
+def _known(repo: Repo, name: str) -> str:
+    if name not in (names := remote_names(repo)):
+        advice = f"Use one of {', '.join(names)}" if names else "`oak remote add NAME URL` adds one"
+        raise OakError(f"There is no remote called {name!r}. {advice}.")
+    return name
+
+
+def _address(repo: Repo, name: str) -> tuple[str, str | None]:
+    return repo.personal(f"oak.remote.{name}.url") or "", repo.personal(f"oak.remote.{name}.branch")
+
+
+def _folder(repo: Repo, name: str) -> str:
+    # Not under .oak, where a clone could bring along a git folder with hooks of its own.
+    return os.path.join(repo.private, "remotes", name)
+
+
+def _mirror(repo: Repo, name: str) -> Repo:
+    git_dir = os.path.join(_folder(repo, name), ".git")
+    return Repo(_folder(repo, name), git_dir, git_dir)
+
+
+def _synced(mirror: Repo) -> str | None:
+    with suppress(OakError):
+        return mirror.resolve(_FOLLOWED) if os.path.isdir(mirror.git_dir) else None
+    return None
+
+
+def _knowledge(mirror: Repo, commit: str) -> CommitTree:
+    globs: list[str] = []
+    with suppress(OakError):
+        globs = settings.parse(Objects(mirror).read(commit, settings.PATH) or b"").get("sources", [])
+    return CommitTree(mirror, commit, globs)
+
+
+def _fetch(repo: Repo, name: str, url: str, branch: str | None) -> None:
+    mirror = _mirror(repo, name)
+    os.makedirs(repo.private, mode=0o700, exist_ok=True)
+    os.makedirs(mirror.root, exist_ok=True)
+    mirror.git("init", "--quiet", "--template=")
+    mirror.git("config", "remote.origin.url", url)
+    fetch = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--filter=blob:none", "origin")
+    wanted = f"refs/heads/{branch}" if branch else "HEAD"
+    try:
+        with files.lock(os.path.join(mirror.root, "lock")):
+            mirror.git(*fetch, f"+{wanted}:{_INCOMING}", seconds=_FETCH_SECONDS, env=may_prompt())
+            commit, objects = mirror.resolve(_INCOMING), Objects(mirror)
+            blobs = set(_knowledge(mirror, commit).shelf("")[1].values())
+            # Git would fetch each missing file on its own. This asks as git does, but for all at once.
+            if missing := "".join(f"{blob}\n" for blob in blobs if blob not in objects.repository):
+                at_once = ("-c", "fetch.negotiationAlgorithm=noop", *fetch, "--stdin")
+                mirror.git(*at_once, input=missing, seconds=_FETCH_SECONDS, env=may_prompt())
+            mirror.git("update-ref", _FOLLOWED, commit)
+            os.utime(mirror.root)
+    except GitError as error:
+        raise OakError(redaction.mask(f"Can't fetch {name} from {url}: {error}")[0]) from None
+
+
+def may_prompt() -> dict[str, str]:
+    """The environment in which git may ask for a password, if a person is there to give it."""
+    return {"GIT_TERMINAL_PROMPT": os.environ.get("GIT_TERMINAL_PROMPT", "1")} if os.isatty(0) else {}
+
+
+def _described(store: Store, name: str) -> Remote:
+    url, branch = _address(store.repo, name)
+    mirror = _mirror(store.repo, name)
+    remote = Remote(name, redaction.mask(url)[0], branch, _synced(mirror))
+    if remote.commit is None:
+        return remote
+    records = open_remote(store, name).catalog().count(EVERYTHING)
+    return replace(remote, synced=stamp(os.stat(mirror.root).st_mtime), records=records)

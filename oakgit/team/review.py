@@ -1,0 +1,160 @@
+"""What a reviewer should know about a change: the knowledge that it writes, and that which it affects."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from oakgit import files
+from oakgit.errors import FileError, OakError, UsageError
+from oakgit.git.objects import Objects
+from oakgit.git.repo import Repo
+from oakgit.index.sources import CommitTree
+from oakgit.index.store import Store
+from oakgit.knowledge.judgement import Relation, claim, judge
+from oakgit.knowledge.supersession import JUDGED, age
+from oakgit.records import read
+from oakgit.records.model import Record
+from oakgit.team.affected import Affected, affected
+from oakgit.team.changes import (
+    Change,
+    ChangedFile,
+    changed_files,
+    describe,
+    fork_point,
+    is_record,
+    shown,
+    versions,
+)
+from oakgit.team.hazards import Finding, hazards
+
+_CANDIDATES = 10
+_MIN_OVERLAP = 0.3
+_VERBS = {
+    Relation.CONFIRMS: "repeats",
+    Relation.CONTRADICTS: "contradicts",
+    Relation.SUPERSEDES: "contradicts",
+}
+_USUAL_BASES = ("origin/main", "origin/master", "main", "master")
+
+
+@dataclass(frozen=True)
+class Review:
+    base: str
+    """The commit where the change left its base."""
+    head: str
+    added: tuple[Change, ...]
+    changed: tuple[Change, ...]
+    affected: tuple[Affected, ...]
+    warnings: tuple[Finding, ...]
+    """Of the kinds secret, invisible, broken, repeats and contradicts."""
+
+
+def review(store: Store, revisions: str | None = None) -> Review:
+    """Review `BASE[...HEAD]`, as a pull request shows it. The base is by default the default branch."""
+    repo = store.repo
+    objects = Objects(repo)
+    base, fork, head = _range(repo, revisions)
+    changed = changed_files(repo, fork, head, renames=True)
+    ours = versions(objects, changed)
+    added = [each.after for each in ours if each.after and not each.before]
+    # The change will meet what the base has learned since the fork, so that counts too.
+    ours_by_id = {record.id for each in ours if (record := each.after or each.before)}
+    meanwhile = {
+        record.id: each.after
+        for each in versions(objects, changed_files(repo, fork, base, "oak"))
+        if (record := each.after or each.before) and record.id not in ours_by_id
+    }
+    with _as_of(store, head) as view:
+        changes = describe(repo, view.catalog(), fork, head, ours)
+        overrides = meanwhile | dict.fromkeys((record.id for record in added), None)
+        touched = affected(store, view.catalog(), objects, changed, overrides)
+        live = {change.id for change in changes if change.status == "active"}
+        clashes = list(_clashes(view, [record for record in added if record.id in live], overrides))
+    ids = {change.path: change.id for change in changes}
+    flaws = [replace(flaw, id=ids.get(flaw.path)) for file in changed for flaw in _flaws(objects, file)]
+    return Review(
+        base=fork,
+        head=head,
+        added=tuple(change for change in changes if change.action == "added"),
+        changed=tuple(change for change in changes if change.action != "added"),
+        affected=tuple(touched),
+        warnings=tuple(sorted((*flaws, *clashes), key=lambda finding: finding.severity)),
+    )
+
+
+def default_base(repo: Repo) -> str | None:
+    """The branch that pull requests go to, as far as this clone knows."""
+    present = repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes").split()
+    return repo.default_branch() or next((name for name in _USUAL_BASES if name in present), None)
+
+
+def _range(repo: Repo, revisions: str | None) -> tuple[str, str, str]:
+    left, _, right = (revisions or "").replace("...", "..").partition("..")
+    if not (left := left or default_base(repo) or ""):
+        raise UsageError("Name the branch to compare with, as in `oak review main`.")
+    base, head = repo.resolve(left), repo.resolve(right or "HEAD")
+    if fork := fork_point(repo, base, head):
+        return base, fork, head
+    shallow = repo.git("rev-parse", "--is-shallow-repository") == "true"
+    advice = "Run `git fetch --unshallow`, or set fetch-depth: 0 in CI." if shallow else "Name another base."
+    raise OakError(f"{left} and {right or 'HEAD'} have no commit in common here. {advice}")
+
+
+@contextmanager
+def _as_of(store: Store, commit: str) -> Iterator[Store]:
+    """A commit's records, without reading them all anew for every commit."""
+    repo = store.repo
+    status = ("status", "--porcelain", "--untracked-files=all", "--ignored", "--", "oak")
+    on_disk = commit == repo.head() and not repo.switched_on("core.sparseCheckout") and not repo.git(*status)
+    view = (
+        Store(repo.root)
+        if on_disk
+        else store.view(CommitTree(repo, commit, store.settings.sources), "review")
+    )
+    view.note, view.progress = lambda text: None, store.progress  # the review itself reports broken files
+    with files.lock(os.path.join(view.cache, "review.lock")), view.steady():
+        yield view
+
+
+def _flaws(objects: Objects, file: ChangedFile) -> list[Finding]:
+    if not (file.after and file.path.startswith("oak/") and file.path.lower().endswith(".md")):
+        return []
+    data = objects.blob(file.after)
+    try:
+        errors = read.examine(file.path, data)[1] if is_record(file.path) else []
+    except FileError as error:
+        errors = [error]
+    broken = [Finding(error.path, error.line, "broken", shown(error.cause)) for error in errors]
+    return broken + hazards(file.path, data[: read.MAX_BYTES].decode(errors="replace"))
+
+
+def _clashes(view: Store, added: list[Record], overrides: dict[str, Record | None]) -> Iterator[Finding]:
+    """The new memories that repeat or contradict another. No model decides, so CI and a laptop agree."""
+    if not (added := sorted(filter(_judged, added), key=age)):
+        return
+    from oakgit.index.knowledge import knowledge_index
+    from oakgit.knowledge.judging.neighbours import earlier_neighbours
+    from oakgit.search.ranking import rank
+
+    catalog = view.catalog()
+    index, allowed = knowledge_index(view, download=False), catalog.numbers(JUDGED)
+    numbers: set[int] = set()
+    for record in added:
+        words = claim(record).translate(dict.fromkeys(map(ord, '"“”'), " "))
+        matches = rank(index, words, allowed=allowed, limit=_CANDIDATES, mode="keyword")
+        numbers.update(match.number for match in matches)
+    known = {record.id: record for record in catalog.by_number(numbers).values()} | overrides
+    records = [*sorted((record for record in known.values() if record and _judged(record)), key=age), *added]
+    nearest = list(earlier_neighbours([claim(record) for record in records], _MIN_OVERLAP))
+    for record, neighbours in zip(added, nearest[-len(added) :], strict=True):
+        for other in (records[position] for position, _ in neighbours):
+            verdict = judge(other, record)
+            if (verb := _VERBS.get(verdict.relation)) and other.id not in record.supersedes:
+                why = f" ({verdict.reason})" if verb == "contradicts" else ""
+                message = shown(f'"{record.title}" {verb} {other.id} "{other.title}"{why}')
+                yield Finding(record.path, 1, verb, message, "warning", record.id, other.id)
+
+
+def _judged(record: Record) -> bool:
+    return record.is_live and record.kind == "memory" and record.type != "session_summary"

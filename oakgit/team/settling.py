@@ -1,0 +1,89 @@
+"""Merging three versions of one record: oak settles the fields, and git merges the lines that remain."""
+
+import re
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from oakgit import plainyaml
+from oakgit.errors import OakError
+from oakgit.git.repo import Repo
+from oakgit.records import edit, header, merge, read
+from oakgit.records.model import path_id
+
+
+class Sides(NamedTuple):
+    base: str | None
+    """None if both sides added the file."""
+    ours: str
+    theirs: str
+
+
+def align(repo: Repo, path: str, sides: Sides) -> tuple[Sides, list[str]]:
+    """The three texts with every field that can be settled made the same in all, and what was decided."""
+    if sides.ours == sides.theirs or sides.base in (sides.ours, sides.theirs):
+        return sides, []
+    ids = {read.parse(path, text.encode()).id for text in sides if text} - {path_id(path)}
+    if len(ids) > 1:
+        raise OakError(f"git has mixed up different records ({', '.join(sorted(ids))}); keep the right one")
+    merged = merge.merge(path, *sides)
+    notes = list(merged.notes)
+    keys = sorted({key for text in sides if text for key in header.split(path, text).entries})
+    settled = _fields(path, merged.text, [key for key in keys if key not in (*merged.clashes, "title")])
+    if sides.base:
+        # Each side keeps its own text where it can, so that comments in the header merge too.
+        own = Sides(*(edit.change(path, text or "", _differing(path, text or "", settled)) for text in sides))
+        text, clean = merge_lines(repo, own)
+        if clean and _reads_as(path, text, settled):
+            return own, notes
+    if _comments(path, sides.theirs) - _comments(path, sides.base or "") - _comments(path, sides.ours):
+        notes.append("a comment in their header is left out")
+    base, theirs = (
+        edit.change(path, merged.text, _fields(path, text, merged.clashes))
+        for text in (sides.base or "", sides.theirs)
+    )
+    return Sides(base, merged.text, theirs), notes
+
+
+def merge_lines(repo: Repo, sides: Sides) -> tuple[str, bool]:
+    """Git's merge of the texts, and whether it is free of conflict markers."""
+    with tempfile.TemporaryDirectory() as folder:
+        names = {name: Path(folder, name) for name in ("ours", "base", "theirs")}
+        for name, file in names.items():
+            file.write_bytes((getattr(sides, name) or "").encode())
+        labels = [word for name in names for word in ("-L", name)]
+        output = repo.git_bytes(
+            "merge-file", "--stdout", *labels, *map(str, names.values()), ok=tuple(range(128))
+        )
+    text = output.decode()
+    return text, text.count("<<<<<<< ours") <= max((side or "").count("<<<<<<< ours") for side in sides)
+
+
+def _fields(path: str, text: str, names: Iterable[str]) -> dict[str, Any]:
+    """Some fields of a file, as `edit.change` takes them. None stands for a key that it doesn't state."""
+    record, top = read.parse(path, text.encode()), header.split(path, text)
+    known = {"title", "body", *(name for name in top.entries if name in read.READERS[record.kind])}
+    return {
+        name: getattr(record, name)
+        if name in known and hasattr(record, name)
+        else top.values.get(plainyaml.normal(name))
+        for name in names
+    }
+
+
+def _differing(path: str, text: str, wanted: dict[str, Any]) -> dict[str, Any]:
+    present = _fields(path, text, wanted)
+    return {name: value for name, value in wanted.items() if present[name] != value}
+
+
+def _reads_as(path: str, text: str, wanted: dict[str, Any]) -> bool:
+    try:
+        return not _differing(path, text, wanted)
+    except OakError:  # such as a key that each side put in a different place
+        return False
+
+
+def _comments(path: str, text: str) -> set[str]:
+    top = header.split(path, text)
+    return set(re.findall(r"(?m)(?:^|\s)(# .*\S)", text[top.start : top.end]))
