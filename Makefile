@@ -10,7 +10,7 @@ demo: $(VENV)/.product
 	@PATH="$(BIN):$$PATH" bash docs/demo.sh
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist loadgroup
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -190,6 +190,26 @@ def mcp(stage: Stage) -> Samples:
         each.close()
 
 
+def memory(stage: Stage) -> Samples:
+    """Whether a server grows: its size after 1,000 mixed calls and after 10,000."""
+    if stage.size != 1_000:
+        return
+    server = Server(stage.root, OAK, "mcp")
+    for number in range(1, 10_001):
+        query = f"{stage.corpus.query()} {number}"
+        calls = [("oak_search", {"query": query}), ("context", {"topic": query}), ("oak_memories", {})]
+        tool, arguments = (
+            calls[number % 3] if number % 100 else ("oak_remember", {"observation": stage.new_text()})
+        )
+        server.call(tool, **arguments)
+        if number in (1_000, 10_000):
+            yield (
+                f"MCP after {number:,} calls",
+                Run(server.call("oak_search", query=query).seconds, server.megabytes()),
+            )
+    server.close()
+
+
 def api(stage: Stage) -> Samples:
     from oakgit import Oak
 
@@ -267,4 +287,6 @@ def awkward(stage: Stage) -> Samples:
     yield from everyday("50,000 source files")
 
 
-GROUPS = {group.__name__: group for group in (index, cli, hooks, mcp, web, writes, api, features, awkward)}
+GROUPS = {
+    group.__name__: group for group in (index, cli, hooks, mcp, web, writes, api, features, memory, awkward)
+}
