@@ -130,6 +130,18 @@ def test_context_gives_memories_definitions_users_tests_and_companions(shop):
     assert "src/jobs.py" not in text
 
 
+def test_a_file_with_its_own_definition_of_a_name_does_not_use_ours(shop):
+    shop.write("src/legacy.py", "def refresh_token():\n    pass\n\n\nrefresh_token()\n")
+    code = shop.json("context", "-f", "src/auth.py")["code"]
+    assert [each["path"] for each in code if each["relation"] == "uses"] == ["src/api.py"]
+
+
+def test_the_definitions_that_a_task_names_come_first(shop):
+    shop.write("src/ui.py", "def show_parent(): pass\ndef default_value(): pass\n")
+    code = shop.json("context", "how are the defaults chosen", "-f", "src/ui.py")["code"]
+    assert code[0]["symbol"] == "default_value"
+
+
 def test_context_of_a_folder_and_of_a_file_that_is_not_there(shop):
     ran = shop.run("context", "", "-f", "src", "-f", "lib/new.py", "--json")
     assert {"handle", "Total", "refresh_token"} <= {each["symbol"] for each in ran.json["code"]}

@@ -49,6 +49,24 @@ def test_a_change_shows_everywhere_with_its_commit_until_it_is_confirmed(shop):
     assert stale(shop) == []
 
 
+@pytest.mark.parametrize("anchor", ["src", "src/**/*.py", "auth.*"])
+def test_an_emptied_folder_or_glob_names_the_commit_that_emptied_it(shop, anchor):
+    shop.commit("Add more", {"src/auth.txt": "", "src/more.py": ""})
+    remember(shop, anchor)
+    shop.git("rm", "src/auth.py")
+    shop.commit("Remove one")
+    shop.git("rm", "-r", "src")
+    assert stale(shop) == [("gone", None)]
+    culprit = shop.commit("Remove the rest")
+    assert stale(shop) == [("gone", culprit)]
+
+
+def test_why_finds_code_that_has_moved_into_a_folder(shop):
+    id = remember(shop)
+    shop.git("mv", "src", "lib")
+    assert [each["id"] for each in shop.json("why", "lib")["results"]] == [id]
+
+
 def test_formatting_comments_and_neighbours_are_no_drift(shop):
     remember(shop)
     tidied = REFRESH.replace("(user):", '(\n    user,\n):\n    """Renew it."""  # noqa')

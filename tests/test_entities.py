@@ -42,6 +42,13 @@ def test_what_depends_on_a_system_comes_from_imports_and_from_what_memories_say(
     assert [each["name"] for each in shop.json("entities", "who uses auth")["results"]] == ["reporting"]
 
 
+def test_a_module_that_is_imported_from_its_package_is_a_dependency(shop):
+    shop.write("src/shop/__init__.py", "")
+    shop.write("src/shop/mail/send.py", "from shop import auth, VERSION\nimport authority\n")
+    assert "src/shop/mail" in names(shop, "what depends on auth?")
+    assert names(shop, "what depends on author?") == []
+
+
 def test_the_conventions_that_apply_to_a_place(shop):
     both = {"Always keep money in cents", "Never log request bodies"}
     assert set(names(shop, "src/shop/billing/charge.py", entity_type="conventions")) == both
@@ -83,6 +90,8 @@ def test_a_title_stays_text_in_mermaid(shop):
         ("src/main.rs", "serde::de", None, "serde"),
         ("java/org/shop/App.java", "org.shop.tax.Rates", "java/org/shop/tax/Rates.java", None),
         ("tools/run.py", "json", None, None),
+        ("tools/run.py", "pkg.io.yaml.load", "pkg/io/yaml.py", None),
+        ("pkg/io/csv.py", ".yaml", "pkg/io/yaml.py", None),
         ("tools/run.py", "yaml", None, "yaml"),
     ],
 )

@@ -82,6 +82,7 @@ def _consolidated(done: consolidation.Consolidation) -> Iterator[str]:
         yield paint(f"  commit {done.commit[:7]}", dim=True)
 
 
+@group.command("list", hidden=True)
 @group.callback(
     invoke_without_command=True, epilog=example("oak backlog --priority high", "oak backlog approve b-7k2q")
 )

@@ -16,7 +16,7 @@ app = typer.Typer()
 
 @app.command(epilog=example('oak context "make token refresh atomic" -f src/auth/refresh.py'))
 def context(
-    task: Annotated[str, typer.Argument(help="What you are about to do.")],
+    task: Annotated[str, typer.Argument(help="What you are about to do. With -f it may be left out.")] = "",
     files: Annotated[
         list[str] | None,
         typer.Option("--file", "-f", metavar="PATH", help="A file that you will touch, or PATH#SYMBOL."),
@@ -32,7 +32,6 @@ def context(
     as_json: Json = False,
 ) -> None:
     """Gather what to know before a task: memories, code and tests."""
-    from oakgit.knowledge.enforcement import consulted
     from oakgit.search.context import context
 
     store = open_store()
@@ -42,7 +41,6 @@ def context(
         found = context_elsewhere(store, task, repo=repo, files=files or (), max_tokens=max_tokens)
     else:
         found = context(store, task, files=files or (), max_tokens=max_tokens, weight=not no_weight)
-    consulted(store, [each.id for each in found.memories])
     emit(found, as_json, lambda found: [safe(found.markdown)])
 
 

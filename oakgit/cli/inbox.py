@@ -24,7 +24,7 @@ from oakgit.cli.records import Files, Tags, Title
 from oakgit.errors import UsageError
 from oakgit.index.store import Store
 from oakgit.knowledge import inbox as proposals
-from oakgit.knowledge.proposals import Proposal
+from oakgit.knowledge.proposing.proposals import Proposal
 
 app = typer.Typer()
 group = typer.Typer(rich_markup_mode=None)
@@ -46,6 +46,7 @@ _SOURCES = {
 }
 
 
+@group.command("list", hidden=True)
 @group.callback(
     invoke_without_command=True,
     epilog=example("oak inbox", "oak inbox accept i-7k2q", "oak inbox dismiss --all"),

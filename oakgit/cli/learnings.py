@@ -48,6 +48,7 @@ _BACKWARDS |= {"authored": "written by", "knows": "known to", "contradicts": "co
 _LINKS_SHOWN = 6
 
 
+@group.command("list", hidden=True)
 @group.callback(
     invoke_without_command=True,
     epilog=example(

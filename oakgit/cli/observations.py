@@ -125,6 +125,7 @@ def feedback(
     emit(rated, as_json, lambda _: lines[: 1 + rated.changed])
 
 
+@app.command(epilog=example('oak explore "How retries work" --findings "The client retries 5xx twice"'))
 @work.command(epilog=example('oak work explore "How retries work" --findings "The client retries 5xx twice"'))
 def explore(
     content: Annotated[str, typer.Argument(help="What you looked into or tried.")],
@@ -141,6 +142,7 @@ def explore(
     _noted(noted, as_json)
 
 
+@app.command(epilog=example('oak deviation "Pinned urllib3" --reason "2.0 breaks the proxy"'))
 @work.command(epilog=example('oak work deviation "Pinned urllib3" --reason "2.0 breaks the proxy"'))
 def deviation(
     content: Annotated[str, typer.Argument(help="What you did instead.")],

@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from oakgit import files
-from oakgit.code.source import Source, declaration_pattern
+from oakgit.code.source import Source, declares
 from oakgit.errors import OakError
 from oakgit.git.repo import Repo
 
@@ -18,7 +18,6 @@ KNOWLEDGE = ("oak/", ".oak/")
 _CLOCK_TICK_NS = 20_000_000
 _NOT_KNOWLEDGE = tuple(f":(exclude){folder}" for folder in KNOWLEDGE)
 _GREPPED = re.compile(r"([^\0]+)\0(\d+)\0(.*)\n?")
-_LONGEST_DECLARATION = 300
 
 
 class Line(NamedTuple):
@@ -119,24 +118,20 @@ class Checkout:
         likely = (path for path in self.paths if literal in path and matches(path))
         return next((path for path in likely if self.stamp(path) or path in self.tracked.absent), None)
 
-    def grep(self, words: Collection[str], *options: str, paths: Collection[str] = ()) -> list[Line]:
+    def grep(self, words: Collection[str]) -> list[Line]:
         """The lines of text files that hold any of these whole words."""
-        where = [f":(literal){path}" for path in paths] or _NOT_KNOWLEDGE
         plain = ("--no-color", "--no-column", "--no-recurse-submodules")  # whatever is configured
-        search = ("grep", "-znIwF", *plain, *options, "-f", "-", "--", *where)
+        search = ("grep", "-znIwF", "--untracked", *plain, "-f", "-", "--", *_NOT_KNOWLEDGE)
         said = self.repo.git(*search, input="\n".join(words), ok=(0, 1)) if words else ""
         return [Line(path, int(number), text) for path, number, text in _GREPPED.findall(said)]
 
-    def declaring(
-        self, names: Collection[str], *options: str, paths: Collection[str] = ()
-    ) -> dict[str, list[str]]:
+    def declaring(self, names: Collection[str]) -> dict[str, list[str]]:
         """For each name, the files with a line that looks like its declaration."""
-        patterns = {name: declaration_pattern(name) for name in names if name}
         found: dict[str, dict[str, None]] = {name: {} for name in names}
-        for line in self.grep(patterns, *options, paths=paths):
-            for name, pattern in patterns.items():
-                if name in line.text and pattern.match(line.text[:_LONGEST_DECLARATION]):
-                    found[name][line.path] = None
+        for line in self.grep([name for name in names if name]):
+            for name, holders in found.items():
+                if declares(name, line.text):
+                    holders[line.path] = None
         return {name: list(holders) for name, holders in found.items()}
 
     def ignored(self, paths: Collection[str]) -> set[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from oakgit.code.definitions import Definition
@@ -37,7 +37,7 @@ class Chunk:
 def chunks(source: Source) -> list[Chunk]:
     """Each line below the licence is in one chunk: that of the innermost definition around it."""
     owners: list[Definition | None] = [None] * (len(source.lines) + 1)
-    for each in source.definitions:
+    for each in _with_signatures(source.definitions):
         if each.kind != "variable" or each.end - each.top + 1 >= SHORTEST_VARIABLE:
             owners[each.top : each.end + 1] = [each] * (each.end + 1 - each.top)
     found = []
@@ -55,6 +55,16 @@ def chunks(source: Source) -> list[Chunk]:
             else:
                 found.append(Chunk(start, end, text, owner.symbol))
     return found
+
+
+def _with_signatures(definitions: list[Definition]) -> list[Definition]:
+    """Overloaded signatures go with the function after them, or each would outrank it."""
+    joined: list[Definition] = []
+    for each in definitions:
+        if joined and joined[-1].symbol == each.symbol and joined[-1].is_signature:
+            each = replace(each, top=joined.pop().top)
+        joined.append(each)
+    return joined
 
 
 def _licence_lines(source: Source) -> int:

@@ -61,6 +61,12 @@ class Definition:
     def name(self) -> str:
         return self.symbol.rpartition(".")[2]
 
+    @property
+    def is_signature(self) -> bool:
+        """Whether it is a function with no body: Python's `...`, or a TypeScript signature."""
+        own = self.name_node.parent if self.name_node and self.kind == "function" else None
+        return own is not None and (own.type.endswith("_signature") or text_of(own).endswith("..."))
+
 
 def find_definitions(root: Node, language: Language, *, local: bool = False) -> list[Definition]:
     """Definitions in the order written. Looking inside functions (`local`) is several times slower."""

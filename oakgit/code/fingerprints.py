@@ -5,19 +5,28 @@ The text is git's id of the exact bytes: it still matches when another version o
 tree differently, and it finds a renamed file in git's index. A line range has `LINESxCOPIES-FIRST-TEXT`.
 """
 
+from __future__ import annotations
+
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from oakgit.code.definitions import Definition
+from oakgit.code.languages import Language
 from oakgit.code.source import Source
-from oakgit.code.tokens import tokens
+from oakgit.code.tokens import statements, tokens
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 Lines = tuple[int, int]
 DIGITS = 10
 _WHOLE = re.compile(rf"[0-9a-f]{{{DIGITS}}}-[0-9a-f]{{{DIGITS}}}")
 _RANGE = re.compile(rf"([1-9]\d{{0,6}})x(\d{{1,7}})-([0-9a-f]{{4}})-([0-9a-f]{{{DIGITS}}})")
+_MOST_SHAPES = 100_000
+_shapes: dict[int, bytes] = {}
 
 
 @dataclass(frozen=True)
@@ -78,8 +87,19 @@ def shape(source: Source, definitions: Sequence[Definition] = ()) -> str:
     if source.language is None or source.tree is None:
         spans = [(each.start, each.end) for each in definitions] or [(1, len(source.lines))]
         return _window([line for line in _filled(source) if any(a <= line[0] <= b for a, b in spans)])
-    parts = [(each.nodes, each.name_node) for each in definitions] or [((source.tree,), None)]
-    return _digest(token for nodes, name in parts for token in tokens(nodes, source.language, name))
+    if definitions:
+        return _digest(_shape(each.nodes, source.language, each.name_node) for each in definitions)
+    return _digest(_shape([node], source.language) for node in statements(source.tree, source.language))
+
+
+def _shape(nodes: Sequence[Node], language: Language, name: Node | None = None) -> bytes:
+    """Walking a tree is slow, and most of a file is the same from one version to the next."""
+    key = hash((language, name and name.text, *((node.type, node.text) for node in nodes)))
+    if (known := _shapes.get(key)) is None:
+        if len(_shapes) >= _MOST_SHAPES:
+            _shapes.clear()
+        known = _shapes[key] = _digest(tokens(nodes, language, name)).encode()
+    return known
 
 
 def _digest(parts: Iterable[bytes]) -> str:

@@ -8,7 +8,8 @@ from collections.abc import Iterable
 
 _FOLDER_FILES = ("__init__", "index", "mod", "lib")
 _SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
-_DOTTED = (".py", ".pyi", ".java", ".cs")
+_PYTHON = (".py", ".pyi")
+_DOTTED = (*_PYTHON, ".java", ".cs")
 _SOURCE_ROOTS = ("", "src", "lib", "include", "app")
 _OWN_CRATE = ("crate", "self", "super")
 _STANDARD = re.compile(r"(?:std|core|alloc|javax?|System)\b")
@@ -34,6 +35,12 @@ class Modules:
 
     def resolve(self, importer: str, name: str) -> str | None:
         """The file or folder that `importer` means by `name`, or None if that lies outside."""
+        found = self._module(importer, name)
+        if found is None and importer.endswith(_PYTHON):  # in `from a import b`, b may be no module
+            return self._module(importer, re.sub(r"(?<=\w)\.\w+$|(?<=\.)\w+$", "", name))
+        return found
+
+    def _module(self, importer: str, name: str) -> str | None:
         folder, suffix = posixpath.dirname(importer), posixpath.splitext(importer)[1]
         if suffix in _DOTTED:
             dots = len(name) - len(name.lstrip("."))
@@ -73,7 +80,7 @@ def library(importer: str, name: str) -> str | None:
         return "/".join(name.split("/")[:3]) if "." in name.split("/")[0] else None
     if suffix in (".java", ".cs"):
         return ".".join(name.split(".")[: 3 if suffix == ".java" else 2])
-    if suffix in (".py", ".pyi", ".rs"):
+    if suffix in (*_PYTHON, ".rs"):
         package = re.split(r"\.|::", name)[0]
         return None if package in _OWN_CRATE else package
     return "/".join(name.split("/")[: 1 + name.startswith("@")]) if suffix in (*_SCRIPTS, ".rb") else None
@@ -81,7 +88,7 @@ def library(importer: str, name: str) -> str | None:
 
 def _is_standard(importer: str, name: str) -> bool:
     first = re.split(r"[./]", name)[0]
-    if importer.endswith((".py", ".pyi")):
+    if importer.endswith(_PYTHON):
         return first in sys.stdlib_module_names
     if importer.endswith(_SCRIPTS):
         return first in _NODE or name.startswith(("node:", "bun:"))

@@ -20,7 +20,7 @@ class Language:
     definitions: Mapping[str, str]
     """Node types by kind: function, type, variable, or scope, which only qualifies the names inside it."""
     imports: str
-    """A tree-sitter query that captures each imported module as `@module`."""
+    """A tree-sitter query that captures each imported `@module`, and each `@member` taken from one."""
     optional_semicolons: bool = False
     equal_quotes: bool = False
     """Whether single and double quotes mean the same."""
@@ -57,7 +57,8 @@ LANGUAGES = (
             "variable": "assignment",
         },
         """(import_statement name: [(dotted_name) @module (aliased_import name: _ @module)])
-        (import_from_statement module_name: _ @module)""",
+        (import_from_statement module_name: _ @module
+            [name: (dotted_name) @member name: (aliased_import name: _ @member) (wildcard_import)])""",
         optional_semicolons=True,
         equal_quotes=True,
     ),
@@ -91,7 +92,10 @@ LANGUAGES = (
             "variable": "const_item static_item",
             "scope": "impl_item mod_item",
         },
-        "(use_declaration argument: _ @module) (extern_crate_declaration name: _ @module)",
+        """(use_declaration
+            argument: [(identifier) (scoped_identifier) (use_as_clause) (use_wildcard)] @module)
+        (use_declaration argument: (scoped_use_list path: _ @module list: (use_list (_) @member)))
+        (extern_crate_declaration name: _ @module)""",
     ),
     Language(
         "java",

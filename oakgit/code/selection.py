@@ -21,6 +21,7 @@ _VENDORED_FOLDER = re.compile(
 _GENERATED_FOLDER = re.compile(
     r"/(dist|__pycache__|__generated__|__snapshots__|\.next)/|^/(build|target|coverage)/"
 )
+_INSTALLED_BY_OAK = re.compile(r"\.\w+/(skills/oakgit/SKILL\.md|(hooks|plugins)/oakgit\.js(on)?)")
 _GENERATED_NAME = re.compile(
     r"""( \.min\.(js|css) | \.(js|css)\.map | \.svg | \.lock | -lock\.(json|yaml) | ^go\.sum
         | \.pb\.(go|cc|h) | _pb2(_grpc)?\.pyi? | [._]generated\.\w+ | \.[Dd]esigner\.cs )$""",
@@ -60,7 +61,7 @@ def skipped_by_name(path: str) -> str | None:
         return "secret"
     if (reason := _about_folder(folder)) and reason != "secret":
         return reason
-    return "generated" if _GENERATED_NAME.search(name) else None
+    return "generated" if _GENERATED_NAME.search(name) or _INSTALLED_BY_OAK.fullmatch(path) else None
 
 
 @lru_cache(maxsize=256)  # every search asks about every file, in order

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
 
 from oakgit.code.definitions import Definition, dotted, find_definitions, text_of
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 MAX_SOURCE_BYTES = 1 << 20
+_LONGEST_DECLARATION = 300
 _KEYWORDS = (
     "def|class|module|struct|enum|union|trait|interface|record|object|type|typedef|fn|fun|func|function|"
     "const|let|var|val|static|define|macro_rules!|TABLE|VIEW|FUNCTION"
@@ -75,24 +76,26 @@ class Source:
         return Source(self.path, text.encode()) if spans else self
 
     def imports(self) -> list[str]:
-        """The modules that the file imports, as it spells them: `os.path`, `./util`, `serde`, `stdio.h`."""
+        """What the file imports, as it spells it: `os.path`, `./util`, `serde::de`, `stdio.h`."""
         if self.tree is None or self.language is None:
             return []
         from tree_sitter import QueryCursor
 
-        nodes = QueryCursor(import_query(self.language)).captures(self.tree).get("module", [])
-        names = (text_of(node).strip("\"'`<>") for node in sorted(nodes, key=lambda node: node.start_byte))
-        return list(dict.fromkeys(re.split(r"::[{*]|\s", name)[0] for name in names))
+        names = []
+        for _, captured in QueryCursor(import_query(self.language)).matches(self.tree):
+            name = text_of(captured["module"][0]).strip("\"'`<>")
+            for member in captured.get("member", ()):  # which may be a module itself
+                joint = "::" if self.language.name == "rust" else "" if name.endswith(".") else "."
+                name += joint + text_of(member)
+            names.append(re.split(r"::[{*]|::self\b|\s", name)[0])
+        return list(dict.fromkeys(names))
 
     def _block(self, symbol: str) -> list[Definition]:
         """Without a grammar: a markdown section, or a declaration and what is indented under it."""
         markdown = self.path.endswith((".md", ".mdx"))
-        name = symbol.rpartition(".")[2]
-        if markdown:
-            declares = re.compile(r"#+\W+" + r"\W+".join(re.findall(r"\w+", symbol)) + r"\W*$", re.IGNORECASE)
-        else:
-            declares = declaration_pattern(name)
-        start = next((n for n, line in enumerate(self.lines, 1) if declares.match(line)), None)
+        heading = re.compile(r"#+\W+" + r"\W+".join(re.findall(r"\w+", symbol)) + r"\W*$", re.IGNORECASE)
+        opens = heading.match if markdown else partial(declares, symbol.rpartition(".")[2])
+        start = next((number for number, line in enumerate(self.lines, 1) if opens(line)), None)
         if start is None:
             return []
         depth = _heading_level if markdown else _indent
@@ -109,8 +112,13 @@ class Source:
         return [Definition(symbol, "block", start, end, start)]
 
 
-def declaration_pattern(name: str) -> re.Pattern[str]:
-    """Matches the lines that may declare a name, in any language: a cheap sieve before parsing."""
+def declares(name: str, line: str) -> bool:
+    """Whether a line may declare a name, in any language: a cheap sieve before parsing."""
+    return name in line and _declaration(name).match(line[:_LONGEST_DECLARATION]) is not None
+
+
+@lru_cache(maxsize=1024)
+def _declaration(name: str) -> re.Pattern[str]:
     word = re.escape(name)
     after_keyword = rf".*\b(?:{_KEYWORDS})\s+(?:\([^)]*\)\s*|self\.)?{word}(?![\w-])"
     in_signature = rf"{_NOT_A_DECLARATION}[^=(#/]*(?<![\w.-]){word}[\"']?\s*(?:<.*>)?[(=:{{]"

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import TYPE_CHECKING
 
 from oakgit.code.languages import Language
@@ -28,6 +29,11 @@ _MEMBER_LISTS = frozenset({"object_type", "interface_body"})
 _QUOTED = re.compile(rb"(\w*)('''|\"\"\"|'|\")(.*)\2", re.DOTALL)
 
 
+def statements(root: Node, language: Language) -> list[Node]:
+    """A file's top-level nodes, without its comments."""
+    return [part for part in _parts(root, language) if not isinstance(part, bytes)]
+
+
 def tokens(nodes: Sequence[Node], language: Language, without: Node | None = None) -> Iterator[bytes]:
     # A stack, not recursion: a long chain of `+` is deeper than Python allows.
     stack: list[Node | bytes] = list(reversed(nodes))
@@ -37,13 +43,18 @@ def tokens(nodes: Sequence[Node], language: Language, without: Node | None = Non
             yield item
         elif item == without:
             continue
-        elif item.is_named and _LITERAL.search(item.type):
+        elif _is_literal(item.type) and item.is_named:
             yield _literal(item, language)
         elif item.child_count == 0:
             yield _leaf(item)
         else:
             parts = _parts(item, language)
             stack.extend([_CLOSE, *reversed(parts), _OPEN] if len(parts) > 1 else parts)
+
+
+@cache
+def _is_literal(kind: str) -> bool:
+    return bool(_LITERAL.search(kind))
 
 
 def _parts(node: Node, language: Language) -> list[Node | bytes]:

@@ -7,7 +7,7 @@ from oakgit.code.checkout import Checkout
 from oakgit.code.fingerprints import Lines, fingerprint, locate
 from oakgit.code.source import Source
 from oakgit.errors import UsageError
-from oakgit.evidence.drift import Drift, claims_in, drift_of, records_by_id
+from oakgit.evidence.drift import Drift, claims_in, drift_of
 from oakgit.evidence.traces import Trace, former_homes, traces
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
@@ -63,7 +63,7 @@ def anchored(
             breadth = lines[1] - lines[0] if lines else 1e9 if trace.lines else 2e9
             if claim.id not in best or breadth < best[claim.id][0]:
                 best[claim.id] = (breadth, claim.anchor, lines)
-    records = list(records_by_id(catalog, best).values())
+    records = list(catalog.by_id(best).values())
     records.sort(key=lambda record: (urgency(record), best[record.id][0], -record.importance, record.id))
     drifts = drift_of(store, records[:limit])
     return [Anchored(record, *best[record.id][1:], drifts.get(record.id)) for record in records[:limit]]

@@ -8,6 +8,7 @@ from oakgit.evidence.drift import Drift
 from oakgit.evidence.ledger import Rating
 from oakgit.records.model import Record
 
+HIGH_CONFIDENCE = 0.7
 BASE = 0.5
 STATED = 0.3
 """How far apart the writer's own confidence of 0 and of 1 put the base."""
@@ -46,10 +47,6 @@ class Case:
         return max(filter(None, stamps), default=None)
 
 
-def is_live(record: Record) -> bool:
-    return record.status == "active" and not record.archived
-
-
 def sources(records: Sequence[Record]) -> int:
     """A session counts once however often it repeats itself. Outside any session, so does an author's day."""
     return len({(record.author, record.session or (record.created or "")[:10]) for record in records})
@@ -65,7 +62,7 @@ def terms(case: Case, drift: Drift | None, today: date) -> tuple[Term, ...]:
         days = (today - date.fromisoformat(seen[:10])).days
         if lost := round(_approaching(AGE, max(0, days - FRESH_DAYS) / HALF_LIFE_DAYS), 2):
             found.append(Term("age", lost, f"last stated, confirmed or found useful {days:,} days ago"))
-    if not is_live(first):
+    if not first.is_live:
         found.append(Term("obsolete", OBSOLETE, "archived" if first.status == "active" else first.status))
     total = round(sum(term.value for term in found), 2)
     if not 0 <= total <= 1:

@@ -1,8 +1,11 @@
 """The commit that changed or removed anchored code."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import astuple
+from functools import cache
+from itertools import chain
 
 from oakgit.code.checkout import Checkout
 from oakgit.code.fingerprints import Lines, fingerprint, locate
@@ -21,38 +24,49 @@ def culprits(store: Store, drifted: Mapping[Claim, Trace]) -> dict[Claim, Culpri
     history = History(store.repo)
     if not drifted or history.head is None:
         return dict.fromkeys(drifted)
+    kept = _still_known(history, drifted)
+    found = _search(history, {claim: trace for claim, trace in drifted.items() if claim not in kept})
+    rows = {claim: [history.head, culprit and astuple(culprit)] for claim, culprit in found.items()}
+    keep_culprits(store, {claim: json.dumps(row) for claim, row in rows.items()})
+    return kept | found
+
+
+def _still_known(history: History, drifted: Mapping[Claim, Trace]) -> dict[Claim, Culprit | None]:
+    """An earlier answer holds while the branch only grows, unless it was "no commit"."""
     kept = {claim: json.loads(trace.culprit) for claim, trace in drifted.items() if trace.culprit}
-    # An answer holds while the branch only grows, unless it was "no commit".
-    grown = {head for head in {head for head, _ in kept.values()} if history.holds(head)}
-    found = {
+    grown = set(filter(history.holds, {head for head, _ in kept.values()}))
+    return {
         claim: Culprit(*culprit) if culprit else None
         for claim, (head, culprit) in kept.items()
         if head == history.head or (culprit and head in grown)
     }
 
-    anchors = {claim: Anchor.parse(claim.anchor) for claim in drifted if claim not in found}
-    checkout = Checkout(store.repo)
+
+def _search(history: History, drifted: Mapping[Claim, Trace]) -> dict[Claim, Culprit | None]:
+    anchors = {claim: Anchor.parse(claim.anchor) for claim in sorted(drifted, key=lambda claim: claim.anchor)}
+    checkout = Checkout(history.repo)
     renames = history.renames({each.path for each in anchors.values() if not checkout.stamp(each.path)})
-    homes = {claim: [anchor.path, *renames.get(anchor.path, ())] for claim, anchor in anchors.items()}
-    commits = history.log({path for claim in anchors for path in (*homes[claim], drifted[claim].path)})
-    places: dict[str, list[int]] = {}
+    homes = {each.path: [each.path, *renames.get(each.path, ())] for each in anchors.values()}
+    commits = history.log({*chain(*homes.values()), *(trace.path for trace in drifted.values())})
+    places: dict[str, list[int]] = defaultdict(list)
     for place, commit in enumerate(commits):
         for path in commit.blobs:
-            places.setdefault(path, []).append(place)
-    answers: dict[tuple[Anchor, str, str | None], Culprit | None] = {}
-    for claim, anchor in sorted(anchors.items(), key=lambda item: item[1].path):
-        trace = drifted[claim]
-        question = (anchor, trace.path, trace.known)
-        if question not in answers:
-            symbols: dict[str, str | None] = dict.fromkeys(homes[claim], anchor.symbol)
-            symbols.setdefault(trace.path, trace.symbol)
-            own = sorted({place for path in symbols for place in places.get(path, ())})[:_MOST_COMMITS]
+            places[path].append(place)
+
+    @cache  # many records may share an anchor
+    def search(anchor: Anchor, trace: Trace) -> Culprit | None:
+        symbols = {trace.path: trace.symbol} | dict.fromkeys(homes[anchor.path], anchor.symbol)
+        if own := sorted({place for path in symbols for place in places[path]})[:_MOST_COMMITS]:
             did = _culprit(history, symbols, anchor.lines, trace.known, [commits[place] for place in own])
-            answers[question] = Culprit(did.id, did.author, did.at, did.subject) if did else None
-        found[claim] = answers[question]
-    rows = {claim: astuple(culprit) if (culprit := found[claim]) else None for claim in anchors}
-    keep_culprits(store, {claim: json.dumps([history.head, row]) for claim, row in rows.items()})
-    return found
+        else:
+            did = history.emptied(anchor.path) if anchor.is_glob or _was_folder(anchor, places) else None
+        return Culprit(did.id, did.author, did.at, did.subject) if did else None
+
+    return {claim: search(anchor, drifted[claim]) for claim, anchor in anchors.items()}
+
+
+def _was_folder(anchor: Anchor, places: Mapping[str, list[int]]) -> bool:
+    return any(path.startswith(f"{anchor.path}/") for path in places)
 
 
 def _culprit(
@@ -77,13 +91,17 @@ def _culprit(
         digest = fingerprint(source, symbols[path], lines) if source else None
         return digest if digest is None or lines else digest.partition("-")[0]
 
-    latest = None
+    def changes(commit: Commit) -> list[tuple[str, str | None, str | None]]:
+        return [(path, *commit.blobs[path]) for path in symbols if path in commit.blobs]
+
+    def alters(commit: Commit) -> bool:
+        return any(old and shape(old, path) != shape(new, path) for path, old, new in changes(commit))
+
+    since = []
     for commit in commits:
-        changes = [(path, *commit.blobs[path]) for path in symbols if path in commit.blobs]
-        if any(holds(after, path) for path, _, after in changes):
-            return latest  # a merge changed it, or no commit has yet
-        if any(holds(before, path) for path, before, _ in changes):
+        if any(holds(after, path) for path, _, after in changes(commit)):
+            break  # a merge changed it, or no commit has yet
+        if any(holds(before, path) for path, before, _ in changes(commit)):
             return commit
-        if not latest and any(old and shape(old, path) != shape(new, path) for path, old, new in changes):
-            latest = commit
-    return latest
+        since.append(commit)
+    return next(filter(alters, since), None)

@@ -76,7 +76,7 @@ def stale(store: Store) -> Stale:
     for claim, trace in found.items():
         by_record.setdefault(claim.id, []).append(replace(drift(claim, trace), commit=commits[claim]))
     results = []
-    records = records_by_id(catalog, by_record)
+    records = catalog.by_id(by_record)
     for id, drifts in by_record.items():
         record, worst = records[id], drifts[0]
         commit = worst.commit.id if worst.commit else None
@@ -101,12 +101,6 @@ def claims_in(catalog: Catalog, where: Filter) -> list[Claim]:
         anchors, known = json.loads(stated)
         claims += [Claim(id, path, text, known.get(text) if known else None) for text in anchors]
     return claims
-
-
-def records_by_id(catalog: Catalog, ids: Iterable[str]) -> dict[str, Record]:
-    query = "SELECT number FROM json_each(?) AS asked JOIN records ON records.id = asked.value WHERE served"
-    numbers = [number for (number,) in catalog.rows(query, [json.dumps(list(ids))])]
-    return {record.id: record for record in catalog.by_number(numbers).values()}
 
 
 def drifted(traced: Mapping[Claim, Trace]) -> dict[Claim, Trace]:

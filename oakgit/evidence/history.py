@@ -1,5 +1,6 @@
 """What git remembers of anchored files: their earlier versions, their renames and the commits to them."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property, lru_cache
@@ -9,10 +10,12 @@ from oakgit.code.source import Source
 from oakgit.git import history
 from oakgit.git.history import Commit
 from oakgit.git.repo import Repo
+from oakgit.records.globs import covers
 
 _FEW = 10
 """Up to this many files, a `git log` each is quickest, because it stops at the first commit that it finds."""
 _LONGEST_CHAIN = 10
+_MOST_DELETIONS = 200
 _RECENT = 50
 _SWEEPING = 30
 """A commit to more files than this says nothing of which belong together."""
@@ -82,6 +85,15 @@ class History:
     def _moves(self, command: str, *arguments: str) -> dict[str, str]:
         words = self.repo.git(command, *_RENAMES, *arguments, "--", ok=(0, 128), env=_NO_FETCH).split("\0")
         return dict(zip(words[1::3], words[2::3], strict=False))
+
+    def emptied(self, pattern: str) -> Commit | None:
+        """The commit that removed the last file of a folder or a glob. None if HEAD still has one."""
+        listing = self.repo.git("ls-tree", "-r", "-z", "--name-only", "HEAD")
+        if any(covers(pattern, path) for path in listing.split("\0")):
+            return None
+        folder = re.sub(r"/?[^/]*[*?{].*", "", pattern) or "."
+        deletions = self.log([folder], "--diff-filter=D", f"-{_MOST_DELETIONS}")
+        return next((each for each in deletions if any(covers(pattern, path) for path in each.blobs)), None)
 
     def companions(self, path: str) -> tuple[int, Counter[str]]:
         """How many of a file's recent commits were of ordinary size, and what else those changed."""

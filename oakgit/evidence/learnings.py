@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
 from oakgit.activity import uses
-from oakgit.activity.labels import shorten
 from oakgit.errors import OakError
 from oakgit.evidence import confidence
 from oakgit.evidence.categories import category
-from oakgit.evidence.confidence import Case, Term, is_live
-from oakgit.evidence.drift import Drift, drift_of, records_by_id
+from oakgit.evidence.confidence import Case, Term
+from oakgit.evidence.drift import Drift, drift_of
 from oakgit.evidence.ledger import ledger
 from oakgit.index.catalog import Catalog
 from oakgit.index.store import Store
+from oakgit.prose import shorten
+from oakgit.records.anchors import Anchor
+from oakgit.records.globs import covers
 from oakgit.records.model import Record
 
 STANDINGS = ("active", "reinforced", "contradicted", "obsolete")
@@ -52,6 +54,11 @@ class Learning:
     """These add up to `confidence`."""
     suggested_actions: tuple[str, ...] = ()
 
+    def is_about(self, place: str) -> bool:
+        """Whether one of its anchors overlaps a path, a folder or a glob."""
+        paths = (Anchor.parse(anchor).path for anchor in self.file_patterns)
+        return any(covers(place, path) or covers(path, place) for path in paths)
+
 
 def explain(store: Store, id: str) -> Learning:
     """The learning that a memory belongs to, with the sum behind its confidence."""
@@ -85,7 +92,7 @@ def factors(store: Store, catalog: Catalog, numbers: Sequence[int]) -> dict[int,
     rows = catalog.rows(query, [json.dumps(list(numbers))])
     notable = {id: number for id, number in rows if any(id in each for each in known)}
     found: dict[int, float] = {}
-    for case in _cases(store, catalog, records_by_id(catalog, notable)):
+    for case in _cases(store, catalog, catalog.by_id(notable)):
         factor = 1 + sum(term.value for term in confidence.feedback(case))
         factor += TESTIMONY_IN_RANKING * sum(term.value for term in confidence.testimony(case))
         found |= {notable[member.id]: factor for member in case.members if member.id in notable}
@@ -105,20 +112,19 @@ def _cases(store: Store, catalog: Catalog, records: dict[str, Record]) -> Iterat
         return with_repeats([other for one in ids for other in book.conflicts.get(one, ())])
 
     related = with_repeats(records)
-    known = records_by_id(catalog, (related | disputing(related)) - records.keys()) | records
+    known = catalog.by_id((related | disputing(related)) - records.keys()) | records
     done: set[str] = set()
     for record in records.values():
         if record.id in done:
             continue
         # A closed memory is no evidence for those that still stand, and doesn't take them with it.
-        live = is_live(record)
         group = book.groups.get(record.id, {record.id})
-        ids = [one for one in group if one in known and is_live(known[one]) == live]
-        others = [known[one] for one in disputing(ids) - group if live and one in known]
+        ids = [one for one in group if one in known and known[one].is_live == record.is_live]
+        others = [known[one] for one in disputing(ids) - group if record.is_live and one in known]
         done.update(ids)
         yield Case(
             members=sorted((known[one] for one in ids), key=_seniority),
-            opponents=sorted(filter(is_live, others), key=_seniority),
+            opponents=sorted((other for other in others if other.is_live), key=_seniority),
             ratings=book.verdicts(ids),
             uses=len({user for one in ids for user in used.get(one, ())}),
         )
@@ -141,15 +147,15 @@ def _learning(case: Case, witness: Record, drift: Drift | None, today: date) -> 
         summary=text if len(text) <= SUMMARY_LENGTH else shorten(text[: 2 * SUMMARY_LENGTH], SUMMARY_LENGTH),
         type=first.type,
         category=kind,
-        status=standing if is_live(first) else "obsolete",
+        status=standing if first.is_live else "obsolete",
         confidence=round(abs(sum(term.value for term in terms)), 2),
         evidence_count=count,
         evidence=tuple(member.id for member in members),
         contradicted_by=tuple(other.id for other in case.opponents),
-        sessions=tuple({member.session: 0 for member in members if member.session}),
-        authors=tuple({member.author: 0 for member in members if member.author}),
-        tags=tuple({tag: 0 for member in members for tag in member.tags}),
-        file_patterns=tuple({file: 0 for member in members for file in member.files}),
+        sessions=_distinct(member.session for member in members),
+        authors=_distinct(member.author for member in members),
+        tags=_distinct(tag for member in members for tag in member.tags),
+        file_patterns=_distinct(file for member in members for file in member.files),
         created=first.created,
         last_seen=case.last_seen,
         drift=drift.state if drift else None,
@@ -158,9 +164,13 @@ def _learning(case: Case, witness: Record, drift: Drift | None, today: date) -> 
     )
 
 
+def _distinct(values: Iterable[str | None]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, values)))
+
+
 def _actions(case: Case, kind: str, witness: Record, drift: Drift | None) -> Iterator[str]:
     first = case.members[0]
-    if not is_live(first):
+    if not first.is_live:
         yield f"Read {first.superseded_by} instead." if first.superseded_by else "It no longer holds."
         return
     if case.opponents:

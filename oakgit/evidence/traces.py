@@ -11,17 +11,17 @@ from typing import NamedTuple
 from oakgit.code.checkout import Checkout
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
-from oakgit.records.globs import is_glob
+from oakgit.records.globs import covers, is_glob
 
 SAME, CHANGED, GONE = "same", "changed", "gone"
 _SEVERAL = 3
-_FILE = "drift-1.db"  # raise the number with any change to the table, or to how code is traced
+_FILE = "drift-2.db"  # raise the number with any change to the table, or to how code is traced
 _SCHEMA = """
 PRAGMA synchronous = OFF;
 CREATE TABLE IF NOT EXISTS traces (
     claim TEXT PRIMARY KEY, home, stamp, state, path, symbol, first, last, known, culprit
 ) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS moved ON traces (path) WHERE path != home;
+CREATE INDEX IF NOT EXISTS moved ON traces (home, path) WHERE path != home;
 """
 
 
@@ -122,12 +122,11 @@ def keep_culprits(store: Store, culprits: dict[Claim, str]) -> None:
 
 
 def former_homes(store: Store, paths: Collection[str]) -> list[str]:
-    """The paths that anchors name for code which was last traced to these files."""
-    homes: list[str] = []
+    """The paths that anchors name for code which was last traced to these files, folders or globs."""
+    moves = []
     with _database(store) as db:
-        query = "SELECT DISTINCT home FROM traces WHERE path != home AND path = ?"
-        homes += [home for path in paths for (home,) in db.execute(query, [path])]
-    return homes
+        moves = db.execute("SELECT DISTINCT home, path FROM traces WHERE path != home").fetchall()
+    return [home for home, now in moves if any(covers(path, now) for path in paths)]
 
 
 def _stamp(checkout: Checkout, claim: Claim, home: str, trace: Trace) -> str:

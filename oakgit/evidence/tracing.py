@@ -61,7 +61,10 @@ class Tracer:
             return claim.fingerprint
         anchor = self._anchors[claim]
         source = self._then(claim, anchor.path) if self._written.get(claim.record_path) else None
-        return self._fingerprint(source, anchor.symbol, anchor.lines) if source else None
+        now = self.checkout.source(anchor.path)
+        if source is None or (now and now.data == source.data):
+            return None
+        return self._fingerprint(source, anchor.symbol, anchor.lines)
 
     def _find_in_place(self, anchor: Anchor, known: str | None, path: str | None = None) -> Trace | None:
         path = path or anchor.path
@@ -121,7 +124,7 @@ class Tracer:
     def _holders(self) -> dict[str, list[str]]:
         """By the name of each lost symbol, the files that may define it."""
         symbols = [self._anchors[claim].symbol for claim, known in self._lost.items() if known]
-        return self.checkout.declaring({_last_name(symbol) for symbol in symbols if symbol}, "--untracked")
+        return self.checkout.declaring({_last_name(symbol) for symbol in symbols if symbol})
 
     def _moved_file(self, claim: Claim, known: str) -> Trace | None:
         """A move that git can't report: not yet added, or older than a shallow clone."""
@@ -136,10 +139,12 @@ class Tracer:
         ]
         for path in candidates[:_MOST_CANDIDATES]:
             found = self._in_place(anchor, known, path)
-            twin = (
-                found and found.state == SAME and self._then(claim, path) and self._then(claim, anchor.path)
-            )
-            if found and found.state == SAME and not twin:
+            # A file that stood beside the original is a twin, not the original in a new place.
+            if (
+                found
+                and found.state == SAME
+                and not (self._then(claim, path) and self._then(claim, anchor.path))
+            ):
                 return found
         return None
 

@@ -12,7 +12,7 @@ from oakgit.importers.fields import digest
 from oakgit.importers.source import Haul, Item, Remark, Session
 from oakgit.index import database
 from oakgit.index.store import Store
-from oakgit.knowledge import gathering
+from oakgit.knowledge.proposing import gathering
 from oakgit.records.model import new_id
 
 

@@ -1,20 +1,24 @@
 """The code index: which files it holds, and the documents that they become. It is built on first use."""
 
-import hashlib
+from __future__ import annotations
+
 import os
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from oakgit import settings
 from oakgit.code.checkout import Checkout, digest
 from oakgit.code.chunks import Chunk, chunks
 from oakgit.code.selection import skipped_by_content, skipped_by_name
 from oakgit.code.source import MAX_SOURCE_BYTES
-from oakgit.index import engine
 from oakgit.index.exclusions import is_excluded
 from oakgit.index.store import Store
+
+if TYPE_CHECKING:
+    from oakgit.index.engine import Document, SearchIndex
 
 NAME = "code"
 
@@ -42,7 +46,9 @@ class CodeFiles:
         size = self.checkout.stamp(path).partition(":")[0]
         return "not a file" if not size else "too large" if int(size) > MAX_SOURCE_BYTES else None
 
-    def index(self, *, wait: bool = True) -> engine.SearchIndex:
+    def index(self, *, wait: bool = True) -> SearchIndex:
+        from oakgit.index import engine  # numpy, which importing `Oak` shouldn't load
+
         stamps = {number: self.checkout.stamp(path) for number, path in self.paths.items()}
         version = digest(*self.paths.values(), *stamps.values())
 
@@ -56,18 +62,20 @@ class CodeFiles:
         source = self.checkout.source(self.paths[number]) if number in self.paths else None
         return chunks(source.masked()) if source and not skipped_by_content(source) else []
 
-    def _documents(self, numbers: Sequence[int]) -> Iterator[engine.Document]:
+    def _documents(self, numbers: Sequence[int]) -> Iterator[Document]:
+        from oakgit.index.engine import Document
+
         for number in numbers:
             found = self.chunks(number)
             path = os.path.splitext(self.paths.get(number, ""))[0]
             for chunk in found:
-                yield engine.Document(number, chunk.title, chunk.text, path)
+                yield Document(number, chunk.title, chunk.text, path)
             if not found:  # so that the file isn't read again until it changes
-                yield engine.Document(number, "", "")
+                yield Document(number, "", "")
 
 
 def _number(path: str) -> int:
-    return int.from_bytes(hashlib.blake2b(os.fsencode(path), digest_size=8).digest()) >> 1
+    return int(digest(path), 16) >> 1
 
 
 @dataclass(frozen=True)
@@ -83,6 +91,8 @@ class CodeIndexStatus:
 
 def index_code(store: Store, *, force: bool = False) -> CodeIndexStatus:
     """Bring the code index up to date, or with `force` build it anew, and say what it holds."""
+    from oakgit.index import engine
+
     if force:
         engine.discard(store, NAME)
     found = CodeFiles(store)

@@ -11,7 +11,7 @@ from oakgit.code.source import MAX_SOURCE_BYTES
 from oakgit.index.exclusions import is_excluded
 from oakgit.index.store import Store
 
-_FILE = "imports-1.json"
+_FILE = "imports-2.json"
 
 
 def imports(store: Store) -> dict[str, list[str]]:

@@ -126,9 +126,7 @@ def _declaring(checkout: Checkout, symbols: list[str]) -> dict[str, list[str]]:
         return {}
     parts = {symbol: symbol.split(".") for symbol in symbols}
     if len(checkout.indexed) <= LARGEST_SEARCHED:
-        declaring = checkout.declaring(
-            {name for names in parts.values() for name in names[-2:]}, "--untracked"
-        )
+        declaring = checkout.declaring({name for names in parts.values() for name in names[-2:]})
         # Of `Session.close`, the class is by far the rarer name.
         candidates = {
             symbol: declaring[names[-2:][0]] or declaring[names[-1]] for symbol, names in parts.items()

@@ -1,10 +1,12 @@
 """Work that the team's memories call for, ranked by the evidence for it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from oakgit import spelling
 from oakgit.errors import OakError, UsageError
+from oakgit.evidence.confidence import HIGH_CONFIDENCE
+from oakgit.index.bounds import check_page
 from oakgit.index.filters import Filter, Words, given, words
 from oakgit.index.store import Store
 from oakgit.knowledge.transitions import Changed, Touched, move
@@ -14,13 +16,17 @@ from oakgit.records.model import CLOSED, STATUSES, Record, new_id, new_path
 from oakgit.records.titles import one_line, title_and_body
 
 PRIORITIES = ("CRITICAL", "HIGH", "MEDIUM", "LOW")
-HIGH_CONFIDENCE = 0.7
 GRAVE_IMPORTANCE = 8
 
 ALL_ITEMS = Filter(kinds=("backlog",), statuses=(), archived=None)
-_VERBS = dict(
-    zip(STATUSES["backlog"], ("reopen", "approve", "assign", "start", "finish", "reject"), strict=True)
-)
+_VERBS = {
+    "draft": "reopen",
+    "approved": "approve",
+    "assigned": "assign",
+    "in_progress": "start",
+    "done": "finish",
+    "rejected": "reject",
+}
 _OPEN = tuple(status for status in STATUSES["backlog"] if status not in CLOSED)
 
 
@@ -82,7 +88,7 @@ def _items(store: Store, status: Words, tags: Words) -> list[Item]:
     items = []
     for record in catalog.select(Filter.of(kinds="backlog", status=statuses, tags=tags)):
         # A repeat counts from the moment it is written, before any consolidation lists it.
-        cited = [memory for id in evidence_of(record) for memory in catalog.find(id) if memory.id == id]
+        cited = catalog.by_id(evidence_of(record)).values()
         repeats = [repeat for memory in cited for repeat in catalog.linking("confirms", memory.id)]
         items.append(as_item(record, [*cited, *repeats]))
     return items
@@ -106,13 +112,21 @@ def add_item(
         extra["evidence"] = [writer.catalog.get(id).id for id in words(evidence)]
         id = new_id("backlog")
         draft = Record(
-            id, new_path("backlog", title, id, writer.at), title, body, "backlog", "backlog", "draft"
+            id,
+            new_path("backlog", title, id, writer.at),
+            title,
+            body,
+            kind="backlog",
+            type="backlog",
+            status="draft",
+            tags=read.tags(words(tags)),
+            created=writer.at,
+            author=writer.by,
+            session=writer.origin.session,
+            agent=writer.origin.agent,
+            extra=extra,
         )
-        origin = writer.origin
-        draft = replace(
-            draft, created=writer.at, author=writer.by, session=origin.session, agent=origin.agent
-        )
-        item = writer.create(replace(draft, tags=read.tags(words(tags)), extra=extra))
+        item = writer.create(draft)
         touched = Touched(item.id, item.path, item.title, item.status, changed=True)
         return Changed(**vars(writer.commit("draft")), results=(touched,), dry_run=False)
 
@@ -142,7 +156,7 @@ def move_item(
 
 def as_item(record: Record, evidence: Iterable[Record]) -> Item:
     memories = list({memory.id: memory for memory in evidence}.values())
-    standing = [memory for memory in memories if memory.status == "active" and not memory.archived]
+    standing = [memory for memory in memories if memory.is_live]
     stated, count = str(record.extra.get("priority")).strip().upper(), occasions(standing)
     assignee = record.extra.get("assignee")
     return Item(
@@ -184,6 +198,5 @@ def _urgency(item: Item) -> tuple[int, int, str]:
 
 
 def _first(items: Sequence[Item], limit: int) -> Backlog:
-    if limit < 0:
-        raise UsageError("limit can't be negative.")
+    check_page(limit)
     return Backlog(tuple(items[:limit]))

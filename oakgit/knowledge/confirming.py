@@ -54,6 +54,10 @@ def confirm(
     with writing(store, session=session) as writer:
         results = []
         for record in {record.id: record for record in map(writer.catalog.get, names)}.values():
+            if record.kind != "memory":
+                raise OakError(
+                    f"{record.id} is of the kind {record.kind}, and only memories can be confirmed."
+                )
             if record.status in CLOSED:
                 raise OakError(
                     f"{record.id} is {record.status}. If it holds after all, run `oak reopen {record.id}`."

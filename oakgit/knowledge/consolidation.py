@@ -10,10 +10,11 @@ from oakgit.errors import UsageError
 from oakgit.index.store import Store
 from oakgit.knowledge import friction
 from oakgit.knowledge.backlog import ALL_ITEMS, Item, as_item, evidence_of
-from oakgit.knowledge.gathering import gather
 from oakgit.knowledge.judgement import Relation, claim, judge
+from oakgit.knowledge.proposing.gathering import gather
 from oakgit.knowledge.supersession import JUDGED, age
 from oakgit.knowledge.writing import Outcome, writing
+from oakgit.prose import counted
 from oakgit.records.model import Record
 
 MIN_OVERLAP = 0.6
@@ -106,9 +107,8 @@ def _links(
         first = friction.first_of_group(known[other.id], known)
         if memory.id in (first.id, *first.distinct) or first.id in memory.distinct:
             continue
-        linked = {other.id, first.id} & set(memory.contradicts) or memory.id in (
-            *other.contradicts,
-            *first.contradicts,
+        linked = any(
+            each.id in memory.contradicts or memory.id in each.contradicts for each in (other, first)
         )
         if linked or other.id in memory.supersedes:
             continue
@@ -147,5 +147,5 @@ def _write(
                 writer.create(draft)
         counts = {"repeat": len(links["confirms"]), "contradiction": len(links["contradicts"])}
         counts["backlog item"] = len(drafts) + len(extended)
-        summary = ", ".join(f"{count} {name}{'s' * (count > 1)}" for name, count in counts.items() if count)
+        summary = ", ".join(counted(count, name) for name, count in counts.items() if count)
         return writer.commit("consolidate", subject=f"consolidate {summary}")

@@ -4,31 +4,17 @@
 """
 
 import os
-from collections.abc import Iterable
 
-from oakgit import spelling
 from oakgit.activity import uses
 from oakgit.activity.identity import identify
 from oakgit.errors import OakError
+from oakgit.evidence.consulting import caller
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
 from oakgit.records.model import FOLDERS
 
-_SERVER = os.urandom(8).hex()
 _CODE = ("--", ".", ":(exclude)oak", ":(exclude).oak")
 _REPLAYING = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
-
-
-def caller(store: Store, session: str | None = None) -> str:
-    """The session or, where none is known, what stands in for one: this server's run, or today in a shell."""
-    unnamed = _SERVER if store.served else f"{store.repo.root} {spelling.stamp()[:10]}"
-    return identify(store.repo, session, served=store.served).session or unnamed
-
-
-def consulted(store: Store, ids: Iterable[str], session: str | None = None) -> None:
-    """Note that the caller has asked for context, and which records it was given."""
-    if os.access(store.repo.common_dir, os.W_OK):  # a read-only checkout can still be asked
-        uses.give(store.repo, caller(store, session), ids)
 
 
 def require_context(store: Store, session: str | None, tool: str) -> None:

@@ -9,13 +9,13 @@ from typing import Any
 from oakgit import files, redaction, spelling
 from oakgit.activity import journal
 from oakgit.errors import OakError, UsageError
-from oakgit.evidence.confidence import is_live
-from oakgit.evidence.drift import drift_of, records_by_id
+from oakgit.evidence.drift import drift_of
+from oakgit.index.bounds import check_page
 from oakgit.index.filters import Words, given, words
 from oakgit.index.store import Store
-from oakgit.knowledge import proposals
-from oakgit.knowledge.gathering import NO_SESSION, gather
-from oakgit.knowledge.proposals import Proposal
+from oakgit.knowledge.proposing import proposals
+from oakgit.knowledge.proposing.gathering import NO_SESSION, gather
+from oakgit.knowledge.proposing.proposals import Proposal
 from oakgit.knowledge.remember import remember
 from oakgit.knowledge.transitions import resolve
 from oakgit.records import read
@@ -47,8 +47,7 @@ class Verdicts:
 
 def inbox(store: Store, *, limit: int = 50, offset: int = 0) -> Inbox:
     """The proposals that wait, newest first, after reading whatever the journal has gained."""
-    if limit < 0 or offset < 0:
-        raise UsageError("The limit and the offset can't be negative.")
+    check_page(limit, offset)
     gather(store)
     waiting = pending(store)
     return Inbox(tuple(waiting[offset : offset + limit]), len(waiting))
@@ -59,9 +58,8 @@ def pending(store: Store) -> list[Proposal]:
     logs = proposals.read(store.repo)
     waiting = [each for each in logs.proposals.values() if each.id not in logs.settled]
     targets = [each.target for each in waiting if each.target]
-    drifted = (
-        drift_of(store, filter(is_live, records_by_id(store.catalog(), targets).values())) if targets else {}
-    )
+    memories = store.catalog().by_id(targets).values() if targets else ()
+    drifted = drift_of(store, (memory for memory in memories if memory.is_live))
     waiting = [each for each in waiting if each.target is None or each.target in drifted]
     return sorted(waiting, key=lambda each: each.created or "", reverse=True)
 

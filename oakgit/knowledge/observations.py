@@ -9,14 +9,15 @@ from oakgit.activity import events, uses
 from oakgit.activity.identity import identify
 from oakgit.errors import UsageError
 from oakgit.evidence.categories import CATEGORIES, OBSERVED
+from oakgit.evidence.consulting import caller, consulted
 from oakgit.evidence.targets import target
+from oakgit.index.bounds import check_share
 from oakgit.index.filters import Words, given, words
 from oakgit.index.store import Store
 from oakgit.knowledge import enforcement
-from oakgit.knowledge.gathering import NO_SESSION
+from oakgit.knowledge.proposing.gathering import NO_SESSION
 from oakgit.knowledge.remember import Saved, remember
 from oakgit.records import read
-from oakgit.search.learnings import check_share
 from oakgit.search.topics import Topic, topic_context
 
 _TYPES = {"bug": "gotcha", "bug_pattern": "gotcha", "security": "gotcha", "decision": "decision"}
@@ -44,7 +45,7 @@ def consult(
     found = topic_context(
         source or store, topic, file_patterns=file_patterns, limit=limit, min_confidence=min_confidence
     )
-    enforcement.consulted(store, (each.id for each in found.results if each.path), session)
+    consulted(store, (each.id for each in found.results if each.path), session)
     return found
 
 
@@ -78,7 +79,7 @@ def learning(
         extra["category"] = given("category", spelling.choice, category, OBSERVED | dict.fromkeys(CATEGORIES))
     type = _TYPES.get(extra.get("category", ""), "discovery")
     saved = remember(store, content, type=type, tags=tags, files=files, session=session, extra=extra)
-    uses.notice(store.repo, enforcement.caller(store, session), content)
+    uses.notice(store.repo, caller(store, session), content)
     return saved
 
 
@@ -108,7 +109,7 @@ def decision(
         session=session,
         extra=_stated(confidence),
     )
-    uses.notice(store.repo, enforcement.caller(store, session), f"{decision}\n{rationale}")
+    uses.notice(store.repo, caller(store, session), f"{decision}\n{rationale}")
     return saved
 
 
@@ -186,5 +187,5 @@ def _note(
     if not origin.session and not events.read(store.repo, journal):
         entries.append({"kind": "amend", "title": "Notes from no known session", "by": "user"})
     events.add(store.repo, journal, origin.agent or "unknown", entries)
-    uses.notice(store.repo, enforcement.caller(store, session), text)
+    uses.notice(store.repo, caller(store, session), text)
     return Noted(name, origin.session, tuple(dict.fromkeys(masked)))

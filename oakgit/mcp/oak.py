@@ -59,11 +59,9 @@ def oak_context(
     max_tokens: int = 2000,
 ) -> Reply:
     """What to know before a task: gotchas and decisions for it and its files, and the code it affects."""
-    from oakgit.knowledge.enforcement import consulted
     from oakgit.search.context import context
 
     found = context(store, task, files=[*(current_files or ()), *(files or ())], max_tokens=max_tokens)
-    consulted(store, [memory.id for memory in found.memories])
     return Reply(found, [found.markdown])
 
 

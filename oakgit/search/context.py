@@ -10,10 +10,12 @@ from itertools import chain, zip_longest
 from oakgit.code.checkout import Checkout
 from oakgit.errors import UsageError
 from oakgit.evidence.anchored import anchored
+from oakgit.evidence.consulting import consulted
 from oakgit.evidence.drift import drift_of
 from oakgit.evidence.targets import target
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
+from oakgit.prose import shorten
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
 from oakgit.search.find import search
@@ -90,6 +92,8 @@ def context(
     if max_tokens < FEWEST_TOKENS:
         raise UsageError(f"A context needs at least {FEWEST_TOKENS} tokens. Raise the limit.")
     targets = list(_targets(store, files))
+    if not (task.strip() or targets):
+        raise UsageError("Say what the task is, or name the files that it touches.")
     # To a search, quotation marks demand the exact phrase. In a task they are only punctuation.
     query = re.sub('["“”]', " ", task).strip() or " ".join(each.path for each in targets)
     memories = _knowledge(store, query, targets) if here else []
@@ -104,7 +108,9 @@ def context(
         constitution = CONSTITUTION if Checkout(store.repo).stamp(CONSTITUTION) else None
     unique = {each.id: each for each in reversed(memories)}  # a fork has its origin's records
     whole = Context(tuple(each for each in memories if unique[each.id] is each), tuple(code), constitution)
-    return _fitted(whole, max_tokens * BYTES_PER_TOKEN)
+    fitted = _fitted(whole, max_tokens * BYTES_PER_TOKEN)
+    consulted(store, [memory.id for memory in fitted.memories])
+    return fitted
 
 
 def _targets(store: Store, files: Sequence[str]) -> Iterator[Anchor]:
@@ -142,10 +148,8 @@ def _knowledge(store: Store, task: str, targets: list[Anchor]) -> list[Knowledge
 
 
 def _text(record: Record) -> str:
-    text = " ".join(record.body.split())
-    if text == record.title:
-        return ""
-    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"
+    text = shorten(record.body, _LONGEST_TEXT)
+    return "" if text == record.title else text
 
 
 def _matches(store: Store, task: str, *, weight: bool, wait: bool) -> list[Code]:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -11,11 +11,12 @@ from oakgit.code.checkout import Checkout, Line
 from oakgit.code.definitions import Definition
 from oakgit.code.languages import language_of
 from oakgit.code.selection import holds_secrets, role, skipped_by_name
-from oakgit.code.source import Source, is_compound
+from oakgit.code.source import Source, declares, is_compound
 from oakgit.evidence.history import History
 from oakgit.index.exclusions import is_excluded
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
+from oakgit.search.coverage import terms
 
 RELATIONS = ("defines", "uses", "tests", "changes_with", "matches")
 _MOST_FILES = 20
@@ -42,7 +43,7 @@ class Code:
 def impact(store: Store, task: str, targets: Sequence[Anchor]) -> list[Code]:
     """The code around some files, the most telling of each relation first."""
     checkout = Checkout(store.repo)
-    words = set(re.findall(r"[a-z0-9]{3,}", task.lower()))
+    words = terms(task)
     found = []
     for place, (target, source) in enumerate(islice(_sources(store, checkout, targets), _MOST_FILES)):
         definitions = _telling(source.masked(), target, words)
@@ -82,9 +83,9 @@ def _telling(source: Source, target: Anchor, words: set[str]) -> list[Definition
         first, last = target.lines
         definitions = [each for each in definitions if each.start <= last and first <= each.end]
 
-    def order(each: Definition) -> tuple[int, bool, bool, int]:
-        named = sum(word in each.name.lower() for word in words)
-        return -named, each.name.startswith("_"), each.kind == "variable", each.symbol.count(".")
+    def order(each: Definition) -> tuple[int, bool, bool, bool, int]:
+        named, private = len(words & terms(each.name)), each.name.startswith("_")
+        return -named, private, each.kind == "variable", each.is_signature, each.symbol.count(".")
 
     # One of each name: overloads and overrides would fill the list.
     by_name: dict[str, Definition] = {}
@@ -96,35 +97,55 @@ def _telling(source: Source, target: Anchor, words: set[str]) -> list[Definition
 def _users(checkout: Checkout, source: Source, definitions: list[Definition]) -> Iterator[Code]:
     """The files that use a file's names. A plain name such as `run` counts only beside the module's own."""
     folder, stem = posixpath.dirname(source.path), _stem(source.path)
-    module = posixpath.basename(folder) if stem in _MODULE_FILES or source.path.endswith(".go") else stem
+    is_package = stem in _MODULE_FILES or source.path.endswith(".go")
+    module = (posixpath.basename(folder) if is_package else "") or stem
+    names, unmistakable = _public_names(source, definitions)
+    mentions = _mentions(checkout, [*names, module]) if source.language else {}
+    namesakes = {path for path in checkout.paths if stem.lower() in path.lower() and _tests(path, stem)}
+    ranked = []
+    for path in {*mentions, *namesakes} - {source.path}:
+        lines = mentions.get(path, {})
+        near = module in lines or (path.endswith(".go") and posixpath.dirname(path) == folder)
+        used = [name for name in names if name in lines and (near or name in unmistakable)]
+        if used or path in namesakes:
+            ranked.append((path not in namesakes, not near, -len(used), path, used))
+    counts: Counter[str] = Counter()
+    for *_, path, used in sorted(ranked):
+        relation = "tests" if role(path) == "test" else "uses"
+        if counts[relation] == _MOST_EACH:
+            continue
+        used = [name for name in used if not _has_its_own(checkout, name, mentions[path][name])]
+        if used or path in namesakes:
+            counts[relation] += 1
+            number = mentions[path][used[0]].number if used else None
+            yield Code(path, relation, None, (number, number) if number else None, ", ".join(used[:4]))
+
+
+def _public_names(source: Source, definitions: list[Definition]) -> tuple[list[str], set[str]]:
+    """The names to look for, and those of them that mean this file wherever they stand."""
     outermost = min((each.symbol.count(".") for each in source.definitions), default=0)
     public = [each for each in definitions if not each.name.startswith("__")]
-    top = {each.name for each in public if each.symbol.count(".") == outermost}
-    methods = [each.name for each in public if each.kind != "variable" and is_compound(each.name)]
-    chosen = [*methods[:2], *(each.name for each in public if each.name in top), *methods]
-    names = list(dict.fromkeys(chosen))[:_MOST_NAMES]
-    pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, [*names, module or stem]))})\b")
+    top = [each.name for each in public if each.symbol.count(".") == outermost]
+    compound = [each.name for each in public if each.kind != "variable" and is_compound(each.name)]
+    names = list(dict.fromkeys([*compound[:2], *top, *compound]))[:_MOST_NAMES]
+    return names, set(filter(is_compound, top))
+
+
+def _mentions(checkout: Checkout, names: list[str]) -> dict[str, dict[str, Line]]:
+    """By source file and name, the first line of code that holds it."""
+    pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, names))})\b")
     mentions: dict[str, dict[str, Line]] = defaultdict(dict)
-    for line in checkout.grep([*names, module or stem], "--untracked") if source.language else ():
+    for line in checkout.grep(names):
         if language_of(line.path) and not _COMMENT.match(line.text):
             for name in pattern.findall(line.text):
                 mentions[line.path].setdefault(name, line)
+    return mentions
 
-    ranked = []
-    namesakes = [path for path in checkout.paths if stem.lower() in path.lower() and _tests(path, stem)]
-    for path in {*mentions, *namesakes} - {source.path}:
-        lines = mentions[path]
-        near = module in lines or (path.endswith(".go") and posixpath.dirname(path) == folder)
-        used = [name for name in names if name in lines and (near or (name in top and is_compound(name)))]
-        if used or path in namesakes:
-            ranked.append((path not in namesakes, not near, -len(used), path, used))
-    counts = {"uses": 0, "tests": 0}
-    for *_, path, used in sorted(ranked):
-        relation = "tests" if role(path) == "test" else "uses"
-        counts[relation] += 1
-        if counts[relation] <= _MOST_EACH:
-            number = mentions[path][used[0]].number if used else None
-            yield Code(path, relation, None, (number, number) if number else None, ", ".join(used[:4]))
+
+def _has_its_own(checkout: Checkout, name: str, first: Line) -> bool:
+    """Whether a file's first mention of a name defines another thing of that name."""
+    source = checkout.source(first.path) if declares(name, first.text) else None
+    return source is not None and any(each.symbol == name for each in source.definitions)
 
 
 def _tests(path: str, stem: str) -> bool:

@@ -5,18 +5,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from oakgit import spelling
-from oakgit.errors import UsageError
 from oakgit.evidence.categories import CATEGORIES, OBSERVED
-from oakgit.evidence.drift import records_by_id
+from oakgit.evidence.confidence import HIGH_CONFIDENCE
 from oakgit.evidence.learnings import STANDINGS, Learning, learnings_of
 from oakgit.evidence.ledger import ledger
+from oakgit.index.bounds import check_page, check_share
 from oakgit.index.filters import Filter, Words, given, words
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
-from oakgit.records.globs import covers
 from oakgit.search.repeats import cached
 
-HIGH_CONFIDENCE = 0.7
 PATTERN_SOURCES = 2
 
 
@@ -73,7 +71,7 @@ def decisions(
 def patterns(store: Store, *, category: Words = None, limit: int = 50) -> Learnings:
     """The learnings of high confidence that several independent sources support, the best supported first."""
     categories, catalog = _categories(category), store.catalog()
-    repeated = records_by_id(catalog, ledger(catalog).groups).values()
+    repeated = catalog.by_id(ledger(catalog).groups).values()
     found = [
         each
         for each in _trusted_first(learnings_of(store, repeated).values())
@@ -97,12 +95,6 @@ def every(store: Store, *, closed: bool) -> tuple[Learning, ...]:
     return _trusted_first(learnings_of(store, store.catalog().select(where)).values())
 
 
-def check_share(**values: float) -> None:
-    for name, value in values.items():
-        if not 0 <= value <= 1:
-            raise UsageError(f"{name} must be from 0 to 1, not {value:g}.")
-
-
 def _trusted_first(found: Iterable[Learning]) -> tuple[Learning, ...]:
     distinct = sorted({each.id: each for each in found}.values(), key=lambda each: each.id)
     return tuple(sorted(distinct, key=lambda each: (each.confidence, each.last_seen or ""), reverse=True))
@@ -118,14 +110,12 @@ def _categories(category: Words) -> set[str]:
 
 def _concerns(learning: Learning, module: str) -> bool:
     place = Anchor.parse(module).path
-    paths = [Anchor.parse(anchor).path for anchor in learning.file_patterns]
-    if any(covers(place, path) or covers(path, place) for path in paths):
-        return True
     named = re.compile(rf"(?<![^\W_]){re.escape(place)}(?![^\W_])", re.IGNORECASE)
-    return any(map(named.search, (learning.title, *learning.tags, *paths)))
+    return learning.is_about(place) or any(
+        map(named.search, (learning.title, *learning.tags, *learning.file_patterns))
+    )
 
 
 def _page(found: list[Learning], limit: int, offset: int = 0) -> Learnings:
-    if limit < 0 or offset < 0:
-        raise UsageError("The limit and the offset can't be negative.")
+    check_page(limit, offset)
     return Learnings(tuple(found[offset : offset + limit]), len(found))

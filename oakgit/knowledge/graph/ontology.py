@@ -33,21 +33,7 @@ _NOT_SYSTEMS = {
 _VERB = re.compile(r" (depends on|relies on|talks to|reads from|writes to|calls|uses) (?:the |our )?")
 _NAME = r"`?([A-Za-z][\w./-]*\w)`?( (?:service|module|system|component|package|gateway|worker|API)\b)?"
 _SUBJECT, _OBJECT = re.compile(rf"{_NAME}(?: now| still| also)?$"), re.compile(_NAME)
-_NO_NAMES = {
-    "it",
-    "this",
-    "that",
-    "which",
-    "the",
-    "an",
-    "and",
-    "each",
-    "every",
-    "no",
-    "not",
-    "never",
-    "whether",
-}
+_NO_NAMES = re.compile("it|this|that|which|the|an|and|each|every|no|not|never|whether", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -83,6 +69,14 @@ class Ontology:
             self.outgoing[source][relation, target] += 1
             self.incoming[target][relation, source] += 1
 
+    def neighbours(self, id: str) -> Iterator[tuple[str, str, int]]:
+        """The relation, the other entity and the count of each link, whichever way it points."""
+        for edges in (self.outgoing, self.incoming):
+            yield from ((relation, other, count) for (relation, other), count in edges.get(id, {}).items())
+
+    def degree(self, id: str) -> int:
+        return len(self.outgoing.get(id, ())) + len(self.incoming.get(id, ()))
+
     def systems(self, name: str) -> list[str]:
         return [id for id in self.named.get(name.casefold(), ()) if self.nodes[id].type != "file"]
 
@@ -111,22 +105,27 @@ def ontology(store: Store) -> Ontology:
 def _add_code(graph: Ontology, imported: dict[str, list[str]]) -> None:
     modules = Modules(imported)
     for path, names in imported.items():
-        file, folder = graph.add("file", path), posixpath.dirname(path)
-        for name in names:
-            if place := modules.resolve(path, name):
-                target = graph.add("file" if place in imported else "system", place)
-                # A file that lies loose in `src` is a system of its own, since `src` says nothing.
-                theirs = posixpath.dirname(place) if place in imported else place
-                whole = graph.add("system", theirs) if is_system(theirs) else target
-            elif package := library(path, name):
-                target = whole = graph.add("library", package)
-            else:
-                continue
-            graph.link(file, "depends_on", target)
-            if is_system(folder):
-                graph.link(graph.add("system", folder), "depends_on", whole)
-            elif whole != target:
-                graph.link(file, "depends_on", whole)
+        graph.add("file", path)
+        places = {name: modules.resolve(path, name) for name in names}
+        packages = [library(path, name) for name in names if not places[name]]
+        for place in filter(None, dict.fromkeys(places.values())):
+            target = graph.add("file" if place in imported else "system", place)
+            # A file that lies loose in `src` is a system of its own, since `src` says nothing.
+            theirs = posixpath.dirname(place) if place in imported else place
+            _depend(graph, path, target, graph.add("system", theirs) if is_system(theirs) else target)
+        for package in filter(None, dict.fromkeys(packages)):
+            target = graph.add("library", package)
+            _depend(graph, path, target, target)
+
+
+def _depend(graph: Ontology, path: str, target: str, whole: str) -> None:
+    """A file depends on `target`, and so its system depends on the `whole` that holds the target."""
+    file, folder = graph.add("file", path), posixpath.dirname(path)
+    graph.link(file, "depends_on", target)
+    if is_system(folder):
+        graph.link(graph.add("system", folder), "depends_on", whole)
+    elif whole != target:
+        graph.link(file, "depends_on", whole)
 
 
 def is_system(folder: str) -> bool:
@@ -175,7 +174,7 @@ def _system(graph: Ontology, match: re.Match[str] | None, verb: str) -> tuple[st
     known = [graph.nodes[id] for id in graph.systems(name)]
     if known and (called_one or verb not in ("calls", "uses") or known[0].id != f"system:{name.casefold()}"):
         return known[0].type, known[0].name
-    plain = name.casefold() not in _NO_NAMES and re.fullmatch(r"[\w-]+", name)
+    plain = not _NO_NAMES.fullmatch(name) and re.fullmatch(r"[\w-]+", name)
     sure = called_one or (verb in ("depends on", "relies on") and name[:1].isupper())
     return ("system", name.casefold()) if plain and sure else None
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from oakgit.activity import labels, tools
+from oakgit.prose import shorten
 
 Event = dict[str, Any]
 
@@ -118,7 +119,7 @@ def failures(entries: Sequence[Event]) -> Iterator[tuple[int, str, str]]:
             lines = [line.strip() for line in f"{error}\n{entry.get('output', '')}".splitlines()]
             lines = [line for line in lines if not _FRAMING.match(line)]
             line = next(filter(_TELLING.search, lines), lines[-1] if lines else "")
-            yield place, command, labels.shorten(line.removeprefix("E  "), 160)
+            yield place, command, shorten(line.removeprefix("E  "), 160)
 
 
 def signature(error: str) -> str:
@@ -147,7 +148,7 @@ def fixes(entries: Sequence[Event]) -> list[Lesson]:
                 found.setdefault(later, _fixed(entry["at"], command, error, tuple(changed), cause))
             elif not changed and calls <= _RETRY_CALLS and error and _is_variant(command, retried):
                 text = f"`{command}` fails with: {error}\n\n`{retried}` works."
-                title = labels.shorten(f"Run `{retried}`, not `{command}`", 120)
+                title = shorten(f"Run `{retried}`, not `{command}`", 120)
                 found.setdefault(later, Lesson("fix", signature(error), entry["at"], text, "gotcha", title))
             elif again != words:
                 continue
@@ -159,7 +160,7 @@ def _fixed(at: float, command: str, error: str, changed: tuple[str, ...], cause:
     files = changed[-_MOST_FILES:]
     failed = f"`{command}` failed with: {error}" if error else f"`{command}` failed."
     text = "\n\n".join(filter(None, [cause, failed, f"It passed after a change to {', '.join(files)}."]))
-    title = None if cause else labels.shorten(f"Fixed in {files[-1]}: {error or f'`{command}` failed'}", 120)
+    title = None if cause else shorten(f"Fixed in {files[-1]}: {error or f'`{command}` failed'}", 120)
     return Lesson("fix", signature(error or command), at, text, "bug_fix", title, files)
 
 
@@ -168,13 +169,13 @@ def _cause(entries: Sequence[Event]) -> str:
     reply = next((entry for entry in entries if entry["kind"] in ("reply", "prompt")), {"kind": None})
     sentences = labels.sentences(reply.get("text") or "") if reply["kind"] == "reply" else []
     telling = [line for line in sentences if _CAUSE.search(line) and len(line.split()) >= _SHORTEST_SENTENCE]
-    return labels.shorten(" ".join(telling[:2]), _LONGEST_SENTENCE)
+    return shorten(" ".join(telling[:2]), _LONGEST_SENTENCE)
 
 
 def _command(entry: Event) -> str:
     """A call's shell command, without the folder that it changes to and the trimming of its output."""
     command = tools.command_of(entry.get("input")) if entry.get("tool") == "Bash" else ""
-    return labels.shorten(re.sub(r"^cd \S+ && | 2>&1| \| *(?:tail|head)\b.*", "", command), 200)
+    return shorten(re.sub(r"^cd \S+ && | 2>&1| \| *(?:tail|head)\b.*", "", command), 200)
 
 
 def _words(command: str) -> set[str]:

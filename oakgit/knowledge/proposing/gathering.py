@@ -13,10 +13,10 @@ from oakgit.errors import UsageError
 from oakgit.evidence.anchored import anchored
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
-from oakgit.knowledge import lessons, proposals
 from oakgit.knowledge.judgement import Relation, judge
-from oakgit.knowledge.lessons import Event, Lesson
-from oakgit.knowledge.proposals import Proposal
+from oakgit.knowledge.proposing import lessons, proposals
+from oakgit.knowledge.proposing.lessons import Event, Lesson
+from oakgit.knowledge.proposing.proposals import Proposal
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import TYPES, Record, new_id
 from oakgit.records.titles import title_and_body

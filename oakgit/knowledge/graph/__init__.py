@@ -1,0 +1,1 @@
+"""The graph behind `entities`: building it, reading a question, and walking it."""
