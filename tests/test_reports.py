@@ -68,7 +68,7 @@ def test_productivity_codebase_and_prompt_figures(worked):
     assert "2 of 8 tool calls failed (25%)" in report
     assert "| Bash | 2 | 2 | 100% |" in report
     assert "| Permission denied | 2 | 100% |" in report
-    assert "09:00 UTC, and the busiest day is Mon" in report
+    assert "09:00 UTC, and the busiest day is Monday" in report
 
     report = made(worked, "codebase")
     assert "| src/cart.py | 2 | 2 | 0 | 2 |" in report
@@ -95,6 +95,8 @@ def test_knowledge_health_names_what_needs_a_look(worked):
     worked.commit("More", notes | {"src/cart.py": "TOTAL = 99\n"})
     journal.append(str(worked.root / ".git/oak/injected/first.jsonl"), {"at": 1, "ids": [stale]})
     Agent(worked, "third").uses("mcp__oak__oak_fetch", ids=["m-old"])
+
+    worked.write("oak/memories/later.md", "---\ncreated: 2099-01-01\n---\n# No session has come since\n")
 
     report = made(worked, "knowledge")
 

@@ -108,10 +108,11 @@ def run_due(
 
 def _report_lines(made: Report) -> Iterator[str]:
     yield f"{paint(made.path, bold=True)} · {fate(made.commit, made.waiting)}"
-    for heading, items in (("Findings", made.findings), ("Recommendations", made.recommendations)):
+    advice = [markdown.replace("\\", "") for markdown in made.recommendations]
+    for heading, items in (("Findings", made.findings), ("Recommendations", advice)):
         if items:
             yield f"\n{heading}"
-            yield from ("  " + safe(item.replace("\\", "")) for item in items)
+            yield from (f"  {safe(item)}" for item in items)
 
 
 def _schedule_lines(found: Schedules) -> Iterator[str]:

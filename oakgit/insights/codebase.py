@@ -2,12 +2,15 @@
 
 from statistics import median
 
-from oakgit.insights.page import FEW, Page, count, plain, share, week_of
+from oakgit.insights.page import FEW, Page, plain, share, week_of
+from oakgit.prose import counted
 
 TITLE = "Codebase activity"
 ABOUT = "File hotspots, tool patterns and the life of memories"
 
 _LINGERING_DAYS = 14
+_EXPLAIN = "is read again and again. A memory that explains it would save the reading."
+_WARN = "keeps causing errors. Anchor a gotcha to it with `oak remember --file`."
 
 
 def write(page: Page) -> None:
@@ -30,37 +33,19 @@ def _files(page: Page) -> None:
         "SELECT count(*), sum(reads + edits + errors), sum(created), sum(edits AND NOT created) FROM touched"
     )
     page.findings.append(
-        f"Agents touched {count(files, 'file')}, {activities / files:,.1f} times each."
+        f"Agents touched {counted(files, 'file')}, {activities / files:,.1f} times each."
         f" They created {new:,} and modified {modified:,}."
     )
-    anchored = {
-        path
-        for (path,) in page.rows(
-            "SELECT DISTINCT value FROM memory_observations, json_each(files) WHERE status = 'active'"
-        )
-    }
+    if edited := _ranking(page, "Most edited files", "edits"):
+        page.findings.append(f"The most edited is {edited[0][0]}, with {counted(edited[0][1], 'edit')}.")
+    named = "SELECT value FROM memory_observations, json_each(files) WHERE status = 'active'"
+    anchored = {path for (path,) in page.rows(named)}
     for title, column, advice in (
-        ("Most edited files", "edits", ""),
-        (
-            "Most read files",
-            "reads",
-            "is read again and again. A memory that explains it would save the reading.",
-        ),
-        (
-            "Error-prone files",
-            "errors",
-            "keeps causing errors. Anchor a gotcha to it with `oak remember --file`.",
-        ),
+        ("Most read files", "reads", _EXPLAIN),
+        ("Error-prone files", "errors", _WARN),
     ):
-        rows = page.rows(
-            f"SELECT path, edits, reads, errors, sessions, {column} FROM touched WHERE {column}"
-            f" ORDER BY {column} DESC, path LIMIT 20"
-        )
-        page.section(title)
-        page.table("<File|Edits|Reads|Errors|Sessions", [row[:-1] for row in rows])
-        if rows and column == "edits":
-            page.findings.append(f"The most edited is {plain(rows[0][0])}, with {count(rows[0][1], 'edit')}.")
-        elif bare := [row[0] for row in rows if row[-1] >= FEW and row[0] not in anchored]:
+        ranked = _ranking(page, title, column)
+        if bare := [path for path, times in ranked if times >= FEW and path not in anchored]:
             page.advice.append(f"{plain(bare[0])} {advice}")
     folders = page.rows(
         """SELECT iif(instr(path, '/'), substr(path, 1, instr(path, '/')), '(top level)'),
@@ -70,6 +55,17 @@ def _files(page: Page) -> None:
     page.section("By top-level folder")
     page.pie("Activity by folder", folders)
     page.table("<Folder|Activities|Files|Edits|Reads|Errors", folders)
+
+
+def _ranking(page: Page, title: str, column: str) -> list[tuple[str, int]]:
+    """Add a table of the files that are highest in a column, and give each with that figure."""
+    rows = page.rows(
+        f"""SELECT path, edits, reads, errors, sessions, {column} FROM touched WHERE {column}
+        ORDER BY {column} DESC, path LIMIT 20"""
+    )
+    page.section(title)
+    page.table("<File|Edits|Reads|Errors|Sessions", [row[:-1] for row in rows])
+    return [(row[0], row[-1]) for row in rows]
 
 
 def _tools(page: Page) -> None:
@@ -85,7 +81,7 @@ def _tools(page: Page) -> None:
     if not tools:
         return
     page.section("Tools")
-    page.bars("Calls by tool", tools[:8])
+    page.bars("Calls by tool", tools[:8], sideways=True)
     page.table(
         "<Tool|Calls|Succeeded|Mean ms",
         [(tool, calls, share(good, calls), ms) for tool, calls, good, ms in tools],
@@ -114,9 +110,7 @@ def _memories(page: Page) -> None:
         "SELECT count(*), (SELECT count(*) FROM s) FROM memory_observations"
         " WHERE session_id IN (SELECT id FROM s)"
     )
-    page.findings.append(
-        f"These sessions wrote {count(written, 'memory', 'memories')}, {written / sessions:.1f} each."
-    )
+    page.findings.append(f"These sessions wrote {counted(written, 'memory')}, {written / sessions:.1f} each.")
     if not types:
         return
     page.section("Memories", "These tables cover the whole team's memories.")
@@ -137,9 +131,7 @@ def _memories(page: Page) -> None:
         f"Memories from planning sessions still active after {_LINGERING_DAYS} days: {lingering:,}."
     )
     if lingering:
-        page.advice.append(
-            f"Review {count(lingering, 'memory', 'memories')} left over from planning: plans change."
-        )
+        page.advice.append(f"Review {counted(lingering, 'memory')} left over from planning: plans change.")
 
 
 def resolution_times(page: Page) -> None:
@@ -151,7 +143,7 @@ def resolution_times(page: Page) -> None:
         days.setdefault(type, []).append(taken)
     if every := [taken for some in days.values() for taken in some]:
         page.findings.append(
-            f"Resolving a memory took a median of {median(every):,.1f} days, over {len(every):,}."
+            f"The median time to resolve a memory is {median(every):,.1f} days ({len(every):,} resolved)."
         )
         page.section("Time to resolution")
         page.table(

@@ -55,8 +55,11 @@ def write(page: Page) -> None:
     _list(page, "Contradicted", "<Id|<Memory|<By|<Which says", contradicted)
     _list(page, "Duplicated", "<Id|<Memory|<Repeats", repeats)
     if page.rows("SELECT 1 FROM s LIMIT 1"):
-        used = _used(page)
-        _list(page, _UNUSED, "<Id|<Memory", [(id, title) for id, title in titles.items() if id not in used])
+        newer = page.rows(
+            f"SELECT id {_ACTIVE} AND created_at_epoch > (SELECT max(last_active_epoch) FROM s)"
+        )
+        spared = _used(page) | {id for (id,) in newer}  # no session has had the chance to use those
+        _list(page, _UNUSED, "<Id|<Memory", [(id, title) for id, title in titles.items() if id not in spared])
     else:
         page.findings.append("Never used: unknown, with no sessions to go by.")
     resolution_times(page)

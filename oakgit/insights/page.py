@@ -28,6 +28,7 @@ class Page:
     store: Store
     db: sqlite3.Connection
     findings: list[str] = field(default_factory=list)
+    """Plain text, unlike the markdown of `advice` and `blocks`."""
     advice: list[str] = field(default_factory=list)
     blocks: list[str] = field(default_factory=list)
 
@@ -64,13 +65,14 @@ class Page:
             "\n".join(f"| {' | '.join(line)} |" for line in head + lines) if lines else "None."
         )
 
-    def bars(self, title: str, points: Iterable[Row]) -> None:
+    def bars(self, title: str, points: Iterable[Row], *, sideways: bool = False) -> None:
+        """`sideways` leaves room for long names, which Mermaid would print over each other."""
         pairs = [(_label(name), round(value or 0, 4)) for name, value, *_ in points]
         if any(value for _, value in pairs):
             names, values = (", ".join(map(str, column)) for column in zip(*pairs, strict=True))
             top = max(value for _, value in pairs)
             self._chart(
-                "xychart-beta",
+                "xychart-beta horizontal" if sideways else "xychart-beta",
                 f'title "{title}"',
                 f"x-axis [{names}]",
                 f"y-axis 0 --> {top}",
@@ -85,9 +87,8 @@ class Page:
         self.blocks.append("```mermaid\n" + "\n    ".join(lines) + "\n```")
 
     def markdown(self, title: str, coverage: str) -> str:
-        findings, advice = (
-            "\n".join(f"- {line}" for line in lines) for lines in (self.findings, self.advice)
-        )
+        findings = "\n".join(f"- {plain(line)}" for line in self.findings)
+        advice = "\n".join(f"- {line}" for line in self.advice)
         opening = [f"# {title}", coverage, "## Findings", findings]
         opening += ["## Recommendations", advice or "- Nothing in these figures calls for a change."]
         return "\n\n".join(opening + self.blocks) + "\n"
@@ -114,7 +115,3 @@ def dollars(cost: float | None) -> str:
 
 def share(part: float | None, whole: float | None) -> str:
     return f"{(part or 0) / whole:.0%}" if whole else "–"
-
-
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,13 +1,14 @@
 """The productivity report: how sessions go, what kind of work they are, and what fails."""
 
 from oakgit.activity.labels import CLASSIFICATIONS
-from oakgit.insights.page import FEW, Page, count, plain, share, week_of
+from oakgit.insights.page import FEW, Page, plain, share, week_of
+from oakgit.prose import counted
 
 TITLE = "Productivity"
 ABOUT = "Session quality, kinds of work, error rates and working hours"
 
 _HIGH_ERROR_RATE = 0.1
-_DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 # An error's own text is tool output, which a tracked report must not hold, so it is named by its kind.
 _ERROR_KINDS = {
     "Refused or interrupted": ("doesn't want to proceed", "rejected", "interrupted", "cancel"),
@@ -40,7 +41,7 @@ def _sessions(page: Page) -> None:
         " FROM s"
     )
     page.findings += [
-        f"{completed:,} of {count(sessions, 'session')} completed ({share(completed, sessions)}),"
+        f"{completed:,} of {counted(sessions, 'session')} completed ({share(completed, sessions)}),"
         f" and {share(summarised, sessions)} have a summary.",
         f"The mean session has {prompts:,.1f} prompts and {calls:,.1f} tool calls.",
     ]
@@ -65,10 +66,9 @@ def _kinds_of_work(page: Page) -> None:
     if not kinds:
         return
     total = sum(row[1] for row in kinds)
-    page.findings.append(
-        f"The commonest kind of work is {plain(kinds[0][0])}: {share(kinds[0][1], total)} of prompts."
-    )
-    if kinds[0][0] == "debugging" and total >= FEW:
+    mix = ", ".join(f"{share(number, total)} {kind}" for kind, number, *_ in kinds[:4])
+    page.findings.append(f"By kind of work, prompts are {mix}.")
+    if [row[0] for row in kinds if row[1] == kinds[0][1]] == ["debugging"] and total >= FEW:
         page.advice.append(
             "Debugging leads. Save each root cause with `oak remember -t bug_fix`, so it is found once."
         )
@@ -87,7 +87,7 @@ def _kinds_of_work(page: Page) -> None:
 
 def _errors(page: Page) -> None:
     calls, errors = page.row("SELECT sum(calls), sum(errors) FROM hourly")
-    page.findings.append(f"{errors:,} of {count(calls, 'tool call')} failed ({share(errors, calls)}).")
+    page.findings.append(f"{errors:,} of {counted(calls, 'tool call')} failed ({share(errors, calls)}).")
     tools = page.rows(
         "SELECT tool_name, sum(calls), sum(errors) FROM hourly GROUP BY 1 ORDER BY 3 DESC, 2 DESC, 1"
     )

@@ -3,7 +3,8 @@
 from statistics import mean, median
 
 from oakgit.activity.labels import CLASSIFICATIONS
-from oakgit.insights.page import FEW, Page, count, share, week_of
+from oakgit.insights.page import FEW, Page, share, week_of
+from oakgit.prose import counted
 
 TITLE = "Prompt analysis"
 ABOUT = "Prompt lengths, repeats and what they lead to"
@@ -51,7 +52,7 @@ def _overview(page: Page, sizes: list[int]) -> None:
     )
     total = len(sizes)
     page.findings += [
-        f"{count(total, 'prompt')}: a mean of {mean(each):,.1f} and a median of {median(each):,.1f} a"
+        f"{counted(total, 'prompt')}: a mean of {mean(each):,.1f} and a median of {median(each):,.1f} a"
         " session."
         f" {share(classified, total)} are classified.",
         f"They run from {sizes[0]:,} to {sizes[-1]:,} characters, with a mean of {mean(sizes):,.0f}"

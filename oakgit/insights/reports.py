@@ -14,9 +14,10 @@ from oakgit.index.filters import given
 from oakgit.index.sql import opened
 from oakgit.index.store import Store
 from oakgit.insights import codebase, health, productivity, prompts, usage
-from oakgit.insights.page import Page, count, plain
+from oakgit.insights.page import Page, plain
 from oakgit.insights.runs import running
 from oakgit.knowledge.writing import writing
+from oakgit.prose import counted
 
 FOLDER = "oak/insights"
 REPORTS = {
@@ -103,8 +104,9 @@ def make_report(store: Store, name: str, *, since: str | None = None) -> Report:
                 "Record them with `oak agents install`, or bring past ones in with `oak sessions import`."
             )
     whose = plain(store.repo.author() or "an unnamed author")
-    period = f", from {first} to {last} (UTC)" if sessions else ""
-    covered = f"{count(sessions, 'session')} by {whose}{period}"
+    days = f"on {first}" if first == last else f"from {first} to {last}"
+    period = f", {days} (UTC)" if sessions else ""
+    covered = f"{counted(sessions, 'session')} by {whose}{period}"
     team = "the team's memories as they are on this branch, and " if kind is health else ""
     markdown = page.markdown(kind.TITLE, f"This covers {team}{covered}.")
     return Report(name, None, tuple(page.findings), tuple(page.advice), markdown)

@@ -9,9 +9,9 @@ from oakgit.errors import OakError, UsageError
 from oakgit.index.database import iso
 from oakgit.index.sql import opened
 from oakgit.index.store import Store
-from oakgit.insights.page import count
 from oakgit.insights.reports import REPORTS, report_name, run_report
 from oakgit.insights.runs import running
+from oakgit.prose import counted
 
 CONSOLIDATE = "consolidate"
 _NICKNAMES = {"hourly": "0 * * * *", "daily": "0 0 * * *", "weekly": "0 0 * * 0", "monthly": "0 0 1 * *"}
@@ -127,7 +127,7 @@ def _run(store: Store, task: str) -> Run:
                 len(done.drafted) + len(done.extended),
             )
             run["result"] = (
-                f"{count(links, 'link')}, {count(items, 'backlog item')}, {done.proposed} for the inbox"
+                f"{counted(links, 'link')}, {counted(items, 'backlog item')}, {done.proposed} for the inbox"
             )
         return Run(task, "completed", run["result"], bool(done.waiting))
     except OakError as error:

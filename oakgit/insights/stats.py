@@ -19,6 +19,8 @@ class Stats:
     backlog: int
     indexed_records: int
     """Everything that a search of knowledge covers, the team's `sources` included."""
+    code_files: int
+    """Those that code search covers. Its index is built on first use."""
     sessions: int
     sessions_by_status: dict[str, int]
     sessions_by_agent: dict[str, int]
@@ -30,6 +32,8 @@ class Stats:
 
 
 def stats(store: Store) -> Stats:
+    from oakgit.index.code import CodeFiles
+
     catalog = store.catalog()
     kinds = dict(catalog.rows("SELECT kind, count(*) FROM records WHERE served GROUP BY 1"))
 
@@ -55,6 +59,7 @@ def stats(store: Store) -> Stats:
         private_plans=sum(not plan.shared for plan in plans),
         backlog=kinds.get("backlog", 0),
         indexed_records=sum(kinds.values()) - kinds.get("feedback", 0),
+        code_files=len(CodeFiles(store).paths),
         sessions=sum(statuses.values()),
         sessions_by_status=statuses,
         sessions_by_agent=agents,

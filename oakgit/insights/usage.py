@@ -3,7 +3,8 @@
 from itertools import pairwise
 
 from oakgit.insights import prices
-from oakgit.insights.page import Page, count, dollars, plain, share, week_of
+from oakgit.insights.page import Page, dollars, plain, share, week_of
+from oakgit.prose import counted
 
 TITLE = "Usage"
 ABOUT = "Tokens and cost by model, agent and week"
@@ -14,13 +15,13 @@ _SHARP_RISE = 1.5
 
 def write(page: Page) -> None:
     _price_tokens(page)
-    sessions, counted = page.row("SELECT count(*), (SELECT count(DISTINCT session_id) FROM spent) FROM s")
-    if counted < sessions:
+    sessions, measured = page.row("SELECT count(*), (SELECT count(DISTINCT session_id) FROM spent) FROM s")
+    if measured < sessions:
         page.advice.append(
-            f"{counted:,} of {count(sessions, 'session')} came with token counts. `oak sessions import` reads"
-            " them from the transcripts of Claude Code, Codex and Gemini CLI."
+            f"{measured:,} of {counted(sessions, 'session')} came with token counts. `oak sessions import`"
+            " reads them from the transcripts of Claude Code, Codex and Gemini CLI."
         )
-    if counted:
+    if measured:
         _models(page)
         _agents(page)
         _weeks(page)
@@ -60,18 +61,16 @@ def _models(page: Page) -> None:
     if cost is not None:
         (priced,) = page.row("SELECT count(DISTINCT session_id) FROM spent WHERE cost IS NOT NULL")
         caveat = ", without the models that have no price" if unpriced else ""
-        page.findings.append(
-            plain(f"That cost {dollars(cost)}, or {dollars(cost / priced)} a session{caveat}.")
-        )
-        page.findings.append(f"{plain(models[0][0])} accounts for {share(models[0][-1], cost)} of the cost.")
+        page.findings.append(f"That cost {dollars(cost)}, or {dollars(cost / priced)} a session{caveat}.")
+        if cost and len(models) > 1:
+            page.findings.append(f"{models[0][0]} accounts for {share(models[0][-1], cost)} of the cost.")
     page.findings.append(f"{share(cached, everything)} of the input was read from a cache.")
     if unpriced:
         page.advice.append(f"The cost of {unpriced} is unknown. Add it under `prices` in `.oak/config.yaml`.")
     if cached < _LOW_CACHE_SHARE * everything:
         page.advice.append("Most input is uncached. Long pauses and changing model both empty the cache.")
-    page.section(
-        "By model", f"At the list prices of {prices.DATED}, or the team's own. Your bill may differ."
-    )
+    basis = f"At the list prices of {prices.DATED}, or the team's own. Your bill may differ."
+    page.section("By model", basis + (f" Every sum of costs leaves out {unpriced}." if unpriced else ""))
     rows = [*models, ("All", *total)] if len(models) > 1 else models
     page.table("<Model|Input|Of it uncached|Cache read|Cache write|Output|$Cost", rows)
     page.pie("Tokens by model", [(row[0], row[1] + row[5]) for row in models])
@@ -99,7 +98,8 @@ def _weeks(page: Page) -> None:
     page.table("<Week of|<Agent|Input|Output|$Cost", rows)
     if len(weeks) > 1 and weeks[-2][1] and weeks[-1][1] is not None:
         (_, before), (week, now) = weeks[-2:]
-        page.findings.append(f"Cost in the week of {week} was {now / before - 1:+.0%} on the week before.")
+        change = f"{now / before - 1:+.0%} on the week before"
+        page.findings.append(f"Cost in the week of {week}, up to its last session, is {change}.")
         if now > _SHARP_RISE * before:
             page.advice.append("Cost rose sharply in the last week. Start with the dearest sessions, below.")
 
@@ -117,10 +117,8 @@ def _dearest(page: Page) -> None:
 
 def _sessions(page: Page) -> None:
     means = "count(*), avg(max(last_active_epoch - created_at_epoch, 0)) / 60, avg(tool_count)"
-    sessions, minutes, calls = page.row(f"SELECT {means} FROM s")
-    page.findings.append(
-        f"Over {count(sessions, 'session')}, the mean is {minutes:,.1f} minutes and {calls:,.1f} tool calls."
-    )
+    _, minutes, calls = page.row(f"SELECT {means} FROM s")
+    page.findings.append(f"The mean session took {minutes:,.1f} minutes and {calls:,.1f} tool calls.")
     page.section("Sessions")
     page.table(
         "<Agent|Sessions|Mean minutes|Mean tool calls",
