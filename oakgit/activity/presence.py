@@ -35,9 +35,11 @@ class Lock:
     filelock would take longer to import than a hook may run.
     """
 
-    def __init__(self, repo: Repo) -> None:
-        os.makedirs(repo.private, mode=0o700, exist_ok=True)
-        self._file = os.open(os.path.join(repo.private, "sessions.lock"), os.O_CREAT | os.O_RDWR, 0o600)
+    def __init__(self, repo: Repo, path: str | None = None) -> None:
+        """With `path`, it locks that file instead of the journals."""
+        path = path or os.path.join(repo.private, "sessions.lock")
+        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        self._file = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
 
     def __enter__(self) -> None:
         deadline = time.monotonic() + _LOCK_SECONDS

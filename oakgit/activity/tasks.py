@@ -45,7 +45,7 @@ def runs(repo: Repo) -> dict[str, dict[str, Any]]:
 
 def schedules(repo: Repo) -> dict[str, dict[str, Any]]:
     """Each schedule by task: cron, description, enabled, next_run, last_run, last_run_id."""
-    if not os.path.exists(path(repo, "schedules")):
+    if not os.path.exists(path(repo, "schedules")) and os.access(repo.common_dir, os.W_OK):
         defaults = {"cron": _DAILY, "description": CONSOLIDATION, "enabled": True}
         note(repo, "schedules", "consolidate", next_run=next_run(_DAILY), **defaults)
     return {task: fields for task, fields in _current(repo, "schedules").items() if fields.get("cron")}

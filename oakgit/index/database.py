@@ -71,7 +71,7 @@ def connect(repo: Repo, seconds: float = 60) -> sqlite3.Connection:
     """The database, created if need be, in autocommit. `seconds` is how long to wait for another writer."""
     path = location(repo)
     if _marks(path) != (_APPLICATION_ID, VERSION):
-        with presence.Lock(repo):
+        with presence.Lock(repo, os.path.join(os.path.dirname(path), ".gitignore")):
             if _marks(path) != (_APPLICATION_ID, VERSION):
                 _create(path)
     db = sqlite3.connect(uri(path, "mode=rw"), timeout=seconds, isolation_level=None, uri=True)

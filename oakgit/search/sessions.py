@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -39,9 +38,6 @@ def session_hits(
     wait: bool = True,
 ) -> list[Hit]:
     """Matches of `kinds`: `session`, `plan` or both. A shared plan is left to the knowledge index."""
-    if not os.access(store.repo.root, os.W_OK):
-        store.note("This checkout is read-only, so sessions and private plans aren't searched.")
-        return []
     with opened(store, records=False, wait=wait) as db:
         rows = {_hash(row["kind"], row["id"]): row for row in db.execute(_EVERYTHING)}
         wanted = {number: row for number, row in rows.items() if row["kind"] in kinds}
