@@ -242,6 +242,14 @@ def test_a_hand_written_file_takes_its_dates_from_git_and_its_id_on_the_first_tr
     assert project.oak.show(record.id).created == record.created
 
 
+def test_the_archive_is_listed_whatever_the_status(project):
+    closed, _ = (project.oak.remember(topic) for topic in TOPICS[:2])
+    project.run("resolve", closed.id)
+    project.run("archive", "--status", "resolved")
+    assert ids(project.json("memories", "--archived")) == [closed.id]
+    assert ids(project.json("memories", "--archived", "--status", "active")) == []
+
+
 def test_the_spellings_that_people_guess(project):
     for name, year in (("m-db1", 2020), ("m-new", 2021)):
         project.commit(

@@ -39,7 +39,7 @@ _LISTED = 30
         "oak resolve --from-session 5b1e0c52 --dry-run",
     )
 )
-@filtered(without=("status", "include_resolved"))
+@filtered(without=("status", "include_resolved"), status="active")
 def resolve(
     where: Filter | None,
     ids: Ids = None,
@@ -129,14 +129,13 @@ _plain(
     "unarchived",
     "Show archived records again.",
     "oak unarchive --tag auth",
-    status="all",
     archived=True,
 )
 _plain(
     "delete",
     "deleted",
     "Delete records. Git's history keeps them.",
-    "oak delete --archived --status all --dry-run",
+    "oak delete --archived --dry-run",
 )
 
 

@@ -56,10 +56,12 @@ class Filter:
     ) -> "Filter":
         """A filter from values as users give them: `Bug Fix`, `a,b`, status `all`, an age such as `7d`."""
         statuses = tuple(given("status", spelling.choice, word, _ANY_STATUS) for word in words(status))
+        if not statuses and not archived:  # what is archived is mostly closed, and still meant
+            statuses = ("active",)
         return cls(
             kinds=words(kinds),
             types=tuple(given("type", spelling.choice, word, TYPES) for word in words(types)),
-            statuses=() if include_resolved or "all" in statuses else statuses or ("active",),
+            statuses=() if include_resolved or "all" in statuses else statuses,
             archived=archived,
             tags=tuple(tag.removeprefix("#") for tag in words(tags)),
             files=tuple(Anchor.parse(file).path for file in words(files)),

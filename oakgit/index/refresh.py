@@ -5,13 +5,13 @@ import sqlite3
 from collections.abc import Iterable
 from contextlib import suppress
 from hashlib import blake2b
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from oakgit.errors import FileError, OakError
 from oakgit.git import history
-from oakgit.index import fixes, scan, tables
+from oakgit.index import fixes, overlays, scan, tables
 from oakgit.index.sources import Source, WorkingTree
-from oakgit.records.model import CONFLICTED, Record, kind_of
+from oakgit.records.model import CONFLICTED, kind_of
 from oakgit.spelling import stamp
 
 Item = TypeVar("Item")
@@ -60,11 +60,8 @@ def update(
     db: sqlite3.Connection, source: Source, stale: list[tuple[str, str, str | None]], progress: Progress
 ) -> None:
     """Read the stale files, then work out what follows from them."""
-    changed = {
-        number
-        for file in progress(stale, "Reading records", len(stale))
-        if (number := _read(db, source, *file))
-    }
+    numbers = (_read(db, source, *file) for file in progress(stale, "Reading records", len(stale)))
+    changed = set(filter(None, numbers))
     head, old_head = source.head(), tables.meta(db, "head")
     known = [fixes.Fix(**fix) for fix in tables.meta(db, "fixes") or ()]
     found = known if head == old_head else fixes.follow(source.repo, known, old_head, head)
@@ -74,7 +71,7 @@ def update(
         changed |= _set_duplicates_aside(db)
     changed |= _date(db, source, head, old_head)
     if changed or found != known:
-        changed |= _overlay(db, found)
+        changed |= overlays.derive(db, found)
     revision = tables.revision(db) + 1
     db.executemany("INSERT OR REPLACE INTO changes VALUES (?, ?)", ((number, revision) for number in changed))
 
@@ -167,57 +164,3 @@ def _set_duplicates_aside(db: sqlite3.Connection) -> set[int]:
             (id,),
         )
     return {number for (number,) in before ^ set(db.execute("SELECT number FROM records WHERE NOT served"))}
-
-
-def _overlay(db: sqlite3.Connection, found: list[fixes.Fix]) -> set[int]:
-    """Derive the statuses that fix commits and other records' `supersedes` give."""
-
-    def stated(number: int) -> Record:
-        return tables.record(
-            db.execute("SELECT json FROM documents WHERE number = ?", (number,)).fetchone()[0]
-        )
-
-    overlays: dict[int, dict[str, Any]] = {}
-    undone = fixes.reverted(found)
-    for commit, revert in undone.items():
-        fixed = "SELECT number FROM records WHERE fixed_by = ? AND kind = 'memory'"
-        for (number,) in db.execute(fixed, (commit,)).fetchall():
-            if stated(number).status == "resolved":
-                overlays[number] = {"status": "active", "resolved": None, "reopened": revert.transition}
-    for fix in found:
-        for name in fix.resolves if fix.commit not in undone else ():
-            if len(numbers := tables.find(db.execute, name)) == 1:
-                record = stated(numbers[0])
-                is_open = record.status == "active" or numbers[0] in overlays
-                if record.kind == "memory" and is_open and fixes.applies(fix, record, found):
-                    overlays[numbers[0]] = {
-                        "status": "resolved",
-                        "resolved": fix.transition,
-                        "reopened": None,
-                    }
-    db.execute(
-        """UPDATE records SET status = (SELECT file_status FROM overlays WHERE number = records.number)
-            WHERE number IN (SELECT number FROM overlays)"""
-    )
-    before = set(db.execute("SELECT number, json FROM overlays"))
-    db.execute("DELETE FROM overlays")
-    for number, status, successor in db.execute(
-        """SELECT old.number, old.status, new.id FROM links
-            CROSS JOIN records new USING (number) CROSS JOIN records old ON old.id = target
-            WHERE link = 'supersedes' AND new.served AND old.number != new.number AND old.kind = 'memory'
-            AND NOT EXISTS (SELECT 1 FROM links apart WHERE apart.link = 'distinct' AND (
-                apart.number = new.number AND apart.target = old.id OR
-                apart.number = old.number AND apart.target = new.id))
-            ORDER BY new.created, new.id"""
-    ).fetchall():
-        overlays[number] = {
-            "status": "superseded" if status == "active" else status,
-            "superseded_by": successor,
-        }
-    for number, overlay in overlays.items():
-        db.execute(
-            "INSERT INTO overlays SELECT number, ?, status FROM records WHERE number = ?",
-            (tables.dump(overlay), number),
-        )
-        db.execute("UPDATE records SET status = ? WHERE number = ?", (overlay["status"], number))
-    return {number for number, _ in before ^ set(db.execute("SELECT number, json FROM overlays"))}

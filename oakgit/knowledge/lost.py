@@ -3,6 +3,7 @@
 import json
 import os
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from oakgit import files
@@ -13,6 +14,9 @@ from oakgit.git import history
 from oakgit.git.repo import Repo
 from oakgit.index.store import Store
 from oakgit.knowledge import waiting
+
+Version = tuple[str | None, str | None]
+"""A commit (None for a checkout), and a file's text there (None if it was deleted)."""
 
 
 def find(store: Store) -> list[Write]:
@@ -27,7 +31,7 @@ def find(store: Store) -> list[Write]:
     tips = sorted({*refs, *filter(None, worktrees.values())})
     suspects = sorted([*_unreachable(repo, tips), *_vanished(repo)], key=lambda write: write.id)
     suspects = [write for write in suspects if any(change.id for change in write.changes)]
-    return _not_held(store, suspects, tips, list(worktrees)) if suspects else []
+    return _not_held(store, suspects, _versions(repo, suspects, tips, list(worktrees))) if suspects else []
 
 
 def let_go(repo: Repo, lost: list[Write]) -> None:
@@ -111,34 +115,36 @@ def _vanished(repo: Repo) -> list[Write]:
     return vanished
 
 
-def _not_held(store: Store, suspects: list[Write], tips: list[str], checkouts: list[str]) -> list[Write]:
-    repo = store.repo
-    paths = {path for write in suspects for path in write.paths}
+def _versions(
+    repo: Repo, suspects: list[Write], tips: list[str], checkouts: list[str]
+) -> dict[str, list[Version]]:
+    """By path, each text that the suspects' files have had since, in a commit or in a checkout."""
+    versions: dict[str, list[Version]] = {path: [] for write in suspects for path in write.paths}
     # Only a commit made after the oldest of them can hold any of them.
     since = [f"^{suspects[0].base}"] if suspects[0].base else []
-    commits = history.log(repo, [*tips, *since], "--full-history", paths=sorted(paths)) if tips else []
+    commits = history.log(repo, [*tips, *since], "--full-history", paths=sorted(versions)) if tips else []
     found = [
-        (commit.id, path, blobs[1])
+        (commit.id, path, blob)
         for commit in commits
-        for path, blobs in commit.blobs.items()
-        if path in paths
+        for path, (_, blob) in commit.blobs.items()
+        if path in versions
     ]
     contents = history.blobs(repo, (blob for *_, blob in found if blob))
-    versions: dict[str, list[tuple[str | None, str | None]]] = {path: [] for path in paths}
     for commit, path, blob in found:
         if blob is None or blob in contents:
             versions[path].append((commit, blob and contents[blob].decode("utf-8", "replace")))
-    for path in paths:
-        for root in checkouts:
-            with suppress(OakError):
-                if (text := waiting.on_disk(root, path)) is not None:
-                    versions[path].append((None, text))
+    for path, root in product(versions, checkouts):
+        with suppress(OakError):
+            if (text := waiting.on_disk(root, path)) is not None:
+                versions[path].append((None, text))
+    return versions
 
+
+def _not_held(store: Store, suspects: list[Write], versions: dict[str, list[Version]]) -> list[Write]:
     def holders(change: Change) -> list[str | None]:
         """The commits (None is a checkout) that hold a change, or that deleted its record on purpose."""
-        if change.before is None and any(
-            other.path != change.path for other in store.catalog().find(change.id or "")
-        ):
+        namesakes = store.catalog().find(change.id or "") if change.before is None else []
+        if any(other.path != change.path for other in namesakes):
             return [None]  # it was renamed by hand
         if change.after is None and not versions[change.path]:
             return [None]
@@ -156,5 +162,5 @@ def _not_held(store: Store, suspects: list[Write], tips: list[str], checkouts: l
         elif write.commit and all(commit[0] for commit in holding.values()):
             moved[write.id] = next(iter(holding.values()))[0]
     with suppress(OSError):
-        writes.amend(repo, moved)
+        writes.amend(store.repo, moved)
     return lost[::-1]

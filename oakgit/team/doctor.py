@@ -63,9 +63,7 @@ def _git(store: Store) -> list[Finding]:
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
         return [Finding("git", "failed", version, "Install git 2.34 or newer.")]
     lock = os.path.join(repo.git_dir, "index.lock")
-    sparse = repo.switched_on("core.sparseCheckout") and "\0S " in "\0" + repo.git(
-        "ls-files", "-tz", "--", "oak"
-    )
+    left_out = any(entry.startswith("S ") for entry in repo.git("ls-files", "-tz", "--", "oak").split("\0"))
     troubles = [
         (
             not repo.author(),
@@ -82,7 +80,7 @@ def _git(store: Store) -> list[Finding]:
             "git ignores oak/memories, so nothing can be shared",
             "Remove the rule that `git check-ignore -v oak/memories/any.md` names.",
         ),
-        (sparse, "this sparse checkout leaves knowledge out", "Run `git sparse-checkout add oak .oak`."),
+        (left_out, "this sparse checkout leaves knowledge out", "Run `git sparse-checkout add oak .oak`."),
         (
             repo.git("rev-parse", "--show-object-format") != "sha1",
             "pygit2 can't read a SHA-256 repository",
@@ -98,11 +96,9 @@ def _model(store: Store) -> Finding:
 
     model = check_model(store)
     remedy = "Run `oak doctor --fix` while online, or name a model2vec folder with `git config oak.model`."
-    return (
-        Finding("model", "ok", model.detail)
-        if model.ready
-        else Finding("model", "warning", model.detail, remedy)
-    )
+    if model.ready:
+        return Finding("model", "ok", model.detail)
+    return Finding("model", "warning", model.detail, remedy)
 
 
 def _index(store: Store) -> Finding:
