@@ -253,6 +253,7 @@ def test_the_inbox_the_backlog_and_reports(project, visit):
     assert last(project) == "Start"
     person.presses("Accept", within="li:has-text('A house rule')")
     assert last(project) == 'oak: remember "A house rule"'
+    assert project.oak.memories().results[0].session in ("one", "two")
     person.page.get_by_label("Select all on this page").check()
     person.presses("Dismiss")
     person.sees("Nothing to review")

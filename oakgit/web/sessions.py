@@ -91,4 +91,5 @@ def share(store: Store, asked: Asked) -> Done:
 
 @action("/plans/move")
 def move(store: Store, asked: Asked) -> Done:
-    return Done(f"The plan is now {plans.move_plan(store, asked['id'], asked['status']).status}.")
+    moved = plans.move_plans(store, asked.ids, asked["status"])
+    return Done(f"The plan is now {moved.results[0].status}.", moved.commit)
