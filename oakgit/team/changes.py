@@ -139,8 +139,10 @@ def _moved_from_outside(
     repo: Repo, catalog: Catalog, old: str, new: str, found: list[Versions]
 ) -> Iterator[tuple[Record, Transition]]:
     """The records whose status comes from a fix commit or a successor's link, and not from their own file."""
-    arrived = {fix.commit for fix in fixes.follow(repo, [], old, new)}
-    for record in catalog.fixed() if arrived else ():
+    found_fixes = fixes.follow(repo, [], old, new)
+    arrived = {fix.commit for fix in found_fixes}
+    named = [record for fix in found_fixes for id in fix.resolves for record in catalog.find(id)]
+    for record in (*named, *catalog.fixed()):
         if (step := record.resolved or record.reopened) and step.commit in arrived:
             yield record, step
     for each in found:

@@ -152,7 +152,7 @@ def _slips(records: list[Record], texts: dict[str, str]) -> Iterator[Finding]:
     }
     for record in records:
         for key in record.extra:
-            if near[key] and near[key] != [plainyaml.normal(key)]:
+            if near.get(key) and near[key] != [plainyaml.normal(key)]:
                 line = _line(texts, record.path, f"^{re.escape(key)}")
                 message = shown(f"unknown key {key!r}; did you mean {near[key][0]!r}?")
                 yield Finding(record.path, line, "unknown_key", message, "warning", record.id)

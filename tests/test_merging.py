@@ -1,0 +1,96 @@
+"""Two branches change the same record."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+
+PATH = "oak/memories/note.md"
+BODY = "# Uploads stall\n\nFirst.\n\nSecond.\n\nThird.\n"
+
+
+def note(header, body=BODY):
+    return f"---\nid: m-note\n{header}\n---\n{body}"
+
+
+def collide(project, base, ours, theirs, how=("merge",)):
+    project.commit("Base", {PATH: base})
+    project.git("branch", "other")
+    for branch, text in (("other", theirs), ("main", ours)):
+        project.git("switch", branch)
+        project.write(PATH, text) if text else project.git("rm", PATH)
+        project.commit(f"On {branch}")
+    project.git(*how, "other", check=False)
+
+
+def unmerged(project):
+    return project.git("diff", "--name-only", "--diff-filter=U")
+
+
+EARLIER = "status: resolved\nresolved: {at: 2027-01-01T10:00:00Z, by: Lin}\ntags: [a, b]\nfiles: [x.py]"
+LATER = (
+    "# why\nstatus: superseded\nresolved: {at: 2027-01-02T10:00:00Z, by: Sam}\ntags: [a, c]\nfiles: [y.py]"
+)
+
+
+@pytest.mark.parametrize("how", [("merge",), ("rebase",), ("merge", "--squash")])
+def test_lists_unite_and_the_later_transition_wins(project, how):
+    first, last = BODY.replace("First", "1st"), BODY.replace("Third", "3rd")
+    collide(project, note("status: active\ntags: [a]"), note(EARLIER, first), note(LATER, last), how)
+    assert project.json("merge", "--dry-run")["settled"] and unmerged(project) == PATH
+    assert "the later transition won: superseded, over resolved" in project.run("merge").out
+    record = project.oak.show("m-note")
+    assert (record.status, record.resolved.by, unmerged(project)) == ("superseded", "Sam", "")
+    assert (set(record.tags), set(record.files)) == ({"a", "b", "c"}, {"x.py", "y.py"})
+    assert record.body == "1st.\n\nSecond.\n\n3rd."
+
+
+def test_a_clash_in_the_text_is_left_with_the_header_settled(project):
+    ours, theirs = BODY.replace("Second", "Ours"), BODY.replace("Second", "Theirs")
+    collide(project, note("tags: [a]"), note("tags: [a, b]", ours), note("tags: [a, c]", theirs))
+    for _ in range(2):
+        project.run("merge", code=1)
+        text = project.read(PATH)
+        assert "tags: [a, b, c]" in text and "<<<<<<< ours\nOurs.\n=======\nTheirs.\n>>>>>>> theirs" in text
+    project.write(PATH, mine := text.replace("Ours.", "Half settled."))
+    assert "edited since" in project.run("merge", code=1).out
+    assert (project.read(PATH), unmerged(project)) == (mine, PATH)
+
+
+def test_two_values_for_one_field_are_for_a_person(project):
+    collide(project, *(note(f"importance: {n}\ntags: [t{n}]") for n in (5, 7, 9)))
+    project.run("merge", code=1)
+    assert "importance: 7\n=======\nimportance: 9\n" in project.read(PATH)
+
+
+@pytest.mark.parametrize(
+    ("kept", "left"), [(note("status: resolved"), ""), (note("status: active", "# New\n"), PATH)]
+)
+def test_a_deletion_stands_only_against_closing(project, kept, left):
+    collide(project, note("status: active"), None, kept)
+    project.run("merge", code=int(bool(left)))
+    assert (unmerged(project), (project.root / PATH).exists()) == (left, bool(left))
+
+
+def test_the_driver_settles_inside_git_and_can_be_removed(project):
+    project.run("merge", "--install")
+    collide(project, note("status: active\ntags: [a]"), note(EARLIER), note(LATER))
+    assert project.git("status", "--short") == "" and project.oak.show("m-note").status == "superseded"
+    project.run("merge", "--uninstall")
+    project.git("reset", "--hard", "HEAD^")
+    project.git("merge", "other", check=False)
+    assert unmerged(project) == PATH
+
+
+def test_a_driver_whose_oak_has_gone_is_a_plain_merge(project):
+    project.run("merge", "--install")
+    project.git("config", "merge.oak.driver", "/gone" + project.git("config", "merge.oak.driver"))
+    collide(project, note("tags: [a]"), note("tags: [a, b]"), note("tags: [a, c]"))
+    assert unmerged(project) == PATH and "[a, c]" in project.read(PATH)
+
+
+def test_three_clones_end_with_the_same_knowledge(tmp_path):
+    module = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "three_clones.py"))
+    simulation = module["Simulation"](str(tmp_path), seed=1)
+    assert simulation.run(50) == []
+    assert simulation.counts["needed oak merge"] > 0
