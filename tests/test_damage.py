@@ -66,7 +66,7 @@ def test_each_derived_file_in_turn(used, damage):
     assert answers(used) == expected
 
 
-@pytest.mark.parametrize("tail", [b'{"kind":"prom', b"\0" * 300, b"\xff\xfe\n"])
+@pytest.mark.parametrize("tail", [b'{"kind":"prom', b"\0" * 300, b"\xff\xfe\n", b'{"half": true}\n'])
 def test_a_torn_tail_costs_no_other_entry(used, tail):
     journals = list(used.root.glob(".git/oak/**/*.jsonl"))
     assert len(journals) >= 2

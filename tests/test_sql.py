@@ -148,7 +148,8 @@ def test_a_damaged_database_is_built_again(project, damage):
 def test_a_damaged_journal_costs_only_its_session(project):
     Agent(project, "sound").asked("Fix the cart").replies()
     project.write(
-        ".git/oak/sessions/odd.jsonl", '{"kind":"session","at":1,"id":"odd"}\n{"kind":"tool","at":2}\n{"ki'
+        ".git/oak/sessions/odd.jsonl",
+        '{"v":1,"kind":"session","at":1,"id":"odd"}\n{"v":1,"kind":"tool","at":2}\n{"ki',
     )
 
     assert [found["id"] for found in project.json("sessions")["results"]] == ["sound"]

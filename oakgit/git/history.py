@@ -61,9 +61,14 @@ def narrow(paths: Sequence[str]) -> list[str]:
     return list(paths) if len(paths) <= MOST_PATHSPECS else sorted({path.partition("/")[0] for path in paths})
 
 
-def blobs(repo: Repo, ids: Iterable[str]) -> dict[str, bytes]:
-    """The contents of those of the blobs that the repository has."""
-    output = repo.git_bytes("cat-file", "--batch", input="".join(f"{id}\n" for id in set(ids)).encode())
+def blobs(repo: Repo, ids: Iterable[str], *, fetch: bool = True) -> dict[str, bytes]:
+    """The contents of those of the blobs that the repository has. A partial clone may `fetch` the rest."""
+    output = repo.git_bytes(
+        *("cat-file", "--batch"),
+        input="".join(f"{id}\n" for id in set(ids)).encode(),
+        env={} if fetch else {"GIT_NO_LAZY_FETCH": "1"},
+        ok=(0,) if fetch else (0, 128),  # some versions of git stop at the first that they may not fetch
+    )
     found, offset = {}, 0
     while offset < len(output):
         start = output.index(b"\n", offset) + 1

@@ -50,9 +50,7 @@ def prune(store: Store, before: str) -> int:
         if old:
             kept = (entry for entry in entries if entry.get("amends", entry.get("id")) not in old)
             _checkpoint(store.repo).unlink(missing_ok=True)
-            files.write_atomic(
-                path, "".join(f"{json.dumps(entry)}\n" for entry in kept).encode(), durable=True
-            )
+            files.write_atomic(path, journal.lines(*kept), durable=True)
         return len(old)
 
 
@@ -129,7 +127,7 @@ def _versions(
         for path, (_, blob) in commit.blobs.items()
         if path in versions
     ]
-    contents = history.blobs(repo, (blob for *_, blob in found if blob))
+    contents = history.blobs(repo, (blob for *_, blob in found if blob), fetch=False)
     for commit, path, blob in found:
         if blob is None or blob in contents:
             versions[path].append((commit, blob and contents[blob].decode("utf-8", "replace")))

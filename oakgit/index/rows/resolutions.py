@@ -56,7 +56,7 @@ def follow(db: sqlite3.Connection, repo: Repo, head: str | None) -> None:
 def _add(db: sqlite3.Connection, repo: Repo, revisions: list[str]) -> None:
     commits = history.log(repo, revisions, "--reverse", "--diff-filter=M", paths=["oak/memories"])
     edits = [(commit.id, path, ids) for commit in commits for path, ids in commit.blobs.items()]
-    texts = history.blobs(repo, (id for *_, ids in edits for id in ids if id)) if edits else {}
+    texts = history.blobs(repo, (id for *_, ids in edits for id in ids if id), fetch=False) if edits else {}
     for commit, path, ids in edits:
         before, after = (texts.get(id or "", b"") for id in ids)
         if after and (b"resolved:" in before or b"reopened:" in before):
