@@ -242,6 +242,13 @@ def test_a_hand_written_file_takes_its_dates_from_git_and_its_id_on_the_first_tr
     assert project.oak.show(record.id).created == record.created
 
 
+def test_a_session_is_named_in_full_or_by_the_start_of_its_uuid(project):
+    long = project.oak.remember(TOPICS[0], session="5b1e0c52-77aa-4c1e-9d0e-0f3f2f6a9b10")
+    project.oak.remember(TOPICS[1], session="session-10")
+    assert ids(project.json("memories", "--from-session", "5b1e0c52")) == [long.id]
+    assert ids(project.json("memories", "--from-session", "session-1")) == []
+
+
 def test_the_archive_is_listed_whatever_the_status(project):
     closed, _ = (project.oak.remember(topic) for topic in TOPICS[:2])
     project.run("resolve", closed.id)
@@ -414,7 +421,8 @@ def test_every_command_has_json_and_an_example(project):
             pending += [(f"{name} {word}", sub) for word, sub in inner.items()]
         elif not command.hidden:
             assert "Example" in (command.epilog or ""), name
-            assert any("--json" in option.opts for option in command.params), name
+            takes_json = any("--json" in option.opts for option in command.params)
+            assert takes_json or name == "hook", name  # a hook answers in its agent's protocol
 
 
 def test_a_search_loads_no_heavy_library(project):

@@ -1,6 +1,7 @@
 """Choosing records by what their headers say."""
 
 import json
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -14,6 +15,7 @@ Value = TypeVar("Value")
 Words = str | Iterable[str] | None
 
 _ANY_STATUS = (*dict.fromkeys(status for statuses in STATUSES.values() for status in statuses), "all")
+_UUID_START = re.compile(r"[\da-f]{8}[\da-f-]*")
 _ONE_OF = "IN (SELECT value FROM json_each(?))"
 
 
@@ -33,6 +35,7 @@ class Filter:
     author: str | None = None
     """Part of the name, in any letter case."""
     session: str | None = None
+    """The whole id, or eight or more characters of a UUID."""
     since: str | None = None
     """A stamp: created then or later."""
     before: str | None = None
@@ -80,7 +83,10 @@ class Filter:
             (f"status {_ONE_OF}", self.statuses and json.dumps(self.statuses)),
             ("archived = ?", self.archived),
             ("instr(author, ?)", self.author and self.author.casefold()),
-            ("session = ?", self.session),
+            (
+                "instr(session, ?) = 1" if _UUID_START.fullmatch(self.session or "") else "session = ?",
+                self.session,
+            ),
             ("created >= ?", self.since),
             ("created < ?", self.before),
             *(("number IN (SELECT number FROM tags WHERE tag = ?)", tag.casefold()) for tag in self.tags),

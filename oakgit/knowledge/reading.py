@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, fields, replace
 
-from oakgit.errors import FileError, OakError, UsageError
+from oakgit.errors import FileError, OakError
 from oakgit.git import history
+from oakgit.index.bounds import check_page
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
 from oakgit.records.model import Record
@@ -48,8 +49,7 @@ def memories(
     store: Store, where: Filter | None = None, *, limit: int = 20, offset: int = 0, at: str | None = None
 ) -> Page:
     """A page of memories, newest first: by default those that are active and not archived."""
-    if limit < 0 or offset < 0:
-        raise UsageError("The limit and the offset can't be negative.")
+    check_page(limit, offset)
     where = where or Filter()
     where = replace(where, kinds=where.kinds or ("memory",))
     catalog = store.at(at).catalog()
