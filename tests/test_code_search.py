@@ -146,6 +146,8 @@ def test_context_of_a_folder_and_of_a_file_that_is_not_there(shop):
     ran = shop.run("context", "", "-f", "src", "-f", "lib/new.py", "--json")
     assert {"handle", "Total", "refresh_token"} <= {each["symbol"] for each in ran.json["code"]}
     assert ran.err == "There is no file lib/new.py yet.\n"
+    ran = shop.run("context", "add rotation", "-f", "src/auth.py#rotate")
+    assert "refresh_token" in ran.out and ran.err == "src/auth.py defines no rotate yet.\n"
 
 
 def test_code_never_crowds_out_a_gotcha(shop):

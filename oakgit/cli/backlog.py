@@ -53,26 +53,21 @@ def consolidate(
 
 
 def _consolidated(done: consolidation.Consolidation) -> Iterator[str]:
-    def linked(link: consolidation.Link, verb: str) -> str:
-        return (
-            f"{paint_id(link.id)}  {safe(link.title)}\n    {verb} {paint_id(link.to)}  {safe(link.to_title)}"
-        )
-
-    sections = {
-        ("group", "Grouped", "repeat"): [linked(link, "repeats") for link in done.grouped],
-        ("link", "Linked", "contradiction"): [
-            linked(link, f"{safe(link.reason)}:") for link in done.contradictions
-        ],
-        ("draft", "Drafted", "backlog item"): [_row(item) for item in done.drafted],
-        ("add evidence to", "Added evidence to", "backlog item"): [_row(item) for item in done.extended],
-    }
-    for (would, did, noun), rows in sections.items():
+    def section(would: str, did: str, noun: str, rows: list[str]) -> Iterator[str]:
         if rows:
-            shown = rows if done.dry_run else rows[:_LISTED]
-            yield paint(f"{f'Would {would}' if done.dry_run else did} {counted(len(rows), noun)}", bold=True)
-            yield from (f"  {row}" for row in shown)
-            yield from [f"  … and {len(rows) - len(shown):,} more"] if len(rows) > len(shown) else []
-    if not any(sections.values()):
+            yield paint(f"{would if done.dry_run else did} {counted(len(rows), noun)}", bold=True)
+        shown = rows if done.dry_run else rows[:_LISTED]
+        yield from (f"  {row}" for row in shown)
+        if len(rows) > len(shown):
+            yield f"  … and {len(rows) - len(shown):,} more"
+
+    repeats = [_linked(link, "repeats") for link in done.grouped]
+    conflicts = [_linked(link, f"{safe(link.reason)}:") for link in done.contradictions]
+    yield from section("Would group", "Grouped", "repeat", repeats)
+    yield from section("Would link", "Linked", "contradiction", conflicts)
+    yield from section("Would draft", "Drafted", "backlog item", list(map(_row, done.drafted)))
+    yield from section("Would extend", "Extended", "backlog item", list(map(_row, done.extended)))
+    if not (repeats or conflicts or done.drafted or done.extended):
         yield f"Nothing to consolidate in {counted(done.examined, 'memory')}."
     if done.contradictions:
         yield "Both sides of a contradiction stay visible. `oak supersede OLD --by NEW` settles one."
@@ -80,6 +75,10 @@ def _consolidated(done: consolidation.Consolidation) -> Iterator[str]:
         yield f"{counted(done.proposed, 'proposal')} from your journal for `oak inbox`."
     if done.commit:
         yield paint(f"  commit {done.commit[:7]}", dim=True)
+
+
+def _linked(link: consolidation.Link, verb: str) -> str:
+    return f"{paint_id(link.id)}  {safe(link.title)}\n    {verb} {paint_id(link.to)}  {safe(link.to_title)}"
 
 
 @group.command("list", hidden=True)
@@ -126,7 +125,8 @@ def _listed(empty: str, found: items.Backlog) -> Iterator[str]:
             facts.append(
                 f"{counted(item.evidence_count, 'unresolved occasion')}: {', '.join(cited[:4])}{more}"
             )
-        yield from [paint(f"    {'; '.join(facts)}", dim=True)] if facts else []
+        if facts:
+            yield paint(f"    {'; '.join(facts)}", dim=True)
     if not found.results:
         yield empty
 

@@ -122,7 +122,8 @@ def _heading(proposal: Proposal) -> Iterator[str]:
 def _in_full(proposal: Proposal) -> Iterator[str]:
     yield from _heading(proposal)
     for name, values in (("tags", proposal.tags), ("files", proposal.files)):
-        yield from [paint(f"    {name}: {', '.join(values)}", dim=True)] if values else []
+        if values:
+            yield paint(f"    {name}: {', '.join(values)}", dim=True)
     if proposal.body != proposal.title:
         yield f"\n{safe(proposal.body)}"
 

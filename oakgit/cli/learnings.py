@@ -1,4 +1,4 @@
-"""Learnings, which are memories seen with their evidence, and the entities that they are about."""
+"""Learnings, which are memories seen with their evidence."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -24,7 +24,6 @@ from oakgit.cli.common import (
 
 if TYPE_CHECKING:
     from oakgit.evidence.learnings import Learning
-    from oakgit.knowledge.entities import Entity, Graph
     from oakgit.search.learnings import Learnings
     from oakgit.search.topics import Topic
 
@@ -38,14 +37,6 @@ Category = Annotated[
 ]
 Least = Annotated[float, typer.Option(help="Only with this confidence or more, from 0 to 1.")]
 _COLOURS = {"reinforced": "green", "contradicted": "red", "obsolete": "yellow"}
-_BACKWARDS = {
-    "depends_on": "needed by",
-    "part_of": "holds",
-    "applies_to": "subject of",
-    "mentions": "named in",
-}
-_BACKWARDS |= {"authored": "written by", "knows": "known to", "contradicts": "contradicts"}
-_LINKS_SHOWN = 6
 
 
 @group.command("list", hidden=True)
@@ -162,46 +153,6 @@ def semantic_search(
         note("No learning is that alike. Try a lower --min-similarity, or `oak search`.")
 
 
-@app.command(
-    epilog=example(
-        'oak entities "what depends on auth?"',
-        'oak entities "which conventions apply here?"',
-        "oak entities billing --depth 2 --mermaid",
-    )
-)
-def entities(
-    words: Annotated[
-        str | None, typer.Argument(metavar="[QUERY]", help="A name, a path or a question.")
-    ] = None,
-    entity_type: Annotated[
-        str | None,
-        typer.Option(
-            "--type",
-            "--entity-type",
-            "-t",
-            help="person, system, file, library, pattern, convention, decision or fact.",
-        ),
-    ] = None,
-    query: Annotated[str | None, typer.Option(hidden=True)] = None,  # Oka's name for it
-    limit: Limit = 20,
-    depth: Annotated[int, typer.Option(help="How many relations to follow.")] = 1,
-    as_mermaid: Annotated[bool, typer.Option("--mermaid", help="Print a Mermaid flowchart.")] = False,
-    as_json: Json = False,
-) -> None:
-    """Show how people, systems, files and learnings relate."""
-    from oakgit.knowledge.entities import entities, mermaid
-
-    graph = entities(open_store(), query=words or query, entity_type=entity_type, limit=limit, depth=depth)
-    if as_mermaid:
-        emit(vars(graph) | {"mermaid": mermaid(graph)}, as_json, lambda _: [mermaid(graph)])
-    else:
-        emit(graph, as_json, _graph_lines)
-    if not as_json and graph.total > len(graph.results):
-        note(f"{len(graph.results)} of {graph.total:,}; -n shows more.")
-    elif not (as_json or graph.results):
-        note("Nothing found. `oak entities -t system` lists the systems that are known.")
-
-
 def explanation_lines(learning: "Learning") -> Iterator[str]:
     """The sum behind a learning's confidence, for `oak show --explain`."""
     yield paint(f"Learning {learning.id}: {learning.category}, {learning.status}", bold=True)
@@ -230,32 +181,3 @@ def _rows(found: "Learnings | Topic", *, full: bool = False) -> Iterator[str]:
             told = each.summary.removeprefix(each.title).lstrip(".: \n")
             yield from (f"    {safe(line)}" for line in told.splitlines() if line)
             yield from (f"    → {safe(action)}" for action in each.suggested_actions)
-
-
-def _graph_lines(graph: "Graph") -> Iterator[str]:
-    """A tree: under each result its relations, and under those what a greater depth reached."""
-    known = {entity.id: entity for entity in (*graph.results, *graph.related)}
-    links: dict[str, list[tuple[str, Entity, int]]] = {id: [] for id in known}
-    for each in graph.relations:
-        links[each.source].append((each.type.replace("_", " "), known[each.target], each.count))
-        links[each.target].append((_BACKWARDS[each.type], known[each.source], each.count))
-    opened = {entity.id for entity in graph.results}
-
-    def label(entity: "Entity") -> str:
-        learnt = "" if entity.confidence is None else f"{paint_id(entity.id)} "
-        return f"{paint(entity.type, dim=True)} {learnt}{safe(entity.name)}"
-
-    def branches(entity: "Entity", level: int) -> Iterator[str]:
-        onward = [link for link in links[entity.id] if level == 1 or link[1].distance > entity.distance]
-        most = _LINKS_SHOWN if len(graph.results) > _LINKS_SHOWN else None
-        for verb, other, count in sorted(onward, key=lambda link: (link[0], -link[2]))[:most]:
-            yield f"{'    ' * level}{verb} {label(other)}{f' ({count})' * (count > 1)}"
-            if other.id not in opened and other.distance:
-                opened.add(other.id)
-                yield from branches(other, level + 1)
-        if most and len(onward) > most:
-            yield paint(f"{'    ' * level}and {len(onward) - most} more", dim=True)
-
-    for entity in graph.results:
-        yield label(entity)
-        yield from branches(entity, 1)

@@ -25,7 +25,7 @@ GROUPS = {
         news:sharing remote:sharing""",
     "Agents": "agents:agents mcp:mcp hook:agents sessions:sessions inbox:inbox prune:sessions",
     "Learnings": """learnings:learnings decisions:learnings patterns:learnings semantic-search:learnings
-        entities:learnings feedback:observations observe:observations decision:observations
+        entities:entities feedback:observations observe:observations decision:observations
         learning:observations explore:observations deviation:observations
         work:observations consolidate:backlog backlog:backlog suggest:backlog
         priorities:backlog""",

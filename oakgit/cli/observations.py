@@ -120,13 +120,14 @@ def feedback(
     lines = [
         f"{'Rated' if rated.changed else 'Already rated'} {paint_id(rated.learning_id)} "
         f"{'useful' if useful else 'not useful'}  {safe(rated.title)}",
-        f"  confidence {rated.confidence_before:.2f} → {rated.confidence:.2f}",
     ]
-    emit(rated, as_json, lambda _: lines[: 1 + rated.changed])
+    if rated.changed:
+        lines.append(f"  confidence {rated.confidence_before:.2f} → {rated.confidence:.2f}")
+    emit(rated, as_json, lambda _: lines)
 
 
 @app.command(epilog=example('oak explore "How retries work" --findings "The client retries 5xx twice"'))
-@work.command(epilog=example('oak work explore "How retries work" --findings "The client retries 5xx twice"'))
+@work.command(epilog=example('oak work explore "How retries work"'))
 def explore(
     content: Annotated[str, typer.Argument(help="What you looked into or tried.")],
     findings: Annotated[str | None, typer.Option(help="What you found.")] = None,
@@ -143,7 +144,7 @@ def explore(
 
 
 @app.command(epilog=example('oak deviation "Pinned urllib3" --reason "2.0 breaks the proxy"'))
-@work.command(epilog=example('oak work deviation "Pinned urllib3" --reason "2.0 breaks the proxy"'))
+@work.command(epilog=example('oak work deviation "Pinned urllib3"'))
 def deviation(
     content: Annotated[str, typer.Argument(help="What you did instead.")],
     reason: Annotated[str | None, typer.Option("--reason", "-r", help="Why.")] = None,

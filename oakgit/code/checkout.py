@@ -95,17 +95,10 @@ class Checkout:
     @cached_property
     def state(self) -> str:
         """Changes whenever any file that git tracks or would track does, apart from oak's own."""
-        status = (
-            "status",
-            "--porcelain",
-            "-z",
-            "--no-renames",
-            "--untracked-files=all",
-            "--ignore-submodules",
-        )
+        status = ("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules")
         dirty = [entry[3:] for entry in _paths(self.repo.git(*status, "--", *_NOT_KNOWLEDGE))]
         top = self.repo.git("ls-tree", "-z", "HEAD", ok=(0, 128))
-        committed = [entry for entry in _paths(top) if f"{entry.partition(chr(9))[2]}/" not in KNOWLEDGE]
+        committed = [entry for entry in _paths(top) if not entry.endswith(("\toak", "\t.oak"))]
         return digest(*committed, *(f"{path} {self.stamp(path)}" for path in dirty))
 
     def first(self, pattern: str, matches: Callable[[str], bool]) -> str | None:

@@ -55,12 +55,13 @@ def anchored(
     claims = claims_in(catalog, replace(where, files=(*paths, *former_homes(store, paths)))) if paths else []
     checkout = Checkout(store.repo)
     spans = [(target.path, _span(checkout, target)) for target in targets]
-    best: dict[str, tuple[float, str, Lines | None]] = {}
+    best: dict[str, tuple[tuple[int, int], str, Lines | None]] = {}
     for claim, trace in traces(store, claims).items():
         anchor = Anchor.parse(claim.anchor)
         lines = trace.lines if anchor.symbol or anchor.lines else None
         if any(_points_at(anchor, trace, lines, path, span) for path, span in spans):
-            breadth = lines[1] - lines[0] if lines else 1e9 if trace.lines else 2e9
+            # The fewest lines first, then a whole file, then a folder or a glob.
+            breadth = (0, lines[1] - lines[0]) if lines else (1 if trace.lines else 2, 0)
             if claim.id not in best or breadth < best[claim.id][0]:
                 best[claim.id] = (breadth, claim.anchor, lines)
     records = list(catalog.by_id(best).values())

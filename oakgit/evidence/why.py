@@ -56,7 +56,16 @@ def why(store: Store, place: str, *, include_resolved: bool = False) -> Why:
 
 def _reason(found: Anchored) -> Reason:
     record = found.record
-    facts = (record.id, record.path, record.title, record.type, record.status, record.body, record.author)
     return Reason(
-        *facts, record.created, found.anchor, found.lines, found.drift.state if found.drift else None
+        id=record.id,
+        path=record.path,
+        title=record.title,
+        type=record.type,
+        status=record.status,
+        body=record.body,
+        author=record.author,
+        created=record.created,
+        anchor=found.anchor,
+        lines=found.lines,
+        drift=found.drift.state if found.drift else None,
     )

@@ -84,12 +84,10 @@ def _named_paths(checkout: Checkout, text: str) -> Iterator[Anchor]:
         path = _only_file(checkout, mention.path)
         source = checkout.source(path) if path and not holds_secrets(path) else None
         if path and source:
-            found = (
-                fingerprint(source, mention.symbol, mention.lines)
-                if mention != Anchor(mention.path)
-                else None
+            has_part = (mention.symbol or mention.lines) and fingerprint(
+                source, mention.symbol, mention.lines
             )
-            yield Anchor(path, mention.symbol, mention.lines) if found else Anchor(path)
+            yield Anchor(path, mention.symbol, mention.lines) if has_part else Anchor(path)
 
 
 def _only_file(checkout: Checkout, path: str) -> str | None:

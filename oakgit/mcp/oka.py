@@ -1,12 +1,13 @@
 """The tools that have Oka's names, parameters and defaults."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import Field
 
 from oakgit.errors import UsageError
 from oakgit.evidence.categories import OBSERVED
+from oakgit.evidence.learnings import Learning
 from oakgit.index.store import Store
 from oakgit.knowledge import backlog as items
 from oakgit.knowledge import consolidation, observations
@@ -18,9 +19,6 @@ from oakgit.search import learnings as browsing
 from oakgit.search import topics
 from oakgit.search.repeats import cached
 from oakgit.team import scope
-
-if TYPE_CHECKING:
-    from oakgit.evidence.learnings import Learning
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Limit = Annotated[int, Field(ge=1)]
@@ -141,7 +139,7 @@ def consolidate(
         f"{done.examined} memories: {len(done.grouped)} repeats, {len(done.contradictions)} contradictions, "
         f"{len(done.drafted)} new backlog items, {done.proposed} proposals for the inbox."
     )
-    return Reply(done, [counts, *["Nothing was written."] * done.dry_run])
+    return Reply(done, [counts, "Nothing was written."] if done.dry_run else [counts])
 
 
 @tool("reads")
@@ -158,21 +156,20 @@ def entities(
     """People, systems, files and learnings, with how they relate."""
     graph = graphs.entities(store, query=query, entity_type=entity_type, limit=limit, depth=depth)
     if mermaid:
-        return Reply(structured(graph) | {"mermaid": (chart := graphs.mermaid(graph))}, [chart])
-    learnt = [f"{e.id} [{e.type}] {e.name}" for e in graph.related if e.confidence is not None]
-    lines = [e.id if e.confidence is None else f"{e.id} [{e.type}] {e.name}" for e in graph.results]
-    relations = [f"{each.source} {each.type} {each.target}" for each in graph.relations]
-    return Reply(graph, [*lines, *["Related:"] * bool(relations), *learnt, *relations] or ["Nothing found."])
+        chart = graphs.mermaid(graph)
+        return Reply(structured(graph) | {"mermaid": chart}, [chart])
+    lines = list(map(_entity_line, graph.results))
+    if graph.relations:
+        lines += ["Related:", *(_entity_line(each) for each in graph.related if each.confidence is not None)]
+        lines += [f"{each.source} {each.type} {each.target}" for each in graph.relations]
+    return Reply(graph, lines or ["Nothing found."])
 
 
 @tool("adds")
 def observe(
     store: Store,
     content: str,
-    category: Annotated[
-        str | None,
-        Field(description=", ".join(OBSERVED)),
-    ] = None,
+    category: Annotated[str | None, Field(description=", ".join(OBSERVED))] = None,
     tags: Strings | None = None,
     files: Anchors = None,
     workspace: str | None = None,
@@ -304,13 +301,19 @@ def _brief(found: browsing.Learnings | topics.Topic) -> object:
     return content
 
 
-def _learning_lines(found: Sequence["Learning"], *, advice: bool = False) -> Iterator[str]:
+def _learning_lines(found: Sequence[Learning], *, advice: bool = False) -> Iterator[str]:
     for each in found:
         marks = (
             f"{each.category}, {each.status}, confidence {each.confidence}, evidence {each.evidence_count}"
         )
         yield f"{each.id} [{marks}] {' '.join(each.summary.split())}"
-        yield from [f"  {' '.join(each.suggested_actions)}"] if advice else []
+        if advice:
+            yield f"  {' '.join(each.suggested_actions)}"
+
+
+def _entity_line(entity: graphs.Entity) -> str:
+    """Only a learning's id doesn't say what it is."""
+    return entity.id if entity.confidence is None else f"{entity.id} [{entity.type}] {entity.name}"
 
 
 def _items(found: items.Backlog) -> Reply:

@@ -115,11 +115,18 @@ def context(
 
 def _targets(store: Store, files: Sequence[str]) -> Iterator[Anchor]:
     """An agent lists whatever it has open, so one stray file mustn't cost it the rest."""
+    checkout = Checkout(store.repo)
     for text in dict.fromkeys([files] if isinstance(files, str) else files):
         try:
-            yield target(store, text)
+            place = target(store, text)
         except UsageError as error:
             store.note(str(error))
+            continue
+        source = checkout.source(place.path) if place.symbol else None
+        if source and place.symbol and not source.find(place.symbol):
+            store.note(f"{place.path} defines no {place.symbol} yet.")
+            place = Anchor(place.path)
+        yield place
 
 
 def _knowledge(store: Store, task: str, targets: list[Anchor]) -> list[Knowledge]:

@@ -149,10 +149,9 @@ def _has_its_own(checkout: Checkout, name: str, first: Line) -> bool:
 
 
 def _tests(path: str, stem: str) -> bool:
-    return (
-        role(path) == "test"
-        and _TEST_AFFIXES.sub("", _stem(path)).lower() == stem.lower() not in _MODULE_FILES
-    )
+    """Whether a file is a test that is named after a module."""
+    subject = _TEST_AFFIXES.sub("", _stem(path)).lower()
+    return role(path) == "test" and subject == stem.lower() and subject not in _MODULE_FILES
 
 
 def _stem(path: str) -> str:

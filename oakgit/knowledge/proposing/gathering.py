@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -20,6 +21,9 @@ from oakgit.knowledge.proposing.proposals import Proposal
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import TYPES, Record, new_id
 from oakgit.records.titles import title_and_body
+
+Mark = dict[str, Any]
+"""How far a session's journal has been read, and the errors that it holds."""
 
 RECURRING_SESSIONS, RECURRING_TIMES = 2, 3
 MOST_RESOLUTIONS = 5
@@ -57,29 +61,14 @@ def gather(store: Store, *, max_events: int | None = None, dry_run: bool = False
     if store.source or not os.path.isdir(folder):
         return []
     logs = proposals.read(repo)
-    live = {
-        presence.file_name(seen["id"]) + ".jsonl" for seen in presence.recent(repo) if presence.is_live(seen)
-    }
     journals = sorted(os.scandir(folder), key=lambda file: (file.stat().st_mtime_ns, file.name))
-    budget = max_events or 10**12
     found: dict[str, Proposal] = {}
-    marks: dict[str, dict[str, Any]] = {}
-    for file in store.progress(journals, "Reading sessions", len(journals)):
-        size, finished = file.stat().st_size, file.name not in live
-        before = logs.progress.get(file.name, {})
-        if not budget or (before.get("size"), before.get("finished")) == (size, finished):
-            continue
-        header, *entries = journal.read(file.path)[0] or [{}]
-        if not (session := header.get("id")):
-            continue
-        count = min(len(entries), before.get("events", 0) + budget)
-        budget -= max(0, count - before.get("events", 0))
-        size = size if count == len(entries) else -1
-        entries = sorted(entries[:count], key=lambda entry: entry["at"])
-        made, errors = _read_session(store, session, entries, finished)
+    marks = []
+    for file, entries, mark in _unread(store, journals, logs.progress, max_events or sys.maxsize):
+        made, errors = _read_session(store, mark["session"], entries, mark["finished"])
         found = {proposal.id: proposal for proposal in made} | found
-        mark = {"size": size, "finished": finished, "events": count, "session": session, "errors": errors}
-        logs.progress[file.name] = marks[session] = mark
+        logs.progress[file] = mark | {"errors": errors}
+        marks.append(logs.progress[file])
     if marks:
         present = [logs.progress[file.name] for file in journals if file.name in logs.progress]
         found |= {proposal.id: proposal for proposal in _recurring(present)}
@@ -88,10 +77,30 @@ def gather(store: Store, *, max_events: int | None = None, dry_run: bool = False
         fresh = _improved(store, fresh)
         for proposal in fresh:
             proposals.keep(repo, proposal)
-        for session, mark in marks.items():
-            uses.notice(repo, session)
-            journal.append(proposals.log_path(repo, session), mark)
+        for mark in marks:
+            uses.notice(repo, mark["session"])
+            journal.append(proposals.log_path(repo, mark["session"]), mark)
     return fresh
+
+
+def _unread(
+    store: Store, journals: list[os.DirEntry[str]], progress: dict[str, Mark], budget: int
+) -> Iterator[tuple[str, list[Event], Mark]]:
+    """Each journal that has grown or finished: its name, its events so far, and how far that is."""
+    running = (seen["id"] for seen in presence.recent(store.repo) if presence.is_live(seen))
+    live = {f"{presence.file_name(session)}.jsonl" for session in running}
+    for file in store.progress(journals, "Reading sessions", len(journals)):
+        size, finished = file.stat().st_size, file.name not in live
+        before = progress.get(file.name, {})
+        if not budget or (before.get("size"), before.get("finished")) == (size, finished):
+            continue
+        header, *entries = journal.read(file.path)[0] or [{}]
+        if session := header.get("id"):
+            count = min(len(entries), before.get("events", 0) + budget)
+            budget -= max(0, count - before.get("events", 0))
+            size = size if count == len(entries) else -1  # so that the rest is read next time
+            mark = {"size": size, "finished": finished, "events": count, "session": session}
+            yield file.name, sorted(entries[:count], key=lambda entry: entry["at"]), mark
 
 
 def _read_session(
@@ -140,7 +149,7 @@ def _says(memory: Record, proposal: Proposal) -> bool:
     return judge(memory, draft).relation in (Relation.CONFIRMS, Relation.SIMILAR)
 
 
-def _recurring(marks: Sequence[dict[str, Any]]) -> Iterator[Proposal]:
+def _recurring(marks: Sequence[Mark]) -> Iterator[Proposal]:
     seen: dict[str, list[tuple[str, dict[str, Any]]]] = defaultdict(list)
     for mark in marks:
         for error in mark["errors"]:

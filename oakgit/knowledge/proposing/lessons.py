@@ -72,8 +72,9 @@ def notes(entries: Sequence[Event]) -> Iterator[Lesson]:
         name, text = entry.get("name", ""), entry.get("text", "")
         if entry["kind"] == "note" and name in NOTE_TYPES and (name != "done" or "\n" in text):
             given = entry.get("input") or {}
-            tags = (*given.get("tags", ()), *[name] * (name == "deviation"))
-            files = tuple(given.get("files", ()))
+            tags, files = tuple(given.get("tags", ())), tuple(given.get("files", ()))
+            if name == "deviation":
+                tags += (name,)
             yield Lesson(name, text, entry["at"], text, NOTE_TYPES[name], files=files, tags=tags)
 
 
