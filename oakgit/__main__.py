@@ -30,7 +30,7 @@ def main() -> None:
         from oakgit.agents import hook
 
         hook.main(words[1:])
-        return
+        os._exit(0)  # all is written, and Python's teardown would be a tenth of a hook's time
     if command in _LOOKERS.split():
         from oakgit.index import scan
 

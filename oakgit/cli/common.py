@@ -24,7 +24,9 @@ Item = TypeVar("Item")
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", "-n", help="Say what would change, and change nothing.")]
 Session = Annotated[str | None, typer.Option("--session", "-s", metavar="ID", help="The session to credit.")]
-Reason = Annotated[str | None, typer.Option("--reason", "-r", help="Why, for the file and the commit.")]
+Reason = Annotated[
+    str | None, typer.Option("--reason", "-r", metavar="TEXT", help="Why, for the file and the commit.")
+]
 At = Annotated[str | None, typer.Option("--at", metavar="REV", help="As it was at a commit, tag or branch.")]
 Limit = Annotated[int, typer.Option("--limit", "-n", min=0, help="How many to show.")]
 Offset = Annotated[int, typer.Option("--offset", "-o", min=0, help="How many to pass over first.")]

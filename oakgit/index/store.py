@@ -71,8 +71,8 @@ class Store:
             if catalog:
                 self.settings = settings.load(self.repo.root)
             folder, source = self.cache, self.source or WorkingTree(self.repo, self.settings.sources)
-            if not catalog and source.repo.root == self.repo.root:
-                head_start.give(folder, self.repo, is_view=self.source is not None)
+            if not catalog:
+                head_start.give(folder, self.repo, source)
             catalog = catalog or Catalog(folder, source, self.progress)
             catalog.source, version = source, catalog.version
             catalog.refresh(wait=wait)
