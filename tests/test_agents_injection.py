@@ -3,6 +3,7 @@ import time
 
 import pytest
 from agent_payloads import ClaudeCode, Gemini, send
+from journals import Agent
 
 from oakgit.agents.injection.notes import HEADING
 
@@ -124,6 +125,7 @@ def test_the_briefing_has_the_session_recent_work_and_open_plans(project, claude
         earlier,
         [*earlier.prompt("Speed up the cart"), *earlier.reply("Totals are now cached."), *earlier.end()],
     )
+    Agent(project, "scout", source="subagent", parent="earlier").asked("Look for any Postgres code").replies()
     project.write("oak/plans/locks.md", "---\nid: locks\n---\n# Lock each refresh\n")
     project.write("oak/plans/old.md", "---\nstatus: done\n---\n# Move to Postgres\n")
 

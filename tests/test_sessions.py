@@ -249,11 +249,14 @@ def test_prune_drops_old_sessions_and_never_a_lost_write(project):
 def test_the_retention_setting_applies_when_a_session_ends(project):
     project.commit("Keep a month", {".oak/config.yaml": "retention_days: 30\n"})
     old = fix_the_race(project, "old")
+    old.asked("Now see to the pelicans")
+    assert project.json("search", "pelicans", "-t", "sessions")["results"]
     os.utime(events.journal_path(old.repo, "old"), (0, time.time() - 31 * 86400))
 
     Agent(project, "new").ends()
 
     assert outside_query(project, "SELECT id FROM sessions") == [("new",)]
+    assert files_holding(project.root, "pelican") == []
 
 
 def test_a_language_model_rewrites_all_but_what_a_person_wrote(project, endpoint):  # noqa: F811

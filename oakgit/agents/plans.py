@@ -8,14 +8,14 @@ from oakgit import files, spelling
 from oakgit.activity import events, labels, plans, tools
 from oakgit.agents.sharing import Shared, publish
 from oakgit.errors import OakError, UsageError
+from oakgit.index.bounds import check_page
 from oakgit.index.filters import EVERYTHING, Filter, given, words
 from oakgit.index.sql import after_write, opened
 from oakgit.index.store import Store
 from oakgit.knowledge import transitions
 from oakgit.records import read
 from oakgit.records.model import STATUSES, Record, new_id
-
-_ANY = Filter(statuses=())
+from oakgit.search.sessions import shared_plan_ids
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,8 @@ def list_plans(
     wait: bool = True,
 ) -> PlanList:
     """Shared and private plans together, the newest first; by default of any status."""
-    where = where or _ANY
+    check_page(limit, offset)
+    where = where or Filter(statuses=())
     if status:
         where = replace(where, statuses=Filter.of(status=status).statuses)
     found = _matching(store, where, wait)
@@ -142,11 +143,6 @@ def move_plans(
     return replace(changed, results=(*changed.results, *touched))
 
 
-def move_plan(store: Store, id: str, status: str) -> Plan:
-    move_plans(store, id, status)
-    return show_plan(store, id)
-
-
 def _amend(store: Store, plan: Plan, **change: str) -> None:
     event = {"kind": "amend", "key": plan.id, "path": plan.source} | change
     events.add(store.repo, plan.session or events.LOOSE_PLANS, "import", [event])
@@ -176,7 +172,7 @@ def _private(row: sqlite3.Row) -> Plan:
 def _matching(store: Store, where: Filter, wait: bool = True) -> list[Plan]:
     """The plans that pass a filter, the newest first. Its `session` may be the start of an id."""
     private, catalog = _captured(store, wait), store.catalog(wait=wait)
-    shared = {id for (id,) in catalog.rows("SELECT id FROM records WHERE kind = 'plan'")}
+    shared = shared_plan_ids(catalog)
     me = (store.repo.author() or "") if where.author else ""
     found = [plan for plan in private.values() if plan.id not in shared and _passes(plan, where, me)]
     for r in catalog.select(replace(where, kinds=("plan",), session=None)):

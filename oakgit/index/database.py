@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 PATH = ".oak/ci/activities.db"
 VERSION = 2
+SEARCH_INDEX = "sessions"
+"""The name of the search index that is made from this database."""
 
 _STAND_IN = "activities.oakgit.db"
 _APPLICATION_ID = int.from_bytes(b"OAKG")
@@ -114,6 +116,13 @@ def remove(path: str) -> None:
     for suffix in ("", "-wal", "-shm", _MADE_HERE):
         if os.path.exists(path + suffix):
             os.remove(path + suffix)
+
+
+def drop_search_index(root: str) -> None:
+    """Updating it would only retire a deleted session's words, and leave them in its files."""
+    from shutil import rmtree
+
+    rmtree(files.inside(root, f".oak/index/{SEARCH_INDEX}"), ignore_errors=True)
 
 
 def is_damage(error: sqlite3.Error) -> bool:

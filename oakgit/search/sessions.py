@@ -7,14 +7,14 @@ import sqlite3
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from oakgit.index.database import SEARCH_INDEX
 from oakgit.index.sql import opened
 
 if TYPE_CHECKING:
+    from oakgit.index.catalog import Catalog
     from oakgit.index.engine import Document
     from oakgit.index.store import Store
     from oakgit.search.hits import Hit
-
-INDEX = "sessions"
 
 _PART_LENGTH = 2000
 _MOST_PARTS = 12
@@ -42,7 +42,7 @@ def session_hits(
         rows = {_hash(row["kind"], row["id"]): row for row in db.execute(_EVERYTHING)}
         wanted = {number: row for number, row in rows.items() if row["kind"] in kinds}
         if plans := [number for number, row in wanted.items() if row["kind"] == "plan"]:
-            shared = shared_plan_ids(store)
+            shared = shared_plan_ids(store.catalog(wait=wait))
             for number in plans:
                 if rows[number]["id"] in shared or not (include_closed or rows[number]["status"] == "active"):
                     del wanted[number]
@@ -57,7 +57,7 @@ def session_hits(
             return (part for number in numbers for part in _parts(db, number, rows[number]))
 
         keys = {n: _hash(row["id"], row["title"], row["text"], row["state"]) for n, row in rows.items()}
-        index = open_index(store, INDEX, Source(str(_hash(keys)), lambda: keys, read), wait=wait)
+        index = open_index(store, SEARCH_INDEX, Source(str(_hash(keys)), lambda: keys, read), wait=wait)
         found = []
         for match in rank(index, query, allowed=wanted.keys(), limit=limit, mode=mode):
             row = rows[match.number]
@@ -70,8 +70,8 @@ def session_hits(
         return found
 
 
-def shared_plan_ids(store: Store) -> set[str]:
-    return {id for (id,) in store.catalog().rows("SELECT id FROM records WHERE kind = 'plan'")}
+def shared_plan_ids(catalog: Catalog) -> set[str]:
+    return {id for (id,) in catalog.rows("SELECT id FROM records WHERE kind = 'plan'")}
 
 
 def similar_sessions(store: Store, session: sqlite3.Row, known: Collection[str]) -> list[tuple[str, str]]:

@@ -112,7 +112,7 @@ def _briefing(store: Store, session: str) -> list[Note]:
     recent = [
         (other.last_active_at, other.id, other.summary.replace("\n", " · "))
         for other in list_sessions(store, limit=4 * _MOST_RECENT, wait=False).results
-        if other.id != session and other.summary
+        if other.id != session and other.summary and other.parent_session_reason != "subagent"
     ]
     own = {id for _, id, _ in recent}
     shared = catalog.select(Filter(types=("session_summary",)), _MOST_RECENT)

@@ -1,12 +1,11 @@
 """Deleting and pruning sessions, with everything that was derived from them. Writes are never lost."""
 
 import os
-import shutil
 import sqlite3
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from oakgit import files, spelling
+from oakgit import spelling
 from oakgit.activity import events, retention
 from oakgit.agents.sessions.reading import find
 from oakgit.errors import UsageError
@@ -15,7 +14,6 @@ from oakgit.index.filters import given
 from oakgit.index.sql import opened
 from oakgit.index.store import Store
 from oakgit.knowledge import lost
-from oakgit.search.sessions import INDEX
 
 
 @dataclass(frozen=True)
@@ -77,6 +75,6 @@ def _scrub(store: Store) -> None:
     """Each worktree has a database and a search index of its own, and none may keep what was deleted."""
     for root in store.repo.worktrees():
         if os.path.isdir(os.path.join(root, os.path.dirname(database.PATH))):
-            shutil.rmtree(files.inside(root, f".oak/index/{INDEX}"), ignore_errors=True)
+            database.drop_search_index(root)
             with opened(store if root == store.repo.root else Store(root), records=False):
                 pass

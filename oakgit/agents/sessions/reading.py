@@ -7,7 +7,8 @@ from typing import Any
 
 from oakgit import spelling
 from oakgit.activity import tools
-from oakgit.errors import OakError, UsageError
+from oakgit.errors import OakError
+from oakgit.index.bounds import check_page
 from oakgit.index.database import iso
 from oakgit.index.filters import given
 from oakgit.index.sql import opened
@@ -241,8 +242,7 @@ def as_session(row: sqlite3.Row) -> Session:
 
 
 def _paging(limit: int, offset: int) -> tuple[int, int]:
-    if limit < 0 or offset < 0:
-        raise UsageError("A limit or an offset can't be negative.")
+    check_page(limit, offset)
     return min(limit, 1 << 62), min(offset, 1 << 62)
 
 

@@ -71,6 +71,7 @@ def refresh(db: sqlite3.Connection, repo: Repo, *, quick: bool = False, progress
         db.execute(f"UPDATE sessions SET status = 'stale' WHERE id IN (SELECT id {idle})", limit)
     if gone:
         _scrub(db)
+        database.drop_search_index(repo.root)
     return True
 
 
