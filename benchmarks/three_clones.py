@@ -118,7 +118,7 @@ class Simulation:
             stopped = git(root, "merge", "--squash", mine, check=False).returncode
         else:
             stopped = git(root, how, "origin/main", check=False).returncode
-        self.counts[f"{how}s"] += "0" not in (ahead, behind)
+        self.counts[f"both had changes: {how}"] += "0" not in (ahead, behind)
         self.counts["needed oak merge"] += bool(stopped)
         by_hand = False
         while stopped:
@@ -139,6 +139,10 @@ class Simulation:
         if "deleted" in conflict.notes[-1]:
             self.counts["by hand: deleted and changed"] += 1
             git(root, "rm", "--force", conflict.path)
+            return
+        if "removal" in conflict.notes[-1]:
+            self.counts["by hand: deleted and changed"] += 1
+            git(root, "add", conflict.path)
             return
         assert "same lines" in conflict.notes[-1], conflict
         self.counts["by hand: the same lines"] += 1

@@ -94,3 +94,33 @@ def test_three_clones_end_with_the_same_knowledge(tmp_path):
     simulation = module["Simulation"](str(tmp_path), seed=1)
     assert simulation.run(50) == []
     assert simulation.counts["needed oak merge"] > 0
+
+
+def test_resolving_a_deleted_record_never_resolves_a_new_one_that_looks_like_it(project):
+    alike = {"type": "gotcha", "files": "README.md", "session": "5b1e0c52-77aa-4c1e-9d0e-0f3f2f6a9b10"}
+    old = project.oak.remember("Carts expire", **alike)
+    project.git("switch", "-c", "other")
+    project.oak.resolve(old.id)
+    project.git("switch", "main")
+    project.oak.delete(old.id)
+    new = project.oak.remember("Logos scale", **alike)
+    project.git("merge", "other", check=False)
+    assert f"git took this for {old.id}" in project.run("merge").out
+    assert [
+        (each["id"], each["status"]) for each in project.json("memories", "--status", "all")["results"]
+    ] == [(new.id, "active")]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_hand_written_note_that_both_sides_gave_a_header(project, newline):
+    project.commit("Note", {PATH: BODY.replace("\n", newline)})
+    id = project.json("memories")["results"][0]["id"]
+    project.git("switch", "-c", "other")
+    project.oak.resolve(id)
+    project.git("switch", "main")
+    project.oak.tag(id, add="proxy")
+    project.git("merge", "other", check=False)
+    project.run("merge")
+    record = project.oak.show(id)
+    assert (record.status, record.tags, unmerged(project)) == ("resolved", ("proxy",), "")
+    assert project.read(PATH).endswith(BODY.replace("\n", newline))

@@ -203,3 +203,9 @@ def test_an_existing_gitlab_pipeline_is_left_alone(project):
     assert "include:" in project.run("init", "--ci", "gitlab").out
     assert project.read(".gitlab-ci.yml") == "test:\n  script: [make]\n"
     assert "oak check" in yaml.safe_load(project.read(".gitlab/oak.yml"))["oak"]["script"]
+
+
+def test_a_fingerprint_is_not_a_secret(project):
+    project.commit("Add auth", {"auth.py": CODE.replace("refresh", "refresh_token"), "api_secret": "x\n"})
+    project.oak.remember("Two tabs race", files=["auth.py#refresh_token", "api_secret"])
+    assert project.json("check", "--strict")["ok"]

@@ -154,3 +154,13 @@ def test_a_remote_that_cannot_be_used_is_not_added(project):
     project.run("remote", "add", "../up", project.root, code=2)
     project.run("remote", "add", "gone", project.root / "nowhere", code=1)
     assert project.json("remote", "list")["results"] == []
+
+
+def test_a_clash_with_the_remote_proposes_nothing(project):
+    saved = project.oak.remember("Queues drain nightly")
+    clone = project.clone("clone")
+    project.oak.edit(saved.id, text="Queues drain hourly")
+    clone.oak.edit(saved.id, text="Queues drain weekly")
+    clone.git("fetch")
+    assert "Pull, and settle" in clone.run("propose", code=1).err
+    assert clone.git("branch") == "* main"

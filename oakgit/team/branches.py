@@ -1,19 +1,17 @@
 """The knowledge that unmerged branches hold and this checkout doesn't."""
 
-from functools import cached_property
-
 from oakgit.git import history
-from oakgit.git.objects import Objects
 from oakgit.git.repo import Repo
 from oakgit.index import scan
+from oakgit.index.sources import CommitTree
 from oakgit.team.changes import changed_files, fork_point, is_record
 
 
-class Unmerged:
+class Unmerged(CommitTree):
     """A catalog's source: each record that a branch has added or changed, as the latest branch has it."""
 
     def __init__(self, repo: Repo) -> None:
-        self.repo = repo
+        super().__init__(repo, "")
         self.branches: dict[str, str] = {}
         """By path, the branch that it comes from."""
         self._blobs: dict[str, str] = {}
@@ -39,16 +37,6 @@ class Unmerged:
 
     def digests(self) -> dict[str, str]:
         return {"": scan.digest(self._blobs)}
-
-    def shelf(self, name: str) -> tuple[str, dict[str, str]]:
-        return self.digests()[name], self._blobs
-
-    def read(self, path: str) -> bytes | None:
-        return self._objects.blob(self._blobs[path])
-
-    @cached_property
-    def _objects(self) -> Objects:
-        return Objects(self.repo)
 
 
 def _tips(repo: Repo, head: str | None) -> dict[str, str]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from oakgit.errors import OakError, UsageError
+from oakgit.index.bounds import check_page
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
 from oakgit.search.context import Context, context
@@ -38,8 +39,7 @@ def search_elsewhere(
         )
     if all_branches and repo not in (None, remotes.ALL):
         raise UsageError("oak follows one branch of a remote. Leave out --all-branches, or use `--repo all`.")
-    if limit < 1 or offset < 0:
-        raise UsageError("The limit must be at least 1, and the offset at least 0.")
+    check_page(limit, offset)
     strategies = set()
 
     def hits(place: Store) -> tuple[Hit, ...]:
@@ -50,7 +50,9 @@ def search_elsewhere(
     lists = [list(hits(store))] if repo in (None, remotes.ALL) else []
     if all_branches:
         unmerged, here = Unmerged(store.repo), {hit.id for hit in lists[0]}
-        found = [hit for hit in hits(store.view(unmerged, "branches")) if hit.id not in here]
+        view = store.view(unmerged, "branches")
+        view.note = lambda text: None  # a branch's broken files are for its review to report
+        found = [hit for hit in hits(view) if hit.id not in here]
         lists.append([replace(hit, branch=unmerged.branches.get(hit.path)) for hit in found])
     for name, view in _followed(store, repo).items():
         lists.append([replace(hit, repo=name) for hit in hits(view)])

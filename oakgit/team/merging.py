@@ -105,18 +105,29 @@ def _settle(repo: Repo, path: str, blobs: dict[int, str]) -> tuple[str | None, b
         raise OakError(
             "one side deleted it and the other changed it; `git add` keeps it, `git rm` deletes it"
         )
-    sides, notes = align(repo, path, proposed.in_light_of(repo, path, Sides(base, ours, theirs)))
-    text, clean = merge_lines(repo, sides)
-    known = _lines(base, ours, theirs, text)
-    if _lines(on_disk) - known or (
-        on_disk and "<<<<<<<" not in on_disk and on_disk not in (ours, theirs, text)
-    ):
-        raise OakError(
-            "it has been edited since the conflict, so oak leaves it; `git add` it when it is right"
-        )
+    if base and (mistaken := _mistaken_rename(path, base, ours, theirs)):
+        text, clean, notes = mistaken
+    else:
+        sides, notes = align(repo, path, proposed.in_light_of(repo, path, Sides(base, ours, theirs)))
+        text, clean = merge_lines(repo, sides)
+        notes += [] if clean else ["both sides changed the same lines; see the markers"]
+    chosen = on_disk and "<<<<<<<" not in on_disk and on_disk not in (ours, theirs, text)
+    if chosen or _lines(on_disk) - _lines(base, ours, theirs, text):
+        raise OakError("it has been edited since the conflict; `git add` it when it is right")
     if on_disk and "\r\n" in on_disk and "\r" not in text:  # git's own conversion, which blobs don't show
         text = text.replace("\n", "\r\n")
-    return text, clean, notes if clean else [*notes, "both sides changed the same lines; see the markers"]
+    return text, clean, notes
+
+
+def _mistaken_rename(path: str, base: str, *sides: str) -> tuple[str, bool, list[str]] | None:
+    """Git takes a record that was deleted and a new one with a like header for one file, renamed."""
+    old = read.parse(path, base.encode()).id
+    for new, changed in (sides, reversed(sides)):
+        if (id := read.parse(path, new.encode()).id) != old and id in path:
+            note = f"git took this for {old}, which one side removed and the other changed"
+            clean = _only_closed(path, base, changed)
+            return new, clean, [note if clean else f"{note}; `git add` lets the removal stand"]
+    return None
 
 
 def _lines(*texts: str | None) -> set[str]:

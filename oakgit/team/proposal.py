@@ -145,6 +145,8 @@ def _waiting(store: Store) -> tuple[list[list[Write]], list[Step]]:
     repo, groups, steps = store.repo, [], []
     present = waiting.present(repo, waiting.here(repo))
     codes = commits.changed(repo, [path for write in present for path in write.paths])
+    if any(write.queued for write in present):
+        store.note("Queued writes stay here. To propose them too, run `oak commit` first.")
     for group in waiting.groups([write for write in present if not write.queued]):
         paths = sorted({path for write in group for path in write.paths if path in codes})
         if staged := [path for path in paths if codes[path][0] not in " ?"]:
