@@ -117,6 +117,7 @@ def test_search_names_the_unmerged_branch_and_revives_nothing(project):
     search = ("search", "uploads stall", "--all-branches")
     assert titles(project.json(*search)) == {(saved.title, "uploads", None)}
     assert titles(project.clone("clone").json(*search)) == {(saved.title, "origin/uploads", None)}
+    project.run(*search, "--at", "main", code=2)
     accept(project, "uploads", squash=True)
     assert titles(project.json(*search)) == {(saved.title, None, None)}
     project.oak.delete(saved.id)

@@ -33,7 +33,7 @@ def search_elsewhere(
 
     Each hit from elsewhere names its `repo` or `branch`.
     """
-    if store.source or scope.lower() in _PRIVATE_SCOPES:
+    if store.source or options.get("at") or scope.lower() in _PRIVATE_SCOPES:
         raise UsageError(
             "--repo and --all-branches search knowledge. Leave out --at, `-t code` or `-t sessions`."
         )
