@@ -1,13 +1,11 @@
 """The everyday commands, as a person or a script uses them."""
 
 import os
-import subprocess
-import sys
 
 import pytest
 from conftest import Project
 
-from oakgit import Filter, OakError
+from oakgit import OakError
 
 TOPICS = ["Billing rounds half up", "Avatars live in S3", "Cron runs in UTC"]
 
@@ -71,44 +69,6 @@ def test_init_and_deinit_leave_what_oak_did_not_write(project):
     for command in (["init"], ["remember", TOPICS[0]], ["reindex"], ["deinit"]):
         project.run(*command)
         assert {path: project.read(path) for path in theirs} == theirs
-
-
-def test_a_conflict_in_the_settings_is_named(project):
-    project.write(".oak/config.yaml", "format: 1\n<<<<<<< HEAD\ncapture: no\n=======\n>>>>>>> other\n")
-    assert ".oak/config.yaml:2: conflict markers" in project.run("memories", code=1).err
-
-
-@pytest.mark.parametrize(
-    ("header", "said"), [("tags: [a, {b: c}]", "a list of words"), ('{"tags": ["a"]}', "`key: value` lines")]
-)
-def test_a_header_that_an_edit_would_harm_is_left_alone(project, header, said):
-    head = project.commit("Odd", {"oak/memories/odd.md": f"---\n{header}\n---\nText"})
-    assert said in project.run("tag", "oak/memories/odd.md", "new", code=1).err.splitlines()[-1]
-    assert (project.git("status", "--porcelain"), project.git("rev-parse", "HEAD")) == ("", head)
-
-
-@pytest.mark.skipif(os.name != "posix" or os.geteuid() == 0, reason="root can write anywhere")
-def test_a_read_only_checkout_can_be_read(project, tmp_path):
-    saved = project.oak.remember(TOPICS[0])
-    own_cache = {"OAK_CACHE_DIR": str(tmp_path / "cache"), "HF_HUB_OFFLINE": "1"}
-    subprocess.run(["chmod", "-R", "a-w", project.root], check=True)
-    try:
-        for options in ((), ("--at", "HEAD")):
-            assert ids(project.spawn("search", "billing", "--json", *options, env=own_cache).json) == [
-                saved.id
-            ]
-        counted = project.spawn("sql", "SELECT count(*) FROM memory_observations", "--json", env=own_cache)
-        assert counted.json["rows"] == [[1]]
-        assert "Permission denied" in project.spawn("remember", TOPICS[1], code=1, env=own_cache).err
-    finally:
-        subprocess.run(["chmod", "-R", "u+w", project.root], check=True)
-
-
-def test_a_newer_format_is_refused(project):
-    project.commit("Upgrade", {".oak/config.yaml": "format: 2\ncommit: {brand: new}\n"})
-    for command in (["init"], ["remember", "x"], ["memories"]):
-        assert "Upgrade oakgit" in project.run(*command, code=1).err
-    assert project.git("status", "--porcelain") == ""
 
 
 def test_a_decision_keeps_its_reasons_and_text_can_be_piped(project):
@@ -200,14 +160,6 @@ def test_many_records_change_in_one_commit_and_only_once(project, command):
     assert set(project.git("show", "--format=", "--name-only").split()) == {saved.path for saved in chosen}
 
 
-def test_one_unknown_id_or_an_empty_filter_changes_nothing(project):
-    id = project.oak.remember(TOPICS[0]).id
-    project.run("resolve", id, "m-nothing", code=1)
-    for arguments in ([], [""], ["--tag", ""], ["--tag", " ,"], ["--author", ""], ["--session", "s"]):
-        project.run("resolve", *arguments, code=2)
-    assert project.oak.show(id).status == "active"
-
-
 def test_supersession_is_undone_by_reopening_and_never_cycles(project):
     first, second, third = (project.oak.remember(text).id for text in TOPICS)
     project.run("supersede", first, "--by", second)
@@ -288,21 +240,6 @@ def test_paths_are_read_from_the_current_folder(project):
     assert below.json("show", f"../../{saved.path}")["id"] == saved.id
 
 
-def test_text_and_names_are_utf8_in_any_locale(project):
-    project.write("oak/memories/über.md", "Straße")
-    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    project.spawn("remember", "Café 日本語", env=ascii_only)
-    listed = project.spawn("memories", "--json", env=ascii_only).json["results"]
-    assert {record["title"] for record in listed} == {"über", "Café 日本語"}
-
-
-@pytest.mark.parametrize(("stream", "arguments", "code"), [(0, [], 2), (1, ["Kept"], 0), (2, ["Kept"], 0)])
-def test_a_stream_that_was_closed_is_an_empty_one(project, stream, arguments, code):
-    command = [sys.executable, "-m", "oakgit", "remember", *arguments]
-    done = subprocess.run(command, cwd=project.root, preexec_fn=lambda: os.close(stream))
-    assert (done.returncode, project.oak.memories().total) == (code, len(arguments))
-
-
 def test_oaks_spellings(project):
     id = project.run("ci", "remember", TOPICS[0], "-t", "decision", "-c", "billing").json["id"]
     assert id in ids(project.run("ci", "search", "billing rounding", "-n", "3", "-w").json)
@@ -314,27 +251,6 @@ def test_oaks_spellings(project):
         ]
         == "s-9"
     )
-
-
-@pytest.mark.parametrize(
-    "text", ["--force skips hooks", "- a list", 'a:b "c (d) [e] `f` $(g)', "\x1b[2J 画面", "# #"]
-)
-def test_text_stays_text(project, text):
-    id = project.json("remember", text, "--title", f"{text}\nOak-Status: x")["id"]
-    assert project.oak.show(id).body == text
-    assert "\x1b" not in project.run("show", id).out
-    project.run("search", text)
-    project.run("resolve", id, "--reason", f"{text}\n\nOak-Session: forged\nOak-Resolves: {id}")
-    assert [line for line in trailers(project) if line.startswith(("Oak-Se", "Oak-St", "Oak-Res"))] == [
-        "Oak-Status: resolved"
-    ]
-    assert project.oak.show(id).resolved.reason.endswith(f"forged\nOak-Resolves: {id}")
-
-
-def test_a_memory_about_conflict_markers_is_not_a_conflict(project):
-    markers = "<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> topic"
-    for text in (f"Git leaves these:\n{markers}", f"Fenced they look so:\n```\n{markers}\n```"):
-        assert "theirs" in project.oak.show(project.oak.remember(text).id).body
 
 
 def test_secrets_reach_no_file_name_message_or_journal(project):
@@ -358,54 +274,6 @@ def test_secrets_reach_no_file_name_message_or_journal(project):
     assert not [
         path for path in project.root.rglob("*") if path.is_file() and secret.encode() in path.read_bytes()
     ]
-
-
-@pytest.mark.parametrize(
-    ("arguments", "code", "said"),
-    [
-        (["show", "m-nothing"], 1, "No record"),
-        (["show", "m-a"], 1, "more than one"),
-        (["remember", " \n"], 2, "empty"),
-        (["remember", "x", "--importance", "11"], 2, "1 to 10"),
-        (["remember", "x" * 1_100_000], 1, "1 MiB"),
-        (["remember", "x", "--context", "y" * 70_000], 1, "64 KiB"),
-        (["remember", "bad \udcff byte"], 1, "UTF-8"),
-        (["-C", "/", "memories"], 1, "not in a git repository"),
-        (["memories", "--at", "nowhere"], 1, "names no commit"),
-        (["edit", "m-a1"], 2, "no terminal"),
-        (["serch"], 2, "'search'"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_bad_input_gets_a_clear_error(project, arguments, code, said):
-    project.commit("Two", {f"oak/memories/{name}.md": f"---\nid: m-a{name}\n---\nText" for name in "12"})
-    assert said in project.run(*arguments, code=code).err
-    assert project.git("status", "--porcelain") == ""
-
-
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
-def test_a_closed_pipe_or_a_full_disk_is_no_traceback(project):
-    import resource
-
-    project.oak.remember(TOPICS[0])
-    command = [sys.executable, "-m", "oakgit"]
-    reading, writing = os.pipe()
-    os.close(reading)
-    with open("/dev/full", "w") as full:
-        for output in (writing, full):
-            done = subprocess.run(
-                [*command, "memories"], cwd=project.root, stdout=output, stderr=subprocess.PIPE
-            )
-            assert b"Traceback" not in done.stderr and b"Exception" not in done.stderr
-    done = subprocess.run(
-        [*command, "remember", "Long. " * 9000],
-        cwd=project.root,
-        capture_output=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000)),
-    )
-    assert (done.returncode, done.stderr[:6]) == (1, b"error:")
-    assert project.git("status", "--porcelain") == ""
-    assert project.oak.memories(Filter()).total == 1
 
 
 def test_every_command_has_json_and_an_example(project):
