@@ -9,9 +9,9 @@ from functools import cached_property, lru_cache
 
 from oakgit.knowledge.judging import vocabulary as english
 from oakgit.knowledge.judging.phrasing import plain_wording
-from oakgit.knowledge.judging.roles import Grammar, Word
+from oakgit.knowledge.judging.roles import Grammar, Role, Word
 
-MAX_VALUE_WORDS = 4
+MAX_VALUE_WORDS = 5
 
 _SENTENCE = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n\s*\n|\n(?=\s*(?:[-*#]|\d+\.)\s)")
 _BRACKETS = re.compile(r"(?<!\S)\(([^()]*)\)")
@@ -24,7 +24,7 @@ _JOINT = re.compile(
 )
 _STATING = {"", ";", "but", "and", "—", "–", "-", "--", "whereas", "while", "so"}
 _EXPLAINING = re.compile(r"\s*(this|that|otherwise|see|reason|why|rationale)\b", re.I)
-_CHANGED = re.compile(r"\b(now|again|instead|new(?= \w+( \w+)? is)|previously)\b", re.I)
+_CHANGED = re.compile(r"\b(now|again|instead|(?<=^the )new(?= \w+( \w+)? is)|previously)\b", re.I)
 _UNSURE = re.compile(r"\b(maybe|probably|not sure|temporar\w+|for the moment)\b", re.I)
 _UNREAL = re.compile(
     r"\b(consider(ing)?|propos\w+|plan(s|ned|ning)? to|going to|wants? to|would|could(?! not)|evaluating"
@@ -38,7 +38,7 @@ _ADDING = re.compile(
     r"\b(also|as well|too(?=\W*$)|in addition|additional\w*|alongside|another|unlike|except)\b", re.I
 )
 _CONFINED = re.compile(
-    r"\b(only (applies|affects|for|in|on|when)|applies (only )?to|(for|in|on)( \w+){1,2} only)\b", re.I
+    r"\b(only (applies|affects|for|in|on|when)|applies (only )?to|(for|in|on)( \w+){1,3} only)\b", re.I
 )
 _KEEPING = re.compile(r"\b(still|unchanged|unaffected|stays?|remains?|keeps (its|the)|continues?)\b", re.I)
 _OPTION = re.compile(
@@ -46,7 +46,7 @@ _OPTION = re.compile(
 )
 _PAST = re.compile(
     r"\b(was|were|had|took|lasted|reached|returned"
-    r"|failed(?= (after|at|with|in|on))|ran|saw|showed|measured|found)\b"
+    r"|failed(?= (after|at|with|in|on)\b)|ran|saw|showed|measured|found)\b"
 )
 
 
@@ -67,6 +67,9 @@ class Clause:
     unsure: bool
     unreal: bool
     """A question, a plan or an attempt."""
+
+    def having(self, *roles: Role) -> list[Word]:
+        return [word for word in self.words if word.role in roles]
 
     def value(self, word: Word) -> list[Word]:
         """A word with those that describe it, as in "an httpOnly cookie"."""
@@ -126,9 +129,7 @@ class Statement:
     def about(self, clause: Clause) -> list[Word]:
         """A clause's words, and those of the opening that say what the whole memory concerns."""
         opening = self.clauses[0]
-        topic = (
-            [] if clause is opening else [word for word in opening.words if word.role in ("subject", "scope")]
-        )
+        topic = [] if clause is opening else opening.having("subject", "scope")
         return [word for word in (*clause.words, *topic) if word.role != "aside"]
 
 
@@ -174,7 +175,9 @@ def _parts(sentence: str) -> Iterator[tuple[str, bool]]:
         remarks.append(brackets[1])
         return ""
 
-    pieces = ["", *_JOINT.split(_BRACKETS.sub(lift, sentence))]
+    # In "when A and B is set", what follows the "and" is still the condition.
+    sentence = re.sub(r"(\b(when|if) [^,;]*) and ", r"\1 & ", _BRACKETS.sub(lift, sentence))
+    pieces = ["", *_JOINT.split(sentence)]
     # An opening such as "On Windows," is part of the clause after it.
     if (
         len(pieces) > 2

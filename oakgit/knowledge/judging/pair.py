@@ -24,7 +24,15 @@ class Pair:
     @property
     def cued(self) -> bool:
         """Whether the newer clause is worded as a change."""
-        return self.new.changed or (self.newer.changed and self.new is self.newer.clauses[0])
+        return self.new.changed or (self.newer.changed and self.new in self.newer.opening)
+
+    @property
+    def words(self) -> tuple[Word, ...]:
+        return self.old.words + self.new.words
+
+    @property
+    def verbs(self) -> list[Word]:
+        return [word for word in self.words if word.role == "verb"]
 
     @cached_property
     def mentioned(self) -> frozenset[str]:
@@ -49,15 +57,14 @@ class Pair:
         shared = {word.key for word in telling(self.older.about(self.old)) if word not in values}
         shared &= self.mentioned
         if named:
-            familiar = {word.phrase for word in self.new.words if word.key in shared}
-            topic = [word for word in gained if word.role in ("subject", "scope") or word.retired]
-            if any(word.phrase not in familiar or word.exact for word in topic):
+            return self._same_topic(lost, gained, shared)
+        if not shared and self.new.verb != "change":
+            return False
+        if not all(self._harmless(word, values, lost) for word in gained):
+            return False
+        for word in lost:
+            if word.role != "object" and (word.name or word.role == "scope" or word.link == "for"):
                 return False
-            return not (topic and any(word.role != "verb" for word in lost))
-        if not shared or not all(self._harmless(word, values, lost) for word in gained):
-            return False
-        if any(word.role != "object" and (word.name or word.role == "scope") for word in lost):
-            return False
         # "The request takes 2 s" says nothing of the request's timeout.
         another_verb = self.new.verb not in ("", "change", self.old.verb)
         if another_verb and any(
@@ -65,6 +72,17 @@ class Pair:
         ):
             return False
         return len(lost) <= (len(shared) if self.cued else len(shared) // 3)
+
+    def _same_topic(self, lost: list[Word], gained: list[Word], shared: set[str]) -> bool:
+        """Whether a value was retired for this very thing: "search left Redis" says nothing of billing."""
+        familiar = {word.phrase for word in self.new.words if word.key in shared}
+        topic = [word for word in gained if word.role in ("subject", "scope") or word.retired]
+        if any(word.phrase not in familiar or word.exact for word in topic):
+            return False
+        subject = keys(word for word in self.new.having("subject") if not word.retired)
+        if subject - self.older.keys and any(word.role == "subject" for word in lost):
+            return False
+        return not (topic and lost)
 
     def agrees(self) -> bool:
         """Whether the two say the same."""
@@ -75,6 +93,11 @@ class Pair:
         if old.keys & self.newer.retired - self.older.retired:
             return False
         extra = telling(lost + gained)
+        # The old value may be mentioned nearby, as what was left behind.
+        if {word.link for word in old.words if word.key not in new.keys} & {word.link for word in gained} - {
+            ""
+        }:
+            return False
         if extra and new.changed != old.changed:
             return False
         if any(word.exact or word.key in english.SCOPES for word in extra):
@@ -98,7 +121,7 @@ class Pair:
         odd = {*lost, *gained}
         if keys(odd) & english.SCOPES or all(any(word.exact for word in side) for side in (lost, gained)):
             return False
-        for word in odd.intersection(self.old.words + self.new.words):
+        for word in odd.intersection(self.words):
             if word.role == "scope" or (word.role == "subject" and (word.before or word.name)):
                 return False
         for old, new in product(older.clauses, newer.clauses):
@@ -125,10 +148,12 @@ class Pair:
 
     def _harmless(self, word: Word, values: Collection[Word], lost: list[Word]) -> bool:
         """Whether a new word is a detail of the new value, and doesn't narrow where it holds."""
-        if word.role != "object" or word.key == "everi" or any(other.role != "subject" for other in lost):
+        if word.role != "object" or word.key == english.EVERY or any(w.role != "subject" for w in lost):
             return False
+        # "Takes 3 minutes with the cache" is a measurement under other conditions.
+        how = word.link in ("and", "as", "using") or (word.link == "with" and self.old.verb != "take")
         beside = any(word.phrase == value.phrase for value in values if value in self.new.words)
-        return word.link in ("and", "as") or (self.cued and (beside or word.link in english.MEANS))
+        return how or (self.cued and (beside or word.link in english.MEANS))
 
     def _swapped(self) -> bool:
         """Whether the same parties have changed places, as in "A calls B" and "B calls A"."""
@@ -154,8 +179,6 @@ def telling(words: Iterable[Word]) -> list[Word]:
 
 def _same_spot(lost: Word, gained: Word) -> bool:
     """Whether one word stands where the other stood, as in "read timeout" and "connect timeout"."""
-    if "verb" in (lost.role, gained.role):
-        return False
     if lost.before and lost.before == gained.before:
         return True
     return bool(lost.after and lost.after == gained.after and telling([lost, gained]))

@@ -3,10 +3,11 @@
 import re
 
 _SECONDS = {"hourly": 3600, "daily": 86400, "nightly": 86400, "weekly": 604800, "monthly": 2592000}
+_SECONDS |= {"quarterly": 7776000, "yearly": 31536000, "annually": 31536000}
 _PER = {"s": "second", "sec": "second", "m": "minute", "min": "minute"}
 _PURPOSES = (
     "avoid|reduce|save|cut|prevent|keep|match|improve|speed|stop|make|allow|fix|handle|support|meet|comply|get"
-    "|give|ease|accommodate|satisfy|simplify|align|lower|help|control|absorb|cope|protect|stay|leave|let|deal"
+    "|take|give|ease|accommodate|satisfy|simplify|align|lower|help|control|absorb|cope|protect|stay|leave|let|deal"
 )
 
 _REWRITES = [
@@ -42,24 +43,18 @@ _REWRITES = [
         (r"\bsince (v?\d[\w.-]*\w|(last|this) \w+|the( [\w.-]+){1,3}(?=[,.;]|$)),?", "now"),
         (r"\bfrom( [\w.-]+){1,2} on(wards?)?(?=[.,;]|$)|\b(under|per) the new \w+", "now"),
         (r"\b(last|this) (week|month|sprint|quarter)\b|\bon \d{4}-\d\d-\d\d", ""),
-        (
-            r"\b(was|were|has been|have been) (changed|updated) to (?=(allow|use|run|return|require)\b)",
-            "now ",
-        ),
+        (r"\b(was|were|been) (changed|updated) to (?=(allow|use|run|return|require)\b)", "now "),
         (r"[$€£](\d[\d,]*(\.\d+)?)\b", r"\1 dollars"),
         (r"\bnow that\b", "now because"),
         (r"\bfor now\b", "temporarily"),
-        (r"\b(is|are) now not (used|read|in use)(?=[.;]|$)|\b(is|are) out(?=[.;,])", "is removed"),
         (r"\b(has )?(been )?(resolved|patched|solved)\b(?= in| by| now|[.;,]|$)", "is fixed"),
+        (r"^(.* (that|where) .*) (has been|is|was) fixed\b", r"Fixed \1"),
         (r"\b(has )?(taken|took|takes) over\b", "replaces"),
-        (r"\b(has|have) (replaced|superseded)\b", "replaces"),
-        (r"\b(completed|finished) (the )?(mov|migrat|switch|upgrad|convert)\w+", "moved"),
-        (r"\bswapped( out)? (\S+) for\b", r"replaced \2 with"),
-        (r"\bwe (?:now not use (\S*\w)|do not use (\S+) now)(?=[.,;]|$)", r"we dropped \1\2"),
         (r"\b(has|have) been (?=(dis|en)abled|turned|made|set|added)", "is now "),
-        (r"\b(changed|updated):", ""),
         (r"^(dis|en)abled\b", r"now \1able"),
+        (r"\b(has been |was )?re-enabled", "is now enabled"),
         (r"(\d\S* [a-z]+|\S+) ?(->|→) ?", r"changed from \1 to "),
+        (r"\bswapped( out)? (\S+) for\b", r"replaced \2 with"),
         (r"\bin favou?r of\b", "to"),
         (r"\bprefer (\S+) (over|to)\b", r"use \1 instead of"),
         (r"\b(rather than|in place of|as opposed to|(?<=, )replacing|(up|down) from)\b", "instead of"),
@@ -73,11 +68,14 @@ _REWRITES = [
             rf"\b(due to|thanks to)\b|(?<!have)(?<!has)(?<!need)(?<!not)(?<!decided) to (?=({_PURPOSES})\b)",
             " because ",
         ),
-        (r"\bfor (?=(better|faster|easier|improved|lower|simpler|safer|more|less)\b)", "because "),
+        (
+            r"\bfor (?=(better|faster|easier|improved|lower|simpler|safer|more|less|\w+ reasons)\b)",
+            "because ",
+        ),
         (r"\b(seems?|appears?) to\b|\bmight\b", "probably must"),
         (r"\b(i think|i believe|perhaps|possibly|apparently|it seems( that)?|looks like)\b", "probably"),
         # Verbs
-        (r"\b(decided|agreed|chose) to\b", ""),
+        (r"\b(the team )?(has )?(decided|agreed|chose) to\b", ""),
         (r"\b(time[sd]?|timing) out( after| at| in)?|\bgives? up after\b", "has timeout"),
         (r"\b(have|has) to\b", "must"),
         (r"\b(kept|keeps?|stored?s?|held)(?=( [a-z]+){0,3} for (\d|an? |one|two))", "retained"),
@@ -85,15 +83,15 @@ _REWRITES = [
         (r"\b(turned|switched|is) on(?=[.,;]|$| by default| in| for)", "is enabled"),
         (r"\b(turned|switched|is) off(?=[.,;]|$| by default| in| for)", "is disabled"),
         (r"\b(provided|backed|driven) by\b", "powered by"),
-        (r"\b(is|are) down to\b", "is now"),
         (r"\b((is|are) )?(now )?valid for\b", r"\3expires after"),
         (r"\b(is|are)( now)? (called|named)\b", r"name is\2"),
+        (r"\bis( now)? responsible for\b", r"\1 owns"),
         (r"\b(shut down|phased out|sunsetted)\b", "removed"),
         (r"\bported\b", "moved"),
         (r"\bby hand\b", "manually"),
+        (r"\bcase (?=(in)?sensitive)", "case-"),
         (r"\bpull request", "PR"),
-        (r"\bthe (requirement|need) for\b", ""),
-        (r"\b(scales?|ramps?|rounds?|counts?|goes|steps?) (up|down|in|out)\b(?! to)", r"\1 \2ward"),
+        (r"\b(scales?|ramps?|rounds?|counts?|steps?) (up|down|in|out)\b(?! to)", r"\1 \2ward"),
         # Amounts
         (r"\bat most\b|\bno more than\b", "max"),
         (r"(\bover|\b(more|larger|longer|greater) than|(?<= )>=?) ?(?=\d)", "above "),
@@ -104,9 +102,10 @@ _REWRITES = [
             r" 1 \2",
         ),
         (r"\bevery night\b", "nightly"),
+        (r"\bonce(?= +1 )", "every"),
+        (r"\bneeds? to\b", "must"),
+        (r"\ba single\b", "1"),
         (r"\bmidnight\b", "00:00"),
-        (r"\bnoon\b", "12:00"),
-        (r"\btwice\b", "2 times"),
     ]
 ]
 _ARROW = re.compile("-?->|→")

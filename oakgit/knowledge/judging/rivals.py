@@ -1,92 +1,123 @@
-"""Whether two words compete for one spot, as two databases do after "is stored in"."""
+"""Whether two values compete for one spot, as two databases do after "is stored in".
+
+What a thing acts on is seldom one of a kind: a job that loads X may well load Y. How, where and by whom
+it is done usually is. Even then the two must be the same sort of thing, or the newer one worded as a change:
+docs are written in Markdown, and in English too.
+"""
 
 import re
-from enum import IntEnum
 
 from oakgit.knowledge.judging import vocabulary as english
-from oakgit.knowledge.judging.clauses import Clause
-from oakgit.knowledge.judging.pair import Pair, telling
+from oakgit.knowledge.judging.pair import Pair
 from oakgit.knowledge.judging.roles import Word
 
-_WAYS = dict.fromkeys(english.MEANS - {"by"}, "with") | dict.fromkeys(
-    ("on", "at", "to", "into", "under"), "in"
-)
-_ADJECTIVE = re.compile(r"(less|ful|ble|ive|[ae]nt|al|ic|ed|ous|[lt]y)$")
+_WAYS = dict.fromkeys(english.MEANS - {"by"}, "with")
+_WAYS |= dict.fromkeys(("on", "at", "to", "into", "under"), "in")
+_ADJECTIVE = re.compile(r"(less|ful|ble|ive|[ae]nt|al|ic|ed|ous|ly|ity)$")
 
 
-class Rivalry(IntEnum):
-    NONE = 0
-    """Both can hold at once."""
-    IF_CUED = 1
-    """They compete if the newer clause is worded as a change."""
-    PLAIN = 2
-
-
-def rivalry(pair: Pair, old: Word, new: Word) -> Rivalry:
+def compete(pair: Pair, old: Word, new: Word) -> bool:
     """`old` is a word that only the older clause has, and `new` one that only the newer has."""
     if any(word.measure is not None or word.retired or word.role in ("verb", "scope") for word in (old, new)):
-        return Rivalry.NONE
+        return False
     moved, links = pair.new.verb == "change", {old.link, new.link}
-    if {old.key, new.key} & english.SCOPES - {"local"} and not (moved and new.link == "to"):
-        return Rivalry.NONE
+    # A test that runs on Linux may run on Windows too.
+    if {old.key, new.key} <= english.SCOPES and not moved:
+        return False
     # How a thing is stored, by whom, where, and what is stored are all different spots.
-    if not moved and len({_WAYS.get(link, link) for link in links - {""}}) > 1:
-        return Rivalry.NONE
+    if not (moved or pair.old.verb == "do") and len({_WAYS.get(link, link) for link in links - {""}}) > 1:
+        return False
     objects = old.role == new.role == "object"
-    kind = english.RIVALS.get(old.key)
-    if kind is not None and kind == english.RIVALS.get(new.key) and "object" in (old.role, new.role):
-        return Rivalry.PLAIN if objects else Rivalry.IF_CUED
-    rambling = len(pair.old.value(old)) == 1 and (old.before or old.after)
-    if not objects or rambling or not telling([old, new]) or links & {"and", "or"}:
-        return Rivalry.NONE
-    if (_has_place(pair.old) and not old.link) or (_has_place(pair.new) and not new.link):
-        return Rivalry.NONE
-    plain, cued = _by_verb(pair, old, new)
-    return Rivalry.PLAIN if plain else Rivalry.IF_CUED if cued or moved else Rivalry.NONE
+    kinds = english.RIVALS.get(old.key), english.RIVALS.get(new.key)
+    if kinds[0] is not None and kinds[0] == kinds[1]:
+        return objects or (pair.cued and "object" in (old.role, new.role))
+    if not objects or links & {"and", "or"} or (pair.old.has and not pair.old.verb):
+        return False
+    if pair.old.verb == "change":
+        return old.link == new.link == "to"
+    if moved:
+        chosen = pair.old.verb in english.CHOOSING and _is_name(pair.new.value(new))
+        return bool(old.link) or chosen or not pair.old.verb
+    if (pair.old.verb in english.SHARED and old.link != "as") or (old.link != new.link and not pair.cued):
+        return False
+    return _by_verb(pair, pair.old.value(old), pair.new.value(new), unlike_tools=None not in kinds)
 
 
-def _by_verb(pair: Pair, old: Word, new: Word) -> tuple[bool, bool]:
-    """Whether the older clause's verb makes the two compete plainly, and whether it does given a cue."""
-    verb = pair.old.verb
-    names = old.name and new.name
-    alike = _is_name(old) == _is_name(new)
-    setting = any(word.key in english.SETTINGS for word in pair.old.words if word.role != "object")
-    same_head = bool(old.before) and old.before == new.before
-    # A database and a queue are no rivals, unless they serve one purpose or hold the same thing.
-    unlike_tools = old.key in english.RIVALS and new.key in english.RIVALS
-    if verb == "":
-        if pair.old.has or pair.new.has:
-            return False, False
-        described = any(_ADJECTIVE.search(word.text) and not word.name for word in pair.new.value(new)[-1:])
-        named = (old.name or new.name) and alike and not described
-        return setting or (named and not (old.link or new.link)), named or same_head
-    if verb == "use":
-        purpose = same_head or any(
-            word.role == "scope" or word.link in ("to", "as") for word in pair.old.words
-        )
-        return purpose and names, purpose or (old.name and alike and not unlike_tools)
-    holding = verb in english.LOCATING - {"run", "go"} or old.link == "from"
-    if unlike_tools and not holding:
-        return False, False
-    single = verb in english.EXCLUSIVE or old.link in english.MEANS | {
-        "from",
-        "as",
-        "in",
-        "at",
-        "per",
-        "under",
-    }
-    plain = verb in english.EXCLUSIVE - {"run", "go"} and (names or setting) and old.link == new.link
-    return plain, single and (alike or holding or same_head)
+def _by_verb(pair: Pair, was: list[Word], now: list[Word], *, unlike_tools: bool) -> bool:
+    """Whether the older clause's verb has room for only one of two values."""
+    verb, old, new = pair.old.verb, was[0], now[0]
+    # "Android: Picker" is a heading, and says nothing.
+    if not verb and not re.search(r"\b(is|are|be)\b|=", pair.old.text):
+        return _is_setting(pair)
+    if not (verb or old.link):
+        return _as_what_it_is(pair, was, now)
+    if verb in english.LOCATING and old.link:
+        return bool(new.link) or pair.new.verb in english.CHOOSING | {""}
+    if not old.link and not was[-1].text.endswith("ly"):
+        return verb in english.CHOOSING and _as_choices(pair, was, now, unlike_tools)
+    # A database and a queue are no rivals, and what one thing is used by, another may be too.
+    if unlike_tools or (pair.old.passive and verb == "use"):
+        return False
+    return _as_ways(pair, was, now)
 
 
-def _is_name(word: Word) -> bool:
-    """Many tools are spelled in lower case: a lone word that is no adjective may be one."""
-    alone = not (word.before or word.after) and word.link not in english.PLACES
-    return word.name or (alone and not _ADJECTIVE.search(word.text))
+def _as_what_it_is(pair: Pair, was: list[Word], now: list[Word]) -> bool:
+    """ "The ORM is Prisma" names the one ORM, where "the ORM is slow" says one of many things about it."""
+    if pair.new.has or (now[0].link and not pair.cued):
+        return False
+    if _is_setting(pair):
+        return True
+    named = any(word.name for word in was + now) and (now[-1].name or not _ADJECTIVE.search(now[-1].text))
+    return named or _of_a_kind(pair, was, now)
 
 
-def _has_place(clause: Clause) -> bool:
-    return clause.verb not in ("", "use") and any(
-        word.role == "object" and word.link for word in clause.words
+def _is_setting(pair: Pair) -> bool:
+    return any(word.key in english.SETTINGS for word in pair.old.words if word.role == "subject")
+
+
+def _as_choices(pair: Pair, was: list[Word], now: list[Word], unlike_tools: bool) -> bool:
+    """A service uses many things, but only one for a given purpose."""
+    purpose = pair.old.verb != "use" or any(
+        word.role == "scope" or word.link in ("to", "as") or (word.text.endswith("ing") and not word.before)
+        for word in pair.old.words
     )
+    if _of_a_kind(pair, was, now) or was[-1].key == now[-1].key:
+        return True
+    if purpose:
+        return pair.cued or (_is_name(was) and _is_name(now))
+    return pair.cued and was[0].name and _is_name(now) and not unlike_tools
+
+
+def _as_ways(pair: Pair, was: list[Word], now: list[Word]) -> bool:
+    """The two follow a preposition, and say how, where or by whom."""
+    link, verb = was[0].link, pair.old.verb
+    if not (now[0].link or now[0].text.endswith("ly")):
+        return False
+    # "Written to stdout" and "written in JSON".
+    if {link, now[0].link} == {"to", "in"}:
+        return False
+    if _of_a_kind(pair, was, now):
+        return True
+    names = _is_name(was), _is_name(now)
+    if pair.cued:
+        # "Built with Docker", then "with debug symbols"; "runs in parallel", then "in Docker".
+        return names[0] == names[1] or (verb != "run" and not (names[0] and link in english.MEANS))
+    if link in english.MEANS | {"as", "per", "from"}:
+        return all(names) or (verb in english.EXCLUSIVE and link != "from" and not names[0])
+    return all(names) and verb in english.EXCLUSIVE | {""}
+
+
+def _of_a_kind(pair: Pair, was: list[Word], now: list[Word]) -> bool:
+    """As "FIFO order" and "priority order" are, "HMAC-SHA1" and "HMAC-SHA256", or two paths."""
+    old, new = was[-1], now[-1]
+    if old.key == new.key:
+        return old.key in english.SETTINGS or pair.cued
+    alike = old.key.lstrip("-")[:3] == new.key.lstrip("-")[:3] or ("/" in old.key and "/" in new.key)
+    return old.name and new.name and alike
+
+
+def _is_name(value: list[Word]) -> bool:
+    """Many tools are spelled in lower case: a lone word that is no adjective may be one."""
+    first = value[0]
+    alone = len(value) == 1 and first.link not in english.PLACES - {"from"}
+    return first.name or (alone and not first.common and not _ADJECTIVE.search(first.text))

@@ -14,6 +14,8 @@ _COPULAS = {"is", "are", "was", "were", "be", "been", "being", "has", "have", "h
 _BETWEEN_VERBS = english.AUXILIARIES | english.NEGATIONS | english.FILLERS
 _STATES = {"deprecated", "retired", "gone", "fixed", "superseded", "replaced", "renamed"}
 _SUBORDINATE = {"when", "whenever", "if", "unless", "until", "while", "where", "that"}
+_ORDERS = {"use", "keep", "ask", "enable", "disable"}
+_BEFORE_NOUNS = english.DETERMINERS | english.LINKS
 _REPLACING = {"replac", "renam", "supersed", "swap"}
 
 
@@ -33,6 +35,10 @@ class Word:
     """The key of the next word in its phrase."""
     after: str
     """The key of the previous word in its phrase."""
+    denies: bool
+    """It is the negative one of a pair, as "disabled" is."""
+    common: bool
+    """An article leads it, so it is no name."""
     retired: bool
     """The clause says that this no longer holds, as with Jest in "from Jest to Vitest"."""
 
@@ -59,7 +65,7 @@ class Grammar:
 
     def _after_opening(self) -> int:
         """Where the subject starts: after an opening such as "On Windows," or "In staging"."""
-        if self._at(0).lower not in english.LINKS:
+        if self._at(0).lower not in english.LINKS | english.OPENINGS:
             return 0
         if "," in self._lowers:
             return self._lowers.index(",") + 1
@@ -70,6 +76,8 @@ class Grammar:
         """The position of the main verb, or of what stands for one, such as a colon."""
         lowers, start = self._lowers, self._start
         end = next((at for at in range(start + 1, len(lowers)) if lowers[at] in _SUBORDINATE), len(lowers))
+        if self._at(start).lower == "fixed":
+            return start
         for at in range(start, end):
             if lowers[at] in english.AUXILIARIES:
                 main = next((after for after in range(at, end) if lowers[after] not in _BETWEEN_VERBS), at)
@@ -79,16 +87,13 @@ class Grammar:
         if any(likelihood.values()):
             best = max(likelihood, key=likelihood.__getitem__)
             # In "the Go builds use", the first candidate is a noun.
-            return (
-                best + 1
-                if best > start
-                and likelihood.get(best + 1) == likelihood[best]
-                and not self._adjective(best + 1)
-                else best
-            )
+            tied = best > start and likelihood.get(best + 1) == likelihood[best]
+            return best + 1 if tied else best
         marks = [at for at in range(start, len(lowers)) if lowers[at] in (":", "=")]
         amounts = [at - 1 for at in range(start + 1, len(lowers)) if self._at(at).measure]
-        return next(iter(marks[-1:] + amounts), len(lowers))
+        # In "workers acknowledge messages", an unknown verb follows the plural.
+        plurals = [at + 1 for at in range(start, end) if lowers[at].endswith("s") and self._at(at + 1).plain]
+        return next(iter(marks[-1:] + amounts + plurals), len(lowers))
 
     def _adjective(self, at: int) -> bool:
         """As in "failed charges"."""
@@ -97,47 +102,37 @@ class Grammar:
     def _verb_likelihood(self, at: int) -> int:
         token, following = self._at(at), self._at(at + 1)
         before = self._at(at - 1).lower if at > self._start else ""
-        if (
-            not token.plain
-            or token.lower.endswith(("ing", "ly"))
-            or before in english.DETERMINERS | english.LINKS
-        ):
+        if not token.plain or token.lower.endswith(("ing", "ly")) or before in _BEFORE_NOUNS:
             return 0
         known = token.key in english.VERBS or token.lower.endswith("ed")
         if before in english.PRONOUNS | english.NEGATIONS | {"now", "always", "still", "also"}:
             return 4
         if not before:
             # An order, or a report such as "Moved the tests", unless it is a noun as in "Deploys run".
-            if not known or token.lower.endswith("s"):
+            sure = token.lower in _ORDERS or (token.participle and token.key in english.CHANGES)
+            if token.lower.endswith("s"):
                 return 0
-            sure = token.lower in ("use", "keep") or (
-                token.lower.endswith("ed") and token.key in english.CHANGES
-            )
-            return 5 if sure or following.lower in english.DETERMINERS else 2
+            return 5 if sure or following.lower in english.DETERMINERS else 2 * known
         # "Backups run" and "the job runs" agree in number, where "the test run" is a noun.
-        if not (
-            token.lower.endswith(("s", "ed", "went")) or before.endswith("s") or before in english.FILLERS
-        ):
+        if not (token.lower.endswith(("s", "ed", "went")) or before.endswith("s") or token.lower == "go"):
             return 0
-        if known:
-            return 3 if following.lower not in ("", ":", "=", "of") else 1
-        return int(not following.plain and following.lower not in ("", ":", "=", "of"))
+        if following.lower in ("", ":", "=", "of"):
+            return int(known)
+        return 3 if known else int(not following.plain)
 
     def _reports_change(self) -> bool:
         """ "Was moved" reports a change, where "moves" and "is moved after a week" describe a routine."""
         verb, before, after = self._at(self._verb), self._lowers[: self._verb], self._lowers[self._verb + 1 :]
-        if verb.lower in ("cut", "went", "go", "goes"):
-            return "to" in after and (verb.lower == "cut" or "from" in after or "back" in after)
+        if verb.lower in ("cut", "went"):
+            return "to" in after
         if verb.key not in english.CHANGES and verb.lower not in ("gone", "rewrote", "rewritten", "fixed"):
             return False
+        if verb.lower.endswith("ing"):
+            return "we" in before
         if not verb.participle:
-            moving = verb.key == "switch" or (
-                "from" in after and "to" in after and not verb.lower.endswith("s")
-            )
-            return moving or verb.key in ("replac", "supersed")
-        if {"is", "are", "be"}.intersection(before) and not verb.lower.endswith("ing"):
-            stated = verb.lower in _STATES and after[:1] not in (["at"], ["to"])
-            return "be" not in before and (stated or english.FILLERS.issuperset(after))
+            return verb.key in ("replac", "supersed") or (not before and "from" in after and "to" in after)
+        if {"is", "are", "be"}.intersection(before):
+            return "be" not in before and (verb.lower in _STATES or english.FILLERS.issuperset(after))
         return True
 
     def _retired(self) -> set[int]:
@@ -177,7 +172,8 @@ class Grammar:
         # In "Priya owns billing", "Kafka replaces it" and "Postgres is the store", the subject is the value.
         inverted = self._at(verb).lower in ("owns", "own", "maintains", "maintain", "replaces", "supersedes")
         inverted |= (
-            verb == self._start + 1
+            verb <= self._start + 2
+            and lowers[:1] != ["the"]
             and self._at(verb).lower == "is"
             and bool({"the", "our"} & set(lowers[verb : verb + 3]))
         )
@@ -189,7 +185,10 @@ class Grammar:
         for at in range(verb + 1, len(lowers)):
             valued = cued or any(token.name or token.measure is not None for token in self._tokens[verb:at])
             if role == "aside" or (
-                lowers[at] == "after" and valued and at > verb + 1 and self._at(at + 1).measure is None
+                lowers[at] in ("after", "during")[: 1 + self.changing]
+                and valued
+                and at > verb + 1
+                and self._at(at + 1).measure is None
             ):
                 role = "aside"
             elif (
@@ -211,6 +210,7 @@ class Grammar:
         roles, retired = self._roles(cued), self._retired()
         counted = any(token.measure is not None for token in self._tokens)
         words, link, phrase = [], "", 0
+        denials: set[bool] = set()
 
         def neighbour(at: int, role: Role) -> str:
             token = self._at(at)
@@ -220,19 +220,27 @@ class Grammar:
             # "After" denies "before", except in "after 5 minutes".
             if token.lower == "after" and (counted or role == "aside"):
                 continue
-            if (token.lower in english.NEGATIONS or token.denies) and at not in retired and role != "scope":
-                self.negated ^= role == "verb" or (role != "aside" and not self._adjective(at))
+            denies, gone = token.denies or token.lower in english.NEGATIONS, at in retired
+            # "Manual review" and "when it is not set" name a case, and deny nothing.
+            kind = role == "subject" and token.denies and token.key not in english.FAULTS
+            case = denies and (role == "scope" or kind)
+            if (
+                denies
+                and not (case or gone or role == "aside")
+                and (role == "verb" or not self._adjective(at))
+            ):
+                denials.add(token.denies)
             if at in (self._start, self._verb):
                 link, phrase = "", phrase + 1
             if token.lower in english.LINKS or token.lower in (",", ":", "="):
                 link, phrase = link if token.lower == "of" else token.lower, phrase + (token.lower != "of")
-            if not token.small:
+            if case or not token.small:
+                key = f"not {token.key}" if case else token.key
                 around = neighbour(at + 1, role), neighbour(at - 1, role)
                 # A capital says nothing at the start of a sentence, unless the value comes first.
                 name = token.name or (at == 0 and role == "object" and token.text[0].isupper())
-                words.append(
-                    Word(
-                        token.text, token.key, name, token.measure, role, link, phrase, *around, at in retired
-                    )
-                )
+                marks = denies, self._at(at - 1).lower in english.DETERMINERS, gone
+                words.append(Word(token.text, key, name, token.measure, role, link, phrase, *around, *marks))
+        # "Not" and a negative word cancel out, as in "is not disabled".
+        self.negated = len(denials) == 1
         return words

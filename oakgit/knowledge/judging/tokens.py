@@ -64,7 +64,7 @@ def read_tokens(text: str) -> list[Token]:
         elif piece.startswith("`"):
             tokens += [_token(part, named=True) for part in piece.strip("`").split()]
         elif _HYPHENATED.fullmatch(piece) and piece.lower() not in english.COMPOUNDS:
-            tokens += [_token(part, named=False) for part in piece.split("-")]
+            tokens += [_token(part, named=False) for part in piece.split("-") if part not in english.LINKS]
         else:
             capital = bool(tokens) and tokens[-1].text != ":" and piece[0].isupper()
             capital &= piece.lower() not in SMALL or piece in ("A", "US")

@@ -19,24 +19,23 @@ def _groups(text: str) -> list[list[str]]:
 # Each group's first word stands for the others.
 _SYNONYMS = _groups("""
     expire expiry expiration lifetime lifespan ttl, retain retention, limit cap maximum max ceiling quota,
-    minimum min floor, need require mandatory compulsory, allow permit, database db,
-    config configuration configure, deploy deployment, production prod, development dev, repository repo,
-    authentication auth authenticate, documentation docs doc, application app, environment env,
-    dependency deps, directory folder dir, postgres postgresql, kubernetes k8s, node nodejs node.js,
-    javascript js, typescript ts, macos mac osx, e2e end-to-end, request req,
-    own owner ownership maintain maintainer, send sent delivery deliver, build built,
-    write wrote written rewrite rewrote rewritten, run ran, keep kept, take took taken, freeze frozen,
-    go goes went gone, choose chose chosen, make made, do does did done, hold held, format formatter,
-    lint linter, bundle bundler, log logger, every interval frequency cadence, retry attempt, delete purge,
-    work succeed, automatic automate auto, synchronous sync, second sec, test testing, payment pay,
-    size length, storage store, respect honor honour obey""")
+    minimum min floor, need require mandatory compulsory, allow permit, database db, config configuration
+    configure, deploy deployment, production prod, development dev, repository repo, authentication auth
+    authenticate, documentation docs doc, application app, environment env, dependency deps, directory
+    folder dir, postgres postgresql, kubernetes k8s, node nodejs node.js, javascript js, typescript ts,
+    macos mac osx, e2e end-to-end, request req, own owner ownership maintain maintainer, send sent delivery
+    deliver, build built, write wrote written rewrite rewrote rewritten, run ran, keep kept, take took
+    taken, freeze frozen, go goes went gone, choose chose chosen, make made, do does did done, hold held,
+    format formatter, lint linter, bundle bundler, log logger, every interval frequency cadence, retry
+    attempt, delete purge, work succeed, automatic automate auto, synchronous sync, second sec, test
+    testing, payment pay, size length, storage store, respect honor honour obey""")
 _OPPOSITES = _groups("""
     work fail break broke broken crash choke lose hang, enable disable, need optional unnecessary,
     safe unsafe, allow forbid forbidden ban prohibit disallow, include exclude,
     synchronous asynchronous async, public private, automatic manual, support unsupported,
     available unavailable, case-sensitive case-insensitive, respect ignore, stable unstable flaky,
     mutable immutable, compatible incompatible, accept reject, true false, before after,
-    encrypt unencrypted plaintext, parallel sequential, fast slow""")
+    encrypt unencrypted plaintext, authentication unauthenticated, parallel sequential, fast slow""")
 
 
 def _stem(word: str) -> str:
@@ -79,62 +78,77 @@ REMOVALS = _keys("""
 CHANGES = REMOVALS | _keys("""
     change switch move migrate replace rename upgrade downgrade bump raise increase lower reduce decrease
     extend shorten double halve update relocate swap supersede reverse revert scale tighten relax convert
-    transfer adopt reschedule shift""")
+    transfer adopt reschedule shift postpone resize extract""")
 # Verbs that hold one value at a time, so that a second value displaces the first.
 LOCATING = _keys("""
-    store live keep host run serve locate reside sit persist save define go hold listen point""")
-EXCLUSIVE = LOCATING | _keys("""
-    use default own target pin name talk communicate choose standardize prefer deploy write land render hit
-    base set hash sign encode serialize build format manage handle power send schedule orchestrate process
-    generate bundle compile encrypt compress do parse load read track route authenticate materialize
-    partition sort""")
+    store live keep host serve locate reside sit persist save define hold point happen land""")
+CHOOSING = _keys("use hit follow target choose prefer pin default standardize ask own")
+EXCLUSIVE = (
+    LOCATING
+    | CHOOSING
+    | _keys("""
+    run go listen queue name talk communicate deploy write render hit base set hash sign encode serialize
+    build format manage handle power send schedule orchestrate process generate bundle compile encrypt
+    compress do parse load read track route authenticate materialize partition sort cut compute evaluate""")
+)
+# Verbs that hold many after a preposition: what one module imports, another may import too.
+SHARED = _keys("""
+    configure publish translate reference referenced invalidate clear consume block mask show notify
+    subscribe cover test""")
 # Verbs that hold many: to support XML is not to stop supporting JSON.
 ADDITIVE = _keys("""
-    support include accept depend work emit expose contain allow offer provide add import call cover protect
-    monitor affect cause trigger integrate""")
+    support include accept depend work emit expose contain allow offer provide add import call cover
+    protect monitor affect cause trigger integrate release""")
 VERBS = (
     CHANGES
     | EXCLUSIVE
     | ADDITIVE
     | _keys("""
-    need take last expire retry return read write send load poll open close start stop create delete
-    generate build deploy check validate handle process parse render fetch cache log lock block skip respect
-    throw fire trigger wait happen occur leak strip sign hash encrypt verify publish install set get give
-    make mean show ship release connect execute apply follow preserve enforce limit rotate refresh restart
-    clean compile format merge commit mock enable respond reach stay remain cost consume produce receive
-    report schedule manage rely expect hang batch flush sync scan track assume treat cover truncate route
-    require decide put lag appear arrive cause prefer lose hit land pass sample test top debounce upload
-    download compress index monitor notify reject finish begin end fall forward redirect refill prefetch
-    bundle lint cap print display""")
+    need take last expire retry return poll open close start stop create delete check validate fetch cache
+    log lock block skip respect throw fire wait occur leak strip verify publish install get give make mean
+    show ship connect execute apply preserve enforce limit rotate refresh restart clean merge commit mock
+    enable respond reach stay remain cost consume produce receive report rely expect batch flush sync scan
+    assume treat truncate decide put lag appear arrive pass sample test top debounce upload download index
+    notify finish begin end fall forward redirect refill prefetch lint print display pull push""")
 )
 PARTICIPLES = _words("""
     built sent kept run read set put cut shown written rewritten done made held taken given hidden frozen
     gone chosen""")
-# What a thing does when something is wrong with it, and words that only say whether it may or does.
+# What a thing does when something is wrong with it.
 FAULTS = _keys("""
-    fail leak lose hang ignore flaky bug issue error race deadlock corrupt swallow slow wrong problem""")
+    fail leak lose hang ignore flaky bug issue error race deadlock corrupt swallow slow wrong problem
+    twice duplicate silently incorrectly missing stale""")
+# Ways of doing a thing, each of which brings its own details: "by hand, once a year".
+MANNERS = _keys("automatic synchronous")
+# Settings and rules that someone switches, so that the opposite is a new value and no mere dispute.
+SWITCHES = _keys("enable need allow before public parallel")
+# Words that only say whether a thing may or does happen.
 MODALS = _keys("work allow accept enable need support safe possible able")
+GENERATE, EVERY = meaning("generate")[0], meaning("every")[0]
+BOUNDS = _keys("above below")
 # Words that two memories may differ in and still be about the same thing.
 ATTRIBUTES = _keys("""
-    value threshold setting number count size amount total period duration time window level version option
-    parameter limit service system application server tool library framework package provider engine policy
-    rule process long""")
+    value threshold setting number count size amount total period duration time window level version
+    option parameter algorithm strategy limit service system application server tool library framework
+    package provider engine policy rule process long""")
 GENERIC = (
     ATTRIBUTES
     | LOCATING
     | CHANGES
     | _keys("""
-    use cut take last do get set make put handle manage happen occur choose decide decision prefer
+    run go listen use cut take last do get set make put handle manage occur choose decide decision prefer
     standardize rely default current new existing previous project repository codebase code team data file
     backed based powered real plain single configure schedule allow note confirm mind way thing approach
-    more less entire whole everywhere reason performance speed consistency compliance simplicity reliability
-    pin name today yesterday silently""")
+    more less entire whole everywhere reason performance speed consistency compliance simplicity
+    reliability pin name today yesterday silently""")
 )
 # Nouns that a number after them identifies: "pid 4312" is no newer value of "pid 977".
 NUMBERED = _keys("""
     pid id issue ticket pr commit line job step phase tier shard migration incident case order row""")
 # Nouns whose value is one choice among several: "the log level is debug".
-SETTINGS = _keys("default level branch format mode region name own strategy algorithm model policy engine")
+SETTINGS = _keys("""
+    default level branch format mode region name own strategy algorithm model policy engine order key team
+    bucket colour color address url path""")
 
 # Where a fact holds. Two memories that differ in one of these are about different things.
 SCOPES = _keys("""
@@ -145,27 +159,27 @@ SCOPES = _keys("""
 
 # Alternatives of which a project picks one for a given job.
 _RIVALS = _groups("""
-    npm yarn pnpm bun, pip poetry uv pipenv conda pdm, jest vitest mocha jasmine ava karma,
-    pytest unittest nose, cypress playwright selenium puppeteer,
-    webpack vite rollup esbuild parcel turbopack rspack, maven gradle bazel, black ruff flake8 pylint yapf,
-    eslint biome tslint oxlint, mypy pyright, react vue angular svelte, redux zustand mobx jotai recoil,
-    flask django fastapi, express fastify koa hono, winston pino bunyan,
-    prisma drizzle typeorm sequelize knex, postgres mysql mariadb sqlite mongodb dynamodb cockroachdb,
-    redis memcached valkey, kafka rabbitmq sqs nats pulsar,
+    npm yarn pnpm bun, pip poetry uv pipenv conda pdm, jest vitest mocha jasmine ava karma, pytest unittest
+    nose, cypress playwright selenium puppeteer, webpack vite rollup esbuild parcel turbopack rspack swc
+    babel, maven gradle bazel, black ruff flake8 pylint yapf, eslint biome tslint oxlint, mypy pyright,
+    react vue angular svelte, redux zustand mobx jotai recoil, flask django fastapi, express fastify koa
+    hono, winston pino bunyan, logrus zap slog zerolog, moment moment.js dayjs luxon date-fns, axios ky,
+    httpx aiohttp, prisma drizzle typeorm sequelize knex, postgres mysql mariadb sqlite mongodb dynamodb
+    cockroachdb, redis memcached valkey, kafka rabbitmq sqs nats pulsar, redshift snowflake bigquery,
     elasticsearch opensearch solr meilisearch typesense algolia, jenkins circleci travis buildkite teamcity,
-    aws gcp azure heroku vercel netlify fly.io, nginx apache caddy traefik,
-    terraform pulumi cloudformation cdk, datadog prometheus grafana, sentry rollbar bugsnag,
-    airflow dagster prefect, sendgrid postmark mailgun ses, cloudfront cloudflare fastly akamai,
-    stripe braintree adyen, auth0 okta keycloak, sphinx mkdocs docusaurus,
-    bcrypt scrypt argon2 argon2id pbkdf2 md5 sha1 sha256, rest grpc graphql soap,
-    json xml yaml toml protobuf csv parquet avro, snake_case camelcase kebab-case pascalcase, tabs spaces,
-    python typescript javascript java kotlin rust golang ruby php, docker podman, lerna nx turborepo,
-    celery dramatiq rq sidekiq bullmq""")
+    aws gcp azure heroku vercel netlify fly.io, nginx apache caddy traefik envoy haproxy, terraform pulumi
+    cloudformation cdk, datadog prometheus grafana, sentry rollbar bugsnag, airflow dagster prefect,
+    sendgrid postmark mailgun ses, cloudfront cloudflare fastly akamai, stripe braintree adyen, auth0 okta
+    keycloak, sphinx mkdocs docusaurus, flyway liquibase alembic, bcrypt scrypt argon2 argon2id pbkdf2 md5
+    sha1 sha256, rest grpc graphql soap, gzip zstd brotli lz4, json xml yaml toml protobuf csv parquet avro,
+    snake_case camelcase kebab-case pascalcase, tabs spaces, python typescript javascript java kotlin rust
+    golang ruby php, docker podman, lerna nx turborepo, celery dramatiq rq sidekiq bullmq, jira trello
+    asana, bootstrap tailwind sass, dependabot renovate, pagerduty opsgenie""")
 RIVALS = {meaning(word)[0]: number for number, group in enumerate(_RIVALS) for word in group}
 
 _SECONDS = {"ms msec millisecond": 0.001, "s sec second": 1, "m min minute": 60, "h hr hour": 3600}
 _SECONDS |= {"d day": 86400, "week": 604800, "month": 2592000, "year": 31536000}
-_BYTES = {"byte": 1, "kb kib": 2**10, "mb mib mi": 2**20, "gb gib gi": 2**30, "tb tib": 2**40}
+_BYTES = {"byte": 1, "kb kib": 2**10, "mb mib mi": 2**20, "g gb gib gi": 2**30, "tb tib": 2**40}
 _SCALES: dict[str, Mapping[str, float]] = {
     "time": _SECONDS,
     "size": _BYTES,
