@@ -6,35 +6,21 @@ python benchmarks/consolidation.py DATA [--records N]
 import argparse
 import json
 import random
-import resource
-import subprocess
-import sys
+import statistics
 import tempfile
-import time
 from itertools import combinations
 from pathlib import Path
+
+from harness import FLOOR, OAK, commit, run, write
 
 from oakgit import Oak
 from oakgit.knowledge.judgement import Relation, judge
 from oakgit.knowledge.supersession import JUDGED, age
 
 
-def run(folder: Path, *command: str) -> tuple[float, float, str]:
-    """Wall seconds, CPU seconds and output."""
-    start, before = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    output = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
-    return time.perf_counter() - start, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, output
-
-
-def oak(folder: Path, *arguments: str) -> tuple[float, float, str]:
-    return run(folder, sys.executable, "-m", "oakgit", *arguments, "--json")
-
-
 def repository(folder: Path) -> Path:
     folder.mkdir()
     run(folder, "git", "init")
-    run(folder, "git", "config", "user.name", "Benchmark")
-    run(folder, "git", "config", "user.email", "benchmark@example.com")
     return folder
 
 
@@ -60,29 +46,24 @@ def templated(count: int) -> list[str]:
     ]
 
 
-def timed(folder: Path, notes: list[str]) -> None:
+def report(folder: Path, notes: list[str]) -> None:
     for number, text in enumerate(notes):
-        file = folder / f"oak/memories/{number // 500}/{number}.md"
-        file.parent.mkdir(parents=True, exist_ok=True)
         header = f"id: m-{number:06}\ntype: gotcha\ncreated: 2027-01-01T00:00:00Z\nauthor: Benchmark"
-        file.write_text(f"---\n{header}\n---\n# {text}\n", encoding="utf-8")
-    run(folder, "git", "add", ".")
-    run(folder, "git", "commit", "-m", "Notes")
-    oak(folder, "memories")
-    floors = [run(folder, sys.executable, "-c", "import typer, numpy") for _ in range(5)]
-    floor_wall, floor_cpu, _ = sorted(floors)[2]
+        write(folder, f"oak/memories/{number // 500}/{number}.md", f"---\n{header}\n---\n# {text}\n")
+    commit(folder, "Notes")
+    run(folder, OAK, "memories")
+    floor = statistics.median(run(folder, *FLOOR).seconds for _ in range(5))
     for attempt in ("first", "again"):
-        wall, cpu, output = oak(folder, "consolidate")
-        counts = {key: len(value) for key, value in json.loads(output).items() if isinstance(value, list)}
-        print(
-            f"{folder.name}, {attempt}: {wall / floor_wall:.0f}x floor ({cpu / floor_cpu:.0f}x in CPU)",
-            counts,
-        )
+        done = run(folder, OAK, "consolidate", "--json")
+        counts = {
+            key: len(value) for key, value in json.loads(done.output).items() if isinstance(value, list)
+        }
+        print(f"{folder.name}, {attempt}: {done.seconds / floor:.0f}x floor, {done.megabytes:.0f} MB", counts)
 
 
 def real_memories(folder: Path, source: Path) -> None:
     """Judge every pair, which is more than `remember` would look at."""
-    oak(folder, "import", str(source))
+    run(folder, OAK, "import", source)
     memories = sorted(Oak(folder).catalog().select(JUDGED), key=age)
     print(f"{source.name}: {len(memories)} memories")
     for older, newer in combinations(memories, 2):
@@ -102,6 +83,5 @@ if __name__ == "__main__":
         for source in sorted(arguments.data.resolve().glob("import/mulch/*")):
             real_memories(repository(Path(scratch, source.name)), source)
         if arguments.records:
-            timed(repository(Path(scratch, "reports")), bug_reports(arguments.data, arguments.records))
-            timed(repository(Path(scratch, "templated")), templated(arguments.records))
-        print(f"peak memory: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024} MB")
+            report(repository(Path(scratch, "reports")), bug_reports(arguments.data, arguments.records))
+            report(repository(Path(scratch, "templated")), templated(arguments.records))

@@ -1,13 +1,16 @@
-"""Replay a Python repository's history under anchored memories, and check `oak stale` after every commit.
+"""Replay a repository's history under anchored memories, and check `oak stale` after every commit.
 
     python benchmarks/drift_replay.py REPOSITORY [--until REV] [--commits 300] [--symbols 100]
 
-The independent check is Python's own `ast`, without docstrings. Each memory is confirmed as soon as it is
-reported, so that every later change to its symbol is counted too.
+The independent check is Python's own `ast`, without docstrings. With `--language typescript` it is
+TypeScript's parser, which also reads JavaScript. That needs Node, and NODE_PATH set to a folder that holds
+npm's `typescript`. Each memory is confirmed as soon as it is reported, so that every later change to its
+symbol is counted too.
 """
 
 import argparse
 import ast
+import json
 import random
 import subprocess
 import tempfile
@@ -24,6 +27,7 @@ from oakgit.records.edit import render
 from oakgit.records.model import Record
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+EXTENSIONS = {"python": (".py",), "typescript": (".ts", ".tsx", ".js")}
 
 
 def git(folder, *arguments):
@@ -31,10 +35,24 @@ def git(folder, *arguments):
 
 
 @cache
-def definitions(folder, blob):
-    """Each function, class and method of one version of a file, as `ast` sees it."""
+def definitions(folder, path, blob):
+    """The syntax tree of each definition in one version of a file."""
+    data = git(folder, "cat-file", "blob", blob)
+    if path.endswith(".py"):
+        return python_definitions(data)
+    print(json.dumps([path, data.decode(errors="replace")]), file=typescript().stdin, flush=True)
+    return json.loads(typescript().stdout.readline())
+
+
+@cache
+def typescript():
+    script = Path(__file__).with_name("definitions.cjs")
+    return subprocess.Popen(["node", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
+
+
+def python_definitions(data):
     try:
-        tree = ast.parse(git(folder, "cat-file", "blob", blob))
+        tree = ast.parse(data)
     except SyntaxError:
         return {}
     for node in ast.walk(tree):
@@ -57,14 +75,14 @@ def definitions(folder, blob):
     return found
 
 
-def snapshot(folder):
+def snapshot(folder, extensions):
     """By path and symbol, the file's blob and the symbol's syntax tree."""
     entries = (line.split(None, 3) for line in git(folder, "ls-tree", "-r", "HEAD").decode().splitlines())
     return {
         (path, symbol): (blob, tree)
         for _, _, blob, path in entries
-        if path.endswith(".py")
-        for symbol, tree in definitions(folder, blob).items()
+        if path.endswith(extensions)
+        for symbol, tree in definitions(folder, path, blob).items()
     }
 
 
@@ -92,17 +110,17 @@ def write_memories(store, places):
     return ids
 
 
-def replay(folder, commits, count):
+def replay(folder, commits, count, extensions):
     git(folder, "checkout", "-b", "replay", commits[0])
     git(folder, "config", "user.name", "Replay")
     git(folder, "config", "user.email", "replay@example.com")
-    store, before, tally = Store(folder), snapshot(folder), Counter()
+    store, before, tally = Store(folder), snapshot(folder, extensions), Counter()
     candidates = sorted(place for place in before if not place[0].startswith(("test", "docs", "examples")))
     places = write_memories(store, random.Random(0).sample(candidates, count))
     for commit in commits[1:]:
         git(folder, "restore", "--source", commit, "--staged", "--worktree", "--", ".", ":!oak")
         git(folder, "commit", "--allow-empty", "-m", commit)
-        after, head = snapshot(folder), store.repo.head()
+        after, head = snapshot(folder, extensions), store.repo.head()
         reported = {each.id: each for each in stale(store).results}
         for id, place in list(places.items()):
             now = follow(place, before, after)
@@ -133,13 +151,14 @@ def main():
     parser.add_argument("--until", default="HEAD")
     parser.add_argument("--commits", type=int, default=300)
     parser.add_argument("--symbols", type=int, default=100)
+    parser.add_argument("--language", choices=EXTENSIONS, default="python")
     options = parser.parse_args()
     warnings.simplefilter("ignore")  # old code has escapes that Python now warns of
     listing = git(options.repository, "rev-list", "--first-parent", f"-{options.commits + 1}", options.until)
     commits = listing.decode().split()[::-1]
     with tempfile.TemporaryDirectory() as folder:
         git(".", "clone", "--shared", "--no-checkout", options.repository, folder)
-        tally = replay(folder, commits, options.symbols)
+        tally = replay(folder, commits, options.symbols, EXTENSIONS[options.language])
     print(f"{len(commits) - 1} commits ({commits[0][:8]}..{commits[-1][:8]}), {options.symbols} symbols")
     for name, value in sorted(tally.items()):
         print(f"{value:6}  {name}")

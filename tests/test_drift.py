@@ -61,6 +61,14 @@ def test_an_emptied_folder_or_glob_names_the_commit_that_emptied_it(shop, anchor
     assert stale(shop) == [("gone", culprit)]
 
 
+def test_a_shallow_clone_follows_a_symbol_that_was_moved_and_then_changed(shop):
+    remember(shop)
+    shop.git("mv", "src", "lib")
+    shop.commit("Move and lengthen", {"lib/auth.py": AUTH.replace("30", "45")})
+    [memory] = shop.clone("shallow", "--depth=1").json("stale")["results"]
+    assert (memory["state"], memory["anchors"][0]["now"]) == ("changed", "lib/auth.py#refresh_token")
+
+
 def test_why_finds_code_that_has_moved_into_a_folder(shop):
     id = remember(shop)
     shop.git("mv", "src", "lib")

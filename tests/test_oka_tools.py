@@ -103,7 +103,7 @@ def test_medium_enforcement_reminds_and_checks_commits(project):
     project.commit("Remind", {".oak/config.yaml": "enforcement: medium\n"})
     project.write("jobs.py", "RETRIES = 5\n")
     project.git("add", "jobs.py")
-    assert "since the last change to the code" in enforcement.unrecorded(project.oak)
+    assert "since the last change to the code" in project.run("check", "--staged", code=1).out
     assert "recorded nothing" in project.run("work", "done", "Retries", "--session", "s-1").err
 
     project.run("observe", "Three retries are too few for the mail relay", "--session", "s-1")

@@ -30,21 +30,17 @@ class History:
         self._blob_ids: dict[tuple[str, str], str | None] = {}
 
     def _blob(self, id: str | None, path: str) -> Source | None:
-        data = id and self.repo.git_bytes(
-            "cat-file", "--batch", input=f"{id}\n".encode(), ok=(0, 128), env=_NO_FETCH
-        )
-        header, _, rest = (data or b"").partition(b"\n")
-        return Source(path, rest[:-1]) if b" blob " in header else None
+        data = history.blobs(self.repo, [id], fetch=False).get(id) if id else None
+        return None if data is None else Source(path, data)
 
     def expect(self, versions: Iterable[tuple[str, str]]) -> None:
         """Look up many `(commit, path)` at once, ahead of `at`."""
         wanted = [each for each in set(versions) - self._blob_ids.keys() if each[1].isprintable()]
         if wanted:
             names = "".join(f"{commit}:{path}\n" for commit, path in wanted)
-            said = self.repo.git(
-                "cat-file", "--batch-check=%(objectname)", input=names, ok=(0, 128), env=_NO_FETCH
-            )
-            ids = [line if line.isalnum() else None for line in said.split("\n")]
+            ask = ("cat-file", "--batch-check=%(objectname) %(objecttype)")
+            said = self.repo.git(*ask, input=names, ok=(0, 128), env=_NO_FETCH)
+            ids = [line.split()[0] if line.endswith(" blob") else None for line in said.split("\n")]
             self._blob_ids.update(zip(wanted, ids, strict=False))
 
     def at(self, commit: str, path: str) -> Source | None:

@@ -160,7 +160,13 @@ class Tracer:
             was_there = bool(earlier and earlier.find(found.symbol or ""))
             if found.state != CHANGED and not (was_there and had_original):
                 return found
-            if found.state == CHANGED and not was_there and f".{found.symbol}".endswith(f".{symbol}"):
+            # Where history doesn't reach back to the original, the file's name has to do.
+            same_name = not had_original and posixpath.basename(found.path) == posixpath.basename(home)
+            if (
+                found.state == CHANGED
+                and (same_name or not was_there)
+                and f".{found.symbol}".endswith(f".{symbol}")
+            ):
                 edited.append(found)
         return edited[0] if len(edited) == 1 else None
 
