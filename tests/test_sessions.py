@@ -1,6 +1,7 @@
 """Sessions: what is recorded, who is credited, and what a person can do with them."""
 
 import os
+import shlex
 import time
 
 import pytest
@@ -106,6 +107,21 @@ def test_two_agents_at_once_are_never_credited_with_each_other(project):
     assert (identify(repo, served=True).session, identify(repo, served=True).agent) == ("second", "cursor")
     first.send("tool_start", key="c2", tool="mcp__oak__oak_remember")
     assert identify(repo, served=True).session is None
+
+
+def test_a_command_belongs_to_the_agent_whose_hook_saw_it_begin(project):
+    for session, text in (("first", "Carts don't expire"), ("second", "Invoices are rounded up")):
+        command = f"oak ci remember {shlex.quote(text)}"
+        Agent(project, session, "cursor").send("tool_start", tool="Shell", input={"command": command})
+
+    for text in ("Carts don't expire", "Invoices are rounded up", "A person wrote this"):
+        project.spawn("ci", "remember", text)
+
+    assert dict(outside_query(project, "SELECT observation, session_id FROM memory_observations")) == {
+        "Carts don't expire": "first",
+        "Invoices are rounded up": "second",
+        "A person wrote this": None,
+    }
 
 
 def test_a_server_follows_its_session_through_clear_and_into_a_worktree(project, monkeypatch):

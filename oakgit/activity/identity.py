@@ -23,6 +23,7 @@ _VARIABLES = {
     "GEMINI_SESSION_ID": "gemini",
 }
 _OUR_TOOL = r"(?<![a-z])oak"  # not keycloak's
+_TELLING_WORDS = 7
 _UNPROVEN_IMPORTANCE = 5
 
 
@@ -82,14 +83,15 @@ def _from_shell(everyone: list[Seen], named: dict[str, str]) -> str | None:
     if len(named) == 1:
         return next(iter(named))
     # An agent that exports no id, or that was started by another: its hook saw this very command begin.
-    arguments = sys.argv[1:]
+    # Words are compared, since the shell has taken the quotes off.
+    words = re.findall(r"\w+", " ".join(sys.argv[1:]))[:_TELLING_WORDS]
     return _only(
         [
             seen["id"]
             for seen in everyone
             if presence.is_live(seen)
             for call in seen["calls"].values()
-            if arguments and all(word[:20] in call["command"] for word in arguments[:2])
+            if words and all(word in call["command"] for word in words)
         ]
     )
 
