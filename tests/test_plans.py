@@ -62,6 +62,7 @@ def test_a_plan_is_refreshed_shared_and_finished(project, planned):
     project.run("plans", "abandon", plan["id"], "--reason", "Too risky")
     text = project.git("show", f"HEAD:{shared['path']}")
     assert all(words in text for words in ("Tell sales", "status: abandoned", "Too risky"))
+    assert [one["how"] for one in project.json("sessions", "show", "planner")["plans"]] == ["abandoned"]
     source.unlink()
     assert "stays as it is" in project.run("plans", "refresh", plan["id"], code=1).err
 

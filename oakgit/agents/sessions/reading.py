@@ -174,7 +174,7 @@ def show_session(
             children=tuple(map(as_session, children)),
             related=tuple(related),
             memories=tuple(Mention(*found) for found in rows(_MEMORIES)),
-            plans=tuple(Mention(*found) for found in rows(_PLANS)),
+            plans=_plans(store, rows(_PLANS)),
             commits=tuple(Mention(*found) for found in commits_of(store.repo, db, row)),
             tokens=tuple(Tokens(*found) for found in rows(_TOKENS)),
             changed_files=tuple(found[0] for found in rows(_CHANGED)),
@@ -244,6 +244,15 @@ def as_session(row: sqlite3.Row) -> Session:
 def _paging(limit: int, offset: int) -> tuple[int, int]:
     check_page(limit, offset)
     return min(limit, 1 << 62), min(offset, 1 << 62)
+
+
+def _plans(store: Store, captured: list[sqlite3.Row]) -> tuple[Mention, ...]:
+    """Once a plan is shared, its file has the last word."""
+    shared = store.catalog().by_id(row["id"] for row in captured)
+    return tuple(
+        Mention(id, shared[id].title, shared[id].status) if id in shared else Mention(id, title, status)
+        for id, title, status in captured
+    )
 
 
 def _batch(row: sqlite3.Row, activities: list[Activity]) -> Batch:
