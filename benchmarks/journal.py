@@ -1,4 +1,4 @@
-"""Hooks, SQL and sessions with 500,000 journal events, beside 10,000 records.
+"""Hooks, SQL, sessions and reports with 500,000 journal events, beside 10,000 records.
 
     python benchmarks/journal.py DATA
 
@@ -12,6 +12,7 @@ import statistics
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from harness import BARE, FLOOR, OAK, Corpus, make_store, run, timed, write
@@ -19,6 +20,7 @@ from harness import BARE, FLOOR, OAK, Corpus, make_store, run, timed, write
 from oakgit.activity import events
 from oakgit.index.sql import after_write
 from oakgit.index.store import Store
+from oakgit.insights.reports import REPORTS
 
 TURNS, CALLS = 10, 18
 chance = random.Random(0)
@@ -89,6 +91,7 @@ def measure(root):
         "Hook: a tool call": lambda: hook("PostToolUse", tool_name="Bash", tool_use_id=str(time.time_ns())),
         "Hook: a turn's end": lambda: hook("Stop", last_assistant_message=words(60)),
     }
+    cases |= {f"oak report {name}": partial(run, root, OAK, "report", name, "--print") for name in REPORTS}
     samples = []
     for _ in range(7):
         samples.append({name: case().seconds for name, case in cases.items()})
