@@ -15,9 +15,11 @@ from oakgit.records.model import Record, Transition
 GAP = ""
 # Git conflicts on changes to adjacent lines. So each key has a fixed slot, and between any two that can
 # change stands a line that doesn't: a blank one, `id`, `created`, `author`, `session` or `agent`.
+# `status` touches `id` on purpose: git may take a deleted record and a like new one for a rename, and the
+# other branch's transition must then conflict rather than land on the wrong record.
 SLOTS = (
-    *("archived", "id", "supersedes", "distinct", GAP),
-    *("status", "resolved", "reopened", "moved", "superseded_by", "assignee", GAP),
+    *("archived", "id", "status", "resolved", "reopened", "moved", "superseded_by", "assignee", GAP),
+    *("supersedes", "distinct", GAP),
     *("type", "priority", GAP),
     *("tags", "created", "title", "context", "author", "files", "fingerprints", "confirmed", GAP),
     *("importance", GAP),
