@@ -1,7 +1,7 @@
 """Commits that resolve a memory with an `Oak-Resolves` trailer, and those that revert them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from oakgit.git import history
 from oakgit.git.repo import Repo
@@ -20,6 +20,8 @@ class Fix:
     session: str | None
     resolves: list[str]
     reverts: list[str]
+    folds: list[str] = field(default_factory=list)
+    """The stamps of the transitions that a squash has folded into it."""
 
     @property
     def transition(self) -> Transition:
@@ -43,17 +45,27 @@ def follow(repo: Repo, known: list[Fix], old: str | None, new: str | None) -> li
 def _fix(commit: history.Commit) -> Fix:
     ids = [id for line in commit.trailers("Oak-Resolves") for id in line.replace(",", " ").split()]
     session = next(iter(commit.trailers("Oak-Session")), None)
-    return Fix(
-        commit.id, commit.at, commit.author, commit.subject, session, ids, _REVERTS.findall(commit.message)
+    reverts, lines = (
+        _REVERTS.findall(commit.message),
+        [line.strip(" *") for line in commit.message.split("\n")],
     )
+    if any(f'Revert "{line}"' in lines for line in lines if reverts):
+        ids = []  # a squash of a fix and its revert
+    folds = commit.trailers("Oak-At")
+    return Fix(commit.id, commit.at, commit.author, commit.subject, session, ids, reverts, folds)
 
 
 def reverted(fixes: list[Fix]) -> dict[str, Fix]:
     """By commit, the revert that undid it. A revert that was itself reverted undoes nothing."""
     undone: dict[str, Fix] = {}
-    for fix in fixes:
+    commits = {fix.commit for fix in fixes}
+    for place, fix in enumerate(fixes):
         if fix.commit not in undone:
             undone |= dict.fromkeys(fix.reverts, fix)
+            # After a rebase a revert names a commit that is gone, but its subject still tells which.
+            if fix.reverts and commits.isdisjoint(fix.reverts):
+                copies = [old.commit for old in fixes[place:] if fix.subject == f'Revert "{old.subject}"']
+                undone |= dict.fromkeys(copies[:1], fix)
     return undone
 
 
@@ -62,7 +74,7 @@ def applies(fix: Fix, record: Record, fixes: list[Fix]) -> bool:
     reopened = record.reopened
     if reopened is None:
         return True
-    if reopened.commit == fix.commit:
+    if reopened.commit == fix.commit or reopened.at in fix.folds:
         return False
     # A reopening that recorded a revert ends when that revert is reverted.
     if reopened.commit in reverted(fixes) and any(

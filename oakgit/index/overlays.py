@@ -34,6 +34,13 @@ def _from_fixes(db: sqlite3.Connection, found: list[fixes.Fix]) -> Overlays:
         fixed = "SELECT number FROM records WHERE fixed_by = ? AND kind = 'memory' AND status = 'resolved'"
         for (number,) in db.execute(fixed, (commit,)):
             overlays[number] = {"status": "active", "resolved": None, "reopened": revert.transition}
+    for fix in (fix for fix in found if fix.commit in undone):
+        # A rebase gives a recorded fix another id, and keeps its time.
+        for number in (number for name in fix.resolves for number in tables.find(db.execute, name)):
+            step = _stated(db, number).resolved
+            if step and step.commit and step.at == fix.at:
+                reopened = undone[fix.commit].transition
+                overlays[number] = {"status": "active", "resolved": None, "reopened": reopened}
     standing = [(fix, name) for fix in found if fix.commit not in undone for name in fix.resolves]
     for fix, name in standing:
         numbers = tables.find(db.execute, name)
