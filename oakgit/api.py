@@ -54,6 +54,7 @@ from oakgit.team.doctor import doctor, reindex
 from oakgit.team.elsewhere import context_elsewhere, search_elsewhere
 from oakgit.team.merging import install_driver, merge
 from oakgit.team.news import news
+from oakgit.team.proposal import propose
 from oakgit.team.remotes import add_remote, list_remotes, open_remote, remove_remote, sync_remotes
 from oakgit.team.review import review
 from oakgit.team.setup import deinit, init
@@ -125,6 +126,7 @@ class Oak(Store):
     merge = _method(merge)
     install_driver = _method(install_driver)
     news = _method(news)
+    propose = _method(propose)
     add_remote = _method(add_remote)
     list_remotes = _method(list_remotes)
     sync_remotes = _method(sync_remotes)

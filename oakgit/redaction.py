@@ -127,8 +127,8 @@ _REFERENCE = (
     r"|(?:[~.]+|/[a-z])/[\w.-]+(?:/|$)|[~^v]?\d+\.\d+\.\d|&lt;|(##+|__|@@?)[A-Z_]+\1$"
     r"|(?i:(?:(?:base|sha|md|utf|aes|argon|pbkdf|oauth|ed|[hr]s|u?int)-?\d+|\d+-(?:bit|char|digit))[a-z-]*$)"
 )
-# A record's header lists its anchors with their hashes, as in `src/login.py#check_password: 3fa4b2c19d0e`.
-_FINGERPRINT = r"""\w[/#][\w.-]++["']?: ["']?[a-f\d]{8,16}$"""
+# A record's header lists its anchors with their hashes: `login.py#check_password: 3fa4b2c19d-0e5b3c2e3b`.
+_FINGERPRINT = r"""\w[/#][\w.-]++["']?: ["']?[a-f\d]{8,16}$|: "?[a-f\d]{10}-[a-f\d]{10}$"""
 # A name for a secret rather than a secret: db_password, "API key", config.apiToken2, server.key.
 _NAMING = r"[A-Za-z_.:> /-]*(?:\b|_|(?=[A-Z]))(?i:pass(?:word|wd)?|pwd|secret|token|key|pem|json|txt)s?"
 # Unquoted and not a value: a bracket, a pattern, a call, an attribute, a key's class, a Java object.
