@@ -93,6 +93,9 @@ def _reversal(pair: Pair) -> Change | None:
     old, new = pair.old, pair.new
     if old.negated == new.negated or new.fixing or len(old.keys & new.keys) < 2:
         return None
+    # With no cue, only the whole of a statement can be denied.
+    if not pair.cued and keys(telling(old.words)) - english.MODALS - new.keys:
+        return None
     values = [word for word in pair.words if word.key in english.MODALS or (word.key == "use" and pair.cued)]
     lost = [word for word in telling(old.having("object")) if word.key not in new.keys]
     gained = [word for word in new.having("object", "scope") if word.key not in old.keys]

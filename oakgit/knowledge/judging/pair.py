@@ -88,16 +88,11 @@ class Pair:
         """Whether the two say the same."""
         old, new = self.old, self.new
         lost, gained = self._unmatched(())
-        if self.opposed() or any(_same_spot(*words) for words in product(lost, gained)):
+        if self.opposed() or self._displaced() or any(_same_spot(*words) for words in product(lost, gained)):
             return False
         if old.keys & self.newer.retired - self.older.retired:
             return False
         extra = telling(lost + gained)
-        # The old value may be mentioned nearby, as what was left behind.
-        if {word.link for word in old.words if word.key not in new.keys} & {word.link for word in gained} - {
-            ""
-        }:
-            return False
         if extra and new.changed != old.changed:
             return False
         if any(word.exact or word.key in english.SCOPES for word in extra):
@@ -114,7 +109,7 @@ class Pair:
             or (older.keys ^ newer.keys) & english.CHANGES
         ):
             return False
-        if newer.changed > older.changed or newer.confined != older.confined:
+        if newer.changed > older.changed or newer.confined != older.confined or self._displaced():
             return False
         lost = telling(word for word in older.words if word.key not in newer.keys)
         gained = telling(word for word in newer.words if word.key not in older.keys)
@@ -154,6 +149,12 @@ class Pair:
         how = word.link in ("and", "as", "using") or (word.link == "with" and self.old.verb != "take")
         beside = any(word.phrase == value.phrase for value in values if value in self.new.words)
         return how or (self.cued and (beside or word.link in english.MEANS))
+
+    def _displaced(self) -> bool:
+        """Whether one preposition leads to different words in the two, whatever other clauses mention."""
+        was = {word.link for word in self.old.words if word.key not in self.new.keys}
+        now = {word.link for word in self.new.words if word.key not in self.older.keys}
+        return bool(was & now - {""})
 
     def _swapped(self) -> bool:
         """Whether the same parties have changed places, as in "A calls B" and "B calls A"."""
