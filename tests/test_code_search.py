@@ -40,6 +40,15 @@ def test_a_hit_gives_path_symbol_lines_and_preview(shop):
     assert {hit["path"] for hit in found(shop, "refresh_token", "--file", "src/api.py")} == {"src/api.py"}
 
 
+def test_a_query_that_is_a_symbol_finds_its_definition_first(shop):
+    filler = "".join(f"        step_{number}()\n" for number in range(80))
+    shop.write("src/context.py", f"class Context:\n    def invoke(self):\n{filler}")
+    shop.write(
+        "src/group.py", "def invoke_context(context):\n    Context.invoke(context)  # Context.invoke\n"
+    )
+    assert found(shop, "Context.invoke", "-n", 1)[0]["symbol"] == "Context.invoke"
+
+
 def test_the_index_is_built_on_first_use_and_follows_the_files(shop):
     shop.run("remember", "refresh_token races across tabs")
     shop.run("search", "token")

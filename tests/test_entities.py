@@ -87,6 +87,8 @@ def test_a_title_stays_text_in_mermaid(shop):
         ("cmd/main.go", "net/http", None, None),
         ("cmd/main.go", "example.org/them/auth", None, "example.org/them/auth"),
         ("src/main.rs", "crate::store::Table", "src/store.rs", None),
+        ("src/cli/run.rs", "super::super::store", "src/store.rs", None),
+        ("src/main.rs", "shop_tax::rates::Rate", "crates/shop-tax/src/lib.rs", None),
         ("src/main.rs", "serde::de", None, "serde"),
         ("java/org/shop/App.java", "org.shop.tax.Rates", "java/org/shop/tax/Rates.java", None),
         ("tools/run.py", "json", None, None),
@@ -97,5 +99,5 @@ def test_a_title_stays_text_in_mermaid(shop):
 )
 def test_an_import_is_traced_to_a_file_or_a_library(importer, name, inside, outside):
     files = "web/mail/index.ts internal/auth/jwt.go src/store.rs java/org/shop/tax/Rates.java pkg/io/yaml.py"
-    found = Modules([importer, *files.split()]).resolve(importer, name)
+    found = Modules([importer, "crates/shop-tax/src/lib.rs", *files.split()]).resolve(importer, name)
     assert (found, None if found else library(importer, name)) == (inside, outside)

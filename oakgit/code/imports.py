@@ -27,6 +27,8 @@ class Modules:
             if posixpath.basename(module) in _FOLDER_FILES:
                 self._exact[folder] = path
             self._exact.setdefault(folder, folder)
+        roots = (path for path in self._exact.values() if path.endswith("/src/lib.rs"))
+        self._crates = {root.split("/")[-3].replace("-", "_"): posixpath.dirname(root) for root in roots}
         self._endings: dict[str, list[str]] = defaultdict(list)
         for module in self._exact:
             parts = module.split("/")
@@ -35,18 +37,37 @@ class Modules:
 
     def resolve(self, importer: str, name: str) -> str | None:
         """The file or folder that `importer` means by `name`, or None if that lies outside."""
+        if importer.endswith(".rs"):
+            return self._rust(importer, name.split("::"))
         found = self._module(importer, name)
         if found is None and importer.endswith(_PYTHON):  # in `from a import b`, b may be no module
             return self._module(importer, re.sub(r"(?<=\w)\.\w+$|(?<=\.)\w+$", "", name))
         return found
+
+    def _rust(self, importer: str, parts: list[str]) -> str | None:
+        """The deepest module on a path, which may go on to name something inside that module."""
+        folder, stem = posixpath.split(importer.removesuffix(".rs"))
+        module = folder if stem in ("mod", "lib", "main") else posixpath.join(folder, stem)
+        if parts[0] == "crate":
+            module = re.sub(r"((?:^|/)src)/(?!.*\bsrc/).*", r"\1", folder)
+        elif parts[0] in self._crates:
+            module = self._crates[parts.pop(0)]
+        elif parts[0] not in _OWN_CRATE and posixpath.join(module, parts[0]) not in self._exact:
+            return None
+        for part in parts:
+            if part == "super":
+                module = posixpath.dirname(module)
+            elif posixpath.join(module, part) in self._exact:
+                module = posixpath.join(module, part)
+            elif part not in _OWN_CRATE:
+                break
+        return self._exact.get(module)
 
     def _module(self, importer: str, name: str) -> str | None:
         folder, suffix = posixpath.dirname(importer), posixpath.splitext(importer)[1]
         if suffix in _DOTTED:
             dots = len(name) - len(name.lstrip("."))
             name = "./" * bool(dots) + "../" * (dots - 1) + name[dots:].replace(".", "/")
-        elif suffix == ".rs":
-            name = re.sub(r"^(?:(?:crate|self|super)::)+", "@/", name).replace("::", "/")
         elif posixpath.splitext(name)[1] in (*_SCRIPTS, ".h", ".hpp", ".sh", ".rb"):
             name = posixpath.splitext(name)[0]
         if name.startswith("."):
@@ -55,8 +76,8 @@ class Modules:
         parts = name.split("/")[aliased:]
         if suffix == ".go":  # a package's path starts with its module's, which has a host name
             guesses = [parts[start:] for start in range(1, len(parts))] if "." in parts[0] else [parts]
-        elif suffix in (".rs", ".java"):  # these end with the name of something inside the module
-            guesses = [parts[:end] for end in range(len(parts), 0 if suffix == ".rs" else 2, -1)]
+        elif suffix == ".java":  # the name may go on to something inside the class
+            guesses = [parts[:end] for end in range(len(parts), 2, -1)]
         elif (suffix in _SCRIPTS and not aliased and len(parts) == 1) or _is_standard(importer, name):
             return None
         else:

@@ -3,19 +3,24 @@
 import re
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 
 from oakgit.code.chunks import Chunk
+from oakgit.code.definitions import dotted
 from oakgit.code.selection import role
+from oakgit.code.source import is_compound
 from oakgit.evidence.targets import require_checkout
 from oakgit.index.code import CodeFiles
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
-from oakgit.search.hits import Results, hit
-from oakgit.search.ranking import CODE, rank
+from oakgit.search.hits import Hit, Results, hit
+from oakgit.search.ranking import CODE, Match, rank
 
 ROLE_WEIGHTS = {"source": 1.0, "test": 0.8, "docs": 0.75, "config": 0.7, "i18n": 0.3}
 PREVIEW_LINES = 6
 _PREVIEW_WIDTH = 160
+_SYMBOL = re.compile(r"[\w$.]+")
+_SYMBOL_CANDIDATES = 30
 # Names that are also words or identifiers, such as `go` and `shell`, stay in the query.
 _LANGUAGE = re.compile(
     r"(?<!\S)(?:(?:in|with|using) )?"
@@ -48,20 +53,46 @@ def search_code(
 
     asked = _without_language(query)
     boost = by_role if weight else None
+    symbol = dotted(query.strip())
+    is_symbol = bool(_SYMBOL.fullmatch(symbol)) and ("." in symbol or is_compound(symbol))
+    count = max(limit, _SYMBOL_CANDIDATES) if is_symbol else limit
     matches = rank(
-        index, asked, allowed=allowed, limit=limit, mode=mode, parts=True, boost=boost, weights=CODE
+        index, asked, allowed=allowed, limit=count, mode=mode, parts=True, boost=boost, weights=CODE
     )
     chunks = {number: found.chunks(number) for number in {match.number for match in matches}}
     hits = []
     for match in matches:
         # A file may have been cut short since the index was checked.
         for chunk in chunks[match.number][match.part : match.part + 1]:
-            path, lines = found.paths[match.number], (chunk.start, chunk.end)
-            place = {"path": path, "symbol": chunk.symbol or None, "lines": lines}
-            id = str(Anchor(path, lines=lines))
-            labels = {"title": chunk.symbol or path, "type": "code", "kind": "code", "status": "active"}
-            hits.append(hit(match, id=id, snippet=preview(chunk, asked), **labels, **place))
-    return Results(index.strategy, tuple(hits))
+            each = _hit(match, found.paths[match.number], chunk, asked)
+            if is_symbol and chunk.kind != "lines" and f".{chunk.symbol}".endswith(f".{symbol}"):
+                each = _lifted(each, matches[0].score)
+            hits.append(each)
+    return Results(index.strategy, tuple(sorted(hits, key=lambda each: -each.score)[:limit]))
+
+
+def _hit(match: Match, path: str, chunk: Chunk, query: str) -> Hit:
+    lines = (chunk.start, chunk.end)
+    return hit(
+        match,
+        id=str(Anchor(path, lines=lines)),
+        path=path,
+        title=chunk.symbol or path,
+        type="code",
+        kind="code",
+        status="active",
+        symbol=chunk.symbol or None,
+        lines=lines,
+        snippet=preview(chunk, query),
+    )
+
+
+def _lifted(definition: Hit, best: float) -> Hit:
+    """The definition of the very symbol that was asked for comes before all that only use it."""
+    signals = definition.signals | {"definition": best}
+    return replace(
+        definition, score=definition.score + best, relevance="high", similarity=1.0, signals=signals
+    )
 
 
 def _without_language(query: str) -> str:
