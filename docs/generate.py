@@ -1,0 +1,115 @@
+"""Write the reference pages from the code: `make docs`. A test fails when they are out of date."""
+
+import inspect
+from collections.abc import Iterator
+from pathlib import Path
+
+from typer.main import get_command
+
+from oakgit import Oak
+from oakgit.cli.main import GROUPS, app
+from oakgit.mcp import server
+
+NOTICE = "<!-- Written by `make docs` from the code. -->"
+
+
+def commands() -> Iterator[str]:
+    yield f"""# Commands
+
+{NOTICE}
+
+`oak COMMAND --help` explains each option, with examples. `oakgit` and `git oak` are the same program.
+`-C DIR` or `OAK_ROOT` names the repository, and `oak --install-completion` sets up your shell.
+
+Every command takes `--json`. Data goes to stdout, and notes and progress to stderr. The exit code is 0 on
+success, an empty search included, 1 on a failure or a finding, and 2 on a usage error.
+
+The filters are `--type`, `--status`, `--include-resolved`, `--archived`, `--tag`, `--file`, `--author`,
+`--from-session`, `--since` and `--before`. OAK's spelling, `oak ci search …`, works too, except that
+`--session` always names who is acting and `oak ci restore` imports a backup."""
+    root = get_command(app)
+    for heading, entries in GROUPS.items():
+        yield f"\n## {heading}\n\n| Command | | Options |\n|---|---|---|"
+        for entry in entries.split():
+            name = entry.partition(":")[0]
+            yield from _command(f"oak {name}", root.get_command(None, name))
+
+
+def _command(name: str, command) -> Iterator[str]:
+    if command.hidden:
+        return
+    shown = [part for part in command.params if not part.hidden and "--json" not in part.opts]
+    arguments = [part.name.upper() for part in shown if part.param_type_name == "argument"]
+    options = [part for part in shown if part.param_type_name == "option"]
+    names = [f"`{part.opts[0]}`" for part in options if not part.name.startswith("only_")]
+    names += ["filters"] * (len(names) < len(options))
+    summary = (command.help or "").partition("\n\n")[0]
+    yield f"| `{' '.join([name, *arguments])}` | {_cell(summary)} | {' '.join(names)} |"
+    for word, inner in getattr(command, "commands", {}).items():
+        yield from _command(f"{name} {word}", inner)
+
+
+def tools() -> Iterator[str]:
+    yield f"""# MCP tools
+
+{NOTICE}
+
+`oak mcp` serves these over stdio, and `oak mcp --tools core` only those marked core. A result has a short
+text, and structured content with the keys of the matching command's `--json`, less those that are empty.
+A list parameter also takes one string, a comma-separated one or JSON text. Required parameters are bold.
+
+| Tool | Effect | Parameters | |
+|---|---|---|---|"""
+    for tool in server.TOOLS.values():
+        listing = tool.listing()
+        schema = listing.input_schema
+        parameters = [
+            f"**{name}**"
+            if name in schema["required"]
+            else name + (f"={part['default']}" if "default" in part else "")
+            for name, part in schema["properties"].items()
+        ]
+        effect = tool.effect + ", core" * tool.core
+        yield f"| `{tool.name}` | {effect} | {', '.join(parameters)} | {_cell(listing.description)} |"
+
+
+def python() -> Iterator[str]:
+    yield f"# The Python API\n\n{NOTICE}\n"
+    yield """```python
+from oakgit import Filter, Oak
+
+oak = Oak(".")
+saved = oak.remember("Tokens expire after 15 minutes", type="gotcha", tags=["auth"])
+for hit in oak.search("token lifetime", where=Filter.of(tags="auth", since="30d")).results:
+    print(hit.id, hit.relevance, hit.title)
+oak.resolve(saved.id, reason="They are refreshed in the background now")
+```
+
+The methods are the functions that the commands and tools call. They are typed, return frozen dataclasses
+whose fields are the keys of `--json`, and raise `OakError` with a message that can be shown. Pass
+`note=print` to `Oak` to see what a command would say on stderr. Each call looks at the files afresh; in a
+long-lived program, `oak.watch()` replaces that look with a file watcher. `oak.at("v1.2")` is a read-only
+store of a revision.
+
+| Method | |
+|---|---|"""
+    for name, method in vars(Oak).items():
+        if inspect.isfunction(method):
+            parameters = list(inspect.signature(method).parameters.values())[1:]
+            words = ", ".join(part.name + "=" * (part.default is not part.empty) for part in parameters)
+            summary = (inspect.getdoc(method) or "").partition("\n\n")[0]
+            yield f"| `{name}({words})` | {_cell(summary)} |"
+
+
+def _cell(text: str) -> str:
+    return " ".join(text.split()).replace("|", "\\|")
+
+
+def pages() -> dict[Path, str]:
+    made = {"commands.md": commands(), "mcp.md": tools(), "python.md": python()}
+    return {Path(__file__).with_name(name): "\n".join(lines).rstrip() + "\n" for name, lines in made.items()}
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text, "utf-8")
