@@ -222,3 +222,12 @@ def test_what_comes_from_the_journal_goes_to_the_inbox_and_not_to_git(project):
     assert (done["proposed"], done["commit"]) == (1, None)
     assert "urllib3" in project.run("inbox").out
     assert project.git("status", "--porcelain") == ""
+
+
+def test_long_notes_that_share_only_a_template_are_not_repeats(project):
+    steps = "Open the app, sign in as a customer, add an item to the basket and go to the checkout page. " * 5
+    titles = ["Camera crashes on launch", "Picker lacks columns", "The camera crashes on launch"]
+    header = "---\nid: m-{0}\ncreated: 2026-01-0{0}\n---\n# {1}\n\n"
+    notes = {f"oak/memories/{n}.md": header.format(n, title) + steps for n, title in enumerate(titles, 1)}
+    project.commit("Notes", notes)
+    assert [(link.id, link.to) for link in project.oak.consolidate().grouped] == [("m-3", "m-1")]

@@ -12,7 +12,7 @@ from oakgit.knowledge import friction
 from oakgit.knowledge.backlog import ALL_ITEMS, Item, as_item, evidence_of
 from oakgit.knowledge.judgement import Relation, claim, judge
 from oakgit.knowledge.proposing.gathering import gather
-from oakgit.knowledge.supersession import JUDGED, age
+from oakgit.knowledge.supersession import JUDGED, LONG, age
 from oakgit.knowledge.writing import Outcome, writing
 from oakgit.prose import counted
 from oakgit.records.model import Record
@@ -100,6 +100,8 @@ def _links(
     memory: Record, neighbours: Sequence[Record], known: dict[str, Record]
 ) -> Iterator[tuple[str, Link]]:
     """The links that a memory lacks. One that repeats another leaves the rest to that one."""
+    from oakgit.knowledge.judging.neighbours import share_a_subject
+
     if any(id in known for id in memory.confirms):
         return
     conflicts: dict[str, Link] = {}
@@ -111,6 +113,9 @@ def _links(
             each.id in memory.contradicts or memory.id in each.contradicts for each in (other, first)
         )
         if linked or other.id in memory.supersedes:
+            continue
+        # Long notes on different subjects often share a template, a log or a code sample.
+        if len(memory.body) > LONG and not share_a_subject(memory.title, other.title):
             continue
         verdict = judge(other, memory)
         link = Link(memory.id, memory.title, first.id, first.title, verdict.reason)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -135,9 +136,8 @@ class Statement:
 
 @lru_cache(maxsize=2048)
 def read_statement(text: str) -> Statement:
-    clauses = tuple(
-        clause for sentence in _SENTENCE.split(text) for clause in _clauses(plain_wording(sentence))
-    )
+    # Clauses are told apart by identity, so each statement has its own.
+    clauses = tuple(copy(clause) for sentence in _SENTENCE.split(text) for clause in _read_sentence(sentence))
     real = [clause for clause in clauses if not clause.unreal]
     return Statement(
         clauses,
@@ -147,6 +147,12 @@ def read_statement(text: str) -> Statement:
         changed=any(clause.changed for clause in real),
         confined=bool(_CONFINED.search(text)),
     )
+
+
+@lru_cache(maxsize=16_384)
+def _read_sentence(sentence: str) -> tuple[Clause, ...]:
+    """Kept, because the memories that get compared have many of their sentences in common."""
+    return tuple(_clauses(plain_wording(sentence)))
 
 
 def _clauses(sentence: str) -> Iterator[Clause]:

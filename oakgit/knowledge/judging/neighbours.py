@@ -19,6 +19,7 @@ COMPARED = 8
 KEPT = 3
 SHORT_OVERLAP, FEW_WORDS = 0.4, 6
 """Short texts share less, and are close all the same if only a few words differ."""
+TITLE_OVERLAP = 0.25
 CROWD = 6
 STANDS_OUT = 0.08
 
@@ -27,9 +28,7 @@ _WORD = re.compile(r"\w+")
 
 def earlier_neighbours(texts: Sequence[str], min_overlap: float) -> Iterator[list[tuple[int, float]]]:
     """For each text, the positions of the few earlier ones most like it, and their share of words."""
-    bags = [
-        frozenset(meaning(word)[0] for word in set(_WORD.findall(text.lower())) - SMALL) for text in texts
-    ]
+    bags = [_bag(text) for text in texts]
     holders: dict[str, list[int]] = defaultdict(list)
     for position, bag in enumerate(bags):
         for word in bag:
@@ -64,3 +63,13 @@ def standouts(close: list[tuple[int, float]]) -> list[int]:
     """The neighbours worth reading. In a long series of like notes, each is about its own thing."""
     least = min(1, close[CROWD // 2][1] + STANDS_OUT) if len(close) >= CROWD else 0
     return [at for at, overlap in close if overlap >= least][:KEPT]
+
+
+def share_a_subject(title: str, other: str) -> bool:
+    """Whether two titles have at least a few of their words in common."""
+    one, two = _bag(title), _bag(other)
+    return 2 * len(one & two) >= TITLE_OVERLAP * (len(one) + len(two))
+
+
+def _bag(text: str) -> frozenset[str]:
+    return frozenset(meaning(word)[0] for word in set(_WORD.findall(text.lower())) - SMALL)

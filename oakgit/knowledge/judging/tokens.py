@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from oakgit.knowledge.judging import vocabulary as english
 
@@ -74,6 +75,7 @@ def read_tokens(text: str) -> list[Token]:
     return tokens
 
 
+@lru_cache(maxsize=16_384)
 def _token(text: str, *, named: bool) -> Token:
     lower = text.lower().removesuffix("()") or text
     if _CLOCK.fullmatch(lower):
