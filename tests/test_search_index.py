@@ -187,10 +187,12 @@ def test_a_few_words_get_the_tokens_that_the_whole_vocabulary_gives(project):
         "c++",
         "src/auth/refresh.py",
         "404",
+        "c#",
+        "un",
         "x" * 64,
         "a1b2c3",
         "\x7f",
     ]
-    tokenizer._letters = 0
+    tokenizer._words = 0
     few, whole = tokenizer.tokenize(words), tokenizer._whole.tokenize(words)
     assert [part.tolist() for part in few] == [part.tolist() for part in whole]

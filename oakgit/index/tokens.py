@@ -6,7 +6,7 @@ substrings, so for them a WordPiece tokenizer is built from just those, and give
 
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 FILES = ("tokenizer.json", "bare-tokenizer.json", "pieces.npy")
-FEW_LETTERS = 1500  # in all; beyond that, the whole vocabulary soon pays for itself
+FEW_WORDS = 1000  # in all; beyond that, the whole vocabulary soon pays for itself
 _LONGEST_PIECE = 30
 
 
@@ -24,7 +24,7 @@ class Tokenizer:
         self._whole_json = whole
         self._bare = json.loads(bare)
         self._pieces = np.load(io.BytesIO(pieces))
-        self._letters = 0
+        self._words = 0
 
     @cached_property
     def _whole(self) -> model2vec_rs.Tokenizer:
@@ -32,19 +32,24 @@ class Tokenizer:
 
     def tokenize(self, words: Sequence[str]) -> tuple[NDArray[Any], NDArray[Any]]:
         """The tokens of lower-case words, end to end, and the offset at which each word's begin."""
-        self._letters += sum(map(len, words))
-        if self._bare is None or self._letters > FEW_LETTERS or not all(map(str.isascii, words)):
+        self._words += len(words)
+        if self._bare is None or self._words > FEW_WORDS or not all(map(str.isascii, words)):
             return self._whole.tokenize(list(words))
         model = self._bare["model"]
-        parts = {word[start:end] for word in words for end in range(len(word) + 1) for start in range(end)}
-        wanted = [mark + part for part in parts for mark in ("", model["continuing_subword_prefix"])]
-        texts = np.array([text for text in wanted if len(text) <= _LONGEST_PIECE], self._pieces["text"].dtype)
-        found = self._pieces.take(np.searchsorted(self._pieces["text"], texts), mode="clip")
-        known = dict(found[found["text"] == texts].tolist())
-        vocabulary = {text.decode(): at for at, text in enumerate(known)} | {model["unk_token"]: len(known)}
+        known = self._ids(word for word in words if word.isalnum())  # most words are one token
+        split = [word for word in words if word not in known]
+        parts = {word[start:end] for word in split for end in range(len(word) + 1) for start in range(end)}
+        known |= self._ids(mark + part for part in parts for mark in ("", model["continuing_subword_prefix"]))
+        vocabulary = {text: at for at, text in enumerate(known)} | {model["unk_token"]: len(known)}
         small = json.dumps(self._bare | {"model": model | {"vocab": vocabulary}})
         ids, offsets = model2vec_rs.Tokenizer.from_str(small).tokenize(list(words))
         return np.array(list(known.values()), int)[ids], offsets
+
+    def _ids(self, texts: Iterable[str]) -> dict[str, int]:
+        """The token of each text that is one."""
+        wanted = np.array([text for text in texts if len(text) <= _LONGEST_PIECE], self._pieces["text"].dtype)
+        found = self._pieces.take(np.searchsorted(self._pieces["text"], wanted), mode="clip")
+        return {text.decode(): id for text, id in found[found["text"] == wanted].tolist()}
 
 
 def prepare(text: str) -> tuple[bytes, bytes, bytes]:
