@@ -9,10 +9,12 @@ The two small sets in benchmarks/sets are always added.
 import argparse
 import importlib.util
 import json
+import random
 import re
 import statistics
 import sys
 import tempfile
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +30,14 @@ OWN_SETS = Path(__file__).with_name("sets")
 DISCOUNTS = 1 / np.log2(np.arange(2, 12))
 HALVES = {"all": slice(None), "tuning": slice(0, None, 2), "held-out": slice(1, None, 2)}
 FUSED = 100  # of each list
+SMALL_STORES = {5: 30, 50: 4, 500: 2}  # how many of each size
+PROMPTS = (
+    "fix the %s bug in handler.py",
+    "add a test for %s",
+    "Can you please look into %s? Thanks",
+    "I need you to fix %s, and make sure nothing else breaks",
+    "Next task: %s. Look at the existing code first and keep the change small.",
+)
 
 
 @dataclass(frozen=True)
@@ -159,12 +169,37 @@ def report(data: Set, oak: Oak, others: list[Set], half: slice, with_transformer
     for name, ranked in methods.items():
         print(f"  {name:24}{measure(ranked, answers)}", flush=True)
     if not data.is_code:
-        asked = {"its own queries": queries, "everyday queries": lines(OWN_SETS / "foreign.txt")}
-        asked |= {f"queries of {other.name}": [query for query, _ in other.queries[half]] for other in others}
-        for name, texts in asked.items():
-            # This is the call by which `context` and the hooks choose their memories.
-            share = np.mean([bool(search(oak, text, limit=1, relevant=True).results) for text in texts])
-            print(f"  a relevant memory for {share:6.1%} of {name}", flush=True)
+        foreign = {"everyday queries": lines(OWN_SETS / "foreign.txt")}
+        foreign |= {f"queries of {one.name}": [query for query, _ in one.queries[half]] for one in others}
+        for name, texts in {"its own queries": queries, **foreign}.items():
+            print(f"  a relevant memory for {np.mean(answered(oak, texts)):6.1%} of {name}", flush=True)
+        if len(data.documents) > max(SMALL_STORES):
+            for size in SMALL_STORES:
+                report_small_stores(data, half, size, list(foreign.values()))
+
+
+def answered(oak: Oak, queries: list[str]) -> list[bool]:
+    """Whether each finds a relevant memory, by the call that `context` and the hooks make."""
+    return [bool(search(oak, query.replace('"', " "), limit=1, relevant=True).results) for query in queries]
+
+
+def report_small_stores(data: Set, half: slice, size: int, foreign: list[list[str]]) -> None:
+    """Silence in random stores of `size` documents, each holding the answers to its own queries."""
+    chance, shares = random.Random(size), defaultdict(list)
+    for _ in range(SMALL_STORES[size]):
+        own = chance.sample(data.queries[half], min(size // 2 + 1, len(data.queries[half]), 100))
+        answers = [min(places) for _, places in own]
+        places = list(dict.fromkeys([*answers, *chance.sample(range(len(data.documents)), size)]))[:size]
+        other = [query for texts in foreign for query in chance.sample(texts, min(size, len(texts), 30))]
+        with tempfile.TemporaryDirectory() as folder:
+            oak = load(Set(data.name, [data.documents[place] for place in places], []), Path(folder))
+            with oak.steady():
+                for name, queries in (("own", [query for query, _ in own]), ("foreign", other)):
+                    shares[name] += answered(oak, queries)
+                    shares[f"{name} as prompts"] += answered(
+                        oak, [chance.choice(PROMPTS) % q for q in queries]
+                    )
+    print(f"  in stores of {size}: " + ", ".join(f"{np.mean(v):.1%} of {name}" for name, v in shares.items()))
 
 
 def main() -> None:
