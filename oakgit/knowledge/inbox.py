@@ -126,6 +126,7 @@ def _carry_out(store: Store, proposal: Proposal, session: str | None) -> Verdict
         commit = resolve(store, [proposal.target], reason=proposal.body, session=session).commit
         return Verdict(proposal.id, proposal.title, "resolved", proposal.target, commit)
     stated = {name: getattr(proposal, name) for name in ("title", "type", "tags", "files", "extra")}
+    stated |= {"author": proposal.author, "created": proposal.written}
     saved = remember(store, proposal.body, session=session, **stated)
     return Verdict(proposal.id, saved.title, "remembered", saved.id, saved.commit, saved.superseded)
 

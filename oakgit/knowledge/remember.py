@@ -76,8 +76,11 @@ def remember(
     supersedes: Words = None,
     session: str | None = None,
     extra: dict[str, Any] | None = None,
+    author: str | None = None,
+    created: str | None = None,
 ) -> Saved:
-    """Write a memory, in one commit with whatever it supersedes."""
+    """Write a memory, in one commit with whatever it supersedes. It is by you and of now, unless told."""
+    created = created and given("created", spelling.instant, created)
     type = given("type", spelling.choice, type, TYPES)
     weight = DEFAULT_IMPORTANCE if importance is None else given("importance", read.importance, importance)
     _check(text, title)
@@ -91,13 +94,13 @@ def remember(
         id = new_id()
         record = Record(
             id=id,
-            path=new_path("memory", title, id, writer.at),
+            path=new_path("memory", title, id, created or writer.at),
             title=title,
             body=body,
             type=type,
             tags=writer.mask(read.tags(words(tags))),
-            created=writer.at,
-            author=writer.by,
+            created=created or writer.at,
+            author=author or writer.by,
             importance=min(weight, cap),
             context=context,
             files=anchors,

@@ -44,6 +44,7 @@ def add(store: Store, records: Sequence[Record], *, dry_run: bool = False) -> in
         same = all(json.dumps(value) == json.dumps(before.get(name)) for name, value in facts.items())
         if not same and record.id not in logs.settled:
             proposal = Proposal(record.id, "remember", "import", created=spelling.stamp(), **facts)
+            proposal = replace(proposal, author=record.author, written=record.created)
             fresh.append({"proposal": vars(proposal), "edited": False})
     if fresh and not dry_run:
         journal.append(log, *fresh)

@@ -28,6 +28,9 @@ class Proposal:
     session: str | None = None
     created: str | None = None
     extra: dict[str, Any] = field(default_factory=dict)
+    author: str | None = None
+    written: str | None = None
+    """The date that an imported source gives. The memory keeps it, and the author."""
 
 
 @dataclass(frozen=True)
