@@ -106,3 +106,15 @@ def test_a_backup_brings_the_journal_to_another_machine(project, elsewhere):
     assert project.json("ci", "backup", "--no-include-activities")["entries"] == 2
     assert project.json("ci", "restore")["sources"] == {"backup": 1}
     assert "not a backup" in project.run("backup", "README.md", code=1).err
+
+
+def test_a_backup_holds_the_writes_that_still_wait(project, elsewhere):
+    project.commit("Commit by hand", {".oak/config.yaml": "commit: manual\n"})
+    id = project.json("remember", "The cart forgets coupons after a refresh.")["id"]
+    file = project.json("backup")["path"]
+    assert project.json("import", file)["entries"] == 0
+    assert [bool(elsewhere.json("import", file)["entries"]) for _ in range(2)] == [True, False]
+    elsewhere.run("restore", "--all")
+    assert elsewhere.json("show", id)["body"] == "The cart forgets coupons after a refresh."
+    project.run("commit")
+    assert project.json("import", file)["entries"] == 0

@@ -106,3 +106,14 @@ def test_namesakes_from_two_sources_both_stay(project, tmp_path):
     assert [len(some) for some in found] == [2, 2, 0, 0]
     assert found[0][0] == "n-1" and found[1][0].startswith("n-1-")
     assert len(project.json("memories")["results"]) == 4
+
+
+def test_another_projects_entry_with_the_same_id_replaces_nothing(project):
+    for day, name in enumerate(("shop", "blog"), 1):
+        entry = {"id": "mx-1", "type": "pattern", "name": "Hot file", "description": f"Edits in the {name}"}
+        line = json.dumps(entry | {"recorded_at": f"2026-01-0{day}"})
+        project.write(f"{name}/.mulch/expertise/cli.jsonl", line)
+        assert len(project.json("import", f"{name}/.mulch")["added"]) == 1
+    assert project.json("import", "shop", "blog")["unchanged"] == 2
+    bodies = {one["body"] for one in project.json("memories")["results"]}
+    assert bodies == {"Edits in the shop", "Edits in the blog"}

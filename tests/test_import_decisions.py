@@ -34,6 +34,8 @@ STYLES = {
     "renamed": ("# A\n\nStatus: Superseded by [it](0007-postgres-db.md)\n", "superseded", "Superseded"),
     "legend": ("# A\n\n## Status\n\nDraft\n\n[//]: # (Draft, Withdrawn, Replaced)\n", "active", "Draft"),
     "advice": ('# A\n## Status\nUse "draft", "accepted", or "deprecated".\n\nDraft', "active", "Draft"),
+    "valid": ("# A\n## Status\nDraft\n> Valid statuses: Draft, Rejected, Superseded", "active", "Draft"),
+    "by-7": ("# A\n\n> Revisited in ADR-7, which supersedes this decision.\n", "superseded", "superseded"),
     "chinese": ("# A\n\n## 状态\n\n已废止（2026-07-20）。\n", "resolved", "已废止"),
     "unfilled": ("# A\n\n* Status: [proposed | rejected | accepted | deprecated]\n", "active", None),
     "hard-space": ("#\xa0A\n\n##\xa0Status\n\nRejected\n", "resolved", "Rejected"),
@@ -77,6 +79,40 @@ def test_templates_and_indexes_are_skipped_but_not_a_decision_about_templates(pr
 def test_decisions_are_recognised_in_a_folder_of_any_name(project, name):
     project.write(f"log/{name}", NEW.replace("Accepted", "Rejected"))
     assert project.json("import", "log")["added"][0]["status"] == "resolved"
+
+
+def test_a_verdict_alone_marks_a_decision(project):
+    project.write(
+        "design/web/rollout.md", "---\nstatus: accepted\n---\n# Rollout\n\n## Background\n\nSlowly.\n"
+    )
+    project.write("design/template.md", NEW)
+    result = project.json("import", "design")
+    assert (result["sources"], len(result["added"])) == ({"adr": 2}, 1)
+
+
+@pytest.mark.parametrize(
+    "old, new",
+    [
+        ("2020-01-02_001-mysql.md", "2021-03-04_007-postgres.md"),
+        ("001-mysql/index.md", "007-postgres/index.md"),
+        ("deprecated/ADR001-mysql.md", "ADR007-postgres.md"),
+    ],
+)
+def test_a_successor_is_found_by_number_however_the_files_are_laid_out(project, tmp_path_factory, old, new):
+    folder = tmp_path_factory.mktemp("adr")
+    for name, text in {old: "# Use MySQL\n\nStatus: Superseded by [ADR 7](/adr/7)\n", new: NEW}.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+    ids = {one["status"]: one["id"] for one in project.json("import", str(folder))["added"]}
+    assert project.json("show", ids["superseded"])["superseded_by"] == ids["active"]
+
+
+def test_of_two_records_with_one_number_the_successor_is_the_one_on_the_subject(project):
+    project.write("adr/0001-a.md", "# Shard Postgres\n\nStatus: Superseded by ADR 7\n")
+    project.write("adr/0007-b.md", NEW.replace("Postgres", "Sass"))
+    project.write("adr/0007-c.md", NEW)
+    old, _, new = project.json("import", "adr")["added"]
+    assert project.json("show", old["id"])["superseded_by"] == new["id"]
 
 
 def test_a_missing_successor_stays_as_text(project):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oakgit import files, redaction, spelling
-from oakgit.activity import journal, presence
+from oakgit.activity import journal, presence, writes
 from oakgit.errors import FileError, OakError
 from oakgit.git.repo import Repo
 from oakgit.importers.source import File, Haul, Remark, json_lines
@@ -19,6 +19,7 @@ NAME = "backup"
 
 _MARK = "oakgit_backup"
 _JOURNAL = re.compile(r"(?!backups/|injected/)(?:[\w-]+/)?[\w%@+=-][\w.%@+=-]*\.jsonl")
+_WRITES = "writes.jsonl"
 _LONGEST_ENTRY = 1 << 30  # one write holds every file that it changed
 
 
@@ -58,6 +59,12 @@ def backup(
         for entry in journal.read(os.path.join(repo.private, name))[0]:
             if activities or entry.get("kind") not in ("tool", "tool_start"):
                 lines.append(json.dumps({"journal": name, "entry": entry}, separators=(",", ":")))
+    # Where its files are missing, a write with no commit counts as lost, and `oak restore` replays it.
+    lines += (
+        json.dumps({"journal": _WRITES, "entry": write}, default=vars)
+        for write in writes.waiting(repo)
+        if not write.unattended
+    )
     data = "\n".join([*lines, ""]).encode()
     if not dry_run:
         try:
@@ -115,6 +122,8 @@ def restore(repo: Repo, haul: Haul, dry_run: bool) -> int:
         path = os.path.join(repo.private, name)
         with presence.Lock(repo):
             present = Counter(_identity(entry) for entry in journal.read(path)[0])
+            if name == _WRITES:
+                present.update(write.id for write in writes.waiting(repo))
             missing = []
             for entry in entries:
                 if not present[_identity(entry)]:
@@ -130,5 +139,7 @@ def restore(repo: Repo, haul: Haul, dry_run: bool) -> int:
 
 
 def _identity(entry: dict[str, object]) -> str:
-    """A session's first line differs between machines, and a journal has only one."""
+    """A write is the same once it is committed, and a session's first line differs between machines."""
+    if "trailers" in entry:
+        return str(entry.get("id"))
     return "session" if entry.get("kind") == "session" else json.dumps(entry, sort_keys=True)

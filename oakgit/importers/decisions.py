@@ -18,6 +18,8 @@ _FOLDER = re.compile(r"(?:^|[-_. ])(?:adrs?|decisions?)(?:$|[-_ ])")
 _NUMBERED = re.compile(r"(?i)(?:\D{0,40}(?:dr|decision|rfc)\D{0,40}|[a-z]{2,5}-(?=0))?(\d+)")
 _DECIDES = re.compile(rb"(?im)^[^a-z\n]{0,10}decisions?(?: outcome| drivers)?\W*?$|^# .*\bADR\b")
 _EXPLAINS = re.compile(rb"(?im)^[^a-z\n]{0,10}(?:status\b|context(?: and problem|\W*?$))")
+_WEIGHS = re.compile(rb"(?im)^[^a-z\n]{0,10}(?:consequences|(?:considered )?(?:options|alternatives))\b")
+_VERDICT = re.compile(rb"(?im)^[^a-z\n]{0,10}status[^a-z]{1,20}(?:accepted|proposed|rejected|super[sc]eded)")
 _INDEX = re.compile(r"(?i)[\W\d_]*(?:readme(?:[._-]\w+)?|index|toc|summary|contents|contributing|changelog)")
 _TEMPLATE = re.compile(r"(?i)(?:^|[\W_])(?:template|skeleton|tmpl)(?:$|[\W_])")
 _TEMPLATE_WORDS = re.compile(
@@ -29,6 +31,10 @@ _STATUS = re.compile(
     r"(?: and \w+| date)?"
 )
 _SUCCESSOR = ("superseded", "superseded by", "superceded by", "supersededby", "replaced by", "obsoleted by")
+_REPLACES_THIS = re.compile(
+    r"(?i)(\[[^][]{1,200}\](?:\([^()]{1,300}\))?|ADR\W?\d+),?(?: which)? (?:super[sc]edes|replaces)"
+    r" this(?: (?:decision|adr|record|one))?\W*$"
+)
 _PREDECESSORS = ("supersedes", "supercedes", "replaces", "obsoletes")
 
 
@@ -38,12 +44,16 @@ def claims(folder: Sequence[File]) -> list[File]:
     if pages and any(map(_FOLDER.search, pages[0].folders)):
         return pages
     candidates = [file for file in pages if not _not_a_decision(file)]
+    if not candidates:  # the records may lie in folders beneath their template and index
+        return pages if any(_TEMPLATE.search(file.stem) for file in pages) else []
     return pages if 2 * sum(map(_looks_like_one, candidates)) > len(candidates) else []
 
 
 def _looks_like_one(file: File) -> bool:
-    signs = (_NUMBERED.match(file.stem), _DECIDES.search(file.start), _EXPLAINS.search(file.start))
-    return bool(re.match(r"(?i)adr\W?\d|0\d{3}[-_]", file.stem)) or sum(map(bool, signs)) > 1
+    if re.match(r"(?i)adr\W?\d|0\d{3}[-_]", file.stem):
+        return True
+    signs = [sign.search(file.start) for sign in (_DECIDES, _EXPLAINS, _WEIGHS, _VERDICT)]
+    return sum(map(bool, [_NUMBERED.match(file.stem), *signs])) > 1
 
 
 def read(files: Iterator[File], haul: Haul) -> None:
@@ -102,24 +112,29 @@ def _not_a_decision(file: File) -> str | None:
 
 def _standing(document: Document) -> Standing | None:
     """What the status says, unless something else at the top of the record says that it has ended."""
+    statements = filter(None, map(standing.stated, _statuses(document)))
     # A header and a section may both give it, and often only one of them was brought up to date.
-    stated = list(
-        islice(filter(None, map(standing.stated, _statuses(document))), 2 if document.header else 1)
-    )
+    stated = list(islice(statements, 2 if document.header else 1))
     if over := [one for one in stated if one.status != "active"]:
         return replace(over[0], text="\n\n".join(one.text for one in over))
-    found = stated[0] if stated else None
-    notices = [
-        f"superseded by {value}"
-        for name in _SUCCESSOR
-        if re.search(r"\d|\]\(|\[\[|\.md", value := document.facts.get(name, ""))
-    ]
+    for notice in _notices(document):
+        if ended := standing.announced(notice, strict=True):
+            return ended
+    return stated[0] if stated else standing.announced(document.file.path.parent.name, strict=True)
+
+
+def _notices(document: Document) -> Iterator[str]:
+    """What may announce a decision's end outside its status: a field, a note in its title, a banner."""
+    for name in _SUCCESSOR:
+        if re.search(r"\d|\]\(|\[\[|\.md", value := document.facts.get(name, "")):
+            yield f"superseded by {value}"
     for section in document.sections[:2]:
-        notices += re.findall(r"(?i)(?<=[\[(])[^][()]{5,40}(?=[\])])|^superseded by .*", section.title)
-        notices += [line for line in section.lines[:12] if re.match(r"\s*(?:>|\*\*|[⚠!]|This )", line)]
-    ended = (standing.announced(notice, strict=True) for notice in notices)
-    filed = None if found else standing.announced(document.file.path.parent.name, strict=True)
-    return next(filter(None, ended), None) or found or filed
+        yield from re.findall(r"(?i)(?<=[\[(])[^][()]{5,40}(?=[\])])|^superseded by .*", section.title)
+        for line in section.lines[:12]:
+            if re.match(r"\s*(?:>|\*\*|[⚠!]|This )", line):
+                yield line
+                if replaces := _REPLACES_THIS.search(line):
+                    yield f"superseded by {replaces[1]}"
 
 
 def _statuses(document: Document) -> Iterator[str]:

@@ -7,11 +7,12 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from urllib.parse import quote, unquote
 
 from oakgit.importers import documents, outline
 from oakgit.importers.fields import ORIGIN
-from oakgit.importers.source import File, Item
+from oakgit.importers.source import File, Item, stem_of
 from oakgit.records.model import LINKS, Record
 
 _WIKI = re.compile(r"(!?)\[\[([^][|#\\]{1,300}+)(#[^][|\\]*+)?(?:\\?\|([^][]*+))?\]\]")
@@ -19,7 +20,8 @@ _TARGET = re.compile(r"(\]\(|^ {0,3}\[[^]^]{1,200}+\]: +)(<[^<>]++>|[^\s()]++)")
 _NUMBER = re.compile(
     r"(?i)(?:\b(?:adr|dr|decision|record|by)\b\W{0,4}|adr|^\W*|\[|\b(?=0\d\d))(\d{1,8})(?![-./]\d|\d)"
 )
-_OWN_NUMBER = re.compile(r"\D{0,40}(\d{1,8})(?!\d)")
+_OWN_NUMBER = re.compile(r"(?:\d{4}-\d\d-\d\d)?+\D{0,40}(\d{1,8})(?!\d)")  # a date may precede it
+_SHELF = re.compile(r"archived?|old|drafts?|proposed|accepted|rejected|deprecated|super[sc]eded|obsolete")
 
 
 class Directory:
@@ -28,6 +30,7 @@ class Directory:
     def __init__(self, items: Sequence[Item], earlier: Sequence[Record]) -> None:
         self.by_name = {str(record.extra[ORIGIN]): record for record in earlier}
         self.by_name |= {item.file.name if item.file else item.name: item.record for item in items}
+        self.series = {item.file.name: _series(item.file) for item in items if item.file}
         self.by_word: defaultdict[str, list[str]] = defaultdict(list)
         for name, record in self.by_name.items():
             if not re.match(r"\w+:", name):
@@ -70,12 +73,26 @@ class Directory:
 
     def _nearest(self, word: str, origin: str) -> Record | None:
         names = self.by_word.get(word, [])[:100]
-        shared = [len(posixpath.commonpath([f"/{name}", f"/{origin}"])) for name in names]
-        best = [name for name, length in zip(names, shared, strict=True) if length == max(shared)]
-        # Every project has an ADR 7, so a number means nothing outside its own folders.
-        if len(best) != 1 or (word.startswith("#") and max(shared) < 2):
-            return None
-        return self.by_name[best[0]]
+        closeness = {name: (len(posixpath.commonpath([f"/{name}", f"/{origin}"])), 0) for name in names}
+        if word.startswith("#"):
+            # Every project has an ADR 7, so a number means nothing outside its own folders.
+            # Two authors may take the same number, and then the subject decides.
+            closeness = {
+                name: (shared, len(self._subject(name) & self._subject(origin)))
+                for name, (shared, _) in closeness.items()
+                if shared > 1 or self.series.get(name) == self.series[origin]
+            }
+        best = [name for name in closeness if closeness[name] == max(closeness.values())]
+        return self.by_name[best[0]] if len(best) == 1 else None
+
+    def _subject(self, name: str) -> set[str]:
+        return set(re.findall(r"[a-z]{4,}", self.by_name[name].title.lower()))
+
+
+def _series(file: File) -> Path:
+    """The folder whose numbering a document shares, even if it has its own, or is filed by status."""
+    folder = file.path.parent
+    return folder.parent if file.stem == folder.name or _SHELF.fullmatch(folder.name.lower()) else folder
 
 
 def _words(name: str, record: Record) -> Iterator[str]:
@@ -83,8 +100,7 @@ def _words(name: str, record: Record) -> Iterator[str]:
     for key in ("permalink", "aliases", "alias", "name"):
         value = record.extra.get(key) or []
         yield from (_fold(str(alias)) for alias in (value if isinstance(value, list) else [value]))
-    stem = posixpath.basename(posixpath.dirname(name) if name.lower().endswith("/readme.md") else name)
-    if number := _OWN_NUMBER.match(stem):
+    if number := _OWN_NUMBER.match(stem_of(name)):
         yield f"#{int(number[1])}"
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from oakgit import spelling
@@ -39,7 +40,7 @@ def read(files: Iterator[File], haul: Haul) -> None:
             except ValueError as error:
                 haul.fail(FileError(file.shown, line, str(error)))
                 continue
-            name = f"mulch:{file.path.stem}/{record.id or record.title or record.created}"
+            name = f"mulch:{_domain(file)}/{record.id or record.title or record.created}"
             # Mulch's ids hash a record's name, so different records can share one; and its files merge by
             # union, so one record can stand twice.
             if name in items and items[name].record != record:
@@ -59,6 +60,13 @@ def read(files: Iterator[File], haul: Haul) -> None:
                 if id != newer.record.id:
                     items[name] = replace(items[name], record=replace(record, superseded_by=newer.record.id))
     haul.shared += items.values()
+
+
+def _domain(file: File) -> str:
+    """With its project, unless that is this one: two projects may have the same domains and ids."""
+    path = Path(file.name) if ".mulch/" in file.name or file.in_repo else file.path
+    folders = [name for name in path.parent.parts if name not in ("/", ".mulch", "expertise", "archive")]
+    return ":".join([*folders[-1:], file.path.stem])
 
 
 def _record(entry: dict[str, Any], domain: str) -> Record:

@@ -1,6 +1,7 @@
 """What every importer is given, and what it gives back."""
 
 import json
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,14 @@ from oakgit.records.model import Record
 from oakgit.records.read import MAX_BYTES
 
 _LONGEST_LINE = 16 * MAX_BYTES  # JSON can spell one byte of a record with six, and may hold its text twice
+
+
+def stem_of(path: str) -> str:
+    """A file's name without its suffix. Some teams give each document a numbered folder, with a README."""
+    *_, folder, name = f"/{path}".split("/")
+    stem = posixpath.splitext(name)[0]
+    boxed = stem.lower() in ("readme", "index") and re.match(r"(?i)(?:adr\W?)?\d{3,}[-_].*[a-z]", folder)
+    return folder if boxed else stem
 
 
 @dataclass(frozen=True)
@@ -32,16 +41,13 @@ class File:
     """When git first saw it."""
     author: str | None = None
 
-    @property
+    @cached_property
     def suffix(self) -> str:
         return self.path.suffix.lower()
 
-    @property
+    @cached_property
     def stem(self) -> str:
-        """Its name without the suffix. Some teams give each document a numbered folder, with a README."""
-        folder, stem = self.path.parent.name, self.path.stem
-        boxed = stem.lower() in ("readme", "index") and re.match(r"(?i)(?:adr\W?)?\d{3,}[-_].*[a-z]", folder)
-        return folder if boxed else stem
+        return stem_of(self.path.as_posix())
 
     @cached_property
     def start(self) -> bytes:

@@ -53,9 +53,7 @@ class Standing:
 
 def stated(text: str) -> Standing | None:
     """The standing that the value of a status field, or a status section, gives."""
-    text = re.sub(
-        r'(?m)^.*(?:"[a-z]{5,12}".{1,200}?){2}"[a-z]{5,12}".*', "", text[:2000]
-    )  # a template's advice
+    text = "\n".join(line for line in text[:2000].split("\n") if not _is_advice(line))
     text = _BADGE.sub(r"\1", _UNCHOSEN.sub("", text)).strip()
     if _is_a_menu(text):
         chosen = re.findall(r"\*\*([^*]+)\*\*", text)
@@ -116,6 +114,13 @@ def _clauses(text: str) -> list[str]:
     text = re.sub(r"\[[xX]\]", "", EMOJI.sub("", text))
     lines = "\n".join(plain(line) for line in text.split("\n"))
     return [clause.strip() for clause in _CLAUSE_END.split(lines) if re.search(r"[^\W\d_]", clause)]
+
+
+def _is_advice(line: str) -> bool:
+    """A template's list of the words that an author may use, left in the record."""
+    quoted = re.findall(r"""["“'`](\w+)""", line)
+    introduced = re.search(r"(?i)\b(?:statuses|values|one of)\b", line)
+    return len(_WORD.findall(line if introduced else " ".join(quoted))) > 2
 
 
 def _is_a_menu(text: str) -> bool:
