@@ -54,6 +54,33 @@ def test_relevance_is_absolute(shop):
     assert "Nothing matches well" in shop.run("search", "how long to roast a chicken").err
 
 
+def test_the_words_of_any_task_make_nothing_relevant(project):
+    note(project, "tabs", NOTES["tabs"])
+    note(project, "build", "To fix the error in the webpack test, clear its cache.")
+    assert ids(project, "fix the token refresh bug in auth.py", "--relevant") == ["tabs"]
+    assert ids(project, "fix the error in the giraffe feeding test", "--relevant") == []
+
+
+def test_a_paraphrase_is_relevant_in_a_store_of_two(project):
+    note(project, "docker", NOTES["docker"])
+    note(project, "money", NOTES["money"])
+    assert ids(project, "container built on a Mac fails", "--relevant") == ["docker"]
+    assert ids(project, "why not floating point for currency", "--relevant") == ["money"]
+
+
+def test_a_snippet_reads_without_markdown_marks(project):
+    text = (
+        "Queue\n\nUse the queue.\n\n## Rationale\n\n"
+        "- It is **durable**, says [the manual](docs/q.md).\n\n---\n"
+        "```py\n# send it\nput(**one, **two)\n```\n> Keep `src/**/*.py` small."
+    )
+    note(project, "queue", text)
+    assert hits(project, "queue")[0]["snippet"] == (
+        "Use the queue. Rationale: It is durable, says the manual. # send it put(**one, **two) "
+        "Keep `src/**/*.py` small."
+    )
+
+
 def test_words_deep_in_a_long_note_are_relevant(shop):
     filler = "Each service is rolled out in turn and watched for a while. " * 20
     note(shop, "deploy", f"Deploying\n\n{filler}Drain the sidekiq queue first. {filler}")
@@ -80,7 +107,9 @@ def test_a_quoted_phrase_is_exact(project):
     assert ids(project, 'pool "reset by"')[0] == "shuffled"
     assert ids(project, '"reset by nobody"') == []
     assert ids(project, '"onnection"') == []
-    assert ids(project, 'the proxy says "go away" under load')[0] == "exact"
+    assert ids(project, 'the proxy says "go away" under load') == []
+    assert "quotation marks" in project.run("search", 'the proxy says "go away"').err
+    assert ids(project, 'the proxy calls close("now") under load')[0] == "exact"
 
 
 def test_naming_an_id_a_path_a_symbol_or_an_error_finds_that_record_first(project):

@@ -90,11 +90,12 @@ def search(
     if as_json or offset:
         return
     if not found.results:
-        closed = where and not where.statuses
-        note(
-            "Nothing matches."
-            + ("" if closed or scope == "code" else " --include-resolved searches closed records too.")
-        )
+        advice = ["Nothing matches."]
+        if query.count('"') > 1:
+            advice.append("Words in quotation marks must be there exactly.")
+        if scope != "code" and (where is None or where.statuses):
+            advice.append("--include-resolved searches closed records too.")
+        note(" ".join(advice))
     elif all(hit.relevance == "low" for hit in found.results):
         note("Nothing matches well; these are the nearest.")
 

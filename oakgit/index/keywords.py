@@ -4,14 +4,13 @@ Tantivy finds the best passages. Its statistics count deleted ones until a merge
 taken again from the stored words: an index that was updated answers exactly as one that was rebuilt.
 """
 
-import zlib
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from tantivy import Occur, Query
 
 from oakgit.index.passages import TITLE, Passages
-from oakgit.index.words import Array
+from oakgit.index.words import Array, stem_hash
 
 K1, B = 1.2, 0.75  # Tantivy's own
 TITLE_SHARE = 0.5
@@ -66,7 +65,7 @@ def scores(index: Passages, weights: Mapping[str, float], rows: Array) -> Array:
         )
     if not weights:
         return np.zeros(len(rows))
-    hashed = {zlib.crc32(stem.encode()): weight for stem, weight in weights.items()}
+    hashed = {stem_hash(stem): weight for stem, weight in weights.items()}
     hashes = np.array(sorted(hashed), np.uint32)
     lengths = index.rows["lengths"][rows]
     numbers, owners, positions = index.read(rows, lengths.sum(axis=1))

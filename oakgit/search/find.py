@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from oakgit import spelling
 from oakgit.errors import UsageError
+from oakgit.index.bounds import check_page
 from oakgit.index.catalog import Behind
 from oakgit.index.filters import Filter, given
 from oakgit.index.store import Store
@@ -56,8 +57,7 @@ def search(
     from oakgit.search.records import record_hits
 
     queries.check(query, mode)
-    if limit < 0 or offset < 0:
-        raise UsageError("The limit and the offset can't be negative.")
+    check_page(limit, offset)
     store = store.at(at)
     kinds, where = _scoped(store, scope, where or Filter())
     hybrid = mode != "keyword" and load_model(store, download=wait) is not None

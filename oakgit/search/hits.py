@@ -9,10 +9,17 @@ from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from oakgit.prose import shorten
+from oakgit.records.header import prose_lines
+
 if TYPE_CHECKING:
     from oakgit.search.ranking import Match
 
 SNIPPET_LENGTH = 200
+_RULE = re.compile(r"\s*(?:(?:```|~~~).*|[-=*_|:\s]+)")  # a fence, a rule or a table's
+_LINE_MARKS = re.compile(r"^[\s>]*(?:[-*+]\s+(?:\[[ xX]\]\s+)?|\|)?")
+_HEADING = re.compile(r"#{1,6}\s+(.*[^\s#:])[\s#:]*")
+_BOLD_OR_LINK = re.compile(r"(?<!\S)\*\*([^*]+)(?<!\s)\*\*(?![\w/])|(?<!\w)!?\[([^\][]+)\]\([^()\s]+\)")
 
 
 @dataclass(frozen=True)
@@ -63,7 +70,7 @@ def hit(match: Match, **fields: Any) -> Hit:
 
 def snippet(text: str, query: str, length: int = SNIPPET_LENGTH) -> str:
     """About `length` characters on one line, from where most of the query's words come together."""
-    flat = " ".join(text.split())
+    flat = " ".join(_unmarked(text).split())
     if len(flat) <= length:
         return flat
     best = densest(flat, query, length * 3 // 4)
@@ -71,10 +78,19 @@ def snippet(text: str, query: str, length: int = SNIPPET_LENGTH) -> str:
     if reach > 0:  # begin with the sentence if it is near, else with a word
         sentence = flat.rfind(". ", reach, best)
         start = sentence + 2 if sentence >= 0 else flat.find(" ", reach, best) + 1 or best
-    piece = flat[start : start + length]
-    if start + length < len(flat):
-        piece = (piece.rpartition(" ")[0] if " " in piece[length // 2 :] else piece) + "…"
-    return "…" * (start > 0) + piece
+    return "…" * (start > 0) + shorten(flat[start : start + 2 * length], length)
+
+
+def _unmarked(text: str) -> str:
+    """Markdown as it reads: a heading becomes a label, and the marks of lists, links and bold text go."""
+    prose = {line.strip() for _, line in prose_lines(text)} if "#" in text else ()
+    lines = []
+    for line in map(str.strip, text.splitlines()):
+        if line in prose and (heading := _HEADING.fullmatch(line)):
+            lines.append(f"{heading[1]}:")
+        elif not _RULE.fullmatch(line):
+            lines.append(_LINE_MARKS.sub("", line))
+    return _BOLD_OR_LINK.sub(r"\1\2", " ".join(lines))
 
 
 def densest(text: str, query: str, span: int = SNIPPET_LENGTH, sections: Sequence[int] = ()) -> int:

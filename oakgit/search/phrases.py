@@ -13,14 +13,9 @@ from oakgit.search.query import Query
 _QUOTED = re.compile(r'(?<![\w=(\[{])["“]([^"“”]+)["”](?![\w)\]}])')
 
 
-def demanded(index: SearchIndex, text: str, query: Query, mask: Array) -> list[str]:
-    """What stands in quotation marks, leaving out the strings of pasted code such as `get("name")`.
-
-    A sentence may quote something in passing. So if nothing holds the phrases, its other words still count.
-    """
-    phrases = [phrase for phrase in _QUOTED.findall(text) if phrase.strip()]
-    is_sentence = len(_QUOTED.sub(" ", text).split()) > 2
-    return [] if phrases and is_sentence and not narrow(index, query, phrases, mask, 1).any() else phrases
+def quoted(text: str) -> list[str]:
+    """What stands in quotation marks, leaving out the strings of pasted code such as `get("name")`."""
+    return [phrase for phrase in _QUOTED.findall(text) if phrase.strip()]
 
 
 def narrow(index: SearchIndex, query: Query, phrases: list[str], mask: Array, count: int) -> Array:

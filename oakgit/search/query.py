@@ -14,6 +14,7 @@ from oakgit.index.analysis import stems
 from oakgit.index.engine import SearchIndex
 from oakgit.index.passages import Passages
 from oakgit.index.words import CONTENT, RAREST, STOP, WHOLE, Array, Lexicon, rarity
+from oakgit.search import commonplace
 
 MODES = ("hybrid", "keyword", "semantic", "rrf")
 LONGEST_QUERY = 10_000
@@ -66,7 +67,7 @@ def parse(index: SearchIndex, text: str) -> Query:
             meant[at] = lexicon.numbered(spellings[0])
     order = np.array([number for at in typed for number in meant.get(at, [at])], int)
 
-    words, terms = lexicon.rows(), stems(lexicon.words)
+    words, terms = commonplace.reranked(lexicon.rows()), stems(lexicon.words)
     weights = rarity(words, np.array([frequency(term) for term in terms]), passages.searcher.num_docs)
     # A pasted log is full of ids that are rare and find nothing.
     promise = weights * np.array([1 if frequency(term) else 0.5 for term in terms])

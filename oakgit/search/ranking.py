@@ -23,8 +23,7 @@ NOTES = {
     "prominence": 0.14,
     "nearness": 0.14,
     "order": 0.08,
-    "title": 0.06,
-    "opening": 0.11,
+    "opening": 0.17,
     "verbatim": 0.25,
 }
 CODE = {  # code doesn't keep the order of a question, and a short definition does one thing
@@ -83,7 +82,7 @@ def rank(
     if not len(asked.words):
         return []
     cosines = signals.cosines(index, asked)
-    quoted = phrases.demanded(index, query, asked, mask)
+    quoted = phrases.quoted(query)
 
     # A longer list only adds to a shorter one, so pages neither repeat nor skip a match.
     found: dict[tuple[int, int], Match] = {}

@@ -15,16 +15,16 @@ HIGH, MEDIUM = 0.8, 0.5
 
 def relevance(query: Query, signals: dict[str, Array], passages: int) -> Array:
     """From 0 to 1 for each passage, and MEDIUM where it just clears one of two bars."""
-    size = np.log10(passages + 3)
+    size = np.log10(passages + 1)
 
-    # The passage has the query's words, and the query has those that the passage begins with.
-    agreement = np.sqrt(signals["found"] * (signals["title"] + signals["opening"]) / 2)
+    # The passage has the words that name the query's subject, and the query has those that it begins with.
+    agreement = np.sqrt(signals["subject"] * signals["opening"])
     foreign = query.unheard * passages / (passages + 300)  # a large store knows the words of its own subjects
-    same_subject = agreement - (0.15 + 0.08 * size + 0.08 * foreign)
+    same_subject = agreement - (0.165 + 0.062 * size + 0.07 * foreign)
 
     # Or the query's words stand together anywhere in it, and are too rare to do so by accident.
     specific = min(1, query.weights.sum() / (np.log(passages + PRIOR_TEXTS) - 1))
-    mentioned = signals["nearness"] * specific - min(0.97, 0.55 + 0.1 * size)
+    mentioned = signals["nearness"] * specific - min(0.97, 0.5 + 0.11 * size)
 
     margin = np.maximum(same_subject, mentioned) + signals["verbatim"] * specific * 0.15
     squashed: Array = 1 / (1 + np.exp(-10 * margin))

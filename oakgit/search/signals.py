@@ -6,9 +6,11 @@ from oakgit.index.engine import SearchIndex
 from oakgit.index.passages import BODY, TITLE
 from oakgit.index.similarity import likeness
 from oakgit.index.words import CONTENT, STOP, WHOLE, Array, rarity, unit, word_vectors
+from oakgit.search import commonplace
 from oakgit.search.query import Query
 
 LONGEST_PASSAGE = 1000  # words
+UNSAID = 5  # the weight of one more word, so that a text of very few isn't matched whole by accident
 BLOCK = 512  # vectors widened to floats at a time, which stay in the processor's cache
 
 
@@ -41,11 +43,11 @@ def compare_words(index: SearchIndex, query: Query, rows: Array) -> dict[str, Ar
     lengths = index.passages.rows["lengths"][rows]
     numbers, owners, positions = index.passages.read(rows, np.minimum(lengths.sum(axis=1), LONGEST_PASSAGE))
     used, places = np.unique(numbers, return_inverse=True)
-    words = index.passages.words[used]
+    words = commonplace.reranked(index.passages.words[used])
     alike = np.take(likeness(query.words, words, index.model), places, axis=1)
     roles, starts = words["role"][places], np.flatnonzero(positions == 0)
-    in_title = positions < lengths[owners, TITLE]
-    in_body = ~in_title & (positions < (lengths[:, TITLE] + lengths[:, BODY])[owners])
+    title_ends = lengths[owners, TITLE]
+    in_body = (positions >= title_ends) & (positions < title_ends + lengths[owners, BODY])
     weights = np.sqrt(query.weights) / np.where(query.words["role"] == STOP, 2, 1)
 
     anywhere = np.maximum.reduceat(alike, starts, axis=1)
@@ -53,34 +55,29 @@ def compare_words(index: SearchIndex, query: Query, rows: Array) -> dict[str, Ar
     prominent = np.maximum.reduceat(alike * prominence, starts, axis=1)
     # A word that every rival has can't choose between them.
     deciding = weights * (1.2 - np.mean(anywhere > 0.9, axis=1))
+    # A subject is named by words that are rare in the language, unless this index is full of them.
+    naming = weights * rarity(query.words) ** 1.5 * (query.words["role"] != WHOLE)
     within_sixteen = alike
     for distance in (1, 2, 4, 8):
         within_sixteen = np.maximum(within_sixteen, _ahead(within_sixteen, distance, owners))
 
     asked_for = alike.max(axis=0)
     rarities = (rarity(words) * (words["role"] != WHOLE))[places]
-
-    def share_asked_for(importance: Array) -> Array:
-        total = np.bincount(owners, rarities * importance) + 1e-9
-        share: Array = np.bincount(owners, asked_for * rarities * importance) / total
-        return share
-
-    opening = share_asked_for(1 / (1 + positions / 10))
+    early = rarities / (1 + positions / 10)
     return {
         "coverage": _mean(np.sqrt(anywhere), query.weights),
         "prominence": _mean(prominent, deciding),
         "nearness": np.maximum.reduceat(_mean(within_sixteen, weights), starts),
         "order": _order(alike[query.words["role"] == CONTENT], owners, (roles == CONTENT) | (positions == 0)),
         "verbatim": _verbatim(query, alike, owners, roles != WHOLE),
-        "title": np.where(lengths[:, TITLE], share_asked_for(in_title), opening),
-        "opening": opening,
-        "focus": share_asked_for(np.ones(len(owners))),
-        "found": _mean(prominent, weights),
+        "opening": np.bincount(owners, asked_for * early) / (np.bincount(owners, early) + UNSAID),
+        "focus": np.bincount(owners, asked_for * rarities) / (np.bincount(owners, rarities) + 1e-9),
+        "subject": _mean(prominent, naming),
     }
 
 
 def _mean(by_word: Array, weights: Array) -> Array:
-    mean: Array = np.einsum("ij,i->j", by_word, (weights / weights.sum()).astype(np.float32))
+    mean: Array = np.einsum("ij,i->j", by_word, (weights / max(weights.sum(), 1e-9)).astype(np.float32))
     return mean
 
 
