@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 FILES = ("tokenizer.json", "bare-tokenizer.json", "pieces.npy")
-FEW_WORDS = 1000  # in all; beyond that, the whole vocabulary soon pays for itself
+FEW_WORDS = 2500  # in all; beyond that, the whole vocabulary soon pays for itself
+_CALL_COST = 200  # in words, so that a server soon loads it too
 _LONGEST_PIECE = 30
 
 
@@ -32,7 +33,7 @@ class Tokenizer:
 
     def tokenize(self, words: Sequence[str]) -> tuple[NDArray[Any], NDArray[Any]]:
         """The tokens of lower-case words, end to end, and the offset at which each word's begin."""
-        self._words += len(words)
+        self._words += len(words) + _CALL_COST
         if self._bare is None or self._words > FEW_WORDS or not all(map(str.isascii, words)):
             return self._whole.tokenize(list(words))
         model = self._bare["model"]
