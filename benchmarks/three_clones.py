@@ -13,6 +13,7 @@ from pathlib import Path
 
 from oakgit import Oak
 from oakgit.index.filters import EVERYTHING
+from oakgit.records import read
 from oakgit.team.check import check
 from oakgit.team.merging import merge
 
@@ -25,6 +26,9 @@ ACTIONS = {
     "archive": 6,
     "edit": 6,
     "delete": 4,
+    "weigh": 4,
+    "retype": 4,
+    "anchor": 4,
 }
 WRITES_PER_SHARE = 5
 RECENT = 25
@@ -38,10 +42,16 @@ def git(root, *arguments, check=True):
     )
 
 
+def changed_fields(old, new):
+    names = {name for name, value in vars(new).items() if value != getattr(old, name)}
+    return {"status" if name in ("resolved", "reopened", "superseded_by") else name for name in names}
+
+
 class Simulation:
     def __init__(self, folder, seed):
         self.random = random.Random(seed)
         self.counts = Counter()
+        self.needless = []
         self.ids = []
         self.deleted = set()
         self.tags = {}
@@ -92,6 +102,12 @@ class Simulation:
         elif action == "edit":
             self.texts[record.id].append(line := self.words())
             oak.edit(record.id, text=f"{record.body}\n\n{line}", title=record.title)
+        elif action == "weigh":
+            oak.edit(record.id, importance=9)
+        elif action == "retype":
+            oak.edit(record.id, type="gotcha")
+        elif action == "anchor":
+            oak.edit(record.id, files=[*record.files, f"src/{self.counts['writes']}/*.py"])
         elif action == "delete":
             oak.delete(record.id)
             self.deleted.add(record.id)
@@ -122,6 +138,7 @@ class Simulation:
         self.counts["needed oak merge"] += bool(stopped)
         by_hand = False
         while stopped:
+            self.note_causes(root)
             for conflict in merge(oak).left:
                 by_hand = True
                 self.settle_by_hand(root, conflict)
@@ -132,6 +149,20 @@ class Simulation:
             git(root, "commit", "--no-edit", check=False)
         Path(oak.repo.git_dir, "SQUASH_MSG").unlink(missing_ok=True)  # left when there was nothing to commit
         git(root, "push")
+
+    def note_causes(self, root):
+        """Plain git may stop only where both sides changed the same field of a record."""
+        for path in git(root, "diff", "--name-only", "--diff-filter=U").stdout.split():
+            texts = [git(root, "show", f":{stage}:{path}").stdout for stage in (1, 2, 3)]
+            base, *sides = (read.parse(path, text.encode()) for text in texts)
+            if any(side.id != base.id for side in sides) or not all(texts):
+                cause = "one side deleted it"
+            elif both := changed_fields(base, sides[0]) & changed_fields(base, sides[1]):
+                cause = f"both changed {min(both)}"
+            else:
+                cause = "different fields"
+                self.needless.append(f"{path} conflicted, though the sides changed different fields")
+            self.counts[f"conflicted files: {cause}"] += 1
 
     def settle_by_hand(self, root, conflict):
         """As a person would: a deletion stands, and of two new paragraphs both stay."""
@@ -164,7 +195,7 @@ class Simulation:
         """Each way in which the end differs from what was written."""
         ends = [{record.id: record for record in oak.catalog().select(EVERYTHING)} for oak in self.clones]
         end = ends[0]
-        faults = ["the clones differ"] * any(other != end for other in ends)
+        faults = self.needless + ["the clones differ"] * any(other != end for other in ends)
         faults += [f"{id} is revived" for id in self.deleted & end.keys()]
         for id in set(self.ids) - self.deleted:
             if id not in end:
@@ -182,7 +213,9 @@ class Simulation:
         # One clone may link to a record while another deletes it.
         mended = check(self.clones[0], fix=True)
         self.counts |= {"records": len(end), "links mended by oak check --fix": len(mended.fixed)}
-        return faults + [str(problem) for problem in mended.problems]
+        return faults + [
+            str(problem) for problem in (*mended.problems, *mended.warnings) if problem.kind != "dead_anchor"
+        ]
 
 
 if __name__ == "__main__":

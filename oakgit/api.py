@@ -51,10 +51,11 @@ from oakgit.search.learnings import decisions, learnings, patterns
 from oakgit.search.topics import semantic_search
 from oakgit.team.check import check
 from oakgit.team.doctor import doctor, reindex
+from oakgit.team.driver import install_driver
 from oakgit.team.elsewhere import context_elsewhere, search_elsewhere
-from oakgit.team.merging import install_driver, merge
+from oakgit.team.merging import merge
 from oakgit.team.news import news
-from oakgit.team.proposal import propose
+from oakgit.team.proposing.proposal import propose
 from oakgit.team.remotes import add_remote, list_remotes, open_remote, remove_remote, sync_remotes
 from oakgit.team.review import review
 from oakgit.team.setup import deinit, init

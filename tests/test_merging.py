@@ -124,3 +124,43 @@ def test_a_hand_written_note_that_both_sides_gave_a_header(project, newline):
     record = project.oak.show(id)
     assert (record.status, record.tags, unmerged(project)) == ("resolved", ("proxy",), "")
     assert project.read(PATH).endswith(BODY.replace("\n", newline))
+
+
+def replace_while_another_branch_edits(project):
+    alike = {"type": "gotcha", "files": "README.md", "session": "5b1e0c52-77aa-4c1e-9d0e-0f3f2f6a9b10"}
+    old = project.oak.remember("Carts expire", **alike)
+    project.git("branch", "other")
+    project.oak.delete(old.id)
+    new = project.oak.remember("Logos scale", **alike)
+    project.git("switch", "other")
+    project.oak.edit(old.id, importance=9)
+    return old, new
+
+
+@pytest.mark.parametrize("how", ["merge", "rebase"])
+def test_check_finds_a_change_that_git_gave_to_the_wrong_record(project, how):
+    old, new = replace_while_another_branch_edits(project)
+    project.git(how, "main")
+    (warning,) = project.json("check")["warnings"]
+    assert (warning["kind"], warning["id"]) == ("crossed", new.id) and old.path in warning["message"]
+    project.oak.edit(new.id, importance=5)
+    assert project.json("check")["warnings"] == []
+
+
+def test_the_driver_gives_no_change_to_the_wrong_record(project):
+    project.run("merge", "--install")
+    old, new = replace_while_another_branch_edits(project)
+    project.git("merge", "main", check=False)
+    assert f"git took this for {old.id}" in project.run("merge", code=1).out
+    assert project.oak.show(new.id).importance == 5
+
+
+def test_a_record_that_was_renamed_by_hand_takes_the_other_branch_s_change(project):
+    saved = project.oak.remember("Carts expire")
+    project.git("branch", "other")
+    project.git("mv", saved.path, f"oak/memories/baskets-{saved.id}.md")
+    project.commit("Rename")
+    project.git("switch", "other")
+    project.oak.edit(saved.id, importance=9)
+    project.git("merge", "main")
+    assert (project.oak.show(saved.id).importance, project.json("check")["warnings"]) == (9, [])

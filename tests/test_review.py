@@ -179,6 +179,20 @@ def test_fix_mends_what_is_safe_and_leaves_the_rest(project, gotcha):
     assert (leak.title, leak.context) == ("Hidden", "[REDACTED]") and "# keep" in project.read(leak.path)
 
 
+def test_the_commit_hook_checks_what_is_being_committed(project):
+    project.write(".git/hooks/pre-commit", "#!/bin/sh\nexec oak check --staged\n").chmod(0o755)
+    good, bad, path = "# Fine\n", "---\nstatus: reslved\n---\n# Broken\n", "oak/memories/note.md"
+    project.commit("Note", {path: good})
+    project.write("oak/memories/draft.md", bad)
+    project.write(path, bad)
+    project.git("commit", "--allow-empty", "--message=Neither is staged")
+    project.git("commit", "--all", "--message=Refused", check=False)
+    project.git("add", path)
+    project.write(path, good)
+    project.git("commit", "--message=Refused", check=False)
+    assert "Refused" not in project.git("log")
+
+
 def test_the_commit_hook_applies_enforcement(project):
     project.commit("Enforce", {".oak/config.yaml": "enforcement: medium\n"})
     project.write("auth.py", CODE)

@@ -40,7 +40,7 @@ def check(
     fix: Annotated[bool, typer.Option("--fix", help="Mend what is safe to mend.")] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
     staged: Annotated[
-        bool, typer.Option("--staged", help="Also hold the staged changes to the team's `enforcement`.")
+        bool, typer.Option("--staged", help="Check what is staged, and the team's `enforcement`.")
     ] = False,
     form: Annotated[
         Literal["text", "json", "github"], typer.Option("--format", "-f", help="`github` gives annotations.")

@@ -10,8 +10,9 @@ from oakgit.cli.review import change_lines
 from oakgit.errors import OakError
 from oakgit.git.repo import Repo
 from oakgit.prose import counted
-from oakgit.team import merging, proposal, remotes
+from oakgit.team import driver, merging, remotes
 from oakgit.team import news as pulled
+from oakgit.team.proposing import proposal
 
 app = typer.Typer()
 remote = typer.Typer(rich_markup_mode=None, no_args_is_help=True, epilog=example("oak remote list"))
@@ -25,21 +26,21 @@ def merge(
     install: Annotated[
         bool | None, typer.Option("--install/--uninstall", help="Have git do this itself, in this clone.")
     ] = None,
-    driver: Annotated[tuple[str, str, str, str] | None, typer.Option("--driver", hidden=True)] = None,
+    files: Annotated[tuple[str, str, str, str] | None, typer.Option("--driver", hidden=True)] = None,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
     """Settle conflicted records, field by field."""
-    if driver:
+    if files:
         try:
-            notes = merging.drive(Repo.find("."), *driver)
+            notes = driver.drive(Repo.find("."), *files)
         except OakError as error:  # git then merges the files as they are
             notes = [str(error)]
         for text in notes:
-            note(f"oak: {driver[-1]}: {text}")
+            note(f"oak: {files[-1]}: {text}")
     elif install is not None:
         done = "Git now settles records in this clone as `oak merge` does." if install else "Removed."
-        emit(merging.install_driver(open_store(), remove=not install), as_json, lambda _: [done])
+        emit(driver.install_driver(open_store(), remove=not install), as_json, lambda _: [done])
     else:
         store = open_store()
         store.note = lambda text: None  # the conflicts are the result
@@ -122,6 +123,8 @@ def _merge_lines(merged: merging.Merged, dry_run: bool) -> Iterator[str]:
 def _proposal_lines(made: proposal.Proposal) -> Iterator[str]:
     if made.branch is None:
         yield f"Nothing to propose: no knowledge is waiting or unpushed that {safe(made.base)} lacks."
+        if made.moved and not made.dry_run:
+            yield "It has what was waiting here, which has left the working tree and comes back with a pull."
         return
     branch = paint(made.branch, bold=True)
     if made.paths:
@@ -134,6 +137,12 @@ def _proposal_lines(made: proposal.Proposal) -> Iterator[str]:
         return
     if made.moved:
         yield f"What was waiting has left the working tree for {branch}, and comes back with the pull."
+    if made.driven:
+        yield (
+            f"Your own branch keeps {len(made.driven)} of these, and this clone now merges those with oak's "
+            "driver,\nso that `git pull --rebase` is clean after a squash. "
+            "`oak merge --uninstall` undoes that."
+        )
     yield f"Pushed {branch}: open a pull request for it." if made.pushed else "Next: `oak propose --push`"
 
 

@@ -45,11 +45,9 @@ def follow(repo: Repo, known: list[Fix], old: str | None, new: str | None) -> li
 def _fix(commit: history.Commit) -> Fix:
     ids = [id for line in commit.trailers("Oak-Resolves") for id in line.replace(",", " ").split()]
     session = next(iter(commit.trailers("Oak-Session")), None)
-    reverts, lines = (
-        _REVERTS.findall(commit.message),
-        [line.strip(" *") for line in commit.message.split("\n")],
-    )
-    if any(f'Revert "{line}"' in lines for line in lines if reverts):
+    reverts = _REVERTS.findall(commit.message)
+    lines = {line.strip(" *") for line in commit.message.split("\n")}
+    if reverts and any(f'Revert "{line}"' in lines for line in lines):
         ids = []  # a squash of a fix and its revert
     folds = commit.trailers("Oak-At")
     return Fix(commit.id, commit.at, commit.author, commit.subject, session, ids, reverts, folds)

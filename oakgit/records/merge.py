@@ -51,7 +51,10 @@ def merge(path: str, base: str | None, ours: str, theirs: str) -> Merged:
                 for anchor, mark in other.fingerprints.items()
                 if old.fingerprints.get(anchor) != mark
             }
-            changes[name] = mine.fingerprints | fresh
+            dropped = list(old.fingerprints.keys() - other.fingerprints.keys())
+            changes[name] = {
+                key: mark for key, mark in (mine.fingerprints | fresh).items() if key not in dropped
+            }
         elif name == "confirmed":
             changes[name] = max(left, right, key=lambda when: (when and when.at) or "")
         else:

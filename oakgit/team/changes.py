@@ -15,6 +15,7 @@ from oakgit.records import read
 from oakgit.records.model import CLOSED, STATUSES, Record, Transition, kind_of, path_id
 from oakgit.records.titles import one_line
 
+_USUAL_BASES = ("origin/main", "origin/master", "main", "master")
 _REGULAR = ("100644", "100755")
 _BOOKKEEPING = ("id", "status", "resolved", "reopened", "moved", "superseded_by", "archived", "extra")
 
@@ -58,6 +59,12 @@ class Change:
 
 def is_record(path: str) -> bool:
     return kind_of(path) != "source" and scan.is_record(path.rpartition("/")[2])
+
+
+def default_base(repo: Repo) -> str | None:
+    """The branch that pull requests go to, as far as this clone knows."""
+    present = repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes").split()
+    return repo.default_branch() or next((name for name in _USUAL_BASES if name in present), None)
 
 
 def fork_point(repo: Repo, one: str, other: str) -> str | None:

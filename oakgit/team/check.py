@@ -13,6 +13,7 @@ from oakgit import files, plainyaml, settings
 from oakgit.errors import OakError
 from oakgit.evidence.drift import LIVE_MEMORIES, claims_in
 from oakgit.evidence.traces import GONE, traces
+from oakgit.git.repo import Repo
 from oakgit.importers.fields import ORIGIN
 from oakgit.index.filters import EVERYTHING
 from oakgit.index.store import Store
@@ -20,7 +21,9 @@ from oakgit.knowledge.enforcement import unrecorded
 from oakgit.records import read
 from oakgit.records.model import LINKS, Record, kind_of
 from oakgit.team.changes import shown
-from oakgit.team.hazards import Finding, hazards, line_at
+from oakgit.team.crossings import crossings
+from oakgit.team.hazards import Finding, flaws, hazards, line_at
+from oakgit.team.mending import mend
 
 _CAUSES = {"conflict markers": "conflict", "duplicate id": "duplicate_id", "duplicate key": "duplicate_key"}
 
@@ -39,18 +42,18 @@ class Checked:
 def check(store: Store, *, strict: bool = False, fix: bool = False, staged: bool = False) -> Checked:
     """Check every record. `strict` makes problems of the warnings, and `fix` first mends what is safe.
 
-    `staged` is for a commit hook, and also applies the team's `enforcement`.
+    `staged` is for a commit hook: it reads each file as it is staged, and applies the team's `enforcement`.
     """
-    from oakgit.team.mending import mend
-
     found, fixed, commit = _findings(store), [], None
     if fix and found:
         commit = mend(store, found).commit
         before, found = found, _findings(store)
         left = {(each.path, each.kind, each.message) for each in found}
         fixed = [each for each in before if (each.path, each.kind, each.message) not in left]
-    if staged and (lack := unrecorded(store)):
-        found.append(Finding(settings.PATH, 1, "unrecorded", lack))
+    if staged:
+        found = _as_staged(store.repo, found)
+        if lack := unrecorded(store):
+            found.append(Finding(settings.PATH, 1, "unrecorded", lack))
     if strict:
         found = [replace(each, severity="error") for each in found]
     problems = tuple(each for each in found if each.severity == "error")
@@ -71,12 +74,26 @@ def _findings(store: Store) -> list[Finding]:
     unread = "\n".join(texts.get(each.path, "") for each in found if each.path not in served)
     found += [hazard for path, text in texts.items() for hazard in hazards(path, text)]
     found += [*_dangling(store, records, texts, unread), *_cycles(records, texts), *_slips(records, texts)]
+    found += crossings(store.repo, records)
     for claim, trace in traces(store, claims_in(catalog, LIVE_MEMORIES)).items():
         if trace.state == GONE:
             line = _line(texts, claim.record_path, re.escape(claim.anchor))
             message = shown(f"{claim.anchor} is gone; resolve the memory, or anchor it anew with `oak edit`")
             found.append(Finding(claim.record_path, line, "dead_anchor", message, "warning", claim.id))
     return sorted(found, key=lambda each: (each.path, each.line, each.message))
+
+
+def _as_staged(repo: Repo, found: list[Finding]) -> list[Finding]:
+    """The findings, but from git's index wherever that differs from the working tree."""
+    # For `commit -a` or `commit PATH`, git gives its hooks an index of their own.
+    index = {name: value for name, value in os.environ.items() if name == "GIT_INDEX_FILE"}
+    listed = repo.git("ls-files", "-z", "--modified", "--others", "--", "oak", env=index)
+    differing = set(listed.split("\0"))
+    found = [each for each in found if each.path not in differing]
+    for path in sorted(path for path in differing if path.lower().endswith(".md")):
+        if data := repo.git_bytes("cat-file", "blob", f":0:{path}", ok=(0, 128), env=index):
+            found += flaws(path, data)
+    return found
 
 
 def _texts(root: str) -> tuple[dict[str, str], list[Finding]]:
@@ -142,9 +159,8 @@ def _cycle(graph: dict[str, set[str]]) -> list[str]:
 
 def _slips(records: list[Record], texts: dict[str, str]) -> Iterator[Finding]:
     """Any key is allowed, but `stauts: resolved` leaves a memory active."""
-    records = [
-        record for record in records if ORIGIN not in record.extra
-    ]  # these keep foreign keys on purpose
+    # An imported record keeps its foreign keys on purpose.
+    records = [record for record in records if ORIGIN not in record.extra]
     keys = {key for record in records for key in record.extra} - {"related"}
     near = {
         key: get_close_matches(plainyaml.normal(key), read.READERS["plan"].keys() | {"type"}, 1, 0.82)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from oakgit.errors import OakError, UsageError
 from oakgit.index.bounds import check_page
@@ -27,13 +26,18 @@ def search_elsewhere(
     where: Filter | None = None,
     limit: int = 10,
     offset: int = 0,
-    **options: Any,
+    mode: str = "hybrid",
+    files: Sequence[str] = (),
+    explain: bool = False,
+    relevant: bool = False,
+    weight: bool = True,
+    at: str | None = None,
 ) -> Results:
     """`search` in a followed repository (`all` is this one and every one), and on unmerged branches.
 
-    Each hit from elsewhere names its `repo` or `branch`.
+    Each hit from elsewhere names its `repo` or `branch`. `at` can't go with either, and is refused.
     """
-    if store.source or options.get("at") or scope.lower() in _PRIVATE_SCOPES:
+    if store.source or at or scope.lower() in _PRIVATE_SCOPES:
         raise UsageError(
             "--repo and --all-branches search knowledge. Leave out --at, `-t code` or `-t sessions`."
         )
@@ -43,7 +47,18 @@ def search_elsewhere(
     strategies = set()
 
     def hits(place: Store) -> tuple[Hit, ...]:
-        found = search(place, query, scope=scope, where=where, limit=offset + limit, **options)
+        found = search(
+            place,
+            query,
+            scope=scope,
+            where=where,
+            limit=offset + limit,
+            mode=mode,
+            files=files,
+            explain=explain,
+            relevant=relevant,
+            weight=weight,
+        )
         strategies.add(found.strategy)
         return found.results
 

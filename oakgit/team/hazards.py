@@ -5,6 +5,9 @@ import unicodedata
 from dataclasses import dataclass
 
 from oakgit import redaction
+from oakgit.errors import FileError
+from oakgit.records import read
+from oakgit.team.changes import is_record, shown
 
 # Joiners, direction marks and variation selectors belong to emoji and to many scripts, so those count only
 # where they can have no purpose. A tag sequence is kept only as the flag of a region, such as Scotland's.
@@ -48,6 +51,16 @@ def hazards(path: str, text: str) -> list[Finding]:
         name = f"U+{ord(character):04X} {unicodedata.name(character, '').lower()}".strip()
         found.append(Finding(path, line, "invisible", f"holds invisible characters ({name})", "warning"))
     return found
+
+
+def flaws(path: str, data: bytes) -> list[Finding]:
+    """All that one version of a file shows on its own: its hazards, and what makes it no record."""
+    try:
+        errors = read.examine(path, data)[1] if is_record(path) else []
+    except FileError as error:
+        errors = [error]
+    broken = [Finding(error.path, error.line, "broken", shown(error.cause)) for error in errors]
+    return broken + hazards(path, data[: read.MAX_BYTES].decode(errors="replace"))
 
 
 def visible(text: str) -> str:

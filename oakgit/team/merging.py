@@ -1,27 +1,20 @@
-"""Settling records that two branches both changed: `oak merge`, and the same as a git merge driver."""
+"""Settling records that two branches both changed, from the three versions that git keeps."""
 
-import json
-import os
 import re
-import shlex
-import sys
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
-from oakgit import files, plainyaml
+from oakgit import plainyaml
 from oakgit.errors import OakError
 from oakgit.git import commits, history
 from oakgit.git.repo import Repo
 from oakgit.index.store import Store
 from oakgit.knowledge import waiting
 from oakgit.records import read
-from oakgit.records.model import CLOSED, FOLDERS
+from oakgit.records.model import CLOSED
 from oakgit.team import proposed
 from oakgit.team.changes import is_record
 from oakgit.team.settling import Sides, align, merge_lines
 
-_ATTRIBUTE = " merge=oak"
 _MARKER = re.compile(r"([<=>|])\1{6}(?: |$)")
 
 
@@ -41,11 +34,6 @@ class Merged:
     """Conflicted files that aren't records."""
     next: str | None
     """The git command that carries on."""
-
-
-@dataclass(frozen=True)
-class Driver:
-    installed: bool
 
 
 def merge(store: Store, *, dry_run: bool = False) -> Merged:
@@ -102,11 +90,14 @@ def _settle(repo: Repo, path: str, blobs: dict[int, str]) -> tuple[str | None, b
         kept = ours or theirs
         if kept is None or (base and _only_closed(path, base, kept) and _lines(on_disk) <= _lines(kept)):
             return None, True, ["one side deleted it and the other had no more use for it, so it is deleted"]
+        versions = proposed.accepted_versions(repo, path)
+        if kept in versions and versions[-1] is None and _lines(on_disk) <= _lines(kept):
+            return None, True, ["your proposal went on to delete it, so it is deleted"]
         raise OakError(
             "one side deleted it and the other changed it; `git add` keeps it, `git rm` deletes it"
         )
-    if base and (mistaken := _mistaken_rename(path, base, ours, theirs)):
-        text, clean, notes = mistaken
+    if base and (mistake := mistaken_rename(path, base, ours, theirs)):
+        text, clean, notes = mistake
     else:
         sides, notes = align(repo, path, proposed.in_light_of(repo, path, Sides(base, ours, theirs)))
         text, clean = merge_lines(repo, sides)
@@ -119,7 +110,7 @@ def _settle(repo: Repo, path: str, blobs: dict[int, str]) -> tuple[str | None, b
     return text, clean, notes
 
 
-def _mistaken_rename(path: str, base: str, *sides: str) -> tuple[str, bool, list[str]] | None:
+def mistaken_rename(path: str, base: str, *sides: str) -> tuple[str, bool, list[str]] | None:
     """Git takes a record that was deleted and a new one with a like header for one file, renamed."""
     old = read.parse(path, base.encode()).id
     for new, changed in (sides, reversed(sides)):
@@ -137,40 +128,3 @@ def _lines(*texts: str | None) -> set[str]:
 def _only_closed(path: str, base: str, kept: str) -> bool:
     old, new = (read.parse(path, text.encode()) for text in (base, kept))
     return old.text == new.text and (new.status in CLOSED or new.archived)
-
-
-def install_driver(store: Store, *, remove: bool = False) -> Driver:
-    """Have git settle records as `oak merge` does, in this clone only. `remove` takes that away."""
-    if remove:
-        _attributes(store.repo, lambda lines: [line for line in lines if not line.endswith(_ATTRIBUTE)])
-        store.repo.git("config", "--remove-section", "merge.oak", ok=(0, 128))
-    else:
-        drive_for(store.repo, [f"/{folder}/**/*.md" for folder in FOLDERS.values()])
-    return Driver(not remove)
-
-
-def drive_for(repo: Repo, patterns: Iterable[str]) -> None:
-    """Set the driver up for some gitattributes patterns."""
-    # oak only brings the three files into line, and git merges them. If oak has gone, that is a plain merge.
-    oak = f"{shlex.quote(sys.executable).replace('%', '%%')} -P -m oakgit merge --driver %O %A %B %P"
-    plain = "git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B"
-    repo.git("config", "merge.oak.name", "oakgit records, field by field")
-    repo.git("config", "merge.oak.driver", f"{oak}; {plain}")
-    wanted = [json.dumps(pattern, ensure_ascii=False) + _ATTRIBUTE for pattern in patterns]
-    _attributes(repo, lambda lines: lines + sorted(set(wanted) - set(lines)))
-
-
-def _attributes(repo: Repo, change: Callable[[list[str]], list[str]]) -> None:
-    file = Path(repo.common_dir, "info", "attributes")
-    lines = os.fsdecode(file.read_bytes()).splitlines() if file.exists() else []
-    files.write_atomic(str(file), os.fsencode("".join(f"{line}\n" for line in change(lines))))
-
-
-def drive(repo: Repo, base: str, ours: str, theirs: str, path: str) -> list[str]:
-    """Rewrite git's three temporary files so that they differ only where a person must choose."""
-    names = (base, ours, theirs)
-    texts = [plainyaml.decode(path, Path(name).read_bytes()) for name in names]
-    sides, notes = align(repo, path, proposed.in_light_of(repo, path, Sides(texts[0] or None, *texts[1:])))
-    for name, text in zip(names, sides, strict=True):
-        Path(name).write_bytes((text or "").encode())
-    return notes

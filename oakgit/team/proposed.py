@@ -5,70 +5,102 @@ have a past in common. This ledger can.
 """
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 
 from oakgit.activity import journal
+from oakgit.errors import OakError
 from oakgit.git import history
 from oakgit.git.repo import Repo
-from oakgit.team.settling import Sides
+from oakgit.team.settling import Sides, align, merge_lines
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One file of a proposal."""
+    """One file, as one `oak propose` carried it."""
 
     path: str
     branch: str
     onto: str
     """The name of the branch that it is for."""
     start: str
-    """The commit that it began at."""
+    """Where that branch stood."""
     versions: list[str | None]
     """The blob after each of the local commits that it carries, oldest first."""
-    result: str | None
-    """The blob on the proposal's branch."""
-    new: bool
-    """Whether the file was missing at `start`."""
+    before: str | None
+    """The blob on the proposal's branch, before and after."""
+    after: str | None
 
 
-def note(repo: Repo, entries: list[Entry]) -> None:
-    journal.append(_ledger(repo), *map(vars, entries))
+def note(repo: Repo, added: list[Entry]) -> None:
+    journal.append(_ledger(repo), *map(vars, added))
 
 
-def latest(repo: Repo) -> dict[str, Entry]:
-    return {entry["path"]: Entry(**entry) for entry in journal.read(_ledger(repo))[0]}
+def entries(repo: Repo) -> list[Entry]:
+    """Oldest first."""
+    return [Entry(**entry) for entry in journal.read(_ledger(repo))[0]]
 
 
-def landed(repo: Repo, entries: list[Entry], commit: str) -> set[str]:
-    """The paths whose proposed version has reached a commit's history, however it was merged."""
-    found = set()
-    for start in {entry.start for entry in entries}:
-        wanted = {entry.path: entry for entry in entries if entry.start == start}
-        for each in history.log(repo, [commit, f"^{start}"], "--full-history", paths=list(wanted)):
-            for path, (_, blob) in each.blobs.items():
-                if path in wanted and (wanted[path].new or wanted[path].result == blob):
-                    found.add(path)
-    return found
+def landed(repo: Repo, among: list[Entry], revision: str) -> set[str]:
+    """The paths of those whose change has reached a revision's history, however it was merged."""
+    since: dict[tuple[str, str], list[str | None]] = {}
+    for start in {entry.start for entry in among}:
+        paths = [entry.path for entry in among if entry.start == start]
+        for commit in history.log(repo, [revision, f"^{start}"], "--full-history", paths=paths):
+            for path, (_, blob) in commit.blobs.items():
+                since.setdefault((start, path), []).append(blob)
+    return {entry.path for entry in among if _is_in(repo, entry, since.get((entry.start, entry.path), []))}
+
+
+def _is_in(repo: Repo, entry: Entry, blobs: list[str | None]) -> bool:
+    """Whether any of these versions of the file has the change, as proposed or as a reviewer left it."""
+    if not blobs:
+        return False
+    if entry.before is None or entry.after in blobs:
+        return True
+    reviewed = f"refs/remotes/{entry.onto.partition('/')[0]}/{entry.branch}:{entry.path}"
+    last_seen = repo.git("rev-parse", "--quiet", "--verify", reviewed, ok=(0, 1))
+    if last_seen in blobs and last_seen != entry.before:
+        return True
+    before, after, *texts = _texts(repo, [entry.before, entry.after, *blobs])
+    for text in filter(None, texts):
+        with suppress(OakError):
+            if after and merge_lines(repo, align(repo, entry.path, Sides(before, text, after))[0])[0] == text:
+                return True
+    return False
+
+
+def accepted_versions(repo: Repo, path: str) -> list[str | None]:
+    """Each text that local commits gave a file, as far as the remote has accepted them through a proposal."""
+    own = [entry for entry in entries(repo) if entry.path == path]
+    for entry in reversed(own):
+        if landed(repo, [entry], entry.onto):
+            return _texts(repo, entry.versions)
+    return []
 
 
 def in_light_of(repo: Repo, path: str, sides: Sides) -> Sides:
     """The sides of a merge, with the base that they really have if one of them came through a proposal."""
-    entry = latest(repo).get(path)
-    if entry is None or not entry.versions or not landed(repo, [entry], entry.onto):
+    if not (versions := accepted_versions(repo, path)):
         return sides
-    upstream = f"{entry.onto}:{path}"
-    texts = {
-        id: data.decode(errors="replace")
-        for id, data in history.blobs(repo, filter(None, entry.versions)).items()
-    }
-    versions = [texts.get(blob or "") for blob in entry.versions]
-    if repo.git_bytes("cat-file", "blob", upstream, ok=(0, 128)).decode(errors="replace") not in sides[1:]:
+    onto = [entry.onto for entry in entries(repo) if entry.path == path][-1]
+    upstream = repo.git_bytes("cat-file", "blob", f"{onto}:{path}", ok=(0, 128)).decode(errors="replace")
+    if upstream not in (sides.ours, sides.theirs):
         return sides
-    for number, version in enumerate(versions):
-        # Going from a later version to an earlier one is a revert, which the proposal knew nothing of.
-        if version in sides[1:] and not (sides.base and sides.base in versions[number + 1 :]):
-            return sides._replace(base=version)
+    local = sides.theirs if upstream == sides.ours else sides.ours
+    # A rebase replays each proposed step, which the remote has already. Any other step back is a revert.
+    is_proposed = local in versions and (
+        not sides.base or sides.base not in versions or (sides.base, local) in pairwise(versions)
+    )
+    if is_proposed or local == versions[-1]:
+        return sides._replace(base=local)
     return sides if sides.base else sides._replace(base=versions[-1])
+
+
+def _texts(repo: Repo, blobs: list[str | None]) -> list[str | None]:
+    contents = history.blobs(repo, filter(None, blobs))
+    return [contents[blob].decode(errors="replace") if blob in contents else None for blob in blobs]
 
 
 def _ledger(repo: Repo) -> str:

@@ -6,27 +6,26 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from oakgit import files
-from oakgit.errors import FileError, OakError, UsageError
+from oakgit.errors import OakError, UsageError
 from oakgit.git.objects import Objects
 from oakgit.git.repo import Repo
 from oakgit.index.sources import CommitTree
 from oakgit.index.store import Store
 from oakgit.knowledge.judgement import Relation, claim, judge
 from oakgit.knowledge.supersession import JUDGED, age
-from oakgit.records import read
 from oakgit.records.model import Record
 from oakgit.team.affected import Affected, affected
 from oakgit.team.changes import (
     Change,
     ChangedFile,
     changed_files,
+    default_base,
     describe,
     fork_point,
-    is_record,
     shown,
     versions,
 )
-from oakgit.team.hazards import Finding, hazards
+from oakgit.team.hazards import Finding, flaws
 
 _CANDIDATES = 10
 _MIN_OVERLAP = 0.3
@@ -35,7 +34,6 @@ _VERBS = {
     Relation.CONTRADICTS: "contradicts",
     Relation.SUPERSEDES: "contradicts",
 }
-_USUAL_BASES = ("origin/main", "origin/master", "main", "master")
 
 
 @dataclass(frozen=True)
@@ -72,21 +70,15 @@ def review(store: Store, revisions: str | None = None) -> Review:
         live = {change.id for change in changes if change.status == "active"}
         clashes = list(_clashes(view, [record for record in added if record.id in live], overrides))
     ids = {change.path: change.id for change in changes}
-    flaws = [replace(flaw, id=ids.get(flaw.path)) for file in changed for flaw in _flaws(objects, file)]
+    flawed = [replace(flaw, id=ids.get(flaw.path)) for file in changed for flaw in _flaws(objects, file)]
     return Review(
         base=fork,
         head=head,
         added=tuple(change for change in changes if change.action == "added"),
         changed=tuple(change for change in changes if change.action != "added"),
         affected=tuple(touched),
-        warnings=tuple(sorted((*flaws, *clashes), key=lambda finding: finding.severity)),
+        warnings=tuple(sorted((*flawed, *clashes), key=lambda finding: finding.severity)),
     )
-
-
-def default_base(repo: Repo) -> str | None:
-    """The branch that pull requests go to, as far as this clone knows."""
-    present = repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes").split()
-    return repo.default_branch() or next((name for name in _USUAL_BASES if name in present), None)
 
 
 def _range(repo: Repo, revisions: str | None) -> tuple[str, str, str]:
@@ -120,13 +112,7 @@ def _as_of(store: Store, commit: str) -> Iterator[Store]:
 def _flaws(objects: Objects, file: ChangedFile) -> list[Finding]:
     if not (file.after and file.path.startswith("oak/") and file.path.lower().endswith(".md")):
         return []
-    data = objects.blob(file.after)
-    try:
-        errors = read.examine(file.path, data)[1] if is_record(file.path) else []
-    except FileError as error:
-        errors = [error]
-    broken = [Finding(error.path, error.line, "broken", shown(error.cause)) for error in errors]
-    return broken + hazards(file.path, data[: read.MAX_BYTES].decode(errors="replace"))
+    return flaws(file.path, objects.blob(file.after))
 
 
 def _clashes(view: Store, added: list[Record], overrides: dict[str, Record | None]) -> Iterator[Finding]:

@@ -9,7 +9,6 @@ from oakgit import plainyaml, redaction
 from oakgit.errors import OakError
 from oakgit.git import history
 from oakgit.git.repo import Repo
-from oakgit.index.store import Store
 from oakgit.team.changes import is_record
 from oakgit.team.settling import Sides, align, merge_lines
 
@@ -41,11 +40,8 @@ def blob_of(repo: Repo, path: str, text: str | None) -> str | None:
     return None if text is None else repo.git("hash-object", "-w", f"--path={path}", "--stdin", input=text)
 
 
-def merged_blob(
-    store: Store, path: str, base: str | None, there: str | None, local: str | None
-) -> str | None:
+def merged_blob(repo: Repo, path: str, base: str | None, there: str | None, local: str | None) -> str | None:
     """A file with the local change and the other branch's both in it, and with no secret."""
-    repo = store.repo
     if there in (base, local):
         return local and _masked(repo, path, local)
     if there and local:
@@ -77,7 +73,8 @@ def graft(repo: Repo, tip: str, steps: list[Step], present: Blobs, result: Blobs
             if not (blobs := {path: blob for path, blob in blobs.items() if blob != present[path]}):
                 continue
             present |= blobs
-            if step.original and step.parent == tip and blobs == step.blobs:
+            message = redaction.mask(step.message)[0]
+            if step.original and (step.parent, step.blobs, step.message) == (tip, blobs, message):
                 tip = step.original  # so that a pull after a plain merge is a fast-forward
                 continue
             entries = [
@@ -87,7 +84,6 @@ def graft(repo: Repo, tip: str, steps: list[Step], present: Blobs, result: Blobs
             repo.git("read-tree", tip, env=index)
             repo.git("update-index", "-z", "--index-info", input="".join(entries), env=index)
             tree = repo.git("write-tree", env=index)
-            message = redaction.mask(step.message)[0]
             tip = repo.git(
                 "commit-tree", *sign, "-p", tip, tree, input=message, env=_author(repo, step.original)
             )

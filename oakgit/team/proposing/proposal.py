@@ -1,0 +1,151 @@
+"""Choosing what a proposal holds, and making its branch."""
+
+from dataclasses import dataclass, replace
+
+from oakgit.errors import OakError, UsageError
+from oakgit.git import commits
+from oakgit.git.repo import GitError, Repo
+from oakgit.index.store import Store
+from oakgit.knowledge import waiting
+from oakgit.team import driver, proposed
+from oakgit.team.changes import default_base, fork_point
+from oakgit.team.proposed import Entry
+from oakgit.team.proposing.grafting import Blobs, blobs_at, graft, merged_blob
+from oakgit.team.proposing.unshared import Unshared, gather, withdraw
+from oakgit.team.remotes import may_prompt
+
+_PUSH_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Proposal:
+    branch: str | None
+    """None if there is nothing to propose."""
+    base: str
+    commit: str | None = None
+    paths: tuple[str, ...] = ()
+    """What this call put on the branch."""
+    moved: tuple[str, ...] = ()
+    """The files whose waiting changes have left this checkout."""
+    driven: tuple[str, ...] = ()
+    """Those that this checkout holds too, for which git now uses oak's merge driver."""
+    pushed: bool = False
+    dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class _Plan:
+    branch: str | None
+    """The open proposal that this adds to, or that holds everything already."""
+    start: str
+    before: Blobs
+    after: Blobs
+    earlier: dict[str, Entry]
+    """By path, what has been proposed and is yet to be pulled."""
+
+
+def propose(
+    store: Store,
+    *,
+    branch: str | None = None,
+    onto: str | None = None,
+    push: bool = False,
+    dry_run: bool = False,
+) -> Proposal:
+    """Carry the knowledge that the remote lacks to a new branch off `onto`, by default its default branch.
+
+    A change to a record that an open proposal holds joins that proposal, with which it would else conflict.
+    """
+    repo = store.repo
+    onto = onto or default_base(repo) or ""
+    if not repo.git("rev-parse", "--quiet", "--verify", f"refs/remotes/{onto}", ok=(0, 1)) or "/" not in onto:
+        raise OakError(
+            "oak can't tell which remote branch this is for. Fetch, or name it: `--onto origin/main`."
+        )
+    if branch and (
+        branch in _branches(repo) or not repo.git("check-ref-format", "--branch", branch, ok=(0, 128))
+    ):
+        raise UsageError(f"{branch!r} can't name a new branch. Choose another name.")
+    with waiting.locked(store):
+        if "in progress" in (obstacle := commits.situation(repo).obstacle or ""):
+            raise OakError(f"Nothing was proposed, because {obstacle}. Finish or abort it first.")
+        try:
+            made = _make(store, onto, branch, dry_run)
+        except GitError as error:
+            raise OakError(f"Nothing was proposed, because git refused: {error}") from None
+    if not (push and made.branch) or dry_run:
+        return made
+    remote, ref = onto.partition("/")[0], f"refs/heads/{made.branch}"
+    try:
+        repo.git("push", "--set-upstream", remote, f"{ref}:{ref}", seconds=_PUSH_SECONDS, env=may_prompt())
+    except GitError as error:
+        raise OakError(f"The knowledge is on the branch {made.branch}, but pushing failed: {error}") from None
+    return replace(made, pushed=True)
+
+
+def _make(store: Store, onto: str, name: str | None, dry_run: bool) -> Proposal:
+    repo, unshared = store.repo, gather(store)
+    plan = _plan(store, onto, unshared, may_join=name is None)
+    tip = graft(repo, plan.start, unshared.steps, plan.before, plan.after)
+    name = plan.branch or (name or f"oak-proposal-{tip[:7]}" if plan.after else None)
+    entries, default = [], repo.resolve(onto)
+    for path, blob in plan.after.items():
+        versions = [step.blobs[path] for step in unshared.staying if path in step.blobs]
+        # Commits that went out unchanged with an earlier proposal no longer count as unpushed.
+        if (earlier := plan.earlier.get(path)) and versions[: len(earlier.versions)] != earlier.versions:
+            versions = earlier.versions + versions
+        entries.append(Entry(path, name or "", onto, default, versions, plan.before[path], blob))
+    moved = tuple(sorted({path for write in unshared.leaving for path in write.paths}))
+    driven = tuple(entry.path for entry in entries if entry.versions)
+    if not dry_run:
+        if name and entries:
+            repo.git("branch", "--no-track", *(["--force"] if plan.branch else []), name, tip)
+            proposed.note(repo, entries)
+            driver.use_for(repo, driven)
+        withdraw(repo, unshared.leaving, tip)
+    return Proposal(name, onto, name and tip, tuple(plan.after), moved, driven, dry_run=dry_run)
+
+
+def _plan(store: Store, onto: str, unshared: Unshared, *, may_join: bool) -> _Plan:
+    repo = store.repo
+    default, head = repo.resolve(onto), repo.resolve("HEAD")
+    paths = {path for step in unshared.steps for path in step.blobs}
+    local = blobs_at(repo, head, paths)
+    local |= {path: blob for step in unshared.steps if not step.original for path, blob in step.blobs.items()}
+    under_review, accepted = _earlier(repo, onto, paths)
+    earlier = under_review | accepted
+
+    # Of what has been proposed before, only what has changed since is new.
+    at_fork = blobs_at(repo, fork_point(repo, default, head), paths)
+    proposed_as = {path: entry.versions[-1] for path, entry in earlier.items() if entry.versions}
+    fresh = sorted(path for path in paths if local[path] != proposed_as.get(path, at_fork[path]))
+
+    holders = [under_review[path].branch for path in fresh if path in under_review]
+    joined = holders[0] if holders and may_join else None
+    start = repo.resolve(f"refs/heads/{joined}") if joined else default
+    before, after = blobs_at(repo, start, fresh), {}
+    for path in fresh:
+        is_there = path in accepted or (path in under_review and under_review[path].branch == joined)
+        base = proposed_as.get(path, at_fork[path]) if is_there else at_fork[path]
+        if (blob := merged_blob(repo, path, base, before[path], local[path])) != before[path]:
+            after[path] = blob
+    if not after and under_review and not joined:
+        joined = list(under_review.values())[-1].branch
+        start = repo.resolve(f"refs/heads/{joined}")
+    return _Plan(joined, start, before, after, earlier)
+
+
+def _earlier(repo: Repo, onto: str, paths: set[str]) -> tuple[dict[str, Entry], dict[str, Entry]]:
+    """By path, what is still under review, and what has been accepted but is yet to be pulled."""
+    branches = _branches(repo)
+    latest = {entry.path: entry for entry in proposed.entries(repo) if entry.onto == onto}
+    ledger = [entry for entry in latest.values() if entry.branch in branches or entry.path in paths]
+    merged, pulled = proposed.landed(repo, ledger, onto), proposed.landed(repo, ledger, "HEAD")
+    return (
+        {entry.path: entry for entry in ledger if entry.path not in merged and entry.branch in branches},
+        {entry.path: entry for entry in ledger if entry.path in merged and entry.path not in pulled},
+    )
+
+
+def _branches(repo: Repo) -> list[str]:
+    return repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n")

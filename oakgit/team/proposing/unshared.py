@@ -1,0 +1,97 @@
+"""The knowledge that this checkout has yet to share: unpushed commits and waiting writes."""
+
+from dataclasses import dataclass
+
+from oakgit.activity import writes
+from oakgit.activity.writes import Write
+from oakgit.git import commits, history
+from oakgit.git.repo import Repo
+from oakgit.index.store import Store
+from oakgit.knowledge import waiting
+from oakgit.team.changes import changed_files
+from oakgit.team.proposing.grafting import Step, blob_of, blobs_at
+
+_SHARED = ("oak", ".oak")
+
+
+@dataclass(frozen=True)
+class Unshared:
+    steps: list[Step]
+    """Oldest first."""
+    staying: list[Step]
+    """Those that this checkout keeps: its commits, and what the user has staged."""
+    leaving: list[Write]
+    """The writes of the others."""
+
+
+def gather(store: Store) -> Unshared:
+    repo = store.repo
+    steps = _unpushed(repo)
+    staying, leaving = list(steps), []
+    due = _due(store)
+    codes = commits.changed(repo, [path for write in due for path in write.paths])
+    for group in waiting.groups(due):
+        texts = _texts(repo, group, codes)
+        marks = {codes.get(path, " ")[0] for path in texts}
+        if "!" in marks:
+            store.note(f"Git ignores the file of `{group[-1].subject}`, so that stays here.")
+        elif texts and all(path.partition("/")[0] in _SHARED for path in texts):
+            blobs = {path: blob_of(repo, path, text) for path, text in texts.items()}
+            steps.append(Step(_message(store, group), {}, blobs))
+            if marks <= {" ", "?"}:
+                leaving += group
+            else:
+                staying.append(steps[-1])
+    return Unshared(steps, staying, leaving)
+
+
+def withdraw(repo: Repo, leaving: list[Write], commit: str) -> None:
+    """Git refuses to pull over uncommitted files, so what `commit` now holds leaves the working tree."""
+    at_head = blobs_at(repo, "HEAD", {path for write in leaving for path in write.paths})
+    writes.settle(repo, leaving, commit)
+    for path in (path for path, blob in at_head.items() if not blob):
+        waiting.put(repo.root, path, None)
+    if tracked := commits.changed(repo, [path for path, blob in at_head.items() if blob]):
+        repo.git("checkout-index", "--force", "--index", "-z", "--stdin", input="\0".join(tracked))
+
+
+def _unpushed(repo: Repo) -> list[Step]:
+    """What each commit that no remote has did to the knowledge."""
+    ids = repo.git("rev-list", "--topo-order", "--no-merges", "HEAD", "--not", "--remotes").split()
+    steps = []
+    for commit in reversed(history.log(repo, ids, "--no-walk=unsorted", paths=_SHARED) if ids else []):
+        parent = repo.git("rev-list", "--max-count=1", f"{commit.id}^@") or None
+        mixed = len(changed_files(repo, parent, commit.id)) > len(commit.blobs)
+        # The message of a commit that also holds code is about that code, and may resolve a memory.
+        message = f"Record what was learned in: {commit.subject}\n" if mixed else commit.message
+        before, after = ({path: pair[side] for path, pair in commit.blobs.items()} for side in (0, 1))
+        steps.append(Step(message, before, after, commit.id, None if mixed else parent))
+    return steps
+
+
+def _due(store: Store) -> list[Write]:
+    """The writes that `oak commit` would take."""
+    due, branch = [], store.repo.branch()
+    for write in waiting.present(store.repo, waiting.here(store.repo)):
+        if write.queued and write.branch not in (None, branch):
+            store.note(f"`{write.subject}` stays here, because it is queued for the branch {write.branch}.")
+        else:
+            due.append(write)
+    return due
+
+
+def _texts(repo: Repo, group: list[Write], codes: dict[str, str]) -> dict[str, str | None]:
+    """The uncommitted files of some writes, with what is queued for them."""
+    paths = sorted({path for write in group for path in write.paths if write.queued or path in codes})
+    texts = {path: waiting.on_disk(repo.root, path) for path in paths}
+    for change in (change for write in group if write.queued for change in write.changes):
+        texts[change.path] = waiting.replay(change, texts[change.path])
+    return texts
+
+
+def _message(store: Store, group: list[Write]) -> str:
+    message = waiting.message(store.settings.commit_prefix, group)
+    if not store.settings.commit_signoff:
+        return message
+    committer = store.repo.git("var", "GIT_COMMITTER_IDENT").rpartition(">")[0]
+    return f"{message}Signed-off-by: {committer}>\n"
