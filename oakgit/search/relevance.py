@@ -15,12 +15,12 @@ HIGH, MEDIUM = 0.8, 0.5
 
 def relevance(query: Query, signals: dict[str, Array], passages: int) -> Array:
     """From 0 to 1 for each passage, and MEDIUM where it just clears one of two bars."""
-    size = np.log10(passages + 1)
+    size = np.log10(passages)
 
     # The passage has the words that name the query's subject, and the query has those that it begins with.
     agreement = np.sqrt(signals["subject"] * signals["opening"])
     foreign = query.unheard * passages / (passages + 300)  # a large store knows the words of its own subjects
-    same_subject = agreement - (0.165 + 0.062 * size + 0.07 * foreign)
+    same_subject = agreement - (0.155 + 0.07 * size + 0.07 * foreign)
 
     # Or the query's words stand together anywhere in it, and are too rare to do so by accident.
     specific = min(1, query.weights.sum() / (np.log(passages + PRIOR_TEXTS) - 1))
