@@ -95,7 +95,8 @@ def _unmarked(text: str) -> str:
 
 def densest(text: str, query: str, span: int = SNIPPET_LENGTH, sections: Sequence[int] = ()) -> int:
     """Where the most of the query's words begin to appear within `span` characters and within one section."""
-    places = [(found.start(), found[0].lower()) for found in islice(word_pattern(query).finditer(text), 100)]
+    # Lowering the text is several times quicker than a pattern that ignores case.
+    places = [(found.start(), found[0]) for found in islice(word_pattern(query).finditer(text.lower()), 100)]
     best, most = 0, 0
     for first, (at, _) in enumerate(places):
         end = min([at + span, *(start for start in sections if start > at)])
@@ -107,11 +108,11 @@ def densest(text: str, query: str, span: int = SNIPPET_LENGTH, sections: Sequenc
 
 @lru_cache(maxsize=4)
 def word_pattern(query: str) -> re.Pattern[str]:
-    """Matches the start of each word that shares a stem with one of the query's."""
+    """Matches the start of each lower-case word that shares a stem with one of the query's."""
     from oakgit.index.analysis import STOP_WORDS, analyse, stems  # loads Tantivy
 
     wanted = stems(word for word, _ in analyse(query[:500]) if word not in STOP_WORDS)
     # A stem is the start of its word, but for the `i` that stands for a final `y`.
     starts = sorted({stem.removesuffix("i") if len(stem) > 3 else stem for stem in wanted}, reverse=True)
     choices = (r"\b" * (len(start) < 4 and start.isascii()) + re.escape(start) for start in starts)
-    return re.compile("|".join(choices) or "(?!)", re.IGNORECASE)
+    return re.compile("|".join(choices) or "(?!)")
