@@ -153,7 +153,7 @@ class Simulation:
     def note_causes(self, root):
         """Plain git may stop only where both sides changed the same field of a record."""
         for path in git(root, "diff", "--name-only", "--diff-filter=U").stdout.split():
-            texts = [git(root, "show", f":{stage}:{path}").stdout for stage in (1, 2, 3)]
+            texts = [git(root, "show", f":{stage}:{path}", check=False).stdout for stage in (1, 2, 3)]
             base, *sides = (read.parse(path, text.encode()) for text in texts)
             if any(side.id != base.id for side in sides) or not all(texts):
                 cause = "one side deleted it"

@@ -182,6 +182,13 @@ def test_a_later_proposal_holds_only_what_is_new_or_joins_the_open_one(project, 
     assert clone.oak.at(one["branch"]).catalog().get(first.id).status == "resolved"
 
 
+def test_a_link_to_a_record_under_review_joins_its_proposal(clone):
+    first = clone.oak.remember("Queues drain nightly")
+    branch = clone.json("propose")["branch"]
+    clone.commit("Agree", {"oak/memories/b.md": f"---\nconfirms: [{first.id}]\n---\n# They do\n"})
+    assert clone.json("propose")["branch"] == branch
+
+
 def test_a_proposal_publishes_no_secret_and_no_code(project, clone):
     clone.commit("Work", {"oak/memories/a.md": f"# Deploy with {SECRET}\n", "mine.py": "x = 1\n"})
     clone.run("check", "--fix")

@@ -64,7 +64,10 @@ def check(store: Store, *, strict: bool = False, fix: bool = False, staged: bool
 def _findings(store: Store) -> list[Finding]:
     catalog = store.catalog(exact=True)
     records = [record for record in catalog.select(EVERYTHING) if record.kind != "source"]
-    texts, found = _texts(store.repo.root)
+    texts, links = _texts(store.repo.root)
+    reported = {error.path for error in catalog.problems()}
+    message = "a symbolic link, which oak doesn't follow"
+    found = [Finding(path, 1, "symlink", message, "warning") for path in links if path not in reported]
     for error in catalog.problems():
         kind = next((kind for words, kind in _CAUSES.items() if words in error.cause), "broken")
         line = _line(texts, error.path, r"^id *:") if kind == "duplicate_id" else error.line
@@ -96,7 +99,7 @@ def _as_staged(repo: Repo, found: list[Finding]) -> list[Finding]:
     return found
 
 
-def _texts(root: str) -> tuple[dict[str, str], list[Finding]]:
+def _texts(root: str) -> tuple[dict[str, str], list[str]]:
     """Every markdown file under oak/, reports and the constitution too, and the links that stand for some."""
     texts, links = {}, []
     for folder, folders, names in os.walk(files.inside(root, "oak")):
@@ -104,14 +107,11 @@ def _texts(root: str) -> tuple[dict[str, str], list[Finding]]:
         for name in (*folders, *names):
             path = f"{prefix}/{name}"
             if os.path.islink(os.path.join(folder, name)):
-                links.append(
-                    Finding(path, 1, "symlink", "a symbolic link, which oak doesn't follow", "warning")
-                )
+                links.append(path)
             elif name.lower().endswith(".md"):
                 with suppress(OakError, OSError):  # the catalog reports it
-                    texts[path] = (files.read_inside(root, path, read.MAX_BYTES) or b"").decode(
-                        errors="replace"
-                    )
+                    data = files.read_inside(root, path, read.MAX_BYTES) or b""
+                    texts[path] = data.decode(errors="replace")
     return texts, links
 
 

@@ -1,14 +1,18 @@
 """Choosing what a proposal holds, and making its branch."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from oakgit.errors import OakError, UsageError
-from oakgit.git import commits
+from oakgit.errors import FileError, OakError, UsageError
+from oakgit.git import commits, history
 from oakgit.git.repo import GitError, Repo
 from oakgit.index.store import Store
 from oakgit.knowledge import waiting
+from oakgit.records import read
+from oakgit.records.model import LINKS, Record
 from oakgit.team import driver, proposed
-from oakgit.team.changes import default_base, fork_point
+from oakgit.team.changes import default_base, fork_point, is_record
 from oakgit.team.proposed import Entry
 from oakgit.team.proposing.grafting import Blobs, blobs_at, graft, merged_blob
 from oakgit.team.proposing.unshared import Unshared, gather, withdraw
@@ -54,7 +58,7 @@ def propose(
 ) -> Proposal:
     """Carry the knowledge that the remote lacks to a new branch off `onto`, by default its default branch.
 
-    A change to a record that an open proposal holds joins that proposal, with which it would else conflict.
+    A change or a link to a record that an open proposal holds joins that proposal, as it can't stand alone.
     """
     repo = store.repo
     onto = onto or default_base(repo) or ""
@@ -63,7 +67,7 @@ def propose(
             "oak can't tell which remote branch this is for. Fetch, or name it: `--onto origin/main`."
         )
     if branch and (
-        branch in _branches(repo) or not repo.git("check-ref-format", "--branch", branch, ok=(0, 128))
+        branch in _branches(repo) or repo.git("check-ref-format", "--branch", branch, ok=(0, 128)) != branch
     ):
         raise UsageError(f"{branch!r} can't name a new branch. Choose another name.")
     with waiting.locked(store):
@@ -120,8 +124,7 @@ def _plan(store: Store, onto: str, unshared: Unshared, *, may_join: bool) -> _Pl
     proposed_as = {path: entry.versions[-1] for path, entry in earlier.items() if entry.versions}
     fresh = sorted(path for path in paths if local[path] != proposed_as.get(path, at_fork[path]))
 
-    holders = [under_review[path].branch for path in fresh if path in under_review]
-    joined = holders[0] if holders and may_join else None
+    joined = _holder(repo, under_review, {path: local[path] for path in fresh}) if may_join else None
     start = repo.resolve(f"refs/heads/{joined}") if joined else default
     before, after = blobs_at(repo, start, fresh), {}
     for path in fresh:
@@ -145,6 +148,24 @@ def _earlier(repo: Repo, onto: str, paths: set[str]) -> tuple[dict[str, Entry], 
         {entry.path: entry for entry in ledger if entry.path not in merged and entry.branch in branches},
         {entry.path: entry for entry in ledger if entry.path in merged and entry.path not in pulled},
     )
+
+
+def _holder(repo: Repo, under_review: dict[str, Entry], fresh: Blobs) -> str | None:
+    """The open proposal that holds one of these files, or else a new record that one of them links to."""
+    holders = [entry.branch for path, entry in under_review.items() if path in fresh]
+    if holders or not under_review:
+        return next(iter(holders), None)
+    linked = {id for record in _records(repo, fresh) for link in LINKS for id in getattr(record, link)}
+    added = {path: entry.after for path, entry in under_review.items() if entry.before is None}
+    return next((under_review[each.path].branch for each in _records(repo, added) if each.id in linked), None)
+
+
+def _records(repo: Repo, blobs: Blobs) -> Iterator[Record]:
+    contents = history.blobs(repo, filter(None, blobs.values()))
+    for path, blob in blobs.items():
+        if blob and is_record(path):
+            with suppress(FileError):  # which the proposal's own check will report
+                yield read.parse(path, contents[blob])
 
 
 def _branches(repo: Repo) -> list[str]:
