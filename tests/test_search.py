@@ -54,11 +54,10 @@ def test_relevance_is_absolute(shop):
     assert "Nothing matches well" in shop.run("search", "how long to roast a chicken").err
 
 
-def test_the_words_of_any_task_make_nothing_relevant(project):
-    note(project, "tabs", NOTES["tabs"])
-    note(project, "build", "To fix the error in the webpack test, clear its cache.")
-    assert ids(project, "fix the token refresh bug in auth.py", "--relevant") == ["tabs"]
-    assert ids(project, "fix the error in the giraffe feeding test", "--relevant") == []
+def test_the_words_of_any_task_make_nothing_relevant(shop):
+    note(shop, "build", "To fix the error in the webpack test, clear its cache.")
+    assert ids(shop, "fix the token refresh bug in auth.py", "--relevant") == ["tabs"]
+    assert ids(shop, "fix the error in the giraffe feeding test", "--relevant") == []
 
 
 def test_a_paraphrase_is_relevant_in_a_store_of_two(project):
