@@ -273,7 +273,7 @@ def awkward(stage: Stage) -> Samples:
     yield "oak team start with a year of journal", stage.oak("team", "start")
     yield from everyday("a year of journal")
     history = "".join(
-        f"commit refs/heads/main\ncommitter B <b@example.com> {1_790_000_000 + number} +0000\ndata 4\nWork\n"
+        f"commit refs/heads/main\ncommitter B <b@example.com> {int(time.time())} +0000\ndata 4\nWork\n"
         + ("from refs/heads/main^0\n" if number == 0 else "")
         + f"M 644 inline counter.txt\ndata <<END\n{number}\nEND\n"
         for number in range(50_000)

@@ -53,7 +53,8 @@ def glance(repo: Repo) -> tuple[str, bool]:
 
     If not, it goes by their folders, which show whatever oak or git does, but not an edit made in place.
     """
-    folders, names = [os.path.join(repo.root, "oak", "memories")], []
+    folders = [os.path.join(repo.root, "oak", "memories")]
+    names: list[str] = []
     for folder in folders:
         if len(names) <= _QUICK_FILES and os.path.isdir(folder) and not os.path.islink(folder):
             with os.scandir(folder) as listing:

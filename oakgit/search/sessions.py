@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -20,11 +21,16 @@ _PART_LENGTH = 2000
 _MOST_PARTS = 12
 _REPLY_LENGTH = 600
 _MOST_RELATED = 5
-_EVERYTHING = """
-    SELECT 'session' AS kind, id, title, status, started_at AS created, summary AS text,
+_EVERYTHING = """(
+    SELECT rowid * 2 AS number, 'session' AS kind, id, title, status, started_at AS created, summary AS text,
         prompt_count || ' ' || (SELECT offset FROM journals WHERE session_id = sessions.id) AS state
     FROM sessions WHERE title IS NOT NULL OR summary IS NOT NULL
-    UNION ALL SELECT 'plan', id, title, status, created_at, content, '' FROM captured_plans"""
+    UNION ALL SELECT rowid * 2 + 1, 'plan', id, title, status, created_at, content, '' FROM captured_plans)"""
+_CHOSEN = f"SELECT * FROM {_EVERYTHING} WHERE number IN (SELECT value FROM json_each(?))"
+# All of it comes from the journals, but a database that was built again may number it otherwise.
+_VERSION = """SELECT (SELECT group_concat(stamp) FROM journals),
+    (SELECT group_concat(rowid || id) FROM sessions),
+    (SELECT group_concat(rowid || id) FROM captured_plans)"""
 
 
 def session_hits(
@@ -39,13 +45,14 @@ def session_hits(
 ) -> list[Hit]:
     """Matches of `kinds`: `session`, `plan` or both. A shared plan is left to the knowledge index."""
     with opened(store, records=False, wait=wait) as db:
-        rows = {_hash(row["kind"], row["id"]): row for row in db.execute(_EVERYTHING)}
-        wanted = {number: row for number, row in rows.items() if row["kind"] in kinds}
-        if plans := [number for number, row in wanted.items() if row["kind"] == "plan"]:
-            shared = shared_plan_ids(store.catalog(wait=wait))
-            for number in plans:
-                if rows[number]["id"] in shared or not (include_closed or rows[number]["status"] == "active"):
-                    del wanted[number]
+        db.execute("BEGIN")  # one state of the database, whatever hooks add meanwhile
+        shared = shared_plan_ids(store.catalog(wait=wait)) if "plan" in kinds else set()
+        wanted = [
+            number
+            for number, kind, id, status in db.execute(f"SELECT number, kind, id, status FROM {_EVERYTHING}")
+            if kind in kinds
+            and (kind == "session" or (id not in shared and (include_closed or status == "active")))
+        ]
         if not wanted:
             return []
 
@@ -53,15 +60,28 @@ def session_hits(
         from oakgit.search import hits
         from oakgit.search.ranking import rank
 
-        def read(numbers: Sequence[int]) -> Iterator[Document]:
-            return (part for number in numbers for part in _parts(db, number, rows[number]))
+        def keys() -> dict[int, int]:
+            everything = db.execute(f"SELECT number, id, title, text, state FROM {_EVERYTHING}")
+            return {number: _hash(*facts) for number, *facts in everything}
 
-        keys = {n: _hash(row["id"], row["title"], row["text"], row["state"]) for n, row in rows.items()}
-        index = open_index(store, SEARCH_INDEX, Source(str(_hash(keys)), lambda: keys, read), wait=wait)
+        def read(numbers: Sequence[int]) -> Iterator[Document]:
+            return (
+                part
+                for row in db.execute(_CHOSEN, [json.dumps(numbers)]).fetchall()
+                for part in _parts(db, row)
+            )
+
+        version = str(_hash(*db.execute(_VERSION).fetchone()))
+        index = open_index(store, SEARCH_INDEX, Source(version, keys, read), wait=wait)
+        matches = rank(index, query, allowed=wanted, limit=limit, mode=mode)
+        rows = {
+            row["number"]: row
+            for row in db.execute(_CHOSEN, [json.dumps([match.number for match in matches])])
+        }
         found = []
-        for match in rank(index, query, allowed=wanted.keys(), limit=limit, mode=mode):
+        for match in matches:
             row = rows[match.number]
-            text = list(read([match.number]))[match.part :][:1]
+            text = list(_parts(db, row))[match.part :][:1]
             facts = {name: row[name] for name in ("id", "status", "kind", "created")}
             snippet = hits.snippet(text[0].body if text else "", query)
             found.append(
@@ -87,7 +107,7 @@ def _hash(*facts: object) -> int:
     return int.from_bytes(hashlib.blake2b(ascii(facts).encode(), digest_size=8).digest()) >> 1
 
 
-def _parts(db: sqlite3.Connection, number: int, row: sqlite3.Row) -> Iterator[Document]:
+def _parts(db: sqlite3.Connection, row: sqlite3.Row) -> Iterator[Document]:
     """A summary or a plan, then the conversation, in pieces small enough to have one subject."""
     from oakgit.index.engine import Document
 
@@ -106,5 +126,6 @@ def _parts(db: sqlite3.Connection, number: int, row: sqlite3.Row) -> Iterator[Do
             parts.append("")
         parts[-1] += f"{paragraph}\n\n"
     return (
-        Document(number, row["title"] or "", part, "" if place else files) for place, part in enumerate(parts)
+        Document(row["number"], row["title"] or "", part, "" if place else files)
+        for place, part in enumerate(parts)
     )
