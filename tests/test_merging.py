@@ -164,3 +164,14 @@ def test_a_record_that_was_renamed_by_hand_takes_the_other_branch_s_change(proje
     project.oak.edit(saved.id, importance=9)
     project.git("merge", "main")
     assert (project.oak.show(saved.id).importance, project.json("check")["warnings"]) == (9, [])
+
+
+def test_plain_git_merges_a_confirmation_with_a_new_anchor(project):
+    saved = project.oak.remember("Carts expire", files="README.md")
+    project.git("branch", "other")
+    project.oak.confirm(saved.id)
+    project.git("switch", "other")
+    project.oak.edit(saved.id, files=["README.md", "src/*.py"])
+    project.git("merge", "main")
+    record = project.oak.show(saved.id)
+    assert record.confirmed and record.files == ("README.md", "src/*.py")

@@ -193,6 +193,16 @@ def test_the_commit_hook_checks_what_is_being_committed(project):
     assert "Refused" not in project.git("log")
 
 
+def test_enforcement_sees_what_commit_all_takes(project):
+    project.commit("Enforce", {".oak/config.yaml": "enforcement: medium\n"})
+    project.write(".git/hooks/pre-commit", "#!/bin/sh\nexec oak check --staged\n").chmod(0o755)
+    project.write("README.md", "Changed\n")
+    project.git("commit", "--all", "--message=Refused", check=False)
+    project.oak.remember("The readme has changed")
+    project.git("commit", "--all", "--message=Recorded")
+    assert "Refused" not in project.git("log")
+
+
 def test_the_commit_hook_applies_enforcement(project):
     project.commit("Enforce", {".oak/config.yaml": "enforcement: medium\n"})
     project.write("auth.py", CODE)

@@ -47,7 +47,9 @@ def unrecorded(store: Store, session: str | None = None) -> str | None:
         return None
     if any(os.path.exists(os.path.join(repo.git_dir, name)) for name in _REPLAYING):
         return None
-    if not repo.git("diff", "--cached", "--name-only", *_CODE).strip():
+    # For `commit -a` or `commit PATH`, git gives its hooks an index of their own.
+    index = {name: value for name, value in os.environ.items() if name == "GIT_INDEX_FILE"}
+    if not repo.git("diff", "--cached", "--name-only", *_CODE, env=index).strip():
         return None
     if session := identify(repo, session).session:
         if _has_recorded(store, session):

@@ -21,7 +21,8 @@ SLOTS = (
     *("archived", "id", "status", "resolved", "reopened", "moved", "superseded_by", "assignee", GAP),
     *("supersedes", "distinct", GAP),
     *("type", "priority", GAP),
-    *("tags", "created", "title", "context", "author", "files", "fingerprints", "confirmed", GAP),
+    *("tags", "created", "title", "context", "author", "files", "fingerprints", GAP),
+    *("confirmed", GAP),
     *("importance", GAP),
     *("confirms", "evidence", "session", "contradicts", "agent"),
 )
