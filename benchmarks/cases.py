@@ -2,6 +2,7 @@
 
 import http.cookiejar
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -169,14 +170,15 @@ def mcp(stage: Stage) -> Samples:
     server = Server(stage.root, OAK, "mcp")
     peer = Server(stage.root, stage.qmd, "mcp", env=stage.qmd_home) if stage.with_qmd else None
     for number in range(5 + stage.rounds * 6):
-        query = stage.corpus.query()
-        runs = {"MCP oak_search": server.call("oak_search", query=query)}
-        if peer:
-            words = query.replace('"', " ")  # qmd refuses an unmatched quote
-            runs["qmd MCP query"] = peer.call(
-                "query", searches=[{"type": "lex", "query": words}], rerank=False
-            )
-        yield from runs.items() if number >= 5 else ()
+        # qmd demands every word, so it finds nothing for most questions, and little work is quick.
+        title = stage.corpus.note(stage.corpus.chance.randrange(stage.size))[0]
+        keywords = " ".join(re.findall(r"[A-Za-z]{4,}", title)[:3]) or "crash"
+        for kind, query in (("", stage.corpus.query()), (", three keywords", keywords)):
+            runs = {f"MCP oak_search{kind}": server.call("oak_search", query=query)}
+            if peer:
+                searches = [{"type": "lex", "query": query.replace('"', " ")}]  # it refuses a lone quote
+                runs[f"qmd MCP query{kind}"] = peer.call("query", searches=searches, rerank=False)
+            yield from runs.items() if number >= 5 else ()
     for _ in range(stage.rounds):
         yield "MCP oak_context", server.call("oak_context", task=stage.corpus.query())
         yield "MCP context", server.call("context", topic=stage.corpus.query())
@@ -229,15 +231,13 @@ def web(stage: Stage) -> Samples:
             cookies = urllib.request.HTTPCookieProcessor(http.cookiejar.CookieJar())
             browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), cookies)
             browser.open(link).read()
-            for _ in range(stage.rounds):
+            for number in range(stage.rounds):
                 for page in PAGES:
                     path = page.replace("ID", stage.any_id()).replace(
                         "QUERY", urllib.parse.quote(stage.corpus.query())
                     )
-                    yield (
-                        f"page {page}",
-                        timed(lambda url: browser.open(url).read(), urllib.parse.urljoin(link, path)),
-                    )
+                    visit = timed(lambda url: browser.open(url).read(), urllib.parse.urljoin(link, path))
+                    yield f"page {page}" + ("" if number else ", first visit"), visit
         finally:
             server.terminate()
 

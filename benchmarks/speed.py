@@ -28,6 +28,8 @@ TARGETS = [
     *((f"oak {name}", 10_000, "floor", 10_000, 3.5) for name in ("remember", "resolve")),
     ("MCP oak_search", 1_000, "qmd MCP query", 1_000, 1),
     ("MCP oak_search", 10_000, "qmd MCP query", 1_000, 2),
+    ("MCP oak_search, three keywords", 1_000, "qmd MCP query, three keywords", 1_000, 1),
+    ("MCP oak_search, three keywords", 10_000, "qmd MCP query, three keywords", 1_000, 2),
     ("MCP start", 1_000, "import the MCP SDK", 1_000, 1.2),
     ("hook that records", 10_000, "python -c pass", 10_000, 3),
     ("hook that injects", 10_000, "oak search", 10_000, 1),
