@@ -35,11 +35,17 @@ def main() -> None:
         from oakgit.index import scan
 
         scan.start_early()
+    from contextlib import suppress
+
     from oakgit.cli.main import run
 
     for stream, errors in ((sys.stdout, "replace"), (sys.stderr, "backslashreplace")):
         stream.reconfigure(encoding="utf-8", errors=errors)  # type: ignore[union-attr]
     code = run(arguments)
+    if command in _LOOKERS.split():  # these leave nothing to clean up, and tearing numpy down takes a while
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(code)
     gc.freeze()  # spares the collection at exit
     sys.exit(code)
 

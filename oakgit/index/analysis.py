@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
@@ -20,8 +21,7 @@ STOP_WORDS = frozenset(
 _UNSPACED = (
     "\u0e00-\u0eff\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002ffff"
 )
-# Indic vowel signs are part of a word, though `\w` leaves them out.
-_RUN = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+(?:\+\+|#(?!\w))?)")
+_VOWEL_SIGNS = "\u0900-\u0963\u0966-\u0dff"  # Indic ones are part of a word, though `\w` leaves them out
 _ACCENT = re.compile("[\u0300-\u036f]")
 _PART_BOUNDARY = re.compile(
     r"_+|(?<=[a-z]{2})(?=[A-Z])|(?<=\d)(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=\d)"
@@ -37,7 +37,7 @@ def analyse(text: str) -> Iterator[tuple[str, bool]]:
     `getHTTPResponse` and `get_http_response` both give `get`, `http`, `response` and `gethttpresponse`.
     A file's name is an identifier too, alone and with its last folders.
     """
-    for unspaced, run in _RUN.findall(fold_accents(text)):
+    for unspaced, run in _runs(text.isascii()).findall(fold_accents(text)):
         if unspaced:
             yield from ((unspaced[at : at + 2], False) for at in range(max(1, len(unspaced) - 1)))
             yield from ((letter, True) for letter in unspaced if letter >= "\u3400")  # each can be a word
@@ -51,6 +51,15 @@ def analyse(text: str) -> Iterator[tuple[str, bool]]:
     for path in _PATH.findall(text.casefold()) if "." in text and len(text) < 300 else ():
         folders = path.split("/")
         yield from (("/".join(folders[-count:]), True) for count in range(1, min(len(folders), 3) + 1))
+
+
+@cache
+def _runs(only_ascii: bool) -> re.Pattern[str]:
+    """Matches a run of an unspaced script, or else a word. Large classes are slow to compile and to try."""
+    unspaced, word = (
+        ("(?!)", r"\w") if only_ascii else (f"[{_UNSPACED}]", rf"(?:[^\W{_UNSPACED}]|[{_VOWEL_SIGNS}])")
+    )
+    return re.compile(rf"((?:{unspaced})+)|({word}+(?:\+\+|#(?!\w))?)")
 
 
 def fold_accents(text: str) -> str:

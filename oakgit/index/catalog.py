@@ -9,9 +9,9 @@ from contextlib import suppress
 from typing import Any
 
 from oakgit.errors import FileError, OakError
-from oakgit.index import refresh, tables
+from oakgit.index import tables
 from oakgit.index.filters import Filter
-from oakgit.index.sources import Source
+from oakgit.index.sources import Progress, Source
 from oakgit.index.tables import RECORD_COLUMNS, RECORD_TABLES
 from oakgit.records.globs import covers
 from oakgit.records.model import Record
@@ -29,7 +29,7 @@ class Behind(OakError):
 class Catalog:
     """Each record has a number, which it keeps for as long as its file keeps its path."""
 
-    def __init__(self, folder: str, source: Source, progress: refresh.Progress) -> None:
+    def __init__(self, folder: str, source: Source, progress: Progress) -> None:
         self.source = source
         self.version = ""
         """Changes whenever any record does."""
@@ -57,6 +57,8 @@ class Catalog:
             or dict(db.execute("SELECT * FROM shelves")) != digests
             or tables.meta(db, "head") != source.head()
         ):
+            from oakgit.index import refresh
+
             with db:
                 db.execute("BEGIN IMMEDIATE")
                 if only:

@@ -5,20 +5,13 @@ import sqlite3
 from collections.abc import Iterable
 from contextlib import suppress
 from hashlib import blake2b
-from typing import Protocol, TypeVar
 
 from oakgit.errors import FileError, OakError
 from oakgit.git import history
 from oakgit.index import fixes, overlays, scan, tables
-from oakgit.index.sources import Source, WorkingTree
+from oakgit.index.sources import Progress, Source, WorkingTree
 from oakgit.records.model import CONFLICTED, kind_of
 from oakgit.spelling import stamp
-
-Item = TypeVar("Item")
-
-
-class Progress(Protocol):
-    def __call__(self, items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]: ...
 
 
 def stale_files(

@@ -3,10 +3,10 @@
 import os
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from oakgit import files
 from oakgit.errors import OakError
@@ -22,6 +22,13 @@ LIMIT = 1024 * 1024 + 1
 _ELSEWHERE = ""
 """The shelf of the team's `sources:`, wherever they lie."""
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
+
+
+Item = TypeVar("Item")
+
+
+class Progress(Protocol):
+    def __call__(self, items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]: ...
 
 
 class Source(Protocol):

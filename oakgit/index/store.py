@@ -10,8 +10,7 @@ from oakgit import files, settings
 from oakgit.git.repo import Repo
 from oakgit.index import head_start
 from oakgit.index.catalog import Catalog
-from oakgit.index.refresh import Item, Progress
-from oakgit.index.sources import CommitTree, Source, WorkingTree
+from oakgit.index.sources import CommitTree, Item, Progress, Source, WorkingTree
 
 if TYPE_CHECKING:
     from oakgit.index.watch import Watcher

@@ -8,7 +8,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from oakgit.evidence.drift import drift_of
 from oakgit.evidence.learnings import factors as learned
 from oakgit.index import knowledge
 from oakgit.index.catalog import Catalog
@@ -60,12 +59,20 @@ def record_hits(
     matches = [*named.values(), *(match for match in matches if match.number not in named)]
     matches = [match for match in matches if not relevant or match.label != "low"][:limit]
     records = catalog.by_number(match.number for match in matches)
-    drifts = drift_of(store, records.values())
+    drifts = _drifts(store, [record for record in records.values() if record.files])
     return [
-        _hit(match, record, query, drifts[record.id].state if record.id in drifts else None)
+        _hit(match, record, query, drifts.get(record.id))
         for match in matches
         if (record := records.get(match.number))
     ]
+
+
+def _drifts(store: Store, anchored: list[Record]) -> dict[str, str]:
+    if not anchored:
+        return {}
+    from oakgit.evidence.drift import drift_of
+
+    return {id: drift.state for id, drift in drift_of(store, anchored).items()}
 
 
 @lru_cache(maxsize=8)
