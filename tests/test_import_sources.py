@@ -101,6 +101,23 @@ def test_plans_rules_and_what_claude_knows_of_the_user_stay_private(project, tmp
     (folder / "plans/brisk-otter.md").write_text("# Plan: Migrate loudly\n")
     assert project.json("import", folder)["plans"] == 1
     assert [one["title"] for one in project.json("plans")["results"]] == ["Plan: Migrate loudly"]
+    (folder / "plans/brisk-otter.md").write_text("# Plan: Migrate loudly\n\nAt noon.\n")
+    plan = project.oak.refresh_plan(project.json("plans")["results"][0]["id"])
+    assert "At noon." in plan.body
+    assert str(folder) not in project.read(project.oak.share_plan(plan.id).path)
+
+
+def test_an_accepted_rule_keeps_its_source_date_and_author(project):
+    opening = "This file provides guidance to an agent when working with code in this repository."
+    project.write("CLAUDE.md", f"# CLAUDE.md\n\n{opening}\n\n## Tests\n\nRun them on one core.\n")
+    project.git("add", ".")
+    project.git("commit", "-m", "Guide", "--date=2019-05-06T07:08:09Z", "--author=Lin <l@example.com>")
+    project.run("import", "CLAUDE.md")
+    (proposal,) = project.json("inbox")["results"]
+    accepted = project.json("inbox", "accept", proposal["id"])["results"][0]
+    record = project.oak.catalog().get(accepted["memory"])
+    assert (record.created, record.author) == ("2019-05-06T07:08:09Z", "Lin")
+    assert record.extra["imported_from"] == "CLAUDE.md#Tests"
 
 
 def test_secrets_are_masked_everywhere_and_nothing_is_superseded(project, tmp_path):

@@ -135,6 +135,15 @@ def test_markdown_is_rendered_with_nothing_live(text, html):
     assert html in markdown(text, "oak/memories/2027-01/a.md")
 
 
+def test_an_imported_decision_shows_its_source_and_its_own_date_in_any_time_zone(project, monkeypatch):
+    monkeypatch.setenv("TZ", "PST8")
+    project.write("adr/0001-mysql.md", "# Use MySQL\n\nDate: 2017-07-14\n\nStatus: Rejected\n")
+    id = project.json("import", "adr")["added"][0]["id"]
+    with serving(project) as server:
+        page = server.get(f"/memories/{id}").text
+    assert ">14 Jul 2017<" in page and "<dd>adr/0001-mysql.md</dd>" in page and "imported it" in page
+
+
 def test_found_words_are_marked_in_escaped_text():
     assert marked("<b>Retries & `a<b`", "retry") == "&lt;b&gt;<mark>Retries</mark> &amp; <code>a&lt;b</code>"
 

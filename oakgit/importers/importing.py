@@ -29,6 +29,7 @@ from oakgit.index.filters import given
 from oakgit.index.sql import build_database
 from oakgit.index.store import Store
 from oakgit.knowledge.writing import writing
+from oakgit.prose import counted
 from oakgit.records.model import FOLDERS
 
 # The first to claim a file gets it, so what may be private comes before what is shared.
@@ -90,8 +91,8 @@ def import_from(
         shared, inbox = (staging.prepared(items, writer) for items in (haul.shared, haul.inbox))
         changes = staging.stage(writer, shared, haul, overwrite)
         added, updated = (tuple(changes[kind]) for kind in ("added", "updated"))
-        count = len(added) + len(updated)
-        subject = f"import {count} record{'s' * (count != 1)} from {', '.join(one.NAME for one in claimed)}"
+        sources = {reader.NAME: len(own) for reader, own in claimed.items()}
+        subject = f"import {counted(len(added) + len(updated), 'record')} from {', '.join(sources)}"
         commit = None if dry_run else writer.commit("import", subject=subject).commit
         kept_plans = private.keep_plans(repo, staging.prepared(haul.plans, writer), dry_run)
         sessions = private.keep_sessions(store, haul.sessions, dry_run)
@@ -103,10 +104,20 @@ def import_from(
     if not dry_run and (sessions or entries or oak in claimed):
         build_database(store)
     return Imported(
-        {reader.NAME: len(own) for reader, own in claimed.items()},
-        *(added, updated, len(changes["unchanged"]), proposed, kept_plans, sessions, entries),
-        *(tuple(haul.skipped), tuple(haul.failed), tuple(haul.warnings)),
-        *(tuple(dict.fromkeys(writer.masked)), commit, dry_run),
+        sources=sources,
+        added=added,
+        updated=updated,
+        unchanged=len(changes["unchanged"]),
+        inbox=proposed,
+        plans=kept_plans,
+        sessions=sessions,
+        entries=entries,
+        skipped=tuple(haul.skipped),
+        failed=tuple(haul.failed),
+        warnings=tuple(haul.warnings),
+        masked=tuple(dict.fromkeys(writer.masked)),
+        commit=commit,
+        dry_run=dry_run,
     )
 
 

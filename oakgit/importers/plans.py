@@ -33,4 +33,5 @@ def read(files: Iterator[File], haul: Haul) -> None:
             continue
         found = documents.as_item(document, haul).record
         plan = Record("", "", found.title, file.text(), kind="plan", created=found.created)
-        haul.plans.append(Item(file.name, file.shown, plan, file))
+        # The journal is this machine's, and refreshing a plan has to find its file again.
+        haul.plans.append(Item(file.name if file.in_repo else file.path.as_posix(), file.shown, plan, file))

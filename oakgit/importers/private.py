@@ -8,7 +8,7 @@ from pathlib import Path
 
 from oakgit.activity import events, journal
 from oakgit.git.repo import Repo
-from oakgit.importers.fields import digest
+from oakgit.importers.fields import ORIGIN, digest
 from oakgit.importers.source import Haul, Item, Remark, Session
 from oakgit.index import database
 from oakgit.index.store import Store
@@ -43,16 +43,8 @@ def keep_plans(repo: Repo, plans: Sequence[Item], dry_run: bool) -> int:
         if latest.get(item.name) != key:
             first = item.name not in latest and plan.created
             at = datetime.fromisoformat(first).timestamp() if first else None
-            fresh.append(
-                {
-                    "kind": "plan",
-                    "key": key,
-                    "at": at,
-                    "path": item.name,
-                    "title": plan.title,
-                    "text": plan.body,
-                }
-            )
+            event = {"kind": "plan", "key": key, "at": at, "path": item.name}
+            fresh.append(event | {"title": plan.title, "text": plan.body})
     if not dry_run:
         events.add(repo, events.LOOSE_PLANS, "import", fresh)
     return len(fresh)
@@ -60,7 +52,10 @@ def keep_plans(repo: Repo, plans: Sequence[Item], dry_run: bool) -> int:
 
 def propose(store: Store, items: Sequence[Item], dry_run: bool) -> int:
     """Put items in the inbox, and count those that are new or have changed."""
-    records = [replace(item.record, id=new_id("inbox", item.name)) for item in items]
+    records = [
+        replace(item.record, id=new_id("inbox", item.name), extra=item.record.extra | {ORIGIN: item.name})
+        for item in items
+    ]
     return gathering.add(store, records, dry_run=dry_run) if records else 0
 
 

@@ -19,6 +19,8 @@ _FILES = (
 )
 _NAMES = {name.rpartition("/")[2].lower() for name in _FILES}
 _FOLDER = re.compile(r"/\.(?:cursor|claude|windsurf)/rules/|\.instructions\.md$")
+# `@AGENTS.md` only includes another file, and Claude Code opens each file that it writes with one sentence.
+_SAYS_NOTHING = re.compile(r"(?m)^@\S+$|^This file provides guidance to .* in this repository\.$")
 
 
 def claims(folder: Sequence[File]) -> list[File]:
@@ -58,5 +60,5 @@ def _parts(text: str) -> Iterator[tuple[int, str, str]]:
         if section.level < 3:
             parent = section.title if section.level == 2 else ""
         body = tidy("\n".join(lines[section.text_start : end]))
-        if re.search(r"\w", re.sub(r"(?m)^@\S+$", "", body)):  # `@AGENTS.md` only includes another file
+        if re.search(r"\w", _SAYS_NOTHING.sub("", body)):
             yield section.start + 1, title, body

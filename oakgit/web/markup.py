@@ -4,7 +4,7 @@ import json
 import posixpath
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, unquote
@@ -104,6 +104,9 @@ def when(stamp: str | None, layout: str = "") -> Markup:
         moment = datetime.fromisoformat(stamp or "").astimezone()
     except (ValueError, OverflowError, OSError):
         return escape(stamp or "")
+    # A date with no time is stored as midnight in UTC, which further west would be the day before.
+    if not layout.startswith("%H") and (day := moment.astimezone(UTC)).time() == time.min:
+        return Markup('<time datetime="{0:%Y-%m-%d}">{0.day} {0:%b %Y}</time>').format(day)
     age = (datetime.now(UTC) - moment).total_seconds()
     text = moment.strftime(layout or "%d %b %Y").removeprefix("" if layout.startswith("%H") else "0")
     if not layout and -60 < age < 7 * 86400:

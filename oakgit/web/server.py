@@ -21,9 +21,11 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from oakgit.activity import tasks
+from oakgit.agents.sessions.reading import list_sessions, show_session
 from oakgit.errors import OakError
 from oakgit.index.knowledge import knowledge_index
 from oakgit.index.store import Store
+from oakgit.knowledge.graph.ontology import ontology
 from oakgit.knowledge.inbox import inbox
 from oakgit.web import memories, sessions, upkeep  # noqa: F401 (they add their routes)
 from oakgit.web.routing import ROUTES, TROUBLES, Site
@@ -78,15 +80,19 @@ def _listen(port: int | None) -> socket.socket:
 
 
 def _tend(site: Site) -> None:
-    """Keep the inbox filled, so that no GET has to write, and start what is due once a minute."""
-    store = site.store
+    """Fill the inbox, so that no GET has to write; start what is due; build what a page would wait for."""
+    store, prepared = site.store, None
     for tick in count():
         with suppress(*TROUBLES), store.steady():  # a page reports the same trouble
             site.proposals = inbox(store, limit=0).total
-            if tick % (60 // _TICK_SECONDS) == 0:
-                if tasks.due(store.repo):
-                    tasks.detach(store.repo, "schedule", "run-due")
-                knowledge_index(store, download=False)  # ahead of the first key typed into the search box
+            if tick % (60 // _TICK_SECONDS) == 0 and tasks.due(store.repo):
+                tasks.detach(store.repo, "schedule", "run-due")
+            if prepared != (version := store.catalog().version):
+                prepared = version
+                knowledge_index(store, download=False)
+                for latest in list_sessions(store, limit=1).results:
+                    show_session(store, latest.id, limit=1)  # which indexes them all, to find related ones
+                ontology(store)
         time.sleep(_TICK_SECONDS)
 
 
