@@ -13,7 +13,7 @@ from pathlib import Path
 
 from oakgit import files, plainyaml, redaction, spelling
 from oakgit.errors import FileError, OakError, UsageError
-from oakgit.importers.updating import as_exported
+from oakgit.importers.landing.updating import as_exported
 from oakgit.index.filters import EVERYTHING, Filter, given
 from oakgit.index.sources import WorkingTree
 from oakgit.index.store import Store

@@ -8,22 +8,12 @@ from pathlib import Path
 
 from oakgit import spelling
 from oakgit.errors import OakError, UsageError
-from oakgit.importers import (
-    backup,
-    claude,
-    decisions,
-    jsonl,
-    mulch,
-    notes,
-    plans,
-    private,
-    rules,
-    staging,
-    survey,
-)
+from oakgit.importers import backup, jsonl, mulch, survey
+from oakgit.importers.landing import private, staging
+from oakgit.importers.landing.staging import Taken
+from oakgit.importers.markdown import claude, decisions, notes, plans, rules
 from oakgit.importers.oak import memories as oak
 from oakgit.importers.source import File, Haul, Remark, Source
-from oakgit.importers.staging import Taken
 from oakgit.index import database
 from oakgit.index.filters import given
 from oakgit.index.sql import build_database

@@ -14,6 +14,7 @@ from oakgit.errors import FileError
 from oakgit.records.model import Record
 from oakgit.records.read import MAX_BYTES
 
+_NOT_UTF8 = "not UTF-8; save it as UTF-8"
 _LONGEST_LINE = 16 * MAX_BYTES  # JSON can spell one byte of a record with six, and may hold its text twice
 
 
@@ -60,7 +61,7 @@ class File:
             raise FileError(self.shown, 1, f"over the limit of {limit >> 20} MiB; split it")
         text = plainyaml.decode(self.shown, self.path.read_bytes()).removeprefix("\ufeff")
         if "\0" in text[:100]:
-            raise FileError(self.shown, 1, "not UTF-8; save it as UTF-8")
+            raise FileError(self.shown, 1, _NOT_UTF8)
         return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -142,12 +143,9 @@ def json_lines(file: File, haul: Haul, longest: int = _LONGEST_LINE) -> Iterator
     with file.path.open(encoding="utf-8-sig", errors="surrogateescape") as lines:
         for number, line in enumerate(iter(lambda: lines.readline(longest), ""), 1):
             if len(line) == longest or "\0" in line[:4]:
-                cause = (
-                    "not UTF-8; save it as UTF-8"
-                    if "\0" in line[:4]
-                    else f"over the limit of {longest >> 20} MiB"
-                )
-                return haul.fail(FileError(file.shown, number, cause))
+                cause = _NOT_UTF8 if "\0" in line[:4] else f"over the limit of {longest >> 20} MiB"
+                haul.fail(FileError(file.shown, number, cause))
+                break
             if not line.strip() or line.startswith("#"):
                 continue
             try:
@@ -156,7 +154,7 @@ def json_lines(file: File, haul: Haul, longest: int = _LONGEST_LINE) -> Iterator
                     raise ValueError
                 _check(value, plainyaml.MAX_DEPTH)
             except UnicodeError:
-                haul.fail(FileError(file.shown, number, "not UTF-8; save it as UTF-8"))
+                haul.fail(FileError(file.shown, number, _NOT_UTF8))
             except RecursionError:
                 haul.fail(FileError(file.shown, number, "nested deeper than the limit of 20 levels"))
             except ValueError:
@@ -165,7 +163,6 @@ def json_lines(file: File, haul: Haul, longest: int = _LONGEST_LINE) -> Iterator
                 )
             else:
                 yield number, value
-    return None
 
 
 def _check(value: object, depth: int) -> None:

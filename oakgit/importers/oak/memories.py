@@ -18,16 +18,8 @@ NAME = "oak"
 
 # What a record holds under another name, and OAK's own bookkeeping.
 _SPENT = {
-    *(
-        "observation",
-        "tags",
-        "created_at",
-        "created_at_epoch",
-        "session_id",
-        "file_path",
-        "context",
-        "status",
-    ),
+    *("observation", "tags", "created_at", "created_at_epoch"),
+    *("session_id", "file_path", "context", "status"),
     *("resolved_at", "resolved_by_session_id", "superseded_by", "source_machine_id", "memory_type"),
     *("prompt_batch_id", "embedded", "content_hash"),
 }

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from oakgit.importers import documents
+from oakgit.importers.markdown import documents
 from oakgit.importers.source import File, Haul, Remark
 
 NAME = "claude-memory"

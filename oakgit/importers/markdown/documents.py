@@ -8,8 +8,8 @@ from typing import Any
 
 from oakgit import plainyaml, spelling
 from oakgit.errors import FileError
-from oakgit.importers import outline
 from oakgit.importers.fields import build
+from oakgit.importers.markdown import outline
 from oakgit.importers.source import File, Haul, Item, Remark
 from oakgit.records import header, read
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from oakgit.importers.outline import EMOJI, plain
+from oakgit.importers.markdown.outline import EMOJI, plain
 
 _SUPERSEDED = (
     r"super[sc]ee?ded|replaced|(?:obsoleted|invalidated) by|overridden"

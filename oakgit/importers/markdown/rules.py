@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from oakgit import spelling
-from oakgit.importers import documents, outline
 from oakgit.importers.export import BEGIN, END
+from oakgit.importers.markdown import documents, outline
 from oakgit.importers.source import File, Haul, Item, Remark
 from oakgit.records.model import Record
 from oakgit.records.read import tidy

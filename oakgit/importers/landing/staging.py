@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from oakgit import redaction
 from oakgit.errors import FileError, OakError
-from oakgit.importers import updating
 from oakgit.importers.fields import ORIGIN, STAMP
-from oakgit.importers.placing import place
+from oakgit.importers.landing import updating
+from oakgit.importers.landing.placing import place
 from oakgit.importers.source import Haul, Item, Remark
 from oakgit.index.filters import EVERYTHING
 from oakgit.knowledge.writing import Writer
@@ -81,11 +81,7 @@ def _put(writer: Writer, item: Item, old: Record | None, haul: Haul, overwrite: 
         new = updating.version(item)
     except FileError as error:
         raise OakError(error.cause) from None
-    if (
-        old
-        and not item.exported
-        and all(old.extra.get(key) == new.record.extra[key] for key in (ORIGIN, STAMP))
-    ):
+    if old and not item.exported and _marks(old) == _marks(new.record):
         return "unchanged"
     text, before = new.text, writer.text(item.record.path)
     if before is not None and before != text:
@@ -97,6 +93,10 @@ def _put(writer: Writer, item: Item, old: Record | None, haul: Haul, overwrite: 
         return "unchanged"
     writer.put(item.record.path, text, record=new.record)
     return "added" if before is None else "updated"
+
+
+def _marks(record: Record) -> tuple[object, object]:
+    return record.extra.get(ORIGIN), record.extra.get(STAMP)
 
 
 def _deleted(writer: Writer) -> set[str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from oakgit.importers import documents
+from oakgit.importers.markdown import documents
 from oakgit.importers.source import File, Haul, Item, Remark
 from oakgit.records.model import Record
 

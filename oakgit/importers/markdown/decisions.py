@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from oakgit.importers import documents, outline, standing
-from oakgit.importers.documents import Document
+from oakgit.importers.markdown import documents, outline, standing
+from oakgit.importers.markdown.documents import Document
+from oakgit.importers.markdown.standing import Standing
 from oakgit.importers.source import File, Haul, Item, Remark
-from oakgit.importers.standing import Standing
 from oakgit.records.model import Transition
 
 NAME = "adr"

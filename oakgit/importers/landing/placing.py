@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from oakgit.importers import links
 from oakgit.importers.fields import ORIGIN, digest
+from oakgit.importers.landing import links
 from oakgit.importers.source import Item
 from oakgit.records.model import Record, new_id, new_path
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from oakgit.importers import decisions, documents, standing
+from oakgit.importers.markdown import decisions, documents, standing
 from oakgit.importers.source import File, Haul
 
 NAME = "markdown"

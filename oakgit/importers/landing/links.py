@@ -10,8 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from oakgit.importers import documents, outline
 from oakgit.importers.fields import ORIGIN
+from oakgit.importers.markdown import documents, outline
 from oakgit.importers.source import File, Item, stem_of
 from oakgit.records.model import LINKS, Record
 
