@@ -36,6 +36,7 @@ STYLES = {
     "advice": ('# A\n## Status\nUse "draft", "accepted", or "deprecated".\n\nDraft', "active", "Draft"),
     "valid": ("# A\n## Status\nDraft\n> Valid statuses: Draft, Rejected, Superseded", "active", "Draft"),
     "by-7": ("# A\n\n> Revisited in ADR-7, which supersedes this decision.\n", "superseded", "superseded"),
+    "footnote": ("# A\n\nStatus: Replaced [^10]\n\n## B\n\n[^10]: By ADR 7", "superseded", "Replaced"),
     "chinese": ("# A\n\n## 状态\n\n已废止（2026-07-20）。\n", "resolved", "已废止"),
     "unfilled": ("# A\n\n* Status: [proposed | rejected | accepted | deprecated]\n", "active", None),
     "hard-space": ("#\xa0A\n\n##\xa0Status\n\nRejected\n", "resolved", "Rejected"),

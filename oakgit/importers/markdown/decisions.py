@@ -83,7 +83,10 @@ def with_standing(document: Document, found: Standing | None, haul: Haul, **fiel
         fields |= {"status": found.status, "extra": {"source_status": word}}
         document = replace(document, header=header)
     if found and found.status != "active":
-        newer = [standing.successor(found), *(document.facts.get(name, "") for name in _SUCCESSOR)]
+        newer = [re.sub(r"\[\^\w+\]", "", standing.successor(found))]
+        newer += (document.facts.get(name, "") for name in _SUCCESSOR)
+        for mark in re.findall(r"\[\^\w+\]", found.text):  # "Superseded [^1]"
+            newer += re.findall(rf"(?m)^{re.escape(mark)}:(.*)", document.text)
         reason = outline.plain(found.text.partition("\n\n")[0])[:200]
         fields["resolved"] = Transition(reason=reason if found.word in reason else found.word)
     item = documents.as_item(document, haul, **fields)
