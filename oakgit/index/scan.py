@@ -9,6 +9,7 @@ import time
 from stat import S_ISDIR
 
 from oakgit import files
+from oakgit.errors import OakError
 from oakgit.git.repo import Repo
 
 FOLDERS = ("oak/memories", "oak/plans", "oak/backlog", "oak/feedback")
@@ -28,7 +29,7 @@ def is_record(name: str) -> bool:
 
 def signature(stat: os.stat_result, now: int) -> str:
     """Text that changes whenever the file does."""
-    changed = stat.st_ctime_ns
+    changed = stat.st_mtime_ns if os.name == "nt" else stat.st_ctime_ns  # there, ctime is the file's birth
     if abs(now - changed) < (_CLOCK_TICK_NS if changed % 1_000_000_000 else _COARSE_TICK_NS):
         return f"?{now}"  # another edit within this tick would leave the stats as they are
     return f"{stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {changed}"
@@ -37,7 +38,10 @@ def signature(stat: os.stat_result, now: int) -> str:
 def listing(root: str, folder: str) -> tuple[dict[str, str], list[str]]:
     """The signature of each record directly in a folder, by name, and the folders in it."""
     found, inner, now = {}, [], time.time_ns()
-    path = files.inside(root, folder)
+    try:
+        path = files.inside(root, folder)
+    except OakError:  # a link: this name can't be read either, so it is reported as any bad file is
+        return {"*.md": "link"}, []
     if not os.path.isdir(path):
         return {}, []
     # With a descriptor, each stat resolves one name instead of a whole path.
