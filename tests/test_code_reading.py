@@ -116,6 +116,7 @@ def test_a_fingerprint_ignores_formatting_and_sees_an_edit(path):
     [
         ("a.py", "def f():\n  if a:\n    b()\n    c()\n", "def f():\n  if a:\n    b()\n  c()\n"),
         ("a.py", "def f(): return (a + b) * c", "def f(): return a + b * c"),
+        ("a.rs", "fn f() { g(|a| h(a)) }", "fn f() { g(|a| { h(a); }) }"),
         ("a.py", "def f(): return (a,)", "def f(): return (a)"),
         ("a.py", "def f(): return a[1,]", "def f(): return a[1]"),
         ("a.py", "def f(): return 'a b'", "def f(): return 'a  b'"),
@@ -202,3 +203,16 @@ def test_what_is_skipped_and_what_part_the_rest_plays():
     assert skipped_by_content(source("a.py", "# Ids are generated here.\n")) is None
     paths = ("src/latest.py", "a/b_test.go", "src/CartTest.java", "docs/a.py", "ci.yml", "locales/de.json")
     assert [role(path) for path in paths] == ["source", "test", "test", "docs", "config", "i18n"]
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        ("a.rs", "fn f() { match a { 1 => g(), _ => 0 } }", "fn f() { match a { 1 => { g() } _ => 0, } }"),
+        ("a.rs", "fn f() { g(|a| a + 1) }", "fn f() { g(|a| {\n // one more\n a + 1\n}) }"),
+        ("a.sh", "f() { ls; }", "function f {\n  ls\n}"),
+        ("a.cs", "class A { void f() { g(); } }", "class A { void f() {\n#region G\ng();\n#endregion\n} }"),
+    ],
+)
+def test_braces_and_marks_that_only_lay_code_out_are_no_change(path, before, after):
+    assert locate(source(path, after), "f", None, fingerprint(source(path, before), "f")).same

@@ -236,3 +236,12 @@ def test_a_change_touches_the_anchors_whose_code_it_alters():
     assert touches(record, before, edited) == [Touch("a.py#logout", (7, 8)), Touch("*.py", None)]
     assert touches(record, before, Source("b.py", f"# Moved.\n{AUTH}".encode())) == []
     assert len(touches(record, before, None)) == 4
+
+
+@pytest.mark.parametrize("extension", ["java", "cs", "cpp"])
+def test_a_function_on_one_line_is_followed_to_another_file(project, extension):
+    code = "class Cart {\n  int total() { return sum; }\n};\n"
+    project.commit("Add a cart", {f"old.{extension}": code})
+    remember(project, f"old.{extension}#total")
+    project.commit("Move it", {f"old.{extension}": "// Moved.\n", f"new.{extension}": code})
+    assert not stale(project)

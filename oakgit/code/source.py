@@ -19,7 +19,8 @@ _KEYWORDS = (
     "def|class|module|struct|enum|union|trait|interface|record|object|type|typedef|fn|fun|func|function|"
     "const|let|var|val|static|define|macro_rules!|TABLE|VIEW|FUNCTION"
 )
-_NOT_A_DECLARATION = r"(?!.*\b(?:return|new|await|import|if|throw|raise|assert|yield)\s)"
+_BEFORE_A_NAME = r"(?:(?!\b(?:return|new|await|import|if|throw|raise|assert|yield)\s)[^=(#/])*"
+"""Modifiers and a type. What follows the name may hold those words, as a function on one line does."""
 
 
 class Source:
@@ -121,7 +122,7 @@ def declares(name: str, line: str) -> bool:
 def _declaration(name: str) -> re.Pattern[str]:
     word = re.escape(name)
     after_keyword = rf".*\b(?:{_KEYWORDS})\s+(?:\([^)]*\)\s*|self\.)?{word}(?![\w-])"
-    in_signature = rf"{_NOT_A_DECLARATION}[^=(#/]*(?<![\w.-]){word}[\"']?\s*(?:<.*>)?[(=:{{]"
+    in_signature = rf"{_BEFORE_A_NAME}(?<![\w.-]){word}[\"']?\s*(?:<.*>)?[(=:{{]"
     assigned = rf"[\w.\s]+\.{word}\s*=\s*(?:async|function|\()|\}}\s*{word};"
     return re.compile(f"{after_keyword}|{in_signature}|{assigned}")
 

@@ -23,9 +23,11 @@ _PROSE = frozenset({"jsx_text", "preproc_arg"})
 _OPTIONAL_PARENTHESES = frozenset(
     {"parenthesized_expression", "parenthesized_type", "with_clause", "import_from_statement"}
 )
+_ENCLOSING = frozenset({"formal_parameters", "tuple_pattern"})
+_REMARK = re.compile("comment|^(expression_statement|empty_statement|argument_list|jsx_expression|jsx_text)$")
 _PYTHON_TUPLES = frozenset({"expression_list", "pattern_list"})
 _SEMICOLON_MATTERS = frozenset({"for_statement", "for_clause", "c_style_for_statement", "empty_statement"})
-_MEMBER_LISTS = frozenset({"object_type", "interface_body"})
+_OPTIONAL_COMMAS = frozenset({"object_type", "interface_body", "match_arm"})
 _QUOTED = re.compile(rb"(\w*)('''|\"\"\"|'|\")(.*)\2", re.DOTALL)
 
 
@@ -41,9 +43,9 @@ def tokens(nodes: Sequence[Node], language: Language, without: Node | None = Non
         item = stack.pop()
         if isinstance(item, bytes):
             yield item
-        elif item == without:
+        elif without is not None and item == without:
             continue
-        elif _is_literal(item.type) and item.is_named:
+        elif item.is_named and _is_literal(item.type):
             yield _literal(item, language)
         elif item.child_count == 0:
             yield _leaf(item)
@@ -60,18 +62,19 @@ def _is_literal(kind: str) -> bool:
 def _parts(node: Node, language: Language) -> list[Node | bytes]:
     """A node's children, without those that only a formatter or a reader cares about."""
     kind = node.type
-    optional = {"line_continuation", "\n"}
-    if language.optional_semicolons and kind not in _SEMICOLON_MATTERS:
-        optional.add(";")
-    if kind in _MEMBER_LISTS:
-        optional.add(",")
-    if kind in _OPTIONAL_PARENTHESES or _encloses_one(node):
-        optional.update("()")
-    children = [
-        child for child in node.children if child.type not in optional and not _is_remark(child, language)
-    ]
+    optional = _optional(kind, language)
+    if kind in _ENCLOSING and _encloses_one(node):
+        optional |= {"(", ")"}
+    if kind == "block" and language.name == "rust" and _only_wraps(node):
+        optional |= {"{", "}"}
+    children: list[Node | bytes] = []
+    types = []
+    for child in node.children:
+        type = child.type
+        if type not in optional and not (_may_be_remark(type) and _is_remark(child, language)):
+            children.append(child)
+            types.append(type)
 
-    types = [child.type for child in children]
     last = len(types) - (2 if types[-1:] and types[-1] in ")]}>" else 1)
     # `x[1,]` is not `x[1]`, and JavaScript's `[a,,]` has a hole.
     trailing_comma = last > 0 and types[last] == "," and types[last - 1] not in (",", "[")
@@ -81,18 +84,48 @@ def _parts(node: Node, language: Language) -> list[Node | bytes]:
         del children[0]
     if language.name == "python" and kind in _PYTHON_TUPLES:
         return [b"(", *children, b")"]
-    return list(children)
+    return children
+
+
+@cache
+def _optional(kind: str, language: Language) -> frozenset[str]:
+    """The kinds of children that never count in a node of one kind."""
+    optional = {"line_continuation", "\n"}
+    if language.name == "csharp":  # marks for folding in an editor; the grammar leaves their `#` outside them
+        optional.update(("#", "preproc_region", "preproc_endregion"))
+    if language.optional_semicolons and kind not in _SEMICOLON_MATTERS:
+        optional.add(";")
+    if kind in _OPTIONAL_COMMAS:
+        optional.add(",")
+    if kind in _OPTIONAL_PARENTHESES:
+        optional.update("()")
+    if kind == "function_definition" and language.name == "shell":
+        optional.update(("function", "(", ")"))
+    return frozenset(optional)
 
 
 def _encloses_one(node: Node) -> bool:
     """`for (x) in` in Python, and `(x) =>` in JavaScript."""
     if node.type == "formal_parameters":
         return _is_in(node, "arrow_function")
-    return node.type == "tuple_pattern" and node.child_count == 3
+    return node.child_count == 3
+
+
+def _only_wraps(node: Node) -> bool:
+    """The braces that rustfmt puts round a match arm or a closure once it no longer fits its line."""
+    if not _is_in(node, "match_arm", "closure_expression"):
+        return False
+    inside = [child for child in node.named_children if not child.is_extra]
+    return len(inside) == 1 and not (inside[0].text or b"").endswith(b";")
 
 
 def _is_in(node: Node, *kinds: str) -> bool:
     return node.parent is not None and node.parent.type in kinds
+
+
+@cache
+def _may_be_remark(kind: str) -> bool:
+    return bool(_REMARK.search(kind))
 
 
 def _is_remark(node: Node, language: Language) -> bool:

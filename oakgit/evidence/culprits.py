@@ -52,6 +52,7 @@ def _search(history: History, drifted: Mapping[Claim, Trace]) -> dict[Claim, Cul
     for place, commit in enumerate(commits):
         for path in commit.blobs:
             places[path].append(place)
+    history.read_ahead((id, path) for each in commits for path, ids in each.blobs.items() for id in ids)
 
     @cache  # many records may share an anchor
     def search(anchor: Anchor, trace: Trace) -> Culprit | None:

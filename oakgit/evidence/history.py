@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cached_property, lru_cache
 
 from oakgit.code.checkout import KNOWLEDGE
+from oakgit.code.languages import language_of
 from oakgit.code.source import Source
 from oakgit.git import history
 from oakgit.git.history import Commit
@@ -16,6 +17,7 @@ _FEW = 10
 """Up to this many files, a `git log` each is quickest, because it stops at the first commit that it finds."""
 _LONGEST_CHAIN = 10
 _MOST_DELETIONS = 200
+_MOST_READ_AHEAD = 1000
 _RECENT = 50
 _SWEEPING = 30
 """A commit to more files than this says nothing of which belong together."""
@@ -28,10 +30,19 @@ class History:
         self.repo = repo
         self.blob = lru_cache(maxsize=64)(self._blob)
         self._blob_ids: dict[tuple[str, str], str | None] = {}
+        self._ahead: dict[str, bytes] = {}
 
     def _blob(self, id: str | None, path: str) -> Source | None:
-        data = history.blobs(self.repo, [id], fetch=False).get(id) if id else None
-        return None if data is None else Source(path, data)
+        if id is None:
+            return None
+        found = self._ahead if id in self._ahead else history.blobs(self.repo, [id], fetch=False)
+        return Source(path, found[id]) if id in found else None
+
+    def read_ahead(self, blobs: Iterable[tuple[str | None, str]]) -> None:
+        """Read many `(id, path)` with one git process, ahead of `blob`. Only source code is surely small."""
+        wanted = dict.fromkeys(id for id, path in blobs if id and id not in self._ahead and language_of(path))
+        if ids := list(wanted)[: _MOST_READ_AHEAD - len(self._ahead)]:
+            self._ahead |= history.blobs(self.repo, ids, fetch=False)
 
     def expect(self, versions: Iterable[tuple[str, str]]) -> None:
         """Look up many `(commit, path)` at once, ahead of `at`."""
@@ -42,6 +53,7 @@ class History:
             said = self.repo.git(*ask, input=names, ok=(0, 128), env=_NO_FETCH)
             ids = [line.split()[0] if line.endswith(" blob") else None for line in said.split("\n")]
             self._blob_ids.update(zip(wanted, ids, strict=False))
+            self.read_ahead((self._blob_ids.get(each), each[1]) for each in wanted)
 
     def at(self, commit: str, path: str) -> Source | None:
         self.expect([(commit, path)])

@@ -29,7 +29,7 @@ class Tracer:
         self._written: dict[str, str] = {}
         # Many records may share an anchor.
         self._in_place = cache(self._find_in_place)
-        self._fingerprint = lru_cache(maxsize=256)(fingerprint)
+        self._fingerprint = lru_cache(maxsize=32)(_fingerprint_if_edited)
 
     def trace(self) -> dict[Claim, Trace]:
         bare = [claim for claim in self._anchors if not is_fingerprint(claim.fingerprint or "")]
@@ -62,9 +62,7 @@ class Tracer:
         anchor = self._anchors[claim]
         source = self._then(claim, anchor.path) if self._written.get(claim.record_path) else None
         now = self.checkout.source(anchor.path)
-        if source is None or (now and now.data == source.data):
-            return None
-        return self._fingerprint(source, anchor.symbol, anchor.lines)
+        return self._fingerprint(source, now, anchor) if source else None
 
     def _find_in_place(self, anchor: Anchor, known: str | None, path: str | None = None) -> Trace | None:
         path = path or anchor.path
@@ -185,6 +183,19 @@ class Tracer:
             for symbol, group in by_symbol(source.definitions).items():
                 if group[0].kind != "variable" and shape(source, group) == known_shape:
                     yield Trace(GONE, home, symbol, (group[0].start, group[-1].end), known)
+
+
+def _fingerprint_if_edited(then: Source, now: Source | None, anchor: Anchor) -> str | None:
+    """Of the code as it was. Taking one is slow, and needless while the text is the same."""
+
+    def text(source: Source, symbol: str) -> list[list[str]]:
+        return [source.lines[each.start - 1 : each.end] for each in source.find(symbol)]
+
+    if now and now.data == then.data:
+        return None
+    if now and anchor.symbol and text(now, anchor.symbol) == text(then, anchor.symbol):
+        return None
+    return fingerprint(then, anchor.symbol, anchor.lines)
 
 
 def _last_name(symbol: str) -> str:
