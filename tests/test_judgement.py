@@ -158,3 +158,20 @@ TEXTS = st.text(max_size=40) | st.lists(st.sampled_from(WORDS.split()), max_size
 def test_any_text_can_be_judged_and_none_supersedes_itself(older, newer):
     assert relation(older, newer) in Relation
     assert relation(older, older) != Relation.SUPERSEDES
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "repeats"),
+    [
+        ("The image moves if orientation is changed", "The image moves if zoomScale is above 1", False),
+        ("Android: the image moves", "iOS: the image moves", False),
+        ("The image moves", "The image moves if orientation is changed", True),
+    ],
+)
+def test_one_text_under_titles_that_name_different_cases_is_no_repeat(one, other, repeats):
+    text = (
+        "On iOS and Android, launch the gallery. The image moves if orientation is changed. "
+        "Its position should stay the same on the screen. Earlier releases have this too."
+    )
+    for older, newer in ((one, other), (other, one)):
+        assert (relation(f"{older} :: {text}", f"{newer} :: {text}") == Relation.CONFIRMS) is repeats

@@ -74,7 +74,9 @@ def judge(older: Record, newer: Record) -> Verdict:
     for pair, change in changes:
         if len(pair.old.keys ^ pair.new.keys) <= 4:
             return Verdict(Relation.CONTRADICTS, score, change.reason)
-    if score >= REPEAT_OVERLAP and not changes and (stated := _stated(old)) and (restated := _stated(new)):
+    if score < REPEAT_OVERLAP or changes or _titled_differently(older, newer):
+        return undecided
+    if (stated := _stated(old)) and (restated := _stated(new)):
         adds_news = any(clause.changed for clause in restated if clause not in repeated)
         contained = repeated >= set(stated) or repeated >= set(restated)
         if (contained and not adds_news) or Pair(stated[0], restated[0], old, new).rewords():
@@ -104,6 +106,21 @@ def _open_differently(old: Statement, new: Statement) -> bool:
     from oakgit.knowledge.judging.pair import keys, telling
 
     return all(keys(telling(one.clauses[0].words)) - other.keys for one, other in ((old, new), (new, old)))
+
+
+def _titled_differently(older: Record, newer: Record) -> bool:
+    """Whether their titles name different cases, as those of two reports that share a text may."""
+    from oakgit.knowledge.judging.clauses import read_statement
+    from oakgit.knowledge.judging.pair import telling
+    from oakgit.knowledge.judging.vocabulary import SCOPES
+
+    if all(record.text == record.body for record in (older, newer)):  # neither has a title of its own
+        return False
+    old, new = read_statement(older.title), read_statement(newer.title)
+    lost = telling(word for word in old.words if word.key not in new.keys)
+    gained = telling(word for word in new.words if word.key not in old.keys)
+    marks_a_case = any(word.exact or word.role == "scope" or word.key in SCOPES for word in lost + gained)
+    return bool(lost and gained) and marks_a_case
 
 
 def _says_more(pair: Pair, outdated: set[Clause]) -> bool:
