@@ -6,6 +6,8 @@ import pytest
 
 from oakgit.code.imports import Modules, library
 from oakgit.knowledge.entities import entities
+from oakgit.knowledge.graph.ontology import ontology
+from oakgit.search import repeats
 
 
 @pytest.fixture
@@ -101,3 +103,16 @@ def test_an_import_is_traced_to_a_file_or_a_library(importer, name, inside, outs
     files = "web/mail/index.ts internal/auth/jwt.go src/store.rs java/org/shop/tax/Rates.java pkg/io/yaml.py"
     found = Modules([importer, "crates/shop-tax/src/lib.rs", *files.split()]).resolve(importer, name)
     assert (found, None if found else library(importer, name)) == (inside, outside)
+
+
+def test_the_graph_outlasts_the_cache_until_what_it_derives_from_changes(project, monkeypatch):
+    monkeypatch.setattr(repeats, "SECONDS", 0)
+    project.commit("Add code", {"auth/jwt.py": "def sign(): ...\n", "billing/pay.py": "x = 1\n"})
+    id = project.json("remember", "Signing is slow", "--file", "auth/jwt.py#sign")["id"]
+    graph = ontology(project.oak)
+    project.commit("Edit other code", {"billing/pay.py": "x = 2\n"})
+    assert ontology(project.oak) is graph
+    project.write("billing/pay.py", "import auth.jwt\n")
+    assert ("depends_on", "system:auth") in ontology(project.oak).outgoing["system:billing"]
+    project.write("auth/jwt.py", "def sign(key): ...\n")
+    assert ontology(project.oak).nodes[id].learning.confidence == 0.4

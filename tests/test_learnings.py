@@ -178,3 +178,21 @@ def test_a_repeated_query_is_cached_until_anything_changes_or_time_passes(projec
     assert second.results[0].title == "Token refresh takes a lock"
     monkeypatch.setattr(repeats, "SECONDS", 0)
     assert topic_context(project.oak, "token refresh") is not second
+
+
+def test_a_page_of_learnings_is_that_part_of_the_whole_list(project):
+    project.commit("Add code", {"auth.py": "x = 1\n"})
+    for days in range(4):
+        written(project, f"m-plain{days}", f"Note {days}", days * 100)
+    written(project, "m-chosen", "We chose Postgres", 900, type="decision")
+    written(project, "m-sure", "Exports are slow", 800, confidence=1)
+    written(project, "m-gone", "Tokens are cached", files="[lost.py]")
+    written(project, "m-race", RACE, 700, tags="[auth]")
+    written(project, "m-again", RACE, 600, confirms="[m-race]", author="Ada", tags="[web]")
+    whole = learnings.learnings(project.oak, status="all").results
+    assert [each.id for each in whole[:3]] == ["m-race", "m-plain0", "m-chosen"]
+    for offset in range(len(whole)):
+        page = learnings.learnings(project.oak, limit=1, offset=offset)
+        assert (page.results, page.total) == (whole[offset : offset + 1], 8)
+    for narrowed in ({"min_confidence": 0.55}, {"status": "reinforced"}, {"tags": "auth,web"}):
+        assert learnings.learnings(project.oak, **narrowed).results == whole[:1]

@@ -3,10 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import TYPE_CHECKING
 
-from oakgit.evidence.drift import Drift
 from oakgit.evidence.ledger import Rating
 from oakgit.records.model import Record
+
+if TYPE_CHECKING:
+    from oakgit.evidence.drift import Drift
 
 HIGH_CONFIDENCE = 0.7
 BASE = 0.5
@@ -19,6 +22,7 @@ NOT_USEFUL, CONTRADICTED, CONTRADICTING = -0.36, -0.3, -0.1
 AUTHORS, OBSOLETE = 0.05, -0.3
 DRIFT = {"changed": -0.1, "gone": -0.15}
 AGE, FRESH_DAYS, HALF_LIFE_DAYS = -0.2, 30, 180
+AGELESS = ("decision", "trade_off")
 
 
 @dataclass(frozen=True)
@@ -52,12 +56,12 @@ def sources(records: Sequence[Record]) -> int:
     return len({(record.author, record.session or (record.created or "")[:10]) for record in records})
 
 
-def terms(case: Case, drift: Drift | None, today: date) -> tuple[Term, ...]:
+def terms(case: Case, drift: "Drift | None", today: date) -> tuple[Term, ...]:
     first = case.members[0]
     found = [_base(first), *testimony(case), *feedback(case)]
     if drift:
         found.append(Term("drift", DRIFT[drift.state], drift.note))
-    ageless = first.kind == "source" or any(m.type in ("decision", "trade_off") for m in case.members)
+    ageless = first.kind == "source" or any(m.type in AGELESS for m in case.members)
     if not ageless and (seen := case.last_seen):
         days = (today - date.fromisoformat(seen[:10])).days
         if lost := round(_approaching(AGE, max(0, days - FRESH_DAYS) / HALF_LIFE_DAYS), 2):

@@ -63,6 +63,12 @@ def drift_of(store: Store, records: Iterable[Record]) -> dict[str, Drift]:
     return {claim.id: drift(claim, trace) for claim, trace in reversed(found.items())}
 
 
+def all_drift(store: Store) -> dict[str, str]:
+    """By id, the worst state of each active memory that has drifted."""
+    claims = [] if store.source else claims_in(store.catalog(), LIVE_MEMORIES)
+    return {claim.id: trace.state for claim, trace in reversed(drifted(traces(store, claims)).items())}
+
+
 def stale(store: Store) -> Stale:
     """Every active memory whose anchored code has changed or is gone, with the commit that did it."""
     from oakgit.evidence.culprits import culprits

@@ -1,18 +1,15 @@
 """A learning is a memory seen with its evidence: the oldest of a group, and those that repeat it."""
 
-import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
-from oakgit.activity import uses
 from oakgit.errors import OakError
 from oakgit.evidence import confidence
+from oakgit.evidence.cases import cases
 from oakgit.evidence.categories import category
 from oakgit.evidence.confidence import Case, Term
 from oakgit.evidence.drift import Drift, drift_of
-from oakgit.evidence.ledger import ledger
-from oakgit.index.catalog import Catalog
 from oakgit.index.store import Store
 from oakgit.prose import shorten
 from oakgit.records.anchors import Anchor
@@ -21,8 +18,6 @@ from oakgit.records.model import Record
 
 STANDINGS = ("active", "reinforced", "contradicted", "obsolete")
 SUMMARY_LENGTH = 600
-TESTIMONY_IN_RANKING = 0.2
-"""Being repeated or disputed says more about whether a memory is true than about whether it is wanted."""
 
 _ADVICE = {"bug_pattern": "Guard against this", "convention": "Follow this"}
 
@@ -71,68 +66,15 @@ def explain(store: Store, id: str) -> Learning:
 def learnings_of(store: Store, records: Iterable[Record]) -> dict[str, Learning]:
     """By id, the learning of each of any number of memories. Repeats share one."""
     wanted = {record.id: record for record in records}
-    cases = list(_cases(store, store.catalog(), wanted))
+    groups = list(cases(store, store.catalog(), wanted))
     # Whoever last said it saw the code as it was then.
-    witnesses = [next((m for m in reversed(case.members) if m.files), case.members[0]) for case in cases]
+    witnesses = [next((m for m in reversed(case.members) if m.files), case.members[0]) for case in groups]
     drifts, today = drift_of(store, witnesses), datetime.now(UTC).date()
     found: dict[str, Learning] = {}
-    for case, witness in zip(cases, witnesses, strict=True):
+    for case, witness in zip(groups, witnesses, strict=True):
         learning = _learning(case, witness, drifts.get(witness.id), today)
         found |= dict.fromkeys(learning.evidence, learning)
     return {id: found[id] for id in wanted}
-
-
-def factors(store: Store, catalog: Catalog, numbers: Sequence[int]) -> dict[int, float]:
-    """By number, what feedback and other memories make of a search score. Those left out keep theirs."""
-    book, used = ledger(catalog), uses.users(store.repo)
-    known = (book.groups, book.conflicts, book.ratings, used)
-    if not any(known):
-        return {}
-    query = "SELECT id, number FROM records WHERE number IN (SELECT value FROM json_each(?))"
-    rows = catalog.rows(query, [json.dumps(list(numbers))])
-    notable = {id: number for id, number in rows if any(id in each for each in known)}
-    found: dict[int, float] = {}
-    for case in _cases(store, catalog, catalog.by_id(notable)):
-        factor = 1 + sum(term.value for term in confidence.feedback(case))
-        factor += TESTIMONY_IN_RANKING * sum(term.value for term in confidence.testimony(case))
-        found |= {notable[member.id]: factor for member in case.members if member.id in notable}
-    return found
-
-
-def _cases(store: Store, catalog: Catalog, records: dict[str, Record]) -> Iterator[Case]:
-    book, used = ledger(catalog), uses.users(store.repo)
-
-    def with_repeats(ids: Collection[str]) -> set[str]:
-        found = set(ids)
-        for group in {id(book.groups[one]): book.groups[one] for one in ids if one in book.groups}.values():
-            found |= group
-        return found
-
-    def disputing(ids: Iterable[str]) -> set[str]:
-        return with_repeats([other for one in ids for other in book.conflicts.get(one, ())])
-
-    related = with_repeats(records)
-    known = catalog.by_id((related | disputing(related)) - records.keys()) | records
-    done: set[str] = set()
-    for record in records.values():
-        if record.id in done:
-            continue
-        # A closed memory is no evidence for those that still stand, and doesn't take them with it.
-        group = book.groups.get(record.id, {record.id})
-        ids = [one for one in group if one in known and known[one].is_live == record.is_live]
-        others = [known[one] for one in disputing(ids) - group if record.is_live and one in known]
-        done.update(ids)
-        yield Case(
-            members=sorted((known[one] for one in ids), key=_seniority),
-            opponents=sorted((other for other in others if other.is_live), key=_seniority),
-            ratings=book.verdicts(ids),
-            uses=len({user for one in ids for user in used.get(one, ())}),
-        )
-
-
-def _seniority(record: Record) -> tuple[str, bool, str]:
-    # Two may be written in one second, and then the one that repeats the other is the later.
-    return record.created or "9999", bool(record.confirms), record.id
 
 
 def _learning(case: Case, witness: Record, drift: Drift | None, today: date) -> Learning:

@@ -2,20 +2,29 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from oakgit import spelling
+from oakgit.activity import uses
 from oakgit.evidence.categories import CATEGORIES, OBSERVED
-from oakgit.evidence.confidence import HIGH_CONFIDENCE
+from oakgit.evidence.confidence import AGELESS, BASE, HIGH_CONFIDENCE
+from oakgit.evidence.drift import all_drift
 from oakgit.evidence.learnings import STANDINGS, Learning, learnings_of
 from oakgit.evidence.ledger import ledger
 from oakgit.index.bounds import check_page, check_share
+from oakgit.index.catalog import Catalog
 from oakgit.index.filters import Filter, Words, given, words
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
+from oakgit.records.model import Record
 from oakgit.search.repeats import cached
 
 PATTERN_SOURCES = 2
+
+_LIVE = Filter(kinds=("memory", "source"), without_types=("session_summary",))
+# Two sieves on a record's stored text, which let through all that matters and a little more.
+_MAY_DECIDE = "kind = 'source' OR type = 'trade_off' OR json LIKE '%decision%'"
+_VOUCHED_FOR = """created IS NULL OR instr(json, '"confirmed"') OR instr(json, '"confidence"')"""
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,7 @@ class Learnings:
     """How many there were before the limit."""
 
 
+@cached
 def learnings(
     store: Store,
     *,
@@ -37,29 +47,48 @@ def learnings(
     offset: int = 0,
 ) -> Learnings:
     """Learnings, the most trusted first. With no `status`, all that are not obsolete."""
+    check_page(limit, offset)
     check_share(min_confidence=min_confidence, max_confidence=max_confidence)
     categories, wanted = _categories(category), {tag.removeprefix("#").casefold() for tag in words(tags)}
     standings = {given("status", spelling.choice, word, (*STANDINGS, "all")) for word in words(status)}
+    catalog, where = store.catalog(), replace(_LIVE, kinds=("memory",), tags=tuple(wanted))
+    if standings & {"obsolete", "all"}:
+        where = replace(where, statuses=(), archived=None)
+    # Building a learning is dear, so memories that can't be on the page are at most counted.
+    numbers, counted = set(catalog.numbers(where)), 0
+    if min_confidence > BASE or (standings and standings <= {"reinforced", "contradicted"}):
+        numbers.difference_update(*_unremarkable(store, where))
+    elif not (category or standings or min_confidence or max_confidence < 1):
+        for queue in _unremarkable(store, where):
+            numbers.difference_update(outranked := queue[offset + limit :])
+            counted += len(outranked)
+    # A group has the tags of all its memories.
+    records = [*catalog.by_number(numbers).values(), *(_repeated(catalog) if wanted else ())]
+    standings = set(STANDINGS) if "all" in standings else standings or set(STANDINGS) - {"obsolete"}
     found = [
         each
-        for each in every(store, closed=bool(standings & {"obsolete", "all"}))
+        for each in _trusted_first(store, records)
         if each.type != "source"
         and each.category in categories
-        and (not standings or "all" in standings or each.status in standings)
+        and each.status in standings
         and min_confidence <= each.confidence <= max_confidence
-        and (not wanted or wanted <= {tag.casefold() for tag in each.tags})
+        and wanted <= {tag.casefold() for tag in each.tags}
     ]
-    return _page(found, limit, offset)
+    return Learnings(tuple(found[offset : offset + limit]), len(found) + counted)
 
 
+@cached
 def decisions(
     store: Store, *, module: str | None = None, timeframe: str | None = None, limit: int = 50
 ) -> Learnings:
     """The decisions in force, newest first. `module` is a tag, a path or a word of the title."""
     since = given("timeframe", spelling.ago, timeframe) if timeframe else ""
+    catalog, (test, values) = store.catalog(), _LIVE.sql()
+    query = f"SELECT number FROM records JOIN documents USING (number) WHERE {test} AND ({_MAY_DECIDE})"
+    records = catalog.by_number(number for (number,) in catalog.rows(query, values))
     found = [
         each
-        for each in every(store, closed=False)
+        for each in _trusted_first(store, records.values())
         if (each.category == "decision" or each.type == "decision")
         and (each.created or "") >= since
         and (not module or _concerns(each, module))
@@ -70,11 +99,10 @@ def decisions(
 @cached
 def patterns(store: Store, *, category: Words = None, limit: int = 50) -> Learnings:
     """The learnings of high confidence that several independent sources support, the best supported first."""
-    categories, catalog = _categories(category), store.catalog()
-    repeated = catalog.by_id(ledger(catalog).groups).values()
+    categories = _categories(category)
     found = [
         each
-        for each in _trusted_first(learnings_of(store, repeated).values())
+        for each in _trusted_first(store, _repeated(store.catalog()))
         if each.evidence_count >= PATTERN_SOURCES
         and each.confidence >= HIGH_CONFIDENCE
         and each.status != "obsolete"
@@ -83,21 +111,36 @@ def patterns(store: Store, *, category: Words = None, limit: int = 50) -> Learni
     return _page(sorted(found, key=lambda each: -each.evidence_count), limit)
 
 
-@cached
-def every(store: Store, *, closed: bool) -> tuple[Learning, ...]:
-    """The learnings of all memories and sources, the most trusted first."""
-    where = Filter(
-        kinds=("memory", "source"),
-        without_types=("session_summary",),
-        statuses=() if closed else ("active",),
-        archived=None if closed else False,
-    )
-    return _trusted_first(learnings_of(store, store.catalog().select(where)).values())
+def every(store: Store) -> list[Learning]:
+    """The learnings of all active memories and sources, the most trusted first."""
+    return _trusted_first(store, store.catalog().select(_LIVE))
 
 
-def _trusted_first(found: Iterable[Learning]) -> tuple[Learning, ...]:
-    distinct = sorted({each.id: each for each in found}.values(), key=lambda each: each.id)
-    return tuple(sorted(distinct, key=lambda each: (each.confidence, each.last_seen or ""), reverse=True))
+def _repeated(catalog: Catalog) -> Iterable[Record]:
+    return catalog.by_id(ledger(catalog).groups).values()
+
+
+def _unremarkable(store: Store, where: Filter) -> tuple[list[int], list[int]]:
+    """The numbers of the memories whose confidence is the base less their age, the most trusted first.
+
+    Those that age and those that don't are in a queue each.
+    """
+    catalog, (test, values) = store.catalog(), where.sql()
+    book = ledger(catalog)
+    remarked = {*book.groups, *book.conflicts, *book.ratings, *uses.users(store.repo), *all_drift(store)}
+    query = f"""SELECT number, id, type FROM records JOIN documents USING (number)
+        WHERE {test} AND NOT ({_VOUCHED_FOR}) ORDER BY created DESC, id COLLATE BINARY"""
+    queues: tuple[list[int], list[int]] = [], []
+    for number, id, type in catalog.rows(query, values):
+        if id not in remarked:
+            queues[type in AGELESS].append(number)
+    return queues
+
+
+def _trusted_first(store: Store, records: Iterable[Record]) -> list[Learning]:
+    distinct = {each.id: each for each in learnings_of(store, records).values()}
+    found = sorted(distinct.values(), key=lambda each: each.id)
+    return sorted(found, key=lambda each: (each.confidence, each.last_seen or ""), reverse=True)
 
 
 def _categories(category: Words) -> set[str]:
@@ -116,6 +159,6 @@ def _concerns(learning: Learning, module: str) -> bool:
     )
 
 
-def _page(found: list[Learning], limit: int, offset: int = 0) -> Learnings:
-    check_page(limit, offset)
-    return Learnings(tuple(found[offset : offset + limit]), len(found))
+def _page(found: list[Learning], limit: int) -> Learnings:
+    check_page(limit)
+    return Learnings(tuple(found[:limit]), len(found))

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from oakgit.evidence.learnings import factors as learned
+from oakgit.evidence.factors import factors as learned
 from oakgit.index import knowledge
 from oakgit.index.catalog import Catalog
 from oakgit.index.filters import Filter

@@ -2,11 +2,16 @@
 
 import posixpath
 import re
+import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from weakref import WeakKeyDictionary
 
+from oakgit.activity import uses
 from oakgit.code.imports import Modules, library
+from oakgit.evidence.drift import all_drift
 from oakgit.evidence.learnings import Learning
 from oakgit.index.imports import imports
 from oakgit.index.store import Store
@@ -81,12 +86,24 @@ class Ontology:
         return [id for id in self.named.get(name.casefold(), ()) if self.nodes[id].type != "file"]
 
 
+_built: WeakKeyDictionary[Store, tuple[object, Ontology]] = WeakKeyDictionary()
+_building = threading.Lock()
+
+
 @cached
 def ontology(store: Store) -> Ontology:
-    """The whole graph. It is shared between callers, who must not change it."""
+    """The whole graph, built again only when what it derives from has changed. Callers must not change it."""
+    imported, today = imports(store), datetime.now(UTC).date()
+    grounds = store.catalog().version, imported, all_drift(store), uses.users(store.repo), today
+    with _building:  # a page waits for the build that is under way, rather than start another
+        if store not in _built or _built[store][0] != grounds:
+            _built[store] = grounds, _build(imported, every(store))
+        return _built[store][1]
+
+
+def _build(imported: dict[str, list[str]], learnings: list[Learning]) -> Ontology:
     graph = Ontology()
-    _add_code(graph, imports(store))
-    learnings = every(store, closed=False)
+    _add_code(graph, imported)
     for learning in learnings:
         type = _OF_CATEGORY.get(learning.category, learning.category)
         graph.nodes[learning.id] = Node(learning.id, type, learning.title, learning)
@@ -150,12 +167,14 @@ def _subjects(graph: Ontology, learning: Learning) -> Iterator[str]:
 
 def _add_text(graph: Ontology, learning: Learning) -> None:
     text, mentioned = learning.summary, []
-    for path in (word.strip("`'\"()[],:;.") for word in text.split() if "." in word or "/" in word):
-        found = [id for id in (f"file:{path}", f"system:{path}") if id in graph.nodes]
-        found = found or graph.named.get(path.casefold(), [])
-        mentioned += found if len(found) == 1 and ("." in path or "/" in path) else []
+    for path in [word.strip("`'\"()[],:;.") for word in text.split() if "." in word or "/" in word]:
+        if (named := graph.named.get(path.rpartition("/")[2].casefold())) and ("." in path or "/" in path):
+            found = [id for id in (f"file:{path}", f"system:{path}") if id in graph.nodes]
+            found = found or ([] if "/" in path else named)
+            mentioned += found if len(found) == 1 else []
     for word in re.findall(r"[\w-]+", learning.title):
-        mentioned += (id for id in graph.systems(word) if word not in _CONTAINERS and "/" in id)
+        if word.casefold() in graph.named and word not in _CONTAINERS:
+            mentioned += (id for id in graph.systems(word) if "/" in id)
     for verb in _VERB.finditer(text):
         one = _system(graph, _SUBJECT.search(text, max(0, verb.start() - 80), verb.start()), verb[1])
         other = _system(graph, _OBJECT.match(text, verb.end()), verb[1])

@@ -1,0 +1,32 @@
+"""How evidence moves a search's scores. Every search imports this module, so it loads little."""
+
+import json
+from collections.abc import Sequence
+
+from oakgit.activity import uses
+from oakgit.evidence.ledger import ledger
+from oakgit.index.catalog import Catalog
+from oakgit.index.store import Store
+
+TESTIMONY_IN_RANKING = 0.2
+"""Being repeated or disputed says more about whether a memory is true than about whether it is wanted."""
+
+
+def factors(store: Store, catalog: Catalog, numbers: Sequence[int]) -> dict[int, float]:
+    """By number, what feedback and other memories make of a search score. Those left out keep theirs."""
+    book = ledger(catalog)
+    known = (book.groups, book.conflicts, book.ratings, uses.users(store.repo))
+    query = "SELECT id, number FROM records WHERE number IN (SELECT value FROM json_each(?))"
+    rows = catalog.rows(query, [json.dumps(list(numbers))]) if any(known) else []
+    notable = {id: number for id, number in rows if any(id in each for each in known)}
+    if not notable:
+        return {}
+    from oakgit.evidence.cases import cases
+    from oakgit.evidence.confidence import feedback, testimony
+
+    found: dict[int, float] = {}
+    for case in cases(store, catalog, catalog.by_id(notable)):
+        factor = 1 + sum(term.value for term in feedback(case))
+        factor += TESTIMONY_IN_RANKING * sum(term.value for term in testimony(case))
+        found |= {notable[member.id]: factor for member in case.members if member.id in notable}
+    return found
