@@ -91,7 +91,7 @@ def _parts(node: Node, language: Language) -> list[Node | bytes]:
 def _optional(kind: str, language: Language) -> frozenset[str]:
     """The kinds of children that never count in a node of one kind."""
     optional = {"line_continuation", "\n"}
-    if language.name == "csharp":  # marks for folding in an editor; the grammar leaves their `#` outside them
+    if language.name == "c#":  # marks for folding in an editor; the grammar leaves their `#` outside them
         optional.update(("#", "preproc_region", "preproc_endregion"))
     if language.optional_semicolons and kind not in _SEMICOLON_MATTERS:
         optional.add(";")
