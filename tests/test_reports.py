@@ -82,6 +82,16 @@ def test_productivity_codebase_and_prompt_figures(worked):
     assert "Under 20 characters: 2 (67%). Repeated within a session: 1 (33%)" in report
 
 
+def test_a_renamed_file_keeps_its_knowledge_in_a_report(project):
+    project.commit("Add a cart", {"src/cart.py": "def total(): ...\n"})
+    project.json("remember", "Totals include tax", "--file", "src/cart.py#total")
+    project.git("mv", "src/cart.py", "src/basket.py")
+    project.commit("Rename it")
+    for version in range(3):
+        project.commit("Work", {"src/basket.py": f"def total(): ...\nRATE = {version}\n"})
+    assert "Often-changed files with no knowledge: 0." in made(project, "knowledge")
+
+
 def test_knowledge_health_names_what_needs_a_look(worked):
     for version in range(3):
         worked.commit("Work", {"src/tax.py": f"RATE = {version}\n", "src/cart.py": f"TOTAL = {version}\n"})

@@ -59,14 +59,16 @@ def drift_of(store: Store, records: Iterable[Record]) -> dict[str, Drift]:
     if not claims or store.source:
         return {}
     traced = traces(store, claims, lambda: claims_in(store.catalog(), LIVE_MEMORIES))
-    found = drifted({claim: traced[claim] for claim in claims})
-    return {claim.id: drift(claim, trace) for claim, trace in reversed(found.items())}
+    return _worst({claim: traced[claim] for claim in claims})
 
 
-def all_drift(store: Store) -> dict[str, str]:
-    """By id, the worst state of each active memory that has drifted."""
-    claims = [] if store.source else claims_in(store.catalog(), LIVE_MEMORIES)
-    return {claim.id: trace.state for claim, trace in reversed(drifted(traces(store, claims)).items())}
+def all_drift(store: Store) -> dict[str, Drift]:
+    """The same for every active memory."""
+    return {} if store.source else _worst(traces(store, claims_in(store.catalog(), LIVE_MEMORIES)))
+
+
+def _worst(traced: Mapping[Claim, Trace]) -> dict[str, Drift]:
+    return {claim.id: drift(claim, trace) for claim, trace in reversed(drifted(traced).items())}
 
 
 def stale(store: Store) -> Stale:

@@ -1,9 +1,15 @@
 """The codebase activity report: where agents read, edit and stumble, and what the team has noted."""
 
+from collections.abc import Callable
+from pathlib import PurePosixPath
 from statistics import median
 
+from oakgit.evidence.drift import LIVE_MEMORIES, claims_in
+from oakgit.evidence.traces import traces
 from oakgit.insights.page import FEW, Page, plain, share, week_of
 from oakgit.prose import counted
+from oakgit.records.anchors import Anchor
+from oakgit.records.globs import covers, is_glob
 
 TITLE = "Codebase activity"
 ABOUT = "File hotspots, tool patterns and the life of memories"
@@ -38,14 +44,13 @@ def _files(page: Page) -> None:
     )
     if edited := _ranking(page, "Most edited files", "edits"):
         page.findings.append(f"The most edited is {edited[0][0]}, with {counted(edited[0][1], 'edit')}.")
-    named = "SELECT value FROM memory_observations, json_each(files) WHERE status = 'active'"
-    anchored = {path for (path,) in page.rows(named)}
+    is_known = known_files(page)
     for title, column, advice in (
         ("Most read files", "reads", _EXPLAIN),
         ("Error-prone files", "errors", _WARN),
     ):
         ranked = _ranking(page, title, column)
-        if bare := [path for path, times in ranked if times >= FEW and path not in anchored]:
+        if bare := [path for path, times in ranked if times >= FEW and not is_known(path)]:
             page.advice.append(f"{plain(bare[0])} {advice}")
     folders = page.rows(
         """SELECT iif(instr(path, '/'), substr(path, 1, instr(path, '/')), '(top level)'),
@@ -55,6 +60,20 @@ def _files(page: Page) -> None:
     page.section("By top-level folder")
     page.pie("Activity by folder", folders)
     page.table("<Folder|Activities|Files|Edits|Reads|Errors", folders)
+
+
+def known_files(page: Page) -> Callable[[str], bool]:
+    """A test of whether an active memory is anchored to a file, or to code that has since moved there."""
+    traced = traces(page.store, claims_in(page.store.catalog(), LIVE_MEMORIES))
+    places = {Anchor.parse(claim.anchor).path.rstrip("/") for claim in traced}
+    places |= {trace.path for trace in traced.values()}
+    globs = list(filter(is_glob, places))
+
+    def is_known(path: str) -> bool:
+        folders = map(str, PurePosixPath(path).parents)
+        return not places.isdisjoint([path, *folders]) or any(covers(glob, path) for glob in globs)
+
+    return is_known
 
 
 def _ranking(page: Page, title: str, column: str) -> list[tuple[str, int]]:

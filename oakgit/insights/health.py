@@ -8,11 +8,9 @@ from pathlib import Path
 
 from oakgit.activity import journal, uses
 from oakgit.code import selection
-from oakgit.evidence import drift, traces
-from oakgit.index.filters import Filter
-from oakgit.insights.codebase import resolution_times
+from oakgit.evidence.drift import all_drift
+from oakgit.insights.codebase import known_files, resolution_times
 from oakgit.insights.page import Page, Row
-from oakgit.records.globs import covers, is_glob
 
 TITLE = "Knowledge health"
 ABOUT = "Stale, contradicted, duplicated and unused memories, and code that has none"
@@ -42,10 +40,9 @@ def write(page: Page) -> None:
     def pairs(link: str) -> set[tuple[str, str]]:
         return {(new, old) for new, old in catalog.rows(_LINKED, [link]) if new in titles and old in titles}
 
-    claims = drift.claims_in(catalog, Filter(kinds=("memory",)))
-    drifted = drift.drifted(traces.traces(page.store, claims))
-    worst = {claim.id: (claim.anchor, trace.state) for claim, trace in reversed(drifted.items())}
-    stale = sorted((id, titles.get(id), *facts) for id, facts in worst.items())
+    stale = sorted(
+        (id, titles.get(id), each.anchor, each.state) for id, each in all_drift(page.store).items()
+    )
     contradicted = sorted((old, titles[old], new, titles[new]) for new, old in pairs("contradicts"))
     originals = dict(sorted(pairs("confirms"))) | _copies(page)
     repeats = sorted((new, titles[new], old) for new, old in originals.items())
@@ -109,9 +106,7 @@ def _bare_files(page: Page) -> list[tuple[str, int]]:
     options = ("--no-merges", "--no-renames", "--no-show-signature", "--name-only", "--format=", "-z")
     # Leaving out oak's own commits keeps one report from changing the next.
     changes = Counter(repo.git("log", f"-{_COMMITS}", *options, "HEAD", "--", ":!oak", ":!.oak").split("\0"))
-    named = page.rows(f"SELECT DISTINCT value FROM (SELECT files {_ACTIVE}), json_each(files)")
-    anchors = {path.rstrip("/") for (path,) in named}
-    globs = list(filter(is_glob, anchors))
+    is_known = known_files(page)
     return [
         (path, commits)
         for path, commits in sorted(changes.items(), key=lambda item: (-item[1], item[0]))
@@ -119,6 +114,5 @@ def _bare_files(page: Page) -> list[tuple[str, int]]:
         and os.path.isfile(os.path.join(repo.root, path))
         and selection.role(path) == "source"
         and not selection.skipped_by_name(path)
-        and anchors.isdisjoint([path, *(folder.as_posix() for folder in Path(path).parents)])
-        and not any(covers(glob, path) for glob in globs)
+        and not is_known(path)
     ]

@@ -21,7 +21,7 @@ from oakgit.search.repeats import cached
 
 PATTERN_SOURCES = 2
 
-_LIVE = Filter(kinds=("memory", "source"), without_types=("session_summary",))
+LIVE = Filter(kinds=("memory", "source"), without_types=("session_summary",))
 # Two sieves on a record's stored text, which let through all that matters and a little more.
 _MAY_DECIDE = "kind = 'source' OR type = 'trade_off' OR json LIKE '%decision%'"
 _VOUCHED_FOR = """created IS NULL OR instr(json, '"confirmed"') OR instr(json, '"confidence"')"""
@@ -51,7 +51,7 @@ def learnings(
     check_share(min_confidence=min_confidence, max_confidence=max_confidence)
     categories, wanted = _categories(category), {tag.removeprefix("#").casefold() for tag in words(tags)}
     standings = {given("status", spelling.choice, word, (*STANDINGS, "all")) for word in words(status)}
-    catalog, where = store.catalog(), replace(_LIVE, kinds=("memory",), tags=tuple(wanted))
+    catalog, where = store.catalog(), replace(LIVE, kinds=("memory",), tags=tuple(wanted))
     if standings & {"obsolete", "all"}:
         where = replace(where, statuses=(), archived=None)
     # Building a learning is dear, so memories that can't be on the page are at most counted.
@@ -83,7 +83,7 @@ def decisions(
 ) -> Learnings:
     """The decisions in force, newest first. `module` is a tag, a path or a word of the title."""
     since = given("timeframe", spelling.ago, timeframe) if timeframe else ""
-    catalog, (test, values) = store.catalog(), _LIVE.sql()
+    catalog, (test, values) = store.catalog(), LIVE.sql()
     query = f"SELECT number FROM records JOIN documents USING (number) WHERE {test} AND ({_MAY_DECIDE})"
     records = catalog.by_number(number for (number,) in catalog.rows(query, values))
     found = [
@@ -113,7 +113,7 @@ def patterns(store: Store, *, category: Words = None, limit: int = 50) -> Learni
 
 def every(store: Store) -> list[Learning]:
     """The learnings of all active memories and sources, the most trusted first."""
-    return _trusted_first(store, store.catalog().select(_LIVE))
+    return _trusted_first(store, store.catalog().select(LIVE))
 
 
 def _repeated(catalog: Catalog) -> Iterable[Record]:

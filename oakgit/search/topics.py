@@ -10,13 +10,14 @@ from oakgit import spelling
 from oakgit.activity import events, journal
 from oakgit.evidence.learnings import SUMMARY_LENGTH, Learning, learnings_of
 from oakgit.index.bounds import check_page, check_share
-from oakgit.index.filters import Filter, Words, words
+from oakgit.index.filters import Words, words
 from oakgit.index.store import Store
 from oakgit.prose import shorten
 from oakgit.records.anchors import Anchor
 from oakgit.search.coverage import coverage
 from oakgit.search.find import search
 from oakgit.search.hits import snippet
+from oakgit.search.learnings import LIVE
 from oakgit.search.repeats import cached
 
 CANDIDATES = 50
@@ -24,8 +25,6 @@ SAME_FILES = 1.25
 BASE_WEIGHT = 1.5
 """Added to a confidence, so that it settles close calls and no others."""
 EVENT_CONFIDENCE, EVENT_DAYS, EVENT_SESSIONS = 0.3, 14, 30
-
-_LIVE = Filter(kinds=("memory", "source"), without_types=("session_summary",))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +61,7 @@ def semantic_search(store: Store, query: str, *, limit: int = 10, min_similarity
     """The learnings nearest to a query in meaning, the likest first."""
     check_share(min_similarity=min_similarity)
     check_page(limit)
-    found = search(store, query, scope="memory", where=_LIVE, limit=CANDIDATES + limit, mode="semantic")
+    found = search(store, query, scope="memory", where=LIVE, limit=CANDIDATES + limit, mode="semantic")
     alike = sorted(found.results, key=lambda hit: -hit.similarity)
     results = _as_learnings(
         store, {hit.id: hit.similarity for hit in alike if hit.similarity >= min_similarity}
@@ -86,7 +85,7 @@ def _known(store: Store, topic: str, paths: tuple[str, ...], limit: int, least: 
         return tuple(trusted[id] for id in sorted(trusted, key=weight, reverse=True)[:limit])
 
     found = search(
-        store, topic, scope="memory", where=_LIVE, limit=CANDIDATES + limit, files=paths, relevant=True
+        store, topic, scope="memory", where=LIVE, limit=CANDIDATES + limit, files=paths, relevant=True
     )
     hits = found.results
     if results := ranked({hit.id: hit.score for hit in hits}, {hit.id: hit.similarity for hit in hits}):
@@ -108,7 +107,7 @@ def _as_learnings(store: Store, similarities: dict[str, float]) -> dict[str, Fou
 
 def _by_tokens(store: Store, topic: str) -> Iterator[tuple[str, float]]:
     """By tags and titles alone."""
-    test, values = _LIVE.sql()
+    test, values = LIVE.sql()
     query = f"""SELECT id, json_extract(json, '$.title', '$.tags')
         FROM records JOIN documents USING (number) WHERE {test}"""
     covered = coverage(topic)
