@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 LOCK_SECONDS = 120
 DRAFT = ".oak-tmp"
+_IGNORE_ALL = (b"*\n", b"*\r\n")
 
 
 def inside(root: str, relative: str) -> str:
@@ -61,21 +62,32 @@ def write_atomic(path: str, data: bytes, *, durable: bool = False) -> None:
             os.remove(draft)
 
 
-def derived_folder(root: str, name: str) -> str:
+def derived_folder(root: str, name: str, *, in_checkout: bool = True) -> str:
     """The folder `.oak/<name>`, which git ignores on every branch and which holds no symlink.
 
-    That of a read-only checkout is in the user's cache instead, so that it can still be searched.
+    It is in the user's cache instead if the checkout is read-only, or tracks other ignore rules there.
     """
     top = name.partition("/")[0]
     nearest = next(filter(os.path.exists, (f"{root}/.oak/{top}", f"{root}/.oak")), root)
-    if not os.access(nearest, os.W_OK):
+    rules = f".oak/{name}/.gitignore"
+    if not (in_checkout and os.access(nearest, os.W_OK)) or _exposed_by(root, rules):
         root = os.path.join(user_cache(), "checkouts", str(os.stat(root).st_ino))
+        os.makedirs(root, mode=0o700, exist_ok=True)
+    if read_inside(root, rules, 8) not in _IGNORE_ALL:
+        write_atomic(inside(root, rules), _IGNORE_ALL[0])
     folder = inside(root, f".oak/{name}")
-    ignore = os.path.join(folder, ".gitignore")
-    if not os.path.lexists(ignore):
-        write_atomic(ignore, b"*\n")
     _refuse_links(root, folder)
     return folder
+
+
+def _exposed_by(root: str, rules: str) -> bool:
+    """Whether that .gitignore lets something through, and is the repository's own, so not oak's to mend."""
+    if read_inside(root, rules, 8) in (None, *_IGNORE_ALL):
+        return False
+    import subprocess
+
+    ask = ["git", "-C", root, "ls-files", "--", rules]
+    return bool(subprocess.run(ask, stdin=subprocess.DEVNULL, capture_output=True, timeout=60).stdout)
 
 
 def _refuse_links(root: str, folder: str) -> None:

@@ -20,6 +20,9 @@ VERSION = 2
 SEARCH_INDEX = "sessions"
 """The name of the search index that is made from this database."""
 
+UNTRACKED = "activities.untracked"
+"""The name of a note beside it: the state of git's index when that last held no such database."""
+
 _STAND_IN = "activities.oakgit.db"
 _APPLICATION_ID = int.from_bytes(b"OAKG")
 _MADE_HERE = "-oakgit"
@@ -59,7 +62,7 @@ def uri(path: str, options: str = "mode=ro") -> str:
 
 def location(repo: Repo) -> str:
     """Where the database is. It stands aside for as long as OAK's is in its place."""
-    folder = files.derived_folder(repo.root, "ci")
+    folder = _folder(repo)
     usual = os.path.join(folder, os.path.basename(PATH))
     stand_in = os.path.join(folder, _STAND_IN)
     if is_foreign(usual):
@@ -67,6 +70,18 @@ def location(repo: Repo) -> str:
     if os.path.exists(stand_in):
         remove(stand_in)
     return usual
+
+
+def _folder(repo: Repo) -> str:
+    """No ignore rule holds back a tracked file, so prompts must not be written to one."""
+    folder = files.derived_folder(repo.root, "ci")
+    # Asking git takes longer than a hook should, so the answer is kept until git's index changes.
+    index = str(file_stamp(os.path.join(repo.git_dir, "index"))).encode()
+    if files.read_inside(folder, UNTRACKED, 100) != index:
+        if repo.git("ls-files", "--", ":(icase).oak/ci/activities*"):
+            return files.derived_folder(repo.root, "ci", in_checkout=False)
+        files.write_atomic(os.path.join(folder, UNTRACKED), index)
+    return folder
 
 
 def connect(repo: Repo, seconds: float = 60) -> sqlite3.Connection:
@@ -122,7 +137,7 @@ def drop_search_index(root: str) -> None:
     """Updating it would only retire a deleted session's words, and leave them in its files."""
     from shutil import rmtree
 
-    rmtree(files.inside(root, f".oak/index/{SEARCH_INDEX}"), ignore_errors=True)
+    rmtree(os.path.join(files.derived_folder(root, "index"), SEARCH_INDEX), ignore_errors=True)
 
 
 def is_damage(error: sqlite3.Error) -> bool:

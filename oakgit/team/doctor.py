@@ -80,6 +80,11 @@ def _git(store: Store) -> list[Finding]:
             "git ignores oak/memories, so nothing can be shared",
             "Remove the rule that `git check-ignore -v oak/memories/any.md` names.",
         ),
+        (
+            repo.git("ls-files", "--", ".oak/ci/activities*", ".oak/ci/.gitignore", ".oak/index"),
+            "git tracks derived files under .oak, which may hold someone's prompts",
+            "Run `git rm -r --cached --ignore-unmatch .oak/ci .oak/index`, and commit.",
+        ),
         (left_out, "this sparse checkout leaves knowledge out", "Run `git sparse-checkout add oak .oak`."),
         (
             repo.git("rev-parse", "--show-object-format") != "sha1",

@@ -31,6 +31,9 @@ def delete_sessions(store: Store, *ids: str) -> Removed:
     with opened(store, records=False) as db:
         removed = _remove(store, db, [find(db, id)["id"] for id in ids], dry_run=False)
     _scrub(store)
+    backups = os.path.join(store.repo.private, "backups")
+    if os.path.isdir(backups) and os.listdir(backups):
+        store.note(f"The backups in {backups} keep what they held. Remove them too to be rid of it.")
     return removed
 
 
