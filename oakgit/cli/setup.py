@@ -31,11 +31,7 @@ def init(
 @app.command(epilog=example("oak deinit"))
 def deinit(as_json: Json = False) -> None:
     """Take oak's set-up away, and keep the knowledge."""
-    emit(
-        setup.deinit(open_store()),
-        as_json,
-        lambda done: [*(f"Removed {path}" for path in done.removed), *(f"Kept {path}" for path in done.kept)],
-    )
+    emit(setup.deinit(open_store()), as_json, _deinit_lines)
 
 
 @app.command(epilog=example("oak reindex"))
@@ -71,6 +67,14 @@ def _init_lines(done: setup.SetUp) -> Iterator[str]:
     yield f"Model: {safe(done.model)}"
     yield from map(safe, done.advice)
     yield 'Next: `oak remember "…"` writes a memory, and `oak agents install` connects your coding agent.'
+
+
+def _deinit_lines(done: setup.TakenAway) -> Iterator[str]:
+    yield from (f"Removed {path}" for path in done.removed)
+    yield from (f"Took oak out of {safe(path)}" for path in done.disconnected)
+    yield from (f"Kept {safe(path)}" for path in done.kept)
+    if done.disconnected:
+        yield "The agents' files are left for you to commit."
 
 
 def _doctor_lines(diagnosis: health.Diagnosis) -> Iterator[str]:

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from oakgit.errors import OakError
 from oakgit.git.history import MOST_PATHSPECS, narrow
 from oakgit.git.repo import GitError, Repo
 
@@ -57,6 +58,16 @@ def situation(repo: Repo) -> Situation:
     if "GIT_PREFIX" in os.environ or "GIT_INDEX_FILE" in os.environ:
         return Situation(branch, "oak is running inside a git hook or alias")
     return Situation(branch)
+
+
+def refuse_while_replaying(repo: Repo, paths: Sequence[str]) -> None:
+    """For a change that can't be queued, since it is left for the user to commit."""
+    now = situation(repo)
+    if paths and now.replaying and (tracked := repo.git("--literal-pathspecs", "ls-files", "--", *paths)):
+        raise OakError(
+            f"Nothing was changed: {now.obstacle}, and changing {tracked.splitlines()[0]} would stop it. "
+            "Finish or abort that first."
+        )
 
 
 def _home_branch(repo: Repo) -> str | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from oakgit import settings
 from oakgit.errors import OakError, UsageError
+from oakgit.git.commits import refuse_while_replaying
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers
@@ -33,6 +34,7 @@ def exclude(
         patterns = [each for each in patterns if each not in spellings]
     patterns = list(dict.fromkeys([*patterns, *added]))
     if patterns != before:
+        refuse_while_replaying(store.repo, [settings.PATH])
         settings.change(root, "exclude", patterns or None)
         store.settings = settings.load(root)
     return Exclusions(tuple(patterns), patterns != before)

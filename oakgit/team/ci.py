@@ -104,6 +104,12 @@ def workflow(repo: Repo, platform: str, source: str | None = None) -> Workflow:
     return Workflow(path, template.replace("<source>", json.dumps(source or "")), tuple(advice))
 
 
+def installed_workflows(repo: Repo) -> list[str]:
+    """The tracked files that `workflow` gave."""
+    places = (".github/workflows", ".gitlab-ci.yml", ".gitlab")
+    return repo.git("grep", "-lF", "-e", _MARK, "--", *places, ok=(0, 1)).splitlines()
+
+
 def _own_source() -> str | None:
     """The URL and commit that this copy was installed from, which installers record (PEP 610)."""
     from importlib.metadata import distributions

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oakgit import files, settings
+from oakgit.git.commits import refuse_while_replaying
+from oakgit.git.repo import Repo
 from oakgit.index.store import Store
 from oakgit.knowledge.writing import Outcome, writing
 
@@ -29,6 +31,7 @@ format: {settings.FORMAT}
     ".oak/.gitignore": f"{_MARK} derives all else here from the files.\n*\n!.gitignore\n!config.yaml\n",
 }
 _FOLDERS = ("oak/memories", "oak/plans", "oak/insights")
+_DERIVED = (".oak/index", ".oak/views", ".oak/ci")
 _COMMIT_HOOKS = ("pre-commit", "commit-msg", "prepare-commit-msg")
 
 
@@ -45,6 +48,8 @@ class SetUp(Outcome):
 @dataclass(frozen=True, kw_only=True)
 class TakenAway(Outcome):
     removed: tuple[str, ...]
+    disconnected: tuple[str, ...]
+    """The agents' files that oak was taken out of. They are left for the user to commit."""
     kept: tuple[str, ...]
 
 
@@ -114,31 +119,46 @@ def _advice(store: Store) -> list[str]:
 def deinit(store: Store) -> TakenAway:
     """Remove the settings, the agents' set-up and all that is derived. Knowledge and the journal stay."""
     from oakgit.agents.install.connect import uninstall_agents
-    from oakgit.index import database
+    from oakgit.team.ci import installed_workflows
+    from oakgit.team.driver import install_driver
 
-    root = store.repo.root
-    uninstall_agents(store)
+    repo, root = store.repo, store.repo.root
     ours = [path for path in _FILES if (files.read_inside(root, path) or b"").startswith(_MARK.encode())]
     ours += [path for folder in _FOLDERS if files.read_inside(root, path := f"{folder}/.gitkeep") == b""]
+    refuse_while_replaying(repo, ours)
+    derived = [path for path in _DERIVED if os.path.isdir(files.inside(root, path))]
+    agents = uninstall_agents(store)
+    for note in agents.notes:
+        store.note(note)
+    if repo.personal("merge.oak.driver"):
+        install_driver(store, remove=True)
     with writing(store) as writer:
         for path in ours:
             writer.put(path, None)
         outcome = writer.commit("take away", subject="take oak's set-up away")
         writer.catalog.close()
-    removed = list(ours)
-    for name in ("index", "views"):
-        if os.path.isdir(folder := files.inside(root, f".oak/{name}")):
-            shutil.rmtree(folder)
-            removed.append(f".oak/{name}")
-    derived = Path(database.location(store.repo))
-    database.remove(str(derived))
-    if [path.name for path in derived.parent.iterdir()] == [".gitignore"]:  # OAK may keep its own files there
-        shutil.rmtree(derived.parent)
-        removed.append(".oak/ci")
-    for folder in (".oak", "oak"):
-        if Path(root, folder).is_dir() and not any(Path(root, folder).iterdir()):
-            Path(root, folder).rmdir()
-    kept = [path for path in (os.path.join(root, "oak"), store.repo.private) if os.path.exists(path)]
+    _remove_derived(repo)
+    kept = [path for path in (os.path.join(root, "oak"), repo.private) if os.path.exists(path)]
     return TakenAway(
-        **vars(outcome), removed=tuple(removed), kept=tuple(os.path.relpath(path, root) for path in kept)
+        **vars(outcome),
+        removed=(*ours, *(path for path in derived if not Path(root, path).exists())),
+        disconnected=tuple(change.path for change in agents.changes),
+        kept=(*(os.path.relpath(path, root) for path in kept), *installed_workflows(repo)),
     )
+
+
+def _remove_derived(repo: Repo) -> None:
+    from oakgit.index import database
+
+    path = Path(database.location(repo))
+    database.remove(str(path))
+    path.with_name(database.UNTRACKED).unlink(missing_ok=True)
+    for name in _DERIVED:
+        folder = Path(files.inside(repo.root, name))
+        # OAK keeps files of its own beside the database.
+        shared = folder.name == "ci" and any(file.name != ".gitignore" for file in folder.glob("*"))
+        if folder.is_dir() and not shared and not repo.git("ls-files", "--", name):
+            shutil.rmtree(folder)
+    for folder in (Path(repo.root, ".oak"), Path(repo.root, "oak")):
+        if folder.is_dir() and not any(folder.iterdir()):
+            folder.rmdir()
