@@ -17,7 +17,8 @@ def test_a_conflict_in_the_settings_is_named(project):
 
 
 @pytest.mark.parametrize(
-    ("header", "said"), [("tags: [a, {b: c}]", "a list of words"), ('{"tags": ["a"]}', "`key: value` lines")]
+    ("header", "said"),
+    [("tags: [a, {b: c}]", "a list of words"), ('{"tags": ["a"]} # why', "`key: value` lines")],
 )
 def test_a_header_that_an_edit_would_harm_is_left_alone(project, header, said):
     head = project.commit("Odd", {"oak/memories/odd.md": f"---\n{header}\n---\nText"})

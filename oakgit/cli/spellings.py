@@ -21,8 +21,11 @@ def translate(arguments: list[str]) -> list[str]:
     """The same command line in oak's own spelling."""
     # No option has a space in its name, so "--force skips the hooks" is text. oak drops the newline again.
     arguments = [f"\n{word}" if _TEXT.match(word) else word for word in arguments]
-    start = 2 if arguments[:1] == ["-C"] else 0
-    return arguments[:start] + _own(arguments[start:])
+    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    if "-C" not in options[:-1]:
+        return _own(arguments)
+    at = options.index("-C")  # only the root command has it, wherever it is typed
+    return arguments[at : at + 2] + _own(arguments[:at] + arguments[at + 2 :])
 
 
 def _own(arguments: list[str]) -> list[str]:

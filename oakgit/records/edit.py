@@ -62,13 +62,24 @@ def change(path: str, text: str, values: Mapping[str, Any]) -> str:
         changed = _set(source, top, key, value, newline)
         if changed != source:
             if source.lstrip().startswith("{"):
-                raise unsafe
+                if re.search(r"(?m)(^|\s)#", source):  # a comment would have no line to stay on
+                    raise unsafe
+                lines = _as_lines(source, top, newline)
+                return change(path, text[: top.start] + lines + text[top.end :], keys)
             text = text[: top.start] + changed + text[top.end :]
             top = header.split(path, text)
     wanted = before.values | {plainyaml.normal(key): _as_read(value) for key, value in keys.items()}
     if any(top.values.get(key) != value for key, value in wanted.items()):
         raise unsafe
     return text
+
+
+def _as_lines(source: str, top: Header, newline: str) -> str:
+    """A header in braces, such as JSON, with a line for each key and every key and value spelt as it was."""
+    return "".join(
+        f"{source[name.start : name.end]}: {source[node.start : node.end]}{newline}"
+        for name, node in top.entries.values()
+    )
 
 
 def _reword(path: str, text: str, values: Mapping[str, Any], newline: str) -> tuple[str, dict[str, str]]:

@@ -52,7 +52,8 @@ def stamps(repo: Repo) -> Stamps:
             relative = os.path.relpath(folder, repo.root)
             folders += [os.path.join(relative, name) for name in inner]
             records += [os.path.join(relative, name) for name in names]
-    return {path: _stamp(repo, path) for path in folders + sorted(records)[-_WATCHED_FILES:]}
+    head = os.path.join(repo.git_dir, "logs", "HEAD")  # a fix commit resolves a gotcha without touching it
+    return {path: _stamp(repo, path) for path in (head, *folders, *sorted(records)[-_WATCHED_FILES:])}
 
 
 def is_current(repo: Repo, version: str, taken: Stamps) -> bool:

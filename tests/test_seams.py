@@ -1,0 +1,124 @@
+"""Promises that have to hold where two features meet."""
+
+import json
+
+import pytest
+from agent_payloads import ClaudeCode
+
+PROMPT = "Why does the zebracorn job fail?"
+
+
+def work_with_an_agent(project):
+    agent = ClaudeCode(project.root)
+    for event in (*agent.start(), *agent.prompt(PROMPT), *agent.reply("It ran out of memory.")):
+        project.spawn("hook", "claude-code", stdin=json.dumps(event))
+    assert project.json("sql", "SELECT user_prompt FROM prompt_batches")["rows"] == [[PROMPT]]
+    assert project.json("search", "zebracorn", "-t", "sessions")["results"]
+
+
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("OAK_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("OAK_MODEL", "none")
+
+
+def test_tracked_ignore_rules_cannot_expose_prompts(project, own_cache):
+    project.commit("Rules", {".oak/ci/.gitignore": "# nothing\n", ".oak/index/.gitignore": "*\n!*\n"})
+    work_with_an_agent(project)
+    assert project.git("status", "--porcelain") == ""
+    assert "git tracks derived files" in project.run("doctor").out
+
+
+def test_prompts_stay_out_of_a_database_that_someone_committed(project, own_cache):
+    project.run("init")
+    project.git("add", "--force", ".oak/ci")
+    project.commit("Too much")
+    for checkout in (project, project.clone("clone")):
+        work_with_an_agent(checkout)
+        checkout.run("deinit")
+        assert checkout.git("status", "--porcelain") == ""
+
+
+def test_emptied_ignore_rules_are_written_again(project):
+    project.run("sql", "SELECT 1")
+    project.write(".oak/ci/.gitignore", "")
+    project.run("sql", "SELECT 1")
+    assert project.read(".oak/ci/.gitignore") == "*\n"
+
+
+def test_a_linked_folder_costs_only_that_folder(project, tmp_path):
+    saved = project.oak.remember("Tokens expire after 15 minutes")
+    (tmp_path / "outside").mkdir()
+    (tmp_path / "outside/plan.md").write_text("# Tokens from outside\n")
+    (project.root / "oak/plans").symlink_to(tmp_path / "outside")
+    ran = project.run("search", "tokens", "--json")
+    assert [hit["id"] for hit in ran.json["results"]] == [saved.id]
+    assert "oak/plans is a symbolic link" in ran.err
+    assert project.json("resolve", saved.id)["commit"]
+    project.run("check", code=1)
+
+
+@pytest.mark.parametrize(
+    "command", ["exclude --add vendor", "agents install codex", "agents uninstall", "deinit"]
+)
+def test_set_up_commands_do_not_stop_a_rebase(project, command):
+    project.run("init")
+    project.run("agents", "install", "claude-code")
+    project.commit("Agents", {".codex/config.toml": "# ours\n"})
+    project.commit("More")
+    project.git("-c", "sequence.editor=echo break >", "rebase", "--interactive", "HEAD~1")
+    assert "a rebase is in progress" in project.run(*command.split(), code=1).err
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_deinit_takes_the_merge_driver_and_names_all_that_it_touched_or_left(project):
+    project.run("init", "--ci", "github")
+    project.run("agents", "install", "claude-code")
+    project.run("merge", "--install")
+    done = project.json("deinit")
+    assert ".mcp.json" in done["disconnected"]
+    assert ".github/workflows/oak.yml" in done["kept"]
+    assert "merge.oak" not in project.git("config", "--list")
+    assert project.read(".git/info/attributes") == ""
+    assert project.json("deinit")["removed"] == []
+
+
+@pytest.mark.parametrize(
+    ("header", "lines"),
+    [
+        ("{id: m-a1, tags: [a], mine: 'x'}", ["id: m-a1", "tags: [a]", "mine: 'x'"]),
+        ('{\n  "id": "m-a1",\n  "tags": [\n    "a"\n  ]\n}', ['"id": "m-a1"', '"tags": [', '    "a"']),
+    ],
+)
+def test_a_header_in_braces_can_be_resolved(project, header, lines):
+    project.commit("By hand", {"oak/memories/a.md": f"---\n{header}\n---\n# Tokens expire\n"})
+    project.run("resolve", "m-a1")
+    record = project.json("show", "m-a1")
+    assert (record["status"], record["tags"]) == ("resolved", ["a"])
+    assert set(lines) <= set(project.read("oak/memories/a.md").splitlines())
+
+
+def test_the_repository_can_be_named_after_the_command(project):
+    other = project.clone("other")
+    saved = other.oak.remember("Tokens expire after 15 minutes")
+    assert project.json("show", saved.id, "-C", other.root)["id"] == saved.id
+    assert project.spawn("ci", "search", "tokens", "-C", other.root).json["results"][0]["id"] == saved.id
+
+
+def test_deleting_a_session_says_that_backups_keep_it(project):
+    work_with_an_agent(project)
+    project.run("backup")
+    assert "backups" in project.run("sessions", "delete", ClaudeCode(project.root).session).err
+
+
+def test_a_gotcha_is_injected_again_on_a_branch_without_its_fix(project):
+    def told(session):
+        event = ClaudeCode(project.root, session).read("README.md")[-1]
+        return saved.id in project.spawn("hook", "claude-code", stdin=json.dumps(event)).out
+
+    saved = project.oak.remember("Links here must be absolute", type="gotcha", files=["README.md"])
+    project.git("switch", "--create", "fix")
+    project.commit(f"Fix\n\nOak-Resolves: {saved.id}")
+    assert not told("first")
+    project.git("switch", "main")
+    assert told("second")
