@@ -166,14 +166,15 @@ def done(
     outcome: Annotated[str | None, typer.Option(help="What came of it.")] = None,
     notes: Annotated[str | None, typer.Option(help="Anything about its quality.")] = None,
     tags: Tags = None,
+    files: Files = None,
     session: Session = None,
     as_json: Json = False,
 ) -> None:
     """Note a finished task."""
-    _noted(
-        observations.done(open_store(), task, outcome=outcome, notes=notes, tags=tags, session=session),
-        as_json,
+    noted = observations.done(
+        open_store(), task, outcome=outcome, notes=notes, tags=tags, files=files, session=session
     )
+    _noted(noted, as_json)
 
 
 def _noted(noted: observations.Noted, as_json: bool) -> None:

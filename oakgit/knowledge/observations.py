@@ -146,11 +146,12 @@ def done(
     outcome: str | None = None,
     notes: str | None = None,
     tags: Words = None,
+    files: Words = None,
     session: str | None = None,
 ) -> Noted:
     """Note privately that a task is finished, and how it went."""
     enforcement.require_context(store, session, "done")
-    noted = _note(store, "done", task, {"Outcome": outcome, "Notes": notes}, tags, None, session)
+    noted = _note(store, "done", task, {"Outcome": outcome, "Notes": notes}, tags, files, session)
     if noted.session and (reminder := enforcement.reminder(store, noted.session)):
         store.note(reminder)
     return noted

@@ -1,18 +1,23 @@
 """The tools that have Oka's names, parameters and defaults."""
 
-from collections.abc import Iterator, Sequence
-from typing import Annotated
+from collections.abc import Callable, Iterator, Sequence
+from functools import update_wrapper
+from inspect import Signature, signature
+from typing import Annotated, TypedDict
 
 from pydantic import Field
 
 from oakgit.errors import UsageError
 from oakgit.evidence.categories import OBSERVED
 from oakgit.evidence.learnings import Learning
+from oakgit.index.filters import Words
 from oakgit.index.store import Store
 from oakgit.knowledge import backlog as items
 from oakgit.knowledge import consolidation, observations
 from oakgit.knowledge import entities as graphs
 from oakgit.knowledge import feedback as rating
+from oakgit.knowledge.observations import Noted
+from oakgit.knowledge.remember import Saved
 from oakgit.mcp.oak import Anchors, saved_lines
 from oakgit.mcp.tools import Reply, Strings, structured, tool
 from oakgit.search import learnings as browsing
@@ -165,119 +170,92 @@ def entities(
     return Reply(graph, lines or ["Nothing found."])
 
 
-@tool("adds")
+class Labels(TypedDict):
+    """The arguments that every way of writing takes."""
+
+    tags: Words
+    files: Words
+    session: str | None
+
+
+def _writes(function: Callable[..., Saved | Noted]) -> Callable[..., Reply]:
+    """Serve a way of writing, with the parameters that all of them share in place of its `labels`."""
+
+    def write(
+        store: Store,
+        tags: Strings | None = None,
+        files: Anchors = None,
+        workspace: str | None = None,
+        session_id: str | None = None,
+        **own: object,
+    ) -> Reply:
+        labels = Labels(tags=tags, files=files, session=session_id)
+        wrote = function(scope.of_workspace(store, workspace), labels, **own)
+        return Reply(
+            wrote, saved_lines(wrote) if isinstance(wrote, Saved) else ["Noted in the private journal."]
+        )
+
+    store, *shared, _ = signature(write).parameters.values()
+    _, _, *own = signature(function).parameters.values()
+    update_wrapper(write, function).__signature__ = Signature([store, *own, *shared])  # type: ignore[attr-defined]
+    return tool("adds")(write)
+
+
+@_writes
 def observe(
     store: Store,
+    labels: Labels,
     content: str,
     category: Annotated[str | None, Field(description=", ".join(OBSERVED))] = None,
-    tags: Strings | None = None,
-    files: Anchors = None,
-    workspace: str | None = None,
-    session_id: str | None = None,
-) -> Reply:
+) -> Saved:
     """Record a fact or some friction for the team. It is committed to git."""
-    store = scope.of_workspace(store, workspace)
-    saved = observations.observe(
-        store, content, category=category, tags=tags, files=files, session=session_id
-    )
-    return Reply(saved, saved_lines(saved))
+    return observations.observe(store, content, category=category, **labels)
 
 
-@tool("adds")
+@_writes
 def decision(
     store: Store,
+    labels: Labels,
     rationale: str,
     decision: Annotated[str | None, Field(description="what was chosen (required)")] = None,
     content: Annotated[str | None, Field(description="another name for decision")] = None,
     alternatives: str | list[str] | None = None,
     confidence: Share | None = None,
-    tags: Strings | None = None,
-    files: Anchors = None,
-    workspace: str | None = None,
-    session_id: str | None = None,
-) -> Reply:
+) -> Saved:
     """Record a choice and its reasons for the team. It is committed to git."""
-    if not (decision or content):
+    if not (text := "\n\n".join(dict.fromkeys(filter(None, (decision, content))))):
         raise UsageError("decision: say what was chosen.")
-    saved = observations.decision(
-        scope.of_workspace(store, workspace),
-        "\n\n".join(dict.fromkeys(filter(None, (decision, content)))),
-        rationale,
-        alternatives=alternatives,
-        confidence=confidence,
-        tags=tags,
-        files=files,
-        session=session_id,
+    return observations.decision(
+        store, text, rationale, alternatives=alternatives, confidence=confidence, **labels
     )
-    return Reply(saved, saved_lines(saved))
 
 
-@tool("adds")
+@_writes
 def learning(
-    store: Store,
-    content: str,
-    category: Category = None,
-    confidence: Share | None = None,
-    tags: Strings | None = None,
-    files: Anchors = None,
-    workspace: str | None = None,
-    session_id: str | None = None,
-) -> Reply:
+    store: Store, labels: Labels, content: str, category: Category = None, confidence: Share | None = None
+) -> Saved:
     """Record an insight that should outlast this session. It is committed to git."""
-    store = scope.of_workspace(store, workspace)
-    saved = observations.learning(
-        store, content, category=category, confidence=confidence, tags=tags, files=files, session=session_id
-    )
-    return Reply(saved, saved_lines(saved))
+    return observations.learning(store, content, category=category, confidence=confidence, **labels)
 
 
-@tool("adds")
-def explore(
-    store: Store,
-    content: str,
-    findings: str | None = None,
-    tags: Strings | None = None,
-    files: Anchors = None,
-    workspace: str | None = None,
-    session_id: str | None = None,
-) -> Reply:
+@_writes
+def explore(store: Store, labels: Labels, content: str, findings: str | None = None) -> Noted:
     """Note privately what you investigated or tried, and what you found."""
-    store = scope.of_workspace(store, workspace)
-    return _noted(
-        observations.explore(store, content, findings=findings, tags=tags, files=files, session=session_id)
-    )
+    return observations.explore(store, content, findings=findings, **labels)
 
 
-@tool("adds")
-def deviation(
-    store: Store,
-    content: str,
-    reason: str | None = None,
-    tags: Strings | None = None,
-    files: Anchors = None,
-    workspace: str | None = None,
-    session_id: str | None = None,
-) -> Reply:
+@_writes
+def deviation(store: Store, labels: Labels, content: str, reason: str | None = None) -> Noted:
     """Note privately that the work left its plan or took a workaround, and why."""
-    store = scope.of_workspace(store, workspace)
-    return _noted(
-        observations.deviation(store, content, reason=reason, tags=tags, files=files, session=session_id)
-    )
+    return observations.deviation(store, content, reason=reason, **labels)
 
 
-@tool("adds")
+@_writes
 def done(
-    store: Store,
-    task: str,
-    outcome: str | None = None,
-    notes: str | None = None,
-    tags: Strings | None = None,
-    workspace: str | None = None,
-    session_id: str | None = None,
-) -> Reply:
+    store: Store, labels: Labels, task: str, outcome: str | None = None, notes: str | None = None
+) -> Noted:
     """Note privately that a task is finished, and how it went."""
-    store = scope.of_workspace(store, workspace)
-    return _noted(observations.done(store, task, outcome=outcome, notes=notes, tags=tags, session=session_id))
+    return observations.done(store, task, outcome=outcome, notes=notes, **labels)
 
 
 @tool("changes")
@@ -321,7 +299,3 @@ def _items(found: items.Backlog) -> Reply:
         f"{i.id} [{i.priority}, {i.status}, evidence {i.evidence_count}] {i.title}" for i in found.results
     ]
     return Reply(found, lines or ["No such backlog item. `consolidate` drafts them."])
-
-
-def _noted(noted: observations.Noted) -> Reply:
-    return Reply(noted, ["Noted in the private journal."])
