@@ -115,4 +115,17 @@ def test_the_graph_outlasts_the_cache_until_what_it_derives_from_changes(project
     project.write("billing/pay.py", "import auth.jwt\n")
     assert ("depends_on", "system:auth") in ontology(project.oak).outgoing["system:billing"]
     project.write("auth/jwt.py", "def sign(key): ...\n")
-    assert ontology(project.oak).nodes[id].learning.confidence == 0.4
+    assert ontology(project.oak).nodes[id].confidence == 0.4
+
+
+def test_a_later_command_reads_the_kept_graph_unless_it_is_damaged(project):
+    project.commit("Add code", {"auth/jwt.py": "x = 1\n", "billing/pay.py": "import auth.jwt\n"})
+    project.json("remember", "Always sign tokens", "--file", "auth/**")
+    first = project.json("entities", "which conventions apply to auth?")
+    assert [each["name"] for each in first["results"]] == ["Always sign tokens"]
+    [kept] = project.root.glob(".oak/index/graph-*")
+    written = kept.stat().st_mtime_ns
+    assert project.json("entities", "which conventions apply to auth?") == first
+    assert kept.stat().st_mtime_ns == written
+    kept.write_bytes(kept.read_bytes().replace(b"Always", b"Seldom"))
+    assert project.json("entities", "which conventions apply to auth?") == first

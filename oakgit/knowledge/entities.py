@@ -10,7 +10,8 @@ from oakgit.index.bounds import check_page
 from oakgit.index.filters import given
 from oakgit.index.store import Store
 from oakgit.knowledge.graph import walks
-from oakgit.knowledge.graph.ontology import LEARNT, TYPES, Ontology, ontology
+from oakgit.knowledge.graph.nodes import Ontology
+from oakgit.knowledge.graph.ontology import LEARNT, TYPES, ontology
 from oakgit.knowledge.graph.questions import PLURALS, Question, named, saying
 from oakgit.prose import shorten
 from oakgit.records.titles import one_line
@@ -117,8 +118,7 @@ def _dependence(graph: Ontology, question: Question, subjects: list[str], limit:
 def _graph(graph: Ontology, results: dict[str, int], related: dict[str, int], total: int) -> Graph:
     def entity(id: str) -> Entity:
         node = graph.nodes[id]
-        confidence = node.learning.confidence if node.learning else None
-        return Entity(id, node.type, node.name, shown[id], graph.degree(id), confidence)
+        return Entity(id, node.type, node.name, shown[id], graph.degree(id), node.confidence)
 
     related = {id: distance for id, distance in related.items() if id not in results}
     shown = results | related

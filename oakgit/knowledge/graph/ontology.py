@@ -3,19 +3,24 @@
 import posixpath
 import re
 import threading
-from collections import Counter, defaultdict
+import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from oakgit import files
 from oakgit.activity import uses
+from oakgit.code.checkout import digest
 from oakgit.code.imports import Modules, library
 from oakgit.evidence.drift import all_drift
 from oakgit.evidence.learnings import Learning
 from oakgit.index.imports import imports
 from oakgit.index.store import Store
+from oakgit.knowledge.graph.nodes import Node, Ontology
 from oakgit.records.anchors import Anchor
+from oakgit.records.globs import is_glob
 from oakgit.search.learnings import every
 from oakgit.search.repeats import cached
 
@@ -41,52 +46,9 @@ _SUBJECT, _OBJECT = re.compile(rf"{_NAME}(?: now| still| also)?$"), re.compile(_
 _NO_NAMES = re.compile("it|this|that|which|the|an|and|each|every|no|not|never|whether", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Node:
-    id: str
-    """A learning's id, or else the type and the name."""
-    type: str
-    name: str
-    learning: Learning | None = None
+_FILE = "graph-1"  # raise the number with any change to how the graph is built
 
-
-@dataclass
-class Ontology:
-    nodes: dict[str, Node] = field(default_factory=dict)
-    outgoing: dict[str, Counter[tuple[str, str]]] = field(default_factory=lambda: defaultdict(Counter))
-    """By source, how many imports or memories speak for each relation and target."""
-    incoming: dict[str, Counter[tuple[str, str]]] = field(default_factory=lambda: defaultdict(Counter))
-    named: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    """The systems, files and libraries that go by each short name, in lower case."""
-
-    def add(self, type: str, name: str) -> str:
-        id = f"{type}:{name}"
-        if id not in self.nodes:
-            self.nodes[id] = Node(id, type, name)
-            if type != "person":
-                self.named[posixpath.basename(name).casefold()].append(id)
-            if type in ("file", "system") and (folder := posixpath.dirname(name)):
-                self.link(id, "part_of", self.add("system", folder))
-        return id
-
-    def link(self, source: str, relation: str, target: str) -> None:
-        if source != target:
-            self.outgoing[source][relation, target] += 1
-            self.incoming[target][relation, source] += 1
-
-    def neighbours(self, id: str) -> Iterator[tuple[str, str, int]]:
-        """The relation, the other entity and the count of each link, whichever way it points."""
-        for edges in (self.outgoing, self.incoming):
-            yield from ((relation, other, count) for (relation, other), count in edges.get(id, {}).items())
-
-    def degree(self, id: str) -> int:
-        return len(self.outgoing.get(id, ())) + len(self.incoming.get(id, ()))
-
-    def systems(self, name: str) -> list[str]:
-        return [id for id in self.named.get(name.casefold(), ()) if self.nodes[id].type != "file"]
-
-
-_built: WeakKeyDictionary[Store, tuple[object, Ontology]] = WeakKeyDictionary()
+_held: WeakKeyDictionary[Store, tuple[str, Ontology]] = WeakKeyDictionary()
 _building = threading.Lock()
 
 
@@ -94,11 +56,29 @@ _building = threading.Lock()
 def ontology(store: Store) -> Ontology:
     """The whole graph, built again only when what it derives from has changed. Callers must not change it."""
     imported, today = imports(store), datetime.now(UTC).date()
-    grounds = store.catalog().version, imported, all_drift(store), uses.users(store.repo), today
+    used = {id: len(users) for id, users in uses.users(store.repo).items()}
+    grounds = digest(store.catalog().version, repr((imported, all_drift(store), used, today)))
     with _building:  # a page waits for the build that is under way, rather than start another
-        if store not in _built or _built[store][0] != grounds:
-            _built[store] = grounds, _build(imported, every(store))
-        return _built[store][1]
+        if store not in _held or _held[store][0] != grounds:
+            _held[store] = grounds, _kept(store, grounds, imported)
+        return _held[store][1]
+
+
+def _kept(store: Store, grounds: str, imported: dict[str, list[str]]) -> Ontology:
+    """The graph on disk, if it is whole and of these grounds; else a new one, which takes its place."""
+
+    def heading(data: bytes) -> bytes:
+        return f"{grounds} {zlib.crc32(data)}".encode()
+
+    path = Path(store.cache, _FILE)
+    with suppress(OSError):
+        first, _, data = path.read_bytes().partition(b"\n")
+        if first == heading(data):
+            return Ontology.load(data)
+    graph = _build(imported, every(store))
+    data = graph.dump()
+    files.write_atomic(str(path), heading(data) + b"\n" + data)
+    return graph
 
 
 def _build(imported: dict[str, list[str]], learnings: list[Learning]) -> Ontology:
@@ -106,7 +86,9 @@ def _build(imported: dict[str, list[str]], learnings: list[Learning]) -> Ontolog
     _add_code(graph, imported)
     for learning in learnings:
         type = _OF_CATEGORY.get(learning.category, learning.category)
-        graph.nodes[learning.id] = Node(learning.id, type, learning.title, learning)
+        text = " ".join((learning.summary, *learning.tags)).casefold()
+        globs = tuple(anchor.casefold() for anchor in learning.file_patterns if is_glob(anchor))
+        graph.nodes[learning.id] = Node(learning.id, type, learning.title, learning.confidence, text, globs)
         for subject in dict.fromkeys(_subjects(graph, learning)):
             graph.link(learning.id, "applies_to", subject)
     # Only now is every system known that a text may name.

@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass
 
 from oakgit.git.repo import Repo
-from oakgit.knowledge.graph.ontology import TYPES, Node, Ontology
+from oakgit.knowledge.graph.nodes import Node, Ontology
+from oakgit.knowledge.graph.ontology import TYPES
 from oakgit.knowledge.graph.walks import weightiest
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers, is_glob
@@ -52,7 +53,7 @@ def _bare(text: str) -> str:
 
 def named(graph: Ontology, repo: Repo, question: Question) -> list[str]:
     """The people, systems, files and libraries that a question names; else those that hold its name."""
-    things = [node for node in graph.nodes.values() if not node.learning]
+    things = [node for node in graph.nodes.values() if node.confidence is None]
     if _HERE.search(question.words):
         return [node.id for node in _here(things, repo)]
     name = question.name
@@ -87,18 +88,11 @@ def saying(graph: Ontology, question: Question) -> list[str]:
     """The learnings that hold every word of a question, those that have them in the title first."""
     if _HERE.search(question.words):
         return []
-    starts = {word: re.compile(rf"(?<![^\W_]){re.escape(word)}") for word in question.words.split()}
-
-    def count(*texts: str) -> int:
-        text = " ".join(texts).casefold()
-        return sum(word in text and bool(start.search(text)) for word, start in starts.items())
-
-    found = [
-        node
-        for node in graph.nodes.values()
-        if node.learning
-        and question.type in (None, node.type)
-        and count(node.learning.summary, *node.learning.tags) == len(starts)
-    ]
-    found.sort(key=lambda node: -count(node.name))
+    # The word leads each pattern, so that the search can skip to it.
+    words = map(re.escape, set(question.words.split()))
+    starts = [re.compile(rf"{word}(?<![^\W_]{word})") for word in words]
+    found = [node for node in graph.nodes.values() if node.text and question.type in (None, node.type)]
+    for start in starts:
+        found = [node for node in found if start.search(node.text)]
+    found.sort(key=lambda node: sum(not start.search(node.name.casefold()) for start in starts))
     return [node.id for node in found]

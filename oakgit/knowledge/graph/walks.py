@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from oakgit.knowledge.graph.ontology import LEARNT, Node, Ontology, is_system
-from oakgit.records.globs import covers, is_glob
+from oakgit.knowledge.graph.nodes import Ontology
+from oakgit.knowledge.graph.ontology import LEARNT, is_system
+from oakgit.records.globs import covers
 
 _SUBJECT, _PART, _FOLDER = 4, 2, 1
 """How much it counts to bear on a subject itself, on one of its parts, or on a folder that holds it."""
@@ -14,8 +15,8 @@ def weightiest(graph: Ontology, ids: Iterable[str]) -> list[str]:
     """Learnings by their confidence, and the rest by how many relations they have."""
 
     def weight(id: str) -> float:
-        learning = graph.nodes[id].learning
-        return learning.confidence if learning else graph.degree(id)
+        confidence = graph.nodes[id].confidence
+        return graph.degree(id) if confidence is None else confidence
 
     return sorted(ids, key=lambda id: (-weight(id), -graph.degree(id), id))
 
@@ -62,17 +63,12 @@ def around(graph: Ontology, subjects: list[str], type: str, name: str) -> list[s
     for id, weight in weights.items():
         for relation, other, count in graph.neighbours(id):
             # `src/**/*.css` hangs on `src`, and doesn't for that apply to everything below it.
-            if graph.nodes[other].type == type and (weight > _FOLDER or not _globs(graph.nodes[other])):
+            if graph.nodes[other].type == type and (weight > _FOLDER or not graph.nodes[other].globs):
                 scores[other] += count * weight * (1 if relation == "mentions" else 2)
     for node in graph.nodes.values():
-        if node.type == type and any(covers(glob, path) for glob in _globs(node) for path in paths):
+        if node.type == type and any(covers(glob, path) for glob in node.globs for path in paths):
             scores[node.id] += _SUBJECT
     return sorted(weightiest(graph, scores), key=lambda id: -scores[id])
-
-
-def _globs(node: Node) -> list[str]:
-    anchors = node.learning.file_patterns if node.learning else ()
-    return [anchor.casefold() for anchor in anchors if is_glob(anchor)]
 
 
 def expanded(graph: Ontology, start: list[str], depth: int, limit: int) -> dict[str, int]:
