@@ -129,7 +129,7 @@ class Corpus:
         words: list[str] = []
         place = number + number // count * 997
         while len(words) < 80:
-            words += self.reports[place % count]["text"].split()
+            words += filter(str.isprintable, self.reports[place % count]["text"].split())
             place += 1
         return title or "Untitled", " ".join(words[:80])
 
