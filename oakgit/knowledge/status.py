@@ -10,6 +10,7 @@ from oakgit.index.store import Store
 from oakgit.knowledge import lost, waiting
 from oakgit.knowledge.drafts import Draft
 from oakgit.knowledge.writing import Writer, writing
+from oakgit.records.model import SHARED
 
 
 @dataclass(frozen=True)
@@ -164,6 +165,6 @@ def _unpushed(store: Store) -> tuple[Unpushed, ...]:
         return ()
     listed = store.repo.git(
         *("rev-list", "--ignore-missing", "--no-commit-header", "--format=%H %s"),
-        *("HEAD", "--not", "--remotes", "--", "oak"),
+        *("HEAD", "--not", "--remotes", "--", *SHARED),
     )
     return tuple(Unpushed(*line.partition(" ")[::2]) for line in listed.split("\n") if line)

@@ -15,6 +15,9 @@ FOLDERS = {
 }
 """Where each kind of record lives. A record of kind `source` lies wherever the team keeps it."""
 
+SHARED = (*FOLDERS.values(), "oak/insights", "oak/constitution.md", ".oak")
+"""What a team shares through oak. Anything else under oak/ is the project's own, and may well be code."""
+
 TYPES = ("gotcha", "bug_fix", "decision", "discovery", "trade_off", "session_summary")
 
 STATUSES = {
@@ -109,6 +112,10 @@ def new_id(kind: str = "memory", source: str | None = None) -> str:
     """A random id or, given what it derives from, the id that every clone derives."""
     noise = os.urandom(10) if source is None else hashlib.sha256(os.fsencode(source)).digest()
     return f"{kind[0]}-" + "".join(_ID_DIGITS[byte % 32] for byte in noise[:10])
+
+
+def is_shared(path: str) -> bool:
+    return any(f"{path}/".startswith(f"{place}/") for place in SHARED)
 
 
 def path_id(path: str) -> str:

@@ -17,7 +17,7 @@ from oakgit.index.store import Store
 from oakgit.prose import shorten
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers, is_glob
-from oakgit.records.model import Record
+from oakgit.records.model import Record, is_shared
 from oakgit.team.changes import ChangedFile, shown
 
 _LONGEST_TEXT = 300
@@ -49,7 +49,7 @@ def affected(
     """Gotchas and decisions first. `overrides` replace the catalog's records by id; None leaves one out."""
     under: dict[str, list[ChangedFile]] = {}
     for file in changed:
-        for path in {file.path, file.former_path} if not file.path.startswith("oak/") else ():
+        for path in {file.path, file.former_path} if not is_shared(file.path) else ():
             for place in (path, *map(str, PurePosixPath(path).parents)):
                 under.setdefault(place, []).append(file)
 

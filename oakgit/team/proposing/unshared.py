@@ -8,10 +8,9 @@ from oakgit.git import commits, history
 from oakgit.git.repo import Repo
 from oakgit.index.store import Store
 from oakgit.knowledge import waiting
+from oakgit.records.model import SHARED, is_shared
 from oakgit.team.changes import changed_files
 from oakgit.team.proposing.grafting import Step, blob_of, blobs_at
-
-_SHARED = ("oak", ".oak")
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ def gather(store: Store) -> Unshared:
         marks = {codes.get(path, " ")[0] for path in texts}
         if "!" in marks:
             store.note(f"Git ignores the file of `{group[-1].subject}`, so that stays here.")
-        elif texts and all(path.partition("/")[0] in _SHARED for path in texts):
+        elif texts and all(map(is_shared, texts)):
             blobs = {path: blob_of(repo, path, text) for path, text in texts.items()}
             steps.append(Step(_message(store, group), {}, blobs))
             if marks <= {" ", "?"}:
@@ -59,7 +58,7 @@ def _unpushed(repo: Repo) -> list[Step]:
     """What each commit that no remote has did to the knowledge."""
     ids = repo.git("rev-list", "--topo-order", "--no-merges", "HEAD", "--not", "--remotes").split()
     steps = []
-    for commit in reversed(history.log(repo, ids, "--no-walk=unsorted", paths=_SHARED) if ids else []):
+    for commit in reversed(history.log(repo, ids, "--no-walk=unsorted", paths=SHARED) if ids else []):
         parent = repo.git("rev-list", "--max-count=1", f"{commit.id}^@") or None
         mixed = len(changed_files(repo, parent, commit.id)) > len(commit.blobs)
         # The message of a commit that also holds code is about that code, and may resolve a memory.
