@@ -88,7 +88,7 @@ def remember(
         title, body = title_and_body(writer.mask(text), writer.mask(title))
         body += writer.mask(_reasoning(rationale, alternatives))
         context = writer.mask((context or "").strip()) or None
-        anchors, fingerprints = anchor(store, writer.mask(words(files)), f"{title}\n{body}\n{context or ''}")
+        anchors, fingerprints = anchor(store, words(writer.mask(files)), f"{title}\n{body}\n{context or ''}")
         if weight > (cap := writer.origin.importance_cap or weight):
             store.note(f"Importance is capped at {cap} while this session has only planned or investigated.")
         id = new_id()
@@ -98,7 +98,7 @@ def remember(
             title=title,
             body=body,
             type=type,
-            tags=writer.mask(read.tags(words(tags))),
+            tags=read.tags(words(writer.mask(tags))),
             created=created or writer.at,
             author=author or writer.by,
             importance=min(weight, cap),
@@ -176,13 +176,13 @@ def edit(
                 raise UsageError(f"{record.id} is a {record.kind}, and only memories have types.")
             values["type"] = given("type", spelling.choice, type, TYPES)
         if tags is not None:
-            values["tags"] = read.tags(words(tags))
+            values["tags"] = read.tags(words(writer.mask(tags)))
         if importance is not None:
             values["importance"] = given("importance", read.importance, importance)
         if context is not None:
             values["context"] = context.strip() or None
         if files is not None:
-            values["files"], fresh = anchor(store, writer.mask(words(files)), "")
+            values["files"], fresh = anchor(store, words(writer.mask(files)), "")
             # An anchor that stays keeps its fingerprint: only `oak confirm` says that a memory still holds.
             marks = fresh | old.fingerprints
             values["fingerprints"] = {file: marks[file] for file in values["files"] if file in marks}

@@ -153,14 +153,15 @@ def tag(
     dry_run: bool = False,
 ) -> Changed:
     """Add and remove tags."""
-    added, removed = read.tags(words(add)), {name.casefold() for name in read.tags(words(remove))}
-    if not added and not removed:
+    removed = {name.casefold() for name in read.tags(words(remove))}
+    if not read.tags(words(add)) and not removed:
         raise UsageError("Name a tag to add or remove.")
     unread = {flaw.path: flaw for flaw in store.catalog().problems() if flaw.cause.startswith("tags:")}
 
     def change(writer: Writer, record: Record) -> bool:
         if record.path in unread:  # tags that were passed over must not be written over
             raise unread[record.path]
+        added = read.tags(words(writer.mask(add)))  # masked whole, since a key's lines would be tags
         present = {name.casefold() for name in record.tags}
         tags = [*record.tags, *(name for name in added if name.casefold() not in present)]
         tags = [name for name in tags if name.casefold() not in removed]
