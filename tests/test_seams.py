@@ -122,3 +122,41 @@ def test_a_gotcha_is_injected_again_on_a_branch_without_its_fix(project):
     assert not told("first")
     project.git("switch", "main")
     assert told("second")
+
+
+def test_a_key_given_as_a_tag_is_masked_before_it_is_split(project):
+    key = "-----BEGIN RSA PRIVATE KEY-----\nMIIEowIBAAKCAQEAzebra\n-----END RSA PRIVATE KEY-----"
+    saved = project.json("remember", "Deploys need a key", "--tag", key, "--file", key)
+    project.run("edit", saved["id"], "--tag", f"deploy, {key}")
+    project.run("tag", saved["id"], "--add", key)
+    assert "zebra" not in project.git("log", "--patch") + project.read(".git/oak/writes.jsonl")
+
+
+def test_a_projects_own_code_under_oak_is_not_knowledge(project):
+    project.commit("Library", {"oak/server.py": "def listen():\n    return 80\n"})
+    clone = project.clone("clone")
+    saved = clone.oak.remember("Listening needs root", files=["oak/server.py#listen"])
+    clone.commit("Private work", {"oak/server.py": "def listen():\n    return 8080\n"})
+    assert [each["id"] for each in clone.json("review", "HEAD~1")["affected"]] == [saved.id]
+    assert "Private work" not in clone.run("status").out
+    clone.run("propose", "--branch", "notes")
+    assert clone.git("diff", "--name-only", "origin/main", "notes") == saved.path
+
+
+@pytest.mark.parametrize("name", ["GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"])
+def test_the_callers_way_of_reading_pathspecs_is_not_inherited(project, monkeypatch, name):
+    monkeypatch.setenv(name, "1")
+    assert project.json("remember", "Tokens expire after 15 minutes")["commit"]
+
+
+def test_a_timeout_that_is_no_number_leaves_the_write_waiting(project, monkeypatch):
+    monkeypatch.setenv("OAK_GIT_TIMEOUT", "1m")
+    assert "OAK_GIT_TIMEOUT" in project.json("remember", "Tokens expire after 15 minutes")["waiting"]
+
+
+def test_a_write_that_the_disk_refuses_says_that_it_is_kept(project):
+    obstacle = project.write("oak", "in the way")
+    assert "`oak commit`" in project.run("remember", "Tokens expire after 15 minutes", code=1).err
+    obstacle.unlink()
+    project.run("commit")
+    assert project.git("log", "-1", "--format=%s") == 'oak: remember "Tokens expire after 15 minutes"'

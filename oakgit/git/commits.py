@@ -63,9 +63,9 @@ def situation(repo: Repo) -> Situation:
 def refuse_while_replaying(repo: Repo, paths: Sequence[str]) -> None:
     """For a change that can't be queued, since it is left for the user to commit."""
     now = situation(repo)
-    if paths and now.replaying and (tracked := repo.git("--literal-pathspecs", "ls-files", "--", *paths)):
+    if now.replaying and (tracked := repo.tracked(*paths)):
         raise OakError(
-            f"Nothing was changed: {now.obstacle}, and changing {tracked.splitlines()[0]} would stop it. "
+            f"Nothing was changed: {now.obstacle}, and changing {tracked[0]} would stop it. "
             "Finish or abort that first."
         )
 
@@ -94,7 +94,10 @@ def commit(repo: Repo, codes: dict[str, str], message: str, *, signoff: bool = F
     """Commit the files that `changed` reported, leaving all other staged and unstaged work as it is."""
     hooks = () if repo.switched_on("oak.runHooks") else ("-c", f"core.hooksPath={os.devnull}")
     options = ("--literal-pathspecs", *hooks, "-c", "core.abbrev=no")
-    seconds = float(os.environ.get("OAK_GIT_TIMEOUT") or _COMMIT_SECONDS + len(codes) / 50)
+    try:
+        seconds = float(os.environ.get("OAK_GIT_TIMEOUT") or _COMMIT_SECONDS + len(codes) / 50)
+    except ValueError:
+        raise GitError("OAK_GIT_TIMEOUT is not a number of seconds") from None
     from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
     unstaged = [path for path, code in codes.items() if code[1] != " "]
     message_file = Path(repo.private, "message")

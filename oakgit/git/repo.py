@@ -13,6 +13,8 @@ DEADLINE_SECONDS = 60.0
 
 # Git sets these for its hooks. Inherited, they would point our git at the hook's temporary index.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+# Magit sets the first of these for all that it starts. They would change what our pathspecs mean.
+_PATHSPEC_VARIABLES = tuple(f"GIT_{mode}_PATHSPECS" for mode in ("LITERAL", "GLOB", "NOGLOB", "ICASE"))
 
 
 class GitError(OakError):
@@ -79,7 +81,8 @@ class Repo:
         import signal
         import subprocess
 
-        environment = {key: value for key, value in os.environ.items() if key not in _HOOK_VARIABLES}
+        dropped = (*_HOOK_VARIABLES, *_PATHSPEC_VARIABLES)
+        environment = {key: value for key, value in os.environ.items() if key not in dropped}
         environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LANGUAGE": "en"} | (env or {})
         # With no person at a terminal, git gets a session of its own: a signer can't prompt there, and
         # killing oak's process group doesn't leave git's index.lock behind.
@@ -133,6 +136,11 @@ class Repo:
         """The remote's default branch, such as `origin/main`, as far as this clone knows it."""
         heads = self.git("for-each-ref", "--format=%(symref:lstrip=2)", "refs/remotes/*/HEAD").split()
         return min(heads, key=lambda name: not name.startswith("origin/"), default=None)
+
+    def tracked(self, *paths: str) -> list[str]:
+        """The files in git's index that are, or are under, any of these paths."""
+        listed = self.git("--literal-pathspecs", "ls-files", "-z", "--", *paths) if paths else ""
+        return listed.split("\0")[:-1]
 
     def personal(self, key: str) -> str | None:
         """A personal setting, such as `oak.model`, from git's own configuration."""

@@ -8,6 +8,7 @@ from dataclasses import replace
 from oakgit import redaction
 from oakgit.activity import writes
 from oakgit.activity.writes import Change, Write
+from oakgit.errors import OakError
 from oakgit.git import commits
 from oakgit.index.store import Store
 from oakgit.knowledge import waiting
@@ -76,8 +77,14 @@ class Draft:
         writes.hold(repo, write)
         if must_queue:
             return write
-        for path in self.store.progress(paths, "Writing records", len(paths)):
-            waiting.put(repo.root, path, self._after[path])
+        try:
+            for path in self.store.progress(paths, "Writing records", len(paths)):
+                waiting.put(repo.root, path, self._after[path])
+        except OSError as error:
+            raise OakError(
+                f"Can't write {path}: {error.strerror}. "
+                "The journal keeps the write, so mend that and run `oak commit` rather than repeat it."
+            ) from None
         return writes.applied(repo, write)
 
     def _would_obstruct(self, code: str) -> bool:

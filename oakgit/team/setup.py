@@ -157,7 +157,7 @@ def _remove_derived(repo: Repo) -> None:
         folder = Path(files.inside(repo.root, name))
         # OAK keeps files of its own beside the database.
         shared = folder.name == "ci" and any(file.name != ".gitignore" for file in folder.glob("*"))
-        if folder.is_dir() and not shared and not repo.git("ls-files", "--", name):
+        if folder.is_dir() and not shared and not repo.tracked(name):
             shutil.rmtree(folder)
     for folder in (Path(repo.root, ".oak"), Path(repo.root, "oak")):
         if folder.is_dir() and not any(folder.iterdir()):

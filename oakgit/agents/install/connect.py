@@ -78,7 +78,7 @@ def install_agents(
             added = _edit(part, path, text, adding=True)
             if part.remove(old := _read(repo, path)) != old:
                 had_oak.add(path)
-            if not (local and _is_tracked(repo, path)):
+            if not (local and repo.tracked(path)):
                 texts[path] = added
             elif added != text:
                 notes.append(
@@ -120,7 +120,7 @@ def uninstall_agents(
     ):
         try:
             path = _place(repo, part)
-            if path in shared or not (text := _read(repo, path)) or (local and _is_tracked(repo, path)):
+            if path in shared or not (text := _read(repo, path)) or (local and repo.tracked(path)):
                 continue
             if receipts.covers(path, text):
                 texts[path] = receipts.original(path, text)
@@ -190,10 +190,6 @@ def _chosen(agents: Sequence[str]) -> list[str]:
 
 def _in_use(repo: Repo, name: str) -> bool:
     return any(Path(repo.root, os.path.expanduser(sign)).exists() for sign in adapters.load(name).SIGNS)
-
-
-def _is_tracked(repo: Repo, path: str) -> bool:
-    return bool(repo.git("ls-files", "--", f":(literal){path}"))
 
 
 def _place(repo: Repo, part: Part) -> str:
