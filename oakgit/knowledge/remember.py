@@ -240,7 +240,7 @@ def _check(text: str, title: str | None) -> None:
         raise UsageError("The text is empty. Say what is worth remembering.")
     if len(text) > read.MAX_BYTES:
         raise OakError("The text is over the limit of 1 MiB a record. Split it, or keep the gist.")
-    if "\0" in text:
+    if read.is_binary(text):
         raise OakError("The text holds NUL bytes, so it isn't UTF-8 text. Nothing was written.")
     if len(title or "") > _LONGEST_TITLE:
         raise UsageError(

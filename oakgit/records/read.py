@@ -13,6 +13,7 @@ from oakgit.records.model import CONFLICTED, LINKS, STATUSES, TYPES, Record, Tra
 
 MAX_BYTES = 1024 * 1024
 
+_FOR_NUL = "\ufffd"  # as in CommonMark; git would take a file with a NUL for binary
 _CONFLICT = re.compile(r"(?:<{7}|>{7})(?: |$)")
 _IMPORTANCE_WORDS = {"low": 3, "medium": 5, "high": 8, "critical": 10}
 _SOURCE_STATUSES = {"supersed": "superseded", "rejected": "resolved", "deprecated": "resolved"}
@@ -29,8 +30,9 @@ def examine(path: str, data: bytes) -> tuple[Record, list[FileError]]:
     if len(data) > MAX_BYTES:
         raise FileError(path, 1, "the record is over the limit of 1 MiB")
     text = plainyaml.decode(path, data)
-    if "\0" in text:
+    if is_binary(text):
         raise FileError(path, 1, "not UTF-8 text; save it as UTF-8")
+    text = text.replace("\0", _FOR_NUL)
     if line := conflict_line(text):
         raise FileError(path, line, CONFLICTED)
     top = header.split(path, text)
@@ -59,6 +61,11 @@ def examine(path: str, data: bytes) -> tuple[Record, list[FileError]]:
     return Record(path=path, title=title, body=body or title, kind=kind, extra=extra, **values), flaws
 
 
+def is_binary(text: str) -> bool:
+    """UTF-16 and most binary formats have a NUL at once. A later one is a stray, as in a pasted log."""
+    return "\0" in text[:8]
+
+
 def conflict_line(text: str) -> int | None:
     """The line of git's first conflict marker. One inside fenced code is taken for an example."""
     if "<<<<<<<" in text or ">>>>>>>" in text:
@@ -78,7 +85,7 @@ def _title_and_body(text: str, start: int, title: str | None) -> tuple[str | Non
 
 def tidy(text: str) -> str:
     """Text with plain newlines and no blank lines around it. The first line keeps its indentation."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip()
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", _FOR_NUL).rstrip()
     return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
 
 
