@@ -160,3 +160,28 @@ def test_a_write_that_the_disk_refuses_says_that_it_is_kept(project):
     obstacle.unlink()
     project.run("commit")
     assert project.git("log", "-1", "--format=%s") == 'oak: remember "Tokens expire after 15 minutes"'
+
+
+def test_the_log_of_a_squashed_record_credits_its_writer_and_its_resolver(project):
+    project.git("switch", "--create", "work")
+    saved = project.oak.remember("Tokens expire after 15 minutes", session="writer")
+    project.run("resolve", saved.id, "--session", "fixer", "--reason", "They last a day now")
+    project.git("switch", "main")
+    project.git("merge", "--squash", "work")
+    project.git("commit", "--message", "Squashed")
+    entries = project.json("log", saved.id)["results"]
+    assert [(each["changes"], each["status"], each["session"], each["reason"]) for each in entries] == [
+        (["status"], "resolved", "fixer", "They last a day now"),
+        (["created"], "active", "writer", None),
+    ]
+
+
+def test_a_stray_nul_is_neither_fatal_nor_written(project):
+    text = "The build log ends early\n\nexit\0code 1"
+    saved = project.json("remember", stdin=text)
+    assert "exit\ufffdcode 1" in project.read(saved["path"])
+    project.commit("By hand", {"oak/memories/log.md": f"---\nid: m-log\n---\n# {text}"})
+    project.run("resolve", "m-log")
+    assert project.json("show", "m-log")["body"] == "exit\ufffdcode 1"
+    assert project.read("oak/memories/log.md").endswith(text)
+    assert "UTF-8" in project.run("remember", stdin=text.encode("utf-16-le"), code=1).err

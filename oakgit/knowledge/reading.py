@@ -1,15 +1,15 @@
 """Looking at records: a page of them, and how one came to be as it is."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 from oakgit.errors import FileError, OakError
 from oakgit.git import history
 from oakgit.index.bounds import check_page
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
-from oakgit.records.model import Record
+from oakgit.records.model import STATUSES, Record, Transition, differing
 
-_PROVENANCE = ("resolved", "reopened", "moved", "fingerprints", "extra")
+_PROVENANCE = ("resolved", "reopened", "moved", "fingerprints")
 
 
 @dataclass(frozen=True)
@@ -66,9 +66,10 @@ def log(store: Store, id: str) -> Log:
     pairs = [next(iter(commit.blobs.values()), (None, None)) for commit in commits]
     blobs = history.blobs(repo, (blob for pair in pairs for blob in pair if blob))
     entries = [
-        _entry(path, commit, blobs.get(before or ""), blobs.get(after or ""))
+        entry
         for commit, (before, after) in zip(commits, pairs, strict=True)
         if before or after
+        for entry in _entries(path, commit, blobs.get(before or ""), blobs.get(after or ""))
     ]
     for write in waiting.present(repo, waiting.here(repo)):
         for change in write.changes:
@@ -77,7 +78,7 @@ def log(store: Store, id: str) -> Log:
             ):
                 draft = history.Commit("", write.at, "", "\n".join([write.subject, *write.trailers]), {})
                 texts = (None if text is None else text.encode() for text in (change.before, change.after))
-                entries.insert(0, _entry(path, draft, *texts))
+                entries[:0] = _entries(path, draft, *texts)
     return Log(id, path, tuple(entries))
 
 
@@ -95,33 +96,34 @@ def _whereabouts(store: Store, id: str) -> tuple[str, str]:
     return record.id, record.path
 
 
-def _entry(path: str, commit: history.Commit, before: bytes | None, after: bytes | None) -> Entry:
-    old, new = _version(path, before), _version(path, after)
-    changes = ["created"] if before is None else ["deleted"] if after is None else []
-    if old and new:
-        names = [part.name for part in fields(Record) if part.name not in _PROVENANCE]
-        changes = [name for name in names if getattr(old, name) != getattr(new, name)]
-        changes += [name for name in old.extra | new.extra if old.extra.get(name) != new.extra.get(name)]
-    said = {
-        key: next(iter(commit.trailers(f"Oak-{key}")), None) for key in ("By", "Session", "Agent", "Reason")
-    }
-    # The file outranks the trailers, which a squash loses or mixes with other records'.
-    step = new and (new.resolved or new.reopened or new.moved)
-    if step and (not old or step != (old.resolved or old.reopened or old.moved)):
-        said = {"By": step.by, "Session": step.session, "Agent": step.agent, "Reason": step.reason}
-    elif new and before is None:
-        said |= {"By": new.author, "Session": new.session, "Agent": new.agent}
-    return Entry(
-        commit=commit.id or None,
-        at=commit.at,
-        by=said["By"] or commit.author or None,
-        subject=commit.subject,
-        session=said["Session"],
-        agent=said["Agent"],
-        reason=said["Reason"],
-        status=new.status if new else None,
-        changes=tuple(changes),
+def provenance(commit: history.Commit) -> Transition:
+    """What a commit's trailers say."""
+    by, session, agent, reason = (
+        next(iter(commit.trailers(f"Oak-{key}")), None) for key in ("By", "Session", "Agent", "Reason")
     )
+    return Transition(commit.at, by or commit.author or None, session, agent, reason)
+
+
+def _entries(path: str, commit: history.Commit, before: bytes | None, after: bytes | None) -> list[Entry]:
+    """Newest first. The file outranks the trailers, which a squash loses or mixes with other records'."""
+    old, new, told = _version(path, before), _version(path, after), provenance(commit)
+
+    def entry(step: Transition, status: str | None, *changes: str) -> Entry:
+        who = (step.by or told.by, commit.subject, step.session, step.agent, step.reason)
+        return Entry(commit.id or None, step.at or commit.at, *who, status, changes)
+
+    if new is None:
+        return [entry(told, None, *(["deleted"] if after is None else []))]
+    step = new.last_transition
+    if before is None:
+        origin = Transition(commit.at, new.author, new.session, new.agent)
+        if step is None:
+            return [entry(replace(origin, reason=told.reason), new.status, "created")]
+        first = replace(origin, at=new.created)
+        return [entry(step, new.status, "status"), entry(first, STATUSES[new.kind][0], "created")]
+    if step is None or (old and step == old.last_transition):
+        step = told
+    return [entry(step, new.status, *(differing(old, new, _PROVENANCE) if old else ()))]
 
 
 def _version(path: str, data: bytes | None) -> Record | None:

@@ -4,7 +4,8 @@ import hashlib
 import os
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 FOLDERS = {
@@ -99,6 +100,10 @@ class Record:
         return self.status == "active" and not self.archived
 
     @property
+    def last_transition(self) -> Transition | None:
+        return self.resolved or self.reopened or self.moved
+
+    @property
     def text(self) -> str:
         """All that the record says, without saying the title twice."""
         return self.body if self.body.startswith(self.title.rstrip("…")) else f"{self.title}\n\n{self.body}"
@@ -112,6 +117,15 @@ def new_id(kind: str = "memory", source: str | None = None) -> str:
     """A random id or, given what it derives from, the id that every clone derives."""
     noise = os.urandom(10) if source is None else hashlib.sha256(os.fsencode(source)).digest()
     return f"{kind[0]}-" + "".join(_ID_DIGITS[byte % 32] for byte in noise[:10])
+
+
+def differing(old: Record, new: Record, ignored: Collection[str]) -> list[str]:
+    """The fields and other keys that two versions of a record don't agree on."""
+    names = [part.name for part in fields(Record) if part.name not in (*ignored, "extra")]
+    return [
+        *(name for name in names if getattr(old, name) != getattr(new, name)),
+        *(key for key in old.extra | new.extra if old.extra.get(key) != new.extra.get(key)),
+    ]
 
 
 def is_shared(path: str) -> bool:

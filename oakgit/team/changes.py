@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 from oakgit import redaction
 from oakgit.errors import FileError
@@ -11,13 +11,14 @@ from oakgit.git.objects import Objects
 from oakgit.git.repo import Repo
 from oakgit.index import fixes, scan
 from oakgit.index.catalog import Catalog
+from oakgit.knowledge.reading import provenance
 from oakgit.records import read
-from oakgit.records.model import CLOSED, STATUSES, Record, Transition, kind_of, path_id
+from oakgit.records.model import CLOSED, STATUSES, Record, Transition, differing, kind_of, path_id
 from oakgit.records.titles import one_line
 
 _USUAL_BASES = ("origin/main", "origin/master", "main", "master")
 _REGULAR = ("100644", "100755")
-_BOOKKEEPING = ("id", "status", "resolved", "reopened", "moved", "superseded_by", "archived", "extra")
+_BOOKKEEPING = ("id", "status", "resolved", "reopened", "moved", "superseded_by", "archived")
 
 
 @dataclass(frozen=True)
@@ -164,16 +165,16 @@ def _change(each: Versions, commit: history.Commit | None) -> Change:
     before, after = each.before, each.after
     told = _provenance(commit) if commit else Transition()
     if before and after:
-        differing = _differing(before, after)
+        changed = tuple(map(shown, differing(before, after, _BOOKKEEPING)))
         if before.status != after.status:
             step = after.resolved if after.status in CLOSED else after.reopened or after.moved
-            return _told(after, _status_action(after), step or told, differing)
+            return _told(after, _status_action(after), step or told, changed)
         if before.archived != after.archived:
-            return _told(after, "archived" if after.archived else "unarchived", told, differing)
+            return _told(after, "archived" if after.archived else "unarchived", told, changed)
         if after.confirmed and after.confirmed != before.confirmed:
-            rest = tuple(name for name in differing if name not in ("confirmed", "fingerprints"))
+            rest = tuple(name for name in changed if name not in ("confirmed", "fingerprints"))
             return _told(after, "confirmed", after.confirmed, rest)
-        return _told(after, "edited", told, differing)
+        return _told(after, "edited", told, changed)
     if after:
         return _told(after, "added", replace(_origin(after), by=after.author or told.by))
     assert before
@@ -184,31 +185,19 @@ def _status_action(record: Record) -> str:
     return "reopened" if record.status == STATUSES[record.kind][0] else record.status
 
 
-def _differing(before: Record, after: Record) -> tuple[str, ...]:
-    names = [part.name for part in fields(Record) if part.name not in _BOOKKEEPING]
-    keys = before.extra | after.extra
-    return (
-        *(name for name in names if getattr(before, name) != getattr(after, name)),
-        *(shown(key) for key in keys if before.extra.get(key) != after.extra.get(key)),
-    )
-
-
 def _origin(record: Record) -> Transition:
     return Transition(record.created, record.author, record.session, record.agent)
 
 
 def _provenance(commit: history.Commit) -> Transition:
-    """What a commit's trailers say. The subject of a person's own commit is their reason."""
-    by, session, agent, reason = (
-        next(iter(commit.trailers(f"Oak-{key}")), None) for key in ("By", "Session", "Agent", "Reason")
-    )
-    subject = None if commit.trailers("Oak-Id") else commit.subject
-    return Transition(commit.at, by or commit.author, session, agent, reason or subject)
+    """The subject of a person's own commit is their reason."""
+    told = provenance(commit)
+    return told if told.reason or commit.trailers("Oak-Id") else replace(told, reason=commit.subject)
 
 
-def _told(record: Record, action: str, step: Transition, differing: tuple[str, ...] = ()) -> Change:
+def _told(record: Record, action: str, step: Transition, changed: tuple[str, ...] = ()) -> Change:
     by, session, agent, reason = (
         text and shown(text) for text in (step.by, step.session, step.agent, step.reason)
     )
     identity = (record.id, record.path, shown(record.title), record.type, record.status)
-    return Change(*identity, action, by, session, agent, reason, differing, record.superseded_by)
+    return Change(*identity, action, by, session, agent, reason, changed, record.superseded_by)
