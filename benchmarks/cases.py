@@ -24,6 +24,7 @@ from harness import (
     Server,
     add_notes,
     commit,
+    megabytes,
     note_id,
     run,
     source,
@@ -237,7 +238,10 @@ def web(stage: Stage) -> Samples:
                         "QUERY", urllib.parse.quote(stage.corpus.query())
                     )
                     visit = timed(lambda url: browser.open(url).read(), urllib.parse.urljoin(link, path))
-                    yield f"page {page}" + ("" if number else ", first visit"), visit
+                    yield (
+                        f"page {page}" + ("" if number else ", first visit"),
+                        Run(visit.seconds, megabytes(server)),
+                    )
         finally:
             server.terminate()
 

@@ -56,6 +56,11 @@ def timed(work, *arguments, **options) -> Run:
     return Run(time.perf_counter() - start)
 
 
+def megabytes(process: subprocess.Popen) -> float:
+    """How much memory a running server holds."""
+    return int(run(Path(), "ps", "-o", "rss=", "-p", process.pid).output) / 1024
+
+
 def commit(folder: Path, message: str) -> None:
     run(folder, "git", "add", "--all")
     run(folder, "git", "commit", "--quiet", "--message", message)
@@ -96,7 +101,7 @@ class Server:
         return timed(self.ask, "tools/call", name=tool, arguments=arguments)
 
     def megabytes(self) -> float:
-        return int(run(Path(), "ps", "-o", "rss=", "-p", self.process.pid).output) / 1024
+        return megabytes(self.process)
 
     def close(self) -> None:
         self.process.stdin.close()
