@@ -40,6 +40,15 @@ def read_inside(root: str, relative: str, limit: int = -1) -> bytes | None:
         return file.read(min(limit, os.fstat(file.fileno()).st_size))  # or all of `limit` is allocated
 
 
+def stamp(path: str) -> str | None:
+    """Text that changes with a file or a folder's listing, and that no copy shares. The size comes first."""
+    try:
+        stat = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"
+
+
 def write_atomic(path: str, data: bytes, *, durable: bool = False) -> None:
     """Replace a file so that readers, and a crash, see all of the old bytes or all of the new.
 
@@ -72,10 +81,10 @@ def derived_folder(root: str, name: str, *, in_checkout: bool = True) -> str:
     rules = f".oak/{name}/.gitignore"
     if not (in_checkout and os.access(nearest, os.W_OK)) or _exposed_by(root, rules):
         root = os.path.join(user_cache(), "checkouts", str(os.stat(root).st_ino))
-        os.makedirs(root, mode=0o700, exist_ok=True)
-    if read_inside(root, rules, 8) not in _IGNORE_ALL:
-        write_atomic(inside(root, rules), _IGNORE_ALL[0])
     folder = inside(root, f".oak/{name}")
+    if read_inside(root, rules, 8) not in _IGNORE_ALL:
+        os.makedirs(folder, mode=0o700, exist_ok=True)  # the index of sessions holds the words of prompts
+        write_atomic(inside(root, rules), _IGNORE_ALL[0])
     _refuse_links(root, folder)
     return folder
 

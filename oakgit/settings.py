@@ -49,12 +49,10 @@ class Settings:
 def load(root: str) -> Settings:
     """The settings of the checkout at `root`. A store in a newer format is refused."""
     settings = Settings()
-    try:
-        stat = os.stat(files.inside(root, PATH))
-    except FileNotFoundError:
+    stamp = [FORMAT, files.stamp(files.inside(root, PATH))]
+    if None in stamp:
         return settings
     # Importing a YAML parser costs more than a whole hook may, so the parsed values are kept as JSON.
-    stamp = [FORMAT, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
     try:
         cached_stamp, values = json.loads(files.read_inside(root, ".oak/index/settings.json") or b"")
     except (ValueError, TypeError):

@@ -1,6 +1,7 @@
 """Promises that have to hold where two features meet."""
 
 import json
+import os
 
 import pytest
 from agent_payloads import ClaudeCode
@@ -185,3 +186,11 @@ def test_a_stray_nul_is_neither_fatal_nor_written(project):
     assert project.json("show", "m-log")["body"] == "exit\ufffdcode 1"
     assert project.read("oak/memories/log.md").endswith(text)
     assert "UTF-8" in project.run("remember", stdin=text.encode("utf-16-le"), code=1).err
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no such modes")
+def test_other_users_cannot_enter_the_folders_that_hold_prompts(project):
+    project.run("agents", "install", "claude-code")
+    work_with_an_agent(project)
+    for folder in (".git/oak", ".oak/ci", ".oak/index"):
+        assert (project.root / folder).stat().st_mode & 0o077 == 0

@@ -76,7 +76,7 @@ def _folder(repo: Repo) -> str:
     """No ignore rule holds back a tracked file, so prompts must not be written to one."""
     folder = files.derived_folder(repo.root, "ci")
     # Asking git takes longer than a hook should, so the answer is kept until git's index changes.
-    index = str(file_stamp(os.path.join(repo.git_dir, "index"))).encode()
+    index = str(files.stamp(os.path.join(repo.git_dir, "index"))).encode()
     if files.read_inside(folder, UNTRACKED, 100) != index:
         if repo.git("ls-files", "--", ":(icase).oak/ci/activities*"):
             return files.derived_folder(repo.root, "ci", in_checkout=False)
@@ -156,15 +156,6 @@ def stamp(db: sqlite3.Connection, name: str) -> str | None:
     """The state of a source when it was last read."""
     row = db.execute("SELECT stamp FROM stamps WHERE name = ?", [name]).fetchone()
     return row[0] if row else None
-
-
-def file_stamp(path: str) -> str | None:
-    """Text that changes whenever a file or a folder's listing does. It begins with the size."""
-    try:
-        stat = os.lstat(path)
-    except OSError:
-        return None
-    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
 
 
 def iso(epoch: float) -> str:

@@ -10,6 +10,7 @@ import sqlite3
 import zlib
 from itertools import islice
 
+from oakgit import files
 from oakgit.activity import tasks
 from oakgit.errors import OakError
 from oakgit.index import database
@@ -64,4 +65,4 @@ def glance(repo: Repo) -> tuple[str, bool]:
                         folders.append(entry.path)
     complete = len(names) <= _QUICK_FILES
     watched = [os.path.join(repo.git_dir, "logs", "HEAD"), *sorted(names if complete else folders)]
-    return str(zlib.crc32(ascii([(path, database.file_stamp(path)) for path in watched]).encode())), complete
+    return str(zlib.crc32(ascii([(path, files.stamp(path)) for path in watched]).encode())), complete

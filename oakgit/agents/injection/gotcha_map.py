@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from oakgit.git.repo import Repo
     from oakgit.records.anchors import Anchor
 
-    Stamps = dict[str, list[int] | None]
+    Stamps = dict[str, str | None]
 
 # Oak, git and most editors replace a file, which shows in its folder's stat. An edit in place doesn't, so
 # files are watched too, as many as a hook has time for. Each prompt checks them all.
@@ -85,9 +85,5 @@ def _read(repo: Repo) -> tuple[dict[str, Any], str]:
         return {}, ""
 
 
-def _stamp(repo: Repo, path: str) -> list[int] | None:
-    try:
-        stat = os.lstat(os.path.join(repo.root, path))
-    except OSError:
-        return None
-    return [stat.st_mtime_ns, stat.st_size]
+def _stamp(repo: Repo, path: str) -> str | None:
+    return files.stamp(os.path.join(repo.root, path))

@@ -56,6 +56,7 @@ class Receipts:
 
     def save(self) -> None:
         if self._receipts or os.path.exists(self._file):
+            os.makedirs(os.path.dirname(self._file), mode=0o700, exist_ok=True)  # the journal will be there
             files.write_atomic(self._file, json.dumps(self._receipts).encode())
 
 

@@ -10,9 +10,10 @@ import os
 import sqlite3
 import time
 
+from oakgit import files
 from oakgit.activity import events, journal, presence, tasks
 from oakgit.index import database
-from oakgit.index.database import file_stamp, put, times
+from oakgit.index.database import put, times
 from oakgit.index.rows import sessions
 
 TYPE_CHECKING = False
@@ -33,7 +34,7 @@ def refresh(db: sqlite3.Connection, repo: Repo, *, quick: bool = False, progress
     """Read what is new in the journal. If a `quick` caller can't afford that, read none and give False."""
     folder = events.folder(repo)
     # Unless the folder's time has moved, only running sessions have changed. Once an hour, make sure.
-    state = f"{file_stamp(folder)} {time.time() // 3600}"
+    state = f"{files.stamp(folder)} {time.time() // 3600}"
     moved = state != database.stamp(db, "sessions")
     if quick and not moved:
         names = [f"{name}.jsonl" for name in presence.file_names(repo)]
@@ -44,7 +45,7 @@ def refresh(db: sqlite3.Connection, repo: Repo, *, quick: bool = False, progress
         )
         rows = db.execute(_KNOWN)
     known = {name: (stamp, offset) for name, stamp, offset in rows}
-    now = {name: stamp for name in names if (stamp := file_stamp(os.path.join(folder, name)))}
+    now = {name: stamp for name in names if (stamp := files.stamp(os.path.join(folder, name)))}
     changed = [name for name, stamp in now.items() if stamp != known.get(name, (None, 0))[0]]
     gone = known.keys() - now.keys()
     unread = sum(abs(_size(now[name]) - known.get(name, (None, 0))[1]) for name in changed)
@@ -81,7 +82,7 @@ def _size(stamp: str | None) -> int:
 
 def _read_journal(db: sqlite3.Connection, folder: str, name: str) -> None:
     path = os.path.join(folder, name)
-    stamp = file_stamp(path)
+    stamp = files.stamp(path)
     try:
         with open(path, "rb") as file:
             opening = file.read(_OPENING_BYTES)
@@ -129,7 +130,7 @@ def _scrub(db: sqlite3.Connection) -> None:
 
 
 def _refresh_tasks(db: sqlite3.Connection, repo: Repo) -> None:
-    stamp = str([file_stamp(tasks.path(repo, name)) for name in ("runs", "schedules")])
+    stamp = str([files.stamp(tasks.path(repo, name)) for name in ("runs", "schedules")])
     if stamp == database.stamp(db, "tasks"):
         return
     db.execute("BEGIN IMMEDIATE")
