@@ -194,3 +194,14 @@ def test_other_users_cannot_enter_the_folders_that_hold_prompts(project):
     work_with_an_agent(project)
     for folder in (".git/oak", ".oak/ci", ".oak/index"):
         assert (project.root / folder).stat().st_mode & 0o077 == 0
+
+
+def test_a_record_with_a_short_id_has_a_log_after_being_deleted_with_others(project):
+    texts = {
+        f"oak/memories/{name}.md": f"---\nid: {id}\n---\n# {name}\n" for name, id in (("a", 7), ("b", 71))
+    }
+    project.commit("By hand", texts)
+    project.run("delete", "7", "71")
+    log = project.json("log", "7")
+    assert log["path"] == "oak/memories/a.md"
+    assert [entry["changes"] for entry in log["results"]] == [["deleted"], ["created"]]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from oakgit.errors import FileError, OakError
 from oakgit.git import history
+from oakgit.git.repo import Repo
 from oakgit.index.bounds import check_page
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
@@ -61,7 +62,8 @@ def log(store: Store, id: str) -> Log:
     from oakgit.knowledge import waiting
 
     repo = store.repo
-    id, path = _whereabouts(store, id)
+    record = _find(store, id)
+    path = record.path
     commits = history.log(repo, ["HEAD"], "--follow", "--find-renames=90%", paths=[path])
     pairs = [next(iter(commit.blobs.values()), (None, None)) for commit in commits]
     blobs = history.blobs(repo, (blob for pair in pairs for blob in pair if blob))
@@ -79,21 +81,27 @@ def log(store: Store, id: str) -> Log:
                 draft = history.Commit("", write.at, "", "\n".join([write.subject, *write.trailers]), {})
                 texts = (None if text is None else text.encode() for text in (change.before, change.after))
                 entries[:0] = _entries(path, draft, *texts)
-    return Log(id, path, tuple(entries))
+    return Log(record.id, path, tuple(entries))
 
 
-def _whereabouts(store: Store, id: str) -> tuple[str, str]:
+def _find(store: Store, id: str) -> Record:
     try:
-        record = store.catalog().get(id)
+        return store.catalog().get(id)
     except OakError:
-        if len(id) >= 6 and id.isprintable():
-            options = ("-1", "--fixed-strings", f"--grep=Oak-Id: {id}", "--diff-filter=D")
-            for commit in history.log(store.repo, ["HEAD"], *options, paths=["oak"]):
-                for path in commit.blobs:
-                    if id in path or len(commit.blobs) == 1:
-                        return id, path
+        if id.isprintable() and (record := _deleted(store.repo, id)):
+            return record
         raise
-    return record.id, record.path
+
+
+def _deleted(repo: Repo, id: str) -> Record | None:
+    """The last version of a record that oak deleted, by its id or by a start that only one id has."""
+    options = ("--fixed-strings", f"--grep=Oak-Id: {id}", "--diff-filter=D")
+    commits = history.log(repo, ["HEAD"], "--reverse", *options, paths=["oak"])
+    last = {path: blob for commit in commits for path, (blob, _) in commit.blobs.items() if blob}
+    texts = history.blobs(repo, last.values())
+    versions = filter(None, (_version(path, texts.get(blob)) for path, blob in last.items()))
+    found = {record.id: record for record in versions if record.id.startswith(id)}
+    return found.get(id) or (next(iter(found.values())) if id and len(found) == 1 else None)
 
 
 def provenance(commit: history.Commit) -> Transition:
