@@ -88,7 +88,7 @@ class Modules:
             if len(guess) == 1 and not aliased:  # any folder may hold a `json`, and that is not what is meant
                 found = [m for m in found if posixpath.dirname(m) in (folder, *_SOURCE_ROOTS)]
             if found:
-                return self._exact[max(found, key=lambda m: (len(posixpath.commonprefix([m, importer])), m))]
+                return self._exact[max(found, key=lambda m: (len(posixpath.commonpath([m, importer])), m))]
         return None
 
 
