@@ -6,6 +6,8 @@ import os
 import pytest
 from agent_payloads import ClaudeCode
 
+from oakgit.knowledge.writing import writing
+
 PROMPT = "Why does the zebracorn job fail?"
 
 
@@ -205,3 +207,16 @@ def test_a_record_with_a_short_id_has_a_log_after_being_deleted_with_others(proj
     log = project.json("log", "7")
     assert log["path"] == "oak/memories/a.md"
     assert [entry["changes"] for entry in log["results"]] == [["deleted"], ["created"]]
+
+
+def test_a_rebase_that_begins_during_a_write_can_go_on(project):
+    saved = project.oak.remember("Tokens expire after 15 minutes")
+    with writing(project.oak) as writer:
+        writer.edit(writer.catalog.get(saved.id), tags=["auth"])
+        editor = f"sequence.editor=printf 'break\\npick {saved.commit}\\n' >"
+        project.git("-c", editor, "rebase", "--interactive", "HEAD~1")
+        assert writer.commit("tag").queued
+    project.git("rebase", "--continue")
+    project.run("commit")
+    assert project.json("show", saved.id)["tags"] == ["auth"]
+    assert project.git("status", "--porcelain") == ""

@@ -51,6 +51,8 @@ class Draft:
         repo, paths = self.repo, self.changed()
         existing = [path for path in paths if self._before[path] is not None]
         dirty = commits.changed(repo, existing)
+        # Git doesn't take oak's lock, so a rebase may have begun while this write was being prepared.
+        self.situation = commits.situation(repo)
         must_queue = (
             self.unattended
             or any(path in self.queued for path in paths)

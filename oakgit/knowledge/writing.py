@@ -62,10 +62,13 @@ class Writer:
             Origin() if store.by_hand and not session else identify(self.repo, session, served=store.served)
         )
         self.at = stamp()
-        self.situation = commits.situation(self.repo)
-        self._draft = Draft(store, self.situation, unattended=unattended)
+        self._draft = Draft(store, commits.situation(self.repo), unattended=unattended)
         self._records: dict[str, Record] = {}
         self._statuses: list[str] = []
+
+    @property
+    def situation(self) -> commits.Situation:
+        return self._draft.situation
 
     @cached_property
     def by(self) -> str | None:
