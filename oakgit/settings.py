@@ -21,6 +21,12 @@ PATH = ".oak/config.yaml"
 FORMAT = 1
 MAX_BYTES = 64 * 1024
 
+SHARED = (
+    *("oak/memories", "oak/plans", "oak/backlog", "oak/feedback"),
+    *("oak/insights", "oak/constitution.md", ".oak"),
+)
+"""What a team shares through oak. Anything else under oak/ is the project's own, and may well be code."""
+
 
 class Settings:
     """Every team setting, at its default until the file says otherwise."""

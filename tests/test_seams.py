@@ -132,7 +132,10 @@ def test_a_key_given_as_a_tag_is_masked_before_it_is_split(project):
     saved = project.json("remember", "Deploys need a key", "--tag", key, "--file", key)
     project.run("edit", saved["id"], "--tag", f"deploy, {key}")
     project.run("tag", saved["id"], "--add", key)
-    assert "zebra" not in project.git("log", "--patch") + project.read(".git/oak/writes.jsonl")
+    project.oak.add_item("Rotate the key", tags=key)
+    project.oak.explore("Where the key is kept", tags=key)
+    journals = "".join(path.read_text() for path in project.root.glob(".git/oak/**/*.jsonl"))
+    assert "zebra" not in project.git("log", "--patch") + journals
 
 
 def test_a_projects_own_code_under_oak_is_not_knowledge(project):
@@ -141,6 +144,7 @@ def test_a_projects_own_code_under_oak_is_not_knowledge(project):
     saved = clone.oak.remember("Listening needs root", files=["oak/server.py#listen"])
     clone.commit("Private work", {"oak/server.py": "def listen():\n    return 8080\n"})
     assert [each["id"] for each in clone.json("review", "HEAD~1")["affected"]] == [saved.id]
+    assert clone.json("search", "listen", "-t", "code")["results"][0]["path"] == "oak/server.py"
     assert "Private work" not in clone.run("status").out
     clone.run("propose", "--branch", "notes")
     assert clone.git("diff", "--name-only", "origin/main", "notes") == saved.path

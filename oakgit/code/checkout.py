@@ -13,8 +13,9 @@ from oakgit import files
 from oakgit.code.source import Source, declares
 from oakgit.errors import OakError
 from oakgit.git.repo import Repo
+from oakgit.settings import SHARED
 
-KNOWLEDGE = ("oak/", ".oak/")
+KNOWLEDGE = tuple(f"{folder}/" for folder in (*SHARED, "oak/history"))  # the last is OAK's
 _CLOCK_TICK_NS = 20_000_000
 _NOT_KNOWLEDGE = tuple(f":(exclude){folder}" for folder in KNOWLEDGE)
 _GREPPED = re.compile(r"([^\0]+)\0(\d+)\0(.*)\n?")

@@ -69,6 +69,7 @@ def backup(
     if not dry_run:
         try:
             _hide_from_git(store, target)
+            Path(repo.private).mkdir(0o700, exist_ok=True)
             target.parent.mkdir(parents=True, exist_ok=True)
             target.touch(0o600)  # the new file takes this one's mode
             files.write_atomic(str(target), data, durable=True)

@@ -119,7 +119,7 @@ def add_item(
             kind="backlog",
             type="backlog",
             status="draft",
-            tags=read.tags(words(tags)),
+            tags=read.tags(words(writer.mask(tags))),
             created=writer.at,
             author=writer.by,
             session=writer.origin.session,

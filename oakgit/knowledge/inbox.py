@@ -96,9 +96,9 @@ def edit_proposal(
         if type is not None:
             values["type"] = given("type", spelling.choice, type, TYPES)
         if tags is not None:
-            values["tags"] = read.tags(redaction.mask_all(words(tags))[0])
+            values["tags"] = read.tags(words(redaction.mask_all(tags)[0]))
         if files is not None:
-            values["files"] = tuple(redaction.mask_all(words(files))[0])
+            values["files"] = words(redaction.mask_all(files)[0])
         proposal = replace(old, **values)
         proposals.keep(store.repo, proposal, edited=True)
     return proposal

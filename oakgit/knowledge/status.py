@@ -10,7 +10,7 @@ from oakgit.index.store import Store
 from oakgit.knowledge import lost, waiting
 from oakgit.knowledge.drafts import Draft
 from oakgit.knowledge.writing import Writer, writing
-from oakgit.records.model import SHARED
+from oakgit.settings import SHARED
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from oakgit.settings import SHARED
+
 FOLDERS = {
     "memory": "oak/memories",
     "plan": "oak/plans",
@@ -15,9 +17,6 @@ FOLDERS = {
     "feedback": "oak/feedback",
 }
 """Where each kind of record lives. A record of kind `source` lies wherever the team keeps it."""
-
-SHARED = (*FOLDERS.values(), "oak/insights", "oak/constitution.md", ".oak")
-"""What a team shares through oak. Anything else under oak/ is the project's own, and may well be code."""
 
 TYPES = ("gotcha", "bug_fix", "decision", "discovery", "trade_off", "session_summary")
 

@@ -134,7 +134,7 @@ class Statement:
         return [word for word in (*clause.words, *topic) if word.role != "aside"]
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=256)
 def read_statement(text: str) -> Statement:
     # Clauses are told apart by identity, so each statement has its own.
     clauses = tuple(copy(clause) for sentence in _SENTENCE.split(text) for clause in _read_sentence(sentence))
@@ -149,7 +149,7 @@ def read_statement(text: str) -> Statement:
     )
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=2048)
 def _read_sentence(sentence: str) -> tuple[Clause, ...]:
     """Kept, because the memories that get compared have many of their sentences in common."""
     return tuple(_clauses(plain_wording(sentence)))

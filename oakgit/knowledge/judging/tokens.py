@@ -75,7 +75,7 @@ def read_tokens(text: str) -> list[Token]:
     return tokens
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=4096)
 def _token(text: str, *, named: bool) -> Token:
     lower = text.lower().removesuffix("()") or text
     if _CLOCK.fullmatch(lower):

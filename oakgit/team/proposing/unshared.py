@@ -8,7 +8,8 @@ from oakgit.git import commits, history
 from oakgit.git.repo import Repo
 from oakgit.index.store import Store
 from oakgit.knowledge import waiting
-from oakgit.records.model import SHARED, is_shared
+from oakgit.records.model import is_shared
+from oakgit.settings import SHARED
 from oakgit.team.changes import changed_files
 from oakgit.team.proposing.grafting import Step, blob_of, blobs_at
 
