@@ -194,7 +194,7 @@ def mcp(stage: Stage) -> Samples:
 
 
 def memory(stage: Stage) -> Samples:
-    """Whether a server grows: its size after 1,000 mixed calls and after 10,000."""
+    """Whether a server grows: its size after 1,000, 5,000 and 10,000 mixed calls."""
     if stage.size != 1_000:
         return
     server = Server(stage.root, OAK, "mcp")
@@ -205,7 +205,7 @@ def memory(stage: Stage) -> Samples:
             calls[number % 3] if number % 100 else ("oak_remember", {"observation": stage.new_text()})
         )
         server.call(tool, **arguments)
-        if number in (1_000, 10_000):
+        if number in (1_000, 5_000, 10_000):
             yield (
                 f"MCP after {number:,} calls",
                 Run(server.call("oak_search", query=query).seconds, server.megabytes()),

@@ -46,7 +46,11 @@ def install(work: Path) -> None:
     run(work, sys.executable, "-m", "venv", "--without-pip", "venv")
     python = work / "venv/bin/python"
     run(work, sys.executable, "-m", "pip", "--python", python, "install", Path(__file__).resolve().parents[1])
-    print(f"Install: {run(work, 'du', '-sm', 'venv').output.split()[0]} MB\n", flush=True)
+    size = sum(file.lstat().st_size for file in (work / "venv").rglob("*") if file.is_file()) >> 20
+    print(
+        f"Install: {size} MB of files, {run(work, 'du', '-sm', 'venv').output.split()[0]} MB on disk\n",
+        flush=True,
+    )
     subprocess.run([python, *sys.argv, "--here"], check=True)
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from oakgit.index.catalog import Catalog
 from oakgit.index.engine import Document, SearchIndex, Source, open_index
 from oakgit.index.store import Store
-from oakgit.records.header import prose_lines
 from oakgit.records.model import Record
 
 NAME = "knowledge"
@@ -42,6 +41,8 @@ def headings(text: str) -> dict[int, str]:
     """Each markdown heading by its offset."""
     if not text.startswith("#") and "\n#" not in text:
         return {}
+    from oakgit.records.header import prose_lines
+
     found = ((offset, _HEADING.match(line)) for offset, line in prose_lines(text))
     return {offset: heading[1].rstrip("# \t\r\n") for offset, heading in found if heading}
 

@@ -5,6 +5,7 @@ Every command pays for this, so it loads little and can run in a child while the
 
 import marshal
 import os
+import sys
 import time
 from stat import S_ISDIR
 
@@ -88,9 +89,9 @@ def digests(root: str) -> dict[str, str]:
     return found
 
 
-def start_early() -> None:
-    """Work out the next `digests` on another core, where the system can fork."""
-    if not hasattr(os, "fork"):
+def start_early(root: str | None = None) -> None:
+    """Work out the next `digests` on another core, while there are still imports to hide it behind."""
+    if not hasattr(os, "fork") or "oakgit.index.store" in sys.modules:
         return
     reading, writing = os.pipe()
     if os.fork():
@@ -100,7 +101,7 @@ def start_early() -> None:
     try:
         os.close(reading)
         os.closerange(0, 3)  # or whoever reads oak's output would wait for this child too
-        repo = Repo.find()
+        repo = Repo.find(root)
         facts = (repo.root, repo.private, time.time(), _writes(repo.private))
         with open(writing, "wb") as pipe:
             pipe.write(marshal.dumps((*facts, digests(repo.root))))

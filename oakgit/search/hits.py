@@ -10,7 +10,6 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from oakgit.prose import shorten
-from oakgit.records.header import prose_lines
 
 if TYPE_CHECKING:
     from oakgit.search.ranking import Match
@@ -83,7 +82,11 @@ def snippet(text: str, query: str, length: int = SNIPPET_LENGTH) -> str:
 
 def _unmarked(text: str) -> str:
     """Markdown as it reads: a heading becomes a label, and the marks of lists, links and bold text go."""
-    prose = {line.strip() for _, line in prose_lines(text)} if "#" in text else ()
+    prose = set()
+    if "# " in text:
+        from oakgit.records.header import prose_lines
+
+        prose = {line.strip() for _, line in prose_lines(text)}
     lines = []
     for line in map(str.strip, text.splitlines()):
         if line in prose and (heading := _HEADING.fullmatch(line)):
