@@ -338,15 +338,3 @@ def test_a_large_write_is_one_commit_of_its_own_files(project, bystander):
         assert writer.commit("add", subject="add notes").commit
     assert len(committed(project)) == 250
     assert project.git("status", "--porcelain") == (f" M {old.path}" if bystander else "")
-
-
-def test_a_commit_never_writes_the_users_index(project):
-    """So it can't undo a `git add` that comes while it runs, here from inside it."""
-    project.write("mine.txt", "staged meanwhile")
-    project.write(".git/hooks/pre-commit", "#!/bin/sh\nGIT_INDEX_FILE=.git/index git add mine.txt\n").chmod(
-        0o755
-    )
-    project.git("config", "oak.runHooks", "true")
-    saved = project.oak.remember(TOPICS[0])
-    assert committed(project) == [saved.path]
-    assert project.git("status", "--porcelain") == "A  mine.txt"

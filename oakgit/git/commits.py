@@ -10,8 +10,6 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from shutil import copy2
-from tempfile import TemporaryDirectory
 
 from oakgit.errors import OakError
 from oakgit.git.history import MOST_PATHSPECS, narrow
@@ -115,17 +113,9 @@ def commit(repo: Repo, codes: dict[str, str], message: str, *, signoff: bool = F
         if rest := [path for path in unstaged if path not in bulk]:
             _patiently(repo, (*options, "add", "--sparse", *from_input), rest, seconds)
         extras = ("--cleanup=whitespace", "--file", str(message_file), *(["--signoff"] if signoff else []))
-        # `git commit` reads the index before it locks it, and writes it back over any `git add` made in
-        # between. The real index has our files already, so the commit is given a copy to write to.
-        with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            copy = copy2(os.path.join(repo.git_dir, "index"), scratch)
-            output = _patiently(
-                repo,
-                (*options, "commit", "--only", *extras, *from_input),
-                _pathspecs(repo, codes),
-                seconds,
-                {"GIT_INDEX_FILE": copy},
-            )
+        output = _patiently(
+            repo, (*options, "commit", "--only", *extras, *from_input), _pathspecs(repo, codes), seconds
+        )
     except GitError:
         # Nothing of ours stays staged, since `git merge --abort` would delete it.
         ours = [path for path, code in changed(repo, unstaged).items() if code[0] not in " ?"]
@@ -148,18 +138,12 @@ def _pathspecs(repo: Repo, codes: dict[str, str]) -> list[str]:
     return list(codes)
 
 
-def _patiently(
-    repo: Repo,
-    arguments: Sequence[str],
-    paths: Sequence[str],
-    seconds: float,
-    env: dict[str, str] | None = None,
-) -> str:
+def _patiently(repo: Repo, arguments: Sequence[str], paths: Sequence[str], seconds: float) -> str:
     """Run git, again while another git holds its lock. The lock is never ours to remove."""
     give_up = time.monotonic() + _BUSY_SECONDS
     while True:
         try:
-            return repo.git(*arguments, input="\0".join(paths), seconds=seconds, env=env)
+            return repo.git(*arguments, input="\0".join(paths), seconds=seconds)
         except GitError as error:
             if not _BUSY.search(str(error)) or time.monotonic() > give_up:
                 raise
