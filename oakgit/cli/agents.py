@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from oakgit.agents.adapters import NAMES
-from oakgit.cli.common import DryRun, Json, emit, example, open_store, paint, safe
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import DryRun, Json, example
+from oakgit.cli.output import emit, paint, safe
 
 if TYPE_CHECKING:
     from oakgit.agents.install.connect import AgentChanges, AgentStatuses

@@ -6,24 +6,13 @@ from typing import Annotated
 
 import typer
 
-from oakgit.cli.common import (
-    DryRun,
-    Json,
-    Limit,
-    Reason,
-    Session,
-    counted,
-    emit,
-    example,
-    open_store,
-    paint,
-    paint_id,
-    paint_status,
-    safe,
-)
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import DryRun, Json, Limit, Reason, Session, example
+from oakgit.cli.output import emit, paint, paint_id, paint_status, safe
 from oakgit.cli.transitions import report
 from oakgit.knowledge import backlog as items
 from oakgit.knowledge import consolidation
+from oakgit.prose import counted
 
 app = typer.Typer()
 group = typer.Typer(rich_markup_mode=None)

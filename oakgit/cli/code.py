@@ -5,7 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from oakgit.cli.common import Json, counted, emit, example, open_store, safe
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import Json, example
+from oakgit.cli.output import emit, safe
+from oakgit.prose import counted
 
 if TYPE_CHECKING:
     from oakgit.index.code import CodeIndexStatus

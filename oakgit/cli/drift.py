@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from oakgit.cli.common import Json, Reason, Session, counted, emit, example, open_store, paint, paint_id, safe
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import Json, Reason, Session, example
+from oakgit.cli.output import emit, paint, paint_id, safe
+from oakgit.prose import counted
 
 if TYPE_CHECKING:
     from oakgit.evidence.drift import Stale

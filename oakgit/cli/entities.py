@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from oakgit.cli.common import Json, Limit, emit, example, note, open_store, paint, paint_id, safe
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import Json, Limit, example
+from oakgit.cli.output import emit, note, paint, paint_id, safe
 from oakgit.knowledge import entities as graphs
 from oakgit.knowledge.entities import Entity, Graph, mermaid
 

@@ -7,20 +7,9 @@ from typing import Annotated
 
 import typer
 
-from oakgit.cli.common import (
-    Json,
-    Limit,
-    Offset,
-    Session,
-    emit,
-    example,
-    note,
-    open_store,
-    paint,
-    paint_id,
-    safe,
-)
-from oakgit.cli.records import Files, Tags, Title
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import Files, Json, Limit, Offset, Session, Tags, Title, example
+from oakgit.cli.output import emit, note, paint, paint_id, safe
 from oakgit.errors import UsageError
 from oakgit.index.store import Store
 from oakgit.knowledge import inbox as proposals

@@ -6,21 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from oakgit.cli.common import (
-    At,
-    Json,
-    Limit,
-    Offset,
-    Session,
-    counted,
-    emit,
-    example,
-    note,
-    open_store,
-    paint,
-    paint_id,
-    safe,
-)
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import At, Json, Limit, Offset, Session, example
+from oakgit.cli.output import emit, note, paint, paint_id, safe
+from oakgit.prose import counted
 
 if TYPE_CHECKING:
     from oakgit.evidence.learnings import Learning

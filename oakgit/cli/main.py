@@ -12,7 +12,10 @@ from typer.core import TyperGroup
 from typer.main import get_command, get_command_name, get_group
 
 from oakgit import __version__
-from oakgit.cli import common, spellings, values
+from oakgit.cli import spellings, values
+from oakgit.cli.invocation import Invocation, invocation
+from oakgit.cli.options import example
+from oakgit.cli.output import paint, safe
 from oakgit.errors import OakError
 
 # Help shows these groups in this order. A module is imported only when one of its commands is used.
@@ -91,9 +94,7 @@ def _version(asked: bool) -> None:
 
 
 @app.callback(
-    epilog=common.example(
-        'oak remember "Tokens expire after 15 minutes" -t gotcha', 'oak search "token lifetime"'
-    )
+    epilog=example('oak remember "Tokens expire after 15 minutes" -t gotcha', 'oak search "token lifetime"')
 )
 def oak(
     directory: Annotated[
@@ -104,17 +105,17 @@ def oak(
     ] = False,
 ) -> None:
     """Memory for coding agents and their teams, kept as markdown in git."""
-    common.invocation.get().root = directory
+    invocation.get().root = directory
 
 
 def run(arguments: list[str]) -> int:
     """Run one command line, and give its exit code."""
-    common.invocation.set(invocation := common.Invocation())
+    invocation.set(Invocation())
     name = os.path.basename(sys.argv[0]).removesuffix(".exe")
     root = get_command(app)
     values.pass_plain(root)
     try:
-        with invocation.cleanup:
+        with invocation.get().cleanup:
             root.main(spellings.translate(arguments), name if name in ("oakgit", "git-oak") else "oak")
     except SystemExit as done:
         return int(done.code or 0)
@@ -132,5 +133,5 @@ def run(arguments: list[str]) -> int:
 
 
 def _fail(message: str, code: int = 1) -> int:
-    typer.echo(f"{common.paint('error:', 'red', bold=True)} {common.safe(message)}", err=True)
+    typer.echo(f"{paint('error:', 'red', bold=True)} {safe(message)}", err=True)
     return code

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from oakgit.cli.common import example, invocation
+from oakgit.cli.invocation import invocation
+from oakgit.cli.options import example
 
 app = typer.Typer()
 

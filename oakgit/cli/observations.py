@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
-from oakgit.cli.common import Json, Reason, Session, emit, example, open_store, paint_id, safe
-from oakgit.cli.records import Files, Tags, saved_lines
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import Files, Json, Reason, Session, Tags, example
+from oakgit.cli.output import emit, paint_id, safe
+from oakgit.cli.records import saved_lines
 from oakgit.errors import UsageError
 from oakgit.knowledge import observations
 

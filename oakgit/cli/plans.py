@@ -8,22 +8,10 @@ import typer
 from oakgit.agents import plans as operations
 from oakgit.agents.plans import Plan, PlanList
 from oakgit.agents.sharing import Shared
-from oakgit.cli.common import (
-    DryRun,
-    Json,
-    Limit,
-    Offset,
-    Reason,
-    Session,
-    emit,
-    example,
-    filtered,
-    open_store,
-    paint,
-    paint_id,
-    paint_status,
-    safe,
-)
+from oakgit.cli.filters import filtered
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import DryRun, Json, Limit, Offset, Reason, Session, example
+from oakgit.cli.output import emit, paint, paint_id, paint_status, safe
 from oakgit.cli.transitions import Ids, chosen, report
 from oakgit.index.filters import Filter
 

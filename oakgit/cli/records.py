@@ -8,25 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from oakgit.cli.common import (
-    At,
-    Json,
-    Limit,
-    Offset,
-    Reason,
-    Session,
-    counted,
-    emit,
-    example,
-    filtered,
-    note,
-    open_store,
-    paint,
-    paint_id,
-    paint_status,
-    safe,
-)
+from oakgit.cli.filters import filtered
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import At, Files, Json, Limit, Offset, Reason, Session, Tags, Title, example
+from oakgit.cli.output import emit, note, paint, paint_id, paint_status, safe
 from oakgit.index.filters import Filter
+from oakgit.prose import counted
 
 if TYPE_CHECKING:
     from oakgit.knowledge.reading import Log, Page
@@ -37,16 +24,6 @@ app = typer.Typer()
 
 _TYPES = "gotcha, bug_fix, decision, discovery, trade_off or session_summary."
 Id = Annotated[str, typer.Argument(help="An id, a unique start of one, or a path.")]
-Title = Annotated[str | None, typer.Option(help="By default, the first sentence.")]
-Tags = Annotated[
-    list[str] | None, typer.Option("--tag", "--tags", metavar="TAG", help="A tag; repeat, or use commas.")
-]
-Files = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--file", "-f", metavar="ANCHOR", help="Code it is about: a path, glob, path#symbol or path:10-24."
-    ),
-]
 Importance = Annotated[str | None, typer.Option("--importance", "-i", metavar="1-10", help="5 unless given.")]
 Context = Annotated[str | None, typer.Option("--context", "-c", help="Where or when it applies.")]
 

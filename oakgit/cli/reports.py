@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from oakgit.cli.common import Json, emit, example, open_store, paint, paint_id, safe
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import Json, example
+from oakgit.cli.output import emit, paint, paint_id, safe
 from oakgit.cli.plans import fate
 from oakgit.cli.sessions import local_time
 from oakgit.insights import reports, schedules

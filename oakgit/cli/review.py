@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from oakgit.cli.common import Json, emit, example, open_store, paint, paint_id, safe
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import Json, example
+from oakgit.cli.output import emit, paint, paint_id, safe
 from oakgit.prose import counted
 from oakgit.team import check as checking
 from oakgit.team import comment

@@ -7,21 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from oakgit.cli.common import (
-    At,
-    Json,
-    Limit,
-    Offset,
-    emit,
-    example,
-    filtered,
-    note,
-    open_store,
-    paint,
-    paint_id,
-    paint_status,
-    safe,
-)
+from oakgit.cli.filters import filtered
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import At, Json, Limit, Offset, example
+from oakgit.cli.output import emit, note, paint, paint_id, paint_status, safe
 from oakgit.index.filters import Filter
 
 if TYPE_CHECKING:

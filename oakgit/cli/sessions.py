@@ -10,23 +10,12 @@ import typer
 from oakgit.agents import sharing
 from oakgit.agents.sessions import actions, forgetting, importing, reading
 from oakgit.agents.sessions.reading import Activity, Session, SessionDetail, SessionList
-from oakgit.cli.common import (
-    DryRun,
-    Json,
-    Limit,
-    Offset,
-    counted,
-    emit,
-    example,
-    open_store,
-    paint,
-    paint_id,
-    paint_status,
-    safe,
-)
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import DryRun, Json, Limit, Offset, example
+from oakgit.cli.output import emit, paint, paint_id, paint_status, safe
 from oakgit.cli.plans import more_lines, shared_lines
 from oakgit.insights import stats as counting
-from oakgit.prose import shorten
+from oakgit.prose import counted, shorten
 
 app = typer.Typer()
 sessions = typer.Typer(invoke_without_command=True)

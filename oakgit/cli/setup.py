@@ -5,7 +5,10 @@ from typing import Annotated, Literal
 
 import typer
 
-from oakgit.cli.common import Json, counted, emit, example, open_store, paint, safe
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import Json, example
+from oakgit.cli.output import emit, paint, safe
+from oakgit.prose import counted
 from oakgit.team import doctor as health
 from oakgit.team import setup
 

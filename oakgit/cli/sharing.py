@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from oakgit.cli.common import DryRun, Json, emit, example, note, open_store, paint, safe
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import DryRun, Json, example
+from oakgit.cli.output import emit, note, paint, safe
 from oakgit.cli.review import change_lines
 from oakgit.errors import OakError
 from oakgit.git.repo import Repo

@@ -8,10 +8,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from oakgit.cli.common import Json, counted, emit, example, note, open_store, paint, safe
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import Json, example
+from oakgit.cli.output import emit, note, paint, safe
 from oakgit.index import sql as operations
 from oakgit.index.sql import Database, Table
-from oakgit.prose import shorten
+from oakgit.prose import counted, shorten
 
 app = typer.Typer()
 team = typer.Typer(

@@ -5,9 +5,12 @@ from typing import Annotated
 
 import typer
 
-from oakgit.cli.common import DryRun, Json, counted, emit, example, open_store, paint, paint_id, safe
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import DryRun, Json, example
+from oakgit.cli.output import emit, paint, paint_id, safe
 from oakgit.knowledge import status as operations
 from oakgit.knowledge.status import Committed, Pending, Restored, Status
+from oakgit.prose import counted
 
 app = typer.Typer()
 

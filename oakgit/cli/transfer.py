@@ -6,21 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from oakgit.cli.common import (
-    At,
-    DryRun,
-    Json,
-    Session,
-    counted,
-    emit,
-    example,
-    filtered,
-    open_store,
-    paint,
-    paint_id,
-    paint_status,
-    safe,
-)
+from oakgit.cli.filters import filtered
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import At, DryRun, Json, Session, example
+from oakgit.cli.output import emit, paint, paint_id, paint_status, safe
+from oakgit.prose import counted
 
 if TYPE_CHECKING:
     from oakgit.importers.backup import Backup

@@ -7,25 +7,16 @@ from typing import Annotated, Any
 
 import typer
 
-from oakgit.cli.common import (
-    DryRun,
-    Json,
-    Reason,
-    Session,
-    counted,
-    emit,
-    example,
-    filtered,
-    open_store,
-    paint,
-    paint_id,
-    safe,
-)
+from oakgit.cli.filters import filtered
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import DryRun, Json, Reason, Session, example
+from oakgit.cli.output import emit, paint, paint_id, safe
 from oakgit.errors import UsageError
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
 from oakgit.knowledge import transitions
 from oakgit.knowledge.transitions import Changed, Chosen
+from oakgit.prose import counted
 
 app = typer.Typer()
 

@@ -4,7 +4,9 @@ from typing import Annotated
 
 import typer
 
-from oakgit.cli.common import Json, example, open_store, paint, safe
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import Json, example
+from oakgit.cli.output import paint, safe
 
 app = typer.Typer()
 

@@ -1,0 +1,65 @@
+"""The options that choose records, for each command that takes a Filter."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from oakgit.cli.invocation import open_store
+from oakgit.index.filters import Filter, words
+
+Command = Callable[..., None]
+
+
+def _option(kind: Any, *names: str, **settings: Any) -> Any:
+    return Annotated[kind, typer.Option(*names, **settings)]
+
+
+_ONE, _MANY = str | None, list[str] | None
+_FILTERS = {
+    "types": _option(_MANY, "--type", "-t", metavar="TYPE", help="Only this type of memory."),
+    "status": _option(_MANY, "--status", metavar="STATUS", help="Only this status, or `all`."),
+    "include_resolved": _option(bool | None, "--include-resolved", help="Any status."),
+    "archived": _option(bool | None, "--archived", help="The archived ones instead."),
+    "tags": _option(_MANY, "--tag", metavar="TAG", help="Only with this tag."),
+    "files": _option(_MANY, "--file", metavar="PATH", help="Only anchored to this path or glob."),
+    "author": _option(_ONE, "--author", metavar="NAME", help="Only by this author."),
+    "session": _option(_ONE, "--from-session", metavar="ID", help="Only from this session."),
+    "since": _option(_ONE, "--since", "--newer-than", metavar="AGE", help="Only newer than 7d or a date."),
+    "before": _option(_ONE, "--before", "--older-than", metavar="AGE", help="Only older than 90d or a date."),
+}
+
+
+def filtered(*, without: tuple[str, ...] = (), **defaults: Any) -> Callable[[Command], Command]:
+    """Give a command the filter options in place of its parameter `where`.
+
+    It receives a Filter, or None if no option was used. `defaults` are arguments of `Filter.of`.
+    """
+    options = {f"only_{name}": option for name, option in _FILTERS.items() if name not in without}
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_filter(**arguments: Any) -> None:
+            values = {name.removeprefix("only_"): arguments.pop(name) for name in options}
+            if any(isinstance(value, str | list) and not words(value) for value in values.values()):
+                raise typer.BadParameter("a filter is empty, and would match everything.")
+            used = {name: value for name, value in values.items() if value}
+            if "files" in used:
+                from oakgit.evidence.targets import target
+
+                used["files"] = [target(open_store(), file).path for file in words(used["files"])]
+            command(**arguments, where=Filter.of(**defaults | used) if used else None)
+
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        own = inspect.signature(command).parameters.values()
+        parameters = [part.replace(kind=keyword) for part in own if part.name != "where"]
+        parameters[-1:-1] = [  # before --json, which stays last in the help
+            inspect.Parameter(name, keyword, annotation=kind, default=None) for name, kind in options.items()
+        ]
+        with_filter.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        with_filter.__annotations__ = {part.name: part.annotation for part in parameters}
+        return with_filter
+
+    return decorate

@@ -1,0 +1,86 @@
+"""Printing: results to stdout, notes and progress to stderr, and colour only to a terminal."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import TypeVar
+
+import typer
+
+Item = TypeVar("Item")
+
+_LONG_WORK = 300
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_STATUS_COLOURS = {"active": "green", "superseded": "yellow", "abandoned": "yellow", "rejected": "yellow"}
+
+
+def emit(result: Item, as_json: bool, render: Callable[[Item], Iterable[str]]) -> None:
+    """Print a result as JSON, or as the lines that `render` gives."""
+    if as_json:
+        typer.echo(
+            json.dumps(result, default=vars, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
+        )
+    elif lines := list(render(result)):
+        typer.echo("\n".join(lines))
+
+
+def note(text: str) -> None:
+    typer.echo(paint(text, "yellow"), err=True)
+
+
+def safe(text: object) -> str:
+    """Someone's text, without what could drive the terminal."""
+    return _CONTROL.sub("", str(text))
+
+
+def paint(text: object, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
+    if os.environ.get("NO_COLOR"):
+        return safe(text)
+    return typer.style(safe(text), fg=colour, bold=bold or None, dim=dim or None)
+
+
+def paint_id(id: str) -> str:
+    return paint(id, "cyan")
+
+
+def paint_status(status: str) -> str:
+    return paint(status, _STATUS_COLOURS.get(status, "blue"))
+
+
+def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
+    """A bar on the terminal for long work, and otherwise nothing."""
+    if not sys.stderr.isatty() or (total is not None and total < _LONG_WORK):
+        return items
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(items, label, total, console=Console(stderr=True), transient=True)
+
+
+def abridged(lines: Sequence[str], most: int | None = 20) -> Iterator[str]:
+    """The first of many lines, and how many are left out."""
+    yield from lines[:most]
+    if most and len(lines) > most:
+        yield paint(f"… and {len(lines) - most:,} more; --json lists them all", dim=True)
+
+
+def next_page(total: int, shown: int) -> Iterator[str]:
+    if total > shown:
+        yield paint(f"{total - shown:,} more: --offset {shown}", dim=True)
+
+
+def section(heading: str, lines: Iterable[str]) -> list[str]:
+    """The lines, indented under a heading. No lines need no heading."""
+    indented = [f"  {line}" for line in lines]
+    return [heading, *indented] if indented else []
+
+
+def fate(commit: str | None, waiting: str | None) -> str:
+    return f"committed as {commit[:7]}" if commit else "waiting" if waiting else "unchanged"
+
+
+def local_time(stamp: str | None, form: str = "%Y-%m-%d %H:%M") -> str:
+    return datetime.fromisoformat(stamp).astimezone().strftime(form) if stamp else "never"
