@@ -32,9 +32,9 @@ def main() -> None:
         hook.main(words[1:])
         os._exit(0)  # all is written, and Python's teardown would be a tenth of a hook's time
     if command in _LOOKERS.split():
-        from oakgit.index import scan
+        from oakgit.index import early
 
-        scan.start_early()
+        early.start()
     from contextlib import suppress
 
     from oakgit.cli.main import run

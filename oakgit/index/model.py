@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oakgit import files
-from oakgit.index import tokens
+from oakgit.index import early, tokens
 
 if TYPE_CHECKING:
     from oakgit.git.repo import Repo
@@ -102,7 +102,7 @@ def _chosen(repo: Repo) -> str:
 
 @lru_cache(maxsize=8)
 def _personal_model(repo: Repo, moment: int) -> str | None:
-    return repo.personal("oak.model")
+    return early.answer(early.model_setting, repo)
 
 
 def _manifest(name: str) -> str:

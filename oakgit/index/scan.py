@@ -1,27 +1,19 @@
 """Noticing which record files changed, from their stats alone.
 
-Every command pays for this, so it loads little and can run in a child while the rest is imported.
+Every command pays for this, so it loads little and can run in `early`'s child.
 """
 
-import marshal
 import os
-import sys
 import time
 from stat import S_ISDIR
 
 from oakgit import files
 from oakgit.errors import OakError
-from oakgit.git.repo import Repo
 
 FOLDERS = ("oak/memories", "oak/plans", "oak/backlog", "oak/feedback")
 _EDITOR_DROPPINGS = (".#", "._")
 _CLOCK_TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
-_EARLY_SECONDS = 2
-"""An early look is no good to a command that has since waited for an editor or a pipe."""
-
-_early: list[int] = []
-"""The pipe from the child that `start_early` made, until it is read."""
 
 
 def is_record(name: str) -> bool:
@@ -72,13 +64,6 @@ def digest(signatures: dict[str, str]) -> str:
 
 def digests(root: str) -> dict[str, str]:
     """For each folder that holds records, text that changes whenever one of them does."""
-    if _early:
-        with open(_early.pop(), "rb") as pipe:
-            answer = pipe.read()
-        if answer:
-            early_root, private, began, writes, early = marshal.loads(answer)
-            if early_root == root and writes == _writes(private) and time.time() - began < _EARLY_SECONDS:
-                return dict(early)
     found, pending = {}, list(FOLDERS)
     while pending:
         folder = pending.pop()
@@ -87,30 +72,3 @@ def digests(root: str) -> dict[str, str]:
         if signatures:
             found[folder] = digest(signatures)
     return found
-
-
-def start_early(root: str | None = None) -> None:
-    """Work out the next `digests` on another core, while there are still imports to hide it behind."""
-    if not hasattr(os, "fork") or "oakgit.index.store" in sys.modules:
-        return
-    reading, writing = os.pipe()
-    if os.fork():
-        os.close(writing)
-        _early.append(reading)
-        return
-    try:
-        os.close(reading)
-        os.closerange(0, 3)  # or whoever reads oak's output would wait for this child too
-        repo = Repo.find(root)
-        facts = (repo.root, repo.private, time.time(), _writes(repo.private))
-        with open(writing, "wb") as pipe:
-            pipe.write(marshal.dumps((*facts, digests(repo.root))))
-    finally:
-        os._exit(0)  # on any failure the parent looks for itself, and reports it
-
-
-def _writes(private: str) -> tuple[list[str], int]:
-    """Changes with every write of oak's, which outdates an early look."""
-    waiting, log = os.path.join(private, "waiting"), os.path.join(private, "writes.jsonl")
-    names = os.listdir(waiting) if os.path.isdir(waiting) else []
-    return names, os.path.getsize(log) if os.path.exists(log) else 0

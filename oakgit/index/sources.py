@@ -12,7 +12,7 @@ from oakgit import files
 from oakgit.errors import OakError
 from oakgit.git.objects import Objects
 from oakgit.git.repo import Repo
-from oakgit.index import scan
+from oakgit.index import early, scan
 from oakgit.records.globs import covers
 from oakgit.records.model import kind_of
 
@@ -58,10 +58,11 @@ class WorkingTree:
         self.repo, self.globs = repo, globs
 
     def head(self) -> str | None:
-        return self.repo.head()
+        return early.answer(Repo.head, self.repo)
 
     def digests(self) -> dict[str, str]:
-        return scan.digests(self.repo.root) | ({_ELSEWHERE: self.shelf(_ELSEWHERE)[0]} if self.globs else {})
+        elsewhere = {_ELSEWHERE: self.shelf(_ELSEWHERE)[0]} if self.globs else {}
+        return early.answer(early.digests, self.repo) | elsewhere
 
     def shelf(self, name: str) -> tuple[str, dict[str, str]]:
         signatures = scan.listing(self.repo.root, name)[0] if name else self._elsewhere()

@@ -54,9 +54,9 @@ def _notes(repo: Repo, settings: Settings, event: Event, stored: Event, log: str
     if kind == "prompt" and (not prompt or labels.source_type(prompt) not in ("user", "plan")):
         return ""
 
-    from oakgit.index import scan
+    from oakgit.index import early
 
-    scan.start_early(repo.root)
+    early.start(repo.root)
     from oakgit.agents.injection import notes
 
     found = notes.gather(repo, event, prompt, touched, told)

@@ -1,0 +1,78 @@
+"""Finding out, on another core, what a command will ask once its imports are done.
+
+Each answer is used once, and only while it is fresh. Without one, the caller finds out for itself.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sys
+import time
+
+from oakgit.git.repo import Repo
+from oakgit.index import scan
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar
+
+    Answer = TypeVar("Answer")
+
+_FRESH_SECONDS = 2
+"""An early answer is no good to a command that has since waited for an editor or a pipe."""
+
+_pipes: list[int] = []
+_answers: dict[str, Any] = {}
+
+
+def digests(repo: Repo) -> dict[str, str]:
+    return scan.digests(repo.root)
+
+
+def model_setting(repo: Repo) -> str | None:
+    return repo.personal("oak.model")
+
+
+_QUESTIONS = (Repo.head, model_setting, digests)
+
+
+def start(root: str | None = None) -> None:
+    """Fork the child, while there are still imports to hide it behind."""
+    if not hasattr(os, "fork") or "oakgit.index.store" in sys.modules:
+        return
+    reading, writing = os.pipe()
+    if os.fork():
+        os.close(writing)
+        _pipes.append(reading)
+        return
+    try:
+        os.close(reading)
+        os.closerange(0, 3)  # or whoever reads oak's output would wait for this child too
+        repo = Repo.find(root)
+        found = {"began": time.time(), "state": _state(repo)}
+        found |= {question.__name__: question(repo) for question in _QUESTIONS}
+        with open(writing, "wb") as pipe:
+            pipe.write(marshal.dumps(found))
+    finally:
+        os._exit(0)  # on any failure the parent asks for itself, and reports it
+
+
+def answer(question: Callable[[Repo], Answer], repo: Repo) -> Answer:
+    """The child's answer to one of its questions, or else a new one."""
+    if _pipes:
+        with open(_pipes.pop(), "rb") as pipe:
+            _answers.update(marshal.loads(pipe.read() or marshal.dumps({})))
+    if question.__name__ in _answers:
+        early: Answer = _answers.pop(question.__name__)
+        if _answers["state"] == _state(repo) and time.time() - _answers["began"] < _FRESH_SECONDS:
+            return early
+    return question(repo)
+
+
+def _state(repo: Repo) -> tuple[str, list[str], int]:
+    """Changes with every write of oak's, which outdates an early answer."""
+    waiting, log = os.path.join(repo.private, "waiting"), os.path.join(repo.private, "writes.jsonl")
+    names = os.listdir(waiting) if os.path.isdir(waiting) else []
+    return repo.root, names, os.path.getsize(log) if os.path.exists(log) else 0
