@@ -7,7 +7,7 @@ from pathlib import Path
 from typer.main import get_command
 
 from oakgit import Oak
-from oakgit.cli.main import GROUPS, app
+from oakgit.cli.root import GROUPS, app
 from oakgit.mcp import server
 
 NOTICE = "<!-- Written by `make docs` from the code. -->"

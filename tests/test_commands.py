@@ -279,7 +279,7 @@ def test_secrets_reach_no_file_name_message_or_journal(project):
 def test_every_command_has_json_and_an_example(project):
     from typer.main import get_command
 
-    from oakgit.cli.main import app
+    from oakgit.cli.root import app
 
     root = get_command(app)
     pending = [(name, root.get_command(None, name)) for name in root.list_commands(None)]
@@ -299,7 +299,19 @@ def test_a_search_loads_no_heavy_library(project):
     imported = project.spawn("search", "billing", env={"PYTHONPROFILEIMPORTTIME": "1"}).err
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in imported.splitlines()}
     assert "tantivy" in loaded
-    assert not loaded & {"pygit2", "ruamel", "mcp", "rich", "huggingface_hub", "pydantic"}
+    assert not loaded & {"pygit2", "ruamel", "mcp", "rich", "huggingface_hub", "pydantic", "typer"}
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["", "--json", "-n 1", "--limit 0", "-t gotcha --json", "--type nonsense", "-n 2 -n 1", "-n x", "-n -1"],
+)
+def test_a_plain_search_answers_as_typer_would(project, options):
+    for topic in TOPICS[:3]:
+        project.oak.remember(topic, type="gotcha")
+    plain = project.run("search", "billing", *options.split(), "invoices", code=None)
+    assert plain.out or plain.err
+    assert plain == project.run("search", "billing", *options.split(), "--", "invoices", code=None)
 
 
 def test_doctor_says_how_to_mend(project):

@@ -2,7 +2,6 @@
 
 from contextlib import ExitStack
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from oakgit.cli.output import note, progress
@@ -11,10 +10,11 @@ if TYPE_CHECKING:
     from oakgit.index.store import Store
 
 
-@dataclass
 class Invocation:
-    root: str | None = None
-    cleanup: ExitStack = field(default_factory=ExitStack)
+    def __init__(self, cleanup: ExitStack) -> None:
+        self.cleanup = cleanup
+        self.root: str | None = None
+        """The repository that `-C` names."""
 
 
 invocation: ContextVar[Invocation] = ContextVar("invocation")

@@ -1,124 +1,26 @@
-"""The root of the command line: which module has which command, and how a failure is shown."""
+"""Running one command line, and showing its failure."""
 
-import os
 import sqlite3
-import sys
-from difflib import get_close_matches
-from importlib import import_module
-from typing import Annotated, Any
+from contextlib import ExitStack
 
-import typer
-from typer.core import TyperGroup
-from typer.main import get_command, get_command_name, get_group
-
-from oakgit import __version__
-from oakgit.cli import spellings, values
+from oakgit.cli import spellings
 from oakgit.cli.invocation import Invocation, invocation
-from oakgit.cli.options import example
-from oakgit.cli.output import paint, safe
+from oakgit.cli.output import echo, paint, safe
 from oakgit.errors import OakError
-
-# Help shows these groups in this order. A module is imported only when one of its commands is used.
-GROUPS = {
-    "Every day": "init:setup remember:records search:search context:code resolve:transitions review:review",
-    "Read": "show:records memories:records log:records plans:plans why:drift stale:drift",
-    "Change": """edit:records supersede:transitions reopen:transitions confirm:drift tag:transitions
-        archive:transitions unarchive:transitions delete:transitions""",
-    "Share": """status:status commit:status restore:status check:review merge:sharing propose:sharing
-        news:sharing remote:sharing""",
-    "Agents": "agents:agents mcp:mcp hook:agents sessions:sessions inbox:inbox prune:sessions",
-    "Learnings": """learnings:learnings decisions:learnings patterns:learnings semantic-search:learnings
-        entities:entities feedback:observations observe:observations decision:observations
-        learning:observations explore:observations deviation:observations
-        work:observations consolidate:backlog backlog:backlog suggest:backlog
-        priorities:backlog""",
-    "Look into it": "ui:ui stats:sessions sql:sql report:reports agent:reports schedule:reports",
-    "Move data": "import:transfer export:transfer backup:transfer restore-backup:transfer",
-    "Maintain": "doctor:setup reindex:setup index:code exclude:code team:sql deinit:setup",
-}
-_MODULES = dict(entry.split(":") for entries in GROUPS.values() for entry in entries.split())
-
-
-class _Commands(TyperGroup):
-    def list_commands(self, ctx: Any) -> list[str]:
-        return list(_MODULES)
-
-    def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        name = cmd_name.replace("_", "-")
-        if name not in _MODULES:
-            if not ctx.resilient_parsing and (near := get_close_matches(name, _MODULES, 1)):
-                ctx.fail(f"No such command {cmd_name!r}. Did you mean {near[0]!r}?")
-            return None
-        whole = import_module(f"oakgit.cli.{_MODULES[name]}").app
-        # Typer takes a millisecond to build each command, so only the one that was asked for is built.
-        one = typer.Typer(rich_markup_mode=None)
-        one.registered_groups = [group for group in whole.registered_groups if group.name == name]
-        one.registered_commands = [
-            command
-            for command in whole.registered_commands
-            if (command.name or get_command_name(command.callback.__name__)) == name
-        ]
-        command = get_group(one).commands[name]
-        values.pass_plain(command)
-        return command
-
-    def format_commands(self, ctx: Any, formatter: Any) -> None:
-        width = max(map(len, _MODULES))
-        for heading, entries in GROUPS.items():
-            commands = {
-                name: self.get_command(ctx, name)
-                for name in (entry.split(":")[0] for entry in entries.split())
-            }
-            with formatter.section(heading):
-                formatter.write_dl(
-                    [
-                        (name.ljust(width), command.get_short_help_str(200))
-                        for name, command in commands.items()
-                        if command and not command.hidden
-                    ]
-                )
-
-
-app = typer.Typer(
-    cls=_Commands,
-    rich_markup_mode=None,
-    no_args_is_help=True,
-    context_settings={"help_option_names": values.HELP, "max_content_width": 110},
-)
-
-
-def _version(asked: bool) -> None:
-    if asked:
-        typer.echo(f"oakgit {__version__}")
-        raise typer.Exit
-
-
-@app.callback(
-    epilog=example('oak remember "Tokens expire after 15 minutes" -t gotcha', 'oak search "token lifetime"')
-)
-def oak(
-    directory: Annotated[
-        str | None, typer.Option("-C", metavar="DIR", help="The repository, if not this one (or OAK_ROOT).")
-    ] = None,
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """Memory for coding agents and their teams, kept as markdown in git."""
-    invocation.get().root = directory
 
 
 def run(arguments: list[str]) -> int:
     """Run one command line, and give its exit code."""
-    invocation.set(Invocation())
-    name = os.path.basename(sys.argv[0]).removesuffix(".exe")
-    root = get_command(app)
-    values.pass_plain(root)
     try:
-        with invocation.get().cleanup:
-            root.main(spellings.translate(arguments), name if name in ("oakgit", "git-oak") else "oak")
+        with ExitStack() as cleanup:
+            invocation.set(Invocation(cleanup))
+            _dispatch(spellings.translate(arguments))
     except SystemExit as done:
         return int(done.code or 0)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        return 1
     except OakError as error:
         return _fail(str(error), error.exit_code)
     except OSError as error:
@@ -132,6 +34,17 @@ def run(arguments: list[str]) -> int:
     return 0
 
 
+def _dispatch(arguments: list[str]) -> None:
+    if arguments[:1] == ["search"]:
+        from oakgit.cli import searching
+
+        if options := searching.plain_options(arguments[1:]):
+            return searching.answer(**options)
+    from oakgit.cli import root
+
+    return root.dispatch(arguments)
+
+
 def _fail(message: str, code: int = 1) -> int:
-    typer.echo(f"{paint('error:', 'red', bold=True)} {safe(message)}", err=True)
+    echo(f"{paint('error:', 'red', bold=True)} {safe(message)}", err=True)
     return code

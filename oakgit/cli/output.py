@@ -1,4 +1,7 @@
-"""Printing: results to stdout, notes and progress to stderr, and colour only to a terminal."""
+"""Printing: results to stdout, notes and progress to stderr, and colour only to a terminal.
+
+Only a terminal needs typer's help, so a plain search into a pipe never imports it.
+"""
 
 import json
 import os
@@ -7,8 +10,6 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import TypeVar
-
-import typer
 
 Item = TypeVar("Item")
 
@@ -20,15 +21,26 @@ _STATUS_COLOURS = {"active": "green", "superseded": "yellow", "abandoned": "yell
 def emit(result: Item, as_json: bool, render: Callable[[Item], Iterable[str]]) -> None:
     """Print a result as JSON, or as the lines that `render` gives."""
     if as_json:
-        typer.echo(
-            json.dumps(result, default=vars, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
-        )
+        echo(json.dumps(result, default=vars, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
     elif lines := list(render(result)):
-        typer.echo("\n".join(lines))
+        echo("\n".join(lines))
+
+
+def echo(text: str, *, err: bool = False) -> None:
+    if _has_terminal():
+        import typer
+
+        typer.echo(text, err=err)  # drops the colours if this stream is not the terminal
+    else:
+        print(text, file=sys.stderr if err else sys.stdout, flush=True)
+
+
+def _has_terminal() -> bool:
+    return sys.stdout.isatty() or sys.stderr.isatty()
 
 
 def note(text: str) -> None:
-    typer.echo(paint(text, "yellow"), err=True)
+    echo(paint(text, "yellow"), err=True)
 
 
 def safe(text: object) -> str:
@@ -37,8 +49,10 @@ def safe(text: object) -> str:
 
 
 def paint(text: object, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
-    if os.environ.get("NO_COLOR"):
+    if os.environ.get("NO_COLOR") or not _has_terminal():
         return safe(text)
+    import typer
+
     return typer.style(safe(text), fg=colour, bold=bold or None, dim=dim or None)
 
 

@@ -1,0 +1,114 @@
+"""The root of the command line: which module has which command."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+from typer.main import get_command, get_command_name, get_group
+
+from oakgit import __version__
+from oakgit.cli import values
+from oakgit.cli.invocation import invocation
+from oakgit.cli.options import example
+
+# Help shows these groups in this order. A module is imported only when one of its commands is used.
+GROUPS = {
+    "Every day": "init:setup remember:records search:search context:code resolve:transitions review:review",
+    "Read": "show:records memories:records log:records plans:plans why:drift stale:drift",
+    "Change": """edit:records supersede:transitions reopen:transitions confirm:drift tag:transitions
+        archive:transitions unarchive:transitions delete:transitions""",
+    "Share": """status:status commit:status restore:status check:review merge:sharing propose:sharing
+        news:sharing remote:sharing""",
+    "Agents": "agents:agents mcp:mcp hook:agents sessions:sessions inbox:inbox prune:sessions",
+    "Learnings": """learnings:learnings decisions:learnings patterns:learnings semantic-search:learnings
+        entities:entities feedback:observations observe:observations decision:observations
+        learning:observations explore:observations deviation:observations
+        work:observations consolidate:backlog backlog:backlog suggest:backlog
+        priorities:backlog""",
+    "Look into it": "ui:ui stats:sessions sql:sql report:reports agent:reports schedule:reports",
+    "Move data": "import:transfer export:transfer backup:transfer restore-backup:transfer",
+    "Maintain": "doctor:setup reindex:setup index:code exclude:code team:sql deinit:setup",
+}
+_MODULES = dict(entry.split(":") for entries in GROUPS.values() for entry in entries.split())
+
+
+class _Commands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        name = cmd_name.replace("_", "-")
+        if name not in _MODULES:
+            from difflib import get_close_matches
+
+            if not ctx.resilient_parsing and (near := get_close_matches(name, _MODULES, 1)):
+                ctx.fail(f"No such command {cmd_name!r}. Did you mean {near[0]!r}?")
+            return None
+        whole = import_module(f"oakgit.cli.{_MODULES[name]}").app
+        # Typer takes a millisecond to build each command, so only the one that was asked for is built.
+        one = typer.Typer(rich_markup_mode=None)
+        one.registered_groups = [group for group in whole.registered_groups if group.name == name]
+        one.registered_commands = [
+            command
+            for command in whole.registered_commands
+            if (command.name or get_command_name(command.callback.__name__)) == name
+        ]
+        command = get_group(one).commands[name]
+        values.pass_plain(command)
+        return command
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, _MODULES))
+        for heading, entries in GROUPS.items():
+            commands = {
+                name: self.get_command(ctx, name)
+                for name in (entry.split(":")[0] for entry in entries.split())
+            }
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [
+                        (name.ljust(width), command.get_short_help_str(200))
+                        for name, command in commands.items()
+                        if command and not command.hidden
+                    ]
+                )
+
+
+app = typer.Typer(
+    cls=_Commands,
+    rich_markup_mode=None,
+    no_args_is_help=True,
+    context_settings={"help_option_names": values.HELP, "max_content_width": 110},
+)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"oakgit {__version__}")
+        raise typer.Exit
+
+
+@app.callback(
+    epilog=example('oak remember "Tokens expire after 15 minutes" -t gotcha', 'oak search "token lifetime"')
+)
+def oak(
+    directory: Annotated[
+        str | None, typer.Option("-C", metavar="DIR", help="The repository, if not this one (or OAK_ROOT).")
+    ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Memory for coding agents and their teams, kept as markdown in git."""
+    invocation.get().root = directory
+
+
+def dispatch(arguments: list[str]) -> None:
+    """Have typer parse a command line and run it. This ends in SystemExit."""
+    name = os.path.basename(sys.argv[0]).removesuffix(".exe")
+    root = get_command(app)
+    values.pass_plain(root)
+    root.main(arguments, name if name in ("oakgit", "git-oak") else "oak")

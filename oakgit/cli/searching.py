@@ -1,0 +1,89 @@
+"""Answering `oak search`. Typer is a fifth of its time, so a plain command line gets here without it."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from oakgit.cli.invocation import open_store
+from oakgit.cli.output import emit, note, paint, paint_id, paint_status, safe
+from oakgit.search.find import search
+from oakgit.search.hits import Hit, Results, word_pattern
+
+_RELEVANCE_COLOURS = {"high": "green", "medium": "yellow"}
+
+
+def plain_options(arguments: list[str]) -> dict[str, Any] | None:
+    """The arguments of `answer` for words, `--json`, `-t` and `-n`. Anything else is left to typer."""
+    words: list[str] = []
+    options: dict[str, Any] = {"words": words}
+    while arguments:
+        match arguments:
+            case ["--json", *arguments]:
+                options["as_json"] = True
+            case ["-t" | "--type", scope, *arguments]:
+                options["scope"] = scope
+            case ["-n" | "--limit", count, *arguments] if count.isdecimal() and len(count) < 10:
+                options["limit"] = int(count)
+            case [word, *arguments] if not word.startswith("-"):
+                words.append(word)
+            case _:
+                return None
+    return options if words else None
+
+
+def answer(
+    words: list[str],
+    *,
+    as_json: bool = False,
+    repo: str | None = None,
+    all_branches: bool = False,
+    **options: Any,
+) -> None:
+    operation: Callable[..., Results] = search
+    if repo or all_branches:
+        from oakgit.team.elsewhere import search_elsewhere
+
+        operation = partial(search_elsewhere, repo=repo, all_branches=all_branches)
+    query = " ".join(words)
+    found = operation(open_store(), query, **options)
+    emit(found, as_json, partial(_result_lines, query))
+    if as_json or options.get("offset"):
+        return
+    if not found.results:
+        advice = ["Nothing matches."]
+        if query.count('"') > 1:
+            advice.append("Words in quotation marks must be there exactly.")
+        where = options.get("where")
+        if options.get("scope") != "code" and (where is None or where.statuses):
+            advice.append("--include-resolved searches closed records too.")
+        note(" ".join(advice))
+    elif all(hit.relevance == "low" for hit in found.results):
+        note("Nothing matches well; these are the nearest.")
+
+
+def _result_lines(query: str, found: Results) -> Iterator[str]:
+    marked = re.compile(rf"(?:{word_pattern(query).pattern})[a-z]*", re.IGNORECASE)
+    for place, hit in enumerate(found.results):
+        if place:
+            yield ""
+        yield from _hit_lines(hit, marked)
+
+
+def _hit_lines(hit: Hit, marked: re.Pattern[str]) -> Iterator[str]:
+    title = "" if hit.title == hit.path else hit.title + (f" › {hit.section}" if hit.section else "")
+    facts = [paint(hit.relevance, _RELEVANCE_COLOURS.get(hit.relevance), dim=hit.relevance == "low")]
+    facts += [] if hit.kind == "code" else [paint(hit.type, dim=True)]
+    facts += [paint_status(hit.status)] if hit.status != "active" else []
+    facts += [paint(f"code {hit.drift}", "red")] if hit.drift else []
+    facts += [paint(f"in {hit.repo}", "magenta")] if hit.repo else []
+    facts += [paint(f"on {hit.branch}", "magenta")] if hit.branch else []
+    yield f"{paint_id(hit.id)}  {paint(title, bold=True)}{'  ' * bool(title)}({', '.join(facts)})"
+    for line in hit.snippet.splitlines() if hit.snippet.rstrip(".") != hit.title.rstrip(".") else ():
+        yield "  " + marked.sub(lambda word: paint(word[0], bold=True), safe(line))
+    places = [hit.path] if hit.kind == "source" else hit.files[:3]
+    if details := [*places, *(f"#{tag}" for tag in hit.tags)]:
+        yield paint(f"  {'  '.join(details)}", dim=True)
+    if hit.signals:
+        shares = " + ".join(f"{name} {value:.3f}" for name, value in hit.signals.items() if value)
+        yield paint(f"  score {hit.score:.3f} = {shares}; relevance {hit.similarity:.2f}", dim=True)
