@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Document", "IndexBusy", "SearchIndex", "Source", "discard", "open_index"]
 
-LAYOUT = 3  # raise it with any change to the analysis, the vectors or the files
+LAYOUT = 4  # raise it with any change to the analysis, the vectors or the files
 QUICK_UPDATE = 2000  # the documents that a caller who can't wait will index: a fraction of a second
 
 
@@ -127,6 +126,8 @@ def _update(
 
 
 def _save(home: str, stamp: str, version: str, current: Passages) -> None:
+    import shutil
+
     name = os.path.basename(current.folder)
     facts = {"stamp": stamp, "version": version, "folder": name, "seal": _seal(current.folder)}
     state = json.dumps(facts).encode() + b"\n" + current.rows.tobytes()

@@ -5,12 +5,13 @@ taken again from the stored words: an index that was updated answers exactly as 
 """
 
 from collections.abc import Mapping, Sequence
+from math import log1p
 
 import numpy as np
 from tantivy import Occur, Query
 
 from oakgit.index.passages import TITLE, Passages
-from oakgit.index.words import Array, stem_hash
+from oakgit.index.words import Array, distinct, stem_hash
 
 K1, B = 1.2, 0.75  # Tantivy's own
 TITLE_SHARE = 0.5
@@ -30,31 +31,35 @@ def holding(index: Passages, stems: Sequence[str]) -> Array:
     return _search(index, Query.boolean_query(clauses), len(index.rows))[0]
 
 
-def best(index: Passages, weights: Mapping[str, float], allowed: Array, count: int) -> Array:
-    """The `count` allowed rows of highest BM25, best first, for stems with those weights."""
+def candidates(
+    index: Passages, weights: Mapping[str, float], allowed: Array, count: int, also: Array
+) -> tuple[Array, Array]:
+    """The rows `also` and at least the `count` best allowed ones, in order, each with its BM25."""
     clauses = []
     for stem, weight in weights.items():
         for field, share in (("text", 1), ("title", TITLE_SHARE)):
-            if found := index.searcher.doc_freq(field, stem):
+            if holders := index.searcher.doc_freq(field, stem):
                 # Dividing by Tantivy's IDF leaves ours in its place.
-                idf = np.log1p((max(index.searcher.num_docs, found) - found + 0.5) / (found + 0.5))
+                idf = log1p((max(index.searcher.num_docs, holders) - holders + 0.5) / (holders + 0.5))
                 clauses.append(
                     (Occur.Should, Query.boost_query(_term(index, field, stem), share * weight / idf))
                 )
     limit = 2 * count
     while limit < np.count_nonzero(allowed):
-        rows, rough = _search(index, Query.boolean_query(clauses), limit)
-        wanted = allowed[rows]
-        exact = scores(index, weights, rows[wanted])
-        if len(rows) < limit:
-            return top(index, rows[wanted], exact, count)
+        found, rough = _search(index, Query.boolean_query(clauses), limit)
+        wanted = allowed[found]
+        rows = distinct(np.concatenate([found[wanted], also]), len(allowed))[0]
+        values = scores(index, weights, rows)
+        if len(found) < limit:
+            return rows, values
+        exact = values[np.searchsorted(rows, found[wanted])]
         if len(exact) >= count:
             ceiling = rough[-1] * np.max(exact / rough[wanted]) * 1.02  # for any row not yet seen
             if np.sort(exact)[-count] > ceiling:
-                return top(index, rows[wanted], exact, count)
+                return rows, values
         limit *= 4
     rows = np.flatnonzero(allowed)
-    return top(index, rows, scores(index, weights, rows), count)
+    return rows, scores(index, weights, rows)
 
 
 def scores(index: Passages, weights: Mapping[str, float], rows: Array) -> Array:
@@ -69,7 +74,7 @@ def scores(index: Passages, weights: Mapping[str, float], rows: Array) -> Array:
     hashes = np.array(sorted(hashed), np.uint32)
     lengths = index.rows["lengths"][rows]
     numbers, owners, positions = index.read(rows, lengths.sum(axis=1))
-    found = index.words["stem"][numbers.astype(np.intp)]
+    found = index.stems.take(numbers)
     # A sieve on the low bits is several times quicker than np.isin.
     sieve = np.zeros(1 << 16, bool)
     sieve[hashes.astype(np.uint16)] = True
@@ -93,7 +98,7 @@ def top(index: Passages, rows: Array, values: Array, count: int) -> Array:
     """The `count` rows of highest positive value, best first. Ties go by key, never by row."""
     least = np.partition(values, -count)[-count] if len(values) > count else 0
     kept = (values >= least) & (values > 0)
-    rows, found = rows[kept], index.rows[rows[kept]]
+    rows, found = rows[kept], index.rows.take(rows[kept])
     ordered: Array = rows[np.lexsort((found["part"], found["key"], -values[kept]))[:count]]
     return ordered
 

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import time
 import zlib
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -69,6 +67,8 @@ def load_model(store: Store, *, download: bool = True) -> Model | None:
 
 def check_model(store: Store, *, repair: bool = False) -> ModelStatus:
     """Whether search has its model. `repair` sets it up anew if it is missing or damaged."""
+    import hashlib
+
     name = _chosen(store.repo)
     if name.lower() in OFF:
         return ModelStatus(name, True, "The model is turned off, so search uses keywords only.")
@@ -110,8 +110,8 @@ def _manifest(name: str) -> str:
     identity = name
     if os.path.isabs(name) and os.path.isdir(name):
         identity += str(sorted((entry.name, entry.stat().st_mtime_ns) for entry in os.scandir(name)))
-    digest = hashlib.sha256(os.fsencode(identity)).hexdigest()[:16]
-    return os.path.join(files.user_cache(), "models", f"{LAYOUT}-{digest}", "model.json")
+    folder = f"{LAYOUT}-{zlib.crc32(os.fsencode(identity)):08x}"
+    return os.path.join(files.user_cache(), "models", folder, "model.json")
 
 
 def _set_up(store: Store, name: str, *, again: bool) -> None:
@@ -128,15 +128,20 @@ def _set_up(store: Store, name: str, *, again: bool) -> None:
 
 @lru_cache(maxsize=2)
 def _open(manifest: str, saved: object) -> Model:
-    folder = Path(manifest).parent
+    folder = os.path.dirname(manifest)
     try:
-        facts = json.loads(Path(manifest).read_bytes())
+        facts = json.loads(_read(manifest))
         if "failure" not in facts:
-            table = np.asarray(np.load(folder / "table.npy", mmap_mode="r"))
-            contents = [(folder / name).read_bytes() for name in tokens.FILES]
+            table = np.asarray(np.load(os.path.join(folder, "table.npy"), mmap_mode="r"))
+            contents = [_read(os.path.join(folder, name)) for name in tokens.FILES]
             if list(map(zlib.crc32, contents)) != facts.pop("checksums"):
                 raise ValueError
             return Model(table=table, tokenizer=tokens.Tokenizer(*contents), **facts)
     except (OSError, EOFError, ValueError, LookupError, TypeError) as error:
         raise ValueError("its files are damaged") from error
     raise ValueError(facts["failure"])
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read()

@@ -56,6 +56,7 @@ class Passages:
         keywords = tantivy.Index.open(folder)
         self.schema = keywords.schema
         self.searcher = keywords.searcher()
+        self._last_among = np.zeros(0, int), np.zeros(len(rows), bool)
 
     @cached_property
     def live(self) -> Array:
@@ -72,11 +73,22 @@ class Passages:
         means: Array = np.dot(self.live, self.rows["lengths"].astype(np.int64)) / max(1, self.live.sum())
         return means
 
+    @cached_property
+    def stems(self) -> Array:
+        return self.words["stem"].copy()
+
+    def among(self, numbers: Array) -> Array:
+        """The worded rows of those numbers. A server asks for the same ones again and again."""
+        asked, mask = self._last_among
+        if not np.array_equal(asked, numbers):
+            self._last_among = asked, mask = numbers, self.worded & np.isin(self.rows["number"], numbers)
+        return mask
+
     def read(self, rows: Array, lengths: Array) -> tuple[Array, Array, Array]:
         """The first `lengths` words of those rows, end to end: numbers in `words`, owners and positions."""
         owners = np.repeat(np.arange(len(rows)), lengths)
-        positions = np.arange(len(owners)) - (np.cumsum(lengths) - lengths)[owners]
-        return self.text[self.rows["start"][rows][owners] + positions], owners, positions
+        positions = np.arange(len(owners)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+        return self.text.take(np.repeat(self.rows["start"][rows], lengths) + positions), owners, positions
 
 
 def _mapped(folder: str, name: str, dtype: np.dtype[np.generic]) -> Array:

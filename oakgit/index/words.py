@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from oakgit.index import commonplace
 from oakgit.index.analysis import STOP_WORDS, analyse, stems
 from oakgit.index.model import Model
 
@@ -21,7 +22,9 @@ WORD = np.dtype(
         ("stem", "<u4"),  # a hash of it
         ("tokens", "<i4", TOKENS_PER_WORD),  # padded with -1, the table's row of zeros
         ("rank", "<u2"),  # its place by frequency in the language at large, roughly
-        ("role", "<u2"),
+        ("software_rank", "<u2"),  # and in writing about software
+        ("length", "<f4"),  # of its vector
+        ("role", "<u4"),
     ]
 )
 RAREST = 30_000
@@ -35,7 +38,8 @@ def stem_hash(stem: str) -> int:
 def describe(words: Sequence[str], roles: Sequence[int], model: Model | None) -> Array:
     """A WORD row for each word."""
     rows = np.zeros(len(words), WORD)
-    rows["stem"] = [stem_hash(stem) for stem in stems(words)]
+    stemmed = stems(words)
+    rows["stem"] = [stem_hash(stem) for stem in stemmed]
     rows["role"] = roles
     heads = np.array(
         [word if word.isascii() and word.isalpha() and len(word) > 2 else "" for word in words], "S8"
@@ -47,29 +51,43 @@ def describe(words: Sequence[str], roles: Sequence[int], model: Model | None) ->
     elif len(words):
         ids, offsets = model.tokenizer.tokenize(words)
         counts = np.diff(offsets)
-        for place in range(TOKENS_PER_WORD):
-            rows["tokens"][counts > place, place] = ids[offsets[:-1][counts > place] + place]
+        places = np.arange(TOKENS_PER_WORD)
+        used = places < counts[:, None]
+        rows["tokens"][used] = ids[(offsets[:-1, None].astype(int) + places)[used]]
+        rows["length"] = _lengths(word_vectors(rows, model))
         first = rows["tokens"][:, 0] - model.commonest
         # Single characters come before `the`, and a word of several tokens is rarer than any of one.
         rows["rank"] = np.where(counts == 1, np.where(first < 0, 100, np.minimum(first + 1, RAREST)), RAREST)
     rows["rank"][rows["role"] == STOP] = 1
+    rows["software_rank"] = np.minimum(
+        rows["rank"], [commonplace.RANKS.get(stem, RAREST) for stem in stemmed]
+    )
     return rows
 
 
 def word_vectors(words: Array, model: Model) -> Array:
     """The sum of each word's token vectors. These are whole numbers, so that no sum depends on its order."""
-    tokens = words["tokens"]
-    vectors: Array = model.table[tokens[:, 0]].astype(np.float32)
-    for place in range(1, TOKENS_PER_WORD):
-        longer = np.flatnonzero(tokens[:, place] >= 0)
-        vectors[longer] += model.table[tokens[longer, place]]
-    return vectors
+    vectors: Array = model.table.take(words["tokens"].T, axis=0).sum(axis=0, dtype=np.int16)
+    return vectors.astype(np.float32)
 
 
 def unit(vectors: Array) -> Array:
-    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))
-    scaled: Array = vectors / np.maximum(lengths, 1e-9)[..., None]
+    scaled: Array = vectors / _lengths(vectors)[..., None]
     return scaled
+
+
+def _lengths(vectors: Array) -> Array:
+    lengths: Array = np.maximum(np.sqrt(np.einsum("...i,...i", vectors, vectors)), 1e-9)
+    return lengths
+
+
+def distinct(numbers: Array, size: int) -> tuple[Array, Array]:
+    """As `np.unique` with its inverse, but without sorting, for indexes into `size` things."""
+    places = np.zeros(size, np.int32)
+    places[numbers] = 1
+    used = np.flatnonzero(places != 0)
+    places[used] = np.arange(len(used))
+    return used, places.take(numbers)
 
 
 class Lexicon(dict[str, list[int]]):
@@ -109,7 +127,7 @@ def text_vectors(texts: Sequence[Sequence[int]], words: Array, model: Model) -> 
     numbers = np.fromiter(chain.from_iterable(texts), np.int64, len(owners))
     content = words["role"][numbers] == CONTENT
     pairs, counts = np.unique(owners[content] << 32 | numbers[content], return_counts=True)
-    used, places = np.unique(pairs & 0xFFFFFFFF, return_inverse=True)
+    used, places = distinct(pairs & 0xFFFFFFFF, len(words))
     vectors = word_vectors(words[used], model)
     weights = np.rint(2 * np.sqrt(counts) * rarity(words[used])[places]).astype(np.float32)
     ends = np.searchsorted(pairs >> 32, np.arange(len(texts) + 1)).tolist()
@@ -117,12 +135,12 @@ def text_vectors(texts: Sequence[Sequence[int]], words: Array, model: Model) -> 
     return unit(np.array(sums))
 
 
-def rarity(words: Array, counts: Array | int = 0, total: int = 0) -> Array:
+def rarity(words: Array, counts: Array | int = 0, total: int = 0, *, by: str = "rank") -> Array:
     """Each word's IDF, given that `counts` of `total` texts hold it.
 
     A few records say nothing about which words are common, so the count starts from what Zipf's law expects
     of PRIOR_TEXTS texts. That keeps weights, and so relevance, alike in a store of five and one of 50,000.
     """
-    expected = 1 / (1 + words["rank"] / 10)
+    expected = 1 / (1 + words[by] / 10)
     weights: Array = np.log1p((total + PRIOR_TEXTS) / (counts + PRIOR_TEXTS * expected + 0.5))
     return np.where(words["role"] == STOP, weights / 4, weights)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from oakgit.prose import shorten
@@ -93,29 +93,52 @@ def _unmarked(text: str) -> str:
             lines.append(f"{heading[1]}:")
         elif not _RULE.fullmatch(line):
             lines.append(_LINE_MARKS.sub("", line))
-    return _BOLD_OR_LINK.sub(r"\1\2", " ".join(lines))
+    flat = " ".join(lines)
+    return _BOLD_OR_LINK.sub(r"\1\2", flat) if "**" in flat or "](" in flat else flat
 
 
 def densest(text: str, query: str, span: int = SNIPPET_LENGTH, sections: Sequence[int] = ()) -> int:
     """Where the most of the query's words begin to appear within `span` characters and within one section."""
-    # Lowering the text is several times quicker than a pattern that ignores case.
-    places = [(found.start(), found[0]) for found in islice(word_pattern(query).finditer(text.lower()), 100)]
+    lowered, starts, words, read = text.lower(), [], [], 0
+    places = ((at, -len(word), word) for word in _word_starts(query) for at in _places(word, lowered))
+    for at, _, word in sorted(places):
+        if at >= read:  # an identifier counts once, and not again for its parts
+            starts.append(at)
+            words.append(word)
+            read = at + len(word)
     best, most = 0, 0
-    for first, (at, _) in enumerate(places):
-        end = min([at + span, *(start for start in sections if start > at)])
-        near = len({word for place, word in places[first : first + 12] if place < end})
+    for first, at in enumerate(starts):
+        end = min([at + span, *(start for start in sections if start > at)]) if sections else at + span
+        near = len(set(words[first : bisect_left(starts, end)]))
         if near > most:
             best, most = at, near
     return best
 
 
-@lru_cache(maxsize=4)
+def _places(word: str, text: str) -> Iterator[int]:
+    """Searching for each word is several times quicker than compiling and running `word_pattern`."""
+    at = text.find(word)
+    while at >= 0:
+        if not (at and _is_short(word) and (text[at - 1].isalnum() or text[at - 1] == "_")):
+            yield at
+        at = text.find(word, at + len(word))
+
+
 def word_pattern(query: str) -> re.Pattern[str]:
     """Matches the start of each lower-case word that shares a stem with one of the query's."""
+    choices = (r"\b" * _is_short(word) + re.escape(word) for word in reversed(_word_starts(query)))
+    return re.compile("|".join(choices) or "(?!)")
+
+
+def _is_short(word: str) -> bool:
+    """Whether it would turn up inside other words by accident."""
+    return len(word) < 4 and word.isascii()
+
+
+@lru_cache(maxsize=4)
+def _word_starts(query: str) -> list[str]:
     from oakgit.index.analysis import STOP_WORDS, analyse, stems  # loads Tantivy
 
     wanted = stems(word for word, _ in analyse(query[:500]) if word not in STOP_WORDS)
     # A stem is the start of its word, but for the `i` that stands for a final `y`.
-    starts = sorted({stem.removesuffix("i") if len(stem) > 3 else stem for stem in wanted}, reverse=True)
-    choices = (r"\b" * (len(start) < 4 and start.isascii()) + re.escape(start) for start in starts)
-    return re.compile("|".join(choices) or "(?!)")
+    return sorted({stem.removesuffix("i") if len(stem) > 3 else stem for stem in wanted})

@@ -1,6 +1,5 @@
 """What a query asks for: its words with their weights, and what its misspellings meant."""
 
-import string
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import pairwise
@@ -14,7 +13,6 @@ from oakgit.index.analysis import stems
 from oakgit.index.engine import SearchIndex
 from oakgit.index.passages import Passages
 from oakgit.index.words import CONTENT, RAREST, STOP, WHOLE, Array, Lexicon, rarity
-from oakgit.search import commonplace
 
 MODES = ("hybrid", "keyword", "semantic", "rrf")
 LONGEST_QUERY = 10_000
@@ -56,7 +54,7 @@ def parse(index: SearchIndex, text: str) -> Query:
     frequency = cache(partial(keywords.frequency, passages))
     typed = lexicon.numbered(text)
     words, terms = lexicon.rows(), stems(lexicon.words)
-    unknown = [at for at, term in enumerate(terms) if words["role"][at] == CONTENT and not frequency(term)]
+    unknown = [at for at, term in enumerate(terms) if lexicon.roles[at] == CONTENT and not frequency(term)]
 
     meant, guesses = {}, []
     for at in sorted(unknown, key=lambda at: -int(words["rank"][at]))[:MOST_CORRECTIONS]:
@@ -65,18 +63,19 @@ def parse(index: SearchIndex, text: str) -> Query:
         # A word that the model knows may well be what was meant, so it stays.
         if spellings and (index.model is None or words["rank"][at] == RAREST):
             meant[at] = lexicon.numbered(spellings[0])
-    order = np.array([number for at in typed for number in meant.get(at, [at])], int)
+    order = [number for at in typed for number in meant.get(at, [at])]
 
-    words, terms = commonplace.reranked(lexicon.rows()), stems(lexicon.words)
-    weights = rarity(words, np.array([frequency(term) for term in terms]), passages.searcher.num_docs)
+    words, terms = lexicon.rows(), stems(lexicon.words)
+    counts = np.array([frequency(term) for term in terms])
+    weights = rarity(words, counts, passages.searcher.num_docs, by="software_rank")
     # A pasted log is full of ids that are rare and find nothing.
-    promise = weights * np.array([1 if frequency(term) else 0.5 for term in terms])
-    telling = sorted(dict.fromkeys(order.tolist()), key=lambda at: -promise[at])[:MOST_WORDS]
-    order = order[np.isin(order, telling)][: 2 * MOST_WORDS]
-    searched = [at for at in telling if words["role"][at] != STOP] or telling
+    promise = (weights * np.where(counts, 1, 0.5)).tolist()
+    telling = sorted(dict.fromkeys(order), key=lambda at: -promise[at])[:MOST_WORDS]
+    order = [at for at in order if at in telling][: 2 * MOST_WORDS]
+    searched = [at for at in telling if lexicon.roles[at] != STOP] or telling
 
     # `log in` may be written `login`, and `scroll view` `ScrollView`.
-    guesses += [lexicon.words[one] + lexicon.words[other] for one, other in pairwise(order.tolist())]
+    guesses += [lexicon.words[one] + lexicon.words[other] for one, other in pairwise(order)]
     weighted = {
         term: GUESS_SHARE * log1p((passages.searcher.num_docs + 1) / frequency(term))
         for term in stems(guess for guess in guesses if len(guess) > 3)
@@ -90,7 +89,7 @@ def _respelled(passages: Passages, word: str) -> list[str]:
     """Indexed words that are one slip of the finger away, the commonest first."""
     if not (4 <= len(word) <= 30 and word.isalpha()):
         return []
-    letters = set(string.ascii_lowercase)
+    letters = set("abcdefghijklmnopqrstuvwxyz")
     if not word.isascii():  # an alphabet's letters are neighbours in Unicode
         letters = {
             near for near in map(chr, range(ord(max(word)) - 32, ord(max(word)) + 32)) if near.islower()

@@ -1,13 +1,13 @@
 """Ordering an index's passages for a query."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from oakgit.index import keywords
 from oakgit.index.engine import SearchIndex
-from oakgit.index.words import Array
+from oakgit.index.words import Array, distinct
 from oakgit.search import phrases, relevance, signals
 from oakgit.search import query as queries
 from oakgit.search.query import Query
@@ -60,7 +60,7 @@ def rank(
     index: SearchIndex,
     query: str,
     *,
-    allowed: Collection[int] | Array | None = None,
+    allowed: Sequence[int] | Array | None = None,
     limit: int = 10,
     mode: str = "hybrid",
     parts: bool = False,
@@ -74,10 +74,7 @@ def rank(
     queries.check(query, mode)
     if mode == "keyword" or index.model is None:
         index, mode = replace(index, model=None), "hybrid"
-    mask = index.passages.worded
-    if allowed is not None:
-        numbers = allowed if isinstance(allowed, np.ndarray) else list(allowed)
-        mask = mask & np.isin(index.passages.rows["number"], numbers)
+    mask = index.passages.worded if allowed is None else index.passages.among(np.asarray(allowed, int))
     asked = queries.parse(index, query)
     if not len(asked.words):
         return []
@@ -90,15 +87,18 @@ def rank(
     while len(found) < limit:
         running = phrases.narrow(index, asked, quoted, mask, depth) if quoted else mask
         rows, shares = _shortlist(index, asked, cosines, running, depth, mode, weights)
-        matches = list(_compare(index, asked, cosines, rows, shares, weights if mode == "hybrid" else {}))
         ceiling = min((match.score for match in found.values()), default=np.inf)
-        for match in sorted(_boosted(matches, boost), key=lambda match: -match.score):
+        for match in _matches(
+            index, asked, cosines, rows, shares, weights if mode == "hybrid" else {}, boost
+        ):
             capped = replace(match, score=ceiling) if match.score > ceiling else match
             found.setdefault((match.number, match.part if parts else 0), capped)
-        if len(matches) < depth:
+            if len(found) == limit:
+                break
+        if len(rows) < depth:
             break
         depth *= 4
-    return list(found.values())[:limit]
+    return list(found.values())
 
 
 def _shortlist(
@@ -113,14 +113,15 @@ def _shortlist(
     """The best rows by BM25 and by vector together, and what each of the two adds to their scores."""
     passages = index.passages
     by_meaning = keywords.top(passages, np.flatnonzero(mask), cosines[mask], depth)
-    by_keywords = keywords.best(passages, query.terms, mask, depth) if mode != "semantic" else by_meaning[:0]
-    rows = np.array(sorted({*by_keywords.tolist(), *by_meaning.tolist()}), int)  # np.union1d imports numpy.ma
+    if mode == "semantic":
+        return by_meaning, {"meaning": cosines[by_meaning]}
+    scored, bm25 = keywords.candidates(passages, query.terms, mask, depth, also=by_meaning)
+    by_keywords = keywords.top(passages, scored, bm25, depth)
+    rows = distinct(np.concatenate([by_keywords, by_meaning]), len(mask))[0]
     if mode == "rrf":
         shares = {"keywords": _reciprocal(rows, by_keywords), "meaning": _reciprocal(rows, by_meaning)}
-    elif mode == "semantic":
-        shares = {"meaning": cosines[rows]}
     else:
-        bm25 = keywords.scores(passages, query.terms, rows)
+        bm25 = bm25[np.searchsorted(scored, rows)]
         shares = {"keywords": weights["keywords"] * bm25 / bm25.max(initial=1e-9)}
         if index.model:
             shares["meaning"] = weights["meaning"] * np.maximum(cosines[rows], 0)
@@ -128,31 +129,42 @@ def _shortlist(
     return chosen, {name: share[np.searchsorted(rows, chosen)] for name, share in shares.items()}
 
 
-def _compare(
+def _matches(
     index: SearchIndex,
     query: Query,
     cosines: Array,
     rows: Array,
     shares: dict[str, Array],
     weights: Mapping[str, float],
+    boost: Boost | None,
 ) -> Iterator[Match]:
-    """Add the finer signals, a few rows at a time."""
-    for start in range(0, len(rows), DEPTH):
-        block = rows[start : start + DEPTH]
-        compared = signals.compare_words(index, query, block)
-        if index.model:
-            compared["distinctness"] = signals.distinctness(index, block, cosines[block])
-        columns = {name: share[start : start + DEPTH] for name, share in shares.items()}
-        columns |= {name: weight * compared[name] for name, weight in weights.items() if name in compared}
-        table = np.array(list(columns.values()), float).T.round(4)
-        for (number, part), values, score, figure in zip(
-            index.passages.rows[["number", "part"]][block].tolist(),
-            table.tolist(),
-            table.sum(axis=1).round(4).tolist(),
-            relevance.relevance(query, compared, index.passages.searcher.num_docs).round(3).tolist(),
-            strict=True,
-        ):
-            yield Match(number, part, score, figure, dict(zip(columns, values, strict=True)))
+    """The rows with the finer signals and the boost added, best first."""
+    if not len(rows):
+        return
+    blocks = [_compare(index, query, cosines, rows[at : at + DEPTH]) for at in range(0, len(rows), DEPTH)]
+    compared = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    columns = shares | {name: weight * compared[name] for name, weight in weights.items() if name in compared}
+    table = np.array(list(columns.values()), float).T.round(4)
+    figures = relevance.relevance(query, compared, index.passages.searcher.num_docs).round(3)
+
+    numbers, parts = (index.passages.rows[name][rows].tolist() for name in ("number", "part"))
+    boosts = boost(list(dict.fromkeys(numbers))) if boost else {}
+    factors = np.array([boosts.get(number, 1.0) for number in numbers])
+    factors[(factors > 1) & (figures < relevance.MEDIUM)] = 1
+    unboosted = table.sum(axis=1).round(4)
+    scores = (unboosted * factors).round(4)
+    for at in np.argsort(-scores, kind="stable").tolist():
+        added = dict(zip(columns, table[at].tolist(), strict=True))
+        if factors[at] != 1:
+            added["standing"] = round(float(scores[at] - unboosted[at]), 4)
+        yield Match(numbers[at], parts[at], float(scores[at]), float(figures[at]), added)
+
+
+def _compare(index: SearchIndex, query: Query, cosines: Array, rows: Array) -> dict[str, Array]:
+    compared = signals.compare_words(index, query, rows)
+    if index.model:
+        compared["distinctness"] = signals.distinctness(index, rows, cosines[rows])
+    return compared
 
 
 def _reciprocal(rows: Array, ranked: Array) -> Array:
@@ -160,14 +172,3 @@ def _reciprocal(rows: Array, ranked: Array) -> Array:
     shares = np.zeros(len(rows))
     shares[np.searchsorted(rows, ranked)] = (RRF_K + 1) / 2 / (RRF_K + 1 + np.arange(len(ranked)))
     return shares
-
-
-def _boosted(matches: list[Match], boost: Boost | None) -> Iterator[Match]:
-    factors = boost(list(dict.fromkeys(match.number for match in matches))) if boost and matches else {}
-    for match in matches:
-        factor = factors.get(match.number, 1)
-        if factor == 1 or (factor > 1 and match.label == "low"):
-            yield match
-        else:
-            signals = match.signals | {"standing": round(match.score * (factor - 1), 4)}
-            yield Match(match.number, match.part, round(match.score * factor, 4), match.relevance, signals)

@@ -5,8 +5,7 @@ import numpy as np
 from oakgit.index.engine import SearchIndex
 from oakgit.index.passages import BODY, TITLE
 from oakgit.index.similarity import likeness
-from oakgit.index.words import CONTENT, STOP, WHOLE, Array, rarity, unit, word_vectors
-from oakgit.search import commonplace
+from oakgit.index.words import CONTENT, STOP, WHOLE, Array, distinct, rarity, unit, word_vectors
 from oakgit.search.query import Query
 
 LONGEST_PASSAGE = 1000  # words
@@ -42,8 +41,8 @@ def compare_words(index: SearchIndex, query: Query, rows: Array) -> dict[str, Ar
     """The signals that come of matching each word of the query with each word of each passage."""
     lengths = index.passages.rows["lengths"][rows]
     numbers, owners, positions = index.passages.read(rows, np.minimum(lengths.sum(axis=1), LONGEST_PASSAGE))
-    used, places = np.unique(numbers, return_inverse=True)
-    words = commonplace.reranked(index.passages.words[used])
+    used, places = distinct(numbers, len(index.passages.words))
+    words = index.passages.words.take(used)
     alike = np.take(likeness(query.words, words, index.model), places, axis=1)
     roles, starts = words["role"][places], np.flatnonzero(positions == 0)
     title_ends = lengths[owners, TITLE]
@@ -56,13 +55,13 @@ def compare_words(index: SearchIndex, query: Query, rows: Array) -> dict[str, Ar
     # A word that every rival has can't choose between them.
     deciding = weights * (1.2 - np.mean(anywhere > 0.9, axis=1))
     # A subject is named by words that are rare in the language, unless this index is full of them.
-    naming = weights * rarity(query.words) ** 1.5 * (query.words["role"] != WHOLE)
+    naming = weights * rarity(query.words, by="software_rank") ** 1.5 * (query.words["role"] != WHOLE)
     within_sixteen = alike
     for distance in (1, 2, 4, 8):
         within_sixteen = np.maximum(within_sixteen, _ahead(within_sixteen, distance, owners))
 
     asked_for = alike.max(axis=0)
-    rarities = (rarity(words) * (words["role"] != WHOLE))[places]
+    rarities = (rarity(words, by="software_rank") * (words["role"] != WHOLE))[places]
     early = rarities / (1 + positions / 10)
     return {
         "coverage": _mean(np.sqrt(anywhere), query.weights),
@@ -103,10 +102,9 @@ def _verbatim(query: Query, alike: Array, owners: Array, kept: Array) -> Array:
     """1 where a passage has the whole query word for word, as with a pasted symbol, path or error message."""
     found = np.zeros(owners[-1] + 1)
     if query.is_literal:
-        same = np.compress(kept, alike[query.words["role"] != WHOLE] == 1, axis=1)
-        owners = owners[kept]
-        begins = np.flatnonzero(same[0, : max(0, len(owners) - len(same) + 1)])
-        for distance, word in enumerate(same):
-            begins = begins[word[begins + distance] & (owners[begins + distance] == owners[begins])]
-        found[owners[begins]] = 1
+        asked, columns = np.flatnonzero(query.words["role"] != WHOLE), np.flatnonzero(kept)
+        begins = np.flatnonzero(alike[asked[0], columns[: max(0, len(columns) - len(asked) + 1)]] == 1)
+        spans = columns[begins[:, None] + np.arange(len(asked))]
+        whole = (alike[asked, spans] == 1).all(axis=1) & (owners[spans[:, 0]] == owners[spans[:, -1]])
+        found[owners[spans[whole, 0]]] = 1
     return found

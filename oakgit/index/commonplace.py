@@ -4,10 +4,7 @@ A model's vocabulary puts `fix` and `error` beside `harbour`, and a small store 
 Most of these are common alike in bug reports, code and agents' memories; the rest are how a task is put.
 """
 
-import numpy as np
-
 from oakgit.index.analysis import stems
-from oakgit.index.words import RAREST, Array, stem_hash
 
 _BY_RANK = {
     30: """use file get return error code run add set create test name value list call path check type true
@@ -23,11 +20,5 @@ _BY_RANK = {
     multiple configuration feature ensure wrong improve refactor broken break incorrect invalid properly
     py js ts md""",
 }
-_RANKS = {stem_hash(stem): rank for rank, text in _BY_RANK.items() for stem in stems(text.split())}
-
-
-def reranked(words: Array) -> Array:
-    """WORD rows in which these words have the rank that an English word as common would have."""
-    words = words.copy()
-    words["rank"] = np.minimum(words["rank"], [_RANKS.get(stem, RAREST) for stem in words["stem"].tolist()])
-    return words
+RANKS = {stem: rank for rank, text in _BY_RANK.items() for stem in stems(text.split())}
+"""By stem, the rank that an English word as common would have."""
