@@ -145,9 +145,8 @@ class Catalog:
         """The one record that an id, a unique start of one, or a path names."""
         found = self.find(name)
         if not found and os.path.isfile(name):  # as a shell completes it, from any folder
-            found = self.find(
-                os.path.relpath(os.path.realpath(name), self.source.repo.root).replace(os.sep, "/")
-            )
+            path = os.path.realpath(name).removeprefix(os.path.join(self.source.repo.root, ""))
+            found = self.find(path.replace(os.sep, "/"))
         if len(found) > 1:
             choices = "".join(f"\n  {record.id}  {record.title}" for record in found[:5])
             raise OakError(f"{name!r} starts more than one id. Give more of it:{choices}")

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from hashlib import blake2b
 
+from oakgit import redaction
 from oakgit.errors import FileError, OakError
 from oakgit.git import history
 from oakgit.index import fixes, overlays, scan, tables
@@ -71,7 +72,7 @@ def update(
 
 def _read(db: sqlite3.Connection, source: Source, shelf: str, path: str, signature: str | None) -> int | None:
     """Store one file, and give its number if its content had changed."""
-    from oakgit.records import read
+    from oakgit.records import masking, read
 
     data, flaws = None, []
     try:
@@ -93,13 +94,14 @@ def _read(db: sqlite3.Connection, source: Source, shelf: str, path: str, signatu
         if data is not None:
             _refuse_unmerged(source, path, data)
             record, flaws = read.examine(path, data)
-            tables.insert(db, row.lastrowid or 0, record)
+            tables.insert(db, row.lastrowid or 0, masking.masked(record))
         elif not flaws:
             flaws.append(FileError(path, 1, "can't be read; give it a plain UTF-8 name"))
     except FileError as error:
         flaws = [error]
     for flaw in flaws:
-        db.execute("INSERT INTO problems VALUES (?, ?, ?)", (row.lastrowid, flaw.line, flaw.cause))
+        cause = redaction.mask(flaw.cause)[0]
+        db.execute("INSERT INTO problems VALUES (?, ?, ?)", (row.lastrowid, flaw.line, cause))
     return row.lastrowid
 
 

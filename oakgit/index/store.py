@@ -51,6 +51,7 @@ class Store:
         self._watcher: Watcher | None = None
         self._lock = threading.RLock()
         self._steady = threading.local()
+        self._note_settings()
 
     @property
     def cache(self) -> str:
@@ -68,7 +69,7 @@ class Store:
                 return self._catalog
             catalog, self._catalog = self._catalog, None  # so that a failure isn't taken for quiet next time
             if catalog:
-                self.settings = settings.load(self.repo.root)
+                self._reload_settings()
             folder, source = self.cache, self.source or WorkingTree(self.repo, self.settings.sources)
             if not catalog:
                 head_start.give(folder, self.repo, source)
@@ -93,6 +94,15 @@ class Store:
             yield
         finally:
             del self._steady.looked
+
+    def _reload_settings(self) -> None:
+        known, self.settings = str(self.settings.problem), settings.load(self.repo.root)
+        if str(self.settings.problem) != known:
+            self._note_settings()
+
+    def _note_settings(self) -> None:
+        if self.settings.problem:
+            self.note(f"{self.settings.problem}. Until it is mended, writes wait uncommitted.")
 
     def _note_problems(self, catalog: Catalog) -> None:
         problems = catalog.problems()
@@ -123,6 +133,6 @@ class Store:
 
     def view(self, source: Source, name: str) -> "Store":
         """A read-only store of any source, with what is derived from it kept in `.oak/views/<name>`."""
-        view = Store(self.repo.root, note=self.note, progress=self.progress, served=self.served)
-        view.source, view._place = source, f"views/{name}"
+        view = Store(self.repo.root, progress=self.progress, served=self.served)
+        view.note, view.source, view._place = self.note, source, f"views/{name}"
         return view

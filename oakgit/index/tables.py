@@ -5,7 +5,6 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from hashlib import blake2b
 from typing import Any
 
 from oakgit import __version__
@@ -14,7 +13,7 @@ from oakgit.records.model import LINKS, Record, Transition
 
 FILE = "catalog.db"
 
-# `records` is kept narrow, because filters scan it. A broken file has a row with no id, and is not `served`.
+# `records` is kept narrow, because filters scan it. The copies of a duplicate id are not `served`.
 SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT)",
     "CREATE TABLE shelves (name TEXT PRIMARY KEY, digest TEXT)",
@@ -35,7 +34,8 @@ SCHEMA = (
     "CREATE TABLE overlays (number INTEGER PRIMARY KEY, json TEXT, file_status TEXT)",
     "CREATE TABLE tags (number INTEGER, tag TEXT, PRIMARY KEY (number, tag)) WITHOUT ROWID",
     "CREATE INDEX tags_by_tag ON tags (tag)",
-    "CREATE TABLE anchors (number INTEGER, path TEXT, PRIMARY KEY (number, path)) WITHOUT ROWID",
+    """CREATE TABLE anchors (number INTEGER, path TEXT, anchor TEXT, fingerprint TEXT,
+        PRIMARY KEY (number, anchor)) WITHOUT ROWID""",
     "CREATE INDEX anchors_by_path ON anchors (path)",
     """CREATE TABLE links (number INTEGER, link TEXT, target TEXT COLLATE NOCASE,
         PRIMARY KEY (number, link, target)) WITHOUT ROWID""",
@@ -60,6 +60,8 @@ _TUPLES = ("tags", "files", *LINKS)
 
 
 def insert(db: sqlite3.Connection, number: int, record: Record) -> None:
+    from hashlib import blake2b  # which a command that only reads shouldn't wait for
+
     searchable = "\0".join(
         (record.id, record.title, record.body, record.context or "", *record.tags, *record.files)
     )
@@ -79,7 +81,8 @@ def insert(db: sqlite3.Connection, number: int, record: Record) -> None:
     for tag in record.tags:
         db.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (number, tag.casefold()))
     for file in record.files:
-        db.execute("INSERT OR IGNORE INTO anchors VALUES (?, ?)", (number, Anchor.parse(file).path))
+        anchor = (number, Anchor.parse(file).path, file, record.fingerprints.get(file))
+        db.execute("INSERT OR IGNORE INTO anchors VALUES (?, ?, ?, ?)", anchor)
     for link in LINKS:
         for target in getattr(record, link):
             db.execute("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", (number, link, target))
