@@ -40,7 +40,7 @@ def main() -> None:
     from oakgit.cli.main import run
 
     for stream, errors in ((sys.stdout, "replace"), (sys.stderr, "backslashreplace")):
-        stream.reconfigure(encoding="utf-8", errors=errors)  # type: ignore[union-attr]
+        stream.reconfigure(encoding="utf-8", errors=errors, newline="\n")  # type: ignore[union-attr]
     code = run(arguments)
     if command in _LOOKERS.split():  # these leave nothing to clean up, and tearing numpy down takes a while
         with suppress(OSError):

@@ -13,6 +13,7 @@ from mcp.server.stdio import stdio_server
 
 from oakgit import __version__
 from oakgit.activity.identity import identify
+from oakgit.allocator import share_one_arena
 from oakgit.errors import OakError
 from oakgit.index.store import Store
 from oakgit.mcp import oak, oka  # noqa: F401  (importing them registers their tools)
@@ -80,6 +81,7 @@ def serve(root: str | None = None, *, core: bool = False) -> None:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
+    share_one_arena()
     anyio.run(run)
 
 

@@ -21,6 +21,7 @@ _RELIED_ON = {
     *("id", "path", "commit", "superseded", "similar", "results", "memories", "code", "tags", "body"),
     *("superseded_by", "resolved", "at", "by", "session", "reason"),
 }
+_PLAIN = (str, int, float)
 _INTERNAL = ("fingerprints", "signals")
 
 
@@ -111,6 +112,8 @@ def tool(effect: Effect, *, core: bool = False) -> Callable[[Function], Function
 
 def structured(value: Any) -> Any:
     """A result as JSON values, without what is empty."""
+    if isinstance(value, _PLAIN):
+        return value
     if isinstance(value, list | tuple):
         return [structured(item) for item in value]
     if isinstance(value, dict):
@@ -120,7 +123,7 @@ def structured(value: Any) -> Any:
     return {
         name: structured(item)
         for name, item in vars(value).items()
-        if name in _RELIED_ON or (item not in (None, "", (), [], {}) and name not in _INTERNAL)
+        if name in _RELIED_ON or ((item or item == 0) and name not in _INTERNAL)
     }
 
 
