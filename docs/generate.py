@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Unpack, get_args, get_origin
 
 from typer.main import get_command
 
@@ -96,9 +97,15 @@ store of a revision.
     for name, method in vars(Oak).items():
         if inspect.isfunction(method):
             parameters = list(inspect.signature(method).parameters.values())[1:]
-            words = ", ".join(part.name + "=" * (part.default is not part.empty) for part in parameters)
+            words = ", ".join(map(_parameter, parameters))
             summary = (inspect.getdoc(method) or "").partition("\n\n")[0]
             yield f"| `{name}({words})` | {_cell(summary)} |"
+
+
+def _parameter(part: inspect.Parameter) -> str:
+    if get_origin(part.annotation) is Unpack:
+        return ", ".join(f"{name}=" for name in get_args(part.annotation)[0].__annotations__)
+    return part.name + "=" * (part.default is not part.empty)
 
 
 def _cell(text: str) -> str:

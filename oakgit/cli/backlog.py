@@ -8,7 +8,7 @@ import typer
 
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, Json, Limit, Reason, Session, example
-from oakgit.cli.output import emit, paint, paint_id, paint_status, safe
+from oakgit.cli.output import abridged, emit, paint, paint_id, paint_status, safe, section
 from oakgit.cli.transitions import report
 from oakgit.knowledge import backlog as items
 from oakgit.knowledge import consolidation
@@ -24,7 +24,6 @@ Ids = Annotated[
 Tags = Annotated[list[str] | None, typer.Option("--tag", "--tags", metavar="TAG", help="Only with this tag.")]
 _LEVELS = "CRITICAL, HIGH, MEDIUM or LOW."
 _COLOURS = {"CRITICAL": "red", "HIGH": "yellow"}
-_LISTED = 20
 
 
 @app.command(epilog=example("oak consolidate --dry-run"))
@@ -42,20 +41,16 @@ def consolidate(
 
 
 def _consolidated(done: consolidation.Consolidation) -> Iterator[str]:
-    def section(would: str, did: str, noun: str, rows: list[str]) -> Iterator[str]:
-        if rows:
-            yield paint(f"{would if done.dry_run else did} {counted(len(rows), noun)}", bold=True)
-        shown = rows if done.dry_run else rows[:_LISTED]
-        yield from (f"  {row}" for row in shown)
-        if len(rows) > len(shown):
-            yield f"  … and {len(rows) - len(shown):,} more"
+    def listed(would: str, did: str, noun: str, rows: list[str]) -> list[str]:
+        heading = f"{would if done.dry_run else did} {counted(len(rows), noun)}"
+        return section(paint(heading, bold=True), rows if done.dry_run else abridged(rows))
 
     repeats = [_linked(link, "repeats") for link in done.grouped]
     conflicts = [_linked(link, f"{safe(link.reason)}:") for link in done.contradictions]
-    yield from section("Would group", "Grouped", "repeat", repeats)
-    yield from section("Would link", "Linked", "contradiction", conflicts)
-    yield from section("Would draft", "Drafted", "backlog item", list(map(_row, done.drafted)))
-    yield from section("Would extend", "Extended", "backlog item", list(map(_row, done.extended)))
+    yield from listed("Would group", "Grouped", "repeat", repeats)
+    yield from listed("Would link", "Linked", "contradiction", conflicts)
+    yield from listed("Would draft", "Drafted", "backlog item", list(map(_row, done.drafted)))
+    yield from listed("Would extend", "Extended", "backlog item", list(map(_row, done.extended)))
     if not (repeats or conflicts or done.drafted or done.extended):
         yield f"Nothing to consolidate in {counted(done.examined, 'memory')}."
     if done.contradictions:
@@ -152,9 +147,7 @@ def assign(
     as_json: Json = False,
 ) -> None:
     """Give an item to someone."""
-    store = open_store()
-    assignee = assignee or store.repo.author()
-    moved = items.move_item(store, id, "assigned", assignee=assignee, reason=reason, session=session)
+    moved = items.move_item(open_store(), id, "assigned", assignee=assignee, reason=reason, session=session)
     report("assigned", moved, as_json)
 
 

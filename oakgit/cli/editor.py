@@ -1,9 +1,8 @@
-"""Getting text from a person's editor without ever losing it."""
+"""Getting text from a pipe, or from a person's editor without ever losing it."""
 
 import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -14,8 +13,14 @@ from oakgit.git.repo import Repo
 Result = TypeVar("Result")
 
 
+def piped() -> str:
+    return sys.stdin.buffer.read().decode("utf-8-sig")
+
+
 def compose(repo: Repo, text: str, save: Callable[[str], Result]) -> Result:
     """Open `text` in the editor, and `save` what comes back. If that fails, say where the text is."""
+    import tempfile
+
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not editor and not sys.stdin.isatty():  # git's fallback, vi, would wait for ever
         raise UsageError("There is no terminal for an editor. Give the text as an argument, or set EDITOR.")

@@ -1,17 +1,16 @@
 """The inbox of proposed memories."""
 
-import sys
 from collections.abc import Iterator
 from functools import partial
 from typing import Annotated
 
 import typer
 
+from oakgit.cli.editor import compose
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Files, Json, Limit, Offset, Session, Tags, Title, example
 from oakgit.cli.output import emit, note, paint, paint_id, safe
 from oakgit.errors import UsageError
-from oakgit.index.store import Store
 from oakgit.knowledge import inbox as proposals
 from oakgit.knowledge.proposing.proposals import Proposal
 
@@ -67,13 +66,10 @@ def edit(
     as_json: Json = False,
 ) -> None:
     """Reword a proposal, with options or in your editor. It stays in the inbox."""
-    from oakgit.cli.editor import compose
-
     store = open_store()
     save = partial(proposals.edit_proposal, store, id)
     if all(value is None for value in (text, title, type, tags, files)):
-        old = proposals.show_proposal(store, id)
-        start = old.body if old.target or old.body == old.title else f"# {old.title}\n\n{old.body}"
+        start = proposals.show_proposal(store, id).text
         edited = compose(store.repo, f"{start}\n", lambda text: save(text=text))
     else:
         edited = save(text=text, title=title, type=type, tags=tags, files=files)
@@ -83,21 +79,19 @@ def edit(
 @group.command(epilog=example("oak inbox accept i-7k2q i-3mx8"))
 def accept(ids: Ids = None, all: All = False, session: Session = None, as_json: Json = False) -> None:
     """Share proposals with the team: write each memory, or resolve it."""
-    store = open_store()
-    emit(proposals.accept(store, _named(store, ids, all), session=session), as_json, _verdicts)
+    emit(proposals.accept(open_store(), _named(ids, all), session=session), as_json, _verdicts)
 
 
 @group.command(epilog=example("oak inbox dismiss i-7k2q"))
 def dismiss(ids: Ids = None, all: All = False, as_json: Json = False) -> None:
     """Turn proposals down for good."""
-    store = open_store()
-    emit(proposals.dismiss(store, _named(store, ids, all)), as_json, _verdicts)
+    emit(proposals.dismiss(open_store(), _named(ids, all)), as_json, _verdicts)
 
 
-def _named(store: Store, ids: list[str] | None, everything: bool) -> list[str]:
+def _named(ids: list[str] | None, everything: bool) -> list[str] | str:
     if bool(ids) == everything:
         raise UsageError("Give either ids or --all. `oak inbox` lists the proposals.")
-    return ids or [each.id for each in reversed(proposals.inbox(store, limit=sys.maxsize).results)]
+    return ids or proposals.ALL
 
 
 def _heading(proposal: Proposal) -> Iterator[str]:

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import At, Json, Limit, Offset, Session, example
+from oakgit.cli.options import At, Json, Limit, Offset, Reason, Session, example
 from oakgit.cli.output import emit, note, paint, paint_id, safe
+from oakgit.errors import UsageError
 from oakgit.prose import counted
 
 if TYPE_CHECKING:
     from oakgit.evidence.learnings import Learning
+    from oakgit.knowledge.feedback import Rated
     from oakgit.search.learnings import Learnings
     from oakgit.search.topics import Topic
 
@@ -140,6 +142,32 @@ def semantic_search(
     emit(found, as_json, _rows)
     if not (found.results or as_json):
         note("No learning is that alike. Try a lower --min-similarity, or `oak search`.")
+
+
+@app.command(
+    epilog=example("oak feedback m-7k2q --useful", 'oak feedback m-7k2q --not-useful -r "Only true on v1"')
+)
+def feedback(
+    id: Annotated[str, typer.Argument(help="The learning, by id or a unique start of it.")],
+    useful: Annotated[bool | None, typer.Option("--useful/--not-useful", help="Whether it helped.")] = None,
+    reason: Reason = None,
+    session: Session = None,
+    as_json: Json = False,
+) -> None:
+    """Rate a learning, which moves its confidence and its rank for everyone."""
+    from oakgit.knowledge.feedback import feedback
+
+    if useful is None:
+        raise UsageError("Say --useful or --not-useful.")
+    rated = feedback(open_store(), id, useful, reason=reason, session=session)
+    emit(rated, as_json, _rating_lines)
+
+
+def _rating_lines(rated: "Rated") -> Iterator[str]:
+    verb, rating = "Rated" if rated.changed else "Already rated", "useful" if rated.useful else "not useful"
+    yield f"{verb} {paint_id(rated.learning_id)} {rating}  {safe(rated.title)}"
+    if rated.changed:
+        yield f"  confidence {rated.confidence_before:.2f} → {rated.confidence:.2f}"
 
 
 def explanation_lines(learning: "Learning") -> Iterator[str]:

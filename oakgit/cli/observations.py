@@ -1,16 +1,19 @@
-"""Oka's ways of writing: observe, decision, learning, feedback, and the private notes on work."""
+"""Oka's ways of writing: observe, decision, learning, and the private notes on work."""
 
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Annotated
+from typing import Annotated, TypeVar, Unpack
 
 import typer
 
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import Files, Json, Reason, Session, Tags, example
-from oakgit.cli.output import emit, paint_id, safe
-from oakgit.cli.records import saved_lines
-from oakgit.errors import UsageError
+from oakgit.cli.options import Alternatives, Files, Json, Session, Tags, example
+from oakgit.cli.output import emit
+from oakgit.cli.writing import saved_lines
 from oakgit.knowledge import observations
+from oakgit.knowledge.observations import Labels, Noted
+from oakgit.knowledge.remember import Saved
+from oakgit.signatures import extending
 
 app = typer.Typer()
 work = typer.Typer(
@@ -22,11 +25,37 @@ work = typer.Typer(
 app.add_typer(work, name="work")
 
 Confidence = Annotated[float | None, typer.Option(help="How sure you are, from 0 to 1.")]
+Result = TypeVar("Result")
+
+
+def _writes(
+    render: Callable[[Result], Iterable[str]],
+) -> Callable[[Callable[..., Result]], Callable[..., None]]:
+    """Give a way of writing the options that all of them share, and print its result."""
+
+    def decorate(command: Callable[..., Result]) -> Callable[..., None]:
+        def write(
+            tags: Tags = None,
+            files: Files = None,
+            session: Session = None,
+            as_json: Json = False,
+            **own: object,
+        ) -> None:
+            emit(command(tags=tags, files=files, session=session, **own), as_json, render)
+
+        return extending(command, write)
+
+    return decorate
+
+
+def _noted(noted: Noted) -> list[str]:
+    return ["Noted in your private journal. `oak inbox` offers what is worth sharing."]
 
 
 @app.command(
     epilog=example('oak observe "The export job times out above 10,000 rows" --category performance')
 )
+@_writes(partial(saved_lines, "Observed"))
 def observe(
     content: Annotated[str, typer.Argument(help="A fact, or friction that you met.")],
     category: Annotated[
@@ -35,49 +64,31 @@ def observe(
             help="architecture, bug, convention, performance, security, workflow, dependency or code_quality."
         ),
     ] = None,
-    tags: Tags = None,
-    files: Files = None,
-    session: Session = None,
-    as_json: Json = False,
-) -> None:
+    **labels: Unpack[Labels],
+) -> Saved:
     """Record a fact or some friction as a memory."""
-    saved = observations.observe(
-        open_store(), content, category=category, tags=tags, files=files, session=session
-    )
-    emit(saved, as_json, partial(saved_lines, "Observed"))
+    return observations.observe(open_store(), content, category=category, **labels)
 
 
 @app.command(
     epilog=example('oak decision "Queue in Postgres" --rationale "One less service" --alternative Redis')
 )
+@_writes(partial(saved_lines, "Decided"))
 def decision(
     content: Annotated[str, typer.Argument(metavar="DECISION", help="What was chosen.")],
     rationale: Annotated[str, typer.Option(help="Why.")],
-    alternatives: Annotated[
-        list[str] | None,
-        typer.Option("--alternative", "--alternatives", help="What was turned down; repeat it."),
-    ] = None,
+    alternatives: Alternatives = None,
     confidence: Confidence = None,
-    tags: Tags = None,
-    files: Files = None,
-    session: Session = None,
-    as_json: Json = False,
-) -> None:
+    **labels: Unpack[Labels],
+) -> Saved:
     """Record a choice with its reasons."""
-    saved = observations.decision(
-        open_store(),
-        content,
-        rationale,
-        alternatives=alternatives,
-        confidence=confidence,
-        tags=tags,
-        files=files,
-        session=session,
+    return observations.decision(
+        open_store(), content, rationale, alternatives=alternatives, confidence=confidence, **labels
     )
-    emit(saved, as_json, partial(saved_lines, "Decided"))
 
 
 @app.command(epilog=example('oak learning "Webhook handlers must be idempotent" --category convention'))
+@_writes(partial(saved_lines, "Learnt"))
 def learning(
     content: Annotated[str, typer.Argument(help="What you learnt.")],
     category: Annotated[
@@ -85,101 +96,43 @@ def learning(
         typer.Option(help="architecture, bug_pattern, convention, domain_knowledge, pattern or decision."),
     ] = None,
     confidence: Confidence = None,
-    tags: Tags = None,
-    files: Files = None,
-    session: Session = None,
-    as_json: Json = False,
-) -> None:
+    **labels: Unpack[Labels],
+) -> Saved:
     """Record an insight that should outlast the session."""
-    saved = observations.learning(
-        open_store(),
-        content,
-        category=category,
-        confidence=confidence,
-        tags=tags,
-        files=files,
-        session=session,
-    )
-    emit(saved, as_json, partial(saved_lines, "Learnt"))
-
-
-@app.command(
-    epilog=example("oak feedback m-7k2q --useful", 'oak feedback m-7k2q --not-useful -r "Only true on v1"')
-)
-def feedback(
-    id: Annotated[str, typer.Argument(help="The learning, by id or a unique start of it.")],
-    useful: Annotated[bool | None, typer.Option("--useful/--not-useful", help="Whether it helped.")] = None,
-    reason: Reason = None,
-    session: Session = None,
-    as_json: Json = False,
-) -> None:
-    """Rate a learning, which moves its confidence and its rank for everyone."""
-    from oakgit.knowledge.feedback import feedback
-
-    if useful is None:
-        raise UsageError("Say --useful or --not-useful.")
-    rated = feedback(open_store(), id, useful, reason=reason, session=session)
-    lines = [
-        f"{'Rated' if rated.changed else 'Already rated'} {paint_id(rated.learning_id)} "
-        f"{'useful' if useful else 'not useful'}  {safe(rated.title)}",
-    ]
-    if rated.changed:
-        lines.append(f"  confidence {rated.confidence_before:.2f} → {rated.confidence:.2f}")
-    emit(rated, as_json, lambda _: lines)
+    return observations.learning(open_store(), content, category=category, confidence=confidence, **labels)
 
 
 @app.command(epilog=example('oak explore "How retries work" --findings "The client retries 5xx twice"'))
 @work.command(epilog=example('oak work explore "How retries work"'))
+@_writes(_noted)
 def explore(
     content: Annotated[str, typer.Argument(help="What you looked into or tried.")],
     findings: Annotated[str | None, typer.Option(help="What you found.")] = None,
-    tags: Tags = None,
-    files: Files = None,
-    session: Session = None,
-    as_json: Json = False,
-) -> None:
+    **labels: Unpack[Labels],
+) -> Noted:
     """Note an investigation."""
-    noted = observations.explore(
-        open_store(), content, findings=findings, tags=tags, files=files, session=session
-    )
-    _noted(noted, as_json)
+    return observations.explore(open_store(), content, findings=findings, **labels)
 
 
 @app.command(epilog=example('oak deviation "Pinned urllib3" --reason "2.0 breaks the proxy"'))
 @work.command(epilog=example('oak work deviation "Pinned urllib3"'))
+@_writes(_noted)
 def deviation(
     content: Annotated[str, typer.Argument(help="What you did instead.")],
     reason: Annotated[str | None, typer.Option("--reason", "-r", help="Why.")] = None,
-    tags: Tags = None,
-    files: Files = None,
-    session: Session = None,
-    as_json: Json = False,
-) -> None:
+    **labels: Unpack[Labels],
+) -> Noted:
     """Note a departure from the plan, or a workaround."""
-    noted = observations.deviation(
-        open_store(), content, reason=reason, tags=tags, files=files, session=session
-    )
-    _noted(noted, as_json)
+    return observations.deviation(open_store(), content, reason=reason, **labels)
 
 
 @work.command(epilog=example('oak work done "Move exports to a queue" --outcome "Shipped; CSV only"'))
+@_writes(_noted)
 def done(
     task: Annotated[str, typer.Argument(help="What is finished.")],
     outcome: Annotated[str | None, typer.Option(help="What came of it.")] = None,
     notes: Annotated[str | None, typer.Option(help="Anything about its quality.")] = None,
-    tags: Tags = None,
-    files: Files = None,
-    session: Session = None,
-    as_json: Json = False,
-) -> None:
+    **labels: Unpack[Labels],
+) -> Noted:
     """Note a finished task."""
-    noted = observations.done(
-        open_store(), task, outcome=outcome, notes=notes, tags=tags, files=files, session=session
-    )
-    _noted(noted, as_json)
-
-
-def _noted(noted: observations.Noted, as_json: bool) -> None:
-    emit(
-        noted, as_json, lambda _: ["Noted in your private journal. `oak inbox` offers what is worth sharing."]
-    )
+    return observations.done(open_store(), task, outcome=outcome, notes=notes, **labels)

@@ -11,7 +11,7 @@ from oakgit.agents.sharing import Shared
 from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, Json, Limit, Offset, Reason, Session, example
-from oakgit.cli.output import emit, paint, paint_id, paint_status, safe
+from oakgit.cli.output import emit, fate, next_page, paint, paint_id, paint_status, safe
 from oakgit.cli.transitions import Ids, chosen, report
 from oakgit.index.filters import Filter
 
@@ -36,7 +36,7 @@ def list_plans(
             yield from _heading(plan)
         if not found.total:
             yield "No plan matches." if where else _NONE_YET
-        yield from more_lines(found.total, offset + len(found.results))
+        yield from next_page(found.total, offset + len(found.results))
 
     if not context.invoked_subcommand:
         found = operations.list_plans(open_store(), where, limit=limit, offset=offset)
@@ -99,15 +99,6 @@ _transition("reopen", "active", "Make plans active again.")
 def shared_lines(shared: Shared) -> Iterator[str]:
     yield f"{paint_id(shared.id)}  {paint(shared.title, bold=True)}"
     yield f"    {safe(shared.path)} · {fate(shared.commit, shared.waiting)}"
-
-
-def fate(commit: str | None, waiting: str | None) -> str:
-    return f"committed as {commit[:7]}" if commit else "waiting" if waiting else "unchanged"
-
-
-def more_lines(total: int, shown: int) -> Iterator[str]:
-    if total > shown:
-        yield paint(f"{total - shown:,} more: --offset {shown}", dim=True)
 
 
 def _heading(plan: Plan) -> Iterator[str]:

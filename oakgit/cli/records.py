@@ -1,134 +1,24 @@
-"""remember, edit, show, memories and log."""
+"""show, memories and log."""
 
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import At, Files, Json, Limit, Offset, Reason, Session, Tags, Title, example
-from oakgit.cli.output import emit, note, paint, paint_id, paint_status, safe
+from oakgit.cli.options import At, Json, Limit, Offset, example
+from oakgit.cli.output import emit, next_page, note, paint, paint_id, paint_status, safe
 from oakgit.index.filters import Filter
-from oakgit.prose import counted
 
 if TYPE_CHECKING:
     from oakgit.knowledge.reading import Log, Page
-    from oakgit.knowledge.remember import Saved
     from oakgit.records.model import Record, Transition
 
 app = typer.Typer()
 
-_TYPES = "gotcha, bug_fix, decision, discovery, trade_off or session_summary."
 Id = Annotated[str, typer.Argument(help="An id, a unique start of one, or a path.")]
-Importance = Annotated[str | None, typer.Option("--importance", "-i", metavar="1-10", help="5 unless given.")]
-Context = Annotated[str | None, typer.Option("--context", "-c", help="Where or when it applies.")]
-
-
-@app.command(
-    epilog=example(
-        'oak remember "Two tabs refreshing at once log each other out" -t gotcha --file src/auth.py#refresh',
-        'oak remember "Queue in Postgres" -t decision --rationale "One less service" --alternative Redis',
-        "oak remember < notes.md",
-    )
-)
-def remember(
-    text: Annotated[str | None, typer.Argument(help="Without it, standard input or your editor.")] = None,
-    type: Annotated[str, typer.Option("--type", "-t", metavar="TYPE", help=_TYPES)] = "discovery",
-    title: Title = None,
-    tags: Tags = None,
-    files: Files = None,
-    importance: Importance = None,
-    context: Context = None,
-    rationale: Annotated[str | None, typer.Option(help="Why it was decided so.")] = None,
-    alternatives: Annotated[
-        list[str] | None,
-        typer.Option("--alternative", "--alternatives", help="What was turned down; repeat it."),
-    ] = None,
-    supersedes: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="A memory that this replaces.")
-    ] = None,
-    editor: Annotated[
-        bool, typer.Option("--edit", "-e", help="Write or finish the text in your editor.")
-    ] = False,
-    session: Session = None,
-    as_json: Json = False,
-) -> None:
-    """Write a memory down, and commit it."""
-    from oakgit.knowledge.remember import remember
-
-    store = open_store()
-    save = partial(
-        remember,
-        store,
-        type=type,
-        title=title,
-        tags=tags,
-        files=files,
-        importance=importance,
-        context=context,
-        rationale=rationale,
-        alternatives=alternatives,
-        supersedes=supersedes,
-        session=session,
-    )
-    if editor or (text is None and sys.stdin.isatty()):
-        from oakgit.cli.editor import compose
-
-        saved = compose(store.repo, text or "", save)
-    else:
-        saved = save(_piped() if text in (None, "-") else text or "")
-    emit(saved, as_json, partial(saved_lines, "Remembered"))
-
-
-@app.command(
-    epilog=example("oak edit m-7k2q", 'oak edit m-7k2q --importance 8 --title "Refresh races across tabs"')
-)
-def edit(
-    id: Id,
-    text: Annotated[
-        str | None, typer.Option("--text", "--body", help="The new text, or - for standard input.")
-    ] = None,
-    title: Title = None,
-    type: Annotated[str | None, typer.Option("--type", "-t", metavar="TYPE", help=_TYPES)] = None,
-    tags: Tags = None,
-    files: Files = None,
-    importance: Importance = None,
-    context: Context = None,
-    reason: Reason = None,
-    session: Session = None,
-    as_json: Json = False,
-) -> None:
-    """Correct a record, with options or in your editor.
-
-    Tags and anchors given here replace the old ones.
-    """
-    from oakgit.cli.editor import compose
-    from oakgit.knowledge.remember import edit, file, rewrite
-
-    store = open_store()
-    if all(value is None for value in (text, title, type, tags, files, importance, context)):
-        old = file(store, id)
-        save = partial(rewrite, store, old.id, reason=reason, session=session, version=old.version)
-        saved = compose(store.repo, old.text, save)
-    else:
-        saved = edit(
-            store,
-            id,
-            text=_piped() if text == "-" else text,
-            title=title,
-            type=type,
-            tags=tags,
-            files=files,
-            importance=importance,
-            context=context,
-            reason=reason,
-            session=session,
-        )
-    emit(saved, as_json, partial(saved_lines, "Edited" if saved.changed else "Nothing to change in"))
 
 
 @app.command(epilog=example("oak show m-7k2q", "oak show m-7k2q --at v1.2"))
@@ -144,7 +34,7 @@ def show(
     store = open_store().at(at)
     record = show(store, id)
     if not explain:
-        emit(record, as_json, record_lines)
+        emit(record, as_json, _record_lines)
         return
     from oakgit.cli.learnings import explanation_lines
     from oakgit.evidence import learnings
@@ -156,7 +46,7 @@ def show(
         "learning": learning,
     }
     emit(
-        vars(record) | evidence, as_json, lambda _: [*record_lines(record), "", *explanation_lines(learning)]
+        vars(record) | evidence, as_json, lambda _: [*_record_lines(record), "", *explanation_lines(learning)]
     )
 
 
@@ -179,7 +69,7 @@ def memories(
 
     where = replace(where or Filter(), without_types=("session_summary",) if exclude_sessions else ())
     page = memories(open_store(), where, limit=limit, offset=offset, at=at)
-    emit(page, as_json, page_lines)
+    emit(page, as_json, _page_lines)
     if not page.total and not as_json:
         note('No memories match. `oak remember "…"` writes one, and `--status all` shows closed ones too.')
 
@@ -192,25 +82,7 @@ def log(id: Id, as_json: Json = False) -> None:
     emit(log(open_store(), id), as_json, _log_lines)
 
 
-def _piped() -> str:
-    return sys.stdin.buffer.read().decode("utf-8-sig")
-
-
-def saved_lines(verb: str, saved: "Saved") -> Iterator[str]:
-    yield f"{verb} {paint_id(saved.id)}  {paint(saved.title, bold=True)}"
-    place = f"commit {saved.commit[:7]} on {saved.branch}" if saved.commit else "not committed yet"
-    if saved.changed:
-        yield paint(f"  {saved.path}, {place}", dim=True)
-    for other in (*saved.linked, *saved.similar):
-        why = paint(f"  ({other.reason})", dim=True) if other.reason else ""
-        yield f"  {other.relation} {paint_id(other.id)}  {safe(other.title)}{why}"
-    if saved.superseded:
-        yield paint(f"  If that one still holds: oak reopen {saved.superseded[0]}", dim=True)
-    if saved.similar:
-        yield paint(f"  If this replaces one of those: oak supersede ID --by {saved.id}", dim=True)
-
-
-def record_lines(record: "Record") -> Iterator[str]:
+def _record_lines(record: "Record") -> Iterator[str]:
     standing = paint_status(record.status) + (", archived" if record.archived else "")
     yield f"{paint_id(record.id)}  {paint(record.title, bold=True)}"
     yield f"{record.type}, {standing}, importance {record.importance}"
@@ -233,15 +105,14 @@ def record_lines(record: "Record") -> Iterator[str]:
         yield f"\n{safe(record.body)}"
 
 
-def page_lines(page: "Page") -> Iterator[str]:
+def _page_lines(page: "Page") -> Iterator[str]:
     width = max((len(record.type) for record in page.results), default=0)
     for record in page.results:
         marks = [] if record.status == "active" else [paint_status(record.status)]
         marks += [paint(f"#{tag}", dim=True) for tag in record.tags[:4]]
         day = paint((record.created or "")[:10].ljust(10), dim=True)
         yield "  ".join([paint_id(record.id), day, record.type.ljust(width), safe(record.title), *marks])
-    if (rest := page.total - page.offset - len(page.results)) > 0:
-        yield paint(f"{counted(rest, 'more record')}: --offset {page.offset + len(page.results)}", dim=True)
+    yield from next_page(page.total, page.offset + len(page.results))
 
 
 def _log_lines(log: "Log") -> Iterator[str]:

@@ -7,9 +7,7 @@ import typer
 
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Json, example
-from oakgit.cli.output import emit, paint, paint_id, safe
-from oakgit.cli.plans import fate
-from oakgit.cli.sessions import local_time
+from oakgit.cli.output import emit, fate, local_time, paint, paint_id, safe
 from oakgit.insights import reports, schedules
 from oakgit.insights.reports import Report, ReportList
 from oakgit.insights.schedules import Runs, Schedules

@@ -16,19 +16,19 @@ from oakgit.cli.options import example
 
 # Help shows these groups in this order. A module is imported only when one of its commands is used.
 GROUPS = {
-    "Every day": "init:setup remember:records search:search context:code resolve:transitions review:review",
+    "Every day": "init:setup remember:writing search:search context:code resolve:transitions review:review",
     "Read": "show:records memories:records log:records plans:plans why:drift stale:drift",
-    "Change": """edit:records supersede:transitions reopen:transitions confirm:drift tag:transitions
+    "Change": """edit:writing supersede:transitions reopen:transitions confirm:drift tag:transitions
         archive:transitions unarchive:transitions delete:transitions""",
     "Share": """status:status commit:status restore:status check:review merge:sharing propose:sharing
         news:sharing remote:sharing""",
     "Agents": "agents:agents mcp:mcp hook:agents sessions:sessions inbox:inbox prune:sessions",
     "Learnings": """learnings:learnings decisions:learnings patterns:learnings semantic-search:learnings
-        entities:entities feedback:observations observe:observations decision:observations
+        entities:entities feedback:learnings observe:observations decision:observations
         learning:observations explore:observations deviation:observations
         work:observations consolidate:backlog backlog:backlog suggest:backlog
         priorities:backlog""",
-    "Look into it": "ui:ui stats:sessions sql:sql report:reports agent:reports schedule:reports",
+    "Look into it": "ui:ui stats:stats sql:sql report:reports agent:reports schedule:reports",
     "Move data": "import:transfer export:transfer backup:transfer restore-backup:transfer",
     "Maintain": "doctor:setup reindex:setup index:code exclude:code team:sql deinit:setup",
 }

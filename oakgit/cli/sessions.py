@@ -1,7 +1,6 @@
-"""sessions, prune and stats."""
+"""sessions and prune."""
 
 from collections.abc import Iterator
-from datetime import datetime
 from itertools import pairwise
 from typing import Annotated
 
@@ -12,9 +11,8 @@ from oakgit.agents.sessions import actions, forgetting, importing, reading
 from oakgit.agents.sessions.reading import Activity, Session, SessionDetail, SessionList
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, Json, Limit, Offset, example
-from oakgit.cli.output import emit, paint, paint_id, paint_status, safe
-from oakgit.cli.plans import more_lines, shared_lines
-from oakgit.insights import stats as counting
+from oakgit.cli.output import emit, local_time, next_page, paint, paint_id, paint_status, safe
+from oakgit.cli.plans import shared_lines
 from oakgit.prose import counted, shorten
 
 app = typer.Typer()
@@ -42,7 +40,7 @@ def list_sessions(
             yield from _heading(session, _short(session.id, [other.id for other in found.results]))
         if not found.total:
             yield "No session matches." if status or agent else _NONE_YET
-        yield from more_lines(found.total, offset + len(found.results))
+        yield from next_page(found.total, offset + len(found.results))
 
     if not context.invoked_subcommand:
         found = reading.list_sessions(open_store(), limit=limit, offset=offset, status=status, agent=agent)
@@ -74,14 +72,20 @@ def complete(id: Id, as_json: Json = False) -> None:
 
 
 @sessions.command(epilog=example('oak sessions retitle 5b1e "Token refresh race"'))
-def retitle(id: Id, title: str, as_json: Json = False) -> None:
+def retitle(
+    id: Id, title: Annotated[str, typer.Argument(help="The new title.")], as_json: Json = False
+) -> None:
     """Give a session a title of your own."""
     emit(actions.retitle_session(open_store(), id, title), as_json, _heading)
 
 
 @sessions.command(epilog=example("oak sessions summarize 5b1e"))
 @sessions.command("summarise", hidden=True)
-def summarize(id: Id, text: Annotated[str | None, typer.Argument()] = None, as_json: Json = False) -> None:
+def summarize(
+    id: Id,
+    text: Annotated[str | None, typer.Argument(help="Your own summary.")] = None,
+    as_json: Json = False,
+) -> None:
     """Make a session's summary again, or set it to TEXT."""
     session = actions.summarize_session(open_store(), id, text)
     emit(session, as_json, lambda _: [safe(session.summary or "Nothing to summarize yet.")])
@@ -100,11 +104,14 @@ def link(
 
 
 @sessions.command(epilog=example("oak sessions unlink 5b1e"))
-def unlink(id: Id, related: Annotated[str | None, typer.Argument()] = None, as_json: Json = False) -> None:
+def unlink(
+    id: Id,
+    related: Annotated[str | None, typer.Argument(help="A session that it is tied to.")] = None,
+    as_json: Json = False,
+) -> None:
     """Remove a session's parent, or its tie to a RELATED session."""
-    emit(
-        actions.unlink_session(open_store(), id, related), as_json, lambda s: [f"Unlinked {paint_id(s.id)}."]
-    )
+    session = actions.unlink_session(open_store(), id, related)
+    emit(session, as_json, lambda _: [f"Unlinked {paint_id(session.id)}."])
 
 
 @sessions.command(epilog=example("oak sessions share 5b1e"))
@@ -154,37 +161,6 @@ def prune(
     """Delete old sessions from the private journal."""
     gone = forgetting.prune(open_store(), older_than=older_than, dry_run=dry_run)
     emit(gone, as_json, lambda gone: [f"{'Would delete' if dry_run else 'Deleted'} {_amounts(gone)}."])
-
-
-@app.command(epilog=example("oak stats"))
-def stats(as_json: Json = False) -> None:
-    """Count memories, plans, sessions and tokens."""
-
-    def lines(of: counting.Stats) -> Iterator[str]:
-        def split(counts: dict[str, int]) -> str:
-            return safe(", ".join(f"{number:,} {name}" for name, number in counts.items()))
-
-        for label, number, detail in (
-            ("Memories", of.memories, split(of.memories_by_status)),
-            ("  active", sum(of.active_by_type.values()), split(of.active_by_type)),
-            ("  archived", of.archived, ""),
-            ("Plans", of.plans, f"{of.private_plans:,} private" if of.private_plans else ""),
-            ("Backlog items", of.backlog, ""),
-            ("Code files", of.code_files, ""),
-            ("Sessions", of.sessions, split(of.sessions_by_status)),
-            ("  agents", len(of.sessions_by_agent), split(of.sessions_by_agent)),
-            ("Prompts", of.prompts, ""),
-            ("Tool calls", of.tool_calls, ""),
-            ("Tokens in", of.input_tokens, ""),
-            ("Tokens out", of.output_tokens, ""),
-        ):
-            yield f"{label:<14}{number:>13,}" + (f"  {paint(detail, dim=True)}" if detail else "")
-
-    emit(counting.stats(open_store()), as_json, lines)
-
-
-def local_time(stamp: str | None, form: str = "%Y-%m-%d %H:%M") -> str:
-    return datetime.fromisoformat(stamp).astimezone().strftime(form) if stamp else "never"
 
 
 def _amounts(gone: forgetting.Removed) -> str:

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from oakgit.cli.editor import piped
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Json, example
 from oakgit.cli.output import emit, note, paint, safe
@@ -39,8 +40,9 @@ def sql(
     as_json: Json = False,
 ) -> None:
     """Query memories and sessions with read-only SQL."""
-    text = _SCHEMA if schema else sys.stdin.buffer.read().decode("utf-8-sig") if query == "-" else query or ""
-    result = operations.sql(open_store(), text)
+    if schema:
+        query = _SCHEMA
+    result = operations.sql(open_store(), piped() if query == "-" else query or "")
     if as_csv or form == "csv":
         output = io.StringIO()
         csv.writer(output, lineterminator="\n").writerows([result.columns, *result.rows])

@@ -7,14 +7,13 @@ import typer
 
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, Json, example
-from oakgit.cli.output import emit, paint, paint_id, safe
+from oakgit.cli.output import abridged, emit, paint, paint_id, safe, section
 from oakgit.knowledge import status as operations
 from oakgit.knowledge.status import Committed, Pending, Restored, Status
 from oakgit.prose import counted
 
 app = typer.Typer()
 
-_LISTED = 20
 _NOUNS = {"backlog": "backlog item", "feedback": "rating", "source": "source document"}
 
 
@@ -90,9 +89,5 @@ def _writes(writes: Sequence[Pending]) -> list[str]:
     ]
 
 
-def _section(heading: str, advice: str, lines: list[str]) -> Iterator[str]:
-    if lines:
-        yield f"\n{paint(heading, bold=True)} {paint(f'({advice})', dim=True)}"
-        yield from (f"  {line}" for line in lines[:_LISTED])
-    if len(lines) > _LISTED:
-        yield f"  … and {len(lines) - _LISTED:,} more"
+def _section(heading: str, advice: str, lines: list[str]) -> list[str]:
+    return section(f"\n{paint(heading, bold=True)} {paint(f'({advice})', dim=True)}", abridged(lines))

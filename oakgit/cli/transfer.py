@@ -9,12 +9,12 @@ import typer
 from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import At, DryRun, Json, Session, example
-from oakgit.cli.output import emit, paint, paint_id, paint_status, safe
+from oakgit.cli.output import abridged, emit, paint, paint_id, paint_status, safe, section
 from oakgit.prose import counted
 
 if TYPE_CHECKING:
     from oakgit.importers.backup import Backup
-    from oakgit.importers.importing import Imported
+    from oakgit.importers.importing import Imported, Taken
     from oakgit.importers.source import Remark
     from oakgit.index.filters import Filter
 
@@ -49,8 +49,10 @@ def import_(
     """Bring in decision records, notes, or another tool's memory."""
     from oakgit.importers.importing import import_from
 
-    options = {"dry_run": dry_run, "overwrite": overwrite}
-    emit(import_from(open_store(), *paths or (), source=source, session=session, **options), as_json, _report)
+    done = import_from(
+        open_store(), *paths or (), source=source, session=session, dry_run=dry_run, overwrite=overwrite
+    )
+    emit(done, as_json, _report)
 
 
 @app.command(
@@ -80,12 +82,8 @@ def _report(result: "Imported") -> Iterator[str]:
         (would, result.added),
         ("Would update" if result.dry_run else "Updated", result.updated),
     ):
-        if records:
-            yield paint(f"{verb} {counted(len(records), 'record')}:", bold=True)
-            for record in records[:_LISTED]:
-                status = "" if record.status == "active" else f"  {paint_status(record.status)}"
-                yield f"  {paint_id(record.id)}  {safe(record.title)}{status}"
-            yield from _more(len(records))
+        heading = paint(f"{verb} {counted(len(records), 'record')}:", bold=True)
+        yield from section(heading, abridged([_record_line(record) for record in records], _LISTED))
     private = [
         (result.inbox, "proposal", "`oak inbox`"),
         (result.plans, "plan", "`oak plans`"),
@@ -111,15 +109,16 @@ def _report(result: "Imported") -> Iterator[str]:
 def _remarks(heading: str, remarks: Sequence["Remark"], colour: str | None) -> Iterator[str]:
     by_reason = defaultdict(list)
     for remark in remarks:
-        by_reason[remark.reason].append(remark.path)
+        by_reason[remark.reason].append(safe(remark.path))
     for reason, paths in by_reason.items():
-        yield f"{paint(f'{heading}:', colour, bold=True)} {safe(reason)}"
-        yield from (f"  {safe(path)}" for path in paths[:_LISTED])
-        yield from _more(len(paths))
+        yield from section(
+            f"{paint(f'{heading}:', colour, bold=True)} {safe(reason)}", abridged(paths, _LISTED)
+        )
 
 
-def _more(number: int) -> list[str]:
-    return [paint(f"  and {number - _LISTED:,} more; --json lists them all", dim=True)] * (number > _LISTED)
+def _record_line(record: "Taken") -> str:
+    status = "" if record.status == "active" else f"  {paint_status(record.status)}"
+    return f"{paint_id(record.id)}  {safe(record.title)}{status}"
 
 
 @app.command(

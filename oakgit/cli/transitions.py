@@ -1,7 +1,7 @@
 """resolve, supersede, reopen, archive, unarchive, delete and tag."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Annotated, Any
 
@@ -10,18 +10,16 @@ import typer
 from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, Json, Reason, Session, example
-from oakgit.cli.output import emit, paint, paint_id, safe
+from oakgit.cli.output import abridged, emit, paint, paint_id, safe
 from oakgit.errors import UsageError
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
 from oakgit.knowledge import transitions
 from oakgit.knowledge.transitions import Changed, Chosen
-from oakgit.prose import counted
 
 app = typer.Typer()
 
 Ids = Annotated[list[str] | None, typer.Argument(help="Ids or unique starts of them. Or use the filters.")]
-_LISTED = 30
 
 
 @app.command(
@@ -72,12 +70,7 @@ def supersede(
     """Mark memories as replaced by another."""
     store = open_store()
     if not by and ids and len(ids) == 2:
-        old, new = map(store.catalog().get, ids)
-        if (new.created or "") < (old.created or ""):  # the two may have been meant the other way round
-            raise UsageError(
-                f"{new.id} is the older one. Say which replaces which: `oak supersede OLD --by NEW`."
-            )
-        ids, by = [old.id], new.id
+        ids, by = _old_and_new(store, ids)
     if not by:
         raise UsageError(
             "Name the replacement with --by ID. With none, use `oak resolve --status superseded`."
@@ -88,8 +81,18 @@ def supersede(
     report("superseded", changed, as_json)
 
 
-def _plain(name: str, done: str, summary: str, sample: str, **defaults: Any) -> None:
+def _old_and_new(store: Store, ids: list[str]) -> tuple[list[str], str]:
+    old, new = map(store.catalog().get, ids)
+    if (new.created or "") < (old.created or ""):  # the two may have been meant the other way round
+        raise UsageError(
+            f"{new.id} is the older one. Say which replaces which: `oak supersede OLD --by NEW`."
+        )
+    return [old.id], new.id
+
+
+def _plain(operation: Callable[..., Changed], done: str, summary: str, sample: str, **defaults: Any) -> None:
     """Add a command that needs nothing but its records."""
+    name = operation.__name__
 
     @app.command(name, help=summary, epilog=example(f"oak {name} m-7k2q", sample))
     @filtered(**defaults)
@@ -101,29 +104,32 @@ def _plain(name: str, done: str, summary: str, sample: str, **defaults: Any) -> 
         dry_run: DryRun = False,
         as_json: Json = False,
     ) -> None:
-        operation = getattr(transitions, name)
         changed = operation(open_store(), chosen(ids, where), reason=reason, session=session, dry_run=dry_run)
         report(done, changed, as_json)
 
 
 _plain(
-    "reopen", "reopened", "Make records active again.", "oak reopen --tag flaky", status="resolved,superseded"
+    transitions.reopen,
+    "reopened",
+    "Make records active again.",
+    "oak reopen --tag flaky",
+    status="resolved,superseded",
 )
 _plain(
-    "archive",
+    transitions.archive,
     "archived",
     "Hide records without deleting them.",
     "oak archive --status resolved --older-than 90d",
 )
 _plain(
-    "unarchive",
+    transitions.unarchive,
     "unarchived",
     "Show archived records again.",
     "oak unarchive --tag auth",
     archived=True,
 )
 _plain(
-    "delete",
+    transitions.delete,
     "deleted",
     "Delete records. Git's history keeps them.",
     "oak delete --archived --dry-run",
@@ -155,13 +161,7 @@ def tag(
     if ids and not add and not remove:
         ids, add = ([], ids) if where else _ids_and_tags(store, ids)
     changed = transitions.tag(
-        store,
-        chosen(ids, where),
-        add=add,
-        remove=remove,
-        reason=reason,
-        session=session,
-        dry_run=dry_run,
+        store, chosen(ids, where), add=add, remove=remove, reason=reason, session=session, dry_run=dry_run
     )
     report("tagged", changed, as_json)
 
@@ -190,11 +190,11 @@ def report(done: str, changed: Changed, as_json: bool) -> None:
 
 def _lines(done: str, changed: Changed) -> Iterator[str]:
     lead = f"Would be {done}:" if changed.dry_run else done.capitalize()
-    for record in changed.results[: None if changed.dry_run else _LISTED]:
-        verb = lead if record.changed else "Unchanged:"
-        yield f"{verb} {paint_id(record.id)}  {safe(record.title)}"
-    if len(changed.results) > _LISTED and not changed.dry_run:
-        yield f"… and {counted(len(changed.results) - _LISTED, 'more record')}"
+    lines = [
+        f"{lead if record.changed else 'Unchanged:'} {paint_id(record.id)}  {safe(record.title)}"
+        for record in changed.results
+    ]
+    yield from lines if changed.dry_run else abridged(lines)
     if not changed.results:
         yield "No record matches."
     if changed.commit:

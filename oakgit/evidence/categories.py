@@ -18,7 +18,9 @@ OBSERVED = {
 }
 """The categories of an observation, each with that of the learning that it becomes."""
 
-_NAMED = OBSERVED | {name: name for name in CATEGORIES}
+NAMES = {name: name for name in CATEGORIES} | OBSERVED
+"""Both kinds of name, each with the category that it means."""
+
 _BY_TYPE = {
     "decision": "decision",
     "trade_off": "decision",
@@ -33,7 +35,7 @@ _ARCHITECTURE = re.compile(r"\b(?:architecture|layer(?:s|ed)?|depends on|talks t
 def category(record: Record) -> str:
     """The one that its writer or its importer stated, else one from its type, its tags or its title."""
     for stated in (record.extra.get("category"), record.extra.get("source_type")):
-        if stated and (name := _NAMED.get(re.sub(r"[ -]", "_", str(stated).lower()))):
+        if stated and (name := NAMES.get(re.sub(r"[ -]", "_", str(stated).lower()))):
             return name
     if record.type in _BY_TYPE:
         return _BY_TYPE[record.type]

@@ -141,13 +141,16 @@ def move_item(
     reason: str | None = None,
     session: str | None = None,
 ) -> Changed:
-    """Give backlog items a status, and perhaps an assignee or a priority, in one commit."""
+    """Give backlog items a status, and perhaps an assignee or a priority, in one commit.
+
+    An item that is `assigned` to nobody in particular is yours.
+    """
     status = given("status", spelling.choice, status, STATUSES["backlog"])
     values = {"priority": given("priority", spelling.choice, priority, PRIORITIES)} if priority else {}
     if assignee := one_line(assignee or ""):
         values["assignee"] = assignee
     elif status == "assigned":
-        raise UsageError("Say who it is assigned to.")
+        values["assignee"] = store.repo.author()
     for record in map(store.catalog().get, words(ids)):
         if record.kind != "backlog":
             raise OakError(f"{record.id} is a {record.kind}, not a backlog item. `oak backlog` lists those.")

@@ -22,6 +22,9 @@ from oakgit.records import read
 from oakgit.records.model import TYPES
 from oakgit.records.titles import title_and_body
 
+ALL = "all"
+"""In place of ids: every proposal that waits, oldest first."""
+
 
 @dataclass(frozen=True)
 class Inbox:
@@ -105,7 +108,7 @@ def edit_proposal(
 
 
 def accept(store: Store, ids: Words, *, session: str | None = None) -> Verdicts:
-    """Do what proposals propose, with a commit for each. It credits the session that each came from."""
+    """Do what some proposals, or `"all"`, propose, with a commit for each that credits its session."""
     verdicts: list[Verdict] = []
     with _locked(store):
         for each in _chosen(store, ids):
@@ -132,7 +135,7 @@ def _carry_out(store: Store, proposal: Proposal, session: str | None) -> Verdict
 
 
 def dismiss(store: Store, ids: Words) -> Verdicts:
-    """Turn proposals down. They are not proposed again."""
+    """Turn some proposals, or `"all"`, down. They are not proposed again."""
     with _locked(store):
         verdicts = tuple(Verdict(each.id, each.title, "dismissed") for each in _chosen(store, ids))
         _settle(store, *verdicts)
@@ -146,6 +149,9 @@ def _settle(store: Store, *verdicts: Verdict) -> None:
 
 def _chosen(store: Store, ids: Words) -> list[Proposal]:
     """One unknown id, and nothing is done."""
+    if ids == ALL:
+        gather(store)
+        return pending(store)[::-1]
     waiting = {each.id: each for each in pending(store)}
     chosen = {}
     for name in words(ids):

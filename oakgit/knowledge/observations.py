@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from oakgit import redaction, spelling
 from oakgit.activity import events, uses
 from oakgit.activity.identity import identify
 from oakgit.errors import UsageError
-from oakgit.evidence.categories import CATEGORIES, OBSERVED
+from oakgit.evidence.categories import NAMES
 from oakgit.evidence.consulting import caller, consulted
 from oakgit.evidence.targets import target
 from oakgit.index.bounds import check_share
@@ -22,6 +22,14 @@ from oakgit.search.topics import Topic, topic_context
 
 _TYPES = {"bug": "gotcha", "bug_pattern": "gotcha", "security": "gotcha", "decision": "decision"}
 _LONGEST_NOTE = 10_000
+
+
+class Labels(TypedDict, total=False):
+    """What every way of writing takes."""
+
+    tags: Words
+    files: Words
+    session: str | None
 
 
 @dataclass(frozen=True)
@@ -49,18 +57,10 @@ def consult(
     return found
 
 
-def observe(
-    store: Store,
-    content: str,
-    *,
-    category: str | None = None,
-    tags: Words = None,
-    files: Words = None,
-    session: str | None = None,
-) -> Saved:
+def observe(store: Store, content: str, *, category: str | None = None, **labels: Unpack[Labels]) -> Saved:
     """Record a fact, or friction that was met."""
-    enforcement.require_context(store, session, "observe")
-    return learning(store, content, category=category, tags=tags, files=files, session=session)
+    enforcement.require_context(store, labels.get("session"), "observe")
+    return learning(store, content, category=category, **labels)
 
 
 def learning(
@@ -69,17 +69,15 @@ def learning(
     *,
     category: str | None = None,
     confidence: float | None = None,
-    tags: Words = None,
-    files: Words = None,
-    session: str | None = None,
+    **labels: Unpack[Labels],
 ) -> Saved:
     """Record an insight that should outlast the session."""
     extra = _stated(confidence)
     if category:
-        extra["category"] = given("category", spelling.choice, category, OBSERVED | dict.fromkeys(CATEGORIES))
+        extra["category"] = given("category", spelling.choice, category, NAMES)
     type = _TYPES.get(extra.get("category", ""), "discovery")
-    saved = remember(store, content, type=type, tags=tags, files=files, session=session, extra=extra)
-    uses.notice(store.repo, caller(store, session), content)
+    saved = remember(store, content, type=type, extra=extra, **labels)
+    uses.notice(store.repo, caller(store, labels.get("session")), content)
     return saved
 
 
@@ -90,12 +88,10 @@ def decision(
     *,
     alternatives: str | Sequence[str] | None = None,
     confidence: float | None = None,
-    tags: Words = None,
-    files: Words = None,
-    session: str | None = None,
+    **labels: Unpack[Labels],
 ) -> Saved:
     """Record a choice, with its reasons and what was turned down."""
-    enforcement.require_context(store, session, "decision")
+    enforcement.require_context(store, labels.get("session"), "decision")
     if not rationale.strip():
         raise UsageError("The rationale is empty. Say why it was decided so.")
     saved = remember(
@@ -104,54 +100,29 @@ def decision(
         type="decision",
         rationale=rationale,
         alternatives=alternatives,
-        tags=tags,
-        files=files,
-        session=session,
         extra=_stated(confidence),
+        **labels,
     )
-    uses.notice(store.repo, caller(store, session), f"{decision}\n{rationale}")
+    uses.notice(store.repo, caller(store, labels.get("session")), f"{decision}\n{rationale}")
     return saved
 
 
-def explore(
-    store: Store,
-    content: str,
-    *,
-    findings: str | None = None,
-    tags: Words = None,
-    files: Words = None,
-    session: str | None = None,
-) -> Noted:
+def explore(store: Store, content: str, *, findings: str | None = None, **labels: Unpack[Labels]) -> Noted:
     """Note privately what an investigation looked at and found."""
-    return _note(store, "explore", content, {"Found": findings}, tags, files, session)
+    return _note(store, "explore", content, {"Found": findings}, **labels)
 
 
-def deviation(
-    store: Store,
-    content: str,
-    *,
-    reason: str | None = None,
-    tags: Words = None,
-    files: Words = None,
-    session: str | None = None,
-) -> Noted:
+def deviation(store: Store, content: str, *, reason: str | None = None, **labels: Unpack[Labels]) -> Noted:
     """Note privately that the work left its plan, or took a workaround."""
-    return _note(store, "deviation", content, {"Reason": reason}, tags, files, session)
+    return _note(store, "deviation", content, {"Reason": reason}, **labels)
 
 
 def done(
-    store: Store,
-    task: str,
-    *,
-    outcome: str | None = None,
-    notes: str | None = None,
-    tags: Words = None,
-    files: Words = None,
-    session: str | None = None,
+    store: Store, task: str, *, outcome: str | None = None, notes: str | None = None, **labels: Unpack[Labels]
 ) -> Noted:
     """Note privately that a task is finished, and how it went."""
-    enforcement.require_context(store, session, "done")
-    noted = _note(store, "done", task, {"Outcome": outcome, "Notes": notes}, tags, files, session)
+    enforcement.require_context(store, labels.get("session"), "done")
+    noted = _note(store, "done", task, {"Outcome": outcome, "Notes": notes}, **labels)
     if noted.session and (reminder := enforcement.reminder(store, noted.session)):
         store.note(reminder)
     return noted
@@ -169,9 +140,9 @@ def _note(
     name: str,
     text: str,
     details: dict[str, str | None],
-    tags: Words,
-    files: Words,
-    session: str | None,
+    tags: Words = None,
+    files: Words = None,
+    session: str | None = None,
 ) -> Noted:
     if not text.strip():
         raise UsageError("The text is empty. Say what happened.")

@@ -1,28 +1,26 @@
 """The tools that have Oka's names, parameters and defaults."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import update_wrapper
-from inspect import Signature, signature
-from typing import Annotated, TypedDict
+from typing import Annotated, Unpack
 
 from pydantic import Field
 
 from oakgit.errors import UsageError
 from oakgit.evidence.categories import OBSERVED
 from oakgit.evidence.learnings import Learning
-from oakgit.index.filters import Words
 from oakgit.index.store import Store
 from oakgit.knowledge import backlog as items
 from oakgit.knowledge import consolidation, observations
 from oakgit.knowledge import entities as graphs
 from oakgit.knowledge import feedback as rating
-from oakgit.knowledge.observations import Noted
+from oakgit.knowledge.observations import Labels, Noted
 from oakgit.knowledge.remember import Saved
 from oakgit.mcp.oak import Anchors, saved_lines
 from oakgit.mcp.tools import Reply, Strings, structured, tool
 from oakgit.search import learnings as browsing
 from oakgit.search import topics
 from oakgit.search.repeats import cached
+from oakgit.signatures import extending
 from oakgit.team import scope
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -170,16 +168,8 @@ def entities(
     return Reply(graph, lines or ["Nothing found."])
 
 
-class Labels(TypedDict):
-    """The arguments that every way of writing takes."""
-
-    tags: Words
-    files: Words
-    session: str | None
-
-
 def _writes(function: Callable[..., Saved | Noted]) -> Callable[..., Reply]:
-    """Serve a way of writing, with the parameters that all of them share in place of its `labels`."""
+    """Serve a way of writing, with the parameters that all of them share."""
 
     def write(
         store: Store,
@@ -189,24 +179,20 @@ def _writes(function: Callable[..., Saved | Noted]) -> Callable[..., Reply]:
         session_id: str | None = None,
         **own: object,
     ) -> Reply:
-        labels = Labels(tags=tags, files=files, session=session_id)
-        wrote = function(scope.of_workspace(store, workspace), labels, **own)
-        return Reply(
-            wrote, saved_lines(wrote) if isinstance(wrote, Saved) else ["Noted in the private journal."]
-        )
+        there = scope.of_workspace(store, workspace)
+        wrote = function(there, tags=tags, files=files, session=session_id, **own)
+        lines = saved_lines(wrote) if isinstance(wrote, Saved) else ["Noted in the private journal."]
+        return Reply(wrote, lines)
 
-    store, *shared, _ = signature(write).parameters.values()
-    _, _, *own = signature(function).parameters.values()
-    update_wrapper(write, function).__signature__ = Signature([store, *own, *shared])  # type: ignore[attr-defined]
-    return tool("adds")(write)
+    return tool("adds")(extending(function, write))
 
 
 @_writes
 def observe(
     store: Store,
-    labels: Labels,
     content: str,
     category: Annotated[str | None, Field(description=", ".join(OBSERVED))] = None,
+    **labels: Unpack[Labels],
 ) -> Saved:
     """Record a fact or some friction for the team. It is committed to git."""
     return observations.observe(store, content, category=category, **labels)
@@ -215,12 +201,12 @@ def observe(
 @_writes
 def decision(
     store: Store,
-    labels: Labels,
     rationale: str,
     decision: Annotated[str | None, Field(description="what was chosen (required)")] = None,
     content: Annotated[str | None, Field(description="another name for decision")] = None,
     alternatives: str | list[str] | None = None,
     confidence: Share | None = None,
+    **labels: Unpack[Labels],
 ) -> Saved:
     """Record a choice and its reasons for the team. It is committed to git."""
     if not (text := "\n\n".join(dict.fromkeys(filter(None, (decision, content))))):
@@ -232,27 +218,31 @@ def decision(
 
 @_writes
 def learning(
-    store: Store, labels: Labels, content: str, category: Category = None, confidence: Share | None = None
+    store: Store,
+    content: str,
+    category: Category = None,
+    confidence: Share | None = None,
+    **labels: Unpack[Labels],
 ) -> Saved:
     """Record an insight that should outlast this session. It is committed to git."""
     return observations.learning(store, content, category=category, confidence=confidence, **labels)
 
 
 @_writes
-def explore(store: Store, labels: Labels, content: str, findings: str | None = None) -> Noted:
+def explore(store: Store, content: str, findings: str | None = None, **labels: Unpack[Labels]) -> Noted:
     """Note privately what you investigated or tried, and what you found."""
     return observations.explore(store, content, findings=findings, **labels)
 
 
 @_writes
-def deviation(store: Store, labels: Labels, content: str, reason: str | None = None) -> Noted:
+def deviation(store: Store, content: str, reason: str | None = None, **labels: Unpack[Labels]) -> Noted:
     """Note privately that the work left its plan or took a workaround, and why."""
     return observations.deviation(store, content, reason=reason, **labels)
 
 
 @_writes
 def done(
-    store: Store, labels: Labels, task: str, outcome: str | None = None, notes: str | None = None
+    store: Store, task: str, outcome: str | None = None, notes: str | None = None, **labels: Unpack[Labels]
 ) -> Noted:
     """Note privately that a task is finished, and how it went."""
     return observations.done(store, task, outcome=outcome, notes=notes, **labels)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from oakgit import spelling
 from oakgit.activity import uses
-from oakgit.evidence.categories import CATEGORIES, OBSERVED
+from oakgit.evidence.categories import CATEGORIES, NAMES
 from oakgit.evidence.confidence import AGELESS, BASE, HIGH_CONFIDENCE
 from oakgit.evidence.drift import all_drift
 from oakgit.evidence.learnings import STANDINGS, Learning, learnings_of
@@ -144,11 +144,8 @@ def _trusted_first(store: Store, records: Iterable[Record]) -> list[Learning]:
 
 
 def _categories(category: Words) -> set[str]:
-    names = (
-        given("category", spelling.choice, word, {**dict.fromkeys(CATEGORIES), **OBSERVED})
-        for word in words(category)
-    )
-    return {OBSERVED.get(name, name) for name in names} or set(CATEGORIES)
+    names = (given("category", spelling.choice, word, NAMES) for word in words(category))
+    return {NAMES[name] for name in names} or set(CATEGORIES)
 
 
 def _concerns(learning: Learning, module: str) -> bool:

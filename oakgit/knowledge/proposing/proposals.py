@@ -32,6 +32,11 @@ class Proposal:
     written: str | None = None
     """The date that an imported source gives. The memory keeps it, and the author."""
 
+    @property
+    def text(self) -> str:
+        """As a person edits it."""
+        return self.body if self.target or self.body == self.title else f"# {self.title}\n\n{self.body}"
+
 
 @dataclass(frozen=True)
 class Logs:

@@ -1,0 +1,128 @@
+"""remember and edit."""
+
+import sys
+from collections.abc import Iterator
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from oakgit.cli.editor import compose, piped
+from oakgit.cli.invocation import open_store
+from oakgit.cli.options import Alternatives, Files, Json, Reason, Session, Tags, Title, example
+from oakgit.cli.output import emit, paint, paint_id, safe
+from oakgit.knowledge import remember as operations
+from oakgit.knowledge.remember import Saved
+
+app = typer.Typer()
+
+_TYPES = "gotcha, bug_fix, decision, discovery, trade_off or session_summary."
+Importance = Annotated[str | None, typer.Option("--importance", "-i", metavar="1-10", help="5 unless given.")]
+Context = Annotated[str | None, typer.Option("--context", "-c", help="Where or when it applies.")]
+
+
+@app.command(
+    epilog=example(
+        'oak remember "Two tabs refreshing at once log each other out" -t gotcha --file src/auth.py#refresh',
+        'oak remember "Queue in Postgres" -t decision --rationale "One less service" --alternative Redis',
+        "oak remember < notes.md",
+    )
+)
+def remember(
+    text: Annotated[str | None, typer.Argument(help="Without it, standard input or your editor.")] = None,
+    type: Annotated[str, typer.Option("--type", "-t", metavar="TYPE", help=_TYPES)] = "discovery",
+    title: Title = None,
+    tags: Tags = None,
+    files: Files = None,
+    importance: Importance = None,
+    context: Context = None,
+    rationale: Annotated[str | None, typer.Option(help="Why it was decided so.")] = None,
+    alternatives: Alternatives = None,
+    supersedes: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="A memory that this replaces.")
+    ] = None,
+    editor: Annotated[
+        bool, typer.Option("--edit", "-e", help="Write or finish the text in your editor.")
+    ] = False,
+    session: Session = None,
+    as_json: Json = False,
+) -> None:
+    """Write a memory down, and commit it."""
+    store = open_store()
+    save = partial(
+        operations.remember,
+        store,
+        type=type,
+        title=title,
+        tags=tags,
+        files=files,
+        importance=importance,
+        context=context,
+        rationale=rationale,
+        alternatives=alternatives,
+        supersedes=supersedes,
+        session=session,
+    )
+    if editor or (text is None and sys.stdin.isatty()):
+        saved = compose(store.repo, text or "", save)
+    else:
+        saved = save(piped() if text is None or text == "-" else text)
+    emit(saved, as_json, partial(saved_lines, "Remembered"))
+
+
+@app.command(
+    epilog=example("oak edit m-7k2q", 'oak edit m-7k2q --importance 8 --title "Refresh races across tabs"')
+)
+def edit(
+    id: Annotated[str, typer.Argument(help="An id, a unique start of one, or a path.")],
+    text: Annotated[
+        str | None, typer.Option("--text", "--body", help="The new text, or - for standard input.")
+    ] = None,
+    title: Title = None,
+    type: Annotated[str | None, typer.Option("--type", "-t", metavar="TYPE", help=_TYPES)] = None,
+    tags: Tags = None,
+    files: Files = None,
+    importance: Importance = None,
+    context: Context = None,
+    reason: Reason = None,
+    session: Session = None,
+    as_json: Json = False,
+) -> None:
+    """Correct a record, with options or in your editor.
+
+    Tags and anchors given here replace the old ones.
+    """
+    store = open_store()
+    if all(value is None for value in (text, title, type, tags, files, importance, context)):
+        old = operations.file(store, id)
+        save = partial(operations.rewrite, store, old.id, reason=reason, session=session, version=old.version)
+        saved = compose(store.repo, old.text, save)
+    else:
+        saved = operations.edit(
+            store,
+            id,
+            text=piped() if text == "-" else text,
+            title=title,
+            type=type,
+            tags=tags,
+            files=files,
+            importance=importance,
+            context=context,
+            reason=reason,
+            session=session,
+        )
+    emit(saved, as_json, partial(saved_lines, "Edited" if saved.changed else "Nothing to change in"))
+
+
+def saved_lines(verb: str, saved: Saved) -> Iterator[str]:
+    yield f"{verb} {paint_id(saved.id)}  {paint(saved.title, bold=True)}"
+    place = f"commit {saved.commit[:7]} on {saved.branch}" if saved.commit else "not committed yet"
+    if saved.changed:
+        yield paint(f"  {saved.path}, {place}", dim=True)
+    for other in (*saved.linked, *saved.similar):
+        why = paint(f"  ({other.reason})", dim=True) if other.reason else ""
+        yield f"  {other.relation} {paint_id(other.id)}  {safe(other.title)}{why}"
+    if saved.superseded:
+        yield paint(f"  If that one still holds: oak reopen {saved.superseded[0]}", dim=True)
+    if saved.similar:
+        yield paint(f"  If this replaces one of those: oak supersede ID --by {saved.id}", dim=True)
