@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 
+from oakgit import cores
+
 _SERVERS = ("mcp", "ui")
 # These begin by looking at the records, and change no file before that.
 _LOOKERS = """search memories show status context stale why log plans learnings decisions patterns entities
@@ -26,6 +28,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy starts sooner, and oak's sums are small
     if command not in _SERVERS:
         gc.disable()  # a command is over before its cycles matter, and collecting slows every import
+        cores.may_fork = hasattr(os, "fork")
     if command == "hook" and "--help" not in words:
         from oakgit.agents import hook
 

@@ -3,6 +3,8 @@
 import os
 import random
 import shutil
+import subprocess
+import sys
 
 import pytest
 from conftest import Project
@@ -156,3 +158,27 @@ def test_an_updated_catalog_equals_a_rebuilt_one(project):
                 catalog.count(Filter()),
                 list(map(str, catalog.problems())),
             )
+
+
+def test_a_catalog_read_on_several_cores_equals_one_read_on_one(project):
+    for number in range(1200):
+        header = "tags: [" if number % 250 == 1 else f"created: 2027-01-01\nauthor: Lin\ntags: t{number % 7}"
+        project.write(f"oak/memories/{number}.md", f"---\n{header}\n---\n# Note {number}\n")
+    ran = project.spawn("memories", "-n", 2000, "--json")
+    assert len(ran.json["results"]) == 1195 and "2 more problems" in ran.err
+    shutil.rmtree(project.root / ".oak")
+    assert project.run("memories", "-n", 2000, "--json") == ran
+
+
+def test_the_work_of_a_killed_child_is_done_again():
+    program = """
+import os, signal
+from oakgit import cores
+cores.may_fork, parent = hasattr(os, "fork"), os.getpid()
+def double(number):
+    if number == 700 and os.getpid() != parent:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return number * 2
+print(list(cores.spread(double, range(2000))) == list(range(0, 4000, 2)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "True\n"

@@ -5,11 +5,11 @@ Each answer is used once, and only while it is fresh. Without one, the caller fi
 
 from __future__ import annotations
 
-import marshal
 import os
 import sys
 import time
 
+from oakgit import cores
 from oakgit.git.repo import Repo
 from oakgit.index import scan
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _FRESH_SECONDS = 2
 """An early answer is no good to a command that has since waited for an editor or a pipe."""
 
-_pipes: list[int] = []
+_children: list[Callable[[], dict[str, Any] | None]] = []
 _answers: dict[str, Any] = {}
 
 
@@ -40,30 +40,19 @@ _QUESTIONS = (Repo.head, model_setting, digests)
 
 def start(root: str | None = None) -> None:
     """Fork the child, while there are still imports to hide it behind."""
-    if not hasattr(os, "fork") or "oakgit.index.store" in sys.modules:
-        return
-    reading, writing = os.pipe()
-    if os.fork():
-        os.close(writing)
-        _pipes.append(reading)
-        return
-    try:
-        os.close(reading)
-        os.closerange(0, 3)  # or whoever reads oak's output would wait for this child too
-        repo = Repo.find(root)
-        found = {"began": time.time(), "state": _state(repo)}
-        found |= {question.__name__: question(repo) for question in _QUESTIONS}
-        with open(writing, "wb") as pipe:
-            pipe.write(marshal.dumps(found))
-    finally:
-        os._exit(0)  # on any failure the parent asks for itself, and reports it
+    if "oakgit.index.store" not in sys.modules:
+        _children.append(cores.beside(lambda: _ask_all(Repo.find(root))))
+
+
+def _ask_all(repo: Repo) -> dict[str, Any]:
+    began = {"began": time.time(), "state": _state(repo)}
+    return began | {question.__name__: question(repo) for question in _QUESTIONS}
 
 
 def answer(question: Callable[[Repo], Answer], repo: Repo) -> Answer:
     """The child's answer to one of its questions, or else a new one."""
-    if _pipes:
-        with open(_pipes.pop(), "rb") as pipe:
-            _answers.update(marshal.loads(pipe.read() or marshal.dumps({})))
+    if _children:
+        _answers.update(_children.pop()() or {})
     if question.__name__ in _answers:
         early: Answer = _answers.pop(question.__name__)
         if _answers["state"] == _state(repo) and time.time() - _answers["began"] < _FRESH_SECONDS:

@@ -2,25 +2,26 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from hashlib import blake2b
 
-from oakgit import redaction
+from oakgit import cores, redaction
 from oakgit.errors import FileError, OakError
 from oakgit.git import history
 from oakgit.index import fixes, overlays, scan, tables
 from oakgit.index.sources import Progress, Source, WorkingTree
-from oakgit.records.model import CONFLICTED, kind_of
+from oakgit.records.model import CONFLICTED, Record, kind_of
 from oakgit.spelling import stamp
 
+Stale = tuple[str, str, str | None]
+"""The shelf, path and new signature (None if it is gone) of a file that may have changed."""
 
-def stale_files(
-    db: sqlite3.Connection, source: Source, digests: dict[str, str]
-) -> list[tuple[str, str, str | None]]:
-    """The shelf, path and new signature (None if it is gone) of each file that may have changed."""
+
+def stale_files(db: sqlite3.Connection, source: Source, digests: dict[str, str]) -> list[Stale]:
+    """The files on shelves whose digests differ, and whose own signatures do too."""
     known = dict(db.execute("SELECT name, digest FROM shelves"))
-    stale: list[tuple[str, str, str | None]] = []
+    stale: list[Stale] = []
     for shelf in sorted(known | digests):
         if known.get(shelf) == digests.get(shelf):
             continue
@@ -37,9 +38,7 @@ def stale_files(
     return stale
 
 
-def written_files(
-    db: sqlite3.Connection, root: str, paths: Iterable[str]
-) -> list[tuple[str, str, str | None]]:
+def written_files(db: sqlite3.Connection, root: str, paths: Iterable[str]) -> list[Stale]:
     """The same for files that oak has just written, without listing their shelves."""
     stale = [
         (path.rpartition("/")[0], path, "?" if os.path.exists(os.path.join(root, path)) else None)
@@ -50,12 +49,14 @@ def written_files(
     return stale
 
 
-def update(
-    db: sqlite3.Connection, source: Source, stale: list[tuple[str, str, str | None]], progress: Progress
-) -> None:
+def update(db: sqlite3.Connection, source: Source, stale: list[Stale], progress: Progress) -> None:
     """Read the stale files, then work out what follows from them."""
-    numbers = (_read(db, source, *file) for file in progress(stale, "Reading records", len(stale)))
-    changed = set(filter(None, numbers))
+    changed: set[int] = set()
+    files = _changed_files(db, source, progress(stale, "Reading records", len(stale)), changed)
+    for number, record, flaws in cores.spread(_parse, files):
+        if record:
+            tables.insert(db, number, record)
+        db.executemany("INSERT INTO problems VALUES (?, ?, ?)", [(number, *flaw) for flaw in flaws])
     head, old_head = source.head(), tables.meta(db, "head")
     known = [fixes.Fix(**fix) for fix in tables.meta(db, "fixes") or ()]
     found = known if head == old_head else fixes.follow(source.repo, known, old_head, head)
@@ -70,48 +71,59 @@ def update(
     db.executemany("INSERT OR REPLACE INTO changes VALUES (?, ?)", ((number, revision) for number in changed))
 
 
-def _read(db: sqlite3.Connection, source: Source, shelf: str, path: str, signature: str | None) -> int | None:
-    """Store one file, and give its number if its content had changed."""
+def _changed_files(
+    db: sqlite3.Connection, source: Source, stale: Iterable[Stale], changed: set[int]
+) -> Iterator[tuple[int, str, bytes | FileError]]:
+    """The number, path and bytes of each file with new content. These and any that went join `changed`."""
+    for shelf, path, signature in stale:
+        data = _read(source, path) if signature else None
+        content = blake2b(data, digest_size=12).digest() if isinstance(data, bytes) else None
+        known = db.execute("SELECT number, content FROM files WHERE path = ?", (path,)).fetchone()
+        number, known_content = known or (None, None)
+        if content and content == known_content:
+            db.execute("UPDATE files SET signature = ? WHERE number = ?", (signature, number))
+            continue
+        if number:
+            changed.add(number)
+            for table in ("files", *tables.OF_A_FILE):
+                db.execute(f"DELETE FROM {table} WHERE number = ?", (number,))
+        if data is not None:
+            row = (number, path, shelf, signature, content)
+            number = db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", row).lastrowid or 0
+            changed.add(number)
+            yield number, path, data
+
+
+def _read(source: Source, path: str) -> bytes | FileError:
+    try:
+        data = source.read(path)
+    except (OakError, OSError) as error:
+        return FileError(path, 1, getattr(error, "strerror", None) or str(error))
+    if data is None:
+        return FileError(path, 1, "can't be read; give it a plain UTF-8 name")
+    return _unmerged(source, path, data) or data
+
+
+def _parse(file: tuple[int, str, bytes | FileError]) -> tuple[int, Record | None, list[tuple[int, str]]]:
+    """A file's number, its record if it has one, and the line and cause of each flaw; all without secrets."""
     from oakgit.records import masking, read
 
-    data, flaws = None, []
+    number, path, data = file
     try:
-        data = source.read(path) if signature else None
-    except (OakError, OSError) as error:
-        flaws.append(FileError(path, 1, getattr(error, "strerror", None) or str(error)))
-    content = data and blake2b(data, digest_size=12).digest()
-    known = db.execute("SELECT number, content FROM files WHERE path = ?", (path,)).fetchone()
-    number: int | None = known and known[0]
-    if known and content and content == known[1]:
-        db.execute("UPDATE files SET signature = ? WHERE number = ?", (signature, number))
-        return None
-    for table in ("files", *tables.OF_A_FILE) if number else ():
-        db.execute(f"DELETE FROM {table} WHERE number = ?", (number,))
-    if signature is None:
-        return number
-    row = db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", (number, path, shelf, signature, content))
-    try:
-        if data is not None:
-            _refuse_unmerged(source, path, data)
-            record, flaws = read.examine(path, data)
-            tables.insert(db, row.lastrowid or 0, masking.masked(record))
-        elif not flaws:
-            flaws.append(FileError(path, 1, "can't be read; give it a plain UTF-8 name"))
+        record, flaws = read.examine(path, data) if isinstance(data, bytes) else (None, [data])
     except FileError as error:
-        flaws = [error]
-    for flaw in flaws:
-        cause = redaction.mask(flaw.cause)[0]
-        db.execute("INSERT INTO problems VALUES (?, ?, ?)", (row.lastrowid, flaw.line, cause))
-    return row.lastrowid
+        record, flaws = None, [error]
+    causes = [(flaw.line, redaction.mask(flaw.cause)[0]) for flaw in flaws]
+    return number, record and masking.masked(record), causes
 
 
-def _refuse_unmerged(source: Source, path: str, data: bytes) -> None:
+def _unmerged(source: Source, path: str, data: bytes) -> FileError | None:
     """Markers inside fenced code are an example, unless git says that the file is in conflict."""
     marker = data.find(b"\n<<<<<<< ")
     if marker < 0 or not isinstance(source, WorkingTree):
-        return
-    if source.repo.git("--literal-pathspecs", "ls-files", "--unmerged", "--", path):
-        raise FileError(path, data.count(b"\n", 0, marker) + 2, CONFLICTED)
+        return None
+    unmerged = source.repo.git("--literal-pathspecs", "ls-files", "--unmerged", "--", path)
+    return FileError(path, data.count(b"\n", 0, marker) + 2, CONFLICTED) if unmerged else None
 
 
 def _date(db: sqlite3.Connection, source: Source, head: str | None, old_head: str | None) -> set[int]:

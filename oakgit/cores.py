@@ -1,0 +1,80 @@
+"""Doing a command's work on more than one core. Hooks import this module, so it loads little.
+
+`multiprocessing` won't do: its locks need /dev/shm, which a sandbox may close, and a pool waits for ever
+when one of its workers is killed.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from itertools import islice
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+    from typing import Any, TypeVar
+
+    Item = TypeVar("Item")
+    Result = TypeVar("Result")
+
+_OWN_SHARE = 100
+"""Done before any fork: a few items need none, and children inherit what these have imported and compiled."""
+_SHARE = 450
+_MOST_CORES = 4
+
+may_fork = False
+"""Set by the `oak` command. A server has threads, and a library shouldn't fork its user's program."""
+
+
+def beside(work: Callable[[], Result]) -> Callable[[], Result | None]:
+    """Start `work` in a child. What this returns waits for its result, and gives None if there is none."""
+    if not may_fork:
+        return lambda: None
+    reading, writing = os.pipe()
+    if child := os.fork():
+        os.close(writing)
+        return lambda: _collect(child, reading)
+    try:
+        os.close(reading)
+        os.closerange(0, 3)  # or whoever reads oak's output would wait for this child too
+        result = work()
+        import pickle
+
+        with open(writing, "wb") as pipe:
+            pipe.write(pickle.dumps(result))
+    finally:
+        os._exit(0)  # on any failure the parent does the work itself, and reports it
+
+
+def _collect(child: int, reading: int) -> Any:
+    import pickle
+    from contextlib import suppress
+
+    with open(reading, "rb") as pipe:
+        answer = pipe.read()
+    with suppress(ChildProcessError):  # whoever started oak may have told the system to reap children
+        os.waitpid(child, 0)
+    with suppress(EOFError, pickle.UnpicklingError):  # it failed, or was killed
+        return pickle.loads(answer)
+
+
+def spread(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """As `map`, for a function with no effects. The items are drawn in this process."""
+    from functools import partial
+
+    def each(share: list[Item]) -> list[Result]:
+        return list(map(function, share))
+
+    # Only Linux forks safely once other libraries are loaded.
+    cores = min(len(os.sched_getaffinity(0)), _MOST_CORES) if sys.platform == "linux" else 1
+    remaining = iter(items)
+    yield from map(function, islice(remaining, _OWN_SHARE if cores > 1 else None))
+    shares = iter(lambda: list(islice(remaining, _SHARE)), [])
+    started = ((share, beside(partial(each, share))) for share in shares)
+    running = list(islice(started, cores))
+    while running:
+        share, collect = running.pop(0)
+        results = collect() or each(share)
+        running += islice(started, 1)
+        yield from results
