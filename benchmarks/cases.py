@@ -101,6 +101,7 @@ def cli(stage: Stage) -> Samples:
                 "qmd search",
                 run(stage.root, stage.qmd, "search", "--json", "-n", 10, query, env=stage.qmd_home),
             )
+        yield "oak search with a filter", stage.oak("search", stage.corpus.query(), "--since", "2000-01-01")
         yield "oak memories", stage.oak("memories")
         yield "oak show", stage.oak("show", stage.any_id())
         yield "oak status", stage.oak("status")
@@ -148,18 +149,22 @@ def hooks(stage: Stage) -> Samples:
         fields = {"tool_use_id": str(next(_serial)), "tool_response": {"stdout": "collected 40 items\n" * 40}}
         return hook("PostToolUse", tool_name=name, tool_input=arguments, **fields)
 
-    stage.search()
+    server = Server(stage.root, OAK, "mcp")
+    server.call("oak_search", query=stage.corpus.query())
     for number in range(stage.rounds):
         session = next(_serial)
         yield "python -c pass", run(stage.root, *BARE)
         yield "hook at a session's start", hook("SessionStart", source="startup")
-        yield "oak search", stage.search()
+        yield "oak search between hooks", stage.search()
         yield "hook that injects", hook("UserPromptSubmit", prompt=stage.corpus.note(number)[0])
+        yield "MCP oak_search after a prompt", server.call("oak_search", query=stage.corpus.query())
         yield "hook that records", tool("Bash", command="pytest -q tests")
+        yield "MCP oak_search after a tool call", server.call("oak_search", query=stage.corpus.query())
         yield "hook on a file with no gotcha", tool("Read", file_path="README.md")
         yield "hook on a file with a gotcha", tool("Read", file_path=source(number)[0])
         yield "hook at a turn's end", hook("Stop", last_assistant_message="The tests pass.")
         time.sleep(0.5)  # for what the end of a turn left running
+    server.close()
 
 
 def mcp(stage: Stage) -> Samples:
@@ -291,6 +296,7 @@ def awkward(stage: Stage) -> Samples:
     yield from everyday("50,000 source files")
 
 
+# The comparisons with qmd come before the hooks, whose sessions oak would search too.
 GROUPS = {
-    group.__name__: group for group in (index, cli, hooks, mcp, web, writes, api, features, memory, awkward)
+    group.__name__: group for group in (index, cli, mcp, hooks, web, writes, api, features, memory, awkward)
 }

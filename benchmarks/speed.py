@@ -32,12 +32,13 @@ TARGETS = [
     ("MCP oak_search, three keywords", 10_000, "qmd MCP query, three keywords", 1_000, 2),
     ("MCP start", 1_000, "import the MCP SDK", 1_000, 1.2),
     ("hook that records", 10_000, "python -c pass", 10_000, 3),
-    ("hook that injects", 10_000, "oak search", 10_000, 1),
+    *(("hook that injects", 10_000, name, 10_000, 1) for name in ("oak search", "oak search between hooks")),
     ("full index", 1_000, "qmd full index", 1_000, 0.5),
     ("full index", 100_000, "full index", 10_000, 12),
     *((f"oak {name}", 10_000, "floor", 10_000, 10) for name in ("review", "stale")),
     *((f"oak report {name}", 10_000, "floor", 10_000, 10) for name in cases.REPORTS),
     *((f"page {page}", 10_000, "floor", 10_000, 0.5) for page in cases.PAGES),
+    *((f"page {page}, first visit", 10_000, "floor", 10_000, 0.5) for page in cases.PAGES),
 ]
 
 
