@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import json
 import os
+import re
 
 from oakgit import files
 from oakgit.errors import FileError, OakError
+from oakgit.git.repo import Repo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 PATH = ".oak/config.yaml"
 FORMAT = 1
 MAX_BYTES = 64 * 1024
+_CACHE = ".oak/index/settings.json"
+_SWITCHES = ("capture", "auto_supersede")
 
 SHARED = (
     *("oak/memories", "oak/plans", "oak/backlog", "oak/feedback"),
@@ -50,6 +54,12 @@ class Settings:
     """The most that one hook adds to an agent's context."""
     prices: dict[str, dict[str, float]] = {}  # noqa: RUF012
     """Dollars per million tokens, by model and kind of token, over the built-in table."""
+    fault: tuple[int, str] | None = None
+    """The line and the cause, while the file is broken. Writes then wait, and no session expires."""
+
+    @property
+    def problem(self) -> FileError | None:
+        return FileError(PATH, *self.fault) if self.fault else None
 
 
 def load(root: str) -> Settings:
@@ -60,16 +70,47 @@ def load(root: str) -> Settings:
         return settings
     # Importing a YAML parser costs more than a whole hook may, so the parsed values are kept as JSON.
     try:
-        cached_stamp, values = json.loads(files.read_inside(root, ".oak/index/settings.json") or b"")
+        cached_stamp, values, last_good = json.loads(files.read_inside(root, _CACHE) or b"")
     except (ValueError, TypeError):
-        cached_stamp = None
+        cached_stamp, last_good = None, ""
     if cached_stamp != stamp:
-        values = parse(files.read_inside(root, PATH, MAX_BYTES + 1) or b"")
+        data = files.read_inside(root, PATH, MAX_BYTES + 1) or b""
+        try:
+            values, last_good = parse(data), data.decode()
+        except FileError as error:
+            committed = Repo.find(root).git_bytes("cat-file", "blob", f"HEAD:{PATH}", ok=(0, 128))
+            values = _salvage(committed, str(last_good).encode(errors="replace"), data)
+            values["fault"] = [error.line, error.cause]
         if os.access(os.path.join(root, ".oak"), os.W_OK):
-            cache = os.path.join(files.derived_folder(root, "index"), "settings.json")
-            files.write_atomic(cache, json.dumps([stamp, values]).encode())
+            cache = os.path.join(files.derived_folder(root, "index"), os.path.basename(_CACHE))
+            files.write_atomic(cache, json.dumps([stamp, values, last_good]).encode())
     vars(settings).update(values)
     return settings
+
+
+def _salvage(*versions: bytes) -> dict[str, Any]:
+    """What to go by while the file is broken, from its versions, oldest first, read a key at a time.
+
+    Both sides of a conflict count. Whatever can't be undone is done only if nothing speaks against it.
+    """
+    from difflib import get_close_matches
+
+    stated: list[dict[str, Any]] = []
+    for data in versions:
+        if len(data) > MAX_BYTES or b"\0" in data:  # no telling what it says
+            stated.append({"capture": False})
+            continue
+        text = re.sub(r"(?m)^\s*#.*|^[<=>|]{7}.*", "", data.decode("utf-8-sig", "replace"))
+        for entry in re.split(r"(?m)^(?=[^\s\]}-])", text):
+            try:
+                stated.append(parse(entry.encode()))
+            except FileError:
+                words = re.findall(r"\w+", entry.lower())
+                stated += [{name: False} for name in _SWITCHES if get_close_matches(name, words, 1, 0.8)]
+    values = {name: value for entry in stated for name, value in entry.items()}
+    values |= {name: all(entry.get(name, True) for entry in stated) for name in _SWITCHES}
+    values["exclude"] = sorted({glob for entry in stated for glob in entry.get("exclude", ())})
+    return values | {"commit_mode": "manual", "retention_days": 0}
 
 
 def parse(data: bytes) -> dict[str, Any]:

@@ -13,7 +13,7 @@ TOPICS = ["Billing rounds half up", "Avatars live in S3", "Cron runs in UTC"]
 
 def test_a_conflict_in_the_settings_is_named(project):
     project.write(".oak/config.yaml", "format: 1\n<<<<<<< HEAD\ncapture: no\n=======\n>>>>>>> other\n")
-    assert ".oak/config.yaml:2: conflict markers" in project.run("memories", code=1).err
+    assert ".oak/config.yaml:2: conflict markers" in project.run("memories").err
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def test_a_record_over_a_limit_costs_only_itself(project):
 @pytest.mark.parametrize("cause", HEADERS)
 def test_settings_over_a_limit_are_refused(project, cause):
     project.write(".oak/config.yaml", HEADERS[cause])
-    code, said = capped(project, "memories")
+    code, said = capped(project, "check")
     assert code == 1 and cause in said
 
 
