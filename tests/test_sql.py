@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from journals import Agent, outside_query
 
-from oakgit.activity import events
+from oakgit.activity import events, presence
 from oakgit.index import upkeep
 
 DATABASE = ".oak/ci/activities.db"
@@ -134,6 +134,44 @@ def test_a_long_backlog_is_left_to_a_process_of_its_own(project):
         assert time.monotonic() < deadline
         time.sleep(0.05)
     assert outside_query(project, "SELECT sum(prompt_count) FROM sessions") == [(250,)]
+
+
+def test_a_command_never_answers_from_what_a_hook_left_undone(project, monkeypatch):
+    monkeypatch.setattr(upkeep, "catch_up", lambda repo: None)  # as if it had yet to start
+    project.commit("Notes", {f"oak/memories/{n}.md": f"# Note {n}\n" for n in range(600)})
+    agent = Agent(project, "s1").asked("Fix the cart")
+    project.run("team", "start")
+    events.add(agent.repo, "imported", "codex", [{"kind": "prompt", "text": "word " * 2000}] * 250)
+    project.write("oak/memories/7.md", "# Pelicans\n")
+    agent.replies()
+    query = """SELECT (SELECT sum(prompt_count) FROM sessions),
+        (SELECT count(*) FROM memory_observations WHERE title = 'Pelicans')"""
+
+    assert outside_query(project, query) == [(1, 0)]
+    assert project.json("sql", query)["rows"] == [[251, 1]]
+
+
+def test_a_change_shows_though_its_session_is_no_longer_watched(project):
+    agent = Agent(project, "s1").asked("Fix the cart").replies()
+    project.run("sessions")
+    events.add(agent.repo, "s1", "claude-code", [{"kind": "amend", "title": "Pelicans"}])
+    presence.forget(agent.repo, "s1")  # as happens a day after its last hook
+
+    assert project.json("sessions")["results"][0]["title"] == "Pelicans"
+
+
+def test_a_search_indexes_only_new_words_of_a_session(project):
+    agent = Agent(project, "s1").asked("Fix the cart").replies()
+    project.run("team", "start")
+    state = project.root / ".oak/index/sessions/state"
+    built = state.stat().st_mtime_ns
+
+    agent.uses("Read", file_path="a.py").uses("Bash", command="make")
+    assert [hit["id"] for hit in project.json("search", "cart")["results"]] == ["s1"]
+    assert state.stat().st_mtime_ns == built
+
+    agent.uses("Edit", file_path="pelican.py")
+    assert "pelican" in project.json("search", "pelican", "--mode", "keyword")["results"][0]["snippet"]
 
 
 @pytest.mark.parametrize("damage", [lambda data: b"junk" * 999, lambda data: data[:9000], lambda data: b""])

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
 
 _MARK = b'{"v":1,'
 """How each line begins. It gives the format, and tells oak's entries from any other JSON."""
+LOCKED_BYTE = 1 << 30
+"""Past any file's end, since Windows lets nobody read a byte that is locked."""
 
 
 def lines(*entries: dict[str, Any]) -> bytes:
@@ -26,6 +29,11 @@ def append(path: str, *entries: dict[str, Any], durable: bool = False) -> None:
     """Add entries in a single write, which the system doesn't interleave with other appenders'."""
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        if sys.platform == "win32":  # there, appending is a seek and then a write
+            import msvcrt
+
+            file.seek(LOCKED_BYTE)
+            msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
         file.write(lines(*entries))
         if durable:
             file.flush()
@@ -52,3 +60,8 @@ def read(path: str, offset: int = 0, *, foreign: bool = False) -> tuple[list[dic
             except ValueError:
                 continue
     return entries, offset + end
+
+
+def last(path: str, size: int) -> int:
+    """The offset of a file's last `size` bytes."""
+    return max(0, os.path.getsize(path) - size) if os.path.exists(path) else 0

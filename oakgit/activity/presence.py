@@ -11,7 +11,7 @@ import sys
 import time
 import zlib
 
-from oakgit.activity import tools
+from oakgit.activity import journal, tools
 from oakgit.files import write_atomic
 
 TYPE_CHECKING = False
@@ -54,6 +54,7 @@ class Lock:
         if sys.platform == "win32":
             import msvcrt
 
+            os.lseek(self._file, journal.LOCKED_BYTE, os.SEEK_SET)
             msvcrt.locking(self._file, msvcrt.LK_NBLCK, 1)
         else:
             import fcntl
@@ -112,6 +113,14 @@ def forget(repo: Repo, session: str) -> None:
 
     with suppress(FileNotFoundError):
         os.remove(path(repo, session))
+    signal(repo)
+
+
+def signal(repo: Repo) -> None:
+    """Say that a journal has changed which isn't a running session's. Readers watch those themselves."""
+    folder = os.path.join(repo.private, "sessions")
+    if os.path.isdir(folder):
+        os.utime(folder, ns=(time.time_ns(),) * 2)
 
 
 def is_live(seen: Seen) -> bool:

@@ -18,10 +18,10 @@ _FOLDERS = ("sessions", "injected", "inbox")
 def erase(repo: Repo, session: str) -> None:
     """Remove a session's journal, the list of what it was shown, and its proposals for the inbox."""
     with presence.Lock(repo):
-        presence.forget(repo, session)
         for folder in _FOLDERS:
             if os.path.exists(path := events.journal_path(repo, session, folder)):
                 os.remove(path)
+        presence.forget(repo, session)
 
 
 def expire(repo: Repo, days: int) -> None:

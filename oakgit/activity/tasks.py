@@ -75,6 +75,8 @@ def detach(repo: Repo, *arguments: str) -> None:
         quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)]
         os.posix_spawn(sys.executable, command, os.environ, file_actions=quiet, setpgroup=0)
     else:
-        from subprocess import DETACHED_PROCESS, DEVNULL, Popen
+        from subprocess import CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, DEVNULL, Popen
 
-        Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, creationflags=DETACHED_PROCESS)
+        # With no console at all, each git that the child runs would open a window.
+        flags = CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP
+        Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, creationflags=flags)

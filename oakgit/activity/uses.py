@@ -12,7 +12,7 @@ import re
 import time
 import zlib
 
-from oakgit.activity import events, journal
+from oakgit.activity import journal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from typing import Any
 
     from oakgit.git.repo import Repo
+
+BRIEFING = "briefing"
+"""Stands for a session's briefing among the ids that it was given."""
 
 _RECENT_BYTES = 256 * 1024
 # Naming a memory in order to rate it or to retire it is not putting it to use.
@@ -43,11 +46,13 @@ def told(repo: Repo, session: str) -> list[dict[str, Any]]:
 
 def notice(repo: Repo, session: str, said: str = "") -> None:
     """Count each id that the session was given and named afterwards, in a tool call or in `said` just now."""
+    from oakgit.activity import events  # every search imports this module, and needs none of that one
+
     injected = events.journal_path(repo, session, "injected")
     given: dict[str, float] = {}
     for entry in sorted([*told(repo, session), *journal.read(injected)[0]], key=lambda entry: -entry["at"]):
         given |= dict.fromkeys(entry.get("ids", ()), entry["at"])
-    given.pop("briefing", None)
+    given.pop(BRIEFING, None)
     if not given:
         return
     texts = [(time.time(), said), *_calls(_latest(events.journal_path(repo, session)))]
@@ -67,11 +72,10 @@ def users(repo: Repo) -> dict[str, set[str]]:
 
 def _latest(file: str) -> list[dict[str, Any]]:
     """The end of a journal. Every turn's end looks, so the rest has been seen before."""
-    start = max(0, os.path.getsize(file) - _RECENT_BYTES) if os.path.exists(file) else 0
-    return journal.read(file, start)[0]
+    return journal.read(file, journal.last(file, _RECENT_BYTES))[0]
 
 
-def _calls(entries: Iterable[events.Event]) -> Iterable[tuple[float, str]]:
+def _calls(entries: Iterable[dict[str, Any]]) -> Iterable[tuple[float, str]]:
     for entry in entries:
         if entry.get("kind") == "tool":
             arguments = json.dumps(entry.get("input"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from oakgit.errors import OakError, UsageError
 from oakgit.index.store import Store
@@ -70,26 +70,14 @@ def _private_plan(store: Store, id: str) -> Record:
     from oakgit.agents.plans import show_plan
 
     plan = show_plan(store, id)
-    return Record(
-        plan.id,
-        "",
-        plan.title,
-        plan.body,
-        "plan",
-        "plan",
-        plan.status,
-        created=plan.created,
-        session=plan.session,
-    )
+    record = Record(plan.id, "", plan.title, plan.body, "plan", "plan", plan.status)
+    return replace(record, created=plan.created, session=plan.session)
 
 
 def _session(store: Store, id: str) -> Record:
-    from oakgit.agents.sessions.reading import show_session
+    from oakgit.agents.sessions.reading import session_row
 
-    found = show_session(store, id, limit=0, find_related=False)
-    title = found.title or found.id
-    return Record(
-        *(found.id, "", title, found.summary or title, "session", "session", found.status),
-        created=found.started_at,
-        agent=found.agent,
-    )
+    row = session_row(store, id)
+    title = row["title"] or row["id"]
+    record = Record(row["id"], "", title, row["summary"] or title, "session", "session", row["status"])
+    return replace(record, created=row["started_at"], agent=row["agent"])

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 
 from oakgit.activity import events, plans, presence
+from oakgit.activity.cleaning import clean
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def _inherited(repo: Repo, session: str, plan: events.Event) -> bool:
     """Whether a prompt merely repeats a plan, as when Claude Code clears its context to carry one out."""
     if plan.get("path"):
         return False
-    opening = events.clean(plan, repo.root)["text"]
+    opening = clean(plan, repo.root)["text"]
     return any(
         entry["kind"] == "plan" and opening.startswith(entry.get("text", "\0").strip())
         for earlier in (session, *presence.load(repo, session).get("replaces", [])[-1:])

@@ -12,6 +12,7 @@ import sys
 
 from oakgit import settings
 from oakgit.activity import events, presence
+from oakgit.activity.cleaning import clean
 from oakgit.agents import adapters, followup
 from oakgit.agents.injection import inject
 from oakgit.errors import OakError
@@ -27,7 +28,7 @@ _PROJECT_VARIABLES = ("OAK_ROOT", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "C
 def main(argv: list[str]) -> None:
     """`argv` is `AGENT`, or OAK's `EVENT -a AGENT`."""
     if argv == ["--catch-up"]:  # a hook starts this, detached, on finding the index far behind
-        from oakgit.agents.injection.notes import catch_up
+        from oakgit.agents.injection.finding import catch_up
 
         catch_up(Repo.find())
         return
@@ -77,6 +78,8 @@ def _handle(repo: Repo, agent: str, event: Payload) -> str:
     if event["kind"] == "end" and not any(map(os.path.exists, traces)):
         return ""  # commands such as `claude mcp list` end a session that never began
     team = settings.load(repo.root)
+    if team.problem:
+        _complain(team.problem)
     if team.capture and os.environ.get("OAK_CAPTURE", "").lower() not in ("0", "false", "no", "off"):
         if event.get("plan"):
             events.record(repo, session, agent, {"kind": "plan", "key": event["key"], "text": event["plan"]})
@@ -85,7 +88,7 @@ def _handle(repo: Repo, agent: str, event: Payload) -> str:
             return ""
         followup.capture(repo, session, agent, event)
     else:
-        stored = events.clean(event, repo.root)
+        stored = clean(event, repo.root)
         events.sight(repo, session, agent, event)
     followup.tidy(repo, team, event["kind"])
     return inject.context(repo, team, event, stored)

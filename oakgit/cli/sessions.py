@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from oakgit.agents import sharing
-from oakgit.agents.sessions import actions, forgetting, importing, reading
-from oakgit.agents.sessions.reading import Activity, Session, SessionDetail, SessionList
+from oakgit.agents.sessions import actions, forgetting, importing, reading, story
+from oakgit.agents.sessions.reading import Activity, Session, SessionList
+from oakgit.agents.sessions.story import SessionDetail
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, Json, Limit, Offset, example
 from oakgit.cli.output import emit, local_time, next_page, paint, paint_id, paint_status, safe
@@ -50,7 +51,7 @@ def list_sessions(
 @sessions.command(epilog=example("oak sessions show 5b1e"))
 def show(id: Id, as_json: Json = False) -> None:
     """Show a session: its prompts, tool calls, lineage, memories and commits."""
-    emit(reading.show_session(open_store(), id), as_json, _detail)
+    emit(story.show_session(open_store(), id), as_json, _detail)
 
 
 @sessions.command(epilog=example("oak sessions activity 5b1e --tool Bash"))

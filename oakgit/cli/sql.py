@@ -12,8 +12,9 @@ from oakgit.cli.editor import piped
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Json, example
 from oakgit.cli.output import emit, note, paint, safe
-from oakgit.index import sql as operations
-from oakgit.index.sql import Database, Table
+from oakgit.index import querying
+from oakgit.index.querying import Table
+from oakgit.index.sql import Database, build_database
 from oakgit.prose import counted, shorten
 
 app = typer.Typer()
@@ -42,7 +43,7 @@ def sql(
     """Query memories and sessions with read-only SQL."""
     if schema:
         query = _SCHEMA
-    result = operations.sql(open_store(), piped() if query == "-" else query or "")
+    result = querying.sql(open_store(), piped() if query == "-" else query or "")
     if as_csv or form == "csv":
         output = io.StringIO()
         csv.writer(output, lineterminator="\n").writerows([result.columns, *result.rows])
@@ -68,7 +69,7 @@ def start(
         )
         yield f"{db.path} is current: {', '.join(counts)}. There is no daemon to keep running."
 
-    emit(operations.build_database(open_store(), rebuild=rebuild), as_json, lines)
+    emit(build_database(open_store(), rebuild=rebuild), as_json, lines)
 
 
 def _tables(schema: Table) -> Iterator[str]:

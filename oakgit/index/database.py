@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 import time
+import zlib
 
 from oakgit import files
 from oakgit.activity import presence
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from oakgit.git.repo import Repo
 
 PATH = ".oak/ci/activities.db"
-VERSION = 2
+VERSION = 3
 SEARCH_INDEX = "sessions"
 """The name of the search index that is made from this database."""
 
@@ -42,7 +43,7 @@ def _marks(path: str) -> tuple[int, int] | None:
     """The application id and version in a database's header, read without touching it or its log."""
     # Not with open(): closing any descriptor of the file would drop other threads' locks on it.
     try:
-        db = sqlite3.connect(uri(path, "mode=ro&immutable=1"), uri=True)
+        db = sqlite3.connect(_uri(path, "mode=ro&immutable=1"), uri=True)
         try:
             # While another process checkpoints, the header counts pages that aren't there yet.
             db.execute("PRAGMA writable_schema = ON")
@@ -55,7 +56,7 @@ def _marks(path: str) -> tuple[int, int] | None:
         return None
 
 
-def uri(path: str, options: str = "mode=ro") -> str:
+def _uri(path: str, options: str) -> str:
     escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
     return f"file:{escaped}?{options}"
 
@@ -84,37 +85,39 @@ def _folder(repo: Repo) -> str:
     return folder
 
 
-def connect(repo: Repo, seconds: float = 60) -> sqlite3.Connection:
-    """The database, created if need be, in autocommit. `seconds` is how long to wait for another writer."""
+class _Connection(sqlite3.Connection):
+    path: str
+
+    def close(self) -> None:
+        """Leave the log's files there: a reader in a sandbox can't create them."""
+        super().close()
+        try:
+            # The last writer removes them as it closes, and a read-only connection never does.
+            reader = sqlite3.connect(_uri(self.path, "mode=ro"), timeout=0, uri=True)
+            reader.execute("PRAGMA user_version")
+            reader.close()
+        except sqlite3.Error:
+            return
+
+
+def connect(repo: Repo, *, wait: bool = True) -> sqlite3.Connection:
+    """The database, created if need be, in autocommit. Without `wait`, another writer soon means an error."""
     path = location(repo)
     if _marks(path) != (_APPLICATION_ID, VERSION):
         with presence.Lock(repo, os.path.join(os.path.dirname(path), ".gitignore")):
             if _marks(path) != (_APPLICATION_ID, VERSION):
                 _create(path)
-    db = sqlite3.connect(uri(path, "mode=rw"), timeout=seconds, isolation_level=None, uri=True)
-    db.row_factory = sqlite3.Row
+    db = _Connection(_uri(path, "mode=rw"), timeout=60 if wait else 0.5, isolation_level=None, uri=True)
+    db.path, db.row_factory = path, sqlite3.Row
     # All of it can be derived again, so nothing waits for the disk; what is deleted is overwritten.
     db.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF")
     return db
 
 
-def close(db: sqlite3.Connection) -> None:
-    """Close a connection, and leave the log's files there: a reader in a sandbox can't create them."""
-    path = db.execute("PRAGMA database_list").fetchone()["file"]
-    db.close()
-    try:
-        # The last writer removes them as it closes, and a read-only connection never does.
-        reader = sqlite3.connect(uri(path), timeout=0, uri=True)
-        reader.execute("PRAGMA user_version")
-        reader.close()
-    except sqlite3.Error:
-        return
-
-
 def _create(path: str) -> None:
     with open(os.path.join(os.path.dirname(__file__), "schema.sql"), encoding="utf-8") as file:
         schema = file.read()
-    draft = f"{path}.{os.urandom(4).hex()}.oak-tmp"
+    draft = f"{path}.{os.urandom(4).hex()}{files.DRAFT}"
     os.close(os.open(draft, os.O_CREAT, 0o600))  # it holds prompts
     db = sqlite3.connect(draft, isolation_level=None)
     db.executescript(
@@ -156,6 +159,16 @@ def stamp(db: sqlite3.Connection, name: str) -> str | None:
     """The state of a source when it was last read."""
     row = db.execute("SELECT stamp FROM stamps WHERE name = ?", [name]).fetchone()
     return row[0] if row else None
+
+
+def set_stamp(db: sqlite3.Connection, name: str, stamp: str | None) -> None:
+    put(db, "stamps", {"name": name, "stamp": stamp})
+
+
+def text_key(*texts: object) -> int:
+    """A hash by which the search index knows whether it has these. hashlib takes too long to import."""
+    data = ascii(texts).encode()
+    return zlib.crc32(data) << 31 ^ zlib.adler32(data)
 
 
 def iso(epoch: float) -> str:

@@ -8,10 +8,12 @@ CREATE TABLE sessions (
     created_at_epoch INTEGER NOT NULL, parent_session_id TEXT, parent_session_reason TEXT, source_machine_id TEXT,
     transcript_path TEXT, summary_updated_at INTEGER, summary_embedded INTEGER DEFAULT 0,
 
-    last_active_epoch REAL, error_count INTEGER DEFAULT 0, origin_type TEXT, title_by TEXT, summary_by TEXT
+    last_active_epoch REAL, error_count INTEGER DEFAULT 0, origin_type TEXT, title_by TEXT, summary_by TEXT,
+    text_key INTEGER
 );
 CREATE INDEX sessions_by_time ON sessions (created_at_epoch);
 CREATE INDEX sessions_by_status ON sessions (status);
+CREATE INDEX sessions_by_text ON sessions (text_key);
 
 CREATE TABLE prompt_batches (
     id INTEGER PRIMARY KEY, session_id TEXT NOT NULL, prompt_number INTEGER NOT NULL, user_prompt TEXT,
@@ -108,9 +110,10 @@ CREATE TABLE session_files (
 
 CREATE TABLE captured_plans (
     id TEXT PRIMARY KEY, session_id TEXT NOT NULL, prompt_batch_id INTEGER, title TEXT, content TEXT, path TEXT,
-    status TEXT DEFAULT 'active', status_by TEXT, created_at TEXT, updated_at TEXT
+    status TEXT DEFAULT 'active', status_by TEXT, created_at TEXT, updated_at TEXT, text_key INTEGER
 );
 CREATE INDEX plans_by_session ON captured_plans (session_id);
+CREATE INDEX plans_by_text ON captured_plans (text_key);
 
 -- How far each journal has been read, and the state of the other sources.
 CREATE TABLE journals (name TEXT PRIMARY KEY, stamp TEXT, session_id TEXT, opening BLOB, offset INTEGER);

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from oakgit.activity.events import TOKEN_FIELDS
+from oakgit.activity.cleaning import TOKEN_FIELDS
 from oakgit.errors import OakError
 
 DATED = "2027-01-02"

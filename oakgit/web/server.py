@@ -21,7 +21,8 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from oakgit.activity import tasks
-from oakgit.agents.sessions.reading import list_sessions, show_session
+from oakgit.agents.sessions.reading import list_sessions
+from oakgit.agents.sessions.story import show_session
 from oakgit.errors import OakError
 from oakgit.index.knowledge import knowledge_index
 from oakgit.index.store import Store

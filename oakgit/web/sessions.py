@@ -3,7 +3,8 @@
 from oakgit.agents import plans
 from oakgit.agents.sessions import actions as session_actions
 from oakgit.agents.sessions.forgetting import delete_sessions
-from oakgit.agents.sessions.reading import list_sessions, show_session
+from oakgit.agents.sessions.reading import list_sessions
+from oakgit.agents.sessions.story import show_session
 from oakgit.agents.sharing import share_session
 from oakgit.index.store import Store
 from oakgit.web.routing import PAGE_SIZE, Asked, Done, View, action, page

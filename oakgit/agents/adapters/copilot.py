@@ -70,7 +70,7 @@ def _last_reply(transcript: str | None) -> str | None:
     """Copilot's Stop doesn't carry the reply, but its transcript ends with it."""
     if not transcript or not os.path.isfile(transcript):
         return None
-    entries, _ = journal.read(transcript, max(0, os.path.getsize(transcript) - _TAIL_BYTES), foreign=True)
+    entries, _ = journal.read(transcript, journal.last(transcript, _TAIL_BYTES), foreign=True)
     for entry in reversed(entries):
         if entry.get("type") == "user.message":
             break

@@ -1,6 +1,6 @@
 """When to tell an agent something, and remembering what it has been told.
 
-Hooks import this module, so it loads little. The work of finding and wording notes is in `notes`.
+Hooks import this module, so it loads little. `finding` and `notes` have the work.
 """
 
 from __future__ import annotations
@@ -11,10 +11,12 @@ import time
 
 from oakgit.activity import events, journal, labels, presence, tools
 from oakgit.agents.injection import gotcha_map
+from oakgit.index.glance import glance
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from oakgit.activity.events import Event
+    from oakgit.agents.injection.notes import Note
     from oakgit.git.repo import Repo
     from oakgit.settings import Settings
 
@@ -34,39 +36,59 @@ def context(repo: Repo, settings: Settings, event: Event, stored: Event) -> str:
         return ""
 
     told = _told(log, subagent)
-    said = [_notes(repo, settings, event, stored, log, told)]
+    said: list[str | None] = []
+    if found := _find(repo, event, stored, told):
+        from oakgit.agents.injection.notes import compose
+
+        # Parallel tool calls may find the same note, so it is claimed under the lock.
+        with presence.Lock(repo):
+            told = _told(log, subagent)
+            text, ids = compose([note for note in found if note.id not in told], settings.inject_tokens)
+            if ids:
+                journal.append(log, {"at": time.time(), "ids": ids, "subagent": subagent})
+        said.append(text)
     # Holding the agent back at the end of its turn would prolong it, so the reminder comes with an edit.
     edited = stored.get("effect") in ("edit", "create") and not subagent
     if settings.enforcement != "soft" and edited and _REMINDER not in told:
-        from oakgit.agents.injection.notes import reminder
-
-        said.append(reminder(repo, event["session"]))
+        said.append(_reminder(repo, event["session"]))
         journal.append(log, {"at": time.time(), "ids": [], _REMINDER: True})
     return "\n\n".join(filter(None, said))
 
 
-def _notes(repo: Repo, settings: Settings, event: Event, stored: Event, log: str, told: set[str]) -> str:
-    kind, subagent = event["kind"], event.get("subagent")
+def _find(repo: Repo, event: Event, stored: Event, told: set[str]) -> list[Note]:
+    """The notes for one event, the most useful first."""
+    kind, prompt = event["kind"], stored.get("text", "").strip()
     touched = _touched(repo, event, stored) if kind == "tool" else []
-    if kind == "tool" and (not touched or gotcha_map.rules_out(repo, touched, told)):
-        return ""
-    prompt = stored.get("text", "").strip()
+    if kind == "tool" and (not touched or gotcha_map.rules_out(repo, glance(repo)[0], touched, told)):
+        return []
     if kind == "prompt" and (not prompt or labels.source_type(prompt) not in ("user", "plan")):
-        return ""
+        return []
 
     from oakgit.index import early
 
     early.start(repo.root)
-    from oakgit.agents.injection import notes
+    from oakgit.agents.injection import finding
+    from oakgit.index.store import Store
 
-    found = notes.gather(repo, event, prompt, touched, told)
-    # Parallel tool calls may find the same note, so it is claimed under the lock.
-    with presence.Lock(repo):
-        told = _told(log, subagent)
-        text, ids = notes.compose([note for note in found if note.id not in told], settings.inject_tokens)
-        if ids:
-            journal.append(log, {"at": time.time(), "ids": ids, "subagent": subagent})
-    return text
+    store = Store(repo.root)
+    with store.steady():
+        if kind == "start":
+            return finding.at_start(store, event["session"])
+        if kind == "prompt":
+            return finding.for_prompt(store, prompt, told)
+        return finding.for_files(store, touched, told)
+
+
+def _reminder(repo: Repo, session: str) -> str | None:
+    """What the team's enforcement level asks of a session that has begun to change files."""
+    from oakgit.index.catalog import Behind
+    from oakgit.index.store import Store
+    from oakgit.knowledge import enforcement
+
+    try:
+        return enforcement.reminder(Store(repo.root), session)
+    except Behind:
+        return None
 
 
 def _told(log: str, subagent: str | None) -> set[str]:

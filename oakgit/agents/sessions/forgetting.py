@@ -40,7 +40,8 @@ def delete_sessions(store: Store, *ids: str) -> Removed:
 def prune(store: Store, *, older_than: str | None = None, dry_run: bool = False) -> Removed:
     """Delete the sessions last active before an age (`90d`) or a date; by default the team's retention."""
     if not older_than and not store.settings.retention_days:
-        raise UsageError("retention_days is 0, which keeps everything. Give an age, as in --older-than 90d.")
+        keeps_all = "retention_days is 0, which keeps everything. Give an age, as in --older-than 90d."
+        raise store.settings.problem or UsageError(keeps_all)
     age = (older_than or str(store.settings.retention_days)).strip()
     before = given("age", spelling.ago, f"{age}d" if age.isdigit() else age)
     cutoff = datetime.fromisoformat(before).timestamp()

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from oakgit.activity import events, plans, presence
+from oakgit.activity.cleaning import TOKEN_FIELDS, clean
 from oakgit.activity.transcripts import reading
 from oakgit.errors import OakError
 from oakgit.index.sql import opened
@@ -138,7 +139,7 @@ def _add(
     live_from = min((entry["at"] for entry in held if "digest" in entry), default=float("inf"))
     before_hooks = live_from - _HOOK_DELAY_SECONDS if session == cursor["id"] else 0
     known = {_identity(entry) for entry in held}
-    entries = [events.clean(event, root) for event in whole]
+    entries = [clean(event, root) for event in whole]
     wanted = [entry for entry in entries if entry["kind"] == "usage" or entry["at"] < before_hooks]
     new = [entry for entry in wanted if _identity(entry) not in known]
     if new and not dry_run:
@@ -161,5 +162,5 @@ def _add(
 
 def _identity(entry: events.Event) -> str:
     if entry["kind"] == "usage":
-        return json.dumps([entry.get(name) for name in ("key", *events.TOKEN_FIELDS)])
+        return json.dumps([entry.get(name) for name in ("key", *TOKEN_FIELDS)])
     return json.dumps([entry["kind"], entry.get("key") or entry["at"], entry.get("text"), entry.get("title")])

@@ -30,28 +30,25 @@ _TRANSACTION_SECONDS = 0.5
 _OPENING_BYTES = 48
 
 
-def refresh(db: sqlite3.Connection, repo: Repo, *, quick: bool = False, progress: Progress = iter) -> bool:
-    """Read what is new in the journal. If a `quick` caller can't afford that, read none and give False."""
+def refresh(
+    db: sqlite3.Connection,
+    repo: Repo,
+    *,
+    wait: bool = True,
+    thorough: bool = False,
+    progress: Progress = iter,
+) -> bool:
+    """Read what is new in the journal. If that is too much for one who can't `wait`, give False instead.
+
+    Unless the folder's time has moved, oak has changed only running sessions. `thorough` looks at the rest
+    all the same, as happens once an hour anyway.
+    """
     folder = events.folder(repo)
-    # Unless the folder's time has moved, only running sessions have changed. Once an hour, make sure.
+    running = [f"{name}.jsonl" for name in presence.file_names(repo)]
     state = f"{files.stamp(folder)} {time.time() // 3600}"
     moved = state != database.stamp(db, "sessions")
-    if quick and not moved:
-        names = [f"{name}.jsonl" for name in presence.file_names(repo)]
-        rows = db.execute(f"{_KNOWN} WHERE name IN (SELECT value FROM json_each(?))", [json.dumps(names)])
-    else:
-        names = (
-            [name for name in os.listdir(folder) if name.endswith(".jsonl")] if os.path.isdir(folder) else []
-        )
-        rows = db.execute(_KNOWN)
-    known = {name: (stamp, offset) for name, stamp, offset in rows}
-    now = {name: stamp for name in names if (stamp := files.stamp(os.path.join(folder, name)))}
-    changed = [name for name, stamp in now.items() if stamp != known.get(name, (None, 0))[0]]
-    gone = known.keys() - now.keys()
-    unread = sum(abs(_size(now[name]) - known.get(name, (None, 0))[1]) for name in changed)
-    if gone:  # scrubbing rewrites the whole full-text index
-        unread += sum(offset for _, offset in known.values())
-    if quick and unread > _QUICK_BYTES:
+    changed, gone, unread = _differences(db, folder, None if moved or thorough else running)
+    if unread > _QUICK_BYTES and not wait:
         return False
     # Short transactions let a hook's turn come in the middle of a long build.
     began = 0.0
@@ -64,7 +61,7 @@ def refresh(db: sqlite3.Connection, repo: Repo, *, quick: bool = False, progress
             db.commit()
     db.commit()
     if moved:
-        put(db, "stamps", {"name": "sessions", "stamp": state})
+        database.set_stamp(db, "sessions", state)
     _refresh_tasks(db, repo)
     idle = "FROM sessions WHERE status = 'active' AND last_active_epoch < ?"
     limit = [time.time() - presence.STALE_SECONDS]
@@ -74,6 +71,25 @@ def refresh(db: sqlite3.Connection, repo: Repo, *, quick: bool = False, progress
         _scrub(db)
         database.drop_search_index(repo.root)
     return True
+
+
+def _differences(
+    db: sqlite3.Connection, folder: str, names: list[str] | None
+) -> tuple[list[str], set[str], int]:
+    """Of some journals, or of all: those that changed, those that went, and the work, in bytes."""
+    if names is None:
+        names = os.listdir(folder) if os.path.isdir(folder) else []
+        rows = db.execute(_KNOWN).fetchall()
+    else:
+        those = f"{_KNOWN} WHERE name IN (SELECT value FROM json_each(?))"
+        rows = db.execute(those, [json.dumps(names)]).fetchall()
+    known, offsets = ({row["name"]: row[column] for row in rows} for column in ("stamp", "offset"))
+    stamps = ((name, files.stamp(f"{folder}/{name}")) for name in names if name.endswith(".jsonl"))
+    now = {name: stamp for name, stamp in stamps if stamp}
+    changed = [name for name, stamp in now.items() if stamp != known.get(name)]
+    gone = known.keys() - now.keys()
+    unread = sum(abs(_size(now[name]) - offsets.get(name, 0)) for name in changed)
+    return changed, gone, unread + (sum(offsets.values()) if gone else 0)  # scrubbing rewrites all the words
 
 
 def _size(stamp: str | None) -> int:
@@ -149,5 +165,5 @@ def _refresh_tasks(db: sqlite3.Connection, repo: Repo) -> None:
         row |= times("created_at", schedule["created"]) | times("updated_at", schedule["updated"])
         row |= times("next_run_at", schedule["next_run"] if schedule["enabled"] else None)
         put(db, "agent_schedules", row | times("last_run_at", schedule.get("last_run")))
-    put(db, "stamps", {"name": "tasks", "stamp": stamp})
+    database.set_stamp(db, "tasks", stamp)
     db.commit()

@@ -19,15 +19,15 @@ _SEARCHED = f"number, observation, context FROM memory_observations WHERE {_THOS
 _AT_ONCE = 2000
 
 
-def refresh(db: sqlite3.Connection, repo: Repo, catalog: Catalog, files_stamp: str) -> None:
-    """Copy what has changed in the catalog. `files_stamp` is the files' state from before it looked."""
+def refresh(db: sqlite3.Connection, repo: Repo, catalog: Catalog, glanced: str) -> None:
+    """Copy what has changed in the catalog. `glanced` is the files' state from before it looked."""
     version = catalog.version
-    ((head,),) = catalog.rows("SELECT max(json_extract(value, '$')) FROM meta WHERE key = 'head'")
-    if [version, files_stamp, head] == [database.stamp(db, name) for name in ("catalog", "files", "history")]:
+    known = [database.stamp(db, name) for name in ("catalog", "files", "history")]
+    if known == [version, glanced, _head(catalog)]:
         return
     with db:
         db.execute("BEGIN IMMEDIATE")
-        resolutions.follow(db, repo, head)
+        resolutions.follow(db, repo, _head(catalog))  # asked again, or a slow writer could undo a newer one
         if changes := catalog.changed_since(database.stamp(db, "catalog")):
             changed, gone = changes
             _delete(db, [*changed, *gone])
@@ -37,8 +37,13 @@ def refresh(db: sqlite3.Connection, repo: Repo, catalog: Catalog, files_stamp: s
             numbers = catalog.numbers(EVERYTHING)
             for start in range(0, len(numbers), _AT_ONCE):
                 _add(db, catalog.by_number(numbers[start : start + _AT_ONCE]))
-        put(db, "stamps", {"name": "catalog", "stamp": version})
-        put(db, "stamps", {"name": "files", "stamp": files_stamp})
+        database.set_stamp(db, "catalog", version)
+        database.set_stamp(db, "files", glanced)
+
+
+def _head(catalog: Catalog) -> str | None:
+    rows = catalog.rows("SELECT json_extract(value, '$') FROM meta WHERE key = 'head'")
+    return rows[0][0] if rows else None
 
 
 def _delete(db: sqlite3.Connection, numbers: list[int]) -> None:

@@ -9,7 +9,7 @@ import json
 import re
 
 from oakgit.activity import labels
-from oakgit.index.database import iso, put
+from oakgit.index.database import iso, put, text_key
 from oakgit.prose import shorten
 
 TYPE_CHECKING = False
@@ -39,7 +39,7 @@ def capture(db: sqlite3.Connection, session: str, batch: int | None, event: Even
     if plan.get("updated_at", at) > at:
         return
     title = event.get("title") or labels.plan_title(text, path or "Plan")
-    put(db, "captured_plans", plan | {"title": title, "content": text, "path": path, "updated_at": at})
+    _save(db, plan | {"title": title, "content": text, "path": path, "updated_at": at})
     db.execute("DELETE FROM captured_plans WHERE id = ?", [plan_id(session, _TASK_LIST)])
     # OAK's queries look for a plan in the batch that produced it.
     db.execute(
@@ -71,11 +71,15 @@ def derive(db: sqlite3.Connection, session: str) -> None:
     plan["content"] = f"# {title}\n\n" + "".join(_line(number, task) for number, task in tasks.items())
     if not plan.get("status_by"):
         plan["status"] = "done" if all(map(_is_done, tasks.values())) else "active"
-    put(db, "captured_plans", plan)
+    _save(db, plan)
 
 
 def _held(db: sqlite3.Connection, id: str) -> dict[str, Any]:
-    return dict(db.execute("SELECT * FROM captured_plans WHERE id = ?", [id]).fetchone() or {})
+    return dict(db.execute("SELECT rowid, * FROM captured_plans WHERE id = ?", [id]).fetchone() or {})
+
+
+def _save(db: sqlite3.Connection, plan: dict[str, Any]) -> None:
+    put(db, "captured_plans", plan | {"text_key": text_key(plan["id"], plan["title"], plan["content"])})
 
 
 def _tasks(calls: list[sqlite3.Row]) -> dict[str, dict[str, Any]]:

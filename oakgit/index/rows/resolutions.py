@@ -11,6 +11,7 @@ from oakgit.git.repo import Repo
 from oakgit.index import database
 from oakgit.index.database import put, times
 from oakgit.records import read
+from oakgit.records.masking import masked
 from oakgit.records.model import Record
 
 
@@ -50,7 +51,7 @@ def follow(db: sqlite3.Connection, repo: Repo, head: str | None) -> None:
             db.execute("DELETE FROM resolution_events WHERE ended_in IS NOT NULL")
     if head:
         _add(db, repo, [head, f"^{old}"] if old else [head])
-    put(db, "stamps", {"name": "history", "stamp": head})
+    database.set_stamp(db, "history", head)
 
 
 def _add(db: sqlite3.Connection, repo: Repo, revisions: list[str]) -> None:
@@ -62,7 +63,7 @@ def _add(db: sqlite3.Connection, repo: Repo, revisions: list[str]) -> None:
         if after and (b"resolved:" in before or b"reopened:" in before):
             with suppress(FileError):
                 kept = {_moment(row) for row in stated(read.parse(path, after))}
-                for row in stated(read.parse(path, before)):
+                for row in stated(masked(read.parse(path, before))):
                     if _moment(row) not in kept:
                         ended = {"id": f"{row['id']} until {commit[:12]}", "ended_in": commit}
                         put(db, "resolution_events", row | ended)

@@ -8,9 +8,11 @@ from __future__ import annotations
 import json
 
 from oakgit.activity import labels
-from oakgit.activity.events import LOOSE_PLANS, TOKEN_FIELDS
+from oakgit.activity.cleaning import TOKEN_FIELDS
+from oakgit.activity.events import LOOSE_PLANS
 from oakgit.index.database import iso, put, times
 from oakgit.index.rows import plans
+from oakgit.index.rows.describing import describe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,7 +75,8 @@ class Fold:
         self.id: str = header["id"]
         blank = {"id": self.id, "agent": header.get("agent"), "project_root": header.get("root")}
         blank |= {"prompt_count": 0, "tool_count": 0, "error_count": 0}
-        self.session = self._row("SELECT * FROM sessions WHERE id = ?") or blank
+        # The row keeps its rowid, which is its number in the search index.
+        self.session = self._row("SELECT rowid, * FROM sessions WHERE id = ?") or blank
         self.batch = self._row(_LAST_BATCH)
 
     def _row(self, query: str) -> dict[str, Any]:
@@ -99,8 +102,7 @@ class Fold:
             [newest],
         )
         if self.id != LOOSE_PLANS and "started_at" in self.session:
-            self._describe()
-            put(self.db, "sessions", self.session)
+            put(self.db, "sessions", self.session | describe(self.db, self.session))
             self.db.execute(PLACE_MEMORIES + "session_id = ?", [self.id])
 
     def _moment(self, event: Event) -> None:
@@ -243,34 +245,3 @@ class Fold:
         row["old_parent_id"] = self.session.get("parent_session_id")
         put(self.db, "session_link_events", row | times("created_at", at))
         self.session |= {"parent_session_id": parent, "parent_session_reason": reason if parent else None}
-
-    def _describe(self) -> None:
-        """What follows from the whole session: its origin type, title and summary."""
-        session = self.session
-        batches = self.db.execute(
-            """SELECT source_type, substr(user_prompt, 1, 2000) AS prompt, read_count,
-                substr(response_summary, 1, 2000) AS reply, edit_count + create_count AS changes
-            FROM prompt_batches WHERE session_id = ? ORDER BY id""",
-            [self.id],
-        ).fetchall()
-        reads, changes = (sum(batch[name] for batch in batches) for name in ("read_count", "changes"))
-        planned = any(batch["source_type"] == "plan" for batch in batches)
-        session["origin_type"] = labels.origin_type(reads, changes, planned)
-        prompts = [b["prompt"] for b in batches if b["prompt"] and b["source_type"] in ("user", "plan")]
-        if not session.get("title_by"):
-            session["title"] = labels.title(prompts)
-        if not session.get("summary_by"):
-            # The last reply is often about committing: the turn that changed most says what was done.
-            answered = [batch for batch in reversed(batches) if batch["reply"]]
-            main = max(answered, key=lambda batch: (batch["changes"], batch["read_count"]), default=None)
-            changed = self.db.execute(
-                """SELECT path FROM session_files WHERE session_id = ? AND edits + creations
-                AND path NOT LIKE '/%'
-                AND path NOT LIKE '_:%' ORDER BY edits + creations DESC, path""",
-                [self.id],
-            )
-            session["summary"] = labels.summary(
-                prompts, main["reply"] if main else "", [row[0] for row in changed]
-            )
-        session["title_manually_edited"] = session.get("title_by") == "user"
-        session["summary_updated_at"] = int(session["last_active_epoch"]) if session["summary"] else None

@@ -1,0 +1,129 @@
+"""A session's whole story: its prompts, its lineage, and what it wrote, planned and committed."""
+
+import sqlite3
+from dataclasses import dataclass
+
+from oakgit.agents.sessions.commits import commits_of
+from oakgit.agents.sessions.reading import Activity, Session, ancestors, as_activity, as_session, find
+from oakgit.index.sql import opened
+from oakgit.index.store import Store
+from oakgit.search.sessions import similar_sessions
+
+_LINEAGE_LEVELS = 10
+_LINKED = """SELECT s.id, coalesce(title, ''), 'linked' FROM session_relationships r JOIN sessions s
+    ON s.id = iif(session_a_id = ?1, session_b_id, session_a_id) WHERE ?1 IN (session_a_id, session_b_id)
+    ORDER BY r.id"""
+_MEMORIES = """SELECT id, title, 'wrote' FROM memory_observations WHERE session_id = ?1 UNION ALL
+    SELECT id, title, status FROM memory_observations
+    WHERE number IN (SELECT number FROM resolution_events WHERE resolved_by_session_id = ?1)
+    AND resolved_by_session_id = ?1"""
+_PLANS = "SELECT id, title, status FROM captured_plans WHERE session_id = ? ORDER BY created_at"
+_TOKENS = """SELECT model, sum(input_tokens), sum(cache_read_tokens), sum(cache_write_tokens),
+    sum(output_tokens)
+    FROM token_usage WHERE session_id = ? GROUP BY model"""
+_CHANGED = "SELECT path FROM session_files WHERE session_id = ? AND edits + creations ORDER BY path"
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A prompt and all that followed from it."""
+
+    number: int
+    prompt: str | None
+    reply: str | None
+    classification: str
+    source_type: str
+    started_at: str
+    ended_at: str | None
+    activities: tuple[Activity, ...]
+
+
+@dataclass(frozen=True)
+class Tokens:
+    model: str
+    input_tokens: int
+    """Input that was neither read from the cache nor written to it."""
+    cache_read_tokens: int
+    cache_write_tokens: int
+    output_tokens: int
+
+
+@dataclass(frozen=True)
+class Mention:
+    """A memory, plan, commit or other session, and how a session is tied to it."""
+
+    id: str
+    title: str
+    how: str
+
+
+@dataclass(frozen=True)
+class SessionDetail(Session):
+    batches: tuple[Batch, ...]
+    batch_count: int
+    ancestors: tuple[Session, ...]
+    """The parent first."""
+    children: tuple[Session, ...]
+    related: tuple[Mention, ...]
+    """`linked` by hand, or `found` by search."""
+    memories: tuple[Mention, ...]
+    """`wrote`, `resolved` or `superseded`."""
+    plans: tuple[Mention, ...]
+    commits: tuple[Mention, ...]
+    """`made` by this session, or only `during` it."""
+    tokens: tuple[Tokens, ...]
+    changed_files: tuple[str, ...]
+
+
+def show_session(
+    store: Store, id: str, *, limit: int = -1, offset: int = 0, find_related: bool = True
+) -> SessionDetail:
+    """All that is known of a session. `limit` and `offset` page its prompt batches."""
+    with opened(store) as db:
+        row = find(db, id)
+        id = row["id"]
+
+        def rows(query: str, *more: int) -> list[sqlite3.Row]:
+            return db.execute(query, [id, *more]).fetchall()
+
+        batches = rows(
+            "SELECT * FROM prompt_batches WHERE session_id = ? ORDER BY id LIMIT ? OFFSET ?", limit, offset
+        )
+        calls: dict[int, list[Activity]] = {batch["id"]: [] for batch in batches}
+        for call in rows("SELECT * FROM activities WHERE session_id = ? ORDER BY id"):
+            if call["prompt_batch_id"] in calls:
+                calls[call["prompt_batch_id"]].append(as_activity(call))
+        parents = ancestors(db, row)[:_LINEAGE_LEVELS]
+        children = rows("SELECT * FROM sessions WHERE parent_session_id = ? ORDER BY created_at_epoch, id")
+        related = [Mention(*found) for found in rows(_LINKED)]
+        if find_related:
+            known = {id, *(other["id"] for other in parents + children), *(other.id for other in related)}
+            related += [Mention(*found, "found") for found in similar_sessions(store, row, known)]
+        return SessionDetail(
+            **vars(as_session(row)),
+            batches=tuple(_batch(batch, calls[batch["id"]]) for batch in batches),
+            batch_count=rows("SELECT count(*) FROM prompt_batches WHERE session_id = ?")[0][0],
+            ancestors=tuple(map(as_session, parents)),
+            children=tuple(map(as_session, children)),
+            related=tuple(related),
+            memories=tuple(Mention(*found) for found in rows(_MEMORIES)),
+            plans=_plans(store, rows(_PLANS)),
+            commits=tuple(Mention(*found) for found in commits_of(store.repo, db, row)),
+            tokens=tuple(Tokens(*found) for found in rows(_TOKENS)),
+            changed_files=tuple(found[0] for found in rows(_CHANGED)),
+        )
+
+
+def _plans(store: Store, captured: list[sqlite3.Row]) -> tuple[Mention, ...]:
+    """Once a plan is shared, its file has the last word."""
+    shared = store.catalog().by_id(row["id"] for row in captured)
+    return tuple(
+        Mention(id, shared[id].title, shared[id].status) if id in shared else Mention(id, title, status)
+        for id, title, status in captured
+    )
+
+
+def _batch(row: sqlite3.Row, activities: list[Activity]) -> Batch:
+    columns = ("prompt_number", "user_prompt", "response_summary", "classification", "source_type")
+    number, prompt, reply, label, source = (row[name] for name in columns)
+    return Batch(number, prompt, reply, label, source, row["started_at"], row["ended_at"], tuple(activities))
