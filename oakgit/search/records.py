@@ -24,6 +24,7 @@ from oakgit.search.ranking import DEPTH, Match, rank
 # The most that each can move a score: enough to settle a close call, and no more.
 IMPORTANCE, RECENCY, SAME_FILE = 0.08, 0.03, 0.12
 HALF_LIFE_DAYS = 180
+_SHOWN = ("id", "path", "title", "type", "status", "kind", "tags", "files", "created")
 _NAME = re.compile(r"[^\s,;()\[\]<>\"'`]*\w")
 _ID_START = re.compile(r"[a-z]-\w{4,}|[0-9a-f-]{8,}|(?=.*\d)(?=.*[a-z])[0-9a-z]{6,10}")
 
@@ -123,8 +124,7 @@ def _hit(match: Match, record: Record, query: str, drift: str | None) -> Hit:
             text = text[above - start :].partition("\n")[2] if above >= start else text
     return hits.hit(
         match,
-        **{name: getattr(record, name) for name in ("id", "path", "title", "type", "status", "kind")},
-        **{name: getattr(record, name) for name in ("tags", "files", "created")},
+        **{name: getattr(record, name) for name in _SHOWN},
         snippet=hits.snippet(text.strip() or whole, query),
         section=section,
         drift=drift,
