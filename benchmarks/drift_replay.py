@@ -19,7 +19,7 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
-from oakgit.evidence.drift import stale
+from oakgit.evidence.stale import stale
 from oakgit.index.store import Store
 from oakgit.knowledge.anchoring import anchor
 from oakgit.knowledge.confirming import confirm

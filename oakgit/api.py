@@ -19,8 +19,8 @@ from oakgit.agents.sessions.importing import import_transcripts
 from oakgit.agents.sessions.reading import list_sessions, session_activity, show_session
 from oakgit.agents.sharing import share_session
 from oakgit.errors import OakError
-from oakgit.evidence.drift import stale
 from oakgit.evidence.learnings import explain
+from oakgit.evidence.stale import stale
 from oakgit.evidence.why import why
 from oakgit.importers.backup import backup
 from oakgit.importers.export import export

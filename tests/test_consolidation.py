@@ -231,3 +231,17 @@ def test_long_notes_that_share_only_a_template_are_not_repeats(project):
     notes = {f"oak/memories/{n}.md": header.format(n, title) + steps for n, title in enumerate(titles, 1)}
     project.commit("Notes", notes)
     assert [(link.id, link.to) for link in project.oak.consolidate().grouped] == [("m-3", "m-1")]
+
+
+def test_a_pair_that_came_to_nothing_is_judged_again_once_one_of_them_is_edited(project):
+    def write(name, day, text):
+        header = f"id: m-{name}\ncreated: 2027-01-0{day}T00:00:00Z"
+        project.write(f"oak/memories/{name}.md", f"---\n{header}\n---\n# {text}\n")
+
+    write("old", 1, "The billing timeout is 30 seconds")
+    write("new", 2, "The search timeout is 45 seconds")
+    assert project.json("consolidate", "--dry-run")["contradictions"] == []
+    write("new", 2, "The billing timeout is 45 seconds")
+    for _ in range(2):
+        (conflict,) = project.json("consolidate", "--dry-run")["contradictions"]
+        assert (conflict["id"], conflict["to"]) == ("m-new", "m-old")

@@ -207,7 +207,7 @@ def test_an_unchanged_file_is_not_parsed_again_and_a_damaged_cache_is_replaced(s
     cache.write_bytes(b"not a database" * 100)
     assert stale(shop) == stale(shop) == [("changed", None)]
     script = (
-        "import sys; from oakgit.index.store import Store; from oakgit.evidence.drift import stale;"
+        "import sys; from oakgit.index.store import Store; from oakgit.evidence.stale import stale;"
         "print(stale(Store()).results[0].state, {'tree_sitter', 'pygit2'} & set(sys.modules))"
     )
     ran = subprocess.run([sys.executable, "-c", script], cwd=shop.root, capture_output=True, text=True)

@@ -28,6 +28,11 @@ def relation(older, newer, old=None, new=None):
         ("Tokens expire after 15 minutes.", "Token lifetime was raised to 1h.", "changes 15 minutes to 1h"),
         ("We use Jest for unit tests.", "Unit tests moved from Jest to Vitest.", "retires Jest"),
         (
+            "Sessions are kept in Redis.",
+            "Redis was replaced by Valkey as the session store.",
+            "retires Redis",
+        ),
+        (
             "Passwords are hashed with bcrypt.",
             "Passwords are hashed with scrypt.",
             "changes bcrypt to scrypt",
@@ -93,6 +98,9 @@ def test_an_update_supersedes_and_says_why(older, newer, reason):
         ("Android: Slider - the thumb is hidden", "Android: Picker - the thumb is too small"),
         ("Release Widget 3.3.0", "Release Widget 3.4.0"),
         ("Run bun test in a worktree.", "Use `biome check` in a worktree, not `bun run lint`."),
+        ("Sessions are stored in Redis.", "Redis was replaced by Valkey as the job broker."),
+        ("Our Node services run on Node 20.", "Node 20 was replaced by Node 22 as the active LTS."),
+        ("Our Node services run on Node 20.", "Upstream, Node 20 was replaced by Node 22."),
     ],
 )
 def test_look_alikes_that_are_both_true_are_left_alone(older, newer):

@@ -12,6 +12,7 @@ from oakgit.cli.output import abridged, emit, paint, paint_id, paint_status, saf
 from oakgit.cli.transitions import report
 from oakgit.knowledge import backlog as items
 from oakgit.knowledge import consolidation
+from oakgit.knowledge.linking import Link
 from oakgit.prose import counted
 
 app = typer.Typer()
@@ -61,7 +62,7 @@ def _consolidated(done: consolidation.Consolidation) -> Iterator[str]:
         yield paint(f"  commit {done.commit[:7]}", dim=True)
 
 
-def _linked(link: consolidation.Link, verb: str) -> str:
+def _linked(link: Link, verb: str) -> str:
     return f"{paint_id(link.id)}  {safe(link.title)}\n    {verb} {paint_id(link.to)}  {safe(link.to_title)}"
 
 

@@ -12,7 +12,7 @@ from oakgit.cli.output import emit, paint, paint_id, safe
 from oakgit.prose import counted
 
 if TYPE_CHECKING:
-    from oakgit.evidence.drift import Stale
+    from oakgit.evidence.stale import Stale
     from oakgit.evidence.why import Why
     from oakgit.knowledge.confirming import Confirmed
 
@@ -26,7 +26,7 @@ _NO_COMMIT = "no commit found: uncommitted, or not in this clone's history"
 @app.command(epilog=example("oak stale"))
 def stale(as_json: Json = False) -> None:
     """List memories whose code has changed or is gone."""
-    from oakgit.evidence.drift import stale
+    from oakgit.evidence.stale import stale
 
     emit(stale(open_store()), as_json, _stale_lines)
 

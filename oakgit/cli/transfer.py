@@ -14,7 +14,8 @@ from oakgit.prose import counted
 
 if TYPE_CHECKING:
     from oakgit.importers.backup import Backup
-    from oakgit.importers.importing import Imported, Taken
+    from oakgit.importers.importing import Imported
+    from oakgit.importers.landing.staging import Taken
     from oakgit.importers.source import Remark
     from oakgit.index.filters import Filter
 

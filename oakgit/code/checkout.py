@@ -5,19 +5,20 @@ import re
 import stat
 import time
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from oakgit import files
-from oakgit.code.source import Source, declares
 from oakgit.errors import OakError
 from oakgit.git.repo import Repo
 from oakgit.settings import SHARED
 
+if TYPE_CHECKING:  # a search needs only stamps
+    from oakgit.code.source import Source
+
 KNOWLEDGE = tuple(f"{folder}/" for folder in (*SHARED, "oak/history"))  # the last is OAK's
 _CLOCK_TICK_NS = 20_000_000
-_NOT_KNOWLEDGE = tuple(f":(exclude){folder}" for folder in KNOWLEDGE)
+NOT_KNOWLEDGE = tuple(f":(exclude){folder}" for folder in KNOWLEDGE)
 _GREPPED = re.compile(r"([^\0]+)\0(\d+)\0(.*)\n?")
 
 
@@ -27,8 +28,7 @@ class Line(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
-class Tracked:
+class Tracked(NamedTuple):
     blobs: dict[str, str]
     """Git's id of each file in the index."""
     absent: set[str]
@@ -52,13 +52,16 @@ class Checkout:
             if facts and stat.S_ISREG(facts.st_mode):
                 stamp = f"{facts.st_size}:{facts.st_mtime_ns}:{facts.st_ctime_ns}"
                 # A second edit within one tick of the file system's clock would leave the same stamp.
-                if 0 <= (now := time.time_ns()) - facts.st_ctime_ns < _CLOCK_TICK_NS:
+                now = time.time_ns()
+                if any(0 <= now - then < _CLOCK_TICK_NS for then in (facts.st_mtime_ns, facts.st_ctime_ns)):
                     stamp += f":{now}"
             self._stamps[path] = stamp
         return self._stamps[path]
 
-    def _source(self, path: str, limit: int = -1) -> Source | None:
+    def _source(self, path: str, limit: int = -1) -> "Source | None":
         """None for a file that is missing, unreadable, behind a symlink or outside the repository."""
+        from oakgit.code.source import Source
+
         self.stamp(path)  # before reading, so that an edit in between is seen next time
         try:
             data = files.read_inside(self.repo.root, path, limit)
@@ -72,7 +75,8 @@ class Checkout:
     @cached_property
     def paths(self) -> list[str]:
         """Every file that git tracks or would track, apart from oak's own."""
-        return self.listed("--cached", "--others", "--", *_NOT_KNOWLEDGE)
+        unwalked = (f"--exclude=/{folder}" for folder in KNOWLEDGE)  # a pathspec only filters what git finds
+        return self.listed("--cached", "--others", *unwalked, "--", *NOT_KNOWLEDGE)
 
     @cached_property
     def _listing(self) -> str:
@@ -81,12 +85,12 @@ class Checkout:
     @cached_property
     def indexed(self) -> list[str]:
         """The files that git tracks: several times quicker to list than `paths`."""
-        return self.listed("--", *_NOT_KNOWLEDGE)
+        return self.listed("--", *NOT_KNOWLEDGE)
 
     @cached_property
     def tracked(self) -> Tracked:
         tracked = Tracked({}, set())
-        for entry in _paths(self.repo.git("ls-files", "-z", "-t", "--stage", "--", *_NOT_KNOWLEDGE)):
+        for entry in _paths(self.repo.git("ls-files", "-z", "-t", "--stage", "--", *NOT_KNOWLEDGE)):
             facts, _, path = entry.partition("\t")
             flag, mode, tracked.blobs[path], _ = facts.split()
             if flag == "S" or mode == "160000":
@@ -97,7 +101,7 @@ class Checkout:
     def state(self) -> str:
         """Changes whenever any file that git tracks or would track does, apart from oak's own."""
         status = ("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules")
-        dirty = [entry[3:] for entry in _paths(self.repo.git(*status, "--", *_NOT_KNOWLEDGE))]
+        dirty = [entry[3:] for entry in _paths(self.repo.git(*status, "--", *NOT_KNOWLEDGE))]
         top = self.repo.git("ls-tree", "-z", "HEAD", ok=(0, 128))
         committed = [entry for entry in _paths(top) if not entry.endswith(("\toak", "\t.oak"))]
         return digest(*committed, *(f"{path} {self.stamp(path)}" for path in dirty))
@@ -115,12 +119,14 @@ class Checkout:
     def grep(self, words: Collection[str]) -> list[Line]:
         """The lines of text files that hold any of these whole words."""
         plain = ("--no-color", "--no-column", "--no-recurse-submodules")  # whatever is configured
-        search = ("grep", "-znIwF", "--untracked", *plain, "-f", "-", "--", *_NOT_KNOWLEDGE)
+        search = ("grep", "-znIwF", "--untracked", *plain, "-f", "-", "--", *NOT_KNOWLEDGE)
         said = self.repo.git(*search, input="\n".join(words), ok=(0, 1)) if words else ""
         return [Line(path, int(number), text) for path, number, text in _GREPPED.findall(said)]
 
     def declaring(self, names: Collection[str]) -> dict[str, list[str]]:
         """For each name, the files with a line that looks like its declaration."""
+        from oakgit.code.source import declares
+
         found: dict[str, dict[str, None]] = {name: {} for name in names}
         for line in self.grep([name for name in names if name]):
             for name, holders in found.items():

@@ -94,6 +94,10 @@ def dotted(symbol: str) -> str:
     return re.sub(r"::|(?<=\w)#", ".", symbol.removesuffix("()"))
 
 
+def last_name(symbol: str) -> str:
+    return dotted(symbol).rpartition(".")[2]
+
+
 def text_of(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 

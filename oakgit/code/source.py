@@ -7,7 +7,7 @@ import re
 from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
 
-from oakgit.code.definitions import Definition, dotted, find_definitions, text_of
+from oakgit.code.definitions import Definition, dotted, find_definitions, last_name, text_of
 from oakgit.code.languages import grammar, import_query, language_of
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Source:
         symbol = dotted(symbol)
         if self.language is None:
             return [] if self.binary else self._block(symbol)
-        if symbol.rpartition(".")[2].encode() not in self.data:
+        if last_name(symbol).encode() not in self.data:
             return []
         found = _named(self.definitions, symbol) or _named(self._with_locals, symbol)
         exact = [each for each in found if each.symbol == symbol]
@@ -95,7 +95,7 @@ class Source:
         """Without a grammar: a markdown section, or a declaration and what is indented under it."""
         markdown = self.path.endswith((".md", ".mdx"))
         heading = re.compile(r"#+\W+" + r"\W+".join(re.findall(r"\w+", symbol)) + r"\W*$", re.IGNORECASE)
-        opens = heading.match if markdown else partial(declares, symbol.rpartition(".")[2])
+        opens = heading.match if markdown else partial(declares, last_name(symbol))
         start = next((number for number, line in enumerate(self.lines, 1) if opens(line)), None)
         if start is None:
             return []

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from oakgit.code.checkout import Checkout
+from oakgit.code.definitions import last_name
 from oakgit.code.fingerprints import Lines, fingerprint, locate
 from oakgit.code.source import Source
 from oakgit.errors import UsageError
 from oakgit.evidence.drift import Drift, claims_in, drift_of
 from oakgit.evidence.traces import Trace, former_homes, traces
+from oakgit.index.catalog import Catalog
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
@@ -46,14 +48,13 @@ def anchored(
 ) -> list[Anchored]:
     """The records anchored to some files, symbols or lines: gotchas and decisions first, then the most exact.
 
-    Code that moved here is known once its records have been checked for drift. `follow` checks them all.
+    Code that moved here is known once its records have been checked for drift. `follow` sees to that.
     """
-    catalog = store.catalog()
-    if follow:
-        traces(store, claims_in(catalog, where))
+    catalog, checkout = store.catalog(), Checkout(store.repo)
     paths = [target.path for target in targets]
+    if follow:
+        traces(store, claims_in(catalog, where, _may_have_moved(catalog, checkout, paths)))
     claims = claims_in(catalog, replace(where, files=(*paths, *former_homes(store, paths)))) if paths else []
-    checkout = Checkout(store.repo)
     spans = [(target.path, _span(checkout, target)) for target in targets]
     best: dict[str, tuple[tuple[int, int], str, Lines | None]] = {}
     for claim, trace in traces(store, claims).items():
@@ -68,6 +69,20 @@ def anchored(
     records.sort(key=lambda record: (urgency(record), best[record.id][0], -record.importance, record.id))
     drifts = drift_of(store, records[:limit])
     return [Anchored(record, *best[record.id][1:], drifts.get(record.id)) for record in records[:limit]]
+
+
+def _may_have_moved(catalog: Catalog, checkout: Checkout, paths: Sequence[str]) -> list[str] | None:
+    """The anchors whose file is gone, or whose symbol's name is in one of these files. None for all."""
+    texts = [source.data for source in map(checkout.source, paths) if source]
+    if len(texts) < len(paths):  # a folder or a glob
+        return None
+
+    def may_be_here(anchor: Anchor) -> bool:
+        named = anchor.symbol and any(last_name(anchor.symbol).encode() in text for text in texts)
+        return bool(named) or not checkout.stamp(anchor.path)
+
+    written = (text for (text,) in catalog.rows("SELECT DISTINCT anchor FROM anchors"))
+    return [text for text in written if may_be_here(Anchor.parse(text))]
 
 
 def touches(record: Record, before: Source | None, after: Source | None) -> list[Touch]:

@@ -62,16 +62,24 @@ def terms(case: Case, drift: "Drift | None", today: date) -> tuple[Term, ...]:
     if drift:
         found.append(Term("drift", DRIFT[drift.state], drift.note))
     ageless = first.kind == "source" or any(m.type in AGELESS for m in case.members)
-    if not ageless and (seen := case.last_seen):
-        days = (today - date.fromisoformat(seen[:10])).days
-        if lost := round(_approaching(AGE, max(0, days - FRESH_DAYS) / HALF_LIFE_DAYS), 2):
-            found.append(Term("age", lost, f"last stated, confirmed or found useful {days:,} days ago"))
+    if not ageless and (seen := case.last_seen) and (lost := ageing(seen, today)):
+        why = f"last stated, confirmed or found useful {_days(seen, today):,} days ago"
+        found.append(Term("age", lost, why))
     if not first.is_live:
         found.append(Term("obsolete", OBSOLETE, "archived" if first.status == "active" else first.status))
     total = round(sum(term.value for term in found), 2)
     if not 0 <= total <= 1:
         found.append(Term("limit", round(min(max(total, 0), 1) - total, 2), "confidence runs from 0 to 1"))
     return tuple(found)
+
+
+def ageing(seen: str, today: date) -> float:
+    """What its age takes from a learning that was last seen on a day."""
+    return _approaching(AGE, max(0, _days(seen, today) - FRESH_DAYS) / HALF_LIFE_DAYS)
+
+
+def _days(seen: str, today: date) -> int:
+    return (today - date.fromisoformat(seen[:10])).days
 
 
 def testimony(case: Case) -> Iterator[Term]:

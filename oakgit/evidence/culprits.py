@@ -3,20 +3,30 @@
 import json
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import astuple
+from dataclasses import astuple, dataclass
 from functools import cache
 from itertools import chain
 
 from oakgit.code.checkout import Checkout
 from oakgit.code.fingerprints import Lines, fingerprint, locate
 from oakgit.evidence.history import History
-from oakgit.evidence.traces import Claim, Culprit, Trace, keep_culprits
+from oakgit.evidence.traces import Claim, Trace, keep_culprits
 from oakgit.git.history import Commit
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
 
 _MOST_COMMITS = 100
 """How far back to look for the code that a fingerprint was taken of, which may never have been committed."""
+
+
+@dataclass(frozen=True)
+class Culprit:
+    """The commit that changed or removed anchored code."""
+
+    id: str
+    author: str
+    at: str
+    subject: str
 
 
 def culprits(store: Store, drifted: Mapping[Claim, Trace]) -> dict[Claim, Culprit | None]:

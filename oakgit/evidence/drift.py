@@ -1,16 +1,19 @@
-"""Drift: memories whose anchored code has changed or is gone."""
+"""Drift: memories whose anchored code has changed or is gone. Searches import this, so it loads little."""
 
 import json
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from oakgit.evidence.targets import require_checkout
-from oakgit.evidence.traces import GONE, SAME, Claim, Culprit, Trace, traces
+from oakgit.evidence.traces import GONE, SAME, Claim, Trace, traces
 from oakgit.index.catalog import Catalog
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import CLOSED, Record
+
+if TYPE_CHECKING:
+    from oakgit.evidence.culprits import Culprit
 
 LIVE_MEMORIES = Filter(kinds=("memory",), statuses=("active",), archived=False)
 
@@ -24,33 +27,13 @@ class Drift:
     anchor: str
     now: str | None = None
     """The anchor that points at the code today, if it has moved or been renamed."""
-    commit: Culprit | None = None
+    commit: "Culprit | None" = None
     """Only `stale` looks for it."""
 
     @property
     def note(self) -> str:
         what = f"{self.anchor} is gone" if self.state == GONE else f"{self.anchor} has changed"
         return f"{what} (now {self.now})" if self.now else what
-
-
-@dataclass(frozen=True)
-class StaleMemory:
-    id: str
-    path: str
-    title: str
-    type: str
-    state: str
-    anchors: tuple[Drift, ...]
-    """Those that drifted, the worst first."""
-    commit: str | None
-    """The commit behind the first of them. None while the change is uncommitted."""
-
-
-@dataclass(frozen=True)
-class Stale:
-    results: tuple[StaleMemory, ...]
-    checked: int
-    """How many active memories have anchors."""
 
 
 def drift_of(store: Store, records: Iterable[Record]) -> dict[str, Drift]:
@@ -71,44 +54,21 @@ def _worst(traced: Mapping[Claim, Trace]) -> dict[str, Drift]:
     return {claim.id: drift(claim, trace) for claim, trace in reversed(drifted(traced).items())}
 
 
-def stale(store: Store) -> Stale:
-    """Every active memory whose anchored code has changed or is gone, with the commit that did it."""
-    from oakgit.evidence.culprits import culprits
-
-    require_checkout(store)
-    catalog = store.catalog()
-    claims = claims_in(catalog, LIVE_MEMORIES)
-    found = drifted(traces(store, claims))
-    commits = culprits(store, found)
-    by_record: dict[str, list[Drift]] = {}
-    for claim, trace in found.items():
-        by_record.setdefault(claim.id, []).append(replace(drift(claim, trace), commit=commits[claim]))
-    results = []
-    records = catalog.by_id(by_record)
-    for id, drifts in by_record.items():
-        record, worst = records[id], drifts[0]
-        commit = worst.commit.id if worst.commit else None
-        results.append(
-            StaleMemory(id, record.path, record.title, record.type, worst.state, tuple(drifts), commit)
-        )
-    return Stale(tuple(results), len({claim.id for claim in claims}))
-
-
 def claims_of(record: Record) -> list[Claim]:
     return [Claim(record.id, record.path, text, record.fingerprints.get(text)) for text in record.files]
 
 
-def claims_in(catalog: Catalog, where: Filter) -> list[Claim]:
-    """The anchors of all the records that pass a filter, without the cost of building those records."""
+def claims_in(catalog: Catalog, where: Filter, anchors: Sequence[str] | None = None) -> list[Claim]:
+    """The claims of the records that pass a filter, or just those on some `anchors`. No record is built."""
     test, values = where.sql()
-    query = f"""SELECT id, files.path, json_extract(json, '$.files', '$.fingerprints')
-        FROM records JOIN files USING (number) JOIN documents USING (number)
-        WHERE {test} AND number IN (SELECT number FROM anchors)"""
-    claims = []
-    for id, path, stated in catalog.rows(query, values):
-        anchors, known = json.loads(stated)
-        claims += [Claim(id, path, text, known.get(text) if known else None) for text in anchors]
-    return claims
+    if anchors is not None:
+        test, values = (
+            f"anchor IN (SELECT value FROM json_each(?)) AND {test}",
+            [json.dumps(anchors), *values],
+        )
+    query = f"""SELECT id, files.path, anchor, fingerprint
+        FROM anchors CROSS JOIN records USING (number) JOIN files USING (number) WHERE {test}"""
+    return [Claim(*row) for row in catalog.rows(query, values)]
 
 
 def drifted(traced: Mapping[Claim, Trace]) -> dict[Claim, Trace]:

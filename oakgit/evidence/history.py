@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property, lru_cache
 
-from oakgit.code.checkout import KNOWLEDGE
+from oakgit.code.checkout import NOT_KNOWLEDGE
 from oakgit.code.languages import language_of
 from oakgit.code.source import Source
 from oakgit.git import history
@@ -105,10 +105,29 @@ class History:
 
     def companions(self, path: str) -> tuple[int, Counter[str]]:
         """How many of a file's recent commits were of ordinary size, and what else those changed."""
-        commits = self.log([path], "--no-merges", "--full-diff", f"-{_RECENT}")
-        ordinary = [commit.blobs for commit in commits if len(commit.blobs) <= _SWEEPING]
-        others = (other for paths in ordinary for other in paths if not other.startswith(KNOWLEDGE))
-        return len(ordinary), Counter(other for other in others if other != path)
+        changed: dict[str, list[str]] = {
+            each.id: [] for each in self.log([path], "--no-merges", f"-{_RECENT}")
+        }
+        # `log --full-diff` can't leave out oak's own files, of which an import has thousands.
+        diff = (
+            "diff-tree",
+            "--stdin",
+            "-r",
+            "-z",
+            "--root",
+            "--no-renames",
+            "--name-only",
+            "--",
+            *NOT_KNOWLEDGE,
+        )
+        paths: list[str] = []
+        for word in self.repo.git(*diff, input="".join(f"{id}\n" for id in changed)).split("\0")[:-1]:
+            if word in changed:
+                paths = changed[word]
+            else:
+                paths.append(word)
+        ordinary = [paths for paths in changed.values() if len(paths) <= _SWEEPING]
+        return len(ordinary), Counter(other for paths in ordinary for other in paths if other != path)
 
     def holds(self, commit: str) -> bool:
         """Whether the current branch still has a commit, which a rebase may have replaced."""

@@ -1,9 +1,12 @@
-"""What records say about one another: which repeat, which conflict, and how they were rated."""
+"""What records say about one another: which repeat, which conflict, and how they were rated.
+
+Every search imports this module, and a named tuple is quicker to define than a dataclass.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from oakgit import spelling
 from oakgit.index.catalog import Catalog
@@ -15,16 +18,14 @@ _LINKS = """SELECT link, new.id, coalesce(old.id, target) FROM links CROSS JOIN 
     WHERE new.served AND link IN ('confirms', 'contradicts')"""
 
 
-@dataclass(frozen=True)
-class Rating:
+class Rating(NamedTuple):
     useful: bool
     rater: tuple[str | None, str | None]
     """The author and the session."""
     record: Record
 
 
-@dataclass(frozen=True)
-class Ledger:
+class Ledger(NamedTuple):
     """Each is keyed by id, and leaves out the many records of which nothing is said."""
 
     groups: dict[str, set[str]]

@@ -54,16 +54,6 @@ class Trace:
     """What `culprits` last found out, for its own use."""
 
 
-@dataclass(frozen=True)
-class Culprit:
-    """The commit that changed or removed anchored code."""
-
-    id: str
-    author: str
-    at: str
-    subject: str
-
-
 def traces(
     store: Store, claims: Sequence[Claim], others: Callable[[], Sequence[Claim]] | None = None
 ) -> dict[Claim, Trace]:

@@ -6,7 +6,7 @@ from functools import cache, cached_property, lru_cache
 
 from oakgit import files
 from oakgit.code.checkout import KNOWLEDGE, Checkout
-from oakgit.code.definitions import dotted
+from oakgit.code.definitions import dotted, last_name
 from oakgit.code.fingerprints import by_symbol, fingerprint, is_fingerprint, locate, shape
 from oakgit.code.selection import skipped_by_name
 from oakgit.code.source import Source
@@ -73,7 +73,7 @@ class Tracer:
         if place := locate(source, anchor.symbol, anchor.lines, known):
             return Trace(SAME if place.same else CHANGED, path, anchor.symbol, place.lines, known)
         # Not a definition, and never was: a field, a key or a test's title.
-        unparsed = anchor.symbol and not known and _last_name(anchor.symbol).encode() in source.data
+        unparsed = anchor.symbol and not known and last_name(anchor.symbol).encode() in source.data
         return Trace(SAME, path, anchor.symbol) if unparsed else None
 
     def _elsewhere(self, claim: Claim, known: str | None) -> Trace:
@@ -122,7 +122,7 @@ class Tracer:
     def _holders(self) -> dict[str, list[str]]:
         """By the name of each lost symbol, the files that may define it."""
         symbols = [self._anchors[claim].symbol for claim, known in self._lost.items() if known]
-        return self.checkout.declaring({_last_name(symbol) for symbol in symbols if symbol})
+        return self.checkout.declaring({last_name(symbol) for symbol in symbols if symbol})
 
     def _moved_file(self, claim: Claim, known: str) -> Trace | None:
         """A move that git can't report: not yet added, or older than a shallow clone."""
@@ -170,7 +170,7 @@ class Tracer:
 
     def _namesakes(self, anchor: Anchor, known: str, home: str) -> Iterator[Trace]:
         """Definitions with a lost symbol's name, and then any in its old file that has its shape."""
-        name, known_shape = _last_name(anchor.symbol or ""), known.partition("-")[0]
+        name, known_shape = last_name(anchor.symbol or ""), known.partition("-")[0]
         paths = [path for path in self._holders.get(name, ()) if not skipped_by_name(path)]
         for path in dict.fromkeys([home, *paths[:_MOST_CANDIDATES]]):
             source = self.checkout.source(path)
@@ -196,7 +196,3 @@ def _fingerprint_if_edited(then: Source, now: Source | None, anchor: Anchor) -> 
     if now and anchor.symbol and text(now, anchor.symbol) == text(then, anchor.symbol):
         return None
     return fingerprint(then, anchor.symbol, anchor.lines)
-
-
-def _last_name(symbol: str) -> str:
-    return dotted(symbol).rpartition(".")[2]

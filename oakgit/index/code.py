@@ -26,9 +26,9 @@ NAME = "code"
 class CodeFiles:
     """The files that code search reads. The engine knows a file by its path's hash, a chunk by its place."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, checkout: Checkout | None = None) -> None:
         self.store = store
-        self.checkout = Checkout(store.repo)
+        self.checkout = checkout or Checkout(store.repo)
         self._excluded = settings.load(store.repo.root).exclude  # a server outlives changes to it
         self.skipped: Counter[str] = Counter()
         self.paths: dict[int, str] = {}

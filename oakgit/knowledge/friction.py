@@ -7,6 +7,7 @@ from dataclasses import replace
 from oakgit.index.store import Store
 from oakgit.knowledge.backlog import evidence_of, occasions, priority_from
 from oakgit.knowledge.judgement import claim
+from oakgit.knowledge.linking import first_of_group
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import CLOSED, Record, new_id, new_path
 
@@ -23,15 +24,6 @@ MAX_DRAFTS = 50
 
 _TYPES = ("gotcha", "bug_fix")
 _TAGS = {"friction", "bug", "flaky", "workaround", "performance", "deviation"}
-
-
-def first_of_group(memory: Record, known: Mapping[str, Record]) -> Record:
-    """The memory that this one repeats, however many links away."""
-    seen = {memory.id}
-    while earlier := next((id for id in memory.confirms if id in known and id not in seen), None):
-        seen.add(earlier)
-        memory = known[earlier]
-    return memory
 
 
 def plan(memories: Sequence[Record], items: Sequence[Record]) -> tuple[list[Record], list[Record]]:

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 
+from oakgit.code.checkout import Checkout
 from oakgit.code.chunks import Chunk
 from oakgit.code.definitions import dotted
 from oakgit.code.selection import role
@@ -38,10 +39,11 @@ def search_code(
     weight: bool = True,
     files: Sequence[str] = (),
     wait: bool = True,
+    checkout: Checkout | None = None,
 ) -> Results:
     """The best chunks of the working tree, or of those of its paths, folders and globs that `files` names."""
     require_checkout(store)
-    found = CodeFiles(store)
+    found = CodeFiles(store, checkout)
     index = found.index(wait=wait)
     scopes = [Anchor.parse(text) for text in files]
     allowed = None

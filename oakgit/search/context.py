@@ -91,7 +91,8 @@ def context(
     """
     if max_tokens < FEWEST_TOKENS:
         raise UsageError(f"A context needs at least {FEWEST_TOKENS} tokens. Raise the limit.")
-    targets = list(_targets(store, files))
+    checkout = Checkout(store.repo)
+    targets = list(_targets(store, checkout, files))
     if not (task.strip() or targets):
         raise UsageError("Say what the task is, or name the files that it touches.")
     # To a search, quotation marks demand the exact phrase. In a task they are only punctuation.
@@ -101,11 +102,11 @@ def context(
         memories += [replace(each, repo=name) for each in _knowledge(other, query, [])]
     code, constitution = [], None
     if here and store.source is None:
-        code = impact(store, query, targets)
+        code = impact(store, checkout, query, targets)
         shown = {(each.path, each.symbol) for each in code}
-        matches = _matches(store, query, weight=weight, wait=not targets)
+        matches = _matches(store, checkout, query, weight=weight, wait=not targets)
         code += [each for each in matches if (each.path, each.symbol) not in shown]
-        constitution = CONSTITUTION if Checkout(store.repo).stamp(CONSTITUTION) else None
+        constitution = CONSTITUTION if checkout.stamp(CONSTITUTION) else None
     unique = {each.id: each for each in reversed(memories)}  # a fork has its origin's records
     whole = Context(tuple(each for each in memories if unique[each.id] is each), tuple(code), constitution)
     fitted = _fitted(whole, max_tokens * BYTES_PER_TOKEN)
@@ -113,9 +114,8 @@ def context(
     return fitted
 
 
-def _targets(store: Store, files: Sequence[str]) -> Iterator[Anchor]:
+def _targets(store: Store, checkout: Checkout, files: Sequence[str]) -> Iterator[Anchor]:
     """An agent lists whatever it has open, so one stray file mustn't cost it the rest."""
-    checkout = Checkout(store.repo)
     for text in dict.fromkeys([files] if isinstance(files, str) else files):
         try:
             place = target(store, text)
@@ -159,13 +159,15 @@ def _text(record: Record) -> str:
     return "" if text == record.title else text
 
 
-def _matches(store: Store, task: str, *, weight: bool, wait: bool) -> list[Code]:
+def _matches(store: Store, checkout: Checkout, task: str, *, weight: bool, wait: bool) -> list[Code]:
     from oakgit.index.engine import IndexBusy
     from oakgit.search.code import search_code
 
     # With files to go on, the answer is worth having before a large repository is indexed.
     with suppress(IndexBusy):
-        hits = search_code(store, task, limit=_MOST_MATCHES, weight=weight, wait=wait).results
+        hits = search_code(
+            store, task, limit=_MOST_MATCHES, weight=weight, wait=wait, checkout=checkout
+        ).results
         relevant = [hit for hit in hits if hit.relevance != "low"]
         return [Code(hit.path, "matches", hit.symbol, hit.lines, hit.snippet) for hit in relevant]
     return []

@@ -40,9 +40,8 @@ class Code:
     """A definition's summary, the names that a file uses, how often it changes too, or a preview."""
 
 
-def impact(store: Store, task: str, targets: Sequence[Anchor]) -> list[Code]:
+def impact(store: Store, checkout: Checkout, task: str, targets: Sequence[Anchor]) -> list[Code]:
     """The code around some files, the most telling of each relation first."""
-    checkout = Checkout(store.repo)
     words = terms(task)
     found = []
     for place, (target, source) in enumerate(islice(_sources(store, checkout, targets), _MOST_FILES)):

@@ -3,7 +3,7 @@
 import sys
 
 from oakgit.errors import OakError
-from oakgit.evidence.drift import stale
+from oakgit.evidence.stale import stale
 from oakgit.index.store import Store
 from oakgit.insights import reports, schedules
 from oakgit.knowledge import backlog, inbox, waiting

@@ -48,7 +48,8 @@ def _retirement(pair: Pair) -> Change | None:
     exact = past & keys(word for word in new.words if word.exact)
     if not named or not exact <= old.keys or old.negated or new.negated or past & pair.older.retired:
         return None
-    successor = [word for word in current if word.role == "object"]
+    # "Replaced as the job broker" says in which role, and the older memory may be about another.
+    successor = [word for word in current if word.role == "object" and word.link != "as"]
     if not pair.same_thing([*named, *old.value(named[-1]), *successor], named=True):
         return None
     # With no topic in common, the older memory must be about the retired thing, or little else.

@@ -4,11 +4,12 @@ It uses no embedding model, because two clones may have different ones and must 
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
+from oakgit.index.words import Array
 from oakgit.knowledge.judging.tokens import SMALL
 from oakgit.knowledge.judging.vocabulary import meaning
 
@@ -28,35 +29,45 @@ _WORD = re.compile(r"\w+")
 
 def earlier_neighbours(texts: Sequence[str], min_overlap: float) -> Iterator[list[tuple[int, float]]]:
     """For each text, the positions of the few earlier ones most like it, and their share of words."""
-    bags = [_bag(text) for text in texts]
-    holders: dict[str, list[int]] = defaultdict(list)
-    for position, bag in enumerate(bags):
-        for word in bag:
-            holders[word].append(position)
-    postings = {
-        word: np.array(positions, np.int32) for word, positions in holders.items() if len(positions) > 1
-    }
-    earlier: dict[str, int] = defaultdict(int)
+    bags, holders = _numbered(texts)
+    earlier = np.zeros(len(holders), np.int32)  # by word, how many of the texts so far have it
+    held = np.zeros(len(holders), bool)
     for bag in bags:
-        lists, size = [], 0
-        for count, word in sorted((earlier[word], word) for word in bag if earlier[word])[:RARE_WORDS]:
-            if size < MAX_POSTINGS:
-                lists.append(postings[word][: min(count, MAX_POSTINGS)])
-                size += count
-        for word in bag:
-            earlier[word] += 1
-        if not lists:
-            yield []
-            continue
-        positions, counts = np.unique(np.concatenate(lists), return_counts=True)
-        likeliest = positions[np.argsort(-counts.astype(np.int8), kind="stable")[:COMPARED]].tolist()
-        overlaps = [(at, 2 * len(bag & bags[at]) / (len(bag) + len(bags[at]))) for at in likeliest]
-        close = [
-            pair
-            for pair in overlaps
-            if pair[1] >= min_overlap or (pair[1] >= SHORT_OVERLAP and len(bag ^ bags[pair[0]]) <= FEW_WORDS)
-        ]
+        likeliest = _likeliest(bag, holders, earlier[bag])
+        earlier[bag] += 1
+        held[bag] = True
+        close = []
+        for at in likeliest:
+            shared, total = 2 * int(np.count_nonzero(held[bags[at]])), len(bag) + len(bags[at])
+            overlap = shared / total
+            if overlap >= min_overlap or (overlap >= SHORT_OVERLAP and total - shared <= FEW_WORDS):
+                close.append((at, overlap))
+        held[bag] = False
         yield sorted(close, key=lambda pair: -pair[1])
+
+
+def _numbered(texts: Sequence[str]) -> tuple[list[Array], list[Array]]:
+    """Each text's words, numbered in the alphabet's order, and each word's texts."""
+    worded = [tuple(_bag(text)) for text in texts]
+    numbers = {word: number for number, word in enumerate(sorted(set(chain.from_iterable(worded))))}
+    bags = [np.array(sorted(map(numbers.__getitem__, words)), np.intp) for words in worded]
+    every = np.concatenate(bags) if bags else np.empty(0, np.intp)
+    owners = np.repeat(np.arange(len(bags), dtype=np.int32), [len(bag) for bag in bags])
+    return bags, np.split(owners[np.argsort(every, kind="stable")], np.cumsum(np.bincount(every))[:-1])
+
+
+def _likeliest(bag: Array, holders: list[Array], counts: Array) -> list[int]:
+    """The earlier texts that have most of a text's rare words. `counts` says how many have each word."""
+    rarest = np.argsort(counts, kind="stable")[np.count_nonzero(counts == 0) :][:RARE_WORDS]
+    lists, size = [], 0
+    for word, count in zip(bag[rarest].tolist(), counts[rarest].tolist(), strict=True):
+        if size < MAX_POSTINGS:
+            lists.append(holders[word][: min(count, MAX_POSTINGS)])
+            size += count
+    if not lists:
+        return []
+    positions, shared = np.unique(np.concatenate(lists), return_counts=True)
+    return list(positions[np.argsort(-shared.astype(np.int8), kind="stable")[:COMPARED]].tolist())
 
 
 def standouts(close: list[tuple[int, float]]) -> list[int]:
@@ -71,5 +82,5 @@ def share_a_subject(title: str, other: str) -> bool:
     return 2 * len(one & two) >= TITLE_OVERLAP * (len(one) + len(two))
 
 
-def _bag(text: str) -> frozenset[str]:
-    return frozenset(meaning(word)[0] for word in set(_WORD.findall(text.lower())) - SMALL)
+def _bag(text: str) -> set[str]:
+    return {key for key, _ in map(meaning, set(_WORD.findall(text.lower())) - SMALL)}

@@ -76,7 +76,9 @@ class Pair:
     def _same_topic(self, lost: list[Word], gained: list[Word], shared: set[str]) -> bool:
         """Whether a value was retired for this very thing: "search left Redis" says nothing of billing."""
         familiar = {word.phrase for word in self.new.words if word.key in shared}
-        topic = [word for word in gained if word.role in ("subject", "scope") or word.retired]
+        topic = [
+            word for word in gained if word.role in ("subject", "scope") or word.retired or word.link == "as"
+        ]
         if any(word.phrase not in familiar or word.exact for word in topic):
             return False
         subject = keys(word for word in self.new.having("subject") if not word.retired)

@@ -53,7 +53,7 @@ _REWRITES = [
         (r"\b(has|have) been (?=(dis|en)abled|turned|made|set|added)", "is now "),
         (r"^(dis|en)abled\b", r"now \1able"),
         (r"\b(has been |was )?re-enabled", "is now enabled"),
-        (r"(\d\S* [a-z]+|\S+) ?(->|→) ?", r"changed from \1 to "),
+        (r"(\d\S* [a-z]+|(?<!\S)\S+) ?(->|→) ?", r"changed from \1 to "),
         (r"\bswapped( out)? (\S+) for\b", r"replaced \2 with"),
         (r"\bin favou?r of\b", "to"),
         (r"\bprefer (\S+) (over|to)\b", r"use \1 instead of"),

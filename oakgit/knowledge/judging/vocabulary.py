@@ -155,7 +155,7 @@ SCOPES = _keys("""
     production staging development local qa sandbox preview canary ci nightly on-prem linux macos windows
     ios android wsl arm64 amd64 x86 chrome firefox safari mobile desktop web frontend backend eu apac free
     pro premium enterprise admin guest anonymous internal external legacy primary replica inbound outbound
-    minimum unit integration e2e""")
+    minimum unit integration e2e upstream""")
 
 # Alternatives of which a project picks one for a given job.
 _RIVALS = _groups("""

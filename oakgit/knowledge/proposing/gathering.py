@@ -174,7 +174,9 @@ def _resolutions(store: Store, session: str, entries: list[Event]) -> list[Propo
     edits = [
         entry for entry in entries if entry.get("effect") in ("edit", "create") and not entry.get("error")
     ]
-    edited = {path: entry["at"] for entry in edits for path in entry.get("files", ()) if path[0] != "/"}
+    edited = {
+        path: entry["at"] for entry in edits for path in entry.get("files", ()) if not os.path.isabs(path)
+    }
     found = []
     for each in anchored(store, [Anchor(path) for path in edited], where=Filter(kinds=("memory",))):
         memory, at = each.record, each.drift and edited.get(Anchor.parse(each.drift.anchor).path)

@@ -1,5 +1,6 @@
 """Finding in a session's events what may be worth remembering. It goes by wording and order alone."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -140,7 +141,7 @@ def fixes(entries: Sequence[Event]) -> list[Lesson]:
             if entry.get("error"):
                 continue
             if entry.get("effect") in ("edit", "create"):
-                changed |= dict.fromkeys(path for path in entry.get("files", ()) if not path.startswith("/"))
+                changed |= dict.fromkeys(path for path in entry.get("files", ()) if not os.path.isabs(path))
             if not retried or _LOOKING.match(retried):
                 continue
             again = _words(retried)
