@@ -17,21 +17,19 @@ MAX_DEPTH = 20
 _TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 _NULLS = ("", "~", "null", "Null", "NULL")
 _RESERVED = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
-_PLAIN = re.compile(
-    r"[^\W\d_](?:[\w./@+()'*=!$%&;<>^~-]| (?![ #]|$)|#|:(?=\w))*|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
-)
+_PLAIN = r"[^\W\d_](?:[\w./@+()'*=!$%&;<>^~#-]| (?![ #]|$)|:(?=\w))*|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
 # Characters that YAML either forbids or takes for a line break.
-_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_UNPRINTABLE = {
+    code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029, 0xFEFF, 0xFFFE, 0xFFFF)
+}
 
 # Punctuation that a writer meant as text is swapped for private-use characters while the parser runs.
 # The swap keeps every offset, so the places of values stay true.
 _PUNCTUATION = ":#@`*&!%[]{},|>\"'?-"
 _HIDE = {ord(mark): 0x10FF00 + number for number, mark in enumerate(_PUNCTUATION)}
 _SHOW = {hidden: mark for mark, hidden in _HIDE.items()}
-_PROSE = re.compile(
-    r"^( *(?:title|name|description|summary|context|author|by|reason|prefix) *: +)(\S[^\r\n]*)", re.I | re.M
-)
-_HASHTAGS = re.compile(r"^tags *:[^\r\n]*(?:\r?\n *- [^\r\n]*)*", re.I | re.M)
+_PROSE = r"(?im)^( *(?:title|name|description|summary|context|author|by|reason|prefix) *: +)(\S[^\r\n]*)"
+_HASHTAGS = r"(?im)^tags *:[^\r\n]*(?:\r?\n *- [^\r\n]*)*"
 
 
 @dataclass(slots=True)
@@ -67,13 +65,13 @@ def load(text: str, path: str, first_line: int = 1) -> Node | None:
     import yaml
 
     if "#" in text:  # in `title: Fix #12` and `tags: #auth`, a hash with no space after it starts no comment
-        text = _PROSE.sub(lambda line: line[1] + _hide_hashes(line[2]), text)
-        text = _HASHTAGS.sub(lambda lines: _hide_hashes(lines[0]), text)
+        text = re.sub(_PROSE, lambda line: line[1] + _hide_hashes(line[2]), text)
+        text = re.sub(_HASHTAGS, lambda lines: _hide_hashes(lines[0]), text)
     try:
         try:
             return _Reader(text, path, first_line).document()
         except (yaml.YAMLError, FileError):
-            return _Reader(_PROSE.sub(_hide_prose, text), path, first_line).document()
+            return _Reader(re.sub(_PROSE, _hide_prose, text), path, first_line).document()
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         line = min(mark.line, text.rstrip().count("\n")) if mark else 0
@@ -130,9 +128,8 @@ class _Reader:
 
     def _node(self, event: Any, depth: int) -> Node:
         kind = type(event).__name__
-        node = Node(
-            None, event.start_mark.index, event.end_mark.index, self.first_line + event.start_mark.line
-        )
+        start = event.start_mark
+        node = Node(None, start.index, event.end_mark.index, self.first_line + start.line)
         if kind == "ScalarEvent":
             node.value = event.value if event.value.isascii() else event.value.translate(_SHOW)
             node.style = event.style or ""
@@ -146,7 +143,9 @@ class _Reader:
         if depth >= MAX_DEPTH:
             raise FileError(self.path, node.line, _TOO_DEEP)
         children = []
-        while not type(inner := next(self.events)).__name__.endswith("EndEvent"):
+        for inner in self.events:
+            if type(inner).__name__ in ("MappingEndEvent", "SequenceEndEvent"):
+                break
             children.append(self._node(inner, depth + 1))
         node.style = "[" if event.flow_style else ""
         node.end = inner.end_mark.index if event.flow_style else children[-1].end
@@ -176,6 +175,6 @@ def inline(value: object, quote: str = "") -> str:
     text = str(value)
     if quote == "'" and text.isprintable():
         return "'" + text.replace("'", "''") + "'"
-    if quote != '"' and _PLAIN.fullmatch(text) and text.lower() not in _RESERVED:
+    if quote != '"' and re.fullmatch(_PLAIN, text) and text.lower() not in _RESERVED:
         return text
-    return _UNPRINTABLE.sub(lambda mark: f"\\u{ord(mark[0]):04x}", json.dumps(text, ensure_ascii=False))
+    return json.dumps(text, ensure_ascii=False).translate(_UNPRINTABLE)

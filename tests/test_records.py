@@ -182,23 +182,69 @@ FIELDS = {
     "importance": {"importance": 8},
     "supersedes": {"supersedes": ("m-0",)},
     "confirms": {"confirms": ("m-2",)},
+    "distinct": {"distinct": ("m-3",)},
+    "contradicts": {"contradicts": ("m-4",)},
+    "confirmed": {"confirmed": Transition(AT, "Ada")},
     "title": {"title": "Another title"},
     "body": {"body": "Other words.\n\nMore."},
 }
 
 
+BACKLOG_FIELDS = {
+    "status": {"status": "approved", "moved": Transition(AT, "Ada")},
+    "priority": {"priority": "HIGH"},
+    "assignee": {"assignee": "Lin"},
+    "evidence": {"evidence": ["m-1"]},
+} | {name: FIELDS[name] for name in ("archived", "tags", "context", "files", "importance", "confirmed")}
+EARLIER_HEADER = f"""---
+id: m-1
+status: active
+
+
+type: discovery
+
+created: {AT}
+author: Lin Example
+
+
+importance: 5
+
+session: s
+agent: codex
+---
+# Refresh races
+
+Two tabs.
+
+More.
+"""
+FULL = replace(BASE, tags=("auth",), context="c", files=("z.py",), session="s", agent="codex")
+TASK = replace(BASE, path="oak/backlog/a.md", kind="backlog", type="backlog", status="draft")
+
+
 @pytest.mark.parametrize(
-    "base", [BASE, replace(BASE, tags=("auth",), context="c", files=("z.py",), session="s")]
+    ("path", "text", "changes"),
+    [
+        (PATH, edit.render(BASE), FIELDS),
+        (PATH, edit.render(FULL), FIELDS),
+        (PATH, edit.render(replace(BASE, created=None, author=None)), FIELDS),
+        (PATH, EARLIER_HEADER, FIELDS),
+        (TASK.path, edit.render(TASK), BACKLOG_FIELDS),
+    ],
+    ids=["bare", "full", "undated", "earlier layout", "backlog"],
 )
-def test_plain_git_merges_changes_to_different_fields(project, base):
-    text = edit.render(base)
+def test_plain_git_merges_changes_to_different_fields(project, path, text, changes):
     project.write("base", text)
-    for ours, theirs in itertools.combinations(FIELDS.values(), 2):
-        project.write("ours", edit.change(PATH, text, ours))
-        project.write("theirs", edit.change(PATH, text, theirs))
-        assert parse(project.git("merge-file", "-p", "ours", "base", "theirs")) == replace(
-            base, **ours | theirs
-        )
+    for ours, theirs in itertools.combinations(changes.values(), 2):
+        project.write("ours", edit.change(path, text, ours))
+        project.write("theirs", edit.change(path, text, theirs))
+        merged = parse(project.git("merge-file", "-p", "ours", "base", "theirs"), path)
+        assert merged.values == parse(text, path).values | ours | theirs
+
+
+@pytest.mark.parametrize("record", [BASE, FULL, TASK, Record("m-1", PATH, "Bare")])
+def test_a_header_has_no_two_blank_lines_together(record):
+    assert "\n\n\n" not in edit.render(record)
 
 
 def test_merging_by_field_unites_lists_and_takes_the_later_transition():

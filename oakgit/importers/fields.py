@@ -7,7 +7,7 @@ from typing import Any
 
 from oakgit import plainyaml
 from oakgit.records import read
-from oakgit.records.edit import SLOTS
+from oakgit.records.layout import SLOTS
 from oakgit.records.model import Record
 
 ORIGIN = "imported_from"

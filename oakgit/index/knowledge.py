@@ -41,7 +41,7 @@ def headings(text: str) -> dict[int, str]:
     """Each markdown heading by its offset."""
     if not text.startswith("#") and "\n#" not in text:
         return {}
-    from oakgit.records.header import prose_lines
+    from oakgit.records.markdown import prose_lines
 
     found = ((offset, _HEADING.match(line)) for offset, line in prose_lines(text))
     return {offset: heading[1].rstrip("# \t\r\n") for offset, heading in found if heading}

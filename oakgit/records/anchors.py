@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from oakgit.records.globs import covers, is_glob
 
-_LINES = re.compile(r"(.+?)(?::L?|#L)(\d{1,9})(?:-L?(\d{1,9}))?")
+_LINES = r"(.+?)(?::L?|#L)(\d{1,9})(?:-L?(\d{1,9}))?"
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Anchor:
     @classmethod
     def parse(cls, text: str) -> "Anchor":
         text = re.sub(r"^(?:\./+)+(?=.)", "", text.strip().replace("\\", "/"))
-        if ranged := _LINES.fullmatch(text):
+        if ranged := re.fullmatch(_LINES, text):
             first, last = sorted((int(ranged[2]), int(ranged[3] or ranged[2])))
             return cls(ranged[1], lines=(first, last))
         # The hash in a folder such as `C#/` starts no symbol.

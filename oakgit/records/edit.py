@@ -2,47 +2,35 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import fields
 from typing import Any
 
 from oakgit import plainyaml
 from oakgit.errors import FileError
 from oakgit.plainyaml import Node, inline
-from oakgit.records import header, read
-from oakgit.records.header import Header, line_end
+from oakgit.records import header, markdown, read
+from oakgit.records.header import Header
+from oakgit.records.layout import FIXED, GAP, SLOTS, slot
+from oakgit.records.markdown import line_end, line_start
 from oakgit.records.model import Record, Transition
-
-GAP = ""
-# Git conflicts on changes to adjacent lines. So each key has a fixed slot, and between any two that can
-# change stands a line that doesn't: a blank one, `id`, `created`, `author`, `session` or `agent`.
-# `status` touches `id` on purpose: git may take a deleted record and a like new one for a rename, and the
-# other branch's transition must then conflict rather than land on the wrong record.
-SLOTS = (
-    *("archived", "id", "status", "resolved", "reopened", "moved", "superseded_by", "assignee", GAP),
-    *("supersedes", "distinct", GAP),
-    *("type", "priority", GAP),
-    *("tags", "created", "title", "context", "author", "files", "fingerprints", GAP),
-    *("confirmed", GAP),
-    *("importance", GAP),
-    *("confirms", "evidence", "session", "contradicts", "agent"),
-)
 
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 
 
 def render(record: Record) -> str:
     """The file of a new record."""
-    values = {part.name: getattr(record, part.name) for part in fields(record) if part.name in SLOTS}
+    values = {key: value for key, value in vars(record).items() if key in SLOTS}
     values |= {"title": None, "type": record.type if record.kind == "memory" else None}
     values |= {key: value for key, value in record.extra.items() if values.get(plainyaml.normal(key)) is None}
     lines = ["---\n"]
     for key in (*SLOTS, *(key for key in values if key not in SLOTS)):
         if key == GAP:
-            lines.append("\n")
+            lines += [] if lines[-1] == "\n" else ["\n"]
         elif (value := _simple(key, values.get(key))) is not None:
             lines.append(_entry(key, value))
-    body = "" if record.body in ("", record.title) else f"\n{_body(record.body)}\n"
-    return f"{''.join(lines)}---\n# {_heading(record.title)}\n{body}"
+        elif key in FIXED:
+            lines.append(f"{key}:\n")
+    words = "" if record.body in ("", record.title) else f"\n{_body(record.body)}\n"
+    return f"{''.join(lines)}---\n# {_heading(record.title)}\n{words}"
 
 
 def change(path: str, text: str, values: Mapping[str, Any]) -> str:
@@ -86,15 +74,14 @@ def _reword(path: str, text: str, values: Mapping[str, Any], newline: str) -> tu
     """The text with a new title or body, and the `title` key where that is what holds the title."""
     old, top = read.parse(path, text.encode()), header.split(path, text)
     title, body = values.get("title") or old.title, values.get("body") or old.body
-    heading = header.heading(text, top.body)
+    heading = markdown.heading(text, top.body)
     if not (heading and heading.leads and heading.text == old.title):
         heading = None
     start = heading.after if heading else top.body
     if body != old.body or (title != old.title and not text[start:].strip()):
         words = "" if heading and body == title else _body(body).replace("\n", newline)
         if present := text[start:].strip():
-            first = text.index(present, start)
-            first = max(start, text.rfind("\n", 0, first) + 1, text.rfind("\r", 0, first) + 1)
+            first = max(start, line_start(text, text.index(present, start)))
             text = text[:first] + words + text[len(text.rstrip()) :] if words else text[:start] + newline
         elif words:
             text = text[:start] + (newline * 2 if heading else "") + words + newline
@@ -136,23 +123,25 @@ def _scalar(key: str, value: Any, quote: str = "") -> str:
 
 
 def _entry(key: str, value: Any, indent: str = "") -> str:
-    name = f"{indent}{inline(key)}:"
+    """The lines of one key."""
+    name = f"{indent}{key if key and key in SLOTS else inline(key)}:"
     if isinstance(value, dict) and value:
         return f"{name}\n" + "".join(_entry(inner, item, f"{indent}  ") for inner, item in value.items())
-    if isinstance(value, list) and (key == "files" or len(inline(value)) > 90):
+    text = _scalar(key, value)
+    if isinstance(value, list) and (key == "files" or len(text) > 90):
         return f"{name}\n" + "".join(f"{indent}  - {inline(item)}\n" for item in value)
-    return f"{name} {_scalar(key, value)}\n"
+    return f"{name} {text}\n"
 
 
 def _set(source: str, top: Header, key: str, value: Any, newline: str) -> str:
     """The header's YAML with one key set."""
     indent = next(
-        (source[_line_start(source, name.start) : name.start] for name, _ in top.entries.values()), ""
+        (source[line_start(source, name.start) : name.start] for name, _ in top.entries.values()), ""
     )
     if plainyaml.normal(key) not in top.entries:
         if value is None:
             return source
-        at = _slot(source, top, key)
+        at = slot(source, top, key)
         return source[:at] + _entry(key, value, indent).replace("\n", newline) + source[at:]
     name, node = top.entries[plainyaml.normal(key)]
     if value is not None and node.value == _as_read(value):
@@ -166,7 +155,7 @@ def _set(source: str, top: Header, key: str, value: Any, newline: str) -> str:
             source[: node.start] + space + _scalar(key, value, node.style.strip("[|>")) + source[node.end :]
         )
     lines = "" if value is None else _entry(name.value, value, indent).replace("\n", newline)
-    return source[: _line_start(source, name.start)] + lines + source[line_end(source, node.end) :]
+    return source[: line_start(source, name.start)] + lines + source[line_end(source, node.end) :]
 
 
 def _keeps_order(node: Node, value: list[Any]) -> bool:
@@ -188,30 +177,10 @@ def _set_items(source: str, node: Node, value: list[Any], newline: str) -> str:
                 ]
         pieces += [piece for item in added for piece in (item, ", ")]
         return source[: items[0].start] + "".join(pieces[:-1]) + source[items[-1].end :]
-    dash = source[_line_start(source, node.start) :].partition("-")[0] + "- "
+    dash = source[line_start(source, node.start) :].partition("-")[0] + "- "
     end = line_end(source, items[-1].end)
     source = source[:end] + "".join(f"{dash}{item}{newline}" for item in added) + source[end:]
     for item in reversed(items):
         if item.value not in value:
-            source = source[: _line_start(source, item.start)] + source[line_end(source, item.end) :]
+            source = source[: line_start(source, item.start)] + source[line_end(source, item.end) :]
     return source
-
-
-def _slot(source: str, top: Header, key: str) -> int:
-    """Where a missing key goes: after the nearest key above its slot, and the blank lines between them."""
-    if key not in SLOTS:
-        return len(source)
-    offset, gaps = 0, 0
-    for above in reversed(SLOTS[: SLOTS.index(key)]):
-        if above in top.entries:
-            offset = line_end(source, top.entries[above][1].end)
-            break
-        gaps += above == GAP
-    for _ in range(gaps):
-        if not source[offset : line_end(source, offset)].strip():
-            offset = line_end(source, offset)
-    return offset
-
-
-def _line_start(source: str, offset: int) -> int:
-    return max(source.rfind("\n", 0, offset), source.rfind("\r", 0, offset)) + 1

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-_GLOB_PART = re.compile(r"(?:\*\*/)+|\*+|\?|\{[^{}]*\}|.", re.S)
+_GLOB_PART = r"(?s)(?:\*\*/)+|\*+|\?|\{[^{}]*\}|."
 
 
 def is_glob(pattern: str) -> bool:
@@ -30,7 +30,7 @@ def covers(pattern: str, path: str) -> bool:
 @lru_cache(maxsize=4096)
 def _parts(pattern: str) -> list[str]:
     parts: list[str] = []
-    for part in _GLOB_PART.findall(pattern.lstrip("/") if "/" in pattern else f"**/{pattern}"):
+    for part in re.findall(_GLOB_PART, pattern.lstrip("/") if "/" in pattern else f"**/{pattern}"):
         if parts and not is_glob(parts[-1] + part):
             parts[-1] += part
         else:

@@ -1,13 +1,11 @@
 """Merging two versions of a record, field by field."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from oakgit.records import edit, read
-from oakgit.records.model import Record
-
-# These say one thing between them, so they come from one side together.
-_STANDING = ("status", "resolved", "reopened", "moved", "superseded_by")
+from oakgit.records.model import STANDING, Record
 
 
 @dataclass(frozen=True)
@@ -23,38 +21,25 @@ class Merged:
 def merge(path: str, base: str | None, ours: str, theirs: str) -> Merged:
     """Apply to `ours` what `theirs` changed since `base`. Lists unite, and the later transition wins."""
     old, mine, other = (read.parse(path, text.encode()) for text in (base or "", ours, theirs))
-    was, have, want = _values(old), _values(mine), _values(other)
+    was, have, want = old.values, mine.values, other.values
     changes: dict[str, Any] = {}
     clashes, notes = [], []
     if _standing(other) not in (_standing(old), _standing(mine)):
-        contested = _standing(mine) != _standing(old)
-        winner = (
-            max(mine, other, key=lambda side: (_moved_at(side), str(_standing(side)))) if contested else other
-        )
-        if contested:
-            loser = mine if winner is other else other
+        winner = other
+        if _standing(mine) != _standing(old):
+            loser, winner = sorted((mine, other), key=lambda side: (_moved_at(side), str(_standing(side))))
             notes.append(f"the later transition won: {winner.status}, over {loser.status}")
-        changes |= {name: getattr(winner, name) for name in _STANDING}
+        changes |= {name: getattr(winner, name) for name in STANDING}
     for name in have | want | was:
         before, left, right = was.get(name), have.get(name), want.get(name)
-        if name in _STANDING or right in (before, left):
+        if name in STANDING or right in (before, left):
             continue
         if left == before:
             changes[name] = right
         elif isinstance(left, tuple | list) and isinstance(right, tuple | list):
-            dropped = [item for item in before or () if item not in right]
-            added = [item for item in right if item not in left and item not in (before or ())]
-            changes[name] = [item for item in left if item not in dropped] + added
+            changes[name] = _united(before or (), left, right)
         elif name == "fingerprints":
-            fresh = {
-                anchor: mark
-                for anchor, mark in other.fingerprints.items()
-                if old.fingerprints.get(anchor) != mark
-            }
-            dropped = list(old.fingerprints.keys() - other.fingerprints.keys())
-            changes[name] = {
-                key: mark for key, mark in (mine.fingerprints | fresh).items() if key not in dropped
-            }
+            changes[name] = _fingerprints(old.fingerprints, mine.fingerprints, other.fingerprints)
         elif name == "confirmed":
             changes[name] = max(left, right, key=lambda when: (when and when.at) or "")
         else:
@@ -63,14 +48,19 @@ def merge(path: str, base: str | None, ours: str, theirs: str) -> Merged:
     return Merged(edit.change(path, ours, changes), tuple(clashes), tuple(notes))
 
 
-def _values(record: Record) -> dict[str, Any]:
-    return record.extra | {
-        part.name: getattr(record, part.name) for part in fields(record) if part.name != "extra"
-    }
+def _united(base: Sequence[Any], ours: Sequence[Any], theirs: Sequence[Any]) -> list[Any]:
+    """What either side added, less what either removed."""
+    kept = [item for item in ours if item in theirs or item not in base]
+    return kept + [item for item in theirs if item not in ours and item not in base]
+
+
+def _fingerprints(base: dict[str, str], ours: dict[str, str], theirs: dict[str, str]) -> dict[str, str]:
+    kept = {anchor: mark for anchor, mark in ours.items() if anchor in theirs or anchor not in base}
+    return kept | {anchor: mark for anchor, mark in theirs.items() if base.get(anchor) != mark}
 
 
 def _standing(record: Record) -> list[object]:
-    return [getattr(record, name) for name in _STANDING]
+    return [getattr(record, name) for name in STANDING]
 
 
 def _moved_at(record: Record) -> str:

@@ -1,11 +1,10 @@
 """What a record is: its kinds, types and statuses, its id and its place."""
 
-import hashlib
 import os
 import re
 import unicodedata
 from collections.abc import Collection
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any
 
 from oakgit.settings import SHARED
@@ -30,6 +29,8 @@ STATUSES = {
 """By kind; a new record has the first."""
 
 CLOSED = ("resolved", "superseded", "done", "abandoned", "rejected")
+STANDING = ("status", "resolved", "reopened", "moved", "superseded_by")
+"""The fields that say one thing between them: where a record stands, and why."""
 LINKS = ("supersedes", "confirms", "contradicts", "distinct")
 DEFAULT_IMPORTANCE = 5
 CONFLICTED = "conflict markers; run `oak merge`, or settle it by hand"
@@ -103,6 +104,12 @@ class Record:
         return self.resolved or self.reopened or self.moved
 
     @property
+    def values(self) -> dict[str, Any]:
+        """Every field and other key, by name."""
+        own = {name: value for name, value in vars(self).items() if name != "extra"}
+        return own | {key: value for key, value in self.extra.items() if key not in own}
+
+    @property
     def text(self) -> str:
         """All that the record says, without saying the title twice."""
         return self.body if self.body.startswith(self.title.rstrip("…")) else f"{self.title}\n\n{self.body}"
@@ -114,17 +121,16 @@ def kind_of(path: str) -> str:
 
 def new_id(kind: str = "memory", source: str | None = None) -> str:
     """A random id or, given what it derives from, the id that every clone derives."""
+    import hashlib  # which loads OpenSSL, and a search makes no id
+
     noise = os.urandom(10) if source is None else hashlib.sha256(os.fsencode(source)).digest()
     return f"{kind[0]}-" + "".join(_ID_DIGITS[byte % 32] for byte in noise[:10])
 
 
 def differing(old: Record, new: Record, ignored: Collection[str]) -> list[str]:
     """The fields and other keys that two versions of a record don't agree on."""
-    names = [part.name for part in fields(Record) if part.name not in (*ignored, "extra")]
-    return [
-        *(name for name in names if getattr(old, name) != getattr(new, name)),
-        *(key for key in old.extra | new.extra if old.extra.get(key) != new.extra.get(key)),
-    ]
+    before, after = old.values, new.values
+    return [name for name in before | after if name not in ignored and before.get(name) != after.get(name)]
 
 
 def is_shared(path: str) -> bool:

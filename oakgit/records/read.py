@@ -8,7 +8,7 @@ from typing import Any
 
 from oakgit import plainyaml, spelling
 from oakgit.errors import FileError
-from oakgit.records import header
+from oakgit.records import header, markdown
 from oakgit.records.model import CONFLICTED, LINKS, STATUSES, TYPES, Record, Transition, kind_of, path_id
 
 MAX_BYTES = 1024 * 1024
@@ -69,14 +69,14 @@ def is_binary(text: str) -> bool:
 def conflict_line(text: str) -> int | None:
     """The line of git's first conflict marker. One inside fenced code is taken for an example."""
     if "<<<<<<<" in text or ">>>>>>>" in text:
-        for offset, line in header.prose_lines(text, int(text.startswith("\ufeff"))):
+        for offset, line in markdown.prose_lines(text, int(text.startswith("\ufeff"))):
             if _CONFLICT.match(line):
                 return text.count("\n", 0, offset) + 1
     return None
 
 
 def _title_and_body(text: str, start: int, title: str | None) -> tuple[str | None, str]:
-    if heading := header.heading(text, start):
+    if heading := markdown.heading(text, start):
         title = title or heading.text
         if heading.leads and heading.text == title:
             start = heading.after
@@ -143,16 +143,22 @@ def _fingerprints(value: object) -> dict[str, str]:
     return {anchor: _text(fingerprint) for anchor, fingerprint in value.items()}
 
 
+def _author(value: object) -> str:
+    return ", ".join(spelling.several(value)) if isinstance(value, list) else _line(value)
+
+
+def _words(value: object) -> tuple[str, ...]:
+    return tuple(spelling.several(value))
+
+
 def _readers(kind: str) -> dict[str, Callable[[Any], Any]]:
     readers: dict[str, Callable[[Any], Any]] = {
         "title": _line,
         "tags": tags,
         "created": spelling.instant,
         "date": spelling.instant,
-        "author": lambda value: (
-            ", ".join(spelling.several(value)) if isinstance(value, list) else _line(value)
-        ),
-        "files": lambda value: tuple(spelling.several(value)),
+        "author": _author,
+        "files": _words,
     }
     if kind == "source":
         return readers
@@ -164,8 +170,9 @@ def _readers(kind: str) -> dict[str, Callable[[Any], Any]]:
         | {"archived": spelling.flag, "importance": importance, "fingerprints": _fingerprints}
         | dict.fromkeys(("context", "session", "agent"), _text)
         | dict.fromkeys(("resolved", "reopened", "moved", "confirmed"), _transition)
-        | dict.fromkeys(LINKS, lambda value: tuple(spelling.several(value)))
+        | dict.fromkeys(LINKS, _words)
     )
 
 
 READERS = {kind: _readers(kind) for kind in STATUSES}
+"""By kind, the keys that oak knows, and what reads each. A reader raises ValueError."""

@@ -3,7 +3,7 @@
 import re
 
 from oakgit.prose import shorten
-from oakgit.records import header, read
+from oakgit.records import markdown, read
 
 LONGEST = 100
 
@@ -21,7 +21,7 @@ def title_and_body(text: str, title: str | None = None) -> tuple[str, str]:
     Mask the text first: a secret that is cut short is no longer recognised.
     """
     text, title = read.tidy(text), one_line(title or "")
-    heading = header.heading(text)
+    heading = markdown.heading(text)
     if heading and heading.leads and title in ("", heading.text):
         title, text = one_line(heading.text), read.tidy(text[heading.after :])
     if not title:

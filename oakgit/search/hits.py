@@ -84,7 +84,7 @@ def _unmarked(text: str) -> str:
     """Markdown as it reads: a heading becomes a label, and the marks of lists, links and bold text go."""
     prose = set()
     if "# " in text:
-        from oakgit.records.header import prose_lines
+        from oakgit.records.markdown import prose_lines
 
         prose = {line.strip() for _, line in prose_lines(text)}
     lines = []

@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from oakgit.records import header
+from oakgit.records import markdown
 
 EMOJI = re.compile(r"(?<!\w):[a-z_]{2,40}:")
-_HEADING = re.compile(
-    r" {0,3}(#{1,6}+(?=\s|[A-Z][a-z]+\b|\d+\. )|={1,6}+(?= \S))\s*+(\S.*)"
-)  # AsciiDoc's too
+# AsciiDoc's headings too, and those with no space after the hashes.
+_HEADING = re.compile(r" {0,3}(#{1,6}+(?=\s|[A-Z][a-z]+\b|\d+\. )|={1,6}+(?= \S))\s*+(\S.*)")
 _UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,}|\*{4,}|#{4,})\s*$")
 _TABLE_RULE = re.compile(r"[\s|:-]++$")
 _CODE_SPAN = re.compile(r"(`[^`\n]++`)")
@@ -37,7 +36,7 @@ class Section:
 def change_prose(text: str, change: Callable[[str], str]) -> str:
     """The text with `change` applied to everything but its code."""
     pieces, done = [], 0
-    for offset, line in header.prose_lines(text):
+    for offset, line in markdown.prose_lines(text):
         if "[" in line:
             parts = _CODE_SPAN.split(line)
             parts[::2] = map(change, parts[::2])
@@ -48,7 +47,7 @@ def change_prose(text: str, change: Callable[[str], str]) -> str:
 
 def sections(text: str) -> list[Section]:
     """The document, cut at every heading."""
-    outside = dict(header.prose_lines(text))
+    outside = dict(markdown.prose_lines(text))
     prose = "\n".join(outside.get(line.start(), "") for line in re.finditer("(?m)^", text))
     prose = re.sub(r"<!--(?:[^<-]++|-(?!->)|<(?!!--))*+-->", lambda note: "\n" * note[0].count("\n"), prose)
     lines = ["" if line.startswith(("[//]:", "[comment]:")) else line for line in prose.split("\n")]
@@ -60,11 +59,8 @@ def sections(text: str) -> list[Section]:
             if above and alone and above[0] not in "|>-*+":
                 marks.append((1 if line.strip()[0] in "=#" else 2, above, number - 1, number + 1))
         elif heading := _HEADING.match(line):
-            title = heading[2].strip()
-            closed = title.rstrip("#")
-            marks.append(
-                (len(heading[1]), closed.strip() if closed[-1:] == " " else title, number, number + 1)
-            )
+            title = markdown.without_closing_hashes(heading[2].strip())
+            marks.append((len(heading[1]), title, number, number + 1))
     ends = [mark[2] for mark in marks[1:]] + [len(lines)]
     return [Section(*mark, tuple(lines[mark[3] : end])) for mark, end in zip(marks, ends, strict=True)]
 
