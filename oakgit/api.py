@@ -16,7 +16,8 @@ from oakgit.agents.sessions.actions import (
 )
 from oakgit.agents.sessions.forgetting import delete_sessions, prune
 from oakgit.agents.sessions.importing import import_transcripts
-from oakgit.agents.sessions.reading import list_sessions, session_activity, show_session
+from oakgit.agents.sessions.reading import list_sessions, session_activity
+from oakgit.agents.sessions.story import show_session
 from oakgit.agents.sharing import share_session
 from oakgit.errors import OakError
 from oakgit.evidence.learnings import explain
@@ -28,7 +29,8 @@ from oakgit.importers.importing import import_from, restore_backup
 from oakgit.index.code import index_code
 from oakgit.index.exclusions import exclude
 from oakgit.index.filters import Filter
-from oakgit.index.sql import build_database, sql
+from oakgit.index.querying import sql
+from oakgit.index.sql import build_database
 from oakgit.index.store import Store
 from oakgit.insights.reports import list_reports, make_report, run_report
 from oakgit.insights.schedules import add_schedule, enable_schedule, list_schedules, remove_schedule, run_due

@@ -75,6 +75,13 @@ def test_why_finds_code_that_has_moved_into_a_folder(shop):
     assert [each["id"] for each in shop.json("why", "lib")["results"]] == [id]
 
 
+def test_context_finds_a_symbol_that_has_just_moved_to_its_file(shop):
+    id = remember(shop)
+    shop.commit("Move", {"src/auth.py": LOGOUT, "lib/tokens.py": REFRESH})
+    (memory,) = shop.json("context", "-f", "lib/tokens.py")["memories"]
+    assert (memory["id"], memory["anchor"]) == (id, "src/auth.py#refresh_token")
+
+
 def test_formatting_comments_and_neighbours_are_no_drift(shop):
     remember(shop)
     tidied = REFRESH.replace("(user):", '(\n    user,\n):\n    """Renew it."""  # noqa')

@@ -17,13 +17,10 @@ from oakgit.index.store import Store
 from oakgit.knowledge.judgement import Relation, judge
 from oakgit.knowledge.proposing import lessons, proposals
 from oakgit.knowledge.proposing.lessons import Event, Lesson
-from oakgit.knowledge.proposing.proposals import Proposal
+from oakgit.knowledge.proposing.proposals import Mark, Proposal
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import TYPES, Record, new_id
 from oakgit.records.titles import title_and_body
-
-Mark = dict[str, Any]
-"""How far a session's journal has been read, and the errors that it holds."""
 
 RECURRING_SESSIONS, RECURRING_TIMES = 2, 3
 MOST_RESOLUTIONS = 5
@@ -61,17 +58,17 @@ def gather(store: Store, *, max_events: int | None = None, dry_run: bool = False
     repo, folder = store.repo, events.folder(store.repo)
     if store.source or not os.path.isdir(folder):
         return []
-    logs = proposals.read(repo)
+    logs, progress = proposals.read(repo), proposals.progress(repo)
     journals = sorted(os.scandir(folder), key=lambda file: (file.stat().st_mtime_ns, file.name))
     found: dict[str, Proposal] = {}
     marks = []
-    for file, entries, mark in _unread(store, journals, logs.progress, max_events or sys.maxsize):
+    for file, entries, mark in _unread(store, journals, progress, max_events or sys.maxsize):
         made, errors = _read_session(store, mark["session"], entries, mark["finished"])
         found = {proposal.id: proposal for proposal in made} | found
-        logs.progress[file] = mark | {"errors": errors}
-        marks.append(logs.progress[file])
+        progress[file] = mark | {"errors": errors}
+        marks.append(progress[file])
     if marks:
-        present = [logs.progress[file.name] for file in journals if file.name in logs.progress]
+        present = [progress[file.name] for file in journals if file.name in progress]
         found |= {proposal.id: proposal for proposal in _recurring(present)}
     fresh = [each for each in found.values() if each.id not in logs.proposals and each.id not in logs.settled]
     if not dry_run:

@@ -132,11 +132,12 @@ def signature(error: str) -> str:
 def fixes(entries: Sequence[Event]) -> list[Lesson]:
     """Commands that failed and then passed, after a change to some files or to the command."""
     found: dict[int, Lesson] = {}
+    commands = list(map(_command, entries))
     for place, command, error in failures(entries):
         changed: dict[str, None] = {}
         calls, words = 0, _words(command)
         for later in range(place + 1, len(entries)):
-            entry, retried = entries[later], _command(entries[later])
+            entry, retried = entries[later], commands[later]
             calls += entry["kind"] == "tool"
             if entry.get("error"):
                 continue

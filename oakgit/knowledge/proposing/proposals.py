@@ -6,10 +6,15 @@ verdicts share one log, so that what was dismissed stays dismissed.
 
 import os
 from dataclasses import dataclass, field, fields
+from functools import lru_cache
 from typing import Any
 
+from oakgit import files
 from oakgit.activity import journal, presence
 from oakgit.git.repo import Repo
+
+Mark = dict[str, Any]
+"""How far a session's journal has been read, and the errors that it holds."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +48,6 @@ class Logs:
     proposals: dict[str, Proposal]
     """As each was last proposed or edited."""
     settled: set[str]
-    progress: dict[str, dict[str, Any]]
-    """By the name of a session's journal, how far it has been read and the errors that it holds."""
 
 
 def log_path(repo: Repo, session: str | None = None) -> str:
@@ -57,15 +60,11 @@ def keep(repo: Repo, proposal: Proposal, *, edited: bool = False) -> None:
 
 
 def read(repo: Repo) -> Logs:
-    folder = os.path.join(repo.private, "inbox")
-    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-    logs, edited = Logs({}, set(), {}), set()
-    for path in (log_path(repo), *(os.path.join(folder, name) for name in names)):
-        for entry in journal.read(path)[0]:
+    logs, edited = Logs({}, set()), set()
+    for path in (log_path(repo), *_session_logs(repo)):
+        for entry in _entries(path, files.stamp(path)):
             if "settled" in entry:
                 logs.settled.add(entry["settled"])
-            elif "size" in entry:
-                logs.progress[os.path.basename(path)] = entry
             elif "proposal" in entry:
                 proposal = _proposal(entry["proposal"])
                 if entry.get("edited"):
@@ -73,6 +72,22 @@ def read(repo: Repo) -> Logs:
                 if entry.get("edited") or proposal.id not in edited:  # a person's wording outlasts an import
                     logs.proposals[proposal.id] = proposal
     return logs
+
+
+def progress(repo: Repo) -> dict[str, Mark]:
+    """By the name of a session's journal, its latest mark."""
+    entries = ((path, entry) for path in _session_logs(repo) for entry in _entries(path, files.stamp(path)))
+    return {os.path.basename(path): entry for path, entry in entries if "size" in entry}
+
+
+def _session_logs(repo: Repo) -> list[str]:
+    folder = os.path.join(repo.private, "inbox")
+    return sorted(file.path for file in os.scandir(folder)) if os.path.isdir(folder) else []
+
+
+@lru_cache(maxsize=10_000)  # a year of sessions is thousands of logs, and a server reads them for each page
+def _entries(path: str, stamp: str | None) -> list[dict[str, Any]]:
+    return journal.read(path)[0]
 
 
 def _proposal(values: dict[str, Any]) -> Proposal:
