@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from journals import Agent, outside_query
+from journals import Agent, files_holding, outside_query
 
 from oakgit.activity import events, presence
 from oakgit.index import upkeep
@@ -172,6 +172,24 @@ def test_a_search_indexes_only_new_words_of_a_session(project):
 
     agent.uses("Edit", file_path="pelican.py")
     assert "pelican" in project.json("search", "pelican", "--mode", "keyword")["results"][0]["snippet"]
+
+
+def test_a_new_worktree_starts_from_the_main_database_and_describes_itself(project):
+    project.git("worktree", "add", "--quiet", "../side")
+    side = type(project)(project.root.parent / "side")
+    project.run("remember", "Carts are cached")
+    for session in ("kept", "gone"):
+        Agent(project, session).asked(f"Fix the cart, {session}").replies()
+    project.run("team", "start")
+    (project.root / ".git/oak/sessions/gone.jsonl").unlink()
+    side.write("oak/memories/here.md", "# Pelicans\n")
+
+    assert [hit["id"] for hit in side.json("search", "cart", "-t", "sessions")["results"]] == ["kept"]
+    assert outside_query(side, "SELECT rowid FROM sessions") == outside_query(
+        project, "SELECT rowid FROM sessions WHERE id = 'kept'"
+    )
+    assert side.json("sql", "SELECT title FROM memory_observations")["rows"] == [["Pelicans"]]
+    assert files_holding(side.root, "cart, gone") == []
 
 
 @pytest.mark.parametrize("damage", [lambda data: b"junk" * 999, lambda data: data[:9000], lambda data: b""])

@@ -29,9 +29,7 @@ from __future__ import annotations
 
 import os
 import time
-import zlib
 
-from oakgit import files
 from oakgit.activity import journal, presence
 from oakgit.activity.cleaning import clean
 
@@ -63,12 +61,6 @@ def journal_path(repo: Repo, session: str, of: str = "sessions") -> str:
 
 def read(repo: Repo, session: str) -> list[Event]:
     return journal.read(journal_path(repo, session))[0]
-
-
-def version(repo: Repo) -> str:
-    """Text that changes whenever oak changes any journal. It takes a stat for each running session."""
-    running = (os.path.join(folder(repo), f"{name}.jsonl") for name in sorted(presence.file_names(repo)))
-    return str([files.stamp(path) for path in (folder(repo), *running)])
 
 
 def record(repo: Repo, session: str, agent: str, event: Event) -> Event | None:
@@ -109,8 +101,7 @@ def _digest(event: Event, entry: Event) -> str:
     if "key" not in entry:
         parts += [event.get("stamp"), event.get("input")]
         parts += [entry.get(name) for name in ("tool", "files", "output", "source", "name", "subagent")]
-    data = repr(parts).encode("utf-8", "replace")
-    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
+    return f"{journal.checksum(parts):016x}"
 
 
 def add(repo: Repo, session: str, agent: str, events: Iterable[Event], *, root: str | None = None) -> int:

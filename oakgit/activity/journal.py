@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import os
 import sys
+import zlib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,3 +66,9 @@ def read(path: str, offset: int = 0, *, foreign: bool = False) -> tuple[list[dic
 def last(path: str, size: int) -> int:
     """The offset of a file's last `size` bytes."""
     return max(0, os.path.getsize(path) - size) if os.path.exists(path) else 0
+
+
+def checksum(*facts: object) -> int:
+    """63 bits that change with the facts. hashlib would take a hook too long to import."""
+    data = ascii(facts).encode()
+    return zlib.crc32(data) << 31 ^ zlib.adler32(data)

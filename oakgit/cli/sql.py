@@ -24,10 +24,6 @@ team = typer.Typer(
 app.add_typer(team, name="team")
 
 _WIDEST = 100
-_SCHEMA = """SELECT t.name AS "table", c.name AS "column", c.type
-    FROM sqlite_master t, pragma_table_info(t.name) c
-    WHERE t.type = 'table' AND t.name NOT GLOB '*_fts_*'
-    AND t.name NOT IN ('journals', 'stamps')"""
 
 
 @app.command(epilog=example('oak sql "SELECT status, count(*) FROM memory_observations GROUP BY status"'))
@@ -42,7 +38,7 @@ def sql(
 ) -> None:
     """Query memories and sessions with read-only SQL."""
     if schema:
-        query = _SCHEMA
+        query = querying.SCHEMA
     result = querying.sql(open_store(), piped() if query == "-" else query or "")
     if as_csv or form == "csv":
         output = io.StringIO()

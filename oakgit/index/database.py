@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import os
 import sqlite3
-import time
-import zlib
 
-from oakgit import files
+from oakgit import files, spelling
 from oakgit.activity import presence
 
 TYPE_CHECKING = False
@@ -39,11 +37,16 @@ def is_foreign(path: str) -> bool:
     return not os.path.exists(path + _MADE_HERE)
 
 
+def is_usable(path: str) -> bool:
+    """Whether this version of oakgit made it."""
+    return _marks(path) == (_APPLICATION_ID, VERSION)
+
+
 def _marks(path: str) -> tuple[int, int] | None:
     """The application id and version in a database's header, read without touching it or its log."""
     # Not with open(): closing any descriptor of the file would drop other threads' locks on it.
     try:
-        db = sqlite3.connect(_uri(path, "mode=ro&immutable=1"), uri=True)
+        db = sqlite3.connect(uri(path, "mode=ro&immutable=1"), uri=True)
         try:
             # While another process checkpoints, the header counts pages that aren't there yet.
             db.execute("PRAGMA writable_schema = ON")
@@ -56,7 +59,7 @@ def _marks(path: str) -> tuple[int, int] | None:
         return None
 
 
-def _uri(path: str, options: str) -> str:
+def uri(path: str, options: str) -> str:
     escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
     return f"file:{escaped}?{options}"
 
@@ -93,7 +96,7 @@ class _Connection(sqlite3.Connection):
         super().close()
         try:
             # The last writer removes them as it closes, and a read-only connection never does.
-            reader = sqlite3.connect(_uri(self.path, "mode=ro"), timeout=0, uri=True)
+            reader = sqlite3.connect(uri(self.path, "mode=ro"), timeout=0, uri=True)
             reader.execute("PRAGMA user_version")
             reader.close()
         except sqlite3.Error:
@@ -103,11 +106,11 @@ class _Connection(sqlite3.Connection):
 def connect(repo: Repo, *, wait: bool = True) -> sqlite3.Connection:
     """The database, created if need be, in autocommit. Without `wait`, another writer soon means an error."""
     path = location(repo)
-    if _marks(path) != (_APPLICATION_ID, VERSION):
+    if not is_usable(path):
         with presence.Lock(repo, os.path.join(os.path.dirname(path), ".gitignore")):
-            if _marks(path) != (_APPLICATION_ID, VERSION):
+            if not is_usable(path):
                 _create(path)
-    db = _Connection(_uri(path, "mode=rw"), timeout=60 if wait else 0.5, isolation_level=None, uri=True)
+    db = _Connection(uri(path, "mode=rw"), timeout=60 if wait else 0.5, isolation_level=None, uri=True)
     db.path, db.row_factory = path, sqlite3.Row
     # All of it can be derived again, so nothing waits for the disk; what is deleted is overwritten.
     db.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF")
@@ -155,6 +158,10 @@ def put(db: sqlite3.Connection, table: str, row: dict[str, Any]) -> int:
     return db.execute(statement, list(row.values())).lastrowid or 0
 
 
+def has_sessions(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM journals").fetchone())
+
+
 def stamp(db: sqlite3.Connection, name: str) -> str | None:
     """The state of a source when it was last read."""
     row = db.execute("SELECT stamp FROM stamps WHERE name = ?", [name]).fetchone()
@@ -165,16 +172,6 @@ def set_stamp(db: sqlite3.Connection, name: str, stamp: str | None) -> None:
     put(db, "stamps", {"name": name, "stamp": stamp})
 
 
-def text_key(*texts: object) -> int:
-    """A hash by which the search index knows whether it has these. hashlib takes too long to import."""
-    data = ascii(texts).encode()
-    return zlib.crc32(data) << 31 ^ zlib.adler32(data)
-
-
-def iso(epoch: float) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(epoch))
-
-
 def times(column: str, epoch: float | None) -> dict[str, Any]:
     """A time in both of OAK's forms."""
-    return {} if epoch is None else {column: iso(epoch), f"{column}_epoch": int(epoch)}
+    return {} if epoch is None else {column: spelling.stamp(epoch), f"{column}_epoch": int(epoch)}

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-import zlib
 from itertools import islice
 
 from oakgit import files
+from oakgit.activity.journal import checksum
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,4 +34,4 @@ def glance(repo: Repo) -> tuple[str, bool]:
     # A fix commit resolves a memory without touching it, and each of oak's writes passes through `waiting`.
     watched = [os.path.join(repo.git_dir, "logs", "HEAD"), os.path.join(repo.private, "waiting")]
     watched += sorted(names if complete else folders)
-    return str(zlib.crc32(ascii([(path, files.stamp(path)) for path in watched]).encode())), complete
+    return str(checksum([(path, files.stamp(path)) for path in watched])), complete

@@ -8,6 +8,12 @@ from oakgit.errors import OakError, UsageError
 from oakgit.index.sql import DamagedDatabase, mention_stand_in, opened
 from oakgit.index.store import Store
 
+SCHEMA = """SELECT t.name AS "table", c.name AS "column", c.type
+    FROM sqlite_master t, pragma_table_info(t.name) c
+    WHERE t.type = 'table' AND t.name NOT GLOB '*_fts_*'
+    AND t.name NOT IN ('journals', 'stamps')"""
+"""Lists the tables that are meant for users, a row for each column."""
+
 _LONGEST_QUERY = 10_000
 _DESCRIBING_PRAGMAS = ("table_info", "table_xinfo", "table_list", "index_list", "index_info", "index_xinfo")
 _ASKING_PRAGMAS = (

@@ -9,6 +9,7 @@ import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 
+from oakgit.activity.journal import checksum
 from oakgit.index import database
 from oakgit.index.engine import Document, SearchIndex, Source, open_index
 from oakgit.index.store import Store
@@ -42,7 +43,7 @@ def session_index(
     (listed,) = db.execute(
         f"WITH k (n, key) AS ({_KEYS}) SELECT group_concat(n || ' ' || key) FROM k"
     ).fetchone()
-    source = Source(str(database.text_key(listed)), lambda: dict(db.execute(_KEYS)), read)
+    source = Source(str(checksum(listed)), lambda: dict(db.execute(_KEYS)), read)
     return open_index(store, database.SEARCH_INDEX, source, wait=wait, download=download)
 
 

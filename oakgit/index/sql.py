@@ -58,6 +58,10 @@ def _current(store: Store, records: bool, wait: bool) -> sqlite3.Connection:
     with _explained(store):
         db = database.connect(store.repo, wait=wait)
         try:
+            if wait and store.repo.git_dir != store.repo.common_dir and not database.has_sessions(db):
+                from oakgit.index.borrowing import borrow
+
+                borrow(store.repo, db)
             # Whoever waits for the records can also wait for a look at each journal.
             if not journals.refresh(db, store.repo, wait=wait, thorough=wait and records, progress=progress):
                 upkeep.catch_up(store.repo)
@@ -110,11 +114,3 @@ def mention_stand_in(store: Store) -> None:
             f"{database.PATH} is OAK's, so it is left alone and oak uses {os.path.basename(path)} beside it."
             f" Run `oak import {database.PATH}` to bring its history in and set it aside."
         )
-
-
-def __getattr__(name: str) -> object:  # SHIM
-    if name.startswith("_"):
-        raise AttributeError(name)
-    from oakgit.index import querying
-
-    return getattr(querying, name)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from oakgit import files
 from oakgit.activity import tasks
 from oakgit.errors import OakError, UsageError
-from oakgit.index.database import iso
 from oakgit.index.sql import opened
 from oakgit.index.store import Store
 from oakgit.insights.reports import REPORTS, report_name, run_report
 from oakgit.insights.runs import running
 from oakgit.prose import counted
+from oakgit.spelling import stamp
 
 CONSOLIDATE = "consolidate"
 _NICKNAMES = {"hourly": "0 * * * *", "daily": "0 0 * * *", "weekly": "0 0 * * 0", "monthly": "0 0 1 * *"}
@@ -57,8 +57,8 @@ def list_schedules(store: Store) -> Schedules:
                 cron=fields["cron"],
                 enabled=fields["enabled"],
                 description=fields["description"],
-                next_run=iso(fields["next_run"]) if fields["enabled"] else None,
-                last_run=iso(fields["last_run"]) if "last_run" in fields else None,
+                next_run=stamp(fields["next_run"]) if fields["enabled"] else None,
+                last_run=stamp(fields["last_run"]) if "last_run" in fields else None,
                 last_status=runs.get(fields.get("last_run_id", ""), {}).get("status"),
             )
             for task, fields in sorted(tasks.schedules(store.repo).items())

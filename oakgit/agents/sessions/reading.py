@@ -9,7 +9,6 @@ from oakgit import spelling
 from oakgit.activity import tools
 from oakgit.errors import OakError
 from oakgit.index.bounds import check_page
-from oakgit.index.database import iso
 from oakgit.index.filters import given
 from oakgit.index.sql import opened
 from oakgit.index.store import Store
@@ -130,7 +129,7 @@ def ancestors(db: sqlite3.Connection, row: sqlite3.Row) -> list[sqlite3.Row]:
 
 def as_session(row: sqlite3.Row) -> Session:
     columns = {name: row[name] for name in Session.__annotations__ if name != "last_active_at"}
-    return Session(**columns, last_active_at=iso(row["last_active_epoch"]))
+    return Session(**columns, last_active_at=spelling.stamp(row["last_active_epoch"]))
 
 
 def _paging(limit: int, offset: int) -> tuple[int, int]:
@@ -155,11 +154,3 @@ def as_activity(row: sqlite3.Row) -> Activity:
         error=row["error_message"],
         subagent=row["subagent"],
     )
-
-
-def __getattr__(name: str) -> Any:  # SHIM
-    if name.startswith("_"):
-        raise AttributeError(name)
-    from oakgit.agents.sessions import story
-
-    return getattr(story, name)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from oakgit.activity import labels
-from oakgit.index.database import text_key
+from oakgit.activity.journal import checksum
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def describe(db: sqlite3.Connection, session: dict[str, Any]) -> dict[str, Any]:
         changed = [path for path, outside in is_outside.items() if not outside]
         summary = labels.summary(prompts, main["reply"] if main else "", changed)
     turns = [(batch["prompt"], batch["reply"]) for batch in batches if batch["prompt"] or batch["reply"]]
-    key = text_key(session["id"], title, summary, turns, sorted(is_outside))
+    key = checksum(session["id"], title, summary, turns, sorted(is_outside))
     return {
         "origin_type": labels.origin_type(reads, changes, planned),
         "title": title,

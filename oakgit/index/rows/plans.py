@@ -9,8 +9,10 @@ import json
 import re
 
 from oakgit.activity import labels
-from oakgit.index.database import iso, put, text_key
+from oakgit.activity.journal import checksum
+from oakgit.index.database import put
 from oakgit.prose import shorten
+from oakgit.spelling import stamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +35,7 @@ def plan_id(session: str, source: str | None) -> str:
 
 def capture(db: sqlite3.Connection, session: str, batch: int | None, event: Event) -> None:
     """Keep the text of a plan, unless a later one from that file is there. It stays with its first batch."""
-    text, path, at = event["text"], event.get("path"), iso(event["at"])
+    text, path, at = event["text"], event.get("path"), stamp(event["at"])
     id = plan_id(session, path)
     plan = _held(db, id) or {"id": id, "session_id": session, "prompt_batch_id": batch, "created_at": at}
     if plan.get("updated_at", at) > at:
@@ -79,7 +81,7 @@ def _held(db: sqlite3.Connection, id: str) -> dict[str, Any]:
 
 
 def _save(db: sqlite3.Connection, plan: dict[str, Any]) -> None:
-    put(db, "captured_plans", plan | {"text_key": text_key(plan["id"], plan["title"], plan["content"])})
+    put(db, "captured_plans", plan | {"text_key": checksum(plan["id"], plan["title"], plan["content"])})
 
 
 def _tasks(calls: list[sqlite3.Row]) -> dict[str, dict[str, Any]]:

@@ -10,9 +10,10 @@ import json
 from oakgit.activity import labels
 from oakgit.activity.cleaning import TOKEN_FIELDS
 from oakgit.activity.events import LOOSE_PLANS
-from oakgit.index.database import iso, put, times
+from oakgit.index.database import put, times
 from oakgit.index.rows import plans
 from oakgit.index.rows.describing import describe
+from oakgit.spelling import stamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ _SESSION_TABLES = (
 )
 _LAST_BATCH = "SELECT * FROM prompt_batches WHERE session_id = ? ORDER BY id DESC LIMIT 1"
 _COUNTS = {"activity_count": 0, "error_count": 0, "read_count": 0, "edit_count": 0, "create_count": 0}
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 PLACE_MEMORIES = """
     UPDATE memory_observations AS m SET
@@ -108,7 +110,7 @@ class Fold:
     def _moment(self, event: Event) -> None:
         kind, at, session = event["kind"], event["at"], self.session
         if "started_at" not in session:
-            session |= {"started_at": iso(at), "created_at_epoch": int(at)}
+            session |= {"started_at": stamp(at), "created_at_epoch": int(at)}
         session["last_active_epoch"] = at
         if kind in ("start", "prompt") or session.get("status") != "completed":
             session |= {"status": "active", "ended_at": None}
@@ -124,10 +126,10 @@ class Fold:
             if not self.batch:
                 self._open_batch(at, None, "system")
             self.batch["response_summary"] = event.get("text") or self.batch.get("response_summary")
-            self.batch |= {"status": "completed", "ended_at": iso(at), "last_active_epoch": at}
+            self.batch |= {"status": "completed", "ended_at": stamp(at), "last_active_epoch": at}
         elif kind == "end":
             self._close_batch()
-            session |= {"status": "completed", "ended_at": iso(at)}
+            session |= {"status": "completed", "ended_at": stamp(at)}
         elif kind == "plan" and event.get("text"):
             self._plan(event)
         elif kind == "tool" or kind in _MARKERS:
@@ -141,13 +143,13 @@ class Fold:
             "prompt_number": self.session["prompt_count"],
             "user_prompt": prompt,
         }
-        self.batch |= {"started_at": iso(at), "created_at_epoch": int(at), "last_active_epoch": at}
+        self.batch |= {"started_at": stamp(at), "created_at_epoch": int(at), "last_active_epoch": at}
         self.batch |= {"status": "active", "source_type": source} | _COUNTS
         self.batch["id"] = put(self.db, "prompt_batches", self.batch)
 
     def _close_batch(self) -> None:
         if self.batch.get("status") == "active":
-            self.batch |= {"status": "completed", "ended_at": iso(self.batch["last_active_epoch"])}
+            self.batch |= {"status": "completed", "ended_at": stamp(self.batch["last_active_epoch"])}
 
     def _save_batch(self) -> None:
         if not (batch := self.batch):
@@ -176,10 +178,10 @@ class Fold:
             "session_id": self.id,
             "prompt_batch_id": self.batch["id"],
             "tool_name": event["tool"] if is_call else _MARKERS[event["kind"]],
-            "tool_input": None if arguments is None else json.dumps(arguments, ensure_ascii=False),
+            "tool_input": None if arguments is None else _as_json(arguments),
             "tool_output_summary": event.get("output") or event.get("text"),
             "file_path": files[0] if files else None,
-            "files_affected": json.dumps(files, ensure_ascii=False) if files else None,
+            "files_affected": _as_json(files) if files else None,
             "duration_ms": event.get("ms"),
             "success": not failed,
             "error_message": event.get("error"),
