@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 
@@ -43,6 +44,14 @@ _SHELL_READ = r"(?:cd \S+ && )?(?:cat|head|tail|nl|sed -n) "
 def common_name(name: str) -> str:
     """`read_file` and `readFile` are both `Read`. A tool that isn't known keeps its name."""
     return _NAMES.get(name.lower().removeprefix("copilot_").replace("_", ""), name)
+
+
+def decoded(value: Any) -> Any:
+    """Arguments or a result, which some agents send as JSON inside a string."""
+    try:
+        return json.loads(value) if isinstance(value, str) and value.startswith("{") else value
+    except (ValueError, RecursionError):
+        return value
 
 
 def command_of(arguments: Any) -> str:

@@ -46,8 +46,6 @@ def main(argv: list[str]) -> None:
             payload.setdefault("hook_event_name", event_name)
         if (answer := respond(agent, payload)) is not None:
             print(json.dumps(answer), file=stdout, flush=True)
-    except BrokenPipeError:  # the agent has gone; Python would flush again at exit, and fail
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stdout.fileno())
     except BaseException as error:  # a panic in a Rust library is no Exception
         _complain(error)
     finally:

@@ -26,7 +26,6 @@ def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]
     )
     calls: dict[str, Event] = {}
     usage: dict[str, Event] = {}
-    reply: list[Event] = []
     for line in lines:
         at = line.get("timestamp")
         match line:
@@ -44,19 +43,15 @@ def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]
                 content = message.get("content")
                 blocks = content if isinstance(content, list) else [{"type": "text", "text": content}]
                 if line["type"] == "user" and (prompt := _typed(line, _words(blocks))):
-                    yield from reply
-                    reply = []
                     yield {"kind": "prompt", "at": at, "text": prompt}
                 elif line["type"] == "assistant" and (text := _words(blocks)):
-                    reply = [{"kind": "reply", "at": at, "text": text}]
+                    yield {"kind": "reply", "at": at, "text": text}
                 yield from _finished_calls(line, blocks, calls)
                 match message:
                     # Each line of one reply repeats its usage, and only the last is complete.
                     case {"id": str(key), "usage": dict(counts), "model": model} if model != "<synthetic>":
                         tokens = {name: counts.get(theirs) for name, theirs in _TOKENS.items()}
                         usage[key] = {"kind": "usage", "at": at, "key": key, "model": model} | tokens
-    # What was said before a last tool call didn't end the turn, but it is the nearest thing to a reply.
-    yield from reply
     yield from usage.values()
 
 
@@ -88,15 +83,9 @@ def _finished_calls(line: dict[str, Any], blocks: list[Any], calls: dict[str, Ev
     for block in blocks:
         match block:
             case {"type": "tool_use", "id": str(key), "name": name}:
-                calls[key] = {
-                    "kind": "tool",
-                    "key": key,
-                    "tool": name,
-                    "input": block.get("input"),
-                    "began": at,
-                }
+                calls[key] = {"tool": name, "input": block.get("input"), "began": at}
             case {"type": "tool_result", "tool_use_id": str(key)} if key in calls:
-                call = calls.pop(key) | {"at": at}
+                call = calls.pop(key) | {"kind": "tool", "key": key, "at": at}
                 detail = line.get("toolUseResult")
                 if block.get("is_error"):
                     yield call | {"error": block.get("content") or "failed"}

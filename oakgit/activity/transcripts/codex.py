@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import re
+
+from oakgit.activity.tools import decoded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ _FAILED = (
 
 def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]:
     calls: dict[str, Event] = {}
-    reply: list[Event] = []
     for line in lines:
         at, payload = line.get("timestamp"), line.get("payload", {})
         match line.get("type"), payload:
@@ -31,29 +31,25 @@ def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]
             case "compacted", _:
                 yield {"kind": "compact", "at": at}
             case "event_msg", {"type": "user_message", "message": str(text)}:
-                yield from reply
-                reply = []
                 yield {"kind": "prompt", "at": at, "text": text}
             case "event_msg", {"type": "agent_message", "message": str(text)}:
-                reply = [{"kind": "reply", "at": at, "text": text}]
+                yield {"kind": "reply", "at": at, "text": text}
             case "event_msg", {"type": "token_count", "info": {"total_token_usage": dict(totals)}}:
                 yield from _usage(at, totals, cursor)
             case "response_item", {"type": "function_call" | "custom_tool_call", "call_id": str(key)} as call:
-                arguments = _decoded(call.get("arguments") or {"input": call.get("input")})
-                calls[key] = {
-                    "kind": "tool",
-                    "key": key,
-                    "tool": call.get("name"),
-                    "input": arguments,
-                    "began": at,
-                }
+                arguments = decoded(call.get("arguments") or {"input": call.get("input")})
+                calls[key] = {"tool": call.get("name"), "input": arguments, "began": at}
             case "response_item", {"call_id": str(key), "output": output} if key in calls:
                 failed = re.search(_FAILED, str(output).partition("\nOutput:")[0])
-                result = _decoded(output)
+                result = decoded(output)
                 if isinstance(result, str):
                     result = result.partition("\nOutput:\n")[2] or result
-                yield calls.pop(key) | {"at": at, "error" if failed else "output": result}
-    yield from reply
+                yield calls.pop(key) | {
+                    "kind": "tool",
+                    "key": key,
+                    "at": at,
+                    "error" if failed else "output": result,
+                }
 
 
 def _lineage(meta: dict[Any, Any]) -> dict[str, str]:
@@ -76,11 +72,3 @@ def _usage(at: object, totals: dict[str, Any], cursor: dict[str, Any]) -> Iterat
     everything, cached, output = now if restarted else (a - b for a, b in zip(now, before, strict=True))
     tokens = {"input": everything - cached, "cache_read": cached, "output": output}
     yield {"kind": "usage", "at": at, "key": f"{at} {now[0]}", "model": cursor.get("model")} | tokens
-
-
-def _decoded(value: Any) -> Any:
-    """Arguments, and some results, are JSON inside a string."""
-    try:
-        return json.loads(value) if isinstance(value, str) and value.startswith("{") else value
-    except (ValueError, RecursionError):
-        return value

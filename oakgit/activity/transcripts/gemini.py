@@ -24,21 +24,18 @@ def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]
             case _:
                 versions = [line]
         messages |= {str(each["id"]): each for each in versions if isinstance(each, dict) and "id" in each}
-    reply: list[Event] = []
     for key, message in messages.items():
         at, text = message.get("timestamp"), _words(message.get("content"))
         if message.get("type") == "user" and text:
-            yield from reply
-            reply = []
             yield {"kind": "prompt", "at": at, "text": text}
         elif message.get("type") == "gemini":
-            reply = [{"kind": "reply", "at": at, "text": text}] if text else reply
+            if text:
+                yield {"kind": "reply", "at": at, "text": text}
             if isinstance(message.get("toolCalls"), list):
                 yield from (_call(call, at) for call in message["toolCalls"] if isinstance(call, dict))
             if isinstance(message.get("tokens"), dict):
                 usage = {"kind": "usage", "at": at, "key": key, "model": message.get("model")}
                 yield usage | _tokens(message["tokens"])
-    yield from reply
 
 
 def _words(content: Any) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from datetime import datetime
+from itertools import pairwise
 
 from oakgit.activity.transcripts import claude, codex, gemini
 
@@ -31,7 +32,10 @@ def read(path: str, cursor: dict[str, Any], most_bytes: float = 1e18) -> list[Ev
         cursor["at"] = event["at"] = _seconds(event.get("at")) or cursor.get("at") or os.path.getmtime(path)
         if began := _seconds(event.pop("began", None)):
             event.setdefault("ms", (event["at"] - began) * 1000)
-    return found
+    # Only a turn's last words are its reply, even if a tool call came after them.
+    said = [event for event in found if event["kind"] in ("prompt", "reply")]
+    asides = {id(first) for first, then in pairwise(said) if first["kind"] == then["kind"] == "reply"}
+    return [event for event in found if id(event) not in asides]
 
 
 def _lines(path: str, cursor: dict[str, Any], most_bytes: float) -> Iterator[dict[str, Any]]:

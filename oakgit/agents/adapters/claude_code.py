@@ -21,8 +21,8 @@ def parts(local: bool) -> list[Part]:
     from oakgit.agents.install.parts import Hooks, Server, skill
 
     settings = ".claude/settings.local.json" if local else ".claude/settings.json"
-    events = {name: {"type": "command", "timeout": standard.TIMEOUT_SECONDS} for name in standard.KINDS}
-    return [Server((".mcp.json",)), Hooks((settings,), "claude-code", events, nested=True), skill(".claude")]
+    hooks = Hooks((settings,), "claude-code", standard.HOOKS, nested=True)
+    return [Server((".mcp.json",)), hooks, skill(".claude")]
 
 
 def real_sender(payload: Payload) -> str:

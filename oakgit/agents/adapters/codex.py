@@ -22,14 +22,8 @@ answer = standard.answer
 def parts(local: bool) -> list[Part]:
     from oakgit.agents.install.parts import Hooks, TomlServer, skill
 
-    events = {
-        name: {
-            "type": "command",
-            "timeout": _LONGEST_SESSION_END if kind == "end" else standard.TIMEOUT_SECONDS,
-        }
-        for name, kind in standard.KINDS.items()
-        if name != "PostToolUseFailure"
-    }
+    events = {name: entry for name, entry in standard.HOOKS.items() if name != "PostToolUseFailure"}
+    events["SessionEnd"] = events["SessionEnd"] | {"timeout": _LONGEST_SESSION_END}
     hooks = Hooks((".codex/hooks.json",), "codex", events, nested=True)
     return [TomlServer((".codex/config.toml",)), hooks, skill()]
 
@@ -39,8 +33,7 @@ def parse(payload: Payload) -> Payload:
     if event["kind"] == "tool" and not event["error"]:
         event["error"] = standard.exit_failure(standard.text(event, "output"), _EXIT_CODE)
     if event["kind"] == "reply":
-        plan, closed, _ = (
-            ("\n" + (event["text"] or "")).partition("\n<proposed_plan>")[2].partition("</proposed_plan>")
-        )
+        _, _, rest = f"\n{event['text'] or ''}".partition("\n<proposed_plan>")
+        plan, closed, _ = rest.partition("</proposed_plan>")
         event["plan"] = plan.strip() if closed else None
     return event

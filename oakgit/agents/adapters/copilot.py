@@ -30,11 +30,13 @@ _TAIL_BYTES = 256 * 1024
 def parts(local: bool) -> list[Part]:
     from oakgit.agents.install.parts import SERVER, Hooks, Server, skill
 
-    events = {name: {"type": "command", "timeout": standard.TIMEOUT_SECONDS} for name in standard.KINDS}
+    hooks = Hooks(
+        (".github/hooks/oakgit.json",), "copilot", standard.HOOKS, preamble={"version": 1}, powershell=True
+    )
     return [
         Server((".vscode/mcp.json",), "servers", {"type": "stdio", **SERVER}),
         Server((".mcp.json",)),
-        Hooks((".github/hooks/oakgit.json",), "copilot", events, preamble={"version": 1}, powershell=True),
+        hooks,
         skill(),
     ]
 

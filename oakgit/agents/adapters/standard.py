@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import re
+
+from oakgit.activity.tools import decoded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ KINDS = {
     "SessionEnd": "end",
 }
 TIMEOUT_SECONDS = 15
+HOOKS = {name: {"type": "command", "timeout": TIMEOUT_SECONDS} for name in KINDS}
+"""What each event's entry in the settings holds beside the command."""
 
 _TEXTS = {
     "prompt": ("prompt",),
@@ -40,16 +43,6 @@ def text(payload: Any, *keys: str) -> str | None:
     """The first of these fields that holds text. Any field may be missing, or of another type."""
     values = (payload.get(key) for key in keys) if isinstance(payload, dict) else ()
     return next((value for value in values if isinstance(value, str) and value), None)
-
-
-def decoded(value: Any) -> Any:
-    """An object that may have come as JSON text."""
-    if isinstance(value, str) and value.startswith("{"):
-        try:
-            return json.loads(value)
-        except ValueError:
-            pass
-    return value
 
 
 def event_name(payload: Payload) -> str:
