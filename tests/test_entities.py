@@ -1,12 +1,14 @@
 """Someone new to a repository asks how its parts, people and rules hang together."""
 
 import contextlib
+import random
+from datetime import datetime, timedelta
 
 import pytest
+import yaml
 
 from oakgit.code.imports import Modules, library
 from oakgit.knowledge.entities import entities
-from oakgit.knowledge.graph.ontology import ontology
 from oakgit.search import repeats
 
 
@@ -108,14 +110,74 @@ def test_an_import_is_traced_to_a_file_or_a_library(importer, name, inside, outs
 def test_the_graph_outlasts_the_cache_until_what_it_derives_from_changes(project, monkeypatch):
     monkeypatch.setattr(repeats, "SECONDS", 0)
     project.commit("Add code", {"auth/jwt.py": "def sign(): ...\n", "billing/pay.py": "x = 1\n"})
-    id = project.json("remember", "Signing is slow", "--file", "auth/jwt.py#sign")["id"]
-    graph = ontology(project.oak)
+    project.json("remember", "Signing is slow", "--file", "auth/jwt.py#sign")
+    assert names(project, "what depends on auth?") == []
+    [kept] = project.root.glob(".oak/index/graph-*")
+    written = kept.stat().st_mtime_ns
     project.commit("Edit other code", {"billing/pay.py": "x = 2\n"})
-    assert ontology(project.oak) is graph
+    assert (names(project, "what depends on auth?"), kept.stat().st_mtime_ns) == ([], written)
     project.write("billing/pay.py", "import auth.jwt\n")
-    assert ("depends_on", "system:auth") in ontology(project.oak).outgoing["system:billing"]
+    assert names(project, "what depends on auth?") == ["billing", "billing/pay.py"]
     project.write("auth/jwt.py", "def sign(key): ...\n")
-    assert ontology(project.oak).nodes[id].confidence == 0.4
+    assert [each.confidence for each in entities(project.oak, query="signing").results] == [0.4]
+
+
+def test_a_graph_that_followed_every_change_equals_one_built_from_nothing(project, monkeypatch):
+    monkeypatch.setattr(repeats, "SECONDS", 0)
+    chance, ids = random.Random(7), [f"m-{number}" for number in range(8)]
+    places = ["auth", "src/auth/jwt.py", "lib/mail/**", "jwt.py", "v1.2", "v1.2/api.py", "web/billing"]
+    texts = ["The mail service depends on auth.", "billing uses jwt", "See jwt.py, and Billing", "Plain"]
+
+    def note(id):
+        header = {
+            "id": id,
+            "author": chance.choice(["Ada", "Lin"]),
+            "created": f"2026-0{chance.randint(1, 9)}-01",
+            "status": chance.choice(["active"] * 4 + ["resolved"]),
+            "tags": chance.sample(["auth", "mail", "billing", "jwt"], chance.randint(0, 2)),
+            "files": chance.sample(places, chance.randint(0, 2)),
+            chance.choice(["confirms", "contradicts", "other"]): [chance.choice(ids)],
+        }
+        return f"---\n{yaml.safe_dump(header)}---\n# {chance.choice(texts)}\n"
+
+    def whole():
+        return entities(project.oak, limit=500)
+
+    for step in range(60):
+        id = chance.choice(ids)
+        if step % 6 == 0:
+            project.write(
+                chance.choice(["src/auth/jwt.py", "jwt.py", "v1.2/api.py"]),
+                f"import {chance.choice(['jwt', 'mail', 'os'])}\n",
+            )
+        elif step % 7 == 0:
+            (project.root / f"oak/memories/{id}.md").unlink(missing_ok=True)
+        elif step % 10 == 1:
+            rating = f"---\nlearning: {id}\nuseful: false\nauthor: Kim {step}\n---\n# Rating\n"
+            project.write(f"oak/feedback/{step}.md", rating)
+        else:
+            project.write(f"oak/memories/{id}.md", note(id))
+        followed = whole()
+        if step % 3 == 2:
+            (project.root / ".oak/index/graph.json").unlink()
+            assert followed == whole(), step
+    assert len(followed.relations) > 20
+
+
+def test_a_kept_learning_ages(project, monkeypatch):
+    class NextYear(datetime):
+        @classmethod
+        def now(cls, zone):
+            return datetime.now(zone) + timedelta(days=365)
+
+    def confidence():
+        return project.json("entities", "signing")["results"][0]["confidence"]
+
+    project.json("remember", "Signing is slow")
+    assert confidence() == 0.5
+    for module in ("knowledge.graph.updating", "evidence.learnings"):
+        monkeypatch.setattr(f"oakgit.{module}.datetime", NextYear)
+    assert confidence() == 0.36
 
 
 def test_a_later_command_reads_the_kept_graph_unless_it_is_damaged(project):

@@ -10,8 +10,8 @@ from oakgit.index.bounds import check_page
 from oakgit.index.filters import given
 from oakgit.index.store import Store
 from oakgit.knowledge.graph import walks
-from oakgit.knowledge.graph.nodes import Ontology
-from oakgit.knowledge.graph.ontology import LEARNT, TYPES, ontology
+from oakgit.knowledge.graph.nodes import LEARNT, TYPES, folders, thing
+from oakgit.knowledge.graph.ontology import Ontology, ontology
 from oakgit.knowledge.graph.questions import PLURALS, Question, named, saying
 from oakgit.prose import shorten
 from oakgit.records.titles import one_line
@@ -66,16 +66,19 @@ def entities(
     if entity_type:
         singular = PLURALS.get(entity_type.lower(), entity_type)
         question = replace(question, type=given("entity_type", spelling.choice, singular, TYPES))
-    graph = ontology(store)
-    subjects = named(graph, store.repo, question) if question.words else []
-    if question.relation:
-        return _dependence(graph, question, subjects, limit, depth)
+    with ontology(store) as graph:
+        subjects = named(graph, store.repo, question) if question.words else []
+        answer = _dependence if question.relation else _surroundings
+        return answer(graph, question, subjects, limit, depth)
+
+
+def _surroundings(graph: Ontology, question: Question, subjects: list[str], limit: int, depth: int) -> Graph:
     answers = _answers(graph, question, subjects)
     results = dict(islice(answers.items(), limit))
     if depth == 1 and any(results.values()):
         # Only what ties each answer to the question, and nothing else about it.
-        kin = {*walks.family(graph, subjects, upward=True), *walks.family(graph, subjects, upward=False)}
-        related = {other: 0 for id in results for _, other, _ in graph.neighbours(id) if other in kin}
+        kin = walks.with_parts(graph, subjects).union(*map(folders, subjects))
+        related = {other: 0 for id in results for _, other, _, _ in graph.neighbours(id) if other in kin}
     else:
         related = walks.expanded(graph, list(results), depth, limit)
     return _graph(graph, results, related, len(answers))
@@ -85,9 +88,9 @@ def _answers(graph: Ontology, question: Question, subjects: list[str]) -> dict[s
     """With their distances: the subjects, what bears on them, and the learnings that speak of them."""
     type = question.type
     if not question.words:
-        listed = [id for id, node in graph.nodes.items() if type in (None, node.type)]
-        return dict.fromkeys(walks.weightiest(graph, listed), 0)
-    answers = {id: 0 for id in subjects if type in (None, graph.nodes[id].type)}
+        things = (node.id for node in graph.things() if type in (None, node.type))
+        return dict.fromkeys([*walks.weightiest(graph, things), *graph.learnings(type)], 0)
+    answers = {id: 0 for id in subjects if type in (None, thing(id).type)}
     for id in walks.around(graph, subjects, type, question.name) if type else ():
         answers.setdefault(id, 1)
     for id in saying(graph, question):
@@ -96,16 +99,15 @@ def _answers(graph: Ontology, question: Question, subjects: list[str]) -> dict[s
 
 
 def _dependence(graph: Ontology, question: Question, subjects: list[str], limit: int, depth: int) -> Graph:
-    found = walks.dependence(graph, subjects, max(depth, 1), onward=question.relation == "dependencies")
-    answers = {
-        id: distance for id, distance in found.items() if question.type in (None, graph.nodes[id].type)
-    }
+    onward = question.relation == "dependencies"
+    found = walks.dependence(graph, subjects, max(depth, 1), onward=onward)
+    answers = {id: distance for id, distance in found.items() if question.type in (None, thing(id).type)}
     results, related = dict(islice(answers.items(), limit)), dict.fromkeys(subjects, 0)
-    parts = set(walks.family(graph, subjects, upward=False))
+    parts = walks.with_parts(graph, subjects)
     for id in results:  # an answer may be tied to a part of the subject, which then has to be shown
-        tied = [other for kind, other, _ in graph.neighbours(id) if kind == "depends_on" and other in parts]
+        tied = [other for other, _ in graph.steps([id], "depends_on", onward=not onward) if other in parts]
         if set(subjects).isdisjoint(tied):
-            related |= dict.fromkeys(tied[:2], 0)
+            related |= dict.fromkeys(sorted(tied)[:2], 0)
     whole, distances = _graph(graph, results, related, len(answers)), related | results
     steps = [
         each
@@ -116,17 +118,17 @@ def _dependence(graph: Ontology, question: Question, subjects: list[str], limit:
 
 
 def _graph(graph: Ontology, results: dict[str, int], related: dict[str, int], total: int) -> Graph:
-    def entity(id: str) -> Entity:
-        node = graph.nodes[id]
-        return Entity(id, node.type, node.name, shown[id], graph.degree(id), node.confidence)
-
     related = {id: distance for id, distance in related.items() if id not in results}
     shown = results | related
+    nodes, degrees = graph.nodes(shown), graph.degrees(shown)
+
+    def entity(id: str) -> Entity:
+        return Entity(id, nodes[id].type, nodes[id].name, shown[id], degrees[id], nodes[id].confidence)
+
     relations = [
-        Relation(id, relation, other, count)
-        for id in shown
-        for (relation, other), count in graph.outgoing.get(id, {}).items()
-        if other in shown and (shown[id] != shown[other] or id in results or other in results)
+        Relation(source, relation, target, count)
+        for source, relation, target, count in graph.links(shown)
+        if shown[source] != shown[target] or source in results or target in results
     ]
     return Graph(tuple(map(entity, results)), tuple(map(entity, related)), tuple(relations), total)
 

@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from oakgit.knowledge.entities import Entity, Graph, Relation
-from oakgit.knowledge.graph.ontology import LEARNT
+from oakgit.knowledge.graph.nodes import LEARNT
 
 _FAMILIES = {
     "People": ("person",),

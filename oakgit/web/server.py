@@ -93,7 +93,8 @@ def _tend(site: Site) -> None:
                 knowledge_index(store, download=False)
                 for latest in list_sessions(store, limit=1).results:
                     show_session(store, latest.id, limit=1)  # which indexes them all, to find related ones
-                ontology(store)
+                with ontology(store):
+                    pass
         time.sleep(_TICK_SECONDS)
 
 

@@ -9,7 +9,7 @@ from oakgit.insights import reports, schedules
 from oakgit.knowledge import backlog, inbox, waiting
 from oakgit.knowledge.consolidation import consolidate
 from oakgit.knowledge.entities import entities
-from oakgit.knowledge.graph.ontology import TYPES
+from oakgit.knowledge.graph.nodes import TYPES
 from oakgit.knowledge.status import commit
 from oakgit.prose import counted
 from oakgit.search.repeats import cached

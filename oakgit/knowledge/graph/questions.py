@@ -1,12 +1,12 @@
 """What a query asks of the graph, and which entities its words name."""
 
-import os
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from oakgit.git.repo import Repo
-from oakgit.knowledge.graph.nodes import Node, Ontology
-from oakgit.knowledge.graph.ontology import TYPES
+from oakgit.knowledge.graph.nodes import THINGS, TYPES, Node
+from oakgit.knowledge.graph.ontology import Ontology
 from oakgit.knowledge.graph.walks import weightiest
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers, is_glob
@@ -34,7 +34,7 @@ class Question:
 
     @classmethod
     def parse(cls, query: str) -> "Question":
-        text = " ".join(query.casefold().split()).rstrip("?")
+        text = " ".join(query.encode(errors="replace").decode().casefold().split()).rstrip("?")
         opening = text.split()[:2] if _QUESTION.match(text) else []
         noun = next((word for word in opening if word in _ASKS_FOR), "")
         for relation, pattern in (("dependencies", _DEPENDENCIES), ("dependents", _DEPENDENTS)):
@@ -53,7 +53,7 @@ def _bare(text: str) -> str:
 
 def named(graph: Ontology, repo: Repo, question: Question) -> list[str]:
     """The people, systems, files and libraries that a question names; else those that hold its name."""
-    things = [node for node in graph.nodes.values() if node.confidence is None]
+    things = graph.things()
     if _HERE.search(question.words):
         return [node.id for node in _here(things, repo)]
     name = question.name
@@ -76,8 +76,8 @@ def named(graph: Ontology, repo: Repo, question: Question) -> list[str]:
 
 def _here(things: list[Node], repo: Repo) -> list[Node]:
     """The current folder or, at the top of the repository, the work in hand."""
-    folder = os.path.relpath(os.path.realpath(os.getcwd()), repo.root).replace(os.sep, "/")
-    if not folder.startswith("."):
+    if Path(repo.root) in (here := Path().resolve()).parents:
+        folder = here.relative_to(repo.root).as_posix()
         return [node for node in things if node.name == folder]
     changed = set(repo.git("diff", "--name-only", "-z", "HEAD", ok=(0, 128)).split("\0"))
     files = [node for node in things if node.type == "file" and node.name in changed]
@@ -86,13 +86,12 @@ def _here(things: list[Node], repo: Repo) -> list[Node]:
 
 def saying(graph: Ontology, question: Question) -> list[str]:
     """The learnings that hold every word of a question, those that have them in the title first."""
-    if _HERE.search(question.words):
+    if _HERE.search(question.words) or question.type in THINGS:
         return []
+    words = set(question.words.split())
     # The word leads each pattern, so that the search can skip to it.
-    words = map(re.escape, set(question.words.split()))
-    starts = [re.compile(rf"{word}(?<![^\W_]{word})") for word in words]
-    found = [node for node in graph.nodes.values() if node.text and question.type in (None, node.type)]
-    for start in starts:
-        found = [node for node in found if start.search(node.text)]
+    starts = [re.compile(rf"{word}(?<![^\W_]{word})") for word in map(re.escape, words)]
+    ids = [id for id, text in graph.texts(words).items() if all(start.search(text) for start in starts)]
+    found = [node for node in graph.nodes(ids).values() if question.type in (None, node.type)]
     found.sort(key=lambda node: sum(not start.search(node.name.casefold()) for start in starts))
     return [node.id for node in found]

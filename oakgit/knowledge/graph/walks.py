@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import islice
 
-from oakgit.knowledge.graph.nodes import Ontology
-from oakgit.knowledge.graph.ontology import LEARNT, is_system
+from oakgit.knowledge.graph.nodes import LEARNT, folders, is_system, is_thing, thing
+from oakgit.knowledge.graph.ontology import Ontology
 from oakgit.records.globs import covers
 
 _SUBJECT, _PART, _FOLDER = 4, 2, 1
@@ -12,39 +13,30 @@ _SUBJECT, _PART, _FOLDER = 4, 2, 1
 
 
 def weightiest(graph: Ontology, ids: Iterable[str]) -> list[str]:
-    """Learnings by their confidence, and the rest by how many relations they have."""
-
-    def weight(id: str) -> float:
-        confidence = graph.nodes[id].confidence
-        return graph.degree(id) if confidence is None else confidence
-
-    return sorted(ids, key=lambda id: (-weight(id), -graph.degree(id), id))
+    """Things by how many relations they have, and then learnings by their confidence."""
+    nodes = graph.nodes(sorted(ids))
+    degrees = graph.degrees(filter(is_thing, nodes))
+    return sorted(nodes, key=lambda id: -degrees.get(id, 0))
 
 
-def family(graph: Ontology, subjects: Iterable[str], *, upward: bool) -> list[str]:
-    """The subjects with all that they are part of or, unless `upward`, all their parts; nearest first."""
-    edges = graph.outgoing if upward else graph.incoming
-    found = dict.fromkeys(subjects)
-    frontier = list(found)
+def with_parts(graph: Ontology, subjects: list[str]) -> set[str]:
+    found, frontier = set(subjects), set(subjects)
     while frontier:
-        kin = [other for id in frontier for relation, other in edges.get(id, ()) if relation == "part_of"]
-        frontier = [other for other in dict.fromkeys(kin) if other not in found]
-        found |= dict.fromkeys(frontier)
-    return list(found)
+        frontier = {part for part, _ in graph.steps(frontier, "part_of", onward=False)} - found
+        found |= frontier
+    return found
 
 
 def dependence(graph: Ontology, subjects: list[str], depth: int, *, onward: bool) -> dict[str, int]:
     """With their distances, what the subjects depend on or, unless `onward`, what depends on them."""
-    edges = graph.outgoing if onward else graph.incoming
-    inside = set(family(graph, subjects, upward=False))
+    inside = with_parts(graph, subjects)
     found: dict[str, int] = {}
-    frontier = sorted(inside)
+    frontier = list(inside)
     for distance in range(1, depth + 1):
         counts: Counter[str] = Counter()
-        for id in frontier:
-            for (relation, other), count in edges.get(id, {}).items():
-                if relation == "depends_on" and other not in inside and other not in found:
-                    counts[other] += count
+        for other, count in graph.steps(frontier, "depends_on", onward=onward):
+            if other not in inside and other not in found:
+                counts[other] += count
         frontier = sorted(counts, key=lambda id: (id.startswith("file:"), -counts[id], id))
         found |= dict.fromkeys(frontier, distance)
     return found
@@ -52,22 +44,22 @@ def dependence(graph: Ontology, subjects: list[str], depth: int, *, onward: bool
 
 def around(graph: Ontology, subjects: list[str], type: str, name: str) -> list[str]:
     """The entities of one type that bear on the subjects, or on a path `name` that the graph lacks."""
-    parts = family(graph, subjects, upward=False)
-    above = family(graph, subjects, upward=True) if type in LEARNT else []
-    above += [
-        f"system:{graph.nodes[id].name.rpartition('/')[0]}" for id in subjects if id.startswith("file:")
-    ]
+    parts, globs = with_parts(graph, subjects), graph.globs(type)
+    if type in LEARNT:
+        above = [folder for id in subjects for folder in folders(id)]
+    else:
+        above = [folder for id in subjects if id.startswith("file:") for folder in islice(folders(id), 1)]
     weights = dict.fromkeys(above, _FOLDER) | dict.fromkeys(parts, _PART) | dict.fromkeys(subjects, _SUBJECT)
-    paths = [name, *(graph.nodes[id].name.casefold() for id in parts)]
     scores: Counter[str] = Counter()
     for id, weight in weights.items():
-        for relation, other, count in graph.neighbours(id):
+        for relation, other, its_type, count in graph.neighbours(id):
             # `src/**/*.css` hangs on `src`, and doesn't for that apply to everything below it.
-            if graph.nodes[other].type == type and (weight > _FOLDER or not graph.nodes[other].globs):
+            if its_type == type and (weight > _FOLDER or other not in globs):
                 scores[other] += count * weight * (1 if relation == "mentions" else 2)
-    for node in graph.nodes.values():
-        if node.type == type and any(covers(glob, path) for glob in node.globs for path in paths):
-            scores[node.id] += _SUBJECT
+    paths = [name, *(thing(id).name.casefold() for id in parts)]
+    for id, patterns in globs.items():
+        if any(covers(glob, path) for glob in patterns for path in paths):
+            scores[id] += _SUBJECT
     return sorted(weightiest(graph, scores), key=lambda id: -scores[id])
 
 
@@ -80,14 +72,14 @@ def expanded(graph: Ontology, start: list[str], depth: int, limit: int) -> dict[
         for place, id in enumerate(frontier, 1):
             # Each further relation of one kind counts less, so that a mix is shown.
             turns: Counter[tuple[str, str]] = Counter()
-            for relation, other, _ in sorted(graph.neighbours(id), key=lambda edge: -edge[2]):
+            for relation, other, type, _ in graph.neighbours(id):
                 if other not in seen:
-                    kind = (relation, graph.nodes[other].type)
-                    turns[kind] += 1
-                    scores[other] = scores.get(other, 0) + 1 / turns[kind] / place
+                    turns[relation, type] += 1
+                    scores[other] = scores.get(other, 0) + 1 / turns[relation, type] / place
         reached = sorted(scores, key=lambda id: (-scores[id], id))[:limit]
         found |= dict.fromkeys(reached, distance)
         seen.update(reached)
         # Everything is two steps from everything by way of its author, or of `src`.
-        frontier = [id for id in reached if not id.startswith("person:") and is_system(graph.nodes[id].name)]
+        nodes = graph.nodes(reached)
+        frontier = [id for id in reached if nodes[id].type != "person" and is_system(nodes[id].name)]
     return found
