@@ -293,6 +293,12 @@ def test_every_command_has_json_and_an_example(project):
             assert takes_json or name == "hook", name  # a hook answers in its agent's protocol
 
 
+@pytest.mark.parametrize("command", ["remember", "learnings", "backlog approve", "sessions link"])
+def test_help_shows_no_python_types(project, command):
+    shown = project.run(*command.split(), "--help").out
+    assert not any(kind in shown for kind in ("<str>", "<list", "<int", "<float", "...}..."))
+
+
 def test_a_search_loads_no_heavy_library(project):
     project.run("init")
     project.oak.remember(TOPICS[0])

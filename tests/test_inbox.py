@@ -139,6 +139,13 @@ def test_resolving_is_proposed_only_for_memories_whose_code_changed(project):
     assert (resolved.reason, resolved.session) == ("Refresh takes a lock", "s-1")
 
 
+def test_a_proposal_takes_its_new_text_from_standard_input(project):
+    project.run("explore", "Looked at the retries")
+    (proposal,) = waiting(project)
+    edited = project.json("inbox", "edit", proposal["id"], "--text", "-", stdin="The client retries twice")
+    assert edited["body"] == "The client retries twice"
+
+
 def test_a_running_session_offers_only_its_notes(project):
     for event in (prompt("Hello"), reply("We decided to keep money in cents.")):
         events.record(project.oak.repo, "s-1", "claude-code", event)

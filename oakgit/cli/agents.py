@@ -22,7 +22,7 @@ agents = typer.Typer(
 )
 app.add_typer(agents, name="agents")
 
-Agents = Annotated[list[str] | None, typer.Argument(metavar="[AGENT]...", help=f"Any of {', '.join(NAMES)}.")]
+Agents = Annotated[list[str] | None, typer.Argument(metavar="AGENT", help=f"Any of {', '.join(NAMES)}.")]
 
 _COLOURS = {"installed": "green", "outdated": "yellow", "unreadable": "red", "+": "green", "-": "red"}
 

@@ -19,9 +19,7 @@ app = typer.Typer()
 group = typer.Typer(rich_markup_mode=None)
 app.add_typer(group, name="backlog")
 
-Ids = Annotated[
-    list[str], typer.Argument(metavar="ID...", help="Backlog items, by id or a unique start of it.")
-]
+Ids = Annotated[list[str], typer.Argument(metavar="ID", help="Backlog items, by id or a unique start of it.")]
 Tags = Annotated[list[str] | None, typer.Option("--tag", "--tags", metavar="TAG", help="Only with this tag.")]
 _LEVELS = "CRITICAL, HIGH, MEDIUM or LOW."
 _COLOURS = {"CRITICAL": "red", "HIGH": "yellow"}
@@ -89,14 +87,14 @@ def backlog(
 
 @app.command(epilog=example("oak suggest --tag auth"))
 def suggest(tags: Tags = None, limit: Limit = 10, as_json: Json = False) -> None:
-    """What to work on next: untaken backlog items, best evidenced first."""
+    """List what to work on next: untaken backlog items, best evidenced first."""
     found = items.suggest(open_store(), tags=tags, limit=limit)
     emit(found, as_json, partial(_listed, "Nothing to suggest. `oak consolidate` drafts backlog items."))
 
 
 @app.command(epilog=example("oak priorities -n 3"))
 def priorities(limit: Limit = 10, as_json: Json = False) -> None:
-    """The approved backlog items of high confidence, the most urgent first."""
+    """List the approved backlog items of high confidence, the most urgent first."""
     found = items.priorities(open_store(), limit=limit)
     emit(found, as_json, partial(_listed, "No approved item has high confidence. See `oak backlog`."))
 

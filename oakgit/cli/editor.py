@@ -13,8 +13,9 @@ from oakgit.git.repo import Repo
 Result = TypeVar("Result")
 
 
-def piped() -> str:
-    return sys.stdin.buffer.read().decode("utf-8-sig")
+def or_piped(text: str | None) -> str | None:
+    """An argument's text, for which `-` stands for standard input."""
+    return sys.stdin.buffer.read().decode("utf-8-sig") if text == "-" else text
 
 
 def compose(repo: Repo, text: str, save: Callable[[str], Result]) -> Result:

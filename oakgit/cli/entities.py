@@ -34,7 +34,7 @@ _LINKS_SHOWN = 6
 )
 def entities(
     words: Annotated[
-        str | None, typer.Argument(metavar="[QUERY]", help="A name, a path or a question.")
+        str | None, typer.Argument(metavar="QUERY", help="A name, a path or a question.")
     ] = None,
     entity_type: Annotated[
         str | None,

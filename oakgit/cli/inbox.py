@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from oakgit.cli.editor import compose
+from oakgit.cli.editor import compose, or_piped
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Files, Json, Limit, Offset, Session, Tags, Title, example
 from oakgit.cli.output import emit, note, paint, paint_id, safe
@@ -20,7 +20,7 @@ app.add_typer(group, name="inbox")
 
 Id = Annotated[str, typer.Argument(help="A proposal, by id or a unique start of it.")]
 Ids = Annotated[
-    list[str] | None, typer.Argument(metavar="ID...", help="Proposals, by id or a unique start of it.")
+    list[str] | None, typer.Argument(metavar="ID", help="Proposals, by id or a unique start of it.")
 ]
 All = Annotated[bool, typer.Option("--all", help="Every proposal that waits.")]
 
@@ -58,7 +58,9 @@ def show(id: Id, as_json: Json = False) -> None:
 @group.command(epilog=example("oak inbox edit i-7k2q", "oak inbox edit i-7k2q -t gotcha --tag auth"))
 def edit(
     id: Id,
-    text: Annotated[str | None, typer.Option("--text", "--body", help="The new text.")] = None,
+    text: Annotated[
+        str | None, typer.Option("--text", "--body", help="The new text, or - for standard input.")
+    ] = None,
     title: Title = None,
     type: Annotated[str | None, typer.Option("--type", "-t", metavar="TYPE", help="Its type.")] = None,
     tags: Tags = None,
@@ -72,7 +74,7 @@ def edit(
         start = proposals.show_proposal(store, id).text
         edited = compose(store.repo, f"{start}\n", lambda text: save(text=text))
     else:
-        edited = save(text=text, title=title, type=type, tags=tags, files=files)
+        edited = save(text=or_piped(text), title=title, type=type, tags=tags, files=files)
     emit(edited, as_json, _in_full)
 
 

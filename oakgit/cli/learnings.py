@@ -80,7 +80,7 @@ def context(
     session: Session = None,
     as_json: Json = False,
 ) -> None:
-    """The learnings on a topic, with what to do about each."""
+    """Show the learnings on a topic, with what to do about each."""
     from oakgit.knowledge.observations import consult
     from oakgit.team.scope import of_repo
 

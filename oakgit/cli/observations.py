@@ -110,7 +110,7 @@ def explore(
     findings: Annotated[str | None, typer.Option(help="What you found.")] = None,
     **labels: Unpack[Labels],
 ) -> Noted:
-    """Note an investigation."""
+    """Note privately what you investigated, and what you found."""
     return observations.explore(open_store(), content, findings=findings, **labels)
 
 
@@ -122,7 +122,7 @@ def deviation(
     reason: Annotated[str | None, typer.Option("--reason", "-r", help="Why.")] = None,
     **labels: Unpack[Labels],
 ) -> Noted:
-    """Note a departure from the plan, or a workaround."""
+    """Note privately a departure from the plan, or a workaround."""
     return observations.deviation(open_store(), content, reason=reason, **labels)
 
 
@@ -134,5 +134,5 @@ def done(
     notes: Annotated[str | None, typer.Option(help="Anything about its quality.")] = None,
     **labels: Unpack[Labels],
 ) -> Noted:
-    """Note a finished task."""
+    """Note privately that a task is finished."""
     return observations.done(open_store(), task, outcome=outcome, notes=notes, **labels)

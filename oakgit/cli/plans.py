@@ -1,6 +1,7 @@
 """plans."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -10,9 +11,9 @@ from oakgit.agents.plans import Plan, PlanList
 from oakgit.agents.sharing import Shared
 from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import DryRun, Json, Limit, Offset, Reason, Session, example
+from oakgit.cli.options import Json, Limit, Offset, Session, example
 from oakgit.cli.output import emit, fate, next_page, paint, paint_id, paint_status, safe
-from oakgit.cli.transitions import Ids, chosen, report
+from oakgit.cli.transitions import plain
 from oakgit.index.filters import Filter
 
 app = typer.Typer()
@@ -72,28 +73,16 @@ def refresh(id: Id, as_json: Json = False) -> None:
     emit(operations.refresh_plan(open_store(), id), as_json, _heading)
 
 
-def _transition(name: str, status: str, summary: str) -> None:
-    closed = ("done", "abandoned")
-
-    @plans.command(name, help=summary, epilog=example(f"oak plans {name} p-4f2a"))
-    @filtered(without=("types", "include_resolved"), status=closed if status == "active" else "active")
-    def command(
-        where: Filter | None,
-        ids: Ids = None,
-        reason: Reason = None,
-        session: Session = None,
-        dry_run: DryRun = False,
-        as_json: Json = False,
-    ) -> None:
-        changed = operations.move_plans(
-            open_store(), chosen(ids, where), status, reason=reason, session=session, dry_run=dry_run
-        )
-        report({"done": "finished", "active": "reopened"}.get(status, status), changed, as_json)
+def _add_transition(name: str, status: str, done: str, summary: str) -> None:
+    movable = ("done", "abandoned") if status == "active" else "active"
+    move = partial(operations.move_plans, status=status)
+    command = plain(move, done, without=("types", "include_resolved"), status=movable)
+    plans.command(name, help=summary, epilog=example(f"oak plans {name} p-4f2a"))(command)
 
 
-_transition("done", "done", "Mark plans as done.")
-_transition("abandon", "abandoned", "Give plans up.")
-_transition("reopen", "active", "Make plans active again.")
+_add_transition("done", "done", "finished", "Mark plans as done.")
+_add_transition("abandon", "abandoned", "abandoned", "Give plans up.")
+_add_transition("reopen", "active", "reopened", "Make plans active again.")
 
 
 def shared_lines(shared: Shared) -> Iterator[str]:

@@ -21,7 +21,7 @@ app = typer.Typer()
 @app.command(epilog=example("oak review main", "oak review origin/main...feature --format markdown"))
 def review(
     revisions: Annotated[
-        str | None, typer.Argument(metavar="[BASE[...HEAD]]", help="By default, from the default branch.")
+        str | None, typer.Argument(metavar="BASE[...HEAD]", help="By default, from the default branch.")
     ] = None,
     form: Annotated[
         Literal["text", "json", "markdown", "github"],

@@ -10,7 +10,7 @@ from typer.core import TyperGroup
 from typer.main import get_command, get_command_name, get_group
 
 from oakgit import __version__
-from oakgit.cli import values
+from oakgit.cli import placeholders, values
 from oakgit.cli.invocation import invocation
 from oakgit.cli.options import example
 
@@ -58,6 +58,7 @@ class _Commands(TyperGroup):
         ]
         command = get_group(one).commands[name]
         values.pass_plain(command)
+        placeholders.name_values(command)
         return command
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:

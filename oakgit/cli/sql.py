@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from oakgit.cli.editor import piped
+from oakgit.cli.editor import or_piped
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Json, example
 from oakgit.cli.output import emit, note, paint, safe
@@ -39,7 +39,7 @@ def sql(
     """Query memories and sessions with read-only SQL."""
     if schema:
         query = querying.SCHEMA
-    result = querying.sql(open_store(), piped() if query == "-" else query or "")
+    result = querying.sql(open_store(), or_piped(query) or "")
     if as_csv or form == "csv":
         output = io.StringIO()
         csv.writer(output, lineterminator="\n").writerows([result.columns, *result.rows])

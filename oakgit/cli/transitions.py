@@ -45,7 +45,7 @@ def resolve(
         raise UsageError("--session says who resolves. To resolve what a session wrote, use --from-session.")
     changed = transitions.resolve(
         open_store(),
-        chosen(ids, where),
+        _chosen(ids, where),
         reason=reason,
         session=session,
         status=status,
@@ -76,7 +76,7 @@ def supersede(
             "Name the replacement with --by ID. With none, use `oak resolve --status superseded`."
         )
     changed = transitions.supersede(
-        store, chosen(ids, where), by=by, reason=reason, session=session, dry_run=dry_run
+        store, _chosen(ids, where), by=by, reason=reason, session=session, dry_run=dry_run
     )
     report("superseded", changed, as_json)
 
@@ -90,12 +90,10 @@ def _old_and_new(store: Store, ids: list[str]) -> tuple[list[str], str]:
     return [old.id], new.id
 
 
-def _plain(operation: Callable[..., Changed], done: str, summary: str, sample: str, **defaults: Any) -> None:
-    """Add a command that needs nothing but its records."""
-    name = operation.__name__
+def plain(operation: Callable[..., Changed], done: str, **filters: Any) -> Callable[..., None]:
+    """A command that needs nothing but its records. `filters` are the arguments of `filtered`."""
 
-    @app.command(name, help=summary, epilog=example(f"oak {name} m-7k2q", sample))
-    @filtered(**defaults)
+    @filtered(**filters)
     def command(
         where: Filter | None,
         ids: Ids = None,
@@ -104,36 +102,32 @@ def _plain(operation: Callable[..., Changed], done: str, summary: str, sample: s
         dry_run: DryRun = False,
         as_json: Json = False,
     ) -> None:
-        changed = operation(open_store(), chosen(ids, where), reason=reason, session=session, dry_run=dry_run)
+        changed = operation(
+            open_store(), _chosen(ids, where), reason=reason, session=session, dry_run=dry_run
+        )
         report(done, changed, as_json)
 
+    return command
 
-_plain(
-    transitions.reopen,
-    "reopened",
-    "Make records active again.",
-    "oak reopen --tag flaky",
-    status="resolved,superseded",
-)
-_plain(
-    transitions.archive,
-    "archived",
-    "Hide records without deleting them.",
-    "oak archive --status resolved --older-than 90d",
-)
-_plain(
-    transitions.unarchive,
-    "unarchived",
-    "Show archived records again.",
-    "oak unarchive --tag auth",
-    archived=True,
-)
-_plain(
-    transitions.delete,
-    "deleted",
-    "Delete records. Git's history keeps them.",
-    "oak delete --archived --dry-run",
-)
+
+app.command(
+    "reopen", help="Make records active again.", epilog=example("oak reopen m-7k2q", "oak reopen --tag flaky")
+)(plain(transitions.reopen, "reopened", status="resolved,superseded"))
+app.command(
+    "archive",
+    help="Hide records without deleting them.",
+    epilog=example("oak archive m-7k2q", "oak archive --status resolved --older-than 90d"),
+)(plain(transitions.archive, "archived"))
+app.command(
+    "unarchive",
+    help="Show archived records again.",
+    epilog=example("oak unarchive m-7k2q", "oak unarchive --tag auth"),
+)(plain(transitions.unarchive, "unarchived", archived=True))
+app.command(
+    "delete",
+    help="Delete records. Git's history keeps them.",
+    epilog=example("oak delete m-7k2q", "oak delete --archived --dry-run"),
+)(plain(transitions.delete, "deleted"))
 
 
 @app.command(
@@ -161,7 +155,7 @@ def tag(
     if ids and not add and not remove:
         ids, add = ([], ids) if where else _ids_and_tags(store, ids)
     changed = transitions.tag(
-        store, chosen(ids, where), add=add, remove=remove, reason=reason, session=session, dry_run=dry_run
+        store, _chosen(ids, where), add=add, remove=remove, reason=reason, session=session, dry_run=dry_run
     )
     report("tagged", changed, as_json)
 
@@ -177,7 +171,7 @@ def _ids_and_tags(store: Store, words: list[str]) -> tuple[list[str], list[str]]
     return ids, tags
 
 
-def chosen(ids: list[str] | None, where: Filter | None) -> Chosen:
+def _chosen(ids: list[str] | None, where: Filter | None) -> Chosen:
     if ids and where:
         raise UsageError("Give ids or filters, not both.")
     return where or ids

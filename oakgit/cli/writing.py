@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from oakgit.cli.editor import compose, piped
+from oakgit.cli.editor import compose, or_piped
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Alternatives, Files, Json, Reason, Session, Tags, Title, example
 from oakgit.cli.output import emit, paint, paint_id, safe
@@ -66,7 +66,7 @@ def remember(
     if editor or (text is None and sys.stdin.isatty()):
         saved = compose(store.repo, text or "", save)
     else:
-        saved = save(piped() if text is None or text == "-" else text)
+        saved = save(or_piped("-" if text is None else text) or "")
     emit(saved, as_json, partial(saved_lines, "Remembered"))
 
 
@@ -101,7 +101,7 @@ def edit(
         saved = operations.edit(
             store,
             id,
-            text=piped() if text == "-" else text,
+            text=or_piped(text),
             title=title,
             type=type,
             tags=tags,

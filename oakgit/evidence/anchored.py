@@ -16,7 +16,7 @@ from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
 
-OPEN = Filter(kinds=("memory", "plan", "source"), statuses=("active",), archived=False)
+OPEN = Filter(kinds=("memory", "plan", "source"))
 _TYPE_ORDER = ("gotcha", "decision", "trade_off", "bug_fix")
 
 

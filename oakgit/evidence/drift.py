@@ -15,7 +15,7 @@ from oakgit.records.model import CLOSED, Record
 if TYPE_CHECKING:
     from oakgit.evidence.culprits import Culprit
 
-LIVE_MEMORIES = Filter(kinds=("memory",), statuses=("active",), archived=False)
+LIVE_MEMORIES = Filter(kinds=("memory",))
 
 
 @dataclass(frozen=True)

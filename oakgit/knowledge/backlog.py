@@ -14,6 +14,7 @@ from oakgit.knowledge.writing import writing
 from oakgit.records import read
 from oakgit.records.model import CLOSED, STATUSES, Record, new_id, new_path
 from oakgit.records.titles import one_line, title_and_body
+from oakgit.search.repeats import cached
 
 PRIORITIES = ("CRITICAL", "HIGH", "MEDIUM", "LOW")
 GRAVE_IMPORTANCE = 8
@@ -59,6 +60,7 @@ class Backlog:
     results: tuple[Item, ...]
 
 
+@cached
 def backlog(
     store: Store, *, status: Words = None, priority: Words = None, tags: Words = None, limit: int = 50
 ) -> Backlog:
@@ -68,12 +70,14 @@ def backlog(
     return _first(sorted(items, key=_urgency), limit)
 
 
+@cached
 def suggest(store: Store, *, tags: Words = None, limit: int = 10) -> Backlog:
     """What to work on next: the items that nobody has taken, best evidenced first."""
     items = _items(store, ("draft", "approved"), tags)
     return _first(sorted(items, key=lambda item: (-item.evidence_count, _urgency(item))), limit)
 
 
+@cached
 def priorities(store: Store, *, limit: int = 10) -> Backlog:
     """The approved items of high confidence, the most urgent first."""
     items = [item for item in _items(store, "approved", None) if item.confidence >= HIGH_CONFIDENCE]

@@ -92,7 +92,9 @@ def edit_proposal(
         values: dict[str, Any] = {}
         if text is not None or title:
             # A title that was only the text's first words follows the text.
-            follows = title_and_body(old.body)[0] == old.title or (text or "").lstrip().startswith("# ")
+            follows = title_and_body(old.body)[0] == old.title or read.tidy(text or "").lstrip().startswith(
+                "# "
+            )
             kept = old.title if old.target or not follows else None
             text, title = (redaction.mask(part or "")[0] for part in (text or old.body, title or kept))
             values["title"], values["body"] = title_and_body(text, title)

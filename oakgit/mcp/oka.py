@@ -19,7 +19,6 @@ from oakgit.mcp.oak import Anchors, saved_lines
 from oakgit.mcp.tools import Reply, Strings, structured, tool
 from oakgit.search import learnings as browsing
 from oakgit.search import topics
-from oakgit.search.repeats import cached
 from oakgit.signatures import extending
 from oakgit.team import scope
 
@@ -30,7 +29,6 @@ Category = Annotated[
     str | None,
     Field(description="architecture, bug_pattern, convention, domain_knowledge, pattern or decision"),
 ]
-_backlog, _suggest, _priorities = cached(items.backlog), cached(items.suggest), cached(items.priorities)
 
 
 @tool("reads")
@@ -109,7 +107,7 @@ def semantic_search(store: Store, query: str, limit: Limit = 10, min_similarity:
 @tool("reads")
 def suggest(store: Store, tags: Strings | None = None, limit: Limit = 10) -> Reply:
     """What to work on next: untaken backlog items, best evidenced first."""
-    return _items(_suggest(store, tags=tags, limit=limit))
+    return _items(items.suggest(store, tags=tags, limit=limit))
 
 
 @tool("reads")
@@ -123,13 +121,13 @@ def backlog(
     limit: Limit = 50,
 ) -> Reply:
     """The backlog drafted from recurring friction; by default its open items."""
-    return _items(_backlog(store, status=status, priority=priority, tags=tags, limit=limit))
+    return _items(items.backlog(store, status=status, priority=priority, tags=tags, limit=limit))
 
 
 @tool("reads")
 def priorities(store: Store, limit: Limit = 10) -> Reply:
     """The approved backlog items of high confidence, the most urgent first."""
-    return _items(_priorities(store, limit=limit))
+    return _items(items.priorities(store, limit=limit))
 
 
 @tool("changes")

@@ -97,9 +97,7 @@ def context(
         raise UsageError("Say what the task is, or name the files that it touches.")
     # To a search, quotation marks demand the exact phrase. In a task they are only punctuation.
     query = re.sub('["“”]', " ", task).strip() or " ".join(each.path for each in targets)
-    memories = _knowledge(store, query, targets) if here else []
-    for name, other in (others or {}).items():
-        memories += [replace(each, repo=name) for each in _knowledge(other, query, [])]
+    # The code comes first, since a command is meanwhile checking the records' files in another process.
     code, constitution = [], None
     if here and store.source is None:
         code = impact(store, checkout, query, targets)
@@ -107,6 +105,9 @@ def context(
         matches = _matches(store, checkout, query, weight=weight, wait=not targets)
         code += [each for each in matches if (each.path, each.symbol) not in shown]
         constitution = CONSTITUTION if checkout.stamp(CONSTITUTION) else None
+    memories = _knowledge(store, query, targets) if here else []
+    for name, other in (others or {}).items():
+        memories += [replace(each, repo=name) for each in _knowledge(other, query, [])]
     unique = {each.id: each for each in reversed(memories)}  # a fork has its origin's records
     whole = Context(tuple(each for each in memories if unique[each.id] is each), tuple(code), constitution)
     fitted = _fitted(whole, max_tokens * BYTES_PER_TOKEN)

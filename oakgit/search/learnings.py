@@ -111,11 +111,6 @@ def patterns(store: Store, *, category: Words = None, limit: int = 50) -> Learni
     return _page(sorted(found, key=lambda each: -each.evidence_count), limit)
 
 
-def every(store: Store) -> list[Learning]:
-    """The learnings of all active memories and sources, the most trusted first."""
-    return _trusted_first(store, store.catalog().select(LIVE))
-
-
 def _repeated(catalog: Catalog) -> Iterable[Record]:
     return catalog.by_id(ledger(catalog).groups).values()
 

@@ -10,7 +10,6 @@ from typing import Any
 
 from oakgit import spelling
 from oakgit.activity import events, journal, presence, uses
-from oakgit.errors import UsageError
 from oakgit.evidence.anchored import anchored
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
@@ -53,8 +52,6 @@ def gather(store: Store, *, max_events: int | None = None, dry_run: bool = False
 
     Notes count at once, and the rest of a session when it has finished.
     """
-    if max_events is not None and max_events < 1:
-        raise UsageError("max_events must be 1 or more.")
     repo, folder = store.repo, events.folder(store.repo)
     if store.source or not os.path.isdir(folder):
         return []
