@@ -157,12 +157,7 @@ class Soak:
             assert git("add", name)
             place.write(name, "unstaged")
             time.sleep(chance.random() / 2)
-            assert place.read(name) == "unstaged"
-            # Any `git commit`, oak's too, can write back an index that it read before this `git add`
-            # (docs/git.md). That may unstage the file, but must never stage anything else in its place.
-            staged = place.git("show", f":{name}", check=False)
-            assert staged in ("staged", "")
-            assert staged or git("add", name)
+            assert (place.git("show", f":{name}"), place.read(name)) == ("staged", "unstaged")
             assert git("commit", "--only", "--message", "Work", name)
             made[name] = place.git("branch", "--show-current")
             action, branch = chance.choice(["switch", "rebase", "rest"]), chance.choice(branches)
@@ -212,9 +207,6 @@ def test_nothing_acknowledged_is_lost_and_the_persons_work_is_untouched(project)
     statuses = {}
     for place, person in zip(places, people, strict=True):
         place.oak.commit()
-        # A person's `git commit` can write back an index that it read before oak's commit, which no
-        # recipe of oak's can prevent. The files stay right, and the person commits them.
-        place.commit("Wrap up")
         for letter in "ab":
             place.git("switch", "--quiet", f"{place.root.name}-{letter}")
             place.oak.commit()

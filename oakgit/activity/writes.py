@@ -76,11 +76,11 @@ def hold(repo: Repo, write: Write) -> None:
     files.write_atomic(str(_waiting_path(repo, write)), data, durable=True)
 
 
-def applied(repo: Repo, write: Write) -> Write:
-    """Note that a queued write has reached the files."""
-    done = replace(write, queued=False)
-    _waiting_path(repo, write).replace(_waiting_path(repo, done))
-    return done
+def mark(repo: Repo, write: Write, *, queued: bool) -> Write:
+    """Note whether a waiting write has yet to reach the files."""
+    marked = replace(write, queued=queued)
+    _waiting_path(repo, write).replace(_waiting_path(repo, marked))
+    return marked
 
 
 def waiting(repo: Repo) -> list[Write]:

@@ -1,23 +1,23 @@
 """Committing chosen files and nothing else, and knowing when not to.
 
-The index and refs change only through the git command: pygit2 loses a concurrent `git add`, and silently
-skips signing and clean filters.
+Only the git command writes the index and refs: pygit2 silently skips signing and clean filters.
 """
 
 import os
 import re
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from oakgit.errors import OakError
+from oakgit.git import index, trees
 from oakgit.git.history import MOST_PATHSPECS, narrow
-from oakgit.git.repo import GitError, Repo
+from oakgit.git.repo import NO_HOOKS, GitError, Repo
 
 _BUSY_SECONDS = 5
 _COMMIT_SECONDS = 20
-_BUSY = re.compile(r"\.lock': File exists|cannot lock ref|unable to write new.index file", re.I)
 
 # What git leaves in its folder during each operation, and whether that operation replays commits,
 # which a changed tracked file would stop.
@@ -49,15 +49,41 @@ class Situation:
 
 def situation(repo: Repo) -> Situation:
     branch = repo.branch()
+    if busy := _busy(repo):
+        return replace(busy, branch=branch or _home_branch(repo))
+    return Situation(branch, None if branch else "HEAD is detached")
+
+
+def _busy(repo: Repo) -> Situation | None:
+    """What git is doing that oak must keep out of, which takes no git call to see."""
     for name, operation, replaying in _OPERATIONS:
         if os.path.exists(os.path.join(repo.git_dir, name)):
-            return Situation(branch or _home_branch(repo), f"{operation} is in progress", replaying)
-    if branch is None:
-        return Situation(None, "HEAD is detached")
+            return Situation(None, f"{operation} is in progress", replaying)
     # Git exports GIT_PREFIX to every hook, but not to `git oak`. A commit in a hook kills the outer one.
     if "GIT_PREFIX" in os.environ or "GIT_INDEX_FILE" in os.environ:
-        return Situation(branch, "oak is running inside a git hook or alias")
-    return Situation(branch)
+        return Situation(None, "oak is running inside a git hook or alias")
+    return None
+
+
+@contextmanager
+def exclusive(repo: Repo) -> Iterator[Situation]:
+    """The situation. Unless it has an obstacle, the index is locked, so git can't stage, switch or rebase."""
+    give_up, reason = time.monotonic() + _BUSY_SECONDS, "it was busy"
+    while not _busy(repo) and time.monotonic() < give_up:  # taking the lock would stop a rebase under way
+        with index.locked(repo) as refusal:
+            if not refusal:
+                if (now := situation(repo)).obstacle:
+                    break
+                try:
+                    index.mend(repo)
+                    yield now
+                finally:
+                    index.discard_copies(repo)
+                return
+        reason = refusal
+        time.sleep(0.02)
+    now = situation(repo)
+    yield replace(now, obstacle=now.obstacle or f"git refused ({reason})")
 
 
 def refuse_while_replaying(repo: Repo, paths: Sequence[str]) -> None:
@@ -90,61 +116,92 @@ def changed(repo: Repo, paths: Sequence[str]) -> dict[str, str]:
     return {entry[3:]: entry[:2] for entry in output.split("\0") if entry[3:] in wanted}
 
 
-def commit(repo: Repo, codes: dict[str, str], message: str, *, signoff: bool = False) -> str:
-    """Commit the files that `changed` reported, leaving all other staged and unstaged work as it is."""
-    hooks = () if repo.switched_on("oak.runHooks") else ("-c", f"core.hooksPath={os.devnull}")
-    options = ("--literal-pathspecs", *hooks, "-c", "core.abbrev=no")
+def commit(repo: Repo, paths: Sequence[str], message: str, *, signoff: bool = False) -> str:
+    """Commit these files, leaving all other staged and unstaged work as it is. Call it within `exclusive`.
+
+    The index changes before the branch does. After a crash between the two our files are merely staged,
+    whereas in the other order the user's next commit would revert ours.
+    """
+    if signoff:
+        message += f"Signed-off-by: {repo.git('var', 'GIT_COMMITTER_IDENT').rsplit(' ', 2)[0]}\n"
     try:
-        seconds = float(os.environ.get("OAK_GIT_TIMEOUT") or _COMMIT_SECONDS + len(codes) / 50)
+        seconds = float(os.environ.get("OAK_GIT_TIMEOUT") or _COMMIT_SECONDS + len(paths) / 50)
     except ValueError:
         raise GitError("OAK_GIT_TIMEOUT is not a number of seconds") from None
-    from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
-    unstaged = [path for path, code in codes.items() if code[1] != " "]
+    attempt = _commit_with_hooks if repo.switched_on("oak.runHooks") else _commit_directly
+    give_up = time.monotonic() + _BUSY_SECONDS
+    while True:
+        before = index.Copy(repo)
+        try:
+            made = attempt(repo, paths, message, seconds)
+        except GitError as error:
+            # Nothing of ours stays staged, since `git merge --abort` would delete it.
+            if any(code[0] not in " ?" for code in changed(repo, paths).values()):
+                before.install()
+            # A plain `git commit` moves the branch after it has let go of the index.
+            if "cannot lock ref" not in str(error) or time.monotonic() > give_up:
+                raise
+            time.sleep(0.02)
+        else:
+            index.note_commit(repo, made)
+            return made
+
+
+def _commit_directly(repo: Repo, paths: Sequence[str], message: str, seconds: float) -> str:
+    """Unlike `git commit`, this looks at no other file, and spares the message that the user is editing."""
+    staged, parent = _stage(repo, paths, seconds), repo.head()
+    tree = trees.graft(repo, parent, _entries(repo, staged, paths))
+    made = tree and trees.commit(repo, tree, parent, message, seconds=seconds)
+    _install(repo, staged)
+    if not made:  # only line ends or the index differed
+        return repo.resolve("HEAD")
+    reflog = "commit: " + message.partition("\n")[0]
+    repo.git(*NO_HOOKS, "update-ref", "-m", reflog, "HEAD", made, parent or "")
+    return made
+
+
+def _commit_with_hooks(repo: Repo, paths: Sequence[str], message: str, seconds: float) -> str:
+    _install(repo, _stage(repo, paths, seconds))
+    if not changed(repo, paths):
+        return repo.resolve("HEAD")
     message_file = Path(repo.private, "message")
     message_file.write_text(message, "utf-8")
-    try:
-        # Staging comes first: after a crash inside a bare `commit --only`, the user's next commit
-        # would revert ours.
-        new = {path for path in unstaged if codes[path] == "??"}
-        bulk = new if len(new) > MOST_PATHSPECS else set()
-        if bulk:  # this takes names instead of patterns, and writes one pack
-            add_all = ("-c", "core.bigFileThreshold=1", "update-index", "--add", "-z", "--stdin")
-            _patiently(repo, (*options, *add_all), sorted(bulk), seconds)
-        if rest := [path for path in unstaged if path not in bulk]:
-            _patiently(repo, (*options, "add", "--sparse", *from_input), rest, seconds)
-        extras = ("--cleanup=whitespace", "--file", str(message_file), *(["--signoff"] if signoff else []))
-        output = _patiently(
-            repo, (*options, "commit", "--only", *extras, *from_input), _pathspecs(repo, codes), seconds
-        )
-    except GitError:
-        # Nothing of ours stays staged, since `git merge --abort` would delete it.
-        ours = [path for path, code in changed(repo, unstaged).items() if code[0] not in " ?"]
-        if ours := [path for path in ours if codes[path][0] in " ?"]:
-            _patiently(repo, (*options, "reset", "--quiet", *from_input), ours, seconds)
-        raise
+    output = repo.git(
+        *("--literal-pathspecs", "-c", "core.abbrev=no", "commit", "--only", "--cleanup=whitespace"),
+        *("--file", str(message_file), "--pathspec-from-file=-", "--pathspec-file-nul"),
+        input="\0".join(paths),
+        seconds=seconds,
+        env=index.Copy(repo).env,
+    )
     made = re.search(r"^\[.* ([0-9a-f]{40,64})\] ", output, re.M)
     return made[1] if made else repo.resolve("HEAD")
 
 
-def _pathspecs(repo: Repo, codes: dict[str, str]) -> list[str]:
-    """The paths or, where they are many and nothing else there has changed, their top folders."""
-    if len(codes) > MOST_PATHSPECS:
-        folders = narrow(list(codes))
-        status = repo.git(
-            "--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames", "-uno", "--", *folders
-        )
-        if all(entry[3:] in codes for entry in status.split("\0") if entry):
-            return folders
-    return list(codes)
+def _stage(repo: Repo, paths: Sequence[str], seconds: float) -> index.Copy:
+    staged = index.Copy(repo)
+    one_pack = ("-c", "core.bigFileThreshold=1") if len(paths) > MOST_PATHSPECS else ()
+    repo.git(
+        *(*NO_HOOKS, *one_pack, "update-index", "--add", "--remove", "--ignore-skip-worktree-entries"),
+        *("-z", "--stdin"),
+        input="\0".join(paths),
+        seconds=seconds,
+        env=staged.env,
+    )
+    return staged
 
 
-def _patiently(repo: Repo, arguments: Sequence[str], paths: Sequence[str], seconds: float) -> str:
-    """Run git, again while another git holds its lock. The lock is never ours to remove."""
-    give_up = time.monotonic() + _BUSY_SECONDS
-    while True:
-        try:
-            return repo.git(*arguments, input="\0".join(paths), seconds=seconds)
-        except GitError as error:
-            if not _BUSY.search(str(error)) or time.monotonic() > give_up:
-                raise
-            time.sleep(0.03)
+def _install(repo: Repo, staged: index.Copy) -> None:
+    # A rebase that began after the lock was taken has read HEAD already, and expects nothing to be staged:
+    # it would record the wrong number of entries for a folder, and git would then write malformed trees.
+    if busy := _busy(repo):
+        raise GitError(busy.obstacle)
+    staged.install()
+
+
+def _entries(repo: Repo, staged: index.Copy, paths: Sequence[str]) -> dict[str, str | None]:
+    listing = repo.git(
+        "--literal-pathspecs", "ls-files", "--stage", "-z", "--", *narrow(paths), env=staged.env
+    )
+    rows = re.findall(r"(\d+) (\w+) 0\t([^\0]+)\0", listing)
+    found = {path: f"{mode} blob {id}" for mode, id, path in rows}
+    return {path: found.get(path) for path in paths}

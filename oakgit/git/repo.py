@@ -6,10 +6,19 @@ Hooks import this module, so it loads nothing but `os` until git is run.
 from __future__ import annotations
 
 import os
+import sys
 
 from oakgit.errors import OakError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+if sys.platform == "win32":  # or a git.exe in a cloned repository would be found before the real one
+    os.environ["NoDefaultCurrentDirectoryInExePath"] = "1"  # noqa: SIM112
+
 DEADLINE_SECONDS = 60.0
+NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 # Git sets these for its hooks. Inherited, they would point our git at the hook's temporary index.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
@@ -81,29 +90,14 @@ class Repo:
         import signal
         import subprocess
 
-        dropped = (*_HOOK_VARIABLES, *_PATHSPEC_VARIABLES)
-        environment = {key: value for key, value in os.environ.items() if key not in dropped}
-        environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LANGUAGE": "en"} | (env or {})
-        # With no person at a terminal, git gets a session of its own: a signer can't prompt there, and
-        # killing oak's process group doesn't leave git's index.lock behind.
-        apart = os.name == "posix" and not os.isatty(0)
-        try:
-            child = subprocess.Popen(
-                ["git", "-C", self.root, "-c", "core.quotePath=false", *args],
-                stdin=subprocess.DEVNULL if input is None else subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                env=environment,
-                start_new_session=apart,
-            )
-        except FileNotFoundError:
-            raise GitError("oak needs git, which is not on PATH. Install git 2.34 or newer.") from None
-        with child:
+        # With no person at a terminal, a signer mustn't prompt on one.
+        apart = not os.isatty(0)
+        with self.start(*args, fed=input is not None, apart=apart, env=env) as child:
             try:
                 output, complaint = child.communicate(input, timeout=seconds)
             except subprocess.TimeoutExpired:
                 # SIGTERM, unlike SIGKILL, lets git remove its lock files.
-                if apart:
+                if apart and sys.platform != "win32":
                     os.killpg(child.pid, signal.SIGTERM)
                 else:
                     child.terminate()
@@ -112,6 +106,25 @@ class Repo:
             said = (complaint or output).decode("utf-8", "replace").strip()
             raise GitError(said or f"git exited with {child.returncode}")
         return output
+
+    def start(self, *args: str, fed: bool, apart: bool, env: dict[str, str] | None = None) -> Popen[bytes]:
+        """A running git. One that is `apart` has a session of its own, so killing oak's group spares it."""
+        from subprocess import DEVNULL, PIPE, Popen
+
+        dropped = (*_HOOK_VARIABLES, *_PATHSPEC_VARIABLES)
+        environment = {key: value for key, value in os.environ.items() if key not in dropped}
+        environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LANGUAGE": "en"} | (env or {})
+        try:
+            return Popen(
+                ["git", "-C", self.root, "-c", "core.quotePath=false", *args],
+                stdin=PIPE if fed else DEVNULL,
+                stdout=PIPE,
+                stderr=PIPE,
+                env=environment,
+                start_new_session=apart,
+            )
+        except FileNotFoundError:
+            raise GitError("oak needs git, which is not on PATH. Install git 2.34 or newer.") from None
 
     def resolve(self, revision: str) -> str:
         """The commit that a branch, tag or any other revision names."""

@@ -2,30 +2,32 @@
 
 import os
 import time
-from collections.abc import Mapping
 from dataclasses import replace
 
 from oakgit import redaction
 from oakgit.activity import writes
 from oakgit.activity.writes import Change, Write
 from oakgit.errors import OakError
-from oakgit.git import commits
+from oakgit.git import commits, index
 from oakgit.index.store import Store
 from oakgit.knowledge import waiting
+from oakgit.spelling import stamp
 
 
 class Draft:
     """Nothing reaches the disk before `submit`. The caller holds the lock."""
 
-    def __init__(self, store: Store, situation: commits.Situation, *, unattended: bool = False) -> None:
-        self.store, self.repo, self.situation, self.unattended = store, store.repo, situation, unattended
+    def __init__(self, store: Store, *, unattended: bool = False) -> None:
+        self.store, self.repo, self.unattended = store, store.repo, unattended
+        self.branch = commits.situation(self.repo).branch
         self.queued: dict[str, list[Change]] = {}
         """By path, the earlier changes that this write builds on and that the files don't show yet."""
         self._waiting = waiting.here(self.repo)
         self._before: dict[str, str | None] = {}
         self._after: dict[str, str | None] = {}
+        self._ids: dict[str, str] = {}
         for write in self._waiting:
-            for_this_branch = write.branch in (None, situation.branch)
+            for_this_branch = write.branch in (None, self.branch)
             if write.queued and for_this_branch and (unattended or not write.unattended):
                 for change in write.changes:
                     self.queued.setdefault(change.path, []).append(change)
@@ -39,24 +41,29 @@ class Draft:
             self._before[path] = self._after[path] = text
         return self._after[path]
 
-    def put(self, path: str, text: str | None) -> None:
+    def put(self, path: str, text: str | None, id: str | None) -> None:
+        """`id` is that of the record in the file, if it has one."""
         self.text(path)
         self._after[path] = text
+        if id:
+            self._ids[path] = id
 
     def changed(self) -> list[str]:
         return [path for path, text in self._after.items() if text != self._before[path]]
 
-    def submit(self, at: str, subject: str, trailers: list[str], ids: Mapping[str, str | None]) -> Write:
-        """Journal the write, then change the files unless they must be left alone. `ids` is by path."""
+    def submit(self, now: commits.Situation, subject: str, trailers: list[str]) -> Write:
+        """Journal the write, then change the files unless they must be left alone."""
         repo, paths = self.repo, self.changed()
         existing = [path for path in paths if self._before[path] is not None]
         dirty = commits.changed(repo, existing)
-        # Git doesn't take oak's lock, so a rebase may have begun while this write was being prepared.
-        self.situation = commits.situation(repo)
+        # A person or git may have changed a file since it was read. Then the write is replayed on what is
+        # there, once the branch that it was meant for is.
+        overtaken = any(waiting.on_disk(repo.root, path) != self._before[path] for path in existing)
         must_queue = (
             self.unattended
+            or overtaken
             or any(path in self.queued for path in paths)
-            or any(self._would_obstruct(dirty.get(path, "  ")) for path in existing)
+            or any(_would_obstruct(now, dirty.get(path, "  ")) for path in existing)
         )
         left_by_oak = {
             (change.path, change.digest) for write in self._still_waiting(paths) for change in write.changes
@@ -64,14 +71,14 @@ class Draft:
         hand_edited = any((path, writes.digest(self._before[path])) not in left_by_oak for path in dirty)
         write = Write(
             id=f"{time.time_ns():020}-{os.urandom(3).hex()}",
-            at=at,
+            at=stamp(),
             worktree=repo.root,
             checkout=writes.checkout(repo),
-            branch=self.situation.branch,
+            branch=self.branch if overtaken else now.branch,
             base=repo.head(),
             subject=subject,
             trailers=trailers,
-            changes=[self._change(path, ids.get(path)) for path in paths],
+            changes=[self._change(path) for path in paths],
             hand_edited=hand_edited and not must_queue,
             queued=True,  # until every file is in place, so that the next write completes it after a crash
             unattended=self.unattended,
@@ -87,12 +94,15 @@ class Draft:
                 f"Can't write {path}: {error.strerror}. "
                 "The journal keeps the write, so mend that and run `oak commit` rather than repeat it."
             ) from None
-        return writes.applied(repo, write)
+        return writes.mark(repo, write, queued=False)
 
-    def _would_obstruct(self, code: str) -> bool:
-        """A changed tracked file stops `rebase --continue`, and one that a merge staged stops `--abort`."""
-        tracked, staged = code not in ("??", "!!"), code[0] != " "
-        return bool(self.situation.obstacle) and tracked and (self.situation.replaying or staged)
+    def take_back(self, write: Write) -> Write:
+        """Queue the write that `submit` put into the files, and leave them as they were."""
+        write = writes.mark(self.repo, write, queued=True)
+        for path in write.paths:
+            waiting.put(self.repo.root, path, self._before[path])
+        index.refresh(self.repo)
+        return write
 
     def _still_waiting(self, paths: list[str]) -> list[Write]:
         """The waiting writes that are in the files. Any that vanished from `paths` is logged as lost."""
@@ -105,10 +115,16 @@ class Draft:
             writes.settle(self.repo, vanished, None)
         return present
 
-    def _change(self, path: str, id: str | None) -> Change:
+    def _change(self, path: str) -> Change:
         before, after = self._before[path], self._after[path]
-        change = Change(path, id, before, after, writes.digest(after))
+        change = Change(path, self._ids.get(path), before, after, writes.digest(after))
         if before is None:
             return change
         # A hand-written file may hold a secret, and the journal must not.
         return replace(change, before=redaction.mask(before)[0], after=after and redaction.mask(after)[0])
+
+
+def _would_obstruct(now: commits.Situation, code: str) -> bool:
+    """A changed tracked file stops `rebase --continue`, and one that a merge staged stops `--abort`."""
+    tracked, staged = code not in ("??", "!!"), code[0] != " "
+    return bool(now.obstacle) and tracked and (now.replaying or staged)

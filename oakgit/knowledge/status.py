@@ -8,7 +8,6 @@ from oakgit.git import commits
 from oakgit.index.filters import Words, words
 from oakgit.index.store import Store
 from oakgit.knowledge import lost, waiting
-from oakgit.knowledge.drafts import Draft
 from oakgit.knowledge.writing import Writer, writing
 from oakgit.settings import SHARED
 
@@ -98,7 +97,7 @@ def status(store: Store) -> Status:
 def commit(store: Store) -> Committed:
     """Commit the waiting writes, each with the provenance that it was made with."""
     with writing(store) as writer:
-        progress = writer.finish(asked=True)
+        progress = writer.commit_waiting()
     made = tuple(dict.fromkeys(progress.commits.values()))
     return Committed(
         commit=made[-1] if made else None,
@@ -114,7 +113,7 @@ def commit(store: Store) -> Committed:
 
 def restore(store: Store, ids: Words = None, *, dismiss: bool = False, dry_run: bool = False) -> Restored:
     """Replay lost writes on this branch, or `dismiss` them: all, or those of the records named."""
-    with writing(store) as writer:
+    with writing(store):
         gone = lost.find(store)
         chosen = gone if not words(ids) else _of(gone, words(ids))
         results = tuple(map(_pending, chosen))
@@ -122,22 +121,10 @@ def restore(store: Store, ids: Words = None, *, dismiss: bool = False, dry_run: 
             return Restored(results, dismissed=dismiss, dry_run=dry_run)
         last = None
         for write in chosen:
-            if not dismiss and (again := _resubmit(writer, write)):
-                progress = writer.finish()
-                last = progress.commits.get(again.id)
-                if reason := progress.reasons.get(again.id):
-                    store.note(f"Restored, but not committed: {reason}.")
+            if not dismiss:
+                last = Writer(store).repeat(write).commit or last
             lost.let_go(store.repo, [write])
         return Restored(results, last, dismiss)
-
-
-def _resubmit(writer: Writer, write: Write) -> Write | None:
-    """Make a lost write again, with the provenance that it had. None if the files already hold it."""
-    draft = Draft(writer.store, writer.situation)
-    for change in write.changes:
-        draft.put(change.path, waiting.replay(change, draft.text(change.path)))
-    ids = {change.path: change.id for change in write.changes}
-    return draft.submit(writer.at, write.subject, write.trailers, ids) if draft.changed() else None
 
 
 def _of(gone: list[Write], names: tuple[str, ...]) -> list[Write]:

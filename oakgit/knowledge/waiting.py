@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from oakgit import files, plainyaml
+from oakgit import files, plainyaml, settings
 from oakgit.activity import writes
 from oakgit.activity.writes import Change, Write
 from oakgit.errors import FileError, OakError
@@ -113,7 +113,8 @@ def advance(store: Store, situation: commits.Situation, *, asked: bool = False) 
     repo, progress = store.repo, Progress()
     obstacle = situation.obstacle
     if store.settings.commit_mode == "manual" and not asked:
-        obstacle = obstacle or "this team commits by hand (`commit: manual`)"
+        by_hand = "this team commits by hand (`commit: manual`)"
+        obstacle = obstacle or (f"{settings.PATH} is broken" if store.settings.problem else by_hand)
     waiting = here(repo)
     if not situation.obstacle:
         due = [write for write in waiting if write.queued and (asked or not write.unattended)]
@@ -136,10 +137,10 @@ def advance(store: Store, situation: commits.Situation, *, asked: bool = False) 
                 commit = repo.head()
             elif reason is None:
                 text = message(store.settings.commit_prefix, group)
-                commit = commits.commit(repo, dirty, text, signoff=store.settings.commit_signoff)
+                commit = commits.commit(repo, list(dirty), text, signoff=store.settings.commit_signoff)
                 progress.commits |= {write.id: commit for write in group}
         except GitError as error:
-            reason = obstacle = f"git refused ({_gist(str(error))})"
+            reason = obstacle = commits.situation(repo).obstacle or f"git refused ({_gist(str(error))})"
         if dirty and reason:
             progress.reasons |= {write.id: reason for write in group}
         else:
@@ -165,7 +166,7 @@ def _apply(repo: Repo, write: Write, branch: str | None) -> Write:
             draft.unlink()
     for path, text in texts.items():
         put(repo.root, path, text)
-    return writes.applied(repo, write)
+    return writes.mark(repo, write, queued=False)
 
 
 def _untouched_by_oak(repo: Repo, write: Write) -> list[str]:

@@ -62,13 +62,9 @@ class Writer:
             Origin() if store.by_hand and not session else identify(self.repo, session, served=store.served)
         )
         self.at = stamp()
-        self._draft = Draft(store, commits.situation(self.repo), unattended=unattended)
+        self._draft = Draft(store, unattended=unattended)
         self._records: dict[str, Record] = {}
         self._statuses: list[str] = []
-
-    @property
-    def situation(self) -> commits.Situation:
-        return self._draft.situation
 
     @cached_property
     def by(self) -> str | None:
@@ -134,7 +130,7 @@ class Writer:
 
     def put(self, path: str, text: str | None, *, record: Record | None = None) -> None:
         """Replace or delete a whole file. The caller has masked it, and names its `record` if any."""
-        self._draft.put(path, text)
+        self._draft.put(path, text, record.id if record else None)
         if record:
             self._records[path] = record
 
@@ -162,34 +158,59 @@ class Writer:
         The subject is `subject`, or else `verb` and the title of the first record.
         """
         if not self._draft.changed():
-            return Outcome(branch=self.situation.branch)
-        write = self._submit(verb, self.transition(reason), subject)
-        if write.unattended:
-            return Outcome(None, "it is queued for a person", True, self.situation.branch)
+            return Outcome(branch=self._draft.branch)
+        return self._save(*self._describe(verb, self.transition(reason), subject))
+
+    def repeat(self, write: Write) -> Outcome:
+        """Make a lost write again, with the provenance that it had, unless the files hold it."""
+        for change in write.changes:
+            self._draft.put(change.path, waiting.replay(change, self.text(change.path)), change.id)
+        return self._save(write.subject, write.trailers) if self._draft.changed() else Outcome()
+
+    def commit_waiting(self) -> waiting.Progress:
+        """Commit all that may be committed when a person asks."""
+        with commits.exclusive(self.repo) as now:
+            progress = self._advance(now, asked=True)
+        self._refresh(progress)
+        return progress
+
+    def _save(self, subject: str, trailers: list[str]) -> Outcome:
+        draft = self._draft
+        if draft.unattended:
+            draft.submit(commits.situation(self.repo), subject, trailers)
+            return Outcome(None, "it is queued for a person", True, draft.branch)
+        with commits.exclusive(self.repo) as now:
+            write = draft.submit(now, subject, trailers)
+            progress = self._advance(now)
+            commit, reason = progress.commits.get(write.id), progress.reasons.get(write.id)
+            queued = any(each.queued for each in progress.writes if each.id == write.id)
+            # A rebase that found the files clean a moment ago is about to replay commits over them.
+            if reason and not now.obstacle and not write.queued and commits.situation(self.repo).replaying:
+                queued = draft.take_back(write).queued
+        self._refresh(progress)
         masked = tuple(dict.fromkeys(self.masked))
         if masked:
             self.store.note(f"Masked what looked like a secret: {', '.join(masked)}.")
-        progress = self.finish()
-        commit, reason = progress.commits.get(write.id), progress.reasons.get(write.id)
         if reason:
-            what = "Queued, so the files don't show it yet" if write.queued else "Saved, but not committed"
+            what = "Queued, so the files don't show it yet" if queued else "Saved, but not committed"
             self.store.note(f"{what}: {reason}. `oak commit` commits it later.")
         elif commit:
-            self._mention_propose()
-        return Outcome(commit, reason, write.queued, self.situation.branch, masked)
+            self._mention_propose(write.branch)
+        return Outcome(commit, reason, queued, write.branch, masked)
 
-    def finish(self, *, asked: bool = False) -> waiting.Progress:
-        """Record what fix commits have resolved, and commit all that may be committed."""
+    def _advance(self, now: commits.Situation, *, asked: bool = False) -> waiting.Progress:
+        if not now.obstacle and now.branch == self._draft.branch:
+            self._record_fixes(now)
+        return waiting.advance(self.store, now, asked=asked)
+
+    def _refresh(self, progress: waiting.Progress) -> None:
         from oakgit.index.sql import after_write
 
-        if not self.situation.obstacle:
-            self._record_fixes()
-        progress = waiting.advance(self.store, self.situation, asked=asked)
         self.catalog.refresh(only=progress.paths)
         after_write(self.store)
-        return progress
 
-    def _record_fixes(self) -> None:
+    def _record_fixes(self, now: commits.Situation) -> None:
+        """Put what fix commits have resolved or reopened into the records' files."""
         ours = set(self._draft.changed())
         for record in self.catalog.fixed():
             fix = record.resolved or record.reopened
@@ -198,13 +219,15 @@ class Writer:
                 if writer.edit(
                     record, status=record.status, resolved=record.resolved, reopened=record.reopened
                 ):
-                    writer._submit("resolve" if record.resolved else "reopen", fix)
+                    writer._draft.submit(
+                        now, *writer._describe("resolve" if record.resolved else "reopen", fix)
+                    )
 
-    def _submit(self, verb: str, step: Transition, subject: str | None = None) -> Write:
+    def _describe(self, verb: str, step: Transition, subject: str | None = None) -> tuple[str, list[str]]:
+        """The subject and trailers of this write's commit."""
         paths = self._draft.changed()
         records = [self._records[path] for path in paths if path in self._records]
         title = _in_message(records[0].title) if records else paths[0]
-        subject = subject or f'{verb} "{shorten(title, 72)}"'
         facts = [
             *(("Id", record.id) for record in records),
             *(("Status", status) for status in dict.fromkeys(self._statuses)),
@@ -215,13 +238,12 @@ class Writer:
             ("Reason", step.reason and step.reason[:500]),
         ]
         trailers = [f"Oak-{key}: {_in_message(value)}" for key, value in facts if value]
-        ids = {path: record.id for path, record in self._records.items()}
-        return self._draft.submit(self.at, subject, trailers, ids)
+        return subject or f'{verb} "{shorten(title, 72)}"', trailers
 
-    def _mention_propose(self) -> None:
+    def _mention_propose(self, branch: str | None) -> None:
         marker = os.path.join(self.repo.private, "propose-mentioned")
         default = None if os.path.exists(marker) else self.repo.default_branch()
-        if default and default.partition("/")[2] == self.situation.branch:
+        if default and default.partition("/")[2] == branch:
             self.store.note(f"If {default} is protected, `oak propose` puts this on a branch for review.")
             open(marker, "w").close()
 

@@ -1,0 +1,60 @@
+"""Making trees and commits that no ref points at yet. The cost follows the change, not the repository."""
+
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+
+from oakgit.git.history import MOST_PATHSPECS
+from oakgit.git.repo import DEADLINE_SECONDS, Repo
+
+# Before 2.38, mktree fetches each neighbouring file that a partial clone lacks, only to check its type.
+_NO_FETCH = {"GIT_ALLOW_PROTOCOL": "none"}
+
+
+def graft(repo: Repo, parent: str | None, entries: Mapping[str, str | None]) -> str | None:
+    """A commit's tree with some files replaced, or None if it has them so already.
+
+    `entries` gives each path's `MODE blob ID`, as `git ls-tree` writes it, or None to remove the file.
+    """
+    folders = {str(folder) for path in entries for folder in PurePosixPath(path).parents}
+    listed = _list(repo, parent, folders) if parent else {}
+    if all(listed.get(path) == entry for path, entry in entries.items()):
+        return None
+    contents: dict[str, dict[str, str | None]] = {folder: {} for folder in folders}
+
+    def place(path: str, entry: str | None) -> None:
+        folder, _, name = path.rpartition("/")
+        contents.get(folder or ".", {})[name] = entry
+
+    for path, entry in {**listed, **entries}.items():
+        place(path, entry)
+    for folder in sorted(folders - {"."}, reverse=True):  # each before the one that holds it
+        occupied = any(contents[folder].values())
+        place(folder, f"040000 tree {_make(repo, contents[folder])}" if occupied else None)
+    return _make(repo, contents["."])
+
+
+def commit(
+    repo: Repo,
+    tree: str,
+    parent: str | None,
+    message: str,
+    *,
+    seconds: float = DEADLINE_SECONDS,
+    env: dict[str, str] | None = None,
+) -> str:
+    """A new commit, signed if the user's are."""
+    sign = ["--gpg-sign"] if repo.switched_on("commit.gpgSign") else []
+    parents = ["-p", parent] if parent else []
+    return repo.git("commit-tree", *sign, *parents, tree, input=message, seconds=seconds, env=env)
+
+
+def _list(repo: Repo, commit: str, folders: set[str]) -> dict[str, str]:
+    """By path, at least the entries of these folders."""
+    scope = ["-r"] if len(folders) > MOST_PATHSPECS else ["--", *(f"{folder}/" for folder in folders)]
+    rows = repo.git("--literal-pathspecs", "ls-tree", "-z", "-t", commit, *scope).split("\0")[:-1]
+    return {path: entry for entry, _, path in (row.partition("\t") for row in rows)}
+
+
+def _make(repo: Repo, contents: dict[str, str | None]) -> str:
+    rows = "".join(f"{entry}\t{name}\0" for name, entry in contents.items() if entry)
+    return repo.git("mktree", "-z", "--missing", input=rows, env=_NO_FETCH)

@@ -1,0 +1,91 @@
+"""However a repository is set up, oak's commit is the one that git itself would have made."""
+
+import pytest
+from conftest import Project
+
+from oakgit.knowledge.writing import writing
+
+TOPICS = ["Billing rounds half up", "Avatars live in S3"]
+
+
+def put(project, texts):
+    with writing(project.oak) as writer:
+        for path, text in texts.items():
+            writer.put(path, text)
+        return writer.commit("edit")
+
+
+def assert_as_git_would_have_it(project):
+    assert project.git("status", "--porcelain") == ""
+    assert project.git("write-tree") == project.git("rev-parse", "HEAD^{tree}")
+    project.git("fsck", "--strict")
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "config core.splitIndex true",
+        "config feature.manyFiles true",
+        "config oak.runHooks true",
+        "sparse-checkout set src",
+        "sparse-checkout init --cone --sparse-index",
+    ],
+)
+def test_records_come_and_go_with_any_kind_of_index(project, setup):
+    project.commit("Code", {"src/a.py": "", "docs/a.md": "", "oak/README.md": "Ours"})
+    project.git(*setup.split())
+    before = project.git("rev-parse", "HEAD^{tree}")
+    saved = project.oak.remember(TOPICS[0])
+    assert saved.commit and project.oak.resolve(saved.id).commit
+    assert_as_git_would_have_it(project)
+    assert project.oak.delete(saved.id).commit
+    assert project.git("rev-parse", "HEAD^{tree}") == before
+    assert_as_git_would_have_it(project)
+
+
+def test_a_partial_clone_commits_beside_files_that_it_lacks_while_offline(project):
+    project.oak.remember(TOPICS[0])
+    project.git("config", "uploadpack.allowFilter", "true")
+    clone = project.clone("clone", "--filter=blob:none", "--sparse")
+    project.root.rename(project.root.with_name("unreachable"))
+    assert put(clone, {"oak/new.md": "New"}).commit
+    assert len(clone.git("ls-tree", "-r", "HEAD", "oak").splitlines()) == 2
+
+
+def test_neighbours_keep_their_modes_and_names(project):
+    project.write("oak/run.sh", "").chmod(0o755)
+    (project.root / "oak/link").symlink_to("run.sh")
+    Project.create(project.root / "oak/module").commit()
+    project.commit("Odd", dict.fromkeys(["oak.txt", "oak-x/a", "oak/é \t\n*", "oak/[a]/b"], "odd"))
+    assert put(project, {"oak/run.sh": "exit", "oak/[a]/c": "new", "-top": "new", ".oak/x": "new"}).commit
+    assert_as_git_would_have_it(project)
+
+
+def test_a_write_to_hundreds_of_folders(project):
+    assert put(project, {f"oak/{number}/a.txt": "" for number in range(210)}).commit
+    assert_as_git_would_have_it(project)
+
+
+def test_a_clean_filter_applies(project):
+    project.git("config", "filter.shout.clean", "tr a-z A-Z")
+    project.commit("Filter", {".gitattributes": "oak/** filter=shout\n"})
+    saved = project.oak.remember(TOPICS[0])
+    assert TOPICS[0].upper() in project.git("show", f"HEAD:{saved.path}")
+    assert_as_git_would_have_it(project)
+
+
+@pytest.mark.parametrize("hooks", ["false", "true"])
+def test_a_change_of_line_ends_alone_makes_no_commit_and_does_not_wait(project, hooks):
+    clone = project.clone("clone", "--config", "core.autocrlf=true", "--config", f"oak.runHooks={hooks}")
+    assert put(clone, {"README.md": "# Shop\n"}).waiting is None
+    assert clone.git("log", "--format=%s") == "Start" and not clone.oak.status().waiting
+    assert_as_git_would_have_it(clone)
+
+
+def test_a_hook_that_hangs_after_the_commit_leaves_it_whole(project, monkeypatch):
+    project.write(".git/hooks/post-commit", "#!/bin/sh\nexec sleep 10\n").chmod(0o755)
+    project.git("config", "oak.runHooks", "true")
+    monkeypatch.setenv("OAK_GIT_TIMEOUT", "2")
+    saved = project.oak.remember(TOPICS[0])
+    assert project.git("show", "--format=", "--name-only") == saved.path
+    assert_as_git_would_have_it(project)
