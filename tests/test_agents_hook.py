@@ -107,10 +107,10 @@ def test_oaks_spelling_and_a_byte_order_mark_are_understood(project):
 
 
 def test_cursor_gets_its_answer_even_when_oak_cannot_work(project):
-    project.write(".oak/config.yaml", "capture: [")
+    project.write(".oak/config.yaml", "format: 99")
     payload = {"hook_event_name": "beforeSubmitPrompt", "conversation_id": "c1", "prompt": "Hello"}
     ran = project.run("hook", "cursor", stdin=json.dumps(payload))
-    assert ran.json == {"continue": True} and "config.yaml" in ran.err
+    assert ran.json == {"continue": True} and "Upgrade oakgit" in ran.err
 
 
 def test_the_end_of_a_session_that_never_began_is_no_session(project):

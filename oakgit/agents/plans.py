@@ -156,17 +156,8 @@ def _captured(store: Store, wait: bool = True) -> dict[str, Plan]:
 
 def _private(row: sqlite3.Row) -> Plan:
     session = None if row["session_id"] == events.LOOSE_PLANS else row["session_id"]
-    return Plan(
-        row["id"],
-        row["title"],
-        row["status"],
-        False,
-        None,
-        row["path"],
-        session,
-        row["created_at"],
-        row["content"],
-    )
+    id, title, status, source = (row[name] for name in ("id", "title", "status", "path"))
+    return Plan(id, title, status, False, None, source, session, row["created_at"], row["content"])
 
 
 def _matching(store: Store, where: Filter, wait: bool = True) -> list[Plan]:

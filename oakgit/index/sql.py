@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from oakgit.errors import OakError
 from oakgit.index import database, upkeep
 from oakgit.index.glance import glance
-from oakgit.index.rows import journals, memories
+from oakgit.index.rows import journals
 from oakgit.index.store import Store
 
 
@@ -66,6 +66,8 @@ def _current(store: Store, records: bool, wait: bool) -> sqlite3.Connection:
             if not journals.refresh(db, store.repo, wait=wait, thorough=wait and records, progress=progress):
                 upkeep.catch_up(store.repo)
             if records:
+                from oakgit.index.rows import memories  # which a search has no use for
+
                 glanced, _ = glance(store.repo)
                 memories.refresh(db, store.repo, store.catalog(), glanced)
         except BaseException:
