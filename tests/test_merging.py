@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from oakgit.records import edit
+from oakgit.records.model import Record
+
 PATH = "oak/memories/note.md"
 BODY = "# Uploads stall\n\nFirst.\n\nSecond.\n\nThird.\n"
 
@@ -133,18 +136,53 @@ def replace_while_another_branch_edits(project):
     project.oak.delete(old.id)
     new = project.oak.remember("Logos scale", **alike)
     project.git("switch", "other")
-    project.oak.edit(old.id, importance=9)
+    project.oak.edit(old.id, type="decision")
     return old, new
 
 
-@pytest.mark.parametrize("how", ["merge", "rebase"])
-def test_check_finds_a_change_that_git_gave_to_the_wrong_record(project, how):
+def join(project, how):
+    if how == "squash":
+        project.git("switch", "main")
+        project.git("merge", "--squash", "other")
+        project.git("commit", "--no-edit")
+    else:
+        project.git(how, "main")
+
+
+@pytest.mark.parametrize("how", ["merge", "rebase", "squash"])
+def test_check_fails_while_a_record_holds_a_change_that_was_made_to_another(project, how):
     old, new = replace_while_another_branch_edits(project)
-    project.git(how, "main")
-    (warning,) = project.json("check")["warnings"]
-    assert (warning["kind"], warning["id"]) == ("crossed", new.id) and old.path in warning["message"]
-    project.oak.edit(new.id, importance=5)
-    assert project.json("check")["warnings"] == []
+    join(project, how)
+    project.oak.tag(new.id, add="unrelated")
+    (problem,) = project.json("check", code=1)["problems"]
+    assert (problem["kind"], problem["id"]) == ("crossed", new.id)
+    assert old.path in problem["message"] and "change of type" in problem["message"]
+    project.oak.edit(new.id, type="gotcha")
+    project.run("check", "--strict")
+    project.oak.edit(new.id, type="decision")
+    project.run("check", "--strict")
+
+
+def test_confirming_a_record_keeps_a_change_that_was_carried_to_it(project):
+    _, new = replace_while_another_branch_edits(project)
+    join(project, "merge")
+    project.oak.confirm(new.id)
+    project.run("check", "--strict")
+
+
+def test_review_warns_of_a_change_to_a_record_that_the_base_has_deleted(project):
+    old, _ = replace_while_another_branch_edits(project)
+    (warning,) = project.json("review", "main")["warnings"]
+    assert (warning["kind"], warning["id"]) == ("deleted", old.id)
+
+
+@pytest.mark.parametrize("values", [{"importance": 9}, {"tags": ["shop"]}, {"archived": True}])
+def test_git_stops_rather_than_carry_a_common_change_to_another_record(project, values):
+    alike = {"author": "Ada Example", "session": "5b1e0c52-77aa-4c1e-9d0e-0f3f2f6a9b10"}
+    old = edit.render(Record("m-1", PATH, "Carts", created="2027-01-01T10:00:00Z", **alike))
+    new = edit.render(Record("m-2", PATH, "Logos", created="2027-01-02T10:00:00Z", **alike))
+    collide(project, old, new, edit.change(PATH, old, values))
+    assert unmerged(project) == PATH
 
 
 def test_the_driver_gives_no_change_to_the_wrong_record(project):
@@ -152,7 +190,7 @@ def test_the_driver_gives_no_change_to_the_wrong_record(project):
     old, new = replace_while_another_branch_edits(project)
     project.git("merge", "main", check=False)
     assert f"git took this for {old.id}" in project.run("merge", code=1).out
-    assert project.oak.show(new.id).importance == 5
+    assert project.oak.show(new.id).type == "gotcha"
 
 
 def test_a_record_that_was_renamed_by_hand_takes_the_other_branch_s_change(project):

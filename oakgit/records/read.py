@@ -84,8 +84,9 @@ def _title_and_body(text: str, start: int, title: str | None) -> tuple[str | Non
 
 
 def tidy(text: str) -> str:
-    """Text with plain newlines and no blank lines around it. The first line keeps its indentation."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", _FOR_NUL).rstrip()
+    """Text with plain newlines, no BOM, and no blank lines around it. The first line keeps its indent."""
+    text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\0", _FOR_NUL).rstrip()
     return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
 
 

@@ -18,7 +18,8 @@ from oakgit.prose import shorten
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers, is_glob
 from oakgit.records.model import Record, is_shared
-from oakgit.team.changes import ChangedFile, shown
+from oakgit.team.diffs import ChangedFile
+from oakgit.team.hazards import shown
 
 _LONGEST_TEXT = 300
 

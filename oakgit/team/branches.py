@@ -4,7 +4,7 @@ from oakgit.git import history
 from oakgit.git.repo import Repo
 from oakgit.index import scan
 from oakgit.index.sources import CommitTree
-from oakgit.team.changes import changed_files, fork_point, is_record
+from oakgit.team.diffs import changed_files, fork_point, is_record
 
 
 class Unmerged(CommitTree):

@@ -1,43 +1,18 @@
 """What happened to the knowledge between two commits, for a reviewer or for someone who has just pulled."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from oakgit import redaction
-from oakgit.errors import FileError
 from oakgit.git import history
-from oakgit.git.objects import Objects
 from oakgit.git.repo import Repo
-from oakgit.index import fixes, scan
+from oakgit.index import fixes
 from oakgit.index.catalog import Catalog
 from oakgit.knowledge.reading import provenance
-from oakgit.records import read
-from oakgit.records.model import CLOSED, STATUSES, Record, Transition, differing, kind_of, path_id
-from oakgit.records.titles import one_line
+from oakgit.records.model import CLOSED, STANDING, STATUSES, Record, Transition, differing
+from oakgit.team.diffs import Versions
+from oakgit.team.hazards import shown
 
-_USUAL_BASES = ("origin/main", "origin/master", "main", "master")
-_REGULAR = ("100644", "100755")
-_BOOKKEEPING = ("id", "status", "resolved", "reopened", "moved", "superseded_by", "archived")
-
-
-@dataclass(frozen=True)
-class ChangedFile:
-    path: str
-    before: str | None
-    """The blob, or None where there was no regular file."""
-    after: str | None
-    former_path: str
-    """Differs from `path` if it was renamed."""
-
-
-@dataclass(frozen=True)
-class Versions:
-    """A record on both sides of a change."""
-
-    path: str
-    before: Record | None
-    after: Record | None
+_BOOKKEEPING = ("id", "archived", *STANDING)
 
 
 @dataclass(frozen=True)
@@ -58,67 +33,6 @@ class Change:
     superseded_by: str | None = None
 
 
-def is_record(path: str) -> bool:
-    return kind_of(path) != "source" and scan.is_record(path.rpartition("/")[2])
-
-
-def default_base(repo: Repo) -> str | None:
-    """The branch that pull requests go to, as far as this clone knows."""
-    present = repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes").split()
-    return repo.default_branch() or next((name for name in _USUAL_BASES if name in present), None)
-
-
-def fork_point(repo: Repo, one: str, other: str) -> str | None:
-    return repo.git("merge-base", one, other, ok=(0, 1)) or None
-
-
-def changed_files(
-    repo: Repo, old: str | None, new: str, *folders: str, renames: bool = False
-) -> list[ChangedFile]:
-    """How two commits differ; with no `old`, all that `new` has. Git fetches what a partial clone lacks."""
-    old = old or repo.git("hash-object", "-t", "tree", "--stdin", input="")
-    listed = repo.git("diff-tree", "-r", "-z", "-M" if renames else "--no-renames", old, new, "--", *folders)
-    found, words = [], iter(listed.split("\0"))
-    for facts in filter(None, words):
-        old_mode, new_mode, before, after, change = facts[1:].split()
-        former = next(words)
-        path = next(words) if change.startswith("R") else former
-        found.append(
-            ChangedFile(
-                path,
-                before if old_mode in _REGULAR else None,
-                after if new_mode in _REGULAR else None,
-                former,
-            )
-        )
-    return found
-
-
-def versions(objects: Objects, files: list[ChangedFile]) -> list[Versions]:
-    """The records among changed files. One that the change leaves unreadable is not among them."""
-    found = []
-    for file in files:
-        before = None
-        with suppress(FileError):
-            if file.before and is_record(file.former_path):
-                before = read.parse(file.former_path, objects.blob(file.before))
-        with suppress(FileError):
-            present = file.after if is_record(file.path) else None
-            after = read.parse(file.path, objects.blob(present)) if present else None
-            # Headers are so alike that git takes one record deleted and another added for a rename.
-            if before and after and before.path != after.path and _stated_id(before) not in (None, after.id):
-                found += [Versions(before.path, before, None), Versions(after.path, None, after)]
-            elif record := after or before:
-                found.append(Versions(record.path, before, after))
-    gone = {each.before.id: each.before for each in found if each.before and not each.after}
-    moved = {each.after.id for each in found if each.after and not each.before} & gone.keys()
-    return [
-        replace(each, before=gone[each.after.id]) if each.after and each.after.id in moved else each
-        for each in found
-        if each.after or (each.before and each.before.id not in moved)
-    ]
-
-
 def describe(repo: Repo, catalog: Catalog, old: str, new: str, found: list[Versions]) -> list[Change]:
     """Each change with who made it and why. `catalog` holds the records as of `new`."""
     commits = history.log(repo, [new, f"^{old}"], paths=["oak"]) if found else []
@@ -132,15 +46,6 @@ def describe(repo: Repo, catalog: Catalog, old: str, new: str, found: list[Versi
         else:
             changes[record.id] = replace(known, superseded_by=record.superseded_by)
     return list(changes.values())
-
-
-def shown(text: str) -> str:
-    """A record's words as they may appear in a log or a comment: on one line, and with no secret."""
-    return one_line(redaction.mask(text)[0])
-
-
-def _stated_id(record: Record) -> str | None:
-    return None if record.id == path_id(record.path) else record.id
 
 
 def _moved_from_outside(

@@ -3,11 +3,9 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
-from pathlib import Path
 
 from oakgit import files, plainyaml, settings
 from oakgit.errors import OakError
@@ -19,13 +17,18 @@ from oakgit.index.filters import EVERYTHING
 from oakgit.index.store import Store
 from oakgit.knowledge.enforcement import unrecorded
 from oakgit.records import read
-from oakgit.records.model import LINKS, Record, kind_of
-from oakgit.team.changes import shown
+from oakgit.records.model import LINKS, Record, is_shared
 from oakgit.team.crossings import crossings
-from oakgit.team.hazards import Finding, flaws, hazards, line_at
+from oakgit.team.hazards import Finding, flaws, line_at, shown
 from oakgit.team.mending import mend
+from oakgit.team.sweep import sweep
 
 _CAUSES = {"conflict markers": "conflict", "duplicate id": "duplicate_id", "duplicate key": "duplicate_key"}
+_LINKED_OR_KEYED = f"""SELECT number FROM records JOIN documents USING (number)
+    WHERE served AND kind != 'source' AND (
+        number IN (SELECT number FROM links) OR json_extract(json, '$.superseded_by') IS NOT NULL
+        OR (json_extract(json, '$.extra') IS NOT NULL AND json_extract(json, '$.extra.{ORIGIN}') IS NULL))"""
+"""The records that have links, or keys which oak doesn't know. Most have neither, and are never loaded."""
 
 
 @dataclass(frozen=True)
@@ -62,25 +65,27 @@ def check(store: Store, *, strict: bool = False, fix: bool = False, staged: bool
 
 
 def _findings(store: Store) -> list[Finding]:
-    catalog = store.catalog(exact=True)
-    records = [record for record in catalog.select(EVERYTHING) if record.kind != "source"]
-    texts, links = _texts(store.repo.root)
-    reported = {error.path for error in catalog.problems()}
-    message = "a symbolic link, which oak doesn't follow"
-    found = [Finding(path, 1, "symlink", message, "warning") for path in links if path not in reported]
-    for error in catalog.problems():
+    catalog, root = store.catalog(exact=True), store.repo.root
+    found = []
+    for error in filter(None, [store.settings.problem, *catalog.problems()]):
         kind = next((kind for words, kind in _CAUSES.items() if words in error.cause), "broken")
-        line = _line(texts, error.path, r"^id *:") if kind == "duplicate_id" else error.line
-        severity = "warning" if kind_of(error.path) == "source" else "error"
+        line = _line(root, error.path, r"^id *:") if kind == "duplicate_id" else error.line
+        severity = "error" if is_shared(error.path) else "warning"
         found.append(Finding(error.path, line, kind, shown(error.cause), severity))
-    served = {record.path for record in records}
-    unread = "\n".join(texts.get(each.path, "") for each in found if each.path not in served)
-    found += [hazard for path, text in texts.items() for hazard in hazards(path, text)]
-    found += [*_dangling(store, records, texts, unread), *_cycles(records, texts), *_slips(records, texts)]
-    found += crossings(store.repo, records)
+    reported = {each.path for each in found}
+    unread = "\n".join(_text(root, path) for path in reported if not catalog.find(path))
+    found += [each for each in sweep(store) if each.kind != "symlink" or each.path not in reported]
+    records = list(catalog.by_number(number for (number,) in catalog.rows(_LINKED_OR_KEYED)).values())
+    known = {id.lower() for (id,) in catalog.rows("SELECT id FROM records WHERE served")}
+    found += [
+        *_dangling(root, records, known, unread),
+        *_cycles(store, records, known),
+        *_slips(root, records),
+    ]
+    found += crossings(store.repo, catalog)
     for claim, trace in traces(store, claims_in(catalog, LIVE_MEMORIES)).items():
         if trace.state == GONE:
-            line = _line(texts, claim.record_path, re.escape(claim.anchor))
+            line = _line(root, claim.record_path, re.escape(claim.anchor))
             message = shown(f"{claim.anchor} is gone; resolve the memory, or anchor it anew with `oak edit`")
             found.append(Finding(claim.record_path, line, "dead_anchor", message, "warning", claim.id))
     return sorted(found, key=lambda each: (each.path, each.line, each.message))
@@ -99,54 +104,43 @@ def _as_staged(repo: Repo, found: list[Finding]) -> list[Finding]:
     return found
 
 
-def _texts(root: str) -> tuple[dict[str, str], list[str]]:
-    """Every markdown file under oak/, reports and the constitution too, and the links that stand for some."""
-    texts, links = {}, []
-    for folder, folders, names in os.walk(files.inside(root, "oak")):
-        prefix = Path(folder).relative_to(root).as_posix()
-        for name in (*folders, *names):
-            path = f"{prefix}/{name}"
-            if os.path.islink(os.path.join(folder, name)):
-                links.append(path)
-            elif name.lower().endswith(".md"):
-                with suppress(OakError, OSError):  # the catalog reports it
-                    data = files.read_inside(root, path, read.MAX_BYTES) or b""
-                    texts[path] = data.decode(errors="replace")
-    return texts, links
+def _text(root: str, path: str) -> str:
+    try:
+        return (files.read_inside(root, path, read.MAX_BYTES) or b"").decode(errors="replace")
+    except (OakError, OSError):  # which the catalog reports
+        return ""
 
 
-def _line(texts: dict[str, str], path: str, pattern: str) -> int:
-    match = re.search(pattern, texts.get(path, ""), re.M | re.I)
-    return line_at(texts[path], match.start()) if match else 1
+def _line(root: str, path: str, pattern: str) -> int:
+    match = re.search(pattern, _text(root, path), re.M | re.I)
+    return line_at(match.string, match.start()) if match else 1
 
 
-def _dangling(store: Store, records: list[Record], texts: dict[str, str], unread: str) -> Iterator[Finding]:
-    known = {id.lower() for (id,) in store.catalog().rows("SELECT id FROM records WHERE served")}
+def _dangling(root: str, records: list[Record], known: set[str], unread: str) -> Iterator[Finding]:
     for record in records:
         links = [(link, id) for link in LINKS for id in getattr(record, link)]
-        for link, id in links + [("superseded_by", record.superseded_by)] * bool(record.superseded_by):
+        if record.superseded_by:
+            links.append(("superseded_by", record.superseded_by))
+        for link, id in links:
             # A link to a broken file is that file's problem.
             if id.lower() not in known and not re.search(rf"(?im)^id *: *\W?{re.escape(id)}\b", unread):
-                line = _line(texts, record.path, re.escape(id))
+                line = _line(root, record.path, re.escape(id))
                 message = shown(f"{link}: no record has the id {id}")
                 yield Finding(record.path, line, "dangling", message, "error", record.id, id)
 
 
-def _cycles(records: list[Record], texts: dict[str, str]) -> Iterator[Finding]:
-    by_id = {record.id.lower(): record for record in records}
+def _cycles(store: Store, records: list[Record], known: set[str]) -> Iterator[Finding]:
     for link in ("supersedes", "confirms"):
-        graph = {id: {target.lower() for target in getattr(record, link)} for id, record in by_id.items()}
-        for id, record in by_id.items():
-            if link == "supersedes" and record.superseded_by:
-                graph.setdefault(record.superseded_by.lower(), set()).add(id)
-        graph = {id: targets for id, targets in graph.items() if targets and id in by_id}
+        graph = {record.id.lower(): {id.lower() for id in getattr(record, link)} for record in records}
+        for record in records:
+            if link == "supersedes" and (successor := (record.superseded_by or "").lower()) in known:
+                graph.setdefault(successor, set()).add(record.id.lower())
         while cycle := _cycle(graph):
-            record = by_id[cycle[0]]
+            record = store.catalog().get(cycle[0])
             graph[cycle[0]].discard(cycle[1])
+            line = _line(store.repo.root, record.path, f"^{link}")
             message = shown(f"a cycle: {f' {link} '.join(cycle)}; remove one of these links")
-            yield Finding(
-                record.path, _line(texts, record.path, f"^{link}"), "cycle", message, "error", record.id
-            )
+            yield Finding(record.path, line, "cycle", message, "error", record.id)
 
 
 def _cycle(graph: dict[str, set[str]]) -> list[str]:
@@ -157,18 +151,15 @@ def _cycle(graph: dict[str, set[str]]) -> list[str]:
     return []
 
 
-def _slips(records: list[Record], texts: dict[str, str]) -> Iterator[Finding]:
+def _slips(root: str, records: list[Record]) -> Iterator[Finding]:
     """Any key is allowed, but `stauts: resolved` leaves a memory active."""
     # An imported record keeps its foreign keys on purpose.
     records = [record for record in records if ORIGIN not in record.extra]
     keys = {key for record in records for key in record.extra} - {"related"}
-    near = {
-        key: get_close_matches(plainyaml.normal(key), read.READERS["plan"].keys() | {"type"}, 1, 0.82)
-        for key in keys
-    }
+    near = {key: get_close_matches(plainyaml.normal(key), read.READERS["memory"], 1, 0.82) for key in keys}
     for record in records:
         for key in record.extra:
             if near.get(key) and near[key] != [plainyaml.normal(key)]:
-                line = _line(texts, record.path, f"^{re.escape(key)}")
+                line = _line(root, record.path, f"^{re.escape(key)}")
                 message = shown(f"unknown key {key!r}; did you mean {near[key][0]!r}?")
                 yield Finding(record.path, line, "unknown_key", message, "warning", record.id)

@@ -14,7 +14,7 @@ _OLDEST_GIT = (2, 34)  # for `git add --sparse`
 
 
 @dataclass(frozen=True)
-class Finding:
+class Check:
     name: str
     state: str
     """ok, warning or failed."""
@@ -25,7 +25,7 @@ class Finding:
 @dataclass(frozen=True)
 class Diagnosis:
     ok: bool
-    checks: tuple[Finding, ...]
+    checks: tuple[Check, ...]
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,11 @@ def doctor(store: Store, *, fix: bool = False) -> Diagnosis:
     return Diagnosis(all(check.state != "failed" for check in checks), tuple(checks))
 
 
-def _git(store: Store) -> list[Finding]:
+def _git(store: Store) -> list[Check]:
     repo = store.repo
     version = repo.git("--version")
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
-        return [Finding("git", "failed", version, "Install git 2.34 or newer.")]
+        return [Check("git", "failed", version, "Install git 2.34 or newer.")]
     lock = os.path.join(repo.git_dir, "index.lock")
     left_out = any(entry.startswith("S ") for entry in repo.git("ls-files", "-tz", "--", "oak").split("\0"))
     troubles = [
@@ -92,21 +92,21 @@ def _git(store: Store) -> list[Finding]:
             "Writing and search work; --at, review and propose don't.",
         ),
     ]
-    warnings = [Finding("git", "warning", detail, remedy) for found, detail, remedy in troubles if found]
-    return warnings or [Finding("git", "ok", version)]
+    warnings = [Check("git", "warning", detail, remedy) for found, detail, remedy in troubles if found]
+    return warnings or [Check("git", "ok", version)]
 
 
-def _model(store: Store) -> Finding:
+def _model(store: Store) -> Check:
     from oakgit.index.model import check_model
 
     model = check_model(store)
     remedy = "Run `oak doctor --fix` while online, or name a model2vec folder with `git config oak.model`."
     if model.ready:
-        return Finding("model", "ok", model.detail)
-    return Finding("model", "warning", model.detail, remedy)
+        return Check("model", "ok", model.detail)
+    return Check("model", "warning", model.detail, remedy)
 
 
-def _index(store: Store) -> Finding:
+def _index(store: Store) -> Check:
     from oakgit.index.knowledge import knowledge_index
 
     try:
@@ -115,27 +115,22 @@ def _index(store: Store) -> Finding:
             catalog.rebuild()
         strategy = knowledge_index(store).strategy
     except (OakError, OSError) as error:
-        return Finding(
+        return Check(
             "index", "failed", str(error), "Make .oak writable and free some disk, then run `oak reindex`."
         )
-    return Finding("index", "ok", f"{counted(catalog.count(EVERYTHING), 'record')}, {strategy} search")
+    return Check("index", "ok", f"{counted(catalog.count(EVERYTHING), 'record')}, {strategy} search")
 
 
-def _files(store: Store) -> list[Finding]:
+def _files(store: Store) -> list[Check]:
     state = status(store)
-    findings = [
-        Finding(
-            "files",
-            "failed",
-            f"{problem.path}:{problem.line}: {problem.message}",
-            "Edit it, or try `oak check --fix`.",
-        )
-        for problem in state.problems
-    ] or [Finding("files", "ok", "every record can be read")]
+    problems = [f"{problem.path}:{problem.line}: {problem.message}" for problem in state.problems]
+    problems += [str(store.settings.problem)] if store.settings.problem else []
+    findings = [Check("files", "failed", text, "Edit it, or try `oak check --fix`.") for text in problems]
+    findings = findings or [Check("files", "ok", "every record can be read")]
     if state.waiting:
         findings.append(
-            Finding("writes", "warning", f"{len(state.waiting)} not committed yet", "Run `oak commit`.")
+            Check("writes", "warning", f"{len(state.waiting)} not committed yet", "Run `oak commit`.")
         )
     if state.lost:
-        findings.append(Finding("writes", "warning", f"{len(state.lost)} on no branch", "Run `oak restore`."))
+        findings.append(Check("writes", "warning", f"{len(state.lost)} on no branch", "Run `oak restore`."))
     return findings

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from oakgit.errors import OakError, UsageError
 from oakgit.index.bounds import check_page
-from oakgit.index.filters import Filter
 from oakgit.index.store import Store
 from oakgit.search.context import Context, context
 from oakgit.search.find import merged, search
@@ -22,22 +22,15 @@ def search_elsewhere(
     *,
     repo: str | None = None,
     all_branches: bool = False,
-    scope: str = "knowledge",
-    where: Filter | None = None,
     limit: int = 10,
     offset: int = 0,
-    mode: str = "hybrid",
-    files: Sequence[str] = (),
-    explain: bool = False,
-    relevant: bool = False,
-    weight: bool = True,
-    at: str | None = None,
+    **options: Any,
 ) -> Results:
-    """`search` in a followed repository (`all` is this one and every one), and on unmerged branches.
+    """`search`, with its options, in a followed repository (`all` is every one) and on unmerged branches.
 
-    Each hit from elsewhere names its `repo` or `branch`. `at` can't go with either, and is refused.
+    `all` includes this repository. Each hit from elsewhere names its `repo` or `branch`.
     """
-    if store.source or at or scope.lower() in _PRIVATE_SCOPES:
+    if store.source or options.get("at") or options.get("scope", "").lower() in _PRIVATE_SCOPES:
         raise UsageError(
             "--repo and --all-branches search knowledge. Leave out --at, `-t code` or `-t sessions`."
         )
@@ -47,18 +40,7 @@ def search_elsewhere(
     strategies = set()
 
     def hits(place: Store) -> tuple[Hit, ...]:
-        found = search(
-            place,
-            query,
-            scope=scope,
-            where=where,
-            limit=offset + limit,
-            mode=mode,
-            files=files,
-            explain=explain,
-            relevant=relevant,
-            weight=weight,
-        )
+        found = search(place, query, limit=offset + limit, **options)
         strategies.add(found.strategy)
         return found.results
 

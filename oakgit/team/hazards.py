@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from oakgit import redaction
 from oakgit.errors import FileError
 from oakgit.records import read
-from oakgit.team.changes import is_record, shown
+from oakgit.records.titles import one_line
+from oakgit.team.diffs import is_record
 
 # Joiners, direction marks and variation selectors belong to emoji and to many scripts, so those count only
 # where they can have no purpose. A tag sequence is kept only as the flag of a region, such as Scotland's.
@@ -61,6 +62,11 @@ def flaws(path: str, data: bytes) -> list[Finding]:
         errors = [error]
     broken = [Finding(error.path, error.line, "broken", shown(error.cause)) for error in errors]
     return broken + hazards(path, data[: read.MAX_BYTES].decode(errors="replace"))
+
+
+def shown(text: str) -> str:
+    """A record's words as they may appear in a log or a comment: on one line, and with no secret."""
+    return one_line(redaction.mask(text)[0])
 
 
 def visible(text: str) -> str:

@@ -10,7 +10,7 @@ from oakgit.index.store import Store
 from oakgit.knowledge.writing import Outcome, Writer, writing
 from oakgit.records import edit, read
 from oakgit.records.model import LINKS, path_id
-from oakgit.team.changes import is_record
+from oakgit.team.diffs import is_record, records_in
 from oakgit.team.hazards import Finding, visible
 
 _FREE_TEXT = ("title", "context", "tags", "files", "author", "resolved", "reopened", "moved", "confirmed")
@@ -95,9 +95,5 @@ class _Mender:
     def _deleted(self) -> set[str]:
         repo = self.writer.repo
         commits = history.log(repo, ["HEAD"], "--full-history", "--diff-filter=D", paths=["oak"])
-        last = {blob: path for commit in commits for path, (blob, _) in commit.blobs.items() if blob}
-        ids = set()
-        for blob, data in history.blobs(repo, last).items():
-            with suppress(OakError):
-                ids.add(read.parse(last[blob], data).id.lower())
-        return ids
+        last = [(path, blob) for commit in commits for path, (blob, _) in commit.blobs.items()]
+        return {record.id.lower() for record in records_in(repo, last)}

@@ -12,7 +12,7 @@ from oakgit.knowledge import waiting
 from oakgit.records import read
 from oakgit.records.model import CLOSED
 from oakgit.team import proposed
-from oakgit.team.changes import is_record
+from oakgit.team.diffs import is_record
 from oakgit.team.settling import Sides, align, merge_lines
 
 _MARKER = re.compile(r"([<=>|])\1{6}(?: |$)")

@@ -8,7 +8,8 @@ from oakgit.git.objects import Objects
 from oakgit.git.repo import Repo
 from oakgit.index.store import Store
 from oakgit.spelling import stamp
-from oakgit.team.changes import Change, changed_files, describe, fork_point, versions
+from oakgit.team.changes import Change, describe
+from oakgit.team.diffs import changed_files, fork_point, versions
 
 _REBASED = re.compile(r"\(finish\): \S+ onto ([0-9a-f]+)$")
 _MERGED = re.compile(r"pull\b|merge \S+:|commit \(merge\)")

@@ -9,11 +9,13 @@ import re
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from oakgit import files, redaction, settings
 from oakgit.errors import OakError, UsageError
 from oakgit.git.objects import Objects
 from oakgit.git.repo import GitError, Repo
+from oakgit.index import derived
 from oakgit.index.filters import EVERYTHING, Words, words
 from oakgit.index.sources import CommitTree
 from oakgit.index.store import Store
@@ -60,7 +62,7 @@ def add_remote(store: Store, name: str, url: str, *, branch: str | None = None) 
     try:
         _fetch(repo, name, url, branch)
     except OakError:
-        shutil.rmtree(_folder(repo, name), ignore_errors=True)
+        _delete_mirror(repo, name)
         raise
     repo.git("config", f"oak.remote.{name}.url", url)
     if branch:
@@ -91,8 +93,8 @@ def remove_remote(store: Store, name: str) -> Remote:
     repo = store.repo
     url, branch = _address(repo, _known(repo, name))
     repo.git("config", "--remove-section", f"oak.remote.{name}")
-    for folder in (_folder(repo, name), files.inside(repo.root, f".oak/views/remotes/{name}")):
-        shutil.rmtree(folder, ignore_errors=True)
+    _delete_mirror(repo, name)
+    derived.remove(files.inside(repo.root, f".oak/views/remotes/{name}"))
     return Remote(name, redaction.mask(url)[0], branch)
 
 
@@ -132,6 +134,12 @@ def _folder(repo: Repo, name: str) -> str:
 def _mirror(repo: Repo, name: str) -> Repo:
     git_dir = os.path.join(_folder(repo, name), ".git")
     return Repo(_folder(repo, name), git_dir, git_dir)
+
+
+def _delete_mirror(repo: Repo, name: str) -> None:
+    for pack in Path(_folder(repo, name)).glob(".git/objects/*/*"):
+        pack.chmod(0o600)  # git's objects are read-only, and Windows deletes no such file
+    shutil.rmtree(_folder(repo, name), ignore_errors=True)
 
 
 def _synced(mirror: Repo) -> str | None:

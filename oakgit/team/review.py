@@ -15,20 +15,13 @@ from oakgit.knowledge.judgement import Relation, claim, judge
 from oakgit.knowledge.supersession import JUDGED, age
 from oakgit.records.model import Record
 from oakgit.team.affected import Affected, affected
-from oakgit.team.changes import (
-    Change,
-    ChangedFile,
-    changed_files,
-    default_base,
-    describe,
-    fork_point,
-    shown,
-    versions,
-)
-from oakgit.team.hazards import Finding, flaws
+from oakgit.team.changes import Change, describe
+from oakgit.team.diffs import ChangedFile, changed_files, default_base, fork_point, versions
+from oakgit.team.hazards import Finding, flaws, shown
 
 _CANDIDATES = 10
 _MIN_OVERLAP = 0.3
+_DELETED = "the base has deleted this record, and git may give your change to a like one; drop the change"
 _VERBS = {
     Relation.CONFIRMS: "repeats",
     Relation.CONTRADICTS: "contradicts",
@@ -45,7 +38,7 @@ class Review:
     changed: tuple[Change, ...]
     affected: tuple[Affected, ...]
     warnings: tuple[Finding, ...]
-    """Of the kinds secret, invisible, broken, repeats and contradicts."""
+    """Of the kinds secret, invisible, broken, deleted, repeats and contradicts."""
 
 
 def review(store: Store, revisions: str | None = None) -> Review:
@@ -57,12 +50,14 @@ def review(store: Store, revisions: str | None = None) -> Review:
     ours = versions(objects, changed)
     added = [each.after for each in ours if each.after and not each.before]
     # The change will meet what the base has learned since the fork, so that counts too.
-    ours_by_id = {record.id for each in ours if (record := each.after or each.before)}
-    meanwhile = {
-        record.id: each.after
-        for each in versions(objects, changed_files(repo, fork, base, "oak"))
-        if (record := each.after or each.before) and record.id not in ours_by_id
-    }
+    theirs = {each.id: each.after for each in versions(objects, changed_files(repo, fork, base, "oak"))}
+    own_ids = {each.id for each in ours}
+    meanwhile = {id: record for id, record in theirs.items() if id not in own_ids}
+    orphans = [
+        Finding(each.path, 1, "deleted", _DELETED, "warning", each.id)
+        for each in ours
+        if each.after and each.id in theirs and theirs[each.id] is None
+    ]
     with _as_of(store, head) as view:
         changes = describe(repo, view.catalog(), fork, head, ours)
         overrides = meanwhile | dict.fromkeys((record.id for record in added), None)
@@ -77,7 +72,7 @@ def review(store: Store, revisions: str | None = None) -> Review:
         added=tuple(change for change in changes if change.action == "added"),
         changed=tuple(change for change in changes if change.action != "added"),
         affected=tuple(touched),
-        warnings=tuple(sorted((*flawed, *clashes), key=lambda finding: finding.severity)),
+        warnings=tuple(sorted((*flawed, *orphans, *clashes), key=lambda finding: finding.severity)),
     )
 
 

@@ -1,15 +1,17 @@
 """Setting a repository up for oak, and taking the set-up away."""
 
 import os
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from oakgit import files, settings
 from oakgit.git.commits import refuse_while_replaying
 from oakgit.git.repo import Repo
+from oakgit.index.filters import EVERYTHING
 from oakgit.index.store import Store
 from oakgit.knowledge.writing import Outcome, writing
+from oakgit.team.ci import installed_workflows, workflow
+from oakgit.team.driver import install_driver
 
 _MARK = "# oakgit"
 """The start of the files that `init` writes. OAK keeps files of the same names, which are never touched."""
@@ -58,7 +60,6 @@ def init(store: Store, *, ci: str | None = None, ci_source: str | None = None) -
 
     `ci` adds a workflow for `github` or `gitlab`, which installs oakgit from the requirement `ci_source`.
     """
-    from oakgit.index.filters import EVERYTHING
     from oakgit.index.knowledge import knowledge_index
     from oakgit.index.model import check_model
     from oakgit.index.sql import build_database
@@ -67,8 +68,6 @@ def init(store: Store, *, ci: str | None = None, ci_source: str | None = None) -
     texts = dict(_FILES)
     advice: list[str] = []
     if ci:
-        from oakgit.team.ci import workflow
-
         flow = workflow(repo, ci, ci_source)
         texts[flow.path] = flow.text
         advice += flow.advice
@@ -119,14 +118,12 @@ def _advice(store: Store) -> list[str]:
 def deinit(store: Store) -> TakenAway:
     """Remove the settings, the agents' set-up and all that is derived. Knowledge and the journal stay."""
     from oakgit.agents.install.connect import uninstall_agents
-    from oakgit.team.ci import installed_workflows
-    from oakgit.team.driver import install_driver
 
     repo, root = store.repo, store.repo.root
     ours = [path for path in _FILES if (files.read_inside(root, path) or b"").startswith(_MARK.encode())]
     ours += [path for folder in _FOLDERS if files.read_inside(root, path := f"{folder}/.gitkeep") == b""]
     refuse_while_replaying(repo, ours)
-    derived = [path for path in _DERIVED if os.path.isdir(files.inside(root, path))]
+    folders = [path for path in _DERIVED if os.path.isdir(files.inside(root, path))]
     agents = uninstall_agents(store)
     for note in agents.notes:
         store.note(note)
@@ -138,27 +135,28 @@ def deinit(store: Store) -> TakenAway:
         outcome = writer.commit("take away", subject="take oak's set-up away")
         writer.catalog.close()
     _remove_derived(repo)
-    kept = [path for path in (os.path.join(root, "oak"), repo.private) if os.path.exists(path)]
+    places = [*(Path(root, name) for name in ("oak", *folders)), Path(repo.private)]
+    kept = [place.relative_to(root) if place.is_relative_to(root) else place for place in places]
     return TakenAway(
         **vars(outcome),
-        removed=(*ours, *(path for path in derived if not Path(root, path).exists())),
+        removed=(*ours, *(path for path in folders if not Path(root, path).exists())),
         disconnected=tuple(change.path for change in agents.changes),
-        kept=(*(os.path.relpath(path, root) for path in kept), *installed_workflows(repo)),
+        kept=(
+            *(place.as_posix() for place in kept if Path(root, place).exists()),
+            *installed_workflows(repo),
+        ),
     )
 
 
 def _remove_derived(repo: Repo) -> None:
-    from oakgit.index import database
+    from oakgit.index import database, derived
 
     path = Path(database.location(repo))
     database.remove(str(path))
     path.with_name(database.UNTRACKED).unlink(missing_ok=True)
     for name in _DERIVED:
-        folder = Path(files.inside(repo.root, name))
-        # OAK keeps files of its own beside the database.
-        shared = folder.name == "ci" and any(file.name != ".gitignore" for file in folder.glob("*"))
-        if folder.is_dir() and not shared and not repo.tracked(name):
-            shutil.rmtree(folder)
+        if not repo.tracked(name):
+            derived.remove(files.inside(repo.root, name))
     for folder in (Path(repo.root, ".oak"), Path(repo.root, "oak")):
         if folder.is_dir() and not any(folder.iterdir()):
             folder.rmdir()

@@ -1,15 +1,13 @@
-"""Making commits on another branch without a checkout, through an index of their own."""
+"""Making commits on another branch without a checkout."""
 
-import os
-import tempfile
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from oakgit import plainyaml, redaction
 from oakgit.errors import OakError
-from oakgit.git import history
+from oakgit.git import history, trees
 from oakgit.git.repo import Repo
-from oakgit.team.changes import is_record
+from oakgit.team.diffs import is_record
 from oakgit.team.settling import Sides, align, merge_lines
 
 Blobs = dict[str, str | None]
@@ -59,34 +57,23 @@ def merged_blob(repo: Repo, path: str, base: str | None, there: str | None, loca
 def graft(repo: Repo, tip: str, steps: list[Step], present: Blobs, result: Blobs) -> str:
     """Commit the steps after `tip`, where the files are as in `present`, so that they end as in `result`."""
     last = {path: step for step in steps for path in step.blobs}
-    sign = ["--gpg-sign"] if repo.switched_on("commit.gpgSign") else []
     present = dict(present)
-    with tempfile.TemporaryDirectory() as folder:
-        index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-        for step in steps:
-            # A version on the way is kept only if it follows from what the branch has.
-            blobs = {
-                path: result[path] if last[path] is step else blob and _masked(repo, path, blob)
-                for path, blob in step.blobs.items()
-                if path in result and (last[path] is step or step.before.get(path) == present[path])
-            }
-            if not (blobs := {path: blob for path, blob in blobs.items() if blob != present[path]}):
-                continue
-            present |= blobs
-            message = redaction.mask(step.message)[0]
-            if step.original and (step.parent, step.blobs, step.message) == (tip, blobs, message):
-                tip = step.original  # so that a pull after a plain merge is a fast-forward
-                continue
-            entries = [
-                f"100644 {blob}\t{path}\0" if blob else f"0 {'0' * len(tip)}\t{path}\0"
-                for path, blob in blobs.items()
-            ]
-            repo.git("read-tree", tip, env=index)
-            repo.git("update-index", "-z", "--index-info", input="".join(entries), env=index)
-            tree = repo.git("write-tree", env=index)
-            tip = repo.git(
-                "commit-tree", *sign, "-p", tip, tree, input=message, env=_author(repo, step.original)
-            )
+    for step in steps:
+        # A version on the way is kept only if it follows from what the branch has.
+        blobs = {
+            path: result[path] if last[path] is step else blob and _masked(repo, path, blob)
+            for path, blob in step.blobs.items()
+            if path in result and (last[path] is step or step.before.get(path) == present[path])
+        }
+        if not (blobs := {path: blob for path, blob in blobs.items() if blob != present[path]}):
+            continue
+        present |= blobs
+        message = redaction.mask(step.message)[0]
+        entries = {path: blob and f"100644 blob {blob}" for path, blob in blobs.items()}
+        if step.original and (step.parent, step.blobs, step.message) == (tip, blobs, message):
+            tip = step.original  # so that a pull after a plain merge is a fast-forward
+        elif tree := trees.graft(repo, tip, entries):
+            tip = trees.commit(repo, tree, tip, message, env=_author(repo, step.original))
     return tip
 
 

@@ -1,18 +1,15 @@
 """Choosing what a proposal holds, and making its branch."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from oakgit.errors import FileError, OakError, UsageError
-from oakgit.git import commits, history
+from oakgit.errors import OakError, UsageError
+from oakgit.git import commits
 from oakgit.git.repo import GitError, Repo
 from oakgit.index.store import Store
 from oakgit.knowledge import waiting
-from oakgit.records import read
-from oakgit.records.model import LINKS, Record
+from oakgit.records.model import LINKS
 from oakgit.team import driver, proposed
-from oakgit.team.changes import default_base, fork_point, is_record
+from oakgit.team.diffs import default_base, fork_point, records_in
 from oakgit.team.proposed import Entry
 from oakgit.team.proposing.grafting import Blobs, blobs_at, graft, merged_blob
 from oakgit.team.proposing.unshared import Unshared, gather, withdraw
@@ -155,17 +152,12 @@ def _holder(repo: Repo, under_review: dict[str, Entry], fresh: Blobs) -> str | N
     holders = [entry.branch for path, entry in under_review.items() if path in fresh]
     if holders or not under_review:
         return next(iter(holders), None)
-    linked = {id for record in _records(repo, fresh) for link in LINKS for id in getattr(record, link)}
-    added = {path: entry.after for path, entry in under_review.items() if entry.before is None}
-    return next((under_review[each.path].branch for each in _records(repo, added) if each.id in linked), None)
-
-
-def _records(repo: Repo, blobs: Blobs) -> Iterator[Record]:
-    contents = history.blobs(repo, filter(None, blobs.values()))
-    for path, blob in blobs.items():
-        if blob and is_record(path):
-            with suppress(FileError):  # which the proposal's own check will report
-                yield read.parse(path, contents[blob])
+    records = records_in(repo, list(fresh.items()))
+    linked = {id for record in records for link in LINKS for id in getattr(record, link)}
+    added = records_in(
+        repo, [(path, entry.after) for path, entry in under_review.items() if not entry.before]
+    )
+    return next((under_review[record.path].branch for record in added if record.id in linked), None)
 
 
 def _branches(repo: Repo) -> list[str]:

@@ -10,7 +10,7 @@ from oakgit.index.store import Store
 from oakgit.knowledge import waiting
 from oakgit.records.model import is_shared
 from oakgit.settings import SHARED
-from oakgit.team.changes import changed_files
+from oakgit.team.diffs import changed_files
 from oakgit.team.proposing.grafting import Step, blob_of, blobs_at
 
 
