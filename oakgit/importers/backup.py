@@ -135,6 +135,7 @@ def restore(repo: Repo, haul: Haul, dry_run: bool) -> int:
                     missing.append(entry)
             if missing and not dry_run:
                 journal.append(path, *missing)
+                presence.signal(repo)
         added += len(missing)
     return added
 

@@ -42,9 +42,14 @@ def build(theirs: Mapping[str, Any], ours: Mapping[str, Any]) -> Record:
     return Record(path="", title=fields.pop("title", ""), extra=extra, **fields)
 
 
+def as_field(kind: str, name: str, value: Any) -> Any:
+    """A value read as it would be from a header, where numbers and flags are text. Raises ValueError."""
+    return read.READERS[kind][name](value if isinstance(value, list | dict) else str(value))
+
+
 def _accepted(name: str, value: Any) -> Any:
     try:
-        return read.READERS["memory"][name](value if isinstance(value, list | dict) else str(value))
+        return as_field("memory", name, value)
     except ValueError:
         return None
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from oakgit import plainyaml, spelling
 from oakgit.errors import FileError
-from oakgit.importers.fields import build, digest
+from oakgit.importers.fields import as_field, build, digest
 from oakgit.importers.source import File, Haul, Item, Remark, json_lines
-from oakgit.records import read as records
-from oakgit.records.model import FOLDERS, STATUSES
+from oakgit.records.model import FOLDERS, STATUSES, kind_of
+from oakgit.records.read import READERS
 
 NAME = "jsonl"
 
@@ -44,11 +44,11 @@ def _item(entry: dict[str, Any], place: str, haul: Haul) -> Item:
         fields["type"] = kind
         take("type", str)
     fields["body"] = next(filter(None, (take(name, str) for name in _BODIES)), "")
-    for name, reader in records.READERS[kind].items():
+    for name in READERS[kind]:
         value = entry.get(spelt.get(name, ""))
         if value is not None and value != "":
             try:
-                fields[name] = reader(value if isinstance(value, list | dict) else str(value))
+                fields[name] = as_field(kind, name, value)
                 del entry[spelt[name]]
             except ValueError as error:
                 haul.warnings.append(Remark(place, f"{name}: {error}"))
@@ -57,10 +57,7 @@ def _item(entry: dict[str, Any], place: str, haul: Haul) -> Item:
     if not fields["body"].strip() and not fields.get("title"):
         raise ValueError("a record needs a title or a body")
     record = build(entry, fields)
-    exported = bool(
-        record.id and path and path.startswith(f"{FOLDERS[kind]}/") and path.lower().endswith(".md")
-    )
     name = f"jsonl:{record.id or digest(record.title or record.body, 12)}"
-    if exported:
+    if record.id and path and kind_of(path) == kind and path.lower().endswith(".md"):
         return Item(name, place, replace(record, path=path), dated=True, exported=True, markdown=markdown)
     return Item(name, place, record)

@@ -5,11 +5,13 @@ import posixpath
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from oakgit import files, spelling
+from oakgit import files
 from oakgit.errors import OakError
+from oakgit.git import history
 from oakgit.git.repo import Repo
 from oakgit.importers.source import File, Haul, Remark
 from oakgit.index import database
@@ -40,16 +42,20 @@ class Found:
     kind: str
 
 
+@dataclass(frozen=True)
+class _Birth:
+    name: str
+    """The file's name outside its own repository."""
+    at: str | None = None
+    author: str | None = None
+
+
 def sources(root: str) -> list[Found]:
     """What a checkout has, in the usual places, that could be imported. This opens almost nothing."""
     places = [(path, kind) for kind, paths in _USUAL.items() for path in paths]
-    try:
+    with suppress(OakError):
         if pointer := files.read_inside(root, ".adr-dir", 200):  # where adr-tools was told to keep them
-            places.insert(
-                0, (posixpath.normpath(pointer.decode(errors="replace").strip()), "decision records")
-            )
-    except OakError:
-        pass
+            places.insert(0, (posixpath.normpath(os.fsdecode(pointer).strip()), "decision records"))
     found: dict[tuple[int, int], Found] = {}  # by inode, since a disk may ignore letter case
     for path, kind in [*places, (database.PATH, "OAK's database")]:
         try:
@@ -73,18 +79,13 @@ def offer(repo: Repo, given: Path, haul: Haul) -> list[File]:
         raise OakError(f"There is no {given}. Name a file or a folder to import.")
     folder = top if top.is_dir() else top.parent
     paths = [top] if top.is_file() else list(_walk(top, given, haul))
-    home, births = _history(folder, top)
+    births = _births(folder, top)
     offered = []
     for path in paths:
         inner = path.relative_to(folder)
-        tracked = births.get(path.relative_to(home.root).as_posix()) if home else None
-        if in_repo := path.is_relative_to(root):
-            name = path.relative_to(root).as_posix()
-        elif home and tracked:
-            name = f"{births['']}/{path.relative_to(home.root).as_posix()}"
-        else:
-            name = f"{path.parent.name}/{path.name}"
-        at, _, author = (tracked or "").partition(" ")
+        birth = births.get(_clean(str(path))) or _Birth(f"{path.parent.name}/{path.name}")
+        in_repo = path.is_relative_to(root)
+        name = path.relative_to(root).as_posix() if in_repo else birth.name
         offered.append(
             File(
                 path,
@@ -92,8 +93,8 @@ def offer(repo: Repo, given: Path, haul: Haul) -> list[File]:
                 name=_clean(name),
                 folders=tuple(part.lower() for part in (folder.name, *inner.parts[:-1])),
                 in_repo=in_repo,
-                created=spelling.stamp(int(at)) if at else None,
-                author=_clean(author) or None,
+                created=birth.at,
+                author=birth.author and _clean(birth.author),
             )
         )
     counts = Counter(file.name for file in offered)
@@ -128,23 +129,21 @@ def _walk(folder: Path, shown: Path, haul: Haul) -> Iterator[Path]:
             yield from _walk(folder / entry.name, shown / entry.name, haul)
 
 
-def _history(folder: Path, top: Path) -> tuple[Repo | None, dict[str, str]]:
-    """The repository that holds a source, and when and by whom each file was added. `""` has its name."""
+def _births(folder: Path, top: Path) -> dict[str, _Birth]:
+    """By full path, when and by whom each file was added to the repository that holds it, if any does."""
     try:
         home = Repo.find(folder)
-        log = home.git(
-            *("--literal-pathspecs", "log", "--no-renames", "--no-show-signature", "--diff-filter=A", "-z"),
-            *("--name-only", "--format=%x01%H %at %an", "--", str(top)),
-        )
+        commits = history.log(home, ["HEAD"], "--diff-filter=A", paths=[str(top)])
         url = home.personal("remote.origin.url") or home.root
     except OakError:
-        return None, {}
+        return {}
+    project = url.replace(":", "/").rstrip("/").rpartition("/")[2].removesuffix(".git")
     # Where a shallow clone's history ends, every file seems to have been added.
     shallow = Path(home.common_dir, "shallow")
     cut = shallow.read_text().split() if shallow.is_file() else []
-    births: dict[str, str] = {}
-    for commit in log.split("\x01")[1:]:
-        facts, *paths = commit.split("\0")
-        id, _, birth = facts.partition(" ")
-        births |= {path.lstrip("\n"): " " if id in cut else birth for path in paths}
-    return home, births | {"": url.replace(":", "/").rstrip("/").rpartition("/")[2].removesuffix(".git")}
+    births = {}
+    for commit in commits:
+        at, author = (None, None) if commit.id in cut else (commit.at, commit.author or None)
+        for path in commit.blobs:
+            births[_clean(str(Path(home.root, path)))] = _Birth(f"{project}/{path}", at, author)
+    return births

@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from oakgit import redaction
+from oakgit import cores, redaction
 from oakgit.errors import FileError, OakError
+from oakgit.git import history
 from oakgit.importers.fields import ORIGIN, STAMP
 from oakgit.importers.landing import updating
 from oakgit.importers.landing.placing import place
+from oakgit.importers.landing.updating import Version
 from oakgit.importers.source import Haul, Item, Remark
 from oakgit.index.filters import EVERYTHING
 from oakgit.knowledge.writing import Writer
@@ -28,10 +30,10 @@ class Taken:
 def prepared(items: Sequence[Item], writer: Writer) -> list[Item]:
     """Masked before anything is cut from them for a title or a file name."""
     prepared = []
-    for item in writer.store.progress(items, "Checking for secrets", len(items)):
+    checked = zip(items, cores.spread(_holds_a_secret, items), strict=True)
+    for item, holds_a_secret in writer.store.progress(checked, "Checking for secrets", len(items)):
         record = item.record
-        # One pass over all of its text clears nearly every record far sooner than one for each field.
-        if redaction.find(_all_text([item.name, vars(record), item.markdown])):
+        if holds_a_secret:
             record = Record(**{name: writer.mask(value) for name, value in vars(record).items()})
             if record.path != item.record.path:
                 record = replace(record, path="")
@@ -42,6 +44,11 @@ def prepared(items: Sequence[Item], writer: Writer) -> list[Item]:
                 record = replace(record, title=title, body=body)
         prepared.append(item if record is item.record else replace(item, record=record))
     return prepared
+
+
+def _holds_a_secret(item: Item) -> bool:
+    """One pass over all of its text clears nearly every record far sooner than one for each field."""
+    return bool(redaction.find(_all_text([item.name, vars(item.record), item.markdown])))
 
 
 def _all_text(value: object, name: str = "") -> str:
@@ -60,28 +67,31 @@ def stage(writer: Writer, items: Sequence[Item], haul: Haul, overwrite: bool) ->
     existing = {one.path: one for one in writer.catalog.select(EVERYTHING) if one.kind != "source"}
     deleted = set() if overwrite else _deleted(writer) - existing.keys()
     placed = place(items, list(existing.values()), writer.repo.root)
-    for item in writer.store.progress(placed, "Importing", len(placed)):
+    versions = zip(placed, cores.spread(_version, placed), strict=True)
+    for item, new in writer.store.progress(versions, "Importing", len(placed)):
         record = item.record
         if record.path in deleted:
             haul.skipped.append(Remark(item.place, "deleted here; --overwrite brings it back"))
-            continue
-        try:
-            change = _put(writer, item, existing.get(record.path), haul, overwrite)
-        except OakError as error:
-            haul.failed.append(Remark(item.place, str(error)))
+        elif isinstance(new, Remark):
+            haul.failed.append(new)
         else:
-            changes[change].append(Taken(record.id, record.path, record.title, record.status, item.place))
+            try:
+                change = _put(writer, item, new, existing.get(record.path), haul, overwrite)
+                changes[change].append(Taken(record.id, record.path, record.title, record.status, item.place))
+            except OakError as error:
+                haul.failed.append(Remark(item.place, str(error)))
     return changes
 
 
-def _put(writer: Writer, item: Item, old: Record | None, haul: Haul, overwrite: bool) -> str:
-    if item.exported and item.record == old:
-        return "unchanged"
+def _version(item: Item) -> Version | Remark:
     try:
-        new = updating.version(item)
+        return updating.version(item)
     except FileError as error:
-        raise OakError(error.cause) from None
-    if old and not item.exported and _marks(old) == _marks(new.record):
+        return Remark(item.place, error.cause)
+
+
+def _put(writer: Writer, item: Item, new: Version, old: Record | None, haul: Haul, overwrite: bool) -> str:
+    if old and (old == item.record if item.exported else _marks(old) == _marks(new.record)):
         return "unchanged"
     text, before = new.text, writer.text(item.record.path)
     if before is not None and before != text:
@@ -101,9 +111,6 @@ def _marks(record: Record) -> tuple[object, object]:
 
 def _deleted(writer: Writer) -> set[str]:
     """The records that someone deleted with oak, which an import shouldn't bring back."""
-    log = writer.repo.git(
-        *("log", "--grep=^Oak-Status: deleted", "--diff-filter=D", "--no-renames", "--no-show-signature"),
-        *("--name-only", "--format=", "--", *FOLDERS.values()),
-        ok=(0, 128),
-    )
-    return set(log.splitlines())
+    options = ("--grep=^Oak-Status: deleted", "--diff-filter=D")
+    commits = history.log(writer.repo, ["HEAD"], *options, paths=list(FOLDERS.values()))
+    return {path for commit in commits for path in commit.blobs}

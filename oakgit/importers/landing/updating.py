@@ -4,18 +4,20 @@ A merge needs to know what the source said last time. Git can't tell after a squ
 another clone, so the record carries a short hash of each part of it.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from oakgit.errors import FileError
+from oakgit.git import history
 from oakgit.git.repo import Repo
 from oakgit.importers.fields import ORIGIN, STAMP, digest
 from oakgit.importers.source import Item
 from oakgit.records import edit, merge, read
-from oakgit.records.model import Record
+from oakgit.records.model import STANDING, Record
 
-_STANDING = ("status", "resolved", "reopened", "moved", "superseded_by")
 _PARTS = (
-    *(("title",), ("body",), _STANDING, ("archived",), ("supersedes",), ("tags",), ("files",)),
+    *(("title",), ("body",), STANDING, ("archived",), ("supersedes",), ("tags",), ("files",)),
     *(("type", "importance", "context"), ("created", "author", "session", "agent", "extra")),
 )
 _DIGITS = 5
@@ -37,8 +39,9 @@ def version(item: Item) -> Version:
         text = edit.render(record) if item.markdown is None else as_exported(record, item.markdown)
         return Version(text, read.parse(record.path, text.encode()))
     # The hashes are of the file as it reads back, which is what they will be compared with.
-    marks = {ORIGIN: item.name, STAMP: "unknown"}
-    text = edit.render(replace(record, extra=record.extra | marks))
+    # The origin never changes, so it stands first, and parts the source's keys from oak's.
+    extra = {ORIGIN: None} | record.extra | {ORIGIN: item.name, STAMP: "unknown"}
+    text = edit.render(replace(record, extra=extra))
     parsed = read.parse(record.path, text.encode())
     stamp = "v" + "".join(_hashes(parsed))
     text = text.replace(f"\n{STAMP}: unknown\n", f"\n{STAMP}: {stamp}\n", 1)
@@ -74,14 +77,16 @@ def update(item: Item, new: Version, text: str, repo: Repo, overwrite: bool) -> 
     merged = merge.merge(path, edit.render(base) if base else None, text, edit.render(theirs))
     clashes = [name for name in merged.clashes if name not in (ORIGIN, STAMP, "path")]
     taken = clashes if overwrite else [] if stamp else _unedited(repo, ours, theirs, clashes)
-    changes: dict[str, Any] = {name: _value(theirs, name) for name in taken}
+    changes: dict[str, Any] = {name: theirs.values.get(name) for name in taken}
     clashes = [name for name in clashes if name not in taken]
     if not item.exported:
         changes |= {ORIGIN: item.name, STAMP: _next_stamp(str(stamp or ""), said, clashes)}
     elif clashes:  # an export that is merely behind conflicts with nothing
         past = _history(repo, path)
         clashes = [
-            name for name in clashes if all(_value(old, name) != _value(theirs, name) for old, _ in past)
+            name
+            for name in clashes
+            if all(old.values.get(name) != theirs.values.get(name) for old, _ in past)
         ]
     return edit.change(path, merged.text, changes), clashes
 
@@ -96,7 +101,7 @@ def _base(ours: Record, theirs: Record, said: Record, stamp: str, dated: bool) -
     values: dict[str, Any] = {}
     for part, was, here, there in zip(_PARTS, _split(stamp), _hashes(ours), _hashes(said), strict=True):
         side = theirs if there == was else ours if here == was else blank
-        if part is _STANDING and (ours.resolved or ours.reopened):
+        if part is STANDING and (ours.resolved or ours.reopened):
             if dated:
                 side = blank  # so the later transition wins, and an older dump undoes nothing
             elif side is blank:
@@ -114,33 +119,25 @@ def _next_stamp(stamp: str, theirs: Record, clashes: list[str]) -> str:
     )
 
 
-def _value(record: Record, name: str) -> Any:
-    return getattr(record, name) if name in vars(record) else record.extra.get(name)
-
-
 def _unedited(repo: Repo, ours: Record, theirs: Record, names: list[str]) -> list[str]:
     """Of a record with no hashes, the fields that only imports have set, and that the source has moved on."""
     past = _history(repo, ours.path) if names else []
     unedited = []
     for name in names:
-        values = [_value(old, name) for old, _ in past]
-        mine = _value(ours, name)
-        if mine in values and past[values.index(mine)][1] and _value(theirs, name) not in values:
+        values = [old.values.get(name) for old, _ in past]
+        mine = ours.values.get(name)
+        if mine in values and past[values.index(mine)][1] and theirs.values.get(name) not in values:
             unedited.append(name)
     return unedited
 
 
 def _history(repo: Repo, path: str) -> list[tuple[Record, bool]]:
     """A record's committed versions, oldest first, and whether an import made each."""
-    log = repo.git(
-        *("--literal-pathspecs", "log", f"-{_VERSIONS_READ}", "--reverse", "--no-show-signature"),
-        *("--diff-filter=AM", "--format=%H %s", "--", path),
-        ok=(0, 128),
-    )
-    return [
-        (
-            read.parse(path, repo.git_bytes("cat-file", "blob", f"{commit}:{path}")),
-            "import" in subject.split()[:3],
-        )
-        for commit, _, subject in (line.partition(" ") for line in log.splitlines())
-    ]
+    commits = history.log(repo, ["HEAD"], f"-{_VERSIONS_READ}", "--diff-filter=AM", paths=[path])
+    blobs = [(commit, blob) for commit in reversed(commits) for _, blob in commit.blobs.values() if blob]
+    contents = history.blobs(repo, (blob for _, blob in blobs))
+    past = []
+    for commit, blob in blobs:
+        with suppress(FileError):  # it was broken for a while
+            past.append((read.parse(path, contents[blob]), "import" in commit.subject.split()[:3]))
+    return past

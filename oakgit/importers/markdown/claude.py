@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from pathlib import Path
 
 from oakgit.importers.markdown import documents
 from oakgit.importers.source import File, Haul, Remark
@@ -27,7 +27,7 @@ def _is_memory(file: File) -> bool:
 
 
 def read(files: Iterator[File], haul: Haul) -> None:
-    titles: dict[Any, dict[str, str]] = {}
+    titles: dict[Path, dict[str, str]] = {}
     for document in documents.each(files, haul):
         file = document.file
         if file.path.parent not in titles:
@@ -38,7 +38,7 @@ def read(files: Iterator[File], haul: Haul) -> None:
         if file.path.stem.lower() in ("memory", "readme") and not document.header and listed:
             haul.skipped.append(Remark(file.shown, "an index page"))
             continue
-        nested = next((value for key, value in document.header.items() if key.lower() == "metadata"), None)
+        nested = document.stated("metadata")
         facts = {key.lower(): value for key, value in nested.items()} if isinstance(nested, dict) else {}
         facts |= {key.lower(): value for key, value in document.header.items()}
         kind = documents.flat(facts.get("type") or re.split("[-_]", file.path.stem)[0]).lower()

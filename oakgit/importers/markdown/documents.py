@@ -38,6 +38,10 @@ class Document:
     facts: dict[str, str]
     """What the header and the opening lines state, by label."""
 
+    def stated(self, name: str) -> Any:
+        """The value of a header's key, however the key is spelt."""
+        return next((value for key, value in self.header.items() if plainyaml.normal(key) == name), None)
+
 
 def each(files: Iterator[File], haul: Haul) -> Iterator[Document]:
     """The files that can be read and say something."""
@@ -46,7 +50,7 @@ def each(files: Iterator[File], haul: Haul) -> Iterator[Document]:
             haul.skipped.append(Remark(file.shown, "a template"))
             continue
         try:
-            document = load(file, haul)
+            document = _load(file, haul)
         except FileError as error:
             haul.fail(error)
             continue
@@ -56,7 +60,7 @@ def each(files: Iterator[File], haul: Haul) -> Iterator[Document]:
             haul.skipped.append(Remark(file.shown, "empty"))
 
 
-def load(file: File, haul: Haul) -> Document:
+def _load(file: File, haul: Haul) -> Document:
     text = file.text()
     if line := read.conflict_line(text):
         raise FileError(file.shown, line, "conflict markers; settle the conflict first")
@@ -104,16 +108,15 @@ def flat(value: Any) -> str:
 def as_item(document: Document, haul: Haul, **fields: Any) -> Item:
     """The document as an item. `fields` outrank the header, whose displaced values stay as `source_*`."""
     file = document.file
-    given = {plainyaml.normal(key): value for key, value in document.header.items()}
-    title, body = _title_and_body(document, fields.pop("title", None) or flat(given.get("title")))
+    title, body = _title_and_body(document, fields.pop("title", None) or flat(document.stated("title")))
     used = {"title", "tags", "author"}
     fields = {
-        "tags": _tags(given.get("tags") or document.facts.get("tags")),
+        "tags": _tags(document.stated("tags") or document.facts.get("tags")),
         "created": _created(document, haul),
         "author": _author(document),
     } | fields
-    for key in given.keys() & {"created", "date"}:
-        if fields["created"] and _instant(flat(given[key])) == fields["created"]:
+    for key in ("created", "date"):
+        if (date := document.stated(key)) and fields["created"] and _instant(flat(date)) == fields["created"]:
             used.add(key)
     rest = {key: value for key, value in document.header.items() if plainyaml.normal(key) not in used}
     return Item(file.name, file.shown, build(rest, fields | {"title": title, "body": body}), file)

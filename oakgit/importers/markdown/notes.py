@@ -20,8 +20,7 @@ def read(files: Iterator[File], haul: Haul) -> None:
     for document in documents.each(files, haul):
         file = document.file
         # A note's text may report the status of anything, so only its header speaks for the note.
-        stated = next((value for key, value in document.header.items() if key.lower() == "status"), "")
-        found = standing.stated(documents.flat(stated))
+        found = standing.stated(documents.flat(document.stated("status")))
         named = _TYPE_IN_NAME.match(file.path.name)
         if named and "type" not in document.facts:
             document.header["type"] = named[1]

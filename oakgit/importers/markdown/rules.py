@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from oakgit import spelling
-from oakgit.importers.export import BEGIN, END
+from oakgit.importers.digest import BEGIN, END
 from oakgit.importers.markdown import documents, outline
 from oakgit.importers.source import File, Haul, Item, Remark
 from oakgit.records.model import Record

@@ -1,0 +1,79 @@
+"""The weightiest memories, one line each, as a marked block of an agent's instruction file."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from oakgit import redaction
+from oakgit.errors import OakError, UsageError
+from oakgit.prose import shorten
+from oakgit.records.model import Record
+from oakgit.search.context import BYTES_PER_TOKEN
+
+BEGIN, END = "<!-- oak digest: begin -->", "<!-- oak digest: end -->"
+
+_HEADINGS = {
+    "gotcha": "Gotchas",
+    "decision": "Decisions",
+    "trade_off": "Trade-offs",
+    "bug_fix": "Fixed bugs",
+    "discovery": "Discoveries",
+}
+_INTRO = "## Team knowledge\n\nFrom `oak export`. `oak show ID` has the rest of a record.\n"
+
+
+def block(records: Sequence[Record], max_tokens: int) -> tuple[str, int]:
+    """The block, and how many memories fit in it. The same records, oldest first, give the same text."""
+    budget, spent = max_tokens * BYTES_PER_TOKEN, len(f"{BEGIN}\n{_INTRO}{END}\n")
+    if budget < spent:
+        raise UsageError(f"A digest needs at least {spent // BYTES_PER_TOKEN + 1} tokens.")
+    confirmations = Counter(id for record in records for id in record.confirms)
+    present = {record.id for record in records}
+    candidates = [
+        record
+        for record in reversed(records)
+        if record.type in _HEADINGS and not present.intersection(record.confirms)
+    ]
+    order = list(_HEADINGS)
+    candidates.sort(
+        key=lambda record: (-record.importance - confirmations[record.id], order.index(record.type))
+    )
+    chosen: dict[str, list[str]] = {type: [] for type in _HEADINGS}
+    for record in candidates[:max_tokens]:
+        line = _line(record)
+        heading = "" if chosen[record.type] else f"\n### {_HEADINGS[record.type]}\n\n"
+        cost = len((heading + line).encode())
+        if spent + cost <= budget:
+            spent += cost
+            chosen[record.type].append(line)
+    groups = [f"\n### {_HEADINGS[type]}\n\n{''.join(lines)}" for type, lines in chosen.items() if lines]
+    return f"{BEGIN}\n{_INTRO}{''.join(groups)}{END}\n", sum(map(len, chosen.values()))
+
+
+def _line(record: Record) -> str:
+    body = record.body
+    # A decision record opens with its background, and only then says what was decided.
+    if outcome := re.search(r"(?im)^#+ *decision(?: outcome)?\W*$", body):
+        body = body[outcome.end() :]
+    paragraphs = (
+        part for part in body[:4000].split("\n\n") if not re.match(r"\s*(?:[#|<>`~-]|\W*\w+\W*: |$)", part)
+    )
+    gist = " ".join(next(paragraphs, "").split())
+    text = gist if gist.startswith(record.title.rstrip("…")) else f"{record.title}: {gist}".removesuffix(": ")
+    text = shorten(redaction.mask(text)[0], 240)
+    line = f"- {text} ({', '.join([*record.files[:2], record.id])})"
+    # A record's words must not end the block, or be an agent's `@file` include.
+    return re.sub(r"(?<!\w)@(?=\S)", r"\\@", line.replace("<!--", "&lt;!--").replace("\n", " ")) + "\n"
+
+
+def put(name: str, page: str, block: str) -> str:
+    """The page with its block replaced or, if it has none, added."""
+    newline = "\r\n" if "\r\n" in page else "\n"
+    block = block.replace("\n", newline)
+    before, begun, rest = page.partition(BEGIN)
+    if not begun:
+        ended = page if page.endswith("\n") else page + newline
+        return ended + newline + block if page else block
+    if END not in rest:
+        raise OakError(f"{name} has {BEGIN} and no {END}. Mend or remove the block.")
+    return before + block.removesuffix(newline) + rest.partition(END)[2]
