@@ -5,6 +5,7 @@ Every command pays for this, so it loads little and can run in `early`'s child.
 
 import os
 import time
+from collections.abc import Callable
 from stat import S_ISDIR
 
 from oakgit import files
@@ -14,6 +15,9 @@ FOLDERS = ("oak/memories", "oak/plans", "oak/backlog", "oak/feedback")
 _EDITOR_DROPPINGS = (".#", "._")
 _CLOCK_TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
+
+Look = tuple[str | None, list[str]]
+"""The digest of a folder's own records, if it has any, and the folders in it."""
 
 
 def is_record(name: str) -> bool:
@@ -62,13 +66,18 @@ def digest(signatures: dict[str, str]) -> str:
     return blake2b(os.fsencode("\0".join((*signatures, *signatures.values()))), digest_size=12).hexdigest()
 
 
-def digests(root: str) -> dict[str, str]:
+def look(root: str, folder: str) -> Look:
+    signatures, inner = listing(root, folder)
+    return digest(signatures) if signatures else None, inner
+
+
+def digests(root: str, look: Callable[[str, str], Look] = look) -> dict[str, str]:
     """For each folder that holds records, text that changes whenever one of them does."""
     found, pending = {}, list(FOLDERS)
     while pending:
         folder = pending.pop()
-        signatures, inner = listing(root, folder)
+        own, inner = look(root, folder)
         pending += inner
-        if signatures:
-            found[folder] = digest(signatures)
+        if own:
+            found[folder] = own
     return found

@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Protocol, TypeVar
@@ -54,15 +54,18 @@ def _is_source(path: str, globs: Sequence[str]) -> bool:
 
 
 class WorkingTree:
-    def __init__(self, repo: Repo, globs: Sequence[str]) -> None:
-        self.repo, self.globs = repo, globs
+    def __init__(
+        self, repo: Repo, globs: Sequence[str], watched: Callable[[], dict[str, str]] | None = None
+    ) -> None:
+        """`watched` is a watcher's quicker way to the digests of oak's own folders."""
+        self.repo, self.globs, self._watched = repo, globs, watched
 
     def head(self) -> str | None:
         return early.answer(Repo.head, self.repo)
 
     def digests(self) -> dict[str, str]:
         elsewhere = {_ELSEWHERE: self.shelf(_ELSEWHERE)[0]} if self.globs else {}
-        return early.answer(early.digests, self.repo) | elsewhere
+        return (self._watched() if self._watched else early.answer(early.digests, self.repo)) | elsewhere
 
     def shelf(self, name: str) -> tuple[str, dict[str, str]]:
         signatures = scan.listing(self.repo.root, name)[0] if name else self._elsewhere()

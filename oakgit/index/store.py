@@ -70,7 +70,8 @@ class Store:
             catalog, self._catalog = self._catalog, None  # so that a failure isn't taken for quiet next time
             if catalog:
                 self._reload_settings()
-            folder, source = self.cache, self.source or WorkingTree(self.repo, self.settings.sources)
+            watched = self._watcher.digests if self._watcher and not exact else None
+            folder, source = self.cache, self.source or WorkingTree(self.repo, self.settings.sources, watched)
             if not catalog:
                 head_start.give(folder, self.repo, source)
             catalog = catalog or Catalog(folder, source, self.progress)

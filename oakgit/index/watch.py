@@ -1,4 +1,4 @@
-"""How a long-lived server knows, without statting every file, that nothing has changed."""
+"""How a long-lived server knows, without statting every file, whether anything has changed, and where."""
 
 import atexit
 import os
@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 
 from oakgit.git.repo import Repo
+from oakgit.index import scan
 
 _RECHECK_SECONDS = 30
 """Some file systems send no events, so even a quiet tree is looked at this often."""
@@ -17,6 +18,7 @@ class Watcher:
     """Hand edits arrive as file system events. Git's and oak's own changes show at once in a few stats."""
 
     def __init__(self, repo: Repo) -> None:
+        self._root = repo.root
         self._folder = os.path.join(repo.root, "oak")
         self._telltales = [
             *(os.path.join(repo.git_dir, name) for name in ("HEAD", "index", "logs/HEAD", "reftable")),
@@ -24,9 +26,12 @@ class Watcher:
             *(os.path.join(repo.root, name) for name in ("oak", ".oak/config.yaml", ".oak/index/.gitignore")),
         ]
         self._events = 0
-        self._watching = False
+        self._watching = 0.0
+        """When the system's watch began, if there is one."""
         self._seen: object = None
-        self._seen_at = 0.0
+        self._looks: dict[str, tuple[object, scan.Look]] = {}
+        self._touched: set[str] = set()
+        """The last parts of the paths in events, and of their folders: the system may spell the rest anew."""
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
         self._thread.start()
@@ -37,12 +42,32 @@ class Watcher:
 
         `complete` is false where records also lie outside `oak/`, which isn't watched.
         """
-        state = (self._events, [_stats(path) for path in self._telltales])
-        patience = _RECHECK_SECONDS if self._watching and complete else _UNWATCHED_SECONDS
-        if state == self._seen and time.monotonic() - self._seen_at < patience:
-            return False
-        self._seen, self._seen_at = state, time.monotonic()
-        return True
+        state = (self._events, self._period(complete), [_stats(path) for path in self._telltales])
+        changed, self._seen = state != self._seen, state
+        return changed
+
+    def digests(self) -> dict[str, str]:
+        """What `scan.digests` gives, from listing only the folders that may have changed."""
+        touched = {self._touched.pop() for _ in range(len(self._touched))}  # more may come meanwhile
+        kept = {name: look for name, look in self._looks.items() if os.path.basename(name) not in touched}
+        self._looks = {}
+
+        def look(root: str, folder: str) -> scan.Look:
+            try:
+                # Git and oak replace files, which shows here at once. An edit in place brings an event.
+                state = self._period(), scan.signature(os.lstat(os.path.join(root, folder)), time.time_ns())
+            except OSError:
+                return scan.look(root, folder)
+            is_known = folder in kept and kept[folder][0] == state
+            self._looks[folder] = kept[folder] if is_known else (state, scan.look(root, folder))
+            return self._looks[folder][1]
+
+        return scan.digests(self._root, look)
+
+    def _period(self, complete: bool = True) -> object:
+        """Changes when it is time to look again, whatever else has happened."""
+        seconds = _RECHECK_SECONDS if self._watching and complete else _UNWATCHED_SECONDS
+        return self._watching, time.monotonic() // seconds
 
     def close(self) -> None:
         self._stop.set()
@@ -64,11 +89,12 @@ class Watcher:
                     yield_on_timeout=True,
                     stop_event=self._stop,
                 ):
-                    self._events += bool(changes) or not self._watching
-                    self._watching = True
+                    self._touched.update(part for _, path in changes for part in path.split(os.sep)[-2:])
+                    self._events += bool(changes)
+                    self._watching = self._watching or time.monotonic()
                     if any(path == self._folder for _, path in changes) or _stats(self._folder)[:1] != folder:
                         break  # a checkout replaced the folder, and took the watch with it
-            self._watching = False
+            self._watching = 0.0
 
 
 def _stats(path: str) -> tuple[int, ...]:

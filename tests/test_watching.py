@@ -1,0 +1,64 @@
+"""A long-lived program watches the records, and misses no change though it lists only some folders."""
+
+import shutil
+import time
+
+from oakgit import Oak
+from oakgit.index import scan
+
+NOTES = {f"oak/memories/{month}/note.md": f"# Note {month}\n" for month in ("a", "b", "c/deep")}
+
+
+def titles(oak):
+    return sorted(record.title for record in oak.memories().results)
+
+
+def watched(project):
+    project.commit("Notes", NOTES)
+    oak = Oak(project.root)
+    oak.watch()
+    while not oak._watcher._watching:
+        time.sleep(0.05)
+    assert titles(oak) == ["Note a", "Note b", "Note c/deep"]
+    return oak
+
+
+def soon(oak, expected):
+    deadline = time.monotonic() + 10  # well before the watcher would look at everything again
+    while titles(oak) != expected:
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_what_git_and_oak_do_shows_at_once(project):
+    project.git("branch", "bare")
+    oak = watched(project)
+    project.run("remember", "Written elsewhere")
+    assert "Written elsewhere" in titles(oak)
+    project.git("switch", "--quiet", "-c", "side")
+    project.run("edit", "oak/memories/c/deep/note.md", "--title", "Note c")
+    assert titles(oak) == ["Note a", "Note b", "Note c", "Written elsewhere"]
+    project.git("switch", "--quiet", "-")
+    assert titles(oak) == ["Note a", "Note b", "Note c/deep", "Written elsewhere"]
+    project.git("switch", "--quiet", "bare")
+    assert titles(oak) == []
+
+
+def test_hand_edits_show_soon(project):
+    oak = watched(project)
+    project.write("oak/memories/c/deep/note.md", "# Edited in place\n")
+    soon(oak, ["Edited in place", "Note a", "Note b"])
+    shutil.rmtree(project.root / "oak/memories/a")
+    project.write("oak/memories/new/deeper/note.md", "# New\n")
+    soon(oak, ["Edited in place", "New", "Note b"])
+    project.write("oak/memories/new/deeper/note.md", "# Newer\n")
+    soon(oak, ["Edited in place", "Newer", "Note b"])
+
+
+def test_only_the_folder_that_changed_is_listed_again(project, monkeypatch):
+    monkeypatch.setattr("oakgit.index.watch._RECHECK_SECONDS", 1e12)
+    oak, listed, listing = watched(project), set(), scan.listing
+    monkeypatch.setattr(scan, "listing", lambda root, folder: listed.add(folder) or listing(root, folder))
+    project.write("oak/memories/b/note.md", "# Edited\n")
+    soon(oak, ["Edited", "Note a", "Note c/deep"])
+    assert {folder for folder in listed if folder.startswith("oak/memories")} == {"oak/memories/b"}
