@@ -130,6 +130,16 @@ def test_a_report_is_committed_once_and_holds_nothing_private(worked, own_home):
     assert outside_query(worked, "SELECT status, count(*) FROM agent_runs GROUP BY 1") == [("completed", 10)]
 
 
+def test_a_report_that_git_checked_out_with_crlf_is_unchanged(project):
+    project.git("config", "core.autocrlf", "true")
+    path = project.json("report", "knowledge-health")["path"]
+    (project.root / path).unlink()
+    project.git("checkout", "--", path)
+    again = project.json("report", "knowledge-health")
+    assert (again["commit"], again["waiting"]) == (None, None)
+    assert b"\r\n" in (project.root / path).read_bytes()
+
+
 def test_one_persons_report_never_replaces_anothers(project):
     paths = set()
     for name, email in (("Ada Example", "ada@a.test"), ("Ada Example", "ada@b.test"), ("李雷", "li@a.test")):

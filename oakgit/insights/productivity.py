@@ -111,9 +111,11 @@ def _errors(page: Page) -> None:
 
 def _error_kind(message: str) -> str:
     text = message.lower()
-    return next(
-        (kind for kind, signs in _ERROR_KINDS.items() if any(sign in text for sign in signs)), "Other"
-    )
+    for kind, signs in _ERROR_KINDS.items():
+        for sign in signs:
+            if sign in text:
+                return kind
+    return "Other"
 
 
 def _hours(page: Page) -> None:

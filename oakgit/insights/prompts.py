@@ -52,9 +52,8 @@ def _overview(page: Page, sizes: list[int]) -> None:
     )
     total = len(sizes)
     page.findings += [
-        f"{counted(total, 'prompt')}: a mean of {mean(each):,.1f} and a median of {median(each):,.1f} a"
-        " session."
-        f" {share(classified, total)} are classified.",
+        f"{counted(total, 'prompt')}: a mean of {mean(each):,.1f} and a median of {median(each):,.1f}"
+        f" a session. {share(classified, total)} are classified.",
         f"They run from {sizes[0]:,} to {sizes[-1]:,} characters, with a mean of {mean(sizes):,.0f}"
         f" and a median of {median(sizes):,.0f}.",
         f"Under {_SHORT} characters: {short:,} ({share(short, total)})."

@@ -51,6 +51,12 @@ class Report:
 
 
 @dataclass(frozen=True)
+class SavedReport:
+    path: str
+    markdown: str
+
+
+@dataclass(frozen=True)
 class ReportKind:
     name: str
     title: str
@@ -68,10 +74,19 @@ def list_reports(store: Store) -> ReportList:
     folder = Path(files.inside(store.repo.root, FOLDER))
 
     def saved(name: str) -> tuple[str, ...]:
-        return tuple(sorted(f"{FOLDER}/{f.name}" for f in folder.glob(f"{name}*.md") if not f.is_symlink()))
+        found = (file for file in folder.glob(f"{name}*.md") if file.is_file() and not file.is_symlink())
+        return tuple(sorted(f"{FOLDER}/{file.name}" for file in found))
 
     kinds = (ReportKind(name, kind.TITLE, kind.ABOUT, saved(name)) for name, kind in REPORTS.items())
     return ReportList(tuple(kinds))
+
+
+def saved_report(store: Store, file_name: str) -> SavedReport | None:
+    """One of the reports that `list_reports` names."""
+    path = f"{FOLDER}/{file_name}"
+    if not any(path in kind.files for kind in list_reports(store).results):
+        return None
+    return SavedReport(path, Path(store.repo.root, path).read_text("utf-8-sig", "replace"))
 
 
 def report_name(word: str) -> str:
@@ -135,7 +150,8 @@ def run_report(store: Store, name: str, *, since: str | None = None, unattended:
             if theirs and theirs[1] != owner:  # a namesake's
                 path = f"{path.removesuffix('.md')}-{owner}.md"
             markdown = w.mask(report.markdown) + signature
-            w.put(path, markdown)
+            if markdown != (w.text(path) or "").replace("\r\n", "\n"):  # git may have checked it out so
+                w.put(path, markdown)
             outcome = w.commit("report", subject=f"report on {REPORTS[name].TITLE.lower()}")
         run |= {"result": " ".join(report.findings), "files": [path]}
     return replace(report, path=path, markdown=markdown, commit=outcome.commit, waiting=outcome.waiting)

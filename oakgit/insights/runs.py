@@ -8,7 +8,7 @@ from typing import Any
 
 from oakgit import redaction
 from oakgit.activity import tasks
-from oakgit.index.sql import opened
+from oakgit.index.sql import after_write
 from oakgit.index.store import Store
 
 
@@ -28,5 +28,4 @@ def running(store: Store, task: str, *, unattended: bool) -> Iterator[dict[str, 
         raise
     finally:
         tasks.note(store.repo, "runs", completed=time.time(), **run)
-        with opened(store, records=False, wait=False):
-            pass
+        after_write(store)

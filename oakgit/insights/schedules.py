@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from oakgit import files
 from oakgit.activity import tasks
 from oakgit.errors import OakError, UsageError
-from oakgit.index.sql import opened
+from oakgit.index.sql import after_write
 from oakgit.index.store import Store
 from oakgit.insights.reports import REPORTS, report_name, run_report
 from oakgit.insights.runs import running
@@ -103,11 +103,8 @@ def run_due(store: Store, *, everything: bool = False) -> Runs:
     # Moving the next run on, under a lock, is what keeps two callers from both taking it.
     with files.lock(os.path.join(repo.private, "schedules.lock")):
         schedules = tasks.schedules(repo)
-        due = (
-            [task for task, fields in schedules.items() if fields["enabled"]]
-            if everything
-            else tasks.due(repo)
-        )
+        enabled = [task for task, fields in schedules.items() if fields["enabled"]]
+        due = enabled if everything else tasks.due(repo)
         for task in due:
             tasks.note(repo, "schedules", task, next_run=tasks.next_run(schedules[task]["cron"]))
     return Runs(tuple(_run(store, task) for task in due))
@@ -122,13 +119,9 @@ def _run(store: Store, task: str) -> Run:
             return Run(task, "completed", report.path or "", bool(report.waiting))
         with running(store, task, unattended=True) as run:
             done = consolidate(store, unattended=True)
-            links, items = (
-                len(done.grouped) + len(done.contradictions),
-                len(done.drafted) + len(done.extended),
-            )
-            run["result"] = (
-                f"{counted(links, 'link')}, {counted(items, 'backlog item')}, {done.proposed} for the inbox"
-            )
+            links = counted(len(done.grouped) + len(done.contradictions), "link")
+            items = counted(len(done.drafted) + len(done.extended), "backlog item")
+            run["result"] = f"{links}, {items}, {done.proposed} for the inbox"
         return Run(task, "completed", run["result"], bool(done.waiting))
     except OakError as error:
         return Run(task, "failed", str(error))
@@ -154,5 +147,5 @@ def _scheduled(store: Store, name: str) -> str:
 
 def _change(store: Store, task: str, **fields: object) -> Schedules:
     tasks.note(store.repo, "schedules", task, **fields)
-    with opened(store, records=False, wait=False):
-        return list_schedules(store)
+    after_write(store)
+    return list_schedules(store)
