@@ -4,6 +4,7 @@ import socket
 import time
 
 import pytest
+from journals import Agent
 from serving import serving
 
 from oakgit.activity import tasks
@@ -86,6 +87,32 @@ def test_long_lists_are_paged_with_their_filters(project):
     assert (first.count('class="tick"'), second.count('class="tick"')) == (30, 5)
     assert 'rel="next" href="?tag=a&amp;page=2"' in first
     assert 'rel="next"' not in second
+
+
+def test_an_id_with_a_slash_has_its_pages(project):
+    kinds = ("memories", "plans", "backlog")
+    project.commit("Add", {f"oak/{kind}/a.md": f"---\nid: {kind}/1\n---\n# Pay on time\n" for kind in kinds})
+    with serving(project) as server:
+        for path in (*(f"/{kind}/{kind}/1" for kind in kinds), "/memories/memories/1/edit"):
+            assert "Pay on time" in server.get(path).text
+
+
+def test_the_indexes_are_ready_with_the_link_and_follow_a_change_unasked(project):
+    def graph():
+        return (project.root / ".oak/index/graph-2.db").read_bytes()
+
+    project.commit("Add", {"oak/memories/a.md": "# Pay on time\n"})
+    with serving(project):
+        assert b"Pay on time" in graph() and (project.root / ".oak/index/knowledge/state").exists()
+        project.write("oak/memories/b.md", "# Ship on Mondays\n")
+        until(lambda: b"Ship on Mondays" in graph())
+
+
+def test_an_open_report_follows_the_journal(project):
+    with serving(project) as server:
+        assert "no sessions to report on" in server.get("/reports/prompt-analysis").text
+        Agent(project, "s-1").asked("Why is the refund off by a cent?")
+        assert "1 session by Ada Example" in server.get("/reports/prompt-analysis").text
 
 
 def test_a_due_schedule_runs_while_the_page_is_served(project):

@@ -1,5 +1,6 @@
 """All that bears on one record, and the tags that there are to browse by."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from oakgit.code.checkout import Checkout
@@ -16,6 +17,7 @@ from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
 
 _MOST_LINES = 24
+_MOST_TAGS = 200
 
 
 @dataclass(frozen=True)
@@ -66,20 +68,24 @@ def dossier(store: Store, id: str) -> Dossier:
     )
 
 
-def tags(store: Store, *, limit: int = 200) -> dict[str, int]:
+def tags(store: Store) -> dict[str, int]:
     """The most used tags, with the number of records that have each."""
     query = "SELECT tag, count(*) FROM tags GROUP BY tag ORDER BY 2 DESC, 1 LIMIT ?"
-    return dict(store.catalog().rows(query, [limit]))
+    return dict(store.catalog().rows(query, [_MOST_TAGS]))
 
 
 def _chain(catalog: Catalog, record: Record) -> tuple[Record, ...]:
-    older, newer, seen = [record], [record], {record.id}
-    for line in (older, newer):
-        for link in line:  # which grows meanwhile; a hand edit can make a cycle, hence `seen`
-            ids = {*link.supersedes} if line is older else {link.superseded_by or link.id}
-            line += catalog.by_id(sorted(ids - seen)).values()
-            seen |= ids
-    return (*reversed(older), *newer[1:])
+    seen = {record.id}  # a hand edit can make a cycle
+
+    def follow(onward: Callable[[Record], Iterable[str | None]]) -> Iterator[Record]:
+        step = [record]
+        while step:
+            ids = {id for each in step for id in onward(each) if id} - seen
+            seen.update(ids)
+            yield from (step := list(catalog.by_id(sorted(ids)).values()))
+
+    older, newer = list(follow(lambda each: each.supersedes)), follow(lambda each: [each.superseded_by])
+    return (*reversed(older), record, *newer)
 
 
 def _excerpt(checkout: Checkout, anchor: Anchor, trace: Trace) -> Excerpt:

@@ -73,6 +73,5 @@ def _line(source: Box, target: Box) -> tuple[str, bool]:
     start = source.x + source.width * (source.x <= target.x)
     end = target.x + target.width * (target.x <= source.x)
     bend = start + min(_ARC, 20 + abs(target.y - source.y) // 8) if start == end else (start + end) // 2
-    return f"M{start} {source.y}C{bend} {source.y} {bend} {target.y} {end} {target.y}", abs(
-        end - start
-    ) > _GAP
+    path = f"M{start} {source.y}C{bend} {source.y} {bend} {target.y} {end} {target.y}"
+    return path, abs(end - start) > _GAP

@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, time
 from functools import lru_cache
-from typing import Any
 from urllib.parse import quote, unquote
 
 from jinja2 import Environment, PackageLoader
@@ -32,19 +31,16 @@ def markdown(text: str, path: str | None = None, level: int = 2) -> Markup:
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):
             token.tag = f"h{min(int(token.tag[1]) - top + level, 6)}"
-        elif alignment := token.attrs.pop(
-            "style", None
-        ):  # the content security policy allows no inline style
-            token.attrs["class"] = str(alignment).partition(":")[2]
+        elif "style" in token.attrs:  # a column's alignment; the content security policy allows no style
+            token.attrs["class"] = str(token.attrs.pop("style")).partition(":")[2]
         elif token.type == "fence" and token.info == "mermaid" and (chart := _chart(token.content)):
             token.type, token.content = "html_block", chart
         for child in token.children or ():
             if child.type == "link_open":
                 child.attrs = _link(str(child.attrs["href"]), path or "")
     html = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
-    html = re.sub(
-        r"<li>(\s*<p>)?\[([ xX])\] ", lambda box: f"<li>{box[1] or ''}{'☐' if box[2] == ' ' else '☑'} ", html
-    )
+    for box, mark in ((" ", "☐"), ("[xX]", "☑")):
+        html = re.sub(rf"(<li>(?:\s*<p>)?)\[{box}\] ", rf"\1{mark} ", html)
     # What may scroll sideways has to be within the keyboard's reach.
     return Markup(re.sub(r"<(pre|table)>", r'<\1 tabindex="0">', html))
 
@@ -70,13 +66,11 @@ _MARKDOWN.add_render_rule("image", _image)
 
 def _chart(mermaid: str) -> str | None:
     """The two kinds of chart that reports hold, as bars. Any other diagram stays as its source."""
-    series = re.search(rf'x-axis \[(".*")\]\n.*\n\s*bar \[((?:{_FIGURE}(?:, |(?=\])))+)\]\s*$', mermaid)
-    if series:
+    points = []
+    if mermaid.startswith("pie"):
+        points = re.findall(rf'(?m)^\s*"([^"\n]*)" : ({_FIGURE})$', mermaid)
+    elif series := re.search(rf'x-axis \[(".*")\]\n.*\n\s*bar \[({_FIGURE}(?:, {_FIGURE})*)\]\s*$', mermaid):
         points = list(zip(re.findall(r'"([^"]*)"', series[1]), series[2].split(", "), strict=False))
-    else:
-        points = (
-            re.findall(rf'(?m)^\s*"([^"\n]*)" : ({_FIGURE})$', mermaid) if mermaid.startswith("pie") else []
-        )
     title = re.search(r'title "?([^"\n]*)', mermaid)
     bars = [(name, float(value)) for name, value in points]
     return TEMPLATES.get_template("chart.html").render(title=title[1], bars=bars) if bars and title else None
@@ -105,15 +99,20 @@ def when(stamp: str | None, layout: str = "") -> Markup:
     except (ValueError, OverflowError, OSError):
         return escape(stamp or "")
     # A date with no time is stored as midnight in UTC, which further west would be the day before.
-    if not layout.startswith("%H") and (day := moment.astimezone(UTC)).time() == time.min:
+    if "%S" not in layout and (day := moment.astimezone(UTC)).time() == time.min:
         return Markup('<time datetime="{0:%Y-%m-%d}">{0.day} {0:%b %Y}</time>').format(day)
-    age = (datetime.now(UTC) - moment).total_seconds()
-    text = moment.strftime(layout or "%d %b %Y").removeprefix("" if layout.startswith("%H") else "0")
-    if not layout and -60 < age < 7 * 86400:
-        text = next(
-            (f"{counted(int(age // span), unit)} ago" for span, unit in _AGES if age >= span), "just now"
-        )
+    text = moment.strftime(layout.replace("%d", str(moment.day))) if layout else _age(moment)
     return Markup('<time datetime="{}" title="{:%d %B %Y, %H:%M}">{}</time>').format(stamp, moment, text)
+
+
+def _age(moment: datetime) -> str:
+    seconds = (datetime.now(UTC) - moment).total_seconds()
+    if not -60 < seconds < 7 * 86400:
+        return f"{moment.day} {moment:%b %Y}"
+    for span, unit in _AGES:
+        if seconds >= span:
+            return f"{counted(int(seconds // span), unit)} ago"
+    return "just now"
 
 
 def duration(milliseconds: float) -> str:
@@ -123,8 +122,12 @@ def duration(milliseconds: float) -> str:
     return f"{hours} h {minutes} min" if hours else f"{minutes} min"
 
 
-def _pretty(value: Any) -> str:
+def pretty(value: object) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def label(name: object) -> str:
+    return str(name).replace("_", " ").capitalize()
 
 
 TEMPLATES = Environment(
@@ -136,5 +139,6 @@ TEMPLATES = Environment(
     finalize=lambda value: "" if value is None else value,
 )
 TEMPLATES.globals |= {"TYPES": TYPES, "STATUSES": STATUSES, "PRIORITIES": PRIORITIES}
-TEMPLATES.filters |= {each.__name__: each for each in (markdown, gist, marked, when, duration, counted)}
-TEMPLATES.filters |= {"pretty": _pretty, "label": lambda name: str(name).replace("_", " ").capitalize()}
+TEMPLATES.filters |= {
+    each.__name__: each for each in (markdown, gist, marked, when, duration, counted, pretty, label)
+}

@@ -51,7 +51,7 @@ def new(store: Store, asked: Asked) -> View:
     return View("form", {"form": {"type": "discovery", "importance": 5}})
 
 
-@page("/memories/{id}/edit")
+@page("/memories/{id:path}/edit")
 def edit(store: Store, asked: Asked) -> View:
     # The version first, so that a change between the two reads is refused rather than overwritten.
     version = remember.file(store, asked["id"]).version
@@ -60,7 +60,7 @@ def edit(store: Store, asked: Asked) -> View:
 
 
 @page("/memories/{id:path}")
-@page("/backlog/{id}")
+@page("/backlog/{id:path}")
 def memory(store: Store, asked: Asked) -> View:
     return View("memory", vars(dossier.dossier(store, asked["id"])))
 

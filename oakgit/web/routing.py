@@ -40,6 +40,8 @@ class Site:
         """What the last action has to say on the next page, each with its tone."""
         self.proposals = 0
         """How many waited in the inbox at the last look."""
+        self.requests = 0
+        """How many are being answered."""
         store.note = lambda text: _notes.get([]).append(text)
 
 
@@ -85,16 +87,25 @@ class Done:
 Handler = Callable[[Store, Asked], View | Done]
 
 
+def route(path: str, method: str, handler: Handler) -> Route:
+    async def endpoint(request: Request) -> Response:
+        values = QueryParams(await request.body()) if method == "POST" else request.query_params
+        asked = Asked([*values.multi_items(), *request.path_params.items()])
+        site: Site = request.app.state.site
+        site.requests += 1
+        try:
+            return await run_in_threadpool(_respond, request, site, handler, asked)
+        finally:
+            site.requests -= 1
+
+    return Route(path, endpoint, methods=[method])
+
+
 def page(path: str, method: str = "GET") -> Callable[[Handler], Handler]:
     """Route a path to a handler. Paths are tried in the order that they are declared."""
 
     def register(handler: Handler) -> Handler:
-        async def endpoint(request: Request) -> Response:
-            values = QueryParams(await request.body()) if method == "POST" else request.query_params
-            asked = Asked([*values.multi_items(), *request.path_params.items()])
-            return await run_in_threadpool(_respond, request, handler, asked)
-
-        ROUTES.append(Route(path, endpoint, methods=[method]))
+        ROUTES.append(route(path, method, handler))
         return handler
 
     return register
@@ -104,8 +115,7 @@ def action(path: str) -> Callable[[Handler], Handler]:
     return page(path, "POST")
 
 
-def _respond(request: Request, handler: Handler, asked: Asked) -> Response:
-    site: Site = request.app.state.site
+def _respond(request: Request, site: Site, handler: Handler, asked: Asked) -> Response:
     back = request.headers.get("referer", "")
     back = back if back.startswith(str(request.base_url)) else "/"
     _notes.set([])

@@ -1,15 +1,13 @@
-"""Listening on loopback, letting in only whoever holds the link, and the work done between requests."""
+"""Listening on loopback, and letting in only whoever holds the link."""
 
-import os
+import mimetypes
 import secrets
 import socket
 import threading
-import time
 import webbrowser
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import count
 
 import uvicorn
 from starlette.applications import Starlette
@@ -20,19 +18,13 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from oakgit.activity import tasks
-from oakgit.agents.sessions.reading import list_sessions
-from oakgit.agents.sessions.story import show_session
+from oakgit.allocator import share_one_arena
 from oakgit.errors import OakError
-from oakgit.index.knowledge import knowledge_index
 from oakgit.index.store import Store
-from oakgit.knowledge.graph.ontology import ontology
-from oakgit.knowledge.inbox import inbox
-from oakgit.web import memories, sessions, upkeep  # noqa: F401 (they add their routes)
-from oakgit.web.routing import ROUTES, TROUBLES, Site
+from oakgit.web import tending
+from oakgit.web.routing import ROUTES, Asked, Site, View, route
 
 _USUAL_PORT = 7625
-_TICK_SECONDS = 5
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -46,26 +38,27 @@ _HEADERS = {
 
 def serve(store: Store, port: int | None, announce: Callable[[str], None], *, browse: bool) -> None:
     """Serve until interrupted. `announce` is given the link as soon as it can be followed."""
+    share_one_arena()
     listener, token = _listen(port), secrets.token_urlsafe(24)
     # Or each reply's body would wait 40 ms for the browser to acknowledge its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     port = listener.getsockname()[1]
-    static = Mount("/static", StaticFiles(packages=[("oakgit.web", "static")]))
-    app = Starlette(routes=[Route("/", lambda request: RedirectResponse("/sessions", 303)), static, *ROUTES])
-    app.state.site = site = Site(store)
     store.served = store.by_hand = True
     store.watch()
-    store.catalog()
-    threading.Thread(target=_tend, args=[site], daemon=True).start()
+    tending.prepare(store)
+    site = Site(store)
+    for follow in (tending.follow_records, tending.follow_journal):
+        threading.Thread(target=follow, args=[site], daemon=True).start()
     # Ports share their cookies, so each server's has a name of its own.
-    guard = _Guard(app, token, cookie=f"oak-{port}")
+    guard = _Guard(_application(site), token, cookie=f"oak-{port}")
+    config = uvicorn.Config(guard, log_level="error", ws="none", lifespan="off", proxy_headers=False)
+    config.load()
     link = f"http://127.0.0.1:{port}/?token="
     announce(link + token)
     if browse:
         # Other users can read a browser's command line, so the link there works only once.
         guard.tickets.add(ticket := secrets.token_urlsafe(24))
         threading.Thread(target=webbrowser.open, args=[link + ticket], daemon=True).start()
-    config = uvicorn.Config(guard, log_level="error", ws="none", lifespan="off", proxy_headers=False)
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
 
@@ -76,26 +69,21 @@ def _listen(port: int | None) -> socket.socket:
     except OSError as error:
         if port is None:
             return _listen(0)
-        cause = os.strerror(error.errno or 0).lower()
+        cause = str(error.strerror).partition(" (")[0].lower()
         raise OakError(f"Can't listen on port {port}: {cause}. `--port 0` takes any free one.") from None
 
 
-def _tend(site: Site) -> None:
-    """Fill the inbox, so that no GET has to write; start what is due; build what a page would wait for."""
-    store, prepared = site.store, None
-    for tick in count():
-        with suppress(*TROUBLES), store.steady():  # a page reports the same trouble
-            site.proposals = inbox(store, limit=0).total
-            if tick % (60 // _TICK_SECONDS) == 0 and tasks.due(store.repo):
-                tasks.detach(store.repo, "schedule", "run-due")
-            if prepared != (version := store.catalog().version):
-                prepared = version
-                knowledge_index(store, download=False)
-                for latest in list_sessions(store, limit=1).results:
-                    show_session(store, latest.id, limit=1)  # which indexes them all, to find related ones
-                with ontology(store):
-                    pass
-        time.sleep(_TICK_SECONDS)
+def _application(site: Site) -> Starlette:
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may call it text, which no browser runs
+    static = Mount("/static", StaticFiles(packages=[("oakgit.web", "static")]))
+    home = Route("/", lambda request: RedirectResponse("/sessions", 303))
+    app = Starlette(routes=[home, static, *ROUTES, route("/{id:path}", "GET", _nowhere)])
+    app.state.site = site
+    return app
+
+
+def _nowhere(store: Store, asked: Asked) -> View:
+    raise OakError("There is no page at this address.")
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,15 @@
 """The session and plan pages."""
 
+import os
+
+from oakgit.activity import events
 from oakgit.agents import plans
 from oakgit.agents.sessions import actions as session_actions
 from oakgit.agents.sessions.forgetting import delete_sessions
 from oakgit.agents.sessions.reading import list_sessions
 from oakgit.agents.sessions.story import show_session
 from oakgit.agents.sharing import share_session
+from oakgit.git.repo import Repo
 from oakgit.index.store import Store
 from oakgit.web.routing import PAGE_SIZE, Asked, Done, View, action, page
 
@@ -74,7 +78,7 @@ def plan_list(store: Store, asked: Asked) -> View:
     return View("plans", vars(found))
 
 
-@page("/plans/{id}")
+@page("/plans/{id:path}")
 def plan(store: Store, asked: Asked) -> View:
     return View("plan", {"plan": plans.show_plan(store, asked["id"])})
 
@@ -94,3 +98,9 @@ def share(store: Store, asked: Asked) -> Done:
 def move(store: Store, asked: Asked) -> Done:
     moved = plans.move_plans(store, asked.ids, asked["status"])
     return Done(f"The plan is now {moved.results[0].status}.", moved.commit)
+
+
+def journal_size(repo: Repo) -> int:
+    """A number that changes as sessions go on, and when one is deleted."""
+    folder = events.folder(repo)
+    return sum(entry.stat().st_size for entry in os.scandir(folder)) if os.path.isdir(folder) else 0

@@ -87,20 +87,27 @@ class Ontology:
 def ontology(store: Store) -> Iterator[Ontology]:
     """The graph as it is now, which nobody else reads or changes meanwhile."""
     path = Path(store.cache, _FILE)
-    seal = path.with_name("graph.json")
     with store.steady(), files.lock(str(path.with_name("graph.lock"))):
         try:
-            _level(store, path, seal, files.stamp(str(path)), files.stamp(str(seal)))
+            if _lately_level(store, path) != files.stamp(str(path)):
+                _level(store, path)
             with closing(sqlite3.connect(path)) as db:
                 yield Ontology(db)
         except sqlite3.DatabaseError as error:
-            seal.unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
             raise OakError(f"Can't use {path}: {error}. The next command builds it again.") from None
 
 
 @cached
-def _level(store: Store, path: Path, seal: Path, *rests_on: object) -> None:
+def _lately_level(store: Store, path: Path) -> str | None:
+    """The graph's stamp after an update. Looking at all the code is dear, so a server does so sparingly."""
+    _level(store, path)
+    return files.stamp(str(path))
+
+
+def _level(store: Store, path: Path) -> None:
     """Update the graph. Its seal holds its grounds and its file's stamp, and is absent meanwhile."""
+    seal = path.with_name("graph.json")
     new = grounds(store)
     old = _sealed(path, seal, new)
     if old == new:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from heapq import nlargest
 from itertools import islice
 
 from oakgit.knowledge.graph.nodes import LEARNT, folders, is_system, is_thing, thing
@@ -71,12 +72,12 @@ def expanded(graph: Ontology, start: list[str], depth: int, limit: int) -> dict[
         scores: dict[str, float] = {}
         for place, id in enumerate(frontier, 1):
             # Each further relation of one kind counts less, so that a mix is shown.
-            turns: Counter[tuple[str, str]] = Counter()
+            turns: dict[tuple[str, str], int] = {}
             for relation, other, type, _ in graph.neighbours(id):
                 if other not in seen:
-                    turns[relation, type] += 1
-                    scores[other] = scores.get(other, 0) + 1 / turns[relation, type] / place
-        reached = sorted(scores, key=lambda id: (-scores[id], id))[:limit]
+                    turn = turns[relation, type] = turns.get((relation, type), 0) + 1
+                    scores[other] = scores.get(other, 0) + 1 / turn / place
+        reached = nlargest(limit, scores, key=scores.__getitem__)
         found |= dict.fromkeys(reached, distance)
         seen.update(reached)
         # Everything is two steps from everything by way of its author, or of `src`.

@@ -1,25 +1,18 @@
-"""The pages for looking after the knowledge as a whole: inbox, backlog, stale, entities and reports."""
+"""The pages of what waits for a person: the inbox, the backlog, stale memories and uncommitted writes."""
 
 import sys
 
-from oakgit.errors import OakError
 from oakgit.evidence.stale import stale
 from oakgit.index.store import Store
-from oakgit.insights import reports, schedules
-from oakgit.knowledge import backlog, inbox, waiting
+from oakgit.knowledge import backlog, inbox
 from oakgit.knowledge.consolidation import consolidate
-from oakgit.knowledge.entities import entities
-from oakgit.knowledge.graph.nodes import TYPES
 from oakgit.knowledge.status import commit
 from oakgit.prose import counted
 from oakgit.search.repeats import cached
-from oakgit.web.drawing import draw
 from oakgit.web.memories import changed, form_of
 from oakgit.web.routing import TROUBLES, Asked, Done, View, action, page
 
-_DRAWN = 12
-
-_backlog, _entities = cached(backlog.backlog), cached(entities)
+_backlog = cached(backlog.backlog)
 
 
 @page("/inbox")
@@ -76,65 +69,19 @@ def move(store: Store, asked: Asked) -> Done:
 def draft(store: Store, asked: Asked) -> Done:
     done = consolidate(store)
     links = counted(len(done.grouped) + len(done.contradictions), "link")
-    return Done(
-        f"Made {links} between memories and drafted {counted(len(done.drafted), 'item')}.", done.commit
-    )
+    items = counted(len(done.drafted), "item")
+    return Done(f"Made {links} between memories and drafted {items}.", done.commit)
 
 
 @page("/stale")
 def drifted(store: Store, asked: Asked) -> View:
     found = stale(store)
-    return View(
-        "stale", {"rows": asked.cut(found.results), "total": len(found.results), "checked": found.checked}
-    )
-
-
-@page("/entities")
-def graph(store: Store, asked: Asked) -> View:
-    overview = not (asked["q"] or asked["type"])
-    found = _entities(
-        store, query=asked["q"], entity_type="system" if overview else asked["type"], limit=_DRAWN
-    )
-    if overview and not found.results:
-        found = _entities(store, limit=_DRAWN)
-    return View("entities", {"graph": found, "drawing": draw(found), "types": TYPES})
-
-
-@page("/reports")
-def report_list(store: Store, asked: Asked) -> View:
-    kinds, timed = reports.list_reports(store), schedules.list_schedules(store)
-    return View("reports", {"kinds": kinds.results, "schedules": timed.results})
-
-
-@page("/reports/{id}")
-def report(store: Store, asked: Asked) -> View:
-    """A report's name gives it as of now, and a saved one's file name as it was saved."""
-    path = f"{reports.FOLDER}/{asked['id']}"
-    if any(path in kind.files for kind in reports.list_reports(store).results):
-        return View("report", {"path": path, "text": waiting.on_disk(store.repo.root, path)})
-    return View("report", {"text": reports.make_report(store, asked["id"], since=asked["since"]).markdown})
-
-
-@action("/reports/save")
-def save(store: Store, asked: Asked) -> Done:
-    made = reports.run_report(store, asked["id"], since=asked["since"])
-    return Done(f"Saved as {made.path}.", made.commit, "/reports")
-
-
-@action("/reports/schedule")
-def schedule(store: Store, asked: Asked) -> Done:
-    schedules.enable_schedule(store, asked["id"], enabled=bool(asked["on"]))
-    return Done(f"The schedule is {'on' if asked['on'] else 'off'}.")
+    rows = found.results
+    return View("stale", {"rows": asked.cut(rows), "total": len(rows), "checked": found.checked})
 
 
 @action("/commit")
 def commit_waiting(store: Store, asked: Asked) -> Done:
     done = commit(store)
-    return Done(
-        f"Still waiting: {done.waiting[0].reason}." if done.waiting else "Nothing waits now.", done.commit
-    )
-
-
-@page("/{id:path}")
-def elsewhere(store: Store, asked: Asked) -> View:
-    raise OakError("There is no page at this address.")
+    said = f"Still waiting: {done.waiting[0].reason}." if done.waiting else "Nothing waits now."
+    return Done(said, done.commit)

@@ -1,0 +1,56 @@
+"""The entity graph and the report pages."""
+
+from oakgit.index.store import Store
+from oakgit.insights import reports, schedules
+from oakgit.knowledge.entities import entities
+from oakgit.knowledge.graph.nodes import TYPES
+from oakgit.search.repeats import cached
+from oakgit.web.drawing import draw
+from oakgit.web.routing import Asked, Done, View, action, page
+from oakgit.web.sessions import journal_size
+
+_DRAWN = 12
+
+_entities = cached(entities)
+
+
+@page("/entities")
+def graph(store: Store, asked: Asked) -> View:
+    overview = not (asked["q"] or asked["type"])
+    type = "system" if overview else asked["type"]
+    found = _entities(store, query=asked["q"], entity_type=type, limit=_DRAWN)
+    if overview and not found.results:
+        found = _entities(store, limit=_DRAWN)
+    return View("entities", {"graph": found, "drawing": draw(found), "types": TYPES})
+
+
+@page("/reports")
+def report_list(store: Store, asked: Asked) -> View:
+    kinds, timed = reports.list_reports(store), schedules.list_schedules(store)
+    return View("reports", {"kinds": kinds.results, "schedules": timed.results})
+
+
+@page("/reports/{id}")
+def report(store: Store, asked: Asked) -> View:
+    """A report's name gives it as of now, and a saved one's file name as it was saved."""
+    if saved := reports.saved_report(store, asked["id"]):
+        return View("report", {"path": saved.path, "text": saved.markdown})
+    return View("report", {"text": _made(store, asked["id"], asked["since"], journal_size(store.repo))})
+
+
+@cached
+def _made(store: Store, name: str, since: str, *rests_on: object) -> str:
+    """An open page asks again every few seconds, and a report takes far longer than any other page."""
+    return reports.make_report(store, name, since=since).markdown
+
+
+@action("/reports/save")
+def save(store: Store, asked: Asked) -> Done:
+    made = reports.run_report(store, asked["id"], since=asked["since"])
+    return Done(f"Saved as {made.path}.", made.commit, "/reports")
+
+
+@action("/reports/schedule")
+def schedule(store: Store, asked: Asked) -> Done:
+    schedules.enable_schedule(store, asked["id"], enabled=bool(asked["on"]))
+    return Done(f"The schedule is {'on' if asked['on'] else 'off'}.")
