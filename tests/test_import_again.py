@@ -117,3 +117,14 @@ def test_another_projects_entry_with_the_same_id_replaces_nothing(project):
     assert project.json("import", "shop", "blog")["unchanged"] == 2
     bodies = {one["body"] for one in project.json("memories")["results"]}
     assert bodies == {"Edits in the shop", "Edits in the blog"}
+
+
+def test_an_export_updates_a_record_that_was_once_committed_broken(project, tmp_path):
+    saved = project.oak.remember("Carts expire")
+    other, good = project.clone("other"), project.read(saved.path)
+    project.commit("Break it", {saved.path: "---\ntags: [\n---\n"})
+    project.commit("Mend it", {saved.path: good.replace("importance: 5", "importance: 3")})
+    other.oak.edit(saved.id, importance=9)
+    other.run("export", "-o", tmp_path / "all.jsonl")
+    done = project.json("import", tmp_path / "all.jsonl")
+    assert done["failed"] == [] and "kept the importance" in done["warnings"][0]["reason"]

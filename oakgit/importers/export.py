@@ -101,7 +101,7 @@ def _jsonl(store: Store, records: Iterable[Record]) -> Iterator[bytes]:
         # The fields say everything but a person's comments, quoting and order.
         markdown, plain = plainyaml.decode(record.path, source.read(record.path) or b""), edit.render(record)
         # The catalog has masked the fields. They have to do for a file with a secret or an awkward header.
-        if markdown not in ("", plain) and not redaction.find(markdown):
+        if markdown not in ("", plain) and not redaction.find(markdown.removesuffix(f"{record.body}\n")):
             with suppress(FileError):
                 markdown = as_exported(record, markdown) if record.path in derived else markdown
                 row |= {"markdown": markdown} if markdown != plain else {}

@@ -48,21 +48,14 @@ def affected(
     overrides: dict[str, Record | None],
 ) -> list[Affected]:
     """Gotchas and decisions first. `overrides` replace the catalog's records by id; None leaves one out."""
-    under: dict[str, list[ChangedFile]] = {}
-    for file in changed:
-        for path in {file.path, file.former_path} if not is_shared(file.path) else ():
-            for place in (path, *map(str, PurePosixPath(path).parents)):
-                under.setdefault(place, []).append(file)
+    under = _by_place(changed)
 
     @cache
     def reached(pattern: str) -> list[ChangedFile]:
         if pattern in under or not is_glob(pattern):
             return under.get(pattern, [])
-        return [
-            file
-            for file in under.get(".", [])
-            if covers(pattern, file.path) or covers(pattern, file.former_path)
-        ]
+        files = under.get(".", [])
+        return [file for file in files if covers(pattern, file.path) or covers(pattern, file.former_path)]
 
     @cache
     def source(path: str, blob: str | None) -> Source | None:
@@ -100,6 +93,16 @@ def affected(
     records.sort(key=lambda record: (urgency(record), -record.importance, record.id))
     found = (next(first_touch(record), None) for record in _followed(store, records, moved))
     return [each for each in found if each]
+
+
+def _by_place(changed: list[ChangedFile]) -> dict[str, list[ChangedFile]]:
+    """The changed code under each of its paths, old and new, and under every folder above those."""
+    under: dict[str, list[ChangedFile]] = {}
+    for file in changed:
+        for path in {file.path, file.former_path} if not is_shared(file.path) else ():
+            for place in (path, *map(str, PurePosixPath(path).parents)):
+                under.setdefault(place, []).append(file)
+    return under
 
 
 def _followed(store: Store, records: list[Record], moved: set[str]) -> list[Record]:

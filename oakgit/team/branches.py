@@ -21,16 +21,12 @@ class Unmerged(CommitTree):
             found = [file for file in changed_files(repo, fork, commit, "oak") if is_record(file.path)]
             # A squashed branch never counts as merged. What has happened to its records here since stands.
             paths = [file.path for file in found]
-            since = [head, f"^{commit}"] if head and paths else []
-            log = history.log(repo, since, "--full-history", paths=paths) if since else []
-            known = {path for each in log for path in each.blobs}
+            ahead = [f"{commit}..{head}"]
+            since = history.log(repo, ahead, "--full-history", paths=paths) if head and paths else []
+            known = {path for each in since for path in each.blobs}
             for file in found:
-                if (
-                    file.after
-                    and file.path not in known
-                    and self.branches.setdefault(file.path, branch) == branch
-                ):
-                    self._blobs[file.path] = file.after
+                if file.after and file.path not in known and file.path not in self.branches:
+                    self.branches[file.path], self._blobs[file.path] = branch, file.after
 
     def head(self) -> str | None:
         return None

@@ -11,7 +11,7 @@ from oakgit.team.changes import Change
 from oakgit.team.hazards import Finding, visible
 from oakgit.team.review import Review
 
-MARKER = "<!-- oak review -->"
+_MARKER = "<!-- oak review -->"
 _MOST_ITEMS = 25
 _SECTION_CHARACTERS = 15_000  # four sections stay under the 65,536 that GitHub allows a comment
 _LONGEST_PHRASE = 300
@@ -33,7 +33,7 @@ def markdown(review: Review) -> str:
         "Changed": list(map(_change_item, review.changed)),
     }
     parts = [_section(heading, items) for heading, items in sections.items() if items]
-    return "\n\n".join([f"{MARKER}\n## oak review", *parts]) if parts else ""
+    return "\n\n".join([f"{_MARKER}\n## oak review", *parts]) if parts else ""
 
 
 def annotations(review: Review) -> Iterator[str]:
