@@ -10,7 +10,7 @@ _PLACE = r"\.oak/(?:index|views/(?:review|branches|at/[0-9a-f]+|remotes/[\w-]+))
 _NAMES = (
     r"catalog\.db(?:-wal|-shm|\.lock)?",
     r"(?:clean|drift|graph|imports)(?:-\d+)?(?:\.json|\.lock|\.db(?:-journal|-wal|-shm)?)?",
-    r"settings\.json|unlinked|(?:catch-up|review)\.lock",
+    r"settings\.json|unlinked|(?:borrowing|catch-up|review)\.lock",
     r"(?:knowledge|code|sessions)/(?:lock|state|[0-9a-f]{12}/[^/]+)",
     rf"(?:\w+/)?\.[0-9a-f]+{re.escape(files.DRAFT)}",
 )

@@ -12,6 +12,7 @@ CREATE TABLE sessions (
     text_key INTEGER
 );
 CREATE INDEX sessions_by_time ON sessions (created_at_epoch);
+CREATE INDEX sessions_by_activity ON sessions (last_active_epoch DESC, id);
 CREATE INDEX sessions_by_status ON sessions (status);
 CREATE INDEX sessions_by_text ON sessions (text_key);
 
