@@ -38,12 +38,13 @@ from oakgit.insights.stats import stats
 from oakgit.knowledge.backlog import add_item, backlog, move_item, priorities, suggest
 from oakgit.knowledge.confirming import confirm
 from oakgit.knowledge.consolidation import consolidate
+from oakgit.knowledge.correcting import edit, file, rewrite
 from oakgit.knowledge.entities import entities
 from oakgit.knowledge.feedback import feedback
 from oakgit.knowledge.inbox import accept, dismiss, edit_proposal, inbox, show_proposal
 from oakgit.knowledge.observations import consult, decision, deviation, done, explore, learning, observe
 from oakgit.knowledge.reading import log, memories
-from oakgit.knowledge.remember import edit, file, remember, rewrite
+from oakgit.knowledge.remember import remember
 from oakgit.knowledge.status import commit, restore, status
 from oakgit.knowledge.transitions import archive, delete, move, reopen, resolve, supersede, tag, unarchive
 from oakgit.records.model import Record

@@ -22,7 +22,8 @@ def inside(root: str, relative: str) -> str:
     """The full path of `relative`, provided that it neither leaves `root` nor passes through a symlink."""
     path = root.rstrip(os.sep)
     for part in relative.split("/"):
-        if part in ("", "..") or part.lower() == ".git" or (os.name == "nt" and {*part} & {"\\", ":"}):
+        gits_own = part.lower().rstrip(". ") in (".git", "git~1")  # NTFS takes all of these for .git
+        if part in ("", "..") or gits_own or (os.name == "nt" and {*part} & {"\\", ":"}):
             raise OakError(f"{relative} is not a path inside the repository.")
         path += os.sep + part
         if os.path.islink(path):

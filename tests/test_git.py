@@ -338,3 +338,39 @@ def test_a_large_write_is_one_commit_of_its_own_files(project, bystander):
         assert writer.commit("add", subject="add notes").commit
     assert len(committed(project)) == 250
     assert project.git("status", "--porcelain") == (f" M {old.path}" if bystander else "")
+
+
+def queue(project, change):
+    project.git("bisect", "start")
+    assert change().queued
+    project.git("bisect", "reset")
+
+
+@pytest.mark.parametrize("damage", ["symbolic link", "broken YAML"])
+def test_a_queued_write_to_a_damaged_file_says_so_and_holds_up_no_other(project, damage):
+    saved = project.oak.remember(TOPICS[0])
+    queue(project, lambda: project.oak.resolve(saved.id))
+    file = project.write(saved.path, project.read(saved.path).replace("status:", "x: [\nstatus:"))
+    if damage == "symbolic link":
+        file.unlink()
+        file.symlink_to(project.root / "README.md")
+    assert project.oak.remember(TOPICS[1]).commit
+    assert damage in project.oak.commit().waiting[0].reason
+    project.git("checkout", saved.path)
+    assert project.oak.commit().commit and project.oak.show(saved.id).status == "resolved"
+
+
+def test_editing_a_whole_file_keeps_what_is_queued_for_it(project):
+    saved = project.oak.remember(TOPICS[0])
+    queue(project, lambda: project.oak.tag(saved.id, add="money"))
+    file = project.oak.file(saved.id)
+    edited = project.oak.rewrite(saved.id, file.text.replace("up", "down"), version=file.version)
+    assert edited.commit and not edited.queued
+    record = project.oak.show(saved.id)
+    assert (record.title, record.tags) == ("Billing rounds half down", ("money",))
+
+
+def test_a_confirmation_says_why_it_waits(project):
+    saved = project.oak.remember(TOPICS[0])
+    project.git("switch", "--quiet", "--detach")
+    assert project.json("confirm", saved.id)["waiting"] == "HEAD is detached"

@@ -11,6 +11,7 @@ from oakgit.cli.editor import compose, or_piped
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Alternatives, Files, Json, Reason, Session, Tags, Title, example
 from oakgit.cli.output import emit, paint, paint_id, safe
+from oakgit.knowledge import correcting
 from oakgit.knowledge import remember as operations
 from oakgit.knowledge.remember import Saved
 
@@ -94,11 +95,11 @@ def edit(
     """
     store = open_store()
     if all(value is None for value in (text, title, type, tags, files, importance, context)):
-        old = operations.file(store, id)
-        save = partial(operations.rewrite, store, old.id, reason=reason, session=session, version=old.version)
+        old = correcting.file(store, id)
+        save = partial(correcting.rewrite, store, old.id, reason=reason, session=session, version=old.version)
         saved = compose(store.repo, old.text, save)
     else:
-        saved = operations.edit(
+        saved = correcting.edit(
             store,
             id,
             text=or_piped(text),

@@ -1,6 +1,5 @@
 """Recording that a memory still holds, for the code as it is now."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from oakgit.code.checkout import Checkout
@@ -8,9 +7,10 @@ from oakgit.errors import OakError, UsageError
 from oakgit.evidence.drift import claims_of, present
 from oakgit.evidence.targets import target
 from oakgit.evidence.traces import traces
+from oakgit.index.filters import Words, words
 from oakgit.index.store import Store
 from oakgit.knowledge.anchoring import fingerprints, missing
-from oakgit.knowledge.writing import writing
+from oakgit.knowledge.writing import Outcome, writing
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import CLOSED, Record
 
@@ -26,17 +26,16 @@ class Confirmation:
     """The anchors that had nothing left to point at."""
 
 
-@dataclass(frozen=True)
-class Confirmed:
+@dataclass(frozen=True, kw_only=True)
+class Confirmed(Outcome):
     results: tuple[Confirmation, ...]
-    commit: str | None
 
 
 def confirm(
     store: Store,
-    ids: str | Sequence[str],
+    ids: Words,
     *,
-    files: Sequence[str] = (),
+    files: Words = None,
     reason: str | None = None,
     session: str | None = None,
 ) -> Confirmed:
@@ -44,16 +43,15 @@ def confirm(
 
     Anchors follow code that has moved, and those whose code is gone are dropped. `files` adds anchors.
     """
-    names = [ids] if isinstance(ids, str) else list(ids)
-    if not names:
+    if not words(ids):
         raise UsageError("Give the id of the memory that still holds. `oak stale` lists those in doubt.")
     checkout = Checkout(store.repo)
-    added = [target(store, text) for text in files]
+    added = [target(store, text) for text in words(files)]
     if problems := [problem for each in added if (problem := missing(checkout, each))]:
         raise OakError(f"{problems[0]} Nothing was confirmed.")
     with writing(store, session=session) as writer:
         results = []
-        for record in {record.id: record for record in map(writer.catalog.get, names)}.values():
+        for record in writer.named(words(ids)):
             if record.kind != "memory":
                 raise OakError(
                     f"{record.id} is of the kind {record.kind}, and only memories can be confirmed."
@@ -70,7 +68,7 @@ def confirm(
             moved = {old: str(new) for old, new in now.items() if new and new != Anchor.parse(old)}
             dropped = tuple(old for old, new in now.items() if new is None)
             results.append(Confirmation(record.id, record.title, texts, moved, dropped))
-        return Confirmed(tuple(results), writer.commit("confirm", reason=reason).commit)
+        return Confirmed(**vars(writer.commit("confirm", reason=reason)), results=tuple(results))
 
 
 def _anchors_now(store: Store, record: Record) -> dict[str, Anchor | None]:

@@ -65,10 +65,9 @@ class Draft:
             or any(path in self.queued for path in paths)
             or any(_would_obstruct(now, dirty.get(path, "  ")) for path in existing)
         )
-        left_by_oak = {
-            (change.path, change.digest) for write in self._still_waiting(paths) for change in write.changes
-        }
-        hand_edited = any((path, writes.digest(self._before[path])) not in left_by_oak for path in dirty)
+        hand_edited = waiting.not_left_by(
+            self._still_waiting(paths), {path: self._before[path] for path in dirty}
+        )
         write = Write(
             id=f"{time.time_ns():020}-{os.urandom(3).hex()}",
             at=stamp(),
@@ -79,7 +78,7 @@ class Draft:
             subject=subject,
             trailers=trailers,
             changes=[self._change(path) for path in paths],
-            hand_edited=hand_edited and not must_queue,
+            hand_edited=bool(hand_edited) and not must_queue,
             queued=True,  # until every file is in place, so that the next write completes it after a crash
             unattended=self.unattended,
         )

@@ -73,11 +73,9 @@ def log(store: Store, id: str) -> Log:
         if before or after
         for entry in _entries(path, commit, blobs.get(before or ""), blobs.get(after or ""))
     ]
-    for write in waiting.present(repo, waiting.here(repo)):
+    for write in waiting.uncommitted(repo):
         for change in write.changes:
-            if change.path == path and (
-                write.queued or repo.git("status", "--porcelain", "--", f":(literal){path}")
-            ):
+            if change.path == path:
                 draft = history.Commit("", write.at, "", "\n".join([write.subject, *write.trailers]), {})
                 texts = (None if text is None else text.encode() for text in (change.before, change.after))
                 entries[:0] = _entries(path, draft, *texts)
@@ -136,8 +134,9 @@ def _entries(path: str, commit: history.Commit, before: bytes | None, after: byt
 
 def _version(path: str, data: bytes | None) -> Record | None:
     from oakgit.records import read
+    from oakgit.records.masking import masked
 
     try:
-        return None if data is None else read.parse(path, data)
+        return None if data is None else masked(read.parse(path, data))
     except FileError:
         return None

@@ -1,15 +1,14 @@
-"""Writing a memory down, and correcting one."""
+"""Writing a memory down, with its links to those that it replaces, confirms or contradicts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from oakgit import spelling
-from oakgit.activity import writes
-from oakgit.errors import FileError, OakError, UsageError
+from oakgit.errors import OakError, UsageError
 from oakgit.index.filters import Words, given, words
 from oakgit.index.store import Store
-from oakgit.knowledge import transitions, waiting
+from oakgit.knowledge import transitions
 from oakgit.knowledge.anchoring import anchor
 from oakgit.knowledge.writing import Outcome, Writer, writing
 from oakgit.records import read
@@ -49,16 +48,10 @@ class Saved(Outcome):
     similar: tuple[Other, ...] = ()
     """Records that may say the same. Whether this one replaces them is the writer's to decide."""
 
-
-@dataclass(frozen=True)
-class File:
-    """A record's file as it stands."""
-
-    id: str
-    path: str
-    text: str
-    version: str
-    """Pass this to `edit` or `rewrite`, which then refuse if the file has changed meanwhile."""
+    @classmethod
+    def of(cls, record: Record, outcome: Outcome, **more: Any) -> "Saved":
+        facts = {name: getattr(record, name) for name in ("id", "path", "title", "type", "files")}
+        return cls(**vars(outcome), **facts, **more)
 
 
 def remember(
@@ -83,7 +76,7 @@ def remember(
     created = created and given("created", spelling.instant, created)
     type = given("type", spelling.choice, type, TYPES)
     weight = DEFAULT_IMPORTANCE if importance is None else given("importance", read.importance, importance)
-    _check(text, title)
+    check(text, title)
     with writing(store, session=session) as writer:
         title, body = title_and_body(writer.mask(text), writer.mask(title))
         body += writer.mask(_reasoning(rationale, alternatives))
@@ -134,8 +127,9 @@ def _add(writer: Writer, record: Record, supersedes: tuple[str, ...]) -> Saved:
     record = writer.create(replace(record, **links))
     for match in found["supersedes"]:
         transitions.set_status(writer, match.record, "superseded", writer.transition(match.reason))
-    return replace(
-        _saved(record, writer.commit("remember")),
+    return Saved.of(
+        record,
+        writer.commit("remember"),
         superseded=record.supersedes,
         confirms=record.confirms,
         contradicts=record.contradicts,
@@ -144,103 +138,13 @@ def _add(writer: Writer, record: Record, supersedes: tuple[str, ...]) -> Saved:
     )
 
 
-def edit(
-    store: Store,
-    id: str,
-    *,
-    text: str | None = None,
-    title: str | None = None,
-    type: str | None = None,
-    tags: Words = None,
-    files: Words = None,
-    importance: int | str | None = None,
-    context: str | None = None,
-    reason: str | None = None,
-    session: str | None = None,
-    version: str | None = None,
-) -> Saved:
-    """Correct a record in place. None leaves a field alone; empty tags, files or context clears it."""
-    _check("." if text is None else text, title)
-    with writing(store, session=session) as writer:
-        record = _unchanged(writer, id, version)
-        old = writer.stated(record)
-        values: dict[str, Any] = {}
-        if text is not None or title:
-            # A title that was only the text's first words follows the text.
-            follows = text is not None and title_and_body(old.body)[0] == old.title
-            kept = None if follows or (text or "").lstrip().startswith("# ") else old.title
-            title, body = title_and_body(writer.mask(text or old.body), writer.mask(title) or kept)
-            values |= {"title": title, "body": body}
-        if type is not None:
-            if record.kind != "memory":
-                raise UsageError(f"{record.id} is a {record.kind}, and only memories have types.")
-            values["type"] = given("type", spelling.choice, type, TYPES)
-        if tags is not None:
-            values["tags"] = read.tags(words(writer.mask(tags)))
-        if importance is not None:
-            values["importance"] = given("importance", read.importance, importance)
-        if context is not None:
-            values["context"] = context.strip() or None
-        if files is not None:
-            values["files"], fresh = anchor(store, words(writer.mask(files)), "")
-            # An anchor that stays keeps its fingerprint: only `oak confirm` says that a memory still holds.
-            marks = fresh | old.fingerprints
-            values["fingerprints"] = {file: marks[file] for file in values["files"] if file in marks}
-        changed = writer.edit(
-            record, **{name: value for name, value in values.items() if value != getattr(old, name)}
-        )
-        return replace(_saved(writer.stated(record), writer.commit("edit", reason=reason)), changed=changed)
-
-
-def file(store: Store, id: str) -> File:
-    """The whole file of a record, to edit as text."""
-    record = store.catalog().get(id)
-    text = waiting.on_disk(store.repo.root, record.path) or ""
-    return File(record.id, record.path, text, writes.digest(text) or "")
-
-
-def rewrite(
-    store: Store,
-    id: str,
-    text: str,
-    *,
-    reason: str | None = None,
-    session: str | None = None,
-    version: str | None = None,
-) -> Saved:
-    """Replace the whole file of a record, header and all."""
-    with writing(store, session=session) as writer:
-        record = _unchanged(writer, id, version)
-        old = writer.stated(record)
-        if not text.strip():
-            raise OakError("The text is empty, so nothing was changed. `oak delete` removes a record.")
-        new, flaws = read.examine(record.path, text.encode())
-        if flaws or new.id != old.id:
-            raise flaws[0] if flaws else FileError(record.path, 1, f"the id must stay {old.id}")
-        changed = text != writer.text(record.path)
-        writer.put(record.path, text, record=new)
-        # Field by field first, because a mask dropped into YAML would read as a list.
-        stated = {name: getattr(new, name) for name in ("title", "body", "context", "tags")} | new.extra
-        writer.edit(new, **{name: value for name, value in stated.items() if writer.mask(value) != value})
-        writer.put(record.path, writer.mask(writer.text(record.path)))
-        if new.status != old.status:  # a transition, which the file has to say who made
-            transitions.set_status(writer, new, new.status, writer.transition(reason))
-        return replace(_saved(writer.stated(record), writer.commit("edit", reason=reason)), changed=changed)
-
-
-def _unchanged(writer: Writer, id: str, version: str | None) -> Record:
-    record = writer.catalog.get(id)
-    if version and version != writes.digest(waiting.on_disk(writer.repo.root, record.path)):
-        raise OakError(f"{record.path} changed while you were editing, so nothing was saved.")
-    return record
-
-
-def _check(text: str, title: str | None) -> None:
-    if not one_line(text[:10_000]) and not text[10_000:].strip():
-        raise UsageError("The text is empty. Say what is worth remembering.")
-    if len(text) > read.MAX_BYTES:
+def check(text: str | None, title: str | None) -> None:
+    """Refuse a text or title that no record can have."""
+    if len(text or "") > read.MAX_BYTES:
         raise OakError("The text is over the limit of 1 MiB a record. Split it, or keep the gist.")
-    if read.is_binary(text):
+    if text is not None and not one_line(text):
+        raise UsageError("The text is empty. Say what is worth remembering.")
+    if read.is_binary(text or ""):
         raise OakError("The text holds NUL bytes, so it isn't UTF-8 text. Nothing was written.")
     if len(title or "") > _LONGEST_TITLE:
         raise UsageError(
@@ -255,14 +159,3 @@ def _reasoning(rationale: str | None, alternatives: str | Sequence[str] | None) 
     )
     sections = {"Rationale": read.tidy(rationale or ""), "Alternatives": listed}
     return "".join(f"\n\n## {name}\n\n{text}" for name, text in sections.items() if text)
-
-
-def _saved(record: Record, outcome: Outcome) -> Saved:
-    return Saved(
-        **vars(outcome),
-        id=record.id,
-        path=record.path,
-        title=record.title,
-        type=record.type,
-        files=record.files,
-    )

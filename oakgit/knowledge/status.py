@@ -80,13 +80,12 @@ def status(store: Store) -> Status:
     ):
         records.setdefault(kind, {})[state] = count
     situation, gone = commits.situation(repo), lost.find(store)
-    present = [write for write in waiting.present(repo, waiting.here(repo)) if write not in gone]
-    dirty = commits.changed(repo, [path for write in present for path in write.paths])
-    present = [write for write in present if write.queued or dirty.keys() & write.paths]
     return Status(
         branch=situation.branch,
         records=records,
-        waiting=tuple(_pending(write, situation.obstacle) for write in present),
+        waiting=tuple(
+            _pending(write, situation.obstacle) for write in waiting.uncommitted(repo) if write not in gone
+        ),
         lost=tuple(map(_pending, gone)),
         unpushed=_unpushed(store),
         fixed=tuple(record.id for record in catalog.fixed()),
@@ -115,10 +114,10 @@ def restore(store: Store, ids: Words = None, *, dismiss: bool = False, dry_run: 
     """Replay lost writes on this branch, or `dismiss` them: all, or those of the records named."""
     with writing(store):
         gone = lost.find(store)
-        chosen = gone if not words(ids) else _of(gone, words(ids))
+        chosen = _of(gone, words(ids)) if words(ids) else gone
         results = tuple(map(_pending, chosen))
-        if dry_run or not chosen:
-            return Restored(results, dismissed=dismiss, dry_run=dry_run)
+        if dry_run:
+            return Restored(results, dismissed=dismiss, dry_run=True)
         last = None
         for write in chosen:
             if not dismiss:

@@ -210,14 +210,14 @@ def _each(
     """Apply a change to each chosen record. One unknown id or refusal, and nothing is written."""
     with writing(store, session=session) as writer:
         if isinstance(ids, Filter):
-            records = writer.catalog.select(replace(ids, kinds=ids.kinds or ("memory",)))
+            selected = writer.catalog.select(replace(ids, kinds=ids.kinds or ("memory",)))
+            records = list(map(writer.current, selected))
         elif words(ids):
-            records = list({record.id: record for record in map(writer.catalog.get, words(ids))}.values())
+            records = writer.named(words(ids))
         else:
             raise UsageError(f"Name what to {verb}: one or more ids, or a filter such as --tag.")
         results = []
         for record in store.progress(records, f"Preparing to {verb}", len(records)):
-            record = writer.current(record)
             changed = change(writer, record)
             staged = writer.staged(record) if changed else record
             results.append(Touched(record.id, record.path, record.title, staged.status, changed))

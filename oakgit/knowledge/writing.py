@@ -1,7 +1,7 @@
 """The one way that anything is written: locked, masked, journalled, then committed or left waiting."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +13,7 @@ from oakgit.activity.writes import Write
 from oakgit.errors import FileError, OakError
 from oakgit.git import commits
 from oakgit.index.store import Store
-from oakgit.knowledge import waiting
+from oakgit.knowledge import committing, waiting
 from oakgit.knowledge.drafts import Draft
 from oakgit.prose import shorten
 from oakgit.records import edit, read
@@ -91,6 +91,10 @@ class Writer:
         """A record from the catalog, with what is queued for it."""
         return self.stated(record) if record.path in self._draft.queued else record
 
+    def named(self, ids: Iterable[str]) -> list[Record]:
+        """The current records with these ids or starts of ids, each once."""
+        return list({record.id: self.current(record) for record in map(self.catalog.get, ids)}.values())
+
     def staged(self, record: Record) -> Record:
         """A record as this write leaves it."""
         return self._records.get(record.path, record)
@@ -167,7 +171,7 @@ class Writer:
             self._draft.put(change.path, waiting.replay(change, self.text(change.path)), change.id)
         return self._save(write.subject, write.trailers) if self._draft.changed() else Outcome()
 
-    def commit_waiting(self) -> waiting.Progress:
+    def commit_waiting(self) -> committing.Progress:
         """Commit all that may be committed when a person asks."""
         with commits.exclusive(self.repo) as now:
             progress = self._advance(now, asked=True)
@@ -198,12 +202,12 @@ class Writer:
             self._mention_propose(write.branch)
         return Outcome(commit, reason, queued, write.branch, masked)
 
-    def _advance(self, now: commits.Situation, *, asked: bool = False) -> waiting.Progress:
+    def _advance(self, now: commits.Situation, *, asked: bool = False) -> committing.Progress:
         if not now.obstacle and now.branch == self._draft.branch:
             self._record_fixes(now)
-        return waiting.advance(self.store, now, asked=asked)
+        return committing.advance(self.store, now, asked=asked)
 
-    def _refresh(self, progress: waiting.Progress) -> None:
+    def _refresh(self, progress: committing.Progress) -> None:
         from oakgit.index.sql import after_write
 
         self.catalog.refresh(only=progress.paths)

@@ -137,7 +137,7 @@ def oak_update_memory(
     session_id: str | None = None,
 ) -> Reply:
     """Correct a memory in place. What you give replaces that field; the rest stays."""
-    from oakgit.knowledge.remember import edit
+    from oakgit.knowledge.correcting import edit
 
     saved = edit(
         store,

@@ -8,7 +8,7 @@ from oakgit.errors import OakError
 from oakgit.evidence.drift import drift_of
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
-from oakgit.knowledge import dossier, reading, remember, transitions
+from oakgit.knowledge import correcting, dossier, reading, remember, transitions
 from oakgit.knowledge.confirming import confirm
 from oakgit.knowledge.feedback import feedback
 from oakgit.knowledge.transitions import Changed
@@ -54,7 +54,7 @@ def new(store: Store, asked: Asked) -> View:
 @page("/memories/{id:path}/edit")
 def edit(store: Store, asked: Asked) -> View:
     # The version first, so that a change between the two reads is refused rather than overwritten.
-    version = remember.file(store, asked["id"]).version
+    version = correcting.file(store, asked["id"]).version
     record = store.catalog(exact=True).get(asked["id"])
     return View("form", {"form": form_of(record) | {"version": version, "old_title": record.title}})
 
@@ -74,12 +74,16 @@ def save(store: Store, asked: Asked) -> View | Done:
         values["title"] = asked["title"]
     try:
         if id:
-            saved = remember.edit(store, id, version=asked["version"], **values)
+            saved = correcting.edit(store, id, version=asked["version"], **values)
         else:
             saved = remember.remember(store, extra=None, **values)
     except TROUBLES as error:
         refusal = {"form": asked, "error": error}
-        if id and store.catalog().find(id) and (now := remember.file(store, id)).version != asked["version"]:
+        if (
+            id
+            and store.catalog().find(id)
+            and (now := correcting.file(store, id)).version != asked["version"]
+        ):
             return View("form", refusal | {"theirs": now}, 409)
         return View("form", refusal, 400)
     others = "".join(f" It {other.relation} “{other.title}”." for other in saved.linked)

@@ -7,7 +7,7 @@ from oakgit.activity.writes import Write
 from oakgit.git import commits, history
 from oakgit.git.repo import Repo
 from oakgit.index.store import Store
-from oakgit.knowledge import waiting
+from oakgit.knowledge import committing, waiting
 from oakgit.records.model import is_shared
 from oakgit.settings import SHARED
 from oakgit.team.diffs import changed_files
@@ -30,7 +30,7 @@ def gather(store: Store) -> Unshared:
     staying, leaving = list(steps), []
     due = _due(store)
     codes = commits.changed(repo, [path for write in due for path in write.paths])
-    for group in waiting.groups(due):
+    for group in committing.groups(due):
         texts = _texts(repo, group, codes)
         marks = {codes.get(path, " ")[0] for path in texts}
         if "!" in marks:
@@ -90,7 +90,7 @@ def _texts(repo: Repo, group: list[Write], codes: dict[str, str]) -> dict[str, s
 
 
 def _message(store: Store, group: list[Write]) -> str:
-    message = waiting.message(store.settings.commit_prefix, group)
+    message = committing.message(store.settings.commit_prefix, group)
     if not store.settings.commit_signoff:
         return message
     committer = store.repo.git("var", "GIT_COMMITTER_IDENT").rpartition(">")[0]

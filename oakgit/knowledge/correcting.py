@@ -1,0 +1,120 @@
+"""Correcting a record in place: field by field, or as the whole text of its file."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from oakgit import spelling
+from oakgit.activity import writes
+from oakgit.errors import FileError, OakError, UsageError
+from oakgit.index.filters import Words, given, words
+from oakgit.index.store import Store
+from oakgit.knowledge import transitions
+from oakgit.knowledge.anchoring import anchor
+from oakgit.knowledge.drafts import Draft
+from oakgit.knowledge.remember import Saved, check
+from oakgit.knowledge.writing import Writer, writing
+from oakgit.records import read
+from oakgit.records.model import TYPES, Record
+from oakgit.records.titles import title_and_body
+
+
+@dataclass(frozen=True)
+class File:
+    """A record's file, with any change that is queued for it."""
+
+    id: str
+    path: str
+    text: str
+    version: str
+    """Pass this to `edit` or `rewrite`, which then refuse if the file has changed meanwhile."""
+
+
+def edit(
+    store: Store,
+    id: str,
+    *,
+    text: str | None = None,
+    title: str | None = None,
+    type: str | None = None,
+    tags: Words = None,
+    files: Words = None,
+    importance: int | str | None = None,
+    context: str | None = None,
+    reason: str | None = None,
+    session: str | None = None,
+    version: str | None = None,
+) -> Saved:
+    """Correct a record in place. None leaves a field alone; empty tags, files or context clears it."""
+    check(text, title)
+    with writing(store, session=session) as writer:
+        record = _unchanged(writer, id, version)
+        old = writer.stated(record)
+        values: dict[str, Any] = {}
+        if text is not None or title:
+            # A title that was only the text's first words follows the text.
+            follows = text is not None and title_and_body(old.body)[0] == old.title
+            kept = None if follows or (text or "").lstrip().startswith("# ") else old.title
+            title, body = title_and_body(writer.mask(text or old.body), writer.mask(title) or kept)
+            values |= {"title": title, "body": body}
+        if type is not None:
+            if record.kind != "memory":
+                raise UsageError(f"{record.id} is a {record.kind}, and only memories have types.")
+            values["type"] = given("type", spelling.choice, type, TYPES)
+        if tags is not None:
+            values["tags"] = read.tags(words(writer.mask(tags)))
+        if importance is not None:
+            values["importance"] = given("importance", read.importance, importance)
+        if context is not None:
+            values["context"] = context.strip() or None
+        if files is not None:
+            values["files"], fresh = anchor(store, words(writer.mask(files)), "")
+            # An anchor that stays keeps its fingerprint: only `oak confirm` says that a memory still holds.
+            marks = fresh | old.fingerprints
+            values["fingerprints"] = {file: marks[file] for file in values["files"] if file in marks}
+        changed = writer.edit(
+            record, **{name: value for name, value in values.items() if value != getattr(old, name)}
+        )
+        return Saved.of(writer.stated(record), writer.commit("edit", reason=reason), changed=changed)
+
+
+def file(store: Store, id: str) -> File:
+    """The whole file of a record, to edit as text."""
+    record = store.catalog().get(id)
+    text = Draft(store).text(record.path) or ""
+    return File(record.id, record.path, text, writes.digest(text) or "")
+
+
+def rewrite(
+    store: Store,
+    id: str,
+    text: str,
+    *,
+    reason: str | None = None,
+    session: str | None = None,
+    version: str | None = None,
+) -> Saved:
+    """Replace the whole file of a record, header and all."""
+    with writing(store, session=session) as writer:
+        record = _unchanged(writer, id, version)
+        old = writer.stated(record)
+        if not text.strip():
+            raise OakError("The text is empty, so nothing was changed. `oak delete` removes a record.")
+        new, flaws = read.examine(record.path, text.encode())
+        if flaws or new.id != old.id:
+            raise flaws[0] if flaws else FileError(record.path, 1, f"the id must stay {old.id}")
+        changed = text != writer.text(record.path)
+        writer.put(record.path, text, record=new)
+        # Field by field first, because a mask dropped into YAML would read as a list.
+        stated = {name: getattr(new, name) for name in ("title", "body", "context", "tags")} | new.extra
+        writer.edit(new, **{name: value for name, value in stated.items() if writer.mask(value) != value})
+        writer.put(record.path, writer.mask(writer.text(record.path)))
+        if new.status != old.status:  # a transition, which the file has to say who made
+            transitions.set_status(writer, new, new.status, writer.transition(reason))
+        return Saved.of(writer.stated(record), writer.commit("edit", reason=reason), changed=changed)
+
+
+def _unchanged(writer: Writer, id: str, version: str | None) -> Record:
+    record = writer.catalog.get(id)
+    if version and version != writes.digest(writer.text(record.path)):
+        raise OakError(f"{record.path} changed while you were editing, so nothing was saved.")
+    return record
