@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from oakgit.code.source import Source
-from oakgit.evidence.anchored import Touch, touches
+from oakgit.evidence.touches import Touch, touches
 from oakgit.records.model import Record
 
 REFRESH = "def refresh_token(user):\n    token = issue(user)\n    return store(token, ttl=30)\n"

@@ -146,6 +146,14 @@ def test_a_proposal_takes_its_new_text_from_standard_input(project):
     assert edited["body"] == "The client retries twice"
 
 
+def test_what_an_editor_saves_with_a_byte_order_mark_keeps_its_title(project, monkeypatch):
+    monkeypatch.setenv("EDITOR", r"printf '\357\273\277# Retries\r\n\r\nTwice.\r\n' >")
+    project.run("explore", "Looked at the retries")
+    edited = project.json("inbox", "edit", waiting(project)[0]["id"])
+    assert (edited["title"], edited["body"]) == ("Retries", "Twice.")
+    assert project.json("remember", "--edit")["title"] == "Retries"
+
+
 def test_a_running_session_offers_only_its_notes(project):
     for event in (prompt("Hello"), reply("We decided to keep money in cents.")):
         events.record(project.oak.repo, "s-1", "claude-code", event)

@@ -15,13 +15,12 @@ from typing import TYPE_CHECKING
 
 from oakgit.code.definitions import Definition
 from oakgit.code.languages import Language
-from oakgit.code.source import Source
+from oakgit.code.source import Lines, Source
 from oakgit.code.tokens import statements, tokens
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-Lines = tuple[int, int]
 DIGITS = 10
 _WHOLE = re.compile(rf"[0-9a-f]{{{DIGITS}}}-[0-9a-f]{{{DIGITS}}}")
 _RANGE = re.compile(rf"([1-9]\d{{0,6}})x(\d{{1,7}})-([0-9a-f]{{4}})-([0-9a-f]{{{DIGITS}}})")

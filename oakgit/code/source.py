@@ -13,6 +13,9 @@ from oakgit.code.languages import grammar, import_query, language_of
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+Lines = tuple[int, int]
+"""The first and the last, counted from 1."""
+
 MAX_SOURCE_BYTES = 1 << 20
 _LONGEST_DECLARATION = 300
 _KEYWORDS = (

@@ -1,12 +1,11 @@
-"""From code to knowledge: the records that are anchored to a file, a line or a change."""
+"""From code to knowledge: the records that are anchored to a file, a symbol or a line."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from oakgit.code.checkout import Checkout
 from oakgit.code.definitions import last_name
-from oakgit.code.fingerprints import Lines, fingerprint, locate
-from oakgit.code.source import Source
+from oakgit.code.source import Lines
 from oakgit.errors import UsageError
 from oakgit.evidence.drift import Drift, claims_in, drift_of
 from oakgit.evidence.traces import Trace, former_homes, traces
@@ -27,15 +26,6 @@ class Anchored:
     lines: Lines | None
     """Where the anchored symbol or lines are now. None for a whole file, a folder or a glob."""
     drift: Drift | None
-
-
-@dataclass(frozen=True)
-class Touch:
-    """An anchor whose code a change alters."""
-
-    anchor: str
-    lines: Lines | None
-    """Where that code is after the change. None if it is gone, or for a whole file, a folder or a glob."""
 
 
 def anchored(
@@ -85,37 +75,16 @@ def _may_have_moved(catalog: Catalog, checkout: Checkout, paths: Sequence[str]) 
     return [text for text in written if may_be_here(Anchor.parse(text))]
 
 
-def touches(record: Record, before: Source | None, after: Source | None) -> list[Touch]:
-    """The anchors of a record that a change to one file alters. It needs no checkout.
-
-    `before` is None for a new file and `after` for a deleted one; their paths differ for a renamed one.
-    Formatting, comments, a rename and a symbol's neighbours alter nothing.
-    """
-    found = []
-    for text in record.files:
-        anchor = Anchor.parse(text)
-        if not any(source and anchor.matches(source.path) for source in (before, after)):
-            continue
-        old = locate(before, anchor.symbol, anchor.lines, record.fingerprints.get(text)) if before else None
-        lines = old.lines if old and anchor.lines else anchor.lines
-        known = fingerprint(before, anchor.symbol, lines) if before and old else None
-        new = locate(after, anchor.symbol, lines, known) if after else None
-        if (old is None) != (new is None) or (new and not new.same):
-            found.append(Touch(text, new.lines if new and (anchor.symbol or anchor.lines) else None))
-    return found
-
-
 def urgency(record: Record) -> int:
     """Sorts gotchas first, then decisions."""
     return _TYPE_ORDER.index(record.type) if record.type in _TYPE_ORDER else len(_TYPE_ORDER)
 
 
 def _span(checkout: Checkout, target: Anchor) -> Lines | None:
-    source = checkout.source(target.path) if target.symbol else None
-    if source is None:
+    if not target.symbol or not (source := checkout.source(target.path)):
         return target.lines
-    if place := locate(source, target.symbol, None, None):
-        return place.lines
+    if found := source.find(target.symbol):
+        return found[0].start, found[-1].end
     raise UsageError(f"{target.path} defines no {target.symbol}. Check the spelling, or name a line instead.")
 
 

@@ -8,7 +8,8 @@ from functools import cache
 from itertools import chain
 
 from oakgit.code.checkout import Checkout
-from oakgit.code.fingerprints import Lines, fingerprint, locate
+from oakgit.code.fingerprints import fingerprint, locate
+from oakgit.code.source import Lines
 from oakgit.evidence.history import History
 from oakgit.evidence.traces import Claim, Trace, keep_culprits
 from oakgit.git.history import Commit

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from oakgit import settings
 from oakgit.errors import OakError, UsageError
-from oakgit.git.commits import refuse_while_replaying
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers
@@ -34,6 +33,8 @@ def exclude(
         patterns = [each for each in patterns if each not in spellings]
     patterns = list(dict.fromkeys([*patterns, *added]))
     if patterns != before:
+        from oakgit.git.commits import refuse_while_replaying
+
         refuse_while_replaying(store.repo, [settings.PATH])
         settings.change(root, "exclude", patterns or None)
         store.settings = settings.load(root)

@@ -8,8 +8,9 @@ from functools import cache
 from pathlib import PurePosixPath
 
 from oakgit.code.source import Source
-from oakgit.evidence.anchored import OPEN, Touch, touches, urgency
+from oakgit.evidence.anchored import OPEN, urgency
 from oakgit.evidence.drift import claims_of, present
+from oakgit.evidence.touches import Touch, touches
 from oakgit.evidence.traces import former_homes, traces
 from oakgit.git.objects import Objects
 from oakgit.index.catalog import Catalog

@@ -16,6 +16,10 @@ _STATES = {"deprecated", "retired", "gone", "fixed", "superseded", "replaced", "
 _SUBORDINATE = {"when", "whenever", "if", "unless", "until", "while", "where", "that"}
 _ORDERS = {"use", "keep", "ask", "enable", "disable"}
 _BEFORE_NOUNS = english.DETERMINERS | english.LINKS
+_BEFORE_VERBS = english.PRONOUNS | english.NEGATIONS | {"now", "always", "still", "also"}
+_OPENINGS = english.LINKS | english.OPENINGS
+_PHRASE_ENDS = (english.LINKS | {",", "now"}) - {"of", "per"}
+_NO_TOKEN = Token("", "", "")
 _REPLACING = {"replac", "renam", "supersed", "swap"}
 
 
@@ -61,11 +65,11 @@ class Grammar:
         self.words = tuple(self._read_words(cued or self.changing))
 
     def _at(self, position: int) -> Token:
-        return self._tokens[position] if 0 <= position < len(self._tokens) else Token("", "", "")
+        return self._tokens[position] if 0 <= position < len(self._tokens) else _NO_TOKEN
 
     def _after_opening(self) -> int:
         """Where the subject starts: after an opening such as "On Windows," or "In staging"."""
-        if self._at(0).lower not in english.LINKS | english.OPENINGS:
+        if self._at(0).lower not in _OPENINGS:
             return 0
         if "," in self._lowers:
             return self._lowers.index(",") + 1
@@ -105,7 +109,7 @@ class Grammar:
         if not token.plain or token.lower.endswith(("ing", "ly")) or before in _BEFORE_NOUNS:
             return 0
         known = token.key in english.VERBS or token.lower.endswith("ed")
-        if before in english.PRONOUNS | english.NEGATIONS | {"now", "always", "still", "also"}:
+        if before in _BEFORE_VERBS:
             return 4
         if not before:
             # An order, or a report such as "Moved the tests", unless it is a noun as in "Deploys run".
@@ -138,11 +142,11 @@ class Grammar:
     def _retired(self) -> set[int]:
         """The positions of the words that the clause puts in the past."""
         lowers, verb = self._lowers, self._at(self._verb)
-        stops = (english.LINKS | {",", "now"}) - {"of", "per"}
 
         def phrase_from(first: int) -> range:
             return range(
-                first, next((at for at in range(first + 1, len(lowers)) if lowers[at] in stops), len(lowers))
+                first,
+                next((at for at in range(first + 1, len(lowers)) if lowers[at] in _PHRASE_ENDS), len(lowers)),
             )
 
         retired: set[int] = set()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from oakgit.knowledge.judging import vocabulary as english
 
@@ -17,6 +17,7 @@ _TOKEN = re.compile(
     re.I,
 )
 _NUMBER = re.compile(r"[v$]?\d+(,\d{3})*(\.(\d+|x))*\+?|\d+(st|nd|rd|th|x\d*|/\d+|(\.\d+)?e-?\d+)")
+_NUMERAL = re.compile(rf"\b(?ai:{'|'.join(english.NUMERALS)})\b(?!-)")
 _ADDRESS = re.compile(r"\d+(\.\d+){3}")
 _CLOCK = re.compile(r"\d\d?(:\d\d)? ?[ap]m|\d\d?:\d\d")
 _CODE = re.compile(r"[_/.#@$\d]|^-|.[A-Z]")
@@ -37,24 +38,24 @@ class Token:
     measure: str | None = None
     """For a number, what it measures: "time", "size" and so on, or "" when it has no unit."""
 
-    @property
+    @cached_property
     def small(self) -> bool:
         """Whether it only holds the sentence together."""
         return self.lower in SMALL and not self.name
 
-    @property
+    @cached_property
     def plain(self) -> bool:
         """Whether it is an ordinary word, which might be a verb."""
         return bool(self.key) and not (self.small or self.name) and self.measure is None
 
-    @property
+    @cached_property
     def participle(self) -> bool:
         doing = self.lower.endswith("ing") and self.key in english.VERBS
         return doing or self.lower.endswith("ed") or self.lower in english.PARTICIPLES
 
 
 def read_tokens(text: str) -> list[Token]:
-    text = re.sub(r"\b[A-Za-z]+\b(?!-)", lambda word: english.NUMERALS.get(word[0].lower(), word[0]), text)
+    text = _NUMERAL.sub(lambda word: english.NUMERALS[word[0].lower()], text)
     tokens: list[Token] = []
     for match in _TOKEN.finditer(text):
         piece = match[0]
