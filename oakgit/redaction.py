@@ -1,13 +1,14 @@
 """Find secrets in text and mask them.
 
-Every hook runs this, so it imports only `re`, and patterns stay strings until a substring test says
-that they might match. It also reads whole files, so a pattern either fails within a bounded distance
+Every hook runs this, so it loads no more than `re` does, and patterns stay strings until a substring test
+says that they might match. It also reads whole files, so a pattern either fails within a bounded distance
 or consumes what it read: time is linear on any input.
 """
 
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,6 +44,8 @@ _TOKENS = (
     ("private key", "AGE-SECRET-KEY-1", r"\w{50,}"),
     ("JWT", "eyJ", r"[\w-]{8,500}+\.[\w-]{8,}+(?:\.[\w-]+)*"),
 )
+_PREFIXES = [(kind, prefix, body) for kind, prefixes, body in _TOKENS for prefix in prefixes.split()]
+_SHORTEST_TOKEN = 15
 # What documents put after a prefix: plain words, or a row of x.
 _SAMPLE = r"(?:(?:[A-Z]?[a-z]{1,14}+|[A-Z]{1,14}+|[xX]++|[a-z]{0,4}\d{1,4}+)(?:[-_.]++|$))++"
 
@@ -89,6 +92,8 @@ _PLACES = (
     ("password", "redis-cli", rf"redis-cli{_OPTIONS}-a {_ARGUMENT}"),
     ("password", "identified", r"(?i)identified (?:with \w{1,40} )?by '([^'\n]{1,128})'"),
 )
+
+_PLACES_BY_CUE = [(cue, kind, pattern) for kind, cues, pattern in _PLACES for cue in cues.split()]
 
 _CUES = ("pass", "pw", "secret", "token", "key", "credential", "auth")
 # A name, what joins it to a value, and the quote that opens the value.
@@ -202,22 +207,22 @@ def mask_all(value: Any) -> tuple[Any, list[str]]:
 
 
 def _tokens(text: str) -> Iterator[Span]:
-    for kind, prefixes, body in _TOKENS:
-        for prefix in prefixes.split():
-            if prefix in text:
-                # The prefix leads, so that the engine can skip from one occurrence to the next.
-                literal = re.escape(prefix)
-                for match in re.finditer(rf"{literal}(?<=(?:{_START}){literal})({body}\w*)", text, re.ASCII):
-                    if not re.fullmatch(_SAMPLE, match[1]):
-                        yield *match.span(), kind
+    long_words = " ".join([word for word in text.split() if len(word) >= _SHORTEST_TOKEN])
+    for kind, prefix, body in _PREFIXES if long_words else ():
+        if prefix in long_words:
+            # The prefix leads, so that the engine can skip from one occurrence to the next.
+            literal = re.escape(prefix)
+            for match in re.finditer(rf"{literal}(?<=(?:{_START}){literal})({body}\w*)", text, re.ASCII):
+                if not re.fullmatch(_SAMPLE, match[1]):
+                    yield *match.span(), kind
 
 
 def _placed(text: str, lower: str) -> Iterator[Span]:
-    for kind, cues, pattern in _PLACES:
-        if any(cue in lower for cue in cues.split()):
-            for match in re.finditer(pattern, text, re.ASCII):
-                if match[1] and (kind == "private key" or not _stands_in(match[1])):
-                    yield *match.span(1), kind
+    cued = {pattern: kind for cue, kind, pattern in _PLACES_BY_CUE if cue in lower}
+    for pattern, kind in cued.items():
+        for match in re.finditer(pattern, text, re.ASCII):
+            if match[1] and (kind == "private key" or not _stands_in(match[1])):
+                yield *match.span(1), kind
 
 
 def _assigned(text: str, lower: str) -> Iterator[Span]:
@@ -246,6 +251,7 @@ def _value(body: str, text: str, start: int, end: int) -> str:
     return value.rstrip(".,:)]}*?") if body is _BARE else value
 
 
+@lru_cache(256)
 def _rank(name: str) -> int:
     words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)[-4:]).lower()
     return next((rank for rank, pattern in _NAMES if re.search(pattern, words)), 0)
