@@ -89,3 +89,29 @@ def test_a_hook_that_hangs_after_the_commit_leaves_it_whole(project, monkeypatch
     saved = project.oak.remember(TOPICS[0])
     assert project.git("show", "--format=", "--name-only") == saved.path
     assert_as_git_would_have_it(project)
+
+
+HOOKS = {
+    "pre-commit": "for file in oak/memories/*/*; do echo Hooked >> $file; git add $file; done",
+    "post-commit": "echo Hooked > version; git add version; git -c core.hooksPath=none commit -m Version",
+}
+
+
+@pytest.mark.parametrize("hook", HOOKS)
+def test_what_a_hook_commits_is_not_left_to_be_reverted(project, hook):
+    project.write(f".git/hooks/{hook}", f"#!/bin/sh\n{HOOKS[hook]}\n").chmod(0o755)
+    project.git("config", "oak.runHooks", "true")
+    assert project.oak.remember(TOPICS[0]).commit
+    assert "+Hooked" in project.git("show")
+    assert_as_git_would_have_it(project)
+
+
+def test_a_refused_commit_leaves_the_version_that_a_person_staged(project):
+    saved = project.oak.remember(TOPICS[0])
+    project.write(saved.path, project.read(saved.path) + "\nHalf a thought\n")
+    project.git("add", saved.path)
+    staged = project.git("diff", "--cached")
+    project.oak.resolve(saved.id)
+    project.write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n").chmod(0o755)
+    project.git("config", "oak.runHooks", "true")
+    assert project.oak.commit().waiting and project.git("diff", "--cached") == staged

@@ -177,3 +177,12 @@ def test_a_hand_edit_saved_in_the_middle_of_a_write_is_kept(project, behind, int
     assert (resolved.queued, resolved.waiting) == (False, "the record has uncommitted hand edits")
     record = project.oak.show(behind.id)
     assert record.status == "resolved" and "Half a thought" in record.body
+
+
+def test_a_whole_write_before_a_rebase_shows_itself_can_be_restored(project, behind):
+    script(project.root / ".git/hooks/pre-rebase", AS_A_PERSON, f"oak resolve {behind.id}")
+    project.git("rebase", "other", check=False)
+    project.git("rebase", "--abort")
+    assert project.oak.restore().commit and project.oak.show(behind.id).status == "resolved"
+    assert project.git("status", "--porcelain") == ""
+    project.git("fsck", "--strict")

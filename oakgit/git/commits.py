@@ -18,6 +18,7 @@ from oakgit.git.repo import NO_HOOKS, GitError, Repo
 
 _BUSY_SECONDS = 5
 _COMMIT_SECONDS = 20
+_FROM_INPUT = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 # What git leaves in its folder during each operation, and whether that operation replays commits,
 # which a changed tracked file would stop.
@@ -128,16 +129,21 @@ def commit(repo: Repo, paths: Sequence[str], message: str, *, signoff: bool = Fa
         seconds = float(os.environ.get("OAK_GIT_TIMEOUT") or _COMMIT_SECONDS + len(paths) / 50)
     except ValueError:
         raise GitError("OAK_GIT_TIMEOUT is not a number of seconds") from None
-    attempt = _commit_with_hooks if repo.switched_on("oak.runHooks") else _commit_directly
+    hooks = repo.switched_on("oak.runHooks")
     give_up = time.monotonic() + _BUSY_SECONDS
     while True:
-        before = index.Copy(repo)
+        before, parent = index.Copy(repo), repo.head()
         try:
-            made = attempt(repo, paths, message, seconds)
+            staged = _stage(repo, paths, seconds)
+            if hooks:
+                made = _commit_with_hooks(repo, staged, paths, message, seconds)
+            else:
+                made = _commit_directly(repo, staged, parent, paths, message, seconds)
         except GitError as error:
             # Nothing of ours stays staged, since `git merge --abort` would delete it.
-            if any(code[0] not in " ?" for code in changed(repo, paths).values()):
-                before.install()
+            if repo.head() != parent:
+                _match_head(repo, before, paths)
+            before.install()
             # A plain `git commit` moves the branch after it has let go of the index.
             if "cannot lock ref" not in str(error) or time.monotonic() > give_up:
                 raise
@@ -147,9 +153,10 @@ def commit(repo: Repo, paths: Sequence[str], message: str, *, signoff: bool = Fa
             return made
 
 
-def _commit_directly(repo: Repo, paths: Sequence[str], message: str, seconds: float) -> str:
+def _commit_directly(
+    repo: Repo, staged: index.Copy, parent: str | None, paths: Sequence[str], message: str, seconds: float
+) -> str:
     """Unlike `git commit`, this looks at no other file, and spares the message that the user is editing."""
-    staged, parent = _stage(repo, paths, seconds), repo.head()
     tree = trees.graft(repo, parent, _entries(repo, staged, paths))
     made = tree and trees.commit(repo, tree, parent, message, seconds=seconds)
     _install(repo, staged)
@@ -160,21 +167,30 @@ def _commit_directly(repo: Repo, paths: Sequence[str], message: str, seconds: fl
     return made
 
 
-def _commit_with_hooks(repo: Repo, paths: Sequence[str], message: str, seconds: float) -> str:
-    _install(repo, _stage(repo, paths, seconds))
+def _commit_with_hooks(
+    repo: Repo, staged: index.Copy, paths: Sequence[str], message: str, seconds: float
+) -> str:
+    _install(repo, staged)
     if not changed(repo, paths):
         return repo.resolve("HEAD")
-    message_file = Path(repo.private, "message")
+    message_file, after = Path(repo.private, "message"), index.Copy(repo)
     message_file.write_text(message, "utf-8")
     output = repo.git(
         *("--literal-pathspecs", "-c", "core.abbrev=no", "commit", "--only", "--cleanup=whitespace"),
-        *("--file", str(message_file), "--pathspec-from-file=-", "--pathspec-file-nul"),
+        *("--file", str(message_file), *_FROM_INPUT),
         input="\0".join(paths),
         seconds=seconds,
-        env=index.Copy(repo).env,
+        env=after.env,
     )
+    _match_head(repo, after, paths)  # `--only` leaves out of the index what a formatting hook changed
+    after.install()
     made = re.search(r"^\[.* ([0-9a-f]{40,64})\] ", output, re.M)
     return made[1] if made else repo.resolve("HEAD")
+
+
+def _match_head(repo: Repo, copy: index.Copy, paths: Sequence[str]) -> None:
+    reset = ("--literal-pathspecs", *NO_HOOKS, "reset", "--quiet", *_FROM_INPUT)
+    repo.git(*reset, input="\0".join(paths), env=copy.env)
 
 
 def _stage(repo: Repo, paths: Sequence[str], seconds: float) -> index.Copy:
