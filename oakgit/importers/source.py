@@ -12,7 +12,7 @@ from typing import Any, Protocol
 from oakgit import plainyaml
 from oakgit.errors import FileError
 from oakgit.records.model import Record
-from oakgit.records.read import MAX_BYTES
+from oakgit.records.read import MAX_BYTES, is_binary
 
 _NOT_UTF8 = "not UTF-8; save it as UTF-8"
 _LONGEST_LINE = 16 * MAX_BYTES  # JSON can spell one byte of a record with six, and may hold its text twice
@@ -60,7 +60,7 @@ class File:
         if self.path.stat().st_size > limit:
             raise FileError(self.shown, 1, f"over the limit of {limit >> 20} MiB; split it")
         text = plainyaml.decode(self.shown, self.path.read_bytes()).removeprefix("\ufeff")
-        if "\0" in text[:100]:
+        if is_binary(text):
             raise FileError(self.shown, 1, _NOT_UTF8)
         return text.replace("\r\n", "\n").replace("\r", "\n")
 

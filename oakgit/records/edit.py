@@ -13,19 +13,20 @@ from oakgit.records.layout import FIXED, GAP, SLOTS, slot
 from oakgit.records.markdown import line_end, line_start
 from oakgit.records.model import Record, Transition
 
+_KEYS = {*SLOTS} - {GAP}
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 
 
 def render(record: Record) -> str:
     """The file of a new record."""
-    values = {key: value for key, value in vars(record).items() if key in SLOTS}
-    values |= {"title": None, "type": record.type if record.kind == "memory" else None}
-    values |= {key: value for key, value in record.extra.items() if values.get(plainyaml.normal(key)) is None}
+    own = vars(record) | {"title": None, "type": record.type if record.kind == "memory" else None}
+    values = {key: value for key, value in own.items() if key in _KEYS and value not in (None, ())}
+    values |= {key: value for key, value in record.extra.items() if plainyaml.normal(key) not in values}
     lines = ["---\n"]
-    for key in (*SLOTS, *(key for key in values if key not in SLOTS)):
+    for key in (*SLOTS, *(key for key in values if key not in _KEYS)):
         if key == GAP:
             lines += [] if lines[-1] == "\n" else ["\n"]
-        elif (value := _simple(key, values.get(key))) is not None:
+        elif key in values and (value := _simple(key, values[key])) is not None:
             lines.append(_entry(key, value))
         elif key in FIXED:
             lines.append(f"{key}:\n")
@@ -124,7 +125,7 @@ def _scalar(key: str, value: Any, quote: str = "") -> str:
 
 def _entry(key: str, value: Any, indent: str = "") -> str:
     """The lines of one key."""
-    name = f"{indent}{key if key and key in SLOTS else inline(key)}:"
+    name = f"{indent}{key if key in _KEYS else inline(key)}:"
     if isinstance(value, dict) and value:
         return f"{name}\n" + "".join(_entry(inner, item, f"{indent}  ") for inner, item in value.items())
     text = _scalar(key, value)

@@ -18,6 +18,7 @@ _PRIVATE_SCOPES = ("code", "session", "sessions")
 
 def search_elsewhere(
     store: Store,
+    /,
     query: str,
     *,
     repo: str | None = None,
