@@ -141,9 +141,9 @@ def remove(path: str) -> None:
 
 def drop_search_index(root: str) -> None:
     """Updating it would only retire a deleted session's words, and leave them in its files."""
-    from shutil import rmtree
+    from oakgit.index import derived
 
-    rmtree(os.path.join(files.derived_folder(root, "index"), SEARCH_INDEX), ignore_errors=True)
+    derived.remove(os.path.join(files.derived_folder(root, "index"), SEARCH_INDEX))
 
 
 def is_damage(error: sqlite3.Error) -> bool:

@@ -126,7 +126,7 @@ def _update(
 
 
 def _save(home: str, stamp: str, version: str, current: Passages) -> None:
-    import shutil
+    from oakgit.index import derived
 
     name = os.path.basename(current.folder)
     facts = {"stamp": stamp, "version": version, "folder": name, "seal": _seal(current.folder)}
@@ -134,7 +134,7 @@ def _save(home: str, stamp: str, version: str, current: Passages) -> None:
     files.write_atomic(os.path.join(home, "state"), state + zlib.crc32(state).to_bytes(4))
     for entry in os.scandir(home):
         if entry.name != name and entry.is_dir():
-            shutil.rmtree(entry.path, ignore_errors=True)  # Windows keeps what a reader has mapped
+            derived.remove(entry.path)
 
 
 def _load(home: str, stamp: str, model: Model | None) -> tuple[str, Passages | None]:

@@ -127,9 +127,9 @@ class Store:
         os.utime(view.cache)
         views = sorted(os.scandir(os.path.dirname(view.cache)), key=lambda entry: -entry.stat().st_mtime)
         for old in views[_VIEWS_KEPT:]:
-            from shutil import rmtree
+            from oakgit.index import derived
 
-            rmtree(old.path, ignore_errors=True)
+            derived.remove(old.path)
         return view
 
     def view(self, source: Source, name: str) -> "Store":
