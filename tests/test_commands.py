@@ -216,6 +216,10 @@ def test_the_spellings_that_people_guess(project):
         )
     project.run("tag", "m-new", "m-db", "db", "+sql")
     assert [record["tags"] for record in project.run("--json", "list").json["results"]] == [["db", "sql"]] * 2
+    assert project.run("remote", "--json", "list").json == project.json("remote", "list")
+    project.run("backlog", "add", "Upgrade the queue")
+    (item,) = project.json("backlog")["results"]
+    assert project.run("backlog", "--json", "approve", item["id"]).json
     project.run("tag", "--tag", "db", "store")
     assert project.oak.show("m-db1").tags == ("db", "sql", "store")
 
