@@ -17,6 +17,11 @@ Words = str | Iterable[str] | None
 _ANY_STATUS = (*dict.fromkeys(status for statuses in STATUSES.values() for status in statuses), "all")
 _UUID_START = re.compile(r"[\da-f]{8}[\da-f-]*")
 _ONE_OF = "IN (SELECT value FROM json_each(?))"
+# `overlap` is Python, so SQL first rules out the plain paths that have nothing in common.
+_ANCHORED = """number IN (SELECT number FROM anchors WHERE path IN (
+    SELECT a.path FROM json_each(?) f, (SELECT DISTINCT path FROM anchors) a
+    WHERE (instr(a.path, f.value) OR instr(f.value, a.path) OR a.path || f.value GLOB '*[*?{]*')
+    AND overlap(a.path, f.value)))"""
 
 
 @dataclass(frozen=True)
@@ -90,10 +95,7 @@ class Filter:
             ("created >= ?", self.since),
             ("created < ?", self.before),
             *(("number IN (SELECT number FROM tags WHERE tag = ?)", tag.casefold()) for tag in self.tags),
-            (
-                "number IN (SELECT number FROM anchors, json_each(?) f WHERE overlap(anchors.path, f.value))",
-                self.files and json.dumps(self.files),
-            ),
+            (_ANCHORED, self.files and json.dumps(self.files)),
         ]
         tests = [(test, value) for test, value in tests if value not in (None, (), "")]
         return " AND ".join(["served", *(test for test, _ in tests)]), [value for _, value in tests]

@@ -65,11 +65,14 @@ def search(
         store.note(check_model(store).detail)
 
     count = min(offset + limit, 10**9)
+    stored = replace(where, kinds=tuple(kind for kind in kinds if kind not in ("session", "code")))
+    # Where nothing is merged in, the hits of earlier pages needn't be made at all.
+    skip = offset if kinds == stored.kinds and "plan" not in kinds else 0
     lists = []
     with suppress(*[] if wait else [IndexBusy, Behind]):
-        if stored := tuple(kind for kind in kinds if kind not in ("session", "code")):
-            only = replace(where, kinds=stored)
-            lists.append(record_hits(store, query, only, count, mode, files, relevant=relevant, wait=wait))
+        if stored.kinds:
+            options = {"relevant": relevant, "wait": wait}
+            lists.append(record_hits(store, query, stored, count, mode, files, skip=skip, **options))
         if private := {"session", "plan"}.intersection(kinds):
             lists.append(_private_hits(store, query, private, where, count, mode, wait=wait))
         if "code" in kinds:
@@ -79,7 +82,9 @@ def search(
                 store, query, limit=count, mode=mode, weight=weight, files=where.files, wait=wait
             )
             lists.append(list(code.results))
-    hits = [hit for hit in merged(lists) if not relevant or hit.relevance != "low"][offset:count]
+    hits = [hit for hit in merged(lists) if not relevant or hit.relevance != "low"][
+        offset - skip : count - skip
+    ]
     return Results(
         "hybrid" if hybrid else "keyword", tuple(h if explain else replace(h, signals={}) for h in hits)
     )

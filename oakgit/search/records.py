@@ -37,6 +37,7 @@ def record_hits(
     mode: str,
     files: Sequence[str],
     *,
+    skip: int,
     relevant: bool,
     wait: bool,
 ) -> list[Hit]:
@@ -58,7 +59,7 @@ def record_hits(
     top = 1 + max((match.score for match in matches), default=0)
     named = {n: Match(n, 0, top, 1.0, {"named": top}) for n in _named(catalog, names) if n in allowed}
     matches = [*named.values(), *(match for match in matches if match.number not in named)]
-    matches = [match for match in matches if not relevant or match.label != "low"][:limit]
+    matches = [match for match in matches if not relevant or match.label != "low"][skip:limit]
     records = catalog.by_number(match.number for match in matches)
     drifts = _drifts(store, [record for record in records.values() if record.files])
     return [
