@@ -27,26 +27,28 @@ class Objects:
         self.repository = pygit2.Repository()
         self.repository.set_odb(pygit2.Odb(os.path.join(repo.common_dir, "objects")))
 
-    def tree(self, commit: str, folder: str = "") -> pygit2.Tree | None:
-        """A commit's tree, or that of one folder in it."""
+    def _entry(self, commit: str, path: str) -> pygit2.Object | None:
+        """What a commit has at a path. The empty path is its whole tree."""
         import pygit2
 
         top = self.repository[commit].peel(pygit2.Tree)
-        found = top if not folder else top[folder] if folder in top else None  # noqa: SIM401
-        return found if isinstance(found, pygit2.Tree) else None
+        try:
+            return top[path] if path else top
+        except KeyError:
+            return None
 
     def walk(self, commit: str, folder: str = "") -> Iterator[tuple[str, str]]:
         """The path and blob id of each regular file below a folder."""
         import pygit2
 
-        pending = [(f"{folder}/" if folder else "", self.tree(commit, folder))]
+        pending = [(f"{folder}/" if folder else "", self._entry(commit, folder))]
         while pending:
             prefix, tree = pending.pop()
-            for entry in tree or ():
+            for entry in tree if isinstance(tree, pygit2.Tree) else ():
                 path = prefix + (entry.raw_name or b"").decode("utf-8", "replace")
                 if isinstance(entry, pygit2.Tree):
                     pending.append((f"{path}/", entry))
-                elif entry.type_str == "blob" and entry.filemode != _SYMLINK:
+                elif _is_regular(entry):
                     yield path, str(entry.id)
 
     def blob(self, id: str) -> bytes:
@@ -56,7 +58,9 @@ class Objects:
 
     def read(self, commit: str, path: str) -> bytes | None:
         """A regular file as a commit has it, or None."""
-        top = self.tree(commit)
-        if top is None or path not in top or top[path].type_str != "blob" or top[path].filemode == _SYMLINK:
-            return None
-        return self.blob(str(top[path].id))
+        entry = self._entry(commit, path)
+        return self.blob(str(entry.id)) if entry is not None and _is_regular(entry) else None
+
+
+def _is_regular(entry: pygit2.Object) -> bool:
+    return entry.type_str == "blob" and entry.filemode != _SYMLINK
