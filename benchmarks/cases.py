@@ -7,12 +7,13 @@ import shutil
 import subprocess
 import sys
 import time
-import urllib.parse
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from urllib.parse import quote, urljoin
 
 import journal
 from harness import (
@@ -41,6 +42,7 @@ REPORTS = (
 )
 PAGES = (
     *("/sessions", "/plans", "/memories", "/memories?q=QUERY", "/memories/ID"),
+    *("/memories?page=3", "/memories?q=QUERY&page=3", "/entities?q=area3"),
     *("/inbox", "/backlog", "/stale", "/entities", "/reports"),
 )
 QMD_SIZES = (100, 1_000)
@@ -133,11 +135,12 @@ def features(stage: Stage) -> Samples:
         "export": [],
         **{f"report {name}": ["--print"] for name in REPORTS},
     }
-    for _ in range(3):
+    for when in (", first time", "", "", ""):  # most of them keep something for the next time
         for name, arguments in commands.items():
             yield "floor", run(stage.root, *FLOOR)
-            yield f"oak {name}", stage.oak(*name.split(), *arguments)
-    yield "oak consolidate", stage.oak("consolidate", "--dry-run")
+            yield f"oak {name}{when}", stage.oak(*name.split(), *arguments)
+    for when in (", first time", ""):
+        yield f"oak consolidate{when}", stage.oak("consolidate", "--dry-run")
 
 
 def hooks(stage: Stage) -> Samples:
@@ -229,26 +232,37 @@ def api(stage: Stage) -> Samples:
         yield "API remember", timed(oak.remember, stage.new_text())
 
 
-def web(stage: Stage) -> Samples:
-    command = [OAK, "ui", "--port", "0", "--no-open", "--json"]
-    with subprocess.Popen(command, cwd=stage.root, stdout=subprocess.PIPE, text=True) as server:
+@contextmanager
+def browsing(stage: Stage, root: Path) -> Iterator[tuple[Run, Callable[[str], Run]]]:
+    """How long `oak ui` took to give its link, and a function that visits a page."""
+    command, began = [OAK, "ui", "--port", "0", "--no-open", "--json"], time.perf_counter()
+    with subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, text=True) as server:
+
+        def visit(page: str) -> Run:
+            path = page.replace("ID", stage.any_id()).replace("QUERY", quote(stage.corpus.query()))
+            seconds = timed(lambda: browser.open(urljoin(link, path)).read()).seconds
+            return Run(seconds, megabytes(server))
+
         try:
             link = json.loads(server.stdout.readline())["url"]
+            start = Run(time.perf_counter() - began)
             cookies = urllib.request.HTTPCookieProcessor(http.cookiejar.CookieJar())
             browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), cookies)
             browser.open(link).read()
-            for number in range(stage.rounds):
-                for page in PAGES:
-                    path = page.replace("ID", stage.any_id()).replace(
-                        "QUERY", urllib.parse.quote(stage.corpus.query())
-                    )
-                    visit = timed(lambda url: browser.open(url).read(), urllib.parse.urljoin(link, path))
-                    yield (
-                        f"page {page}" + ("" if number else ", first visit"),
-                        Run(visit.seconds, megabytes(server)),
-                    )
+            yield start, visit
         finally:
             server.terminate()
+
+
+def web(stage: Stage) -> Samples:
+    with browsing(stage, stage.root) as (start, visit):
+        yield "oak ui start", start
+        for number in range(stage.rounds):
+            for page in PAGES:
+                yield f"page {page}" + ("" if number else ", first visit"), visit(page)
+        for page in PAGES:
+            stage.oak("remember", stage.new_text())
+            yield f"page {page}, after a write", visit(page)
 
 
 def awkward(stage: Stage) -> Samples:
@@ -290,6 +304,9 @@ def awkward(stage: Stage) -> Samples:
     run(root, "git", "fast-import", "--quiet", stdin=history)
     run(root, "git", "reset", "--quiet", "--hard")
     yield from everyday("50,000 commits")
+    yield "log with 50,000 commits", stage.oak("log", stage.any_id())
+    with browsing(stage, root) as (_, visit):
+        yield "page /memories/ID with 50,000 commits", visit("/memories/ID")
     for number in range(1_000, 51_000):
         write(root, f"more/{number // 100}/part{number}.py", source(number)[1])
     commit(root, "50,000 files")

@@ -37,8 +37,11 @@ TARGETS = [
     ("full index", 100_000, "full index", 10_000, 12),
     *((f"oak {name}", 10_000, "floor", 10_000, 10) for name in ("review", "stale")),
     *((f"oak report {name}", 10_000, "floor", 10_000, 10) for name in cases.REPORTS),
-    *((f"page {page}", 10_000, "floor", 10_000, 0.5) for page in cases.PAGES),
-    *((f"page {page}, first visit", 10_000, "floor", 10_000, 0.5) for page in cases.PAGES),
+    *(
+        (f"page {page}{when}", 10_000, "floor", 10_000, 0.5)
+        for when in ("", ", first visit", ", after a write")
+        for page in cases.PAGES
+    ),
 ]
 
 
