@@ -28,7 +28,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy starts sooner, and oak's sums are small
     if command not in _SERVERS:
         gc.disable()  # a command is over before its cycles matter, and collecting slows every import
-        cores.may_fork = hasattr(os, "fork")
+        cores.may_fork = True
     if command == "hook" and "--help" not in words:
         from oakgit.agents import hook
 

@@ -29,7 +29,7 @@ may_fork = False
 
 def beside(work: Callable[[], Result]) -> Callable[[], Result | None]:
     """Start `work` in a child. What this returns waits for its result, and gives None if there is none."""
-    if not may_fork:
+    if not may_fork or sys.platform == "win32":
         return lambda: None
     reading, writing = os.pipe()
     if child := os.fork():
@@ -67,7 +67,9 @@ def spread(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
         return list(map(function, share))
 
     # Only Linux forks safely once other libraries are loaded.
-    cores = min(len(os.sched_getaffinity(0)), _MOST_CORES) if sys.platform == "linux" else 1
+    cores = 1
+    if sys.platform == "linux":
+        cores = min(len(os.sched_getaffinity(0)), _MOST_CORES)
     remaining = iter(items)
     yield from map(function, islice(remaining, _OWN_SHARE if cores > 1 else None))
     shares = iter(lambda: list(islice(remaining, _SHARE)), [])

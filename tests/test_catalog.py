@@ -174,7 +174,7 @@ def test_the_work_of_a_killed_child_is_done_again():
     program = """
 import os, signal
 from oakgit import cores
-cores.may_fork, parent = hasattr(os, "fork"), os.getpid()
+cores.may_fork, parent = True, os.getpid()
 def double(number):
     if number == 700 and os.getpid() != parent:
         os.kill(os.getpid(), signal.SIGKILL)
