@@ -38,7 +38,8 @@ def for_prompt(store: Store, prompt: str, told: set[str]) -> list[Note]:
     if len({word for word, _ in analyse(query)} - STOP_WORDS) < 2:  # "continue" asks about nothing
         _catalog(store)
         return []
-    # numpy comes before the catalog, so that it loads while the other core looks at the files.
+    # All of search comes before the catalog, so that it loads while the other core looks at the files.
+    import oakgit.search.records  # noqa: F401
     from oakgit.index.engine import IndexBusy
     from oakgit.index.knowledge import knowledge_index
     from oakgit.search.find import search
