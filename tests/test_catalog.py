@@ -182,3 +182,8 @@ def double(number):
 print(list(cores.spread(double, range(2000))) == list(range(0, 4000, 2)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "True\n"
+
+
+def test_a_file_whose_name_is_not_utf8_is_reported(project):
+    project.write(os.fsdecode(b"oak/memories/caf\xe9.md"), "# Queue jobs\n")
+    assert "give it a plain UTF-8 name" in project.run("memories").err

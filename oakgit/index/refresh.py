@@ -94,13 +94,13 @@ def _changed_files(
             yield number, path, data
 
 
-def _read(source: Source, path: str) -> bytes | FileError:
+def _read(source: Source, path: str) -> bytes | FileError | None:
     try:
         data = source.read(path)
     except (OakError, OSError) as error:
         return FileError(path, 1, getattr(error, "strerror", None) or str(error))
-    if data is None:
-        return FileError(path, 1, "can't be read; give it a plain UTF-8 name")
+    if data is None:  # git may have removed it since the scan
+        return FileError(path, 1, "can't be read; give it a plain UTF-8 name") if "\ufffd" in path else None
     return _unmerged(source, path, data) or data
 
 
