@@ -153,8 +153,8 @@ def move_item(
     values = {"priority": given("priority", spelling.choice, priority, PRIORITIES)} if priority else {}
     if assignee := one_line(assignee or ""):
         values["assignee"] = assignee
-    elif status == "assigned":
-        values["assignee"] = store.repo.author()
+    elif status == "assigned" and (you := store.repo.author()):
+        values["assignee"] = you
     for record in map(store.catalog().get, words(ids)):
         if record.kind != "backlog":
             raise OakError(f"{record.id} is a {record.kind}, not a backlog item. `oak backlog` lists those.")
