@@ -83,7 +83,7 @@ class Stage:
 
 def index(stage: Stage) -> Samples:
     """From nothing to the first answer, which is also what a fresh clone pays."""
-    for _ in range(3 if stage.size <= 10_000 else 1):
+    for _ in range(7 if stage.with_qmd else 3 if stage.size <= 10_000 else 1):
         shutil.rmtree(stage.root / ".oak", ignore_errors=True)
         yield "full index", stage.search()
         if stage.with_qmd:
