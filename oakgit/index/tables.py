@@ -9,7 +9,7 @@ from typing import Any
 
 from oakgit import __version__
 from oakgit.records.anchors import Anchor
-from oakgit.records.model import LINKS, Record, Transition
+from oakgit.records.model import LINKS, TRANSITIONS, Record, Transition
 
 FILE = "catalog.db"
 
@@ -55,7 +55,6 @@ RECORD_TABLES = (
     "records JOIN documents USING (number) LEFT JOIN origins USING (number) LEFT JOIN overlays USING (number)"
 )
 
-_TRANSITIONS = ("resolved", "reopened", "moved", "confirmed")
 _TUPLES = ("tags", "files", *LINKS)
 
 
@@ -100,7 +99,7 @@ def record(document: str, origin: str | None = None, overlay: str | None = None)
     for name, value in values.items():
         if name in _TUPLES:
             values[name] = tuple(value)
-        elif name in _TRANSITIONS and value:
+        elif name in TRANSITIONS and value:
             values[name] = Transition(**value)
     return Record(**values)
 

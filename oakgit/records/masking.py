@@ -1,20 +1,22 @@
-"""A record as oak may hand it on. Oak masks what it writes, but a person's file can hold anything."""
+"""A record as oak may hand it on, and the way back: a person's file can hold a secret, or a false alarm."""
 
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from oakgit import redaction
-from oakgit.records.model import Record
+from oakgit.records.model import TRANSITIONS, Record, Transition
 
 _TEXTS = ("title", "body", "context", "status", "author", "session", "agent")
-_TRANSITIONS = ("resolved", "reopened", "moved", "confirmed")
 
 
 def masked(record: Record) -> Record:
-    """The record without the secrets in its text, its other keys and the reasons for its transitions."""
-    steps = {name: step for name in _TRANSITIONS if (step := getattr(record, name)) and step.reason}
+    """The record without its secrets. Ids and the path stay, since they are how it is asked for."""
+    steps = {name: vars(step) for name in TRANSITIONS if (step := getattr(record, name))}
     words = [*(getattr(record, name) for name in _TEXTS), *record.tags, *record.files]
-    words += [step.reason for step in steps.values()]
+    words += [file for file in record.fingerprints if file not in record.files]
+    words += [fact for step in steps.values() for fact in step.values()]
     words.append(json.dumps(record.extra, ensure_ascii=False) if record.extra else None)
     # Nearly every record is clean, and one look at all of it is much quicker than one at each field.
     if not redaction.find("\n\n".join(filter(None, words))):
@@ -22,6 +24,47 @@ def masked(record: Record) -> Record:
     values = {
         name: redaction.mask_all(getattr(record, name))[0] for name in (*_TEXTS, "tags", "files", "extra")
     }
-    for name, step in steps.items():
-        values[name] = replace(step, reason=redaction.mask(step.reason)[0])
+    values |= {name: Transition(**redaction.mask_all(step)[0]) for name, step in steps.items()}
+    values["fingerprints"] = {redaction.mask(file)[0]: mark for file, mark in record.fingerprints.items()}
     return replace(record, **values)
+
+
+def restored(values: Mapping[str, Any], stated: Record) -> dict[str, Any]:
+    """New values for a record's fields, with the file's own words where they are still as `masked` gave them.
+
+    That goes by line and by item, so whoever changes one thing writes no mask over the rest.
+    """
+    own, shown = (each.values | {"extra": each.extra} for each in (stated, masked(stated)))
+    return {name: _restored(value, shown.get(name), own.get(name)) for name, value in values.items()}
+
+
+def _restored(value: Any, shown: Any, own: Any) -> Any:
+    if shown == own:
+        return value
+    if value == shown:
+        return own
+    if isinstance(value, str) and isinstance(own, str):
+        text = "\n".join(_kept(value.split("\n"), shown.split("\n"), _lines(own)))
+        # A secret that has lost the line which named it would be handed on from now.
+        return text if redaction.mask(text)[0] == value else value
+    if isinstance(value, list | tuple) and isinstance(own, list | tuple):
+        return _kept(value, shown, own)
+    if isinstance(value, dict) and isinstance(own, dict):
+        return dict(_kept(*(list(each.items()) for each in (value, shown, own))))
+    return value
+
+
+def _lines(text: str) -> list[str]:
+    """A secret of several lines counts as one, as it does once it is masked."""
+    for start, end, _ in redaction.find(text):
+        text = text[:start] + text[start:end].replace("\n", "\0") + text[end:]
+    return [line.replace("\0", "\n") for line in text.split("\n")]
+
+
+def _kept(new: Sequence[Any], shown: Sequence[Any], own: Sequence[Any]) -> list[Any]:
+    from difflib import SequenceMatcher
+
+    items, matcher = list(new), SequenceMatcher(None, list(map(repr, shown)), list(map(repr, new)))
+    for was, now, size in matcher.get_matching_blocks() if len(shown) == len(own) else ():
+        items[now : now + size] = own[was : was + size]
+    return items

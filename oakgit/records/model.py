@@ -31,6 +31,7 @@ STATUSES = {
 CLOSED = ("resolved", "superseded", "done", "abandoned", "rejected")
 STANDING = ("status", "resolved", "reopened", "moved", "superseded_by")
 """The fields that say one thing between them: where a record stands, and why."""
+TRANSITIONS = ("resolved", "reopened", "moved", "confirmed")
 LINKS = ("supersedes", "confirms", "contradicts", "distinct")
 DEFAULT_IMPORTANCE = 5
 CONFLICTED = "conflict markers; run `oak merge`, or settle it by hand"

@@ -9,7 +9,17 @@ from typing import Any
 from oakgit import plainyaml, spelling
 from oakgit.errors import FileError
 from oakgit.records import header, markdown
-from oakgit.records.model import CONFLICTED, LINKS, STATUSES, TYPES, Record, Transition, kind_of, path_id
+from oakgit.records.model import (
+    CONFLICTED,
+    LINKS,
+    STATUSES,
+    TRANSITIONS,
+    TYPES,
+    Record,
+    Transition,
+    kind_of,
+    path_id,
+)
 
 MAX_BYTES = 1024 * 1024
 
@@ -170,7 +180,7 @@ def _readers(kind: str) -> dict[str, Callable[[Any], Any]]:
         | {"id": _id, "superseded_by": _id, "status": lambda value: spelling.choice(value, STATUSES[kind])}
         | {"archived": spelling.flag, "importance": importance, "fingerprints": _fingerprints}
         | dict.fromkeys(("context", "session", "agent"), _text)
-        | dict.fromkeys(("resolved", "reopened", "moved", "confirmed"), _transition)
+        | dict.fromkeys(TRANSITIONS, _transition)
         | dict.fromkeys(LINKS, _words)
     )
 
