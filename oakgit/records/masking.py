@@ -48,7 +48,7 @@ def _restored(value: Any, shown: Any, own: Any) -> Any:
         # A secret that has lost the line which named it would be handed on from now.
         return text if redaction.mask(text)[0] == value else value
     if isinstance(value, list | tuple) and isinstance(own, list | tuple):
-        return _kept(value, shown, own)
+        return type(value)(_kept(value, shown, own))
     if isinstance(value, dict) and isinstance(own, dict):
         return dict(_kept(*(list(each.items()) for each in (value, shown, own))))
     return value

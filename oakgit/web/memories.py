@@ -1,9 +1,11 @@
 """The memory pages: the list, one memory, its form, and the transitions."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
+from oakgit import redaction
 from oakgit.errors import OakError
 from oakgit.evidence.drift import drift_of
 from oakgit.index.filters import Filter
@@ -84,7 +86,7 @@ def save(store: Store, asked: Asked) -> View | Done:
             and store.catalog().find(id)
             and (now := correcting.file(store, id)).version != asked["version"]
         ):
-            return View("form", refusal | {"theirs": now}, 409)
+            return View("form", refusal | {"theirs": replace(now, text=redaction.mask(now.text)[0])}, 409)
         return View("form", refusal, 400)
     others = "".join(f" It {other.relation} “{other.title}”." for other in saved.linked)
     others += "".join(f" It resembles “{other.title}”." for other in saved.similar[:1])
