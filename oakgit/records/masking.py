@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from oakgit import redaction
-from oakgit.records.model import TRANSITIONS, Record, Transition
+from oakgit.errors import FileError
+from oakgit.records.model import TRANSITIONS, Record, Transition, differing
 
 _TEXTS = ("title", "body", "context", "status", "author", "session", "agent")
 
@@ -27,6 +29,19 @@ def masked(record: Record) -> Record:
     values |= {name: Transition(**redaction.mask_all(step)[0]) for name, step in steps.items()}
     values["fingerprints"] = {redaction.mask(file)[0]: mark for file, mark in record.fingerprints.items()}
     return replace(record, **values)
+
+
+def masked_file(path: str, text: str) -> tuple[str, list[str]]:
+    """`redaction.mask` for a whole file, which stays readable: a mask dropped into YAML reads as a list."""
+    from oakgit.records import edit, read
+
+    if not (kinds := redaction.mask(text)[1]):
+        return text, []
+    with suppress(FileError, UnicodeError):  # it was no record to begin with
+        stated = read.parse(path, text.encode())
+        safe = masked(stated)
+        text = edit.change(path, text, {name: safe.values.get(name) for name in differing(stated, safe, ())})
+    return redaction.mask(text)[0], kinds
 
 
 def restored(values: Mapping[str, Any], stated: Record) -> dict[str, Any]:
