@@ -1,17 +1,22 @@
 """agents install, uninstall and status; and hook."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from oakgit.agents import hook as hooks
 from oakgit.agents.adapters import NAMES
+from oakgit.agents.install.connect import (
+    AgentChanges,
+    AgentStatuses,
+    agent_status,
+    install_agents,
+    uninstall_agents,
+)
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import DryRun, Json, example
+from oakgit.cli.options import DryRun, example
 from oakgit.cli.output import emit, paint, safe
-
-if TYPE_CHECKING:
-    from oakgit.agents.install.connect import AgentChanges, AgentStatuses
 
 app = typer.Typer()
 agents = typer.Typer(
@@ -34,14 +39,11 @@ def install(
         bool, typer.Option("--local", help="Only untracked files, which git then ignores.")
     ] = False,
     dry_run: DryRun = False,
-    as_json: Json = False,
 ) -> None:
     """Add the MCP server, the hooks and the skill.
 
     With no name, to each agent that is in use.
     """
-    from oakgit.agents.install.connect import install_agents
-
     done = install_agents(open_store(), names or (), local=local, dry_run=dry_run)
     connected = ", ".join(done.agents)
     if not done.changes:
@@ -52,7 +54,7 @@ def install(
         summary = f"Connected {connected}." + (
             "" if local else " Commit these files to connect your team too."
         )
-    emit(done, as_json, lambda done: _change_lines(done, summary))
+    emit(done, lambda done: _change_lines(done, summary))
 
 
 @agents.command(epilog=example("oak agents uninstall", "oak agents uninstall cursor --dry-run"))
@@ -60,32 +62,25 @@ def uninstall(
     names: Agents = None,
     local: Annotated[bool, typer.Option("--local", help="Leave the files that git tracks.")] = False,
     dry_run: DryRun = False,
-    as_json: Json = False,
 ) -> None:
     """Take out what install put in.
 
     With no name, from every agent.
     """
-    from oakgit.agents.install.connect import uninstall_agents
-
     done = uninstall_agents(open_store(), names or (), local=local, dry_run=dry_run)
     kept = "Nothing was changed." if dry_run else "Your memories and sessions are still here."
-    emit(done, as_json, lambda done: _change_lines(done, kept if done.changes else "Nothing to remove."))
+    emit(done, lambda done: _change_lines(done, kept if done.changes else "Nothing to remove."))
 
 
 @agents.command(epilog=example("oak agents status"))
-def status(names: Agents = None, as_json: Json = False) -> None:
+def status(names: Agents = None) -> None:
     """Show which agents are in use, and which are connected."""
-    from oakgit.agents.install.connect import agent_status
-
-    emit(agent_status(open_store(), names or ()), as_json, _status_lines)
+    emit(agent_status(open_store(), names or ()), _status_lines)
 
 
 @app.command(
     context_settings={"ignore_unknown_options": True},
-    epilog=example(
-        """echo '{"hook_event_name": "SessionStart", "session_id": "s1"}' | oak hook claude-code"""
-    ),
+    epilog=example("""echo '{"hook_event_name": SessionStart, "session_id": "s1"}' | oak hook claude-code"""),
 )
 def hook(
     arguments: Annotated[
@@ -93,12 +88,10 @@ def hook(
     ] = None,
 ) -> None:
     """Record an agent's event from stdin. Agents run this themselves."""
-    from oakgit.agents.hook import main
-
-    main(arguments or [])
+    hooks.main(arguments or [])
 
 
-def _change_lines(done: "AgentChanges", summary: str) -> Iterator[str]:
+def _change_lines(done: AgentChanges, summary: str) -> Iterator[str]:
     for change in done.changes:
         verb = f"would {change.action[:-1]}" if done.dry_run else change.action
         yield f"{paint(verb.ljust(7), bold=True)} {safe(change.path)}"
@@ -108,7 +101,7 @@ def _change_lines(done: "AgentChanges", summary: str) -> Iterator[str]:
     yield from (paint(note, "yellow") for note in done.notes)
 
 
-def _status_lines(statuses: "AgentStatuses") -> Iterator[str]:
+def _status_lines(statuses: AgentStatuses) -> Iterator[str]:
     yield paint(f"{'agent':13}{'in use':8}{'server':12}{'hooks':12}skill", bold=True)
     for each in statuses.results:
         # Agents share some files, so having those alone is no sign of an installation.

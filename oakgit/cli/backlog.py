@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import DryRun, Json, Limit, Reason, Session, example
+from oakgit.cli.options import DryRun, Limit, Reason, Session, example
 from oakgit.cli.output import abridged, emit, paint, paint_id, paint_status, safe, section
 from oakgit.cli.transitions import report
 from oakgit.knowledge import backlog as items
@@ -32,11 +32,10 @@ def consolidate(
         int | None, typer.Option(min=1, help="Read at most this much of the journal.")
     ] = None,
     session: Session = None,
-    as_json: Json = False,
 ) -> None:
     """Group repeats, link contradictions and draft backlog items, in one commit."""
     done = consolidation.consolidate(open_store(), dry_run=dry_run, max_events=max_events, session=session)
-    emit(done, as_json, _consolidated)
+    emit(done, _consolidated)
 
 
 def _consolidated(done: consolidation.Consolidation) -> Iterator[str]:
@@ -77,26 +76,25 @@ def backlog(
     priority: Annotated[list[str] | None, typer.Option(metavar="LEVEL", help=_LEVELS)] = None,
     tags: Tags = None,
     limit: Limit = 50,
-    as_json: Json = False,
 ) -> None:
     """List the open work that recurring trouble calls for, or move an item along."""
     if context.invoked_subcommand is None:
         found = items.backlog(open_store(), status=status, priority=priority, tags=tags, limit=limit)
-        emit(found, as_json, partial(_listed, "No such backlog item. `oak consolidate` drafts them."))
+        emit(found, partial(_listed, "No such backlog item. `oak consolidate` drafts them."))
 
 
 @app.command(epilog=example("oak suggest --tag auth"))
-def suggest(tags: Tags = None, limit: Limit = 10, as_json: Json = False) -> None:
+def suggest(tags: Tags = None, limit: Limit = 10) -> None:
     """List what to work on next: untaken backlog items, best evidenced first."""
     found = items.suggest(open_store(), tags=tags, limit=limit)
-    emit(found, as_json, partial(_listed, "Nothing to suggest. `oak consolidate` drafts backlog items."))
+    emit(found, partial(_listed, "Nothing to suggest. `oak consolidate` drafts backlog items."))
 
 
 @app.command(epilog=example("oak priorities -n 3"))
-def priorities(limit: Limit = 10, as_json: Json = False) -> None:
+def priorities(limit: Limit = 10) -> None:
     """List the approved backlog items of high confidence, the most urgent first."""
     found = items.priorities(open_store(), limit=limit)
-    emit(found, as_json, partial(_listed, "No approved item has high confidence. See `oak backlog`."))
+    emit(found, partial(_listed, "No approved item has high confidence. See `oak backlog`."))
 
 
 def _listed(empty: str, found: items.Backlog) -> Iterator[str]:
@@ -128,13 +126,12 @@ def add(
         list[str] | None, typer.Option(metavar="ID", help="A memory that calls for it.")
     ] = None,
     session: Session = None,
-    as_json: Json = False,
 ) -> None:
     """Draft an item by hand."""
     added = items.add_item(
         open_store(), text, priority=priority, tags=tags, evidence=evidence, session=session
     )
-    report("drafted", added, as_json)
+    report("drafted", added)
 
 
 @group.command(epilog=example('oak backlog assign b-7k2q "Ada Example"'))
@@ -143,11 +140,10 @@ def assign(
     assignee: Annotated[str | None, typer.Argument(help="Who will do it. By default, you.")] = None,
     reason: Reason = None,
     session: Session = None,
-    as_json: Json = False,
 ) -> None:
     """Give an item to someone."""
     moved = items.move_item(open_store(), id, "assigned", assignee=assignee, reason=reason, session=session)
-    report("assigned", moved, as_json)
+    report("assigned", moved)
 
 
 def _add_transition(name: str, status: str, done: str, help: str) -> None:
@@ -159,10 +155,9 @@ def _add_transition(name: str, status: str, done: str, help: str) -> None:
         ] = None,
         reason: Reason = None,
         session: Session = None,
-        as_json: Json = False,
     ) -> None:
         moved = items.move_item(open_store(), ids, status, priority=priority, reason=reason, session=session)
-        report(done, moved, as_json)
+        report(done, moved)
 
 
 _add_transition("approve", "approved", "approved", "Agree that items are worth doing.")

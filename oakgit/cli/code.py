@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import Json, example
+from oakgit.cli.options import example
 from oakgit.cli.output import emit, safe
 from oakgit.prose import counted
 
@@ -32,7 +32,6 @@ def context(
         str | None,
         typer.Option("--repo", metavar="NAME", help="Ask a repository that oak follows, or `all`."),
     ] = None,
-    as_json: Json = False,
 ) -> None:
     """Gather what to know before a task: memories, code and tests."""
     from oakgit.search.context import context
@@ -44,18 +43,15 @@ def context(
         found = context_elsewhere(store, task, repo=repo, files=files or (), max_tokens=max_tokens)
     else:
         found = context(store, task, files=files or (), max_tokens=max_tokens, weight=not no_weight)
-    emit(found, as_json, lambda found: [safe(found.markdown)])
+    emit(found, lambda found: [safe(found.markdown)])
 
 
 @app.command(epilog=example("oak index", "oak index --force"))
-def index(
-    force: Annotated[bool, typer.Option("--force", "-f", help="Build it anew.")] = False,
-    as_json: Json = False,
-) -> None:
+def index(force: Annotated[bool, typer.Option("--force", "-f", help="Build it anew.")] = False) -> None:
     """Build the code index now, and show what it holds."""
     from oakgit.index.code import index_code
 
-    emit(index_code(open_store(), force=force), as_json, _index_lines)
+    emit(index_code(open_store(), force=force), _index_lines)
 
 
 def _index_lines(status: "CodeIndexStatus") -> Iterator[str]:
@@ -78,13 +74,12 @@ def exclude(
     ] = None,
     reset: Annotated[bool, typer.Option("--reset", help="Remove every pattern.")] = False,
     show: Annotated[bool, typer.Option("--show", "-s", help="List the patterns, as it does anyway.")] = False,
-    as_json: Json = False,
 ) -> None:
     """List or change what code search leaves out."""
     from oakgit.index.exclusions import exclude
 
     found = exclude(open_store(), add=add or (), remove=remove or (), reset=reset)
-    emit(found, as_json, _exclusion_lines)
+    emit(found, _exclusion_lines)
 
 
 def _exclusion_lines(found: "Exclusions") -> Iterator[str]:

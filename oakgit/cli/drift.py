@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import Json, Reason, Session, example
+from oakgit.cli.options import Reason, Session, example
 from oakgit.cli.output import emit, paint, paint_id, safe
 from oakgit.prose import counted
 
@@ -24,11 +24,11 @@ _NO_COMMIT = "no commit found: uncommitted, or not in this clone's history"
 
 
 @app.command(epilog=example("oak stale"))
-def stale(as_json: Json = False) -> None:
+def stale() -> None:
     """List memories whose code has changed or is gone."""
     from oakgit.evidence.stale import stale
 
-    emit(stale(open_store()), as_json, _stale_lines)
+    emit(stale(open_store()), _stale_lines)
 
 
 def _stale_lines(found: "Stale") -> Iterator[str]:
@@ -56,14 +56,11 @@ def confirm(
     ] = None,
     reason: Reason = None,
     session: Session = None,
-    as_json: Json = False,
 ) -> None:
     """Record that a memory still holds for today's code."""
     from oakgit.knowledge.confirming import confirm
 
-    emit(
-        confirm(open_store(), ids, files=files or (), reason=reason, session=session), as_json, _confirm_lines
-    )
+    emit(confirm(open_store(), ids, files=files or (), reason=reason, session=session), _confirm_lines)
 
 
 def _confirm_lines(confirmed: "Confirmed") -> Iterator[str]:
@@ -79,12 +76,11 @@ def _confirm_lines(confirmed: "Confirmed") -> Iterator[str]:
 def why(
     place: Annotated[str, typer.Argument(metavar="PATH[:LINE]", help="A file, folder, line or PATH#SYMBOL.")],
     include_resolved: Annotated[bool, typer.Option("--include-resolved", help="Any status.")] = False,
-    as_json: Json = False,
 ) -> None:
     """Show the decisions and gotchas behind some code."""
     from oakgit.evidence.why import why
 
-    emit(why(open_store(), place, include_resolved=include_resolved), as_json, _why_lines)
+    emit(why(open_store(), place, include_resolved=include_resolved), _why_lines)
 
 
 def _why_lines(found: "Why") -> Iterator[str]:

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import Json, Limit, example
-from oakgit.cli.output import emit, note, paint, paint_id, safe
+from oakgit.cli.options import Limit, example
+from oakgit.cli.output import emit, hint, paint, paint_id, safe
 from oakgit.knowledge import entities as graphs
 from oakgit.knowledge.entities import Entity, Graph, mermaid
 
@@ -49,20 +49,19 @@ def entities(
     limit: Limit = 20,
     depth: Annotated[int, typer.Option(help="How many relations to follow.")] = 1,
     as_mermaid: Annotated[bool, typer.Option("--mermaid", help="Print a Mermaid flowchart.")] = False,
-    as_json: Json = False,
 ) -> None:
     """Show how people, systems, files and learnings relate."""
     graph = graphs.entities(
         open_store(), query=words or query, entity_type=entity_type, limit=limit, depth=depth
     )
     if as_mermaid:
-        emit(vars(graph) | {"mermaid": mermaid(graph)}, as_json, lambda _: [mermaid(graph)])
+        emit(vars(graph) | {"mermaid": mermaid(graph)}, lambda _: [mermaid(graph)])
     else:
-        emit(graph, as_json, _graph_lines)
-    if not as_json and graph.total > len(graph.results):
-        note(f"{len(graph.results)} of {graph.total:,}; -n shows more.")
-    elif not (as_json or graph.results):
-        note("Nothing found. `oak entities -t system` lists the systems that are known.")
+        emit(graph, _graph_lines)
+    if graph.total > len(graph.results):
+        hint(f"{len(graph.results)} of {graph.total:,}; -n shows more.")
+    elif not graph.results:
+        hint("Nothing found. `oak entities -t system` lists the systems that are known.")
 
 
 def _graph_lines(graph: Graph) -> Iterator[str]:

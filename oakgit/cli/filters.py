@@ -55,7 +55,7 @@ def filtered(*, without: tuple[str, ...] = (), **defaults: Any) -> Callable[[Com
         keyword = inspect.Parameter.KEYWORD_ONLY
         own = inspect.signature(command).parameters.values()
         parameters = [part.replace(kind=keyword) for part in own if part.name != "where"]
-        parameters[-1:-1] = [  # before --json, which stays last in the help
+        parameters += [
             inspect.Parameter(name, keyword, annotation=kind, default=None) for name, kind in options.items()
         ]
         with_filter.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

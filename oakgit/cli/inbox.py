@@ -8,8 +8,8 @@ import typer
 
 from oakgit.cli.editor import compose, or_piped
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import Files, Json, Limit, Offset, Session, Tags, Title, example
-from oakgit.cli.output import emit, note, paint, paint_id, safe
+from oakgit.cli.options import Files, Limit, Offset, Session, Tags, Title, example
+from oakgit.cli.output import emit, hint, paint, paint_id, safe
 from oakgit.errors import UsageError
 from oakgit.knowledge import inbox as proposals
 from oakgit.knowledge.proposing.proposals import Proposal
@@ -39,20 +39,19 @@ _SOURCES = {
     invoke_without_command=True,
     epilog=example("oak inbox", "oak inbox accept i-7k2q", "oak inbox dismiss --all"),
 )
-def inbox(context: typer.Context, limit: Limit = 50, offset: Offset = 0, as_json: Json = False) -> None:
+def inbox(context: typer.Context, limit: Limit = 50, offset: Offset = 0) -> None:
     """List the memories that your sessions suggest. They are private until you accept them."""
     if context.invoked_subcommand is None:
         found = proposals.inbox(open_store(), limit=limit, offset=offset)
-        emit(found, as_json, lambda _: (line for each in found.results for line in _heading(each)))
-        if not as_json:
-            advice = f"{found.total:,} waiting. `oak inbox show|accept|edit|dismiss ID`"
-            note(advice if found.total else "The inbox is empty. Finished sessions and imports fill it.")
+        emit(found, lambda _: (line for each in found.results for line in _heading(each)))
+        advice = f"{found.total:,} waiting. `oak inbox show|accept|edit|dismiss ID`"
+        hint(advice if found.total else "The inbox is empty. Finished sessions and imports fill it.")
 
 
 @group.command(epilog=example("oak inbox show i-7k2q"))
-def show(id: Id, as_json: Json = False) -> None:
+def show(id: Id) -> None:
     """Show a proposal in full."""
-    emit(proposals.show_proposal(open_store(), id), as_json, _in_full)
+    emit(proposals.show_proposal(open_store(), id), _in_full)
 
 
 @group.command(epilog=example("oak inbox edit i-7k2q", "oak inbox edit i-7k2q -t gotcha --tag auth"))
@@ -65,7 +64,6 @@ def edit(
     type: Annotated[str | None, typer.Option("--type", "-t", metavar="TYPE", help="Its type.")] = None,
     tags: Tags = None,
     files: Files = None,
-    as_json: Json = False,
 ) -> None:
     """Reword a proposal, with options or in your editor. It stays in the inbox."""
     store = open_store()
@@ -75,19 +73,19 @@ def edit(
         edited = compose(store.repo, f"{start}\n", lambda text: save(text=text))
     else:
         edited = save(text=or_piped(text), title=title, type=type, tags=tags, files=files)
-    emit(edited, as_json, _in_full)
+    emit(edited, _in_full)
 
 
 @group.command(epilog=example("oak inbox accept i-7k2q i-3mx8"))
-def accept(ids: Ids = None, all: All = False, session: Session = None, as_json: Json = False) -> None:
+def accept(ids: Ids = None, all: All = False, session: Session = None) -> None:
     """Share proposals with the team: write each memory, or resolve it."""
-    emit(proposals.accept(open_store(), _named(ids, all), session=session), as_json, _verdicts)
+    emit(proposals.accept(open_store(), _named(ids, all), session=session), _verdicts)
 
 
 @group.command(epilog=example("oak inbox dismiss i-7k2q"))
-def dismiss(ids: Ids = None, all: All = False, as_json: Json = False) -> None:
+def dismiss(ids: Ids = None, all: All = False) -> None:
     """Turn proposals down for good."""
-    emit(proposals.dismiss(open_store(), _named(ids, all)), as_json, _verdicts)
+    emit(proposals.dismiss(open_store(), _named(ids, all)), _verdicts)
 
 
 def _named(ids: list[str] | None, everything: bool) -> list[str] | str:

@@ -2,21 +2,24 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import At, Json, Limit, Offset, Reason, Session, example
-from oakgit.cli.output import emit, note, paint, paint_id, safe
+from oakgit.cli.options import At, Limit, Offset, Reason, Session, example
+from oakgit.cli.output import emit, hint, paint, paint_id, safe
 from oakgit.errors import UsageError
+from oakgit.evidence.learnings import Learning
+from oakgit.knowledge import feedback as rating
+from oakgit.knowledge.feedback import Rated
+from oakgit.knowledge.observations import consult
 from oakgit.prose import counted
-
-if TYPE_CHECKING:
-    from oakgit.evidence.learnings import Learning
-    from oakgit.knowledge.feedback import Rated
-    from oakgit.search.learnings import Learnings
-    from oakgit.search.topics import Topic
+from oakgit.search import learnings as browsing
+from oakgit.search import topics
+from oakgit.search.learnings import Learnings
+from oakgit.search.topics import Topic
+from oakgit.team.scope import of_repo
 
 app = typer.Typer()
 group = typer.Typer(rich_markup_mode=None)
@@ -49,13 +52,10 @@ def learnings(
     limit: Limit = 50,
     offset: Offset = 0,
     at: At = None,
-    as_json: Json = False,
 ) -> None:
     """List memories with their confidence and evidence, the most trusted first."""
-    from oakgit.search.learnings import learnings
-
     if context.invoked_subcommand is None:
-        found = learnings(
+        found = browsing.learnings(
             open_store().at(at),
             category=category,
             status=status,
@@ -65,7 +65,7 @@ def learnings(
             limit=limit,
             offset=offset,
         )
-        _show(found, as_json, "No learning matches. Every memory is one: `oak observe` writes one.")
+        _show(found, "No learning matches. Every memory is one: `oak observe` writes one.")
 
 
 @group.command(epilog=example("oak learnings context \"token refresh\" --file-patterns 'src/auth/**'"))
@@ -78,12 +78,8 @@ def context(
     limit: Limit = 10,
     min_confidence: Least = 0.3,
     session: Session = None,
-    as_json: Json = False,
 ) -> None:
     """Show the learnings on a topic, with what to do about each."""
-    from oakgit.knowledge.observations import consult
-    from oakgit.team.scope import of_repo
-
     store = open_store()
     found = consult(
         store,
@@ -94,9 +90,8 @@ def context(
         source=of_repo(store, repo),
         session=session,
     )
-    emit(found, as_json, partial(_rows, full=True))
-    if not as_json:
-        note(f"Matched by {found.strategy}." if found.results else "Nothing is known about this yet.")
+    emit(found, partial(_rows, full=True))
+    hint(f"Matched by {found.strategy}." if found.results else "Nothing is known about this yet.")
 
 
 @app.command(epilog=example("oak decisions --module src/billing --timeframe 30d"))
@@ -108,24 +103,17 @@ def decisions(
     ] = None,
     limit: Limit = 50,
     at: At = None,
-    as_json: Json = False,
 ) -> None:
     """List the decisions in force, newest first."""
-    from oakgit.search.learnings import decisions
-
-    found = decisions(open_store().at(at), module=module, timeframe=timeframe, limit=limit)
-    _show(found, as_json, "No decision matches. `oak decision` records one.")
+    found = browsing.decisions(open_store().at(at), module=module, timeframe=timeframe, limit=limit)
+    _show(found, "No decision matches. `oak decision` records one.")
 
 
 @app.command(epilog=example("oak patterns --category bug_pattern"))
-def patterns(category: Category = None, limit: Limit = 50, as_json: Json = False) -> None:
+def patterns(category: Category = None, limit: Limit = 50) -> None:
     """List what several independent sources agree on."""
-    from oakgit.search.learnings import patterns
-
-    found = patterns(open_store(), category=category, limit=limit)
-    _show(
-        found, as_json, "No pattern yet: one takes two sessions or people. `oak consolidate` finds repeats."
-    )
+    found = browsing.patterns(open_store(), category=category, limit=limit)
+    _show(found, "No pattern yet: one takes two sessions or people. `oak consolidate` finds repeats.")
 
 
 @app.command(epilog=example('oak semantic-search "deliveries fail under load"'))
@@ -133,15 +121,12 @@ def semantic_search(
     query: Annotated[str, typer.Argument(help="In your own words.")],
     limit: Limit = 10,
     min_similarity: Annotated[float, typer.Option(help="From 0 to 1.")] = 0.4,
-    as_json: Json = False,
 ) -> None:
     """Find learnings by meaning."""
-    from oakgit.search.topics import semantic_search
-
-    found = semantic_search(open_store(), query, limit=limit, min_similarity=min_similarity)
-    emit(found, as_json, _rows)
-    if not (found.results or as_json):
-        note("No learning is that alike. Try a lower --min-similarity, or `oak search`.")
+    found = topics.semantic_search(open_store(), query, limit=limit, min_similarity=min_similarity)
+    emit(found, _rows)
+    if not found.results:
+        hint("No learning is that alike. Try a lower --min-similarity, or `oak search`.")
 
 
 @app.command(
@@ -152,25 +137,22 @@ def feedback(
     useful: Annotated[bool | None, typer.Option("--useful/--not-useful", help="Whether it helped.")] = None,
     reason: Reason = None,
     session: Session = None,
-    as_json: Json = False,
 ) -> None:
     """Rate a learning, which moves its confidence and its rank for everyone."""
-    from oakgit.knowledge.feedback import feedback
-
     if useful is None:
         raise UsageError("Say --useful or --not-useful.")
-    rated = feedback(open_store(), id, useful, reason=reason, session=session)
-    emit(rated, as_json, _rating_lines)
+    rated = rating.feedback(open_store(), id, useful, reason=reason, session=session)
+    emit(rated, _rating_lines)
 
 
-def _rating_lines(rated: "Rated") -> Iterator[str]:
-    verb, rating = "Rated" if rated.changed else "Already rated", "useful" if rated.useful else "not useful"
-    yield f"{verb} {paint_id(rated.learning_id)} {rating}  {safe(rated.title)}"
+def _rating_lines(rated: Rated) -> Iterator[str]:
+    verb, verdict = "Rated" if rated.changed else "Already rated", "useful" if rated.useful else "not useful"
+    yield f"{verb} {paint_id(rated.learning_id)} {verdict}  {safe(rated.title)}"
     if rated.changed:
         yield f"  confidence {rated.confidence_before:.2f} → {rated.confidence:.2f}"
 
 
-def explanation_lines(learning: "Learning") -> Iterator[str]:
+def explanation_lines(learning: Learning) -> Iterator[str]:
     """The sum behind a learning's confidence, for `oak show --explain`."""
     yield paint(f"Learning {learning.id}: {learning.category}, {learning.status}", bold=True)
     for term in learning.terms:
@@ -181,13 +163,13 @@ def explanation_lines(learning: "Learning") -> Iterator[str]:
     yield from (f"  → {safe(action)}" for action in learning.suggested_actions)
 
 
-def _show(found: "Learnings", as_json: bool, empty: str) -> None:
-    emit(found, as_json, _rows)
-    if not as_json and (not found.total or found.total > len(found.results)):
-        note(f"{len(found.results)} of {found.total:,}; -n shows more." if found.total else empty)
+def _show(found: Learnings, empty: str) -> None:
+    emit(found, _rows)
+    if not found.total or found.total > len(found.results):
+        hint(f"{len(found.results)} of {found.total:,}; -n shows more." if found.total else empty)
 
 
-def _rows(found: "Learnings | Topic", *, full: bool = False) -> Iterator[str]:
+def _rows(found: Learnings | Topic, *, full: bool = False) -> Iterator[str]:
     for each in found.results:
         yield f"{paint_id(each.id)}  {each.confidence:.2f}  {paint(each.title, bold=full)}"
         facts = [each.category, counted(each.evidence_count, "source"), (each.created or "")[:10]]

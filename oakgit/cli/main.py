@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 from oakgit.cli import spellings
 from oakgit.cli.invocation import Invocation, invocation
-from oakgit.cli.output import echo, paint, safe
+from oakgit.cli.output import echo, paint, safe, wants_json
 from oakgit.errors import OakError
 
 
@@ -14,6 +14,7 @@ def run(arguments: list[str]) -> int:
     try:
         with ExitStack() as cleanup:
             invocation.set(Invocation(cleanup))
+            wants_json.set(False)
             _dispatch(spellings.translate(arguments))
     except SystemExit as done:
         return int(done.code or 0)

@@ -15,7 +15,6 @@ def mcp(
     tools: Annotated[
         Literal["all", "core"], typer.Option(help="core is search, context, remember, resolve and fetch.")
     ] = "all",
-    as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
 ) -> None:
     """Serve the tools to a coding agent, over stdio."""
     from oakgit.mcp.server import serve

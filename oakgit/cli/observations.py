@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar, Unpack
 import typer
 
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import Alternatives, Files, Json, Session, Tags, example
+from oakgit.cli.options import Alternatives, Files, Session, Tags, example
 from oakgit.cli.output import emit
 from oakgit.cli.writing import saved_lines
 from oakgit.knowledge import observations
@@ -34,14 +34,8 @@ def _writes(
     """Give a way of writing the options that all of them share, and print its result."""
 
     def decorate(command: Callable[..., Result]) -> Callable[..., None]:
-        def write(
-            tags: Tags = None,
-            files: Files = None,
-            session: Session = None,
-            as_json: Json = False,
-            **own: object,
-        ) -> None:
-            emit(command(tags=tags, files=files, session=session, **own), as_json, render)
+        def write(tags: Tags = None, files: Files = None, session: Session = None, **own: object) -> None:
+            emit(command(tags=tags, files=files, session=session, **own), render)
 
         return extending(command, write)
 

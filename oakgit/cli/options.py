@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", "-n", help="Say what would change, and change nothing.")]
 Session = Annotated[str | None, typer.Option("--session", "-s", metavar="ID", help="The session to credit.")]
 Reason = Annotated[

@@ -8,19 +8,23 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextvars import ContextVar
 from datetime import datetime
 from typing import TypeVar
 
 Item = TypeVar("Item")
+
+wants_json: ContextVar[bool] = ContextVar("wants_json")
+"""Whether this command line has `--json`."""
 
 _LONG_WORK = 300
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _STATUS_COLOURS = {"active": "green", "superseded": "yellow", "abandoned": "yellow", "rejected": "yellow"}
 
 
-def emit(result: Item, as_json: bool, render: Callable[[Item], Iterable[str]]) -> None:
+def emit(result: Item, render: Callable[[Item], Iterable[str]], *, as_json: bool = False) -> None:
     """Print a result as JSON, or as the lines that `render` gives."""
-    if as_json:
+    if as_json or wants_json.get():
         echo(json.dumps(result, default=vars, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
     elif lines := list(render(result)):
         echo("\n".join(lines))
@@ -41,6 +45,12 @@ def _has_terminal() -> bool:
 
 def note(text: str) -> None:
     echo(paint(text, "yellow"), err=True)
+
+
+def hint(text: str) -> None:
+    """A note that only a person has a use for."""
+    if not wants_json.get():
+        note(text)
 
 
 def safe(text: object) -> str:

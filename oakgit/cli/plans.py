@@ -11,7 +11,7 @@ from oakgit.agents.plans import Plan, PlanList
 from oakgit.agents.sharing import Shared
 from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import Json, Limit, Offset, Session, example
+from oakgit.cli.options import Limit, Offset, Session, example
 from oakgit.cli.output import emit, fate, next_page, paint, paint_id, paint_status, safe
 from oakgit.cli.transitions import plain
 from oakgit.index.filters import Filter
@@ -27,9 +27,7 @@ _NONE_YET = "No plans. Your agents' are captured as they write them; `oak plans 
 @plans.callback(epilog=example("oak plans --status active", "oak plans share p-4f2a"))
 @plans.command("list", epilog=example("oak plans list --from-session 5b1e"))
 @filtered(without=("types", "include_resolved"), status="all")
-def list_plans(
-    where: Filter | None, context: typer.Context, limit: Limit = 20, offset: Offset = 0, as_json: Json = False
-) -> None:
+def list_plans(where: Filter | None, context: typer.Context, limit: Limit = 20, offset: Offset = 0) -> None:
     """List the team's plans and your private ones."""
 
     def lines(found: PlanList) -> Iterator[str]:
@@ -41,13 +39,13 @@ def list_plans(
 
     if not context.invoked_subcommand:
         found = operations.list_plans(open_store(), where, limit=limit, offset=offset)
-        emit(found, as_json, lines)
+        emit(found, lines)
 
 
 @plans.command(epilog=example("oak plans show p-4f2a"))
-def show(id: Id, as_json: Json = False) -> None:
+def show(id: Id) -> None:
     """Show a plan."""
-    emit(operations.show_plan(open_store(), id), as_json, lambda plan: [*_heading(plan), "", safe(plan.body)])
+    emit(operations.show_plan(open_store(), id), lambda plan: [*_heading(plan), "", safe(plan.body)])
 
 
 @plans.command(epilog=example("oak plans add docs/migration.md"))
@@ -55,22 +53,21 @@ def add(
     file: Annotated[str, typer.Argument(help="A markdown file.")],
     title: Annotated[str | None, typer.Option(help="By default, its heading.")] = None,
     session: Session = None,
-    as_json: Json = False,
 ) -> None:
     """Commit a file as a plan."""
-    emit(operations.add_plan(open_store(), file, title=title, session=session), as_json, shared_lines)
+    emit(operations.add_plan(open_store(), file, title=title, session=session), shared_lines)
 
 
 @plans.command(epilog=example("oak plans share p-4f2a"))
-def share(id: Id, as_json: Json = False) -> None:
+def share(id: Id) -> None:
     """Commit a private plan to oak/plans."""
-    emit(operations.share_plan(open_store(), id), as_json, shared_lines)
+    emit(operations.share_plan(open_store(), id), shared_lines)
 
 
 @plans.command(epilog=example("oak plans refresh p-4f2a"))
-def refresh(id: Id, as_json: Json = False) -> None:
+def refresh(id: Id) -> None:
     """Read a plan's source file again."""
-    emit(operations.refresh_plan(open_store(), id), as_json, _heading)
+    emit(operations.refresh_plan(open_store(), id), _heading)
 
 
 def _add_transition(name: str, status: str, done: str, summary: str) -> None:

@@ -8,8 +8,8 @@ import typer
 
 from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import At, Json, Limit, Offset, example
-from oakgit.cli.output import emit, next_page, note, paint, paint_id, paint_status, safe
+from oakgit.cli.options import At, Limit, Offset, example
+from oakgit.cli.output import emit, hint, next_page, paint, paint_id, paint_status, safe
 from oakgit.index.filters import Filter
 
 if TYPE_CHECKING:
@@ -26,7 +26,6 @@ def show(
     id: Id,
     at: At = None,
     explain: Annotated[bool, typer.Option("--explain", help="Also show how its confidence adds up.")] = False,
-    as_json: Json = False,
 ) -> None:
     """Show one record in full."""
     from oakgit.agents.fetch import show
@@ -34,7 +33,7 @@ def show(
     store = open_store().at(at)
     record = show(store, id)
     if not explain:
-        emit(record, as_json, _record_lines)
+        emit(record, _record_lines)
         return
     from oakgit.cli.learnings import explanation_lines
     from oakgit.evidence import learnings
@@ -45,9 +44,7 @@ def show(
         "evidence_count": learning.evidence_count,
         "learning": learning,
     }
-    emit(
-        vars(record) | evidence, as_json, lambda _: [*_record_lines(record), "", *explanation_lines(learning)]
-    )
+    emit(vars(record) | evidence, lambda _: [*_record_lines(record), "", *explanation_lines(learning)])
 
 
 @app.command(
@@ -62,24 +59,23 @@ def memories(
         bool, typer.Option("--exclude-sessions", "-x", help="No session summaries.")
     ] = False,
     at: At = None,
-    as_json: Json = False,
 ) -> None:
     """List memories, newest first."""
     from oakgit.knowledge.reading import memories
 
     where = replace(where or Filter(), without_types=("session_summary",) if exclude_sessions else ())
     page = memories(open_store(), where, limit=limit, offset=offset, at=at)
-    emit(page, as_json, _page_lines)
-    if not page.total and not as_json:
-        note('No memories match. `oak remember "…"` writes one, and `--status all` shows closed ones too.')
+    emit(page, _page_lines)
+    if not page.total:
+        hint('No memories match. `oak remember "…"` writes one, and `--status all` shows closed ones too.')
 
 
 @app.command(epilog=example("oak log m-7k2q"))
-def log(id: Id, as_json: Json = False) -> None:
+def log(id: Id) -> None:
     """Show who changed a record, in which session, and why."""
     from oakgit.knowledge.reading import log
 
-    emit(log(open_store(), id), as_json, _log_lines)
+    emit(log(open_store(), id), _log_lines)
 
 
 def _record_lines(record: "Record") -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import Json, example
+from oakgit.cli.options import example
 from oakgit.cli.output import emit, fate, local_time, paint, paint_id, safe
 from oakgit.insights import reports, schedules
 from oakgit.insights.reports import Report, ReportList
@@ -29,20 +29,19 @@ def report(
     name: Annotated[str | None, typer.Argument(help="Leave it out to list the reports.")] = None,
     since: Annotated[str | None, typer.Option(metavar="AGE", help="Only since 30d ago, or a date.")] = None,
     only_print: Annotated[bool, typer.Option("--print", help="Print it, and write nothing.")] = False,
-    as_json: Json = False,
 ) -> None:
     """Write a report to oak/insights, and commit it."""
     if name is None:
-        list_reports(as_json)
+        list_reports()
     elif only_print:
         made = reports.make_report(open_store(), name, since=since)
-        emit(made, as_json, lambda _: [safe(made.markdown.rstrip())])
+        emit(made, lambda _: [safe(made.markdown.rstrip())])
     else:
-        emit(reports.run_report(open_store(), name, since=since), as_json, _report_lines)
+        emit(reports.run_report(open_store(), name, since=since), _report_lines)
 
 
 @agent.command("list", epilog=example("oak agent list"))
-def list_reports(as_json: Json = False) -> None:
+def list_reports() -> None:
     """List the reports."""
 
     def lines(kinds: ReportList) -> Iterator[str]:
@@ -50,15 +49,15 @@ def list_reports(as_json: Json = False) -> None:
             yield f"{paint_id(kind.name.ljust(25))} {kind.about}"
             yield from (paint(f"    {file}", dim=True) for file in kind.files)
 
-    emit(reports.list_reports(open_store()), as_json, lines)
+    emit(reports.list_reports(open_store()), lines)
 
 
 @schedule.callback(epilog=example('oak schedule add usage-report "0 9 * * 1"'))
 @schedule.command("list", epilog=example("oak schedule list"))
-def list_schedules(context: typer.Context, as_json: Json = False) -> None:
+def list_schedules(context: typer.Context) -> None:
     """List what runs on a schedule: reports and consolidation."""
     if not context.invoked_subcommand:
-        emit(schedules.list_schedules(open_store()), as_json, _schedule_lines)
+        emit(schedules.list_schedules(open_store()), _schedule_lines)
 
 
 @schedule.command(
@@ -68,29 +67,27 @@ def add(
     task: Task,
     when: Annotated[str, typer.Argument(help="A cron expression, in local time.")] = "",
     cron: Annotated[str, typer.Option(help="The same, as an option.")] = "",
-    as_json: Json = False,
 ) -> None:
     """Schedule a task, or change when it runs."""
-    emit(schedules.add_schedule(open_store(), task, when or cron), as_json, _schedule_lines)
+    emit(schedules.add_schedule(open_store(), task, when or cron), _schedule_lines)
 
 
 @schedule.command("enable", help="Turn a schedule on.", epilog=example("oak schedule enable consolidate"))
 @schedule.command("disable", help="Turn a schedule off.", epilog=example("oak schedule disable consolidate"))
-def switch(context: typer.Context, task: Task, as_json: Json = False) -> None:
+def switch(context: typer.Context, task: Task) -> None:
     enabled = context.info_name == "enable"
-    emit(schedules.enable_schedule(open_store(), task, enabled=enabled), as_json, _schedule_lines)
+    emit(schedules.enable_schedule(open_store(), task, enabled=enabled), _schedule_lines)
 
 
 @schedule.command(epilog=example("oak schedule remove usage-report"))
-def remove(task: Task, as_json: Json = False) -> None:
+def remove(task: Task) -> None:
     """Remove a schedule."""
-    emit(schedules.remove_schedule(open_store(), task), as_json, _schedule_lines)
+    emit(schedules.remove_schedule(open_store(), task), _schedule_lines)
 
 
 @schedule.command(epilog=example("oak schedule run-due"))
 def run_due(
     everything: Annotated[bool, typer.Option("--all", help="Run every enabled task, due or not.")] = False,
-    as_json: Json = False,
 ) -> None:
     """Run what is due. Its output waits for `oak commit`."""
 
@@ -101,7 +98,7 @@ def run_due(
             yield "Nothing is due."
 
     runs = schedules.run_due(open_store(), everything=everything)
-    emit(runs, as_json, lines)
+    emit(runs, lines)
     if any(run.status == "failed" for run in runs.results):
         raise typer.Exit(1)
 

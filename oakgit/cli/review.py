@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import Json, example
+from oakgit.cli.options import example
 from oakgit.cli.output import emit, paint, paint_id, safe
 from oakgit.prose import counted
 from oakgit.team import check as checking
@@ -27,14 +27,13 @@ def review(
         Literal["text", "json", "markdown", "github"],
         typer.Option("--format", "-f", help="`markdown` is a pull-request comment, `github` annotations."),
     ] = "text",
-    as_json: Json = False,
 ) -> None:
     """Show the knowledge that a branch writes or affects."""
     found = reviewing.review(open_store(), revisions)
     if form == "markdown":
-        emit(found, as_json, lambda result: comment.markdown(result).splitlines())
+        emit(found, lambda result: comment.markdown(result).splitlines())
     else:
-        emit(found, as_json or form == "json", comment.annotations if form == "github" else _review_lines)
+        emit(found, comment.annotations if form == "github" else _review_lines, as_json=form == "json")
 
 
 @app.command(epilog=example("oak check", "oak check --fix"))
@@ -47,16 +46,15 @@ def check(
     form: Annotated[
         Literal["text", "json", "github"], typer.Option("--format", "-f", help="`github` gives annotations.")
     ] = "text",
-    as_json: Json = False,
 ) -> None:
     """Find broken records, dangling links and secrets."""
     store = open_store()
     store.note = lambda text: None  # the problems are the result
     checked = checking.check(store, strict=strict, fix=fix, staged=staged)
     if form == "github":
-        emit(checked, as_json, lambda result: map(comment.annotation, (*result.problems, *result.warnings)))
+        emit(checked, lambda result: map(comment.annotation, (*result.problems, *result.warnings)))
     else:
-        emit(checked, as_json or form == "json", _check_lines)
+        emit(checked, _check_lines, as_json=form == "json")
     if not checked.ok:
         raise typer.Exit(1)
 

@@ -13,6 +13,7 @@ from oakgit import __version__
 from oakgit.cli import placeholders, values
 from oakgit.cli.invocation import invocation
 from oakgit.cli.options import example
+from oakgit.cli.output import wants_json
 
 # Help shows these groups in this order. A module is imported only when one of its commands is used.
 GROUPS = {
@@ -59,6 +60,7 @@ class _Commands(TyperGroup):
         command = get_group(one).commands[name]
         values.pass_plain(command)
         placeholders.name_values(command)
+        _share(next(option for option in self.params if "--json" in option.opts), command)
         return command
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
@@ -78,12 +80,24 @@ class _Commands(TyperGroup):
                 )
 
 
+def _share(option: Any, command: Any) -> None:
+    """Give one of the root's options to a command, and to the commands under it."""
+    command.params.append(option)
+    for inner in getattr(command, "commands", {}).values():
+        _share(option, inner)
+
+
 app = typer.Typer(
     cls=_Commands,
     rich_markup_mode=None,
     no_args_is_help=True,
     context_settings={"help_option_names": values.HELP, "max_content_width": 110},
 )
+
+
+def _json(asked: bool) -> None:
+    if asked:
+        wants_json.set(True)
 
 
 def _version(asked: bool) -> None:
@@ -99,6 +113,9 @@ def oak(
     directory: Annotated[
         str | None, typer.Option("-C", metavar="DIR", help="The repository, if not this one (or OAK_ROOT).")
     ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", callback=_json, expose_value=False, help="Print the result as JSON.")
+    ] = False,
     version: Annotated[
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
     ] = False,

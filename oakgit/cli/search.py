@@ -6,7 +6,7 @@ import typer
 
 from oakgit.cli import searching
 from oakgit.cli.filters import filtered
-from oakgit.cli.options import At, Json, Limit, Offset, example
+from oakgit.cli.options import At, Limit, Offset, example
 from oakgit.index.filters import Filter
 
 app = typer.Typer()
@@ -42,12 +42,10 @@ def search(
     at: At = None,
     all_branches: Annotated[bool, typer.Option("--all-branches", help="Unmerged branches too.")] = False,
     repo: Annotated[str | None, typer.Option(metavar="NAME", help="A followed repository, or `all`.")] = None,
-    as_json: Json = False,
 ) -> None:
     """Find memories, plans, sessions or code, by their words and their meaning."""
     searching.answer(
         words,
-        as_json=as_json,
         repo=repo,
         all_branches=all_branches,
         scope=scope,

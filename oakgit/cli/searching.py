@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from oakgit.cli.invocation import open_store
-from oakgit.cli.output import emit, note, paint, paint_id, paint_status, safe
+from oakgit.cli.output import emit, hint, paint, paint_id, paint_status, safe, wants_json
 from oakgit.search.find import search
 from oakgit.search.hits import Hit, Results, word_pattern
 
@@ -20,7 +20,7 @@ def plain_options(arguments: list[str]) -> dict[str, Any] | None:
     while arguments:
         match arguments:
             case ["--json", *arguments]:
-                options["as_json"] = True
+                wants_json.set(True)
             case ["-t" | "--type", scope, *arguments]:
                 options["scope"] = scope
             case ["-n" | "--limit", count, *arguments] if count.isdecimal() and len(count) < 10:
@@ -32,14 +32,7 @@ def plain_options(arguments: list[str]) -> dict[str, Any] | None:
     return options if words else None
 
 
-def answer(
-    words: list[str],
-    *,
-    as_json: bool = False,
-    repo: str | None = None,
-    all_branches: bool = False,
-    **options: Any,
-) -> None:
+def answer(words: list[str], *, repo: str | None = None, all_branches: bool = False, **options: Any) -> None:
     operation: Callable[..., Results] = search
     if repo or all_branches:
         from oakgit.team.elsewhere import search_elsewhere
@@ -47,8 +40,8 @@ def answer(
         operation = partial(search_elsewhere, repo=repo, all_branches=all_branches)
     query = " ".join(words)
     found = operation(open_store(), query, **options)
-    emit(found, as_json, partial(_result_lines, query))
-    if as_json or options.get("offset"):
+    emit(found, partial(_result_lines, query))
+    if options.get("offset"):
         return
     if not found.results:
         advice = ["Nothing matches."]
@@ -57,9 +50,9 @@ def answer(
         where = options.get("where")
         if options.get("scope") != "code" and (where is None or where.statuses):
             advice.append("--include-resolved searches closed records too.")
-        note(" ".join(advice))
+        hint(" ".join(advice))
     elif all(hit.relevance == "low" for hit in found.results):
-        note("Nothing matches well; these are the nearest.")
+        hint("Nothing matches well; these are the nearest.")
 
 
 def _result_lines(query: str, found: Results) -> Iterator[str]:

@@ -11,7 +11,7 @@ from oakgit.agents.sessions import actions, forgetting, importing, reading, stor
 from oakgit.agents.sessions.reading import Activity, Session, SessionList
 from oakgit.agents.sessions.story import SessionDetail
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import DryRun, Json, Limit, Offset, example
+from oakgit.cli.options import DryRun, Limit, Offset, example
 from oakgit.cli.output import emit, local_time, next_page, paint, paint_id, paint_status, safe
 from oakgit.cli.plans import shared_lines
 from oakgit.prose import counted, shorten
@@ -32,7 +32,6 @@ def list_sessions(
     offset: Offset = 0,
     status: Annotated[str | None, typer.Option(help="Only active, completed or stale ones.")] = None,
     agent: Annotated[str | None, typer.Option(help="Only this agent's.")] = None,
-    as_json: Json = False,
 ) -> None:
     """List your agents' sessions, which stay private."""
 
@@ -45,13 +44,13 @@ def list_sessions(
 
     if not context.invoked_subcommand:
         found = reading.list_sessions(open_store(), limit=limit, offset=offset, status=status, agent=agent)
-        emit(found, as_json, lines)
+        emit(found, lines)
 
 
 @sessions.command(epilog=example("oak sessions show 5b1e"))
-def show(id: Id, as_json: Json = False) -> None:
+def show(id: Id) -> None:
     """Show a session: its prompts, tool calls, lineage, memories and commits."""
-    emit(story.show_session(open_store(), id), as_json, _detail)
+    emit(story.show_session(open_store(), id), _detail)
 
 
 @sessions.command(epilog=example("oak sessions activity 5b1e --tool Bash"))
@@ -59,37 +58,30 @@ def activity(
     id: Id,
     tool: Annotated[str | None, typer.Option(help="Only this tool's calls.")] = None,
     limit: Limit = 50,
-    as_json: Json = False,
 ) -> None:
     """List a session's latest tool calls."""
     found = reading.session_activity(open_store(), id, tool_name=tool, limit=limit)
-    emit(found, as_json, lambda found: map(_call, found.results) if found.results else ["No tool calls."])
+    emit(found, lambda found: map(_call, found.results) if found.results else ["No tool calls."])
 
 
 @sessions.command(epilog=example("oak sessions complete 5b1e"))
-def complete(id: Id, as_json: Json = False) -> None:
+def complete(id: Id) -> None:
     """Mark a session as completed."""
-    emit(actions.complete_session(open_store(), id), as_json, _heading)
+    emit(actions.complete_session(open_store(), id), _heading)
 
 
 @sessions.command(epilog=example('oak sessions retitle 5b1e "Token refresh race"'))
-def retitle(
-    id: Id, title: Annotated[str, typer.Argument(help="The new title.")], as_json: Json = False
-) -> None:
+def retitle(id: Id, title: Annotated[str, typer.Argument(help="The new title.")]) -> None:
     """Give a session a title of your own."""
-    emit(actions.retitle_session(open_store(), id, title), as_json, _heading)
+    emit(actions.retitle_session(open_store(), id, title), _heading)
 
 
 @sessions.command(epilog=example("oak sessions summarize 5b1e"))
 @sessions.command("summarise", hidden=True)
-def summarize(
-    id: Id,
-    text: Annotated[str | None, typer.Argument(help="Your own summary.")] = None,
-    as_json: Json = False,
-) -> None:
+def summarize(id: Id, text: Annotated[str | None, typer.Argument(help="Your own summary.")] = None) -> None:
     """Make a session's summary again, or set it to TEXT."""
     session = actions.summarize_session(open_store(), id, text)
-    emit(session, as_json, lambda _: [safe(session.summary or "Nothing to summarize yet.")])
+    emit(session, lambda _: [safe(session.summary or "Nothing to summarize yet.")])
 
 
 @sessions.command(epilog=example("oak sessions link 5b1e 0d6c", "oak sessions link 5b1e 77aa --related"))
@@ -97,46 +89,40 @@ def link(
     id: Id,
     other: Id,
     related: Annotated[bool, typer.Option("--related", help="Tie them as equals instead.")] = False,
-    as_json: Json = False,
 ) -> None:
     """Make OTHER a session's parent."""
     session = actions.link_session(open_store(), id, other, related=related)
-    emit(session, as_json, lambda _: [f"Linked {paint_id(session.id)}."])
+    emit(session, lambda _: [f"Linked {paint_id(session.id)}."])
 
 
 @sessions.command(epilog=example("oak sessions unlink 5b1e"))
 def unlink(
-    id: Id,
-    related: Annotated[str | None, typer.Argument(help="A session that it is tied to.")] = None,
-    as_json: Json = False,
+    id: Id, related: Annotated[str | None, typer.Argument(help="A session that it is tied to.")] = None
 ) -> None:
     """Remove a session's parent, or its tie to a RELATED session."""
     session = actions.unlink_session(open_store(), id, related)
-    emit(session, as_json, lambda _: [f"Unlinked {paint_id(session.id)}."])
+    emit(session, lambda _: [f"Unlinked {paint_id(session.id)}."])
 
 
 @sessions.command(epilog=example("oak sessions share 5b1e"))
 def share(
-    id: Id,
-    summary: Annotated[str | None, typer.Option(help="Share this text instead.")] = None,
-    as_json: Json = False,
+    id: Id, summary: Annotated[str | None, typer.Option(help="Share this text instead.")] = None
 ) -> None:
     """Commit a session's title and summary as a memory."""
-    emit(sharing.share_session(open_store(), id, summary=summary), as_json, shared_lines)
+    emit(sharing.share_session(open_store(), id, summary=summary), shared_lines)
 
 
 @sessions.command(epilog=example("oak sessions delete 5b1e"))
-def delete(ids: Annotated[list[str], typer.Argument(help="Sessions' ids.")], as_json: Json = False) -> None:
+def delete(ids: Annotated[list[str], typer.Argument(help="Sessions' ids.")]) -> None:
     """Delete sessions and all their private data. Their memories stay."""
     gone = forgetting.delete_sessions(open_store(), *ids)
-    emit(gone, as_json, lambda gone: [f"Deleted {_amounts(gone)}."])
+    emit(gone, lambda gone: [f"Deleted {_amounts(gone)}."])
 
 
 @sessions.command("import", epilog=example("oak sessions import", "oak sessions import rollout.jsonl"))
 def import_(
     paths: Annotated[list[str] | None, typer.Argument(help="By default, this repository's.")] = None,
     dry_run: DryRun = False,
-    as_json: Json = False,
 ) -> None:
     """Read Claude Code, Codex and Gemini transcripts, with their token counts."""
 
@@ -150,18 +136,17 @@ def import_(
         verb = "Would import" if dry_run else "Imported"
         yield f"{verb} what was new in {len(changed):,} of {counted(len(done.sessions), 'transcript')}."
 
-    emit(importing.import_transcripts(open_store(), paths or (), dry_run=dry_run), as_json, lines)
+    emit(importing.import_transcripts(open_store(), paths or (), dry_run=dry_run), lines)
 
 
 @app.command(epilog=example("oak prune --older-than 90d --dry-run"))
 def prune(
     older_than: Annotated[str | None, typer.Option(metavar="AGE", help="By default, retention_days.")] = None,
     dry_run: DryRun = False,
-    as_json: Json = False,
 ) -> None:
     """Delete old sessions from the private journal."""
     gone = forgetting.prune(open_store(), older_than=older_than, dry_run=dry_run)
-    emit(gone, as_json, lambda gone: [f"{'Would delete' if dry_run else 'Deleted'} {_amounts(gone)}."])
+    emit(gone, lambda gone: [f"{'Would delete' if dry_run else 'Deleted'} {_amounts(gone)}."])
 
 
 def _amounts(gone: forgetting.Removed) -> str:

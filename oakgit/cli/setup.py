@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import Json, example
+from oakgit.cli.options import example
 from oakgit.cli.output import emit, paint, safe
 from oakgit.prose import counted
 from oakgit.team import doctor as health
@@ -25,24 +25,22 @@ def init(
     ci_source: Annotated[
         str | None, typer.Option(metavar="REQUIREMENT", help="Where that workflow installs oakgit from.")
     ] = None,
-    as_json: Json = False,
 ) -> None:
     """Set this repository up. Safe to repeat."""
-    emit(setup.init(open_store(), ci=ci, ci_source=ci_source), as_json, _init_lines)
+    emit(setup.init(open_store(), ci=ci, ci_source=ci_source), _init_lines)
 
 
 @app.command(epilog=example("oak deinit"))
-def deinit(as_json: Json = False) -> None:
+def deinit() -> None:
     """Take oak's set-up away, and keep the knowledge."""
-    emit(setup.deinit(open_store()), as_json, _deinit_lines)
+    emit(setup.deinit(open_store()), _deinit_lines)
 
 
 @app.command(epilog=example("oak reindex"))
-def reindex(as_json: Json = False) -> None:
+def reindex() -> None:
     """Rebuild the index from the files. Rarely needed."""
     emit(
         health.reindex(open_store()),
-        as_json,
         lambda done: [
             f"Indexed {counted(done.records, 'record')} for {done.strategy} search.",
             f"Model: {done.model}",
@@ -53,12 +51,11 @@ def reindex(as_json: Json = False) -> None:
 @app.command(epilog=example("oak doctor", "oak doctor --fix"))
 def doctor(
     fix: Annotated[bool, typer.Option("--fix", help="Fetch the model again and rebuild the index.")] = False,
-    as_json: Json = False,
 ) -> None:
     """Check git, the model, the index and the files."""
     store = open_store()
     diagnosis = health.doctor(store, fix=fix)
-    emit(diagnosis, as_json, _doctor_lines)
+    emit(diagnosis, _doctor_lines)
     if not diagnosis.ok:
         raise typer.Exit(1)
 

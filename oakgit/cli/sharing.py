@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import DryRun, Json, example
+from oakgit.cli.options import DryRun, example
 from oakgit.cli.output import emit, note, paint, safe
 from oakgit.cli.review import change_lines
 from oakgit.errors import OakError
@@ -30,7 +30,6 @@ def merge(
     ] = None,
     files: Annotated[tuple[str, str, str, str] | None, typer.Option("--driver", hidden=True)] = None,
     dry_run: DryRun = False,
-    as_json: Json = False,
 ) -> None:
     """Settle conflicted records, field by field."""
     if files:
@@ -42,12 +41,12 @@ def merge(
             note(f"oak: {files[-1]}: {text}")
     elif install is not None:
         done = "Git now settles records in this clone as `oak merge` does." if install else "Removed."
-        emit(driver.install_driver(open_store(), remove=not install), as_json, lambda _: [done])
+        emit(driver.install_driver(open_store(), remove=not install), lambda _: [done])
     else:
         store = open_store()
         store.note = lambda text: None  # the conflicts are the result
         merged = merging.merge(store, dry_run=dry_run)
-        emit(merged, as_json, lambda result: _merge_lines(result, dry_run))
+        emit(merged, lambda result: _merge_lines(result, dry_run))
         if merged.left:
             raise typer.Exit(1)
 
@@ -58,20 +57,18 @@ def propose(
     onto: Annotated[str | None, typer.Option(help="The remote branch, if not the default one.")] = None,
     push: Annotated[bool, typer.Option("--push", help="Push the branch too.")] = False,
     dry_run: DryRun = False,
-    as_json: Json = False,
 ) -> None:
     """Put unpushed knowledge on a branch for review."""
     made = proposal.propose(open_store(), branch=branch, onto=onto, push=push, dry_run=dry_run)
-    emit(made, as_json, _proposal_lines)
+    emit(made, _proposal_lines)
 
 
 @app.command(epilog=example("oak news", "oak news --since v2.0"))
 def news(
     since: Annotated[str | None, typer.Option(metavar="REV", help="Since a revision instead.")] = None,
-    as_json: Json = False,
 ) -> None:
     """Show the knowledge that the last pull brought."""
-    emit(pulled.news(open_store(), since=since), as_json, _news_lines)
+    emit(pulled.news(open_store(), since=since), _news_lines)
 
 
 @remote.command(epilog=example("oak remote add platform git@example.com:acme/platform.git"))
@@ -79,33 +76,30 @@ def add(
     name: Name,
     url: Annotated[str, typer.Argument(help="As for `git clone`.")],
     branch: Annotated[str | None, typer.Option("--branch", "-b", help="If not its default branch.")] = None,
-    as_json: Json = False,
 ) -> None:
     """Follow a repository, and fetch its knowledge."""
-    emit(remotes.add_remote(open_store(), name, url, branch=branch), as_json, _remote_lines)
+    emit(remotes.add_remote(open_store(), name, url, branch=branch), _remote_lines)
 
 
 @remote.command("list", epilog=example("oak remote list"))
-def listed(as_json: Json = False) -> None:
+def listed() -> None:
     """List the repositories that this clone follows."""
-    emit(remotes.list_remotes(open_store()), as_json, _remotes_lines)
+    emit(remotes.list_remotes(open_store()), _remotes_lines)
 
 
 @remote.command(epilog=example("oak remote sync"))
-def sync(
-    names: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None, as_json: Json = False
-) -> None:
+def sync(names: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None) -> None:
     """Fetch their latest knowledge."""
     synced = remotes.sync_remotes(open_store(), names)
-    emit(synced, as_json, _remotes_lines)
+    emit(synced, _remotes_lines)
     if errors := [each.error for each in synced.results if each.error]:
         raise OakError("\n".join(errors))
 
 
 @remote.command(epilog=example("oak remote remove platform"))
-def remove(name: Name, as_json: Json = False) -> None:
+def remove(name: Name) -> None:
     """Stop following a repository."""
-    emit(remotes.remove_remote(open_store(), name), as_json, lambda gone: [f"Removed {gone.name}."])
+    emit(remotes.remove_remote(open_store(), name), lambda gone: [f"Removed {gone.name}."])
 
 
 def _merge_lines(merged: merging.Merged, dry_run: bool) -> Iterator[str]:

@@ -36,8 +36,6 @@ def _own(arguments: list[str]) -> list[str]:
             return [*_own(rest), "--help"]
         case ["--json", *rest] if rest and "--" not in rest:
             return [*_own(rest), "--json"]
-        case [command, "--json", word, *rest] if not word.startswith("-"):  # which may be a subcommand
-            return _own([command, word, "--json", *rest])
         case [command, *rest] if command in _GUESSES:
             return [*_GUESSES[command], *rest]
     return arguments

@@ -10,7 +10,7 @@ import typer
 
 from oakgit.cli.editor import or_piped
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import Json, example
+from oakgit.cli.options import example
 from oakgit.cli.output import emit, note, paint, safe
 from oakgit.index import querying
 from oakgit.index.querying import Table
@@ -34,7 +34,6 @@ def sql(
         Literal["table", "csv", "json"], typer.Option("--format", "-f", help="How to print.")
     ] = "table",
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
-    as_json: Json = False,
 ) -> None:
     """Query memories and sessions with read-only SQL."""
     if schema:
@@ -47,14 +46,11 @@ def sql(
             safe(output.getvalue()) if sys.stdout.isatty() else output.getvalue(), nl=False, color=True
         )
     else:
-        emit(result, as_json or form == "json", _tables if schema else _grid)
+        emit(result, _tables if schema else _grid, as_json=form == "json")
 
 
 @team.command(epilog=example("oak team start"))
-def start(
-    rebuild: Annotated[bool, typer.Option("--rebuild", help="Start from nothing.")] = False,
-    as_json: Json = False,
-) -> None:
+def start(rebuild: Annotated[bool, typer.Option("--rebuild", help="Start from nothing.")] = False) -> None:
     """Bring .oak/ci/activities.db up to date, and exit."""
 
     def lines(db: Database) -> Iterator[str]:
@@ -65,7 +61,7 @@ def start(
         )
         yield f"{db.path} is current: {', '.join(counts)}. There is no daemon to keep running."
 
-    emit(build_database(open_store(), rebuild=rebuild), as_json, lines)
+    emit(build_database(open_store(), rebuild=rebuild), lines)
 
 
 def _tables(schema: Table) -> Iterator[str]:

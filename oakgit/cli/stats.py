@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import typer
 
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import Json, example
+from oakgit.cli.options import example
 from oakgit.cli.output import emit, paint
 from oakgit.insights import stats as counting
 
@@ -13,9 +13,9 @@ app = typer.Typer()
 
 
 @app.command(epilog=example("oak stats"))
-def stats(as_json: Json = False) -> None:
+def stats() -> None:
     """Count memories, plans, sessions and tokens."""
-    emit(counting.stats(open_store()), as_json, _lines)
+    emit(counting.stats(open_store()), _lines)
 
 
 def _lines(of: counting.Stats) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import DryRun, Json, example
+from oakgit.cli.options import DryRun, example
 from oakgit.cli.output import abridged, emit, paint, paint_id, safe, section
 from oakgit.knowledge import status as operations
 from oakgit.knowledge.status import Committed, Pending, Restored, Status
@@ -18,18 +18,18 @@ _NOUNS = {"backlog": "backlog item", "feedback": "rating", "source": "source doc
 
 
 @app.command(epilog=example("oak status"))
-def status(as_json: Json = False) -> None:
+def status() -> None:
     """Show what waits, is lost, is unpushed or is broken."""
     store = open_store()
     store.note = lambda text: None  # the problems are part of the result
-    emit(operations.status(store), as_json, _status_lines)
+    emit(operations.status(store), _status_lines)
 
 
 @app.command(epilog=example("oak commit"))
-def commit(as_json: Json = False) -> None:
+def commit() -> None:
     """Commit the writes that had to wait."""
     committed = operations.commit(open_store())
-    emit(committed, as_json, _commit_lines)
+    emit(committed, _commit_lines)
     if committed.waiting:
         raise typer.Exit(1)
 
@@ -40,10 +40,9 @@ def restore(
     everything: Annotated[bool, typer.Option("--all", hidden=True)] = False,
     dismiss: Annotated[bool, typer.Option("--dismiss", help="Stop listing them instead.")] = False,
     dry_run: DryRun = False,
-    as_json: Json = False,
 ) -> None:
     """Replay writes lost to a reset, clean or dropped branch."""
-    emit(operations.restore(open_store(), ids, dismiss=dismiss, dry_run=dry_run), as_json, _restore_lines)
+    emit(operations.restore(open_store(), ids, dismiss=dismiss, dry_run=dry_run), _restore_lines)
 
 
 def _status_lines(status: Status) -> Iterator[str]:

@@ -2,22 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import At, DryRun, Json, Session, example
-from oakgit.cli.output import abridged, emit, paint, paint_id, paint_status, safe, section
+from oakgit.cli.options import At, DryRun, Session, example
+from oakgit.cli.output import abridged, emit, paint, paint_id, paint_status, safe, section, wants_json
+from oakgit.importers import backup as saving
+from oakgit.importers import export as exporting
+from oakgit.importers import importing
+from oakgit.importers.backup import Backup
+from oakgit.importers.importing import Imported
+from oakgit.importers.landing.staging import Taken
+from oakgit.importers.source import Remark
+from oakgit.index.filters import Filter
 from oakgit.prose import counted
-
-if TYPE_CHECKING:
-    from oakgit.importers.backup import Backup
-    from oakgit.importers.importing import Imported
-    from oakgit.importers.landing.staging import Taken
-    from oakgit.importers.source import Remark
-    from oakgit.index.filters import Filter
 
 app = typer.Typer()
 
@@ -45,15 +46,12 @@ def import_(
     ] = False,
     dry_run: DryRun = False,
     session: Session = None,
-    as_json: Json = False,
 ) -> None:
     """Bring in decision records, notes, or another tool's memory."""
-    from oakgit.importers.importing import import_from
-
-    done = import_from(
+    done = importing.import_from(
         open_store(), *paths or (), source=source, session=session, dry_run=dry_run, overwrite=overwrite
     )
-    emit(done, as_json, _report)
+    emit(done, _report)
 
 
 @app.command(
@@ -67,15 +65,12 @@ def restore_backup(
         bool, typer.Option("--all", "-a", help="Every machine's dump, as without --input.")
     ] = False,
     dry_run: DryRun = False,
-    as_json: Json = False,
 ) -> None:
     """Import OAK's dumps in oak/history and the newest backup, or the one named."""
-    from oakgit.importers import importing
-
-    emit(importing.restore_backup(open_store(), path, dry_run=dry_run), as_json, _report)
+    emit(importing.restore_backup(open_store(), path, dry_run=dry_run), _report)
 
 
-def _report(result: "Imported") -> Iterator[str]:
+def _report(result: Imported) -> Iterator[str]:
     would = "Would add" if result.dry_run else "Added"
     read = ", ".join(f"{counted(number, 'file')} as {name}" for name, number in result.sources.items())
     yield paint(f"Read {read}.", dim=True)
@@ -107,7 +102,7 @@ def _report(result: "Imported") -> Iterator[str]:
         yield "Nothing new."
 
 
-def _remarks(heading: str, remarks: Sequence["Remark"], colour: str | None) -> Iterator[str]:
+def _remarks(heading: str, remarks: Sequence[Remark], colour: str | None) -> Iterator[str]:
     by_reason = defaultdict(list)
     for remark in remarks:
         by_reason[remark.reason].append(safe(remark.path))
@@ -117,7 +112,7 @@ def _remarks(heading: str, remarks: Sequence["Remark"], colour: str | None) -> I
         )
 
 
-def _record_line(record: "Taken") -> str:
+def _record_line(record: Taken) -> str:
     status = "" if record.status == "active" else f"  {paint_status(record.status)}"
     return f"{paint_id(record.id)}  {safe(record.title)}{status}"
 
@@ -129,7 +124,7 @@ def _record_line(record: "Taken") -> str:
 )
 @filtered(without=("include_resolved",), status="all", archived=None)
 def export(
-    where: "Filter | None",
+    where: Filter | None,
     output: Annotated[
         str | None,
         typer.Option("--output", "-o", metavar="FILE", help="Write here, and not to standard output."),
@@ -142,17 +137,14 @@ def export(
     ] = None,
     max_tokens: Annotated[int, typer.Option("--max-tokens", "-m", help="The digest's budget.")] = 1500,
     at: At = None,
-    as_json: Json = False,
 ) -> None:
     """Write the records as JSON lines, as CSV, or as a digest for AGENTS.md."""
-    from oakgit.importers import export as exporting
-
     target = None if output == "-" else output
     result = exporting.export(open_store().at(at), target, format=format, where=where, max_tokens=max_tokens)
-    if result.text is not None and not as_json:
+    if result.text is not None and not wants_json.get():
         typer.echo(result.text, nl=False, color=True)  # or echo would take escape codes out of the data
     else:
-        emit(result, as_json, lambda _: [f"Wrote {counted(result.records, 'record')} to {safe(output)}."])
+        emit(result, lambda _: [f"Wrote {counted(result.records, 'record')} to {safe(output)}."])
 
 
 @app.command(epilog=example("oak backup ~/oak-backup.jsonl"))
@@ -172,14 +164,12 @@ def backup(
     info: Annotated[
         bool, typer.Option("--info", "--dry-run", "-n", help="Only say what would be saved.")
     ] = False,
-    as_json: Json = False,
 ) -> None:
     """Save the private journal to a file, which `oak import` brings back."""
-    from oakgit.importers import backup as saving
 
-    def render(result: "Backup") -> Iterator[str]:
+    def render(result: Backup) -> Iterator[str]:
         what = f"{counted(result.sessions, 'session')}, {counted(result.entries, 'journal line')}"
         size = f"{result.bytes / 1e6:.1f} MB"
         yield f"{'Would save' if info else 'Saved'} {what} ({size}) to {safe(result.path)}"
 
-    emit(saving.backup(open_store(), file or output, activities=activities, dry_run=info), as_json, render)
+    emit(saving.backup(open_store(), file or output, activities=activities, dry_run=info), render)

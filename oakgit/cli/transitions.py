@@ -9,7 +9,7 @@ import typer
 
 from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import DryRun, Json, Reason, Session, example
+from oakgit.cli.options import DryRun, Reason, Session, example
 from oakgit.cli.output import abridged, emit, paint, paint_id, safe
 from oakgit.errors import UsageError
 from oakgit.index.filters import Filter
@@ -38,7 +38,6 @@ def resolve(
     by: Annotated[str | None, typer.Option(metavar="ID", help="The memory that supersedes them.")] = None,
     commit: Annotated[str | None, typer.Option(metavar="REV", help="The commit that made the fix.")] = None,
     dry_run: DryRun = False,
-    as_json: Json = False,
 ) -> None:
     """Mark memories as dealt with."""
     if session and not ids and not where:
@@ -53,7 +52,7 @@ def resolve(
         commit=commit,
         dry_run=dry_run,
     )
-    report("resolved" if status == "resolved" and not by else "superseded", changed, as_json)
+    report("resolved" if status == "resolved" and not by else "superseded", changed)
 
 
 @app.command(epilog=example("oak supersede m-7k2q --by m-9d4x", "oak supersede OLD NEW"))
@@ -65,7 +64,6 @@ def supersede(
     reason: Reason = None,
     session: Session = None,
     dry_run: DryRun = False,
-    as_json: Json = False,
 ) -> None:
     """Mark memories as replaced by another."""
     store = open_store()
@@ -78,7 +76,7 @@ def supersede(
     changed = transitions.supersede(
         store, _chosen(ids, where), by=by, reason=reason, session=session, dry_run=dry_run
     )
-    report("superseded", changed, as_json)
+    report("superseded", changed)
 
 
 def _old_and_new(store: Store, ids: list[str]) -> tuple[list[str], str]:
@@ -100,12 +98,11 @@ def plain(operation: Callable[..., Changed], done: str, **filters: Any) -> Calla
         reason: Reason = None,
         session: Session = None,
         dry_run: DryRun = False,
-        as_json: Json = False,
     ) -> None:
         changed = operation(
             open_store(), _chosen(ids, where), reason=reason, session=session, dry_run=dry_run
         )
-        report(done, changed, as_json)
+        report(done, changed)
 
     return command
 
@@ -148,7 +145,6 @@ def tag(
     reason: Reason = None,
     session: Session = None,
     dry_run: DryRun = False,
-    as_json: Json = False,
 ) -> None:
     """Add and remove tags."""
     store = open_store()
@@ -157,7 +153,7 @@ def tag(
     changed = transitions.tag(
         store, _chosen(ids, where), add=add, remove=remove, reason=reason, session=session, dry_run=dry_run
     )
-    report("tagged", changed, as_json)
+    report("tagged", changed)
 
 
 def _ids_and_tags(store: Store, words: list[str]) -> tuple[list[str], list[str]]:
@@ -177,9 +173,9 @@ def _chosen(ids: list[str] | None, where: Filter | None) -> Chosen:
     return where or ids
 
 
-def report(done: str, changed: Changed, as_json: bool) -> None:
+def report(done: str, changed: Changed) -> None:
     """Print the result of any transition. `done` is its past participle."""
-    emit(changed, as_json, partial(_lines, done))
+    emit(changed, partial(_lines, done))
 
 
 def _lines(done: str, changed: Changed) -> Iterator[str]:

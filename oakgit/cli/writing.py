@@ -9,7 +9,7 @@ import typer
 
 from oakgit.cli.editor import compose, or_piped
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import Alternatives, Files, Json, Reason, Session, Tags, Title, example
+from oakgit.cli.options import Alternatives, Files, Reason, Session, Tags, Title, example
 from oakgit.cli.output import emit, paint, paint_id, safe
 from oakgit.knowledge import correcting
 from oakgit.knowledge import remember as operations
@@ -46,7 +46,6 @@ def remember(
         bool, typer.Option("--edit", "-e", help="Write or finish the text in your editor.")
     ] = False,
     session: Session = None,
-    as_json: Json = False,
 ) -> None:
     """Write a memory down, and commit it."""
     store = open_store()
@@ -68,7 +67,7 @@ def remember(
         saved = compose(store.repo, text or "", save)
     else:
         saved = save(or_piped("-" if text is None else text) or "")
-    emit(saved, as_json, partial(saved_lines, "Remembered"))
+    emit(saved, partial(saved_lines, "Remembered"))
 
 
 @app.command(
@@ -87,7 +86,6 @@ def edit(
     context: Context = None,
     reason: Reason = None,
     session: Session = None,
-    as_json: Json = False,
 ) -> None:
     """Correct a record, with options or in your editor.
 
@@ -112,7 +110,7 @@ def edit(
             reason=reason,
             session=session,
         )
-    emit(saved, as_json, partial(saved_lines, "Edited" if saved.changed else "Nothing to change in"))
+    emit(saved, partial(saved_lines, "Edited" if saved.changed else "Nothing to change in"))
 
 
 def saved_lines(verb: str, saved: Saved) -> Iterator[str]:

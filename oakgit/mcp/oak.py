@@ -3,20 +3,25 @@
 import json
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
+from oakgit.agents.fetch import fetch
+from oakgit.agents.sessions.reading import list_sessions, session_activity
 from oakgit.errors import UsageError
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
+from oakgit.insights.stats import stats
+from oakgit.knowledge.correcting import edit
+from oakgit.knowledge.reading import memories
+from oakgit.knowledge.remember import Saved, remember
+from oakgit.knowledge.transitions import Changed, archive, resolve
+from oakgit.knowledge.writing import Outcome
 from oakgit.mcp.tools import Reply, Strings, structured, tool
 from oakgit.prose import shorten
-
-if TYPE_CHECKING:
-    from oakgit.knowledge.remember import Saved
-    from oakgit.knowledge.transitions import Changed
-    from oakgit.knowledge.writing import Outcome
+from oakgit.search.context import context
+from oakgit.search.find import search
 
 MemoryType = Annotated[str, Field(description="gotcha, bug_fix, decision, discovery or trade_off")]
 Anchors = Annotated[Strings | None, Field(description="path, glob, path#symbol or path:10-24")]
@@ -33,8 +38,6 @@ def oak_search(
     include_resolved: bool = False,
 ) -> Reply:
     """Search the team's memories, decisions, plans and sessions, or the code, by meaning and keyword."""
-    from oakgit.search.find import search
-
     where = Filter.of(include_resolved=include_resolved)
     found = search(store, query, scope=search_type, where=where, limit=limit)
     lines = []
@@ -59,8 +62,6 @@ def oak_context(
     max_tokens: int = 2000,
 ) -> Reply:
     """What to know before a task: gotchas and decisions for it and its files, and the code it affects."""
-    from oakgit.search.context import context
-
     found = context(store, task, files=[*(current_files or ()), *(files or ())], max_tokens=max_tokens)
     return Reply(found, [found.markdown])
 
@@ -79,8 +80,6 @@ def oak_remember(
     supersedes: Strings | None = None,
 ) -> Reply:
     """Save one lasting fact for the team: what is true, and why. It is committed to git."""
-    from oakgit.knowledge.remember import remember
-
     saved = remember(
         store,
         observation,
@@ -106,8 +105,6 @@ def oak_resolve_memory(
     session_id: str | None = None,
 ) -> Reply:
     """Mark a memory as fixed or replaced. Not for one that is still true, or only partly dealt with."""
-    from oakgit.knowledge.transitions import resolve
-
     changed = resolve(store, id, status=status, by=superseded_by, reason=reason, session=session_id)
     return Reply(changed, changed_lines("superseded" if superseded_by else status, changed))
 
@@ -115,8 +112,6 @@ def oak_resolve_memory(
 @tool("reads", core=True)
 def oak_fetch(store: Store, ids: Strings) -> Reply:
     """The full text of search results, by id."""
-    from oakgit.agents.fetch import fetch
-
     found = fetch(store, ids)
     lines = [f"{item.id} [{item.type}, {item.status}] {item.title}\n{item.body}\n" for item in found.results]
     return Reply(found, [*lines, *found.missing.values()])
@@ -137,8 +132,6 @@ def oak_update_memory(
     session_id: str | None = None,
 ) -> Reply:
     """Correct a memory in place. What you give replaces that field; the rest stays."""
-    from oakgit.knowledge.correcting import edit
-
     saved = edit(
         store,
         id,
@@ -165,8 +158,6 @@ def oak_memories(
     offset: int = 0,
 ) -> Reply:
     """List memories, newest first, with long texts cut short."""
-    from oakgit.knowledge.reading import memories
-
     where = Filter.of(types=memory_type, status=status, include_resolved=include_resolved)
     page = memories(store, where, limit=limit, offset=offset)
     short = [replace(record, body=shorten(record.body, _PREVIEW)) for record in page.results]
@@ -184,8 +175,6 @@ def oak_archive_memories(
     session_id: str | None = None,
 ) -> Reply:
     """Hide memories from search without deleting them: by ids, or by status_filter and age."""
-    from oakgit.knowledge.transitions import archive
-
     if bool(ids) == bool(status_filter):
         raise UsageError("Give either ids, or status_filter with older_than_days.")
     statuses = ("resolved", "superseded") if status_filter == "both" else status_filter
@@ -199,8 +188,6 @@ def oak_sessions(
     store: Store, limit: Annotated[int, Field(ge=1, le=20)] = 10, include_summary: bool = True
 ) -> Reply:
     """List recent coding sessions on this machine."""
-    from oakgit.agents.sessions.reading import list_sessions
-
     page = list_sessions(store, limit=limit)
     sessions = [session if include_summary else replace(session, summary=None) for session in page.results]
     lines = [
@@ -219,8 +206,6 @@ def oak_activity(
     limit: Annotated[int, Field(ge=1, le=200)] = 50,
 ) -> Reply:
     """List a session's latest tool calls."""
-    from oakgit.agents.sessions.reading import session_activity
-
     page = session_activity(store, session_id, tool_name=tool_name, limit=limit)
     calls = [replace(call, tool_input=None, output=None) for call in page.results]
     lines = [
@@ -234,13 +219,11 @@ def oak_activity(
 @tool("reads")
 def oak_stats(store: Store) -> Reply:
     """Count the memories, plans, sessions and indexed code."""
-    from oakgit.insights.stats import stats
-
     counts = stats(store)
     return Reply(counts, [json.dumps(structured(counts), separators=(",", ":"))])
 
 
-def saved_lines(saved: "Saved") -> Iterator[str]:
+def saved_lines(saved: Saved) -> Iterator[str]:
     yield f"Saved {saved.id}{_where(saved)}."
     yield from (f"It {other.relation} {other.id} {other.title}" for other in saved.linked)
     yield from (f"Similar: {other.id} {other.title}" for other in saved.similar)
@@ -248,13 +231,13 @@ def saved_lines(saved: "Saved") -> Iterator[str]:
         yield f"If it replaces one, call oak_resolve_memory with that id and superseded_by={saved.id}."
 
 
-def changed_lines(done: str, changed: "Changed") -> Iterator[str]:
+def changed_lines(done: str, changed: Changed) -> Iterator[str]:
     if ids := [record.id for record in changed.results if record.changed]:
         yield f"{', '.join(ids)} {done}{_where(changed)}."
     else:
         yield f"Already {done}." if changed.results else "No memory matches."
 
 
-def _where(outcome: "Outcome") -> str:
+def _where(outcome: Outcome) -> str:
     branch = f" on {outcome.branch}" if outcome.branch else ""
     return branch + (f" (commit {outcome.commit[:7]})" if outcome.commit else "")
