@@ -13,7 +13,7 @@ from oakgit.git import history
 from oakgit.git.repo import Repo
 from oakgit.importers.fields import ORIGIN, STAMP, digest
 from oakgit.importers.source import Item
-from oakgit.records import edit, merge, read
+from oakgit.records import edit, masking, merge, read
 from oakgit.records.model import STANDING, Record
 
 _PARTS = (
@@ -72,6 +72,8 @@ def update(item: Item, new: Version, text: str, repo: Repo, overwrite: bool) -> 
     # A shallow clone can't tell who added the source, which is no reason to forget it.
     unknown = {name: getattr(ours, name) for name in ("created", "author") if not getattr(new.record, name)}
     said = replace(new.record, **unknown)
+    if item.exported:  # an export has a mask where the file has what looks like a secret
+        said = replace(said, **masking.restored(vars(said), ours))
     theirs = replace(said, supersedes=tuple(id for id in said.supersedes if id not in ours.distinct))
     base = _base(ours, theirs, said, str(stamp), item.dated) if stamp else None
     merged = merge.merge(path, edit.render(base) if base else None, text, edit.render(theirs))
