@@ -9,6 +9,7 @@ from journals import Agent, outside_query
 
 from oakgit.activity import journal, tasks
 from oakgit.git.repo import Repo
+from oakgit.insights.reports import saved_report
 
 NAMES = (
     "usage-report",
@@ -208,3 +209,10 @@ def test_a_sessions_end_starts_what_is_due(project):
     while outside_query(project, "SELECT status, started_by FROM agent_runs") != [("completed", "schedule")]:
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+def test_a_report_that_was_edited_by_hand_is_shown_without_its_secret(project):
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    project.write("oak/insights/usage-report-ada.md", f"# Usage\n\nFetched with {token}\n")
+    shown = saved_report(project.oak, "usage-report-ada.md")
+    assert shown.markdown == "# Usage\n\nFetched with [REDACTED]\n"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from oakgit import files, spelling
+from oakgit import files, redaction, spelling
 from oakgit.errors import UsageError
 from oakgit.index.filters import given
 from oakgit.index.sql import opened
@@ -86,7 +86,8 @@ def saved_report(store: Store, file_name: str) -> SavedReport | None:
     path = f"{FOLDER}/{file_name}"
     if not any(path in kind.files for kind in list_reports(store).results):
         return None
-    return SavedReport(path, Path(store.repo.root, path).read_text("utf-8-sig", "replace"))
+    text = Path(store.repo.root, path).read_text("utf-8-sig", "replace")
+    return SavedReport(path, redaction.mask(text)[0])  # a person may have edited it
 
 
 def report_name(word: str) -> str:
