@@ -105,7 +105,8 @@ store of a revision.
 def _parameter(part: inspect.Parameter) -> str:
     if get_origin(part.annotation) is Unpack:
         return ", ".join(f"{name}=" for name in get_args(part.annotation)[0].__annotations__)
-    return part.name + "=" * (part.default is not part.empty)
+    stars = {part.VAR_POSITIONAL: "*", part.VAR_KEYWORD: "**"}.get(part.kind, "")
+    return stars + part.name + "=" * (part.default is not part.empty)
 
 
 def _cell(text: str) -> str:

@@ -12,6 +12,11 @@ def shorten(text: str, length: int) -> str:
     return (kept if len(kept) > length // 2 else text[: length - 1]).rstrip(" ,;:") + "…"
 
 
+def unquoted(text: str) -> str:
+    """Prose as a query, in which quotation marks would demand an exact phrase."""
+    return re.sub('["“”]', " ", text)
+
+
 def counted(number: int, noun: str) -> str:
     """As in `1 memory`, `2 branches` and `1,200 memories`."""
     if number == 1:

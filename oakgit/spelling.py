@@ -1,7 +1,7 @@
 """Values as people spell them. Each reader raises ValueError with a cause that can be shown."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime, timedelta
 
 _DATE_LAYOUTS = ("%Y %m %d", "%d %m %Y", "%d %b %Y", "%b %d %Y", "%Y %b %d")
@@ -49,6 +49,11 @@ def several(value: object) -> list[str]:
     if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
         raise ValueError("expected a list of words")
     return list(dict.fromkeys(item.strip() for item in items if item.strip()))
+
+
+def listed(value: str | Iterable[str] | None) -> list[str]:
+    """One text or several, without repeats. A lone one is neither divided nor read letter by letter."""
+    return list(dict.fromkeys([value] if isinstance(value, str) else value or ()))
 
 
 def stamp(moment: datetime | float | None = None) -> str:

@@ -6,6 +6,7 @@ import os
 import pytest
 from agent_payloads import ClaudeCode
 
+from oakgit import OakError
 from oakgit.knowledge.writing import writing
 
 PROMPT = "Why does the zebracorn job fail?"
@@ -224,3 +225,10 @@ def test_a_rebase_that_begins_during_a_write_can_go_on(project):
     project.run("commit")
     assert project.json("show", saved.id)["tags"] == ["auth"]
     assert project.git("status", "--porcelain") == ""
+
+
+def test_one_id_or_path_needs_no_list_around_it(project):
+    saved = project.oak.remember("Invoices are rounded half up")
+    assert project.oak.fetch(saved.id) == project.oak.fetch([saved.id])
+    with pytest.raises(OakError, match=r"^absent\.jsonl doesn't exist"):
+        project.oak.import_transcripts("absent.jsonl")

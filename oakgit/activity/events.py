@@ -54,6 +54,11 @@ def folder(repo: Repo) -> str:
     return os.path.join(repo.private, "sessions")
 
 
+def journals(repo: Repo) -> list[os.DirEntry[str]]:
+    """Every session's journal, ending with the one that was last added to."""
+    return sorted(journal.listing(folder(repo)), key=lambda file: (file.stat().st_mtime_ns, file.name))
+
+
 def journal_path(repo: Repo, session: str, of: str = "sessions") -> str:
     """A session's own journal or, with `of`, its log of what was `injected` or proposed for the `inbox`."""
     return os.path.join(repo.private, of, presence.file_name(session) + ".jsonl")

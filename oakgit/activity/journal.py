@@ -41,11 +41,8 @@ def append(path: str, *entries: dict[str, Any], durable: bool = False) -> None:
             os.fsync(file.fileno())
 
 
-def read(path: str, offset: int = 0, *, foreign: bool = False) -> tuple[list[dict[str, Any]], int]:
-    """The entries from byte `offset` on, and the offset to go on from. Damaged lines are passed over.
-
-    A `foreign` file is another program's JSON lines.
-    """
+def read(path: str, offset: int = 0) -> tuple[list[dict[str, Any]], int]:
+    """The entries from byte `offset` on, and the offset to go on from. Damaged lines are passed over."""
     try:
         with open(path, "rb") as file:
             file.seek(offset)
@@ -53,14 +50,19 @@ def read(path: str, offset: int = 0, *, foreign: bool = False) -> tuple[list[dic
     except FileNotFoundError:
         return [], offset
     end = data.rfind(b"\n") + 1  # what follows may still be being written
-    entries, start = [], b"{" if foreign else _MARK
+    entries = []
     for line in data[:end].split(b"\n"):
-        if line.startswith(start):
+        if line.startswith(_MARK):
             try:
-                entries.append(json.loads(b"{" + line[len(start) :]))
+                entries.append(json.loads(b"{" + line[len(_MARK) :]))
             except ValueError:
                 continue
     return entries, offset + end
+
+
+def listing(folder: str) -> list[os.DirEntry[str]]:
+    """The files in a folder that may not exist yet."""
+    return list(os.scandir(folder)) if os.path.isdir(folder) else []
 
 
 def last(path: str, size: int) -> int:

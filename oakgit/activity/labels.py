@@ -16,6 +16,7 @@ _CLASSIFICATION_OF_SOURCE = {"agent_notification": "agent_work", "system": "syst
 _SYSTEM_PREFIXES = ("<system-", "This session is being continued from a previous conversation")
 _TITLE_LENGTH = 80
 _REQUEST_WORDS = 3
+_MOST_LISTED = 5
 _NOT_PROSE = r"(?s)```.*?(?:```|$)|<(ide_\w+|system[-_]\w+)>.*?</\1>"
 
 
@@ -84,9 +85,9 @@ def summary(prompts: list[str], reply: str, changed: list[str]) -> str | None:
     return "\n".join(filter(None, parts)) or None
 
 
-def _listing(label: str, items: list[str], separator: str, most: int = 5) -> str:
-    rest = f" and {len(items) - most} more" if len(items) > most else ""
-    return f"{label}: {separator.join(items[:most])}{rest}" if items else ""
+def _listing(label: str, items: list[str], separator: str) -> str:
+    rest = f" and {len(items) - _MOST_LISTED} more" if len(items) > _MOST_LISTED else ""
+    return f"{label}: {separator.join(items[:_MOST_LISTED])}{rest}" if items else ""
 
 
 def plan_title(text: str, path: str) -> str:

@@ -91,8 +91,7 @@ def _read(file_path: str) -> Seen:
 
 def file_names(repo: Repo) -> list[str]:
     """The `file_name` of each session that hooks have seen lately."""
-    folder = os.path.join(repo.private, "running")
-    names = os.listdir(folder) if os.path.isdir(folder) else []
+    names = (file.name for file in journal.listing(os.path.join(repo.private, "running")))
     return [name.removesuffix(".json") for name in names if name.endswith(".json")]
 
 

@@ -34,8 +34,7 @@ def expire(repo: Repo, days: int) -> None:
         return
     with open(marker, "wb"):
         pass
-    folder = events.folder(repo)
-    for entry in list(os.scandir(folder)) if os.path.isdir(folder) else []:
+    for entry in events.journals(repo):
         if time.time() - entry.stat().st_mtime > days * _DAY:
             for header in journal.read(entry.path)[0][:1]:
                 if header.get("id", events.LOOSE_PLANS) != events.LOOSE_PLANS:

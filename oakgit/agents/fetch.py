@@ -8,6 +8,7 @@ from oakgit.errors import OakError, UsageError
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
+from oakgit.spelling import listed
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ def fetch(store: Store, ids: Sequence[str]) -> Fetched:
     if not ids:
         raise UsageError("Give the ids of search results.")
     results, missing = [], {}
-    for id in dict.fromkeys(ids):
+    for id in listed(ids):
         try:
             results.append(show(store, id))
         except OakError as error:

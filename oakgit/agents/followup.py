@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from oakgit.activity import events, plans, presence
+from oakgit.activity import events, journal, plans, presence
 from oakgit.activity.cleaning import clean
 
 TYPE_CHECKING = False
@@ -64,17 +64,16 @@ def _inherited(repo: Repo, session: str, plan: events.Event) -> bool:
 
 def _count_tokens(repo: Repo, session: str, agent: str, transcript: str) -> bool:
     """Journal the new usage in a transcript and its sub-agents'. Gives whether some is left unread."""
-    from oakgit.activity.transcripts import reading
+    from oakgit.activity import transcripts
 
-    helpers = os.path.join(transcript.removesuffix(".jsonl"), "subagents")
-    names = sorted(os.listdir(helpers)) if os.path.isdir(helpers) else []
+    subagents = journal.listing(os.path.join(transcript.removesuffix(".jsonl"), "subagents"))
     cursors = presence.load(repo, session).get("cursors", {})
     unread = False
-    for path in [transcript, *(os.path.join(helpers, name) for name in names if name.endswith(".jsonl"))]:
+    for path in [transcript, *sorted(file.path for file in subagents if file.name.endswith(".jsonl"))]:
         cursor = cursors.setdefault(path, {})
         # Gemini's older format is one object, so it is read whole each time.
         since = 0 if "offset" in cursor else cursor.get("at", 0)
-        found = reading.read(path, cursor, _TRANSCRIPT_BYTES)
+        found = transcripts.read(path, cursor, _TRANSCRIPT_BYTES)
         events.add(repo, session, agent, [e for e in found if e["kind"] == "usage" and e["at"] >= since])
         unread = unread or os.path.getsize(path) > cursor.get("offset", 1e18)
     with presence.Lock(repo):

@@ -14,6 +14,7 @@ from oakgit.index.sql import after_write, opened
 from oakgit.index.store import Store
 from oakgit.knowledge import transitions
 from oakgit.records import read
+from oakgit.records.ids import meant
 from oakgit.records.model import STATUSES, Record, new_id
 from oakgit.search.sessions import shared_plan_ids
 
@@ -60,12 +61,7 @@ def list_plans(
 def show_plan(store: Store, id: str) -> Plan:
     """The plan with that id, or with the only id that begins so."""
     everything = {plan.id: plan for plan in _matching(store, EVERYTHING)}
-    found = [plan for plan in everything.values() if id and plan.id.startswith((id, f"p-{id}"))]
-    if id in everything or len(found) == 1:
-        return everything.get(id) or found[0]
-    if found:
-        raise OakError(f"Several plans begin with {id!r}: {', '.join(plan.id for plan in found[:5])}.")
-    raise OakError(f"There is no plan {id!r}. `oak plans` lists them.")
+    return everything[meant(id, everything, "plan", "oak plans")]
 
 
 def add_plan(store: Store, file: str, *, title: str | None = None, session: str | None = None) -> Shared:

@@ -40,7 +40,7 @@ def reminder(store: Store, session: str) -> str | None:
     )
 
 
-def unrecorded(store: Store, session: str | None = None) -> str | None:
+def unrecorded(store: Store) -> str | None:
     """From medium up, why the staged changes shouldn't be committed yet: no knowledge goes with them."""
     repo = store.repo
     if store.settings.enforcement == "soft" or not repo.head():
@@ -51,7 +51,7 @@ def unrecorded(store: Store, session: str | None = None) -> str | None:
     index = {name: value for name, value in os.environ.items() if name == "GIT_INDEX_FILE"}
     if not repo.git("diff", "--cached", "--name-only", *_CODE, env=index).strip():
         return None
-    if session := identify(repo, session).session:
+    if session := identify(repo).session:
         if _has_recorded(store, session):
             return None
         lack = "this session has recorded no decision or observation"

@@ -19,6 +19,7 @@ from oakgit.knowledge.proposing.proposals import Proposal
 from oakgit.knowledge.remember import remember
 from oakgit.knowledge.transitions import resolve
 from oakgit.records import read
+from oakgit.records.ids import meant
 from oakgit.records.model import TYPES
 from oakgit.records.titles import title_and_body
 
@@ -155,16 +156,8 @@ def _chosen(store: Store, ids: Words) -> list[Proposal]:
         gather(store)
         return pending(store)[::-1]
     waiting = {each.id: each for each in pending(store)}
-    chosen = {}
-    for name in words(ids):
-        found = [name] if name in waiting else [id for id in waiting if id.startswith((name, f"i-{name}"))]
-        if len(found) != 1:
-            trouble = (
-                "More than one proposal has an id that starts" if found else "No waiting proposal has the id"
-            )
-            raise OakError(f"{trouble} {name[:80]!r}. `oak inbox` lists them.")
-        chosen[found[0]] = waiting[found[0]]
-    return list(chosen.values())
+    chosen = dict.fromkeys(meant(name, waiting, "waiting proposal", "oak inbox") for name in words(ids))
+    return [waiting[id] for id in chosen]
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
 from oakgit.knowledge.judgement import Relation, claim, judge
+from oakgit.prose import unquoted
 from oakgit.records.model import Record
 
 CANDIDATES = 20
@@ -45,8 +46,7 @@ def relate(store: Store, record: Record) -> Relations:
     if not allowed or record.kind != "memory" or record.type == "session_summary":
         return Relations()
     index = knowledge_index(store, catalog=catalog)
-    # Quotation marks in a query would demand those exact words.
-    text = claim(record).translate(dict.fromkeys(map(ord, '"“”'), " "))
+    text = unquoted(claim(record))
     numbers = [match.number for match in rank(index, text, allowed=allowed, limit=CANDIDATES)]
     others = [other for other in catalog.by_number(numbers).values() if other.id != record.id]
     scores = similarity(index.model, text, [claim(other) for other in others])

@@ -15,7 +15,7 @@ from oakgit.evidence.drift import drift_of
 from oakgit.evidence.targets import target
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
-from oakgit.prose import shorten
+from oakgit.prose import shorten, unquoted
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
 from oakgit.search.find import search
@@ -95,8 +95,7 @@ def context(
     targets = list(_targets(store, checkout, files))
     if not (task.strip() or targets):
         raise UsageError("Say what the task is, or name the files that it touches.")
-    # To a search, quotation marks demand the exact phrase. In a task they are only punctuation.
-    query = re.sub('["“”]', " ", task).strip() or " ".join(each.path for each in targets)
+    query = unquoted(task).strip() or " ".join(each.path for each in targets)
     # The code comes first, since a command is meanwhile checking the records' files in another process.
     code, constitution = [], None
     if here and store.source is None:

@@ -1,7 +1,6 @@
 """Learnings on a topic, in three stages of which each is tried only if the one before found nothing."""
 
 import json
-import os
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -119,12 +118,9 @@ def _by_tokens(store: Store, topic: str) -> Iterator[tuple[str, float]]:
 
 def _events(store: Store, topic: str) -> Iterator[Found]:
     """Notes, replies and errors. Prompts are left out, since the caller's own would always match."""
-    folder, covered = events.folder(store.repo), coverage(topic)
+    covered = coverage(topic)
     since = time.time() - EVENT_DAYS * 24 * 3600
-    files = (
-        sorted(os.scandir(folder), key=lambda file: -file.stat().st_mtime) if os.path.isdir(folder) else []
-    )
-    for file in files[:EVENT_SESSIONS]:
+    for file in reversed(events.journals(store.repo)[-EVENT_SESSIONS:]):
         header, *entries = journal.read(file.path)[0] or [{}]
         for number, entry in enumerate(entries, 1):
             text = entry.get("text", "") if entry["kind"] in ("note", "reply") else entry.get("error", "")

@@ -13,6 +13,7 @@ from oakgit.index.sources import CommitTree
 from oakgit.index.store import Store
 from oakgit.knowledge.judgement import Relation, claim, judge
 from oakgit.knowledge.supersession import JUDGED, age
+from oakgit.prose import unquoted
 from oakgit.records.model import Record
 from oakgit.team.affected import Affected, affected
 from oakgit.team.changes import Change, describe
@@ -122,8 +123,7 @@ def _clashes(view: Store, added: list[Record], overrides: dict[str, Record | Non
     index, allowed = knowledge_index(view, download=False), catalog.numbers(JUDGED)
     numbers: set[int] = set()
     for record in added:
-        words = claim(record).translate(dict.fromkeys(map(ord, '"“”'), " "))
-        matches = rank(index, words, allowed=allowed, limit=_CANDIDATES, mode="keyword")
+        matches = rank(index, unquoted(claim(record)), allowed=allowed, limit=_CANDIDATES, mode="keyword")
         numbers.update(match.number for match in matches)
     known = {record.id: record for record in catalog.by_number(numbers).values()} | overrides
     records = [*sorted((record for record in known.values() if record and _judged(record)), key=age), *added]

@@ -1,7 +1,5 @@
 """The session and plan pages."""
 
-import os
-
 from oakgit.activity import events
 from oakgit.agents import plans
 from oakgit.agents.sessions import actions as session_actions
@@ -102,5 +100,4 @@ def move(store: Store, asked: Asked) -> Done:
 
 def journal_size(repo: Repo) -> int:
     """A number that changes as sessions go on, and when one is deleted."""
-    folder = events.folder(repo)
-    return sum(entry.stat().st_size for entry in os.scandir(folder)) if os.path.isdir(folder) else 0
+    return sum(file.stat().st_size for file in events.journals(repo))

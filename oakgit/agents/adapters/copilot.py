@@ -72,8 +72,9 @@ def _last_reply(transcript: str | None) -> str | None:
     """Copilot's Stop doesn't carry the reply, but its transcript ends with it."""
     if not transcript or not os.path.isfile(transcript):
         return None
-    entries, _ = journal.read(transcript, journal.last(transcript, _TAIL_BYTES), foreign=True)
-    for entry in reversed(entries):
+    from oakgit.activity.transcripts import objects
+
+    for entry in reversed(list(objects(transcript, {"offset": journal.last(transcript, _TAIL_BYTES)}))):
         if entry.get("type") == "user.message":
             break
         if entry.get("type") == "assistant.message" and (text := standard.text(entry.get("data"), "content")):

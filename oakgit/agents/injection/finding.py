@@ -12,6 +12,7 @@ from oakgit.index.catalog import Behind, Catalog
 from oakgit.index.filters import Filter
 from oakgit.index.glance import glance
 from oakgit.index.store import Store
+from oakgit.prose import unquoted
 from oakgit.records.anchors import Anchor
 
 _MOST_RELEVANT = 5
@@ -19,7 +20,6 @@ _MOST_GOTCHAS = 12
 _MOST_TRACED = 20
 _QUERY_CHARACTERS = 2_000
 _CATCH_UP = ("hook", "--catch-up")
-_QUOTES = str.maketrans('"“”', "   ")  # to a search, they would demand an exact phrase
 _GOTCHAS = Filter(kinds=("memory", "source"), types=("gotcha",))
 _MEMORIES = Filter(kinds=("memory", "source"), without_types=("session_summary",))
 
@@ -34,7 +34,7 @@ def at_start(store: Store, session: str) -> list[Note]:
 def for_prompt(store: Store, prompt: str, told: set[str]) -> list[Note]:
     from oakgit.index.analysis import STOP_WORDS, analyse
 
-    query = prompt[:_QUERY_CHARACTERS].translate(_QUOTES)
+    query = unquoted(prompt[:_QUERY_CHARACTERS])
     if len({word for word, _ in analyse(query)} - STOP_WORDS) < 2:  # "continue" asks about nothing
         _catalog(store)
         return []

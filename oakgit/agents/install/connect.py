@@ -17,6 +17,7 @@ from oakgit.git.commits import refuse_while_replaying
 from oakgit.git.repo import Repo
 from oakgit.index.store import Store
 from oakgit.redaction import mask
+from oakgit.spelling import listed
 
 _STATES = ("installed", "outdated", "unreadable", "missing")
 _EXCLUDE_HEADING = "# oak agents install --local\n"
@@ -185,7 +186,7 @@ def _state(part: Part, path: str, text: str) -> str:
 
 
 def _chosen(agents: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(map(adapters.canonical, [agents] if isinstance(agents, str) else agents)))
+    return list(dict.fromkeys(map(adapters.canonical, listed(agents))))
 
 
 def _in_use(repo: Repo, name: str) -> bool:

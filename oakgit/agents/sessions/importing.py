@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from oakgit.activity import events, plans, presence
+from oakgit.activity import events, plans, presence, transcripts
 from oakgit.activity.cleaning import TOKEN_FIELDS, clean
-from oakgit.activity.transcripts import reading
 from oakgit.errors import OakError
 from oakgit.index.sql import opened
 from oakgit.index.store import Store
+from oakgit.spelling import listed
 
 _HOOK_DELAY_SECONDS = 5
 
@@ -46,13 +46,13 @@ def import_transcripts(store: Store, paths: Sequence[str] = (), *, dry_run: bool
 
     A second run adds only what is new. A session that hooks recorded gains just its token counts.
     """
-    worktrees = sorted(store.repo.worktrees(), key=len, reverse=True)
+    paths, worktrees = listed(paths), sorted(store.repo.worktrees(), key=len, reverse=True)
     candidates = [file for path in paths for file in _files(path)] if paths else list(_discover(worktrees))
     imported, skipped = [], []
     for file in store.progress(candidates, "Reading transcripts", len(candidates)):
         cursor: dict[str, Any] = {}
         try:
-            found = reading.read(str(file), cursor)
+            found = transcripts.read(str(file), cursor)
         except OSError as error:
             raise OakError(f"{file} can't be read: {error.strerror}.") from None
         if not found or not _is_line(cursor.get("id"), events.LONGEST_ID):

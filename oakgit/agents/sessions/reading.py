@@ -7,12 +7,12 @@ from typing import Any
 
 from oakgit import spelling
 from oakgit.activity import tools
-from oakgit.errors import OakError
 from oakgit.index.bounds import check_page
 from oakgit.index.filters import given
 from oakgit.index.sql import opened
 from oakgit.index.store import Store
 from oakgit.prose import shorten
+from oakgit.records.ids import meant
 
 STATUSES = ("active", "completed", "stale")
 
@@ -109,12 +109,8 @@ def find(db: sqlite3.Connection, id: str) -> sqlite3.Row:
     """The session with that id, or with the only id that begins so."""
     id = id.strip().encode("utf-8", "replace").decode()
     query = "SELECT * FROM sessions WHERE id >= ?1 AND id < ?1 || char(1114111) ORDER BY id LIMIT 4"
-    rows: list[sqlite3.Row] = db.execute(query, [id]).fetchall() if id else []
-    if not rows:
-        raise OakError(f"There is no session {id!r}. `oak sessions` lists them.")
-    if len(rows) > 1 and rows[0]["id"] != id:
-        raise OakError(f"Several sessions begin with {id!r}: {', '.join(row['id'] for row in rows)}.")
-    return rows[0]
+    rows: dict[str, sqlite3.Row] = {row["id"]: row for row in db.execute(query, [id])}
+    return rows[meant(id, rows, "session", "oak sessions")]
 
 
 def ancestors(db: sqlite3.Connection, row: sqlite3.Row) -> list[sqlite3.Row]:

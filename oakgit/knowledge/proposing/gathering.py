@@ -10,12 +10,13 @@ from typing import Any
 
 from oakgit import spelling
 from oakgit.activity import events, journal, presence, uses
+from oakgit.activity.events import Event
 from oakgit.evidence.anchored import anchored
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
 from oakgit.knowledge.judgement import Relation, judge
 from oakgit.knowledge.proposing import lessons, proposals
-from oakgit.knowledge.proposing.lessons import Event, Lesson
+from oakgit.knowledge.proposing.lessons import Lesson
 from oakgit.knowledge.proposing.proposals import Mark, Proposal
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import TYPES, Record, new_id
@@ -52,11 +53,10 @@ def gather(store: Store, *, max_events: int | None = None, dry_run: bool = False
 
     Notes count at once, and the rest of a session when it has finished.
     """
-    repo, folder = store.repo, events.folder(store.repo)
-    if store.source or not os.path.isdir(folder):
+    repo, journals = store.repo, events.journals(store.repo)
+    if store.source or not journals:
         return []
     logs, progress = proposals.read(repo), proposals.progress(repo)
-    journals = sorted(os.scandir(folder), key=lambda file: (file.stat().st_mtime_ns, file.name))
     found: dict[str, Proposal] = {}
     marks = []
     for file, entries, mark in _unread(store, journals, progress, max_events or sys.maxsize):

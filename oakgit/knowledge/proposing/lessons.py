@@ -4,12 +4,10 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from oakgit.activity import labels, tools
+from oakgit.activity.events import Event
 from oakgit.prose import shorten
-
-Event = dict[str, Any]
 
 NOTE_TYPES = {"explore": "discovery", "deviation": "gotcha", "done": "session_summary"}
 _MOST_FILES = 3

@@ -10,7 +10,8 @@ from functools import lru_cache
 from typing import Any
 
 from oakgit import files
-from oakgit.activity import journal, presence
+from oakgit.activity import journal
+from oakgit.activity.events import journal_path
 from oakgit.git.repo import Repo
 
 Mark = dict[str, Any]
@@ -51,8 +52,7 @@ class Logs:
 
 
 def log_path(repo: Repo, session: str | None = None) -> str:
-    name = f"inbox/{presence.file_name(session)}" if session else "inbox"
-    return os.path.join(repo.private, f"{name}.jsonl")
+    return journal_path(repo, session, "inbox") if session else os.path.join(repo.private, "inbox.jsonl")
 
 
 def keep(repo: Repo, proposal: Proposal, *, edited: bool = False) -> None:
@@ -81,8 +81,7 @@ def progress(repo: Repo) -> dict[str, Mark]:
 
 
 def _session_logs(repo: Repo) -> list[str]:
-    folder = os.path.join(repo.private, "inbox")
-    return sorted(file.path for file in os.scandir(folder)) if os.path.isdir(folder) else []
+    return sorted(file.path for file in journal.listing(os.path.join(repo.private, "inbox")))
 
 
 @lru_cache(maxsize=10_000)  # a year of sessions is thousands of logs, and a server reads them for each page

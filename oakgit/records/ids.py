@@ -1,0 +1,17 @@
+"""Telling which id is meant, from as much of it as was typed."""
+
+from collections.abc import Collection
+
+from oakgit.errors import OakError
+
+
+def meant(name: str, ids: Collection[str], noun: str, command: str) -> str:
+    """The id that is `name` or alone begins so, with or without its letter. `command` lists them."""
+    if name in ids:
+        return name
+    found = [id for id in ids if name and (id.startswith(name) or id.startswith(f"-{name}", 1))]
+    if not found:
+        raise OakError(f"There is no {noun} {name[:80]!r}. `{command}` lists them.")
+    if len(found) > 1:
+        raise OakError(f"Several {noun}s begin with {name!r}: {', '.join(found[:5])}.")
+    return found[0]
