@@ -16,7 +16,7 @@ from oakgit.agents.sessions.actions import (
 )
 from oakgit.agents.sessions.forgetting import delete_sessions, prune
 from oakgit.agents.sessions.importing import import_transcripts
-from oakgit.agents.sessions.reading import list_sessions, session_activity
+from oakgit.agents.sessions.listing import list_sessions, session_activity
 from oakgit.agents.sessions.story import show_session
 from oakgit.agents.sharing import share_session
 from oakgit.errors import OakError
@@ -41,7 +41,7 @@ from oakgit.knowledge.consolidation import consolidate
 from oakgit.knowledge.correcting import edit, file, rewrite
 from oakgit.knowledge.entities import entities
 from oakgit.knowledge.feedback import feedback
-from oakgit.knowledge.inbox import accept, dismiss, edit_proposal, inbox, show_proposal
+from oakgit.knowledge.inbox.triage import accept, dismiss, edit_proposal, inbox, show_proposal
 from oakgit.knowledge.observations import consult, decision, deviation, done, explore, learning, observe
 from oakgit.knowledge.reading import log, memories
 from oakgit.knowledge.remember import remember

@@ -7,7 +7,7 @@ import pytest
 from test_llm import endpoint  # noqa: F401
 
 from oakgit.activity import events
-from oakgit.knowledge.proposing import gathering
+from oakgit.knowledge.inbox import gathering
 from oakgit.records.model import Record
 
 MISSING = "Exit code 1\nTraceback (most recent call last):\nKeyError: 'currency' at line 12"

@@ -76,7 +76,7 @@ def _private_plan(store: Store, id: str) -> Record:
 
 
 def _session(store: Store, id: str) -> Record:
-    from oakgit.agents.sessions.reading import session_row
+    from oakgit.agents.sessions.listing import session_row
 
     row = session_row(store, id)
     title = row["title"] or row["id"]

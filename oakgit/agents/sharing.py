@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import dataclass, replace
 
-from oakgit.agents.sessions.reading import session_row
+from oakgit.agents.sessions.listing import session_row
 from oakgit.errors import OakError
 from oakgit.index.store import Store
 from oakgit.knowledge.writing import writing

@@ -11,8 +11,8 @@ from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Files, Limit, Offset, Session, Tags, Title, example
 from oakgit.cli.output import emit, hint, paint, paint_id, safe
 from oakgit.errors import UsageError
-from oakgit.knowledge import inbox as proposals
-from oakgit.knowledge.proposing.proposals import Proposal
+from oakgit.knowledge.inbox import triage
+from oakgit.knowledge.inbox.proposals import Proposal
 
 app = typer.Typer()
 group = typer.Typer(rich_markup_mode=None)
@@ -42,7 +42,7 @@ _SOURCES = {
 def inbox(context: typer.Context, limit: Limit = 50, offset: Offset = 0) -> None:
     """List the memories that your sessions suggest. They are private until you accept them."""
     if context.invoked_subcommand is None:
-        found = proposals.inbox(open_store(), limit=limit, offset=offset)
+        found = triage.inbox(open_store(), limit=limit, offset=offset)
         emit(found, lambda _: (line for each in found.results for line in _heading(each)))
         advice = f"{found.total:,} waiting. `oak inbox show|accept|edit|dismiss ID`"
         hint(advice if found.total else "The inbox is empty. Finished sessions and imports fill it.")
@@ -51,7 +51,7 @@ def inbox(context: typer.Context, limit: Limit = 50, offset: Offset = 0) -> None
 @group.command(epilog=example("oak inbox show i-7k2q"))
 def show(id: Id) -> None:
     """Show a proposal in full."""
-    emit(proposals.show_proposal(open_store(), id), _in_full)
+    emit(triage.show_proposal(open_store(), id), _in_full)
 
 
 @group.command(epilog=example("oak inbox edit i-7k2q", "oak inbox edit i-7k2q -t gotcha --tag auth"))
@@ -67,9 +67,9 @@ def edit(
 ) -> None:
     """Reword a proposal, with options or in your editor. It stays in the inbox."""
     store = open_store()
-    save = partial(proposals.edit_proposal, store, id)
+    save = partial(triage.edit_proposal, store, id)
     if all(value is None for value in (text, title, type, tags, files)):
-        start = proposals.show_proposal(store, id).text
+        start = triage.show_proposal(store, id).text
         edited = compose(store.repo, f"{start}\n", lambda text: save(text=text))
     else:
         edited = save(text=or_piped(text), title=title, type=type, tags=tags, files=files)
@@ -79,19 +79,19 @@ def edit(
 @group.command(epilog=example("oak inbox accept i-7k2q i-3mx8"))
 def accept(ids: Ids = None, all: All = False, session: Session = None) -> None:
     """Share proposals with the team: write each memory, or resolve it."""
-    emit(proposals.accept(open_store(), _named(ids, all), session=session), _verdicts)
+    emit(triage.accept(open_store(), _named(ids, all), session=session), _verdicts)
 
 
 @group.command(epilog=example("oak inbox dismiss i-7k2q"))
 def dismiss(ids: Ids = None, all: All = False) -> None:
     """Turn proposals down for good."""
-    emit(proposals.dismiss(open_store(), _named(ids, all)), _verdicts)
+    emit(triage.dismiss(open_store(), _named(ids, all)), _verdicts)
 
 
 def _named(ids: list[str] | None, everything: bool) -> list[str] | str:
     if bool(ids) == everything:
         raise UsageError("Give either ids or --all. `oak inbox` lists the proposals.")
-    return ids or proposals.ALL
+    return ids or triage.ALL
 
 
 def _heading(proposal: Proposal) -> Iterator[str]:
@@ -111,7 +111,7 @@ def _in_full(proposal: Proposal) -> Iterator[str]:
         yield f"\n{safe(proposal.body)}"
 
 
-def _verdicts(verdicts: proposals.Verdicts) -> Iterator[str]:
+def _verdicts(verdicts: triage.Verdicts) -> Iterator[str]:
     for each in verdicts.results:
         yield f"{each.outcome.capitalize()} {paint_id(each.memory or each.id)}  {safe(each.title)}"
         yield from (f"  supersedes {paint_id(id)}" for id in each.superseded)

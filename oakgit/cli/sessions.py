@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from oakgit.agents import sharing
-from oakgit.agents.sessions import actions, forgetting, importing, reading, story
-from oakgit.agents.sessions.reading import Activity, Session, SessionList
+from oakgit.agents.sessions import actions, forgetting, importing, listing, story
+from oakgit.agents.sessions.listing import Activity, Session, SessionList
 from oakgit.agents.sessions.story import SessionDetail
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, Limit, Offset, example
@@ -43,7 +43,7 @@ def list_sessions(
         yield from next_page(found.total, offset + len(found.results))
 
     if not context.invoked_subcommand:
-        found = reading.list_sessions(open_store(), limit=limit, offset=offset, status=status, agent=agent)
+        found = listing.list_sessions(open_store(), limit=limit, offset=offset, status=status, agent=agent)
         emit(found, lines)
 
 
@@ -60,7 +60,7 @@ def activity(
     limit: Limit = 50,
 ) -> None:
     """List a session's latest tool calls."""
-    found = reading.session_activity(open_store(), id, tool_name=tool, limit=limit)
+    found = listing.session_activity(open_store(), id, tool_name=tool, limit=limit)
     emit(found, lambda found: map(_call, found.results) if found.results else ["No tool calls."])
 
 

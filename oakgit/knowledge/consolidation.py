@@ -10,8 +10,8 @@ from oakgit.errors import UsageError
 from oakgit.index.store import Store
 from oakgit.knowledge import friction
 from oakgit.knowledge.backlog import ALL_ITEMS, Item, as_item, evidence_of
+from oakgit.knowledge.inbox.gathering import gather
 from oakgit.knowledge.linking import Link, link
-from oakgit.knowledge.proposing.gathering import gather
 from oakgit.knowledge.supersession import JUDGED, age
 from oakgit.knowledge.writing import Outcome, writing
 from oakgit.prose import counted

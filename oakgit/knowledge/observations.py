@@ -15,7 +15,7 @@ from oakgit.index.bounds import check_share
 from oakgit.index.filters import Words, given, words
 from oakgit.index.store import Store
 from oakgit.knowledge import enforcement
-from oakgit.knowledge.proposing.gathering import NO_SESSION
+from oakgit.knowledge.inbox.gathering import NO_SESSION
 from oakgit.knowledge.remember import Saved, remember
 from oakgit.records import read
 from oakgit.search.topics import Topic, topic_context

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from oakgit.agents.fetch import fetch
-from oakgit.agents.sessions.reading import list_sessions, session_activity
+from oakgit.agents.sessions.listing import list_sessions, session_activity
 from oakgit.errors import UsageError
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store

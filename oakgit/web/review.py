@@ -4,8 +4,9 @@ import sys
 
 from oakgit.evidence.stale import stale
 from oakgit.index.store import Store
-from oakgit.knowledge import backlog, inbox
+from oakgit.knowledge import backlog
 from oakgit.knowledge.consolidation import consolidate
+from oakgit.knowledge.inbox import triage
 from oakgit.knowledge.status import commit
 from oakgit.prose import counted
 from oakgit.search.repeats import cached
@@ -17,20 +18,20 @@ _backlog = cached(backlog.backlog)
 
 @page("/inbox")
 def proposals(store: Store, asked: Asked) -> View:
-    pending = inbox.pending(store)
+    pending = triage.pending(store)
     return View("inbox", {"rows": asked.cut(pending), "proposals": len(pending)})
 
 
 @page("/inbox/{id}/edit")
 def proposal(store: Store, asked: Asked) -> View:
-    return View("form", {"form": form_of(inbox.show_proposal(store, asked["id"]))})
+    return View("form", {"form": form_of(triage.show_proposal(store, asked["id"]))})
 
 
 @action("/inbox/save")
 def reword(store: Store, asked: Asked) -> View | Done:
     values = {name: asked[name] for name in ("text", "title", "type", "tags", "files")}
     try:
-        inbox.edit_proposal(store, asked["id"], **values)
+        triage.edit_proposal(store, asked["id"], **values)
     except TROUBLES as error:
         return View("form", {"form": asked, "error": error}, 400)
     return Done("Saved. It stays private until you accept it.", then="/inbox")
@@ -38,13 +39,13 @@ def reword(store: Store, asked: Asked) -> View | Done:
 
 @action("/inbox/accept")
 def accept(store: Store, asked: Asked) -> Done:
-    verdicts = inbox.accept(store, asked.ids).results
+    verdicts = triage.accept(store, asked.ids).results
     return Done(f"Accepted {counted(len(verdicts), 'proposal')}.", verdicts[-1].commit)
 
 
 @action("/inbox/dismiss")
 def dismiss(store: Store, asked: Asked) -> Done:
-    return Done(f"Dismissed {counted(len(inbox.dismiss(store, asked.ids).results), 'proposal')}.")
+    return Done(f"Dismissed {counted(len(triage.dismiss(store, asked.ids).results), 'proposal')}.")
 
 
 @page("/backlog")

@@ -4,7 +4,7 @@ from oakgit.activity import events
 from oakgit.agents import plans
 from oakgit.agents.sessions import actions as session_actions
 from oakgit.agents.sessions.forgetting import delete_sessions
-from oakgit.agents.sessions.reading import list_sessions
+from oakgit.agents.sessions.listing import list_sessions
 from oakgit.agents.sessions.story import show_session
 from oakgit.agents.sharing import share_session
 from oakgit.git.repo import Repo

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 
 from oakgit.activity import tasks
-from oakgit.agents.sessions.reading import list_sessions
+from oakgit.agents.sessions.listing import list_sessions
 from oakgit.git.repo import Repo
 from oakgit.index.filters import Filter
 from oakgit.index.knowledge import knowledge_index

@@ -3,7 +3,7 @@
 from oakgit.activity.uses import BRIEFING
 from oakgit.agents.injection.notes import Note
 from oakgit.agents.plans import list_plans
-from oakgit.agents.sessions.reading import list_sessions
+from oakgit.agents.sessions.listing import list_sessions
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
 

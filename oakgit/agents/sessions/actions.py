@@ -4,7 +4,7 @@ import sqlite3
 from typing import Any
 
 from oakgit.activity import events, labels, presence
-from oakgit.agents.sessions.reading import Session, ancestors, as_session, find, session_row
+from oakgit.agents.sessions.listing import Session, ancestors, as_session, find, session_row
 from oakgit.errors import OakError
 from oakgit.index.sql import opened
 from oakgit.index.store import Store

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from oakgit import spelling
 from oakgit.activity import events, retention
-from oakgit.agents.sessions.reading import find
+from oakgit.agents.sessions.listing import find
 from oakgit.errors import UsageError
 from oakgit.index import database
 from oakgit.index.filters import given

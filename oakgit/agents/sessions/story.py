@@ -4,7 +4,7 @@ import sqlite3
 from dataclasses import dataclass
 
 from oakgit.agents.sessions.commits import commits_of
-from oakgit.agents.sessions.reading import Activity, Session, ancestors, as_activity, as_session, find
+from oakgit.agents.sessions.listing import Activity, Session, ancestors, as_activity, as_session, find
 from oakgit.index.sql import opened
 from oakgit.index.store import Store
 from oakgit.search.sessions import similar_sessions

@@ -12,7 +12,7 @@ from oakgit.importers.fields import ORIGIN, digest
 from oakgit.importers.source import Haul, Item, Remark, Session
 from oakgit.index import database
 from oakgit.index.store import Store
-from oakgit.knowledge.proposing import gathering
+from oakgit.knowledge.inbox import gathering
 from oakgit.records.model import new_id
 
 

@@ -1,4 +1,4 @@
-"""The inbox: what oak proposes to remember or resolve. It is private until a person accepts it."""
+"""Going through the inbox: listing, rewording, accepting and dismissing proposals."""
 
 import os
 from collections.abc import Iterator
@@ -13,9 +13,9 @@ from oakgit.evidence.drift import drift_of
 from oakgit.index.bounds import check_page
 from oakgit.index.filters import Words, given, words
 from oakgit.index.store import Store
-from oakgit.knowledge.proposing import proposals
-from oakgit.knowledge.proposing.gathering import NO_SESSION, gather
-from oakgit.knowledge.proposing.proposals import Proposal
+from oakgit.knowledge.inbox import proposals
+from oakgit.knowledge.inbox.gathering import NO_SESSION, gather
+from oakgit.knowledge.inbox.proposals import Proposal
 from oakgit.knowledge.remember import remember
 from oakgit.knowledge.transitions import resolve
 from oakgit.records import read

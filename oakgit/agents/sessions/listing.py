@@ -1,4 +1,4 @@
-"""Reading sessions: the list, finding one, and its tool calls."""
+"""Listing sessions and their tool calls, and finding one by its id."""
 
 import json
 import sqlite3

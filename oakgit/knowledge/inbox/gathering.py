@@ -14,10 +14,10 @@ from oakgit.activity.events import Event
 from oakgit.evidence.anchored import anchored
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
+from oakgit.knowledge.inbox import lessons, proposals
+from oakgit.knowledge.inbox.lessons import Lesson
+from oakgit.knowledge.inbox.proposals import Mark, Proposal
 from oakgit.knowledge.judgement import Relation, judge
-from oakgit.knowledge.proposing import lessons, proposals
-from oakgit.knowledge.proposing.lessons import Lesson
-from oakgit.knowledge.proposing.proposals import Mark, Proposal
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import TYPES, Record, new_id
 from oakgit.records.titles import title_and_body
