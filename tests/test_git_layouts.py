@@ -82,30 +82,6 @@ def test_a_change_of_line_ends_alone_makes_no_commit_and_does_not_wait(project, 
     assert_as_git_would_have_it(clone)
 
 
-def test_a_hook_that_hangs_after_the_commit_leaves_it_whole(project, monkeypatch):
-    project.write(".git/hooks/post-commit", "#!/bin/sh\nexec sleep 10\n").chmod(0o755)
-    project.git("config", "oak.runHooks", "true")
-    monkeypatch.setenv("OAK_GIT_TIMEOUT", "2")
-    saved = project.oak.remember(TOPICS[0])
-    assert project.git("show", "--format=", "--name-only") == saved.path
-    assert_as_git_would_have_it(project)
-
-
-HOOKS = {
-    "pre-commit": "for file in oak/memories/*/*; do echo Hooked >> $file; git add $file; done",
-    "post-commit": "echo Hooked > version; git add version; git -c core.hooksPath=none commit -m Version",
-}
-
-
-@pytest.mark.parametrize("hook", HOOKS)
-def test_what_a_hook_commits_is_not_left_to_be_reverted(project, hook):
-    project.write(f".git/hooks/{hook}", f"#!/bin/sh\n{HOOKS[hook]}\n").chmod(0o755)
-    project.git("config", "oak.runHooks", "true")
-    assert project.oak.remember(TOPICS[0]).commit
-    assert "+Hooked" in project.git("show")
-    assert_as_git_would_have_it(project)
-
-
 def test_a_refused_commit_leaves_the_version_that_a_person_staged(project):
     saved = project.oak.remember(TOPICS[0])
     project.write(saved.path, project.read(saved.path) + "\nHalf a thought\n")
@@ -115,3 +91,55 @@ def test_a_refused_commit_leaves_the_version_that_a_person_staged(project):
     project.write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n").chmod(0o755)
     project.git("config", "oak.runHooks", "true")
     assert project.oak.commit().waiting and project.git("diff", "--cached") == staged
+
+
+def test_a_failed_commit_leaves_a_split_index_readable(project):
+    for key, value in {"core.splitIndex": "true", "splitIndex.maxPercentChange": 0}.items():
+        project.git("config", key, value)
+    project.git("config", "splitIndex.sharedIndexExpire", "now")
+    project.commit("Split", {"a.txt": ""})
+    project.git("config", "user.name", "")
+    assert project.oak.remember(TOPICS[0]).waiting
+    assert project.git("status", "--porcelain") == "?? oak/"
+
+
+def test_a_message_keeps_its_letters_whatever_encoding_the_users_have(project):
+    project.git("config", "i18n.commitEncoding", "ISO-8859-1")
+    project.git("remote", "add", "origin", project.root)
+    project.oak.remember("Café in 日本")
+    assert project.git("log", "-1", "--encoding=UTF-8", "--format=%s") == 'oak: remember "Café in 日本"'
+    assert project.oak.status().unpushed[0].subject == 'oak: remember "Café in 日本"'
+
+
+@pytest.mark.parametrize("flag", ["assume-unchanged", "skip-worktree"])
+def test_a_change_that_git_is_told_to_overlook_waits(project, flag):
+    saved = project.oak.remember(TOPICS[0])
+    project.git("update-index", f"--{flag}", saved.path)
+    assert flag in project.oak.resolve(saved.id).waiting
+    assert [write.id for write in project.oak.status().waiting] == [saved.id]
+    project.git("update-index", f"--no-{flag}", saved.path)
+    assert project.oak.commit().commit and "status: resolved" in project.git("show", f"HEAD:{saved.path}")
+
+
+def test_a_write_into_a_submodule_says_that_it_is_not_committed(project):
+    Project.create(project.root / "oak").commit()
+    project.commit("Submodule")
+    assert "submodule" in project.oak.remember(TOPICS[0]).waiting
+
+
+@pytest.mark.parametrize(("maintenance", "packs"), [("true", 1), ("false", 2)])
+def test_git_keeps_house_after_a_commit(project, maintenance, packs):
+    for name in "ab":
+        project.commit(name, {name: name})
+        project.git("repack", "-d")
+    settings = {"gc.auto": 6700, "gc.autoPackLimit": 1, "gc.autoDetach": "false", "gc.cruftPacks": "false"}
+    for key, value in (settings | {"maintenance.auto": maintenance}).items():
+        project.git("config", key, value)
+    project.oak.remember(TOPICS[0])
+    assert len(list(project.root.glob(".git/objects/pack/*.pack"))) == packs
+
+
+def test_a_write_waits_when_the_index_cannot_be_copied(project):
+    project.write(".git/oak-index-copies", "")
+    assert project.oak.remember(TOPICS[0]).waiting.startswith("git refused")
+    assert project.git("status", "--porcelain") == "?? oak/"

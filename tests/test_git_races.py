@@ -1,11 +1,15 @@
 """A person uses git at the worst moment of one of oak's writes, or oak dies then. Each race is forced."""
 
+import multiprocessing
 import os
 import shutil
+import signal
 import subprocess
 import time
 
 import pytest
+
+from oakgit.git import commits
 
 GIT = shutil.which("git")
 AS_A_PERSON = "unset GIT_INDEX_FILE GIT_PREFIX GIT_DIR GIT_CONFIG_PARAMETERS"
@@ -91,6 +95,35 @@ def test_a_record_that_was_unstaged_on_purpose_stays_so(project):
     project.git("rm", "--cached", saved.path)
     project.oak.remember(TOPICS[1])
     assert project.git("diff", "--cached", "--name-status") == f"D\t{saved.path}"
+
+
+def test_a_record_that_was_removed_for_a_commit_which_failed_stays_so(project):
+    saved = project.oak.remember(TOPICS[0])
+    project.git("rm", saved.path)
+    project.git("commit", "--message", "", check=False)
+    project.oak.remember(TOPICS[1])
+    assert project.git("status", "--porcelain") == f"D  {saved.path}"
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_fork_of_the_program_does_not_keep_the_index_locked(project):
+    with commits.exclusive(project.oak.repo):
+        child = multiprocessing.get_context("fork").Process(target=time.sleep, args=[60])
+        child.start()
+    assert child.is_alive() and not (project.root / ".git/index.lock").exists()
+    child.kill()
+
+
+@pytest.mark.parametrize("moment", ["update-index", "commit-tree", "update-ref"])
+def test_ctrl_c_leaves_the_write_waiting_and_unstaged(project, interrupt, moment):
+    old = project.oak.remember(TOPICS[0])
+    interrupt(moment, "kill -INT $OAK", "sleep 10", "exit 1")
+    heed = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job's would be ignored
+    project.spawn("resolve", old.id, code=130)
+    signal.signal(signal.SIGINT, heed)
+    assert project.git("status", "--porcelain") == f" M {old.path}"
+    assert not list(project.root.glob(".git/*index?*"))
+    assert project.oak.commit().commit
 
 
 def test_a_commit_that_moves_the_branch_first_is_built_on(project, interrupt):

@@ -12,13 +12,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from oakgit.errors import OakError
-from oakgit.git import index, trees
+from oakgit.git import hooks, index, trees
 from oakgit.git.history import MOST_PATHSPECS, narrow
-from oakgit.git.repo import NO_HOOKS, GitError, Repo
+from oakgit.git.repo import NO_HOOKS, GitError, Repo, commit_deadline
 
 _BUSY_SECONDS = 5
-_COMMIT_SECONDS = 20
-_FROM_INPUT = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 # What git leaves in its folder during each operation, and whether that operation replays commits,
 # which a changed tracked file would stop.
@@ -117,107 +115,83 @@ def changed(repo: Repo, paths: Sequence[str]) -> dict[str, str]:
     return {entry[3:]: entry[:2] for entry in output.split("\0") if entry[3:] in wanted}
 
 
-def commit(repo: Repo, paths: Sequence[str], message: str, *, signoff: bool = False) -> str:
-    """Commit these files, leaving all other staged and unstaged work as it is. Call it within `exclusive`.
+def uncommitted(repo: Repo, paths: Sequence[str]) -> dict[str, str]:
+    """As `changed`, with the code `--` for a file whose change git doesn't look at."""
+    codes = changed(repo, paths)
+    if silent := [path for path in paths if path not in codes]:
+        listing = repo.git("--literal-pathspecs", "ls-files", "-v", "--stage", "-z", "--", *narrow(silent))
+        entries = {path: (tag, id) for tag, id, path in re.findall(r"(\S) \d+ (\w+) 0\t([^\0]+)\0", listing)}
+        for path in silent:
+            tag, id = entries.get(path, (None, None))
+            if tag == "H":  # an ordinary entry
+                continue
+            if not os.path.isfile(os.path.join(repo.root, path)):
+                differs = id is not None
+            else:
+                differs = id is None or id != repo.git("hash-object", "--", path)
+            if differs:
+                codes[path] = "--"
+    return codes
 
-    The index changes before the branch does. After a crash between the two our files are merely staged,
-    whereas in the other order the user's next commit would revert ours.
-    """
+
+def commit(repo: Repo, paths: Sequence[str], message: str, *, signoff: bool = False) -> str:
+    """Commit these files, leaving all other staged and unstaged work as it is. Call it within `exclusive`."""
     if signoff:
         message += f"Signed-off-by: {repo.git('var', 'GIT_COMMITTER_IDENT').rsplit(' ', 2)[0]}\n"
-    try:
-        seconds = float(os.environ.get("OAK_GIT_TIMEOUT") or _COMMIT_SECONDS + len(paths) / 50)
-    except ValueError:
-        raise GitError("OAK_GIT_TIMEOUT is not a number of seconds") from None
-    hooks = repo.switched_on("oak.runHooks")
+    if with_hooks := hooks.wanted(repo):
+        ours_alone = index.Copy(repo)
+        ours_alone.git("read-tree", *(("--reset", "HEAD") if repo.head() else ("--empty",)))
+        message = hooks.before_commit(repo, _stage(ours_alone, paths), message, commit_deadline(len(paths)))
     give_up = time.monotonic() + _BUSY_SECONDS
     while True:
-        before, parent = index.Copy(repo), repo.head()
         try:
-            staged = _stage(repo, paths, seconds)
-            if hooks:
-                made = _commit_with_hooks(repo, staged, paths, message, seconds)
-            else:
-                made = _commit_directly(repo, staged, parent, paths, message, seconds)
+            return _attempt(repo, paths, message, with_hooks)
         except GitError as error:
-            # Nothing of ours stays staged, since `git merge --abort` would delete it.
-            if repo.head() != parent:
-                _match_head(repo, before, paths)
-            before.install()
             # A plain `git commit` moves the branch after it has let go of the index.
             if "cannot lock ref" not in str(error) or time.monotonic() > give_up:
                 raise
             time.sleep(0.02)
-        else:
-            index.note_commit(repo, made)
-            return made
 
 
-def _commit_directly(
-    repo: Repo, staged: index.Copy, parent: str | None, paths: Sequence[str], message: str, seconds: float
-) -> str:
-    """Unlike `git commit`, this looks at no other file, and spares the message that the user is editing."""
-    tree = trees.graft(repo, parent, _entries(repo, staged, paths))
-    made = tree and trees.commit(repo, tree, parent, message, seconds=seconds)
-    _install(repo, staged)
-    if not made:  # only line ends or the index differed
-        return repo.resolve("HEAD")
-    reflog = "commit: " + message.partition("\n")[0]
-    repo.git(*NO_HOOKS, "update-ref", "-m", reflog, "HEAD", made, parent or "")
-    return made
+def _attempt(repo: Repo, paths: Sequence[str], message: str, with_hooks: bool) -> str:
+    """The index changes before the branch does.
 
-
-def _commit_with_hooks(
-    repo: Repo, staged: index.Copy, paths: Sequence[str], message: str, seconds: float
-) -> str:
-    _install(repo, staged)
-    if not changed(repo, paths):
-        return repo.resolve("HEAD")
-    message_file, after = Path(repo.private, "message"), index.Copy(repo)
-    message_file.write_text(message, "utf-8")
-    output = repo.git(
-        *("--literal-pathspecs", "-c", "core.abbrev=no", "commit", "--only", "--cleanup=whitespace"),
-        *("--file", str(message_file), *_FROM_INPUT),
-        input="\0".join(paths),
-        seconds=seconds,
-        env=after.env,
-    )
-    _match_head(repo, after, paths)  # `--only` leaves out of the index what a formatting hook changed
-    after.install()
-    made = re.search(r"^\[.* ([0-9a-f]{40,64})\] ", output, re.M)
-    return made[1] if made else repo.resolve("HEAD")
-
-
-def _match_head(repo: Repo, copy: index.Copy, paths: Sequence[str]) -> None:
-    reset = ("--literal-pathspecs", *NO_HOOKS, "reset", "--quiet", *_FROM_INPUT)
-    repo.git(*reset, input="\0".join(paths), env=copy.env)
-
-
-def _stage(repo: Repo, paths: Sequence[str], seconds: float) -> index.Copy:
-    staged = index.Copy(repo)
-    one_pack = ("-c", "core.bigFileThreshold=1") if len(paths) > MOST_PATHSPECS else ()
-    repo.git(
-        *(*NO_HOOKS, *one_pack, "update-index", "--add", "--remove", "--ignore-skip-worktree-entries"),
-        *("-z", "--stdin"),
-        input="\0".join(paths),
-        seconds=seconds,
-        env=staged.env,
-    )
-    return staged
-
-
-def _install(repo: Repo, staged: index.Copy) -> None:
+    After a crash between the two our files are merely staged, whereas in the other order the user's next
+    commit would revert ours.
+    """
+    parent, before, staged = repo.head(), index.Copy(repo), _stage(index.Copy(repo), paths)
+    tree = trees.graft(repo, parent, _entries(staged, paths))
+    made = tree and trees.commit(repo, tree, parent, message, seconds=commit_deadline(len(paths)))
     # A rebase that began after the lock was taken has read HEAD already, and expects nothing to be staged:
     # it would record the wrong number of entries for a folder, and git would then write malformed trees.
     if busy := _busy(repo):
         raise GitError(busy.obstacle)
     staged.install()
+    if not made:  # only line ends or the index differed
+        return repo.resolve("HEAD")
+    reflog = "commit: " + message.partition("\n")[0]
+    try:
+        repo.git(*(() if with_hooks else NO_HOOKS), "update-ref", "-m", reflog, "HEAD", made, parent or "")
+    except (GitError, KeyboardInterrupt):
+        if repo.head() != made:  # nothing of ours stays staged, since `git merge --abort` would delete it
+            before.install()
+        raise
+    index.note_commit(repo, made)
+    return made
 
 
-def _entries(repo: Repo, staged: index.Copy, paths: Sequence[str]) -> dict[str, str | None]:
-    listing = repo.git(
-        "--literal-pathspecs", "ls-files", "--stage", "-z", "--", *narrow(paths), env=staged.env
+def _stage(copy: index.Copy, paths: Sequence[str]) -> index.Copy:
+    one_pack = ("-c", "core.bigFileThreshold=1") if len(paths) > MOST_PATHSPECS else ()
+    copy.git(
+        *(*one_pack, "update-index", "--add", "--remove", "--ignore-skip-worktree-entries", "-z", "--stdin"),
+        input="\0".join(paths),
+        seconds=commit_deadline(len(paths)),
     )
+    return copy
+
+
+def _entries(staged: index.Copy, paths: Sequence[str]) -> dict[str, str | None]:
+    listing = staged.git("--literal-pathspecs", "ls-files", "--stage", "-z", "--", *narrow(paths))
     rows = re.findall(r"(\d+) (\w+) 0\t([^\0]+)\0", listing)
     found = {path: f"{mode} blob {id}" for mode, id, path in rows}
     return {path: found.get(path) for path in paths}

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from oakgit.git.repo import NO_HOOKS, GitError, Repo
+from oakgit.git.repo import DEADLINE_SECONDS, NO_HOOKS, GitError, Repo
 
-# A lock left behind would block the user. So a shell takes it, exclusively (-C), and removes it when its
-# input closes, as it does even if oak is killed. An alias gets the shell that git has on every platform.
+# A lock left behind would block the user. So a shell takes it, exclusively (-C), and removes it when told to
+# or when its input closes, as it does if oak is killed. An alias gets the shell that git has everywhere.
 _KEEPER = """!keep() {
     trap '' HUP INT PIPE TERM
     set -C
@@ -34,21 +34,38 @@ def locked(repo: Repo) -> Iterator[str | None]:
         return
     with repo.start("-c", f"alias.oak-lock={_KEEPER}", "oak-lock", lock, fed=True, apart=True) as keeper:
         assert keeper.stdout and keeper.stderr
-        held = keeper.stdout.readline()
-        yield None if held else keeper.stderr.read().decode(errors="replace").strip() or f"no {lock}"
+        if not keeper.stdout.readline():
+            yield keeper.stderr.read().decode(errors="replace").strip() or f"no {lock}"
+            return
+        try:
+            yield None
+        finally:
+            keeper.communicate(b"\n")  # closing wouldn't do: a fork of this process has the pipe open too
 
 
 class Copy:
     """The index as it is now, for git to work on. The caller holds the lock."""
 
     def __init__(self, repo: Repo) -> None:
-        self._index = _path(repo)
+        self._repo, self._index = repo, _path(repo)
         # The name is never used twice, because a killed oak's git may still be writing to its own copy.
         self._file = _scratch(repo) / os.urandom(6).hex()
         self._file.parent.mkdir(exist_ok=True)
-        self.env = {"GIT_INDEX_FILE": str(self._file)}
         if self._index.exists():
             shutil.copy2(self._index, self._file)  # by its time, git knows which entries not to trust
+
+    def git(
+        self,
+        *args: str,
+        input: str | None = None,
+        seconds: float = DEADLINE_SECONDS,
+        env: dict[str, str] | None = None,
+        hooks: bool = False,
+    ) -> str:
+        # Git would delete the shared half of a split index, which the real one still needs.
+        options = ("-c", "splitIndex.sharedIndexExpire=never", *(() if hooks else NO_HOOKS))
+        env = {**(env or {}), "GIT_INDEX_FILE": str(self._file)}
+        return self._repo.git(*options, *args, input=input, seconds=seconds, env=env)
 
     def install(self) -> None:
         """Make this the index."""
@@ -62,8 +79,20 @@ def discard_copies(repo: Repo) -> None:
     shutil.rmtree(_scratch(repo), ignore_errors=True)
 
 
+def is_lent(repo: Repo) -> bool:
+    """Whether this process is part of a hook that another oak is waiting for."""
+    lent = Path(os.environ.get("GIT_INDEX_FILE", ""))
+    return lent.parent == _scratch(repo) and lent.exists()
+
+
+def last_commit(repo: Repo) -> str | None:
+    """The latest that oak made in this checkout."""
+    with suppress(OSError):
+        return _last_commit(repo).read_text("ascii", "replace")
+    return None
+
+
 def note_commit(repo: Repo, commit: str) -> None:
-    """Leave `mend` what it needs."""
     with suppress(OSError):  # the commit is made, whatever happens here
         _last_commit(repo).write_text(commit)
 
@@ -72,13 +101,15 @@ def mend(repo: Repo) -> None:
     """Stage oak's last commit again, if a `git commit` wrote back an index that it had read before that.
 
     Such a commit then fails, because HEAD has moved, and the user's next try would revert oak's. It is told
-    from unstaging on purpose by when the index and the commit's message were written.
+    from a change on purpose by when the index and the commit's message were written, and by the files.
     """
     with suppress(FileNotFoundError, GitError):
         traces = (_last_commit(repo), _path(repo), Path(repo.git_dir, "COMMIT_EDITMSG"))
         ours, written, theirs = (file.stat().st_mtime for file in traces)
         in_that_instant = ours <= written <= min(theirs, ours + _SAME_INSTANT_SECONDS)
-        if in_that_instant and repo.head() == _last_commit(repo).read_text():
+        if in_that_instant and repo.head() == last_commit(repo):
+            patch = repo.git_bytes("diff-tree", "--patch", "--binary", "HEAD")
+            repo.git_bytes("apply", "--check", "--reverse", "--whitespace=nowarn", input=patch)
             _change(repo, "read-tree", "-mi", "HEAD^", "HEAD")  # only entries that are as in the parent
 
 
@@ -90,7 +121,7 @@ def refresh(repo: Repo) -> None:
 
 def _change(repo: Repo, *command: str) -> None:
     copy = Copy(repo)
-    repo.git(*NO_HOOKS, *command, env=copy.env)
+    copy.git(*command)
     copy.install()
 
 

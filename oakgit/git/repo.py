@@ -18,7 +18,10 @@ if sys.platform == "win32":  # or a git.exe in a cloned repository would be foun
     os.environ["NoDefaultCurrentDirectoryInExePath"] = "1"  # noqa: SIM112
 
 DEADLINE_SECONDS = 60.0
+_COMMIT_SECONDS = 20
+_STOP_SECONDS = 3
 NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+_PLAIN_OUTPUT = ("-c", "core.quotePath=false", "-c", "i18n.logOutputEncoding=UTF-8")
 
 # Git sets these for its hooks. Inherited, they would point our git at the hook's temporary index.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
@@ -87,21 +90,20 @@ class Repo:
         env: dict[str, str] | None = None,
     ) -> bytes:
         """Git's output as it is. The child never inherits stdin, and is stopped after `seconds`."""
-        import signal
-        import subprocess
+        from subprocess import TimeoutExpired
 
         # With no person at a terminal, a signer mustn't prompt on one.
         apart = not os.isatty(0)
         with self.start(*args, fed=input is not None, apart=apart, env=env) as child:
             try:
                 output, complaint = child.communicate(input, timeout=seconds)
-            except subprocess.TimeoutExpired:
-                # SIGTERM, unlike SIGKILL, lets git remove its lock files.
-                if apart and sys.platform != "win32":
-                    os.killpg(child.pid, signal.SIGTERM)
-                else:
-                    child.terminate()
+            except TimeoutExpired:
+                _stop(child, apart)
                 raise GitError(f"git didn't finish in {seconds:.0f} seconds") from None
+            except KeyboardInterrupt:
+                if apart:  # so the terminal's signal has missed it
+                    _stop(child, apart)
+                raise
         if child.returncode not in ok:
             said = (complaint or output).decode("utf-8", "replace").strip()
             raise GitError(said or f"git exited with {child.returncode}")
@@ -116,7 +118,7 @@ class Repo:
         environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LANGUAGE": "en"} | (env or {})
         try:
             return Popen(
-                ["git", "-C", self.root, "-c", "core.quotePath=false", *args],
+                ["git", "-C", self.root, *_PLAIN_OUTPUT, *args],
                 stdin=PIPE if fed else DEVNULL,
                 stdout=PIPE,
                 stderr=PIPE,
@@ -175,6 +177,32 @@ class Repo:
             commit = facts.get("HEAD", "")
             found[os.path.realpath(facts["worktree"])] = commit if commit.strip("0") else None
         return found
+
+
+def commit_deadline(files: int = 1) -> float:
+    """The seconds that a filter, a hook or a signer may take."""
+    try:
+        return float(os.environ.get("OAK_GIT_TIMEOUT") or _COMMIT_SECONDS + files / 50)
+    except ValueError:
+        raise GitError("OAK_GIT_TIMEOUT is not a number of seconds") from None
+
+
+def _stop(child: Popen[bytes], apart: bool) -> None:
+    """As Ctrl-C would, at first: only then does a hook such as pre-commit put back what it stashed."""
+    import signal
+    from contextlib import suppress
+    from subprocess import TimeoutExpired
+
+    for how in (signal.SIGINT, signal.SIGTERM):  # neither keeps git from removing its lock files
+        with suppress(ProcessLookupError, PermissionError, TimeoutExpired):
+            if sys.platform == "win32":
+                child.terminate()
+            elif apart:
+                os.killpg(child.pid, how)
+            else:
+                child.send_signal(how)
+            child.communicate(timeout=_STOP_SECONDS)
+            return
 
 
 def _pointer(path: str) -> str:

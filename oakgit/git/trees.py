@@ -45,7 +45,8 @@ def commit(
     """A new commit, signed if the user's are."""
     sign = ["--gpg-sign"] if repo.switched_on("commit.gpgSign") else []
     parents = ["-p", parent] if parent else []
-    return repo.git("commit-tree", *sign, *parents, tree, input=message, seconds=seconds, env=env)
+    command = ("-c", "i18n.commitEncoding=UTF-8", "commit-tree", *sign, *parents, tree)
+    return repo.git(*command, input=message, seconds=seconds, env=env)
 
 
 def _list(repo: Repo, commit: str, folders: set[str]) -> dict[str, str]:

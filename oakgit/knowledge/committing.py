@@ -83,7 +83,7 @@ def _commit_applied(store: Store, progress: Progress, branch: str | None, asked:
     if rules.commit_mode == "manual" and not asked:
         by_hand = "this team commits by hand (`commit: manual`)"
         obstacle = f"{settings.PATH} is broken" if rules.problem else by_hand
-    codes = commits.changed(repo, progress.paths)
+    codes = commits.uncommitted(repo, progress.paths)
     for group in groups([write for write in progress.writes if not write.queued]):
         ids = [write.id for write in group]
         dirty = {path: codes[path] for write in group for path in write.paths if path in codes}
@@ -95,7 +95,7 @@ def _commit_applied(store: Store, progress: Progress, branch: str | None, asked:
             try:
                 text = message(rules.commit_prefix, group)
                 commit = commits.commit(repo, list(dirty), text, signoff=rules.commit_signoff)
-            except GitError as error:
+            except (GitError, OSError) as error:  # a full disk may take the record, but no copy of the index
                 obstacle = commits.situation(repo).obstacle or f"git refused ({_gist(str(error))})"
                 progress.reasons |= dict.fromkeys(ids, obstacle)
             else:
@@ -108,6 +108,8 @@ def _reason_to_wait(
 ) -> str | None:
     if ignored := [path for path, code in dirty.items() if code == "!!"]:
         return f"git ignores {ignored[0]}"
+    if unseen := [path for path, code in dirty.items() if code == "--"]:
+        return f"git doesn't look at {unseen[0]}, which is assume-unchanged, skip-worktree or in a submodule"
     if unmerged := [path for path, code in dirty.items() if "U" in code or code in ("AA", "DD")]:
         return f"{unmerged[0]} is in conflict"
     if asked:
@@ -134,7 +136,7 @@ def groups(applied: list[Write]) -> list[list[Write]]:
 
 
 def message(prefix: str, group: list[Write]) -> str:
-    earlier = "".join(f"- {write.subject}\n" for write in group[:-1])
+    earlier = "\n".join(f"- {write.subject}" for write in group[:-1])
     trailers = list(dict.fromkeys(trailer for write in reversed(group) for trailer in write.trailers))
     surplus = set([trailer for trailer in trailers if trailer.startswith("Oak-Id:")][_MOST_IDS:])
     paragraphs = (

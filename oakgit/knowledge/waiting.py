@@ -8,7 +8,7 @@ from oakgit import files, plainyaml
 from oakgit.activity import writes
 from oakgit.activity.writes import Change, Write
 from oakgit.errors import FileError, OakError
-from oakgit.git import commits
+from oakgit.git import commits, hooks, index
 from oakgit.git.repo import Repo
 from oakgit.index.store import Store
 
@@ -18,14 +18,21 @@ def locked(store: Store) -> Iterator[None]:
     """The one lock that all of a repository's writers take."""
     if store.source is not None:
         raise OakError("This is a read-only view of another revision. Write to the checkout instead.")
-    os.makedirs(store.repo.private, mode=0o700, exist_ok=True)
+    repo = store.repo
+    if index.is_lent(repo):
+        raise OakError("oak can't write from a hook that is checking its own commit. Use a post-commit hook.")
     try:
-        with files.lock(os.path.join(store.repo.private, "lock")), store.steady():
+        os.makedirs(repo.private, mode=0o700, exist_ok=True)
+        with files.lock(os.path.join(repo.private, "lock")), store.steady():
+            last = index.last_commit(repo)
             yield
+            committed = index.last_commit(repo) != last
     except TimeoutError:
         raise OakError("Another oak has been writing for two minutes. Try again when it is done.") from None
     except OSError as error:
         raise OakError(f"Can't write {error.filename or 'to the repository'}: {error.strerror}.") from None
+    if committed:
+        hooks.after_commit(repo)
 
 
 def on_disk(root: str, path: str) -> str | None:
@@ -91,7 +98,7 @@ def present(repo: Repo, waiting: list[Write]) -> list[Write]:
 def uncommitted(repo: Repo) -> list[Write]:
     """The writes that are present, without those that the user has committed since."""
     found = present(repo, here(repo))
-    dirty = commits.changed(repo, [path for write in found for path in write.paths])
+    dirty = commits.uncommitted(repo, [path for write in found for path in write.paths])
     return [write for write in found if write.queued or dirty.keys() & write.paths]
 
 
