@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from oakgit import __version__, files
+from oakgit import files
 from oakgit.code.checkout import digest
 from oakgit.index.store import Store
 from oakgit.knowledge.judgement import Relation, Verdict, claim, judge
@@ -34,9 +34,10 @@ class _Fruitless:
         self._file = Path(store.cache, "unlinked")
         self._before = set(self._file.read_bytes().split()) if self._file.is_file() else set()
         self._now: set[bytes] = set()
+        self._build = store.catalog().build  # so that a file from a clone or an older oak is ignored
 
     def judge(self, older: Record, newer: Record) -> Verdict | None:
-        key = digest(__version__, repr(older), repr(newer)).encode()
+        key = digest(self._build, repr(older), repr(newer)).encode()
         verdict = None if key in self._before else judge(older, newer)
         if verdict and verdict.relation not in (Relation.SIMILAR, Relation.UNRELATED):
             return verdict
