@@ -67,6 +67,20 @@ def test_a_paraphrase_is_relevant_in_a_store_of_two(project):
     assert ids(project, "why not floating point for currency", "--relevant") == ["money"]
 
 
+def test_a_snippet_finds_the_match_after_letters_that_grow_in_lower_case(project):
+    note(project, "trip", "Gezi\n\n" + "İZMİR İÇİN " * 80 + "The ferry is late. " + "Other words. " * 30)
+    assert "The ferry is late." in hits(project, "ferry")[0]["snippet"]
+
+
+def test_one_file_may_be_given_as_a_plain_string(project):
+    for name in ("cart", "bill"):
+        note(project, name, "Totals are cached", files=f"[src/{name}.py]")
+    for name in ("cart", "bill"):
+        assert project.oak.search("totals are cached", files=f"src/{name}.py").results[0].id == name
+    assert project.oak.exclude(add="*.snap").results == ("*.snap",)
+    assert project.oak.exclude(remove="*.snap").results == ()
+
+
 def test_a_snippet_reads_without_markdown_marks(project):
     text = (
         "Queue\n\nUse the queue.\n\n## Rationale\n\n"

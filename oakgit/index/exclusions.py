@@ -8,6 +8,7 @@ from oakgit.errors import OakError, UsageError
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers
+from oakgit.spelling import listed
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,11 @@ def exclude(
     """Change or just list the `exclude` setting. The settings file is left for the team to commit."""
     root = store.repo.root
     before = settings.load(root).exclude
-    added = [Anchor.parse(pattern).path for pattern in add]
+    added = [Anchor.parse(pattern).path for pattern in listed(add)]
     if not all(added):
         raise UsageError("A pattern can't be empty. Give a path, a folder or a glob such as '*.snap'.")
     patterns = [] if reset else list(before)
-    for pattern in remove:
+    for pattern in listed(remove):
         spellings = [each for each in patterns if Anchor.parse(each) == Anchor.parse(pattern)]
         if not spellings:
             raise OakError(f"{pattern} is not excluded. `oak exclude` lists what is.")

@@ -106,8 +106,7 @@ EVERYTHING = Filter(statuses=(), archived=None)
 
 def words(value: Words) -> tuple[str, ...]:
     """The words in one comma-separated string, or in several."""
-    texts = [value] if isinstance(value, str) else value or ()
-    return tuple(dict.fromkeys(word for text in texts for word in spelling.several(text)))
+    return tuple(dict.fromkeys(word for text in spelling.listed(value) for word in spelling.several(text)))
 
 
 def given(name: str, read: Callable[..., Value], *arguments: object) -> Value:

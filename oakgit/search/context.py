@@ -20,6 +20,7 @@ from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
 from oakgit.search.find import search
 from oakgit.search.impact import RELATIONS, Code, impact
+from oakgit.spelling import listed
 
 CONSTITUTION = "oak/constitution.md"
 BYTES_PER_TOKEN = 4
@@ -116,7 +117,7 @@ def context(
 
 def _targets(store: Store, checkout: Checkout, files: Sequence[str]) -> Iterator[Anchor]:
     """An agent lists whatever it has open, so one stray file mustn't cost it the rest."""
-    for text in dict.fromkeys([files] if isinstance(files, str) else files):
+    for text in listed(files):
         try:
             place = target(store, text)
         except UsageError as error:

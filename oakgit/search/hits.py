@@ -99,7 +99,8 @@ def _unmarked(text: str) -> str:
 
 def densest(text: str, query: str, span: int = SNIPPET_LENGTH, sections: Sequence[int] = ()) -> int:
     """Where the most of the query's words begin to appear within `span` characters and within one section."""
-    lowered, starts, words, read = text.lower(), [], [], 0
+    lowered = text.replace("İ", "i").lower()  # the one letter that grows, which would shift every place
+    starts, words, read = [], [], 0
     places = ((at, -len(word), word) for word in _word_starts(query) for at in _places(word, lowered))
     for at, _, word in sorted(places):
         if at >= read:  # an identifier counts once, and not again for its parts

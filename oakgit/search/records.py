@@ -20,6 +20,7 @@ from oakgit.records.model import DEFAULT_IMPORTANCE, Record
 from oakgit.search import hits
 from oakgit.search.hits import Hit
 from oakgit.search.ranking import DEPTH, Match, rank
+from oakgit.spelling import listed
 
 # The most that each can move a score: enough to settle a close call, and no more.
 IMPORTANCE, RECENCY, SAME_FILE = 0.08, 0.03, 0.12
@@ -47,7 +48,7 @@ def record_hits(
         return []
     index = knowledge.knowledge_index(store, wait=wait, catalog=catalog)
     names = _NAME.findall(query)
-    paths = [Anchor.parse(path).path for path in (*files, *(name for name in names if "/" in name))]
+    paths = [Anchor.parse(path).path for path in (*listed(files), *(name for name in names if "/" in name))]
     matches = rank(
         index,
         query,
