@@ -132,8 +132,11 @@ _REFERENCE = (
     r"|(?:[~.]+|/[a-z])/[\w.-]+(?:/|$)|[~^v]?\d+\.\d+\.\d|&lt;|(##+|__|@@?)[A-Z_]+\1$"
     r"|(?i:(?:(?:base|sha|md|utf|aes|argon|pbkdf|oauth|ed|[hr]s|u?int)-?\d+|\d+-(?:bit|char|digit))[a-z-]*$)"
 )
-# A record's header lists its anchors with their hashes: `login.py#check_password: 3fa4b2c19d-0e5b3c2e3b`.
-_FINGERPRINT = r"""\w[/#][\w.-]++["']?: ["']?[a-f\d]{8,16}$|: "?[a-f\d]{10}-[a-f\d]{10}$"""
+# A record's anchors have hashes or lines: `login.py#check_password: 3fa4b2c19d`, `bin/set_password:10-24`.
+_ANCHOR = (
+    r"""\w[/#][\w.-]++["']?: ["']?[a-f\d]{8,16}$|: "?[a-f\d]{10}-[a-f\d]{10}$"""
+    r"|\w/[\w.-]++:\d{1,5}-\d{1,5}$"
+)
 # A name for a secret rather than a secret: db_password, "API key", config.apiToken2, server.key.
 _NAMING = r"[A-Za-z_.:> /-]*(?:\b|_|(?=[A-Z]))(?i:pass(?:word|wd)?|pwd|secret|token|key|pem|json|txt)s?"
 # Unquoted and not a value: a bracket, a pattern, a call, an attribute, a key's class, a Java object.
@@ -239,8 +242,8 @@ def _assigned(text: str, lower: str) -> Iterator[Span]:
         value = _value(body, text, start, start + 200)
         if len(value) < 4 or _stands_in(value):
             continue
-        fingerprint = re.search(_FINGERPRINT, text[max(0, start - 120) : start] + value)
-        if not fingerprint and _is_secret(name.split()[-1], rank, value, match):
+        anchor = re.search(_ANCHOR, text[max(0, start - 120) : start] + value)
+        if not anchor and _is_secret(name.split()[-1], rank, value, match):
             done = start + len(_value(body, text, start, len(text)))
             yield start, done, "password" if rank == 3 else "assigned secret"
 

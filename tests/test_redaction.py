@@ -116,6 +116,7 @@ Unable to add window -- token android.os.BinderProxy@40a5e5b0 is not valid
 apiKey: process.env.S3_KEY, password = form.password1.data
 Broke auth: 9fceb02d0ae598e95dc970b74767f19372d61af8
 fingerprints: {src/login.py#User.check_password: 3fa4b2c19d0e, "lib/secret": "3fa4b2c19d0e"}
+files: [bin/reset_password:10-24]
 System.Core, Version=4.0.0.0, PublicKeyToken=b77a5c561934e089
 if line.startswith("-----BEGIN PRIVATE KEY-----"):
 """.strip().splitlines()
