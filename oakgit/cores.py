@@ -32,7 +32,13 @@ def beside(work: Callable[[], Result]) -> Callable[[], Result | None]:
     if not may_fork or sys.platform == "win32":
         return lambda: None
     reading, writing = os.pipe()
-    if child := os.fork():
+    try:
+        child = os.fork()
+    except OSError:  # out of memory or of processes
+        os.close(reading)
+        os.close(writing)
+        return lambda: None
+    if child:
         os.close(writing)
         return lambda: _collect(child, reading)
     try:

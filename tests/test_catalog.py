@@ -9,7 +9,7 @@ import sys
 import pytest
 from conftest import Project
 
-from oakgit import Filter, Oak, OakError
+from oakgit import Filter, Oak, OakError, cores
 from oakgit.index.filters import EVERYTHING
 
 
@@ -182,6 +182,15 @@ def double(number):
 print(list(cores.spread(double, range(2000))) == list(range(0, 4000, 2)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "True\n"
+
+
+def test_the_work_is_done_here_if_the_system_refuses_a_fork(monkeypatch):
+    def refuse():
+        raise BlockingIOError
+
+    monkeypatch.setattr(cores, "may_fork", True)
+    monkeypatch.setattr(os, "fork", refuse)
+    assert list(cores.spread(str, range(2000))) == list(map(str, range(2000)))
 
 
 def test_a_file_whose_name_is_not_utf8_is_reported(project):
