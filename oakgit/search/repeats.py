@@ -8,6 +8,7 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 from weakref import WeakKeyDictionary
 
+from oakgit import files
 from oakgit.activity import uses
 from oakgit.index.store import Store
 
@@ -48,7 +49,6 @@ def cached(
 
 
 def _state(store: Store) -> object:
-    """The records, the private feedback, and git's index, which a commit or a checkout of code changes."""
+    """The records, the settings, the private feedback, and git's index, which a commit of code changes."""
     paths = uses.path(store.repo), os.path.join(store.repo.git_dir, "index")
-    stats = [os.stat(path) for path in paths if os.path.exists(path)]
-    return store.catalog().version, [(stat.st_size, stat.st_mtime_ns) for stat in stats]
+    return store.catalog().version, vars(store.settings), list(map(files.stamp, paths))

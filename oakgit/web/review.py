@@ -9,11 +9,8 @@ from oakgit.knowledge.consolidation import consolidate
 from oakgit.knowledge.inbox import triage
 from oakgit.knowledge.status import commit
 from oakgit.prose import counted
-from oakgit.search.repeats import cached
 from oakgit.web.memories import changed, form_of
 from oakgit.web.routing import TROUBLES, Asked, Done, View, action, page
-
-_backlog = cached(backlog.backlog)
 
 
 @page("/inbox")
@@ -50,7 +47,7 @@ def dismiss(store: Store, asked: Asked) -> Done:
 
 @page("/backlog")
 def items(store: Store, asked: Asked) -> View:
-    found = _backlog(store, status=asked["status"], limit=sys.maxsize).results
+    found = backlog.backlog(store, status=asked["status"], limit=sys.maxsize).results
     return View("backlog", {"rows": asked.cut(found), "total": len(found)})
 
 
