@@ -14,6 +14,7 @@ from oakgit.knowledge.drafts import Draft
 from oakgit.knowledge.remember import Saved, check
 from oakgit.knowledge.writing import Writer, writing
 from oakgit.records import read
+from oakgit.records.masking import masked, masked_file
 from oakgit.records.model import TYPES, Record
 from oakgit.records.titles import title_and_body
 
@@ -48,7 +49,7 @@ def edit(
     check(text, title)
     with writing(store, session=session) as writer:
         record = _unchanged(writer, id, version)
-        old = writer.stated(record)
+        old = masked(writer.stated(record))  # as the caller has seen it
         values: dict[str, Any] = {}
         if text is not None or title:
             # A title that was only the text's first words follows the text.
@@ -74,7 +75,7 @@ def edit(
         changed = writer.edit(
             record, **{name: value for name, value in values.items() if value != getattr(old, name)}
         )
-        return Saved.of(writer.stated(record), writer.commit("edit", reason=reason), changed=changed)
+        return Saved.of(masked(writer.stated(record)), writer.commit("edit", reason=reason), changed=changed)
 
 
 def file(store: Store, id: str) -> File:
@@ -103,11 +104,9 @@ def rewrite(
         if flaws or new.id != old.id:
             raise flaws[0] if flaws else FileError(record.path, 1, f"the id must stay {old.id}")
         changed = text != writer.text(record.path)
+        text, kinds = masked_file(record.path, text)
+        writer.masked += kinds
         writer.put(record.path, text, record=new)
-        # Field by field first, because a mask dropped into YAML would read as a list.
-        stated = {name: getattr(new, name) for name in ("title", "body", "context", "tags")} | new.extra
-        writer.edit(new, **{name: value for name, value in stated.items() if writer.mask(value) != value})
-        writer.put(record.path, writer.mask(writer.text(record.path)))
         if new.status != old.status:  # a transition, which the file has to say who made
             transitions.set_status(writer, new, new.status, writer.transition(reason))
         return Saved.of(writer.stated(record), writer.commit("edit", reason=reason), changed=changed)

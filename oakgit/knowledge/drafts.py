@@ -4,13 +4,13 @@ import os
 import time
 from dataclasses import replace
 
-from oakgit import redaction
 from oakgit.activity import writes
 from oakgit.activity.writes import Change, Write
 from oakgit.errors import OakError
 from oakgit.git import commits, index
 from oakgit.index.store import Store
 from oakgit.knowledge import waiting
+from oakgit.records.masking import masked_file
 from oakgit.spelling import stamp
 
 
@@ -120,7 +120,9 @@ class Draft:
         if before is None:
             return change
         # A hand-written file may hold a secret, and the journal must not.
-        return replace(change, before=redaction.mask(before)[0], after=after and redaction.mask(after)[0])
+        return replace(
+            change, before=masked_file(path, before)[0], after=after and masked_file(path, after)[0]
+        )
 
 
 def _would_obstruct(now: commits.Situation, code: str) -> bool:

@@ -52,7 +52,7 @@ def put(root: str, path: str, text: str | None) -> None:
 
 def replay(change: Change, text: str | None) -> str | None:
     """What a file that now reads `text` becomes with the change, keeping what else was done to it."""
-    from oakgit.records import edit, merge, read
+    from oakgit.records import edit, masking, merge, read
 
     if text is None or change.after is None or text == change.before or not change.id:
         return change.after
@@ -61,12 +61,14 @@ def replay(change: Change, text: str | None) -> str | None:
     merged = merge.merge(change.path, change.before, text, change.after)
     wanted = read.parse(change.path, change.after.encode())
     clashes = {name: getattr(wanted, name, wanted.extra.get(name)) for name in merged.clashes}
+    # The journal's texts are masked, and the file's may not be.
+    clashes = masking.restored(clashes, read.parse(change.path, text.encode()))
     return edit.change(change.path, merged.text, clashes)
 
 
 def holds(change: Change, text: str | None) -> bool:
     """Whether a version of the file has the change in it, or a later change to the same fields."""
-    from oakgit.records import merge
+    from oakgit.records import masking, merge
 
     if writes.digest(text) == change.digest:
         return True
@@ -74,6 +76,7 @@ def holds(change: Change, text: str | None) -> bool:
         return False
     if change.before is None:
         return True
+    text = masking.masked_file(change.path, text)[0]  # as the journal's texts are
     try:
         return merge.merge(change.path, change.before, text, change.after).text == text
     except FileError:  # someone is in the middle of editing it

@@ -16,7 +16,7 @@ from oakgit.index.store import Store
 from oakgit.knowledge import committing, waiting
 from oakgit.knowledge.drafts import Draft
 from oakgit.prose import shorten
-from oakgit.records import edit, read
+from oakgit.records import edit, masking, read
 from oakgit.records.model import Record, Transition
 from oakgit.records.titles import one_line
 from oakgit.spelling import stamp
@@ -89,7 +89,7 @@ class Writer:
 
     def current(self, record: Record) -> Record:
         """A record from the catalog, with what is queued for it."""
-        return self.stated(record) if record.path in self._draft.queued else record
+        return masking.masked(self.stated(record)) if record.path in self._draft.queued else record
 
     def named(self, ids: Iterable[str]) -> list[Record]:
         """The current records with these ids or starts of ids, each once."""
@@ -118,6 +118,8 @@ class Writer:
         values = {
             name: value if name == "fingerprints" else self.mask(value) for name, value in values.items()
         }
+        if redaction.MASK in repr(values):
+            values = masking.restored(values, self.stated(record))
         changed = edit.change(record.path, text, values)
         if changed == text:
             return False

@@ -9,11 +9,10 @@ from oakgit.git import history
 from oakgit.index.store import Store
 from oakgit.knowledge.writing import Outcome, Writer, writing
 from oakgit.records import edit, read
+from oakgit.records.masking import masked_file
 from oakgit.records.model import LINKS, path_id
-from oakgit.team.diffs import is_record, records_in
+from oakgit.team.diffs import records_in
 from oakgit.team.hazards import Finding, visible
-
-_FREE_TEXT = ("title", "context", "tags", "files", "author", "resolved", "reopened", "moved", "confirmed")
 
 
 def mend(store: Store, findings: list[Finding]) -> Outcome:
@@ -50,14 +49,9 @@ class _Mender:
         return "\n".join(lines)
 
     def mask(self, finding: Finding, text: str) -> str:
-        # Field by field first, because a mask dropped into YAML would read as a list.
-        if is_record(finding.path):
-            with suppress(OakError):
-                record = read.parse(finding.path, text.encode())
-                stated = {name: getattr(record, name) for name in _FREE_TEXT} | record.extra
-                masked = {name: self.writer.mask(value) for name, value in stated.items()}
-                text = edit.change(finding.path, text, {n: v for n, v in masked.items() if v != stated[n]})
-        return str(self.writer.mask(text))
+        text, kinds = masked_file(finding.path, text)
+        self.writer.masked += kinds
+        return text
 
     def relink(self, finding: Finding, text: str) -> str:
         """Complete an id that was cut short, or drop a link to a record that history shows was deleted.

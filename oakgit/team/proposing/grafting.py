@@ -7,6 +7,7 @@ from oakgit import plainyaml, redaction
 from oakgit.errors import OakError
 from oakgit.git import history, trees
 from oakgit.git.repo import Repo
+from oakgit.records.masking import masked_file
 from oakgit.team.diffs import is_record
 from oakgit.team.settling import Sides, align, merge_lines
 
@@ -48,7 +49,7 @@ def merged_blob(repo: Repo, path: str, base: str | None, there: str | None, loca
         sides = Sides(texts.get(base or ""), texts[there], texts[local])
         text, clean = merge_lines(repo, align(repo, path, sides)[0] if is_record(path) else sides)
         if clean:
-            return blob_of(repo, path, redaction.mask(text)[0])
+            return blob_of(repo, path, masked_file(path, text)[0])
     raise OakError(
         f"Nothing was proposed: {path} has changed on the remote too. Pull, and settle that first."
     )
@@ -79,7 +80,9 @@ def graft(repo: Repo, tip: str, steps: list[Step], present: Blobs, result: Blobs
 
 def _masked(repo: Repo, path: str, blob: str) -> str | None:
     """A hand edit may hold a secret, which a proposal must not publish."""
-    text, kinds = redaction.mask(repo.git_bytes("cat-file", "blob", blob).decode("utf-8", "surrogateescape"))
+    text, kinds = masked_file(
+        path, repo.git_bytes("cat-file", "blob", blob).decode("utf-8", "surrogateescape")
+    )
     return blob_of(repo, path, text) if kinds else blob
 
 
