@@ -1,6 +1,6 @@
 """Parameters that several commands or tools share, written once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import update_wrapper
 from inspect import Parameter, Signature, signature
 from typing import Any, TypeVar
@@ -13,13 +13,17 @@ def extending(function: Callable[..., Any], wrapper: Callable[..., Result]) -> C
 
     Typer and the MCP server make their options from a signature, and pass every value by keyword.
     """
+    parameters = [part for each in (function, wrapper) for part in signature(each).parameters.values()]
+    return taking(parameters, update_wrapper(wrapper, function))
+
+
+def taking(parameters: Iterable[Parameter], function: Callable[..., Result]) -> Callable[..., Result]:
+    """`function`, seen to take these by keyword. Of two with one name, the later counts."""
     named = {
-        name: parameter.replace(kind=Parameter.KEYWORD_ONLY)
-        for each in (function, wrapper)
-        for name, parameter in signature(each).parameters.items()
-        if parameter.kind != Parameter.VAR_KEYWORD
+        part.name: part.replace(kind=Parameter.KEYWORD_ONLY)
+        for part in parameters
+        if part.kind != Parameter.VAR_KEYWORD
     }
-    update_wrapper(wrapper, function)
-    wrapper.__signature__ = Signature(list(named.values()))  # type: ignore[attr-defined]
-    wrapper.__annotations__ = {name: parameter.annotation for name, parameter in named.items()}
-    return wrapper
+    function.__signature__ = Signature(list(named.values()))  # type: ignore[attr-defined]
+    function.__annotations__ = {name: part.annotation for name, part in named.items()}
+    return function

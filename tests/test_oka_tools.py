@@ -109,8 +109,8 @@ def test_medium_enforcement_reminds_and_checks_commits(project):
     project.run("observe", "Three retries are too few for the mail relay", "--session", "s-1")
     assert enforcement.unrecorded(project.oak) is None
     assert project.run("work", "done", "Retries", "--session", "s-1").err == ""
-    assert enforcement.unrecorded(project.oak, "s-1") is None
-    assert "this session" in enforcement.unrecorded(project.oak, "s-2")
+    project.spawn("check", "--staged", env={"OAK_SESSION": "s-1"})
+    assert "this session" in project.spawn("check", "--staged", env={"OAK_SESSION": "s-2"}, code=1).out
 
 
 def test_an_id_that_a_session_uses_is_private_feedback(project):

@@ -51,19 +51,12 @@ def show(store: Store, id: str, *, at: str | None = None) -> Record:
 
 def _code(store: Store, id: str) -> Record | None:
     from oakgit.code.checkout import Checkout
-    from oakgit.code.selection import holds_secrets
+    from oakgit.code.selection import fit_to_show
 
     place = Anchor.parse(id)
-    # Only what code search could have returned: never an ignored file, or one that holds secrets.
-    if (
-        not place.lines
-        or holds_secrets(place.path)
-        or not (source := Checkout(store.repo).source(place.path))
-    ):
+    if not place.lines or not (source := fit_to_show(Checkout(store.repo), place.path)):
         return None
-    if store.repo.git("check-ignore", "--", place.path, ok=(0, 1)):
-        return None
-    lines = source.masked().lines[max(place.lines[0] - 1, 0) : place.lines[1]]
+    lines = source.lines[max(place.lines[0] - 1, 0) : place.lines[1]]
     return Record(id, place.path, id, "\n".join(lines), "code", "code")
 
 

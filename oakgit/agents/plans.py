@@ -8,8 +8,8 @@ from oakgit import files, spelling
 from oakgit.activity import events, labels, plans, tools
 from oakgit.agents.sharing import Shared, publish
 from oakgit.errors import OakError, UsageError
-from oakgit.index.bounds import check_page
 from oakgit.index.filters import EVERYTHING, Filter, given, words
+from oakgit.index.listings import Paged, paged
 from oakgit.index.sql import after_write, opened
 from oakgit.index.store import Store
 from oakgit.knowledge import transitions
@@ -34,12 +34,6 @@ class Plan:
     body: str
 
 
-@dataclass(frozen=True)
-class PlanList:
-    results: tuple[Plan, ...]
-    total: int
-
-
 def list_plans(
     store: Store,
     where: Filter | None = None,
@@ -48,14 +42,12 @@ def list_plans(
     limit: int = 20,
     offset: int = 0,
     wait: bool = True,
-) -> PlanList:
+) -> Paged[Plan]:
     """Shared and private plans together, the newest first; by default of any status."""
-    check_page(limit, offset)
     where = where or Filter(statuses=())
     if status:
         where = replace(where, statuses=Filter.of(status=status).statuses)
-    found = _matching(store, where, wait)
-    return PlanList(tuple(found[offset:][:limit]), len(found))
+    return paged(_matching(store, where, wait), limit, offset)
 
 
 def show_plan(store: Store, id: str) -> Plan:

@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import DryRun, Limit, Reason, Session, example
+from oakgit.cli.options import DryRun, Limit, Reason, Session, WithTags, example
 from oakgit.cli.output import abridged, emit, paint, paint_id, paint_status, safe, section
 from oakgit.cli.transitions import report
+from oakgit.index.listings import Paged
 from oakgit.knowledge import backlog as items
 from oakgit.knowledge import consolidation
 from oakgit.knowledge.linking import Link
@@ -20,7 +21,6 @@ group = typer.Typer(rich_markup_mode=None)
 app.add_typer(group, name="backlog")
 
 Ids = Annotated[list[str], typer.Argument(metavar="ID", help="Backlog items, by id or a unique start of it.")]
-Tags = Annotated[list[str] | None, typer.Option("--tag", "--tags", metavar="TAG", help="Only with this tag.")]
 _LEVELS = "CRITICAL, HIGH, MEDIUM or LOW."
 _COLOURS = {"CRITICAL": "red", "HIGH": "yellow"}
 
@@ -74,7 +74,7 @@ def backlog(
         typer.Option(metavar="STATUS", help="draft, approved, assigned, in_progress, done, rejected or all."),
     ] = None,
     priority: Annotated[list[str] | None, typer.Option(metavar="LEVEL", help=_LEVELS)] = None,
-    tags: Tags = None,
+    tags: WithTags = None,
     limit: Limit = 50,
 ) -> None:
     """List the open work that recurring trouble calls for, or move an item along."""
@@ -84,7 +84,7 @@ def backlog(
 
 
 @app.command(epilog=example("oak suggest --tag auth"))
-def suggest(tags: Tags = None, limit: Limit = 10) -> None:
+def suggest(tags: WithTags = None, limit: Limit = 10) -> None:
     """List what to work on next: untaken backlog items, best evidenced first."""
     found = items.suggest(open_store(), tags=tags, limit=limit)
     emit(found, partial(_listed, "Nothing to suggest. `oak consolidate` drafts backlog items."))
@@ -97,7 +97,7 @@ def priorities(limit: Limit = 10) -> None:
     emit(found, partial(_listed, "No approved item has high confidence. See `oak backlog`."))
 
 
-def _listed(empty: str, found: items.Backlog) -> Iterator[str]:
+def _listed(empty: str, found: Paged[items.Item]) -> Iterator[str]:
     for item in found.results:
         yield _row(item)
         facts = [f"assigned to {item.assignee}"] if item.assignee else []

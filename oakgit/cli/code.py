@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import example
+from oakgit.cli.options import NoWeight, Repo, example
 from oakgit.cli.output import emit, safe
 from oakgit.prose import counted
 
@@ -25,13 +25,8 @@ def context(
         typer.Option("--file", "-f", metavar="PATH", help="A file that you will touch, or PATH#SYMBOL."),
     ] = None,
     max_tokens: Annotated[int, typer.Option("--max-tokens", "-m", help="The most to print.")] = 2000,
-    no_weight: Annotated[
-        bool, typer.Option("--no-weight", "-w", help="Don't rank source above tests, docs and config.")
-    ] = False,
-    repo: Annotated[
-        str | None,
-        typer.Option("--repo", metavar="NAME", help="Ask a repository that oak follows, or `all`."),
-    ] = None,
+    no_weight: NoWeight = False,
+    repo: Repo = None,
 ) -> None:
     """Gather what to know before a task: memories, code and tests."""
     from oakgit.search.context import context

@@ -1,14 +1,15 @@
 """The options that choose records, for each command that takes a Filter."""
 
-import inspect
 from collections.abc import Callable
 from functools import wraps
+from inspect import Parameter, signature
 from typing import Annotated, Any
 
 import typer
 
 from oakgit.cli.invocation import open_store
 from oakgit.index.filters import Filter, words
+from oakgit.signatures import taking
 
 Command = Callable[..., None]
 
@@ -37,12 +38,16 @@ def filtered(*, without: tuple[str, ...] = (), **defaults: Any) -> Callable[[Com
 
     It receives a Filter, or None if no option was used. `defaults` are arguments of `Filter.of`.
     """
-    options = {f"only_{name}": option for name, option in _FILTERS.items() if name not in without}
+    options = [
+        Parameter(f"only_{name}", Parameter.KEYWORD_ONLY, annotation=option, default=None)
+        for name, option in _FILTERS.items()
+        if name not in without
+    ]
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def with_filter(**arguments: Any) -> None:
-            values = {name.removeprefix("only_"): arguments.pop(name) for name in options}
+            values = {part.name.removeprefix("only_"): arguments.pop(part.name) for part in options}
             if any(isinstance(value, str | list) and not words(value) for value in values.values()):
                 raise typer.BadParameter("a filter is empty, and would match everything.")
             used = {name: value for name, value in values.items() if value}
@@ -52,14 +57,7 @@ def filtered(*, without: tuple[str, ...] = (), **defaults: Any) -> Callable[[Com
                 used["files"] = [target(open_store(), file).path for file in words(used["files"])]
             command(**arguments, where=Filter.of(**defaults | used) if used else None)
 
-        keyword = inspect.Parameter.KEYWORD_ONLY
-        own = inspect.signature(command).parameters.values()
-        parameters = [part.replace(kind=keyword) for part in own if part.name != "where"]
-        parameters += [
-            inspect.Parameter(name, keyword, annotation=kind, default=None) for name, kind in options.items()
-        ]
-        with_filter.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        with_filter.__annotations__ = {part.name: part.annotation for part in parameters}
-        return with_filter
+        own = [part for part in signature(command).parameters.values() if part.name != "where"]
+        return taking([*own, *options], with_filter)
 
     return decorate

@@ -8,9 +8,10 @@ import typer
 
 from oakgit.cli.editor import compose, or_piped
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import Files, Limit, Offset, Session, Tags, Title, example
+from oakgit.cli.options import Files, Limit, Offset, Session, Tags, Text, Title, example
 from oakgit.cli.output import emit, hint, paint, paint_id, safe
 from oakgit.errors import UsageError
+from oakgit.index.listings import Listing
 from oakgit.knowledge.inbox import triage
 from oakgit.knowledge.inbox.proposals import Proposal
 
@@ -57,9 +58,7 @@ def show(id: Id) -> None:
 @group.command(epilog=example("oak inbox edit i-7k2q", "oak inbox edit i-7k2q -t gotcha --tag auth"))
 def edit(
     id: Id,
-    text: Annotated[
-        str | None, typer.Option("--text", "--body", help="The new text, or - for standard input.")
-    ] = None,
+    text: Text = None,
     title: Title = None,
     type: Annotated[str | None, typer.Option("--type", "-t", metavar="TYPE", help="Its type.")] = None,
     tags: Tags = None,
@@ -111,7 +110,7 @@ def _in_full(proposal: Proposal) -> Iterator[str]:
         yield f"\n{safe(proposal.body)}"
 
 
-def _verdicts(verdicts: triage.Verdicts) -> Iterator[str]:
+def _verdicts(verdicts: Listing[triage.Verdict]) -> Iterator[str]:
     for each in verdicts.results:
         yield f"{each.outcome.capitalize()} {paint_id(each.memory or each.id)}  {safe(each.title)}"
         yield from (f"  supersedes {paint_id(id)}" for id in each.superseded)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import At, Limit, Offset, Reason, Session, example
+from oakgit.cli.options import At, Limit, Offset, Reason, Session, WithTags, example
 from oakgit.cli.output import emit, hint, paint, paint_id, safe
 from oakgit.errors import UsageError
 from oakgit.evidence.learnings import Learning
@@ -48,7 +48,7 @@ def learnings(
     ] = None,
     min_confidence: Least = 0,
     max_confidence: Annotated[float, typer.Option(help="Only with this confidence or less.")] = 1,
-    tags: Annotated[list[str] | None, typer.Option("--tag", "--tags", help="Only with this tag.")] = None,
+    tags: WithTags = None,
     limit: Limit = 50,
     offset: Offset = 0,
     at: At = None,

@@ -22,6 +22,12 @@ Files = Annotated[
         "--file", "-f", metavar="ANCHOR", help="Code it is about: a path, glob, path#symbol or path:10-24."
     ),
 ]
+Text = Annotated[str | None, typer.Option("--text", "--body", help="The new text, or - for standard input.")]
+WithTags = Annotated[
+    list[str] | None, typer.Option("--tag", "--tags", metavar="TAG", help="Only with this tag.")
+]
+Repo = Annotated[str | None, typer.Option("--repo", metavar="NAME", help="A followed repository, or `all`.")]
+NoWeight = Annotated[bool, typer.Option("--no-weight", "-w", help="Rank tests, docs and config like source.")]
 Alternatives = Annotated[
     list[str] | None, typer.Option("--alternative", "--alternatives", help="What was turned down; repeat it.")
 ]

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from oakgit.agents import plans as operations
-from oakgit.agents.plans import Plan, PlanList
+from oakgit.agents.plans import Plan
 from oakgit.agents.sharing import Shared
 from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
@@ -15,6 +15,7 @@ from oakgit.cli.options import Limit, Offset, Session, example
 from oakgit.cli.output import emit, fate, next_page, paint, paint_id, paint_status, safe
 from oakgit.cli.transitions import plain
 from oakgit.index.filters import Filter
+from oakgit.index.listings import Paged
 
 app = typer.Typer()
 plans = typer.Typer(invoke_without_command=True)
@@ -30,7 +31,7 @@ _NONE_YET = "No plans. Your agents' are captured as they write them; `oak plans 
 def list_plans(where: Filter | None, context: typer.Context, limit: Limit = 20, offset: Offset = 0) -> None:
     """List the team's plans and your private ones."""
 
-    def lines(found: PlanList) -> Iterator[str]:
+    def lines(found: Paged[Plan]) -> Iterator[str]:
         for plan in found.results:
             yield from _heading(plan)
         if not found.total:

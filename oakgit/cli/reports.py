@@ -8,9 +8,9 @@ import typer
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import example
 from oakgit.cli.output import emit, fate, local_time, paint, paint_id, safe
+from oakgit.index.listings import Listing
 from oakgit.insights import reports, schedules
-from oakgit.insights.reports import Report, ReportList
-from oakgit.insights.schedules import Runs, Schedules
+from oakgit.insights.reports import Report
 
 app = typer.Typer()
 agent = typer.Typer(
@@ -44,7 +44,7 @@ def report(
 def list_reports() -> None:
     """List the reports."""
 
-    def lines(kinds: ReportList) -> Iterator[str]:
+    def lines(kinds: Listing[reports.ReportKind]) -> Iterator[str]:
         for kind in kinds.results:
             yield f"{paint_id(kind.name.ljust(25))} {kind.about}"
             yield from (paint(f"    {file}", dim=True) for file in kind.files)
@@ -91,7 +91,7 @@ def run_due(
 ) -> None:
     """Run what is due. Its output waits for `oak commit`."""
 
-    def lines(runs: Runs) -> Iterator[str]:
+    def lines(runs: Listing[schedules.Run]) -> Iterator[str]:
         for run in runs.results:
             yield f"{paint_id(run.task)} {run.status}: {safe(run.result)}"
         if not runs.results:
@@ -112,7 +112,7 @@ def _report_lines(made: Report) -> Iterator[str]:
             yield from (f"  {safe(item)}" for item in items)
 
 
-def _schedule_lines(found: Schedules) -> Iterator[str]:
+def _schedule_lines(found: Listing[schedules.Schedule]) -> Iterator[str]:
     for one in found.results:
         coming = f"next {local_time(one.next_run)}" if one.enabled else paint("disabled", "yellow")
         last = f"last ran {local_time(one.last_run)} ({one.last_status})" if one.last_run else "not run yet"

@@ -58,9 +58,10 @@ class _Commands(TyperGroup):
             if (command.name or get_command_name(command.callback.__name__)) == name
         ]
         command = get_group(one).commands[name]
-        values.pass_plain(command)
-        placeholders.name_values(command)
-        _share(next(option for option in self.params if "--json" in option.opts), command)
+        for each in (command, *getattr(command, "commands", {}).values()):
+            values.pass_plain(each)
+            placeholders.name_values(each)
+            each.params += [option for option in self.params if "--json" in option.opts]
         return command
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
@@ -78,13 +79,6 @@ class _Commands(TyperGroup):
                         if command and not command.hidden
                     ]
                 )
-
-
-def _share(option: Any, command: Any) -> None:
-    """Give one of the root's options to a command, and to the commands under it."""
-    command.params.append(option)
-    for inner in getattr(command, "commands", {}).values():
-        _share(option, inner)
 
 
 app = typer.Typer(

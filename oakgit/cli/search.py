@@ -6,7 +6,7 @@ import typer
 
 from oakgit.cli import searching
 from oakgit.cli.filters import filtered
-from oakgit.cli.options import At, Limit, Offset, example
+from oakgit.cli.options import At, Limit, NoWeight, Offset, Repo, example
 from oakgit.index.filters import Filter
 
 app = typer.Typer()
@@ -35,13 +35,11 @@ def search(
         typer.Option(metavar="PATH", help="A file you are working on; its memories come first."),
     ] = None,
     relevant: Annotated[bool, typer.Option("--relevant", help="Leave out hits of low relevance.")] = False,
-    no_weight: Annotated[
-        bool, typer.Option("--no-weight", "-w", help="Rank tests and docs like source.")
-    ] = False,
+    no_weight: NoWeight = False,
     explain: Annotated[bool, typer.Option("--explain", help="Show each signal's part in the score.")] = False,
     at: At = None,
     all_branches: Annotated[bool, typer.Option("--all-branches", help="Unmerged branches too.")] = False,
-    repo: Annotated[str | None, typer.Option(metavar="NAME", help="A followed repository, or `all`.")] = None,
+    repo: Repo = None,
 ) -> None:
     """Find memories, plans, sessions or code, by their words and their meaning."""
     searching.answer(

@@ -8,12 +8,13 @@ import typer
 
 from oakgit.agents import sharing
 from oakgit.agents.sessions import actions, forgetting, importing, listing, story
-from oakgit.agents.sessions.listing import Activity, Session, SessionList
+from oakgit.agents.sessions.listing import Activity, Session
 from oakgit.agents.sessions.story import SessionDetail
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, Limit, Offset, example
 from oakgit.cli.output import emit, local_time, next_page, paint, paint_id, paint_status, safe
 from oakgit.cli.plans import shared_lines
+from oakgit.index.listings import Paged
 from oakgit.prose import counted, shorten
 
 app = typer.Typer()
@@ -35,7 +36,7 @@ def list_sessions(
 ) -> None:
     """List your agents' sessions, which stay private."""
 
-    def lines(found: SessionList) -> Iterator[str]:
+    def lines(found: Paged[Session]) -> Iterator[str]:
         for session in found.results:
             yield from _heading(session, _short(session.id, [other.id for other in found.results]))
         if not found.total:

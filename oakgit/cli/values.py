@@ -11,12 +11,9 @@ HELP = ["--help", "-h"]
 
 
 def pass_plain(command: Any) -> None:
-    """Apply that to a command and the commands under it."""
     context = command.context_class(command, help_option_names=HELP)
     for parameter in command.get_params(context):  # with the help option, which is made once and kept
         parameter.process_value = partial(_process, parameter, parameter.process_value)
-    for inner in getattr(command, "commands", {}).values():
-        pass_plain(inner)
 
 
 def _process(parameter: Any, validate: Any, context: Any, value: Any) -> Any:

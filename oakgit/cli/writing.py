@@ -9,7 +9,7 @@ import typer
 
 from oakgit.cli.editor import compose, or_piped
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import Alternatives, Files, Reason, Session, Tags, Title, example
+from oakgit.cli.options import Alternatives, Files, Reason, Session, Tags, Text, Title, example
 from oakgit.cli.output import emit, paint, paint_id, safe
 from oakgit.knowledge import correcting
 from oakgit.knowledge import remember as operations
@@ -75,9 +75,7 @@ def remember(
 )
 def edit(
     id: Annotated[str, typer.Argument(help="An id, a unique start of one, or a path.")],
-    text: Annotated[
-        str | None, typer.Option("--text", "--body", help="The new text, or - for standard input.")
-    ] = None,
+    text: Text = None,
     title: Title = None,
     type: Annotated[str | None, typer.Option("--type", "-t", metavar="TYPE", help=_TYPES)] = None,
     tags: Tags = None,

@@ -3,8 +3,9 @@
 import re
 from functools import lru_cache
 
+from oakgit.code.checkout import Checkout
 from oakgit.code.languages import language_of
-from oakgit.code.source import Source
+from oakgit.code.source import MAX_SOURCE_BYTES, Source
 
 _SECRET_NAME = re.compile(
     r"""\.env(rc|[._-].*)? | \.dev\.vars | \.?(secrets?|credentials) | id_(rsa|dsa|ecdsa|ed25519).*
@@ -52,6 +53,18 @@ def holds_secrets(path: str) -> bool:
     folder, _, name = path.rpartition("/")
     # A `secrets` folder holds either secrets or the code that handles them.
     return bool(_SECRET_NAME.fullmatch(name) or (_about_folder(folder) == "secret" and not language_of(name)))
+
+
+def fit_to_show(checkout: Checkout, path: str) -> Source | None:
+    """A record or an agent can name any file, so this keeps to the text that git tracks or would, masked."""
+    source = None if holds_secrets(path) else checkout.source(path, MAX_SOURCE_BYTES)
+    if (
+        source
+        and b"\0" not in source.data
+        and checkout.listed("--cached", "--others", "--", f":(literal){path}")
+    ):
+        return source.masked()
+    return None
 
 
 def skipped_by_name(path: str) -> str | None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from oakgit import files, redaction, spelling
 from oakgit.errors import UsageError
 from oakgit.index.filters import given
+from oakgit.index.listings import Listing
 from oakgit.index.sql import opened
 from oakgit.index.store import Store
 from oakgit.insights import codebase, health, productivity, prompts, usage
@@ -65,12 +66,7 @@ class ReportKind:
     """The team's saved reports of this kind."""
 
 
-@dataclass(frozen=True)
-class ReportList:
-    results: tuple[ReportKind, ...]
-
-
-def list_reports(store: Store) -> ReportList:
+def list_reports(store: Store) -> Listing[ReportKind]:
     folder = Path(files.inside(store.repo.root, FOLDER))
 
     def saved(name: str) -> tuple[str, ...]:
@@ -78,7 +74,7 @@ def list_reports(store: Store) -> ReportList:
         return tuple(sorted(f"{FOLDER}/{file.name}" for file in found))
 
     kinds = (ReportKind(name, kind.TITLE, kind.ABOUT, saved(name)) for name, kind in REPORTS.items())
-    return ReportList(tuple(kinds))
+    return Listing(tuple(kinds))
 
 
 def saved_report(store: Store, file_name: str) -> SavedReport | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from oakgit import files
 from oakgit.activity import tasks
 from oakgit.errors import OakError, UsageError
+from oakgit.index.listings import Listing
 from oakgit.index.sql import after_write
 from oakgit.index.store import Store
 from oakgit.insights.reports import REPORTS, report_name, run_report
@@ -29,11 +30,6 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class Schedules:
-    results: tuple[Schedule, ...]
-
-
-@dataclass(frozen=True)
 class Run:
     task: str
     status: str
@@ -43,14 +39,9 @@ class Run:
     """Whether it left something for `oak commit`."""
 
 
-@dataclass(frozen=True)
-class Runs:
-    results: tuple[Run, ...]
-
-
-def list_schedules(store: Store) -> Schedules:
+def list_schedules(store: Store) -> Listing[Schedule]:
     runs = tasks.runs(store.repo)
-    return Schedules(
+    return Listing(
         tuple(
             Schedule(
                 task=task,
@@ -66,7 +57,7 @@ def list_schedules(store: Store) -> Schedules:
     )
 
 
-def add_schedule(store: Store, task: str, cron: str) -> Schedules:
+def add_schedule(store: Store, task: str, cron: str) -> Listing[Schedule]:
     """Schedule a report or `consolidate`, in local time. A task has one schedule, which this replaces."""
     from cronsim import CronSimError
 
@@ -84,7 +75,7 @@ def add_schedule(store: Store, task: str, cron: str) -> Schedules:
     return _change(store, task, cron=cron, description=about, enabled=True, next_run=next_run)
 
 
-def enable_schedule(store: Store, task: str, *, enabled: bool = True) -> Schedules:
+def enable_schedule(store: Store, task: str, *, enabled: bool = True) -> Listing[Schedule]:
     """Turn a schedule on or off. The runs that it missed while it was off are not made up."""
     task = _scheduled(store, task)
     fields = tasks.schedules(store.repo)[task]
@@ -92,11 +83,11 @@ def enable_schedule(store: Store, task: str, *, enabled: bool = True) -> Schedul
     return _change(store, task, enabled=enabled, next_run=next_run)
 
 
-def remove_schedule(store: Store, task: str) -> Schedules:
+def remove_schedule(store: Store, task: str) -> Listing[Schedule]:
     return _change(store, _scheduled(store, task), cron=None)
 
 
-def run_due(store: Store, *, everything: bool = False) -> Runs:
+def run_due(store: Store, *, everything: bool = False) -> Listing[Run]:
     """Run each task that is due, once however many runs it missed; or every enabled one."""
     repo = store.repo
     os.makedirs(repo.private, mode=0o700, exist_ok=True)
@@ -107,7 +98,7 @@ def run_due(store: Store, *, everything: bool = False) -> Runs:
         due = enabled if everything else tasks.due(repo)
         for task in due:
             tasks.note(repo, "schedules", task, next_run=tasks.next_run(schedules[task]["cron"]))
-    return Runs(tuple(_run(store, task) for task in due))
+    return Listing(tuple(_run(store, task) for task in due))
 
 
 def _run(store: Store, task: str) -> Run:
@@ -145,7 +136,7 @@ def _scheduled(store: Store, name: str) -> str:
     return task
 
 
-def _change(store: Store, task: str, **fields: object) -> Schedules:
+def _change(store: Store, task: str, **fields: object) -> Listing[Schedule]:
     tasks.note(store.repo, "schedules", task, **fields)
     after_write(store)
     return list_schedules(store)

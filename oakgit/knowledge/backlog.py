@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from oakgit import spelling
 from oakgit.errors import OakError, UsageError
 from oakgit.evidence.confidence import HIGH_CONFIDENCE
-from oakgit.index.bounds import check_page
 from oakgit.index.filters import Filter, Words, given, words
+from oakgit.index.listings import Paged, paged
 from oakgit.index.store import Store
 from oakgit.knowledge.transitions import Changed, Touched, move
 from oakgit.knowledge.writing import writing
@@ -55,33 +55,28 @@ class Item:
     confidence: float
 
 
-@dataclass(frozen=True)
-class Backlog:
-    results: tuple[Item, ...]
-
-
 @cached
 def backlog(
     store: Store, *, status: Words = None, priority: Words = None, tags: Words = None, limit: int = 50
-) -> Backlog:
+) -> Paged[Item]:
     """Backlog items, the most urgent first. With no `status`, the open ones."""
     wanted = {given("priority", spelling.choice, word, PRIORITIES) for word in words(priority)} or PRIORITIES
     items = [item for item in _items(store, status or _OPEN, tags) if item.priority in wanted]
-    return _first(sorted(items, key=_urgency), limit)
+    return paged(sorted(items, key=_urgency), limit)
 
 
 @cached
-def suggest(store: Store, *, tags: Words = None, limit: int = 10) -> Backlog:
+def suggest(store: Store, *, tags: Words = None, limit: int = 10) -> Paged[Item]:
     """What to work on next: the items that nobody has taken, best evidenced first."""
     items = _items(store, ("draft", "approved"), tags)
-    return _first(sorted(items, key=lambda item: (-item.evidence_count, _urgency(item))), limit)
+    return paged(sorted(items, key=lambda item: (-item.evidence_count, _urgency(item))), limit)
 
 
 @cached
-def priorities(store: Store, *, limit: int = 10) -> Backlog:
+def priorities(store: Store, *, limit: int = 10) -> Paged[Item]:
     """The approved items of high confidence, the most urgent first."""
     items = [item for item in _items(store, "approved", None) if item.confidence >= HIGH_CONFIDENCE]
-    return _first(sorted(items, key=_urgency), limit)
+    return paged(sorted(items, key=_urgency), limit)
 
 
 def _items(store: Store, status: Words, tags: Words) -> list[Item]:
@@ -202,8 +197,3 @@ def priority_from(memories: Sequence[Record]) -> str:
 
 def _urgency(item: Item) -> tuple[int, int, str]:
     return PRIORITIES.index(item.priority), -item.evidence_count, item.id
-
-
-def _first(items: Sequence[Item], limit: int) -> Backlog:
-    check_page(limit)
-    return Backlog(tuple(items[:limit]))

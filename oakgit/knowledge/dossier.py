@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from oakgit.code.checkout import Checkout
-from oakgit.code.selection import holds_secrets
-from oakgit.code.source import MAX_SOURCE_BYTES, Source
+from oakgit.code.selection import fit_to_show
 from oakgit.evidence.drift import claims_of, present
 from oakgit.evidence.learnings import Learning, learnings_of
 from oakgit.evidence.traces import Trace, traces
@@ -94,15 +93,7 @@ def _chain(catalog: Catalog, record: Record) -> tuple[Record, ...]:
 
 def _excerpt(checkout: Checkout, anchor: Anchor, trace: Trace) -> Excerpt:
     now, lines = present(anchor, trace), []
-    if trace.lines and (source := _fit_to_show(checkout, trace.path)):
-        lines = list(enumerate(source.masked().lines, 1))[trace.lines[0] - 1 : trace.lines[1]]
+    if trace.lines and (source := fit_to_show(checkout, trace.path)):
+        lines = list(enumerate(source.lines, 1))[trace.lines[0] - 1 : trace.lines[1]]
     moved = str(now) if now and now != anchor else None
     return Excerpt(str(anchor), trace.state, moved, dict(lines[:_MOST_LINES]), len(lines[_MOST_LINES:]))
-
-
-def _fit_to_show(checkout: Checkout, path: str) -> Source | None:
-    """A cloned record can name any file, so this keeps to the text files that git tracks or would."""
-    if holds_secrets(path) or not checkout.listed("--cached", "--others", "--", f":(literal){path}"):
-        return None
-    source = checkout.source(path, MAX_SOURCE_BYTES)
-    return source if source and b"\0" not in source.data else None

@@ -8,6 +8,7 @@ from pydantic import Field
 from oakgit.errors import UsageError
 from oakgit.evidence.categories import OBSERVED
 from oakgit.evidence.learnings import Learning
+from oakgit.index.listings import Paged
 from oakgit.index.store import Store
 from oakgit.knowledge import backlog as items
 from oakgit.knowledge import consolidation, observations
@@ -282,7 +283,7 @@ def _entity_line(entity: graphs.Entity) -> str:
     return entity.id if entity.confidence is None else f"{entity.id} [{entity.type}] {entity.name}"
 
 
-def _items(found: items.Backlog) -> Reply:
+def _items(found: Paged[items.Item]) -> Reply:
     lines = [
         f"{i.id} [{i.priority}, {i.status}, evidence {i.evidence_count}] {i.title}" for i in found.results
     ]

@@ -9,6 +9,7 @@ from oakgit import spelling
 from oakgit.activity import tools
 from oakgit.index.bounds import check_page
 from oakgit.index.filters import given
+from oakgit.index.listings import Paged
 from oakgit.index.sql import opened
 from oakgit.index.store import Store
 from oakgit.prose import shorten
@@ -38,12 +39,6 @@ class Session:
 
 
 @dataclass(frozen=True)
-class SessionList:
-    results: tuple[Session, ...]
-    total: int
-
-
-@dataclass(frozen=True)
 class Activity:
     """A tool call, or a mark in the timeline such as SubagentStart or ContextCompact."""
 
@@ -61,10 +56,8 @@ class Activity:
 
 
 @dataclass(frozen=True)
-class ActivityList:
+class ActivityList(Paged[Activity]):
     session_id: str
-    results: tuple[Activity, ...]
-    total: int
 
 
 def list_sessions(
@@ -75,7 +68,7 @@ def list_sessions(
     status: str | None = None,
     agent: str | None = None,
     wait: bool = True,
-) -> SessionList:
+) -> Paged[Session]:
     """Sessions, the most recently active first. Without `wait`, a long backlog of events is left unread."""
     status = given("status", spelling.choice, status or "all", (*STATUSES, "all"))
     where = "FROM sessions WHERE ? IN ('all', status) AND agent LIKE coalesce(?, '') || '%'"
@@ -83,7 +76,7 @@ def list_sessions(
         page = f"SELECT * {where} ORDER BY last_active_epoch DESC, id LIMIT ? OFFSET ?"
         rows = db.execute(page, [status, agent, *_paging(limit, offset)]).fetchall()
         total = db.execute(f"SELECT count(*) {where}", [status, agent]).fetchone()[0]
-    return SessionList(tuple(map(as_session, rows)), total)
+    return Paged(tuple(map(as_session, rows)), total)
 
 
 def session_activity(
@@ -97,7 +90,7 @@ def session_activity(
         page = f"SELECT * {where} ORDER BY id DESC LIMIT ? OFFSET ?"
         rows = db.execute(page, [*values, *_paging(limit, offset)]).fetchall()
         total = db.execute(f"SELECT count(*) {where}", values).fetchone()[0]
-    return ActivityList(id, tuple(map(as_activity, reversed(rows))), total)
+    return ActivityList(tuple(map(as_activity, reversed(rows))), total, id)
 
 
 def session_row(store: Store, id: str) -> sqlite3.Row:

@@ -10,8 +10,8 @@ from oakgit import files, redaction, spelling
 from oakgit.activity import journal
 from oakgit.errors import OakError, UsageError
 from oakgit.evidence.drift import drift_of
-from oakgit.index.bounds import check_page
 from oakgit.index.filters import Words, given, words
+from oakgit.index.listings import Listing, Paged, paged
 from oakgit.index.store import Store
 from oakgit.knowledge.inbox import proposals
 from oakgit.knowledge.inbox.gathering import NO_SESSION, gather
@@ -28,12 +28,6 @@ ALL = "all"
 
 
 @dataclass(frozen=True)
-class Inbox:
-    results: tuple[Proposal, ...]
-    total: int
-
-
-@dataclass(frozen=True)
 class Verdict:
     id: str
     title: str
@@ -44,17 +38,10 @@ class Verdict:
     superseded: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Verdicts:
-    results: tuple[Verdict, ...]
-
-
-def inbox(store: Store, *, limit: int = 50, offset: int = 0) -> Inbox:
+def inbox(store: Store, *, limit: int = 50, offset: int = 0) -> Paged[Proposal]:
     """The proposals that wait, newest first, after reading whatever the journal has gained."""
-    check_page(limit, offset)
     gather(store)
-    waiting = pending(store)
-    return Inbox(tuple(waiting[offset : offset + limit]), len(waiting))
+    return paged(pending(store), limit, offset)
 
 
 def pending(store: Store) -> list[Proposal]:
@@ -110,7 +97,7 @@ def edit_proposal(
     return proposal
 
 
-def accept(store: Store, ids: Words, *, session: str | None = None) -> Verdicts:
+def accept(store: Store, ids: Words, *, session: str | None = None) -> Listing[Verdict]:
     """Do what some proposals, or `"all"`, propose, with a commit for each that credits its session."""
     verdicts: list[Verdict] = []
     with _locked(store):
@@ -123,7 +110,7 @@ def accept(store: Store, ids: Words, *, session: str | None = None) -> Verdicts:
                 )
                 raise OakError(f"{each.id} is still in the inbox: {error}{before}") from None
             _settle(store, verdicts[-1])
-    return Verdicts(tuple(verdicts))
+    return Listing(tuple(verdicts))
 
 
 def _carry_out(store: Store, proposal: Proposal, session: str | None) -> Verdict:
@@ -137,12 +124,12 @@ def _carry_out(store: Store, proposal: Proposal, session: str | None) -> Verdict
     return Verdict(proposal.id, saved.title, "remembered", saved.id, saved.commit, saved.superseded)
 
 
-def dismiss(store: Store, ids: Words) -> Verdicts:
+def dismiss(store: Store, ids: Words) -> Listing[Verdict]:
     """Turn some proposals, or `"all"`, down. They are not proposed again."""
     with _locked(store):
         verdicts = tuple(Verdict(each.id, each.title, "dismissed") for each in _chosen(store, ids))
         _settle(store, *verdicts)
-    return Verdicts(verdicts)
+    return Listing(verdicts)
 
 
 def _settle(store: Store, *verdicts: Verdict) -> None:
