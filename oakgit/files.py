@@ -117,6 +117,7 @@ def lock(path: str, seconds: float = LOCK_SECONDS) -> AbstractContextManager[obj
     """An exclusive lock that dies with its process. Entering raises TimeoutError after `seconds`."""
     from filelock import FileLock
 
+    os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)  # which is mostly the private one
     return FileLock(path, timeout=seconds, poll_interval=0.01)
 
 

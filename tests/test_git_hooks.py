@@ -58,15 +58,17 @@ def test_a_hook_that_stages_everything_does_not_get_the_users_work_committed(pro
     assert project.git("status", "--porcelain") == " M README.md"
 
 
-def test_a_slow_hook_gets_to_put_back_what_it_stashed(project):
+@pytest.mark.parametrize("terminal", [False, True])
+def test_a_slow_hook_gets_to_put_back_what_it_stashed(project, monkeypatch, terminal):
     """The pre-commit framework does so on an interrupt, and dies at once of any other signal."""
     project.write("README.md", "Half a thought")
     tidy = "try: os.rename('README.md', '.git/aside'); time.sleep(60)"
     tidy += "\nfinally: time.sleep(0.2); os.rename('.git/aside', 'README.md')"
     heed = "import os, signal, time; signal.signal(signal.SIGINT, signal.default_int_handler)"
     hook(project, "pre-commit", f'exec python -c "{heed}\n{tidy}"')
-    ran = project.spawn("remember", TOPICS[0], env={"OAK_GIT_TIMEOUT": "2"})
-    assert "the pre-commit hook failed: git didn't finish" in ran.err
+    monkeypatch.setenv("OAK_GIT_TIMEOUT", "2")
+    monkeypatch.setattr(os, "isatty", lambda _: terminal)
+    assert "the pre-commit hook failed: git didn't finish" in project.oak.remember(TOPICS[0]).waiting
     assert project.read("README.md") == "Half a thought"
 
 

@@ -134,10 +134,8 @@ def uncommitted(repo: Repo, paths: Sequence[str]) -> dict[str, str]:
     return codes
 
 
-def commit(repo: Repo, paths: Sequence[str], message: str, *, signoff: bool = False) -> str:
+def commit(repo: Repo, paths: Sequence[str], message: str) -> str:
     """Commit these files, leaving all other staged and unstaged work as it is. Call it within `exclusive`."""
-    if signoff:
-        message += f"Signed-off-by: {repo.git('var', 'GIT_COMMITTER_IDENT').rsplit(' ', 2)[0]}\n"
     if with_hooks := hooks.wanted(repo):
         ours_alone = index.Copy(repo)
         ours_alone.git("read-tree", *(("--reset", "HEAD") if repo.head() else ("--empty",)))

@@ -60,4 +60,4 @@ def after_commit(repo: Repo) -> None:
             repo.git(*(() if hooks else NO_HOOKS), "gc", "--auto", "--quiet", seconds=_GC_SECONDS)
     with suppress(GitError):
         if hooks:
-            repo.git(*_UNHEARD, *_RUN, "post-commit", "--", seconds=commit_deadline())
+            repo.git(*_UNHEARD, *_RUN, "post-commit", "--", seconds=commit_deadline(), apart=True)

@@ -35,7 +35,10 @@ def locked(repo: Repo) -> Iterator[str | None]:
     with repo.start("-c", f"alias.oak-lock={_KEEPER}", "oak-lock", lock, fed=True, apart=True) as keeper:
         assert keeper.stdout and keeper.stderr
         if not keeper.stdout.readline():
-            yield keeper.stderr.read().decode(errors="replace").strip() or f"no {lock}"
+            said = keeper.stderr.read().decode(errors="replace").strip()
+            yield (
+                said.rpartition("}; keep: ")[2] or f"no {lock}"
+            )  # the shell names itself by its whole script
             return
         try:
             yield None
@@ -65,7 +68,7 @@ class Copy:
         # Git would delete the shared half of a split index, which the real one still needs.
         options = ("-c", "splitIndex.sharedIndexExpire=never", *(() if hooks else NO_HOOKS))
         env = {**(env or {}), "GIT_INDEX_FILE": str(self._file)}
-        return self._repo.git(*options, *args, input=input, seconds=seconds, env=env)
+        return self._repo.git(*options, *args, input=input, seconds=seconds, env=env, apart=hooks)
 
     def install(self) -> None:
         """Make this the index."""

@@ -19,7 +19,7 @@ if sys.platform == "win32":  # or a git.exe in a cloned repository would be foun
 
 DEADLINE_SECONDS = 60.0
 _COMMIT_SECONDS = 20
-_STOP_SECONDS = 3
+_STOP_SECONDS = 10
 NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 _PLAIN_OUTPUT = ("-c", "core.quotePath=false", "-c", "i18n.logOutputEncoding=UTF-8")
 
@@ -75,10 +75,11 @@ class Repo:
         ok: tuple[int, ...] = (0,),
         seconds: float = DEADLINE_SECONDS,
         env: dict[str, str] | None = None,
+        apart: bool = False,
     ) -> str:
         """Git's output, without its last newline. An exit code outside `ok` raises GitError."""
         data = None if input is None else input.encode("utf-8", "surrogateescape")
-        output = self.git_bytes(*args, input=data, ok=ok, seconds=seconds, env=env)
+        output = self.git_bytes(*args, input=data, ok=ok, seconds=seconds, env=env, apart=apart)
         return output.decode("utf-8", "surrogateescape").removesuffix("\n")
 
     def git_bytes(
@@ -88,12 +89,13 @@ class Repo:
         ok: tuple[int, ...] = (0,),
         seconds: float = DEADLINE_SECONDS,
         env: dict[str, str] | None = None,
+        apart: bool = False,
     ) -> bytes:
         """Git's output as it is. The child never inherits stdin, and is stopped after `seconds`."""
         from subprocess import TimeoutExpired
 
         # With no person at a terminal, a signer mustn't prompt on one.
-        apart = not os.isatty(0)
+        apart = apart or not os.isatty(0)
         with self.start(*args, fed=input is not None, apart=apart, env=env) as child:
             try:
                 output, complaint = child.communicate(input, timeout=seconds)
@@ -101,8 +103,7 @@ class Repo:
                 _stop(child, apart)
                 raise GitError(f"git didn't finish in {seconds:.0f} seconds") from None
             except KeyboardInterrupt:
-                if apart:  # so the terminal's signal has missed it
-                    _stop(child, apart)
+                _stop(child, apart)
                 raise
         if child.returncode not in ok:
             said = (complaint or output).decode("utf-8", "replace").strip()
@@ -193,16 +194,11 @@ def _stop(child: Popen[bytes], apart: bool) -> None:
     from contextlib import suppress
     from subprocess import TimeoutExpired
 
-    for how in (signal.SIGINT, signal.SIGTERM):  # neither keeps git from removing its lock files
+    if apart and sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError, TimeoutExpired):
-            if sys.platform == "win32":
-                child.terminate()
-            elif apart:
-                os.killpg(child.pid, how)
-            else:
-                child.send_signal(how)
+            os.killpg(child.pid, signal.SIGINT)
             child.communicate(timeout=_STOP_SECONDS)
-            return
+    child.terminate()  # unlike SIGKILL, this lets git remove its lock files
 
 
 def _pointer(path: str) -> str:

@@ -93,8 +93,7 @@ def _commit_applied(store: Store, progress: Progress, branch: str | None, asked:
             progress.reasons |= dict.fromkeys(ids, reason)
         else:
             try:
-                text = message(rules.commit_prefix, group)
-                commit = commits.commit(repo, list(dirty), text, signoff=rules.commit_signoff)
+                commit = commits.commit(repo, list(dirty), message(store, group))
             except (GitError, OSError) as error:  # a full disk may take the record, but no copy of the index
                 obstacle = commits.situation(repo).obstacle or f"git refused ({_gist(str(error))})"
                 progress.reasons |= dict.fromkeys(ids, obstacle)
@@ -135,12 +134,14 @@ def groups(applied: list[Write]) -> list[list[Write]]:
     return list(found.values())
 
 
-def message(prefix: str, group: list[Write]) -> str:
+def message(store: Store, group: list[Write]) -> str:
     earlier = "\n".join(f"- {write.subject}" for write in group[:-1])
     trailers = list(dict.fromkeys(trailer for write in reversed(group) for trailer in write.trailers))
+    if store.settings.commit_signoff:
+        trailers.append(f"Signed-off-by: {store.repo.git('var', 'GIT_COMMITTER_IDENT').rsplit(' ', 2)[0]}")
     surplus = set([trailer for trailer in trailers if trailer.startswith("Oak-Id:")][_MOST_IDS:])
     paragraphs = (
-        f"{prefix} {group[-1].subject}".strip(),
+        f"{store.settings.commit_prefix} {group[-1].subject}".strip(),
         earlier and f"Written earlier, and waiting until now:\n{earlier}",
         "\n".join(trailer for trailer in trailers if trailer not in surplus),
     )

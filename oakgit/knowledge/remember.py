@@ -12,7 +12,7 @@ from oakgit.knowledge import transitions
 from oakgit.knowledge.anchoring import anchor
 from oakgit.knowledge.writing import Outcome, Writer, writing
 from oakgit.records import read
-from oakgit.records.model import DEFAULT_IMPORTANCE, TYPES, Record, new_id, new_path
+from oakgit.records.model import DEFAULT_IMPORTANCE, TYPES, Record, new_id
 from oakgit.records.titles import one_line, title_and_body
 
 _LONGEST_TITLE = 1000
@@ -84,25 +84,22 @@ def remember(
         anchors, fingerprints = anchor(store, words(writer.mask(files)), f"{title}\n{body}\n{context or ''}")
         if weight > (cap := writer.origin.importance_cap or weight):
             store.note(f"Importance is capped at {cap} while this session has only planned or investigated.")
-        id = new_id()
         record = Record(
-            id=id,
-            path=new_path("memory", title, id, created or writer.at),
+            id=new_id(),
+            path="",
             title=title,
             body=body,
             type=type,
             tags=read.tags(words(writer.mask(tags))),
-            created=created or writer.at,
-            author=author or writer.by,
+            created=created,
+            author=author,
             importance=min(weight, cap),
             context=context,
             files=anchors,
             fingerprints=fingerprints,
-            session=writer.origin.session,
-            agent=writer.origin.agent,
             extra=extra or {},
         )
-        return _add(writer, record, words(supersedes))
+        return _add(writer, writer.own(record), words(supersedes))
 
 
 def _add(writer: Writer, record: Record, supersedes: tuple[str, ...]) -> Saved:

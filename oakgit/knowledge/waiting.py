@@ -22,7 +22,6 @@ def locked(store: Store) -> Iterator[None]:
     if index.is_lent(repo):
         raise OakError("oak can't write from a hook that is checking its own commit. Use a post-commit hook.")
     try:
-        os.makedirs(repo.private, mode=0o700, exist_ok=True)
         with files.lock(os.path.join(repo.private, "lock")), store.steady():
             last = index.last_commit(repo)
             yield

@@ -17,7 +17,7 @@ from oakgit.knowledge import committing, waiting
 from oakgit.knowledge.drafts import Draft
 from oakgit.prose import shorten
 from oakgit.records import edit, masking, read
-from oakgit.records.model import Record, Transition
+from oakgit.records.model import Record, Transition, new_path
 from oakgit.records.titles import one_line
 from oakgit.spelling import stamp
 
@@ -102,6 +102,18 @@ class Writer:
     def stated(self, record: Record) -> Record:
         """A record as its file will have it, without what the catalog derives."""
         return read.parse(record.path, self._existing(record).encode())
+
+    def own(self, record: Record) -> Record:
+        """A new record with this write's session and agent, and by default its author, time and path."""
+        created = record.created or self.at
+        return replace(
+            record,
+            path=record.path or new_path(record.kind, record.title, record.id, created),
+            created=created,
+            author=record.author or self.by,
+            session=self.origin.session,
+            agent=self.origin.agent,
+        )
 
     def create(self, record: Record) -> Record:
         """Add a record, and return it as it will be read."""

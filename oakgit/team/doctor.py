@@ -10,7 +10,7 @@ from oakgit.index.store import Store
 from oakgit.knowledge.status import status
 from oakgit.prose import counted
 
-_OLDEST_GIT = (2, 34)  # for `git add --sparse`
+_OLDEST_GIT = (2, 34)
 
 
 @dataclass(frozen=True)

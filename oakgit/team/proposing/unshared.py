@@ -37,7 +37,7 @@ def gather(store: Store) -> Unshared:
             store.note(f"Git ignores the file of `{group[-1].subject}`, so that stays here.")
         elif texts and all(map(is_shared, texts)):
             blobs = {path: blob_of(repo, path, text) for path, text in texts.items()}
-            steps.append(Step(_message(store, group), {}, blobs))
+            steps.append(Step(committing.message(store, group), {}, blobs))
             if marks <= {" ", "?"}:
                 leaving += group
             else:
@@ -87,11 +87,3 @@ def _texts(repo: Repo, group: list[Write], codes: dict[str, str]) -> dict[str, s
     for change in (change for write in group if write.queued for change in write.changes):
         texts[change.path] = waiting.replay(change, texts[change.path])
     return texts
-
-
-def _message(store: Store, group: list[Write]) -> str:
-    message = committing.message(store.settings.commit_prefix, group)
-    if not store.settings.commit_signoff:
-        return message
-    committer = store.repo.git("var", "GIT_COMMITTER_IDENT").rpartition(">")[0]
-    return f"{message}Signed-off-by: {committer}>\n"
