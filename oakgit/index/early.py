@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     Answer = TypeVar("Answer")
 
 _FRESH_SECONDS = 2
-"""An early answer is no good to a command that has since waited for an editor or a pipe."""
+"""An early answer is no good to a command that has since waited for an editor or a lock."""
 
 _children: list[Callable[[], dict[str, Any] | None]] = []
 _answers: dict[str, Any] = {}
@@ -58,6 +58,12 @@ def answer(question: Callable[[Repo], Answer], repo: Repo) -> Answer:
         if _answers["state"] == _state(repo) and time.time() - _answers["began"] < _FRESH_SECONDS:
             return early
     return question(repo)
+
+
+def forget() -> None:
+    """For a command that has waited for its input: whoever gave that may have changed the files first."""
+    _children.clear()
+    _answers.clear()
 
 
 def _state(repo: Repo) -> tuple[str, list[str], int]:
