@@ -2,13 +2,18 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 DAMAGE = {
     "cut short": lambda data: data[: len(data) // 2],
     "overwritten": lambda data: b"\xfe\x07junk" * (len(data) // 6) + b"\xfe" * (len(data) % 6),
+    "deleted": lambda data: None,
 }
+CACHES = """catalog.db knowledge code sessions settings.json drift imports graph-2.db graph.json clean
+    unlinked activities.db activities.untracked"""
 
 
 def hook(project, event, **fields):
@@ -24,6 +29,10 @@ def answers(project):
             "sql", "SELECT (SELECT count(*) FROM memory_observations), count(*) FROM prompt_batches"
         ),
         project.json("status"),
+        [hit["id"] for hit in project.json("search", "refund", "--at", "HEAD~1")["results"]],
+        project.json("entities"),
+        project.json("check", code=1),
+        project.json("consolidate", "--dry-run"),
     )
 
 
@@ -33,6 +42,12 @@ def used(project):
     project.run("init")
     project.run("remember", "Refunds round half up", "-t", "gotcha", "--file", "pay.py#refund")
     project.commit("Change", {"pay.py": "def refund(order):\n    return int(order.total)\n"})
+    notes = {
+        "eu": "Invoices in France show the tax on each line",
+        "us": "Invoices in Texas show the tax on each line",
+    }
+    notes["key"] = "Deploy with password=" + "hunter22x"
+    project.commit("Notes", {f"oak/memories/{name}.md": f"# {text}\n" for name, text in notes.items()})
     hook(project, "UserPromptSubmit", prompt="Why is the refund off by a cent?")
     hook(project, "PostToolUse", tool_name="Read", tool_input={"file_path": "pay.py"})
     return project
@@ -52,18 +67,44 @@ def test_each_derived_file_in_turn(used, damage):
         )
     )
     assert len(names) > 15
+    for cache in CACHES.split():
+        assert any(folder[-1].startswith(cache) for folder, _ in names), cache
     for folder, ending in names:
         for path in derived():
             if path.parts[len(used.root.parts) :][:3] == folder and ending in (path.suffix, path.name):
                 # A new file, as after a crash: this process may still have the old one mapped.
                 damaged = DAMAGE[damage](path.read_bytes())
                 path.unlink()
-                path.write_bytes(damaged)
+                if damaged is not None:
+                    path.write_bytes(damaged)
         assert answers(used) == expected, (folder, ending)
         assert used.git("status", "--porcelain") == "", (folder, ending)
     shutil.rmtree(used.root / ".oak/index")
     shutil.rmtree(used.root / ".oak/ci")
     assert answers(used) == expected
+
+
+def test_a_cache_that_came_with_a_clone_hides_no_drift(used):
+    used.git("rm", "--quiet", "pay.py")
+    used.commit("No more refunds")
+    (gone,) = used.json("stale")["results"]
+    (cache,) = used.root.glob(".oak/index/drift-*.db")
+    with closing(sqlite3.connect(cache)) as db, db:
+        db.execute("UPDATE traces SET state = 'same', stamp = '  ', known = NULL")
+    used.git("add", "--force", cache)
+    used.commit("With the cache")
+    assert used.clone("clone").json("stale")["results"] == [gone]
+
+
+def test_a_cache_that_came_with_a_clone_hides_no_repeat(project, monkeypatch):
+    text = "# Refunds are rounded half up to the cent\n"
+    project.commit("Twice", {f"oak/memories/{name}.md": text for name in ("one", "two")})
+    with monkeypatch.context() as other_rules:
+        other_rules.setattr("oakgit.knowledge.linking.judge", lambda *pair: None)
+        assert project.json("consolidate", "--dry-run")["grouped"] == []
+    project.git("add", "--force", ".oak/index/unlinked")
+    project.commit("With the cache")
+    assert len(project.clone("clone").json("consolidate", "--dry-run")["grouped"]) == 1
 
 
 @pytest.mark.parametrize("tail", [b'{"kind":"prom', b"\0" * 300, b"\xff\xfe\n", b'{"half": true}\n'])

@@ -121,7 +121,7 @@ def former_homes(store: Store, paths: Collection[str]) -> list[str]:
 
 def _stamp(checkout: Checkout, claim: Claim, home: str, trace: Trace) -> str:
     stamps = [checkout.stamp(home), checkout.stamp(trace.path)]
-    if not claim.fingerprint:
+    if not (claim.fingerprint and any(stamps)):  # with no stamp at all, a clone could have brought the row
         stamps.append(checkout.stamp(claim.record_path))
     if trace.state == GONE or not stamps[1]:
         # Lost code may turn up in any file. Asking git about them all is dear, so a path that never held

@@ -39,6 +39,11 @@ class Catalog:
         self._db: sqlite3.Connection | None = None
         self._inode = 0
 
+    @property
+    def build(self) -> str:
+        """Random, new with each rebuild and each release of oak, and never brought by a clone."""
+        return self.version.partition("-")[0]
+
     def refresh(self, *, wait: bool = True, only: Sequence[str] = ()) -> None:
         """Catch up with the files, or `only` some. Without `wait`, raise Behind rather than take long."""
         with self._lock:
@@ -200,7 +205,7 @@ class Catalog:
         None if the catalog has been rebuilt since, and so can't tell.
         """
         build, _, revision = (version or "").partition("-")
-        if build != self.version.partition("-")[0]:
+        if build != self.build:
             return None
         query = "SELECT number, served FROM changes LEFT JOIN records USING (number) WHERE revision > ?"
         rows = self.rows(query, (int(revision),))

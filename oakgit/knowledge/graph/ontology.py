@@ -109,7 +109,7 @@ def _level(store: Store, path: Path) -> None:
     """Update the graph. Its seal holds its grounds and its file's stamp, and is absent meanwhile."""
     seal = path.with_name("graph.json")
     new = grounds(store)
-    old = _sealed(path, seal, new)
+    old = _sealed(path, seal, store.catalog().build)
     if old == new:
         return
     seal.unlink(missing_ok=True)
@@ -121,11 +121,11 @@ def _level(store: Store, path: Path) -> None:
     files.write_atomic(str(seal), json.dumps([files.stamp(str(path)), vars(new)]).encode())
 
 
-def _sealed(path: Path, seal: Path, new: Grounds) -> Grounds | None:
+def _sealed(path: Path, seal: Path, build: str) -> Grounds | None:
     """The grounds of the graph on disk, if it is just as oak left it and follows the present catalog."""
     with suppress(OSError, ValueError, TypeError):
         stamp, fields = json.loads(seal.read_bytes())
         old = Grounds(**fields)
-        if stamp == files.stamp(str(path)) and old.version.partition("-")[0] == new.version.partition("-")[0]:
+        if stamp == files.stamp(str(path)) and old.version.startswith(build):
             return old
     return None
