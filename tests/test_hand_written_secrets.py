@@ -3,9 +3,14 @@
 import pytest
 from agent_payloads import ClaudeCode, send
 from journals import files_holding
+from serving import serving
+
+from oakgit.knowledge.correcting import rewrite
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 PASSWORD = "hunter" + "22x"
+KEY = "-----BEGIN PRIVATE KEY-----\n" + ("MIIEvQIBADANBgkq" * 4 + "\n") * 3 + "-----END PRIVATE KEY-----"
+FILE = "oak/memories/deploy.md"
 RECORD = f"""---
 id: m-deploy
 type: gotcha
@@ -26,7 +31,9 @@ Run the deploy script with password={PASSWORD} or it hangs.
 def shop(project):
     decision = f"# Deploying the shop by script\n\nWith {TOKEN}.\n"
     written = {"oak/memories/deploy.md": RECORD, "oak/plans/ship.md": decision, "adr/1.md": decision}
-    written["oak/memories/old.md"] = f"---\nstatus: resolved\nresolved: {{reason: {TOKEN}}}\n---\n# Old\n"
+    written["oak/memories/old.md"] = (
+        f"---\nstatus: resolved\nresolved: {{by: {TOKEN}, reason: {TOKEN}}}\n---\n# Old\n"
+    )
     project.commit("Notes", written | {".oak/config.yaml": "sources: [adr]\n"})
     project.commit("Again", {"oak/memories/deploy.md": RECORD.replace("2025-01-02", "2025-02-03")})
     return project
@@ -61,3 +68,96 @@ def test_no_command_or_cache_hands_it_on(shop):
     assert files_holding(shop.root / ".oak", TOKEN) == []
     assert "secret" in [finding["kind"] for finding in shop.json("check", code=1)["problems"]]
     assert shop.git("status", "--porcelain") == ""
+
+
+def keeps_its_words(shop):
+    text = shop.read(FILE)
+    return "[REDACTED]" not in text and (text.count(TOKEN), text.count(PASSWORD)) == (5, 2)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["tag", "m-deploy", "--add", "ops"],
+        ["edit", "m-deploy", "--importance", "9"],
+        ["confirm", "m-deploy"],
+        ["archive", "m-deploy"],
+    ],
+)
+def test_changing_one_thing_writes_no_mask_over_the_rest(shop, command):
+    ran = shop.run(*command, "--json")
+    assert ran.json["commit"] and TOKEN not in ran.out
+    assert keeps_its_words(shop)
+
+
+def test_a_new_title_leaves_the_text_alone(shop):
+    assert shop.json("edit", "m-deploy", "--title", "Deploying")["masked"] == []
+    assert f"# Deploying\n\nRun the deploy script with password={PASSWORD} or it hangs.\n" in shop.read(FILE)
+
+
+def test_an_agent_that_corrects_what_it_was_shown_changes_only_that(shop):
+    lines = ["One:", f"password={PASSWORD}", "Two:", "password=other33y", KEY, "It hangs."]
+    shop.commit(
+        "Keys", {"oak/memories/keys.md": "---\nid: m-keys\n---\n# Keys\n\n" + "\n".join(lines) + "\n"}
+    )
+    shown = shop.oak.show("m-keys").body
+    shop.oak.edit("m-keys", text=shown.partition("]\n")[2].replace("hangs", f"needs {TOKEN}"))
+    body = shop.read("oak/memories/keys.md").partition("# Keys\n\n")[2]
+    assert body == f"Two:\npassword=other33y\n{KEY}\nIt needs [REDACTED].\n"
+
+
+def test_a_secret_is_not_put_back_where_it_would_show(shop):
+    shop.commit("Key", {"oak/memories/key.md": f"---\nid: m-key\n---\n# Key\n\npassword: |\n  {PASSWORD}\n"})
+    assert shop.oak.show("m-key").body == "password: |\n  [REDACTED]"
+    shop.oak.edit("m-key", text="It is\n  [REDACTED]")
+    assert PASSWORD not in shop.oak.show("m-key").body
+
+
+def test_the_editor_saves_none_and_says_so(shop):
+    saved = rewrite(shop.oak, "m-deploy", shop.read(FILE).replace("hangs", "stops"))
+    assert saved.masked and TOKEN not in shop.read(FILE) and PASSWORD not in shop.read(FILE)
+    assert shop.oak.show("m-deploy").tags == ("[REDACTED]",)
+
+
+def test_importing_an_export_writes_no_mask_over_it(shop):
+    shop.run("export", "--output", shop.root.parent / "all.jsonl")
+    shop.run("edit", "m-deploy", "--importance", "9")
+    assert shop.json("import", shop.root.parent / "all.jsonl")["warnings"] == []
+    shop.run("import", shop.root.parent / "all.jsonl", "--overwrite")
+    assert keeps_its_words(shop)
+
+
+def test_a_lost_write_comes_back_without_a_mask(shop):
+    shop.oak.edit("m-deploy", text=shop.oak.show("m-deploy").body + "\nMore.")
+    shop.git("reset", "--hard", "HEAD~1")
+    shop.run("restore", "--all")
+    assert shop.oak.show("m-deploy").body.endswith("More.") and keeps_its_words(shop)
+
+
+def test_no_page_shows_it_and_the_form_keeps_it(shop):
+    with serving(shop) as server:
+        for path in (
+            "/memories",
+            "/memories?q=deploy",
+            "/memories/m-deploy",
+            "/memories/m-deploy/edit",
+            "/plans",
+        ):
+            page = server.get(path).text
+            assert "[REDACTED]" in page and TOKEN not in page and PASSWORD not in page, path
+        shown = shop.oak.show("m-deploy")
+        form = {"id": shown.id, "title": shown.title, "old_title": shown.title, "context": shown.context}
+        form |= {"text": f"{shown.body}\r\nMore.", "tags": "[REDACTED], ops", "files": "README.md"}
+        refused = server.post("/memories/save", version="older", **form)
+        assert refused.status == 409 and TOKEN not in refused.text and PASSWORD not in refused.text
+        assert server.post("/memories/save", **form).status == 303
+    assert keeps_its_words(shop) and shop.read(FILE).endswith("hangs.\nMore.\n")
+    assert shop.oak.show("m-deploy").tags == ("[REDACTED]", "ops")
+
+
+def test_a_proposal_is_masked_and_still_reads_as_a_record(project):
+    clone = project.clone("clone")
+    clone.commit("Note", {FILE: f"---\nid: m-deploy\ntitle: {TOKEN} leaked\ntags: [ci, {TOKEN}]\n---\n"})
+    proposed = clone.json("show", "m-deploy", "--at", clone.json("propose")["branch"])
+    assert (proposed["title"], proposed["tags"]) == ("[REDACTED] leaked", ["ci", "[REDACTED]"])
+    assert clone.read(FILE).count(TOKEN) == 2
