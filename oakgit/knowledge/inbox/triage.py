@@ -1,7 +1,7 @@
 """Going through the inbox: listing, rewording, accepting and dismissing proposals."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -57,7 +57,7 @@ def pending(store: Store) -> list[Proposal]:
 
 def show_proposal(store: Store, id: str) -> Proposal:
     """The waiting proposal with an id, or a unique start of one."""
-    return _chosen(store, [id])[0]
+    return _named(store, [id.strip()])[0]
 
 
 def edit_proposal(
@@ -80,9 +80,8 @@ def edit_proposal(
         values: dict[str, Any] = {}
         if text is not None or title:
             # A title that was only the text's first words follows the text.
-            follows = title_and_body(old.body)[0] == old.title or read.tidy(text or "").lstrip().startswith(
-                "# "
-            )
+            headed = read.tidy(text or "").lstrip().startswith("# ")
+            follows = headed or title_and_body(old.body)[0] == old.title
             kept = old.title if old.target or not follows else None
             text, title = (redaction.mask(part or "")[0] for part in (text or old.body, title or kept))
             values["title"], values["body"] = title_and_body(text, title)
@@ -142,8 +141,12 @@ def _chosen(store: Store, ids: Words) -> list[Proposal]:
     if ids == ALL:
         gather(store)
         return pending(store)[::-1]
+    return _named(store, words(ids))
+
+
+def _named(store: Store, names: Sequence[str]) -> list[Proposal]:
     waiting = {each.id: each for each in pending(store)}
-    chosen = dict.fromkeys(meant(name, waiting, "waiting proposal", "oak inbox") for name in words(ids))
+    chosen = dict.fromkeys(meant(name, waiting, "waiting proposal", "oak inbox") for name in names)
     return [waiting[id] for id in chosen]
 
 
