@@ -9,19 +9,24 @@ from typing import TypeVar
 
 from oakgit.errors import OakError, UsageError
 from oakgit.git.repo import Repo
+from oakgit.index import early
 
 Result = TypeVar("Result")
 
 
 def or_piped(text: str | None) -> str | None:
     """An argument's text, for which `-` stands for standard input."""
-    return sys.stdin.buffer.read().decode("utf-8-sig") if text == "-" else text
+    if text != "-":
+        return text
+    early.forget()
+    return sys.stdin.buffer.read().decode("utf-8-sig")
 
 
 def compose(repo: Repo, text: str, save: Callable[[str], Result]) -> Result:
     """Open `text` in the editor, and `save` what comes back. If that fails, say where the text is."""
     import tempfile
 
+    early.forget()
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not editor and not sys.stdin.isatty():  # git's fallback, vi, would wait for ever
         raise UsageError("There is no terminal for an editor. Give the text as an argument, or set EDITOR.")
