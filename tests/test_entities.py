@@ -73,6 +73,14 @@ def test_people_decisions_and_depth(shop):
     assert "person" in shop.run("entities", "-t", "wizard", code=2).err
 
 
+def test_a_nul_in_a_header_and_a_huge_limit_break_nothing(project):
+    project.write(
+        "oak/memories/a.md", '---\ntags: ["a\\0b"]\nfiles: ["c\\0d"]\nauthor: "e\\0f"\n---\n# Odd\n'
+    )
+    found = project.json("entities", "-n", 10**23)["results"]
+    assert {"a\ufffdb", "c\ufffdd", "e\ufffdf"} <= {entity["name"] for entity in found}
+
+
 def test_a_title_stays_text_in_mermaid(shop):
     shop.oak.remember('Quote "] --> x["<b>names</b> %%{init}%%', tags="auth")
     chart = shop.run("entities", "auth", "--mermaid").out

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, replace
-from itertools import islice
 
 from oakgit import spelling
 from oakgit.errors import UsageError
@@ -74,7 +73,7 @@ def entities(
 
 def _surroundings(graph: Ontology, question: Question, subjects: list[str], limit: int, depth: int) -> Graph:
     answers = _answers(graph, question, subjects)
-    results = dict(islice(answers.items(), limit))
+    results = dict(list(answers.items())[:limit])
     if depth == 1 and any(results.values()):
         # Only what ties each answer to the question, and nothing else about it.
         kin = walks.with_parts(graph, subjects).union(*map(folders, subjects))
@@ -102,7 +101,7 @@ def _dependence(graph: Ontology, question: Question, subjects: list[str], limit:
     onward = question.relation == "dependencies"
     found = walks.dependence(graph, subjects, max(depth, 1), onward=onward)
     answers = {id: distance for id, distance in found.items() if question.type in (None, thing(id).type)}
-    results, related = dict(islice(answers.items(), limit)), dict.fromkeys(subjects, 0)
+    results, related = dict(list(answers.items())[:limit]), dict.fromkeys(subjects, 0)
     parts = walks.with_parts(graph, subjects)
     for id in results:  # an answer may be tied to a part of the subject, which then has to be shown
         tied = [other for other, _ in graph.steps([id], "depends_on", onward=not onward) if other in parts]

@@ -110,7 +110,7 @@ def _source_status(stated: object, body: str) -> str:
 def _text(value: object) -> str:
     if not isinstance(value, str):
         raise ValueError("expected text; put it in quotes")
-    return value.strip()
+    return value.strip().replace("\0", _FOR_NUL)  # YAML can spell one as an escape
 
 
 def _line(value: object) -> str:
@@ -127,7 +127,7 @@ def tags(value: object) -> tuple[str, ...]:
     """Tags from a list, from `a, b`, or from `#a #b`."""
     if isinstance(value, str) and value.startswith("#"):
         value = value.replace(" #", ",")
-    names = (" ".join(unicodedata.normalize("NFC", tag).split()) for tag in spelling.several(value))
+    names = (" ".join(unicodedata.normalize("NFC", tag).split()) for tag in _words(value))
     return tuple(dict.fromkeys(name.removeprefix("#") or name for name in names))
 
 
@@ -155,11 +155,11 @@ def _fingerprints(value: object) -> dict[str, str]:
 
 
 def _author(value: object) -> str:
-    return ", ".join(spelling.several(value)) if isinstance(value, list) else _line(value)
+    return ", ".join(_words(value)) if isinstance(value, list) else _line(value)
 
 
 def _words(value: object) -> tuple[str, ...]:
-    return tuple(spelling.several(value))
+    return tuple(map(_text, spelling.several(value)))
 
 
 def _readers(kind: str) -> dict[str, Callable[[Any], Any]]:
