@@ -170,6 +170,15 @@ def test_a_catalog_read_on_several_cores_equals_one_read_on_one(project):
     assert project.run("memories", "-n", 2000, "--json") == ran
 
 
+def test_a_command_sees_what_was_written_while_it_waited_for_its_input(project):
+    project.run("memories")
+    command = [sys.executable, "-m", "oakgit", "remember", "-", "--supersedes", "m-five"]
+    with subprocess.Popen(command, cwd=project.root, stdin=subprocess.PIPE) as oak:
+        oak.stdin.write(b"Tokens last ten minutes" + b" " * 200_000)  # more than a pipe holds: oak is reading
+        project.write("oak/memories/five.md", "---\nid: m-five\n---\n# Tokens last five minutes\n")
+    assert project.json("show", "m-five")["status"] == "superseded"
+
+
 def test_the_work_of_a_killed_child_is_done_again():
     program = """
 import os, signal
