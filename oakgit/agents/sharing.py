@@ -9,7 +9,7 @@ from oakgit.errors import OakError
 from oakgit.index.store import Store
 from oakgit.knowledge.writing import writing
 from oakgit.prose import shorten
-from oakgit.records.model import Record, new_id, new_path
+from oakgit.records.model import Record, new_id
 from oakgit.records.read import tidy
 
 
@@ -47,10 +47,7 @@ def publish(store: Store, record: Record, *, verb: str = "share", root: str | No
             w.edit(existing, title=title, body=tidy(body))
             path, verb = existing.path, "update"
         else:
-            created = record.created or w.at
-            path = new_path(record.kind, title, record.id, created)
-            record = replace(record, session=w.origin.session, agent=w.origin.agent, author=w.by)
-            w.create(replace(record, path=path, title=title, body=tidy(body), created=created))
+            path = w.create(w.own(replace(record, path="", title=title, body=tidy(body), author=None))).path
         outcome = w.commit(verb)
     return Shared(record.id, path, title, outcome.commit, outcome.waiting)
 

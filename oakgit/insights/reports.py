@@ -67,6 +67,7 @@ class ReportKind:
 
 
 def list_reports(store: Store) -> Listing[ReportKind]:
+    """The kinds of report, each with the files that the team has saved."""
     folder = Path(files.inside(store.repo.root, FOLDER))
 
     def saved(name: str) -> tuple[str, ...]:

@@ -40,6 +40,7 @@ class Run:
 
 
 def list_schedules(store: Store) -> Listing[Schedule]:
+    """Each schedule, with its next and last run."""
     runs = tasks.runs(store.repo)
     return Listing(
         tuple(
@@ -84,13 +85,13 @@ def enable_schedule(store: Store, task: str, *, enabled: bool = True) -> Listing
 
 
 def remove_schedule(store: Store, task: str) -> Listing[Schedule]:
+    """Stop running a task on a schedule."""
     return _change(store, _scheduled(store, task), cron=None)
 
 
 def run_due(store: Store, *, everything: bool = False) -> Listing[Run]:
     """Run each task that is due, once however many runs it missed; or every enabled one."""
     repo = store.repo
-    os.makedirs(repo.private, mode=0o700, exist_ok=True)
     # Moving the next run on, under a lock, is what keeps two callers from both taking it.
     with files.lock(os.path.join(repo.private, "schedules.lock")):
         schedules = tasks.schedules(repo)

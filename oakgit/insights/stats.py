@@ -32,6 +32,7 @@ class Stats:
 
 
 def stats(store: Store) -> Stats:
+    """Count the memories, plans, sessions, tokens and code files."""
     from oakgit.index.code import CodeFiles
 
     catalog = store.catalog()

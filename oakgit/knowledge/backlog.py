@@ -1,7 +1,7 @@
 """Work that the team's memories call for, ranked by the evidence for it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from oakgit import spelling
 from oakgit.errors import OakError, UsageError
@@ -12,7 +12,7 @@ from oakgit.index.store import Store
 from oakgit.knowledge.transitions import Changed, Touched, move
 from oakgit.knowledge.writing import writing
 from oakgit.records import read
-from oakgit.records.model import CLOSED, STATUSES, Record, new_id, new_path
+from oakgit.records.model import CLOSED, STATUSES, Record, new_id
 from oakgit.records.titles import one_line, title_and_body
 from oakgit.search.repeats import cached
 
@@ -109,23 +109,10 @@ def add_item(
     with writing(store, session=session) as writer:
         title, body = title_and_body(writer.mask(text), None)
         extra["evidence"] = [writer.catalog.get(id).id for id in words(evidence)]
-        id = new_id("backlog")
-        draft = Record(
-            id,
-            new_path("backlog", title, id, writer.at),
-            title,
-            body,
-            kind="backlog",
-            type="backlog",
-            status="draft",
-            tags=read.tags(words(writer.mask(tags))),
-            created=writer.at,
-            author=writer.by,
-            session=writer.origin.session,
-            agent=writer.origin.agent,
-            extra=extra,
+        draft = Record(new_id("backlog"), "", title, body, kind="backlog", type="backlog", status="draft")
+        item = writer.create(
+            writer.own(replace(draft, tags=read.tags(words(writer.mask(tags))), extra=extra))
         )
-        item = writer.create(draft)
         touched = Touched(item.id, item.path, item.title, item.status, changed=True)
         return Changed(**vars(writer.commit("draft")), results=(touched,), dry_run=False)
 

@@ -40,23 +40,12 @@ def feedback(
             record = last.record
         else:
             id, created = new_id("feedback"), max(writer.at, _after(last.record.created if last else None))
-            record = writer.create(
-                Record(
-                    id=id,
-                    path=new_path(
-                        "feedback", f"{'useful' if useful else 'not useful'} {memory.id}", id, created
-                    ),
-                    title=title,
-                    body=body,
-                    kind="feedback",
-                    type="feedback",
-                    created=created,
-                    author=writer.by,
-                    session=writer.origin.session,
-                    agent=writer.origin.agent,
-                    extra={"learning": memory.id, "useful": useful},
-                )
+            path = new_path("feedback", f"{'useful' if useful else 'not useful'} {memory.id}", id, created)
+            extra = {"learning": memory.id, "useful": useful}
+            rating = Record(
+                id, path, title, body, kind="feedback", type="feedback", created=created, extra=extra
             )
+            record = writer.create(writer.own(rating))
         outcome = writer.commit("rate", reason=reason)
         return Rated(
             **vars(outcome),

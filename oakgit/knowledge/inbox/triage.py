@@ -1,8 +1,8 @@
 """Going through the inbox: listing, rewording, accepting and dismissing proposals."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -150,9 +150,6 @@ def _named(store: Store, names: Sequence[str]) -> list[Proposal]:
     return [waiting[id] for id in chosen]
 
 
-@contextmanager
-def _locked(store: Store) -> Iterator[None]:
+def _locked(store: Store) -> AbstractContextManager[object]:
     """So that two people's hands, or two clicks, don't accept one proposal twice."""
-    os.makedirs(store.repo.private, mode=0o700, exist_ok=True)
-    with files.lock(os.path.join(store.repo.private, "inbox.lock")):
-        yield
+    return files.lock(os.path.join(store.repo.private, "inbox.lock"))
