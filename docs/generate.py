@@ -40,7 +40,7 @@ def _command(name: str, command) -> Iterator[str]:
     if command.hidden:
         return
     shown = [part for part in command.params if not part.hidden and "--json" not in part.opts]
-    arguments = [part.name.upper() for part in shown if part.param_type_name == "argument"]
+    arguments = [_argument(part) for part in shown if part.param_type_name == "argument"]
     options = [part for part in shown if part.param_type_name == "option"]
     names = [f"`{part.opts[0]}`" for part in options if not part.name.startswith("only_")]
     names += ["filters"] * (len(names) < len(options))
@@ -48,6 +48,11 @@ def _command(name: str, command) -> Iterator[str]:
     yield f"| `{' '.join([name, *arguments])}` | {_cell(summary)} | {' '.join(names)} |"
     for word, inner in getattr(command, "commands", {}).items():
         yield from _command(f"{name} {word}", inner)
+
+
+def _argument(part) -> str:
+    name = part.metavar + "…" * (part.nargs == -1)
+    return name if part.required else f"[{name}]"
 
 
 def tools() -> Iterator[str]:
@@ -58,6 +63,7 @@ def tools() -> Iterator[str]:
 `oak mcp` serves these over stdio, and `oak mcp --tools core` only those marked core. A result has a short
 text, and structured content with the keys of the matching command's `--json`, less those that are empty.
 A list parameter also takes one string, a comma-separated one or JSON text. Required parameters are bold.
+Clients are told each effect: `reads` is read-only, `adds` is not idempotent, and `hides` is destructive.
 
 | Tool | Effect | Parameters | |
 |---|---|---|---|"""
