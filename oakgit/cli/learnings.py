@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,15 +11,13 @@ from oakgit.cli.options import At, Limit, Offset, Reason, Session, WithTags, exa
 from oakgit.cli.output import emit, hint, paint, paint_id, safe
 from oakgit.errors import UsageError
 from oakgit.evidence.learnings import Learning
-from oakgit.knowledge import feedback as rating
-from oakgit.knowledge.feedback import Rated
-from oakgit.knowledge.observations import consult
 from oakgit.prose import counted
 from oakgit.search import learnings as browsing
-from oakgit.search import topics
 from oakgit.search.learnings import Learnings
-from oakgit.search.topics import Topic
-from oakgit.team.scope import of_repo
+
+if TYPE_CHECKING:
+    from oakgit.knowledge.feedback import Rated
+    from oakgit.search.topics import Topic
 
 app = typer.Typer()
 group = typer.Typer(rich_markup_mode=None)
@@ -80,6 +78,9 @@ def context(
     session: Session = None,
 ) -> None:
     """Show the learnings on a topic, with what to do about each."""
+    from oakgit.knowledge.observations import consult
+    from oakgit.team.scope import of_repo
+
     store = open_store()
     found = consult(
         store,
@@ -123,7 +124,9 @@ def semantic_search(
     min_similarity: Annotated[float, typer.Option(help="From 0 to 1.")] = 0.4,
 ) -> None:
     """Find learnings by meaning."""
-    found = topics.semantic_search(open_store(), query, limit=limit, min_similarity=min_similarity)
+    from oakgit.search.topics import semantic_search
+
+    found = semantic_search(open_store(), query, limit=limit, min_similarity=min_similarity)
     emit(found, _rows)
     if not found.results:
         hint("No learning is that alike. Try a lower --min-similarity, or `oak search`.")
@@ -139,13 +142,15 @@ def feedback(
     session: Session = None,
 ) -> None:
     """Rate a learning, which moves its confidence and its rank for everyone."""
+    from oakgit.knowledge.feedback import feedback
+
     if useful is None:
         raise UsageError("Say --useful or --not-useful.")
-    rated = rating.feedback(open_store(), id, useful, reason=reason, session=session)
+    rated = feedback(open_store(), id, useful, reason=reason, session=session)
     emit(rated, _rating_lines)
 
 
-def _rating_lines(rated: Rated) -> Iterator[str]:
+def _rating_lines(rated: "Rated") -> Iterator[str]:
     verb, verdict = "Rated" if rated.changed else "Already rated", "useful" if rated.useful else "not useful"
     yield f"{verb} {paint_id(rated.learning_id)} {verdict}  {safe(rated.title)}"
     if rated.changed:
@@ -169,7 +174,7 @@ def _show(found: Learnings, empty: str) -> None:
         hint(f"{len(found.results)} of {found.total:,}; -n shows more." if found.total else empty)
 
 
-def _rows(found: Learnings | Topic, *, full: bool = False) -> Iterator[str]:
+def _rows(found: "Learnings | Topic", *, full: bool = False) -> Iterator[str]:
     for each in found.results:
         yield f"{paint_id(each.id)}  {each.confidence:.2f}  {paint(each.title, bold=full)}"
         facts = [each.category, counted(each.evidence_count, "source"), (each.created or "")[:10]]

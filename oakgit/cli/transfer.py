@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,15 +10,15 @@ from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import At, DryRun, Session, example
 from oakgit.cli.output import abridged, emit, paint, paint_id, paint_status, safe, section, wants_json
-from oakgit.importers import backup as saving
 from oakgit.importers import export as exporting
-from oakgit.importers import importing
-from oakgit.importers.backup import Backup
-from oakgit.importers.importing import Imported
-from oakgit.importers.landing.staging import Taken
-from oakgit.importers.source import Remark
 from oakgit.index.filters import Filter
 from oakgit.prose import counted
+
+if TYPE_CHECKING:
+    from oakgit.importers.backup import Backup
+    from oakgit.importers.importing import Imported
+    from oakgit.importers.landing.staging import Taken
+    from oakgit.importers.source import Remark
 
 app = typer.Typer()
 
@@ -48,7 +48,9 @@ def import_(
     session: Session = None,
 ) -> None:
     """Bring in decision records, notes, or another tool's memory."""
-    done = importing.import_from(
+    from oakgit.importers.importing import import_from
+
+    done = import_from(
         open_store(), *paths or (), source=source, session=session, dry_run=dry_run, overwrite=overwrite
     )
     emit(done, _report)
@@ -67,10 +69,12 @@ def restore_backup(
     dry_run: DryRun = False,
 ) -> None:
     """Import OAK's dumps in oak/history and the newest backup, or the one named."""
+    from oakgit.importers import importing
+
     emit(importing.restore_backup(open_store(), path, dry_run=dry_run), _report)
 
 
-def _report(result: Imported) -> Iterator[str]:
+def _report(result: "Imported") -> Iterator[str]:
     would = "Would add" if result.dry_run else "Added"
     read = ", ".join(f"{counted(number, 'file')} as {name}" for name, number in result.sources.items())
     yield paint(f"Read {read}.", dim=True)
@@ -102,7 +106,7 @@ def _report(result: Imported) -> Iterator[str]:
         yield "Nothing new."
 
 
-def _remarks(heading: str, remarks: Sequence[Remark], colour: str | None) -> Iterator[str]:
+def _remarks(heading: str, remarks: Sequence["Remark"], colour: str | None) -> Iterator[str]:
     by_reason = defaultdict(list)
     for remark in remarks:
         by_reason[remark.reason].append(safe(remark.path))
@@ -112,7 +116,7 @@ def _remarks(heading: str, remarks: Sequence[Remark], colour: str | None) -> Ite
         )
 
 
-def _record_line(record: Taken) -> str:
+def _record_line(record: "Taken") -> str:
     status = "" if record.status == "active" else f"  {paint_status(record.status)}"
     return f"{paint_id(record.id)}  {safe(record.title)}{status}"
 
@@ -166,8 +170,9 @@ def backup(
     ] = False,
 ) -> None:
     """Save the private journal to a file, which `oak import` brings back."""
+    from oakgit.importers import backup as saving
 
-    def render(result: Backup) -> Iterator[str]:
+    def render(result: "Backup") -> Iterator[str]:
         what = f"{counted(result.sessions, 'session')}, {counted(result.entries, 'journal line')}"
         size = f"{result.bytes / 1e6:.1f} MB"
         yield f"{'Would save' if info else 'Saved'} {what} ({size}) to {safe(result.path)}"
