@@ -1,6 +1,10 @@
 """Taking oak away, and rebuilding its index, spare whatever oak didn't write."""
 
+import shutil
+
 import pytest
+
+import oakgit
 
 
 def use_every_cache(project):
@@ -38,3 +42,12 @@ def test_check_finds_a_secret_in_a_file_that_was_clean(project):
     project.write(saved.path, project.read(saved.path) + "\nAKIA" + "Q7ZT4RW2XN5PL3KD\n")
     for _ in range(2):
         assert [each["kind"] for each in project.json("check", code=1)["problems"]] == ["secret"]
+
+
+def test_check_finds_a_secret_that_an_earlier_version_overlooked(project, tmp_path):
+    earlier = shutil.copytree(oakgit.__path__[0], tmp_path / "earlier/oakgit")
+    with open(earlier / "redaction.py", "a") as rules:
+        rules.write("\nfind = lambda text: []\n")
+    project.write("oak/memories/deploy.md", "Deploy with ghp_" + "a1B2" * 9)
+    project.spawn("check", env={"PYTHONPATH": str(earlier.parent)})
+    assert [each["kind"] for each in project.json("check", code=1)["problems"]] == ["secret"]

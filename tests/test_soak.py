@@ -133,7 +133,8 @@ class Soak:
                     time.sleep(chance.random())
 
     def killer(self, chance):
-        while self.going:
+        # On a slow machine the others run on, and they would never get enough done under this fire.
+        while self.going and time.monotonic() < self.until:
             time.sleep(chance.random() * 2)
             if victims := list(self.running):
                 chance.choice(victims).kill()

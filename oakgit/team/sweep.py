@@ -1,27 +1,29 @@
 """Looking through every file under oak/, reports and the constitution too, for what it shouldn't hold."""
 
+import inspect
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
 
-from oakgit import files
+from oakgit import files, redaction
 from oakgit.index.store import Store
 from oakgit.records import read
 from oakgit.team.hazards import Finding, hazards
 
-_FILE = "clean-1"  # raise the number with any change to what counts as a hazard
 _DIGEST_BYTES = 12
 
 
 def sweep(store: Store) -> list[Finding]:
     """The hazards and the symbolic links. A text that was clean at the last sweep isn't searched again."""
-    memo = Path(store.cache, _FILE)
+    memo = Path(store.cache, "clean")
     data = memo.read_bytes() if memo.is_file() else b""
     known = {data[start : start + _DIGEST_BYTES] for start in range(0, len(data), _DIGEST_BYTES)}
     # The catalog's build is random and never comes with a clone, so a planted memo vouches for nothing.
-    key = store.catalog().version.partition("-")[0].encode()
+    # Nor does one that was made by other rules, as before an upgrade.
+    rules = [files.stamp(inspect.getfile(source)) for source in (redaction, hazards)]
+    key = blake2b(f"{store.catalog().build} {rules}".encode()).digest()
     found, clean = [], set()
     for path, entry in _entries(files.inside(store.repo.root, "oak"), "oak"):
         if entry.is_symlink():
