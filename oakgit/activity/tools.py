@@ -54,6 +54,13 @@ def decoded(value: Any) -> Any:
         return value
 
 
+def said(content: Any) -> str:
+    """The text of a message, which is one string or a list of parts."""
+    parts = content if isinstance(content, list) else [content]
+    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
+    return "\n".join(text for text in texts if isinstance(text, str)).strip()
+
+
 def command_of(arguments: Any) -> str:
     """The shell command or patch among a call's arguments."""
     if isinstance(arguments, dict):

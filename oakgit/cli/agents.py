@@ -1,7 +1,7 @@
-"""agents install, uninstall and status; and hook."""
+"""What connects a coding agent: agents install, uninstall and status; mcp; and hook."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -14,7 +14,7 @@ from oakgit.agents.install.connect import (
     install_agents,
     uninstall_agents,
 )
-from oakgit.cli.invocation import open_store
+from oakgit.cli.invocation import invocation, open_store
 from oakgit.cli.options import DryRun, example
 from oakgit.cli.output import emit, paint, safe
 
@@ -76,6 +76,18 @@ def uninstall(
 def status(names: Agents = None) -> None:
     """Show which agents are in use, and which are connected."""
     emit(agent_status(open_store(), names or ()), _status_lines)
+
+
+@app.command(epilog=example("oak mcp", "oak mcp --tools core"))
+def mcp(
+    tools: Annotated[
+        Literal["all", "core"], typer.Option(help="core is search, context, remember, resolve and fetch.")
+    ] = "all",
+) -> None:
+    """Serve the tools to a coding agent, over stdio."""
+    from oakgit.mcp.server import serve
+
+    serve(invocation.get().root, core=tools == "core")
 
 
 @app.command(

@@ -23,7 +23,7 @@ GROUPS = {
         archive:transitions unarchive:transitions delete:transitions""",
     "Share": """status:status commit:status restore:status check:review merge:sharing propose:sharing
         news:sharing remote:sharing""",
-    "Agents": "agents:agents mcp:mcp hook:agents sessions:sessions inbox:inbox prune:sessions",
+    "Agents": "agents:agents mcp:agents hook:agents sessions:sessions inbox:inbox prune:sessions",
     "Learnings": """learnings:learnings decisions:learnings patterns:learnings semantic-search:learnings
         entities:entities feedback:learnings observe:observations decision:observations
         learning:observations explore:observations deviation:observations

@@ -108,12 +108,12 @@ def decision(
 
 
 def explore(store: Store, content: str, *, findings: str | None = None, **labels: Unpack[Labels]) -> Noted:
-    """Note privately what an investigation looked at and found."""
+    """Note privately what you investigated or tried, and what you found."""
     return _note(store, "explore", content, {"Found": findings}, **labels)
 
 
 def deviation(store: Store, content: str, *, reason: str | None = None, **labels: Unpack[Labels]) -> Noted:
-    """Note privately that the work left its plan, or took a workaround."""
+    """Note privately that the work left its plan or took a workaround, and why."""
     return _note(store, "deviation", content, {"Reason": reason}, **labels)
 
 

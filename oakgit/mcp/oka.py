@@ -227,24 +227,8 @@ def learning(
     return observations.learning(store, content, category=category, confidence=confidence, **labels)
 
 
-@_writes
-def explore(store: Store, content: str, findings: str | None = None, **labels: Unpack[Labels]) -> Noted:
-    """Note privately what you investigated or tried, and what you found."""
-    return observations.explore(store, content, findings=findings, **labels)
-
-
-@_writes
-def deviation(store: Store, content: str, reason: str | None = None, **labels: Unpack[Labels]) -> Noted:
-    """Note privately that the work left its plan or took a workaround, and why."""
-    return observations.deviation(store, content, reason=reason, **labels)
-
-
-@_writes
-def done(
-    store: Store, task: str, outcome: str | None = None, notes: str | None = None, **labels: Unpack[Labels]
-) -> Noted:
-    """Note privately that a task is finished, and how it went."""
-    return observations.done(store, task, outcome=outcome, notes=notes, **labels)
+for note in (observations.explore, observations.deviation, observations.done):
+    _writes(note)
 
 
 @tool("changes")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from oakgit.activity.tools import said
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -41,12 +43,11 @@ def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]
             case {"type": "user" | "assistant", "message": dict(message), "sessionId": str(session)}:
                 _identify(line, session, cursor)
                 content = message.get("content")
-                blocks = content if isinstance(content, list) else [{"type": "text", "text": content}]
-                if line["type"] == "user" and (prompt := _typed(line, _words(blocks))):
+                if line["type"] == "user" and (prompt := _typed(line, said(content))):
                     yield {"kind": "prompt", "at": at, "text": prompt}
-                elif line["type"] == "assistant" and (text := _words(blocks)):
+                elif line["type"] == "assistant" and (text := said(content)):
                     yield {"kind": "reply", "at": at, "text": text}
-                yield from _finished_calls(line, blocks, calls)
+                yield from _finished_calls(line, content if isinstance(content, list) else [], calls)
                 match message:
                     # Each line of one reply repeats its usage, and only the last is complete.
                     case {"id": str(key), "usage": dict(counts), "model": model} if model != "<synthetic>":
@@ -61,11 +62,6 @@ def _identify(line: dict[str, Any], session: str, cursor: dict[str, Any]) -> Non
     cursor |= {"id": session, "cwd": line.get("cwd")}
     if line.get("isSidechain") and isinstance(line.get("agentId"), str):  # it carries its parent's id
         cursor |= {"id": f"agent-{line['agentId']}-{session}", "parent": session, "reason": "subagent"}
-
-
-def _words(blocks: list[Any]) -> str:
-    texts = (block.get("text") for block in blocks if isinstance(block, dict) and block.get("type") == "text")
-    return "\n".join(text for text in texts if isinstance(text, str)).strip()
 
 
 def _typed(line: dict[str, Any], text: str) -> str:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from oakgit.activity.tools import said
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -25,7 +27,7 @@ def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]
                 versions = [line]
         messages |= {str(each["id"]): each for each in versions if isinstance(each, dict) and "id" in each}
     for key, message in messages.items():
-        at, text = message.get("timestamp"), _words(message.get("content"))
+        at, text = message.get("timestamp"), said(message.get("content"))
         if message.get("type") == "user" and text:
             yield {"kind": "prompt", "at": at, "text": text}
         elif message.get("type") == "gemini":
@@ -36,12 +38,6 @@ def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]
             if isinstance(message.get("tokens"), dict):
                 usage = {"kind": "usage", "at": at, "key": key, "model": message.get("model")}
                 yield usage | _tokens(message["tokens"])
-
-
-def _words(content: Any) -> str:
-    parts = content if isinstance(content, list) else [content]
-    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
-    return "\n".join(text for text in texts if isinstance(text, str)).strip()
 
 
 def _call(call: dict[str, Any], began: object) -> Event:

@@ -3,13 +3,16 @@
 import sqlite3
 from dataclasses import dataclass
 
-from oakgit.agents.sessions.commits import commits_of
 from oakgit.agents.sessions.listing import Activity, Session, ancestors, as_activity, as_session, find
+from oakgit.git import history
+from oakgit.git.repo import Repo
 from oakgit.index.sql import opened
 from oakgit.index.store import Store
 from oakgit.search.sessions import similar_sessions
+from oakgit.spelling import stamp
 
 _LINEAGE_LEVELS = 10
+_MOST_COMMITS = 200
 _LINKED = """SELECT s.id, coalesce(title, ''), 'linked' FROM session_relationships r JOIN sessions s
     ON s.id = iif(session_a_id = ?1, session_b_id, session_a_id) WHERE ?1 IN (session_a_id, session_b_id)
     ORDER BY r.id"""
@@ -21,6 +24,9 @@ _PLANS = "SELECT id, title, status FROM captured_plans WHERE session_id = ? ORDE
 _TOKENS = """SELECT model, sum(input_tokens), sum(cache_read_tokens), sum(cache_write_tokens),
     sum(output_tokens)
     FROM token_usage WHERE session_id = ? GROUP BY model"""
+_PRINTED = """SELECT session_id FROM activities WHERE id IN
+    (SELECT rowid FROM activities_fts WHERE activities_fts MATCH 'tool_output_summary:' || ? || '*')
+    AND tool_input LIKE '%git%commit%' ORDER BY timestamp_epoch LIMIT 1"""
 _CHANGED = "SELECT path FROM session_files WHERE session_id = ? AND edits + creations ORDER BY path"
 
 
@@ -108,10 +114,30 @@ def show_session(
             related=tuple(related),
             memories=tuple(Mention(*found) for found in rows(_MEMORIES)),
             plans=_plans(store, rows(_PLANS)),
-            commits=tuple(Mention(*found) for found in commits_of(store.repo, db, row)),
+            commits=_commits(store.repo, db, row),
             tokens=tuple(Tokens(*found) for found in rows(_TOKENS)),
             changed_files=tuple(found[0] for found in rows(_CHANGED)),
         )
+
+
+def _commits(repo: Repo, db: sqlite3.Connection, session: sqlite3.Row) -> tuple[Mention, ...]:
+    """The commits that a session `made` or that came `during` it, oldest first.
+
+    A trailer or the output of `git commit` says who made one. Another session's commits, and other
+    people's, are left out.
+    """
+    first, last = max(session["created_at_epoch"] - 1, 10**9), session["last_active_epoch"] + 1
+    # No upper bound for git: a write that had to wait is committed later, with its session's trailer.
+    commits = history.log(repo, [], "--reverse", "--exclude=refs/stash", "--all", f"--since=@{first}")
+    me, found = repo.author(), []
+    for commit in commits:
+        makers = commit.trailers("Oak-Session")
+        mine = not makers and stamp(first) <= commit.at <= stamp(last) and commit.author == me
+        if mine:
+            makers = [row[0] for row in db.execute(_PRINTED, [commit.id[:7]])]
+        if session["id"] in makers or (mine and not makers):
+            found.append(Mention(commit.id, commit.subject, "made" if makers else "during"))
+    return tuple(found[-_MOST_COMMITS:])
 
 
 def _plans(store: Store, captured: list[sqlite3.Row]) -> tuple[Mention, ...]:
