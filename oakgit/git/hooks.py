@@ -40,7 +40,7 @@ def before_commit(repo: Repo, staged: Copy, message: str, seconds: float) -> str
 
     def run(hook: str, *arguments: str) -> None:
         try:
-            staged.git(*_RUN, hook, "--", *arguments, seconds=seconds, env=env, hooks=True)
+            staged.git(*_RUN, hook, "--", *arguments, seconds=seconds, env=env, hook=True)
         except GitError as error:
             raise GitError(f"the {hook} hook failed: {' '.join(str(error).split())[-400:]}") from None
 
@@ -60,4 +60,4 @@ def after_commit(repo: Repo) -> None:
             repo.git(*(() if hooks else NO_HOOKS), "gc", "--auto", "--quiet", seconds=_GC_SECONDS)
     with suppress(GitError):
         if hooks:
-            repo.git(*_UNHEARD, *_RUN, "post-commit", "--", seconds=commit_deadline(), apart=True)
+            repo.git(*_UNHEARD, *_RUN, "post-commit", "--", seconds=commit_deadline(), hook=True)

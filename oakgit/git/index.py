@@ -63,12 +63,12 @@ class Copy:
         input: str | None = None,
         seconds: float = DEADLINE_SECONDS,
         env: dict[str, str] | None = None,
-        hooks: bool = False,
+        hook: bool = False,
     ) -> str:
         # Git would delete the shared half of a split index, which the real one still needs.
-        options = ("-c", "splitIndex.sharedIndexExpire=never", *(() if hooks else NO_HOOKS))
+        options = ("-c", "splitIndex.sharedIndexExpire=never", *(() if hook else NO_HOOKS))
         env = {**(env or {}), "GIT_INDEX_FILE": str(self._file)}
-        return self._repo.git(*options, *args, input=input, seconds=seconds, env=env, apart=hooks)
+        return self._repo.git(*options, *args, input=input, seconds=seconds, env=env, hook=hook)
 
     def install(self) -> None:
         """Make this the index."""

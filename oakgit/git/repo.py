@@ -75,11 +75,11 @@ class Repo:
         ok: tuple[int, ...] = (0,),
         seconds: float = DEADLINE_SECONDS,
         env: dict[str, str] | None = None,
-        apart: bool = False,
+        hook: bool = False,
     ) -> str:
         """Git's output, without its last newline. An exit code outside `ok` raises GitError."""
         data = None if input is None else input.encode("utf-8", "surrogateescape")
-        output = self.git_bytes(*args, input=data, ok=ok, seconds=seconds, env=env, apart=apart)
+        output = self.git_bytes(*args, input=data, ok=ok, seconds=seconds, env=env, hook=hook)
         return output.decode("utf-8", "surrogateescape").removesuffix("\n")
 
     def git_bytes(
@@ -89,21 +89,21 @@ class Repo:
         ok: tuple[int, ...] = (0,),
         seconds: float = DEADLINE_SECONDS,
         env: dict[str, str] | None = None,
-        apart: bool = False,
+        hook: bool = False,
     ) -> bytes:
         """Git's output as it is. The child never inherits stdin, and is stopped after `seconds`."""
         from subprocess import TimeoutExpired
 
-        # With no person at a terminal, a signer mustn't prompt on one.
-        apart = apart or not os.isatty(0)
+        # With no person at a terminal, a signer mustn't prompt on one. A `hook` is stopped as a group.
+        apart = hook or not os.isatty(0)
         with self.start(*args, fed=input is not None, apart=apart, env=env) as child:
             try:
                 output, complaint = child.communicate(input, timeout=seconds)
             except TimeoutExpired:
-                _stop(child, apart)
+                _stop(child, apart, hook)
                 raise GitError(f"git didn't finish in {seconds:.0f} seconds") from None
             except KeyboardInterrupt:
-                _stop(child, apart)
+                _stop(child, apart, hook)
                 raise
         if child.returncode not in ok:
             said = (complaint or output).decode("utf-8", "replace").strip()
@@ -188,12 +188,14 @@ def commit_deadline(files: int = 1) -> float:
         raise GitError("OAK_GIT_TIMEOUT is not a number of seconds") from None
 
 
-def _stop(child: Popen[bytes], apart: bool) -> None:
+def _stop(child: Popen[bytes], apart: bool, hook: bool) -> None:
     """As Ctrl-C would, at first: only then does a hook such as pre-commit put back what it stashed."""
     import signal
     from contextlib import suppress
     from subprocess import TimeoutExpired
 
+    if hook:  # this git holds no lock, and would repeat the interrupt while the hook tidies up
+        child.kill()
     if apart and sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError, TimeoutExpired):
             os.killpg(child.pid, signal.SIGINT)
