@@ -11,6 +11,7 @@ from oakgit.cli.output import emit, note, paint, safe
 from oakgit.cli.review import change_lines
 from oakgit.errors import OakError
 from oakgit.git.repo import Repo
+from oakgit.index.listings import Listing
 from oakgit.prose import counted
 from oakgit.team import driver, merging, remotes
 from oakgit.team import news as pulled
@@ -159,6 +160,6 @@ def _remote_lines(each: remotes.Remote) -> Iterator[str]:
     yield f"{paint(each.name, 'cyan')}  {safe(address)}  {state}"
 
 
-def _remotes_lines(found: remotes.Remotes) -> list[str]:
+def _remotes_lines(found: Listing[remotes.Remote]) -> list[str]:
     lines = [line for each in found.results for line in _remote_lines(each)]
     return lines or ["No repository is followed. `oak remote add NAME URL` adds one."]

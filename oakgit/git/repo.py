@@ -203,6 +203,11 @@ def _stop(child: Popen[bytes], apart: bool, hook: bool) -> None:
     child.terminate()  # unlike SIGKILL, this lets git remove its lock files
 
 
+def index_in_hook() -> dict[str, str]:
+    """For `commit -a` or `commit PATH`, git gives its hooks an index of their own. This passes it on."""
+    return {name: value for name, value in os.environ.items() if name == "GIT_INDEX_FILE"}
+
+
 def _pointer(path: str) -> str:
     """The folder that a `.git` or `commondir` file names."""
     with open(path, "rb") as file:

@@ -52,11 +52,7 @@ def edit(
         old = masked(writer.stated(record))  # as the caller has seen it
         values: dict[str, Any] = {}
         if text is not None or title:
-            # A title that was only the text's first words follows the text.
-            follows = text is not None and title_and_body(old.body)[0] == old.title
-            kept = None if follows or (text or "").lstrip().startswith("# ") else old.title
-            title, body = title_and_body(writer.mask(text or old.body), writer.mask(title) or kept)
-            values |= {"title": title, "body": body}
+            values |= reworded(old.title, old.body, writer.mask(text), writer.mask(title))
         if type is not None:
             if record.kind != "memory":
                 raise UsageError(f"{record.id} is a {record.kind}, and only memories have types.")
@@ -76,6 +72,13 @@ def edit(
             record, **{name: value for name, value in values.items() if value != getattr(old, name)}
         )
         return Saved.of(masked(writer.stated(record)), writer.commit("edit", reason=reason), changed=changed)
+
+
+def reworded(old_title: str, old_body: str, text: str | None, title: str | None) -> dict[str, str]:
+    """Both after a change to either. A title that was only the text's first words follows the text."""
+    follows = title_and_body(old_body)[0] == old_title or read.tidy(text or "").lstrip().startswith("# ")
+    title, body = title_and_body(text or old_body, title or (None if follows else old_title))
+    return {"title": title, "body": body}
 
 
 def file(store: Store, id: str) -> File:

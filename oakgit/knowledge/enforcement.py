@@ -9,6 +9,7 @@ from oakgit.activity import uses
 from oakgit.activity.identity import identify
 from oakgit.errors import OakError
 from oakgit.evidence.consulting import caller
+from oakgit.git.repo import index_in_hook
 from oakgit.index.filters import Filter
 from oakgit.index.store import Store
 from oakgit.records.model import FOLDERS
@@ -47,9 +48,7 @@ def unrecorded(store: Store) -> str | None:
         return None
     if any(os.path.exists(os.path.join(repo.git_dir, name)) for name in _REPLAYING):
         return None
-    # For `commit -a` or `commit PATH`, git gives its hooks an index of their own.
-    index = {name: value for name, value in os.environ.items() if name == "GIT_INDEX_FILE"}
-    if not repo.git("diff", "--cached", "--name-only", *_CODE, env=index).strip():
+    if not repo.git("diff", "--cached", "--name-only", *_CODE, env=index_in_hook()).strip():
         return None
     if session := identify(repo).session:
         if _has_recorded(store, session):

@@ -150,9 +150,7 @@ def check(text: str | None, title: str | None) -> None:
 
 
 def _reasoning(rationale: str | None, alternatives: str | Sequence[str] | None) -> str:
-    options = [alternatives] if isinstance(alternatives, str) else alternatives or ()
-    listed = "\n".join(
-        "- " + read.tidy(option).strip().replace("\n", "\n  ") for option in options if option.strip()
-    )
+    options = filter(str.strip, spelling.listed(alternatives))
+    listed = "\n".join("- " + read.tidy(option).strip().replace("\n", "\n  ") for option in options)
     sections = {"Rationale": read.tidy(rationale or ""), "Alternatives": listed}
     return "".join(f"\n\n## {name}\n\n{text}" for name, text in sections.items() if text)

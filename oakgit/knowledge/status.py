@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from oakgit.activity.writes import Write
-from oakgit.errors import OakError
 from oakgit.git import commits
 from oakgit.index.filters import Words, words
 from oakgit.index.store import Store
 from oakgit.knowledge import lost, waiting
 from oakgit.knowledge.writing import Writer, writing
+from oakgit.records.ids import meant
 from oakgit.settings import SHARED
 
 
@@ -128,13 +128,7 @@ def restore(store: Store, ids: Words = None, *, dismiss: bool = False, dry_run: 
 
 def _of(gone: list[Write], names: tuple[str, ...]) -> list[Write]:
     known = {change.id for write in gone for change in write.changes if change.id}
-    ids = set()
-    for name in names:
-        matches = [name] if name in known else [id for id in known if id.startswith((name, f"m-{name}"))]
-        if len(matches) != 1:
-            amount = "More than one lost record" if matches else "No lost write"
-            raise OakError(f"{amount} has the id {name!r}. `oak status` lists them.")
-        ids.add(matches[0])
+    ids = {meant(name, known, "lost record", "oak status") for name in names}
     return [write for write in gone if any(change.id in ids for change in write.changes)]
 
 

@@ -1,6 +1,5 @@
 """Finding what is wrong with the files under oak/. It needs no model and no network."""
 
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ from oakgit import files, plainyaml, settings
 from oakgit.errors import OakError
 from oakgit.evidence.drift import LIVE_MEMORIES, claims_in
 from oakgit.evidence.traces import GONE, traces
-from oakgit.git.repo import Repo
+from oakgit.git.repo import Repo, index_in_hook
 from oakgit.importers.fields import ORIGIN
 from oakgit.index.filters import EVERYTHING
 from oakgit.index.store import Store
@@ -93,8 +92,7 @@ def _findings(store: Store) -> list[Finding]:
 
 def _as_staged(repo: Repo, found: list[Finding]) -> list[Finding]:
     """The findings, but from git's index wherever that differs from the working tree."""
-    # For `commit -a` or `commit PATH`, git gives its hooks an index of their own.
-    index = {name: value for name, value in os.environ.items() if name == "GIT_INDEX_FILE"}
+    index = index_in_hook()
     listed = repo.git("ls-files", "-z", "--modified", "--others", "--", "oak", env=index)
     differing = set(listed.split("\0"))
     found = [each for each in found if each.path not in differing]

@@ -17,6 +17,7 @@ from oakgit.git.objects import Objects
 from oakgit.git.repo import GitError, Repo
 from oakgit.index import derived
 from oakgit.index.filters import EVERYTHING, Words, words
+from oakgit.index.listings import Listing
 from oakgit.index.sources import CommitTree
 from oakgit.index.store import Store
 from oakgit.spelling import stamp
@@ -42,11 +43,6 @@ class Remote:
     """Why this sync failed."""
 
 
-@dataclass(frozen=True)
-class Remotes:
-    results: tuple[Remote, ...]
-
-
 def add_remote(store: Store, name: str, url: str, *, branch: str | None = None) -> Remote:
     """Follow a repository, and fetch its knowledge. If that fails, nothing is added."""
     repo = store.repo
@@ -70,12 +66,12 @@ def add_remote(store: Store, name: str, url: str, *, branch: str | None = None) 
     return _described(store, name)
 
 
-def list_remotes(store: Store) -> Remotes:
+def list_remotes(store: Store) -> Listing[Remote]:
     """The repositories that this clone follows."""
-    return Remotes(tuple(_described(store, name) for name in remote_names(store.repo)))
+    return Listing(tuple(_described(store, name) for name in remote_names(store.repo)))
 
 
-def sync_remotes(store: Store, names: Words = None) -> Remotes:
+def sync_remotes(store: Store, names: Words = None) -> Listing[Remote]:
     """Fetch the latest knowledge of some remotes, or all. One that fails keeps what it had, and says why."""
     repo, results = store.repo, []
     for name in [_known(repo, name) for name in words(names) if name != ALL] or remote_names(repo):
@@ -85,7 +81,7 @@ def sync_remotes(store: Store, names: Words = None) -> Remotes:
         except OakError as failure:
             error = str(failure)
         results.append(replace(_described(store, name), error=error))
-    return Remotes(tuple(results))
+    return Listing(tuple(results))
 
 
 def remove_remote(store: Store, name: str) -> Remote:

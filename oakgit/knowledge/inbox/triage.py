@@ -13,6 +13,7 @@ from oakgit.evidence.drift import drift_of
 from oakgit.index.filters import Words, given, words
 from oakgit.index.listings import Listing, Paged, paged
 from oakgit.index.store import Store
+from oakgit.knowledge.correcting import reworded
 from oakgit.knowledge.inbox import proposals
 from oakgit.knowledge.inbox.gathering import NO_SESSION, gather
 from oakgit.knowledge.inbox.proposals import Proposal
@@ -21,7 +22,6 @@ from oakgit.knowledge.transitions import resolve
 from oakgit.records import read
 from oakgit.records.ids import meant
 from oakgit.records.model import TYPES
-from oakgit.records.titles import title_and_body
 
 ALL = "all"
 """In place of ids: every proposal that waits, oldest first."""
@@ -79,12 +79,8 @@ def edit_proposal(
             raise UsageError(f"{old.id} resolves a memory, so only its text, the reason, can be changed.")
         values: dict[str, Any] = {}
         if text is not None or title:
-            # A title that was only the text's first words follows the text.
-            headed = read.tidy(text or "").lstrip().startswith("# ")
-            follows = headed or title_and_body(old.body)[0] == old.title
-            kept = old.title if old.target or not follows else None
-            text, title = (redaction.mask(part or "")[0] for part in (text or old.body, title or kept))
-            values["title"], values["body"] = title_and_body(text, title)
+            text, title = redaction.mask_all((text, old.title if old.target else title))[0]
+            values |= reworded(old.title, old.body, text, title)
         if type is not None:
             values["type"] = given("type", spelling.choice, type, TYPES)
         if tags is not None:
