@@ -118,3 +118,36 @@ def test_a_torn_tail_costs_no_other_entry(used, tail):
     assert used.json("sql", "SELECT count(*) FROM prompt_batches")["rows"] == [[2]]
     used.git("reset", "--hard", "HEAD~1")
     assert [write["id"] for write in used.json("status")["lost"]] == [saved["id"]]
+
+
+SESSION_COMMANDS = [
+    "sessions",
+    "sessions show s-1",
+    "sessions link s-1 s-2 --related",
+    "prune --older-than 1d --dry-run",
+    "sessions activity s-1",
+    "search refund -t session",
+    "plans",
+    "stats",
+    "report productivity --print",
+    "team start",
+]
+
+
+@pytest.mark.parametrize("table", ["sessions", "activities", "captured_plans"])
+def test_one_bad_page_deep_in_the_database(used, table):
+    hook(used, "UserPromptSubmit", prompt="And the tax?", session_id="s-2")
+    path = used.root / ".oak/ci/activities.db"
+    for command in SESSION_COMMANDS:
+        used.json(*command.split())
+        expected = used.json(*command.split())
+        with closing(sqlite3.connect(path)) as db:
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            (size,) = db.execute("PRAGMA page_size").fetchone()
+            pages = db.execute("SELECT rootpage FROM sqlite_master WHERE tbl_name = ? AND rootpage", [table])
+            starts = [(page - 1) * size for (page,) in pages]
+        with path.open("r+b") as file:
+            for start in starts:
+                file.seek(start)
+                file.write(b"\xfe" * size)
+        assert used.json(*command.split()) == expected, command

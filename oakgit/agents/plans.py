@@ -10,7 +10,7 @@ from oakgit.agents.sharing import Shared, publish
 from oakgit.errors import OakError, UsageError
 from oakgit.index.filters import EVERYTHING, Filter, given, words
 from oakgit.index.listings import Paged, paged
-from oakgit.index.sql import after_write, opened
+from oakgit.index.sql import after_write, opened, recovering
 from oakgit.index.store import Store
 from oakgit.knowledge import transitions
 from oakgit.records import read
@@ -137,6 +137,7 @@ def _amend(store: Store, plan: Plan, **change: str) -> None:
     after_write(store)
 
 
+@recovering
 def _captured(store: Store, wait: bool = True) -> dict[str, Plan]:
     with opened(store, records=False, wait=wait) as db:
         return {row["id"]: _private(row) for row in db.execute("SELECT * FROM captured_plans")}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from oakgit.errors import OakError, UsageError
-from oakgit.index.sql import DamagedDatabase, mention_stand_in, opened
+from oakgit.index.sql import mention_stand_in, opened, recovering
 from oakgit.index.store import Store
 
 SCHEMA = """SELECT t.name AS "table", c.name AS "column", c.type
@@ -38,12 +38,10 @@ def sql(store: Store, query: str) -> Table:
     if not query.strip() or len(query) > _LONGEST_QUERY:
         raise UsageError(f"Give one SQL statement, of at most {_LONGEST_QUERY:,} characters.")
     mention_stand_in(store)
-    try:
-        return _ask(store, query)
-    except DamagedDatabase:
-        return _ask(store, query)
+    return _ask(store, query)
 
 
+@recovering
 def _ask(store: Store, query: str) -> Table:
     # On the connection that brought it up to date: by now another file may be half built at its path.
     with opened(store) as db:

@@ -2,15 +2,20 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
 from oakgit.errors import OakError
 from oakgit.index import database, upkeep
 from oakgit.index.glance import glance
 from oakgit.index.rows import journals
 from oakgit.index.store import Store
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 class DamagedDatabase(OakError):
@@ -25,15 +30,25 @@ class Database:
     memories: int
 
 
+def recovering(operation: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Run once more, on a new database, if a query meets damage: a bad page shows only when it is read."""
+
+    @wraps(operation)
+    def run(*arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+        try:
+            return operation(*arguments, **named)
+        except DamagedDatabase:
+            return operation(*arguments, **named)
+
+    return run
+
+
 @contextmanager
 def opened(store: Store, *, records: bool = True, wait: bool = True) -> Iterator[sqlite3.Connection]:
     """The database, level with the journal and, if `records`, the files. Without `wait` it may be behind."""
     if store.source is not None:
         store = Store(store.repo.root)  # there is one database, and it describes the checkout
-    try:
-        db = _current(store, records, wait)
-    except DamagedDatabase:
-        db = _current(store, records, wait)
+    db = _current(store, records, wait)
     with _explained(store), closing(db):
         yield db
 
@@ -51,6 +66,7 @@ def _explained(store: Store) -> Iterator[None]:
         ) from None
 
 
+@recovering
 def _current(store: Store, records: bool, wait: bool) -> sqlite3.Connection:
     def progress(names: list[str]) -> Iterable[str]:
         return store.progress(names, "Reading sessions", len(names))
@@ -85,6 +101,7 @@ def after_write(store: Store) -> None:
         upkeep.catch_up(store.repo)
 
 
+@recovering
 def build_database(store: Store, *, rebuild: bool = False) -> Database:
     """Make `.oak/ci/activities.db` current, for tools that read it directly."""
     path = database.location(store.repo)

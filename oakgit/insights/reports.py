@@ -12,7 +12,7 @@ from oakgit import files, redaction, spelling
 from oakgit.errors import UsageError
 from oakgit.index.filters import given
 from oakgit.index.listings import Listing
-from oakgit.index.sql import opened
+from oakgit.index.sql import opened, recovering
 from oakgit.index.store import Store
 from oakgit.insights import codebase, health, productivity, prompts, usage
 from oakgit.insights.page import Page, plain
@@ -96,6 +96,7 @@ def report_name(word: str) -> str:
     raise UsageError(f"There is no report {word!r}. There are {', '.join(REPORTS)}.")
 
 
+@recovering
 def make_report(store: Store, name: str, *, since: str | None = None) -> Report:
     """A report on this clone's sessions, from an age (`30d`) or a date on. Nothing is written."""
     name = report_name(name)

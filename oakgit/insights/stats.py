@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from oakgit.agents.plans import list_plans
-from oakgit.index.sql import opened
+from oakgit.index.sql import opened, recovering
 from oakgit.index.store import Store
 
 
@@ -31,6 +31,7 @@ class Stats:
     output_tokens: int
 
 
+@recovering
 def stats(store: Store) -> Stats:
     """Count the memories, plans, sessions, tokens and code files."""
     from oakgit.index.code import CodeFiles

@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from oakgit.index.sql import opened
+from oakgit.index.sql import opened, recovering
 
 if TYPE_CHECKING:
     from oakgit.index.catalog import Catalog
@@ -19,6 +19,7 @@ _SESSIONS = "SELECT json_group_array(rowid * 2) FROM sessions WHERE text_key NOT
 _PLANS = "SELECT rowid * 2 + 1, id FROM captured_plans WHERE ? OR status = 'active'"
 
 
+@recovering
 def session_hits(
     store: Store,
     query: str,

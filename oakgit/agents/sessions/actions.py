@@ -6,7 +6,7 @@ from typing import Any
 from oakgit.activity import events, labels, presence
 from oakgit.agents.sessions.listing import Session, ancestors, as_session, find, session_row
 from oakgit.errors import OakError
-from oakgit.index.sql import opened
+from oakgit.index.sql import opened, recovering
 from oakgit.index.store import Store
 from oakgit.prose import shorten
 from oakgit.records.titles import one_line
@@ -30,6 +30,7 @@ def retitle_session(store: Store, id: str, title: str) -> Session:
     return _add(store, session_row(store, id), {"title": shorten(one_line(title), 200)})
 
 
+@recovering
 def summarize_session(store: Store, id: str, text: str | None = None) -> Session:
     """Set a session's summary to `text`, or make it again: with your language model if you have set one."""
     from oakgit.activity.llm import LanguageModel
@@ -55,6 +56,7 @@ def summarize_session(store: Store, id: str, text: str | None = None) -> Session
     return _add(store, row, *changes)
 
 
+@recovering
 def link_session(store: Store, id: str, other: str, *, related: bool = False) -> Session:
     """Make `other` a session's parent or, with `related`, tie the two together as equals."""
     with opened(store, records=False) as db:

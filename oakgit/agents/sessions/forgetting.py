@@ -11,7 +11,7 @@ from oakgit.agents.sessions.listing import find
 from oakgit.errors import UsageError
 from oakgit.index import database
 from oakgit.index.filters import given
-from oakgit.index.sql import opened
+from oakgit.index.sql import opened, recovering
 from oakgit.index.store import Store
 from oakgit.knowledge import lost
 
@@ -26,6 +26,7 @@ class Removed:
     """The journal's copies of old writes that git holds."""
 
 
+@recovering
 def delete_sessions(store: Store, *ids: str) -> Removed:
     """Delete sessions with their prompts, tool calls and private plans. Their memories and commits stay."""
     with opened(store, records=False) as db:
@@ -37,6 +38,7 @@ def delete_sessions(store: Store, *ids: str) -> Removed:
     return removed
 
 
+@recovering
 def prune(store: Store, *, older_than: str | None = None, dry_run: bool = False) -> Removed:
     """Delete the sessions last active before an age (`90d`) or a date; by default the team's retention."""
     if not older_than and not store.settings.retention_days:

@@ -10,7 +10,7 @@ from oakgit.activity import tools
 from oakgit.index.bounds import check_page
 from oakgit.index.filters import given
 from oakgit.index.listings import Paged
-from oakgit.index.sql import opened
+from oakgit.index.sql import opened, recovering
 from oakgit.index.store import Store
 from oakgit.prose import shorten
 from oakgit.records.ids import meant
@@ -60,6 +60,7 @@ class ActivityList(Paged[Activity]):
     session_id: str
 
 
+@recovering
 def list_sessions(
     store: Store,
     *,
@@ -79,6 +80,7 @@ def list_sessions(
     return Paged(tuple(map(as_session, rows)), total)
 
 
+@recovering
 def session_activity(
     store: Store, id: str, *, tool_name: str | None = None, limit: int = 50, offset: int = 0
 ) -> ActivityList:
@@ -93,6 +95,7 @@ def session_activity(
     return ActivityList(tuple(map(as_activity, reversed(rows))), total, id)
 
 
+@recovering
 def session_row(store: Store, id: str) -> sqlite3.Row:
     with opened(store, records=False) as db:
         return find(db, id)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from oakgit.agents.sessions.listing import Activity, Session, ancestors, as_activity, as_session, find
 from oakgit.git import history
 from oakgit.git.repo import Repo
-from oakgit.index.sql import opened
+from oakgit.index.sql import opened, recovering
 from oakgit.index.store import Store
 from oakgit.search.sessions import similar_sessions
 from oakgit.spelling import stamp
@@ -81,6 +81,7 @@ class SessionDetail(Session):
     changed_files: tuple[str, ...]
 
 
+@recovering
 def show_session(
     store: Store, id: str, *, limit: int = -1, offset: int = 0, find_related: bool = True
 ) -> SessionDetail:
