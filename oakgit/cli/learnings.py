@@ -11,9 +11,9 @@ from oakgit.cli.options import At, Limit, Offset, Reason, Session, WithTags, exa
 from oakgit.cli.output import emit, hint, paint, paint_id, safe
 from oakgit.errors import UsageError
 from oakgit.evidence.learnings import Learning
+from oakgit.index.listings import Paged
 from oakgit.prose import counted
 from oakgit.search import learnings as browsing
-from oakgit.search.learnings import Learnings
 
 if TYPE_CHECKING:
     from oakgit.knowledge.feedback import Rated
@@ -168,13 +168,13 @@ def explanation_lines(learning: Learning) -> Iterator[str]:
     yield from (f"  → {safe(action)}" for action in learning.suggested_actions)
 
 
-def _show(found: Learnings, empty: str) -> None:
+def _show(found: Paged[Learning], empty: str) -> None:
     emit(found, _rows)
     if not found.total or found.total > len(found.results):
         hint(f"{len(found.results)} of {found.total:,}; -n shows more." if found.total else empty)
 
 
-def _rows(found: "Learnings | Topic", *, full: bool = False) -> Iterator[str]:
+def _rows(found: "Paged[Learning] | Topic", *, full: bool = False) -> Iterator[str]:
     for each in found.results:
         yield f"{paint_id(each.id)}  {each.confidence:.2f}  {paint(each.title, bold=full)}"
         facts = [each.category, counted(each.evidence_count, "source"), (each.created or "")[:10]]

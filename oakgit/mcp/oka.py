@@ -240,11 +240,11 @@ def feedback(
     return Reply(rated, [f"Rated {rated.learning_id}. Its confidence is {rated.confidence:.2f}."])
 
 
-def _learnings(found: browsing.Learnings | topics.Topic) -> Reply:
+def _learnings(found: Paged[Learning] | topics.Topic) -> Reply:
     return Reply(_brief(found), list(_learning_lines(found.results)) or ["Nothing found."])
 
 
-def _brief(found: browsing.Learnings | topics.Topic) -> object:
+def _brief(found: Paged[Learning] | topics.Topic) -> object:
     """Without the sum behind each confidence, which would double the length."""
     content = structured(found)
     for each in content["results"]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from oakgit import spelling
 from oakgit.activity import uses
@@ -14,6 +14,7 @@ from oakgit.evidence.ledger import ledger
 from oakgit.index.bounds import check_page, check_share
 from oakgit.index.catalog import Catalog
 from oakgit.index.filters import Filter, Words, given, words
+from oakgit.index.listings import Paged, paged
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
@@ -27,13 +28,6 @@ _MAY_DECIDE = "kind = 'source' OR type = 'trade_off' OR json LIKE '%decision%'"
 _VOUCHED_FOR = """created IS NULL OR instr(json, '"confirmed"') OR instr(json, '"confidence"')"""
 
 
-@dataclass(frozen=True)
-class Learnings:
-    results: tuple[Learning, ...]
-    total: int
-    """How many there were before the limit."""
-
-
 @cached
 def learnings(
     store: Store,
@@ -45,7 +39,7 @@ def learnings(
     tags: Words = None,
     limit: int = 50,
     offset: int = 0,
-) -> Learnings:
+) -> Paged[Learning]:
     """Learnings, the most trusted first. With no `status`, all that are not obsolete."""
     check_page(limit, offset)
     check_share(min_confidence=min_confidence, max_confidence=max_confidence)
@@ -74,13 +68,13 @@ def learnings(
         and min_confidence <= each.confidence <= max_confidence
         and wanted <= {tag.casefold() for tag in each.tags}
     ]
-    return Learnings(tuple(found[offset : offset + limit]), len(found) + counted)
+    return Paged(tuple(found[offset : offset + limit]), len(found) + counted)
 
 
 @cached
 def decisions(
     store: Store, *, module: str | None = None, timeframe: str | None = None, limit: int = 50
-) -> Learnings:
+) -> Paged[Learning]:
     """The decisions in force, newest first. `module` is a tag, a path or a word of the title."""
     since = given("timeframe", spelling.ago, timeframe) if timeframe else ""
     catalog, (test, values) = store.catalog(), LIVE.sql()
@@ -93,11 +87,11 @@ def decisions(
         and (each.created or "") >= since
         and (not module or _concerns(each, module))
     ]
-    return _page(sorted(found, key=lambda each: each.created or "", reverse=True), limit)
+    return paged(sorted(found, key=lambda each: each.created or "", reverse=True), limit)
 
 
 @cached
-def patterns(store: Store, *, category: Words = None, limit: int = 50) -> Learnings:
+def patterns(store: Store, *, category: Words = None, limit: int = 50) -> Paged[Learning]:
     """The learnings of high confidence that several independent sources support, the best supported first."""
     categories = _categories(category)
     found = [
@@ -108,7 +102,7 @@ def patterns(store: Store, *, category: Words = None, limit: int = 50) -> Learni
         and each.status != "obsolete"
         and each.category in categories
     ]
-    return _page(sorted(found, key=lambda each: -each.evidence_count), limit)
+    return paged(sorted(found, key=lambda each: -each.evidence_count), limit)
 
 
 def _repeated(catalog: Catalog) -> Iterable[Record]:
@@ -149,8 +143,3 @@ def _concerns(learning: Learning, module: str) -> bool:
     return learning.is_about(place) or any(
         map(named.search, (learning.title, *learning.tags, *learning.file_patterns))
     )
-
-
-def _page(found: list[Learning], limit: int) -> Learnings:
-    check_page(limit)
-    return Learnings(tuple(found[:limit]), len(found))
