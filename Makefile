@@ -1,7 +1,7 @@
-# Every target builds the environment that it needs. DATA is a folder of retrieval sets in BEIR's layout.
+# Every target builds the environment that it needs.
 PYTHON ?= python3
 VENV ?= .venv
-DATA ?= ../shared/data/retrieval
+DATA ?= $(error Give DATA=FOLDER, the public data that docs/benchmarks.md describes)
 BIN := $(abspath $(VENV))/bin
 
 .PHONY: demo test lint docs eval bench
