@@ -81,3 +81,17 @@ def test_a_remote_that_cannot_be_used_is_not_added(project):
     project.run("remote", "add", "../up", project.root, code=2)
     project.run("remote", "add", "gone", project.root / "nowhere", code=1)
     assert project.json("remote", "list")["results"] == []
+
+
+@pytest.mark.parametrize("pull", ["--rebase", "--no-rebase"])
+def test_news_credits_all_who_edited_and_not_the_one_who_pulled(project, clone, pull):
+    id = project.oak.remember("Queues drain nightly").id
+    clone.git("pull")
+    clone.git("config", "user.name", "Lin")
+    for name, change in (("Ada", ("tag", id, "--add", "one")), ("Bo", ("edit", id, "--context", "At night"))):
+        project.git("config", "user.name", name)
+        project.run(*change)
+    clone.run("edit", id, "--importance", 9)
+    clone.git("pull", pull)
+    (change,) = clone.json("news")["changed"]
+    assert (change["by"], sorted(change["fields"])) == ("Ada and Bo", ["context", "tags"])

@@ -36,8 +36,11 @@ class Change:
 def describe(repo: Repo, catalog: Catalog, old: str, new: str, found: list[Versions]) -> list[Change]:
     """Each change with who made it and why. `catalog` holds the records as of `new`."""
     commits = history.log(repo, [new, f"^{old}"], paths=["oak"]) if found else []
-    last = {path: commit for commit in reversed(commits) for path in commit.blobs}
-    changes = {change.id: change for change in (_change(each, last.get(each.path)) for each in found)}
+    by_path: dict[str, list[history.Commit]] = {}
+    for commit in reversed(commits):
+        for path in commit.blobs:
+            by_path.setdefault(path, []).append(commit)
+    changes = {change.id: change for change in (_change(each, by_path.get(each.path, [])) for each in found)}
     for record, step in _moved_from_outside(repo, catalog, old, new, found):
         known = changes.get(record.id)
         if known is None or known.status != record.status:
@@ -66,9 +69,9 @@ def _moved_from_outside(
                         yield record, _origin(successor)
 
 
-def _change(each: Versions, commit: history.Commit | None) -> Change:
+def _change(each: Versions, commits: list[history.Commit]) -> Change:
     before, after = each.before, each.after
-    told = _provenance(commit) if commit else Transition()
+    told = _provenance(commits[-1]) if commits else Transition()
     if before and after:
         changed = tuple(map(shown, differing(before, after, _BOOKKEEPING)))
         if before.status != after.status:
@@ -79,7 +82,8 @@ def _change(each: Versions, commit: history.Commit | None) -> Change:
         if after.confirmed and after.confirmed != before.confirmed:
             rest = tuple(name for name in changed if name not in ("confirmed", "fingerprints"))
             return _told(after, "confirmed", after.confirmed, rest)
-        return _told(after, "edited", told, changed)
+        editors = dict.fromkeys(filter(None, (provenance(commit).by for commit in commits)))
+        return _told(after, "edited", replace(told, by=" and ".join(editors) or None), changed)
     if after:
         return _told(after, "added", replace(_origin(after), by=after.author or told.by))
     assert before

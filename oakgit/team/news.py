@@ -28,21 +28,22 @@ class News:
 def news(store: Store, *, since: str | None = None) -> News:
     """The knowledge that came with this branch's last pull, merge or rebase, or else `since` a revision."""
     repo = store.repo
-    pull = News(repo.resolve(since), repo.resolve("HEAD")) if since else _last_pull(repo)
+    pull, onto = (News(repo.resolve(since), repo.resolve("HEAD")), None) if since else _last_pull(repo)
     if not (pull.before and pull.after):
         return pull
     found = versions(Objects(repo), changed_files(repo, pull.before, pull.after, "oak", renames=True))
-    changes = describe(repo, store.catalog(), pull.before, pull.after, found)
+    # The commits that a rebase put on top are new to git, but they are one's own.
+    changes = describe(repo, store.catalog(), pull.before, onto or pull.after, found)
     added = tuple(change for change in changes if change.action == "added")
     changed = tuple(change for change in changes if change.action != "added")
     return News(pull.before, pull.after, pull.at, added, changed)
 
 
-def _last_pull(repo: Repo) -> News:
-    """From the branch's own reflog, where a whole rebase is one entry."""
+def _last_pull(repo: Repo) -> tuple[News, str | None]:
+    """From the branch's own reflog, where a whole rebase is one entry; and the commit that it went onto."""
     branch = repo.branch()
     if branch is None or repo.head() is None:
-        return News()
+        return News(), None
     log = ("log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs")
     entries = [
         line.split(" ", 2) for line in repo.git(*log, f"refs/heads/{branch}", "--").split("\n") if line
@@ -51,5 +52,6 @@ def _last_pull(repo: Repo) -> News:
         onto = _REBASED.search(action)
         # A rebase onto the branch's own past only tidies it.
         if fork_point(repo, onto[1], before) != onto[1] if onto else _MERGED.match(action):
-            return News(before, after, stamp(int(selector.rpartition("{")[2].rstrip("}"))))
-    return News()
+            at = stamp(int(selector.rpartition("{")[2].rstrip("}")))
+            return News(before, after, at), onto[1] if onto else None
+    return News(), None
