@@ -118,3 +118,17 @@ def test_a_backup_holds_the_writes_that_still_wait(project, elsewhere):
     assert elsewhere.json("show", id)["body"] == "The cart forgets coupons after a refresh."
     project.run("commit")
     assert project.json("import", file)["entries"] == 0
+
+
+@pytest.mark.parametrize(
+    ("body", "gist"),
+    [
+        ("`flush()` comes before close.\n\nMore.", "`flush()` comes before close."),
+        ("Warning: never on a Friday.\n\nMore.", "Warning: never on a Friday."),
+        ("- Drain it\n- Stop it", "- Drain it - Stop it"),
+        ("Status: accepted\n\n## Why\nIt is cheap.", "It is cheap."),
+    ],
+)
+def test_a_digest_gives_a_text_however_it_starts(project, body, gist):
+    id = project.oak.remember(body, title="Writer").id
+    assert f"- Writer: {gist} ({id})" in project.run("export", "--format", "digest").out

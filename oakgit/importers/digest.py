@@ -55,15 +55,19 @@ def _line(record: Record) -> str:
     # A decision record opens with its background, and only then says what was decided.
     if outcome := re.search(r"(?im)^#+ *decision(?: outcome)?\W*$", body):
         body = body[outcome.end() :]
-    paragraphs = (
-        part for part in body[:4000].split("\n\n") if not re.match(r"\s*(?:[#|<>`~-]|\W*\w+\W*: |$)", part)
-    )
-    gist = " ".join(next(paragraphs, "").split())
+    paragraphs = [part.strip() for part in re.sub(r"(?m)^#+ .*", "", body[:4000]).split("\n\n")]
+    gist = " ".join(min(filter(None, paragraphs), key=_is_aside, default="").split())
     text = gist if gist.startswith(record.title.rstrip("…")) else f"{record.title}: {gist}".removesuffix(": ")
     text = shorten(redaction.mask(text)[0], 240)
     line = f"- {text} ({', '.join([*record.files[:2], record.id])})"
     # A record's words must not end the block, or be an agent's `@file` include.
     return re.sub(r"(?<!\w)@(?=\S)", r"\\@", line.replace("<!--", "&lt;!--").replace("\n", " ")) + "\n"
+
+
+def _is_aside(paragraph: str) -> bool:
+    """A table, HTML, a quotation, a fence, a list, or a field such as `Status: accepted`."""
+    is_field = re.match(r"\W*\w+\W*: ", paragraph) and not paragraph.endswith((".", "!", "?"))
+    return bool(is_field or re.match(r"[|<>]|```|~~~|-[ -]", paragraph))
 
 
 def put(name: str, page: str, block: str) -> str:
