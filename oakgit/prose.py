@@ -2,6 +2,9 @@
 
 import re
 
+FORMULA = r"\s*[-=+@＝＋－＠]|[\t\r]"
+"""How a cell starts that a spreadsheet would run. A leading `'` keeps it text."""
+
 
 def shorten(text: str, length: int) -> str:
     """One line of at most `length` characters, cut between words where it has any."""

@@ -277,3 +277,9 @@ def test_every_recipe_in_the_manual_finds_something(project):
 
     assert recipes
     assert [recipe for recipe in recipes if not project.json("sql", recipe)["rows"]] == []
+
+
+def test_csv_holds_no_formula(project):
+    project.oak.remember("=SUM(A1:A9)")
+    query = "SELECT title, -1 AS n, '2027-01-02' AS day FROM memory_observations"
+    assert project.run("sql", "--csv", query).out == "title,n,day\n'=SUM(A1:A9),-1,2027-01-02\n"

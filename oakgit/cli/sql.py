@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import sys
 from collections.abc import Iterator
 from typing import Annotated, Literal
@@ -15,7 +16,7 @@ from oakgit.cli.output import emit, note, paint, safe
 from oakgit.index import querying
 from oakgit.index.querying import Table
 from oakgit.index.sql import Database, build_database
-from oakgit.prose import counted, shorten
+from oakgit.prose import FORMULA, counted, shorten
 
 app = typer.Typer()
 team = typer.Typer(
@@ -41,7 +42,9 @@ def sql(
     result = querying.sql(open_store(), or_piped(query) or "")
     if as_csv or form == "csv":
         output = io.StringIO()
-        csv.writer(output, lineterminator="\n").writerows([result.columns, *result.rows])
+        csv.writer(output, lineterminator="\n").writerows(
+            map(_cell, row) for row in (result.columns, *result.rows)
+        )
         typer.echo(
             safe(output.getvalue()) if sys.stdout.isatty() else output.getvalue(), nl=False, color=True
         )
@@ -62,6 +65,10 @@ def start(rebuild: Annotated[bool, typer.Option("--rebuild", help="Start from no
         yield f"{db.path} is current: {', '.join(counts)}. There is no daemon to keep running."
 
     emit(build_database(open_store(), rebuild=rebuild), lines)
+
+
+def _cell(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and re.match(FORMULA, value) else value
 
 
 def _tables(schema: Table) -> Iterator[str]:

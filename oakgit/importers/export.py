@@ -18,6 +18,7 @@ from oakgit.index.catalog import Catalog
 from oakgit.index.filters import EVERYTHING, Filter, given
 from oakgit.index.sources import WorkingTree
 from oakgit.index.store import Store
+from oakgit.prose import FORMULA
 from oakgit.records import edit
 from oakgit.records.model import FOLDERS, Record
 
@@ -31,7 +32,7 @@ _COLUMNS = (
 )
 # A spreadsheet runs these as formulas, or turns them into numbers, dates and truth values.
 _NOT_TEXT = re.compile(
-    r"(?i)\s*[-=+@'＝＋－＠]|[\t\r]|\s*(?:[(#$€£]?[\d.][\d\s.,:/%)-]*(?:e[-+]?\d+|[ap]m)?|true|false"
+    rf"(?i){FORMULA}|\s*'|\s*(?:[(#$€£]?[\d.][\d\s.,:/%)-]*(?:e[-+]?\d+|[ap]m)?|true|false"
     r"|(?:\d+[ -])?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ -]?\d[\d ,-]*)\s*$"
 )
 _PAGE = 1000
