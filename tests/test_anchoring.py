@@ -69,3 +69,18 @@ def test_a_slip_in_an_anchor_is_pointed_out_and_a_secret_file_has_no_fingerprint
     assert "src/auth.py defines no refresh" in ran.err
     record = shop.json("show", ran.json["id"])
     assert (record["files"], record["fingerprints"]) == (["src/auth.py#refresh", ".env"], {})
+
+
+def test_a_comma_divides_anchors_unless_it_is_in_a_files_name(project):
+    project.commit("Code", dict.fromkeys(("src/a,b.py", "c.py", "d.py"), "x = 1\n"))
+    id = project.json("remember", "Odd names", "--file", "src/a,b.py", "--file", "c.py,d.py")["id"]
+    files = ("src/a,b.py", "c.py", "d.py")
+    assert project.oak.show(id).files == files
+    assert [each["id"] for each in project.json("memories", "--file", "src/a,b.py")["results"]] == [id]
+    project.git("rm", "--quiet", "src/a,b.py")
+    assert not project.oak.edit(id, files="\n".join(files)).changed
+
+
+def test_a_tag_written_with_a_comma_survives_a_form(project):
+    project.commit("Note", {"oak/memories/a.md": '---\nid: m-1\ntags: ["x, y", z]\n---\n# Note\n'})
+    assert not project.oak.edit("m-1", tags="x, y, z").changed

@@ -1,6 +1,7 @@
 """The options that choose records, for each command that takes a Filter."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from inspect import Parameter, signature
 from typing import Annotated, Any
@@ -51,11 +52,14 @@ def filtered(*, without: tuple[str, ...] = (), **defaults: Any) -> Callable[[Com
             if any(isinstance(value, str | list) and not words(value) for value in values.values()):
                 raise typer.BadParameter("a filter is empty, and would match everything.")
             used = {name: value for name, value in values.items() if value}
-            if "files" in used:
-                from oakgit.evidence.targets import target
+            where = Filter.of(**defaults | used) if used else None
+            if where and "files" in used:
+                from oakgit.evidence.targets import places, target
 
-                used["files"] = [target(open_store(), file).path for file in words(used["files"])]
-            command(**arguments, where=Filter.of(**defaults | used) if used else None)
+                store = open_store()
+                paths = tuple(target(store, file).path for file in places(store, used["files"]))
+                where = replace(where, files=paths)
+            command(**arguments, where=where)
 
         own = [part for part in signature(command).parameters.values() if part.name != "where"]
         return taking([*own, *options], with_filter)

@@ -1,11 +1,14 @@
 """Places in the code, as people and agents type them."""
 
 import os
+from collections.abc import Collection
 from dataclasses import replace
 
 from oakgit.errors import UsageError
+from oakgit.index.filters import Words, words
 from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
+from oakgit.spelling import listed
 
 
 def target(store: Store, text: str) -> Anchor:
@@ -26,6 +29,18 @@ def target(store: Store, text: str) -> Anchor:
     if relative is None:
         raise UsageError(f"{anchor.path} is outside the repository. Name a file inside {root}.")
     return replace(anchor, path="**" if relative == "." else relative)
+
+
+def places(store: Store, given: Words, known: Collection[str] = ()) -> tuple[str, ...]:
+    """`words`, but a comma in the name of a file that exists, or in a `known` anchor, divides nothing."""
+    found: list[str] = []
+    for line in (line.strip() for text in listed(given) for line in text.split("\n")):
+        path = Anchor.parse(line).path
+        exists = "," in path and any(
+            os.path.lexists(os.path.join(top, path)) for top in (store.repo.root, ".")
+        )
+        found += [line] if exists or line in known else words(line)
+    return tuple(dict.fromkeys(found))
 
 
 def require_checkout(store: Store) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from oakgit.code.checkout import Checkout
 from oakgit.errors import OakError, UsageError
 from oakgit.evidence.drift import claims_of, present
-from oakgit.evidence.targets import target
+from oakgit.evidence.targets import places, target
 from oakgit.evidence.traces import traces
 from oakgit.index.filters import Words, words
 from oakgit.index.store import Store
@@ -46,7 +46,7 @@ def confirm(
     if not words(ids):
         raise UsageError("Give the id of the memory that still holds. `oak stale` lists those in doubt.")
     checkout = Checkout(store.repo)
-    added = [target(store, text) for text in words(files)]
+    added = [target(store, text) for text in places(store, files)]
     if problems := [problem for each in added if (problem := missing(checkout, each))]:
         raise OakError(f"{problems[0]} Nothing was confirmed.")
     with writing(store, session=session) as writer:

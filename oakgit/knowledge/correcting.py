@@ -6,6 +6,7 @@ from typing import Any
 from oakgit import spelling
 from oakgit.activity import writes
 from oakgit.errors import FileError, OakError, UsageError
+from oakgit.evidence.targets import places
 from oakgit.index.filters import Words, given, words
 from oakgit.index.store import Store
 from oakgit.knowledge import transitions
@@ -57,14 +58,14 @@ def edit(
             if record.kind != "memory":
                 raise UsageError(f"{record.id} is a {record.kind}, and only memories have types.")
             values["type"] = given("type", spelling.choice, type, TYPES)
-        if tags is not None:
+        if tags is not None and words(tags) != words(old.tags):  # a hand-written tag may hold a comma
             values["tags"] = read.tags(words(writer.mask(tags)))
         if importance is not None:
             values["importance"] = given("importance", read.importance, importance)
         if context is not None:
             values["context"] = context.strip() or None
         if files is not None:
-            values["files"], fresh = anchor(store, words(writer.mask(files)), "")
+            values["files"], fresh = anchor(store, places(store, writer.mask(files), old.files), "")
             # An anchor that stays keeps its fingerprint: only `oak confirm` says that a memory still holds.
             marks = fresh | old.fingerprints
             values["fingerprints"] = {file: marks[file] for file in values["files"] if file in marks}

@@ -10,7 +10,7 @@ from oakgit.activity.identity import identify
 from oakgit.errors import UsageError
 from oakgit.evidence.categories import NAMES
 from oakgit.evidence.consulting import caller, consulted
-from oakgit.evidence.targets import target
+from oakgit.evidence.targets import places, target
 from oakgit.index.bounds import check_share
 from oakgit.index.filters import Words, given, words
 from oakgit.index.store import Store
@@ -153,7 +153,10 @@ def _note(
     if masked:
         store.note(f"Masked what looked like a secret: {', '.join(dict.fromkeys(masked))}.")
     origin = identify(store.repo, session, served=store.served)
-    labels = {"tags": list(read.tags(words(tags))), "files": [str(target(store, f)) for f in words(files)]}
+    labels = {
+        "tags": list(read.tags(words(tags))),
+        "files": [str(target(store, f)) for f in places(store, files)],
+    }
     entries = [{"kind": "note", "name": name, "text": text, "input": labels}]
     journal = origin.session or f"{NO_SESSION}{spelling.stamp()[:10]}"
     if not origin.session and not events.read(store.repo, journal):

@@ -6,6 +6,7 @@ from typing import Any
 
 from oakgit import spelling
 from oakgit.errors import OakError, UsageError
+from oakgit.evidence.targets import places
 from oakgit.index.filters import Words, given, words
 from oakgit.index.store import Store
 from oakgit.knowledge import transitions
@@ -81,7 +82,8 @@ def remember(
         title, body = title_and_body(writer.mask(text), writer.mask(title))
         body += writer.mask(_reasoning(rationale, alternatives))
         context = writer.mask((context or "").strip()) or None
-        anchors, fingerprints = anchor(store, words(writer.mask(files)), f"{title}\n{body}\n{context or ''}")
+        given_files = places(store, writer.mask(files))
+        anchors, fingerprints = anchor(store, given_files, f"{title}\n{body}\n{context or ''}")
         if weight > (cap := writer.origin.importance_cap or weight):
             store.note(f"Importance is capped at {cap} while this session has only planned or investigated.")
         record = Record(

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from oakgit import spelling
 from oakgit.activity import events, journal
 from oakgit.evidence.learnings import SUMMARY_LENGTH, Learning, learnings_of
+from oakgit.evidence.targets import places
 from oakgit.index.bounds import check_page, check_share
-from oakgit.index.filters import Words, words
+from oakgit.index.filters import Words
 from oakgit.index.store import Store
 from oakgit.prose import shorten
 from oakgit.records.anchors import Anchor
@@ -45,7 +46,7 @@ def topic_context(
     """What is known about a topic, best first; nothing if the topic is foreign."""
     check_share(min_confidence=min_confidence)
     check_page(limit)
-    paths = tuple(Anchor.parse(pattern).path for pattern in words(file_patterns))
+    paths = tuple(Anchor.parse(pattern).path for pattern in places(store, file_patterns))
     known = _known(store, topic, paths, limit, min_confidence)
     if known.results or store.source or min_confidence > EVENT_CONFIDENCE:
         return known

@@ -10,6 +10,7 @@ from oakgit import files, redaction, spelling
 from oakgit.activity import journal
 from oakgit.errors import OakError, UsageError
 from oakgit.evidence.drift import drift_of
+from oakgit.evidence.targets import places
 from oakgit.index.filters import Words, given, words
 from oakgit.index.listings import Listing, Paged, paged
 from oakgit.index.store import Store
@@ -86,7 +87,7 @@ def edit_proposal(
         if tags is not None:
             values["tags"] = read.tags(words(redaction.mask_all(tags)[0]))
         if files is not None:
-            values["files"] = words(redaction.mask_all(files)[0])
+            values["files"] = places(store, redaction.mask_all(files)[0], old.files)
         proposal = replace(old, **values)
         proposals.keep(store.repo, proposal, edited=True)
     return proposal
