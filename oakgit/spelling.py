@@ -100,4 +100,7 @@ def ago(value: object) -> str:
     if age := re.fullmatch(r"(\d{1,5}) ?([hdwmy])", str(value).strip().lower()):
         hours = min(int(age[1]) * _UNITS[age[2]], 1000 * _UNITS["y"])
         return stamp(datetime.now(UTC) - timedelta(hours=hours))
-    return instant(value)
+    try:
+        return instant(value)
+    except ValueError as error:
+        raise ValueError(f"{error}, or give an age such as 12h or 7d") from None

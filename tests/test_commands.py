@@ -166,8 +166,8 @@ def test_supersession_is_undone_by_reopening_and_never_cycles(project):
     project.run("resolve", second, "--status", "superseded", "--by", third)
     assert project.json("show", first)["superseded_by"] == second
     assert project.json("supersede", first, "--by", second)["commit"] is None
-    for old, new in ((third, first), (third, third)):
-        assert "cycle" in project.run("supersede", old, "--by", new, code=1).err
+    for old, new, why in ((third, first, "cycle"), (third, third, "itself")):
+        assert why in project.run("supersede", old, "--by", new, code=1).err
     project.run("reopen", first, "--reason", "Both hold")
     assert (project.oak.show(first).status, project.oak.show(first).reopened.reason) == (
         "active",

@@ -75,8 +75,8 @@ class Filter:
             files=tuple(Anchor.parse(file).path for file in words(files)),
             author=author,
             session=session,
-            since=since and given("age", spelling.ago, since),
-            before=before and given("age", spelling.ago, before),
+            since=since and given("since", spelling.ago, since),
+            before=before and given("before", spelling.ago, before),
         )
 
     def sql(self) -> tuple[str, list[object]]:

@@ -101,7 +101,7 @@ def make_report(store: Store, name: str, *, since: str | None = None) -> Report:
     """A report on this clone's sessions, from an age (`30d`) or a date on. Nothing is written."""
     name = report_name(name)
     kind = REPORTS[name]
-    start = datetime.fromisoformat(given("age", spelling.ago, since)).timestamp() if since else None
+    start = datetime.fromisoformat(given("since", spelling.ago, since)).timestamp() if since else None
     with opened(store) as db:
         db.execute("BEGIN")  # so that every figure is of the same moment
         _choose_period(db, start)

@@ -62,9 +62,11 @@ def supersede(
 
     def change(writer: Writer, old: Record) -> bool:
         new = writer.catalog.get(by) if by else None
-        if new and new.id == old.id and isinstance(ids, Filter):
-            return False
-        if new and (new.id == old.id or new.id in _replaced_by(writer, old)):
+        if new and new.id == old.id:
+            if isinstance(ids, Filter):
+                return False
+            raise OakError(f"{old.id} can't supersede itself. Name the memory that replaces it.")
+        if new and new.id in _replaced_by(writer, old):
             raise OakError(
                 f"{new.id} can't supersede {old.id}: that would be a cycle. Reopen {new.id} first."
             )
@@ -118,6 +120,17 @@ def move(
     return _each(
         store, ids, verb or verbs.get(status or "", f"mark {status}"), change, reason, session, dry_run
     )
+
+
+def amend(
+    store: Store, ids: Chosen, values: dict[str, Any], *, reason: str | None, session: str | None
+) -> Changed:
+    """Give records these values, and leave their statuses."""
+
+    def change(writer: Writer, record: Record) -> bool:
+        return writer.edit(record, **values)
+
+    return _each(store, ids, "edit", change, reason, session, dry_run=False)
 
 
 def archive(

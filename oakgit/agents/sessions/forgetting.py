@@ -45,7 +45,7 @@ def prune(store: Store, *, older_than: str | None = None, dry_run: bool = False)
         keeps_all = "retention_days is 0, which keeps everything. Give an age, as in --older-than 90d."
         raise store.settings.problem or UsageError(keeps_all)
     age = (older_than or str(store.settings.retention_days)).strip()
-    before = given("age", spelling.ago, f"{age}d" if age.isdigit() else age)
+    before = given("older than", spelling.ago, f"{age}d" if age.isdigit() else age)
     cutoff = datetime.fromisoformat(before).timestamp()
     with opened(store, records=False) as db:
         old = [id for (id,) in db.execute("SELECT id FROM sessions WHERE last_active_epoch < ?", [cutoff])]
