@@ -33,7 +33,7 @@ def test_a_session_tells_its_story(project):
     assert shown["summary"].splitlines() == [
         "Refresh now takes a per-user lock.",
         "Asked: Fix the token refresh race",
-        "Changed: src/auth.py",
+        "Changed: `src/auth.py`",
     ]
     assert [batch["classification"] for batch in shown["batches"]] == ["debugging", "exploration"]
     calls = [

@@ -9,7 +9,7 @@ from serving import serving
 
 from oakgit.activity import tasks
 from oakgit.knowledge.dossier import dossier
-from oakgit.web.markup import markdown, marked
+from oakgit.web.markup import gist, markdown, marked
 from oakgit.web.routing import ROUTES
 
 PAGES = ("/sessions", "/plans", "/memories", "/inbox", "/backlog", "/stale", "/entities", "/reports")
@@ -186,3 +186,46 @@ def test_a_record_shows_no_private_file_and_survives_a_cycle(project):
 
     assert [each.lines for each in found.code] == [{}, {}, {}, {1: 'KEY = "[REDACTED]"'}]
     assert [each.id for each in found.chain] == ["b", "a"]
+
+
+@pytest.mark.parametrize(
+    ("text", "title", "shown"),
+    [
+        ("`f(**a)` and `2**8`, not `[0](x)`", "", "`f(**a)` and `2**8`, not `[0](x)`"),
+        ("Caching is off.", "Cach", "Caching is off."),
+        ("Caching is off.", "Caching", "Caching is off."),
+        ("Caching is off. Tests **need** [that](a.md).", "Caching is off", "Tests need that."),
+        ("Caching is off, in tests", "Caching is off…", "in tests"),
+        (".env is ignored", "", ".env is ignored"),
+        ("Caching is off", "Caching is off", ""),
+    ],
+)
+def test_a_gist_drops_marks_and_a_repeated_title_and_nothing_else(text, title, shown):
+    assert gist(text, title) == shown
+
+
+def test_a_page_past_the_end_leads_to_the_last(project):
+    project.commit("Notes", {f"oak/memories/{n}.md": f"# Note {n}\n" for n in range(31)})
+    with serving(project) as server:
+        assert server.get("/memories?page=9&status=all").headers["Location"] == "?status=all&page=2"
+        for page in ("stale", "inbox", "backlog", "plans", "sessions"):
+            assert server.get(f"/{page}?page=2").headers["Location"] == "?"
+
+
+def test_a_new_priority_leaves_the_status(project):
+    id = project.oak.add_item("Split the queue").results[0].id
+    project.oak.move_item(id, "in_progress")
+    with serving(project) as server:
+        assert '<select name="status"><option value="">' in server.get("/backlog").text
+        server.post("/backlog/move", id=id, status="", priority="HIGH")
+    item = project.oak.show(id)
+    assert (item.status, item.extra["priority"]) == ("in_progress", "HIGH")
+
+
+def test_a_source_is_only_read_and_links_to_its_neighbours(project):
+    documents = {"docs/a.md": "# One\n\nSee [two](b.md).\n", "docs/b.md": "# Two\n"}
+    project.commit("Documents", documents | {".oak/config.yaml": "sources: [docs/**]\n"})
+    with serving(project) as server:
+        page = server.get("/memories/docs/a.md").text
+        assert 'action="/memories/' not in page and "/edit" not in page
+        assert 'href="/memories/docs/b.md"' in page and "Two" in server.get("/memories/docs/b.md").text

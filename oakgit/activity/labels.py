@@ -81,7 +81,8 @@ def summary(prompts: list[str], reply: str, changed: list[str]) -> str | None:
     outcome = [line for line in sentences(reply) if len(line) > 12 and not line.endswith(":")]
     said = " ".join(line if line[-1] in ".?!。" else f"{line}." for line in outcome[:3])
     asked = list(dict.fromkeys(filter(None, map(gist, prompts))))
-    parts = [shorten(said, 320), _listing("Asked", asked, "; "), _listing("Changed", changed, ", ")]
+    paths = [f"`{path}`" for path in changed]  # once shared it is markdown, where `__init__` would be bold
+    parts = [shorten(said, 320), _listing("Asked", asked, "; "), _listing("Changed", paths, ", ")]
     return "\n".join(filter(None, parts)) or None
 
 

@@ -9,7 +9,7 @@ from oakgit.evidence.confidence import HIGH_CONFIDENCE
 from oakgit.index.filters import Filter, Words, given, words
 from oakgit.index.listings import Paged, paged
 from oakgit.index.store import Store
-from oakgit.knowledge.transitions import Changed, Touched, move
+from oakgit.knowledge.transitions import Changed, Touched, amend, move
 from oakgit.knowledge.writing import writing
 from oakgit.records import read
 from oakgit.records.model import CLOSED, STATUSES, Record, new_id
@@ -120,7 +120,7 @@ def add_item(
 def move_item(
     store: Store,
     ids: Words,
-    status: str,
+    status: str | None,
     *,
     assignee: str | None = None,
     priority: str | None = None,
@@ -129,9 +129,10 @@ def move_item(
 ) -> Changed:
     """Give backlog items a status, and perhaps an assignee or a priority, in one commit.
 
-    An item that is `assigned` to nobody in particular is yours.
+    With no status, each keeps its own. An item that is `assigned` to nobody in particular is yours.
     """
-    status = given("status", spelling.choice, status, STATUSES["backlog"])
+    if status is not None:
+        status = given("status", spelling.choice, status, STATUSES["backlog"])
     values = {"priority": given("priority", spelling.choice, priority, PRIORITIES)} if priority else {}
     if assignee := one_line(assignee or ""):
         values["assignee"] = assignee
@@ -140,6 +141,8 @@ def move_item(
     for record in map(store.catalog().get, words(ids)):
         if record.kind != "backlog":
             raise OakError(f"{record.id} is a {record.kind}, not a backlog item. `oak backlog` lists those.")
+    if status is None:
+        return amend(store, ids, values, reason=reason, session=session)
     return move(store, ids, status, verb=_VERBS[status], reason=reason, session=session, values=values)
 
 

@@ -18,7 +18,9 @@ SNIPPET_LENGTH = 200
 _RULE = re.compile(r"\s*(?:(?:```|~~~).*|[-=*_|:\s]+)")  # a fence, a rule or a table's
 _LINE_MARKS = re.compile(r"^[\s>]*(?:[-*+]\s+(?:\[[ xX]\]\s+)?|\|)?")
 _HEADING = re.compile(r"#{1,6}\s+(.*[^\s#:])[\s#:]*")
-_BOLD_OR_LINK = re.compile(r"(?<!\S)\*\*([^*]+)(?<!\s)\*\*(?![\w/])|(?<!\w)!?\[([^\][]+)\]\([^()\s]+\)")
+_CODE_BOLD_OR_LINK = re.compile(
+    r"(`[^`]+`)|(?<!\S)\*\*([^*]+)(?<!\s)\*\*(?![\w/])|(?<!\w)!?\[([^\][]+)\]\([^()\s]+\)"
+)
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def hit(match: Match, **fields: Any) -> Hit:
 
 def snippet(text: str, query: str, length: int = SNIPPET_LENGTH) -> str:
     """About `length` characters on one line, from where most of the query's words come together."""
-    flat = " ".join(_unmarked(text).split())
+    flat = " ".join(unmarked(text).split())
     if len(flat) <= length:
         return flat
     best = densest(flat, query, length * 3 // 4)
@@ -80,7 +82,7 @@ def snippet(text: str, query: str, length: int = SNIPPET_LENGTH) -> str:
     return "…" * (start > 0) + shorten(flat[start : start + 2 * length], length)
 
 
-def _unmarked(text: str) -> str:
+def unmarked(text: str) -> str:
     """Markdown as it reads: a heading becomes a label, and the marks of lists, links and bold text go."""
     prose = set()
     if "# " in text:
@@ -94,7 +96,7 @@ def _unmarked(text: str) -> str:
         elif not _RULE.fullmatch(line):
             lines.append(_LINE_MARKS.sub("", line))
     flat = " ".join(lines)
-    return _BOLD_OR_LINK.sub(r"\1\2", flat) if "**" in flat or "](" in flat else flat
+    return _CODE_BOLD_OR_LINK.sub(r"\1\2\3", flat) if "**" in flat or "](" in flat else flat
 
 
 def densest(text: str, query: str, span: int = SNIPPET_LENGTH, sections: Sequence[int] = ()) -> int:

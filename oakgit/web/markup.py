@@ -16,7 +16,7 @@ from markupsafe import Markup, escape
 from oakgit.knowledge.backlog import PRIORITIES
 from oakgit.prose import counted
 from oakgit.records.model import FOLDERS, STATUSES, TYPES
-from oakgit.search.hits import word_pattern
+from oakgit.search.hits import unmarked, word_pattern
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _FIGURE = r"\d{1,20}(?:\.\d+)?"
@@ -49,7 +49,9 @@ def _link(href: str, path: str) -> dict[str, str | int | float]:
     if re.match(r"https?://|mailto:", href, re.I):
         return {"href": href, "rel": "noreferrer", "target": "_blank"}
     target = posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(href.partition("#")[0])))
-    is_record = target.endswith(".md") and target.startswith(tuple(FOLDERS.values()))
+    # The documents beside one of the team's `sources` are mostly sources too.
+    folders = (*FOLDERS.values(), f"{posixpath.dirname(path)}/")
+    is_record = target.endswith(".md") and target.startswith(folders) and not target.startswith("/")
     return {"href": f"/memories/{quote(target)}"} if is_record else {"title": href}
 
 
@@ -78,9 +80,12 @@ def _chart(mermaid: str) -> str | None:
 
 def gist(text: str, title: str = "") -> str:
     """The start of a text on one line, without its title, its headings or markdown's marks."""
-    text = re.sub(r"(?m)^(?:#{1,6} .*|```.*|[|: -]+$|\s*[-*>] )", "", text[:1000])
-    text = " ".join(re.sub(r"!?\[([^][]*)\]\([^()]*\)|\*\*|`", r"\1", text).split())
-    return text.removeprefix(title.replace("`", "").rstrip("…")).lstrip(".:,; ")[:240]
+    text = " ".join(unmarked(re.sub(r"(?m)^#{1,6} .*", "", text[:1000])).split())
+    title = unmarked(title)
+    rest = text.removeprefix(title.rstrip("…"))
+    # A title that is only the first word of a sentence stays, or the sentence would make no sense.
+    ends = re.match(r"[.:,; ]+|$" if title.endswith(("…", ".", "!", "?")) else r"[.:!?]+(?: |$)|$", rest)
+    return (rest[ends.end() :] if ends else text)[:240]
 
 
 def marked(text: str, query: str = "") -> Markup:

@@ -16,7 +16,7 @@ from oakgit.web.routing import TROUBLES, Asked, Done, View, action, page
 @page("/inbox")
 def proposals(store: Store, asked: Asked) -> View:
     pending = triage.pending(store)
-    return View("inbox", {"rows": asked.cut(pending), "proposals": len(pending)})
+    return View("inbox", {"rows": asked.cut(pending), "total": len(pending), "proposals": len(pending)})
 
 
 @page("/inbox/{id}/edit")
@@ -59,8 +59,8 @@ def add(store: Store, asked: Asked) -> Done:
 
 @action("/backlog/move")
 def move(store: Store, asked: Asked) -> Done:
-    values = {name: asked[name] or None for name in ("assignee", "priority", "reason")}
-    return changed("Updated", backlog.move_item(store, asked.ids, asked["status"], **values))
+    values = {name: asked[name] or None for name in ("status", "assignee", "priority", "reason")}
+    return changed("Updated", backlog.move_item(store, asked.ids, **values))
 
 
 @action("/backlog/consolidate")

@@ -128,6 +128,10 @@ def _respond(request: Request, site: Site, handler: Handler, asked: Asked) -> Re
                 return RedirectResponse(back, 303)
             result = View("error", {"error": error}, 400 if isinstance(error, UsageError) else 404)
         if isinstance(result, View):
+            if not result.values.get("rows", result.values.get("results", True)) and asked.offset:
+                # Past the end, as after clearing the last page, a list would say that it is empty.
+                last = -(-result.values.get("total", 0) // PAGE_SIZE)
+                return RedirectResponse(asked.but(page=min(last, asked.offset // PAGE_SIZE)), 303)
             return _render(request, site, asked, result)
     said = f"{result.text} Committed as {result.commit[:7]}." if result.commit else result.text
     site.notices = [("done", said), *(("note", note) for note in _notes.get())]
