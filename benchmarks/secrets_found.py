@@ -30,8 +30,12 @@ HOSTILE = (
     "a", " ", "key=", "key", "password is ", "password for a ", 'token="', "password=$", "://a:", "://a:@",
     "eyJ", "eyJ-", "sk-", "-SG.", "curl ", "mysql -", "cookie: a=", "bearer ", "authorization: basic ",
     "-----BEGIN " + "PRIVATE KEY-----", "A" * 64 + "\n", "\\", "pwd>", "a:",
+    "key: a[", "key: a | ", "key (", 'key = """', "key='''\na\n", "key=a(b)||", "key or ", "keys=[",
+    'keys=["', '",keys=["', "keys=[#", "keys:\n- ", "keys:\n#", "key:#", "key:\n", "key=\n", '<key a="b" ',
+    "key><![CDATA[", "key</a>", 'key","value"', "set key to ", "key:\xa0", "curl -s", "docker login -",
+    "grant a to ", 'IDENTIFIED BY "',
 )  # fmt: skip
-CUES = "\n-----end @tcp( cookie :aa"
+CUES = "\n-----end @tcp( cookie :aa identified"
 
 
 def texts(folder: Path) -> Iterator[str]:

@@ -84,7 +84,52 @@ The password is @@.
 the password for the staging database is "@@", so use that
 I changed the password to @@ yesterday
 Our API key is @@, keep it safe
+The admin password was reset to @@ on Monday
+var password string = "@@"
+password: Optional[str] = "@@"
+password: str | None = "@@"
+api_key: Annotated[str, Doc] = '@@'
+val password: String? = "@@"
+const PASSWORD: &'static str = r#"@@"#;
+char password[] = "@@";
+Dim password As String = "@@"
+var password = @"@@";
+process.env.API_KEY || "@@"
+process.env["API_KEY"] ?? process.env.OTHER ?? '@@'
+os.environ.get("API_KEY") or "@@"
+password = args.login or "@@"
+api_keys = ["@@"]
+passwords: list[str] = ["$OLD", "@@"]
+apiKeys := []string{"@@"}
+<password encrypted="false">@@</password>
+<password><![CDATA[@@]]></password>
+<name>db.password</name><value>@@</value>
+{"Name":"DB_PASSWORD","Value":"@@"}
+Password (prod): @@
+**API key (staging):** @@
+*Password*: @@
+*Password:* @@
+curl -su a:@@ example.com
+curl -fsSLua:@@ example.com
+docker login -u a -p@@
+helm registry login -u a -p=@@ example.com
+CREATE USER app IDENTIFIED BY "@@";
+mysql -e "create user app identified by \"@@\""
 """.strip().splitlines()
+PLACES += [
+    'password = """@@"""',
+    "api_key = '''\n    @@\n'''",
+    "api_keys:\n  - @@\nport: 1",
+    "api_keys: # all\n- $OLD\n# new\n- '@@'\n",
+    'API_KEYS = [\n    "$OLD",  # until May\n    "@@",\n]',
+    "password:\n  @@\nport: 1",
+    'const apiKey =\n  "@@";',
+    '{"password":\r\n  "@@"}',
+    "<password>\n  @@\n</password>",
+    "<password>\n  <![CDATA[\n    @@\n  ]]>\n</password>",
+    "Password:\xa0@@",
+    "Password\u202f: @@",
+]
 ORDINARY = r"""
 Fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8, request 123e4567-e89b-12d3-a456-426614174000.
 key: 9fceb02d0ae598e95dc970b74767f19372d61af8
@@ -119,7 +164,31 @@ fingerprints: {src/login.py#User.check_password: 3fa4b2c19d0e, "lib/secret": "3f
 files: [bin/reset_password:10-24]
 System.Core, Version=4.0.0.0, PublicKeyToken=b77a5c561934e089
 if line.startswith("-----BEGIN PRIVATE KEY-----"):
+Pass the password to psycopg2 as a keyword. Set it, then send the password to oauth2-proxy.
+The password is single-use. The password is per-user. The admin password is out-of-date.
+The password is lowercase. The password is bcrypt. The password is obsolete. The password is overkill.
+The admin password is lowercase. The old password is obsolete. The root password is bcrypt.
+The secret is S3-backed. The API key is EC2-specific. The secret is k8s-native.
+Set the password to 12chars minimum, and the secret is 32bytes long.
+BAD_PASSWORD = "Invalid name or password"
+{"password": "Mot de passe", "new_password": "New password", "old_password": "The one to replace"}
+password: ["required", "is too short"], secrets: [s3_backup], api_keys = [first1, second2]
+password = os.environ["S3_LOGIN"] or getenv("EC2_LOGIN")
+def login(password: str, host: str = "db1.internal"):
+password (str, optional): SOCKS5 login
+Choose "password" or "kerberos5", or the password or "magic link".
+Rows are identified by "email", or identified by position.
 """.strip().splitlines()
+ORDINARY += [
+    "password:\n  type: string2\n",
+    "password:\nport2: 8080\n",
+    "PASSWORD=\nHOST=db1.internal",
+    "if not password:\n    continue\n",
+    'class Password:\n    """what a user types in"""\n',
+    '"""Ask for the password:"""\nresult = utf8mb4(text)\n',
+    "What handles the password:\n- psycopg2\n- sqlite3\n",
+    "secrets:\n  - db_password\n  - s3_backup\n",
+]
 
 
 @pytest.mark.parametrize(("kind", "token"), TOKENS, ids=[kind for kind, _ in TOKENS])
@@ -145,7 +214,25 @@ def test_a_password_is_masked_and_its_surroundings_stay(place):
         ("DB_PASSWORD=@@\r\nPORT=1", "swordfish"),
         ("db:\n  password: @@\n  port: 1", "swordfish"),
         ("The staging password is @@.", "swordfish"),
+        ("The password for staging is @@.", "swordfish"),
+        ("The password is `@@`.", "swordfish"),
+        ("The password is @@.", "correct-horse-battery-staple"),
+        ("The password is @@.", "hunter" + "2"),
+        ("password: @@", "blue-falcon"),
+        ("password: @@", "elephant"),
+        ("password:\n  @@", "swordfish"),
+        ("<password>@@</password>", "swordfish"),
+        ('process.env.DB_PASSWORD || "@@"', "swordfish"),
         ('passphrase = "@@"', "correct horse battery staple"),
+        ('DB_PASSWORD="@@"', "My dog has 3 fleas"),
+        ('SECRET_KEY="@@"', "The dog has fleas."),
+        ('{"password": "@@"}', "My dog has fleas"),
+        ('secret = """\n@@\n"""', f"{made_up(64)}\n{made_up(20)}"),
+        ('api_key = SecretStr("@@")', made_up(24)),
+        ("api_keys: [@@]", made_up(24)),
+        ("Here is the API key:\n@@\n", made_up(24)),
+        ("Send the password to @@ now", made_up(24)),
+        ("ALTER USER app IDENTIFIED BY @@;", PASSWORD),
         ('password: "@@"', 'a1\\"b2 c3'),
         ("PASSWORD=@@", "p&ss;w0rd,#1"),
         ("- name: DB_PASSWORD\n  value: @@", PASSWORD),
@@ -232,6 +319,26 @@ def test_nested_values_and_keys_are_masked_without_changing_the_original():
     assert kinds == ["assigned secret", "password", "authorization", "cookie", "GitHub token"]
     assert json.dumps(event) == original
     assert mask_all(masked) == (masked, [])
+
+
+@pytest.mark.parametrize("place", ['api_keys = ["@@", "@@"]', "api_keys:\n  - @@\n  - @@\n"])
+def test_every_item_of_a_list_is_masked(place):
+    assert mask(place.replace("@@", made_up(16)))[0] == place.replace("@@", MASK)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("name", "value"), ("key", "value"), ("Name", "Value"), ("ParameterKey", "ParameterValue")],
+)
+def test_a_pairs_value_counts_as_given_to_its_name(name, value):
+    def pairs(secret):
+        return {"env": [{value: secret, name: "DB_PASSWORD"}, {name: "HOST", value: "db1.internal"}]}
+
+    assert mask_all(pairs(PASSWORD)) == (pairs(MASK), ["password"])
+
+
+def test_a_key_that_names_a_secret_outweighs_its_pair():
+    assert mask_all({"secret_name": "db", "secret_value": made_up(24)})[0]["secret_value"] == MASK
 
 
 def test_an_anchor_named_like_a_secret_keeps_its_fingerprint():
