@@ -29,7 +29,7 @@ STARTS = {
 HOSTILE = (
     "a", " ", "key=", "key", "password is ", "password for a ", 'token="', "password=$", "://a:", "://a:@",
     "eyJ", "eyJ-", "sk-", "-SG.", "curl ", "mysql -", "cookie: a=", "bearer ", "authorization: basic ",
-    "-----BEGIN " + "PRIVATE KEY-----", "A" * 64 + "\n", "\\", "pwd>", "a:",
+    "-----BEGIN " + "PRIVATE KEY-----", "A" * 64 + "\n", "\\", "pwd>", "pwd=f(default", "a:",
     "key: a[", "key: a | ", "key (", 'key = """', "key='''\na\n", "key=a(b)||", "key or ", "keys=[",
     'keys=["', '",keys=["', "keys=[#", "keys:\n- ", "keys:\n#", "key:#", "key:\n", "key=\n", '<key a="b" ',
     "key><![CDATA[", "key</a>", 'key","value"', "set key to ", "key:\xa0", "curl -s", "docker login -",

@@ -145,11 +145,14 @@ _JOINS = (
      rf"{_CLOSE}(?:{_TAG_END}|{_NEXT_TAG})\s{{0,80}}+(?=<!\[CDATA\[|[^<\n]{{1,200}}+\s{{0,80}}+</)"),
     ("fallback", ("||", "??", "?:", " or "),
      rf"""(?:["']?[)\]]|["']?{_DECLARED}? ?[:=] ?{_OPERAND})?{_OR}(?:{_OPERAND}{_OR}){{0,3}}{_STRING}"""),
+    # Field(default="...")
+    ("sign", ("default",), rf"{_DECLARED}? ?= ?[\w.]{{1,40}}+\([^\n()]{{0,80}}?\bdefault ?= ?{_STRING}"),
     ("below", "\n", rf"{_CLOSE}:\*{{0,2}}{_NEXT_LINE}[ \t]{{0,80}}+(?={_ALONE})"),
     ("dashes", ("- ",), rf"{_CLOSE}:\*{{0,2}}(?={_NEXT_LINE})"),
     ("brackets", "[({",
      rf"{_CLOSE}{_DECLARED}? {{0,40}}+(?::?=>?|:)\s{{0,40}}+(?:new )?(?:[\w.!&]|\[\] ?){{0,40}}+[\[({{]"),
-    ("verb", (" is", " was", ": "), rf"{_CLOSE}(?:{_WHOSE}? (?:is|was)(?: now| still)?:? |{_WHOSE}: )"),
+    ("verb", (" is", " was", ": "),
+     rf"{_CLOSE}(?:(?:{_WHOSE}|{_REMARK})? (?:is|was)(?: now| still)?:? |{_WHOSE}: )"),
     ("to", (" to ",), rf"{_CLOSE}(?: is| was| has been)?(?: changed| set| reset| defaults)? to "),
     ("beside", " \t,(",
      rf"""{_CLOSE}(?:,(?= ?["'])|\((?=["'])| → | \| (?=\S{{1,200}}+ \|)|[ \t]++(?![:=]))"""),
@@ -211,12 +214,10 @@ _DESCRIPTION = (
     r"(?:[A-Za-z]+|[A-Za-z]{1,8}\d{1,3}[a-z]?-[a-z]*|[A-Za-z][a-z]*-[a-z-]*)"
     r"(?:ed|ly|al|ry|ing|ble|ive|ent|ion|ous|less|case|where|specific|numeric|safe)"
     r"|[bs]crypt|obsolete|random|legacy|stale|private|public|secure|unsafe|strong|simple|complex|cleartext"
-    r"|static|dynamic|constant|redundant|irrelevant"
+    r"|static|dynamic|constant|redundant|irrelevant|overkill"
 )
 # In a sentence, single-use, per-user and out-of-date are such words too. A passphrase is longer.
 _COMPOUND = r"[A-Za-z]+-[a-z]+|[a-z]+-[a-z]{1,4}-[a-z]+"
-# "The password is X" describes one more often than it gives one. To give one, people say which.
-_ANY_PASSWORD = r"(?i)(?:^|\. |\b(?:the|an?|this|that|each|every|any|its|no|if|when|and|but) ) *pass[a-z]+$"
 # "To" gives a value after a verb of change. After any other, it says where the secret goes.
 _CHANGE = r"(?i)\b(?:(?:re)?set|chang|updat|rotat|switch|default)\w*(?: [\w'`*-]+){0,4} to $"
 # A phrase that a form or an error would show. In capitals, a name is a setting, so it takes more to say so.
@@ -442,10 +443,8 @@ def _is_secret(words: str, rank: int, how: str, join: str, quote: str, value: st
         return not re.fullmatch(r"[A-Z_]+_[A-Z]+", value) and (rank == 3 or len(value) >= 8)
     if rank < 3 or not stated or not re.fullmatch(_PLAIN_PASSWORD, value):
         return False
-    if how == "verb" and not quote and ":" not in join:
-        unsaid = join in (" is ", " was ") and value.isalpha() and re.search(_ANY_PASSWORD, words)
-        if unsaid or re.fullmatch(_COMPOUND, value):
-            return False
+    if how == "verb" and not quote and ":" not in join and re.fullmatch(_COMPOUND, value):
+        return False
     return bool(re.match(_LAST, after) or value.count("-") > 2 or (how == "verb" and after.startswith(",")))
 
 

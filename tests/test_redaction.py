@@ -99,6 +99,8 @@ process.env["API_KEY"] ?? process.env.OTHER ?? '@@'
 os.environ.get("API_KEY") or "@@"
 password = args.login or "@@"
 api_keys = ["@@"]
+password: str = Field(min_length=8, default="@@")
+Password (prod) is @@
 passwords: list[str] = ["$OLD", "@@"]
 apiKeys := []string{"@@"}
 <password encrypted="false">@@</password>
@@ -216,6 +218,7 @@ def test_a_password_is_masked_and_its_surroundings_stay(place):
         ("The staging password is @@.", "swordfish"),
         ("The password for staging is @@.", "swordfish"),
         ("The password is `@@`.", "swordfish"),
+        ("The password is @@.", "swordfish"),
         ("The password is @@.", "correct-horse-battery-staple"),
         ("The password is @@.", "hunter" + "2"),
         ("password: @@", "blue-falcon"),
