@@ -119,6 +119,53 @@ def test_a_denial_a_doubt_or_a_partial_update_only_contradicts(older, newer):
     assert relation(older, newer) == Relation.CONTRADICTS
 
 
+@pytest.mark.parametrize(
+    ("sentence", "one", "other"),
+    [
+        ("The firewall blocks port {}", "25", "445"),
+        ("The firewall blocks ports {}", "25 and 465", "135 and 445"),
+        ("The firewall blocks port {} traffic", "25", "445"),
+        ("The scanner flags log4j {}", "2.14", "2.15"),
+        ("The client handles HTTP {}", "429", "503"),
+        ("The client retries {} errors", "502", "504"),
+        ("The build is broken on Node {}", "19", "21"),
+        ("The app is unusable on iOS {}", "15", "16"),
+        ("There is a memory leak in version {}", "2.3", "2.5"),
+        ("The image is vulnerable to {}", "CVE-2023-4863", "CVE-2023-5217"),
+        ("Do not upgrade to Node {}", "21", "23"),
+        ("Never deploy on {}", "Fridays", "Sundays"),
+        ("Avoid lodash {}, it has a prototype pollution bug", "4.17.20", "4.17.15"),
+        ("Stay away from Terraform {}", "1.6.0", "1.6.2"),
+        ("Set DEBUG={}", "1 to see SQL queries", "2 to see SQL queries and their plans"),
+        ("Set WORKERS={}", "1 to make the tests deterministic", "8 to make the tests quick"),
+    ],
+)
+def test_statements_that_add_up_both_stay(sentence, one, other):
+    assert relation(sentence.format(one), sentence.format(other)) in UNDECIDED
+    assert relation(sentence.format(other), sentence.format(one)) in UNDECIDED
+
+
+@pytest.mark.parametrize(
+    ("sentence", "was", "now"),
+    [
+        ("Do not use more than {} workers", "4", "8"),
+        ("Do not upgrade past Node {}", "20", "22"),
+        ("The gateway rejects bodies over {} MB", "10", "25"),
+        ("The gateway allows {} connections", "100", "250"),
+        ("The service retries failed charges {} times", "3", "5"),
+        ("The server listens on port {}", "8080", "9090"),
+        ("The service requires Java {}", "17", "21"),
+        ("The pool size is {}", "400", "500"),
+        ("Set WORKERS={} to run the tests", "4", "8"),
+        ("The firewall {}", "blocks port 25", "now blocks port 445"),
+        ("The firewall {} port 25", "blocks", "no longer blocks"),
+        ("The container exposes port {}", "8080", "9090 instead"),
+    ],
+)
+def test_a_limit_the_one_in_use_or_a_stated_change_still_supersedes(sentence, was, now):
+    assert relation(sentence.format(was), sentence.format(now)) == Relation.SUPERSEDES
+
+
 def test_a_repeat_confirms_in_other_words_units_or_any_language():
     assert relation("Sessions are stored in Redis.", "We store sessions in Redis.") == Relation.CONFIRMS
     assert relation("Tokens expire after 60 minutes.", "Tokens expire after one hour.") == Relation.CONFIRMS

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from oakgit.knowledge.judging import vocabulary as english
+from oakgit.knowledge.judging.additions import adds_up, serves_another_purpose
 from oakgit.knowledge.judging.clauses import Clause
 from oakgit.knowledge.judging.pair import Pair, keys, telling
 from oakgit.knowledge.judging.rivals import compete
@@ -31,6 +32,8 @@ def find_change(pair: Pair) -> Change | None:
         return None
     # A report of how things once were changes nothing.
     if new.adding or (new.past and not pair.cued) or pair.newer.confined > pair.older.confined:
+        return None
+    if serves_another_purpose(pair):
         return None
     for find in (_retirement, _fix, _automation, _reversal, _new_amount, _new_choice):
         if change := find(pair):
@@ -136,9 +139,13 @@ def _new_amount(pair: Pair) -> Change | None:
     """A number has changed, and it isn't one that tells things apart, as in "shard 2"."""
     if pair.old.negated != pair.new.negated:
         return None
-    was = [word for word in _amounts(pair.old, pair.cued) if word.key not in pair.new.keys]
-    now = [word for word in _amounts(pair.new, pair.cued) if word.key not in pair.old.keys]
-    changes = [(old, new) for old, new in product(was, now) if _same_quantity(pair, old, new)]
+    was = [word for word in _amounts(pair.old, pair) if word.key not in pair.new.keys]
+    now = [word for word in _amounts(pair.new, pair) if word.key not in pair.old.keys]
+    changes = [
+        (old, new)
+        for old, new in product(was, now)
+        if _same_quantity(pair, old, new) and not adds_up(pair, old, new)
+    ]
     values = [word for change in changes for word in change]
     values += [word for word in pair.new.words if word.retired and word.measure is not None]
     # An attribute that is named at length needs no verb to tell it from another.
@@ -155,18 +162,19 @@ def _same_quantity(pair: Pair, old: Word, new: Word) -> bool:
     return old.measure == new.measure or old.after == new.after == english.EVERY
 
 
-def _amounts(clause: Clause, cued: bool) -> list[Word]:
+def _amounts(clause: Clause, pair: Pair) -> list[Word]:
     """The numbers that are values."""
     amounts: list[Word] = []
     for word in clause.words:
         # A number after the value says where the value holds: "10 minutes on 2 cores".
         setting = amounts and word.link in ("on", "in", "at", "under") and word.measure != "clock"
-        if word.measure is not None and not (word.retired or setting or _is_label(word, clause, cued)):
+        if word.measure is not None and not (word.retired or setting or _is_label(word, clause, pair)):
             amounts.append(word)
     return amounts
 
 
-def _is_label(number: Word, clause: Clause, cued: bool) -> bool:
+def _is_label(number: Word, clause: Clause, pair: Pair) -> bool:
+    cued = pair.cued
     if number.measure:
         bound = number.link in ("for", "until") or number.after in english.BOUNDS
         return number.role != "object" and not (cued or bound)
@@ -176,7 +184,8 @@ def _is_label(number: Word, clause: Clause, cued: bool) -> bool:
         return "." in number.key and not cued
     # A library may support, and a test may pass on, several versions of something.
     anywhere = number.link in ("on", "against") and clause.verb not in english.EXCLUSIVE | {"", "change"}
-    return (bool(number.after) and clause.one_of_many) or (anywhere and not cued)
+    listed = bool(number.after) and clause.one_of_many and "instead" not in pair.new.text
+    return listed or (anywhere and not cued)
 
 
 def _new_choice(pair: Pair) -> Change | None:
@@ -193,7 +202,7 @@ def _new_choice(pair: Pair) -> Change | None:
         word for word in old.having("object") if word.link in dropped and word.key not in english.SCOPES
     ]
     for was, now in product(old.words, new.words):
-        if was.key in kept or now.key in old.keys or not compete(pair, was, now):
+        if was.key in kept or now.key in old.keys or not compete(pair, was, now) or adds_up(pair, was, now):
             continue
         values = [*old.value(was), *new.value(now)]
         # "2 workers" and "3 retries" count two things, as "the high queue" and "the low queue" may.

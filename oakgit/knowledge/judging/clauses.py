@@ -11,6 +11,7 @@ from functools import cached_property, lru_cache
 from oakgit.knowledge.judging import vocabulary as english
 from oakgit.knowledge.judging.phrasing import plain_wording
 from oakgit.knowledge.judging.roles import Grammar, Role, Word
+from oakgit.knowledge.judging.tokens import read_tokens
 
 MAX_VALUE_WORDS = 5
 
@@ -49,6 +50,7 @@ _PAST = re.compile(
     r"\b(was|were|had|took|lasted|reached|returned"
     r"|failed(?= (after|at|with|in|on)\b)|ran|saw|showed|measured|found)\b"
 )
+_PURPOSE = re.compile(r"(\w*) ?\b(?:[Tt]o|so that) (?=(([a-z]+) ([^\s,;]+)[^,;]*))")
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +124,8 @@ class Statement:
     changed: bool
     confined: bool
     """It says that it holds only in some cases."""
+    purpose: frozenset[str]
+    """The words of what its first sentence is for: "to see the queries"."""
 
     @cached_property
     def words(self) -> list[Word]:
@@ -136,8 +140,9 @@ class Statement:
 
 @lru_cache(maxsize=256)
 def read_statement(text: str) -> Statement:
+    sentences = _SENTENCE.split(text)
     # Clauses are told apart by identity, so each statement has its own.
-    clauses = tuple(copy(clause) for sentence in _SENTENCE.split(text) for clause in _read_sentence(sentence))
+    clauses = tuple(copy(clause) for sentence in sentences for clause in _read_sentence(sentence))
     real = [clause for clause in clauses if not clause.unreal]
     return Statement(
         clauses,
@@ -146,7 +151,18 @@ def read_statement(text: str) -> Statement:
         retired=frozenset(word.key for clause in real for word in clause.words if word.retired),
         changed=any(clause.changed for clause in real),
         confined=bool(_CONFINED.search(text)),
+        purpose=_purpose(sentences[0]),
     )
+
+
+def _purpose(sentence: str) -> frozenset[str]:
+    for lead, phrase, first, second in _PURPOSE.findall(sentence):
+        if english.meaning(lead.lower())[0] in english.BEFORE_INFINITIVES:
+            continue
+        # "To the queue" and "to debug in staging" give a place and a value.
+        if first not in english.DETERMINERS and second not in english.LINKS:
+            return frozenset(token.key for token in read_tokens(phrase) if not token.small)
+    return frozenset()
 
 
 @lru_cache(maxsize=2048)

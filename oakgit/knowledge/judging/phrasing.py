@@ -87,6 +87,7 @@ _REWRITES = [
         (r"\b(is|are)( now)? (called|named)\b", r"name is\2"),
         (r"\bis( now)? responsible for\b", r"\1 owns"),
         (r"\b(shut down|phased out|sunsetted)\b", "removed"),
+        (r"\b((stay|keep) away from|steer clear of|beware( of)?|(watch|look) out for)\b", "avoid"),
         (r"\bported\b", "moved"),
         (r"\bby hand\b", "manually"),
         (r"\bcase (?=(in)?sensitive)", "case-"),

@@ -45,6 +45,8 @@ class Word:
     """An article leads it, so it is no name."""
     retired: bool
     """The clause says that this no longer holds, as with Jest in "from Jest to Vitest"."""
+    limit: bool
+    """It is a number that marks where something starts or ends: "more than 4", "past Node 20", "3 times"."""
 
     @property
     def exact(self) -> bool:
@@ -102,6 +104,13 @@ class Grammar:
     def _adjective(self, at: int) -> bool:
         """As in "failed charges"."""
         return self._at(at).lower.endswith("ed") and self._at(at + 1).plain
+
+    def _is_limit(self, at: int) -> bool:
+        # One word may name the number, as in "past Node 20".
+        lead = self._at(at - 1), self._at(at - 2)
+        led = any(token.lower in english.LIMITING for token in lead)
+        lasting = lead[0].lower == "for" and self._at(at).measure == "time"
+        return self._at(at).measure is not None and (led or lasting or self._at(at + 1).lower == "times")
 
     def _verb_likelihood(self, at: int) -> int:
         token, following = self._at(at), self._at(at + 1)
@@ -243,7 +252,7 @@ class Grammar:
                 around = neighbour(at + 1, role), neighbour(at - 1, role)
                 # A capital says nothing at the start of a sentence, unless the value comes first.
                 name = token.name or (at == 0 and role == "object" and token.text[0].isupper())
-                marks = denies, self._at(at - 1).lower in english.DETERMINERS, gone
+                marks = denies, self._at(at - 1).lower in english.DETERMINERS, gone, self._is_limit(at)
                 words.append(Word(token.text, key, name, token.measure, role, link, phrase, *around, *marks))
         # "Not" and a negative word cancel out, as in "is not disabled".
         self.negated = len(denials) == 1

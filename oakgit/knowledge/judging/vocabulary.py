@@ -99,6 +99,8 @@ SHARED = _keys("""
 ADDITIVE = _keys("""
     support include accept depend work emit expose contain allow offer provide add import call cover
     protect monitor affect cause trigger integrate release""")
+# Verbs whose object is the one version or code in force: "needs Java 17", "returns status 200".
+SELECTING = CHOOSING | _keys("run need return respond connect bind set install expect")
 VERBS = (
     CHANGES
     | EXCLUSIVE
@@ -124,8 +126,14 @@ MANNERS = _keys("automatic synchronous")
 SWITCHES = _keys("enable need allow before public parallel")
 # Words that only say whether a thing may or does happen.
 MODALS = _keys("work allow accept enable need support safe possible able")
+# Words whose "to" leads the action itself, and no purpose: "decided to use", "have to run".
+BEFORE_INFINITIVES = _keys("decide agree choose have has need remember sure")
 GENERATE, EVERY = meaning("generate")[0], meaning("every")[0]
 BOUNDS = _keys("above below")
+# Words that make a limit of the number after them, as they are spelled once a sentence is in plain wording.
+LIMITING = _words("""
+    above below than past beyond exceed exceeds after before until within between every
+    max maximum minimum first""")
 # Words that two memories may differ in and still be about the same thing.
 ATTRIBUTES = _keys("""
     value threshold setting number count size amount total period duration time window level version
@@ -145,6 +153,11 @@ GENERIC = (
 # Nouns that a number after them identifies: "pid 4312" is no newer value of "pid 977".
 NUMBERED = _keys("""
     pid id issue ticket pr commit line job step phase tier shard migration incident case order row""")
+# Nouns that a number after them names, whatever follows: "port 25 traffic" is no amount of traffic.
+CODED = _keys("port version release error status code")
+# Nouns that a number after them measures: "timeout 30".
+MEASURED = _keys("""
+    value threshold count size amount total period duration time window level limit timeout concurrency""")
 # Nouns whose value is one choice among several: "the log level is debug".
 SETTINGS = _keys("""
     default level branch format mode region name own strategy algorithm model policy engine order key team

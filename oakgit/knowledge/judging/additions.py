@@ -1,0 +1,67 @@
+"""Statements that add up: a second one, alike in all but a number, leaves the first true.
+
+A limit or a measurement has one value at a time. A port, a version or a ticket is a thing, and what is
+said of one thing may be said of another. Wording such as "now" overrides all of this.
+"""
+
+import re
+
+from oakgit.knowledge.judging import vocabulary as english
+from oakgit.knowledge.judging.clauses import Clause
+from oakgit.knowledge.judging.pair import Pair, keys
+from oakgit.knowledge.judging.roles import Word
+
+_STATUS = re.compile(r"[45]\d\d")
+_TICKET = re.compile(r"[A-Z]+(-\d+)+|[A-Z]+\d{3,}|#\d+")
+
+
+def adds_up(pair: Pair, old: Word, new: Word) -> bool:
+    """Whether the newer clause's value joins the older one's."""
+    return not pair.cued and (_one_of_many(old, pair.old) or _one_of_many(new, pair.new))
+
+
+def serves_another_purpose(pair: Pair) -> bool:
+    """Whether the two are instructions, each with an end of its own."""
+    was, now = pair.older.purpose, pair.newer.purpose
+    instructions = not (pair.old.having("subject") or pair.new.having("subject"))
+    return instructions and not pair.cued and bool(was and now) and was != now
+
+
+def _one_of_many(value: Word, clause: Clause) -> bool:
+    if value.limit:
+        return False
+    # To forbid one thing, or to fail on it, says nothing of the next.
+    return clause.negated or (_identifies(value, clause) and not _has_one_spot(clause, value))
+
+
+def _identifies(word: Word, clause: Clause) -> bool:
+    """Whether it says which one, as in "port 25", and not how much, as in "25 ports" and "pool size 25"."""
+    if word.measure != "":
+        return bool(_TICKET.fullmatch(word.text))
+    if word.after in english.CODED or (word.before in english.CODED and _STATUS.fullmatch(word.text)):
+        return True
+    if word.before:
+        return False
+    # In "ports 25 and 445", the second is what the first is.
+    earlier = clause.words[: clause.words.index(word)]
+    if earlier and earlier[-1].measure == "":
+        return _identifies(earlier[-1], clause)
+    return (
+        word.after not in english.MEASURED
+        if word.after
+        else bool(_STATUS.fullmatch(word.text)) and not word.link
+    )
+
+
+def _has_one_spot(clause: Clause, thing: Word) -> bool:
+    """Whether the clause says which one is in use. A verb that isn't known to say so may hold many."""
+    objects = clause.having("object")
+    if keys(objects) & english.FAULTS - {thing.after}:
+        return False
+    if not clause.verb:
+        # "Is on Node 20", but not "is unusable on Node 20".
+        return not clause.has and all(word.phrase >= thing.phrase for word in objects)
+    if clause.verb in english.SELECTING | {"change"} or (clause.passive and thing.link in ("with", "using")):
+        return True
+    # "Listens on port 80", but not "handles status 429".
+    return bool(thing.link) and clause.verb in english.EXCLUSIVE
