@@ -129,6 +129,14 @@ def test_a_fingerprint_ignores_formatting_and_sees_an_edit(path):
         ("a.py", "@cache\ndef f(): pass", "def f(): pass"),
         ("a.py", "def f(): pass", "async def f(): pass"),
         ("a.py", "f = 30", "f = 45"),
+        ("a.py", "f = 1.0", "f = 1"),
+        ("a.py", "f = 10", "f = 100"),
+        ("a.py", "f = {'a': 1}", "f = {a: 1}"),
+        ("a.py", "f = r'\\xA0'", "f = r'\\xa0'"),
+        ("a.js", "const f = () => ({a: 'b'})", "const f = () => ({a: b})"),
+        ("a.js", "const f = () => ({['a']: 1})", "const f = () => ({[a]: 1})"),
+        ("a.js", "const f = () => g()", "const f = () => g"),
+        ("a.js", "const f = () => new A().b", "const f = () => new A.b"),
         ("a.js", "function f() { for (;a;) {} }", "function f() { for (a;;) {} }"),
         ("a.js", "function f() { return a }", "function f() { return\na }"),
         ("a.js", "const f = () => `a ${b} c`", "const f = () => `a ${b}  c`"),
@@ -215,4 +223,19 @@ def test_what_is_skipped_and_what_part_the_rest_plays():
     ],
 )
 def test_braces_and_marks_that_only_lay_code_out_are_no_change(path, before, after):
+    assert locate(source(path, after), "f", None, fingerprint(source(path, before), "f")).same
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        ("a.py", r"f = '\xA0\uFEFF\N{bullet}'", r'f = "\xa0\ufeff\N{BULLET}"'),
+        ("a.py", "f = .5 + 5. + 1E+3", "f = 0.5 + 5.0 + 1e3"),
+        ("a.js", "const f = () => .5 + 1.50 + 2.0", "const f = () => 0.5 + 1.5 + 2"),
+        ("a.js", "const f = () => ({'a': 1, 'b'() {}})", "const f = () => ({ a: 1, b() {} })"),
+        ("a.ts", "interface f { 'a': 1 }", "interface f { a: 1 }"),
+        ("a.tsx", "const f = () => [new Date, {'a': 1}]", "const f = () => [new Date(), { a: 1 }]"),
+    ],
+)
+def test_a_formatters_respelling_is_no_change(path, before, after):
     assert locate(source(path, after), "f", None, fingerprint(source(path, before), "f")).same

@@ -24,10 +24,15 @@ _OPTIONAL_PARENTHESES = frozenset(
     {"parenthesized_expression", "parenthesized_type", "with_clause", "import_from_statement"}
 )
 _ENCLOSING = frozenset({"formal_parameters", "tuple_pattern"})
-_REMARK = re.compile("comment|^(expression_statement|empty_statement|argument_list|jsx_expression|jsx_text)$")
+_REMARK = re.compile(
+    "comment|^(expression_statement|empty_statement|argument(s|_list)|jsx_expression|jsx_text)$"
+)
 _PYTHON_TUPLES = frozenset({"expression_list", "pattern_list"})
 _SEMICOLON_MATTERS = frozenset({"for_statement", "for_clause", "c_style_for_statement", "empty_statement"})
 _OPTIONAL_COMMAS = frozenset({"object_type", "interface_body", "match_arm"})
+_DECIMAL = re.compile(rb"(\d*)(?:\.(\d*))?(?:e([-+]?\d+))?")
+_ESCAPE = re.compile(rb"\\(?:(['\"])|(x\w{2}|u\w{4}|U\w{8}|N\{[^}]*\})|.)")
+_SCRIPTS = frozenset({"javascript", "typescript"})
 _QUOTED = re.compile(rb"(\w*)('''|\"\"\"|'|\")(.*)\2", re.DOTALL)
 
 
@@ -136,6 +141,8 @@ def _is_remark(node: Node, language: Language) -> bool:
         return _is_in(node, "statement_block", "program")
     if kind == "argument_list":  # class Name():
         return node.child_count == 2 and _is_in(node, "class_definition")
+    if kind == "arguments":  # new Date()
+        return node.child_count == 2 and _is_in(node, "new_expression")
     if kind == "jsx_expression":  # {/* a comment */}
         return all("comment" in child.type for child in node.named_children)
     return "comment" in kind or (kind == "jsx_text" and not _leaf(node))
@@ -145,14 +152,39 @@ def _leaf(node: Node) -> bytes:
     text = node.text or b""
     if node.type in _PROSE:
         return b" ".join(text.replace(b"\\\n", b" ").split())
-    return text.lower() if node.type in _NUMBERS else text
+    return _number(text.lower(), node.type) if node.type in _NUMBERS else text
+
+
+def _number(text: bytes, kind: str) -> bytes:
+    """`.50` is `0.5`. `1.` is `1` only where the grammar has one kind of number."""
+    parts = _DECIMAL.fullmatch(text)
+    if parts is None:
+        return text
+    fraction = (parts[2] or b"").rstrip(b"0")
+    point = b"." + fraction if fraction or (kind == "float" and not parts[3]) else b""
+    return (parts[1] or b"0") + point + (b"e" + parts[3].lstrip(b"+") if parts[3] else b"")
 
 
 def _literal(node: Node, language: Language) -> bytes:
     """A string's value, whichever quotes it has and however it is split over lines."""
+    if (
+        language.name in _SCRIPTS
+        and (name := (node.text or b"")[1:-1]).decode("latin-1").isidentifier()
+        and _is_key(node)
+    ):
+        return name  # {"a": 1} is {a: 1}
     pieces = node.named_children if node.type == "concatenated_string" else [node]
     texts = (piece.text or b"" for piece in pieces if "comment" not in piece.type and not piece.is_extra)
     return b'"' + b"".join(_unquoted(text, language) for text in texts)
+
+
+def _is_key(node: Node) -> bool:
+    return node.parent is not None and node in map(node.parent.child_by_field_name, ("key", "name"))
+
+
+def _plain_escape(escape: re.Match[bytes]) -> bytes:
+    """A quote needs no backslash, and the case of a character's digits or name doesn't count."""
+    return escape[1] or (escape[0][:2] + escape[0][2:].lower() if escape[2] else escape[0])
 
 
 def _unquoted(text: bytes, language: Language) -> bytes:
@@ -161,10 +193,7 @@ def _unquoted(text: bytes, language: Language) -> bytes:
     if quoted is None or (language.name == "ruby" and re.search(rb"\\|#[{@$]", text)):
         return text
     prefix, value = quoted[1].lower(), quoted[3]
-    if b"r" in prefix:
-        value = value.replace(b"\\", b"\\\\")
-    else:
-        value = re.sub(rb"\\(['\"])|(\\.)", lambda escape: escape[1] or escape[2], value)
+    value = value.replace(b"\\", b"\\\\") if b"r" in prefix else _ESCAPE.sub(_plain_escape, value)
     if b"f" in prefix:
         value = re.sub(rb"\{[^{}]*\}", lambda field: field[0].replace(b'"', b"'"), value)
     else:

@@ -15,7 +15,7 @@ from oakgit.records.globs import covers, is_glob
 
 SAME, CHANGED, GONE = "same", "changed", "gone"
 _SEVERAL = 3
-_FILE = "drift-3.db"  # raise the number with any change to the table, or to how code is traced
+_FILE = "drift-4.db"  # raise the number with any change to the table, or to how code is traced
 _SCHEMA = """
 PRAGMA synchronous = OFF;
 CREATE TABLE IF NOT EXISTS traces (
