@@ -7,7 +7,8 @@ from oakgit.git import history
 from oakgit.git.repo import Repo
 from oakgit.records.model import Record, Transition
 
-_REVERTS = re.compile(r"^\s*This reverts commit ([0-9a-f]{7,64})", re.M)
+_HASH = "([0-9a-f]{7,64})"
+_REVERTS = re.compile(rf"^\s*This reverts commit {_HASH}(?:.*, reversing\s+changes made to {_HASH})?", re.M)
 _GREP = ("--regexp-ignore-case", "--fixed-strings", "--grep=Oak-Resolves:", "--grep=This reverts commit")
 
 
@@ -39,18 +40,27 @@ def follow(repo: Repo, known: list[Fix], old: str | None, new: str | None) -> li
             left = set(repo.git("rev-list", old, f"^{new}").split())
             known = [fix for fix in known if fix.commit not in left]
     arrived = history.log(repo, [new, f"^{old}"] if old else [new], "--topo-order", *_GREP)
-    return [_fix(commit) for commit in arrived] + known
+    return [_fix(repo, commit) for commit in arrived] + known
 
 
-def _fix(commit: history.Commit) -> Fix:
+def _fix(repo: Repo, commit: history.Commit) -> Fix:
     ids = [id for line in commit.trailers("Oak-Resolves") for id in line.replace(",", " ").split()]
     session = next(iter(commit.trailers("Oak-Session")), None)
-    reverts = _REVERTS.findall(commit.message)
+    reverts = [id for named in _REVERTS.findall(commit.message) for id in _undone(repo, *named)]
     lines = {line.strip(" *") for line in commit.message.split("\n")}
     if reverts and any(f'Revert "{line}"' in lines for line in lines):
         ids = []  # a squash of a fix and its revert
     folds = commit.trailers("Oak-At")
     return Fix(commit.id, commit.at, commit.author, commit.subject, session, ids, reverts, folds)
+
+
+def _undone(repo: Repo, name: str, mainline: str) -> list[str]:
+    """Reverting a merge undoes all that it brought in, and `revert --reference` abbreviates the id."""
+    if len(name) in (40, 64) and not mainline:
+        return [name]
+    return repo.git("rev-list", name, f"^{mainline}" if mainline else "-1", "--", ok=(0, 128)).split() or [
+        name
+    ]
 
 
 def reverted(fixes: list[Fix]) -> dict[str, Fix]:
