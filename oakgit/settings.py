@@ -12,7 +12,7 @@ import re
 
 from oakgit import files
 from oakgit.errors import FileError, OakError
-from oakgit.git.repo import Repo
+from oakgit.git.repo import GitError, Repo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,14 +66,18 @@ def load(root: str) -> Settings:
     """The settings of the checkout at `root`. A store in a newer format is refused."""
     settings = Settings()
     stamp = [FORMAT, files.stamp(files.inside(root, PATH))]
-    if None in stamp:
-        return settings
+    if absent := None in stamp:
+        if not (repo := Repo.find(root)).may_be_sparse():
+            return settings
+        stamp.append(files.stamp(os.path.join(repo.git_dir, "index")))
     # Importing a YAML parser costs more than a whole hook may, so the parsed values are kept as JSON.
     try:
         cached_stamp, values, last_good = json.loads(files.read_inside(root, _CACHE) or b"")
     except (ValueError, TypeError):
         cached_stamp, last_good = None, ""
-    if cached_stamp != stamp:
+    if cached_stamp != stamp and absent:
+        values = _left_out(repo)
+    elif cached_stamp != stamp:
         data = files.read_inside(root, PATH, MAX_BYTES + 1) or b""
         try:
             values, last_good = parse(data), data.decode()
@@ -81,11 +85,23 @@ def load(root: str) -> Settings:
             committed = Repo.find(root).git_bytes("cat-file", "blob", f"HEAD:{PATH}", ok=(0, 128))
             values = _salvage(committed, str(last_good).encode(errors="replace"), data)
             values["fault"] = [error.line, error.cause]
-        if os.access(os.path.join(root, ".oak"), os.W_OK):
-            cache = os.path.join(files.derived_folder(root, "index"), os.path.basename(_CACHE))
-            files.write_atomic(cache, json.dumps([stamp, values, last_good]).encode())
+    if cached_stamp != stamp and os.access(root if absent else os.path.join(root, ".oak"), os.W_OK):
+        cache = os.path.join(files.derived_folder(root, "index"), os.path.basename(_CACHE))
+        files.write_atomic(cache, json.dumps([stamp, values, last_good]).encode())
     vars(settings).update(values)
     return settings
+
+
+def _left_out(repo: Repo) -> dict[str, Any]:
+    """The team's settings hold in a sparse checkout that doesn't show them, too."""
+    data = b"\0"  # says nothing, so `_salvage` takes the careful side
+    try:
+        data = repo.git_bytes("cat-file", "blob", f":{PATH}") if repo.left_out(PATH) else b""
+        return parse(data)
+    except FileError as error:
+        return _salvage(data) | {"fault": [error.line, error.cause]}
+    except GitError:  # a partial clone, offline
+        return _salvage(data) | {"fault": [1, "git can't fetch it; run `git sparse-checkout add .oak`"]}
 
 
 def _salvage(*versions: bytes) -> dict[str, Any]:
@@ -142,7 +158,8 @@ def parse(data: bytes) -> dict[str, Any]:
         node = nodes[name]
         if name not in readers:
             if near := get_close_matches(name, readers, 1, 0.85):
-                raise FileError(PATH, node.line, f"unknown setting {name!r}; did you mean {near[0]!r}?")
+                typed, meant = (each.replace("commit_", "commit.") for each in (name, near[0]))
+                raise FileError(PATH, node.line, f"unknown setting {typed!r}, perhaps for {meant!r}")
         elif node.value is not None:
             try:
                 values[name] = readers[name](node.value)

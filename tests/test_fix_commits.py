@@ -1,5 +1,7 @@
 """A person's own commit resolves a memory with an `Oak-Resolves` trailer."""
 
+import re
+
 import pytest
 
 
@@ -78,4 +80,29 @@ def test_a_fix_that_its_own_branch_reverted_resolves_nothing(project, saved, how
     project.commit("Other work", {"kept.py": "x = 1\n"})
     project.git("revert", "--no-edit", "HEAD^")
     integrate(project, how)
+    assert status(project, saved) == "active"
+
+
+@pytest.mark.parametrize("recorded", [False, True])
+@pytest.mark.parametrize("merged", [False, True])
+@pytest.mark.parametrize("abbreviated", [False, True])
+def test_reverting_its_merge_or_by_a_short_id_undoes_it_too(project, saved, recorded, merged, abbreviated):
+    project.git("switch", "main")
+    project.git("merge", "--no-ff" if merged else "--ff", "--no-edit", "fix")
+    commit = project.git("rev-parse", "HEAD")
+    if recorded:
+        project.run("commit")
+    project.git("revert", "--no-edit", *["--mainline=1"] * merged, commit)
+    if abbreviated:  # as `revert --reference` words it, which git 2.34 lacks
+        message = re.sub(r"(\w{8})\w{32}", r"\1 (Work, 2027-01-02)", project.git("log", "-1", "--format=%B"))
+        project.git("commit", "--amend", "--message", message)
+    assert status(project, saved) == "active"
+    project.git("revert", "--no-edit", "HEAD")
+    assert status(project, saved) == "resolved"
+
+
+def test_its_resolution_is_not_restored_once_the_fix_is_thrown_away(project, saved):
+    project.run("commit")
+    project.git("reset", "--hard", "HEAD~2")
+    assert project.json("status")["lost"] == project.json("restore")["results"] == []
     assert status(project, saved) == "active"

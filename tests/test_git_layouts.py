@@ -143,3 +143,34 @@ def test_a_write_waits_when_the_index_cannot_be_copied(project):
     project.write(".git/oak-index-copies", "")
     assert project.oak.remember(TOPICS[0]).waiting.startswith("git refused")
     assert project.git("status", "--porcelain") == "?? oak/"
+
+
+@pytest.mark.parametrize("index", ["--no-sparse-index", "--sparse-index"])
+def test_a_sparse_clone_obeys_and_never_replaces_what_it_leaves_out(project, index):
+    project.run("init")
+    project.commit("Notes", {"notes.jsonl": '{"title": "Queues drain nightly"}'})
+    project.run("import", "notes.jsonl")
+    project.commit("Rules", {".oak/config.yaml": "commit: manual\ncapture: false\n"})
+    clone = project.clone("clone", "--sparse")
+    clone.git("sparse-checkout", "init", "--cone", index)
+    assert clone.json("init")["created"] == []
+    assert "leaves out 1 record" in clone.run("status").out
+    for change in (("exclude", "--add", "gen"), ("import", "notes.jsonl")):
+        assert "git sparse-checkout add" in clone.run(*change, code=1).err
+    assert clone.git("status", "--porcelain") == ""
+    prompt = '{"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "Private"}'
+    clone.spawn("hook", "claude-code", stdin=prompt, env={"OAK_ROOT": str(clone.root)})
+    assert clone.json("sessions")["results"] == []
+    assert clone.oak.remember(TOPICS[0]).commit is None
+    project.commit("Other rules", {".oak/config.yaml": "commit: auto\n"})
+    clone.git("pull", "--ff-only")
+    assert clone.json("remember", TOPICS[1])["commit"]
+
+
+def test_settings_that_a_partial_clone_cannot_fetch_are_taken_as_strict(project):
+    project.run("init")
+    project.git("config", "uploadpack.allowFilter", "true")
+    clone = project.clone("clone", "--filter=blob:none", "--sparse")
+    project.root.rename(project.root.with_name("unreachable"))
+    assert not clone.oak.settings.capture
+    assert "git sparse-checkout add .oak" in clone.run("remember", TOPICS[0]).err

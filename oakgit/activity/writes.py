@@ -48,6 +48,8 @@ class Write:
     """Whether the files have yet to be changed."""
     unattended: bool = False
     """Whether it stays queued until a person runs `oak commit`."""
+    derived: bool = False
+    """Whether it only records what a fix commit says, and so is never lost: it comes and goes with that."""
     commit: str | None = None
     checkout: str = "."
     """Git's own name for the worktree, which stays when its folder is moved or mounted elsewhere."""

@@ -50,7 +50,10 @@ def _status_lines(status: Status) -> Iterator[str]:
     for kind, counts in sorted(status.records.items(), key=lambda item: item[0] != "memory"):
         split = ", ".join(f"{count:,} {safe(state)}" for state, count in counts.items())
         yield f"{counted(sum(counts.values()), _NOUNS.get(kind, kind))}: {split}"
-    if not status.records:
+    if status.left_out:
+        hidden = counted(status.left_out, "record")
+        yield f"This sparse checkout leaves out {hidden}. Run `git sparse-checkout add oak`."
+    elif not status.records:
         yield 'No records yet. `oak remember "…"` writes the first.'
     yield from _section("Waiting", "`oak commit` commits them", _writes(status.waiting))
     yield from _section(

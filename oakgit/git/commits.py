@@ -85,13 +85,24 @@ def exclusive(repo: Repo) -> Iterator[Situation]:
     yield replace(now, obstacle=now.obstacle or f"git refused ({reason})")
 
 
-def refuse_while_replaying(repo: Repo, paths: Sequence[str]) -> None:
+def refuse_unsafe_change(repo: Repo, paths: Sequence[str]) -> None:
     """For a change that can't be queued, since it is left for the user to commit."""
+    refuse_left_out(repo, paths)
     now = situation(repo)
     if now.replaying and (tracked := repo.tracked(*paths)):
         raise OakError(
             f"Nothing was changed: {now.obstacle}, and changing {tracked[0]} would stop it. "
             "Finish or abort that first."
+        )
+
+
+def refuse_left_out(repo: Repo, paths: Sequence[str]) -> None:
+    """A file that a sparse checkout hides looks new, and writing it would replace what the team has there."""
+    if hidden := set(paths).intersection(repo.left_out(*narrow(paths))):
+        path = min(hidden)
+        raise OakError(
+            f"Nothing was changed: this sparse checkout leaves out {path}. "
+            f"Run `git sparse-checkout add {path.partition('/')[0]}` first."
         )
 
 

@@ -158,6 +158,18 @@ class Repo:
         listed = self.git("--literal-pathspecs", "ls-files", "-z", "--", *paths) if paths else ""
         return listed.split("\0")[:-1]
 
+    def may_be_sparse(self) -> bool:
+        """Without asking git. The list of patterns stays after `git sparse-checkout disable`."""
+        return os.path.exists(os.path.join(self.git_dir, "info", "sparse-checkout"))
+
+    def left_out(self, *paths: str) -> list[str]:
+        """Those of the `tracked` files that a sparse checkout keeps off the disk."""
+        if not (paths and self.may_be_sparse()):
+            return []
+        listed = self.git("--literal-pathspecs", "ls-files", "-t", "-z", "--", *paths).split("\0")
+        skipped = (line[2:] for line in listed if line.startswith("S "))
+        return [path for path in skipped if not os.path.lexists(os.path.join(self.root, path))]
+
     def personal(self, key: str) -> str | None:
         """A personal setting, such as `oak.model`, from git's own configuration."""
         return self.git("config", "--get", key, ok=(0, 1)) or None

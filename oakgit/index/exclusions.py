@@ -34,9 +34,9 @@ def exclude(
         patterns = [each for each in patterns if each not in spellings]
     patterns = list(dict.fromkeys([*patterns, *added]))
     if patterns != before:
-        from oakgit.git.commits import refuse_while_replaying
+        from oakgit.git.commits import refuse_unsafe_change
 
-        refuse_while_replaying(store.repo, [settings.PATH])
+        refuse_unsafe_change(store.repo, [settings.PATH])
         settings.change(root, "exclude", patterns or None)
         store.settings = settings.load(root)
     return Exclusions(tuple(patterns), patterns != before)

@@ -51,10 +51,13 @@ class Draft:
     def changed(self) -> list[str]:
         return [path for path, text in self._after.items() if text != self._before[path]]
 
-    def submit(self, now: commits.Situation, subject: str, trailers: list[str]) -> Write:
+    def submit(
+        self, now: commits.Situation, subject: str, trailers: list[str], *, derived: bool = False
+    ) -> Write:
         """Journal the write, then change the files unless they must be left alone."""
         repo, paths = self.repo, self.changed()
         existing = [path for path in paths if self._before[path] is not None]
+        commits.refuse_left_out(repo, [path for path in paths if self._before[path] is None])
         dirty = commits.changed(repo, existing)
         # A person or git may have changed a file since it was read. Then the write is replayed on what is
         # there, once the branch that it was meant for is.
@@ -81,6 +84,7 @@ class Draft:
             hand_edited=bool(hand_edited) and not must_queue,
             queued=True,  # until every file is in place, so that the next write completes it after a crash
             unattended=self.unattended,
+            derived=derived,
         )
         writes.hold(repo, write)
         if must_queue:

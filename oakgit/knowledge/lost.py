@@ -30,7 +30,7 @@ def find(store: Store) -> list[Write]:
     ).split()
     tips = sorted({*refs, *filter(None, worktrees.values())})
     suspects = sorted([*_unreachable(repo, tips), *_vanished(repo)], key=lambda write: write.id)
-    suspects = [write for write in suspects if any(change.id for change in write.changes)]
+    suspects = [write for write in suspects if not write.derived and any(each.id for each in write.changes)]
     return _not_held(store, suspects, _versions(repo, suspects, tips, list(worktrees))) if suspects else []
 
 

@@ -9,6 +9,7 @@ from oakgit.index.store import Store
 from oakgit.knowledge import lost, waiting
 from oakgit.knowledge.writing import Writer, writing
 from oakgit.records.ids import meant
+from oakgit.records.model import FOLDERS
 from oakgit.settings import SHARED
 
 
@@ -52,6 +53,8 @@ class Status:
     fixed: tuple[str, ...]
     """Records that a fix commit has moved, which the next write puts into their files."""
     problems: tuple[Problem, ...]
+    left_out: int
+    """How many records a sparse checkout hides."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,7 @@ def status(store: Store) -> Status:
         unpushed=_unpushed(store),
         fixed=tuple(record.id for record in catalog.fixed()),
         problems=tuple(Problem(problem.path, problem.line, problem.cause) for problem in catalog.problems()),
+        left_out=sum(path.endswith(".md") for path in repo.left_out(*FOLDERS.values())),
     )
 
 

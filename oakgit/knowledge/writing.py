@@ -237,9 +237,8 @@ class Writer:
                 if writer.edit(
                     record, status=record.status, resolved=record.resolved, reopened=record.reopened
                 ):
-                    writer._draft.submit(
-                        now, *writer._describe("resolve" if record.resolved else "reopen", fix)
-                    )
+                    message = writer._describe("resolve" if record.resolved else "reopen", fix)
+                    writer._draft.submit(now, *message, derived=True)
 
     def _describe(self, verb: str, step: Transition, subject: str | None = None) -> tuple[str, list[str]]:
         """The subject and trailers of this write's commit."""

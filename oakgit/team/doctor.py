@@ -63,7 +63,6 @@ def _git(store: Store) -> list[Check]:
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
         return [Check("git", "failed", version, "Install git 2.34 or newer.")]
     lock = os.path.join(repo.git_dir, "index.lock")
-    left_out = any(entry.startswith("S ") for entry in repo.git("ls-files", "-tz", "--", "oak").split("\0"))
     troubles = [
         (
             not repo.author(),
@@ -85,7 +84,11 @@ def _git(store: Store) -> list[Check]:
             "git tracks derived files under .oak, which may hold someone's prompts",
             "Run `git rm -r --cached --ignore-unmatch .oak/ci .oak/index`, and commit.",
         ),
-        (left_out, "this sparse checkout leaves knowledge out", "Run `git sparse-checkout add oak .oak`."),
+        (
+            repo.left_out("oak"),
+            "this sparse checkout leaves knowledge out",
+            "Run `git sparse-checkout add oak .oak`.",
+        ),
         (
             repo.git("rev-parse", "--show-object-format") != "sha1",
             "pygit2 can't read a SHA-256 repository",

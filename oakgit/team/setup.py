@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oakgit import files, settings
-from oakgit.git.commits import refuse_while_replaying
+from oakgit.git.commits import refuse_unsafe_change
 from oakgit.git.repo import Repo
 from oakgit.index.filters import EVERYTHING
 from oakgit.index.store import Store
@@ -71,8 +71,10 @@ def init(store: Store, *, ci: str | None = None, ci_source: str | None = None) -
         flow = workflow(repo, ci, ci_source)
         texts[flow.path] = flow.text
         advice += flow.advice
-    wanted = {path: text for path, text in texts.items() if not os.path.exists(files.inside(repo.root, path))}
-    wanted |= {f"{folder}/.gitkeep": "" for folder in _FOLDERS if not any(Path(repo.root, folder).glob("*"))}
+    missing = [path for path in texts if not os.path.exists(files.inside(repo.root, path))]
+    empty = [folder for folder in _FOLDERS if not any(Path(repo.root, folder).glob("*"))]
+    wanted = {path: texts[path] for path in missing if not repo.left_out(path)}
+    wanted |= {f"{folder}/.gitkeep": "" for folder in empty if not repo.left_out(folder)}
     ignored = repo.git("check-ignore", "--", *wanted, ok=(0, 1)).splitlines() if wanted else []
     with writing(store) as writer:
         for path, text in wanted.items():
@@ -122,7 +124,7 @@ def deinit(store: Store) -> TakenAway:
     repo, root = store.repo, store.repo.root
     ours = [path for path in _FILES if (files.read_inside(root, path) or b"").startswith(_MARK.encode())]
     ours += [path for folder in _FOLDERS if files.read_inside(root, path := f"{folder}/.gitkeep") == b""]
-    refuse_while_replaying(repo, ours)
+    refuse_unsafe_change(repo, ours)
     folders = [path for path in _DERIVED if os.path.isdir(files.inside(root, path))]
     agents = uninstall_agents(store)
     for note in agents.notes:

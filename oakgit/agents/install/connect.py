@@ -13,7 +13,7 @@ from oakgit.agents import adapters
 from oakgit.agents.install.parts import Part
 from oakgit.agents.install.receipts import Receipts
 from oakgit.errors import OakError
-from oakgit.git.commits import refuse_while_replaying
+from oakgit.git.commits import refuse_unsafe_change
 from oakgit.git.repo import Repo
 from oakgit.index.store import Store
 from oakgit.redaction import mask
@@ -91,7 +91,7 @@ def install_agents(
 
     changes = _changes(repo, texts)
     if not dry_run:
-        refuse_while_replaying(repo, [change.path for change in changes])
+        refuse_unsafe_change(repo, [change.path for change in changes])
         receipts = Receipts(repo)
         for change in changes:
             path = change.path
@@ -134,7 +134,7 @@ def uninstall_agents(
 
     changes = _changes(repo, texts)
     if not dry_run:
-        refuse_while_replaying(repo, [change.path for change in changes])
+        refuse_unsafe_change(repo, [change.path for change in changes])
         for change in changes:
             if (left := texts[change.path]) is None:
                 _delete(repo, change.path, receipts.first_folder(change.path))
