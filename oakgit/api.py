@@ -55,7 +55,7 @@ from oakgit.search.topics import semantic_search
 from oakgit.team.check import check
 from oakgit.team.doctor import doctor, reindex
 from oakgit.team.driver import install_driver
-from oakgit.team.elsewhere import context_elsewhere, search_elsewhere
+from oakgit.team.elsewhere import context_elsewhere, search_elsewhere, show_elsewhere
 from oakgit.team.merging import merge
 from oakgit.team.news import news
 from oakgit.team.proposing.proposal import propose
@@ -138,6 +138,7 @@ class Oak(Store):
     open_remote = _method(open_remote)
     search_elsewhere = _method(search_elsewhere)
     context_elsewhere = _method(context_elsewhere)
+    show_elsewhere = _method(show_elsewhere)
 
     # Learnings
     learnings = _method(learnings)

@@ -330,3 +330,13 @@ def test_doctor_says_how_to_mend(project):
     project.write(".git/index.lock", "")
     said = project.run("doctor", code=1).out
     assert "oak/memories/bad.md:2" in said and "index.lock" in said
+
+
+def test_a_revision_has_the_reading_methods_and_refuses_a_write(project):
+    first = project.oak.remember(TOPICS[0])
+    project.oak.remember(TOPICS[1])
+    then = project.oak.at("HEAD~1")
+    assert [each.id for each in then.memories().results] == [first.id]
+    assert [each.id for each in then.search(TOPICS[1]).results] == [first.id]
+    with pytest.raises(OakError, match="read-only"):
+        then.resolve(first.id)

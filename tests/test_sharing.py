@@ -61,6 +61,9 @@ def test_a_followed_repository_is_searched_without_fetching_its_code(project):
     assert project.json("remote", "add", "platform", other.root.as_uri())["records"] == 2
     held = project.git("-C", ".git/oak/remotes/platform", "cat-file", "--batch-all-objects", "--batch-check")
     assert other.git("rev-parse", "HEAD:big.py") not in held and project.git("status", "--short") == ""
+    for repo in ("platform", "all"):
+        assert project.json("show", theirs.id, "--repo", repo)["title"] == theirs.title
+    project.run("show", ours.id, "--repo", "platform", code=1)
     other.oak.resolve(theirs.id)
     away = shutil.move(other.root, other.root.with_name("away"))
     assert "Can't fetch platform" in project.run("remote", "sync", code=1).err

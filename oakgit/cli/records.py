@@ -8,7 +8,7 @@ import typer
 
 from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import At, Limit, Offset, example
+from oakgit.cli.options import At, Limit, Offset, Repo, example
 from oakgit.cli.output import emit, hint, next_page, paint, paint_id, paint_status, safe
 from oakgit.index.filters import Filter
 
@@ -26,10 +26,18 @@ def show(
     id: Id,
     at: At = None,
     explain: Annotated[bool, typer.Option("--explain", help="Also show how its confidence adds up.")] = False,
+    repo: Repo = None,
 ) -> None:
     """Show one record in full."""
     from oakgit.agents.fetch import show
 
+    if repo:
+        from oakgit.team.elsewhere import show_elsewhere
+
+        if at or explain:
+            raise typer.BadParameter("--repo goes with neither --at nor --explain.")
+        emit(show_elsewhere(open_store(), id, repo=repo), _record_lines)
+        return
     store = open_store().at(at)
     record = show(store, id)
     if not explain:

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from oakgit import files, settings
 from oakgit.git.repo import Repo
@@ -118,7 +118,7 @@ class Store:
 
         self._watcher = self._watcher or Watcher(self.repo)
 
-    def at(self, revision: str | None) -> "Store":
+    def at(self, revision: str | None) -> Self:
         """A read-only store of what a commit, branch or tag holds; with None, this one."""
         if revision is None:
             return self
@@ -132,8 +132,8 @@ class Store:
             derived.remove(old.path)
         return view
 
-    def view(self, source: Source, name: str) -> "Store":
+    def view(self, source: Source, name: str) -> Self:
         """A read-only store of any source, with what is derived from it kept in `.oak/views/<name>`."""
-        view = Store(self.repo.root, progress=self.progress, served=self.served)
+        view = type(self)(self.repo.root, progress=self.progress, served=self.served)
         view.note, view.source, view._place = self.note, source, f"views/{name}"
         return view

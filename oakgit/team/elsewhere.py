@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from oakgit.agents.fetch import show
 from oakgit.errors import OakError, UsageError
 from oakgit.index.bounds import check_page
 from oakgit.index.store import Store
+from oakgit.records.model import Record
 from oakgit.search.context import Context, context
 from oakgit.search.find import merged, search
 from oakgit.search.hits import Hit, Results
@@ -63,6 +65,12 @@ def context_elsewhere(
     """`context` from a followed repository's knowledge or, with `all`, from this one and every one."""
     others = _followed(store, repo)
     return context(store, task, files=files, max_tokens=max_tokens, others=others, here=repo == remotes.ALL)
+
+
+def show_elsewhere(store: Store, id: str, *, repo: str) -> Record:
+    """`show` in a followed repository or, with `all`, wherever the id is found first."""
+    places = [*([store] if repo == remotes.ALL else ()), *_followed(store, repo).values()]
+    return show(next((place for place in places if place.catalog().find(id)), places[0]), id)
 
 
 def _followed(store: Store, repo: str | None) -> dict[str, Store]:
