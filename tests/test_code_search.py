@@ -179,3 +179,10 @@ def test_with_nothing_relevant_context_says_so_in_one_line(shop):
     ran = shop.run("context", "prune the apple trees", "-f", "../elsewhere.py", "--json")
     assert (ran.json["memories"], ran.json["code"]) == ([], [])
     assert "outside the repository" in ran.err
+
+
+def test_with_no_task_no_code_is_said_to_match_one(project):
+    project.commit("Code", {"src/pay/refund.py": "def refund():\n    pass\n", "src/pay/py.typed": "Marker\n"})
+    project.run("index")
+    found = project.json("context", "--file", "src/pay/refund.py")
+    assert "matches" not in {each["relation"] for each in found["code"]}

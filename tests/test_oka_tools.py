@@ -101,6 +101,7 @@ def test_medium_enforcement_reminds_and_checks_commits(project):
     project.git("add", "jobs.py")
     assert enforcement.unrecorded(Oak(project.root)) is None
     project.commit("Remind", {".oak/config.yaml": "enforcement: medium\n"})
+    project.run("init")
     project.write("jobs.py", "RETRIES = 5\n")
     project.git("add", "jobs.py")
     assert "since the last change to the code" in project.run("check", "--staged", code=1).out

@@ -56,7 +56,7 @@ def unrecorded(store: Store) -> str | None:
         lack = "this session has recorded no decision or observation"
     else:
         last = repo.git("rev-list", "-1", "HEAD", *_CODE).strip() or "HEAD"
-        memories = ("--", FOLDERS["memory"])
+        memories = ("--", f"{FOLDERS['memory']}/*.md")
         written = repo.git("diff", "--name-only", "--diff-filter=AM", last, *memories)
         if (written + repo.git("ls-files", "--others", *memories)).strip():
             return None

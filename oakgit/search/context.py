@@ -102,7 +102,7 @@ def context(
     if here and store.source is None:
         code = impact(store, checkout, query, targets)
         shown = {(each.path, each.symbol) for each in code}
-        matches = _matches(store, checkout, query, weight=weight, wait=not targets)
+        matches = _matches(store, checkout, query, weight=weight, wait=not targets) if task.strip() else []
         code += [each for each in matches if (each.path, each.symbol) not in shown]
         constitution = CONSTITUTION if checkout.stamp(CONSTITUTION) else None
     memories = _knowledge(store, query, targets) if here else []
