@@ -271,4 +271,4 @@ def _items(found: Paged[items.Item]) -> Reply:
     lines = [
         f"{i.id} [{i.priority}, {i.status}, evidence {i.evidence_count}] {i.title}" for i in found.results
     ]
-    return Reply(found, lines or ["No such backlog item. `consolidate` drafts them."])
+    return Reply(found, lines or ["No backlog items. `consolidate` drafts them."])

@@ -61,7 +61,9 @@ def propose(
     onto = onto or default_base(repo) or ""
     if not repo.git("rev-parse", "--quiet", "--verify", f"refs/remotes/{onto}", ok=(0, 1)) or "/" not in onto:
         raise OakError(
-            "oak can't tell which remote branch this is for. Fetch, or name it: `--onto origin/main`."
+            f"There is no remote branch {onto!r}. Fetch it, or name another, as in `--onto origin/main`."
+            if onto
+            else "oak can't tell which remote branch this is for. Fetch, or name it: `--onto origin/main`."
         )
     if branch and (
         branch in _branches(repo) or repo.git("check-ref-format", "--branch", branch, ok=(0, 128)) != branch
