@@ -155,7 +155,7 @@ def test_a_sparse_clone_obeys_and_never_replaces_what_it_leaves_out(project, ind
     clone.git("sparse-checkout", "init", "--cone", index)
     assert clone.json("init")["created"] == []
     assert "leaves out 1 record" in clone.run("status").out
-    for change in (("exclude", "--add", "gen"), ("import", "notes.jsonl")):
+    for change in (("exclude", "--add", "gen"), ("import", "notes.jsonl"), ("deinit",)):
         assert "git sparse-checkout add" in clone.run(*change, code=1).err
     assert clone.git("status", "--porcelain") == ""
     prompt = '{"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "Private"}'

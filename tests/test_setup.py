@@ -51,3 +51,12 @@ def test_check_finds_a_secret_that_an_earlier_version_overlooked(project, tmp_pa
     project.write("oak/memories/deploy.md", "Deploy with ghp_" + "a1B2" * 9)
     project.spawn("check", env={"PYTHONPATH": str(earlier.parent)})
     assert [each["kind"] for each in project.json("check", code=1)["problems"]] == ["secret"]
+
+
+def test_edited_settings_outlast_deinit_and_init(project):
+    project.run("init")
+    edited = project.read(".oak/config.yaml") + "retention_days: 0\n"
+    project.write(".oak/config.yaml", edited)
+    assert ".oak/config.yaml" in project.json("deinit")["kept"]
+    project.run("init")
+    assert project.read(".oak/config.yaml") == edited

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oakgit import files, settings
-from oakgit.git.commits import refuse_unsafe_change
+from oakgit.git.commits import refuse_left_out, refuse_unsafe_change
 from oakgit.git.repo import Repo
 from oakgit.index.filters import EVERYTHING
 from oakgit.index.store import Store
@@ -13,11 +13,8 @@ from oakgit.knowledge.writing import Outcome, writing
 from oakgit.team.ci import installed_workflows, workflow
 from oakgit.team.driver import install_driver
 
-_MARK = "# oakgit"
-"""The start of the files that `init` writes. OAK keeps files of the same names, which are never touched."""
-
 _FILES = {
-    settings.PATH: f"""{_MARK} settings that the team shares. The commented values are the defaults.
+    settings.PATH: f"""# oakgit settings that the team shares. The commented values are the defaults.
 format: {settings.FORMAT}
 
 # commit:
@@ -30,7 +27,7 @@ format: {settings.FORMAT}
 # capture: true         # whether hooks keep a private journal of sessions
 # retention_days: 365
 """,
-    ".oak/.gitignore": f"{_MARK} derives all else here from the files.\n*\n!.gitignore\n!config.yaml\n",
+    ".oak/.gitignore": "# oakgit derives all else here from the files.\n*\n!.gitignore\n!config.yaml\n",
 }
 _FOLDERS = ("oak/memories", "oak/plans", "oak/insights")
 _DERIVED = (".oak/index", ".oak/views", ".oak/ci")
@@ -118,11 +115,17 @@ def _advice(store: Store) -> list[str]:
 
 
 def deinit(store: Store) -> TakenAway:
-    """Remove the settings, the agents' set-up and all that is derived. Knowledge and the journal stay."""
+    """Remove the agents' set-up and all that is derived. Knowledge, the journal and edited settings stay."""
     from oakgit.agents.install.connect import uninstall_agents
 
     repo, root = store.repo, store.repo.root
-    ours = [path for path in _FILES if (files.read_inside(root, path) or b"").startswith(_MARK.encode())]
+    refuse_left_out(repo, list(_FILES))
+    # A file that differs holds the team's choices, or is OAK's, which uses the same names.
+    ours = [
+        path
+        for path in _FILES
+        if (files.read_inside(root, path) or b"").split() == _FILES[path].encode().split()
+    ]
     ours += [path for folder in _FOLDERS if files.read_inside(root, path := f"{folder}/.gitkeep") == b""]
     refuse_unsafe_change(repo, ours)
     folders = [path for path in _DERIVED if os.path.isdir(files.inside(root, path))]
@@ -137,7 +140,7 @@ def deinit(store: Store) -> TakenAway:
         outcome = writer.commit("take away", subject="take oak's set-up away")
         writer.catalog.close()
     _remove_derived(repo)
-    places = [*(Path(root, name) for name in ("oak", *folders)), Path(repo.private)]
+    places = [*(Path(root, name) for name in ("oak", *_FILES, *folders)), Path(repo.private)]
     kept = [place.relative_to(root) if place.is_relative_to(root) else place for place in places]
     return TakenAway(
         **vars(outcome),

@@ -121,6 +121,10 @@ def uninstall_agents(
     ):
         try:
             path = _place(repo, part)
+            notes += [
+                f"This sparse checkout leaves out {each}, so it stays as it is."
+                for each in repo.left_out(*part.paths)
+            ]
             if path in shared or not (text := _read(repo, path)) or (local and repo.tracked(path)):
                 continue
             if receipts.covers(path, text):
