@@ -84,7 +84,7 @@ def load(text: str, path: str, first_line: int = 1) -> Node | None:
         elif source.lstrip(" ").startswith("\t") or ":\xa0" in source:
             cause = "a tab or a no-break space where YAML needs a plain space"
         else:
-            cause = f"broken YAML ({problem}); quote the value"
+            cause = f"broken YAML ({problem}); quote the value, or mend the indentation"
         raise FileError(path, first_line + line, cause) from None
 
 

@@ -157,6 +157,10 @@ def parse(data: bytes) -> dict[str, Any]:
     for name in sorted(nodes, key=lambda name: name != "format"):
         node = nodes[name]
         if name not in readers:
+            inner = name.removeprefix("commit_")
+            if inner in readers or (f"commit_{name}" in readers and "commit_mode" in nodes):
+                place = "at the left margin" if inner in readers else "indented under `commit:`"
+                raise FileError(PATH, node.line, f"{inner} belongs {place}")
             if near := get_close_matches(name, readers, 1, 0.85):
                 typed, meant = (each.replace("commit_", "commit.") for each in (name, near[0]))
                 raise FileError(PATH, node.line, f"unknown setting {typed!r}, perhaps for {meant!r}")

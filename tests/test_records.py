@@ -283,3 +283,9 @@ def test_any_title_gives_a_portable_file_name(title):
 )
 def test_globs(pattern, path, covered):
     assert covers(pattern, path) is covered
+
+
+def test_a_header_without_spaces_is_reported_and_not_taken_for_text(project):
+    project.write("oak/memories/n.md", "---\ntype:gotcha\nstatus:resolved\n---\n# Note\n")
+    assert "with the space" in project.run("check", code=1).out
+    assert project.json("memories")["results"] == []

@@ -11,7 +11,9 @@ from oakgit.records.markdown import line_end
 
 MAX_BYTES = 64 * 1024
 
-_KEY_LINE = re.compile(r"^[ \t]*[\"']?[A-Za-z_][\w -]{0,40}[\"']?:(?:\s|$)", re.M)
+_KEY_LINE = re.compile(
+    r"^[ \t]*[\"']?[A-Za-z_][\w -]{0,40}[\"']?:(?:\s|$)|^(?:id|status|type|title|tags|files):", re.M
+)
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def split(path: str, text: str) -> Header:
         raise FileError(path, line, "the header is over the limit of 64 KiB")
     root = plainyaml.load(source, path, line)
     if root and root.entries is None:
-        raise FileError(path, line, "the header should be `key: value` lines")
+        raise FileError(path, line, "the header should be `key: value` lines, with the space")
     entries: dict[str, tuple[Node, Node]] = {}
     for key, node in (root and root.entries) or ():
         if entries.setdefault(plainyaml.normal(key.value), (key, node))[0] is not key:
