@@ -6,6 +6,8 @@ import os
 import pytest
 from agent_payloads import ClaudeCode
 
+from oakgit.errors import OakError
+
 SETTINGS = ".oak/config.yaml"
 
 
@@ -89,3 +91,26 @@ def test_no_session_expires_meanwhile(project):
 def test_a_newer_format_is_refused_all_the_same(project):
     project.write(SETTINGS, conflict("capture: true", "format: 2"))
     assert "Upgrade oakgit" in project.run("memories", code=1).err
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("commit:\n  mode: manual\n  capture: false\n", "capture belongs at the left margin"),
+        ("capture: false\ncommit:\nmode: manual\n", "mode belongs indented under"),
+        ("format: 1\n capture: false\n", "indentation"),
+    ],
+)
+def test_a_key_at_the_wrong_depth_is_a_slip(project, text, advice):
+    project.write(".oak/config.yaml", text)
+    team = project.oak.settings
+    assert advice in str(team.problem) and (team.capture, team.commit_mode) == (False, "manual")
+
+
+def test_a_store_that_moves_to_a_newer_format_refuses_every_call(project):
+    oak = project.oak
+    oak.remember("Carts expire weekly")
+    project.commit("Newer", {".oak/config.yaml": "format: 2\n"})
+    for _ in range(3):
+        with pytest.raises(OakError, match="Upgrade"):
+            oak.remember("Maps load late")

@@ -68,8 +68,7 @@ class Store:
             if self._catalog and quiet and not exact:
                 return self._catalog
             catalog, self._catalog = self._catalog, None  # so that a failure isn't taken for quiet next time
-            if catalog:
-                self._reload_settings()
+            self._reload_settings()
             watched = self._watcher.digests if self._watcher and not exact else None
             folder, source = self.cache, self.source or WorkingTree(self.repo, self.settings.sources, watched)
             if not catalog:
