@@ -62,3 +62,15 @@ def test_only_the_folder_that_changed_is_listed_again(project, monkeypatch):
     project.write("oak/memories/b/note.md", "# Edited\n")
     soon(oak, ["Edited", "Note a", "Note c/deep"])
     assert {folder for folder in listed if folder.startswith("oak/memories")} == {"oak/memories/b"}
+
+
+def test_a_new_or_replaced_file_shows_before_its_event(project):
+    oak = project.oak
+    saved = oak.remember("Carts expire weekly")
+    oak.watch()
+    time.sleep(0.3)
+    for word in ("daily", "hourly", "yearly"):
+        oak.show(saved.id), oak.show(saved.id)
+        draft = project.write("draft", project.read(saved.path).rpartition(" ")[0] + f" {word}\n")
+        draft.replace(project.root / saved.path)
+        assert oak.show(saved.id).body == f"Carts expire {word}"

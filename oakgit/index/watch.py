@@ -42,7 +42,9 @@ class Watcher:
 
         `complete` is false where records also lie outside `oak/`, which isn't watched.
         """
-        state = (self._events, self._period(complete), [_stats(path) for path in self._telltales])
+        # A folder shows a new or replaced file at once, which its event doesn't.
+        paths = (*self._telltales, *(f"{self._root}/{folder}" for folder in self._looks))
+        state = (self._events, self._period(complete), [_stats(path) for path in paths])
         changed, self._seen = state != self._seen, state
         return changed
 
