@@ -98,3 +98,12 @@ def test_news_credits_all_who_edited_and_not_the_one_who_pulled(project, clone, 
     clone.git("pull", pull)
     (change,) = clone.json("news")["changed"]
     assert (change["by"], sorted(change["fields"])) == ("Ada and Bo", ["context", "tags"])
+
+
+def test_news_calls_a_successor_superseding_whatever_the_record_says(project, clone):
+    old = project.oak.remember("Queues drain nightly").id
+    clone.git("pull")
+    clone.oak.resolve(old)
+    project.commit("New", {"oak/memories/new.md": f"---\nauthor: Bo\nsupersedes: [{old}]\n---\n# Streams\n"})
+    clone.git("pull", "--no-rebase")
+    assert [(each["action"], each["by"]) for each in clone.json("news")["changed"]] == [("superseded", "Bo")]

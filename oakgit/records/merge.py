@@ -28,7 +28,7 @@ def merge(path: str, base: str | None, ours: str, theirs: str) -> Merged:
         winner = other
         if _standing(mine) != _standing(old):
             loser, winner = sorted((mine, other), key=lambda side: (_moved_at(side), str(_standing(side))))
-            notes.append(f"the later transition won: {winner.status}, over {loser.status}")
+            notes.append(f"the later transition won: {_outcome(winner)}, over {_outcome(loser)}")
         changes |= {name: getattr(winner, name) for name in STANDING}
     for name in have | want | was:
         before, left, right = was.get(name), have.get(name), want.get(name)
@@ -61,6 +61,10 @@ def _fingerprints(base: dict[str, str], ours: dict[str, str], theirs: dict[str, 
 
 def _standing(record: Record) -> list[object]:
     return [getattr(record, name) for name in STANDING]
+
+
+def _outcome(record: Record) -> str:
+    return f"{record.status} by {record.superseded_by}" if record.superseded_by else record.status
 
 
 def _moved_at(record: Record) -> str:

@@ -41,10 +41,10 @@ def describe(repo: Repo, catalog: Catalog, old: str, new: str, found: list[Versi
         for path in commit.blobs:
             by_path.setdefault(path, []).append(commit)
     changes = {change.id: change for change in (_change(each, by_path.get(each.path, [])) for each in found)}
-    for record, step in _moved_from_outside(repo, catalog, old, new, found):
+    for record, action, step in _moved_from_outside(repo, catalog, old, new, found):
         known = changes.get(record.id)
         if known is None or known.status != record.status:
-            action = "added" if known and known.action == "added" else _status_action(record)
+            action = "added" if known and known.action == "added" else action
             changes[record.id] = _told(record, action, step, known.fields if known else ())
         else:
             changes[record.id] = replace(known, superseded_by=record.superseded_by)
@@ -53,20 +53,20 @@ def describe(repo: Repo, catalog: Catalog, old: str, new: str, found: list[Versi
 
 def _moved_from_outside(
     repo: Repo, catalog: Catalog, old: str, new: str, found: list[Versions]
-) -> Iterator[tuple[Record, Transition]]:
+) -> Iterator[tuple[Record, str, Transition]]:
     """The records whose status comes from a fix commit or a successor's link, and not from their own file."""
     found_fixes = fixes.follow(repo, [], old, new)
     arrived = {fix.commit for fix in found_fixes}
     named = [record for fix in found_fixes for id in fix.resolves for record in catalog.find(id)]
     for record in (*named, *catalog.fixed()):
         if (step := record.resolved or record.reopened) and step.commit in arrived:
-            yield record, step
+            yield record, _status_action(record), step
     for each in found:
         if successor := each.after:
             for id in set(successor.supersedes) - set(each.before.supersedes if each.before else ()):
                 for record in catalog.find(id):
                     if record.superseded_by == successor.id:
-                        yield record, _origin(successor)
+                        yield record, "superseded", _origin(successor)
 
 
 def _change(each: Versions, commits: list[history.Commit]) -> Change:
