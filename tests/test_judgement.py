@@ -138,6 +138,23 @@ def test_a_denial_a_doubt_or_a_partial_update_only_contradicts(older, newer):
         ("Stay away from Terraform {}", "1.6.0", "1.6.2"),
         ("Set DEBUG={}", "1 to see SQL queries", "2 to see SQL queries and their plans"),
         ("Set WORKERS={}", "1 to make the tests deterministic", "8 to make the tests quick"),
+        ("Set DEBUG to {}", "one to see queries", "two to see queries and plans"),
+        ("Set DEBUG={}", "1 to first see queries", "2 to first see queries and plans"),
+        ("Use {} packages", "2 workers to release 10", "8 workers to release 50"),
+        ("Connect to port {}", "5432 to write", "5433 to read"),
+        ("Upgrade to Node {}", "20 to get fetch", "22 to get websockets"),
+        ("Do not pin numpy to version {}", "1.24", "1.26"),
+        ("Block traffic to port {}", "25", "445"),
+        ("Backport the fix to version {}", "1.4", "1.5"),
+        ("Set the firewall to block port {}", "25", "445"),
+        ("Configure the firewall to block port {}", "25", "445"),
+        ("Set the linter to silence {}", "501", "503"),
+        ("Use Node {}", "18 to release 1.0", "20 to release 2.0"),
+        ("Send a probe to port {}", "80", "443"),
+        ("Bind port {}", "80 to port 8080", "443 to port 8443"),
+        ("Forward {}", "5432 to 15432", "6379 to 16379"),
+        ("Redirect requests to port {} to HTTPS", "80", "8080"),
+        ("Route traffic to port {} through the proxy", "80", "443"),
     ],
 )
 def test_statements_that_add_up_both_stay(sentence, one, other):
@@ -163,6 +180,33 @@ def test_statements_that_add_up_both_stay(sentence, one, other):
     ],
 )
 def test_a_limit_the_one_in_use_or_a_stated_change_still_supersedes(sentence, was, now):
+    assert relation(sentence.format(was), sentence.format(now)) == Relation.SUPERSEDES
+
+
+@pytest.mark.parametrize(
+    ("sentence", "was", "now"),
+    [
+        ("Set the timeout to {} seconds", "thirty", "sixty"),
+        ("Set the timeout to {} seconds", "forty", "seventy"),
+        ("Set the retry delay to {} seconds", "five", "ten"),
+        ("Set the worker count to {} to run the tests", "four", "eight"),
+        ("Limit the queue to at most {} jobs", "100", "200"),
+        ("Pin numpy to version {}", "1.24", "1.26"),
+        ("Pin Node to version {}", "20", "22"),
+        ("Upgrade to Node {}", "20", "22"),
+        ("Upgrade to node {}", "20", "22"),
+        ("Set the runner to ubuntu {}", "22.04", "24.04"),
+        ("Terraform is locked to version {}", "1.5", "1.7"),
+        ("Connect to port {} for the database", "5432", "5433"),
+        ("Point the proxy to port {}", "8080", "9090"),
+        ("Default to port {}", "3000", "4000"),
+        ("The proxy forwards to port {}", "3000", "3001"),
+        ("Forward port 80 to port {}", "8080", "9090"),
+        ("Configure the app to use port {}", "3000", "4000"),
+        ("Tell the worker to retry {} times", "3", "5"),
+    ],
+)
+def test_a_value_after_to_supersedes(sentence, was, now):
     assert relation(sentence.format(was), sentence.format(now)) == Relation.SUPERSEDES
 
 

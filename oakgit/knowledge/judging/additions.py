@@ -12,6 +12,7 @@ from oakgit.knowledge.judging.pair import Pair, keys
 from oakgit.knowledge.judging.roles import Word
 
 _STATUS = re.compile(r"[45]\d\d")
+_ONE_MORE = re.compile(r"(?<=\w )an? [\w -]+ to\b")
 _TICKET = re.compile(r"[A-Z]+(-\d+)+|[A-Z]+\d{3,}|#\d+")
 
 
@@ -31,7 +32,17 @@ def _one_of_many(value: Word, clause: Clause) -> bool:
     if value.limit:
         return False
     # To forbid one thing, or to fail on it, says nothing of the next.
-    return clause.negated or (_identifies(value, clause) and not _has_one_spot(clause, value))
+    if clause.negated or _is_source(value, clause):
+        return True
+    return _identifies(value, clause) and not _has_one_spot(clause, value)
+
+
+def _is_source(word: Word, clause: Clause) -> bool:
+    """Whether it says what is sent on, and not where to, as 80 does in "forward port 80 to 8080"."""
+    if word.measure != "" or word.link not in ("", "to") or clause.verb not in english.ROUTING:
+        return False
+    onward = [other for other in clause.having("object") if other.phrase > word.phrase]
+    return any(other.link in ("to", "through", "via") and (other.exact or other.common) for other in onward)
 
 
 def _identifies(word: Word, clause: Clause) -> bool:
@@ -58,6 +69,11 @@ def _has_one_spot(clause: Clause, thing: Word) -> bool:
     objects = clause.having("object")
     if keys(objects) & english.FAULTS - {thing.after}:
         return False
+    # "Send a probe to port 80" leaves room for another probe.
+    if thing.link == "to" and _ONE_MORE.search(clause.text):
+        return False
+    if thing.link == "to" and clause.verb in english.DIRECTING:
+        return True
     if not clause.verb:
         # "Is on Node 20", but not "is unusable on Node 20".
         return not clause.has and all(word.phrase >= thing.phrase for word in objects)

@@ -10,8 +10,8 @@ from functools import cached_property, lru_cache
 
 from oakgit.knowledge.judging import vocabulary as english
 from oakgit.knowledge.judging.phrasing import plain_wording
+from oakgit.knowledge.judging.purposes import read_purpose
 from oakgit.knowledge.judging.roles import Grammar, Role, Word
-from oakgit.knowledge.judging.tokens import read_tokens
 
 MAX_VALUE_WORDS = 5
 
@@ -50,7 +50,6 @@ _PAST = re.compile(
     r"\b(was|were|had|took|lasted|reached|returned"
     r"|failed(?= (after|at|with|in|on)\b)|ran|saw|showed|measured|found)\b"
 )
-_PURPOSE = re.compile(r"(\w*) ?\b(?:[Tt]o|so that) (?=(([a-z]+) ([^\s,;]+)[^,;]*))")
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,18 +150,8 @@ def read_statement(text: str) -> Statement:
         retired=frozenset(word.key for clause in real for word in clause.words if word.retired),
         changed=any(clause.changed for clause in real),
         confined=bool(_CONFINED.search(text)),
-        purpose=_purpose(sentences[0]),
+        purpose=read_purpose(sentences[0]),
     )
-
-
-def _purpose(sentence: str) -> frozenset[str]:
-    for lead, phrase, first, second in _PURPOSE.findall(sentence):
-        if english.meaning(lead.lower())[0] in english.BEFORE_INFINITIVES:
-            continue
-        # "To the queue" and "to debug in staging" give a place and a value.
-        if first not in english.DETERMINERS and second not in english.LINKS:
-            return frozenset(token.key for token in read_tokens(phrase) if not token.small)
-    return frozenset()
 
 
 @lru_cache(maxsize=2048)

@@ -2,8 +2,11 @@
 
 import re
 
+from oakgit.knowledge.judging.vocabulary import NUMERALS
+
 _SECONDS = {"hourly": 3600, "daily": 86400, "nightly": 86400, "weekly": 604800, "monthly": 2592000}
 _SECONDS |= {"quarterly": 7776000, "yearly": 31536000, "annually": 31536000}
+_NUMBER = rf"(\d|({'|'.join(NUMERALS)})\b)"
 _PER = {"s": "second", "sec": "second", "m": "minute", "min": "minute"}
 _PURPOSES = (
     "avoid|reduce|save|cut|prevent|keep|match|improve|speed|stop|make|allow|fix|handle|support|meet|comply|get"
@@ -77,6 +80,7 @@ _REWRITES = [
         # Verbs
         (r"\b(the team )?(has )?(decided|agreed|chose) to\b", ""),
         (r"\b(time[sd]?|timing) out( after| at| in)?|\bgives? up after\b", "has timeout"),
+        (rf"^(?:configure|tell) ((the [a-z]+ |the )?[a-z]+) to (?=([a-z]+ ){{1,3}}{_NUMBER})", r"\1 must "),
         (r"\b(have|has) to\b", "must"),
         (r"\b(kept|keeps?|stored?s?|held)(?=( [a-z]+){0,3} for (\d|an? |one|two))", "retained"),
         (r"\b(is|are)( now)? using\b", r"\2 uses"),

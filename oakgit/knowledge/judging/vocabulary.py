@@ -101,6 +101,12 @@ ADDITIVE = _keys("""
     protect monitor affect cause trigger integrate release""")
 # Verbs whose object is the one version or code in force: "needs Java 17", "returns status 200".
 SELECTING = CHOOSING | _keys("run need return respond connect bind set install expect")
+# Verbs that fix a thing at one version or port: "pin it to 1.26".
+PINNING = _keys("pin lock freeze upgrade downgrade bump default point")
+# Verbs whose "to" leads the one in force: "switch to port 8001", "forwards to port 3000".
+DIRECTING = PINNING | _keys("update switch change move migrate revert roll forward redirect proxy map")
+# Verbs that pair a source with a target, of which there may be many pairs: "forward port 80 to 8080".
+ROUTING = _keys("forward redirect proxy map route bind point send upgrade migrate")
 VERBS = (
     CHANGES
     | EXCLUSIVE
@@ -207,7 +213,9 @@ UNITS = {
     for name in names.split()
 }
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
+_COUNTING += " thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 NUMERALS = {word: str(number) for number, word in enumerate(_COUNTING.split())}
-NUMERALS |= {"fifteen": "15", "twenty": "20", "thirty": "30", "fifty": "50", "sixty": "60", "ninety": "90"}
+NUMERALS |= {word: str(10 * number) for number, word in enumerate(_TENS.split(), 2)}
 COMPOUNDS = _words("end-to-end case-sensitive case-insensitive on-prem kebab-case")
 WEEKDAYS = _words("monday tuesday wednesday thursday friday saturday sunday")
