@@ -70,6 +70,54 @@ def test_secrets_are_masked_even_where_the_cut_falls_and_events_stay_small(proje
     assert outside_query(project, "SELECT response_summary FROM prompt_batches") == [("half a pair: ?",)]
 
 
+PATCH = "*** Begin Patch\n*** Update File: a.py\n+zebrafish\n*** End Patch"
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("insert_edit_into_file", {"filePath": "a.py", "code": "zebrafish"}),
+        ("edit_notebook_file", {"filePath": "a.py", "newCode": ["zebrafish"]}),
+        ("create", {"path": "a.py", "any_name": "zebrafish", "output": "Wrote zebrafish"}),
+        ("apply_patch", {"patchText": PATCH}),
+        ("apply_patch", {"command": PATCH}),
+        ("apply_patch", {"input": PATCH}),
+        ("shell", {"command": ["apply_patch", PATCH]}),
+        ("Bash", {"command": f"apply_patch <<'EOF'\n{PATCH}\nEOF"}),
+        ("Bash", {"command": "cat > a.py <<'EOF'\nzebrafish\nEOF\nls"}),
+        ("Bash", {"command": "cat <<EOF > /tmp/a.py\nzebrafish\nEOF"}),
+        ("mcp__files__edit_file", {"path": "a.py", "edits": [{"oldText": "a", "newText": "zebrafish"}]}),
+    ],
+)
+def test_of_a_files_content_only_the_length_is_kept(project, tool, arguments):
+    Agent(project, "s1").uses(tool, **arguments)
+    [journal] = (project.root / ".git/oak/sessions").iterdir()
+    assert "a.py" in journal.read_text() and " characters)" in journal.read_text()
+    assert files_holding(project.root, "zebrafish") == []
+
+
+def test_each_file_of_a_many_file_edit_counts_as_changed(project):
+    edits = [{"filePath": path, "oldString": "a", "newString": "b"} for path in ("a.py", "b.py", "a.py")]
+    Agent(project, "s1").asked("ok").uses("multi_replace_string_in_file", replacements=edits).replies()
+    assert project.json("sessions", "show", "s1")["summary"] == "Changed: `a.py`, `b.py`"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "<proposed_plan>\n# Lock each <Tab> first\n</proposed_plan>",
+        "<proposed_plan>Lock each <Tab> first</proposed_plan>",
+        "<think>Perhaps a lock would do.</think>Lock each <Tab> first.",
+        "Lock each <Tab> first.\n<oai-mem-citation>\nMEMORY.md:1-2|note=[tabs]\n</oai-mem-citation>",
+        "### Planner Response\n\n*Read file `a.py`*\n\n### Planner Response\n\nLock each <Tab> first.",
+        "- (Always On) Triggered Rule: style.md\n\n### Planner Response\n\nLock each <Tab> first.",
+    ],
+)
+def test_an_agents_markup_stays_out_of_the_summary(project, reply):
+    Agent(project, "s1").asked("ok").replies(reply)
+    assert project.json("sessions", "show", "s1")["summary"] == "Lock each <Tab> first."
+
+
 def test_any_session_id_stays_inside_the_journal(project):
     for session in ("../../escape", "Same", "same"):
         Agent(project, session).asked("Rename the checkout module").replies()

@@ -21,7 +21,13 @@ _FIELD_LIMIT = 500
 _MOST_VALUES = 60
 _DEEPEST = 20
 _MASKING_MARGIN = 4_000
-_COUNTED_ONLY = {"content", "contents", "new_source", "old_string", "new_string", "oldString", "newString"}
+_CONTENT_KEYS = {
+    *("content", "contents", "file_text", "new_source", "old_string", "new_string", "oldString", "newString"),
+    *("old_str", "new_str", "oldText", "newText"),
+}
+# A tool that writes files may call their content anything, so only these of its arguments are kept as text.
+_ABOUT_AN_EDIT = {*tools.PATH_KEYS, "explanation", "instruction", "cell_id", "cell_type", "edit_mode"}
+_WRITES_A_FILE = r"\bcat [^\n]{0,200}>|\btee "
 _TEXT_FIELDS = (
     *("key", "source", "parent", "transcript", "tool", "error", "name", "path", "model", "subagent"),
     *("by", "reason", "related", "unrelated", "classification", "status"),
@@ -49,7 +55,8 @@ def clean(event: Event, root: str) -> Event:
     if kind in ("tool", "tool_start"):
         entry |= _call(event, tools.common_name(entry.get("tool", "unknown")), root, cwd)
     if kind != "usage" and event.get("input") is not None:
-        entry["input"] = redaction.mask_all(_outline(event["input"], root, [_MOST_VALUES]))[0]
+        outline = _outline(event["input"], entry, root, [_MOST_VALUES])
+        entry["input"] = redaction.mask_all(outline)[0]
     return entry
 
 
@@ -59,12 +66,12 @@ def _call(event: Event, name: str, root: str, cwd: str | None) -> Event:
         paths = [path for path in event["files"] if isinstance(path, str)] or paths
     paths = [tools.relative(_text(path, _FIELD_LIMIT), root, cwd) for path in paths[:_MOST_VALUES] if path]
     output = event.get("output")
-    if output and name == "Read":
-        output = f"({len(_plain(output))} characters)"
-    elif isinstance(output, dict) and effect in ("edit", "create"):
+    if isinstance(output, dict) and effect in ("edit", "create"):
         if output.get("type") == "update":  # how Claude Code says that Write replaced a file
             effect = "edit"
         output = None  # it repeats the file's content
+    elif output and name in ("Read", "Edit", "Write"):
+        output = _length(_plain(output))
     call = {
         "tool": name,
         "effect": effect,
@@ -105,19 +112,29 @@ def _text(value: Any, limit: int, root: str | None = None) -> str:
     return text.encode("utf-8", "replace").decode().replace("\0", "")
 
 
-def _outline(value: Any, root: str, budget: list[int]) -> Any:
+def _length(text: str) -> str:
+    return f"({len(text)} characters)"
+
+
+def _outline(value: Any, call: Event, root: str, budget: list[int], key: str = "") -> Any:
     """A call's arguments, with file contents counted and not kept. `budget` bounds how many values stay."""
     budget[0] -= 1
     if isinstance(value, dict):
         return {
-            _text(key, 100): f"({len(item)} characters)"
-            if key in _COUNTED_ONLY and isinstance(item, str)
-            else _outline(item, root, budget)
-            for key, item in value.items()
+            _text(name, 100): _outline(item, call, root, budget, name)
+            for name, item in value.items()
             if budget[0] > 0
         }
     if isinstance(value, list):
-        return [_outline(item, root, budget) for item in value if budget[0] > 0]
+        return [_outline(item, call, root, budget, key) for item in value if budget[0] > 0]
     if isinstance(value, float) and not abs(value) < float("inf"):
         return None
-    return _text(value, _FIELD_LIMIT, root) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    if key in _CONTENT_KEYS or (call.get("tool") in ("Edit", "Write") and key not in _ABOUT_AN_EDIT):
+        return _length(value)
+    if "<<" in value and (call.get("effect") == "edit" or re.search(_WRITES_A_FILE, value)):
+        value = tools.without_documents(value)
+    if (start := value.find("*** Begin Patch")) >= 0 and "*** End Patch" in value:
+        value = value[:start] + _length(value[start:])
+    return _text(value, _FIELD_LIMIT, root)

@@ -17,7 +17,12 @@ _SYSTEM_PREFIXES = ("<system-", "This session is being continued from a previous
 _TITLE_LENGTH = 80
 _REQUEST_WORDS = 3
 _MOST_LISTED = 5
-_NOT_PROSE = r"(?s)```.*?(?:```|$)|<(ide_\w+|system[-_]\w+)>.*?</\1>"
+_NOT_PROSE = (
+    r"(?s)```.*?(?:```|$)|<(ide_\w+|system[-_]\w+|think|thinking|oai-mem-citation)>.*?</\1>"
+    r"|(?m:^[ \t]*</?[\w-]+>[ \t\r]*$|^<proposed_plan>|</proposed_plan>)"
+)
+_WINDSURF_HEADING = "### Planner Response"
+_WINDSURF_STEP = rf"(?m)^(?:{_WINDSURF_HEADING}|\*[^*\s].*\*|- \(.*\) Triggered Rule: .*)[ \r]*$"
 
 
 def origin_type(reads: int, edits: int, planned: bool) -> str:
@@ -50,11 +55,13 @@ def classification(source: str, calls: int, errors: int, creations: int, edits: 
 
 
 def sentences(text: str) -> list[str]:
-    """A message's prose, without code blocks, injected context and markdown's marks."""
+    """A message's prose, without code blocks, injected context, agents' markup and markdown's marks."""
     for prefix in PLAN_PREFIXES:
         text = text.removeprefix(prefix)
     if "```" in text or "<" in text:
         text = re.sub(_NOT_PROSE, "\n", text)
+    if _WINDSURF_HEADING in text:  # such a reply lists the turn's actions too, each in italics
+        text = re.sub(_WINDSURF_STEP, "", text)
     for end in ".?!":
         text = text.replace(f"{end} ", f"{end}\n")
     text = text.replace("e.g.\n", "e.g. ").replace("i.e.\n", "i.e. ").replace("**", "")

@@ -31,14 +31,22 @@ _SPELLINGS = {
 }
 _NAMES = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 _EFFECTS = {"Read": "read", "Edit": "edit", "Delete": "edit", "Write": "create"}
-_PATH_KEYS = ("file_path", "filePath", "absolute_path", "notebook_path", "target_file", "path")
+PATH_KEYS = (
+    *("file_path", "filePath", "absolute_path", "notebook_path", "target_file", "path"),
+    *("include", "paths", "files", "replacements"),
+)
+_FOLDER_KEYS = ("workdir", "dir_path", "directory", "working_directory", "cwd")
+_MOST_WORDS = 200
+_LONGEST_COMMAND = 10_000
 
 _PATCHED = r"(?m)^\*\*\* (Add File|Update File|Delete File|Move to): (.+?)\r?$"
 _SHELL_EDIT = (
     r"\b(?:sed|perl) +-[a-zA-Z]*i|\bgit apply\b|\bpatch +-p"
     r"|(?: >>?|\btee(?: -a)? ) *(?!/dev/|/tmp/)[\w./-]+\.[a-zA-Z]"
 )
-_SHELL_READ = r"(?:cd \S+ && )?(?:cat|head|tail|nl|sed -n) "
+_SHELL_READ = r"(?:^|&&|[;\n])[ (]*(?:cat|head|tail|nl|sed) (?!<<)"
+_SHELL_WORD = r"""(?:"[^"]*"|'[^']*'|\\.|[^\s;|&<>()"'])+|[;|&()\n]"""
+_HERE_DOCUMENT = r"""(?ms)((?<!<)<<-? *['"\\]?(\w+)\b[^\n]*\n)(.*?)(?=^\t*\2$|\Z)"""
 
 
 def common_name(name: str) -> str:
@@ -67,7 +75,7 @@ def command_of(arguments: Any) -> str:
         keys = ("command", "cmd", "command_line", "patchText", "patch", "input")
         arguments = next((arguments[key] for key in keys if key in arguments), "")
     if isinstance(arguments, list):
-        return " ".join(map(str, arguments)).removeprefix("bash -lc ")
+        return " ".join(map(str, arguments[2:] if arguments[1:2] in (["-c"], ["-lc"]) else arguments))
     return arguments if isinstance(arguments, str) else ""
 
 
@@ -76,15 +84,75 @@ def describe(name: str, arguments: Any) -> tuple[str | None, list[str]]:
     command = command_of(arguments) if name in ("Edit", "Bash") else ""
     if "*** Begin Patch" in command and (patched := re.findall(_PATCHED, command)):
         adds_only = all(verb == "Add File" for verb, _ in patched)
-        return "create" if adds_only else "edit", [path for _, path in patched]
+        folder = _folder(arguments)
+        if before := command.partition("*** Begin Patch")[0]:
+            folder = next((place for place, word in _words(before, folder) if word == "apply_patch"), folder)
+        return "create" if adds_only else "edit", [os.path.join(folder, path) for _, path in patched]
     if name == "Bash":
         if any(sign in command for sign in (">", " -", "tee", "apply")) and re.search(_SHELL_EDIT, command):
             return "edit", []
-        return "read" if re.match(_SHELL_READ, command) else None, []
-    if name not in _EFFECTS or not isinstance(arguments, dict):
-        return _EFFECTS.get(name), []
-    paths = [arguments[key] for key in _PATH_KEYS if isinstance(arguments.get(key), str)]
-    return _EFFECTS[name], paths[:1]
+        return "read" if re.search(_SHELL_READ, command) else None, []
+    return (_EFFECTS[name], list(dict.fromkeys(_paths(arguments)))) if name in _EFFECTS else (None, [])
+
+
+def _paths(arguments: Any) -> list[str]:
+    """The file in a call's arguments, or those in its list of files or of edits."""
+    for value in map(arguments.get, PATH_KEYS) if isinstance(arguments, dict) else ():
+        if isinstance(value, str):
+            return [value]
+        if isinstance(value, list):
+            named = [item for item in value if isinstance(item, str) and "*" not in item]
+            return named + [path for item in value for path in _paths(item)]
+    return []
+
+
+def _folder(arguments: Any) -> str:
+    """Where a call asks for its command to be run."""
+    values = map(arguments.get, _FOLDER_KEYS) if isinstance(arguments, dict) else ()
+    return next((value for value in values if value and isinstance(value, str)), "")
+
+
+def _words(command: str, folder: str) -> list[tuple[str, str]]:
+    """A shell command's words, each after the folder that `cd` has led to by then."""
+    found, outer, previous = [], [], ""
+    for word in re.findall(_SHELL_WORD, without_documents(command)[:_LONGEST_COMMAND])[:_MOST_WORDS]:
+        plain = os.path.expanduser(
+            word.replace("\\ ", " ").replace('"', "").replace("'", "").replace("\0", "")
+        )
+        if word == "(":
+            outer.append(folder)
+        elif word == ")" and outer:
+            folder = outer.pop()
+        elif word not in ";|&)\n":
+            if previous in ("cd", "pushd"):
+                folder = os.path.join(folder, plain)
+            else:
+                found.append((folder, plain))
+        previous = word
+    return found
+
+
+def without_documents(command: str) -> str:
+    """A shell command, with only the length of each here-document."""
+    if "<<" not in command:
+        return command
+    return re.sub(_HERE_DOCUMENT, lambda found: f"{found[1]}({len(found[3])} characters)\n", command)
+
+
+def shell_files(arguments: Any, cwd: str) -> list[str]:
+    """The existing files that a shell call names, in full."""
+    paths = []
+    for folder, word in _words(command_of(arguments), _folder(arguments)):
+        # Claude Code reports the folder that the command ended in, where its `cd` has been made already.
+        place = os.path.join(cwd, folder)
+        parent, name = os.path.split(os.path.join(place if os.path.isdir(place) else cwd, word))
+        names = [name]
+        if "*" in name and os.path.isdir(parent) and os.access(parent, os.R_OK):
+            import fnmatch
+
+            names = fnmatch.filter(os.listdir(parent), name)[:_MOST_WORDS]
+        paths += [os.path.join(parent, name) for name in names]
+    return list(filter(os.path.isfile, paths))
 
 
 def relative(path: str, root: str, cwd: str | None = None) -> str:
