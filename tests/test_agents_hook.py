@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from subprocess import PIPE
 
 import pytest
-from agent_payloads import AGENTS, ClaudeCode, send, whole_session
+from agent_payloads import AGENTS, ClaudeCode, Cursor, send, whole_session
 
 from oakgit.activity.identity import identify
 from oakgit.git.repo import Repo
@@ -153,6 +153,52 @@ def test_an_agent_that_strays_is_still_recorded_in_its_project(project, monkeypa
     assert project.json("sql", "SELECT file_path FROM activities")["rows"] == [[f"{stranger.root}/README.md"]]
 
 
+def in_workspace(payloads, *roots):
+    return [payload | {"workspace_roots": list(map(str, roots))} for payload in payloads]
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_of_several_roots_the_project_or_the_files_own_keeps_the_session(project, monkeypatch, named):
+    first = project.clone("first")
+    for each in (first, project):
+        each.write(
+            f"oak/memories/{each.root.name}.md", "---\ntype: gotcha\nfiles: src\n---\n" + each.root.name
+        )
+    project.write("src/auth.py", "")
+    cursor = Cursor(project.root)
+    if named:
+        monkeypatch.setenv("CURSOR_PROJECT_DIR", str(project.root))
+    payloads = [*(cursor.start() if named else []), *cursor.read("src/auth.py"), *cursor.reply("Read.")]
+    told = send(first, cursor, in_workspace(payloads, first.root, project.root))
+    assert f"gotcha on src: {project.root.name}" in told
+    assert not (first.root / ".git/oak/sessions").exists()
+    assert project.json("sql", "SELECT file_path FROM activities")["rows"] == [["src/auth.py"]]
+
+
+def test_a_session_stays_in_one_root_and_is_told_the_gotchas_of_each(project, monkeypatch):
+    second = project.clone("second")
+    second.write("oak/memories/race.md", "---\nid: race\ntype: gotcha\nfiles: src\n---\nTabs collide.\n")
+    project.run("init")
+    cursor = Cursor(second.root)
+
+    def told(payloads):
+        return send(project, cursor, in_workspace(payloads, project.root, second.root))
+
+    told(cursor.start())
+    monkeypatch.setenv("CURSOR_PROJECT_DIR", str(second.root))
+    assert told([*cursor.read("src/a.py"), *cursor.read("src/b.py")]).count("[race]") == 1
+    assert "[race]" in told([cursor.event("preCompact"), *cursor.read("src/a.py")])
+    assert not (second.root / ".git/oak/sessions").exists()
+    assert project.json("sql", "SELECT tool_count FROM sessions")["rows"] == [[3]]
+
+
+def test_a_root_that_is_no_repository_is_passed_over(project, tmp_path_factory):
+    plain = tmp_path_factory.mktemp("plain")
+    [payload] = in_workspace(Cursor(project.root).prompt("Fix the cart"), plain, project.root)
+    subprocess.run(["oak", "hook", "cursor"], cwd=plain, input=json.dumps(payload), text=True, check=True)
+    assert project.json("sql", "SELECT user_prompt FROM prompt_batches")["rows"] == [["Fix the cart"]]
+
+
 def test_a_call_with_nothing_to_say_loads_no_heavy_module(project):
     project.run("init")
     project.write(
@@ -160,7 +206,8 @@ def test_a_call_with_nothing_to_say_loads_no_heavy_module(project):
     )
     claude = ClaudeCode(project.root)
     send(project, claude, [*claude.start(), *claude.read("src/auth/login.py")])
-    for payload in [*claude.read("README.md"), claude.read("src/auth/login.py")[1]]:
+    shell = claude.call("Bash", {"command": "cd . && cat *.md"}, "")
+    for payload in [*claude.read("README.md"), *shell, claude.read("src/auth/login.py")[1]]:
         ran = project.spawn(
             "hook", claude.name, stdin=json.dumps(payload), env={"PYTHONPROFILEIMPORTTIME": "1"}
         )

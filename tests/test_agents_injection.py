@@ -2,7 +2,7 @@ import json
 import time
 
 import pytest
-from agent_payloads import ClaudeCode, Gemini, send
+from agent_payloads import ClaudeCode, Codex, CopilotEditor, Cursor, Gemini, OpenCode, send
 from journals import Agent
 
 from oakgit.agents.injection.notes import HEADING
@@ -75,6 +75,61 @@ def test_a_gotcha_written_by_hand_shows_at_the_next_touch(project, claude, ancho
     by_hand(project, "other", f"# {RACE}", anchor)
     assert send(project, claude, claude.read("src/cart.py")) == ""
     assert f"[other] gotcha on {anchor}: {RACE}" in send(project, claude, claude.read(SOURCE))
+
+
+PATCH = "*** Begin Patch\n*** Update File: refresh.py\n+lock\n*** End Patch"
+
+
+@pytest.mark.parametrize(
+    ("kind", "tool", "arguments"),
+    [
+        (ClaudeCode, "Bash", {"command": "cd src/auth && cat refresh.py"}),
+        (ClaudeCode, "Bash", {"command": "ls; cd 'src'\ncd auth; sed -i s/a/b/ \"refresh.py\""}),
+        (ClaudeCode, "Bash", {"command": f"(cd src && ls) && head -5 {SOURCE}"}),
+        (ClaudeCode, "Bash", {"command": "cat src/auth/*.py"}),
+        (ClaudeCode, "Bash", {"command": f"cat {'x' * 600} {SOURCE}"}),
+        (Gemini, "run_shell_command", {"command": "cat refresh.py", "dir_path": "src/auth"}),
+        (Gemini, "read_many_files", {"include": ["src/cart.py", SOURCE]}),
+        (Gemini, "read_many_files", {"paths": [SOURCE]}),
+        (Codex, "shell", {"command": ["zsh", "-lc", "cd auth && nl refresh.py"], "workdir": "src"}),
+        (Codex, "shell", {"command": ["apply_patch", PATCH], "workdir": "src/auth"}),
+        (Codex, "Bash", {"command": f"cd src/auth && apply_patch <<'EOF'\n{PATCH}\nEOF"}),
+        (OpenCode, "bash", {"command": "cat refresh.py", "workdir": "src/auth"}),
+        (Cursor, "Shell", {"command": "cat refresh.py", "working_directory": "src/auth"}),
+        (CopilotEditor, "multi_replace_string_in_file", {"replacements": [{"filePath": SOURCE}]}),
+    ],
+)
+def test_every_way_to_touch_a_file_brings_its_gotcha(project, claude, kind, tool, arguments):
+    by_hand(project, "race", RACE, SOURCE)
+    agent = kind(project.root)
+    assert "[race]" in send(project, agent, agent.call(tool, arguments, "ok"))
+
+
+@pytest.mark.parametrize("command", ["cd src/auth && cat refresh.py", "cat {root}/src/auth/refresh.py"])
+def test_a_command_is_understood_from_the_folder_that_it_ended_in(project, claude, command):
+    by_hand(project, "race", RACE, SOURCE)
+    arguments = {"command": command.format(root=project.root)}
+    assert "[race]" in send(
+        project, claude, claude.call("Bash", arguments, "", cwd=f"{project.root}/src/auth")
+    )
+
+
+def test_a_file_that_a_command_did_not_touch_brings_nothing(project, claude):
+    by_hand(project, "race", RACE, SOURCE)
+    for command in (
+        f"cd src && cat {SOURCE}",
+        f"cat > notes.md <<EOF\n{SOURCE}\nEOF",
+        f"pytest {SOURCE} | tail -5",
+    ):
+        assert send(project, claude, claude.call("Bash", {"command": command}, "")) == ""
+
+
+def test_geminis_globs_count_as_the_files_that_they_read(project, claude):
+    by_hand(project, "race", RACE, SOURCE)
+    gemini = Gemini(project.root)
+    parts = [f"--- {project.root}/{SOURCE} ---\n\ndef refresh_token\n\n", "\n--- End of content ---"]
+    assert "[race]" in send(project, gemini, gemini.call("read_many_files", {"include": ["**/*.py"]}, parts))
+    assert project.json("sql", "SELECT file_path FROM activities")["rows"] == [[SOURCE]]
 
 
 def test_resolved_and_archived_gotchas_are_not_told(project, claude):

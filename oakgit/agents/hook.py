@@ -11,7 +11,7 @@ import os
 import sys
 
 from oakgit import settings
-from oakgit.activity import events, presence
+from oakgit.activity import events, presence, tools
 from oakgit.activity.cleaning import clean
 from oakgit.agents import adapters, followup
 from oakgit.agents.injection import inject
@@ -64,16 +64,17 @@ def respond(agent: str, payload: Payload) -> Payload | None:
     session = event["session"] or ""
     if event["kind"] and 0 < len(session) <= events.LONGEST_ID and session.isprintable():
         try:
-            context = _handle(_repository(event["cwd"]), agent, event)
+            context = _handle(agent, event)
         except Exception as error:
             _complain(error)
     return adapter.answer(payload, context)
 
 
-def _handle(repo: Repo, agent: str, event: Payload) -> str:
+def _handle(agent: str, event: Payload) -> str:
     session = event["session"]
-    traces = (events.journal_path(repo, session), presence.path(repo, session))
-    if event["kind"] == "end" and not any(map(os.path.exists, traces)):
+    roots = _checkouts(*event.get("roots", ()))
+    repo = _home_among(roots, event) if roots else _repository(event["cwd"])
+    if event["kind"] == "end" and not _has_seen(repo, session):
         return ""  # commands such as `claude mcp list` end a session that never began
     team = settings.load(repo.root)
     if team.problem:
@@ -89,7 +90,13 @@ def _handle(repo: Repo, agent: str, event: Payload) -> str:
         stored = clean(event, repo.root)
         events.sight(repo, session, agent, event)
     followup.tidy(repo, team, event["kind"])
-    return inject.context(repo, team, event, stored)
+    context = inject.context(repo, team, event, stored)
+    # A file's gotchas are in the root that holds it, wherever the session is kept.
+    for other in roots if event["kind"] in ("tool", "compact") else ():
+        if not context and other.root != repo.root and inject.has_notes(other):
+            seen_there = clean(event, other.root)
+            context = inject.context(other, settings.load(other.root), event, seen_there, remind=False)
+    return context
 
 
 def _arguments(argv: list[str]) -> tuple[str, str | None]:
@@ -102,15 +109,40 @@ def _arguments(argv: list[str]) -> tuple[str, str | None]:
     return adapters.canonical(words[0]), None
 
 
-def _repository(cwd: str | None) -> Repo:
-    """The checkout where the agent is, unless it has only strayed there from its project."""
-    project = next(filter(None, map(os.environ.get, _PROJECT_VARIABLES)), None)
+def _has_seen(repo: Repo, session: str) -> bool:
+    return os.path.exists(events.journal_path(repo, session)) or os.path.exists(presence.path(repo, session))
+
+
+def _project() -> str | None:
+    return next(filter(None, map(os.environ.get, _PROJECT_VARIABLES)), None)
+
+
+def _checkouts(*folders: str | None) -> list[Repo]:
+    """The checkout of each folder that is in one."""
     found = []
-    for folder in (cwd, project or "."):
+    for folder in filter(None, folders):
         try:
-            found += [Repo.find(folder)] if folder else []
+            found.append(Repo.find(folder))
         except (OakError, OSError, ValueError):
             continue
+    return found
+
+
+def _home_among(roots: list[Repo], event: Payload) -> Repo:
+    """Which of a workspace's checkouts keeps the session. Once one has it, it stays there."""
+    _, paths = tools.describe(tools.common_name(event.get("tool") or ""), event.get("input"))
+    hints = _checkouts(_project(), *(os.path.dirname(path) for path in paths[:1]), event["cwd"])
+    ranked = [repo for hint in hints for repo in roots if repo.root == hint.root] + roots
+    for keeper in roots:
+        if _has_seen(keeper, event["session"]):
+            return next(repo for repo in ranked if repo.common_dir == keeper.common_dir)
+    return next(filter(inject.has_notes, ranked), ranked[0])
+
+
+def _repository(cwd: str | None) -> Repo:
+    """The checkout where the agent is, unless it has only strayed there from its project."""
+    project = _project()
+    found = _checkouts(cwd, project or ".")
     if not found:
         raise OakError("the agent is not in a git repository")
     here, home = found[0], found[-1]

@@ -30,7 +30,8 @@ if TYPE_CHECKING:
         def parse(self, payload: Payload) -> Payload:
             """An event of `activity.events`, whose `kind` is None if it isn't worth recording.
 
-            It also has `session`; `listens`, if the agent takes context now; and any `plan` that it states.
+            It also has `session`; `listens`, if the agent takes context now; any `plan` that it states;
+            and `roots`, if its workspace has several folders.
             """
 
         def answer(self, payload: Payload, context: str) -> Payload | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from oakgit.agents.adapters import standard
 
 TYPE_CHECKING = False
@@ -46,9 +48,13 @@ def parse(payload: Payload) -> Payload:
     event = standard.parse(payload, standard.KINDS | _KINDS | _OPTIONAL)
     event["session"] = standard.text(payload, "parent_conversation_id", "conversation_id", "session_id")
     event["listens"] = name in ("sessionStart", "postToolUse")
-    roots = payload.get("workspace_roots")
-    if not event["cwd"] and isinstance(roots, list) and roots and isinstance(roots[0], str):
-        event["cwd"] = roots[0]
+    listed = payload.get("workspace_roots")
+    roots = [root for root in listed if isinstance(root, str)] if isinstance(listed, list) else []
+    if roots and not event["cwd"]:
+        project = os.environ.get("CURSOR_PROJECT_DIR")
+        event["cwd"] = project if project in roots else roots[0]
+    if len(roots) > 1:
+        event["roots"] = roots
     if name == "afterFileEdit":
         event |= {"tool": "Edit", "input": {key: payload.get(key) for key in ("file_path", "edits")}}
     if event["kind"] == "tool" and event["tool"] in ("CreatePlan", "create_plan"):

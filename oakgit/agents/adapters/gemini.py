@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from oakgit.agents.adapters import standard
 
 TYPE_CHECKING = False
@@ -45,7 +47,16 @@ def parse(payload: Payload) -> Payload:
         event["error"] = standard.text(result, "error") or standard.text(result.get("error"), "message")
         if not event["error"] and event["tool"] == "run_shell_command":
             event["error"] = standard.exit_failure(standard.text(result, "llmContent"), _EXIT_CODE)
+        if event["tool"] == "read_many_files" and isinstance(parts := result.get("llmContent"), list):
+            event["files"] = _files_read(parts, event["cwd"] or "")
     return event
+
+
+def _files_read(parts: list[object], cwd: str) -> list[str]:
+    """What a call's globs and folders came to. Each file is a part of the result, under `--- PATH ---`."""
+    headings = (part.partition(" ---\n")[0] for part in parts if isinstance(part, str))
+    paths = (heading[4:] for heading in headings if heading.startswith("--- "))
+    return [path for path in paths if os.path.isfile(os.path.join(cwd, path))]
 
 
 def answer(payload: Payload, context: str) -> Payload | None:

@@ -6,7 +6,6 @@ Hooks import this module, so it loads little. `finding` and `notes` have the wor
 from __future__ import annotations
 
 import os
-import re
 import time
 
 from oakgit.activity import events, journal, labels, presence, tools
@@ -20,19 +19,16 @@ if TYPE_CHECKING:
     from oakgit.git.repo import Repo
     from oakgit.settings import Settings
 
-_MOST_WORDS = 50
 _REMINDER = "reminded"
 
 
-def context(repo: Repo, settings: Settings, event: Event, stored: Event) -> str:
+def context(repo: Repo, settings: Settings, event: Event, stored: Event, *, remind: bool = True) -> str:
     """What to add to the agent's context now. `event` is from its adapter, `stored` as journalled."""
     kind, subagent = event["kind"], event.get("subagent")
     log = events.journal_path(repo, event["session"], "injected")
     if (kind == "compact" or event.get("source") in ("compact", "clear")) and os.path.exists(log):
         journal.append(log, {"at": time.time(), "forgotten": True})
-    if not event.get("listens") or not settings.inject_tokens:
-        return ""
-    if not any(os.path.isdir(os.path.join(repo.root, name)) for name in ("oak", ".oak")):
+    if not event.get("listens") or not settings.inject_tokens or not has_notes(repo):
         return ""
 
     told = _told(log, subagent)
@@ -49,10 +45,14 @@ def context(repo: Repo, settings: Settings, event: Event, stored: Event) -> str:
         said.append(text)
     # Holding the agent back at the end of its turn would prolong it, so the reminder comes with an edit.
     edited = stored.get("effect") in ("edit", "create") and not subagent
-    if settings.enforcement != "soft" and edited and _REMINDER not in told:
+    if remind and settings.enforcement != "soft" and edited and _REMINDER not in told:
         said.append(_reminder(repo, event["session"]))
         journal.append(log, {"at": time.time(), "ids": [], _REMINDER: True})
     return "\n\n".join(filter(None, said))
+
+
+def has_notes(repo: Repo) -> bool:
+    return any(os.path.isdir(os.path.join(repo.root, name)) for name in ("oak", ".oak"))
 
 
 def _find(repo: Repo, event: Event, stored: Event, told: set[str]) -> list[Note]:
@@ -107,7 +107,6 @@ def _touched(repo: Repo, event: Event, stored: Event) -> list[str]:
     paths = stored.get("files", [])
     if not paths and stored["tool"] == "Bash" and stored.get("effect"):
         # Codex has no tool for reading: it runs `cat` or `sed`.
-        words = re.split(r"""[\s'";|&<>()]+""", tools.command_of(stored.get("input")))[:_MOST_WORDS]
-        paths = [tools.relative(word, repo.root, event["cwd"]) for word in words if word]
-        paths = [path for path in paths if os.path.isfile(os.path.join(repo.root, path))]
+        named = tools.shell_files(event.get("input"), event["cwd"] or repo.root)
+        paths = [tools.relative(path, repo.root) for path in named]
     return [path for path in paths if not os.path.isabs(path)]
