@@ -87,11 +87,13 @@ def snapshot(folder, extensions):
 
 
 def follow(place, before, after):
-    """Where a symbol is after a commit: in its file, or else in the one file that has newly gained it."""
+    """Where a symbol is after a commit: in its file, the one file that gained it, or another class."""
     if place in after:
         return place
-    gained = [each for each in after.keys() - before.keys() if each[1] == place[1]]
-    same = [each for each in gained if after[each][1] == before[place][1]]
+    new = after.keys() - before.keys()
+    gained = [each for each in new if each[1] == place[1]]
+    namesakes = gained or [each for each in new if each[1].split(".")[-1] == place[1].split(".")[-1]]
+    same = [each for each in namesakes if after[each][1] == before[place][1]]
     return (same or gained)[0] if len(same or gained) == 1 else None
 
 

@@ -252,3 +252,13 @@ def test_a_function_on_one_line_is_followed_to_another_file(project, extension):
     remember(project, f"old.{extension}#total")
     project.commit("Move it", {f"old.{extension}": "// Moved.\n", f"new.{extension}": code})
     assert not stale(project)
+
+
+@pytest.mark.parametrize(("kept", "state"), [("", "changed"), ("class Cart:\n    pass\n", "gone")])
+def test_an_edited_method_is_followed_only_if_its_class_was_renamed(project, kept, state):
+    code = "class {}:\n    def total(self):\n        return {}\n"
+    project.commit("Code", {"cart.py": code.format("Cart", 1)})
+    project.oak.remember("Totals leave out tax", files="cart.py#Cart.total")
+    project.commit("Rename and edit", {"cart.py": kept + code.format("Basket", 2)})
+    (found,) = project.oak.stale().results
+    assert found.state == state

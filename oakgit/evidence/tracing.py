@@ -151,6 +151,9 @@ class Tracer:
         symbol = dotted(anchor.symbol or "")
         original = self._then(claim, anchor.path)
         had_original = bool(original and original.find(symbol))
+        # Once its class is renamed or merged into another, a new namesake in the file is the method itself.
+        owner, present = symbol.rpartition(".")[0], self.checkout.source(home)
+        orphaned = bool(had_original and owner and present and not present.find(owner))
         edited = []
         for found in self._namesakes(anchor, known, home):
             # Code that stood beside the original is a twin, not the original in a new place.
@@ -160,11 +163,8 @@ class Tracer:
                 return found
             # Where history doesn't reach back to the original, the file's name has to do.
             same_name = not had_original and posixpath.basename(found.path) == posixpath.basename(home)
-            if (
-                found.state == CHANGED
-                and (same_name or not was_there)
-                and f".{found.symbol}".endswith(f".{symbol}")
-            ):
+            same_owner = f".{found.symbol}".endswith(f".{symbol}") or (orphaned and found.path == home)
+            if found.state == CHANGED and (same_name or not was_there) and same_owner:
                 edited.append(found)
         return edited[0] if len(edited) == 1 else None
 
