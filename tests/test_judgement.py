@@ -274,3 +274,11 @@ def test_one_text_under_titles_that_name_different_cases_is_no_repeat(one, other
     )
     for older, newer in ((one, other), (other, one)):
         assert (relation(f"{older} :: {text}", f"{newer} :: {text}") == Relation.CONFIRMS) is repeats
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    ["Update the client to handle {}", "Log connections to port {}", "Drop packets sent to port {}"],
+)
+def test_another_number_is_neither_a_repeat_nor_always_a_change(sentence):
+    assert relation(sentence.format(429), sentence.format(503)) in UNDECIDED

@@ -74,7 +74,7 @@ def judge(older: Record, newer: Record) -> Verdict:
     for pair, change in changes:
         if len(pair.old.keys ^ pair.new.keys) <= 4:
             return Verdict(Relation.CONTRADICTS, score, change.reason)
-    if score < REPEAT_OVERLAP or changes or _titled_differently(older, newer):
+    if score < REPEAT_OVERLAP or changes or _titled_differently(older, newer) or _count_differently(old, new):
         return undecided
     if (stated := _stated(old)) and (restated := _stated(new)):
         adds_news = any(clause.changed for clause in restated if clause not in repeated)
@@ -106,6 +106,12 @@ def _open_differently(old: Statement, new: Statement) -> bool:
     from oakgit.knowledge.judging.pair import keys, telling
 
     return all(keys(telling(one.clauses[0].words)) - other.keys for one, other in ((old, new), (new, old)))
+
+
+def _count_differently(old: Statement, new: Statement) -> bool:
+    """Whether each has a number that the other lacks, even if only in an aside."""
+    was, now = ({word.key for word in each.words if word.measure is not None} for each in (old, new))
+    return bool(was - now and now - was)
 
 
 def _titled_differently(older: Record, newer: Record) -> bool:

@@ -13,6 +13,10 @@ from oakgit.knowledge.judging.roles import Word
 
 _STATUS = re.compile(r"[45]\d\d")
 _ONE_MORE = re.compile(r"(?<=\w )an? [\w -]+ to\b")
+# "Drop packets sent to port 25" is one rule among many, though its verb reads as a subject.
+_FILTER = re.compile(
+    r"(?i)(drop|log|block|allow|reject|deny|accept|ignore|filter|trace|watch) \w+s \w*\b ?to\b"
+)
 _TICKET = re.compile(r"[A-Z]+(-\d+)+|[A-Z]+\d{3,}|#\d+")
 
 
@@ -71,6 +75,8 @@ def _has_one_spot(clause: Clause, thing: Word) -> bool:
         return False
     # "Send a probe to port 80" leaves room for another probe.
     if thing.link == "to" and _ONE_MORE.search(clause.text):
+        return False
+    if _FILTER.match(clause.text):
         return False
     if thing.link == "to" and clause.verb in english.DIRECTING:
         return True
