@@ -43,7 +43,9 @@ def beside(work: Callable[[], Result]) -> Callable[[], Result | None]:
         return lambda: _collect(child, reading)
     try:
         os.close(reading)
-        os.closerange(0, 3)  # or whoever reads oak's output would wait for this child too
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for stream in range(3):  # or whoever reads oak's output would wait for this child too
+            os.dup2(nowhere, stream)
         result = work()
         import pickle
 

@@ -205,3 +205,13 @@ def test_the_work_is_done_here_if_the_system_refuses_a_fork(monkeypatch):
 def test_a_file_whose_name_is_not_utf8_is_reported(project):
     project.write(os.fsdecode(b"oak/memories/caf\xe9.md"), "# Queue jobs\n")
     assert "give it a plain UTF-8 name" in project.run("memories").err
+
+
+def test_a_command_sees_an_edit_in_any_of_many_folders(project):
+    paths = [f"oak/memories/{number}/note.md" for number in range(60)]
+    project.commit("Notes", dict.fromkeys(paths, "# Old\n"))
+    for title in ("Old", "New"):
+        for path in paths:
+            project.write(path, f"# {title}\n")
+        listed = project.spawn("memories", "-n", 99, "--json").json["results"]
+        assert [each["title"] for each in listed] == [title] * 60

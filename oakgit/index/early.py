@@ -35,9 +35,6 @@ def model_setting(repo: Repo) -> str | None:
     return repo.personal("oak.model")
 
 
-_QUESTIONS = (Repo.head, model_setting, digests)
-
-
 def start(root: str | None = None) -> None:
     """Fork the child, while there are still imports to hide it behind."""
     if "oakgit.index.store" not in sys.modules:
@@ -46,7 +43,9 @@ def start(root: str | None = None) -> None:
 
 def _ask_all(repo: Repo) -> dict[str, Any]:
     began = {"began": time.time(), "state": _state(repo)}
-    return began | {question.__name__: question(repo) for question in _QUESTIONS}
+    asked = {question.__name__: question(repo) for question in (Repo.head, model_setting)}
+    # Forking again is safe here, where no library with threads has been loaded.
+    return began | asked | {digests.__name__: scan.digests(repo.root, fork=True)}
 
 
 def answer(question: Callable[[Repo], Answer], repo: Repo) -> Answer:

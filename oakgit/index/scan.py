@@ -6,13 +6,15 @@ Every command pays for this, so it loads little and can run in `early`'s child.
 import os
 import time
 from collections.abc import Callable
+from functools import partial
 from stat import S_ISDIR
 
-from oakgit import files
+from oakgit import cores, files
 from oakgit.errors import OakError
 
 FOLDERS = ("oak/memories", "oak/plans", "oak/backlog", "oak/feedback")
 _EDITOR_DROPPINGS = (".#", "._")
+_MANY_FOLDERS = 48  # four years of months
 _CLOCK_TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
 
@@ -71,13 +73,21 @@ def look(root: str, folder: str) -> Look:
     return digest(signatures) if signatures else None, inner
 
 
-def digests(root: str, look: Callable[[str, str], Look] = look) -> dict[str, str]:
-    """For each folder that holds records, text that changes whenever one of them does."""
-    found, pending = {}, list(FOLDERS)
-    while pending:
-        folder = pending.pop()
-        own, inner = look(root, folder)
-        pending += inner
-        if own:
-            found[folder] = own
+def digests(root: str, look: Callable[[str, str], Look] = look, *, fork: bool = False) -> dict[str, str]:
+    """For each folder that holds records, text that changes whenever one of them does.
+
+    With `fork`, a child looks at half of the folders wherever there are many.
+    """
+
+    def each(folders: list[str]) -> dict[str, Look]:
+        return {folder: look(root, folder) for folder in folders}
+
+    found: dict[str, str] = {}
+    level = list(FOLDERS)
+    while level:
+        lent = level[::2] if fork and len(level) >= _MANY_FOLDERS else []
+        collect = cores.beside(partial(each, lent)) if lent else dict
+        looks = each(level[1::2] if lent else level) | (collect() or each(lent))
+        found |= {folder: own for folder, (own, _) in looks.items() if own}
+        level = [folder for _, inner in looks.values() for folder in inner]
     return found
