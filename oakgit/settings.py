@@ -75,21 +75,27 @@ def load(root: str) -> Settings:
         cached_stamp, values, last_good = json.loads(files.read_inside(root, _CACHE) or b"")
     except (ValueError, TypeError):
         cached_stamp, last_good = None, ""
-    if cached_stamp != stamp and absent:
-        values = _left_out(repo)
-    elif cached_stamp != stamp:
-        data = files.read_inside(root, PATH, MAX_BYTES + 1) or b""
-        try:
-            values, last_good = parse(data), data.decode()
-        except FileError as error:
-            committed = Repo.find(root).git_bytes("cat-file", "blob", f"HEAD:{PATH}", ok=(0, 128))
-            values = _salvage(committed, str(last_good).encode(errors="replace"), data)
-            values["fault"] = [error.line, error.cause]
-    if cached_stamp != stamp and os.access(root if absent else os.path.join(root, ".oak"), os.W_OK):
-        cache = os.path.join(files.derived_folder(root, "index"), os.path.basename(_CACHE))
-        files.write_atomic(cache, json.dumps([stamp, values, last_good]).encode())
+    if cached_stamp != stamp:
+        if absent:
+            values = _left_out(repo)
+        else:
+            values, last_good = _on_disk(root, last_good)
+        if os.access(root if absent else os.path.join(root, ".oak"), os.W_OK):
+            cache = os.path.join(files.derived_folder(root, "index"), os.path.basename(_CACHE))
+            files.write_atomic(cache, json.dumps([stamp, values, last_good]).encode())
     vars(settings).update(values)
     return settings
+
+
+def _on_disk(root: str, last_good: object) -> tuple[dict[str, Any], object]:
+    """The file's values, and the last text of it that wasn't broken."""
+    data = files.read_inside(root, PATH, MAX_BYTES + 1) or b""
+    try:
+        return parse(data), data.decode()
+    except FileError as error:
+        committed = Repo.find(root).git_bytes("cat-file", "blob", f"HEAD:{PATH}", ok=(0, 128))
+        values = _salvage(committed, str(last_good).encode(errors="replace"), data)
+        return values | {"fault": [error.line, error.cause]}, last_good
 
 
 def _left_out(repo: Repo) -> dict[str, Any]:

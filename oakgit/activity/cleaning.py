@@ -71,7 +71,7 @@ def _call(event: Event, name: str, root: str, cwd: str | None) -> Event:
             effect = "edit"
         output = None  # it repeats the file's content
     elif output and name in ("Read", "Edit", "Write"):
-        output = _length(_plain(output))
+        output = tools.length_of(_plain(output))
     call = {
         "tool": name,
         "effect": effect,
@@ -112,10 +112,6 @@ def _text(value: Any, limit: int, root: str | None = None) -> str:
     return text.encode("utf-8", "replace").decode().replace("\0", "")
 
 
-def _length(text: str) -> str:
-    return f"({len(text)} characters)"
-
-
 def _outline(value: Any, call: Event, root: str, budget: list[int], key: str = "") -> Any:
     """A call's arguments, with file contents counted and not kept. `budget` bounds how many values stay."""
     budget[0] -= 1
@@ -132,9 +128,9 @@ def _outline(value: Any, call: Event, root: str, budget: list[int], key: str = "
     if not isinstance(value, str):
         return value
     if key in _CONTENT_KEYS or (call.get("tool") in ("Edit", "Write") and key not in _ABOUT_AN_EDIT):
-        return _length(value)
+        return tools.length_of(value)
     if "<<" in value and (call.get("effect") == "edit" or re.search(_WRITES_A_FILE, value)):
         value = tools.without_documents(value)
     if (start := value.find("*** Begin Patch")) >= 0 and "*** End Patch" in value:
-        value = value[:start] + _length(value[start:])
+        value = value[:start] + tools.length_of(value[start:])
     return _text(value, _FIELD_LIMIT, root)

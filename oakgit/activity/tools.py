@@ -132,11 +132,16 @@ def _words(command: str, folder: str) -> list[tuple[str, str]]:
     return found
 
 
+def length_of(text: str) -> str:
+    """What the journal keeps in place of a file's content."""
+    return f"({len(text)} characters)"
+
+
 def without_documents(command: str) -> str:
     """A shell command, with only the length of each here-document."""
     if "<<" not in command:
         return command
-    return re.sub(_HERE_DOCUMENT, lambda found: f"{found[1]}({len(found[3])} characters)\n", command)
+    return re.sub(_HERE_DOCUMENT, lambda found: f"{found[1]}{length_of(found[3])}\n", command)
 
 
 def shell_files(arguments: Any, cwd: str) -> list[str]:

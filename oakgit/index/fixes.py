@@ -58,9 +58,8 @@ def _undone(repo: Repo, name: str, mainline: str) -> list[str]:
     """Reverting a merge undoes all that it brought in, and `revert --reference` abbreviates the id."""
     if len(name) in (40, 64) and not mainline:
         return [name]
-    return repo.git("rev-list", name, f"^{mainline}" if mainline else "-1", "--", ok=(0, 128)).split() or [
-        name
-    ]
+    commits = repo.git("rev-list", name, f"^{mainline}" if mainline else "-1", "--", ok=(0, 128))
+    return commits.split() or [name]
 
 
 def reverted(fixes: list[Fix]) -> dict[str, Fix]:

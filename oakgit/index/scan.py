@@ -85,9 +85,12 @@ def digests(root: str, look: Callable[[str, str], Look] = look, *, fork: bool = 
     found: dict[str, str] = {}
     level = list(FOLDERS)
     while level:
-        lent = level[::2] if fork and len(level) >= _MANY_FOLDERS else []
-        collect = cores.beside(partial(each, lent)) if lent else dict
-        looks = each(level[1::2] if lent else level) | (collect() or each(lent))
+        if fork and len(level) >= _MANY_FOLDERS:
+            own_half, other_half = level[1::2], level[::2]
+            collect = cores.beside(partial(each, other_half))
+            looks = each(own_half) | (collect() or each(other_half))
+        else:
+            looks = each(level)
         found |= {folder: own for folder, (own, _) in looks.items() if own}
         level = [folder for _, inner in looks.values() for folder in inner]
     return found
