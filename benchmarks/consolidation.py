@@ -14,8 +14,8 @@ from pathlib import Path
 from harness import FLOOR, OAK, commit, run, write
 
 from oakgit import Oak
-from oakgit.knowledge.judgement import Relation, judge
-from oakgit.knowledge.supersession import JUDGED, age
+from oakgit.supersession.candidates import JUDGED, age
+from oakgit.supersession.judgement import Relation, judge
 
 
 def repository(folder: Path) -> Path:

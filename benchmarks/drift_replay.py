@@ -20,11 +20,11 @@ from functools import cache
 from pathlib import Path
 
 from oakgit.evidence.stale import stale
-from oakgit.index.store import Store
-from oakgit.knowledge.anchoring import anchor
-from oakgit.knowledge.confirming import confirm
+from oakgit.memories.anchoring import anchor
+from oakgit.memories.confirming import confirm
 from oakgit.records.edit import render
 from oakgit.records.model import Record
+from oakgit.store.store import Store
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 EXTENSIONS = {"python": (".py",), "typescript": (".ts", ".tsx", ".js")}

@@ -154,7 +154,7 @@ def write(folder: Path, path: str, text: str) -> None:
 def add_notes(folder: Path, corpus: Corpus, numbers: range) -> None:
     """Records as oak writes them, 500 a month. One in ten is a gotcha anchored to a function."""
     from oakgit import Oak, redaction
-    from oakgit.knowledge.anchoring import anchor
+    from oakgit.memories.anchoring import anchor
     from oakgit.records import edit
     from oakgit.records.model import Record, new_path
 

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from harness import FLOOR, OAK, run
 
-from oakgit.importers.importing import import_from
-from oakgit.index.store import Store
+from oakgit.store.store import Store
+from oakgit.transfer.importing import import_from
 
 STATUSES = {"accepted": "active", "proposed": "active", "rejected": "resolved", "deprecated": "resolved"}
 

@@ -17,10 +17,10 @@ from pathlib import Path
 
 from harness import BARE, FLOOR, OAK, Corpus, make_store, run, timed, write
 
-from oakgit.activity import events
-from oakgit.index.sql import after_write
-from oakgit.index.store import Store
-from oakgit.insights.reports import REPORTS
+from oakgit.database.sql import after_write
+from oakgit.journal import events
+from oakgit.reports.reports import REPORTS
+from oakgit.store.store import Store
 
 TURNS, CALLS = 10, 18
 chance = random.Random(0)

@@ -13,9 +13,9 @@ from collections import Counter
 from pathlib import Path
 
 from oakgit import Oak
-from oakgit.knowledge.judgement import Relation, judge
 from oakgit.records.model import Record
 from oakgit.records.titles import title_and_body
+from oakgit.supersession.judgement import Relation, judge
 
 EXPECTED = {"update": Relation.SUPERSEDES, "repeat": Relation.CONFIRMS, "conflict": Relation.CONTRADICTS}
 

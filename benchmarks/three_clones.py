@@ -12,10 +12,10 @@ from collections import Counter
 from pathlib import Path
 
 from oakgit import Oak
-from oakgit.index.filters import EVERYTHING
 from oakgit.records import read
-from oakgit.team.check import check
-from oakgit.team.merging import merge
+from oakgit.store.filters import EVERYTHING
+from oakgit.team.check.check import check
+from oakgit.team.merge.merging import merge
 
 ACTIONS = {
     "remember": 35,

@@ -30,14 +30,14 @@ def main() -> None:
         gc.disable()  # a command is over before its cycles matter, and collecting slows every import
         cores.may_fork = True
     if command == "hook" and "--help" not in words:
-        from oakgit.agents import hook
+        from oakgit.hooks import hook
 
         hook.main(words[1:])
         os._exit(0)  # all is written, and Python's teardown would be a tenth of a hook's time
     if command in _LOOKERS.split():
-        from oakgit.index import early
+        from oakgit.store import prefetch
 
-        early.start()
+        prefetch.start()
     from contextlib import suppress
 
     from oakgit.cli.main import run

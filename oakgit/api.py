@@ -4,64 +4,64 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
-from oakgit.agents.fetch import fetch, show
 from oakgit.agents.install.connect import agent_status, install_agents, uninstall_agents
-from oakgit.agents.plans import add_plan, list_plans, move_plans, refresh_plan, share_plan, show_plan
-from oakgit.agents.sessions.actions import (
+from oakgit.database.querying import sql
+from oakgit.database.sql import build_database
+from oakgit.errors import OakError
+from oakgit.evidence.learnings import explain
+from oakgit.evidence.stale import stale
+from oakgit.evidence.why import why
+from oakgit.index.code import index_code
+from oakgit.index.exclusions import exclude
+from oakgit.learnings.backlog import add_item, backlog, move_item, priorities, suggest
+from oakgit.learnings.browsing import decisions, learnings, patterns
+from oakgit.learnings.consolidation import consolidate
+from oakgit.learnings.entities import entities
+from oakgit.learnings.feedback import feedback
+from oakgit.learnings.inbox.triage import accept, dismiss, edit_proposal, inbox, show_proposal
+from oakgit.learnings.observations import consult, decision, deviation, done, explore, learning, observe
+from oakgit.learnings.topics import semantic_search
+from oakgit.memories.confirming import confirm
+from oakgit.memories.editing import edit, file, rewrite
+from oakgit.memories.plans import add_plan, list_plans, move_plans, refresh_plan, share_plan, show_plan
+from oakgit.memories.reading import log, memories
+from oakgit.memories.remember import remember
+from oakgit.memories.sharing import share_session
+from oakgit.memories.show import fetch, show
+from oakgit.memories.transitions import archive, delete, move, reopen, resolve, supersede, tag, unarchive
+from oakgit.records.model import Record
+from oakgit.reports.reports import list_reports, make_report, run_report
+from oakgit.reports.schedules import add_schedule, enable_schedule, list_schedules, remove_schedule, run_due
+from oakgit.reports.stats import stats
+from oakgit.search.context import context
+from oakgit.search.find import search
+from oakgit.sessions.actions import (
     complete_session,
     link_session,
     retitle_session,
     summarize_session,
     unlink_session,
 )
-from oakgit.agents.sessions.forgetting import delete_sessions, prune
-from oakgit.agents.sessions.importing import import_transcripts
-from oakgit.agents.sessions.listing import list_sessions, session_activity
-from oakgit.agents.sessions.story import show_session
-from oakgit.agents.sharing import share_session
-from oakgit.errors import OakError
-from oakgit.evidence.learnings import explain
-from oakgit.evidence.stale import stale
-from oakgit.evidence.why import why
-from oakgit.importers.backup import backup
-from oakgit.importers.export import export
-from oakgit.importers.importing import import_from, restore_backup
-from oakgit.index.code import index_code
-from oakgit.index.exclusions import exclude
-from oakgit.index.filters import Filter
-from oakgit.index.querying import sql
-from oakgit.index.sql import build_database
-from oakgit.index.store import Store
-from oakgit.insights.reports import list_reports, make_report, run_report
-from oakgit.insights.schedules import add_schedule, enable_schedule, list_schedules, remove_schedule, run_due
-from oakgit.insights.stats import stats
-from oakgit.knowledge.backlog import add_item, backlog, move_item, priorities, suggest
-from oakgit.knowledge.confirming import confirm
-from oakgit.knowledge.consolidation import consolidate
-from oakgit.knowledge.correcting import edit, file, rewrite
-from oakgit.knowledge.entities import entities
-from oakgit.knowledge.feedback import feedback
-from oakgit.knowledge.inbox.triage import accept, dismiss, edit_proposal, inbox, show_proposal
-from oakgit.knowledge.observations import consult, decision, deviation, done, explore, learning, observe
-from oakgit.knowledge.reading import log, memories
-from oakgit.knowledge.remember import remember
-from oakgit.knowledge.status import commit, restore, status
-from oakgit.knowledge.transitions import archive, delete, move, reopen, resolve, supersede, tag, unarchive
-from oakgit.records.model import Record
-from oakgit.search.context import context
-from oakgit.search.find import search
-from oakgit.search.learnings import decisions, learnings, patterns
-from oakgit.search.topics import semantic_search
-from oakgit.team.check import check
-from oakgit.team.doctor import doctor, reindex
-from oakgit.team.driver import install_driver
+from oakgit.sessions.deleting import delete_sessions, prune
+from oakgit.sessions.details import show_session
+from oakgit.sessions.importing import import_transcripts
+from oakgit.sessions.listing import list_sessions, session_activity
+from oakgit.setup.doctor import doctor, reindex
+from oakgit.setup.init import deinit, init
+from oakgit.store.filters import Filter
+from oakgit.store.store import Store
+from oakgit.team.check.check import check
 from oakgit.team.elsewhere import context_elsewhere, search_elsewhere, show_elsewhere
-from oakgit.team.merging import merge
+from oakgit.team.merge.driver import install_driver
+from oakgit.team.merge.merging import merge
 from oakgit.team.news import news
 from oakgit.team.proposing.proposal import propose
 from oakgit.team.remotes import add_remote, list_remotes, open_remote, remove_remote, sync_remotes
 from oakgit.team.review import review
-from oakgit.team.setup import deinit, init
+from oakgit.transfer.backup import backup
+from oakgit.transfer.export import export
+from oakgit.transfer.importing import import_from, restore_backup
+from oakgit.writes.status import commit, restore, status
 
 __all__ = ["Filter", "Oak", "OakError", "Record"]
 

@@ -180,7 +180,7 @@ def parse(data: bytes) -> dict[str, Any]:
 
 
 def _readers() -> dict[str, Callable[[Any], Any]]:
-    from oakgit.spelling import choice, flag, several, whole
+    from oakgit.parsing import choice, flag, several, whole
 
     def supported(value: str) -> int:
         if (number := whole(value)) > FORMAT:

@@ -6,9 +6,9 @@ from contextlib import closing
 from datetime import datetime
 
 from oakgit import settings
-from oakgit.activity import events
-from oakgit.agents import followup
 from oakgit.git.repo import Repo
+from oakgit.hooks import followup
+from oakgit.journal import events
 
 _keys = itertools.count()
 

@@ -10,8 +10,8 @@ from subprocess import PIPE
 import pytest
 from agent_payloads import AGENTS, ClaudeCode, Cursor, send, whole_session
 
-from oakgit.activity.identity import identify
 from oakgit.git.repo import Repo
+from oakgit.journal.identity import identify
 
 ODD_VALUES = [
     *(None, True, 0, -1, 1e400, 10**30, [], {}, [None], [{"text": 1}], {"message": []}, {"command": [1, {}]}),

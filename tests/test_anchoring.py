@@ -5,8 +5,8 @@ import contextlib
 import pytest
 
 from oakgit.errors import UsageError
-from oakgit.knowledge import anchoring
-from oakgit.knowledge.anchoring import anchor
+from oakgit.memories import anchoring
+from oakgit.memories.anchoring import anchor
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 from conftest import Project
 
 from oakgit import Filter, Oak, OakError, cores
-from oakgit.index.filters import EVERYTHING
+from oakgit.store.filters import EVERYTHING
 
 
 def titles(oak, **options):

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 
-from oakgit.index.filters import EVERYTHING
+from oakgit.store.filters import EVERYTHING
 
 WRITER = """
 import sys, uuid

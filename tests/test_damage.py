@@ -100,7 +100,7 @@ def test_a_cache_that_came_with_a_clone_hides_no_repeat(project, monkeypatch):
     text = "# Refunds are rounded half up to the cent\n"
     project.commit("Twice", {f"oak/memories/{name}.md": text for name in ("one", "two")})
     with monkeypatch.context() as other_rules:
-        other_rules.setattr("oakgit.knowledge.linking.judge", lambda *pair: None)
+        other_rules.setattr("oakgit.learnings.linking.judge", lambda *pair: None)
         assert project.json("consolidate", "--dry-run")["grouped"] == []
     project.git("add", "--force", ".oak/index/unlinked")
     project.commit("With the cache")

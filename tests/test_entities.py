@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from oakgit.code.imports import Modules, library
-from oakgit.knowledge.entities import entities
-from oakgit.search import repeats
+from oakgit.learnings.entities import entities
+from oakgit.search import result_cache
 
 
 @pytest.fixture
@@ -116,7 +116,7 @@ def test_an_import_is_traced_to_a_file_or_a_library(importer, name, inside, outs
 
 
 def test_the_graph_outlasts_the_cache_until_what_it_derives_from_changes(project, monkeypatch):
-    monkeypatch.setattr(repeats, "SECONDS", 0)
+    monkeypatch.setattr(result_cache, "SECONDS", 0)
     project.commit("Add code", {"auth/jwt.py": "def sign(): ...\n", "billing/pay.py": "x = 1\n"})
     project.json("remember", "Signing is slow", "--file", "auth/jwt.py#sign")
     assert names(project, "what depends on auth?") == []
@@ -131,7 +131,7 @@ def test_the_graph_outlasts_the_cache_until_what_it_derives_from_changes(project
 
 
 def test_a_graph_that_followed_every_change_equals_one_built_from_nothing(project, monkeypatch):
-    monkeypatch.setattr(repeats, "SECONDS", 0)
+    monkeypatch.setattr(result_cache, "SECONDS", 0)
     chance, ids = random.Random(7), [f"m-{number}" for number in range(8)]
     places = ["auth", "src/auth/jwt.py", "lib/mail/**", "jwt.py", "v1.2", "v1.2/api.py", "web/billing"]
     texts = ["The mail service depends on auth.", "billing uses jwt", "See jwt.py, and Billing", "Plain"]
@@ -183,7 +183,7 @@ def test_a_kept_learning_ages(project, monkeypatch):
 
     project.json("remember", "Signing is slow")
     assert confidence() == 0.5
-    for module in ("knowledge.graph.updating", "evidence.learnings"):
+    for module in ("learnings.graph.updating", "evidence.learnings"):
         monkeypatch.setattr(f"oakgit.{module}.datetime", NextYear)
     assert confidence() == 0.36
 

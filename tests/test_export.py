@@ -7,7 +7,7 @@ import json
 import pytest
 from conftest import Project
 
-from oakgit.activity import events
+from oakgit.journal import events
 
 BY_HAND = "\ufeff---\r\n# checked twice\r\nTags: 'a, b'\r\nby: {team: ops}\r\n---\r\n# Mine\r\nA\u2028B\r\n"
 

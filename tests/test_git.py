@@ -327,7 +327,7 @@ def test_what_was_moved_or_deleted_on_purpose_is_not_lost(project, way):
 
 @pytest.mark.parametrize("bystander", [False, True])
 def test_a_large_write_is_one_commit_of_its_own_files(project, bystander):
-    from oakgit.knowledge.writing import writing
+    from oakgit.writes.writing import writing
 
     old = project.oak.remember(TOPICS[0])
     if bystander:

@@ -3,7 +3,7 @@
 import pytest
 from conftest import Project
 
-from oakgit.knowledge.writing import writing
+from oakgit.writes.writing import writing
 
 TOPICS = ["Billing rounds half up", "Avatars live in S3"]
 

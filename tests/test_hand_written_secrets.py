@@ -5,7 +5,7 @@ from agent_payloads import ClaudeCode, send
 from journals import files_holding
 from serving import serving
 
-from oakgit.knowledge.correcting import rewrite
+from oakgit.memories.editing import rewrite
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 PASSWORD = "hunter" + "22x"

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from oakgit.errors import FileError
-from oakgit.importers.oak import dumps
+from oakgit.transfer.oak import dumps
 
 TEXT = "It's locked;\nINSERT INTO sessions (id) VALUES ('x');\n-- not a comment"
 MORNING = {"created_at": "2026-01-23T07:00:00", "created_at_epoch": 1769169600}  # five hours behind UTC

@@ -2,7 +2,7 @@
 
 import json
 
-from oakgit.importers.survey import sources
+from oakgit.transfer.survey import sources
 
 KEY = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dE3fG5"
 

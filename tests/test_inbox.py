@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from test_llm import endpoint  # noqa: F401
 
-from oakgit.activity import events
-from oakgit.knowledge.inbox import gathering
+from oakgit.journal import events
+from oakgit.learnings.inbox import gathering
 from oakgit.records.model import Record
 
 MISSING = "Exit code 1\nTraceback (most recent call last):\nKeyError: 'currency' at line 12"

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from oakgit.knowledge.judgement import Relation, judge
 from oakgit.records.model import Record
+from oakgit.supersession.judgement import Relation, judge
 
 UNDECIDED = (Relation.SIMILAR, Relation.UNRELATED)
 

@@ -5,9 +5,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from oakgit.evidence.learnings import explain
-from oakgit.knowledge.feedback import feedback
-from oakgit.search import learnings, repeats
-from oakgit.search.topics import semantic_search, topic_context
+from oakgit.learnings import browsing
+from oakgit.learnings.feedback import feedback
+from oakgit.learnings.topics import semantic_search, topic_context
+from oakgit.search import result_cache
 
 RACE = "Two tabs refreshing the token at once log each other out"
 
@@ -67,7 +68,7 @@ def test_a_closed_repeat_is_no_evidence_and_takes_nothing_with_it(project):
     written(project, "m-a", RACE, 3, session="s-1", archived="true")
     written(project, "m-b", RACE, 2, session="s-2", confirms="m-a")
     written(project, "m-c", RACE, 1, session="s-3", confirms="m-a")
-    (standing,) = learnings.learnings(project.oak).results
+    (standing,) = browsing.learnings(project.oak).results
     assert (standing.id, standing.evidence) == ("m-b", ("m-b", "m-c"))
 
 
@@ -176,7 +177,7 @@ def test_a_repeated_query_is_cached_until_anything_changes_or_time_passes(projec
     written(project, "m-race", "Token refresh takes a lock")
     second = topic_context(project.oak, "token refresh")
     assert second.results[0].title == "Token refresh takes a lock"
-    monkeypatch.setattr(repeats, "SECONDS", 0)
+    monkeypatch.setattr(result_cache, "SECONDS", 0)
     assert topic_context(project.oak, "token refresh") is not second
 
 
@@ -189,10 +190,10 @@ def test_a_page_of_learnings_is_that_part_of_the_whole_list(project):
     written(project, "m-gone", "Tokens are cached", files="[lost.py]")
     written(project, "m-race", RACE, 700, tags="[auth]")
     written(project, "m-again", RACE, 600, confirms="[m-race]", author="Ada", tags="[web]")
-    whole = learnings.learnings(project.oak, status="all").results
+    whole = browsing.learnings(project.oak, status="all").results
     assert [each.id for each in whole[:3]] == ["m-race", "m-plain0", "m-chosen"]
     for offset in range(len(whole)):
-        page = learnings.learnings(project.oak, limit=1, offset=offset)
+        page = browsing.learnings(project.oak, limit=1, offset=offset)
         assert (page.results, page.total) == (whole[offset : offset + 1], 8)
     for narrowed in ({"min_confidence": 0.55}, {"status": "reinforced"}, {"tags": "auth,web"}):
-        assert learnings.learnings(project.oak, **narrowed).results == whole[:1]
+        assert browsing.learnings(project.oak, **narrowed).results == whole[:1]

@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from oakgit.activity.llm import LanguageModel
 from oakgit.errors import OakError
+from oakgit.llm import LanguageModel
 
 NOTE = "The CSV export crashes on empty result sets, because the header comes from row 1."
 TITLE = "Stop the CSV export crashing on empty results"

@@ -5,9 +5,9 @@ import json
 from test_mcp import call, refusal, story
 
 from oakgit import Oak
-from oakgit.activity import events
 from oakgit.evidence.learnings import explain
-from oakgit.knowledge import enforcement
+from oakgit.journal import events
+from oakgit.learnings import enforcement
 from oakgit.team.remotes import add_remote
 
 READ = "context learnings decisions patterns semantic_search suggest backlog priorities consolidate entities"

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from oakgit.knowledge.writing import writing
+from oakgit.writes.writing import writing
 
 SECRET = "ghp_" + "Zq8Lm3Xv9Tb2Nc7Kd4Wf6Hs1Jr5Py0Ua8Ge3"
 WAYS = ("merge", "squash", "rebase")

@@ -7,9 +7,9 @@ import time
 import pytest
 from journals import Agent, outside_query
 
-from oakgit.activity import journal, tasks
 from oakgit.git.repo import Repo
-from oakgit.insights.reports import saved_report
+from oakgit.journal import journal, tasks
+from oakgit.reports.reports import saved_report
 
 NAMES = (
     "usage-report",

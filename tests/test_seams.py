@@ -7,7 +7,7 @@ import pytest
 from agent_payloads import ClaudeCode
 
 from oakgit import OakError
-from oakgit.knowledge.writing import writing
+from oakgit.writes.writing import writing
 
 PROMPT = "Why does the zebracorn job fail?"
 

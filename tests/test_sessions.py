@@ -8,9 +8,9 @@ import pytest
 from journals import Agent, files_holding, outside_query
 from test_llm import endpoint  # noqa: F401
 
-from oakgit.activity import events
-from oakgit.activity.identity import identify
 from oakgit.git.repo import Repo
+from oakgit.journal import events
+from oakgit.journal.identity import identify
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 

@@ -20,7 +20,7 @@ from itertools import count
 from conftest import Project
 
 from oakgit import Filter, Oak
-from oakgit.index.filters import EVERYTHING
+from oakgit.store.filters import EVERYTHING
 
 SECONDS = float(os.environ.get("SOAK_SECONDS", 15))
 SEED = int(os.environ.get("SOAK_SEED", 1))

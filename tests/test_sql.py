@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from journals import Agent, files_holding, outside_query
 
-from oakgit.activity import events, presence
-from oakgit.index import upkeep
+from oakgit.database import refresh
+from oakgit.journal import events, presence
 
 DATABASE = ".oak/ci/activities.db"
 PROVENANCE = """SELECT m.id, m.resolved_by_session_id, s.title FROM memory_observations m
@@ -66,7 +66,7 @@ def test_resolution_events_hold_every_transition_of_this_branch(project):
 
 @pytest.mark.parametrize("count", [1, 600])
 def test_a_turns_end_shows_what_git_brought(project, monkeypatch, count):
-    monkeypatch.setattr(upkeep, "catch_up", lambda repo: None)  # so that only the hook's own work counts
+    monkeypatch.setattr(refresh, "catch_up", lambda repo: None)  # so that only the hook's own work counts
     notes = {f"oak/memories/2025-03/{n}.md": f"---\nid: m-{n}\n---\n# Note {n}\n" for n in range(count)}
     project.commit("Notes", notes)
     project.run("team", "start")
@@ -137,7 +137,7 @@ def test_a_long_backlog_is_left_to_a_process_of_its_own(project):
 
 
 def test_a_command_never_answers_from_what_a_hook_left_undone(project, monkeypatch):
-    monkeypatch.setattr(upkeep, "catch_up", lambda repo: None)  # as if it had yet to start
+    monkeypatch.setattr(refresh, "catch_up", lambda repo: None)  # as if it had yet to start
     project.commit("Notes", {f"oak/memories/{n}.md": f"# Note {n}\n" for n in range(600)})
     agent = Agent(project, "s1").asked("Fix the cart")
     project.run("team", "start")

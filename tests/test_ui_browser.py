@@ -10,7 +10,7 @@ from journals import Agent
 from playwright.sync_api import expect, sync_playwright
 from serving import serving
 
-from oakgit.agents.sessions.actions import summarize_session
+from oakgit.sessions.actions import summarize_session
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 REFRESH = "def refresh(user):\n    return user.token\n"

@@ -7,8 +7,8 @@ import pytest
 from journals import Agent
 from serving import serving
 
-from oakgit.activity import tasks
-from oakgit.knowledge.dossier import dossier
+from oakgit.journal import tasks
+from oakgit.learnings.details import dossier
 from oakgit.web.markup import gist, markdown, marked
 from oakgit.web.routing import ROUTES
 

@@ -4,7 +4,7 @@ import shutil
 import time
 
 from oakgit import Oak
-from oakgit.index import scan
+from oakgit.store import scan
 
 NOTES = {f"oak/memories/{month}/note.md": f"# Note {month}\n" for month in ("a", "b", "c/deep")}
 
@@ -56,7 +56,7 @@ def test_hand_edits_show_soon(project):
 
 
 def test_only_the_folder_that_changed_is_listed_again(project, monkeypatch):
-    monkeypatch.setattr("oakgit.index.watch._RECHECK_SECONDS", 1e12)
+    monkeypatch.setattr("oakgit.store.watch._RECHECK_SECONDS", 1e12)
     oak, listed, listing = watched(project), set(), scan.listing
     monkeypatch.setattr(scan, "listing", lambda root, folder: listed.add(folder) or listing(root, folder))
     project.write("oak/memories/b/note.md", "# Edited\n")

@@ -1,1 +1,1 @@
-"""Hooks, injection, sessions and plans, with one adapter per coding agent."""
+"""The coding agents that oak supports: one adapter each, and installing oak into their settings."""

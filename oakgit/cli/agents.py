@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 import typer
 
-from oakgit.agents import hook as hooks
 from oakgit.agents.adapters import NAMES
 from oakgit.agents.install.connect import (
     AgentChanges,
@@ -17,6 +16,7 @@ from oakgit.agents.install.connect import (
 from oakgit.cli.invocation import invocation, open_store
 from oakgit.cli.options import DryRun, example
 from oakgit.cli.output import emit, paint, safe
+from oakgit.hooks import hook as hooks
 
 app = typer.Typer()
 agents = typer.Typer(

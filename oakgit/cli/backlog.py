@@ -10,11 +10,11 @@ from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, Limit, Reason, Session, WithTags, example
 from oakgit.cli.output import abridged, emit, paint, paint_id, paint_status, safe, section
 from oakgit.cli.transitions import report
-from oakgit.index.listings import Paged
-from oakgit.knowledge import backlog as items
-from oakgit.knowledge import consolidation
-from oakgit.knowledge.linking import Link
+from oakgit.learnings import backlog as items
+from oakgit.learnings import consolidation
+from oakgit.learnings.linking import Link
 from oakgit.prose import counted
+from oakgit.store.listings import Paged
 
 app = typer.Typer()
 group = typer.Typer(rich_markup_mode=None)

@@ -14,7 +14,7 @@ from oakgit.prose import counted
 if TYPE_CHECKING:
     from oakgit.evidence.stale import Stale
     from oakgit.evidence.why import Why
-    from oakgit.knowledge.confirming import Confirmed
+    from oakgit.memories.confirming import Confirmed
 
 app = typer.Typer()
 
@@ -58,7 +58,7 @@ def confirm(
     session: Session = None,
 ) -> None:
     """Record that a memory still holds for today's code."""
-    from oakgit.knowledge.confirming import confirm
+    from oakgit.memories.confirming import confirm
 
     emit(confirm(open_store(), ids, files=files or (), reason=reason, session=session), _confirm_lines)
 

@@ -8,8 +8,8 @@ import typer
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Limit, example
 from oakgit.cli.output import emit, hint, paint, paint_id, safe
-from oakgit.knowledge import entities as graphs
-from oakgit.knowledge.entities import Entity, Graph, mermaid
+from oakgit.learnings import entities as graphs
+from oakgit.learnings.entities import Entity, Graph, mermaid
 
 app = typer.Typer()
 

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from oakgit.cli.invocation import open_store
-from oakgit.index.filters import Filter, words
 from oakgit.signatures import taking
+from oakgit.store.filters import Filter, words
 
 Command = Callable[..., None]
 

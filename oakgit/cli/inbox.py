@@ -11,9 +11,9 @@ from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Files, Limit, Offset, Session, Tags, Text, Title, example
 from oakgit.cli.output import emit, hint, paint, paint_id, safe
 from oakgit.errors import UsageError
-from oakgit.index.listings import Listing
-from oakgit.knowledge.inbox import triage
-from oakgit.knowledge.inbox.proposals import Proposal
+from oakgit.learnings.inbox import triage
+from oakgit.learnings.inbox.proposals import Proposal
+from oakgit.store.listings import Listing
 
 app = typer.Typer()
 group = typer.Typer(rich_markup_mode=None)

@@ -11,13 +11,13 @@ from oakgit.cli.options import At, Limit, Offset, Reason, Session, WithTags, exa
 from oakgit.cli.output import emit, hint, paint, paint_id, safe
 from oakgit.errors import UsageError
 from oakgit.evidence.learnings import Learning
-from oakgit.index.listings import Paged
+from oakgit.learnings import browsing
 from oakgit.prose import counted
-from oakgit.search import learnings as browsing
+from oakgit.store.listings import Paged
 
 if TYPE_CHECKING:
-    from oakgit.knowledge.feedback import Rated
-    from oakgit.search.topics import Topic
+    from oakgit.learnings.feedback import Rated
+    from oakgit.learnings.topics import Topic
 
 app = typer.Typer()
 group = typer.Typer(rich_markup_mode=None)
@@ -78,7 +78,7 @@ def context(
     session: Session = None,
 ) -> None:
     """Show the learnings on a topic, with what to do about each."""
-    from oakgit.knowledge.observations import consult
+    from oakgit.learnings.observations import consult
     from oakgit.team.scope import of_repo
 
     store = open_store()
@@ -124,7 +124,7 @@ def semantic_search(
     min_similarity: Annotated[float, typer.Option(help="From 0 to 1.")] = 0.4,
 ) -> None:
     """Find learnings by meaning."""
-    from oakgit.search.topics import semantic_search
+    from oakgit.learnings.topics import semantic_search
 
     found = semantic_search(open_store(), query, limit=limit, min_similarity=min_similarity)
     emit(found, _rows)
@@ -142,7 +142,7 @@ def feedback(
     session: Session = None,
 ) -> None:
     """Rate a learning, which moves its confidence and its rank for everyone."""
-    from oakgit.knowledge.feedback import feedback
+    from oakgit.learnings.feedback import feedback
 
     if useful is None:
         raise UsageError("Say --useful or --not-useful.")

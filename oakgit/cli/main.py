@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import ExitStack
 
-from oakgit.cli import spellings
+from oakgit.cli import aliases
 from oakgit.cli.invocation import Invocation, invocation
 from oakgit.cli.output import echo, paint, safe, wants_json
 from oakgit.errors import OakError
@@ -15,7 +15,7 @@ def run(arguments: list[str]) -> int:
         with ExitStack() as cleanup:
             invocation.set(Invocation(cleanup))
             wants_json.set(False)
-            _dispatch(spellings.translate(arguments))
+            _dispatch(aliases.translate(arguments))
     except SystemExit as done:
         return int(done.code or 0)
     except KeyboardInterrupt:

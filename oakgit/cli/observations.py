@@ -10,9 +10,9 @@ from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Alternatives, Files, Session, Tags, example
 from oakgit.cli.output import emit
 from oakgit.cli.writing import saved_lines
-from oakgit.knowledge import observations
-from oakgit.knowledge.observations import Labels, Noted
-from oakgit.knowledge.remember import Saved
+from oakgit.learnings import observations
+from oakgit.learnings.observations import Labels, Noted
+from oakgit.memories.remember import Saved
 from oakgit.signatures import extending
 
 app = typer.Typer()

@@ -6,16 +6,16 @@ from typing import Annotated
 
 import typer
 
-from oakgit.agents import plans as operations
-from oakgit.agents.plans import Plan
-from oakgit.agents.sharing import Shared
 from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Limit, Offset, Session, example
 from oakgit.cli.output import emit, fate, next_page, paint, paint_id, paint_status, safe
 from oakgit.cli.transitions import plain
-from oakgit.index.filters import Filter
-from oakgit.index.listings import Paged
+from oakgit.memories import plans as operations
+from oakgit.memories.plans import Plan
+from oakgit.memories.sharing import Shared
+from oakgit.store.filters import Filter
+from oakgit.store.listings import Paged
 
 app = typer.Typer()
 plans = typer.Typer(invoke_without_command=True)

@@ -10,10 +10,10 @@ from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import At, Limit, Offset, Repo, example
 from oakgit.cli.output import emit, hint, next_page, paint, paint_id, paint_status, safe
-from oakgit.index.filters import Filter
+from oakgit.store.filters import Filter
 
 if TYPE_CHECKING:
-    from oakgit.knowledge.reading import Log, Page
+    from oakgit.memories.reading import Log, Page
     from oakgit.records.model import Record, Transition
 
 app = typer.Typer()
@@ -29,7 +29,7 @@ def show(
     repo: Repo = None,
 ) -> None:
     """Show one record in full."""
-    from oakgit.agents.fetch import show
+    from oakgit.memories.show import show
 
     if repo:
         from oakgit.team.elsewhere import show_elsewhere
@@ -69,7 +69,7 @@ def memories(
     at: At = None,
 ) -> None:
     """List memories, newest first."""
-    from oakgit.knowledge.reading import memories
+    from oakgit.memories.reading import memories
 
     where = replace(where or Filter(), without_types=("session_summary",) if exclude_sessions else ())
     page = memories(open_store(), where, limit=limit, offset=offset, at=at)
@@ -81,7 +81,7 @@ def memories(
 @app.command(epilog=example("oak log m-7k2q"))
 def log(id: Id) -> None:
     """Show who changed a record, in which session, and why."""
-    from oakgit.knowledge.reading import log
+    from oakgit.memories.reading import log
 
     emit(log(open_store(), id), _log_lines)
 

@@ -8,9 +8,9 @@ import typer
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import example
 from oakgit.cli.output import emit, fate, local_time, paint, paint_id, safe
-from oakgit.index.listings import Listing
-from oakgit.insights import reports, schedules
-from oakgit.insights.reports import Report
+from oakgit.reports import reports, schedules
+from oakgit.reports.reports import Report
+from oakgit.store.listings import Listing
 
 app = typer.Typer()
 agent = typer.Typer(

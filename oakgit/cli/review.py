@@ -9,10 +9,10 @@ from oakgit.cli.invocation import open_store
 from oakgit.cli.options import example
 from oakgit.cli.output import emit, paint, paint_id, safe
 from oakgit.prose import counted
-from oakgit.team import check as checking
 from oakgit.team import comment
 from oakgit.team import review as reviewing
 from oakgit.team.changes import Change
+from oakgit.team.check import check as checking
 from oakgit.team.hazards import Finding
 
 app = typer.Typer()

@@ -7,7 +7,7 @@ import typer
 from oakgit.cli import searching
 from oakgit.cli.filters import filtered
 from oakgit.cli.options import At, Limit, NoWeight, Offset, Repo, example
-from oakgit.index.filters import Filter
+from oakgit.store.filters import Filter
 
 app = typer.Typer()
 

@@ -6,16 +6,16 @@ from typing import Annotated
 
 import typer
 
-from oakgit.agents import sharing
-from oakgit.agents.sessions import actions, forgetting, importing, listing, story
-from oakgit.agents.sessions.listing import Activity, Session
-from oakgit.agents.sessions.story import SessionDetail
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, Limit, Offset, example
 from oakgit.cli.output import emit, local_time, next_page, paint, paint_id, paint_status, safe
 from oakgit.cli.plans import shared_lines
-from oakgit.index.listings import Paged
+from oakgit.memories import sharing
 from oakgit.prose import counted, shorten
+from oakgit.sessions import actions, deleting, details, importing, listing
+from oakgit.sessions.details import SessionDetail
+from oakgit.sessions.listing import Activity, Session
+from oakgit.store.listings import Paged
 
 app = typer.Typer()
 sessions = typer.Typer(invoke_without_command=True)
@@ -51,7 +51,7 @@ def list_sessions(
 @sessions.command(epilog=example("oak sessions show 5b1e"))
 def show(id: Id) -> None:
     """Show a session: its prompts, tool calls, lineage, memories and commits."""
-    emit(story.show_session(open_store(), id), _detail)
+    emit(details.show_session(open_store(), id), _detail)
 
 
 @sessions.command(epilog=example("oak sessions activity 5b1e --tool Bash"))
@@ -116,7 +116,7 @@ def share(
 @sessions.command(epilog=example("oak sessions delete 5b1e"))
 def delete(ids: Annotated[list[str], typer.Argument(help="Sessions' ids.")]) -> None:
     """Delete sessions and all their private data. Their memories stay."""
-    gone = forgetting.delete_sessions(open_store(), *ids)
+    gone = deleting.delete_sessions(open_store(), *ids)
     emit(gone, lambda gone: [f"Deleted {_amounts(gone)}."])
 
 
@@ -146,11 +146,11 @@ def prune(
     dry_run: DryRun = False,
 ) -> None:
     """Delete old sessions from the private journal."""
-    gone = forgetting.prune(open_store(), older_than=older_than, dry_run=dry_run)
+    gone = deleting.prune(open_store(), older_than=older_than, dry_run=dry_run)
     emit(gone, lambda gone: [f"{'Would delete' if dry_run else 'Deleted'} {_amounts(gone)}."])
 
 
-def _amounts(gone: forgetting.Removed) -> str:
+def _amounts(gone: deleting.Removed) -> str:
     within = f", with {counted(gone.activities, 'activity')} and {counted(gone.plans, 'private plan')}"
     return counted(len(gone.sessions), "session") + (within if gone.sessions else "")
 

@@ -9,8 +9,8 @@ from oakgit.cli.invocation import open_store
 from oakgit.cli.options import example
 from oakgit.cli.output import emit, paint, safe
 from oakgit.prose import counted
-from oakgit.team import doctor as health
-from oakgit.team import setup
+from oakgit.setup import doctor as health
+from oakgit.setup import init as setup
 
 app = typer.Typer()
 

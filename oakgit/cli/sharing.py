@@ -11,10 +11,11 @@ from oakgit.cli.output import emit, note, paint, safe
 from oakgit.cli.review import change_lines
 from oakgit.errors import OakError
 from oakgit.git.repo import Repo
-from oakgit.index.listings import Listing
 from oakgit.prose import counted
-from oakgit.team import driver, merging, remotes
+from oakgit.store.listings import Listing
 from oakgit.team import news as pulled
+from oakgit.team import remotes
+from oakgit.team.merge import driver, merging
 from oakgit.team.proposing import proposal
 
 app = typer.Typer()

@@ -13,9 +13,9 @@ from oakgit.cli.editor import or_piped
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import example
 from oakgit.cli.output import emit, note, paint, safe
-from oakgit.index import querying
-from oakgit.index.querying import Table
-from oakgit.index.sql import Database, build_database
+from oakgit.database import querying
+from oakgit.database.querying import Table
+from oakgit.database.sql import Database, build_database
 from oakgit.prose import FORMULA, counted, shorten
 
 app = typer.Typer()

@@ -7,7 +7,7 @@ import typer
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import example
 from oakgit.cli.output import emit, paint
-from oakgit.insights import stats as counting
+from oakgit.reports import stats as counting
 
 app = typer.Typer()
 

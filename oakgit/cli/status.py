@@ -8,9 +8,9 @@ import typer
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, example
 from oakgit.cli.output import abridged, emit, paint, paint_id, safe, section
-from oakgit.knowledge import status as operations
-from oakgit.knowledge.status import Committed, Pending, Restored, Status
 from oakgit.prose import counted
+from oakgit.writes import status as operations
+from oakgit.writes.status import Committed, Pending, Restored, Status
 
 app = typer.Typer()
 

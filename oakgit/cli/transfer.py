@@ -10,15 +10,15 @@ from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import At, DryRun, Session, example
 from oakgit.cli.output import abridged, emit, paint, paint_id, paint_status, safe, section, wants_json
-from oakgit.importers import export as exporting
-from oakgit.index.filters import Filter
 from oakgit.prose import counted
+from oakgit.store.filters import Filter
+from oakgit.transfer import export as exporting
 
 if TYPE_CHECKING:
-    from oakgit.importers.backup import Backup
-    from oakgit.importers.importing import Imported
-    from oakgit.importers.landing.staging import Taken
-    from oakgit.importers.source import Remark
+    from oakgit.transfer.apply.staging import Taken
+    from oakgit.transfer.backup import Backup
+    from oakgit.transfer.importing import Imported
+    from oakgit.transfer.source import Remark
 
 app = typer.Typer()
 
@@ -48,7 +48,7 @@ def import_(
     session: Session = None,
 ) -> None:
     """Bring in decision records, notes, or another tool's memory."""
-    from oakgit.importers.importing import import_from
+    from oakgit.transfer.importing import import_from
 
     done = import_from(
         open_store(), *paths or (), source=source, session=session, dry_run=dry_run, overwrite=overwrite
@@ -69,7 +69,7 @@ def restore_backup(
     dry_run: DryRun = False,
 ) -> None:
     """Import OAK's dumps in oak/history and the newest backup, or the one named."""
-    from oakgit.importers import importing
+    from oakgit.transfer import importing
 
     emit(importing.restore_backup(open_store(), path, dry_run=dry_run), _report)
 
@@ -170,7 +170,7 @@ def backup(
     ] = False,
 ) -> None:
     """Save the private journal to a file, which `oak import` brings back."""
-    from oakgit.importers import backup as saving
+    from oakgit.transfer import backup as saving
 
     def render(result: "Backup") -> Iterator[str]:
         what = f"{counted(result.sessions, 'session')}, {counted(result.entries, 'journal line')}"

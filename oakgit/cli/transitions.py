@@ -12,10 +12,10 @@ from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, Reason, Session, example
 from oakgit.cli.output import abridged, emit, paint, paint_id, safe
 from oakgit.errors import UsageError
-from oakgit.index.filters import Filter
-from oakgit.index.store import Store
-from oakgit.knowledge import transitions
-from oakgit.knowledge.transitions import Changed, Chosen
+from oakgit.memories import transitions
+from oakgit.memories.transitions import Changed, Chosen
+from oakgit.store.filters import Filter
+from oakgit.store.store import Store
 
 app = typer.Typer()
 

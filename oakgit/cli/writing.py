@@ -11,9 +11,9 @@ from oakgit.cli.editor import compose, or_piped
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Alternatives, Files, Reason, Session, Tags, Text, Title, example
 from oakgit.cli.output import emit, paint, paint_id, safe
-from oakgit.knowledge import correcting
-from oakgit.knowledge import remember as operations
-from oakgit.knowledge.remember import Saved
+from oakgit.memories import editing
+from oakgit.memories import remember as operations
+from oakgit.memories.remember import Saved
 
 app = typer.Typer()
 
@@ -91,11 +91,11 @@ def edit(
     """
     store = open_store()
     if all(value is None for value in (text, title, type, tags, files, importance, context)):
-        old = correcting.file(store, id)
-        save = partial(correcting.rewrite, store, old.id, reason=reason, session=session, version=old.version)
+        old = editing.file(store, id)
+        save = partial(editing.rewrite, store, old.id, reason=reason, session=session, version=old.version)
         saved = compose(store.repo, old.text, save)
     else:
-        saved = correcting.edit(
+        saved = editing.edit(
             store,
             id,
             text=or_piped(text),

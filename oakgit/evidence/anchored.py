@@ -9,11 +9,11 @@ from oakgit.code.source import Lines
 from oakgit.errors import UsageError
 from oakgit.evidence.drift import Drift, claims_in, drift_of
 from oakgit.evidence.traces import Trace, former_homes, traces
-from oakgit.index.catalog import Catalog
-from oakgit.index.filters import Filter
-from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
+from oakgit.store.catalog import Catalog
+from oakgit.store.filters import Filter
+from oakgit.store.store import Store
 
 OPEN = Filter(kinds=("memory", "plan", "source"))
 _TYPE_ORDER = ("gotcha", "decision", "trade_off", "bug_fix")

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from oakgit.activity import uses
 from oakgit.evidence.confidence import Case
 from oakgit.evidence.ledger import ledger
-from oakgit.index.catalog import Catalog
-from oakgit.index.store import Store
+from oakgit.journal import uses
 from oakgit.records.model import Record
+from oakgit.store.catalog import Catalog
+from oakgit.store.store import Store
 
 
 def cases(store: Store, catalog: Catalog, records: dict[str, Record]) -> Iterator[Case]:

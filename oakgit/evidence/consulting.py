@@ -3,17 +3,17 @@
 import os
 from collections.abc import Iterable
 
-from oakgit import spelling
-from oakgit.activity import uses
-from oakgit.activity.identity import identify
-from oakgit.index.store import Store
+from oakgit import parsing
+from oakgit.journal import uses
+from oakgit.journal.identity import identify
+from oakgit.store.store import Store
 
 _SERVER = os.urandom(8).hex()
 
 
 def caller(store: Store, session: str | None = None) -> str:
     """The session or, where none is known, what stands in for one: this server's run, or today in a shell."""
-    unnamed = _SERVER if store.served else f"{store.repo.root} {spelling.stamp()[:10]}"
+    unnamed = _SERVER if store.served else f"{store.repo.root} {parsing.stamp()[:10]}"
     return identify(store.repo, session, served=store.served).session or unnamed
 
 

@@ -13,8 +13,8 @@ from oakgit.code.source import Lines
 from oakgit.evidence.history import History
 from oakgit.evidence.traces import Claim, Trace, keep_culprits
 from oakgit.git.history import Commit
-from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
+from oakgit.store.store import Store
 
 _MOST_COMMITS = 100
 """How far back to look for the code that a fingerprint was taken of, which may never have been committed."""

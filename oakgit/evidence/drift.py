@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from oakgit.evidence.traces import GONE, SAME, Claim, Trace, traces
-from oakgit.index.catalog import Catalog
-from oakgit.index.filters import Filter
-from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import CLOSED, Record
+from oakgit.store.catalog import Catalog
+from oakgit.store.filters import Filter
+from oakgit.store.store import Store
 
 if TYPE_CHECKING:
     from oakgit.evidence.culprits import Culprit

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Sequence
 
-from oakgit.activity import uses
 from oakgit.evidence.ledger import ledger
-from oakgit.index.catalog import Catalog
-from oakgit.index.store import Store
+from oakgit.journal import uses
+from oakgit.store.catalog import Catalog
+from oakgit.store.store import Store
 
 TESTIMONY_IN_RANKING = 0.2
 """Being repeated or disputed says more about whether a memory is true than about whether it is wanted."""

@@ -10,11 +10,11 @@ from oakgit.evidence.cases import cases
 from oakgit.evidence.categories import category
 from oakgit.evidence.confidence import Case, Term
 from oakgit.evidence.drift import Drift, drift_of
-from oakgit.index.store import Store
 from oakgit.prose import shorten
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers
 from oakgit.records.model import Record
+from oakgit.store.store import Store
 
 STANDINGS = ("active", "reinforced", "contradicted", "obsolete")
 SUMMARY_LENGTH = 600

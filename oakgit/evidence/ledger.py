@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from oakgit import spelling
-from oakgit.index.catalog import Catalog
-from oakgit.index.filters import Filter
+from oakgit import parsing
 from oakgit.records.model import Record
+from oakgit.store.catalog import Catalog
+from oakgit.store.filters import Filter
 
 _LINKS = """SELECT link, new.id, coalesce(old.id, target) FROM links CROSS JOIN records new USING (number)
     LEFT JOIN records old ON old.id = target AND old.served
@@ -60,7 +60,7 @@ def _read(catalog: Catalog, version: str) -> Ledger:
     ratings: dict[str, list[Rating]] = defaultdict(list)
     for record in catalog.select(Filter(kinds=("feedback",))):
         try:
-            useful = spelling.flag(record.extra.get("useful"))
+            useful = parsing.flag(record.extra.get("useful"))
         except ValueError:
             continue
         ratings[str(record.extra.get("learning"))].append(

@@ -6,7 +6,7 @@ from oakgit.evidence.culprits import culprits
 from oakgit.evidence.drift import LIVE_MEMORIES, Drift, claims_in, drift, drifted
 from oakgit.evidence.targets import require_checkout
 from oakgit.evidence.traces import traces
-from oakgit.index.store import Store
+from oakgit.store.store import Store
 
 
 @dataclass(frozen=True)

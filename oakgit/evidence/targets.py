@@ -5,10 +5,10 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from oakgit.errors import UsageError
-from oakgit.index.filters import Words, words
-from oakgit.index.store import Store
+from oakgit.parsing import listed
 from oakgit.records.anchors import Anchor
-from oakgit.spelling import listed
+from oakgit.store.filters import Words, words
+from oakgit.store.store import Store
 
 
 def target(store: Store, text: str) -> Anchor:

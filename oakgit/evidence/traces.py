@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from oakgit.code.checkout import Checkout
-from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers, is_glob
+from oakgit.store.store import Store
 
 SAME, CHANGED, GONE = "same", "changed", "gone"
 _SEVERAL = 3

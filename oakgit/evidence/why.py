@@ -6,8 +6,8 @@ from oakgit.code.checkout import Checkout
 from oakgit.errors import OakError
 from oakgit.evidence.anchored import OPEN, Anchored, anchored
 from oakgit.evidence.targets import require_checkout, target
-from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
+from oakgit.store.store import Store
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from oakgit.git.repo import Repo
-from oakgit.spelling import stamp
+from oakgit.parsing import stamp
 
 # The user's own configuration must not change what is parsed.
 _PLAIN_LOG = ("log", "-z", "--no-color", "--no-show-signature", "--no-notes", "--encoding=UTF-8")

@@ -1,1 +1,1 @@
-"""Everything derived from the files, and how it stays fresh."""
+"""The search indexes: text analysis, the embedding model, Tantivy and vectors."""

@@ -15,7 +15,7 @@ from oakgit.code.chunks import Chunk, chunks
 from oakgit.code.selection import skipped_by_content, skipped_by_name
 from oakgit.code.source import MAX_SOURCE_BYTES
 from oakgit.index.exclusions import is_excluded
-from oakgit.index.store import Store
+from oakgit.store.store import Store
 
 if TYPE_CHECKING:
     from oakgit.index.engine import Document, SearchIndex

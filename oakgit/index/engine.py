@@ -22,7 +22,7 @@ from oakgit.index.passages import ROW, Document, Passages
 from oakgit.index.words import Array
 
 if TYPE_CHECKING:
-    from oakgit.index.store import Store
+    from oakgit.store.store import Store
 
 __all__ = ["Document", "IndexBusy", "SearchIndex", "Source", "discard", "open_index"]
 
@@ -126,7 +126,7 @@ def _update(
 
 
 def _save(home: str, stamp: str, version: str, current: Passages) -> None:
-    from oakgit.index import derived
+    from oakgit.store import derived
 
     name = os.path.basename(current.folder)
     facts = {"stamp": stamp, "version": version, "folder": name, "seal": _seal(current.folder)}

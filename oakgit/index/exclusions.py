@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from oakgit import settings
 from oakgit.errors import OakError, UsageError
-from oakgit.index.store import Store
+from oakgit.parsing import listed
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers
-from oakgit.spelling import listed
+from oakgit.store.store import Store
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from oakgit.code.languages import language_of
 from oakgit.code.selection import role, skipped_by_name
 from oakgit.code.source import MAX_SOURCE_BYTES
 from oakgit.index.exclusions import is_excluded
-from oakgit.index.store import Store
+from oakgit.store.store import Store
 
 _FILE = "imports-2.json"
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from oakgit.index.catalog import Catalog
 from oakgit.index.engine import Document, SearchIndex, Source, open_index
-from oakgit.index.store import Store
 from oakgit.records.model import Record
+from oakgit.store.catalog import Catalog
+from oakgit.store.store import Store
 
 NAME = "knowledge"
 LONG_RECORD = 2000  # characters; a longer record divides at its headings

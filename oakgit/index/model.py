@@ -14,11 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oakgit import files
-from oakgit.index import early, tokens
+from oakgit.index import tokens
+from oakgit.store import prefetch
 
 if TYPE_CHECKING:
     from oakgit.git.repo import Repo
-    from oakgit.index.store import Store
+    from oakgit.store.store import Store
 
 DEFAULT_MODEL = "minishlab/blink-8M"
 OFF = ("none", "off", "false", "no")
@@ -102,7 +103,7 @@ def _chosen(repo: Repo) -> str:
 
 @lru_cache(maxsize=8)
 def _personal_model(repo: Repo, moment: int) -> str | None:
-    return early.answer(early.model_setting, repo)
+    return prefetch.answer(prefetch.model_setting, repo)
 
 
 def _manifest(name: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oakgit.index import commonplace
+from oakgit.index import common_words
 from oakgit.index.analysis import STOP_WORDS, analyse, stems
 from oakgit.index.model import Model
 
@@ -60,7 +60,7 @@ def describe(words: Sequence[str], roles: Sequence[int], model: Model | None) ->
         rows["rank"] = np.where(counts == 1, np.where(first < 0, 100, np.minimum(first + 1, RAREST)), RAREST)
     rows["rank"][rows["role"] == STOP] = 1
     rows["software_rank"] = np.minimum(
-        rows["rank"], [commonplace.RANKS.get(stem, RAREST) for stem in stemmed]
+        rows["rank"], [common_words.RANKS.get(stem, RAREST) for stem in stemmed]
     )
     return rows
 

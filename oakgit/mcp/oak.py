@@ -7,21 +7,21 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from oakgit.agents.fetch import fetch
-from oakgit.agents.sessions.listing import list_sessions, session_activity
 from oakgit.errors import UsageError
-from oakgit.index.filters import Filter
-from oakgit.index.store import Store
-from oakgit.insights.stats import stats
-from oakgit.knowledge.correcting import edit
-from oakgit.knowledge.reading import memories
-from oakgit.knowledge.remember import Saved, remember
-from oakgit.knowledge.transitions import Changed, archive, resolve
-from oakgit.knowledge.writing import Outcome
 from oakgit.mcp.tools import Reply, Strings, structured, tool
+from oakgit.memories.editing import edit
+from oakgit.memories.reading import memories
+from oakgit.memories.remember import Saved, remember
+from oakgit.memories.show import fetch
+from oakgit.memories.transitions import Changed, archive, resolve
 from oakgit.prose import shorten
+from oakgit.reports.stats import stats
 from oakgit.search.context import context
 from oakgit.search.find import search
+from oakgit.sessions.listing import list_sessions, session_activity
+from oakgit.store.filters import Filter
+from oakgit.store.store import Store
+from oakgit.writes.writing import Outcome
 
 MemoryType = Annotated[str, Field(description="gotcha, bug_fix, decision, discovery or trade_off")]
 Anchors = Annotated[Strings | None, Field(description="path, glob, path#symbol or path:10-24")]

@@ -8,19 +8,17 @@ from pydantic import Field
 from oakgit.errors import UsageError
 from oakgit.evidence.categories import OBSERVED
 from oakgit.evidence.learnings import Learning
-from oakgit.index.listings import Paged
-from oakgit.index.store import Store
-from oakgit.knowledge import backlog as items
-from oakgit.knowledge import consolidation, observations
-from oakgit.knowledge import entities as graphs
-from oakgit.knowledge import feedback as rating
-from oakgit.knowledge.observations import Labels, Noted
-from oakgit.knowledge.remember import Saved
+from oakgit.learnings import backlog as items
+from oakgit.learnings import browsing, consolidation, observations, topics
+from oakgit.learnings import entities as graphs
+from oakgit.learnings import feedback as rating
+from oakgit.learnings.observations import Labels, Noted
 from oakgit.mcp.oak import Anchors, saved_lines
 from oakgit.mcp.tools import Reply, Strings, structured, tool
-from oakgit.search import learnings as browsing
-from oakgit.search import topics
+from oakgit.memories.remember import Saved
 from oakgit.signatures import extending
+from oakgit.store.listings import Paged
+from oakgit.store.store import Store
 from oakgit.team import scope
 
 Share = Annotated[float, Field(ge=0, le=1)]

@@ -12,12 +12,12 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from oakgit import __version__
-from oakgit.activity.identity import identify
 from oakgit.allocator import share_one_arena
 from oakgit.errors import OakError
-from oakgit.index.store import Store
+from oakgit.journal.identity import identify
 from oakgit.mcp import oak, oka  # noqa: F401  (importing them registers their tools)
 from oakgit.mcp.tools import TOOLS, Tool, structured
+from oakgit.store.store import Store
 
 _INSTRUCTIONS = (
     "The team's memory, kept in git. Search it before you decide or debug; remember what the next "

@@ -11,7 +11,7 @@ from mcp import types
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, WithJsonSchema, create_model
 
 from oakgit.errors import UsageError
-from oakgit.index.filters import words
+from oakgit.store.filters import words
 
 Function = TypeVar("Function", bound=Callable[..., "Reply"])
 Effect = Literal["reads", "adds", "changes", "hides"]

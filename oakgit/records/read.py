@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
-from oakgit import plainyaml, spelling
+from oakgit import parsing, plainyaml
 from oakgit.errors import FileError
 from oakgit.records import header, markdown
 from oakgit.records.model import (
@@ -132,7 +132,7 @@ def tags(value: object) -> tuple[str, ...]:
 
 
 def importance(value: object) -> int:
-    number = _IMPORTANCE_WORDS.get(str(value).lower()) or spelling.whole(value)
+    number = _IMPORTANCE_WORDS.get(str(value).lower()) or parsing.whole(value)
     if not 1 <= number <= 10:
         raise ValueError(f"expected 1 to 10, not {number}")
     return number
@@ -140,11 +140,11 @@ def importance(value: object) -> int:
 
 def _transition(value: object) -> Transition:
     if not isinstance(value, dict):
-        return Transition(at=spelling.instant(value))
+        return Transition(at=parsing.instant(value))
     given = {plainyaml.normal(key): item for key, item in value.items() if item is not None}
     facts = {part.name: _text(given[part.name]) for part in fields(Transition) if part.name in given}
     if "at" in facts:
-        facts["at"] = spelling.instant(facts["at"])
+        facts["at"] = parsing.instant(facts["at"])
     return Transition(**facts)
 
 
@@ -159,26 +159,30 @@ def _author(value: object) -> str:
 
 
 def _words(value: object) -> tuple[str, ...]:
-    return tuple(map(_text, spelling.several(value)))
+    return tuple(map(_text, parsing.several(value)))
 
 
 def _readers(kind: str) -> dict[str, Callable[[Any], Any]]:
     readers: dict[str, Callable[[Any], Any]] = {
         "title": _line,
         "tags": tags,
-        "created": spelling.instant,
-        "date": spelling.instant,
+        "created": parsing.instant,
+        "date": parsing.instant,
         "author": _author,
         "files": _words,
     }
     if kind == "source":
         return readers
     if kind == "memory":
-        readers["type"] = lambda value: spelling.choice(value, TYPES)
+        readers["type"] = lambda value: parsing.choice(value, TYPES)
     return (
         readers
-        | {"id": _id, "superseded_by": _id, "status": lambda value: spelling.choice(value, STATUSES[kind])}
-        | {"archived": spelling.flag, "importance": importance, "fingerprints": _fingerprints}
+        | {
+            "id": _id,
+            "superseded_by": _id,
+            "status": lambda value: parsing.choice(value, STATUSES[kind]),
+        }
+        | {"archived": parsing.flag, "importance": importance, "fingerprints": _fingerprints}
         | dict.fromkeys(("context", "session", "agent"), _text)
         | dict.fromkeys(TRANSITIONS, _transition)
         | dict.fromkeys(LINKS, _words)

@@ -12,10 +12,10 @@ from oakgit.code.selection import role
 from oakgit.code.source import is_compound
 from oakgit.evidence.targets import require_checkout
 from oakgit.index.code import CodeFiles
-from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
 from oakgit.search.hits import Hit, Results, hit
 from oakgit.search.ranking import CODE, Match, rank
+from oakgit.store.store import Store
 
 ROLE_WEIGHTS = {"source": 1.0, "test": 0.8, "docs": 0.75, "config": 0.7, "i18n": 0.3}
 PREVIEW_LINES = 6

@@ -13,14 +13,14 @@ from oakgit.evidence.anchored import anchored
 from oakgit.evidence.consulting import consulted
 from oakgit.evidence.drift import drift_of
 from oakgit.evidence.targets import target
-from oakgit.index.filters import Filter
-from oakgit.index.store import Store
+from oakgit.parsing import listed
 from oakgit.prose import shorten, unquoted
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
 from oakgit.search.find import search
 from oakgit.search.impact import RELATIONS, Code, impact
-from oakgit.spelling import listed
+from oakgit.store.filters import Filter
+from oakgit.store.store import Store
 
 CONSTITUTION = "oak/constitution.md"
 BYTES_PER_TOKEN = 4

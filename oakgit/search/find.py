@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from oakgit import spelling
+from oakgit import parsing
 from oakgit.errors import UsageError
-from oakgit.index.bounds import check_page
-from oakgit.index.catalog import Behind
-from oakgit.index.filters import Filter, given
-from oakgit.index.store import Store
 from oakgit.records.model import TYPES
 from oakgit.search.hits import Hit, Results
+from oakgit.store.bounds import check_page
+from oakgit.store.catalog import Behind
+from oakgit.store.filters import Filter, given
+from oakgit.store.store import Store
 
 SCOPES = {
     "knowledge": ("memory", "source", "plan", "session"),
@@ -110,7 +110,7 @@ def _scaled(hit: Hit, factor: float) -> Hit:
 
 def _scoped(store: Store, scope: str, where: Filter) -> tuple[tuple[str, ...], Filter]:
     """The kinds of thing to search. Sessions and code have no header, so a filter on one leaves them out."""
-    name = given("type", spelling.choice, _OTHER_NAMES.get(scope.lower(), scope), (*SCOPES, *TYPES))
+    name = given("type", parsing.choice, _OTHER_NAMES.get(scope.lower(), scope), (*SCOPES, *TYPES))
     if name in TYPES:
         name, where = "memory", replace(where, types=(name,))
     kinds = where.kinds or SCOPES[name]

@@ -14,9 +14,9 @@ from oakgit.code.selection import holds_secrets, role, skipped_by_name
 from oakgit.code.source import Source, declares, is_compound
 from oakgit.evidence.history import History
 from oakgit.index.exclusions import is_excluded
-from oakgit.index.store import Store
 from oakgit.records.anchors import Anchor
 from oakgit.search.coverage import terms
+from oakgit.store.store import Store
 
 RELATIONS = ("defines", "uses", "tests", "changes_with", "matches")
 _MOST_FILES = 20

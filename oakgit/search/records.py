@@ -10,17 +10,17 @@ import numpy as np
 
 from oakgit.evidence.factors import factors as learned
 from oakgit.index import knowledge
-from oakgit.index.catalog import Catalog
-from oakgit.index.filters import Filter
-from oakgit.index.store import Store
 from oakgit.index.words import Array
+from oakgit.parsing import listed
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers
 from oakgit.records.model import DEFAULT_IMPORTANCE, Record
 from oakgit.search import hits
 from oakgit.search.hits import Hit
 from oakgit.search.ranking import DEPTH, Match, rank
-from oakgit.spelling import listed
+from oakgit.store.catalog import Catalog
+from oakgit.store.filters import Filter
+from oakgit.store.store import Store
 
 # The most that each can move a score: enough to settle a close call, and no more.
 IMPORTANCE, RECENCY, SAME_FILE = 0.08, 0.03, 0.12

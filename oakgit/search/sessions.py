@@ -7,12 +7,12 @@ import sqlite3
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from oakgit.index.sql import opened, recovering
+from oakgit.database.sql import opened, recovering
 
 if TYPE_CHECKING:
-    from oakgit.index.catalog import Catalog
-    from oakgit.index.store import Store
     from oakgit.search.hits import Hit
+    from oakgit.store.catalog import Catalog
+    from oakgit.store.store import Store
 
 _MOST_RELATED = 5
 _SESSIONS = "SELECT json_group_array(rowid * 2) FROM sessions WHERE text_key NOT NULL"
@@ -40,17 +40,17 @@ def session_hits(
         if not wanted:
             return []
 
-        from oakgit.index import sessions
+        from oakgit.database import search_index
         from oakgit.search import hits
         from oakgit.search.ranking import rank
 
-        index = sessions.session_index(store, db, wait=wait)
+        index = search_index.session_index(store, db, wait=wait)
         matches = rank(index, query, allowed=wanted, limit=limit, mode=mode)
-        rows = sessions.by_number(db, [match.number for match in matches])
+        rows = search_index.by_number(db, [match.number for match in matches])
         found = []
         for match in matches:
             row = rows[match.number]
-            snippet = hits.snippet("".join(sessions.parts(db, row)[match.part :][:1]), query)
+            snippet = hits.snippet("".join(search_index.parts(db, row)[match.part :][:1]), query)
             facts = {name: row[name] for name in ("id", "status", "kind", "created")}
             found.append(
                 hits.hit(match, path="", title=row["title"] or "", type=row["kind"], snippet=snippet, **facts)

@@ -13,12 +13,12 @@ from oakgit.evidence.drift import claims_of, present
 from oakgit.evidence.touches import Touch, touches
 from oakgit.evidence.traces import former_homes, traces
 from oakgit.git.objects import Objects
-from oakgit.index.catalog import Catalog
-from oakgit.index.store import Store
 from oakgit.prose import shorten
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers, is_glob
 from oakgit.records.model import Record, is_shared
+from oakgit.store.catalog import Catalog
+from oakgit.store.store import Store
 from oakgit.team.diffs import ChangedFile
 from oakgit.team.hazards import shown
 

@@ -2,8 +2,8 @@
 
 from oakgit.git import history
 from oakgit.git.repo import Repo
-from oakgit.index import scan
-from oakgit.index.sources import CommitTree
+from oakgit.store import scan
+from oakgit.store.sources import CommitTree
 from oakgit.team.diffs import changed_files, fork_point, is_record
 
 

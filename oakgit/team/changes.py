@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from oakgit.git import history
 from oakgit.git.repo import Repo
-from oakgit.index import fixes
-from oakgit.index.catalog import Catalog
-from oakgit.knowledge.reading import provenance
+from oakgit.memories.reading import provenance
 from oakgit.records.model import CLOSED, STANDING, STATUSES, Record, Transition, differing
+from oakgit.store import fixes
+from oakgit.store.catalog import Catalog
 from oakgit.team.diffs import Versions
 from oakgit.team.hazards import shown
 

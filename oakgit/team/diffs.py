@@ -8,10 +8,10 @@ from oakgit.errors import FileError
 from oakgit.git import history
 from oakgit.git.objects import Objects
 from oakgit.git.repo import Repo
-from oakgit.index import scan
 from oakgit.records import read
 from oakgit.records.masking import masked
 from oakgit.records.model import Record, kind_of, path_id
+from oakgit.store import scan
 
 _USUAL_BASES = ("origin/main", "origin/master", "main", "master")
 _REGULAR = ("100644", "100755")

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from oakgit.agents.fetch import show
 from oakgit.errors import OakError, UsageError
-from oakgit.index.bounds import check_page
-from oakgit.index.store import Store
+from oakgit.memories.show import show
 from oakgit.records.model import Record
 from oakgit.search.context import Context, context
 from oakgit.search.find import merged, search
 from oakgit.search.hits import Hit, Results
+from oakgit.store.bounds import check_page
+from oakgit.store.store import Store
 from oakgit.team import remotes
 from oakgit.team.branches import Unmerged
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from oakgit.git.objects import Objects
 from oakgit.git.repo import Repo
-from oakgit.index.store import Store
-from oakgit.spelling import stamp
+from oakgit.parsing import stamp
+from oakgit.store.store import Store
 from oakgit.team.changes import Change, describe
 from oakgit.team.diffs import changed_files, fork_point, versions
 

@@ -9,11 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 
-from oakgit.activity import journal
 from oakgit.errors import OakError
 from oakgit.git import history
 from oakgit.git.repo import Repo
-from oakgit.team.settling import Sides, align, merge_lines
+from oakgit.journal import journal
+from oakgit.team.merge.three_way import Sides, align, merge_lines
 
 
 @dataclass(frozen=True)

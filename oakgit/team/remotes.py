@@ -15,12 +15,12 @@ from oakgit import files, redaction, settings
 from oakgit.errors import OakError, UsageError
 from oakgit.git.objects import Objects
 from oakgit.git.repo import GitError, Repo
-from oakgit.index import derived
-from oakgit.index.filters import EVERYTHING, Words, words
-from oakgit.index.listings import Listing
-from oakgit.index.sources import CommitTree
-from oakgit.index.store import Store
-from oakgit.spelling import stamp
+from oakgit.parsing import stamp
+from oakgit.store import derived
+from oakgit.store.filters import EVERYTHING, Words, words
+from oakgit.store.listings import Listing
+from oakgit.store.sources import CommitTree
+from oakgit.store.store import Store
 
 ALL = "all"
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")

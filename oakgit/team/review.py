@@ -9,12 +9,12 @@ from oakgit import files
 from oakgit.errors import OakError, UsageError
 from oakgit.git.objects import Objects
 from oakgit.git.repo import Repo
-from oakgit.index.sources import CommitTree
-from oakgit.index.store import Store
-from oakgit.knowledge.judgement import Relation, claim, judge
-from oakgit.knowledge.supersession import JUDGED, age
 from oakgit.prose import unquoted
 from oakgit.records.model import Record
+from oakgit.store.sources import CommitTree
+from oakgit.store.store import Store
+from oakgit.supersession.candidates import JUDGED, age
+from oakgit.supersession.judgement import Relation, claim, judge
 from oakgit.team.affected import Affected, affected
 from oakgit.team.changes import Change, describe
 from oakgit.team.diffs import ChangedFile, changed_files, default_base, fork_point, versions
@@ -116,8 +116,8 @@ def _clashes(view: Store, added: list[Record], overrides: dict[str, Record | Non
     if not (added := sorted(filter(_judged, added), key=age)):
         return
     from oakgit.index.knowledge import knowledge_index
-    from oakgit.knowledge.judging.neighbours import earlier_neighbours
     from oakgit.search.ranking import rank
+    from oakgit.supersession.judging.neighbours import earlier_neighbours
 
     catalog = view.catalog()
     index, allowed = knowledge_index(view, download=False), catalog.numbers(JUDGED)

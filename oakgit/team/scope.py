@@ -3,7 +3,7 @@
 import os
 
 from oakgit.errors import OakError
-from oakgit.index.store import Store
+from oakgit.store.store import Store
 
 
 def of_repo(store: Store, repo: str | None) -> Store:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from oakgit.knowledge.entities import Entity, Graph, Relation
-from oakgit.knowledge.graph.nodes import LEARNT
+from oakgit.learnings.entities import Entity, Graph, Relation
+from oakgit.learnings.graph.nodes import LEARNT
 
 _FAMILIES = {
     "People": ("person",),

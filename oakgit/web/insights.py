@@ -1,10 +1,10 @@
 """The entity graph and the report pages."""
 
-from oakgit.index.store import Store
-from oakgit.insights import reports, schedules
-from oakgit.knowledge.entities import entities
-from oakgit.knowledge.graph.nodes import TYPES
-from oakgit.search.repeats import cached
+from oakgit.learnings.entities import entities
+from oakgit.learnings.graph.nodes import TYPES
+from oakgit.reports import reports, schedules
+from oakgit.search.result_cache import cached
+from oakgit.store.store import Store
 from oakgit.web.drawing import draw
 from oakgit.web.routing import Asked, Done, View, action, page
 from oakgit.web.sessions import journal_size

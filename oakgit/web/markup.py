@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from oakgit.knowledge.backlog import PRIORITIES
+from oakgit.learnings.backlog import PRIORITIES
 from oakgit.prose import counted
 from oakgit.records.model import FOLDERS, STATUSES, TYPES
 from oakgit.search.hits import unmarked, word_pattern

@@ -8,14 +8,15 @@ from urllib.parse import quote
 from oakgit import redaction
 from oakgit.errors import OakError
 from oakgit.evidence.drift import drift_of
-from oakgit.index.filters import Filter
-from oakgit.index.store import Store
-from oakgit.knowledge import correcting, dossier, reading, remember, transitions
-from oakgit.knowledge.confirming import confirm
-from oakgit.knowledge.feedback import feedback
-from oakgit.knowledge.transitions import Changed
+from oakgit.learnings import details
+from oakgit.learnings.feedback import feedback
+from oakgit.memories import editing, reading, remember, transitions
+from oakgit.memories.confirming import confirm
+from oakgit.memories.transitions import Changed
 from oakgit.prose import counted
 from oakgit.search.find import search
+from oakgit.store.filters import Filter
+from oakgit.store.store import Store
 from oakgit.web.routing import PAGE_SIZE, TROUBLES, Asked, Done, View, action, page
 
 _TRANSITIONS: dict[str, tuple[str, Callable[..., Changed]]] = {
@@ -45,7 +46,7 @@ def memories(store: Store, asked: Asked) -> View:
     else:
         listed = reading.memories(store, where, limit=PAGE_SIZE, offset=asked.offset)
         found = {"rows": listed.results, "total": listed.total, "drifts": drift_of(store, listed.results)}
-    return View("memories", found | {"where": where, "tags": dossier.tags(store)})
+    return View("memories", found | {"where": where, "tags": details.tags(store)})
 
 
 @page("/memories/new")
@@ -56,7 +57,7 @@ def new(store: Store, asked: Asked) -> View:
 @page("/memories/{id:path}/edit")
 def edit(store: Store, asked: Asked) -> View:
     # The version first, so that a change between the two reads is refused rather than overwritten.
-    version = correcting.file(store, asked["id"]).version
+    version = editing.file(store, asked["id"]).version
     record = store.catalog(exact=True).get(asked["id"])
     return View("form", {"form": form_of(record) | {"version": version, "old_title": record.title}})
 
@@ -64,7 +65,7 @@ def edit(store: Store, asked: Asked) -> View:
 @page("/memories/{id:path}")
 @page("/backlog/{id:path}")
 def memory(store: Store, asked: Asked) -> View:
-    return View("memory", vars(dossier.dossier(store, asked["id"])))
+    return View("memory", vars(details.dossier(store, asked["id"])))
 
 
 @action("/memories/save")
@@ -76,16 +77,12 @@ def save(store: Store, asked: Asked) -> View | Done:
         values["title"] = asked["title"]
     try:
         if id:
-            saved = correcting.edit(store, id, version=asked["version"], **values)
+            saved = editing.edit(store, id, version=asked["version"], **values)
         else:
             saved = remember.remember(store, extra=None, **values)
     except TROUBLES as error:
         refusal = {"form": asked, "error": error}
-        if (
-            id
-            and store.catalog().find(id)
-            and (now := correcting.file(store, id)).version != asked["version"]
-        ):
+        if id and store.catalog().find(id) and (now := editing.file(store, id)).version != asked["version"]:
             return View("form", refusal | {"theirs": replace(now, text=redaction.mask(now.text)[0])}, 409)
         return View("form", refusal, 400)
     others = "".join(f" It {other.relation} “{other.title}”." for other in saved.linked)

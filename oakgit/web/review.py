@@ -3,14 +3,14 @@
 import sys
 
 from oakgit.evidence.stale import stale
-from oakgit.index.store import Store
-from oakgit.knowledge import backlog
-from oakgit.knowledge.consolidation import consolidate
-from oakgit.knowledge.inbox import triage
-from oakgit.knowledge.status import commit
+from oakgit.learnings import backlog
+from oakgit.learnings.consolidation import consolidate
+from oakgit.learnings.inbox import triage
 from oakgit.prose import counted
+from oakgit.store.store import Store
 from oakgit.web.memories import changed, form_of
 from oakgit.web.routing import TROUBLES, Asked, Done, View, action, page
+from oakgit.writes.status import commit
 
 
 @page("/inbox")

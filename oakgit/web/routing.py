@@ -14,14 +14,14 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from oakgit import spelling
+from oakgit import parsing
 from oakgit.errors import OakError, UsageError
-from oakgit.index.filters import given
-from oakgit.index.store import Store
-from oakgit.knowledge import waiting
-from oakgit.knowledge.status import Pending, status
-from oakgit.search.repeats import cached
+from oakgit.search.result_cache import cached
+from oakgit.store.filters import given
+from oakgit.store.store import Store
 from oakgit.web.markup import TEMPLATES
+from oakgit.writes import waiting
+from oakgit.writes.status import Pending, status
 
 PAGE_SIZE = 30
 ROUTES: list[Route] = []
@@ -57,7 +57,7 @@ class Asked(QueryParams):
 
     @property
     def offset(self) -> int:
-        return max(given("page", spelling.whole, self["page"] or 1) - 1, 0) * PAGE_SIZE
+        return max(given("page", parsing.whole, self["page"] or 1) - 1, 0) * PAGE_SIZE
 
     def cut(self, items: Sequence[Any]) -> Sequence[Any]:
         return items[self.offset : self.offset + PAGE_SIZE]

@@ -20,8 +20,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from oakgit.allocator import share_one_arena
 from oakgit.errors import OakError
-from oakgit.index.store import Store
-from oakgit.web import tending
+from oakgit.store.store import Store
+from oakgit.web import background
 from oakgit.web.routing import ROUTES, Asked, Site, View, route
 
 _USUAL_PORT = 7625
@@ -45,9 +45,9 @@ def serve(store: Store, port: int | None, announce: Callable[[str], None], *, br
     port = listener.getsockname()[1]
     store.served = store.by_hand = True
     store.watch()
-    tending.prepare(store)
+    background.prepare(store)
     site = Site(store)
-    for follow in (tending.follow_records, tending.follow_journal):
+    for follow in (background.follow_records, background.follow_journal):
         threading.Thread(target=follow, args=[site], daemon=True).start()
     # Ports share their cookies, so each server's has a name of its own.
     guard = _Guard(_application(site), token, cookie=f"oak-{port}")

@@ -1,14 +1,14 @@
 """The session and plan pages."""
 
-from oakgit.activity import events
-from oakgit.agents import plans
-from oakgit.agents.sessions import actions as session_actions
-from oakgit.agents.sessions.forgetting import delete_sessions
-from oakgit.agents.sessions.listing import list_sessions
-from oakgit.agents.sessions.story import show_session
-from oakgit.agents.sharing import share_session
 from oakgit.git.repo import Repo
-from oakgit.index.store import Store
+from oakgit.journal import events
+from oakgit.memories import plans
+from oakgit.memories.sharing import share_session
+from oakgit.sessions import actions as session_actions
+from oakgit.sessions.deleting import delete_sessions
+from oakgit.sessions.details import show_session
+from oakgit.sessions.listing import list_sessions
+from oakgit.store.store import Store
 from oakgit.web.routing import PAGE_SIZE, Asked, Done, View, action, page
 
 _OFFERED = 100

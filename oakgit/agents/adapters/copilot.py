@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import re
 
-from oakgit.activity import journal
 from oakgit.agents.adapters import standard
+from oakgit.journal import journal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def _last_reply(transcript: str | None) -> str | None:
     """Copilot's Stop doesn't carry the reply, but its transcript ends with it."""
     if not transcript or not os.path.isfile(transcript):
         return None
-    from oakgit.activity.transcripts import objects
+    from oakgit.journal.transcripts import objects
 
     for entry in reversed(list(objects(transcript, {"offset": journal.last(transcript, _TAIL_BYTES)}))):
         if entry.get("type") == "user.message":

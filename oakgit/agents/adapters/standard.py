@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from oakgit.activity.tools import decoded
+from oakgit.journal.tools import decoded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

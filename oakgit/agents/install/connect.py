@@ -15,9 +15,9 @@ from oakgit.agents.install.receipts import Receipts
 from oakgit.errors import OakError
 from oakgit.git.commits import refuse_unsafe_change
 from oakgit.git.repo import Repo
-from oakgit.index.store import Store
+from oakgit.parsing import listed
 from oakgit.redaction import mask
-from oakgit.spelling import listed
+from oakgit.store.store import Store
 
 _STATES = ("installed", "outdated", "unreadable", "missing")
 _EXCLUDE_HEADING = "# oak agents install --local\n"

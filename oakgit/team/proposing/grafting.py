@@ -9,7 +9,7 @@ from oakgit.git import history, trees
 from oakgit.git.repo import Repo
 from oakgit.records.masking import masked_file
 from oakgit.team.diffs import is_record
-from oakgit.team.settling import Sides, align, merge_lines
+from oakgit.team.merge.three_way import Sides, align, merge_lines
 
 Blobs = dict[str, str | None]
 """By path; None where there is no file."""

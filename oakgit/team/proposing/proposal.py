@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 from oakgit.errors import OakError, UsageError
 from oakgit.git import commits
 from oakgit.git.repo import GitError, Repo
-from oakgit.index.store import Store
-from oakgit.knowledge import waiting
 from oakgit.records.model import LINKS
-from oakgit.team import driver, proposed
+from oakgit.store.store import Store
+from oakgit.team import proposed
 from oakgit.team.diffs import default_base, fork_point, records_in
+from oakgit.team.merge import driver
 from oakgit.team.proposed import Entry
 from oakgit.team.proposing.grafting import Blobs, blobs_at, graft, merged_blob
 from oakgit.team.proposing.unshared import Unshared, gather, withdraw
 from oakgit.team.remotes import may_prompt
+from oakgit.writes import waiting
 
 _PUSH_SECONDS = 600
 

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 
-from oakgit.activity import writes
-from oakgit.activity.writes import Write
 from oakgit.git import commits, history
 from oakgit.git.repo import Repo
-from oakgit.index.store import Store
-from oakgit.knowledge import committing, waiting
+from oakgit.journal import writes
+from oakgit.journal.writes import Write
 from oakgit.records.model import is_shared
 from oakgit.settings import SHARED
+from oakgit.store.store import Store
 from oakgit.team.diffs import changed_files
 from oakgit.team.proposing.grafting import Step, blob_of, blobs_at
+from oakgit.writes import committing, waiting
 
 
 @dataclass(frozen=True)

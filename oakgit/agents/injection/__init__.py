@@ -1,1 +1,0 @@
-"""What hooks tell an agent, and when."""

@@ -1,0 +1,177 @@
+"""The file `.oak/ci/activities.db`: whose it is, and opening it. Hooks import this module."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+
+from oakgit import files, parsing
+from oakgit.journal import presence
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from oakgit.git.repo import Repo
+
+PATH = ".oak/ci/activities.db"
+VERSION = 4
+SEARCH_INDEX = "sessions"
+"""The name of the search index that is made from this database."""
+
+UNTRACKED = "activities.untracked"
+"""The name of a note beside it: the state of git's index when that last held no such database."""
+
+_STAND_IN = "activities.oakgit.db"
+_APPLICATION_ID = int.from_bytes(b"OAKG")
+_MADE_HERE = "-oakgit"
+
+
+def is_foreign(path: str) -> bool:
+    """Whether something that oakgit didn't write is there, such as OAK's own database."""
+    if not os.path.exists(path) or not os.path.getsize(path):
+        return False
+    if marks := _marks(path):
+        return marks[0] != _APPLICATION_ID
+    # Damage can take the header with it, so a file beside it says that it was ours.
+    return not os.path.exists(path + _MADE_HERE)
+
+
+def is_usable(path: str) -> bool:
+    """Whether this version of oakgit made it."""
+    return _marks(path) == (_APPLICATION_ID, VERSION)
+
+
+def _marks(path: str) -> tuple[int, int] | None:
+    """The application id and version in a database's header, read without touching it or its log."""
+    # Not with open(): closing any descriptor of the file would drop other threads' locks on it.
+    try:
+        db = sqlite3.connect(uri(path, "mode=ro&immutable=1"), uri=True)
+        try:
+            # While another process checkpoints, the header counts pages that aren't there yet.
+            db.execute("PRAGMA writable_schema = ON")
+            (owner,) = db.execute("PRAGMA application_id").fetchone()
+            (version,) = db.execute("PRAGMA user_version").fetchone()
+            return owner, version
+        finally:
+            db.close()
+    except sqlite3.Error:
+        return None
+
+
+def uri(path: str, options: str) -> str:
+    escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+    return f"file:{escaped}?{options}"
+
+
+def location(repo: Repo) -> str:
+    """Where the database is. It stands aside for as long as OAK's is in its place."""
+    folder = _folder(repo)
+    usual = os.path.join(folder, os.path.basename(PATH))
+    stand_in = os.path.join(folder, _STAND_IN)
+    if is_foreign(usual):
+        return stand_in
+    if os.path.exists(stand_in):
+        remove(stand_in)
+    return usual
+
+
+def _folder(repo: Repo) -> str:
+    """No ignore rule holds back a tracked file, so prompts must not be written to one."""
+    folder = files.derived_folder(repo.root, "ci")
+    # Asking git takes longer than a hook should, so the answer is kept until git's index changes.
+    index = str(files.stamp(os.path.join(repo.git_dir, "index"))).encode()
+    if files.read_inside(folder, UNTRACKED, 100) != index:
+        if repo.git("ls-files", "--", ":(icase).oak/ci/activities*"):
+            return files.derived_folder(repo.root, "ci", in_checkout=False)
+        files.write_atomic(os.path.join(folder, UNTRACKED), index)
+    return folder
+
+
+class _Connection(sqlite3.Connection):
+    path: str
+
+    def close(self) -> None:
+        """Leave the log's files there: a reader in a sandbox can't create them."""
+        super().close()
+        try:
+            # The last writer removes them as it closes, and a read-only connection never does.
+            reader = sqlite3.connect(uri(self.path, "mode=ro"), timeout=0, uri=True)
+            reader.execute("PRAGMA user_version")
+            reader.close()
+        except sqlite3.Error:
+            return
+
+
+def connect(repo: Repo, *, wait: bool = True) -> sqlite3.Connection:
+    """The database, created if need be, in autocommit. Without `wait`, another writer soon means an error."""
+    path = location(repo)
+    if not is_usable(path):
+        with presence.Lock(repo, os.path.join(os.path.dirname(path), ".gitignore")):
+            if not is_usable(path):
+                _create(path)
+    db = _Connection(uri(path, "mode=rw"), timeout=60 if wait else 0.5, isolation_level=None, uri=True)
+    db.path, db.row_factory = path, sqlite3.Row
+    # All of it can be derived again, so nothing waits for the disk; what is deleted is overwritten.
+    db.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF")
+    return db
+
+
+def _create(path: str) -> None:
+    with open(os.path.join(os.path.dirname(__file__), "schema.sql"), encoding="utf-8") as file:
+        schema = file.read()
+    draft = f"{path}.{os.urandom(4).hex()}{files.DRAFT}"
+    os.close(os.open(draft, os.O_CREAT, 0o600))  # it holds prompts
+    db = sqlite3.connect(draft, isolation_level=None)
+    db.executescript(
+        f"""PRAGMA synchronous = OFF; PRAGMA application_id = {_APPLICATION_ID};
+        PRAGMA user_version = {VERSION}; BEGIN; {schema} COMMIT; PRAGMA journal_mode = WAL"""
+    )
+    db.close()
+    remove(path)
+    files.write_atomic(path + _MADE_HERE, b"")
+    os.replace(draft, path)
+
+
+def remove(path: str) -> None:
+    for suffix in ("", "-wal", "-shm", _MADE_HERE):
+        if os.path.exists(path + suffix):
+            os.remove(path + suffix)
+
+
+def drop_search_index(root: str) -> None:
+    """Updating it would only retire a deleted session's words, and leave them in its files."""
+    from oakgit.store import derived
+
+    derived.remove(os.path.join(files.derived_folder(root, "index"), SEARCH_INDEX))
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "no such table" in str(error)
+
+
+def put(db: sqlite3.Connection, table: str, row: dict[str, Any]) -> int:
+    """Insert or replace one row, giving its rowid."""
+    marks = ", ".join("?" * len(row))
+    statement = f"INSERT OR REPLACE INTO {table} ({', '.join(row)}) VALUES ({marks})"
+    return db.execute(statement, list(row.values())).lastrowid or 0
+
+
+def has_sessions(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM journals").fetchone())
+
+
+def stamp(db: sqlite3.Connection, name: str) -> str | None:
+    """The state of a source when it was last read."""
+    row = db.execute("SELECT stamp FROM stamps WHERE name = ?", [name]).fetchone()
+    return row[0] if row else None
+
+
+def set_stamp(db: sqlite3.Connection, name: str, stamp: str | None) -> None:
+    put(db, "stamps", {"name": name, "stamp": stamp})
+
+
+def times(column: str, epoch: float | None) -> dict[str, Any]:
+    """A time in both of OAK's forms."""
+    return {} if epoch is None else {column: parsing.stamp(epoch), f"{column}_epoch": int(epoch)}

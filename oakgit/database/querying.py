@@ -1,0 +1,80 @@
+"""`oak sql`: one statement of the user's, which may only read."""
+
+import sqlite3
+from dataclasses import dataclass
+from typing import Any
+
+from oakgit.database.sql import mention_stand_in, opened, recovering
+from oakgit.errors import OakError, UsageError
+from oakgit.store.store import Store
+
+SCHEMA = """SELECT t.name AS "table", c.name AS "column", c.type
+    FROM sqlite_master t, pragma_table_info(t.name) c
+    WHERE t.type = 'table' AND t.name NOT GLOB '*_fts_*'
+    AND t.name NOT IN ('journals', 'stamps')"""
+"""Lists the tables that are meant for users, a row for each column."""
+
+_LONGEST_QUERY = 10_000
+_DESCRIBING_PRAGMAS = ("table_info", "table_xinfo", "table_list", "index_list", "index_info", "index_xinfo")
+_ASKING_PRAGMAS = (
+    "data_version",
+    "journal_mode",
+    "user_version",
+    "page_size",
+    "integrity_check",
+    "quick_check",
+)
+_REFUSED = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_AUTH)
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: tuple[str, ...]
+    rows: tuple[tuple[Any, ...], ...]
+
+
+def sql(store: Store, query: str) -> Table:
+    """The result of one SQL statement, which may only read."""
+    if not query.strip() or len(query) > _LONGEST_QUERY:
+        raise UsageError(f"Give one SQL statement, of at most {_LONGEST_QUERY:,} characters.")
+    mention_stand_in(store)
+    return _ask(store, query)
+
+
+@recovering
+def _ask(store: Store, query: str) -> Table:
+    # On the connection that brought it up to date: by now another file may be half built at its path.
+    with opened(store) as db:
+        db.execute("PRAGMA query_only = ON")
+        db.set_authorizer(_authorize)
+        db.set_progress_handler(lambda: 0, 100_000)  # lets Ctrl-C through
+        db.text_factory = lambda data: data.decode("utf-8", "replace")
+        try:
+            cursor = db.execute(query)
+            rows = tuple(tuple(map(_as_json, row)) for row in cursor)
+        except (sqlite3.Error, ValueError) as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code == sqlite3.SQLITE_CORRUPT:
+                raise
+            if code in _REFUSED:
+                raise OakError(
+                    "oak sql only reads. Change knowledge with oak's commands, or in its files."
+                ) from None
+            hint = " `oak sql --schema` lists the tables and columns." if "no such" in str(error) else ""
+            raise OakError(f"SQL: {str(error).rstrip('.')}.{hint}") from None
+        return Table(tuple(column[0] for column in cursor.description or ()), rows)
+
+
+def _authorize(action: int, name: str | None, value: str | None, *_: object) -> int:
+    # `query_only` still lets ATTACH create files, and VACUUM INTO is made of an ATTACH.
+    allowed = action != sqlite3.SQLITE_ATTACH
+    if action == sqlite3.SQLITE_PRAGMA:
+        name = (name or "").lower()
+        allowed = name in _DESCRIBING_PRAGMAS or (name in _ASKING_PRAGMAS and value is None)
+    return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, float) and abs(value) == float("inf"):
+        return str(value)
+    return value.hex() if isinstance(value, bytes) else value

@@ -1,0 +1,43 @@
+"""Keeping the SQL database current at a turn's end, in the few milliseconds that a hook has.
+
+Whatever would take longer goes to a process of its own.
+"""
+
+from __future__ import annotations
+
+import sqlite3
+
+from oakgit.database import database
+from oakgit.database.rows import journals
+from oakgit.errors import OakError
+from oakgit.journal import tasks
+from oakgit.store.change_token import glance
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from oakgit.git.repo import Repo
+
+
+def after_turn(repo: Repo) -> None:
+    glanced, complete = glance(repo)
+    try:
+        db = database.connect(repo, wait=False)
+        try:
+            current = journals.refresh(db, repo, wait=False)
+            known = database.stamp(db, "files")
+            if glanced != known and (known or complete):  # a large store's first copy is long work
+                # A commit, a pull or a hand edit: rare enough to be worth loading the rest of oak for.
+                from oakgit.database.rows import memories
+                from oakgit.store.store import Store
+
+                memories.refresh(db, repo, Store(repo.root).catalog(wait=False), glanced)
+        finally:
+            db.close()
+    except (sqlite3.Error, OakError):  # busy, damaged, or too much to read
+        current = False
+    if not (current and complete):
+        catch_up(repo)
+
+
+def catch_up(repo: Repo) -> None:
+    tasks.detach(repo, "team", "start")

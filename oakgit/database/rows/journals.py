@@ -1,0 +1,169 @@
+"""Keeping the database's private half (sessions, runs and schedules) level with the journal.
+
+Hooks import this module, so it loads little.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+import time
+
+from oakgit import files
+from oakgit.database import database
+from oakgit.database.database import put, times
+from oakgit.database.rows import sessions
+from oakgit.journal import events, journal, presence, tasks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+    from oakgit.git.repo import Repo
+
+    Progress = Callable[[list[str]], Iterable[str]]
+
+_KNOWN = "SELECT name, stamp, offset FROM journals"
+_QUICK_BYTES = 2 << 20
+_TRANSACTION_SECONDS = 0.5
+_OPENING_BYTES = 48
+
+
+def refresh(
+    db: sqlite3.Connection,
+    repo: Repo,
+    *,
+    wait: bool = True,
+    thorough: bool = False,
+    progress: Progress = iter,
+) -> bool:
+    """Read what is new in the journal. If that is too much for one who can't `wait`, give False instead.
+
+    Unless the folder's time has moved, oak has changed only running sessions. `thorough` looks at the rest
+    all the same, as happens once an hour anyway.
+    """
+    folder = events.folder(repo)
+    running = [f"{name}.jsonl" for name in presence.file_names(repo)]
+    state = f"{files.stamp(folder)} {time.time() // 3600}"
+    moved = state != database.stamp(db, "sessions")
+    changed, gone, unread = _differences(db, folder, None if moved or thorough else running)
+    if unread > _QUICK_BYTES and not wait:
+        return False
+    # Short transactions let a hook's turn come in the middle of a long build.
+    began = 0.0
+    for name in progress(sorted([*changed, *gone])):
+        if not db.in_transaction:
+            db.execute("BEGIN IMMEDIATE")
+            began = time.monotonic()
+        _read_journal(db, folder, name)
+        if time.monotonic() - began > _TRANSACTION_SECONDS:
+            db.commit()
+    db.commit()
+    if moved:
+        database.set_stamp(db, "sessions", state)
+    _refresh_tasks(db, repo)
+    idle = "FROM sessions WHERE status = 'active' AND last_active_epoch < ?"
+    limit = [time.time() - presence.STALE_SECONDS]
+    if db.execute(f"SELECT 1 {idle}", limit).fetchone():
+        db.execute(f"UPDATE sessions SET status = 'stale' WHERE id IN (SELECT id {idle})", limit)
+    if gone:
+        _scrub(db)
+        database.drop_search_index(repo.root)
+    return True
+
+
+def _differences(
+    db: sqlite3.Connection, folder: str, names: list[str] | None
+) -> tuple[list[str], set[str], int]:
+    """Of some journals, or of all: those that changed, those that went, and the work, in bytes."""
+    if names is None:
+        names = os.listdir(folder) if os.path.isdir(folder) else []
+        rows = db.execute(_KNOWN).fetchall()
+    else:
+        those = f"{_KNOWN} WHERE name IN (SELECT value FROM json_each(?))"
+        rows = db.execute(those, [json.dumps(names)]).fetchall()
+    known, offsets = ({row["name"]: row[column] for row in rows} for column in ("stamp", "offset"))
+    stamps = ((name, files.stamp(f"{folder}/{name}")) for name in names if name.endswith(".jsonl"))
+    now = {name: stamp for name, stamp in stamps if stamp}
+    changed = [name for name, stamp in now.items() if stamp != known.get(name)]
+    gone = known.keys() - now.keys()
+    unread = sum(abs(_size(now[name]) - offsets.get(name, 0)) for name in changed)
+    return changed, gone, unread + (sum(offsets.values()) if gone else 0)  # scrubbing rewrites all the words
+
+
+def _size(stamp: str | None) -> int:
+    return int(stamp.partition(" ")[0]) if stamp else 0
+
+
+def _read_journal(db: sqlite3.Connection, folder: str, name: str) -> None:
+    path = os.path.join(folder, name)
+    stamp = files.stamp(path)
+    try:
+        with open(path, "rb") as file:
+            opening = file.read(_OPENING_BYTES)
+    except FileNotFoundError:
+        opening = None
+    before = db.execute(
+        "SELECT j.*, last_active_epoch FROM journals j LEFT JOIN sessions s ON s.id = session_id"
+        " WHERE name = ?",
+        [name],
+    ).fetchone()
+    header: events.Event = {}
+    if before and before["opening"] == opening and before["last_active_epoch"]:
+        entries, offset = _events(path, before["offset"])
+        moments = [entry["at"] for entry in entries if entry["kind"] not in sessions.ASIDES]
+        shrunk = _size(stamp) < before["offset"]
+        if min(moments, default=1e18) >= before["last_active_epoch"] and not shrunk:
+            header = {"id": before["session_id"]}
+    if not header:  # new, replaced or out of order: start again
+        if before:
+            sessions.erase(db, before["session_id"])
+            db.execute("DELETE FROM journals WHERE name = ?", [name])
+        entries, offset = _events(path, 0)
+        header = next((entry for entry in entries if entry["kind"] == "session"), {})
+    if opening is None:
+        return
+    db.execute("SAVEPOINT journal")
+    try:
+        sessions.Fold(db, header).add(entries)
+    except (LookupError, TypeError, AttributeError, sqlite3.ProgrammingError, sqlite3.IntegrityError):
+        db.execute("ROLLBACK TO journal")  # a journal that oak didn't write costs only that session
+    db.execute("RELEASE journal")
+    row = {"name": name, "stamp": stamp, "session_id": header.get("id"), "opening": opening, "offset": offset}
+    put(db, "journals", row)
+
+
+def _events(path: str, offset: int) -> tuple[list[events.Event], int]:
+    entries, end = journal.read(path, offset)
+    return [entry for entry in entries if "kind" in entry and type(entry.get("at")) in (int, float)], end
+
+
+def _scrub(db: sqlite3.Connection) -> None:
+    """Leave no word of a deleted session in the full-text index or the write-ahead log."""
+    db.execute("INSERT INTO activities_fts (activities_fts) VALUES ('optimize')")
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _refresh_tasks(db: sqlite3.Connection, repo: Repo) -> None:
+    stamp = str([files.stamp(tasks.path(repo, name)) for name in ("runs", "schedules")])
+    if stamp == database.stamp(db, "tasks"):
+        return
+    db.execute("BEGIN IMMEDIATE")
+    db.execute("DELETE FROM agent_runs")
+    db.execute("DELETE FROM agent_schedules")
+    for id, run in tasks.runs(repo).items():
+        row = {"id": id, "agent_name": run["task"], "files_modified": json.dumps(run.get("files", []))}
+        row |= {
+            name: run[name] for name in ("task", "status", "result", "error", "started_by") if name in run
+        }
+        row |= times("created_at", run["created"]) | times("started_at", run["created"])
+        put(db, "agent_runs", row | times("completed_at", run.get("completed")))
+    for task, schedule in tasks.schedules(repo).items():
+        row = {"task_name": task, "enabled": schedule["enabled"], "cron_expression": schedule["cron"]}
+        row |= {name: schedule[name] for name in ("description", "last_run_id") if name in schedule}
+        row |= times("created_at", schedule["created"]) | times("updated_at", schedule["updated"])
+        row |= times("next_run_at", schedule["next_run"] if schedule["enabled"] else None)
+        put(db, "agent_schedules", row | times("last_run_at", schedule.get("last_run")))
+    database.set_stamp(db, "tasks", stamp)
+    db.commit()

@@ -1,0 +1,117 @@
+"""A session's private plans as rows: those that it wrote or, failing that, its list of tasks.
+
+Hooks import this module, so it loads little.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+
+from oakgit.database.database import put
+from oakgit.journal import labels
+from oakgit.journal.journal import checksum
+from oakgit.parsing import stamp
+from oakgit.prose import shorten
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import sqlite3
+    from typing import Any
+
+    from oakgit.journal.events import Event
+
+TASK_TOOLS = ("TaskCreate", "TaskUpdate")
+
+_TASK_LIST = "task list"
+_TASK_ID = r'(?:Task #|"id": ")(\w+)'
+
+
+def plan_id(session: str, source: str | None) -> str:
+    from oakgit.records.model import new_id
+
+    return new_id("plan", f"{session} {source or ''}")
+
+
+def capture(db: sqlite3.Connection, session: str, batch: int | None, event: Event) -> None:
+    """Keep the text of a plan, unless a later one from that file is there. It stays with its first batch."""
+    text, path, at = event["text"], event.get("path"), stamp(event["at"])
+    id = plan_id(session, path)
+    plan = _held(db, id) or {"id": id, "session_id": session, "prompt_batch_id": batch, "created_at": at}
+    if plan.get("updated_at", at) > at:
+        return
+    title = event.get("title") or labels.plan_title(text, path or "Plan")
+    _save(db, plan | {"title": title, "content": text, "path": path, "updated_at": at})
+    db.execute("DELETE FROM captured_plans WHERE id = ?", [plan_id(session, _TASK_LIST)])
+    # OAK's queries look for a plan in the batch that produced it.
+    db.execute(
+        """UPDATE prompt_batches SET source_type = 'plan', plan_file_path = ?, plan_content = ?,
+        classification = iif(classified_by IS NULL, 'plan', classification) WHERE id = ?""",
+        [path, text, plan["prompt_batch_id"]],
+    )
+
+
+def set_status(db: sqlite3.Connection, session: str, event: Event) -> None:
+    id = event.get("key") or plan_id(session, event.get("path"))
+    db.execute("UPDATE captured_plans SET status = ?, status_by = 'user' WHERE id = ?", [event["status"], id])
+
+
+def derive(db: sqlite3.Connection, session: str) -> None:
+    """Make a plan of the session's tasks, if it wrote no other. It is done when they all are."""
+    id = plan_id(session, _TASK_LIST)
+    if db.execute("SELECT 1 FROM captured_plans WHERE session_id = ? AND id != ?", [session, id]).fetchone():
+        return
+    query = "SELECT * FROM activities WHERE session_id = ? AND tool_name IN (?, ?) AND success ORDER BY id"
+    calls = db.execute(query, [session, *TASK_TOOLS]).fetchall()
+    tasks = _tasks(calls)
+    if not tasks:
+        db.execute("DELETE FROM captured_plans WHERE id = ?", [id])
+        return
+    title = shorten(f"Tasks: {'; '.join(str(task['subject']) for task in tasks.values())}", 120)
+    plan = _held(db, id) | {"id": id, "session_id": session, "prompt_batch_id": calls[0]["prompt_batch_id"]}
+    plan |= {"created_at": calls[0]["timestamp"], "updated_at": calls[-1]["timestamp"], "title": title}
+    plan["content"] = f"# {title}\n\n" + "".join(_line(number, task) for number, task in tasks.items())
+    if not plan.get("status_by"):
+        plan["status"] = "done" if all(map(_is_done, tasks.values())) else "active"
+    _save(db, plan)
+
+
+def _held(db: sqlite3.Connection, id: str) -> dict[str, Any]:
+    return dict(db.execute("SELECT rowid, * FROM captured_plans WHERE id = ?", [id]).fetchone() or {})
+
+
+def _save(db: sqlite3.Connection, plan: dict[str, Any]) -> None:
+    put(db, "captured_plans", plan | {"text_key": checksum(plan["id"], plan["title"], plan["content"])})
+
+
+def _tasks(calls: list[sqlite3.Row]) -> dict[str, dict[str, Any]]:
+    """Each task by its number, as these calls left it. `after` has the numbers of those that block it."""
+    tasks: dict[str, dict[str, Any]] = {}
+    for call in calls:
+        fields = json.loads(call["tool_input"] or "null")
+        if not isinstance(fields, dict):
+            continue
+        number = str(fields.get("taskId"))
+        if call["tool_name"] == "TaskCreate" and fields.get("subject"):
+            stated = re.search(_TASK_ID, call["tool_output_summary"] or "")
+            tasks[stated[1] if stated else str(len(tasks) + 1)] = fields | {"after": []}
+        elif number in tasks:
+            tasks[number] |= fields | {"after": tasks[number]["after"] + _numbers(fields.get("addBlockedBy"))}
+            for blocked in tasks.keys() & _numbers(fields.get("addBlocks")):
+                tasks[blocked]["after"].append(number)
+    return {number: task for number, task in tasks.items() if task.get("status") != "deleted"}
+
+
+def _numbers(value: object) -> list[str]:
+    return list(map(str, value)) if isinstance(value, list) else []
+
+
+def _is_done(task: dict[str, Any]) -> bool:
+    return task.get("status") == "completed"
+
+
+def _line(number: str, task: dict[str, Any]) -> str:
+    after = f" (after {', '.join(dict.fromkeys(task['after']))})" if task["after"] else ""
+    detail = f": {task['description']}" if task.get("description") else ""
+    words = f"Task {number}{after}. {task['subject']}{detail}".split()
+    return f"- [{'x' if _is_done(task) else ' '}] {' '.join(words)}\n"

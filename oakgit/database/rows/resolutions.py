@@ -1,0 +1,74 @@
+"""The table `resolution_events`. A file holds only a memory's latest transition; git has the earlier ones."""
+
+import sqlite3
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from oakgit.database import database
+from oakgit.database.database import put, times
+from oakgit.errors import FileError
+from oakgit.git import history
+from oakgit.git.repo import Repo
+from oakgit.records import read
+from oakgit.records.masking import masked
+from oakgit.records.model import Record
+
+
+def stated(record: Record) -> list[dict[str, Any]]:
+    """A row for each transition that the record's own header tells of."""
+    closing = record.resolved if record.status != "active" else None
+    return [
+        {
+            "id": f"{record.id} {action}",
+            "observation_id": record.id,
+            "action": action,
+            "resolved_by_session_id": step.session,
+            "superseded_by": record.superseded_by if step is closing else None,
+            "reason": step.reason,
+            "author": step.by,
+        }
+        | times("created_at", epoch(step.at))
+        for action, step in (("reactivated", record.reopened), (record.status, closing))
+        if step
+    ]
+
+
+def epoch(stamp: str | None) -> float | None:
+    return datetime.fromisoformat(stamp).timestamp() if stamp else None
+
+
+def follow(db: sqlite3.Connection, repo: Repo, head: str | None) -> None:
+    """Hold a row for each transition that a commit in the history of `head` took out of its file."""
+    old = database.stamp(db, "history")
+    if head == old:
+        return
+    if old and db.execute("SELECT 1 FROM resolution_events WHERE ended_in IS NOT NULL").fetchone():
+        if head and repo.git("rev-list", "--ignore-missing", "--no-walk", old):
+            left = repo.git("rev-list", old, f"^{head}").split()
+            db.executemany("DELETE FROM resolution_events WHERE ended_in = ?", [[id] for id in left])
+        else:
+            db.execute("DELETE FROM resolution_events WHERE ended_in IS NOT NULL")
+    if head:
+        _add(db, repo, [head, f"^{old}"] if old else [head])
+    database.set_stamp(db, "history", head)
+
+
+def _add(db: sqlite3.Connection, repo: Repo, revisions: list[str]) -> None:
+    commits = history.log(repo, revisions, "--reverse", "--diff-filter=M", paths=["oak/memories"])
+    edits = [(commit.id, path, ids) for commit in commits for path, ids in commit.blobs.items()]
+    texts = history.blobs(repo, (id for *_, ids in edits for id in ids if id), fetch=False) if edits else {}
+    for commit, path, ids in edits:
+        before, after = (texts.get(id or "", b"") for id in ids)
+        if after and (b"resolved:" in before or b"reopened:" in before):
+            with suppress(FileError):
+                kept = {_moment(row) for row in stated(read.parse(path, after))}
+                for row in stated(masked(read.parse(path, before))):
+                    if _moment(row) not in kept:
+                        ended = {"id": f"{row['id']} until {commit[:12]}", "ended_in": commit}
+                        put(db, "resolution_events", row | ended)
+
+
+def _moment(row: dict[str, Any]) -> tuple[str, str | None]:
+    """What stays the same when only a transition's reason is corrected."""
+    return row["action"], row.get("created_at")

@@ -1,0 +1,1 @@
+"""`oak hook`: recording a coding agent's event, and telling the agent what it needs."""

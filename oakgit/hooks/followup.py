@@ -1,0 +1,82 @@
+"""What follows from a hook's event: a plan is kept, and a turn's end brings tokens and SQL up to date.
+
+Every hook imports this module, so whatever only some events need is imported there.
+"""
+
+from __future__ import annotations
+
+import os
+
+from oakgit.journal import events, journal, plans, presence
+from oakgit.journal.cleaning import clean
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from oakgit.git.repo import Repo
+    from oakgit.settings import Settings
+
+_TURN_ENDS = ("reply", "end")
+_TRANSCRIPT_BYTES = 4 << 20
+
+
+def capture(repo: Repo, session: str, agent: str, event: events.Event) -> None:
+    """Journal the plan and the token counts that a raw event brings, once it has been recorded."""
+    plan = plans.noticed(event, repo.root, live=True)
+    if plan and not _inherited(repo, session, plan):
+        events.add(repo, session, agent, [plan])
+    if event["kind"] not in _TURN_ENDS:
+        return
+    from oakgit.journal import tasks, uses
+
+    uses.notice(repo, session)
+    transcript = event.get("transcript")
+    if transcript and os.path.isfile(transcript) and os.access(transcript, os.R_OK):
+        unread = _count_tokens(repo, session, agent, transcript)
+        if unread and event["kind"] == "end":
+            tasks.detach(repo, "sessions", "import", os.path.abspath(transcript))
+
+
+def tidy(repo: Repo, team: Settings, kind: str) -> None:
+    """Do at the end of a turn or a session what a daemon would, whether or not sessions are recorded."""
+    if kind not in _TURN_ENDS:
+        return
+    from oakgit.database import refresh
+    from oakgit.journal import retention, tasks
+
+    if kind == "end":
+        retention.expire(repo, team.retention_days)
+    refresh.after_turn(repo)
+    if kind == "end" and tasks.due(repo):
+        tasks.detach(repo, "schedule", "run-due")
+
+
+def _inherited(repo: Repo, session: str, plan: events.Event) -> bool:
+    """Whether a prompt merely repeats a plan, as when Claude Code clears its context to carry one out."""
+    if plan.get("path"):
+        return False
+    opening = clean(plan, repo.root)["text"]
+    return any(
+        entry["kind"] == "plan" and opening.startswith(entry.get("text", "\0").strip())
+        for earlier in (session, *presence.load(repo, session).get("replaces", [])[-1:])
+        for entry in events.read(repo, earlier)
+    )
+
+
+def _count_tokens(repo: Repo, session: str, agent: str, transcript: str) -> bool:
+    """Journal the new usage in a transcript and its sub-agents'. Gives whether some is left unread."""
+    from oakgit.journal import transcripts
+
+    subagents = journal.listing(os.path.join(transcript.removesuffix(".jsonl"), "subagents"))
+    cursors = presence.load(repo, session).get("cursors", {})
+    unread = False
+    for path in [transcript, *sorted(file.path for file in subagents if file.name.endswith(".jsonl"))]:
+        cursor = cursors.setdefault(path, {})
+        # Gemini's older format is one object, so it is read whole each time.
+        since = 0 if "offset" in cursor else cursor.get("at", 0)
+        found = transcripts.read(path, cursor, _TRANSCRIPT_BYTES)
+        events.add(repo, session, agent, [e for e in found if e["kind"] == "usage" and e["at"] >= since])
+        unread = unread or os.path.getsize(path) > cursor.get("offset", 1e18)
+    with presence.Lock(repo):
+        if seen := presence.load(repo, session):
+            presence.save(repo, seen | {"cursors": cursors})
+    return unread

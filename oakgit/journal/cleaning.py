@@ -1,0 +1,136 @@
+"""Making an agent's event fit to keep. Hooks import this module, so it loads little."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import time
+
+from oakgit import redaction
+from oakgit.journal import tools
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from oakgit.journal.events import Event
+
+_TEXT_LIMITS = {"prompt": 10_000, "reply": 15_000, "plan": 200_000, "note": 10_000, "amend": 200_000}
+_FIELD_LIMIT = 500
+_MOST_VALUES = 60
+_DEEPEST = 20
+_MASKING_MARGIN = 4_000
+_CONTENT_KEYS = {
+    *("content", "contents", "file_text", "new_source", "old_string", "new_string", "oldString", "newString"),
+    *("old_str", "new_str", "oldText", "newText"),
+}
+# A tool that writes files may call their content anything, so only these of its arguments are kept as text.
+_ABOUT_AN_EDIT = {*tools.PATH_KEYS, "explanation", "instruction", "cell_id", "cell_type", "edit_mode"}
+_WRITES_A_FILE = r"\bcat [^\n]{0,200}>|\btee "
+_TEXT_FIELDS = (
+    *("key", "source", "parent", "transcript", "tool", "error", "name", "path", "model", "subagent"),
+    *("by", "reason", "related", "unrelated", "classification", "status"),
+)
+_COUNT_FIELDS = ("ms", "number")
+TOKEN_FIELDS = ("input", "output", "cache_read", "cache_write")
+
+
+def clean(event: Event, root: str) -> Event:
+    """The event as the journal holds it: known fields of the right type, masked, cut, with relative paths."""
+    kind = event["kind"]
+    entry: Event = {"kind": kind, "at": round(_number(event.get("at"), 1e11) or time.time(), 3)}
+    for name in _TEXT_FIELDS:
+        if event.get(name):
+            entry[name] = _text(event[name], _FIELD_LIMIT, root if name == "error" else None)
+    for name in ("text", "title", "summary"):
+        if event.get(name) is not None:
+            entry[name] = _text(event[name], _TEXT_LIMITS.get(kind, _FIELD_LIMIT))
+    for name in TOKEN_FIELDS if kind == "usage" else _COUNT_FIELDS:
+        if (count := _number(event.get(name), 1e12)) is not None:
+            entry[name] = round(count)
+    cwd = event["cwd"] if isinstance(event.get("cwd"), str) and event["cwd"].isprintable() else None
+    if "path" in entry and kind == "plan":
+        entry["path"] = tools.relative(entry["path"], root, cwd)
+    if kind in ("tool", "tool_start"):
+        entry |= _call(event, tools.common_name(entry.get("tool", "unknown")), root, cwd)
+    if kind != "usage" and event.get("input") is not None:
+        outline = _outline(event["input"], entry, root, [_MOST_VALUES])
+        entry["input"] = redaction.mask_all(outline)[0]
+    return entry
+
+
+def _call(event: Event, name: str, root: str, cwd: str | None) -> Event:
+    effect, paths = tools.describe(name, event.get("input"))
+    if isinstance(event.get("files"), list):
+        paths = [path for path in event["files"] if isinstance(path, str)] or paths
+    paths = [tools.relative(_text(path, _FIELD_LIMIT), root, cwd) for path in paths[:_MOST_VALUES] if path]
+    output = event.get("output")
+    if isinstance(output, dict) and effect in ("edit", "create"):
+        if output.get("type") == "update":  # how Claude Code says that Write replaced a file
+            effect = "edit"
+        output = None  # it repeats the file's content
+    elif output and name in ("Read", "Edit", "Write"):
+        output = tools.length_of(_plain(output))
+    call = {
+        "tool": name,
+        "effect": effect,
+        "files": paths,
+        "output": output and _text(output, _FIELD_LIMIT, root),
+    }
+    return {key: value for key, value in call.items() if value}
+
+
+def _number(value: Any, most: float) -> float | None:
+    return value if type(value) in (int, float) and 0 <= value < most else None
+
+
+def _plain(value: Any, depth: int = 0) -> str:
+    """The words in a result, which agents wrap in blocks and objects."""
+    if depth > _DEEPEST:
+        return "…"
+    if isinstance(value, list):
+        return "\n".join(_plain(item, depth + 1) for item in value)
+    if not isinstance(value, dict):
+        return str(value)
+    keys = [key for key in ("text", "stdout", "stderr", "output", "content", "llmContent") if key in value]
+    if keys:
+        return "\n".join(_plain(value[key], depth + 1) for key in keys if value[key])
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _text(value: Any, limit: int, root: str | None = None) -> str:
+    whole = _plain(value)
+    # Masking comes before the cut, and looks past it, since half a secret no longer looks like one.
+    text = redaction.mask(whole[: limit + _MASKING_MARGIN])[0]
+    if len(whole) > limit + _MASKING_MARGIN:
+        text = text[: max(len(text) - _FIELD_LIMIT, 0)]
+    if root and root + os.sep in text:
+        text = re.sub(r"(?<![\w./~-])" + re.escape(root + os.sep), "", text)
+    text = text if len(text) <= limit else text[: limit - 1] + "…"
+    # JSON can carry half a surrogate pair and NUL, which SQLite's text can't.
+    return text.encode("utf-8", "replace").decode().replace("\0", "")
+
+
+def _outline(value: Any, call: Event, root: str, budget: list[int], key: str = "") -> Any:
+    """A call's arguments, with file contents counted and not kept. `budget` bounds how many values stay."""
+    budget[0] -= 1
+    if isinstance(value, dict):
+        return {
+            _text(name, 100): _outline(item, call, root, budget, name)
+            for name, item in value.items()
+            if budget[0] > 0
+        }
+    if isinstance(value, list):
+        return [_outline(item, call, root, budget, key) for item in value if budget[0] > 0]
+    if isinstance(value, float) and not abs(value) < float("inf"):
+        return None
+    if not isinstance(value, str):
+        return value
+    if key in _CONTENT_KEYS or (call.get("tool") in ("Edit", "Write") and key not in _ABOUT_AN_EDIT):
+        return tools.length_of(value)
+    if "<<" in value and (call.get("effect") == "edit" or re.search(_WRITES_A_FILE, value)):
+        value = tools.without_documents(value)
+    if (start := value.find("*** Begin Patch")) >= 0 and "*** End Patch" in value:
+        value = value[:start] + tools.length_of(value[start:])
+    return _text(value, _FIELD_LIMIT, root)

@@ -1,0 +1,182 @@
+"""Which sessions are running, and where: one small file each, which their hooks keep current.
+
+Hooks import this module, so it loads little.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+import zlib
+
+from oakgit.files import write_atomic
+from oakgit.journal import journal, tools
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from oakgit.git.repo import Repo
+
+    Seen = dict[str, Any]
+    """id, agent, root, began, at, ended, digest, calls (in flight), cleared (when), replaces, cursors."""
+
+STALE_SECONDS = 3600
+_CLEAR_SECONDS = 5
+_KEPT_SECONDS = 24 * 3600
+_LOCK_SECONDS = 0.5
+
+
+class Lock:
+    """Keeps writers of journals apart. It gives up waiting soon, because a hook must never hang its agent.
+
+    filelock would take longer to import than a hook may run.
+    """
+
+    def __init__(self, repo: Repo, path: str | None = None) -> None:
+        """With `path`, it locks that file instead of the journals."""
+        path = path or os.path.join(repo.private, "sessions.lock")
+        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        self._file = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
+
+    def __enter__(self) -> None:
+        deadline = time.monotonic() + _LOCK_SECONDS
+        while time.monotonic() < deadline:
+            try:
+                return self._take()
+            except OSError:
+                time.sleep(0.002)
+        return None
+
+    def _take(self) -> None:
+        if sys.platform == "win32":
+            import msvcrt
+
+            os.lseek(self._file, journal.LOCKED_BYTE, os.SEEK_SET)
+            msvcrt.locking(self._file, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self._file)
+
+
+def file_name(session: str) -> str:
+    """A name of its own for each id, whatever the id holds and even where letter case doesn't count."""
+    name = "".join(c if c.isascii() and (c.isalnum() or c in "-_") else "_" for c in session[:80].lower())
+    return name if name == session else f"{name}.{zlib.crc32(session.encode('utf-8', 'replace')):08x}"
+
+
+def path(repo: Repo, session: str) -> str:
+    return os.path.join(repo.private, "running", file_name(session) + ".json")
+
+
+def load(repo: Repo, session: str) -> Seen:
+    """What hooks last saw of a session; empty if they saw nothing in the last day."""
+    return _read(path(repo, session))
+
+
+def _read(file_path: str) -> Seen:
+    try:
+        with open(file_path, "rb") as file:
+            seen: Seen = json.load(file)
+    except (OSError, ValueError):
+        return {}
+    return seen
+
+
+def file_names(repo: Repo) -> list[str]:
+    """The `file_name` of each session that hooks have seen lately."""
+    names = (file.name for file in journal.listing(os.path.join(repo.private, "running")))
+    return [name.removesuffix(".json") for name in names if name.endswith(".json")]
+
+
+def recent(repo: Repo) -> list[Seen]:
+    """The sessions that hooks saw in the last day, the latest first. Older ones are forgotten."""
+    found = []
+    for name in file_names(repo):
+        if seen := _read(os.path.join(repo.private, "running", f"{name}.json")):
+            if time.time() - seen["at"] < _KEPT_SECONDS:
+                found.append(seen)
+            else:
+                forget(repo, seen["id"])
+    return sorted(found, key=lambda seen: -seen["at"])
+
+
+def forget(repo: Repo, session: str) -> None:
+    from contextlib import suppress
+
+    with suppress(FileNotFoundError):
+        os.remove(path(repo, session))
+    signal(repo)
+
+
+def signal(repo: Repo) -> None:
+    """Say that a journal has changed which isn't a running session's. Readers watch those themselves."""
+    folder = os.path.join(repo.private, "sessions")
+    if os.path.isdir(folder):
+        os.utime(folder, ns=(time.time_ns(),) * 2)
+
+
+def is_live(seen: Seen) -> bool:
+    return not seen["ended"] and time.time() - seen["at"] < STALE_SECONDS
+
+
+def update(repo: Repo, session: str, agent: str, entry: dict[str, Any], seen: Seen) -> None:
+    kind = entry["kind"]
+    calls = {} if kind in ("start", "prompt", "reply", "end") else seen.get("calls", {})
+    if kind == "tool":
+        calls.pop(call_name(entry), None)
+    elif kind == "tool_start":
+        command = tools.command_of(entry.get("input")) if entry["tool"] == "Bash" else ""
+        call = {"at": entry["at"], "tool": entry["tool"], "command": command if "oak" in command else ""}
+        calls[call_name(entry)] = call
+    # A hook that was still running when the session ended doesn't bring it back.
+    ended = kind == "end" or (seen.get("ended", False) and kind not in ("start", "prompt"))
+    seen = seen | {"id": session, "agent": agent, "root": repo.root, "at": time.time(), "ended": ended}
+    seen |= {"digest": entry["digest"], "calls": calls}
+    if kind == "start" or "began" not in seen:
+        seen["began"] = seen["at"]
+    why = entry.get("reason", entry.get("source"))
+    if kind == "start" and "parent" in entry and why in ("clear", "clear_active", "compact", "resume"):
+        seen["replaces"] = [*load(repo, entry["parent"]).get("replaces", [])[:50], entry["parent"]]
+    if kind == "start" and entry.get("source") == "clear" and entry.get("reason") != "clear":
+        seen["cleared"] = seen["at"]
+    save(repo, seen)
+
+
+def save(repo: Repo, seen: Seen) -> None:
+    write_atomic(path(repo, seen["id"]), json.dumps(seen).encode())
+
+
+def call_name(entry: dict[str, Any]) -> str:
+    """What a tool call's start and its result have in common."""
+    return str(entry.get("key", entry["tool"]))
+
+
+def predecessor(repo: Repo, session: str, agent: str) -> dict[str, str]:
+    """The `parent` and `reason` of a session that began with /clear, which no agent names."""
+    others = [
+        seen
+        for seen in recent(repo)
+        if seen["id"] != session and seen["agent"] == agent and seen["root"] == repo.root
+    ]
+    ended = [seen for seen in others if seen["ended"]]
+    if ended and time.time() - ended[0]["at"] <= _CLEAR_SECONDS:
+        return {"parent": ended[0]["id"], "reason": "clear"}
+    if running := unreplaced([seen for seen in others if is_live(seen)], others):
+        return {"parent": running[0]["id"], "reason": "clear_active"} if len(running) == 1 else {}
+    return {"parent": ended[0]["id"], "reason": "inferred"} if ended else {}
+
+
+def unreplaced(sessions: list[Seen], everyone: list[Seen]) -> list[Seen]:
+    """Those that no later session has taken over from, by /clear, compaction or resuming."""
+    return [
+        seen
+        for seen in sessions
+        if not any(seen["id"] in other.get("replaces", ()) and other["at"] > seen["at"] for other in everyone)
+    ]

@@ -1,0 +1,91 @@
+"""Claude Code's transcripts: a line for each content block, in ~/.claude/projects."""
+
+from __future__ import annotations
+
+import re
+
+from oakgit.journal.tools import said
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from oakgit.journal.events import Event
+
+_NOT_TYPED = ("<local-command-", "<bash-", "[Request interrupted")
+_TOKENS = {
+    "input": "input_tokens",
+    "output": "output_tokens",
+    "cache_read": "cache_read_input_tokens",
+    "cache_write": "cache_creation_input_tokens",
+}
+
+
+def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]:
+    own = next(
+        (line["sessionId"] for line in reversed(lines) if isinstance(line.get("sessionId"), str)), None
+    )
+    calls: dict[str, Event] = {}
+    usage: dict[str, Event] = {}
+    for line in lines:
+        at = line.get("timestamp")
+        match line:
+            # A resumed or forked session begins with a copy of its parent, whose tokens are already counted.
+            case {"forkedFrom": {"sessionId": str(parent)}}:
+                cursor |= {"parent": parent, "reason": "fork"}
+            case {"sessionId": str(parent), "message": _} if parent != own:
+                cursor |= {"parent": parent, "reason": "resume"}
+            case {"type": "system", "subtype": "compact_boundary"}:
+                yield {"kind": "compact", "at": at}
+            case {"type": "custom-title", "customTitle": str(title)}:
+                yield {"kind": "amend", "title": title, "by": "user"}
+            case {"type": "user" | "assistant", "message": dict(message), "sessionId": str(session)}:
+                _identify(line, session, cursor)
+                content = message.get("content")
+                if line["type"] == "user" and (prompt := _typed(line, said(content))):
+                    yield {"kind": "prompt", "at": at, "text": prompt}
+                elif line["type"] == "assistant" and (text := said(content)):
+                    yield {"kind": "reply", "at": at, "text": text}
+                yield from _finished_calls(line, content if isinstance(content, list) else [], calls)
+                match message:
+                    # Each line of one reply repeats its usage, and only the last is complete.
+                    case {"id": str(key), "usage": dict(counts), "model": model} if model != "<synthetic>":
+                        tokens = {name: counts.get(theirs) for name, theirs in _TOKENS.items()}
+                        usage[key] = {"kind": "usage", "at": at, "key": key, "model": model} | tokens
+    yield from usage.values()
+
+
+def _identify(line: dict[str, Any], session: str, cursor: dict[str, Any]) -> None:
+    if "id" in cursor:
+        return
+    cursor |= {"id": session, "cwd": line.get("cwd")}
+    if line.get("isSidechain") and isinstance(line.get("agentId"), str):  # it carries its parent's id
+        cursor |= {"id": f"agent-{line['agentId']}-{session}", "parent": session, "reason": "subagent"}
+
+
+def _typed(line: dict[str, Any], text: str) -> str:
+    """A user line's text if it was a prompt, and not the program's own bookkeeping."""
+    if line.get("isMeta") or line.get("isCompactSummary") or text.startswith(_NOT_TYPED):
+        return ""
+    if text.startswith("<command-"):
+        name, arguments = (re.search(f"<command-{part}>([^<]*)", text) for part in ("name", "args"))
+        return f"{name[1]} {arguments[1]}" if name and arguments and arguments[1].strip() else ""
+    return text
+
+
+def _finished_calls(line: dict[str, Any], blocks: list[Any], calls: dict[str, Event]) -> Iterator[Event]:
+    at = line.get("timestamp")
+    for block in blocks:
+        match block:
+            case {"type": "tool_use", "id": str(key), "name": name}:
+                calls[key] = {"tool": name, "input": block.get("input"), "began": at}
+            case {"type": "tool_result", "tool_use_id": str(key)} if key in calls:
+                call = calls.pop(key) | {"kind": "tool", "key": key, "at": at}
+                detail = line.get("toolUseResult")
+                if block.get("is_error"):
+                    yield call | {"error": block.get("content") or "failed"}
+                elif call["tool"] in ("Write", "ExitPlanMode") and isinstance(detail, dict):
+                    yield call | {"output": detail}
+                else:
+                    yield call | {"output": block.get("content")}

@@ -1,0 +1,92 @@
+"""Which memories a session was given, and which of them it went on to use: private, implicit feedback.
+
+Both logs name a session only by a hash, so deleting the session leaves nothing of it here.
+Hooks import this module, so it loads little.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import time
+import zlib
+
+from oakgit.journal import journal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from oakgit.git.repo import Repo
+
+BRIEFING = "briefing"
+"""Stands for a session's briefing among the ids that it was given."""
+
+_RECENT_BYTES = 256 * 1024
+# Naming a memory in order to rate it or to retire it is not putting it to use.
+_ABOUT_IT = r"(?<![a-z])oak.*[\W_](?:feedback|resolve|supersede|archive|delete)(?![a-z])|^feedback$"
+
+
+def path(repo: Repo) -> str:
+    return os.path.join(repo.private, "uses.jsonl")
+
+
+def give(repo: Repo, session: str, ids: Iterable[str]) -> None:
+    """Note that a session asked for context, and what it was given."""
+    journal.append(_told_path(repo), {"by": _mark(session), "at": time.time(), "ids": list(ids)})
+
+
+def told(repo: Repo, session: str) -> list[dict[str, Any]]:
+    """The times that a session has lately asked for context."""
+    mark = _mark(session)
+    return [entry for entry in _latest(_told_path(repo)) if entry.get("by") == mark]
+
+
+def notice(repo: Repo, session: str, said: str = "") -> None:
+    """Count each id that the session was given and named afterwards, in a tool call or in `said` just now."""
+    from oakgit.journal import events  # every search imports this module, and needs none of that one
+
+    injected = events.journal_path(repo, session, "injected")
+    given: dict[str, float] = {}
+    for entry in sorted([*told(repo, session), *journal.read(injected)[0]], key=lambda entry: -entry["at"]):
+        given |= dict.fromkeys(entry.get("ids", ()), entry["at"])
+    given.pop(BRIEFING, None)
+    if not given:
+        return
+    texts = [(time.time(), said), *_calls(_latest(events.journal_path(repo, session)))]
+    used = [id for id, since in given.items() if any(at >= since and id in text for at, text in texts)]
+    known, mark = users(repo) if used else {}, _mark(session)
+    if fresh := [{"id": id, "by": mark} for id in used if mark not in known.get(id, ())]:
+        journal.append(path(repo), *fresh)
+
+
+def users(repo: Repo) -> dict[str, set[str]]:
+    """By id, a mark for each session that used it."""
+    found: dict[str, set[str]] = {}
+    for entry in journal.read(path(repo))[0]:
+        found.setdefault(str(entry.get("id")), set()).add(str(entry.get("by")))
+    return found
+
+
+def _latest(file: str) -> list[dict[str, Any]]:
+    """The end of a journal. Every turn's end looks, so the rest has been seen before."""
+    return journal.read(file, journal.last(file, _RECENT_BYTES))[0]
+
+
+def _calls(entries: Iterable[dict[str, Any]]) -> Iterable[tuple[float, str]]:
+    for entry in entries:
+        if entry.get("kind") == "tool":
+            arguments = json.dumps(entry.get("input"))
+            if not (re.search(_ABOUT_IT, entry["tool"]) or re.search(_ABOUT_IT, arguments)):
+                yield entry["at"], arguments
+
+
+def _told_path(repo: Repo) -> str:
+    return os.path.join(repo.private, "consulted.jsonl")
+
+
+def _mark(session: str) -> str:
+    data = session.encode("utf-8", "replace")
+    return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}"

@@ -1,1 +1,0 @@
-"""Writing knowledge: remembering, transitions, supersession, consolidation and backlog."""

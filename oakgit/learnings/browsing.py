@@ -1,0 +1,145 @@
+"""Browsing learnings by what they are, rather than by topic."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from oakgit import parsing
+from oakgit.evidence.categories import CATEGORIES, NAMES
+from oakgit.evidence.confidence import AGELESS, BASE, HIGH_CONFIDENCE
+from oakgit.evidence.drift import all_drift
+from oakgit.evidence.learnings import STANDINGS, Learning, learnings_of
+from oakgit.evidence.ledger import ledger
+from oakgit.journal import uses
+from oakgit.records.anchors import Anchor
+from oakgit.records.model import Record
+from oakgit.search.result_cache import cached
+from oakgit.store.bounds import check_page, check_share
+from oakgit.store.catalog import Catalog
+from oakgit.store.filters import Filter, Words, given, words
+from oakgit.store.listings import Paged, paged
+from oakgit.store.store import Store
+
+PATTERN_SOURCES = 2
+
+LIVE = Filter(kinds=("memory", "source"), without_types=("session_summary",))
+# Two sieves on a record's stored text, which let through all that matters and a little more.
+_MAY_DECIDE = "kind = 'source' OR type = 'trade_off' OR json LIKE '%decision%'"
+_VOUCHED_FOR = """created IS NULL OR instr(json, '"confirmed"') OR instr(json, '"confidence"')"""
+
+
+@cached
+def learnings(
+    store: Store,
+    *,
+    category: Words = None,
+    status: Words = None,
+    min_confidence: float = 0,
+    max_confidence: float = 1,
+    tags: Words = None,
+    limit: int = 50,
+    offset: int = 0,
+) -> Paged[Learning]:
+    """Learnings, the most trusted first. With no `status`, all that are not obsolete."""
+    check_page(limit, offset)
+    check_share(min_confidence=min_confidence, max_confidence=max_confidence)
+    categories, wanted = _categories(category), {tag.removeprefix("#").casefold() for tag in words(tags)}
+    standings = {given("status", parsing.choice, word, (*STANDINGS, "all")) for word in words(status)}
+    catalog, where = store.catalog(), replace(LIVE, kinds=("memory",), tags=tuple(wanted))
+    if standings & {"obsolete", "all"}:
+        where = replace(where, statuses=(), archived=None)
+    # Building a learning is dear, so memories that can't be on the page are at most counted.
+    numbers, counted = set(catalog.numbers(where)), 0
+    if min_confidence > BASE or (standings and standings <= {"reinforced", "contradicted"}):
+        numbers.difference_update(*_unremarkable(store, where))
+    elif not (category or standings or min_confidence or max_confidence < 1):
+        for queue in _unremarkable(store, where):
+            numbers.difference_update(outranked := queue[offset + limit :])
+            counted += len(outranked)
+    # A group has the tags of all its memories.
+    records = [*catalog.by_number(numbers).values(), *(_repeated(catalog) if wanted else ())]
+    standings = set(STANDINGS) if "all" in standings else standings or set(STANDINGS) - {"obsolete"}
+    found = [
+        each
+        for each in _trusted_first(store, records)
+        if each.type != "source"
+        and each.category in categories
+        and each.status in standings
+        and min_confidence <= each.confidence <= max_confidence
+        and wanted <= {tag.casefold() for tag in each.tags}
+    ]
+    return Paged(tuple(found[offset : offset + limit]), len(found) + counted)
+
+
+@cached
+def decisions(
+    store: Store, *, module: str | None = None, timeframe: str | None = None, limit: int = 50
+) -> Paged[Learning]:
+    """The decisions in force, newest first. `module` is a tag, a path or a word of the title."""
+    since = given("timeframe", parsing.ago, timeframe) if timeframe else ""
+    catalog, (test, values) = store.catalog(), LIVE.sql()
+    query = f"SELECT number FROM records JOIN documents USING (number) WHERE {test} AND ({_MAY_DECIDE})"
+    records = catalog.by_number(number for (number,) in catalog.rows(query, values))
+    found = [
+        each
+        for each in _trusted_first(store, records.values())
+        if (each.category == "decision" or each.type == "decision")
+        and (each.created or "") >= since
+        and (not module or _concerns(each, module))
+    ]
+    return paged(sorted(found, key=lambda each: each.created or "", reverse=True), limit)
+
+
+@cached
+def patterns(store: Store, *, category: Words = None, limit: int = 50) -> Paged[Learning]:
+    """The learnings of high confidence that several independent sources support, the best supported first."""
+    categories = _categories(category)
+    found = [
+        each
+        for each in _trusted_first(store, _repeated(store.catalog()))
+        if each.evidence_count >= PATTERN_SOURCES
+        and each.confidence >= HIGH_CONFIDENCE
+        and each.status != "obsolete"
+        and each.category in categories
+    ]
+    return paged(sorted(found, key=lambda each: -each.evidence_count), limit)
+
+
+def _repeated(catalog: Catalog) -> Iterable[Record]:
+    return catalog.by_id(ledger(catalog).groups).values()
+
+
+def _unremarkable(store: Store, where: Filter) -> tuple[list[int], list[int]]:
+    """The numbers of the memories whose confidence is the base less their age, the most trusted first.
+
+    Those that age and those that don't are in a queue each.
+    """
+    catalog, (test, values) = store.catalog(), where.sql()
+    book = ledger(catalog)
+    remarked = {*book.groups, *book.conflicts, *book.ratings, *uses.users(store.repo), *all_drift(store)}
+    query = f"""SELECT number, id, type FROM records JOIN documents USING (number)
+        WHERE {test} AND NOT ({_VOUCHED_FOR}) ORDER BY created DESC, id COLLATE BINARY"""
+    queues: tuple[list[int], list[int]] = [], []
+    for number, id, type in catalog.rows(query, values):
+        if id not in remarked:
+            queues[type in AGELESS].append(number)
+    return queues
+
+
+def _trusted_first(store: Store, records: Iterable[Record]) -> list[Learning]:
+    distinct = {each.id: each for each in learnings_of(store, records).values()}
+    found = sorted(distinct.values(), key=lambda each: each.id)
+    return sorted(found, key=lambda each: (each.confidence, each.last_seen or ""), reverse=True)
+
+
+def _categories(category: Words) -> set[str]:
+    names = (given("category", parsing.choice, word, NAMES) for word in words(category))
+    return {NAMES[name] for name in names} or set(CATEGORIES)
+
+
+def _concerns(learning: Learning, module: str) -> bool:
+    place = Anchor.parse(module).path
+    named = re.compile(rf"(?<![^\W_]){re.escape(place)}(?![^\W_])", re.IGNORECASE)
+    return learning.is_about(place) or any(
+        map(named.search, (learning.title, *learning.tags, *learning.file_patterns))
+    )

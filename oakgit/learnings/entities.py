@@ -1,0 +1,148 @@
+"""Asking the graph: which entities match, what is related to them, and a few questions in plain words."""
+
+import re
+from dataclasses import dataclass, replace
+
+from oakgit import parsing
+from oakgit.errors import UsageError
+from oakgit.learnings.graph import walks
+from oakgit.learnings.graph.nodes import LEARNT, TYPES, folders, thing
+from oakgit.learnings.graph.ontology import Ontology, ontology
+from oakgit.learnings.graph.questions import PLURALS, Question, named, saying
+from oakgit.prose import shorten
+from oakgit.records.titles import one_line
+from oakgit.store.bounds import check_page
+from oakgit.store.filters import given
+from oakgit.store.store import Store
+
+DEEPEST = 5
+_LONGEST_QUERY = 500
+_LONGEST_LABEL = 60
+_SHAPES = {"person": '(["{}"])', "system": '[["{}"]]', "file": '["{}"]', "library": '[("{}")]'}
+
+
+@dataclass(frozen=True)
+class Entity:
+    id: str
+    type: str
+    name: str
+    distance: int
+    """How many relations lie between it and what the query named."""
+    degree: int
+    """How many relations it has in the whole graph."""
+    confidence: float | None = None
+
+
+@dataclass(frozen=True)
+class Relation:
+    source: str
+    type: str
+    """depends_on, part_of, applies_to, mentions, authored, knows or contradicts."""
+    target: str
+    count: int
+    """How many imports or memories speak for it."""
+
+
+@dataclass(frozen=True)
+class Graph:
+    results: tuple[Entity, ...]
+    """What matches, or what answers the question."""
+    related: tuple[Entity, ...]
+    relations: tuple[Relation, ...]
+    total: int
+
+
+def entities(
+    store: Store, *, query: str | None = None, entity_type: str | None = None, limit: int = 20, depth: int = 1
+) -> Graph:
+    """The entities that match a name, a path, some words or a question, and those within `depth` of them."""
+    check_page(limit)
+    if not 0 <= depth <= DEEPEST:
+        raise UsageError(f"The depth must be from 0 to {DEEPEST}.")
+    if len(query or "") > _LONGEST_QUERY:
+        raise UsageError(f"The query may have {_LONGEST_QUERY} characters. Shorten it.")
+    question = Question.parse(query or "")
+    if entity_type:
+        singular = PLURALS.get(entity_type.lower(), entity_type)
+        question = replace(question, type=given("entity_type", parsing.choice, singular, TYPES))
+    with ontology(store) as graph:
+        subjects = named(graph, store.repo, question) if question.words else []
+        answer = _dependence if question.relation else _surroundings
+        return answer(graph, question, subjects, limit, depth)
+
+
+def _surroundings(graph: Ontology, question: Question, subjects: list[str], limit: int, depth: int) -> Graph:
+    answers = _answers(graph, question, subjects)
+    results = dict(list(answers.items())[:limit])
+    if depth == 1 and any(results.values()):
+        # Only what ties each answer to the question, and nothing else about it.
+        kin = walks.with_parts(graph, subjects).union(*map(folders, subjects))
+        related = {other: 0 for id in results for _, other, _, _ in graph.neighbours(id) if other in kin}
+    else:
+        related = walks.expanded(graph, list(results), depth, limit)
+    return _graph(graph, results, related, len(answers))
+
+
+def _answers(graph: Ontology, question: Question, subjects: list[str]) -> dict[str, int]:
+    """With their distances: the subjects, what bears on them, and the learnings that speak of them."""
+    type = question.type
+    if not question.words:
+        things = (node.id for node in graph.things() if type in (None, node.type))
+        return dict.fromkeys([*walks.weightiest(graph, things), *graph.learnings(type)], 0)
+    answers = {id: 0 for id in subjects if type in (None, thing(id).type)}
+    for id in walks.around(graph, subjects, type, question.name) if type else ():
+        answers.setdefault(id, 1)
+    for id in saying(graph, question):
+        answers.setdefault(id, 0)
+    return answers
+
+
+def _dependence(graph: Ontology, question: Question, subjects: list[str], limit: int, depth: int) -> Graph:
+    onward = question.relation == "dependencies"
+    found = walks.dependence(graph, subjects, max(depth, 1), onward=onward)
+    answers = {id: distance for id, distance in found.items() if question.type in (None, thing(id).type)}
+    results, related = dict(list(answers.items())[:limit]), dict.fromkeys(subjects, 0)
+    parts = walks.with_parts(graph, subjects)
+    for id in results:  # an answer may be tied to a part of the subject, which then has to be shown
+        tied = [other for other, _ in graph.steps([id], "depends_on", onward=not onward) if other in parts]
+        if set(subjects).isdisjoint(tied):
+            related |= dict.fromkeys(sorted(tied)[:2], 0)
+    whole, distances = _graph(graph, results, related, len(answers)), related | results
+    steps = [
+        each
+        for each in whole.relations
+        if each.type == "depends_on" and distances[each.source] != distances[each.target]
+    ]
+    return replace(whole, relations=tuple(steps))
+
+
+def _graph(graph: Ontology, results: dict[str, int], related: dict[str, int], total: int) -> Graph:
+    related = {id: distance for id, distance in related.items() if id not in results}
+    shown = results | related
+    nodes, degrees = graph.nodes(shown), graph.degrees(shown)
+
+    def entity(id: str) -> Entity:
+        return Entity(id, nodes[id].type, nodes[id].name, shown[id], degrees[id], nodes[id].confidence)
+
+    relations = [
+        Relation(source, relation, target, count)
+        for source, relation, target, count in graph.links(shown)
+        if shown[source] != shown[target] or source in results or target in results
+    ]
+    return Graph(tuple(map(entity, results)), tuple(map(entity, related)), tuple(relations), total)
+
+
+def mermaid(graph: Graph) -> str:
+    """The graph as a Mermaid flowchart."""
+    names, lines = {}, ["flowchart LR"]
+    for number, entity in enumerate((*graph.results, *graph.related)):
+        names[entity.id] = f"n{number}"
+        label = shorten(one_line(entity.name), _LONGEST_LABEL)
+        label = f"{entity.type}: {label}" if entity.type in LEARNT else label
+        # Mermaid reads markup and directives even inside quotes, so every doubtful mark is a character code.
+        label = re.sub(r"[^\w .,:/@…'()-]", lambda mark: f"#{ord(mark[0])};", label)
+        lines.append(f"  n{number}" + _SHAPES.get(entity.type, '("{}")').format(label))
+    lines += [
+        f"  {names[r.source]} -->|{r.type.replace('_', ' ')}| {names[r.target]}" for r in graph.relations
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,97 @@
+"""What a query asks of the graph, and which entities its words name."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from oakgit.git.repo import Repo
+from oakgit.learnings.graph.nodes import THINGS, TYPES, Node
+from oakgit.learnings.graph.ontology import Ontology
+from oakgit.learnings.graph.walks import weightiest
+from oakgit.records.anchors import Anchor
+from oakgit.records.globs import covers, is_glob
+
+PLURALS = {f"{type}s": type for type in TYPES} | {"people": "person", "libraries": "library"}
+_ASKS_FOR = PLURALS | {"who": "person"}
+_DEPENDENCIES = re.compile(r"\b(?:does|do) (.+?) (?:depend|rely|use|import|need)|\bdependencies of (.+)")
+_DEPENDENTS = re.compile(r"\b(?:(?:depends?|rel(?:y|ies)) on|(?:what|who) (?:uses|imports|calls)) (.+)")
+_QUESTION = re.compile(r"(?:what|which|who)\b|\w+s (?:for|in|of|on|about|that|here)\b")
+_HERE = re.compile(r"\bhere\b|\bthis (?:area|folder|directory|code)\b")
+_FILLER = re.compile(
+    r"(?<!\S)(?:what|which|the|an?|our|is|are|there|do(?:es)?|appl(?:y|ies)|knows?|wrote|works|made|were|we|have"
+    r"|to|for|in|of|on|about|that|service|module|system)(?!\S)"
+)
+
+
+@dataclass(frozen=True)
+class Question:
+    words: str
+    """What it is about, in lower case. Empty if it only asks for a list."""
+    type: str | None
+    """The type of entity that it asks for."""
+    relation: str | None = None
+    """`dependencies` or `dependents`, if it asks for those."""
+
+    @classmethod
+    def parse(cls, query: str) -> "Question":
+        text = " ".join(query.encode(errors="replace").decode().casefold().split()).rstrip("?")
+        opening = text.split()[:2] if _QUESTION.match(text) else []
+        noun = next((word for word in opening if word in _ASKS_FOR), "")
+        for relation, pattern in (("dependencies", _DEPENDENCIES), ("dependents", _DEPENDENTS)):
+            if asked := pattern.search(text):  # "who uses auth" doesn't ask for people
+                return cls(_bare(asked[asked.lastindex or 0]), PLURALS.get(noun), relation)
+        return cls(_bare(text.replace(noun, " ", 1)), _ASKS_FOR.get(noun))
+
+    @property
+    def name(self) -> str:
+        return Anchor.parse(self.words.strip("`\"'")).path
+
+
+def _bare(text: str) -> str:
+    return " ".join(_FILLER.sub(" ", text).split())
+
+
+def named(graph: Ontology, repo: Repo, question: Question) -> list[str]:
+    """The people, systems, files and libraries that a question names; else those that hold its name."""
+    things = graph.things()
+    if _HERE.search(question.words):
+        return [node.id for node in _here(things, repo)]
+    name = question.name
+    ending = re.compile(rf"(?:^|/){re.escape(name)}(?:\.\w+)?$")
+    found = [node for node in things if ending.search(node.name.casefold())]
+    if is_glob(name):
+        found = [node for node in things if node.type == "file" and covers(name, node.name.casefold())]
+    if not found and "/" in name:  # a file that is yet to be written, or a test: its folder will do
+        found = [node for node in things if node.name.casefold() == name.rpartition("/")[0]]
+    if not found and name:
+        # `auth` may be short for the folder `authentication`, but not for a library such as `authority`.
+        word = re.compile(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", re.IGNORECASE)
+        found = [
+            node
+            for node in things
+            if (word.search(node.name) if node.type == "library" else name in node.name.casefold())
+        ]
+    return sorted(weightiest(graph, (node.id for node in found)), key=lambda id: id.startswith("file:"))
+
+
+def _here(things: list[Node], repo: Repo) -> list[Node]:
+    """The current folder or, at the top of the repository, the work in hand."""
+    if Path(repo.root) in (here := Path().resolve()).parents:
+        folder = here.relative_to(repo.root).as_posix()
+        return [node for node in things if node.name == folder]
+    changed = set(repo.git("diff", "--name-only", "-z", "HEAD", ok=(0, 128)).split("\0"))
+    files = [node for node in things if node.type == "file" and node.name in changed]
+    return files or [node for node in things if node.type == "system" and "/" not in node.name]
+
+
+def saying(graph: Ontology, question: Question) -> list[str]:
+    """The learnings that hold every word of a question, those that have them in the title first."""
+    if _HERE.search(question.words) or question.type in THINGS:
+        return []
+    words = set(question.words.split())
+    # The word leads each pattern, so that the search can skip to it.
+    starts = [re.compile(rf"{word}(?<![^\W_]{word})") for word in map(re.escape, words)]
+    ids = [id for id, text in graph.texts(words).items() if all(start.search(text) for start in starts)]
+    found = [node for node in graph.nodes(ids).values() if question.type in (None, node.type)]
+    found.sort(key=lambda node: sum(not start.search(node.name.casefold()) for start in starts))
+    return [node.id for node in found]

@@ -1,0 +1,201 @@
+"""Filling the inbox, from the private journal and from imports."""
+
+import json
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from oakgit import parsing
+from oakgit.evidence.anchored import anchored
+from oakgit.journal import events, journal, presence, uses
+from oakgit.journal.events import Event
+from oakgit.learnings.inbox import lessons, proposals
+from oakgit.learnings.inbox.lessons import Lesson
+from oakgit.learnings.inbox.proposals import Mark, Proposal
+from oakgit.records.anchors import Anchor
+from oakgit.records.model import TYPES, Record, new_id
+from oakgit.records.titles import title_and_body
+from oakgit.store.filters import Filter
+from oakgit.store.store import Store
+from oakgit.supersession.judgement import Relation, judge
+
+RECURRING_SESSIONS, RECURRING_TIMES = 2, 3
+MOST_RESOLUTIONS = 5
+NO_SESSION = "notes-"
+"""The start of the name of a day's journal of notes that came from no known session."""
+
+
+def add(store: Store, records: Sequence[Record], *, dry_run: bool = False) -> int:
+    """Propose masked records that have stable ids. Gives how many were new or had changed."""
+    logs = proposals.read(store.repo)
+    log = proposals.log_path(store.repo)
+    # What was last offered, rather than what a person has since made of it.
+    offered = {e["proposal"]["id"]: e["proposal"] for e in journal.read(log)[0] if e.get("edited") is False}
+    fresh = []
+    for record in records:
+        facts = {name: getattr(record, name) for name in ("title", "body", "type", "tags", "files", "extra")}
+        before = offered.get(record.id, {})
+        same = all(json.dumps(value) == json.dumps(before.get(name)) for name, value in facts.items())
+        if not same and record.id not in logs.settled:
+            proposal = Proposal(record.id, "remember", "import", created=parsing.stamp(), **facts)
+            proposal = replace(proposal, author=record.author, written=record.created)
+            fresh.append({"proposal": vars(proposal), "edited": False})
+    if fresh and not dry_run:
+        journal.append(log, *fresh)
+    return len(fresh)
+
+
+def gather(store: Store, *, max_events: int | None = None, dry_run: bool = False) -> list[Proposal]:
+    """Read what is new in the journal, or at most `max_events` of it, and give the new proposals.
+
+    Notes count at once, and the rest of a session when it has finished.
+    """
+    repo, journals = store.repo, events.journals(store.repo)
+    if store.source or not journals:
+        return []
+    logs, progress = proposals.read(repo), proposals.progress(repo)
+    found: dict[str, Proposal] = {}
+    marks = []
+    for file, entries, mark in _unread(store, journals, progress, max_events or sys.maxsize):
+        made, errors = _read_session(store, mark["session"], entries, mark["finished"])
+        found = {proposal.id: proposal for proposal in made} | found
+        progress[file] = mark | {"errors": errors}
+        marks.append(progress[file])
+    if marks:
+        present = [progress[file.name] for file in journals if file.name in progress]
+        found |= {proposal.id: proposal for proposal in _recurring(present)}
+    fresh = [each for each in found.values() if each.id not in logs.proposals and each.id not in logs.settled]
+    if not dry_run:
+        fresh = _improved(store, fresh)
+        for proposal in fresh:
+            proposals.keep(repo, proposal)
+        for mark in marks:
+            uses.notice(repo, mark["session"])
+            journal.append(proposals.log_path(repo, mark["session"]), mark)
+    return fresh
+
+
+def _unread(
+    store: Store, journals: list[os.DirEntry[str]], progress: dict[str, Mark], budget: int
+) -> Iterator[tuple[str, list[Event], Mark]]:
+    """Each journal that has grown or finished: its name, its events so far, and how far that is."""
+    running = (seen["id"] for seen in presence.recent(store.repo) if presence.is_live(seen))
+    live = {f"{presence.file_name(session)}.jsonl" for session in running}
+    for file in store.progress(journals, "Reading sessions", len(journals)):
+        size, finished = file.stat().st_size, file.name not in live
+        before = progress.get(file.name, {})
+        if not budget or (before.get("size"), before.get("finished")) == (size, finished):
+            continue
+        header, *entries = journal.read(file.path)[0] or [{}]
+        if session := header.get("id"):
+            count = min(len(entries), before.get("events", 0) + budget)
+            budget -= max(0, count - before.get("events", 0))
+            size = size if count == len(entries) else -1  # so that the rest is read next time
+            mark = {"size": size, "finished": finished, "events": count, "session": session}
+            yield file.name, sorted(entries[:count], key=lambda entry: entry["at"]), mark
+
+
+def _read_session(
+    store: Store, session: str, entries: list[Event], finished: bool
+) -> tuple[list[Proposal], list[dict[str, Any]]]:
+    """A session's proposals, and its errors, which may turn out to recur."""
+    made = [_proposal(session, lesson) for lesson in lessons.notes(entries)]
+    if not finished:
+        return made, []
+    fixes = lessons.fixes(entries)
+    noticed = [_proposal(session, lesson) for lesson in (*fixes, *lessons.statements(entries))]
+    own = store.catalog().select(Filter(session=session, statuses=(), archived=None)) if noticed else []
+    made += [each for each in noticed if not any(_says(memory, each) for memory in own)]
+    errors: dict[str, dict[str, Any]] = {}
+    for place, command, error in lessons.failures(entries):
+        if error:
+            key = lessons.signature(error)
+            facts = {"key": key, "error": error, "command": command, "at": entries[place]["at"], "times": 0}
+            remedy = next((fix.type for fix in fixes if fix.key == key), None)
+            errors.setdefault(key, facts | {"remedy": remedy})["times"] += 1
+    return [*made, *_resolutions(store, session, entries)], list(errors.values())
+
+
+def _proposal(session: str, lesson: Lesson) -> Proposal:
+    title, body = title_and_body(lesson.text, lesson.title)
+    # A lesson is offered once however many sessions teach it, but each session's own note is evidence.
+    scope = session if lesson.source in lessons.NOTE_TYPES else ""
+    return Proposal(
+        id=new_id("inbox", json.dumps([scope, lesson.source, lesson.key, lesson.files])),
+        action="remember",
+        source=lesson.source,
+        title=title,
+        body=body,
+        type=lesson.type,
+        tags=lesson.tags,
+        files=lesson.files,
+        session=session,
+        created=parsing.stamp(lesson.at),
+        extra={"category": "convention"} if lesson.source == "correction" else {},
+    )
+
+
+def _says(memory: Record, proposal: Proposal) -> bool:
+    """Whether the session has written this down itself."""
+    draft = Record(proposal.id, "", proposal.title, proposal.body)
+    return judge(memory, draft).relation in (Relation.CONFIRMS, Relation.SIMILAR)
+
+
+def _recurring(marks: Sequence[Mark]) -> Iterator[Proposal]:
+    seen: dict[str, list[tuple[str, dict[str, Any]]]] = defaultdict(list)
+    for mark in marks:
+        for error in mark["errors"]:
+            seen[error["key"]].append((mark["session"], error))
+    for key, occasions in seen.items():
+        session, last = occasions[-1]
+        times = sum(error["times"] for _, error in occasions)
+        if any(error.get("remedy") == "gotcha" for _, error in occasions):
+            continue  # the way round it has been proposed, which says more
+        if len(occasions) >= RECURRING_SESSIONS or (times >= RECURRING_TIMES and not last.get("remedy")):
+            where = "one session" if len(occasions) == 1 else f"{len(occasions)} sessions"
+            text = (
+                f"`{last['command']}` keeps failing with: {last['error']}\n\nSeen {times} times in {where}."
+            )
+            title = f"Recurring error: {last['error']}"
+            yield _proposal(session, Lesson("recurring", key, last["at"], text, "gotcha", title))
+
+
+def _resolutions(store: Store, session: str, entries: list[Event]) -> list[Proposal]:
+    """For the earlier memories of other sessions whose code this one edited, and which has really changed."""
+    edits = [
+        entry for entry in entries if entry.get("effect") in ("edit", "create") and not entry.get("error")
+    ]
+    edited = {
+        path: entry["at"] for entry in edits for path in entry.get("files", ()) if not os.path.isabs(path)
+    }
+    found = []
+    for each in anchored(store, [Anchor(path) for path in edited], where=Filter(kinds=("memory",))):
+        memory, at = each.record, each.drift and edited.get(Anchor.parse(each.drift.anchor).path)
+        if each.drift and at and memory.session != session and (memory.created or "") <= parsing.stamp(at):
+            id = new_id("inbox", json.dumps([memory.id, memory.fingerprints]))
+            draft = Proposal(id, "resolve", "change", memory.title, f"{each.drift.note}.", memory.type)
+            found.append(replace(draft, target=memory.id, session=session, created=parsing.stamp(at)))
+    return found[:MOST_RESOLUTIONS]
+
+
+def _improved(store: Store, drafts: list[Proposal]) -> list[Proposal]:
+    """With titles and types by the user's language model, if they have one."""
+    from oakgit.llm import LanguageModel
+
+    model = LanguageModel.configured(store.repo, store.note) if drafts else None
+    if model is None:
+        return drafts
+    improved = []
+    for draft in store.progress(drafts, "Wording proposals", len(drafts)):
+        if draft.action == "remember":
+            title = model.write(
+                "State the lesson of this note from a coding session, as a title.", draft.body
+            )
+            vague = draft.source in ("explore", "correction")
+            type = model.choose("Classify this note.", draft.body, TYPES[:-1]) if vague else None
+            draft = replace(draft, title=title or draft.title, type=type or draft.type)
+        improved.append(draft)
+    return improved

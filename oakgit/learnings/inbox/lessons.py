@@ -1,0 +1,191 @@
+"""Finding in a session's events what may be worth remembering. It goes by wording and order alone."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from oakgit.journal import labels, tools
+from oakgit.journal.events import Event
+from oakgit.prose import shorten
+
+NOTE_TYPES = {"explore": "discovery", "deviation": "gotcha", "done": "session_summary"}
+_MOST_FILES = 3
+_MOST_STATEMENTS = 5
+_LONGEST_SENTENCE = 400
+_SHORTEST_SENTENCE = 4  # words
+_RETRY_CALLS = 3
+
+_LOOKING = re.compile(
+    r"(?:ls|cat|head|tail|sed|find|[er]?grep|rg|which|test|\[|echo|wc|diff|pwd|stat)(?:\s|$)"
+)
+_NOT_THE_PROJECT = re.compile(
+    r"(?i)tool_use_error|user (?:doesn't|does not|denied|rejected|cancel)|interrupted|cancell?ed|"
+    r"requires approval|permission to use|rejected by user"
+)
+_FRAMING = re.compile(
+    r"(?i)(?:error: )?(?:(?:command |process )?(?:failed|exited)(?: with)?|exit)[ \w]{0,20}"
+    r"(?:code|status)\b.{0,9}$|wall time|output:$|chunk id|traceback \(|failed$|[\W\d]*$|[=_-]{3}"
+)
+_TELLING = re.compile(
+    r"(?i)error|exception|fail|panic|fatal|denied|refused|not found|no such|cannot|timed out"
+)
+_CAUSE = re.compile(r"(?i)\b(?:because|caused?|the (?:problem|issue|bug|fix) (?:was|is)|turned out|fixed)\b")
+_OBJECTION = re.compile(
+    r"(?i)(?:no(?:pe)?|wrong|wait|stop|actually|that(?:'s| is) (?:wrong|incorrect|not \w+(?: I \w+)?))"
+    r"\s*(?:[,.!:;—-]+\s*|$)"
+)
+_INSTRUCTION = re.compile(
+    r"(?i)\b(?:don't|do not|never|always|instead|rather than|not|must|should|we use|stop \w+ing)\b|^use\b"
+)
+_STANDING_RULE = re.compile(
+    r"(?i)^(?:please |we |you (?:should|must) )?(?:always|never) (?!mind)|\b(?:from now on|I told you)\b"
+    r"|^(?:please )?(?:don't|do not|stop) (?:use|using|edit|editing|call|calling|run|running|mock|mocking)\b"
+)
+_DECISION = re.compile(
+    r"(?i)\b(?:(?:we|I)(?:'ve| have)? (?:decided|chosen?|settled on|opted|agreed)|decided (?:to|on|against)"
+    r"|(?:let's|we'll|we will|we're|I'll|I'm) (?:go(?:ing)?|stick(?:ing)?) with"
+    r"|(?:let's|we'll|we will) (?:use|switch to|adopt)\b.*\b(?:because|since|instead of|rather than|over))\b"
+    r"|^decision:"
+)
+_IN_DOUBT = re.compile(r"(?i)\?$|:$|\b(?:if|whether|maybe|haven't|not yet|for now|this time)\b")
+
+
+@dataclass(frozen=True)
+class Lesson:
+    source: str
+    """`fix`, `correction`, `decision`, or the name of a note."""
+    key: str
+    """The same whenever the same lesson is found."""
+    at: float
+    text: str
+    type: str
+    title: str | None = None
+    files: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+
+
+def notes(entries: Sequence[Event]) -> Iterator[Lesson]:
+    """What `explore`, `deviation` and `done` were told. A bare `done` teaches nothing."""
+    for entry in entries:
+        name, text = entry.get("name", ""), entry.get("text", "")
+        if entry["kind"] == "note" and name in NOTE_TYPES and (name != "done" or "\n" in text):
+            given = entry.get("input") or {}
+            tags, files = tuple(given.get("tags", ())), tuple(given.get("files", ()))
+            if name == "deviation":
+                tags += (name,)
+            yield Lesson(name, text, entry["at"], text, NOTE_TYPES[name], files=files, tags=tags)
+
+
+def statements(entries: Sequence[Event]) -> list[Lesson]:
+    """The user's corrections, and the decisions that either side stated."""
+    found: dict[str, Lesson] = {}
+    answered = False
+    for entry in entries:
+        text = entry.get("text", "").replace("’", "'")
+        by_user = entry["kind"] == "prompt" and labels.source_type(text) == "user"
+        if (by_user or entry["kind"] == "reply") and not entry.get("subagent"):
+            sentences = [line for line in labels.sentences(text) if len(line) <= _LONGEST_SENTENCE]
+            said = [("decision", line) for line in sentences if _DECISION.search(line)]
+            if by_user and not said:
+                said = [("correction", line) for line in _corrections(sentences, answered)]
+            for source, line in said:
+                if len(line.split()) >= _SHORTEST_SENTENCE and not _IN_DOUBT.search(line):
+                    type = "decision" if source == "decision" else "gotcha"
+                    found.setdefault(
+                        line, Lesson(source, line, entry["at"], line[0].upper() + line[1:], type)
+                    )
+        answered = answered or entry["kind"] in ("reply", "tool")
+    return list(found.values())[-_MOST_STATEMENTS:]
+
+
+def _corrections(sentences: list[str], answered: bool) -> list[str]:
+    """An objection to what the agent did, with what it should do; or a rule that is meant to last."""
+    if answered and sentences and _OBJECTION.match(sentences[0]):
+        rest = " ".join(sentences[:3])
+        while objection := _OBJECTION.match(rest):
+            rest = rest[objection.end() :]
+        return [rest] if _INSTRUCTION.search(rest) else []
+    ruled = [at for at, line in enumerate(sentences) if _STANDING_RULE.search(line)]
+    # The sentence after a short rule usually says what to do instead, or why.
+    return [" ".join(sentences[at : at + (2 if len(sentences) <= 3 else 1)]) for at in ruled[:1]]
+
+
+def failures(entries: Sequence[Event]) -> Iterator[tuple[int, str, str]]:
+    """The place, command and telling line of each failure that says something about the project."""
+    for place, entry in enumerate(entries):
+        command, error = _command(entry), entry.get("error")
+        if command and error and not _LOOKING.match(command) and not _NOT_THE_PROJECT.search(error):
+            lines = [line.strip() for line in f"{error}\n{entry.get('output', '')}".splitlines()]
+            lines = [line for line in lines if not _FRAMING.match(line)]
+            line = next(filter(_TELLING.search, lines), lines[-1] if lines else "")
+            yield place, command, shorten(line.removeprefix("E  "), 160)
+
+
+def signature(error: str) -> str:
+    """What stays the same when an error comes again: not its numbers, addresses or temporary paths."""
+    return re.sub(r"/tmp/\S+|\b[0-9a-f]{7,}\b|\d+", "#", error.lower())
+
+
+def fixes(entries: Sequence[Event]) -> list[Lesson]:
+    """Commands that failed and then passed, after a change to some files or to the command."""
+    found: dict[int, Lesson] = {}
+    commands = list(map(_command, entries))
+    for place, command, error in failures(entries):
+        changed: dict[str, None] = {}
+        calls, words = 0, _words(command)
+        for later in range(place + 1, len(entries)):
+            entry, retried = entries[later], commands[later]
+            calls += entry["kind"] == "tool"
+            if entry.get("error"):
+                continue
+            if entry.get("effect") in ("edit", "create"):
+                changed |= dict.fromkeys(path for path in entry.get("files", ()) if not os.path.isabs(path))
+            if not retried or _LOOKING.match(retried):
+                continue
+            again = _words(retried)
+            if changed and (again == words or (again < words and retried.split()[0] == command.split()[0])):
+                cause = _cause(entries[later:])
+                found.setdefault(later, _fixed(entry["at"], command, error, tuple(changed), cause))
+            elif not changed and calls <= _RETRY_CALLS and error and _is_variant(command, retried):
+                text = f"`{command}` fails with: {error}\n\n`{retried}` works."
+                title = shorten(f"Run `{retried}`, not `{command}`", 120)
+                found.setdefault(later, Lesson("fix", signature(error), entry["at"], text, "gotcha", title))
+            elif again != words:
+                continue
+            break
+    return list(found.values())
+
+
+def _fixed(at: float, command: str, error: str, changed: tuple[str, ...], cause: str) -> Lesson:
+    files = changed[-_MOST_FILES:]
+    failed = f"`{command}` failed with: {error}" if error else f"`{command}` failed."
+    text = "\n\n".join(filter(None, [cause, failed, f"It passed after a change to {', '.join(files)}."]))
+    title = None if cause else shorten(f"Fixed in {files[-1]}: {error or f'`{command}` failed'}", 120)
+    return Lesson("fix", signature(error or command), at, text, "bug_fix", title, files)
+
+
+def _cause(entries: Sequence[Event]) -> str:
+    """What the agent's next reply says the trouble was."""
+    reply = next((entry for entry in entries if entry["kind"] in ("reply", "prompt")), {"kind": None})
+    sentences = labels.sentences(reply.get("text") or "") if reply["kind"] == "reply" else []
+    telling = [line for line in sentences if _CAUSE.search(line) and len(line.split()) >= _SHORTEST_SENTENCE]
+    return shorten(" ".join(telling[:2]), _LONGEST_SENTENCE)
+
+
+def _command(entry: Event) -> str:
+    """A call's shell command, without the folder that it changes to and the trimming of its output."""
+    command = tools.command_of(entry.get("input")) if entry.get("tool") == "Bash" else ""
+    return shorten(re.sub(r"^cd \S+ && | 2>&1| \| *(?:tail|head)\b.*", "", command), 200)
+
+
+def _words(command: str) -> set[str]:
+    return {word for word in command.split() if not word.startswith("-")}
+
+
+def _is_variant(command: str, retried: str) -> bool:
+    """Whether two commands are ways of doing one thing, rather than one tool turned to something else."""
+    one, other = command.split(), retried.split()
+    if one == other or set(other) < set(one):
+        return False
+    return set(one) < set(other) or (len(one) > 1 and one[1:] == other[1 - len(one) :])

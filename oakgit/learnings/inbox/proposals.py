@@ -1,0 +1,95 @@
+"""What waits in the inbox, and the private logs that hold it.
+
+A session's proposals have a log of their own, which is deleted with the session. Imported proposals and all
+verdicts share one log, so that what was dismissed stays dismissed.
+"""
+
+import os
+from dataclasses import dataclass, field, fields
+from functools import lru_cache
+from typing import Any
+
+from oakgit import files
+from oakgit.git.repo import Repo
+from oakgit.journal import journal
+from oakgit.journal.events import journal_path
+
+Mark = dict[str, Any]
+"""How far a session's journal has been read, and the errors that it holds."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    id: str
+    action: str
+    """`remember` a new memory, or `resolve` the one that `target` names."""
+    source: str
+    """What led to it: fix, correction, decision, recurring, change, explore, deviation, done or import."""
+    title: str
+    body: str
+    type: str = "discovery"
+    tags: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    target: str | None = None
+    session: str | None = None
+    created: str | None = None
+    extra: dict[str, Any] = field(default_factory=dict)
+    author: str | None = None
+    written: str | None = None
+    """The date that an imported source gives. The memory keeps it, and the author."""
+
+    @property
+    def text(self) -> str:
+        """As a person edits it."""
+        return self.body if self.target or self.body == self.title else f"# {self.title}\n\n{self.body}"
+
+
+@dataclass(frozen=True)
+class Logs:
+    proposals: dict[str, Proposal]
+    """As each was last proposed or edited."""
+    settled: set[str]
+
+
+def log_path(repo: Repo, session: str | None = None) -> str:
+    return journal_path(repo, session, "inbox") if session else os.path.join(repo.private, "inbox.jsonl")
+
+
+def keep(repo: Repo, proposal: Proposal, *, edited: bool = False) -> None:
+    journal.append(log_path(repo, proposal.session), {"proposal": vars(proposal), "edited": edited})
+
+
+def read(repo: Repo) -> Logs:
+    logs, edited = Logs({}, set()), set()
+    for path in (log_path(repo), *_session_logs(repo)):
+        for entry in _entries(path, files.stamp(path)):
+            if "settled" in entry:
+                logs.settled.add(entry["settled"])
+            elif "proposal" in entry:
+                proposal = _proposal(entry["proposal"])
+                if entry.get("edited"):
+                    edited.add(proposal.id)
+                if entry.get("edited") or proposal.id not in edited:  # a person's wording outlasts an import
+                    logs.proposals[proposal.id] = proposal
+    return logs
+
+
+def progress(repo: Repo) -> dict[str, Mark]:
+    """By the name of a session's journal, its latest mark."""
+    entries = ((path, entry) for path in _session_logs(repo) for entry in _entries(path, files.stamp(path)))
+    return {os.path.basename(path): entry for path, entry in entries if "size" in entry}
+
+
+def _session_logs(repo: Repo) -> list[str]:
+    return sorted(file.path for file in journal.listing(os.path.join(repo.private, "inbox")))
+
+
+@lru_cache(maxsize=10_000)  # a year of sessions is thousands of logs, and a server reads them for each page
+def _entries(path: str, stamp: str | None) -> list[dict[str, Any]]:
+    return journal.read(path)[0]
+
+
+def _proposal(values: dict[str, Any]) -> Proposal:
+    known = {part.name: values[part.name] for part in fields(Proposal) if part.name in values}
+    known |= {name: tuple(known.get(name, ())) for name in ("tags", "files")}
+    return Proposal(**known)

@@ -1,0 +1,143 @@
+"""Learnings on a topic, in three stages of which each is tried only if the one before found nothing."""
+
+import json
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from oakgit import parsing
+from oakgit.evidence.learnings import SUMMARY_LENGTH, Learning, learnings_of
+from oakgit.evidence.targets import places
+from oakgit.journal import events, journal
+from oakgit.learnings.browsing import LIVE
+from oakgit.prose import shorten
+from oakgit.records.anchors import Anchor
+from oakgit.search.coverage import coverage
+from oakgit.search.find import search
+from oakgit.search.hits import snippet
+from oakgit.search.result_cache import cached
+from oakgit.store.bounds import check_page, check_share
+from oakgit.store.filters import Words
+from oakgit.store.store import Store
+
+CANDIDATES = 50
+SAME_FILES = 1.25
+BASE_WEIGHT = 1.5
+"""Added to a confidence, so that it settles close calls and no others."""
+EVENT_CONFIDENCE, EVENT_DAYS, EVENT_SESSIONS = 0.3, 14, 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class Found(Learning):
+    similarity: float
+    """How well it matches, from 0 to 1."""
+
+
+@dataclass(frozen=True)
+class Topic:
+    strategy: str
+    """`hybrid`, `semantic` or `keyword` from the index; else `tokens`, `events` or `none`."""
+    results: tuple[Found, ...]
+
+
+def topic_context(
+    store: Store, topic: str, *, file_patterns: Words = None, limit: int = 10, min_confidence: float = 0.3
+) -> Topic:
+    """What is known about a topic, best first; nothing if the topic is foreign."""
+    check_share(min_confidence=min_confidence)
+    check_page(limit)
+    paths = tuple(Anchor.parse(pattern).path for pattern in places(store, file_patterns))
+    known = _known(store, topic, paths, limit, min_confidence)
+    if known.results or store.source or min_confidence > EVENT_CONFIDENCE:
+        return known
+    # The journal grows with every tool call, so this stage is never cached.
+    recent = sorted(_events(store, topic), key=lambda each: (each.similarity, each.created), reverse=True)
+    distinct = {each.summary: each for each in recent}
+    return Topic("events" if recent else "none", tuple(distinct.values())[:limit])
+
+
+@cached
+def semantic_search(store: Store, query: str, *, limit: int = 10, min_similarity: float = 0.4) -> Topic:
+    """The learnings nearest to a query in meaning, the likest first."""
+    check_share(min_similarity=min_similarity)
+    check_page(limit)
+    found = search(store, query, scope="memory", where=LIVE, limit=CANDIDATES + limit, mode="semantic")
+    alike = sorted(found.results, key=lambda hit: -hit.similarity)
+    results = _as_learnings(
+        store, {hit.id: hit.similarity for hit in alike if hit.similarity >= min_similarity}
+    )
+    return Topic(
+        "semantic" if found.strategy == "hybrid" else found.strategy, tuple(results.values())[:limit]
+    )
+
+
+@cached
+def _known(store: Store, topic: str, paths: tuple[str, ...], limit: int, least: float) -> Topic:
+    def ranked(scores: dict[str, float], similarities: dict[str, float]) -> tuple[Found, ...]:
+        trusted = {
+            id: each for id, each in _as_learnings(store, similarities).items() if each.confidence >= least
+        }
+
+        def weight(id: str) -> float:
+            boost = SAME_FILES if any(map(trusted[id].is_about, paths)) else 1
+            return scores[id] * (BASE_WEIGHT + trusted[id].confidence) * boost
+
+        return tuple(trusted[id] for id in sorted(trusted, key=weight, reverse=True)[:limit])
+
+    found = search(
+        store, topic, scope="memory", where=LIVE, limit=CANDIDATES + limit, files=paths, relevant=True
+    )
+    hits = found.results
+    if results := ranked({hit.id: hit.score for hit in hits}, {hit.id: hit.similarity for hit in hits}):
+        return Topic(found.strategy, results)
+    shares = dict(sorted(_by_tokens(store, topic), key=lambda pair: -pair[1])[: CANDIDATES + limit])
+    results = ranked(shares, shares)
+    return Topic("tokens" if results else "none", results)
+
+
+def _as_learnings(store: Store, similarities: dict[str, float]) -> dict[str, Found]:
+    """Each learning once, under the id of the first of its memories to match."""
+    learnings = learnings_of(store, store.catalog().by_id(similarities).values())
+    firsts: dict[str, str] = {}
+    for id in similarities:
+        if id in learnings:
+            firsts.setdefault(learnings[id].id, id)
+    return {id: Found(**vars(learnings[id]), similarity=similarities[id]) for id in firsts.values()}
+
+
+def _by_tokens(store: Store, topic: str) -> Iterator[tuple[str, float]]:
+    """By tags and titles alone."""
+    test, values = LIVE.sql()
+    query = f"""SELECT id, json_extract(json, '$.title', '$.tags')
+        FROM records JOIN documents USING (number) WHERE {test}"""
+    covered = coverage(topic)
+    for id, stated in store.catalog().rows(query, values):
+        title, tags = json.loads(stated)
+        if share := covered(title, " ".join(tags or ())):
+            yield id, share
+
+
+def _events(store: Store, topic: str) -> Iterator[Found]:
+    """Notes, replies and errors. Prompts are left out, since the caller's own would always match."""
+    covered = coverage(topic)
+    since = time.time() - EVENT_DAYS * 24 * 3600
+    for file in reversed(events.journals(store.repo)[-EVENT_SESSIONS:]):
+        header, *entries = journal.read(file.path)[0] or [{}]
+        for number, entry in enumerate(entries, 1):
+            text = entry.get("text", "") if entry["kind"] in ("note", "reply") else entry.get("error", "")
+            if text and entry["at"] >= since and (share := covered(text, "")):
+                yield Found(
+                    id=f"{header.get('id')}#{number}",
+                    path="",
+                    title=shorten(text, 100),
+                    summary=snippet(text, topic, SUMMARY_LENGTH),
+                    type="event",
+                    category="bug_pattern" if "error" in entry else "domain_knowledge",
+                    status="active",
+                    confidence=EVENT_CONFIDENCE,
+                    evidence_count=1,
+                    sessions=(str(header.get("id")),),
+                    created=parsing.stamp(entry["at"]),
+                    suggested_actions=("Nobody has reviewed this. If it holds, record it with `observe`.",),
+                    similarity=share,
+                )

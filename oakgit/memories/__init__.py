@@ -1,0 +1,1 @@
+"""Operations on records: remember, show, edit, confirm, change status, and share."""

@@ -1,0 +1,162 @@
+"""Tying a memory to code: the anchors that are given, those that its text names, and their fingerprints."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from oakgit.code.checkout import KNOWLEDGE, Checkout
+from oakgit.code.definitions import dotted
+from oakgit.code.fingerprints import by_symbol, fingerprint
+from oakgit.code.languages import language_of
+from oakgit.code.selection import holds_secrets, skipped_by_name
+from oakgit.code.source import is_compound
+from oakgit.evidence.targets import target
+from oakgit.records.anchors import Anchor
+from oakgit.store.store import Store
+
+MOST_NAMED = 8
+"""A text that names more than this, such as a stack trace, is anchored to the first of them."""
+LARGEST_SEARCHED = 8000
+"""With more files than this, reading them all for a symbol would take longer than the rest of a write."""
+_MOST_LOOKED_UP = 24
+_MOST_DECLARING = 6
+
+_URL = re.compile(r"\b\w{2,10}://\S+")
+_PATH = re.compile(r"(?<![\w./@-])[\w./@\[\]+-]{0,300}\w(?:#[\w.]*\w|::[\w:]*\w|:\d+(?:-\d+)?)?")
+_FILE_NAME = re.compile(r"/\w|\w\w\.[a-z]\w{0,7}$|^(?:Make|Docker|Gem|Rake)file$")
+_NAME = re.compile(
+    r"(?<![\w./$-])(`?)((?!\d)[\w$]++(?:(?:\.|::|#)(?!\d)[\w$]++)*+)(?!/|-\w)([`(]?)", re.ASCII
+)
+
+
+def anchor(store: Store, given: Sequence[str], text: str) -> tuple[tuple[str, ...], dict[str, str]]:
+    """A new memory's `files` and `fingerprints`: those given, then what the text names unambiguously."""
+    checkout = Checkout(store.repo)
+    anchors = [target(store, each) for each in given if each.strip()]
+    for each in anchors:
+        if problem := missing(checkout, each):
+            store.note(f"{problem} The anchor is kept as it is.")
+    text = _URL.sub(" ", text)
+    paths = list(_named_paths(checkout, text))
+    symbols = list(_named_symbols(checkout, text, [each.path for each in (*anchors, *paths)]))
+    # A symbol says more than its file, and drifts less.
+    exact = {each.path for each in (*anchors, *symbols)}
+    named = [*(each for each in paths if each.symbol or each.lines or each.path not in exact), *symbols]
+    anchors += [each for each in dict.fromkeys(named) if not _repeats(each, anchors)][:MOST_NAMED]
+    return tuple(dict.fromkeys(map(str, anchors))), fingerprints(checkout, anchors)
+
+
+def fingerprints(checkout: Checkout, anchors: Iterable[Anchor]) -> dict[str, str]:
+    found = {}
+    for each in anchors:
+        # A digest of a short secret can be guessed back.
+        source = None if holds_secrets(each.path) else checkout.source(each.path)
+        if source and (digest := fingerprint(source, each.symbol, each.lines)):
+            found[str(each)] = digest
+    return found
+
+
+def missing(checkout: Checkout, anchor: Anchor) -> str | None:
+    """Why an anchor points at nothing, if it does."""
+    source = checkout.source(anchor.path)
+    if source is None:
+        exists = os.path.lexists(f"{checkout.repo.root}/{anchor.path}") or anchor.is_glob
+        return None if exists else f"There is no file {anchor.path}."
+    if anchor.symbol and not source.find(anchor.symbol):
+        return f"{anchor.path} defines no {anchor.symbol}."
+    if anchor.lines and anchor.lines[0] > len(source.lines):
+        return f"{anchor.path} ends at line {len(source.lines)}."
+    return None
+
+
+def _repeats(named: Anchor, given: list[Anchor]) -> bool:
+    symbols = [dotted(each.symbol) for each in given if each.path == named.path and each.symbol]
+    return named in given or any(f".{named.symbol}".endswith(f".{symbol}") for symbol in symbols)
+
+
+def _named_paths(checkout: Checkout, text: str) -> Iterator[Anchor]:
+    """Whole paths, and file names or ends of paths that only one file has."""
+    spelled = (
+        word.replace("::", "#", 1).removeprefix(f"{checkout.repo.root}/") for word in _PATH.findall(text)
+    )
+    mentions = [each for each in map(Anchor.parse, dict.fromkeys(spelled)) if _FILE_NAME.search(each.path)]
+    for mention in mentions[:_MOST_LOOKED_UP]:
+        path = _only_file(checkout, mention.path)
+        source = checkout.source(path) if path and not holds_secrets(path) else None
+        if path and source:
+            has_part = (mention.symbol or mention.lines) and fingerprint(
+                source, mention.symbol, mention.lines
+            )
+            yield Anchor(path, mention.symbol, mention.lines) if has_part else Anchor(path)
+
+
+def _only_file(checkout: Checkout, path: str) -> str | None:
+    if path.startswith(KNOWLEDGE):
+        return None
+    if checkout.stamp(path):
+        return None if checkout.ignored([path]) else path
+    if "." not in path:  # and/or
+        return None
+    found = [each for each in checkout.indexed if each.endswith(f"/{path}") and not skipped_by_name(each)]
+    return found[0] if len(found) == 1 else None
+
+
+def _named_symbols(checkout: Checkout, text: str, near: list[str]) -> Iterator[Anchor]:
+    """Symbols that have one definition in the files at hand, or else one in the whole repository."""
+    distinctive: dict[str, bool] = {}
+    for before, name, after in _NAME.findall(text):
+        symbol, quoted = re.sub(r"^(self|this|cls)\.", "", dotted(name)), bool(before and after)
+        # `main` or `status` in backticks is as likely a branch or a key, unless it is in a file at hand.
+        marked = is_compound(symbol) or after == "(" or (quoted and not symbol.islower())
+        if (marked or quoted or "." in symbol) and not language_of(name) and len(symbol) > 3:
+            distinctive[symbol] = distinctive.get(symbol, False) or marked or "." in symbol
+    symbols = list(distinctive)[:_MOST_LOOKED_UP]
+    found = {symbol: _defining(checkout, symbol, near) for symbol in symbols}
+    further = [symbol for symbol in symbols if distinctive[symbol] and not found[symbol]]
+    for symbol, paths in _declaring(checkout, further).items():
+        found[symbol] = _defining(checkout, symbol, paths) if len(paths) <= _MOST_DECLARING else []
+    return (anchors[0] for anchors in found.values() if len(anchors) == 1)
+
+
+def _declaring(checkout: Checkout, symbols: list[str]) -> dict[str, list[str]]:
+    """The source files that may define each symbol. In a large repository, only those named after it."""
+    if not symbols:
+        return {}
+    parts = {symbol: symbol.split(".") for symbol in symbols}
+    if len(checkout.indexed) <= LARGEST_SEARCHED:
+        declaring = checkout.declaring({name for names in parts.values() for name in names[-2:]})
+        # Of `Session.close`, the class is by far the rarer name.
+        candidates = {
+            symbol: declaring[names[-2:][0]] or declaring[names[-1]] for symbol, names in parts.items()
+        }
+    else:
+        listing = "\n".join(checkout.indexed)
+        candidates = {symbol: _named_after(listing, names) for symbol, names in parts.items()}
+    return {
+        symbol: [path for path in paths if language_of(path) and not skipped_by_name(path)]
+        for symbol, paths in candidates.items()
+    }
+
+
+def _named_after(listing: str, names: list[str]) -> list[str]:
+    """`TokenStore` belongs in TokenStore.java, token_store.py or token-store.ts."""
+    snakes = [re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower() for name in names]
+    stems = {*names, *snakes, *(snake.replace("_", "-") for snake in snakes)}
+    ends = [
+        found.end() for stem in stems for found in re.finditer(rf"/{re.escape(stem)}\.\w+$", listing, re.M)
+    ]
+    return [listing[listing.rfind("\n", 0, end) + 1 : end] for end in ends]
+
+
+def _defining(checkout: Checkout, symbol: str, paths: list[str]) -> list[Anchor]:
+    found = []
+    for source in filter(None, map(checkout.source, dict.fromkeys(paths))):
+        # `auth.refresh` may be the function `refresh` in auth.py.
+        module, _, rest = symbol.partition(".")
+        names = [symbol, rest] if rest and f"/{module}." in f"/{source.path}" else [symbol]
+        for name in names if source.language else ():
+            groups = by_symbol(source.find(name, everywhere=True))
+            # A constructor has the name of its class.
+            own = [each for each in groups if each.rpartition(".")[0] not in groups]
+            found += [Anchor(source.path, each) for each in own]
+    return list(dict.fromkeys(found))

@@ -1,0 +1,142 @@
+"""Looking at records: a page of them, and how one came to be as it is."""
+
+from dataclasses import dataclass, replace
+
+from oakgit.errors import FileError, OakError
+from oakgit.git import history
+from oakgit.git.repo import Repo
+from oakgit.records.model import STATUSES, Record, Transition, differing
+from oakgit.store.bounds import check_page
+from oakgit.store.filters import Filter
+from oakgit.store.store import Store
+
+_PROVENANCE = ("resolved", "reopened", "moved", "fingerprints")
+
+
+@dataclass(frozen=True)
+class Page:
+    results: tuple[Record, ...]
+    total: int
+    offset: int
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One change to a record."""
+
+    commit: str | None
+    """None while it waits."""
+    at: str
+    by: str | None
+    subject: str
+    session: str | None
+    agent: str | None
+    reason: str | None
+    status: str | None
+    """What the record's status was afterwards."""
+    changes: tuple[str, ...]
+    """`created`, `deleted`, or the fields that it changed."""
+
+
+@dataclass(frozen=True)
+class Log:
+    id: str
+    path: str
+    results: tuple[Entry, ...]
+    """Newest first."""
+
+
+def memories(
+    store: Store, where: Filter | None = None, *, limit: int = 20, offset: int = 0, at: str | None = None
+) -> Page:
+    """A page of memories, newest first: by default those that are active and not archived."""
+    check_page(limit, offset)
+    where = where or Filter()
+    where = replace(where, kinds=where.kinds or ("memory",))
+    catalog = store.at(at).catalog()
+    return Page(tuple(catalog.select(where, limit, offset)), catalog.count(where), offset)
+
+
+def log(store: Store, id: str) -> Log:
+    """Who changed what in a record, in which session and why. A deleted record has a log too."""
+    from oakgit.writes import waiting
+
+    repo = store.repo
+    record = _find(store, id)
+    path = record.path
+    commits = history.log(repo, ["HEAD"], "--follow", "--find-renames=90%", paths=[path])
+    pairs = [next(iter(commit.blobs.values()), (None, None)) for commit in commits]
+    blobs = history.blobs(repo, (blob for pair in pairs for blob in pair if blob))
+    entries = [
+        entry
+        for commit, (before, after) in zip(commits, pairs, strict=True)
+        if before or after
+        for entry in _entries(path, commit, blobs.get(before or ""), blobs.get(after or ""))
+    ]
+    for write in waiting.uncommitted(repo):
+        for change in write.changes:
+            if change.path == path:
+                draft = history.Commit("", write.at, "", "\n".join([write.subject, *write.trailers]), {})
+                texts = (None if text is None else text.encode() for text in (change.before, change.after))
+                entries[:0] = _entries(path, draft, *texts)
+    return Log(record.id, path, tuple(entries))
+
+
+def _find(store: Store, id: str) -> Record:
+    try:
+        return store.catalog().get(id)
+    except OakError:
+        if id.isprintable() and (record := _deleted(store.repo, id)):
+            return record
+        raise
+
+
+def _deleted(repo: Repo, id: str) -> Record | None:
+    """The last version of a record that oak deleted, by its id or by a start that only one id has."""
+    options = ("--fixed-strings", f"--grep=Oak-Id: {id}", "--diff-filter=D")
+    commits = history.log(repo, ["HEAD"], "--reverse", *options, paths=["oak"])
+    last = {path: blob for commit in commits for path, (blob, _) in commit.blobs.items() if blob}
+    texts = history.blobs(repo, last.values())
+    versions = filter(None, (_version(path, texts.get(blob)) for path, blob in last.items()))
+    found = {record.id: record for record in versions if record.id.startswith(id)}
+    return found.get(id) or (next(iter(found.values())) if id and len(found) == 1 else None)
+
+
+def provenance(commit: history.Commit) -> Transition:
+    """What a commit's trailers say."""
+    by, session, agent, reason = (
+        next(iter(commit.trailers(f"Oak-{key}")), None) for key in ("By", "Session", "Agent", "Reason")
+    )
+    return Transition(commit.at, by or commit.author or None, session, agent, reason)
+
+
+def _entries(path: str, commit: history.Commit, before: bytes | None, after: bytes | None) -> list[Entry]:
+    """Newest first. The file outranks the trailers, which a squash loses or mixes with other records'."""
+    old, new, told = _version(path, before), _version(path, after), provenance(commit)
+
+    def entry(step: Transition, status: str | None, *changes: str) -> Entry:
+        who = (step.by or told.by, commit.subject, step.session, step.agent, step.reason)
+        return Entry(commit.id or None, step.at or commit.at, *who, status, changes)
+
+    if new is None:
+        return [entry(told, None, *(["deleted"] if after is None else []))]
+    step = new.last_transition
+    if before is None:
+        origin = Transition(commit.at, new.author, new.session, new.agent)
+        if step is None:
+            return [entry(replace(origin, reason=told.reason), new.status, "created")]
+        first = replace(origin, at=new.created)
+        return [entry(step, new.status, "status"), entry(first, STATUSES[new.kind][0], "created")]
+    if step is None or (old and step == old.last_transition):
+        step = told
+    return [entry(step, new.status, *(differing(old, new, _PROVENANCE) if old else ()))]
+
+
+def _version(path: str, data: bytes | None) -> Record | None:
+    from oakgit.records import read
+    from oakgit.records.masking import masked
+
+    try:
+        return None if data is None else masked(read.parse(path, data))
+    except FileError:
+        return None

@@ -1,0 +1,117 @@
+"""A report as it is put together, and the markdown that GitHub renders it from."""
+
+import re
+import sqlite3
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from typing import Any
+
+from oakgit.store.store import Store
+
+Row = Sequence[Any]
+
+WEEKS = 8
+FEW = 5
+"""Below this many cases, a rate is too shaky to advise on."""
+
+
+def week_of(epoch_column: str) -> str:
+    """SQL for the Monday, in UTC, of the week that holds a time."""
+    return f"date({epoch_column}, 'unixepoch', '-6 days', 'weekday 1')"
+
+
+@dataclass
+class Page:
+    """The views `s`, `b`, `a`, `u` and `f` hold the period's sessions, batches, calls, usage and files."""
+
+    store: Store
+    db: sqlite3.Connection
+    findings: list[str] = field(default_factory=list)
+    """Plain text, unlike the markdown of `advice` and `blocks`."""
+    advice: list[str] = field(default_factory=list)
+    blocks: list[str] = field(default_factory=list)
+
+    def rows(self, query: str, *values: object) -> list[tuple[Any, ...]]:
+        return [tuple(row) for row in self.db.execute(query, values)]
+
+    def row(self, query: str, *values: object) -> tuple[Any, ...]:
+        return self.rows(query, *values)[0]
+
+    def weeks(self) -> list[str]:
+        """The last eight weeks that the sessions span, quiet ones included. Today's date plays no part."""
+        first, last = self.row(
+            f"SELECT min({week_of('created_at_epoch')}), max({week_of('last_active_epoch')}) FROM s"
+        )
+        mondays = (date.fromisoformat(last) - timedelta(weeks=back) for back in reversed(range(WEEKS)))
+        return [monday.isoformat() for monday in mondays if monday.isoformat() >= first]
+
+    def weekly(self, query: str) -> list[tuple[Any, ...]]:
+        """The rows of a query whose first column is a week, with zeros for the weeks that it lacks."""
+        cursor = self.db.execute(query)
+        found = {row[0]: tuple(row) for row in cursor}
+        return [found.get(week, (week, *[0] * (len(cursor.description) - 1))) for week in self.weeks()]
+
+    def section(self, title: str, note: str = "") -> None:
+        self.blocks += filter(None, [f"## {title}", note])
+
+    def table(self, columns: str, rows: Iterable[Row]) -> None:
+        """`columns` are separated by `|`. A name after `<` holds text, and one after `$` holds dollars."""
+        names = columns.split("|")
+        forms = [(lambda cost: plain(dollars(cost))) if name[0] == "$" else _cell for name in names]
+        lines = [[form(value) for form, value in zip(forms, row, strict=True)] for row in rows]
+        head = [[name.lstrip("<$") for name in names], ["---" if name[0] == "<" else "--:" for name in names]]
+        self.blocks.append(
+            "\n".join(f"| {' | '.join(line)} |" for line in head + lines) if lines else "None."
+        )
+
+    def bars(self, title: str, points: Iterable[Row], *, sideways: bool = False) -> None:
+        """`sideways` leaves room for long names, which Mermaid would print over each other."""
+        pairs = [(_label(name), round(value or 0, 4)) for name, value, *_ in points]
+        if any(value for _, value in pairs):
+            names, values = (", ".join(map(str, column)) for column in zip(*pairs, strict=True))
+            top = max(value for _, value in pairs)
+            self._chart(
+                "xychart-beta horizontal" if sideways else "xychart-beta",
+                f'title "{title}"',
+                f"x-axis [{names}]",
+                f"y-axis 0 --> {top}",
+                f"bar [{values}]",
+            )
+
+    def pie(self, title: str, points: Iterable[Row]) -> None:
+        if slices := [f"{_label(name)} : {value}" for name, value, *_ in points if value]:
+            self._chart("pie", f"title {title}", *slices)
+
+    def _chart(self, *lines: str) -> None:
+        self.blocks.append("```mermaid\n" + "\n    ".join(lines) + "\n```")
+
+    def markdown(self, title: str, coverage: str) -> str:
+        findings = "\n".join(f"- {plain(line)}" for line in self.findings)
+        advice = "\n".join(f"- {line}" for line in self.advice)
+        opening = [f"# {title}", coverage, "## Findings", findings]
+        opening += ["## Recommendations", advice or "- Nothing in these figures calls for a change."]
+        return "\n\n".join(opening + self.blocks) + "\n"
+
+
+def plain(text: object) -> str:
+    """Someone else's text, so that markdown shows it as it is."""
+    return re.sub(r"([\\`*\[\]<>|&~@$]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(str(text).split()))
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.1f}"
+    return "–" if value is None else f"{value:,}" if isinstance(value, int) else plain(value)
+
+
+def _label(text: object) -> str:
+    return '"' + re.sub(r"[^\w .:/+–-]", " ", str(text))[:40] + '"'
+
+
+def dollars(cost: float | None) -> str:
+    return "unknown" if cost is None else f"${cost:,.{2 if cost >= 1 or not cost else 4}f}"
+
+
+def share(part: float | None, whole: float | None) -> str:
+    return f"{(part or 0) / whole:.0%}" if whole else "–"

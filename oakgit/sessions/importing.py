@@ -1,0 +1,166 @@
+"""Importing sessions from the transcripts that agents keep."""
+
+import hashlib
+import json
+import os
+import re
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from oakgit.database.sql import opened
+from oakgit.errors import OakError
+from oakgit.journal import events, plans, presence, transcripts
+from oakgit.journal.cleaning import TOKEN_FIELDS, clean
+from oakgit.parsing import listed
+from oakgit.store.store import Store
+
+_HOOK_DELAY_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class ImportedSession:
+    id: str
+    agent: str
+    path: str
+    new_events: int
+    prompts: int
+    tool_calls: int
+    input_tokens: int
+    """All input, cached or not."""
+    output_tokens: int
+
+
+@dataclass(frozen=True)
+class TranscriptImport:
+    sessions: tuple[ImportedSession, ...]
+    skipped: tuple[str, ...]
+    """Files that hold no conversation in a known format."""
+    dry_run: bool
+
+
+def import_transcripts(store: Store, paths: Sequence[str] = (), *, dry_run: bool = False) -> TranscriptImport:
+    """Read Claude Code, Codex and Gemini transcripts: files, folders, or by default this repository's.
+
+    A second run adds only what is new. A session that hooks recorded gains just its token counts.
+    """
+    paths, worktrees = listed(paths), sorted(store.repo.worktrees(), key=len, reverse=True)
+    candidates = [file for path in paths for file in _files(path)] if paths else list(_discover(worktrees))
+    imported, skipped = [], []
+    for file in store.progress(candidates, "Reading transcripts", len(candidates)):
+        cursor: dict[str, Any] = {}
+        try:
+            found = transcripts.read(str(file), cursor)
+        except OSError as error:
+            raise OakError(f"{file} can't be read: {error.strerror}.") from None
+        if not found or not _is_line(cursor.get("id"), events.LONGEST_ID):
+            skipped.append(str(file))
+            continue
+        cwd = cursor["cwd"] = cursor["cwd"] if _is_line(cursor.get("cwd"), 4096) else None
+        root = _worktree_of(cwd, worktrees) if cwd else store.repo.root
+        if root or paths:
+            if "damaged" in cursor:
+                store.note(f"{file}: passed over lines that aren't JSON ({cursor['damaged']:,}).")
+            whole = _framed(found, cursor, str(file.absolute()), root or str(cwd))
+            imported.append(_add(store, cursor, str(file), whole, root or str(cwd), dry_run))
+    if paths and not imported:
+        raise OakError(f"Found no Claude Code, Codex or Gemini transcript in {', '.join(paths)}.")
+    with opened(store, records=False):
+        return TranscriptImport(tuple(imported), tuple(skipped), dry_run)
+
+
+def _is_line(value: object, most: int) -> bool:
+    return isinstance(value, str) and value.isprintable() and 0 < len(value) <= most
+
+
+def _files(path: str) -> list[Path]:
+    place = Path(path).expanduser()
+    if not place.exists():
+        raise OakError(f"{path} doesn't exist. Give a transcript, a folder of them, or nothing at all.")
+    if not place.is_dir():
+        return [place]
+    return sorted(
+        file for file in place.rglob("*") if file.suffix.lower() in (".json", ".jsonl") and file.is_file()
+    )
+
+
+def _discover(worktrees: list[str]) -> Iterator[Path]:
+    """The transcripts in this user's home that may belong to one of the worktrees."""
+    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    prefixes = tuple(re.sub("[^A-Za-z0-9]", "-", root)[:200] for root in worktrees)
+    for project in sorted(claude.glob("projects/*")):
+        if project.name.startswith(prefixes):
+            yield from sorted(project.rglob("*.jsonl"))
+    codex = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    spellings = [json.dumps(root, ensure_ascii=False)[:-1].encode("utf-8", "replace") for root in worktrees]
+    for rollout in sorted(codex.glob("*sessions/**/rollout-*.jsonl")):
+        with rollout.open("rb") as file:
+            opening = file.readline()
+        if any(spelling in opening for spelling in spellings):
+            yield rollout
+    hashes = {hashlib.sha256(os.fsencode(root)).hexdigest() for root in worktrees}
+    for project in sorted(Path.home().glob(".gemini/tmp/*")):
+        named = project / ".project_root"
+        if project.name in hashes or (
+            named.is_file() and _worktree_of(os.fsdecode(named.read_bytes()), worktrees)
+        ):
+            yield from sorted(project.glob("chats/**/*.json*"))
+
+
+def _worktree_of(folder: str, worktrees: list[str]) -> str | None:
+    place = Path(os.path.realpath(folder.strip()))
+    return next((root for root in worktrees if os.path.isabs(folder) and place.is_relative_to(root)), None)
+
+
+def _framed(found: list[events.Event], cursor: dict[str, Any], path: str, root: str) -> list[events.Event]:
+    """A transcript's events with their plans, between a start and, if it has gone quiet, an end."""
+    first, last = min(event["at"] for event in found), max(event["at"] for event in found)
+    lineage = {name: cursor.get(name) for name in ("parent", "reason")}
+    whole = [{"kind": "start", "at": first, "transcript": path} | lineage]
+    for event in found:
+        event["cwd"] = cursor["cwd"]
+        whole += filter(None, [event, plans.noticed(event, root, live=False)])
+    if time.time() - last > presence.STALE_SECONDS or cursor.get("reason") == "subagent":
+        whole.append({"kind": "end", "at": last})
+    return whole
+
+
+def _add(
+    store: Store, cursor: dict[str, Any], path: str, whole: list[events.Event], root: str, dry_run: bool
+) -> ImportedSession:
+    session = cursor["id"]
+    if cursor.get("reason") == "subagent" and cursor["agent"] == "claude-code":
+        # Hooks record such a sub-agent's calls in its parent, so its tokens go there too.
+        hooked = any("digest" in entry for entry in events.read(store.repo, cursor["parent"]))
+        session = cursor["parent"] if hooked else session
+    held = events.read(store.repo, session)
+    live_from = min((entry["at"] for entry in held if "digest" in entry), default=float("inf"))
+    before_hooks = live_from - _HOOK_DELAY_SECONDS if session == cursor["id"] else 0
+    known = {_identity(entry) for entry in held}
+    entries = [clean(event, root) for event in whole]
+    wanted = [entry for entry in entries if entry["kind"] == "usage" or entry["at"] < before_hooks]
+    new = [entry for entry in wanted if _identity(entry) not in known]
+    if new and not dry_run:
+        with presence.Lock(store.repo):
+            events.append(store.repo, session, cursor["agent"], root, new)
+    usage = [entry for entry in entries if entry["kind"] == "usage"]
+    return ImportedSession(
+        id=session,
+        agent=cursor["agent"],
+        path=path,
+        new_events=len(new),
+        prompts=sum(entry["kind"] == "prompt" for entry in entries),
+        tool_calls=sum(entry["kind"] == "tool" for entry in entries),
+        input_tokens=sum(
+            entry.get(name, 0) for entry in usage for name in ("input", "cache_read", "cache_write")
+        ),
+        output_tokens=sum(entry.get("output", 0) for entry in usage),
+    )
+
+
+def _identity(entry: events.Event) -> str:
+    if entry["kind"] == "usage":
+        return json.dumps([entry.get(name) for name in ("key", *TOKEN_FIELDS)])
+    return json.dumps([entry["kind"], entry.get("key") or entry["at"], entry.get("text"), entry.get("title")])

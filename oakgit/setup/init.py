@@ -1,0 +1,168 @@
+"""Setting a repository up for oak, and taking the set-up away."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from oakgit import files, settings
+from oakgit.git.commits import refuse_left_out, refuse_unsafe_change
+from oakgit.git.repo import Repo
+from oakgit.setup.ci import installed_workflows, workflow
+from oakgit.store.filters import EVERYTHING
+from oakgit.store.store import Store
+from oakgit.team.merge.driver import install_driver
+from oakgit.writes.writing import Outcome, writing
+
+_FILES = {
+    settings.PATH: f"""# oakgit settings that the team shares. The commented values are the defaults.
+format: {settings.FORMAT}
+
+# commit:
+#   mode: auto          # manual: writes wait for `oak commit`, or for your own commit
+#   prefix: "oak:"
+#   signoff: false
+# sources: []           # markdown to search where it lies, such as docs/adr/**
+# auto_supersede: true
+# enforcement: soft     # soft, medium or hard
+# capture: true         # whether hooks keep a private journal of sessions
+# retention_days: 365
+""",
+    ".oak/.gitignore": "# oakgit derives all else here from the files.\n*\n!.gitignore\n!config.yaml\n",
+}
+_FOLDERS = ("oak/memories", "oak/plans", "oak/insights")
+_DERIVED = (".oak/index", ".oak/views", ".oak/ci")
+_COMMIT_HOOKS = ("pre-commit", "commit-msg", "prepare-commit-msg")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetUp(Outcome):
+    root: str
+    created: tuple[str, ...]
+    records: int
+    model: str
+    """What search will use, in words."""
+    advice: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TakenAway(Outcome):
+    removed: tuple[str, ...]
+    disconnected: tuple[str, ...]
+    """The agents' files that oak was taken out of. They are left for the user to commit."""
+    kept: tuple[str, ...]
+
+
+def init(store: Store, *, ci: str | None = None, ci_source: str | None = None) -> SetUp:
+    """Write the settings, the ignore rules and the folders where they are missing, and fetch the model.
+
+    `ci` adds a workflow for `github` or `gitlab`, which installs oakgit from the requirement `ci_source`.
+    """
+    from oakgit.database.sql import build_database
+    from oakgit.index.knowledge import knowledge_index
+    from oakgit.index.model import check_model
+
+    repo = store.repo
+    texts = dict(_FILES)
+    advice: list[str] = []
+    if ci:
+        flow = workflow(repo, ci, ci_source)
+        texts[flow.path] = flow.text
+        advice += flow.advice
+    missing = [path for path in texts if not os.path.exists(files.inside(repo.root, path))]
+    empty = [folder for folder in _FOLDERS if not any(Path(repo.root, folder).glob("*"))]
+    wanted = {path: texts[path] for path in missing if not repo.left_out(path)}
+    wanted |= {f"{folder}/.gitkeep": "" for folder in empty if not repo.left_out(folder)}
+    ignored = repo.git("check-ignore", "--", *wanted, ok=(0, 1)).splitlines() if wanted else []
+    with writing(store) as writer:
+        for path, text in wanted.items():
+            if path in ignored:
+                files.write_atomic(files.inside(repo.root, path), text.encode())
+            else:
+                writer.put(path, text)
+        outcome = writer.commit("set up", subject="set up the knowledge store")
+    model = check_model(store, repair=True)
+    knowledge_index(store)
+    build_database(store)
+    advice += [
+        f"Git ignores {path}, so it won't be shared. `git check-ignore -v {path}` says why."
+        for path in ignored
+    ]
+    return SetUp(
+        **vars(outcome),
+        root=repo.root,
+        created=tuple(wanted),
+        records=store.catalog().count(EVERYTHING),
+        model=model.detail,
+        advice=(*advice, *_advice(store)),
+    )
+
+
+def _advice(store: Store) -> list[str]:
+    from oakgit.transfer.survey import sources
+
+    repo = store.repo
+    advice = [
+        f"Found {found.kind} at {found.path}: `oak import {found.path}` brings it in."
+        for found in sources(repo.root)
+    ]
+    hooks = Path(repo.root, repo.git("rev-parse", "--git-path", "hooks"))
+    if any(os.access(hooks / name, os.X_OK) for name in _COMMIT_HOOKS):
+        advice.append(
+            "This repository has commit hooks, which oak's commits skip. `git config oak.runHooks true` runs "
+            f"them, and commit.prefix and commit.signoff in {settings.PATH} fit its messages to your rules."
+        )
+    return advice
+
+
+def deinit(store: Store) -> TakenAway:
+    """Remove the agents' set-up and all that is derived. Knowledge, the journal and edited settings stay."""
+    from oakgit.agents.install.connect import uninstall_agents
+
+    repo, root = store.repo, store.repo.root
+    refuse_left_out(repo, list(_FILES))
+    # A file that differs holds the team's choices, or is OAK's, which uses the same names.
+    ours = [
+        path
+        for path in _FILES
+        if (files.read_inside(root, path) or b"").split() == _FILES[path].encode().split()
+    ]
+    ours += [path for folder in _FOLDERS if files.read_inside(root, path := f"{folder}/.gitkeep") == b""]
+    refuse_unsafe_change(repo, ours)
+    folders = [path for path in _DERIVED if os.path.isdir(files.inside(root, path))]
+    agents = uninstall_agents(store)
+    for note in agents.notes:
+        store.note(note)
+    if repo.personal("merge.oak.driver"):
+        install_driver(store, remove=True)
+    with writing(store) as writer:
+        for path in ours:
+            writer.put(path, None)
+        outcome = writer.commit("take away", subject="take oak's set-up away")
+        writer.catalog.close()
+    _remove_derived(repo)
+    places = [*(Path(root, name) for name in ("oak", *_FILES, *folders)), Path(repo.private)]
+    kept = [place.relative_to(root) if place.is_relative_to(root) else place for place in places]
+    return TakenAway(
+        **vars(outcome),
+        removed=(*ours, *(path for path in folders if not Path(root, path).exists())),
+        disconnected=tuple(change.path for change in agents.changes),
+        kept=(
+            *(place.as_posix() for place in kept if Path(root, place).exists()),
+            *installed_workflows(repo),
+        ),
+    )
+
+
+def _remove_derived(repo: Repo) -> None:
+    from oakgit.database import database
+    from oakgit.store import derived
+
+    path = Path(database.location(repo))
+    database.remove(str(path))
+    path.with_name(database.UNTRACKED).unlink(missing_ok=True)
+    for name in _DERIVED:
+        if not repo.tracked(name):
+            derived.remove(files.inside(repo.root, name))
+    for folder in (Path(repo.root, ".oak"), Path(repo.root, "oak")):
+        if folder.is_dir() and not any(folder.iterdir()):
+            folder.rmdir()

@@ -1,0 +1,1 @@
+"""`Store` and its catalog: the records as the files now have them."""

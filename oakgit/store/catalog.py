@@ -1,0 +1,236 @@
+"""The records as the files now have them, kept parsed in SQLite so that no command reads them all."""
+
+import json
+import os
+import sqlite3
+import threading
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from oakgit.errors import FileError, OakError
+from oakgit.records.globs import covers
+from oakgit.records.model import Record
+from oakgit.store import tables
+from oakgit.store.filters import Filter
+from oakgit.store.sources import Progress, Source
+from oakgit.store.tables import RECORD_COLUMNS, RECORD_TABLES
+
+_WAIT_MS = 600_000
+_FEW_FILES = 300
+"""What a caller that can't wait, such as a hook, will still read."""
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_IOERR_SHORT_READ")
+
+
+class Behind(OakError):
+    """Catching up would take longer than the caller can wait."""
+
+
+class Catalog:
+    """Each record has a number, which it keeps for as long as its file keeps its path."""
+
+    def __init__(self, folder: str, source: Source, progress: Progress) -> None:
+        self.source = source
+        self.version = ""
+        """Changes whenever any record does."""
+        self._path = os.path.join(folder, tables.FILE)
+        self._progress = progress
+        self._lock = threading.RLock()
+        self._db: sqlite3.Connection | None = None
+        self._inode = 0
+
+    @property
+    def build(self) -> str:
+        """Random, new with each rebuild and each release of oak, and never brought by a clone."""
+        return self.version.partition("-")[0]
+
+    def refresh(self, *, wait: bool = True, only: Sequence[str] = ()) -> None:
+        """Catch up with the files, or `only` some. Without `wait`, raise Behind rather than take long."""
+        with self._lock:
+            try:
+                self._refresh(wait, only)
+            except sqlite3.DatabaseError as error:
+                if not wait:
+                    raise Behind(f"The index isn't ready: {error}.") from None
+                self._recover(error)
+
+    def _refresh(self, wait: bool, only: Sequence[str] = ()) -> None:
+        db, source = self._connect(wait), self.source
+        digests = {} if only else source.digests()
+        if (
+            only
+            or dict(db.execute("SELECT * FROM shelves")) != digests
+            or tables.meta(db, "head") != source.head()
+        ):
+            from oakgit.store import refresh
+
+            with db:
+                db.execute("BEGIN IMMEDIATE")
+                if only:
+                    stale = refresh.written_files(db, source.repo.root, only)
+                else:
+                    stale = refresh.stale_files(db, source, digests)
+                if not wait and len(stale) > _FEW_FILES:
+                    raise Behind(f"The index is {len(stale)} files behind.")
+                refresh.update(db, source, stale, self._progress)
+            if len(stale) > _FEW_FILES:  # or a log as large as the database stays behind
+                db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.version = f"{tables.meta(db, 'build')}-{tables.revision(db)}"
+
+    def _connect(self, wait: bool) -> sqlite3.Connection:
+        if self._db is None or not os.path.exists(self._path) or os.stat(self._path).st_ino != self._inode:
+            self.close()
+            os.makedirs(os.path.dirname(self._path), exist_ok=True)
+            self._db = db = sqlite3.connect(
+                self._path, timeout=60, isolation_level=None, check_same_thread=False
+            )
+            self._inode = os.stat(self._path).st_ino
+            db.create_function("overlap", 2, lambda one, other: covers(one, other) or covers(other, one))
+            db.execute("PRAGMA synchronous = OFF")  # a crash costs a rebuild at worst
+            db.execute("PRAGMA trusted_schema = OFF")
+            db.execute("PRAGMA cache_size = -32000")
+            if not tables.are_ours(db, self._inode):
+                self._create(db)
+        self._db.execute(f"PRAGMA busy_timeout = {_WAIT_MS if wait else 50}")
+        return self._db
+
+    def _create(self, db: sqlite3.Connection) -> None:
+        from oakgit.files import lock
+
+        # Switching to WAL fails at once, rather than waits, when two processes try it together.
+        with lock(f"{self._path}.lock"), db:
+            db.execute("PRAGMA journal_mode = WAL")
+            db.execute("BEGIN IMMEDIATE")
+            if tables.are_ours(db, self._inode):
+                return
+            made = """SELECT type, name FROM sqlite_master
+                WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite%'"""
+            for kind, name in db.execute(made).fetchall():
+                db.execute(f"""DROP {kind} "{name.replace('"', '""')}" """)
+            for statement in tables.SCHEMA:
+                db.execute(statement)
+            tables.claim(db, self._inode)
+
+    def _recover(self, error: sqlite3.DatabaseError) -> None:
+        """Start again from the files if the database is damaged."""
+        # The error for text that isn't UTF-8 has no name.
+        name = getattr(error, "sqlite_errorname", None) or "SQLITE_CORRUPT"
+        if not name.startswith(_DAMAGE) and "file format" not in str(error):
+            raise OakError(f"Can't use the index at {self._path}: {error}.") from None
+        self.rebuild()
+
+    def rebuild(self) -> None:
+        with self._lock:
+            self.close()
+            for suffix in ("-wal", "-shm", ""):
+                with suppress(FileNotFoundError):
+                    os.remove(self._path + suffix)
+            self._refresh(wait=True)
+
+    def close(self) -> None:
+        if self._db is not None:
+            self._db.close()
+            self._db = None
+
+    def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
+        """The rows of any query on the tables in `tables`."""
+        with self._lock:
+            try:
+                return (self._db or self._connect(wait=True)).execute(sql, parameters).fetchall()
+            except sqlite3.DatabaseError as error:
+                self._recover(error)
+                return self._connect(wait=True).execute(sql, parameters).fetchall()
+
+    def find(self, name: str) -> list[Record]:
+        """The record with that id or path or else, up to a handful, those whose id starts so."""
+        with self._lock:
+            return list(self.by_number(tables.find(self.rows, name.strip())).values())
+
+    def get(self, name: str) -> Record:
+        """The one record that an id, a unique start of one, or a path names."""
+        found = self.find(name)
+        if not found and os.path.isfile(name):  # as a shell completes it, from any folder
+            path = os.path.realpath(name).removeprefix(os.path.join(self.source.repo.root, ""))
+            found = self.find(path.replace(os.sep, "/"))
+        if len(found) > 1:
+            choices = "".join(f"\n  {record.id}  {record.title}" for record in found[:5])
+            raise OakError(f"{name!r} starts more than one id. Give more of it:{choices}")
+        if found:
+            return found[0]
+        for problem in self.problems():
+            if name and name.lower() in problem.path.lower():
+                raise problem
+        raise OakError(f"No record has the id {name[:80]!r}. Find it with `oak search` or `oak memories`.")
+
+    def select(self, where: Filter, limit: int | None = None, offset: int = 0) -> list[Record]:
+        """The records that pass, newest first."""
+        test, values = where.sql()
+        page = f"SELECT number FROM records WHERE {test} ORDER BY created DESC, id LIMIT ? OFFSET ?"
+        bounds = (-1 if limit is None else min(limit, 2**62), min(offset, 2**62))
+        return list(self.by_number(number for (number,) in self.rows(page, (*values, *bounds))).values())
+
+    def count(self, where: Filter) -> int:
+        test, values = where.sql()
+        return int(self.rows(f"SELECT count(*) FROM records WHERE {test}", values)[0][0])
+
+    def numbers(self, where: Filter) -> list[int]:
+        test, values = where.sql()
+        # One JSON array is several times quicker to fetch than a row for each.
+        return list(
+            json.loads(self.rows(f"SELECT json_group_array(number) FROM records WHERE {test}", values)[0][0])
+        )
+
+    def by_number(self, numbers: Iterable[int]) -> dict[int, Record]:
+        """Those of the records that still exist, in the order asked for."""
+        wanted = [int(number) for number in numbers]
+        query = (
+            f"SELECT {RECORD_COLUMNS} FROM {RECORD_TABLES} WHERE number IN (SELECT value FROM json_each(?))"
+        )
+        found = {number: parts for number, *parts in self.rows(query, (json.dumps(wanted),))}
+        return {number: tables.record(*found[number]) for number in wanted if number in found}
+
+    def by_id(self, ids: Iterable[str]) -> dict[str, Record]:
+        """Those of the records that exist, by their whole ids."""
+        query = "SELECT number FROM json_each(?) asked JOIN records ON records.id = asked.value WHERE served"
+        numbers = [number for (number,) in self.rows(query, (json.dumps(list(ids)),))]
+        return {record.id: record for record in self.by_number(numbers).values()}
+
+    def text_keys(self) -> dict[int, int]:
+        """By number, a hash of each record's id and searchable text."""
+        return dict(self.rows("SELECT number, text_key FROM records WHERE served"))
+
+    def changed_since(self, version: str | None) -> tuple[dict[int, Record], list[int]] | None:
+        """By number, the records that changed after a version, and the numbers that went.
+
+        None if the catalog has been rebuilt since, and so can't tell.
+        """
+        build, _, revision = (version or "").partition("-")
+        if build != self.build:
+            return None
+        query = "SELECT number, served FROM changes LEFT JOIN records USING (number) WHERE revision > ?"
+        rows = self.rows(query, (int(revision),))
+        changed = self.by_number(number for number, served in rows if served)
+        return changed, [number for number, _ in rows if number not in changed]
+
+    def linking(self, link: str, id: str) -> list[Record]:
+        """The records whose `supersedes`, `confirms`, `contradicts` or `distinct` names that id."""
+        query = (
+            "SELECT number FROM links JOIN records USING (number) WHERE served AND link = ? AND target = ?"
+        )
+        return list(self.by_number(number for (number,) in self.rows(query, (link, id))).values())
+
+    def fixed(self) -> list[Record]:
+        """The records that a fix commit or its revert has moved, and whose files don't say so yet."""
+        query = "SELECT number FROM overlays WHERE json_extract(json, '$.superseded_by') IS NULL"
+        return list(self.by_number(number for (number,) in self.rows(query)).values())
+
+    def problems(self) -> list[FileError]:
+        """Files that can't be served, and values that were passed over."""
+        rows = self.rows(
+            """SELECT path, line, cause FROM problems CROSS JOIN files USING (number)
+            UNION ALL SELECT path, 1, printf('duplicate id %s, which %s has too; give one a new id', id, (
+                SELECT path FROM records kept JOIN files USING (number)
+                WHERE kept.id = copy.id AND kept.served
+            )) FROM records copy CROSS JOIN files USING (number) WHERE NOT served"""
+        )
+        return [FileError(*row) for row in sorted(rows)]

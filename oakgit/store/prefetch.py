@@ -1,0 +1,72 @@
+"""Finding out, on another core, what a command will ask once its imports are done.
+
+Each answer is used once, and only while it is fresh. Without one, the caller finds out for itself.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from oakgit import cores
+from oakgit.git.repo import Repo
+from oakgit.store import scan
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar
+
+    Answer = TypeVar("Answer")
+
+_FRESH_SECONDS = 2
+"""An early answer is no good to a command that has since waited for an editor or a lock."""
+
+_children: list[Callable[[], dict[str, Any] | None]] = []
+_answers: dict[str, Any] = {}
+
+
+def digests(repo: Repo) -> dict[str, str]:
+    return scan.digests(repo.root)
+
+
+def model_setting(repo: Repo) -> str | None:
+    return repo.personal("oak.model")
+
+
+def start(root: str | None = None) -> None:
+    """Fork the child, while there are still imports to hide it behind."""
+    if "oakgit.store.store" not in sys.modules:
+        _children.append(cores.beside(lambda: _ask_all(Repo.find(root))))
+
+
+def _ask_all(repo: Repo) -> dict[str, Any]:
+    began = {"began": time.time(), "state": _state(repo)}
+    asked = {question.__name__: question(repo) for question in (Repo.head, model_setting)}
+    # Forking again is safe here, where no library with threads has been loaded.
+    return began | asked | {digests.__name__: scan.digests(repo.root, fork=True)}
+
+
+def answer(question: Callable[[Repo], Answer], repo: Repo) -> Answer:
+    """The child's answer to one of its questions, or else a new one."""
+    if _children:
+        _answers.update(_children.pop()() or {})
+    if question.__name__ in _answers:
+        early: Answer = _answers.pop(question.__name__)
+        if _answers["state"] == _state(repo) and time.time() - _answers["began"] < _FRESH_SECONDS:
+            return early
+    return question(repo)
+
+
+def forget() -> None:
+    """For a command that has waited for its input: whoever gave that may have changed the files first."""
+    _children.clear()
+    _answers.clear()
+
+
+def _state(repo: Repo) -> tuple[str, list[str], int]:
+    """Changes with every write of oak's, which outdates an early answer."""
+    waiting, log = os.path.join(repo.private, "waiting"), os.path.join(repo.private, "writes.jsonl")
+    names = os.listdir(waiting) if os.path.isdir(waiting) else []
+    return repo.root, names, os.path.getsize(log) if os.path.exists(log) else 0

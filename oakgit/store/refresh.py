@@ -1,0 +1,173 @@
+"""Bringing the catalog's tables up to date with the files and with history."""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from hashlib import blake2b
+
+from oakgit import cores, redaction
+from oakgit.errors import FileError, OakError
+from oakgit.git import history
+from oakgit.parsing import stamp
+from oakgit.records.model import CONFLICTED, Record, kind_of
+from oakgit.store import fixes, overlays, scan, tables
+from oakgit.store.sources import Progress, Source, WorkingTree
+
+Stale = tuple[str, str, str | None]
+"""The shelf, path and new signature (None if it is gone) of a file that may have changed."""
+
+
+def stale_files(db: sqlite3.Connection, source: Source, digests: dict[str, str]) -> list[Stale]:
+    """The files on shelves whose digests differ, and whose own signatures do too."""
+    known = dict(db.execute("SELECT name, digest FROM shelves"))
+    stale: list[Stale] = []
+    for shelf in sorted(known | digests):
+        if known.get(shelf) == digests.get(shelf):
+            continue
+        # Listed again under the lock: another process may have stored something newer than `digests`.
+        digest, present = source.shelf(shelf)
+        if not all(map(str.isascii, present)):
+            present = {os.fsencode(path).decode("utf-8", "replace"): mark for path, mark in present.items()}
+        stored = dict(db.execute("SELECT path, signature FROM files WHERE shelf = ?", (shelf,)))
+        stale += [(shelf, path, None) for path in stored.keys() - present.keys()]
+        stale += sorted((shelf, path, mark) for path, mark in present.items() if stored.get(path) != mark)
+        db.execute("DELETE FROM shelves WHERE name = ?", (shelf,))
+        if shelf in digests or present:
+            db.execute("INSERT INTO shelves VALUES (?, ?)", (shelf, digest))
+    return stale
+
+
+def written_files(db: sqlite3.Connection, root: str, paths: Iterable[str]) -> list[Stale]:
+    """The same for files that oak has just written, without listing their shelves."""
+    stale = [
+        (path.rpartition("/")[0], path, "?" if os.path.exists(os.path.join(root, path)) else None)
+        for path in paths
+        if kind_of(path) != "source" and scan.is_record(path.rpartition("/")[2])
+    ]
+    db.executemany("INSERT OR REPLACE INTO shelves VALUES (?, '?')", {(shelf,) for shelf, *_ in stale})
+    return stale
+
+
+def update(db: sqlite3.Connection, source: Source, stale: list[Stale], progress: Progress) -> None:
+    """Read the stale files, then work out what follows from them."""
+    changed: set[int] = set()
+    files = _changed_files(db, source, progress(stale, "Reading records", len(stale)), changed)
+    for number, record, flaws in cores.spread(_parse, files):
+        if record:
+            tables.insert(db, number, record)
+        db.executemany("INSERT INTO problems VALUES (?, ?, ?)", [(number, *flaw) for flaw in flaws])
+    head, old_head = source.head(), tables.meta(db, "head")
+    known = [fixes.Fix(**fix) for fix in tables.meta(db, "fixes") or ()]
+    found = known if head == old_head else fixes.follow(source.repo, known, old_head, head)
+    tables.set_meta(db, "head", head)
+    tables.set_meta(db, "fixes", found)
+    if changed:
+        changed |= _set_duplicates_aside(db)
+    changed |= _date(db, source, head, old_head)
+    if changed or found != known:
+        changed |= overlays.derive(db, found)
+    revision = tables.revision(db) + 1
+    db.executemany("INSERT OR REPLACE INTO changes VALUES (?, ?)", ((number, revision) for number in changed))
+
+
+def _changed_files(
+    db: sqlite3.Connection, source: Source, stale: Iterable[Stale], changed: set[int]
+) -> Iterator[tuple[int, str, bytes | FileError]]:
+    """The number, path and bytes of each file with new content. These and any that went join `changed`."""
+    for shelf, path, signature in stale:
+        data = _read(source, path) if signature else None
+        content = blake2b(data, digest_size=12).digest() if isinstance(data, bytes) else None
+        known = db.execute("SELECT number, content FROM files WHERE path = ?", (path,)).fetchone()
+        number, known_content = known or (None, None)
+        if content and content == known_content:
+            db.execute("UPDATE files SET signature = ? WHERE number = ?", (signature, number))
+            continue
+        if number:
+            changed.add(number)
+            for table in ("files", *tables.OF_A_FILE):
+                db.execute(f"DELETE FROM {table} WHERE number = ?", (number,))
+        if data is not None:
+            row = (number, path, shelf, signature, content)
+            number = db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", row).lastrowid or 0
+            changed.add(number)
+            yield number, path, data
+
+
+def _read(source: Source, path: str) -> bytes | FileError | None:
+    try:
+        data = source.read(path)
+    except (OakError, OSError) as error:
+        return FileError(path, 1, getattr(error, "strerror", None) or str(error))
+    if data is None:  # git may have removed it since the scan
+        return FileError(path, 1, "can't be read; give it a plain UTF-8 name") if "\ufffd" in path else None
+    return _unmerged(source, path, data) or data
+
+
+def _parse(file: tuple[int, str, bytes | FileError]) -> tuple[int, Record | None, list[tuple[int, str]]]:
+    """A file's number, its record if it has one, and the line and cause of each flaw; all without secrets."""
+    from oakgit.records import masking, read
+
+    number, path, data = file
+    try:
+        record, flaws = read.examine(path, data) if isinstance(data, bytes) else (None, [data])
+    except FileError as error:
+        record, flaws = None, [error]
+    causes = [(flaw.line, redaction.mask(flaw.cause)[0]) for flaw in flaws]
+    return number, record and masking.masked(record), causes
+
+
+def _unmerged(source: Source, path: str, data: bytes) -> FileError | None:
+    """Markers inside fenced code are an example, unless git says that the file is in conflict."""
+    marker = data.find(b"\n<<<<<<< ")
+    if marker < 0 or not isinstance(source, WorkingTree):
+        return None
+    unmerged = source.repo.git("--literal-pathspecs", "ls-files", "--unmerged", "--", path)
+    return FileError(path, data.count(b"\n", 0, marker) + 2, CONFLICTED) if unmerged else None
+
+
+def _date(db: sqlite3.Connection, source: Source, head: str | None, old_head: str | None) -> set[int]:
+    """Give records that state no date or author those of the commit that added them."""
+    rows = db.execute(
+        """SELECT number, path, json FROM origins CROSS JOIN files USING (number)
+            WHERE json IS NULL OR (? AND NOT committed)""",
+        (head != old_head,),
+    ).fetchall()
+    if not rows:
+        return set()
+    # Files that were uncommitted at the last look can only have been added since.
+    since = [f"^{old_head}"] if old_head and all(origin for *_, origin in rows) else []
+    paths = [path for _, path, _ in rows]
+    commits = history.log(source.repo, [head, *since], "--diff-filter=A", paths=paths) if head else []
+    added = {path: commit for commit in commits for path in commit.blobs}
+    dated = [row for row in rows if row[2] is None or row[1] in added]
+    for number, path, _ in dated:
+        created, author = (added[path].at, added[path].author) if path in added else (None, None)
+        if created is None:
+            with suppress(OSError):
+                created = stamp(os.stat(os.path.join(source.repo.root, path)).st_mtime)
+        origin = tables.dump({"created": created, "author": author})
+        db.execute(
+            "UPDATE origins SET json = ?, committed = ? WHERE number = ?", (origin, path in added, number)
+        )
+        db.execute(
+            """UPDATE records SET author = coalesce(author, ?2), created = coalesce(
+                (SELECT json_extract(json, '$.created') FROM documents WHERE number = ?3), ?1
+            ) WHERE number = ?3""",
+            (created, author and author.casefold(), number),
+        )
+    return {number for number, *_ in dated}
+
+
+def _set_duplicates_aside(db: sqlite3.Connection) -> set[int]:
+    """Of files with one id, serve the one named after it, or else the one with the shortest path."""
+    before = set(db.execute("SELECT number FROM records WHERE NOT served"))
+    db.execute("UPDATE records SET served = 1 WHERE NOT served")
+    for (id,) in db.execute("SELECT id FROM records GROUP BY id HAVING count(*) > 1").fetchall():
+        db.execute(
+            """UPDATE records SET served = 0 WHERE number IN (
+                SELECT number FROM records JOIN files USING (number)
+                WHERE id = ? ORDER BY instr(path, id) = 0, length(path), path LIMIT -1 OFFSET 1)""",
+            (id,),
+        )
+    return {number for (number,) in before ^ set(db.execute("SELECT number FROM records WHERE NOT served"))}

@@ -1,0 +1,121 @@
+"""Where a catalog's files come from: the working tree, or the tree of a commit."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Protocol, TypeVar
+
+from oakgit import files
+from oakgit.errors import OakError
+from oakgit.git.objects import Objects
+from oakgit.git.repo import Repo
+from oakgit.records.globs import covers
+from oakgit.records.model import kind_of
+from oakgit.store import prefetch, scan
+
+LIMIT = 1024 * 1024 + 1
+"""One byte more than a record may have, so that a huge file is refused without being read."""
+
+_ELSEWHERE = ""
+"""The shelf of the team's `sources:`, wherever they lie."""
+_MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
+
+
+Item = TypeVar("Item")
+
+
+class Progress(Protocol):
+    def __call__(self, items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]: ...
+
+
+class Source(Protocol):
+    """Files in shelves. A catalog looks into a shelf only when its digest has changed."""
+
+    repo: Repo
+
+    def head(self) -> str | None:
+        """The commit whose history dates these files and says what is fixed."""
+
+    def digests(self) -> dict[str, str]: ...
+
+    def shelf(self, name: str) -> tuple[str, dict[str, str]]:
+        """A shelf's digest as of now, and the signature of each file on it, by path."""
+
+    def read(self, path: str) -> bytes | None: ...
+
+
+def _is_source(path: str, globs: Sequence[str]) -> bool:
+    if not path.lower().endswith(_MARKDOWN) or kind_of(path) != "source":
+        return False
+    return any(covers(glob.removeprefix("./").rstrip("/"), path) for glob in globs)
+
+
+class WorkingTree:
+    def __init__(
+        self, repo: Repo, globs: Sequence[str], watched: Callable[[], dict[str, str]] | None = None
+    ) -> None:
+        """`watched` is a watcher's quicker way to the digests of oak's own folders."""
+        self.repo, self.globs, self._watched = repo, globs, watched
+
+    def head(self) -> str | None:
+        return prefetch.answer(Repo.head, self.repo)
+
+    def digests(self) -> dict[str, str]:
+        elsewhere = {_ELSEWHERE: self.shelf(_ELSEWHERE)[0]} if self.globs else {}
+        return (
+            self._watched() if self._watched else prefetch.answer(prefetch.digests, self.repo)
+        ) | elsewhere
+
+    def shelf(self, name: str) -> tuple[str, dict[str, str]]:
+        signatures = scan.listing(self.repo.root, name)[0] if name else self._elsewhere()
+        prefix = f"{name}/" if name else ""
+        return scan.digest(signatures), {prefix + file: mark for file, mark in signatures.items()}
+
+    def _elsewhere(self) -> dict[str, str]:
+        # Git lists them, so that ignored files stay out. It is asked only about each glob's fixed start.
+        starts = {re.split(r"[^/]*[*?{]", glob)[0].strip("/") or "." for glob in self.globs}
+        starts = {start for start in starts if ".." not in start.split("/")}
+        unignored = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        listed = self.repo.git("--literal-pathspecs", *unignored, "--", *starts) if starts else ""
+        found, now = {}, time.time_ns()
+        for path in sorted(set(listed.split("\0"))):
+            if _is_source(path, self.globs):
+                with suppress(OakError, OSError):  # a link, or deleted
+                    found[path] = scan.signature(os.stat(files.inside(self.repo.root, path)), now)
+        return found
+
+    def read(self, path: str) -> bytes | None:
+        return files.read_inside(self.repo.root, path, LIMIT)
+
+
+class CommitTree:
+    def __init__(self, repo: Repo, commit: str, globs: Sequence[str] = ()) -> None:
+        self.repo, self.commit, self.globs = repo, commit, globs
+
+    def head(self) -> str | None:
+        return self.commit
+
+    def digests(self) -> dict[str, str]:
+        return {_ELSEWHERE: " ".join((self.commit, *self.globs))}
+
+    def shelf(self, name: str) -> tuple[str, dict[str, str]]:
+        return self.digests()[name], self._blobs
+
+    def read(self, path: str) -> bytes | None:
+        return self._objects.blob(self._blobs[path])
+
+    @cached_property
+    def _objects(self) -> Objects:
+        return Objects(self.repo)
+
+    @cached_property
+    def _blobs(self) -> dict[str, str]:
+        return {
+            path: blob
+            for path, blob in self._objects.walk(self.commit, "" if self.globs else "oak")
+            if (kind_of(path) != "source" and scan.is_record(path.rpartition("/")[2]))
+            or _is_source(path, self.globs)
+        }

@@ -1,0 +1,138 @@
+"""A repository's knowledge: what every operation takes as its first argument."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Self
+
+from oakgit import files, settings
+from oakgit.git.repo import Repo
+from oakgit.store import seed_cache
+from oakgit.store.catalog import Catalog
+from oakgit.store.sources import CommitTree, Item, Progress, Source, WorkingTree
+
+if TYPE_CHECKING:
+    from oakgit.store.watch import Watcher
+
+_VIEWS_KEPT = 8
+_PROBLEMS_NOTED = 3
+
+
+def _unseen(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
+    return items
+
+
+class Store:
+    """The checkout that holds `path`: by default `OAK_ROOT`, else the current folder."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        note: Callable[[str], None] = lambda text: None,
+        progress: Progress = _unseen,
+        served: bool = False,
+    ) -> None:
+        self.repo = Repo.find(path)
+        self.settings = settings.load(self.repo.root)
+        self.note = note
+        """Tells the user something beside the result."""
+        self.progress = progress
+        """Wraps the items of long work."""
+        self.served = served
+        """Whether calls come through a server, whose environment says nothing about who is calling."""
+        self.by_hand = False
+        """Whether a person is known to be acting, so that no agent's session is credited."""
+        self.source: Source | None = None
+        """Set in a read-only view of something other than the working tree."""
+        self._place = "index"
+        self._catalog: Catalog | None = None
+        self._watcher: Watcher | None = None
+        self._lock = threading.RLock()
+        self._steady = threading.local()
+        self._note_settings()
+
+    @property
+    def cache(self) -> str:
+        """The folder for what is derived from this store. Anything in it may vanish."""
+        return files.derived_folder(self.repo.root, self._place)
+
+    def catalog(self, *, wait: bool = True, exact: bool = False) -> Catalog:
+        """The records as they are now. `exact` looks at the files even if a watcher has seen no change."""
+        with self._lock:
+            looked = getattr(self._steady, "looked", None)
+            quiet = looked or (
+                self._watcher and not self._watcher.changed(complete=not self.settings.sources)
+            )
+            if self._catalog and quiet and not exact:
+                return self._catalog
+            catalog, self._catalog = self._catalog, None  # so that a failure isn't taken for quiet next time
+            self._reload_settings()
+            watched = self._watcher.digests if self._watcher and not exact else None
+            folder, source = self.cache, self.source or WorkingTree(self.repo, self.settings.sources, watched)
+            if not catalog:
+                seed_cache.give(folder, self.repo, source)
+            catalog = catalog or Catalog(folder, source, self.progress)
+            catalog.source, version = source, catalog.version
+            catalog.refresh(wait=wait)
+            if catalog.version != version:
+                self._note_problems(catalog)
+            self._catalog = catalog
+            if looked is not None:
+                self._steady.looked = True
+            return catalog
+
+    @contextmanager
+    def steady(self) -> Iterator[None]:
+        """Within this, the thread looks at the files once, however often it asks for the catalog."""
+        if hasattr(self._steady, "looked"):
+            yield
+            return
+        self._steady.looked = False
+        try:
+            yield
+        finally:
+            del self._steady.looked
+
+    def _reload_settings(self) -> None:
+        known, self.settings = str(self.settings.problem), settings.load(self.repo.root)
+        if str(self.settings.problem) != known:
+            self._note_settings()
+
+    def _note_settings(self) -> None:
+        if self.settings.problem:
+            self.note(f"{self.settings.problem}. Until it is mended, writes wait uncommitted.")
+
+    def _note_problems(self, catalog: Catalog) -> None:
+        problems = catalog.problems()
+        for problem in problems[:_PROBLEMS_NOTED]:
+            self.note(str(problem))
+        if len(problems) > _PROBLEMS_NOTED:
+            self.note(f"{len(problems) - _PROBLEMS_NOTED} more problems; `oak check` lists them all.")
+
+    def watch(self) -> None:
+        """For a long-lived server: learn of changes from the system, instead of looking on every call."""
+        from oakgit.store.watch import Watcher
+
+        self._watcher = self._watcher or Watcher(self.repo)
+
+    def at(self, revision: str | None) -> Self:
+        """A read-only store of what a commit, branch or tag holds; with None, this one."""
+        if revision is None:
+            return self
+        commit = self.repo.resolve(revision)
+        view = self.view(CommitTree(self.repo, commit, self.settings.sources), f"at/{commit}")
+        os.utime(view.cache)
+        views = sorted(os.scandir(os.path.dirname(view.cache)), key=lambda entry: -entry.stat().st_mtime)
+        for old in views[_VIEWS_KEPT:]:
+            from oakgit.store import derived
+
+            derived.remove(old.path)
+        return view
+
+    def view(self, source: Source, name: str) -> Self:
+        """A read-only store of any source, with what is derived from it kept in `.oak/views/<name>`."""
+        view = type(self)(self.repo.root, progress=self.progress, served=self.served)
+        view.note, view.source, view._place = self.note, source, f"views/{name}"
+        return view

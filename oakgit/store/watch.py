@@ -1,0 +1,107 @@
+"""How a long-lived server knows, without statting every file, whether anything has changed, and where."""
+
+import atexit
+import os
+import threading
+import time
+from contextlib import suppress
+
+from oakgit.git.repo import Repo
+from oakgit.store import scan
+
+_RECHECK_SECONDS = 30
+"""Some file systems send no events, so even a quiet tree is looked at this often."""
+_UNWATCHED_SECONDS = 0.2
+
+
+class Watcher:
+    """Hand edits arrive as file system events. Git's and oak's own changes show at once in a few stats."""
+
+    def __init__(self, repo: Repo) -> None:
+        self._root = repo.root
+        self._folder = os.path.join(repo.root, "oak")
+        self._telltales = [
+            *(os.path.join(repo.git_dir, name) for name in ("HEAD", "index", "logs/HEAD", "reftable")),
+            *(os.path.join(repo.private, name) for name in ("writes.jsonl", "waiting")),
+            *(os.path.join(repo.root, name) for name in ("oak", ".oak/config.yaml", ".oak/index/.gitignore")),
+        ]
+        self._events = 0
+        self._watching = 0.0
+        """When the system's watch began, if there is one."""
+        self._seen: object = None
+        self._looks: dict[str, tuple[object, scan.Look]] = {}
+        self._touched: set[str] = set()
+        """The last parts of the paths in events, and of their folders: the system may spell the rest anew."""
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._watch, daemon=True)
+        self._thread.start()
+        atexit.register(self.close)
+
+    def changed(self, *, complete: bool = True) -> bool:
+        """Whether anything may have changed since this last said so.
+
+        `complete` is false where records also lie outside `oak/`, which isn't watched.
+        """
+        # A folder shows a new or replaced file at once, which its event doesn't.
+        paths = (*self._telltales, *(f"{self._root}/{folder}" for folder in self._looks))
+        state = (self._events, self._period(complete), [_stats(path) for path in paths])
+        changed, self._seen = state != self._seen, state
+        return changed
+
+    def digests(self) -> dict[str, str]:
+        """What `scan.digests` gives, from listing only the folders that may have changed."""
+        touched = {self._touched.pop() for _ in range(len(self._touched))}  # more may come meanwhile
+        kept = {name: look for name, look in self._looks.items() if os.path.basename(name) not in touched}
+        self._looks = {}
+
+        def look(root: str, folder: str) -> scan.Look:
+            try:
+                # Git and oak replace files, which shows here at once. An edit in place brings an event.
+                state = self._period(), scan.signature(os.lstat(os.path.join(root, folder)), time.time_ns())
+            except OSError:
+                return scan.look(root, folder)
+            is_known = folder in kept and kept[folder][0] == state
+            self._looks[folder] = kept[folder] if is_known else (state, scan.look(root, folder))
+            return self._looks[folder][1]
+
+        return scan.digests(self._root, look)
+
+    def _period(self, complete: bool = True) -> object:
+        """Changes when it is time to look again, whatever else has happened."""
+        seconds = _RECHECK_SECONDS if self._watching and complete else _UNWATCHED_SECONDS
+        return self._watching, time.monotonic() // seconds
+
+    def close(self) -> None:
+        self._stop.set()
+        self._thread.join()
+
+    def _watch(self) -> None:
+        from watchfiles import watch
+
+        while not self._stop.wait(0.05):
+            folder = _stats(self._folder)[:1]
+            # The folder may not exist yet, or the system may be out of watches; then `changed` polls.
+            with suppress(OSError, RuntimeError):
+                for changes in watch(
+                    self._folder,
+                    watch_filter=None,
+                    debounce=40,
+                    step=20,
+                    rust_timeout=100,
+                    yield_on_timeout=True,
+                    stop_event=self._stop,
+                ):
+                    self._touched.update(part for _, path in changes for part in path.split(os.sep)[-2:])
+                    self._events += bool(changes)
+                    self._watching = self._watching or time.monotonic()
+                    if any(path == self._folder for _, path in changes) or _stats(self._folder)[:1] != folder:
+                        break  # a checkout replaced the folder, and took the watch with it
+            self._watching = 0.0
+
+
+def _stats(path: str) -> tuple[int, ...]:
+    try:
+        stat = os.stat(path)
+    except OSError:
+        return ()
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns

@@ -1,0 +1,1 @@
+"""Finding the memories that a new one may replace or repeat."""

@@ -1,0 +1,1 @@
+"""`oak check`: finding and fixing problems in the files under oak/."""

@@ -1,0 +1,163 @@
+"""Finding what is wrong with the files under oak/. It needs no model and no network."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from graphlib import CycleError, TopologicalSorter
+
+from oakgit import files, plainyaml, settings
+from oakgit.errors import OakError
+from oakgit.evidence.drift import LIVE_MEMORIES, claims_in
+from oakgit.evidence.traces import GONE, traces
+from oakgit.git.repo import Repo, index_in_hook
+from oakgit.learnings.enforcement import unrecorded
+from oakgit.records import read
+from oakgit.records.model import LINKS, Record, is_shared
+from oakgit.store.filters import EVERYTHING
+from oakgit.store.store import Store
+from oakgit.team.check.fix import mend
+from oakgit.team.check.misapplied_edits import crossings
+from oakgit.team.check.scan_secrets import sweep
+from oakgit.team.hazards import Finding, flaws, line_at, shown
+from oakgit.transfer.fields import ORIGIN
+
+_CAUSES = {"conflict markers": "conflict", "duplicate id": "duplicate_id", "duplicate key": "duplicate_key"}
+_LINKED_OR_KEYED = f"""SELECT number FROM records JOIN documents USING (number)
+    WHERE served AND kind != 'source' AND (
+        number IN (SELECT number FROM links) OR json_extract(json, '$.superseded_by') IS NOT NULL
+        OR (json_extract(json, '$.extra') IS NOT NULL AND json_extract(json, '$.extra.{ORIGIN}') IS NULL))"""
+"""The records that have links, or keys which oak doesn't know. Most have neither, and are never loaded."""
+
+
+@dataclass(frozen=True)
+class Checked:
+    ok: bool
+    records: int
+    problems: tuple[Finding, ...]
+    warnings: tuple[Finding, ...]
+    fixed: tuple[Finding, ...] = ()
+    commit: str | None = None
+    """The commit of the fixes. None while they wait."""
+
+
+def check(store: Store, *, strict: bool = False, fix: bool = False, staged: bool = False) -> Checked:
+    """Check every record. `strict` makes problems of the warnings, and `fix` first mends what is safe.
+
+    `staged` is for a commit hook: it reads each file as it is staged, and applies the team's `enforcement`.
+    """
+    found, fixed, commit = _findings(store), [], None
+    if fix and found:
+        commit = mend(store, found).commit
+        before, found = found, _findings(store)
+        left = {(each.path, each.kind, each.message) for each in found}
+        fixed = [each for each in before if (each.path, each.kind, each.message) not in left]
+    if staged:
+        found = _as_staged(store.repo, found)
+        if lack := unrecorded(store):
+            found.append(Finding(settings.PATH, 1, "unrecorded", lack))
+    if strict:
+        found = [replace(each, severity="error") for each in found]
+    problems = tuple(each for each in found if each.severity == "error")
+    warnings = tuple(each for each in found if each.severity != "error")
+    return Checked(not problems, store.catalog().count(EVERYTHING), problems, warnings, tuple(fixed), commit)
+
+
+def _findings(store: Store) -> list[Finding]:
+    catalog, root = store.catalog(exact=True), store.repo.root
+    found = []
+    for error in filter(None, [store.settings.problem, *catalog.problems()]):
+        kind = next((kind for words, kind in _CAUSES.items() if words in error.cause), "broken")
+        line = _line(root, error.path, r"^id *:") if kind == "duplicate_id" else error.line
+        severity = "error" if is_shared(error.path) else "warning"
+        found.append(Finding(error.path, line, kind, shown(error.cause), severity))
+    reported = {each.path for each in found}
+    unread = "\n".join(_text(root, path) for path in reported if not catalog.find(path))
+    found += [each for each in sweep(store) if each.kind != "symlink" or each.path not in reported]
+    records = list(catalog.by_number(number for (number,) in catalog.rows(_LINKED_OR_KEYED)).values())
+    known = {id.lower() for (id,) in catalog.rows("SELECT id FROM records WHERE served")}
+    found += [
+        *_dangling(root, records, known, unread),
+        *_cycles(store, records, known),
+        *_slips(root, records),
+    ]
+    found += crossings(store.repo, catalog)
+    for claim, trace in traces(store, claims_in(catalog, LIVE_MEMORIES)).items():
+        if trace.state == GONE:
+            line = _line(root, claim.record_path, re.escape(claim.anchor))
+            message = shown(f"{claim.anchor} is gone; resolve the memory, or anchor it anew with `oak edit`")
+            found.append(Finding(claim.record_path, line, "dead_anchor", message, "warning", claim.id))
+    return sorted(found, key=lambda each: (each.path, each.line, each.message))
+
+
+def _as_staged(repo: Repo, found: list[Finding]) -> list[Finding]:
+    """The findings, but from git's index wherever that differs from the working tree."""
+    index = index_in_hook()
+    listed = repo.git("ls-files", "-z", "--modified", "--others", "--", "oak", env=index)
+    differing = set(listed.split("\0"))
+    found = [each for each in found if each.path not in differing]
+    for path in sorted(path for path in differing if path.lower().endswith(".md")):
+        if data := repo.git_bytes("cat-file", "blob", f":0:{path}", ok=(0, 128), env=index):
+            found += flaws(path, data)
+    return found
+
+
+def _text(root: str, path: str) -> str:
+    try:
+        return (files.read_inside(root, path, read.MAX_BYTES) or b"").decode(errors="replace")
+    except (OakError, OSError):  # which the catalog reports
+        return ""
+
+
+def _line(root: str, path: str, pattern: str) -> int:
+    match = re.search(pattern, _text(root, path), re.M | re.I)
+    return line_at(match.string, match.start()) if match else 1
+
+
+def _dangling(root: str, records: list[Record], known: set[str], unread: str) -> Iterator[Finding]:
+    for record in records:
+        links = [(link, id) for link in LINKS for id in getattr(record, link)]
+        if record.superseded_by:
+            links.append(("superseded_by", record.superseded_by))
+        for link, id in links:
+            # A link to a broken file is that file's problem.
+            if id.lower() not in known and not re.search(rf"(?im)^id *: *\W?{re.escape(id)}\b", unread):
+                line = _line(root, record.path, re.escape(id))
+                message = shown(f"{link}: no record has the id {id}")
+                yield Finding(record.path, line, "dangling", message, "error", record.id, id)
+
+
+def _cycles(store: Store, records: list[Record], known: set[str]) -> Iterator[Finding]:
+    for link in ("supersedes", "confirms"):
+        graph = {record.id.lower(): {id.lower() for id in getattr(record, link)} for record in records}
+        for record in records:
+            if link == "supersedes" and (successor := (record.superseded_by or "").lower()) in known:
+                graph.setdefault(successor, set()).add(record.id.lower())
+        while cycle := _cycle(graph):
+            record = store.catalog().get(cycle[0])
+            graph[cycle[0]].discard(cycle[1])
+            line = _line(store.repo.root, record.path, f"^{link}")
+            message = shown(f"a cycle: {f' {link} '.join(cycle)}; remove one of these links")
+            yield Finding(record.path, line, "cycle", message, "error", record.id)
+
+
+def _cycle(graph: dict[str, set[str]]) -> list[str]:
+    try:
+        TopologicalSorter({id: sorted(graph[id]) for id in sorted(graph)}).prepare()
+    except CycleError as error:
+        return list(reversed(error.args[1]))
+    return []
+
+
+def _slips(root: str, records: list[Record]) -> Iterator[Finding]:
+    """Any key is allowed, but `stauts: resolved` leaves a memory active."""
+    # An imported record keeps its foreign keys on purpose.
+    records = [record for record in records if ORIGIN not in record.extra]
+    keys = {key for record in records for key in record.extra} - {"related"}
+    near = {key: get_close_matches(plainyaml.normal(key), read.READERS["memory"], 1, 0.82) for key in keys}
+    for record in records:
+        for key in record.extra:
+            if near.get(key) and near[key] != [plainyaml.normal(key)]:
+                line = _line(root, record.path, f"^{re.escape(key)}")
+                message = shown(f"unknown key {key!r}; did you mean {near[key][0]!r}?")
+                yield Finding(record.path, line, "unknown_key", message, "warning", record.id)

@@ -1,0 +1,93 @@
+"""`oak check --fix`: the mends that guess at nothing, and lose nothing that anyone meant to keep."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+
+from oakgit.errors import OakError
+from oakgit.git import history
+from oakgit.records import edit, read
+from oakgit.records.masking import masked_file
+from oakgit.records.model import LINKS, path_id
+from oakgit.store.store import Store
+from oakgit.team.diffs import records_in
+from oakgit.team.hazards import Finding, visible
+from oakgit.writes.writing import Outcome, Writer, writing
+
+
+def mend(store: Store, findings: list[Finding]) -> Outcome:
+    """Mend what can be mended, in one commit. The rest stays as it is."""
+    with writing(store) as writer:
+        mender = _Mender(writer)
+        mends: dict[str, Callable[[Finding, str], str | None]] = {
+            "duplicate_key": mender.drop_repeated_line,
+            "invisible": lambda _, text: visible(text),
+            "secret": mender.mask,
+            "dangling": mender.relink,
+            "duplicate_id": mender.tell_apart,
+        }
+        for kind, mended in mends.items():
+            for finding in (each for each in findings if each.kind == kind and each.path.startswith("oak/")):
+                with suppress(OakError):  # the file has another fault, which a person must mend first
+                    if (text := writer.text(finding.path)) is not None:
+                        writer.put(finding.path, mended(finding, text))
+        return writer.commit("mend", subject="mend what `oak check` found")
+
+
+class _Mender:
+    def __init__(self, writer: Writer) -> None:
+        self.writer = writer
+
+    def drop_repeated_line(self, finding: Finding, text: str) -> str:
+        """Only a key that is repeated word for word: between two values, a person must choose."""
+        lines = text.split("\n")
+        repeated, following = lines[finding.line - 1], "".join(lines[finding.line : finding.line + 1])
+        if repeated.rstrip().endswith(":") or following.startswith((" ", "- ")):
+            return text
+        if repeated in lines[: finding.line - 1]:
+            del lines[finding.line - 1]
+        return "\n".join(lines)
+
+    def mask(self, finding: Finding, text: str) -> str:
+        text, kinds = masked_file(finding.path, text)
+        self.writer.masked += kinds
+        return text
+
+    def relink(self, finding: Finding, text: str) -> str:
+        """Complete an id that was cut short, or drop a link to a record that history shows was deleted.
+
+        Any other may name a record on a branch that is yet to be merged.
+        """
+        target = finding.other or ""
+        meant = [record.id for record in self.writer.catalog.find(target) if record.id != finding.id]
+        if target.lower() in self._deleted:
+            meant = []
+        elif len(meant) != 1 or len(target) < 6:
+            return text
+        record = read.parse(finding.path, text.encode())
+        values: dict[str, object] = {
+            link: list(dict.fromkeys([*(id for id in getattr(record, link) if id != target), *meant]))
+            for link in LINKS
+            if target in getattr(record, link)
+        }
+        if record.superseded_by == target:
+            values["superseded_by"] = next(iter(meant), None)
+        return edit.change(finding.path, text, values)
+
+    def tell_apart(self, finding: Finding, text: str) -> str | None:
+        """Delete an exact copy, and give an id of its own to a copy that has since become another record."""
+        copy = read.parse(finding.path, text.encode())
+        original = self.writer.catalog.get(copy.id)
+        if text == self.writer.text(original.path):
+            return None
+        # With the same title they are two versions of one record, and someone must say which is right.
+        if copy.title == original.title:
+            return text
+        return edit.change(finding.path, text, {"id": path_id(finding.path)})
+
+    @cached_property
+    def _deleted(self) -> set[str]:
+        repo = self.writer.repo
+        commits = history.log(repo, ["HEAD"], "--full-history", "--diff-filter=D", paths=["oak"])
+        last = [(path, blob) for commit in commits for path, (blob, _) in commit.blobs.items()]
+        return {record.id.lower() for record in records_in(repo, last)}

@@ -1,0 +1,88 @@
+"""Changes that a merge or a rebase put on the wrong record.
+
+When one branch deletes a short record and adds a like one, git takes that for a rename, and carries the other
+branch's change across. The commonest changes then conflict (see `records.layout`), but one of `type` may not.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from oakgit.git import history
+from oakgit.git.repo import Repo
+from oakgit.records.model import Record, differing
+from oakgit.store.catalog import Catalog
+from oakgit.team.diffs import records_in, stated_id
+from oakgit.team.hazards import Finding, shown
+
+_RECENT_COMMITS = "--max-count=1000"
+
+
+@dataclass(frozen=True)
+class _Suspect:
+    commit: str
+    path: str
+    before: str
+    """The file's blob without the change."""
+    after: str
+    meant: Record
+    """The record that the change was made to."""
+    named: tuple[str, ...] = ()
+    """The ids that the commit says it changes."""
+
+
+def crossings(repo: Repo, catalog: Catalog) -> Iterator[Finding]:
+    """The records that still hold a change which was made to one that has been deleted."""
+    commits = history.log(repo, ["HEAD"], _RECENT_COMMITS, "--full-history", paths=["oak"])
+    last = [(path, old) for commit in commits for path, (old, new) in commit.blobs.items() if not new]
+    if not last:
+        return
+    deleted = {record.id: record for record in records_in(repo, last)}
+    for id in catalog.by_id(deleted):  # which was only moved, or has been restored
+        deleted.pop(id, None)
+    for suspect in (*_replayed(commits, deleted), *_merged(repo)):
+        for record in catalog.find(suspect.path):
+            is_other = stated_id(suspect.meant) not in (None, record.id) and record.id not in suspect.named
+            if is_other and (fields := _still_held(repo, suspect, record)):
+                message = (
+                    f"in {suspect.commit[:7]}, git gave this a change of {', '.join(fields)} that was meant "
+                    f"for {suspect.meant.path}, which is deleted; undo it, or keep it with `oak confirm`"
+                )
+                yield Finding(record.path, 1, "crossed", shown(message), id=record.id, other=suspect.meant.id)
+
+
+def _replayed(commits: list[history.Commit], deleted: dict[str, Record]) -> Iterator[_Suspect]:
+    """After a rebase, cherry-pick or squash, the trailers name a record that the commit doesn't touch."""
+    for commit in commits:
+        named = tuple(commit.trailers("Oak-Id"))
+        untouched = [deleted[id] for id in named if id in deleted and deleted[id].path not in commit.blobs]
+        for path, (before, after) in commit.blobs.items():
+            if untouched and before and after:
+                yield _Suspect(commit.id, path, before, after, untouched[0], named)
+
+
+def _merged(repo: Repo) -> Iterator[_Suspect]:
+    """A merge shows each file that one side had changed under another name."""
+    log = ("log", _RECENT_COMMITS, "--merges", "--no-show-signature", "--format=%H", "--full-history")
+    combined = ("-c", "--combined-all-paths", "--find-renames", "--raw", "--no-abbrev")
+    commit = ""
+    for line in filter(None, repo.git(*log, *combined, "HEAD", "--", "oak").split("\n")):
+        facts, *paths = line.split("\t")
+        if not paths:
+            commit = facts
+        elif facts.endswith((" MR", " RM")):
+            *blobs, after, changes = facts.split()[-4:]
+            renamed = changes.index("R")
+            for meant in records_in(repo, [(paths[renamed], blobs[renamed])]):
+                yield _Suspect(commit, paths[-1], blobs[1 - renamed], after, meant)
+
+
+def _still_held(repo: Repo, suspect: _Suspect, record: Record) -> list[str]:
+    """The fields that were carried across, less those that someone has set or confirmed since."""
+    since = history.log(repo, ["HEAD", f"^{suspect.commit}"], "--ancestry-path", paths=[record.path])
+    blobs = [suspect.before, suspect.after, *(blob for each in since for _, blob in each.blobs.values())]
+    versions = list(records_in(repo, [(record.path, blob) for blob in blobs]))
+    if len(versions) < 2:
+        return []
+    before, after, *later = versions
+    changed = {name for version in (*later, record) for name in differing(after, version, ())}
+    return [] if "confirmed" in changed else differing(before, after, changed)

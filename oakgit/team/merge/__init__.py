@@ -1,0 +1,1 @@
+"""`oak merge`: merging records that two branches both changed."""

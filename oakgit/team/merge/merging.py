@@ -1,0 +1,130 @@
+"""Settling records that two branches both changed, from the three versions that git keeps."""
+
+import re
+from dataclasses import dataclass
+
+from oakgit import plainyaml
+from oakgit.errors import OakError
+from oakgit.git import commits, history
+from oakgit.git.repo import Repo
+from oakgit.records import read
+from oakgit.records.model import CLOSED
+from oakgit.store.store import Store
+from oakgit.team import proposed
+from oakgit.team.diffs import is_record
+from oakgit.team.merge.three_way import Sides, align, merge_lines
+from oakgit.writes import waiting
+
+_MARKER = re.compile(r"([<=>|])\1{6}(?: |$)")
+
+
+@dataclass(frozen=True)
+class Conflict:
+    path: str
+    notes: tuple[str, ...] = ()
+    """What was decided, or what is left to decide."""
+
+
+@dataclass(frozen=True)
+class Merged:
+    settled: tuple[Conflict, ...]
+    left: tuple[Conflict, ...]
+    """Records that a person must settle."""
+    others: tuple[str, ...]
+    """Conflicted files that aren't records."""
+    next: str | None
+    """The git command that carries on."""
+
+
+def merge(store: Store, *, dry_run: bool = False) -> Merged:
+    """Settle the conflicted records field by field, and stage those that need no person."""
+    repo = store.repo
+    settled: list[Conflict] = []
+    left: list[Conflict] = []
+    with waiting.locked(store):
+        stages = _stages(repo)
+        for path in filter(is_record, stages):
+            try:
+                text, clean, notes = _settle(repo, path, stages[path])
+                if not dry_run:
+                    waiting.put(repo.root, path, text)
+            except OakError as error:
+                clean, notes = False, [str(error).removeprefix(f"{path}:")]
+            (settled if clean else left).append(Conflict(path, tuple(notes)))
+        if settled and not dry_run:
+            paths = "\0".join(each.path for each in settled)
+            repo.git("update-index", "--add", "--remove", "-z", "--stdin", input=f"{paths}\0")
+    for problem in store.catalog(exact=True).problems():
+        if problem.cause.startswith("conflict markers") and problem.path not in stages:
+            left.append(
+                Conflict(problem.path, ("git no longer has its versions; settle the markers by hand",))
+            )
+    others = tuple(path for path in stages if not is_record(path))
+    return Merged(tuple(settled), tuple(left), others, _next_step(repo))
+
+
+def _next_step(repo: Repo) -> str | None:
+    operation = re.match(r"a (\S+).* is in progress", commits.situation(repo).obstacle or "")
+    if operation is None:
+        return None
+    return "git commit" if operation[1] in ("merge", "squash") else f"git {operation[1]} --continue"
+
+
+def _stages(repo: Repo) -> dict[str, dict[int, str]]:
+    stages: dict[str, dict[int, str]] = {}
+    for entry in filter(None, repo.git("ls-files", "--unmerged", "-z").split("\0")):
+        facts, _, path = entry.partition("\t")
+        _, blob, stage = facts.split()
+        stages.setdefault(path, {})[int(stage)] = blob
+    return stages
+
+
+def _settle(repo: Repo, path: str, blobs: dict[int, str]) -> tuple[str | None, bool, list[str]]:
+    """The file's new text, whether that settles it, and what to tell the user."""
+    contents = history.blobs(repo, blobs.values())
+    base, ours, theirs = (
+        plainyaml.decode(path, contents[blobs[stage]]) if stage in blobs else None for stage in (1, 2, 3)
+    )
+    on_disk = waiting.on_disk(repo.root, path)
+    if ours is None or theirs is None:
+        kept = ours or theirs
+        if kept is None or (base and _only_closed(path, base, kept) and _lines(on_disk) <= _lines(kept)):
+            return None, True, ["one side deleted it and the other had no more use for it, so it is deleted"]
+        versions = proposed.accepted_versions(repo, path)
+        if kept in versions and versions[-1] is None and _lines(on_disk) <= _lines(kept):
+            return None, True, ["your proposal went on to delete it, so it is deleted"]
+        raise OakError(
+            "one side deleted it and the other changed it; `git add` keeps it, `git rm` deletes it"
+        )
+    if base and (mistake := mistaken_rename(path, base, ours, theirs)):
+        text, clean, notes = mistake
+    else:
+        sides, notes = align(repo, path, proposed.in_light_of(repo, path, Sides(base, ours, theirs)))
+        text, clean = merge_lines(repo, sides)
+        notes += [] if clean else ["both sides changed the same lines; see the markers"]
+    chosen = on_disk and "<<<<<<<" not in on_disk and on_disk not in (ours, theirs, text)
+    if chosen or _lines(on_disk) - _lines(base, ours, theirs, text):
+        raise OakError("it has been edited since the conflict; `git add` it when it is right")
+    if on_disk and "\r\n" in on_disk and "\r" not in text:  # git's own conversion, which blobs don't show
+        text = text.replace("\n", "\r\n")
+    return text, clean, notes
+
+
+def mistaken_rename(path: str, base: str, *sides: str) -> tuple[str, bool, list[str]] | None:
+    """Git takes a record that was deleted and a new one with a like header for one file, renamed."""
+    old = read.parse(path, base.encode()).id
+    for new, changed in (sides, reversed(sides)):
+        if (id := read.parse(path, new.encode()).id) != old and id in path:
+            note = f"git took this for {old}, which one side removed and the other changed"
+            clean = _only_closed(path, base, changed)
+            return new, clean, [note if clean else f"{note}; `git add` lets the removal stand"]
+    return None
+
+
+def _lines(*texts: str | None) -> set[str]:
+    return {line for text in texts for line in (text or "").splitlines() if not _MARKER.match(line)}
+
+
+def _only_closed(path: str, base: str, kept: str) -> bool:
+    old, new = (read.parse(path, text.encode()) for text in (base, kept))
+    return old.text == new.text and (new.status in CLOSED or new.archived)

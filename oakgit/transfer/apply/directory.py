@@ -1,0 +1,103 @@
+"""Finding imported records by whatever their sources call them: a path, a title, an alias or a number."""
+
+import posixpath
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from urllib.parse import unquote
+
+from oakgit.records.model import Record
+from oakgit.transfer.fields import ORIGIN
+from oakgit.transfer.source import File, Item, stem_of
+
+WIKI_LINK = re.compile(r"(!?)\[\[([^][|#\\]{1,300}+)(#[^][|\\]*+)?(?:\\?\|([^][]*+))?\]\]")
+_NUMBER = re.compile(
+    r"(?i)(?:\b(?:adr|dr|decision|record|by)\b\W{0,4}|adr|^\W*|\[|\b(?=0\d\d))(\d{1,8})(?![-./]\d|\d)"
+)
+_OWN_NUMBER = re.compile(r"(?:\d{4}-\d\d-\d\d)?+\D{0,40}(\d{1,8})(?!\d)")  # a date may precede it
+_SHELF = re.compile(r"archived?|old|drafts?|proposed|accepted|rejected|deprecated|super[sc]eded|obsolete")
+
+
+class Directory:
+    def __init__(self, items: Sequence[Item], earlier: Sequence[Record]) -> None:
+        self.by_name = {str(record.extra[ORIGIN]): record for record in earlier}
+        self.by_name |= {item.file.name if item.file else item.name: item.record for item in items}
+        self.series = {item.file.name: _series(item.file) for item in items if item.file}
+        self.by_word: defaultdict[str, list[str]] = defaultdict(list)
+        for name, record in self.by_name.items():
+            if not re.match(r"\w+:", name):
+                for word in dict.fromkeys(_words(name, record)):
+                    self.by_word[word].append(name)
+
+    def at(self, target: str, origin: str) -> Record | None:
+        """The record that a link's path or address leads to, from the document named `origin`."""
+        path = unicodedata.normalize("NFC", unquote(target.strip("<>").partition("#")[0]))
+        name = posixpath.normpath(posixpath.join(posixpath.dirname(origin), path))
+        return self.by_name.get(name) or self.by_name.get("/".join(name.split("/")[-2:])) if path else None
+
+    def called(self, words: str, origin: str) -> Record | None:
+        """The record of that file name, title or alias: the one beside `origin`, or else the only one."""
+        for word in (fold(words), fold(words.rstrip("/").rpartition("/")[2])):
+            if found := self._nearest(word, origin):
+                return found
+        return None
+
+    def named_in(self, text: str, origin: str) -> list[Record]:
+        """The records that a phrase such as "superseded by ADR-7" names, by link or else by number."""
+        found: list[Record | None] = []
+        for line in filter(None, text.split("\n")):
+            targets = re.findall(r"(?<=\]\()[^()]+(?=\))|[\w.-]{1,200}+(?<=\.md)", line)
+            found += [self.at(target, origin) or self._renamed(target, origin) for target in targets]
+            found += [self.called(link[2], origin) for link in WIKI_LINK.finditer(line)]
+            if not re.search(r"\.(?:md|html)\b", line):
+                words = re.sub(r"\]\([^()]*\)|https?://\S+", "]", line)
+                found += [self._nearest(f"#{int(number)}", origin) for number in _NUMBER.findall(words)]
+                found.append(self.called(re.sub(r"(?i)^.{0,20}?\bby\b", "", words), origin))
+        return [record for record in found if record and record is not self.by_name.get(origin)]
+
+    def _renamed(self, target: str, origin: str) -> Record | None:
+        """The record with that file's name, or else with its number and a word of it: numbers get reused."""
+        name = fold(posixpath.basename(unquote(target.strip("<>").partition("#")[0])))
+        number = _OWN_NUMBER.match(name)
+        other = self._nearest(f"#{int(number[1])}", origin) if number else None
+        alike = other and set(re.findall(r"[a-z]{4,}", name)).intersection(fold(other.title).split("-"))
+        return self._nearest(name, origin) or (other if alike else None)
+
+    def _nearest(self, word: str, origin: str) -> Record | None:
+        names = self.by_word.get(word, [])[:100]
+        closeness = {name: (len(posixpath.commonpath([f"/{name}", f"/{origin}"])), 0) for name in names}
+        if word.startswith("#"):
+            # Every project has an ADR 7, so a number means nothing outside its own folders.
+            # Two authors may take the same number, and then the subject decides.
+            closeness = {
+                name: (shared, len(self._subject(name) & self._subject(origin)))
+                for name, (shared, _) in closeness.items()
+                if shared > 1 or self.series.get(name) == self.series[origin]
+            }
+        best = [name for name in closeness if closeness[name] == max(closeness.values())]
+        return self.by_name[best[0]] if len(best) == 1 else None
+
+    def _subject(self, name: str) -> set[str]:
+        return set(re.findall(r"[a-z]{4,}", self.by_name[name].title.lower()))
+
+
+def _series(file: File) -> Path:
+    """The folder whose numbering a document shares, even if it has its own, or is filed by status."""
+    folder = file.path.parent
+    return folder.parent if file.stem == folder.name or _SHELF.fullmatch(folder.name.lower()) else folder
+
+
+def _words(name: str, record: Record) -> Iterator[str]:
+    yield from map(fold, (posixpath.basename(name), "/".join(name.split("/")[-2:]), record.title))
+    for key in ("permalink", "aliases", "alias", "name"):
+        value = record.extra.get(key) or []
+        yield from (fold(str(alias)) for alias in (value if isinstance(value, list) else [value]))
+    if number := _OWN_NUMBER.match(stem_of(name)):
+        yield f"#{int(number[1])}"
+
+
+def fold(words: str) -> str:
+    words = re.sub(r"(?i)\.(?:mdx?|markdown|rst|adoc|html)$", "", unicodedata.normalize("NFC", words.strip()))
+    return "-".join(re.findall(r"[^\W_]+", words.casefold()))

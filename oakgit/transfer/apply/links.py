@@ -1,0 +1,110 @@
+"""Links between imported records: in their text, and from a superseded one to its successor."""
+
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from urllib.parse import quote, unquote
+
+from oakgit.records.model import LINKS, Record
+from oakgit.transfer.apply.directory import WIKI_LINK, Directory, fold
+from oakgit.transfer.markdown import documents, outline
+from oakgit.transfer.source import File, Item
+
+_TARGET = re.compile(r"(\]\(|^ {0,3}\[[^]^]{1,200}+\]: +)(<[^<>]++>|[^\s()]++)")
+
+
+def connect(items: Sequence[Item], earlier: Sequence[Record], root: str) -> list[Item]:
+    """The items with their links leading to records. `earlier` are those imported before."""
+    directory = Directory(items, earlier)
+    successors = {record.id: record.superseded_by for record in earlier if record.superseded_by}
+    ended = {item.record.id for item in items if item.record.status == "superseded"}
+    for item in items:
+        successors.pop(item.record.id, None)
+        if item.record.superseded_by:
+            successors[item.record.id] = item.record.superseded_by
+        elif item.file and (named := directory.named_in(item.successor, item.file.name)):
+            successors[item.record.id] = named[0].id
+    # A newer record's "supersedes" only fills in a successor: whether a decision holds is for itself to say.
+    for item in items:
+        for older in directory.named_in(item.predecessors, item.file.name) if item.file else ():
+            if older.id in ended:
+                successors.setdefault(older.id, item.record.id)
+    _break_circles(successors)
+    replaced: defaultdict[str, list[str]] = defaultdict(list)
+    for old, new in sorted(successors.items()):
+        replaced[new].append(old)
+    connected = []
+    for item in items:
+        record = item.record
+        if not item.exported and (replaced[record.id] or record.id in successors or record.superseded_by):
+            supersedes = tuple(dict.fromkeys([*record.supersedes, *replaced[record.id]]))
+            record = replace(record, supersedes=supersedes, superseded_by=successors.get(record.id))
+            if record.superseded_by:
+                record = replace(record, status="superseded")
+        if item.file and ("[" in record.body or "[[" in str(record.extra)):
+            record = _relinked(item.file, record, directory, root)
+        connected.append(item if record is item.record else replace(item, record=record))
+    return connected
+
+
+def _break_circles(successors: dict[str, str]) -> None:
+    reached_from: dict[str, str] = {}
+    for start in sorted(successors):
+        id = start
+        while id in successors and id not in reached_from:
+            reached_from[id] = start
+            id = successors[id]
+        if reached_from.get(id) == start:
+            successors.pop(id, None)
+
+
+def retarget(record: Record, ids: dict[str, str], known: set[str] | None) -> Record:
+    """The record with the ids that its links' targets were given. A missing target stays as text."""
+    for name in (*LINKS, "superseded_by"):
+        if not (stated := getattr(record, name)):
+            continue
+        targets = [ids.get(id, id) for id in ([stated] if isinstance(stated, str) else stated)]
+        if missing := [id for id in targets if known and id not in known]:
+            record = replace(record, extra=record.extra | {f"source_{name}": missing})
+        kept = tuple(id for id in targets if id not in missing and id != record.id)
+        record = replace(record, **{name: kept if name in LINKS else next(iter(kept), None)})  # type: ignore[arg-type]
+    return record
+
+
+def _relinked(file: File, record: Record, directory: Directory, root: str) -> Record:
+    related = []
+
+    def path_to(path: str) -> str:
+        return quote(posixpath.relpath(f"/{path}", f"/{posixpath.dirname(record.path)}"))
+
+    def wiki(link: re.Match[str]) -> str:
+        if not (other := directory.called(link[2], file.name)):
+            return link[0]
+        related.append(other.id)
+        section = f"#{fold(link[3])}" if link[3] and link[3][1:2] != "^" else ""
+        return f"[{link[4] or link[2]}]({path_to(other.path)}{section})"
+
+    def target(link: re.Match[str]) -> str:
+        path, mark, section = link[2].strip("<>").partition("#")
+        if not path or re.match(r"\w+:|/", path):
+            return link[0]
+        if other := directory.at(path, file.name):
+            related.append(other.id)
+            return f"{link[1]}{path_to(other.path)}{mark}{section}"
+        # The record lies elsewhere than the document, so its pictures and code need another path.
+        beside = posixpath.normpath(posixpath.join(posixpath.dirname(file.name), unquote(path)))
+        if file.in_repo and not beside.startswith("..") and os.path.lexists(os.path.join(root, beside)):
+            return f"{link[1]}{path_to(beside)}{mark}{section}"
+        return link[0]
+
+    body = outline.change_prose(record.body, lambda text: WIKI_LINK.sub(wiki, _TARGET.sub(target, text)))
+    for link in WIKI_LINK.finditer(documents.flat(list(record.extra.values()))):
+        wiki(link)  # a link in the header stays as it is, but counts as related
+    extra = dict(record.extra)
+    if others := [id for id in dict.fromkeys(related) if id != record.id]:
+        extra = {"source_related" if key.lower() == "related" else key: value for key, value in extra.items()}
+        extra["related"] = others
+    return replace(record, body=body, extra=extra)

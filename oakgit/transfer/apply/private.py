@@ -1,0 +1,72 @@
+"""Keeping what was imported and isn't for the team: sessions, plans and proposals."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from oakgit.database import database
+from oakgit.git.repo import Repo
+from oakgit.journal import events, journal
+from oakgit.learnings.inbox import gathering
+from oakgit.records.model import new_id
+from oakgit.store.store import Store
+from oakgit.transfer.fields import ORIGIN, digest
+from oakgit.transfer.source import Haul, Item, Remark, Session
+
+
+def keep_sessions(store: Store, sessions: Sequence[Session], dry_run: bool) -> int:
+    """Journal the events that are new, and count the sessions that had any."""
+    changed = set()
+    for session in store.progress(sessions, "Importing sessions", len(sessions)):
+        known = journal.read(events.journal_path(store.repo, session.id))[0]
+        keys = {str(event.get("key")) for event in known}
+        fresh = [event for event in session.events if event["key"] not in keys]
+        # If oak's hooks ran beside OAK's, they have the same prompts and calls under other keys.
+        if any(event["kind"] == "prompt" and not str(event.get("key")).startswith("oak:") for event in known):
+            fresh = [event for event in fresh if "title" in event or "summary" in event]
+        if fresh and session.id:
+            changed.add(session.id)
+            if not dry_run:
+                events.add(store.repo, session.id, session.agent, fresh, root=session.root)
+    return len(changed)
+
+
+def keep_plans(repo: Repo, plans: Sequence[Item], dry_run: bool) -> int:
+    """Journal the plans that are new or have changed, and count them."""
+    known = journal.read(events.journal_path(repo, events.LOOSE_PLANS))[0]
+    latest = {event.get("path"): event.get("key") for event in known if event["kind"] == "plan"}
+    fresh = []
+    for item in plans:
+        plan, key = item.record, digest(item.record.body, 12)
+        if latest.get(item.name) != key:
+            first = item.name not in latest and plan.created
+            at = datetime.fromisoformat(first).timestamp() if first else None
+            event = {"kind": "plan", "key": key, "at": at, "path": item.name}
+            fresh.append(event | {"title": plan.title, "text": plan.body})
+    if not dry_run:
+        events.add(repo, events.LOOSE_PLANS, "import", fresh)
+    return len(fresh)
+
+
+def propose(store: Store, items: Sequence[Item], dry_run: bool) -> int:
+    """Put items in the inbox, and count those that are new or have changed."""
+    records = [
+        replace(item.record, id=new_id("inbox", item.name), extra=item.record.extra | {ORIGIN: item.name})
+        for item in items
+    ]
+    return gathering.add(store, records, dry_run=dry_run) if records else 0
+
+
+def set_aside(repo: Repo, haul: Haul) -> None:
+    """Rename OAK's imported database, so that oak can keep its own where OAK's queries look for it."""
+    path = Path(repo.root, database.PATH)
+    number, aside = 1, path.with_suffix(".oak-imported.db")
+    while aside.exists():
+        number += 1
+        aside = path.with_suffix(f".oak-imported-{number}.db")
+    for suffix in ("-wal", "-shm", ""):
+        if os.path.exists(f"{path}{suffix}"):
+            os.rename(f"{path}{suffix}", f"{aside}{suffix}")
+    haul.warnings.append(Remark(database.PATH, f"imported, and set aside as {aside.name}"))

@@ -1,0 +1,116 @@
+"""From what the importers found to the files of one write."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from oakgit import cores, redaction
+from oakgit.errors import FileError, OakError
+from oakgit.git import history
+from oakgit.records.model import FOLDERS, Record
+from oakgit.records.titles import title_and_body
+from oakgit.store.filters import EVERYTHING
+from oakgit.transfer.apply import updating
+from oakgit.transfer.apply.placing import place
+from oakgit.transfer.apply.updating import Version
+from oakgit.transfer.fields import ORIGIN, STAMP
+from oakgit.transfer.source import Haul, Item, Remark
+from oakgit.writes.writing import Writer
+
+
+@dataclass(frozen=True)
+class Taken:
+    id: str
+    path: str
+    title: str
+    status: str
+    source: str
+
+
+def prepared(items: Sequence[Item], writer: Writer) -> list[Item]:
+    """Masked before anything is cut from them for a title or a file name."""
+    prepared = []
+    checked = zip(items, cores.spread(_holds_a_secret, items), strict=True)
+    for item, holds_a_secret in writer.store.progress(checked, "Checking for secrets", len(items)):
+        record = item.record
+        if holds_a_secret:
+            record = Record(**{name: writer.mask(value) for name, value in vars(record).items()})
+            if record.path != item.record.path:
+                record = replace(record, path="")
+            item = replace(item, name=writer.mask(item.name), markdown=writer.mask(item.markdown))
+        if not (item.exported and record.title):
+            title, body = title_and_body(record.body.replace("\0", ""), record.title)
+            if (title, body) != (record.title, record.body):
+                record = replace(record, title=title, body=body)
+        prepared.append(item if record is item.record else replace(item, record=record))
+    return prepared
+
+
+def _holds_a_secret(item: Item) -> bool:
+    """One pass over all of its text clears nearly every record far sooner than one for each field."""
+    return bool(redaction.find(_all_text([item.name, vars(item.record), item.markdown])))
+
+
+def _all_text(value: object, name: str = "") -> str:
+    if isinstance(value, dict):
+        return "\n".join(f"{key}\n{_all_text(inner, key)}" for key, inner in value.items() if inner)
+    if isinstance(value, list | tuple):
+        return "\n".join(_all_text(inner, name) for inner in value)
+    return f"{name}: {value}"
+
+
+def stage(writer: Writer, items: Sequence[Item], haul: Haul, overwrite: bool) -> dict[str, list[Taken]]:
+    """Put the items' files in the write, and say which are `added`, `updated` and `unchanged`."""
+    changes: defaultdict[str, list[Taken]] = defaultdict(list)
+    if not items:
+        return changes
+    existing = {one.path: one for one in writer.catalog.select(EVERYTHING) if one.kind != "source"}
+    deleted = set() if overwrite else _deleted(writer) - existing.keys()
+    placed = place(items, list(existing.values()), writer.repo.root)
+    versions = zip(placed, cores.spread(_version, placed), strict=True)
+    for item, new in writer.store.progress(versions, "Importing", len(placed)):
+        record = item.record
+        if record.path in deleted:
+            haul.skipped.append(Remark(item.place, "deleted here; --overwrite brings it back"))
+        elif isinstance(new, Remark):
+            haul.failed.append(new)
+        else:
+            try:
+                change = _put(writer, item, new, existing.get(record.path), haul, overwrite)
+                changes[change].append(Taken(record.id, record.path, record.title, record.status, item.place))
+            except OakError as error:
+                haul.failed.append(Remark(item.place, str(error)))
+    return changes
+
+
+def _version(item: Item) -> Version | Remark:
+    try:
+        return updating.version(item)
+    except FileError as error:
+        return Remark(item.place, error.cause)
+
+
+def _put(writer: Writer, item: Item, new: Version, old: Record | None, haul: Haul, overwrite: bool) -> str:
+    if old and (old == item.record if item.exported else _marks(old) == _marks(new.record)):
+        return "unchanged"
+    text, before = new.text, writer.text(item.record.path)
+    if before is not None and before != text:
+        text, clashes = updating.update(item, new, before, writer.repo, overwrite)
+        if clashes:
+            reason = f"kept the {' and '.join(clashes)} as edited here; --overwrite takes the source's"
+            haul.warnings.append(Remark(item.place, reason))
+    if text == before:
+        return "unchanged"
+    writer.put(item.record.path, text, record=new.record)
+    return "added" if before is None else "updated"
+
+
+def _marks(record: Record) -> tuple[object, object]:
+    return record.extra.get(ORIGIN), record.extra.get(STAMP)
+
+
+def _deleted(writer: Writer) -> set[str]:
+    """The records that someone deleted with oak, which an import shouldn't bring back."""
+    options = ("--grep=^Oak-Status: deleted", "--diff-filter=D")
+    commits = history.log(writer.repo, ["HEAD"], *options, paths=list(FOLDERS.values()))
+    return {path for commit in commits for path in commit.blobs}

@@ -1,0 +1,147 @@
+"""The private journal as one file, to keep or to take to another machine."""
+
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from oakgit import files, parsing, redaction
+from oakgit.errors import FileError, OakError
+from oakgit.git.repo import Repo
+from oakgit.journal import journal, presence, writes
+from oakgit.store.store import Store
+from oakgit.transfer.source import File, Haul, Remark, json_lines
+
+NAME = "backup"
+
+_MARK = "oakgit_backup"
+_JOURNAL = re.compile(r"(?!backups/|injected/)(?:[\w-]+/)?[\w%@+=-][\w.%@+=-]*\.jsonl")
+_WRITES = "writes.jsonl"
+_LONGEST_ENTRY = 1 << 30  # one write holds every file that it changed
+
+
+@dataclass(frozen=True)
+class Backup:
+    path: str
+    sessions: int
+    entries: int
+    bytes: int
+
+
+def folder(repo: Repo) -> Path:
+    """Where backups go unless the user names a file."""
+    return Path(repo.private, "backups")
+
+
+def backup(
+    store: Store,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    activities: bool = True,
+    dry_run: bool = False,
+) -> Backup:
+    """Save the journal to a file that only its owner can read. `activities` are the tool calls."""
+    repo = store.repo
+    target = Path(output or folder(repo)).resolve()
+    if not output or target.is_dir():
+        target /= f"oak-backup-{parsing.stamp().replace(':', '')}.jsonl"
+    if target.is_file() and target.stat().st_size and not _is_backup(File(target, "", "", ())):
+        raise OakError(f"{output} exists and is not a backup. Name another file.")
+    names = sorted(
+        path.relative_to(repo.private).as_posix() for path in Path(repo.private).glob("**/*.jsonl")
+    )
+    names = list(filter(_JOURNAL.fullmatch, names))
+    lines = [json.dumps({_MARK: 1, "at": parsing.stamp()})]
+    for name in store.progress(names, "Saving the journal", len(names)):
+        for entry in journal.read(os.path.join(repo.private, name))[0]:
+            if activities or entry.get("kind") not in ("tool", "tool_start"):
+                lines.append(json.dumps({"journal": name, "entry": entry}, separators=(",", ":")))
+    # Where its files are missing, a write with no commit counts as lost, and `oak restore` replays it.
+    lines += (
+        json.dumps({"journal": _WRITES, "entry": write}, default=vars)
+        for write in writes.waiting(repo)
+        if not write.unattended
+    )
+    data = "\n".join([*lines, ""]).encode()
+    if not dry_run:
+        try:
+            _hide_from_git(store, target)
+            Path(repo.private).mkdir(0o700, exist_ok=True)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.touch(0o600)  # the new file takes this one's mode
+            files.write_atomic(str(target), data, durable=True)
+        except OSError as error:
+            raise OakError(f"Can't write {target}: {error.strerror}.") from None
+    return Backup(str(target), sum(name.startswith("sessions/") for name in names), len(lines) - 1, len(data))
+
+
+def _hide_from_git(store: Store, target: Path) -> None:
+    repo = store.repo
+    if not target.is_relative_to(repo.root) or target.is_relative_to(repo.common_dir):
+        return
+    name = target.relative_to(repo.root).as_posix()
+    if not repo.git("check-ignore", "--", name, ok=(0, 1)):
+        exclude = Path(repo.common_dir, "info", "exclude")
+        exclude.parent.mkdir(exist_ok=True)
+        with exclude.open("ab") as file:
+            file.write(b"\n/" + re.sub(rb"([][*?\\ ])", rb"\\\1", os.fsencode(name)) + b"\n")
+        store.note(f"{name} is private, so git will ignore it in this clone.")
+
+
+def _is_backup(file: File) -> bool:
+    return f'"{_MARK}"'.encode() in file.start.partition(b"\n")[0][:100]
+
+
+def claims(folder: Sequence[File]) -> list[File]:
+    return [file for file in folder if file.suffix != ".md" and _is_backup(file)]
+
+
+def read(files: Iterator[File], haul: Haul) -> None:
+    for file in files:
+        if file.in_repo and file.created:
+            haul.failed.append(
+                Remark(file.shown, "a backup that git tracks may be anyone's; import a copy of it")
+            )
+            continue
+        found: dict[str, list[dict[str, object]]] = {}
+        for line, row in json_lines(file, haul, _LONGEST_ENTRY):
+            name, entry = row.get("journal"), row.get("entry")
+            if isinstance(name, str) and _JOURNAL.fullmatch(name) and isinstance(entry, dict):
+                found.setdefault(name, []).append(entry)
+            elif row.get(_MARK) != 1:
+                haul.fail(FileError(file.shown, line, "not an entry of a backup that this oak can read"))
+        haul.journals += found.items()
+
+
+def restore(repo: Repo, haul: Haul, dry_run: bool) -> int:
+    """Add the entries that this clone's journal lacks, and count them."""
+    added = 0
+    for name, entries in haul.journals:
+        path = os.path.join(repo.private, name)
+        with presence.Lock(repo):
+            present = Counter(_identity(entry) for entry in journal.read(path)[0])
+            if name == _WRITES:
+                present.update(write.id for write in writes.waiting(repo))
+            missing = []
+            for entry in entries:
+                if not present[_identity(entry)]:
+                    entry = redaction.mask_all(entry)[0]
+                if present[identity := _identity(entry)]:
+                    present[identity] -= 1
+                else:
+                    missing.append(entry)
+            if missing and not dry_run:
+                journal.append(path, *missing)
+                presence.signal(repo)
+        added += len(missing)
+    return added
+
+
+def _identity(entry: dict[str, object]) -> str:
+    """A write is the same once it is committed, and a session's first line differs between machines."""
+    if "trailers" in entry:
+        return str(entry.get("id"))
+    return "session" if entry.get("kind") == "session" else json.dumps(entry, sort_keys=True)

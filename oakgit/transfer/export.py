@@ -1,0 +1,150 @@
+"""`oak export`: records as JSON lines, as a spreadsheet, or as a digest for an agent's instruction file."""
+
+import csv
+import io
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from oakgit import cores, files, parsing, plainyaml, redaction
+from oakgit.errors import FileError, OakError
+from oakgit.prose import FORMULA
+from oakgit.records import edit
+from oakgit.records.model import FOLDERS, Record
+from oakgit.store.catalog import Catalog
+from oakgit.store.filters import EVERYTHING, Filter, given
+from oakgit.store.sources import WorkingTree
+from oakgit.store.store import Store
+from oakgit.transfer import digest
+from oakgit.transfer.apply.updating import as_exported
+
+FORMATS = ("jsonl", "csv", "digest")
+
+_BY_SUFFIX = {".csv": "csv", ".md": "digest", ".mdc": "digest"}
+_COLUMNS = (
+    *("id", "kind", "type", "status", "archived", "title", "body", "tags", "files", "importance", "created"),
+    *("author", "context", "session", "agent", "resolved_at", "resolved_by", "resolved_reason"),
+    *("superseded_by", "supersedes", "confirms", "contradicts", "path"),
+)
+# A spreadsheet runs these as formulas, or turns them into numbers, dates and truth values.
+_NOT_TEXT = re.compile(
+    rf"(?i){FORMULA}|\s*'|\s*(?:[(#$€£]?[\d.][\d\s.,:/%)-]*(?:e[-+]?\d+|[ap]m)?|true|false"
+    r"|(?:\d+[ -])?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ -]?\d[\d ,-]*)\s*$"
+)
+_PAGE = 1000
+_LONGEST_CELL = 32_000  # Excel spills a longer one over the rows below
+
+
+@dataclass(frozen=True)
+class Exported:
+    format: str
+    records: int
+    path: str | None
+    text: str | None
+    """What was exported, unless it went to `path`."""
+
+
+def export(
+    store: Store,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    format: str | None = None,
+    where: Filter | None = None,
+    max_tokens: int = 1500,
+) -> Exported:
+    """Export records. The format is by default that of `output`'s name, else JSONL.
+
+    A digest replaces only its own marked block of `output`.
+    """
+    format = format or _BY_SUFFIX.get(Path(output or "").suffix.lower(), "jsonl")
+    format = given("format", parsing.choice, format, FORMATS)
+    where = where or EVERYTHING
+    if format == "digest":
+        where = replace(where, kinds=("memory",), statuses=("active",), archived=False)
+    catalog = store.catalog()
+    test, values = replace(where, kinds=where.kinds or tuple(FOLDERS)).sql()
+    oldest_first = f"SELECT number FROM records WHERE {test} ORDER BY created, id COLLATE BINARY"
+    numbers = [number for (number,) in catalog.rows(oldest_first, values)]
+    count = len(numbers)
+    records = store.progress(_paged(catalog, numbers), "Exporting", count)
+    data = io.BytesIO()
+    if format == "digest":
+        text, count = digest.block(list(records), max_tokens)
+        data.write(text.encode())
+    elif format == "csv":
+        data.write(_csv(records).encode())
+    else:
+        data.writelines(_jsonl(store, records))
+    if not output:
+        return Exported(format, count, None, data.getvalue().decode())
+    _save(store, Path(output), data.getvalue(), is_block=format == "digest")
+    return Exported(format, count, os.fspath(output), None)
+
+
+def _paged(catalog: Catalog, numbers: Sequence[int]) -> Iterator[Record]:
+    for start in range(0, len(numbers), _PAGE):
+        yield from catalog.by_number(numbers[start : start + _PAGE]).values()
+
+
+def _jsonl(store: Store, records: Iterable[Record]) -> Iterator[bytes]:
+    source = store.source or WorkingTree(store.repo, ())
+    # History and other records add to what some files say.
+    query = """SELECT path FROM files
+        WHERE number IN (SELECT number FROM origins UNION SELECT number FROM overlays)"""
+    derived = {path for (path,) in store.catalog().rows(query)}
+
+    def line(record: Record) -> bytes:
+        row = dict(vars(record))
+        # The fields say everything but a person's comments, quoting and order.
+        markdown, plain = plainyaml.decode(record.path, source.read(record.path) or b""), edit.render(record)
+        # The catalog has masked the fields. They have to do for a file with a secret or an awkward header.
+        if markdown not in ("", plain) and not redaction.find(markdown.removesuffix(f"{record.body}\n")):
+            with suppress(FileError):
+                markdown = as_exported(record, markdown) if record.path in derived else markdown
+                row |= {"markdown": markdown} if markdown != plain else {}
+        text = json.dumps(row, ensure_ascii=False, default=vars)
+        for mark in "\x85\u2028\u2029":  # some readers split lines at these too
+            text = text.replace(mark, f"\\u{ord(mark):04x}")
+        return f"{text}\n".encode()
+
+    return cores.spread(line, records)
+
+
+def _csv(records: Iterable[Record]) -> str:
+    sheet = io.StringIO()
+    sheet.write("\ufeff")  # without it Excel takes UTF-8 for the local code page
+    rows = csv.writer(sheet)
+    rows.writerow(_COLUMNS)
+    for record in records:
+        ended = vars(record.resolved) if record.resolved else {}
+        values = vars(record) | {f"resolved_{name}": value for name, value in ended.items()}
+        rows.writerow([_cell(values.get(column)) for column in _COLUMNS])
+    return sheet.getvalue()
+
+
+def _cell(value: object) -> object:
+    text = ", ".join(value) if isinstance(value, tuple) else value
+    if not isinstance(text, str):
+        return value
+    text = text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…"
+    return f"'{text}" if _NOT_TEXT.match(text[:200]) else text
+
+
+def _save(store: Store, output: Path, data: bytes, *, is_block: bool) -> None:
+    target, root = output.resolve(), store.repo.root
+    if Path(os.path.abspath(output)).is_relative_to(root) and not target.is_relative_to(root):
+        raise OakError(f"{output} is a symbolic link that leaves the repository. Name another file.")
+    try:
+        if is_block and target.is_file():
+            page = plainyaml.decode(str(output), target.read_bytes())
+            data = digest.put(str(output), page, data.decode()).encode()
+        if target.exists() and not target.is_file():  # a pipe or a device can't be replaced
+            target.write_bytes(data)
+        else:
+            files.write_atomic(str(target), data)
+    except OSError as error:
+        raise OakError(f"Can't write {output}: {error.strerror}.") from None

@@ -1,0 +1,129 @@
+"""Where a decision stands, from the words that its authors used."""
+
+import re
+from dataclasses import dataclass
+
+from oakgit.transfer.markdown.outline import EMOJI, plain
+
+_SUPERSEDED = (
+    r"super[sc]ee?ded|replaced|(?:obsoleted|invalidated) by|overridden"
+    r"|ersetzt|abgelöst|remplacée?|reemplazad[oa]"
+    r"|substitu[ií]d[oa]|sustituid[oa]|superad[oa]|замен[её]но?|(?:已?被.{0,30}?|已)(?:取代|替代)|置き?換え?|대체됨?"
+)
+_ENDED = (
+    r"resolved|rejected|deprecated|depreciated|declined|denied|withdrawn|abandoned|obsoleted?|reverted"
+    r"|reversed|revoked|rescinded|retired|dropped|cancell?ed|discarded|outdated|archived|not accepted"
+    r"|won'?t (?:do|fix|implement)"
+    r"|no longer \w+|abgelehnt|verworfen|veraltet|rejetée?|obsolète|dépréciée?|rechazad[oa]|rejeitad[oa]"
+    r"|obsolet[oa]|отклонено?|устарело?|已?(?:废止|废弃|弃用|拒绝|否决)|却下|廃止|非推奨|폐기됨?|거부됨?"
+)
+_STANDING = (
+    r"accepted|approved|adopted|decided|agreed|active|implemented|proposed|proposal|draft|pending|open|final"
+    r"|implementable|provisional|experimental|in[ -]progress|(?:in|under) review|on hold|deferred|amended"
+    r"|已?(?:采用|采纳|接受)|承認済?み?|採用"
+)
+_WORD = re.compile(
+    rf"(?<![a-z])(?:(?P<superseded>{_SUPERSEDED})|(?P<resolved>{_ENDED})|(?P<active>{_STANDING}))(?![a-z])",
+    re.I,
+)
+# What may precede a status within its clause: "2021-03-04: this ADR has now been ...".
+_LEAD_IN = re.compile(
+    r"(?:[\W\d_]|\b(?:this|it|adr|decision|record|document|proposal|is|was|has|been|now|later|then|and|but|since"
+    r"|fully|formally|marked|as|status|note|update|warning|important|caution)\b)*+",
+    re.I,
+)
+_CLAUSE_END = re.compile(r"\n|[.;,](?:\s|$)|[(（。，|→]|->|\s[-–—/]\s")
+_PARTLY = re.compile(
+    r"\bpart(?:ly|ial|ially|s? of)\b|\bin part\b|\b(?:not|never|to be|will be|may be)[\s-]+\w+ed\b|部分|一部",
+    re.I,
+)
+_UNCHOSEN = re.compile(r"~~[^~]++~~|<(s|del|strike)>[^<]*+</\1>|\[ \][^\n[]*+|☐[^\n☑☒]*+")
+_BADGE = re.compile(r"!\[[^][]*+\]\([^()]*?/badge/\w+-([^()-]++)[^()]*+\)")
+
+
+@dataclass(frozen=True)
+class Standing:
+    status: str
+    """`active`, `resolved` or `superseded`."""
+    word: str
+    """As the authors wrote it."""
+    text: str
+    """The statement, with the links that name a successor."""
+
+
+def stated(text: str) -> Standing | None:
+    """The standing that the value of a status field, or a status section, gives."""
+    text = "\n".join(line for line in text[:2000].split("\n") if not _is_advice(line))
+    text = _BADGE.sub(r"\1", _UNCHOSEN.sub("", text)).strip()
+    if _is_a_menu(text):
+        chosen = re.findall(r"\*\*([^*]+)\*\*", text)
+        return stated(chosen[0]) if len(chosen) == 1 else None
+    clauses = _clauses(text)
+    if not clauses:
+        return None
+    if ended := announced(text):
+        return ended
+    word = _WORD.search(clauses[0])
+    if word and not _PARTLY.search(clauses[0]):
+        return Standing(str(word.lastgroup), word[0], text)
+    return Standing("active", re.sub(r"^\W+", "", clauses[0])[:60], text)
+
+
+def announced(text: str, *, strict: bool = False) -> Standing | None:
+    """The end of a decision, if some clause of the text opens with it: "Accepted, later superseded by 7".
+
+    Outside a status, `strict` wants the first clause to say that and little else.
+    """
+    found = None
+    for clause in _clauses(text[:2000])[: 1 if strict else None]:
+        lead_in = _LEAD_IN.match(clause)
+        word = _WORD.match(clause, lead_in.end() if lead_in else 0)
+        if not word or word["active"] or _PARTLY.search(clause[word.end() :]):
+            continue
+        rest = clause[word.end() :]
+        # "Rejected alternatives" and "Superseded by: none" end nothing.
+        if re.match(
+            r"(?i)\W*by\W*(?:n/?a|none|nothing|tbd|$)| (?:alternative|option|ADR)s?\b(?!\W*\d)", rest
+        ):
+            continue
+        if strict and not re.match(r"(?i)\W*(?:$|(?:by|in favou?r|as of|on|since)\b)", rest):
+            continue
+        if word["superseded"] or re.match(r"(?i)\W*(?:by|in favou?r of)\W+(?:ADR\W*)?\d", rest):
+            return Standing("superseded", word[0], text)
+        found = found or Standing("resolved", word[0], text)
+    return found
+
+
+def successor(ended: Standing) -> str:
+    """The part of the statement that may name what replaced the decision."""
+    after = ended.text[max(ended.text.find(ended.word), 0) :]
+    if ended.status != "superseded" and not re.search(r"(?i)\b(?:by|in favou?r of)\b", after):
+        return ""
+    after = re.split(r"(?i)\b(?:super[sc]edes|amends|amended|relate[sd]|extends)\b", after)[0]
+    # A paragraph of explanation may cite any other decision.
+    wanted = re.compile(rf"(?i)^\s*(?:[-*+] |\[|by\b|see\b|adr)|{_SUPERSEDED}|{_ENDED}")
+    return "\n".join(filter(wanted.search, after.split("\n\n")))
+
+
+def is_known(text: str) -> bool:
+    """Whether text opens as a status does, and so is no table heading or line of prose."""
+    return bool(_WORD.search(plain(_BADGE.sub(r"\1", text[:300]))[:60]))
+
+
+def _clauses(text: str) -> list[str]:
+    text = re.sub(r"\[[xX]\]", "", EMOJI.sub("", text))
+    lines = "\n".join(plain(line) for line in text.split("\n"))
+    return [clause.strip() for clause in _CLAUSE_END.split(lines) if re.search(r"[^\W\d_]", clause)]
+
+
+def _is_advice(line: str) -> bool:
+    """A template's list of the words that an author may use, left in the record."""
+    quoted = re.findall(r"""["“'`](\w+)""", line)
+    introduced = re.search(r"(?i)\b(?:statuses|values|one of)\b", line)
+    return len(_WORD.findall(line if introduced else " ".join(quoted))) > 2
+
+
+def _is_a_menu(text: str) -> bool:
+    """A template's `proposed | accepted | rejected`, which nobody filled in."""
+    choices = re.split(r"[|/]", plain(text.split("\n")[0]))
+    return sum(bool(_WORD.match(choice.strip())) for choice in choices) > 2

@@ -1,0 +1,37 @@
+"""An agent's folder of plans. They stay private until someone shares them."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from oakgit.records.model import Record
+from oakgit.transfer.markdown import documents
+from oakgit.transfer.source import File, Haul, Item, Remark
+
+NAME = "plans"
+
+_FOLDER = re.compile(r"(?:^|[-_. ])plans$")
+
+
+def claims(folder: Sequence[File]) -> list[File]:
+    return [
+        file
+        for file in folder
+        if file.suffix == ".md"
+        and (
+            any(map(_FOLDER.search, file.folders))
+            or re.search(r"/\.(?:claude|cursor|windsurf)/plans/|\.plan\.md$", file.path.as_posix())
+            or re.match(rb"(?i)# (?:implementation )?plan:", file.start)
+        )
+    ]
+
+
+def read(files: Iterator[File], haul: Haul) -> None:
+    for document in documents.each(files, haul):
+        file = document.file
+        if file.path.stem.lower() in ("readme", "index"):
+            haul.skipped.append(Remark(file.shown, "an index page"))
+            continue
+        found = documents.as_item(document, haul).record
+        plan = Record("", "", found.title, file.text(), kind="plan", created=found.created)
+        # The journal is this machine's, and refreshing a plan has to find its file again.
+        haul.plans.append(Item(file.name if file.in_repo else file.path.as_posix(), file.shown, plan, file))

@@ -1,0 +1,64 @@
+"""CLAUDE.md, AGENTS.md, Cursor's rules and their like. Each section is proposed in the inbox."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from oakgit import parsing
+from oakgit.records.model import Record
+from oakgit.records.read import tidy
+from oakgit.transfer.digest import BEGIN, END
+from oakgit.transfer.markdown import documents, outline
+from oakgit.transfer.source import File, Haul, Item, Remark
+
+NAME = "rules"
+
+_FILES = (
+    *("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md"),
+    *(".cursorrules", ".windsurfrules", ".github/copilot-instructions.md"),
+)
+_NAMES = {name.rpartition("/")[2].lower() for name in _FILES}
+_FOLDER = re.compile(r"/\.(?:cursor|claude|windsurf)/rules/|\.instructions\.md$")
+# `@AGENTS.md` only includes another file, and Claude Code opens each file that it writes with one sentence.
+_SAYS_NOTHING = re.compile(r"(?m)^@\S+$|^This file provides guidance to .* in this repository\.$")
+
+
+def claims(folder: Sequence[File]) -> list[File]:
+    return [
+        file
+        for file in folder
+        if file.path.name.lower() in _NAMES
+        or file.suffix == ".mdc"
+        or (file.suffix == ".md" and _FOLDER.search(file.path.as_posix()))
+    ]
+
+
+def read(files: Iterator[File], haul: Haul) -> None:
+    for document in documents.each(files, haul):
+        file, facts = document.file, document.facts
+        globs = facts.get("globs") or facts.get("paths") or facts.get("applyto") or ""
+        anchors = tuple(glob.strip("\"' ") for glob in parsing.several(globs.strip("[]")))
+        seen: Counter[str] = Counter()
+        before, _, rest = document.text.partition(BEGIN)  # oak's own digest is nothing new
+        for line, title, body in _parts(before + rest.partition(END)[2]):
+            title = title or facts.get("description") or file.path.name
+            seen[title] += 1
+            name = f"{file.name}#{title}" + (f" {seen[title]}" if seen[title] > 1 else "")
+            record = Record("", "", title, body, files=anchors, created=file.created, author=file.author)
+            haul.inbox.append(Item(name, f"{file.shown}:{line}", record))
+        if not seen:
+            haul.skipped.append(Remark(file.shown, "no section has any text of its own"))
+
+
+def _parts(text: str) -> Iterator[tuple[int, str, str]]:
+    """The line, title and text of each section down to the third level, titled with its parent."""
+    lines = text.split("\n")
+    sections = [section for section in outline.sections(text) if section.level <= 3]
+    parent = ""
+    for section, end in zip(sections, [*(later.start for later in sections[1:]), len(lines)], strict=True):
+        title = f"{parent}: {section.title}" if section.level == 3 and parent else section.title
+        if section.level < 3:
+            parent = section.title if section.level == 2 else ""
+        body = tidy("\n".join(lines[section.text_start : end]))
+        if re.search(r"\w", _SAYS_NOTHING.sub("", body)):
+            yield section.start + 1, title, body

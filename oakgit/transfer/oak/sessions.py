@@ -1,0 +1,95 @@
+"""OAK's sessions, prompts, plans and tool calls, as the events of oak's journal."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from oakgit.transfer.fields import digest
+from oakgit.transfer.oak.dumps import Row
+from oakgit.transfer.oak.tables import Tables, lasted, parsed, text, when
+from oakgit.transfer.source import Session
+
+_AGENTS = {"claude": "claude-code", "vscode-copilot": "copilot"}
+
+
+def read_sessions(tables: Tables) -> dict[str, Session]:
+    """Each session that any row names, with its events in order."""
+    rows = {text(row, "id"): row for row in tables["sessions"]}
+    found: defaultdict[str, list[Row]] = defaultdict(list)
+    numbers: Counter[str] = Counter()
+    for batch in sorted(tables["prompt_batches"], key=when):
+        id = text(batch, "session_id")
+        numbers[id] += 1
+        found[id] += _batch(batch, numbers[id])
+    for call in tables["activities"]:
+        found[text(call, "session_id")].append(_call(call))
+    for row in tables["memory_observations"]:
+        summaries = [row] if row.get("memory_type") == "session_summary" else []
+        found[text(row, "session_id")] += [
+            {"kind": "amend", "at": when(row), "summary": text(row, "observation"), "by": "model"}
+            for row in summaries
+        ]
+    sessions = {}
+    for id in rows | found:
+        row = rows.get(id, {})
+        events = sorted(found[id], key=lambda event: event["at"])
+        agent = text(row, "agent") or "unknown"
+        events = _keyed(_framed(row, events) if row else events)
+        sessions[id] = Session(id, _AGENTS.get(agent, agent), text(row, "project_root") or None, events)
+    return sessions
+
+
+def _batch(batch: Row, number: int) -> Iterator[Row]:
+    at = when(batch, "started_at")
+    yield {"kind": "prompt", "at": at, "text": text(batch, "user_prompt")}
+    if label := text(batch, "classification"):
+        yield {"kind": "amend", "at": at, "number": number, "classification": label}
+    if plan := text(batch, "plan_content"):
+        yield {
+            "kind": "plan",
+            "at": at,
+            "text": plan,
+            "path": text(batch, "plan_file_path") or f"prompt-{number}",
+        }
+    if batch.get("ended_at") or batch.get("response_summary"):
+        yield {"kind": "reply", "at": at + lasted(batch), "text": text(batch, "response_summary") or None}
+
+
+def _call(call: Row) -> Row:
+    files = parsed(call, "files_affected")
+    return {
+        "kind": "tool",
+        "at": when(call, "timestamp"),
+        "tool": text(call, "tool_name"),
+        "input": parsed(call, "tool_input"),
+        "output": parsed(call, "tool_output_summary"),
+        "error": (text(call, "error_message") or "failed") if call.get("success") == 0 else None,
+        "ms": call.get("duration_ms"),
+        "files": files if files and isinstance(files, list) else [text(call, "file_path")],
+    }
+
+
+def _framed(row: Row, events: list[Row]) -> list[Row]:
+    start = when(row, "started_at")
+    last = max([start + lasted(row), *(event["at"] for event in events if event["kind"] != "amend")])
+    framed = [{"kind": "start", "at": start, "transcript": text(row, "transcript_path")}, *events]
+    if row.get("status") != "active":
+        framed.append({"kind": "end", "at": last})
+    amend = {"kind": "amend", "at": last}
+    if parent := text(row, "parent_session_id"):
+        framed.append(amend | {"parent": parent, "reason": text(row, "parent_session_reason")})
+    for name in ("title", "summary"):
+        by = "user" if name == "title" and row.get("title_manually_edited") else "model"
+        framed += [amend | {name: text(row, name), "by": by}] if text(row, name) else []
+    return framed
+
+
+def _keyed(events: list[Row]) -> list[Row]:
+    """Keys that any dump of the session gives its events. Equal calls in the same second stay apart."""
+    seen: Counter[str] = Counter()
+    for event in events:
+        what = {"tool": ("at", "tool"), "prompt": ("at",), "reply": ("at",), "start": (), "end": ("at",)}
+        names = what.get(event["kind"], [name for name in event if name != "at"])
+        mark = digest([event["kind"], *(event[name] for name in names)], 12)
+        seen[mark] += 1
+        event["key"] = f"oak:{mark}:{seen[mark]}"
+    return events

@@ -1,0 +1,1 @@
+"""The write path: lock, mask, journal, apply, commit and restore."""

@@ -1,0 +1,135 @@
+"""Files as one write will leave them, and getting that write into the journal and onto the disk."""
+
+import os
+import time
+from dataclasses import replace
+
+from oakgit.errors import OakError
+from oakgit.git import commits, index
+from oakgit.journal import writes
+from oakgit.journal.writes import Change, Write
+from oakgit.parsing import stamp
+from oakgit.records.masking import masked_file
+from oakgit.store.store import Store
+from oakgit.writes import waiting
+
+
+class Draft:
+    """Nothing reaches the disk before `submit`. The caller holds the lock."""
+
+    def __init__(self, store: Store, *, unattended: bool = False) -> None:
+        self.store, self.repo, self.unattended = store, store.repo, unattended
+        self.branch = commits.situation(self.repo).branch
+        self.queued: dict[str, list[Change]] = {}
+        """By path, the earlier changes that this write builds on and that the files don't show yet."""
+        self._waiting = waiting.here(self.repo)
+        self._before: dict[str, str | None] = {}
+        self._after: dict[str, str | None] = {}
+        self._ids: dict[str, str] = {}
+        for write in self._waiting:
+            for_this_branch = write.branch in (None, self.branch)
+            if write.queued and for_this_branch and (unattended or not write.unattended):
+                for change in write.changes:
+                    self.queued.setdefault(change.path, []).append(change)
+
+    def text(self, path: str) -> str | None:
+        """A file as it will be, or None if there will be none."""
+        if path not in self._after:
+            text = waiting.on_disk(self.repo.root, path)
+            for change in self.queued.get(path, ()):
+                text = waiting.replay(change, text)
+            self._before[path] = self._after[path] = text
+        return self._after[path]
+
+    def put(self, path: str, text: str | None, id: str | None) -> None:
+        """`id` is that of the record in the file, if it has one."""
+        self.text(path)
+        self._after[path] = text
+        if id:
+            self._ids[path] = id
+
+    def changed(self) -> list[str]:
+        return [path for path, text in self._after.items() if text != self._before[path]]
+
+    def submit(
+        self, now: commits.Situation, subject: str, trailers: list[str], *, derived: bool = False
+    ) -> Write:
+        """Journal the write, then change the files unless they must be left alone."""
+        repo, paths = self.repo, self.changed()
+        existing = [path for path in paths if self._before[path] is not None]
+        commits.refuse_left_out(repo, [path for path in paths if self._before[path] is None])
+        dirty = commits.changed(repo, existing)
+        # A person or git may have changed a file since it was read. Then the write is replayed on what is
+        # there, once the branch that it was meant for is.
+        overtaken = any(waiting.on_disk(repo.root, path) != self._before[path] for path in existing)
+        must_queue = (
+            self.unattended
+            or overtaken
+            or any(path in self.queued for path in paths)
+            or any(_would_obstruct(now, dirty.get(path, "  ")) for path in existing)
+        )
+        hand_edited = waiting.not_left_by(
+            self._still_waiting(paths), {path: self._before[path] for path in dirty}
+        )
+        write = Write(
+            id=f"{time.time_ns():020}-{os.urandom(3).hex()}",
+            at=stamp(),
+            worktree=repo.root,
+            checkout=writes.checkout(repo),
+            branch=self.branch if overtaken else now.branch,
+            base=repo.head(),
+            subject=subject,
+            trailers=trailers,
+            changes=[self._change(path) for path in paths],
+            hand_edited=bool(hand_edited) and not must_queue,
+            queued=True,  # until every file is in place, so that the next write completes it after a crash
+            unattended=self.unattended,
+            derived=derived,
+        )
+        writes.hold(repo, write)
+        if must_queue:
+            return write
+        try:
+            for path in self.store.progress(paths, "Writing records", len(paths)):
+                waiting.put(repo.root, path, self._after[path])
+        except OSError as error:
+            raise OakError(
+                f"Can't write {path}: {error.strerror}. "
+                "The journal keeps the write, so mend that and run `oak commit` rather than repeat it."
+            ) from None
+        return writes.mark(repo, write, queued=False)
+
+    def take_back(self, write: Write) -> Write:
+        """Queue the write that `submit` put into the files, and leave them as they were."""
+        write = writes.mark(self.repo, write, queued=True)
+        for path in write.paths:
+            waiting.put(self.repo.root, path, self._before[path])
+        index.refresh(self.repo)
+        return write
+
+    def _still_waiting(self, paths: list[str]) -> list[Write]:
+        """The waiting writes that are in the files. Any that vanished from `paths` is logged as lost."""
+        present = waiting.present(self.repo, self._waiting)
+        kept, rewritten = {write.id for write in present}, set(paths)
+        vanished = [
+            write for write in self._waiting if write.id not in kept and rewritten.intersection(write.paths)
+        ]
+        if vanished:  # or this write's commit would claim to hold them
+            writes.settle(self.repo, vanished, None)
+        return present
+
+    def _change(self, path: str) -> Change:
+        before, after = self._before[path], self._after[path]
+        change = Change(path, self._ids.get(path), before, after, writes.digest(after))
+        if before is None:
+            return change
+        # A hand-written file may hold a secret, and the journal must not.
+        return replace(
+            change, before=masked_file(path, before)[0], after=after and masked_file(path, after)[0]
+        )
+
+
+def _would_obstruct(now: commits.Situation, code: str) -> bool:
+    """A changed tracked file stops `rebase --continue`, and one that a merge staged stops `--abort`."""
+    tracked, staged = code not in ("??", "!!"), code[0] != " "
+    return bool(now.obstacle) and tracked and (now.replaying or staged)

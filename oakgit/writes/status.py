@@ -1,0 +1,154 @@
+"""Where the store stands, and finishing or replaying the writes that aren't in a commit."""
+
+from dataclasses import dataclass
+
+from oakgit.git import commits
+from oakgit.journal.writes import Write
+from oakgit.records.ids import meant
+from oakgit.records.model import FOLDERS
+from oakgit.settings import SHARED
+from oakgit.store.filters import Words, words
+from oakgit.store.store import Store
+from oakgit.writes import lost, waiting
+from oakgit.writes.writing import Writer, writing
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A write that no commit holds."""
+
+    id: str | None
+    """Its first record."""
+    ids: tuple[str, ...]
+    paths: tuple[str, ...]
+    subject: str
+    at: str
+    branch: str | None
+    queued: bool
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: str
+    line: int
+    message: str
+
+
+@dataclass(frozen=True)
+class Unpushed:
+    commit: str
+    subject: str
+
+
+@dataclass(frozen=True)
+class Status:
+    branch: str | None
+    records: dict[str, dict[str, int]]
+    """How many there are, by kind and status. Archived ones count as `archived`."""
+    waiting: tuple[Pending, ...]
+    lost: tuple[Pending, ...]
+    unpushed: tuple[Unpushed, ...]
+    """Commits that change knowledge and that no remote has, as far as this clone knows."""
+    fixed: tuple[str, ...]
+    """Records that a fix commit has moved, which the next write puts into their files."""
+    problems: tuple[Problem, ...]
+    left_out: int
+    """How many records a sparse checkout hides."""
+
+
+@dataclass(frozen=True)
+class Committed:
+    commit: str | None
+    """The last of `commits`."""
+    commits: tuple[str, ...]
+    committed: tuple[Pending, ...]
+    waiting: tuple[Pending, ...]
+
+
+@dataclass(frozen=True)
+class Restored:
+    results: tuple[Pending, ...]
+    commit: str | None = None
+    dismissed: bool = False
+    dry_run: bool = False
+
+
+def status(store: Store) -> Status:
+    """What the store holds, and what waits, is lost, is unpushed or is broken."""
+    repo, catalog = store.repo, store.catalog()
+    records: dict[str, dict[str, int]] = {}
+    for kind, state, count in catalog.rows(
+        "SELECT kind, iif(archived, 'archived', status), count(*) FROM records WHERE served GROUP BY 1, 2"
+    ):
+        records.setdefault(kind, {})[state] = count
+    situation, gone = commits.situation(repo), lost.find(store)
+    return Status(
+        branch=situation.branch,
+        records=records,
+        waiting=tuple(
+            _pending(write, situation.obstacle) for write in waiting.uncommitted(repo) if write not in gone
+        ),
+        lost=tuple(map(_pending, gone)),
+        unpushed=_unpushed(store),
+        fixed=tuple(record.id for record in catalog.fixed()),
+        problems=tuple(Problem(problem.path, problem.line, problem.cause) for problem in catalog.problems()),
+        left_out=sum(path.endswith(".md") for path in repo.left_out(*FOLDERS.values())),
+    )
+
+
+def commit(store: Store) -> Committed:
+    """Commit the waiting writes, each with the provenance that it was made with."""
+    with writing(store) as writer:
+        progress = writer.commit_waiting()
+    made = tuple(dict.fromkeys(progress.commits.values()))
+    return Committed(
+        commit=made[-1] if made else None,
+        commits=made,
+        committed=tuple(_pending(write) for write in progress.writes if write.id in progress.commits),
+        waiting=tuple(
+            _pending(write, progress.reasons[write.id])
+            for write in progress.writes
+            if write.id in progress.reasons
+        ),
+    )
+
+
+def restore(store: Store, ids: Words = None, *, dismiss: bool = False, dry_run: bool = False) -> Restored:
+    """Replay lost writes on this branch, or `dismiss` them: all, or those of the records named."""
+    with writing(store):
+        gone = lost.find(store)
+        chosen = _of(gone, words(ids)) if words(ids) else gone
+        results = tuple(map(_pending, chosen))
+        if dry_run:
+            return Restored(results, dismissed=dismiss, dry_run=True)
+        last = None
+        for write in chosen:
+            if not dismiss:
+                last = Writer(store).repeat(write).commit or last
+            lost.let_go(store.repo, [write])
+        return Restored(results, last, dismiss)
+
+
+def _of(gone: list[Write], names: tuple[str, ...]) -> list[Write]:
+    known = {change.id for write in gone for change in write.changes if change.id}
+    ids = {meant(name, known, "lost record", "oak status") for name in names}
+    return [write for write in gone if any(change.id in ids for change in write.changes)]
+
+
+def _pending(write: Write, reason: str | None = None) -> Pending:
+    ids = tuple(change.id for change in write.changes if change.id)
+    first = ids[0] if ids else None
+    return Pending(
+        first, ids, tuple(write.paths), write.subject, write.at, write.branch, write.queued, reason
+    )
+
+
+def _unpushed(store: Store) -> tuple[Unpushed, ...]:
+    if not store.repo.git("remote"):
+        return ()
+    listed = store.repo.git(
+        *("rev-list", "--ignore-missing", "--no-commit-header", "--format=%H %s"),
+        *("HEAD", "--not", "--remotes", "--", *SHARED),
+    )
+    return tuple(Unpushed(*line.partition(" ")[::2]) for line in listed.split("\n") if line)

@@ -1,0 +1,110 @@
+"""Writes that no commit holds yet: finding them, and replaying them on a file."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from oakgit import files, plainyaml
+from oakgit.errors import FileError, OakError
+from oakgit.git import commits, hooks, index
+from oakgit.git.repo import Repo
+from oakgit.journal import writes
+from oakgit.journal.writes import Change, Write
+from oakgit.store.store import Store
+
+
+@contextmanager
+def locked(store: Store) -> Iterator[None]:
+    """The one lock that all of a repository's writers take."""
+    if store.source is not None:
+        raise OakError("This is a read-only view of another revision. Write to the checkout instead.")
+    repo = store.repo
+    if index.is_lent(repo):
+        raise OakError("oak can't write from a hook that is checking its own commit. Use a post-commit hook.")
+    try:
+        with files.lock(os.path.join(repo.private, "lock")), store.steady():
+            last = index.last_commit(repo)
+            yield
+            committed = index.last_commit(repo) != last
+    except TimeoutError:
+        raise OakError("Another oak has been writing for two minutes. Try again when it is done.") from None
+    except OSError as error:
+        raise OakError(f"Can't write {error.filename or 'to the repository'}: {error.strerror}.") from None
+    if committed:
+        hooks.after_commit(repo)
+
+
+def on_disk(root: str, path: str) -> str | None:
+    data = files.read_inside(root, path)
+    return None if data is None else plainyaml.decode(path, data)
+
+
+def put(root: str, path: str, text: str | None) -> None:
+    full = files.inside(root, path)
+    if text is not None:
+        files.write_atomic(full, text.encode())
+    elif os.path.exists(full):
+        os.remove(full)
+        with suppress(OSError):  # the folder still holds something
+            os.rmdir(os.path.dirname(full))
+
+
+def replay(change: Change, text: str | None) -> str | None:
+    """What a file that now reads `text` becomes with the change, keeping what else was done to it."""
+    from oakgit.records import edit, masking, merge, read
+
+    if text is None or change.after is None or text == change.before or not change.id:
+        return change.after
+    if change.before is None or writes.digest(text) == change.digest:
+        return text
+    merged = merge.merge(change.path, change.before, text, change.after)
+    wanted = read.parse(change.path, change.after.encode())
+    clashes = {name: getattr(wanted, name, wanted.extra.get(name)) for name in merged.clashes}
+    # The journal's texts are masked, and the file's may not be.
+    clashes = masking.restored(clashes, read.parse(change.path, text.encode()))
+    return edit.change(change.path, merged.text, clashes)
+
+
+def holds(change: Change, text: str | None) -> bool:
+    """Whether a version of the file has the change in it, or a later change to the same fields."""
+    from oakgit.records import masking, merge
+
+    if writes.digest(text) == change.digest:
+        return True
+    if text is None or change.after is None:
+        return False
+    if change.before is None:
+        return True
+    text = masking.masked_file(change.path, text)[0]  # as the journal's texts are
+    try:
+        return merge.merge(change.path, change.before, text, change.after).text == text
+    except FileError:  # someone is in the middle of editing it
+        return True
+
+
+def here(repo: Repo) -> list[Write]:
+    return [write for write in writes.waiting(repo) if write.worktree == repo.root]
+
+
+def present(repo: Repo, waiting: list[Write]) -> list[Write]:
+    """Those of this checkout's waiting writes that are queued or still in its files."""
+    last = {change.path: change for write in waiting if not write.queued for change in write.changes}
+    held = set()
+    for path, change in last.items():
+        with suppress(OakError):
+            if holds(change, on_disk(repo.root, path)):
+                held.add(path)
+    return [write for write in waiting if write.queued or held.intersection(write.paths)]
+
+
+def uncommitted(repo: Repo) -> list[Write]:
+    """The writes that are present, without those that the user has committed since."""
+    found = present(repo, here(repo))
+    dirty = commits.uncommitted(repo, [path for write in found for path in write.paths])
+    return [write for write in found if write.queued or dirty.keys() & write.paths]
+
+
+def not_left_by(waiting: list[Write], texts: dict[str, str | None]) -> list[str]:
+    """The paths whose text is not what any of these writes made it."""
+    ours = {(change.path, change.digest) for write in waiting for change in write.changes}
+    return [path for path, text in texts.items() if (path, writes.digest(text)) not in ours]
