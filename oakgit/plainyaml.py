@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from oakgit.errors import FileError
+from oakgit.errors import FileError, Flaw
 
 MAX_DEPTH = 20
 
@@ -77,15 +77,17 @@ def load(text: str, path: str, first_line: int = 1) -> Node | None:
         line = min(mark.line, text.rstrip().count("\n")) if mark else 0
         problem = getattr(error, "problem", None) or "a control character"
         source = text.split("\n")[line]
+        kind = Flaw.BROKEN
         if marker := re.search(r"^<{7} ", text, re.M):
+            kind = Flaw.CONFLICT
             line, cause = text.count("\n", 0, marker.start()), "conflict markers; settle it by hand"
         elif "nesting depth" in problem:
-            cause = _TOO_DEEP
+            cause, kind = _TOO_DEEP, Flaw.TOO_LARGE
         elif source.lstrip(" ").startswith("\t") or ":\xa0" in source:
             cause = "a tab or a no-break space where YAML needs a plain space"
         else:
             cause = f"broken YAML ({problem}); quote the value, or mend the indentation"
-        raise FileError(path, first_line + line, cause) from None
+        raise FileError(path, first_line + line, cause, kind) from None
 
 
 def _hide_hashes(text: str) -> str:
@@ -141,7 +143,7 @@ class _Reader:
                 self.path, node.line, "YAML aliases aren't allowed; quote a value that starts with *"
             )
         if depth >= MAX_DEPTH:
-            raise FileError(self.path, node.line, _TOO_DEEP)
+            raise FileError(self.path, node.line, _TOO_DEEP, Flaw.TOO_LARGE)
         children = []
         for inner in self.events:
             if type(inner).__name__ in ("MappingEndEvent", "SequenceEndEvent"):
@@ -157,7 +159,9 @@ class _Reader:
             if not isinstance(key.value, str):
                 raise FileError(self.path, key.line, "broken YAML (a key must be text); quote the value")
             if key.value in node.value:
-                raise FileError(self.path, key.line, f"duplicate key {key.value!r}; keep one")
+                raise FileError(
+                    self.path, key.line, f"duplicate key {key.value!r}; keep one", Flaw.DUPLICATE_KEY
+                )
             if not child.style and child.value in _NULLS:
                 child.value = None
             node.value[key.value] = child.value

@@ -213,3 +213,11 @@ def test_plain_git_merges_a_confirmation_with_a_new_anchor(project):
     project.git("merge", "main")
     record = project.oak.show(saved.id)
     assert record.confirmed and record.files == ("README.md", "src/*.py")
+
+
+def test_merge_during_a_bisect_advises_no_command(project):
+    first = project.git("rev-parse", "HEAD")
+    project.commit("Two", {"a": "2"})
+    project.commit("Three", {"a": "3"})
+    project.git("bisect", "start", "HEAD", first)
+    assert project.json("merge")["next"] is None

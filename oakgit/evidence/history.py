@@ -143,7 +143,7 @@ def _last(
 
 def _vouches(commit: Commit, path: str) -> bool:
     added = commit.blobs[path][0] is None
-    return added or not commit.trailers("Oak-Id") or "confirm" in commit.subject.partition('"')[0]
+    return added or not commit.trailers("Oak-Id") or "confirm" in commit.actions
 
 
 def _deletes(commit: Commit, path: str) -> bool:

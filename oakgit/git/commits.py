@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from enum import Enum
 from pathlib import Path
 
 from oakgit.errors import OakError
@@ -18,20 +19,45 @@ from oakgit.git.repo import NO_HOOKS, GitError, Repo, commit_deadline
 
 _BUSY_SECONDS = 5
 
-# What git leaves in its folder during each operation, and whether that operation replays commits,
-# which a changed tracked file would stop.
-_OPERATIONS = (
-    ("rebase-merge", "a rebase", True),
-    ("rebase-apply", "a rebase", True),
-    ("BISECT_LOG", "a bisect", True),
-    ("MERGE_HEAD", "a merge", False),
-    ("CHERRY_PICK_HEAD", "a cherry-pick", False),
-    ("REVERT_HEAD", "a revert", False),
-    ("sequencer", "a cherry-pick or revert", False),
-    ("SQUASH_MSG", "a squash", False),
+
+class Operation(Enum):
+    """Something that git has started and the user has yet to finish."""
+
+    REBASE = "a rebase"
+    APPLY = "a `git am`"
+    BISECT = "a bisect"
+    MERGE = "a merge"
+    CHERRY_PICK = "a cherry-pick"
+    REVERT = "a revert"
+    PICK_OR_REVERT = "a cherry-pick or revert"
+    SQUASH = "a squash"
+
+    @property
+    def next_command(self) -> str | None:
+        """The command that carries on once conflicts are settled."""
+        return {
+            Operation.REBASE: "git rebase --continue",
+            Operation.APPLY: "git am --continue",
+            Operation.BISECT: None,
+            Operation.CHERRY_PICK: "git cherry-pick --continue",
+            Operation.REVERT: "git revert --continue",
+        }.get(self, "git commit")
+
+
+# What git leaves in its folder during each operation. The first that exists counts.
+_STATE_FILES = {
+    "rebase-merge": Operation.REBASE,
+    "rebase-apply/applying": Operation.APPLY,
+    "rebase-apply": Operation.REBASE,
+    "BISECT_LOG": Operation.BISECT,
+    "MERGE_HEAD": Operation.MERGE,
+    "CHERRY_PICK_HEAD": Operation.CHERRY_PICK,
+    "REVERT_HEAD": Operation.REVERT,
+    "sequencer": Operation.PICK_OR_REVERT,
+    "SQUASH_MSG": Operation.SQUASH,
     # All that `cherry-pick --no-commit` leaves, and all that shows where reftable holds the heads above.
-    ("MERGE_MSG", "a cherry-pick or revert", False),
-)
+    "MERGE_MSG": Operation.PICK_OR_REVERT,
+}
 
 
 @dataclass(frozen=True)
@@ -42,8 +68,12 @@ class Situation:
     """The current branch, or the one that a rebase or bisect will return to."""
     obstacle: str | None = None
     """Why a commit would be unsafe now."""
-    replaying: bool = False
-    """Whether tracked files must stay as they are."""
+    operation: Operation | None = None
+
+    @property
+    def replaying(self) -> bool:
+        """Whether git is checking out one commit after another, which a changed tracked file would stop."""
+        return self.operation in (Operation.REBASE, Operation.APPLY, Operation.BISECT)
 
 
 def situation(repo: Repo) -> Situation:
@@ -55,9 +85,9 @@ def situation(repo: Repo) -> Situation:
 
 def _busy(repo: Repo) -> Situation | None:
     """What git is doing that oak must keep out of, which takes no git call to see."""
-    for name, operation, replaying in _OPERATIONS:
+    for name, operation in _STATE_FILES.items():
         if os.path.exists(os.path.join(repo.git_dir, name)):
-            return Situation(None, f"{operation} is in progress", replaying)
+            return Situation(None, f"{operation.value} is in progress", operation)
     # Git exports GIT_PREFIX to every hook, but not to `git oak`. A commit in a hook kills the outer one.
     if "GIT_PREFIX" in os.environ or "GIT_INDEX_FILE" in os.environ:
         return Situation(None, "oak is running inside a git hook or alias")

@@ -30,6 +30,12 @@ class Commit:
         """A squash indents the trailers that it folds in, and git then sees none; these include them."""
         return re.findall(rf"(?im)^[ \t]*{key}:[ \t]*(\S.*?)[ \t]*$", self.message)
 
+    @property
+    def actions(self) -> set[str]:
+        """What oak did in this commit, such as `confirm` or `import`."""
+        # Commits of oak 0.1 have no such trailer. Their verb follows `commit.prefix` and precedes the title.
+        return set(self.trailers("Oak-Action") or self.subject.partition('"')[0].split())
+
 
 def log(repo: Repo, revisions: Iterable[str], *options: str, paths: Sequence[str] = ()) -> list[Commit]:
     """The commits that `revisions` select, newest first."""

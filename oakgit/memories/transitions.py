@@ -169,7 +169,7 @@ def tag(
     removed = {name.casefold() for name in read.tags(words(remove))}
     if not read.tags(words(add)) and not removed:
         raise UsageError("Name a tag to add or remove.")
-    unread = {flaw.path: flaw for flaw in store.catalog().problems() if flaw.cause.startswith("tags:")}
+    unread = {flaw.path: flaw for flaw in store.catalog().problems() if flaw.key == "tags"}
 
     def change(writer: Writer, record: Record) -> bool:
         if record.path in unread:  # tags that were passed over must not be written over

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from oakgit import plainyaml
-from oakgit.errors import FileError
+from oakgit.errors import FileError, Flaw
 from oakgit.plainyaml import Node
 from oakgit.records.markdown import line_end
 
@@ -59,12 +59,12 @@ def split(path: str, text: str) -> Header:
     if source.strip() and not _KEY_LINE.search(source) and not source.lstrip().startswith("{"):
         return none  # prose between two horizontal rules
     if len(source.encode()) > MAX_BYTES:
-        raise FileError(path, line, "the header is over the limit of 64 KiB")
+        raise FileError(path, line, "the header is over the limit of 64 KiB", Flaw.TOO_LARGE)
     root = plainyaml.load(source, path, line)
     if root and root.entries is None:
         raise FileError(path, line, "the header should be `key: value` lines, with the space")
     entries: dict[str, tuple[Node, Node]] = {}
     for key, node in (root and root.entries) or ():
         if entries.setdefault(plainyaml.normal(key.value), (key, node))[0] is not key:
-            raise FileError(path, key.line, f"duplicate key {key.value!r}; keep one")
+            raise FileError(path, key.line, f"duplicate key {key.value!r}; keep one", Flaw.DUPLICATE_KEY)
     return Header(start, end, line_end(text, end), entries)

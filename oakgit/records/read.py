@@ -7,7 +7,7 @@ from dataclasses import fields
 from typing import Any
 
 from oakgit import parsing, plainyaml
-from oakgit.errors import FileError
+from oakgit.errors import FileError, Flaw
 from oakgit.records import header, markdown
 from oakgit.records.model import (
     CONFLICTED,
@@ -38,13 +38,13 @@ def parse(path: str, data: bytes) -> Record:
 def examine(path: str, data: bytes) -> tuple[Record, list[FileError]]:
     """The record in a file, and the values in it that made no sense and were passed over."""
     if len(data) > MAX_BYTES:
-        raise FileError(path, 1, "the record is over the limit of 1 MiB")
+        raise FileError(path, 1, "the record is over the limit of 1 MiB", Flaw.TOO_LARGE)
     text = plainyaml.decode(path, data)
     if is_binary(text):
         raise FileError(path, 1, "not UTF-8 text; save it as UTF-8")
     text = text.replace("\0", _FOR_NUL)
     if line := conflict_line(text):
-        raise FileError(path, line, CONFLICTED)
+        raise FileError(path, line, CONFLICTED, Flaw.CONFLICT)
     top = header.split(path, text)
     kind = kind_of(path)
     values: dict[str, Any] = {"type": "discovery" if kind == "memory" else kind, "status": STATUSES[kind][0]}
@@ -57,7 +57,7 @@ def examine(path: str, data: bytes) -> tuple[Record, list[FileError]]:
             try:
                 values[name] = readers[name](node.value)
             except ValueError as error:
-                flaws.append(FileError(path, key.line, f"{name}: {error}"))
+                flaws.append(FileError(path, key.line, f"{name}: {error}", key=name))
                 if name == "status":  # a misspelt `resolved` must not pass for active
                     values[name] = str(node.value)[:50]
     if date := values.pop("date", None):

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from oakgit.errors import FileError, OakError
+from oakgit.errors import FileError, Flaw, OakError
 from oakgit.records.globs import covers
 from oakgit.records.model import Record
 from oakgit.store import tables
@@ -227,10 +227,12 @@ class Catalog:
     def problems(self) -> list[FileError]:
         """Files that can't be served, and values that were passed over."""
         rows = self.rows(
-            """SELECT path, line, cause FROM problems CROSS JOIN files USING (number)
+            """SELECT path, line, cause, kind, key FROM problems CROSS JOIN files USING (number)
             UNION ALL SELECT path, 1, printf('duplicate id %s, which %s has too; give one a new id', id, (
                 SELECT path FROM records kept JOIN files USING (number)
                 WHERE kept.id = copy.id AND kept.served
-            )) FROM records copy CROSS JOIN files USING (number) WHERE NOT served"""
+            )), ?, NULL FROM records copy CROSS JOIN files USING (number) WHERE NOT served
+            ORDER BY 1, 2, 3""",
+            [Flaw.DUPLICATE_ID],
         )
-        return [FileError(*row) for row in sorted(rows)]
+        return [FileError(path, line, cause, Flaw(kind), key) for path, line, cause, kind, key in rows]

@@ -7,7 +7,7 @@ from contextlib import suppress
 from hashlib import blake2b
 
 from oakgit import cores, redaction
-from oakgit.errors import FileError, OakError
+from oakgit.errors import FileError, Flaw, OakError
 from oakgit.git import history
 from oakgit.parsing import stamp
 from oakgit.records.model import CONFLICTED, Record, kind_of
@@ -56,7 +56,7 @@ def update(db: sqlite3.Connection, source: Source, stale: list[Stale], progress:
     for number, record, flaws in cores.spread(_parse, files):
         if record:
             tables.insert(db, number, record)
-        db.executemany("INSERT INTO problems VALUES (?, ?, ?)", [(number, *flaw) for flaw in flaws])
+        db.executemany("INSERT INTO problems VALUES (?, ?, ?, ?, ?)", [(number, *flaw) for flaw in flaws])
     head, old_head = source.head(), tables.meta(db, "head")
     known = [fixes.Fix(**fix) for fix in tables.meta(db, "fixes") or ()]
     found = known if head == old_head else fixes.follow(source.repo, known, old_head, head)
@@ -104,8 +104,8 @@ def _read(source: Source, path: str) -> bytes | FileError | None:
     return _unmerged(source, path, data) or data
 
 
-def _parse(file: tuple[int, str, bytes | FileError]) -> tuple[int, Record | None, list[tuple[int, str]]]:
-    """A file's number, its record if it has one, and the line and cause of each flaw; all without secrets."""
+def _parse(file: tuple[int, str, bytes | FileError]) -> tuple[int, Record | None, list[tuple[object, ...]]]:
+    """A file's number, its record if it has one, and a `problems` row for each flaw; all without secrets."""
     from oakgit.records import masking, read
 
     number, path, data = file
@@ -113,8 +113,10 @@ def _parse(file: tuple[int, str, bytes | FileError]) -> tuple[int, Record | None
         record, flaws = read.examine(path, data) if isinstance(data, bytes) else (None, [data])
     except FileError as error:
         record, flaws = None, [error]
-    causes = [(flaw.line, redaction.mask(flaw.cause)[0]) for flaw in flaws]
-    return number, record and masking.masked(record), causes
+    rows: list[tuple[object, ...]] = [
+        (flaw.line, redaction.mask(flaw.cause)[0], flaw.kind, flaw.key) for flaw in flaws
+    ]
+    return number, record and masking.masked(record), rows
 
 
 def _unmerged(source: Source, path: str, data: bytes) -> FileError | None:
@@ -123,7 +125,7 @@ def _unmerged(source: Source, path: str, data: bytes) -> FileError | None:
     if marker < 0 or not isinstance(source, WorkingTree):
         return None
     unmerged = source.repo.git("--literal-pathspecs", "ls-files", "--unmerged", "--", path)
-    return FileError(path, data.count(b"\n", 0, marker) + 2, CONFLICTED) if unmerged else None
+    return FileError(path, data.count(b"\n", 0, marker) + 2, CONFLICTED, Flaw.CONFLICT) if unmerged else None
 
 
 def _date(db: sqlite3.Connection, source: Source, head: str | None, old_head: str | None) -> set[int]:

@@ -40,7 +40,7 @@ SCHEMA = (
     """CREATE TABLE links (number INTEGER, link TEXT, target TEXT COLLATE NOCASE,
         PRIMARY KEY (number, link, target)) WITHOUT ROWID""",
     "CREATE INDEX links_by_target ON links (target)",
-    "CREATE TABLE problems (number INTEGER, line INTEGER, cause TEXT)",
+    "CREATE TABLE problems (number INTEGER, line INTEGER, cause TEXT, kind TEXT, key TEXT)",
     "CREATE INDEX problems_by_file ON problems (number)",
     # The revision at which each record, removed ones too, last changed: what is derived follows this.
     "CREATE TABLE changes (number INTEGER PRIMARY KEY, revision INTEGER)",

@@ -246,6 +246,7 @@ class Writer:
         records = [self._records[path] for path in paths if path in self._records]
         title = _in_message(records[0].title) if records else paths[0]
         facts = [
+            ("Action", verb),
             *(("Id", record.id) for record in records),
             *(("Status", status) for status in dict.fromkeys(self._statuses)),
             ("Session", step.session),

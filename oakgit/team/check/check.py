@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 
 from oakgit import files, plainyaml, settings
-from oakgit.errors import OakError
+from oakgit.errors import Flaw, OakError
 from oakgit.evidence.drift import LIVE_MEMORIES, claims_in
 from oakgit.evidence.traces import GONE, traces
 from oakgit.git.repo import Repo, index_in_hook
@@ -22,7 +22,6 @@ from oakgit.team.check.scan_secrets import sweep
 from oakgit.team.hazards import Finding, flaws, line_at, shown
 from oakgit.transfer.fields import ORIGIN
 
-_CAUSES = {"conflict markers": "conflict", "duplicate id": "duplicate_id", "duplicate key": "duplicate_key"}
 _LINKED_OR_KEYED = f"""SELECT number FROM records JOIN documents USING (number)
     WHERE served AND kind != 'source' AND (
         number IN (SELECT number FROM links) OR json_extract(json, '$.superseded_by') IS NOT NULL
@@ -67,10 +66,10 @@ def _findings(store: Store) -> list[Finding]:
     catalog, root = store.catalog(exact=True), store.repo.root
     found = []
     for error in filter(None, [store.settings.problem, *catalog.problems()]):
-        kind = next((kind for words, kind in _CAUSES.items() if words in error.cause), "broken")
-        line = _line(root, error.path, r"^id *:") if kind == "duplicate_id" else error.line
+        kind = Flaw.BROKEN if error.kind is Flaw.TOO_LARGE else error.kind
+        line = _line(root, error.path, r"^id *:") if kind is Flaw.DUPLICATE_ID else error.line
         severity = "error" if is_shared(error.path) else "warning"
-        found.append(Finding(error.path, line, kind, shown(error.cause), severity))
+        found.append(Finding(error.path, line, kind.value, shown(error.cause), severity))
     reported = {each.path for each in found}
     unread = "\n".join(_text(root, path) for path in reported if not catalog.find(path))
     found += [each for each in sweep(store) if each.kind != "symlink" or each.path not in reported]

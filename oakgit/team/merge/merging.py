@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from oakgit import plainyaml
-from oakgit.errors import OakError
+from oakgit.errors import Flaw, OakError
 from oakgit.git import commits, history
 from oakgit.git.repo import Repo
 from oakgit.records import read
@@ -55,19 +55,13 @@ def merge(store: Store, *, dry_run: bool = False) -> Merged:
             paths = "\0".join(each.path for each in settled)
             repo.git("update-index", "--add", "--remove", "-z", "--stdin", input=f"{paths}\0")
     for problem in store.catalog(exact=True).problems():
-        if problem.cause.startswith("conflict markers") and problem.path not in stages:
+        if problem.kind is Flaw.CONFLICT and problem.path not in stages:
             left.append(
                 Conflict(problem.path, ("git no longer has its versions; settle the markers by hand",))
             )
     others = tuple(path for path in stages if not is_record(path))
-    return Merged(tuple(settled), tuple(left), others, _next_step(repo))
-
-
-def _next_step(repo: Repo) -> str | None:
-    operation = re.match(r"a (\S+).* is in progress", commits.situation(repo).obstacle or "")
-    if operation is None:
-        return None
-    return "git commit" if operation[1] in ("merge", "squash") else f"git {operation[1]} --continue"
+    operation = commits.situation(repo).operation
+    return Merged(tuple(settled), tuple(left), others, operation.next_command if operation else None)
 
 
 def _stages(repo: Repo) -> dict[str, dict[int, str]]:

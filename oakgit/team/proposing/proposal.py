@@ -71,8 +71,8 @@ def propose(
     ):
         raise UsageError(f"{branch!r} can't name a new branch. Choose another name.")
     with waiting.locked(store):
-        if "in progress" in (obstacle := commits.situation(repo).obstacle or ""):
-            raise OakError(f"Nothing was proposed, because {obstacle}. Finish or abort it first.")
+        if (now := commits.situation(repo)).operation:
+            raise OakError(f"Nothing was proposed, because {now.obstacle}. Finish or abort it first.")
         try:
             made = _make(store, onto, branch, dry_run)
         except GitError as error:

@@ -141,5 +141,5 @@ def _history(repo: Repo, path: str) -> list[tuple[Record, bool]]:
     past = []
     for commit, blob in blobs:
         with suppress(FileError):  # it was broken for a while
-            past.append((read.parse(path, contents[blob]), "import" in commit.subject.split()[:3]))
+            past.append((read.parse(path, contents[blob]), commit.actions & {"import", "edit"} == {"import"}))
     return past

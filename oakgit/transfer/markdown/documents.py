@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from oakgit import parsing, plainyaml
-from oakgit.errors import FileError
+from oakgit.errors import FileError, Flaw
 from oakgit.records import header, read
 from oakgit.transfer.fields import build
 from oakgit.transfer.markdown import outline
@@ -85,7 +85,7 @@ def _split(file: File, text: str, haul: Haul) -> tuple[dict[str, Any], str]:
     except FileError as error:
         # Templates leave `{placeholders}` behind and Cursor writes `globs: *.ts`: lines, though not YAML.
         fenced = re.match(r"\s*---+[ \t]*\n(.*?)^---+[ \t]*$", text, re.S | re.M)
-        if not fenced or "limit" in error.cause:
+        if not fenced or error.kind is Flaw.TOO_LARGE:
             raise
         if file.suffix != ".mdc":
             remark = f"the header was read line by line: {error.cause.partition(';')[0]}"
