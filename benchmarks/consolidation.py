@@ -64,7 +64,7 @@ def report(folder: Path, notes: list[str]) -> None:
 def real_memories(folder: Path, source: Path) -> None:
     """Judge every pair, which is more than `remember` would look at."""
     run(folder, OAK, "import", source)
-    memories = sorted(Oak(folder).catalog().select(JUDGED), key=age)
+    memories = sorted(Oak(folder).store.catalog().select(JUDGED), key=age)
     print(f"{source.name}: {len(memories)} memories")
     for older, newer in combinations(memories, 2):
         verdict = judge(older, newer)

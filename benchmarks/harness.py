@@ -166,7 +166,7 @@ def add_notes(folder: Path, corpus: Corpus, numbers: range) -> None:
         if number % 10 == 0:
             part = number // 10 % SOURCE_FILES
             if part not in anchors:
-                anchors[part] = anchor(oak, [f"{source(part)[0]}#handle_part{part}"], "")
+                anchors[part] = anchor(oak.store, [f"{source(part)[0]}#handle_part{part}"], "")
             facts |= {"type": "gotcha", "files": anchors[part][0], "fingerprints": anchors[part][1]}
         path = new_path("memory", title, note_id(number), created)
         write(folder, path, edit.render(Record(note_id(number), path, title, body, **facts)))

@@ -94,7 +94,7 @@ def load(data: Set, root: Path) -> Oak:
 
 def cost(oak: Oak, data: Set) -> str:
     """What the command takes: the first time, when it builds the index, and after that."""
-    root, scope = Path(oak.repo.root), "code" if data.is_code else "knowledge"
+    root, scope = Path(oak.store.repo.root), "code" if data.is_code else "knowledge"
     command = (sys.executable, "-m", "oakgit", "search", "--type", scope, "--")
     first = run(root, *command, "warm up")
     pairs = [(run(root, *command, query), run(root, *FLOOR)) for query, _ in data.queries[:9]]
@@ -107,7 +107,7 @@ def cost(oak: Oak, data: Set) -> str:
 
 def by_oak(oak: Oak, data: Set, queries: list[str], mode: str) -> list[list[int]]:
     scope = "code" if data.is_code else "memory"
-    found = (search(oak, query, scope=scope, mode=mode).results for query in queries)
+    found = (search(oak.store, query, scope=scope, mode=mode).results for query in queries)
     return [list(dict.fromkeys(int(Path(hit.path).stem) for hit in hits)) for hits in found]
 
 
@@ -180,7 +180,9 @@ def report(data: Set, oak: Oak, others: list[Set], half: slice, with_transformer
 
 def answered(oak: Oak, queries: list[str]) -> list[bool]:
     """Whether each finds a relevant memory, by the call that `context` and the hooks make."""
-    return [bool(search(oak, query.replace('"', " "), limit=1, relevant=True).results) for query in queries]
+    return [
+        bool(search(oak.store, query.replace('"', " "), limit=1, relevant=True).results) for query in queries
+    ]
 
 
 def report_small_stores(data: Set, half: slice, size: int, foreign: list[list[str]]) -> None:
@@ -193,7 +195,7 @@ def report_small_stores(data: Set, half: slice, size: int, foreign: list[list[st
         other = [query for texts in foreign for query in chance.sample(texts, min(size, len(texts), 30))]
         with tempfile.TemporaryDirectory() as folder:
             oak = load(Set(data.name, [data.documents[place] for place in places], []), Path(folder))
-            with oak.steady():
+            with oak.store.steady():
                 for name, queries in (("own", [query for query, _ in own]), ("foreign", other)):
                     shares[name] += answered(oak, queries)
                     shares[f"{name} as prompts"] += answered(
@@ -217,7 +219,7 @@ def main() -> None:
     for data in (*public, *map(read_own, sorted(OWN_SETS.glob("*.tsv")))):
         with tempfile.TemporaryDirectory() as folder:
             oak = load(data, Path(folder))
-            with oak.steady():  # the files don't change, so they are looked at once
+            with oak.store.steady():  # the files don't change, so they are looked at once
                 report(
                     data,
                     oak,

@@ -14,8 +14,6 @@ from pathlib import Path
 from oakgit import Oak
 from oakgit.records import read
 from oakgit.store.filters import EVERYTHING
-from oakgit.team.check.check import check
-from oakgit.team.merge.merging import merge
 
 ACTIONS = {
     "remember": 35,
@@ -83,7 +81,7 @@ class Simulation:
     def write(self, oak):
         """Try one write, and note what every clone must end up showing."""
         action = self.random.choices(list(ACTIONS), list(ACTIONS.values()))[0]
-        known = oak.catalog().by_id(self.ids[-RECENT:])
+        known = oak.store.catalog().by_id(self.ids[-RECENT:])
         records = [known[id] for id in self.ids[-RECENT:] if id in known]
         record = self.random.choice(records) if records else None
         if record is None or action == "remember":
@@ -115,7 +113,7 @@ class Simulation:
             return
         self.counts["writes"] += 1
         if record and action in ("supersede", "resolve", "reopen"):
-            now = oak.catalog().get(record.id)
+            now = oak.store.catalog().get(record.id)
             self.moves[record.id].append(((now.resolved or now.reopened).at, now.status))
 
     def remember(self, oak, **options):
@@ -125,11 +123,11 @@ class Simulation:
         self.tags[id], self.texts[id], self.moves[id] = {"start"}, [text], []
 
     def share(self, oak, how):
-        root = oak.repo.root
+        root = oak.store.repo.root
         git(root, "fetch")
         ahead, behind = git(root, "rev-list", "--count", "--left-right", "main...origin/main").stdout.split()
         if how == "squash":
-            mine = oak.repo.head()
+            mine = oak.store.repo.head()
             git(root, "reset", "--hard", "origin/main")
             stopped = git(root, "merge", "--squash", mine, check=False).returncode
         else:
@@ -139,7 +137,7 @@ class Simulation:
         by_hand = False
         while stopped:
             self.note_causes(root)
-            for conflict in merge(oak).left:
+            for conflict in oak.merge().left:
                 by_hand = True
                 self.settle_by_hand(root, conflict)
             stopped = how == "rebase" and git(root, "rebase", "--continue", check=False).returncode
@@ -147,7 +145,9 @@ class Simulation:
         self.counts["needed a person too"] += by_hand
         if how != "rebase":
             git(root, "commit", "--no-edit", check=False)
-        Path(oak.repo.git_dir, "SQUASH_MSG").unlink(missing_ok=True)  # left when there was nothing to commit
+        Path(oak.store.repo.git_dir, "SQUASH_MSG").unlink(
+            missing_ok=True
+        )  # left when there was nothing to commit
         git(root, "push")
 
     def note_causes(self, root):
@@ -193,7 +193,9 @@ class Simulation:
 
     def faults(self):
         """Each way in which the end differs from what was written."""
-        ends = [{record.id: record for record in oak.catalog().select(EVERYTHING)} for oak in self.clones]
+        ends = [
+            {record.id: record for record in oak.store.catalog().select(EVERYTHING)} for oak in self.clones
+        ]
         end = ends[0]
         faults = self.needless + ["the clones differ"] * any(other != end for other in ends)
         faults += [f"{id} is revived" for id in self.deleted & end.keys()]
@@ -211,7 +213,7 @@ class Simulation:
             ):
                 faults.append(f"{id} is {record.status} after {moves}")
         # One clone may link to a record while another deletes it.
-        mended = check(self.clones[0], fix=True)
+        mended = self.clones[0], fix = True.check()
         self.counts |= {"records": len(end), "links mended by oak check --fix": len(mended.fixed)}
         return faults + [
             str(problem) for problem in (*mended.problems, *mended.warnings) if problem.kind != "dead_anchor"

@@ -101,7 +101,7 @@ store of a revision.
 | Method | |
 |---|---|"""
     for name, method in vars(Oak).items():
-        if inspect.isfunction(method):
+        if inspect.isfunction(method) and not name.startswith("_"):
             parameters = list(inspect.signature(method).parameters.values())[1:]
             words = ", ".join(map(_parameter, parameters))
             summary = (inspect.getdoc(method) or "").partition("\n\n")[0]

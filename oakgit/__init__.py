@@ -3,7 +3,9 @@
 # `typing` is not imported, because a hook pays for everything that this module loads.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from oakgit.api import Filter, Oak, OakError, Record
+    from oakgit.api import Filter, Record
+    from oakgit.api.oak import Oak
+    from oakgit.errors import OakError
 
 __version__ = "0.1.0"
 __all__ = ["Filter", "Oak", "OakError", "Record"]
@@ -12,6 +14,7 @@ __all__ = ["Filter", "Oak", "OakError", "Record"]
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'oakgit' has no attribute {name!r}")
-    from oakgit import api
+    from importlib import import_module
 
-    return getattr(api, name)
+    module = {"Oak": "api.oak", "OakError": "errors"}.get(name, "api")
+    return getattr(import_module(f"oakgit.{module}"), name)

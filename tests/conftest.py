@@ -50,6 +50,11 @@ class Project:
 
         return Oak(self.root)
 
+    @property
+    def store(self):
+        """What `oak` works on, for tests of the functions below the API."""
+        return self.oak.store
+
     def git(self, *arguments, check=True):
         done = subprocess.run(
             ["git", *map(str, arguments)],

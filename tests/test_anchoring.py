@@ -46,22 +46,24 @@ def shop(project):
     ],
 )
 def test_only_what_is_unambiguous_becomes_an_anchor(shop, text, expected):
-    files, fingerprints = anchor(shop.oak, [], text)
+    files, fingerprints = anchor(shop.store, [], text)
     assert list(files) == list(fingerprints) == expected
 
 
 def test_in_a_large_repository_a_symbol_is_found_by_its_file(shop, monkeypatch):
     monkeypatch.setattr(anchoring, "LARGEST_SEARCHED", 1)
-    files, _ = anchor(shop.oak, [], "TokenStore.evict races with refresh_token")
+    files, _ = anchor(shop.store, [], "TokenStore.evict races with refresh_token")
     assert files == ("src/TokenStore.java#TokenStore.evict",)
 
 
 def test_given_anchors_are_spelled_from_the_top(shop):
     with contextlib.chdir(shop.root / "src/cart"):
-        files, _ = anchor(shop.oak, ["util.py", "../auth.py#main", f"{shop.root}/README.md", "src/tax/"], "")
+        files, _ = anchor(
+            shop.store, ["util.py", "../auth.py#main", f"{shop.root}/README.md", "src/tax/"], ""
+        )
     assert files == ("src/cart/util.py", "src/auth.py#main", "README.md", "src/tax")
     with pytest.raises(UsageError, match="outside the repository"):
-        anchor(shop.oak, ["../other/auth.py"], "")
+        anchor(shop.store, ["../other/auth.py"], "")
 
 
 def test_a_slip_in_an_anchor_is_pointed_out_and_a_secret_file_has_no_fingerprint(shop):

@@ -149,7 +149,7 @@ def test_an_updated_catalog_equals_a_rebuilt_one(project):
             file.unlink()
         else:
             project.write(file, f"---\n{header}---\n# Step {step}")
-        catalog = project.oak.catalog()
+        catalog = project.store.catalog()
         if step % 6 == 5:
             updated = catalog.select(EVERYTHING), catalog.count(Filter()), list(map(str, catalog.problems()))
             catalog.rebuild()

@@ -52,7 +52,7 @@ def test_a_query_that_is_a_symbol_finds_its_definition_first(shop):
 def test_the_index_is_built_on_first_use_and_follows_the_files(shop):
     shop.run("remember", "refresh_token races across tabs")
     shop.run("search", "token")
-    assert not Path(shop.oak.cache, "code").exists()
+    assert not Path(shop.store.cache, "code").exists()
     assert found(shop, "refresh_token")[0]["path"] == "src/auth.py"
     shop.write("src/new.rb", "def hibernate\nend\n")
     (shop.root / "src/auth.py").unlink()
@@ -87,7 +87,7 @@ def test_a_secret_in_source_reaches_neither_a_preview_nor_the_index(shop):
     secret = "ghp_" + "k3Jd9sLq2Xw7" * 3
     shop.write("src/client.py", f'def connect_github():\n    return Client("{secret}")\n')
     assert 'Client("[REDACTED]")' in found(shop, "connect_github")[0]["snippet"]
-    stored = b"".join(file.read_bytes() for file in Path(shop.oak.cache).rglob("*") if file.is_file())
+    stored = b"".join(file.read_bytes() for file in Path(shop.store.cache).rglob("*") if file.is_file())
     assert secret[4:].lower().encode() not in stored.lower()
 
 

@@ -35,9 +35,9 @@ def test_eight_writers_and_a_reader_lose_nothing(project):
         time.sleep(0.2)
     ids = {line.split()[0] for process in writers for line in process.stdout}
     assert [process.returncode for process in writers] == [0] * 8
-    assert {record.id: record.status for record in project.oak.catalog().select(EVERYTHING)} == dict.fromkeys(
-        ids, "resolved"
-    )
+    assert {
+        record.id: record.status for record in project.store.catalog().select(EVERYTHING)
+    } == dict.fromkeys(ids, "resolved")
     assert (len(ids), project.git("rev-list", "--count", "HEAD")) == (16, "33")
     assert project.git("status", "--porcelain") == ""
 
@@ -51,7 +51,7 @@ def test_a_killed_writer_leaves_whole_records_and_loses_no_acknowledged_one(proj
         os.killpg(process.pid, signal.SIGKILL)
         acknowledged |= dict(line.split() for line in [*lines, *process.stdout])
         process.wait()
-        catalog = project.oak.catalog()
+        catalog = project.store.catalog()
         assert catalog.problems() == []
         assert all(catalog.get(id).status in (status, "resolved") for id, status in acknowledged.items())
         assert all(len(record.body.split()) == 40 for record in catalog.select(EVERYTHING))

@@ -210,11 +210,11 @@ def test_an_unchanged_file_is_not_parsed_again_and_a_damaged_cache_is_replaced(s
     shop.write("src/auth.py", AUTH.replace("30", "45"))
     time.sleep(0.05)  # a file that has only just been written isn't trusted to stay the same
     stale(shop)
-    [cache] = Path(shop.oak.cache).glob("drift*.db")
+    [cache] = Path(shop.store.cache).glob("drift*.db")
     cache.write_bytes(b"not a database" * 100)
     assert stale(shop) == stale(shop) == [("changed", None)]
     script = (
-        "import sys; from oakgit.index.store import Store; from oakgit.evidence.stale import stale;"
+        "import sys; from oakgit.store.store import Store; from oakgit.evidence.stale import stale;"
         "print(stale(Store()).results[0].state, {'tree_sitter', 'pygit2'} & set(sys.modules))"
     )
     ran = subprocess.run([sys.executable, "-c", script], cwd=shop.root, capture_output=True, text=True)

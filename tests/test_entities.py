@@ -31,7 +31,7 @@ def shop(project):
 
 
 def names(shop, query=None, **options):
-    return [entity.name for entity in entities(shop.oak, query=query, **options).results]
+    return [entity.name for entity in entities(shop.store, query=query, **options).results]
 
 
 def test_what_depends_on_a_system_comes_from_imports_and_from_what_memories_say(shop):
@@ -67,7 +67,9 @@ def test_people_decisions_and_depth(shop):
     assert names(shop, "auth", entity_type="decision") == ["Sign tokens with ES256"]
     assert set(names(shop, entity_type="person")) == {"Ada Example", "Lin Example"}
     assert names(shop, "sourdough") == []
-    reached = [{each.name for each in entities(shop.oak, query="stripe", depth=d).related} for d in (0, 1, 2)]
+    reached = [
+        {each.name for each in entities(shop.store, query="stripe", depth=d).related} for d in (0, 1, 2)
+    ]
     assert reached[:2] == [set(), {"src/shop/billing", "src/shop/billing/charge.py"}]
     assert "src/shop/auth" in reached[2]
     assert "person" in shop.run("entities", "-t", "wizard", code=2).err
@@ -127,7 +129,7 @@ def test_the_graph_outlasts_the_cache_until_what_it_derives_from_changes(project
     project.write("billing/pay.py", "import auth.jwt\n")
     assert names(project, "what depends on auth?") == ["billing", "billing/pay.py"]
     project.write("auth/jwt.py", "def sign(key): ...\n")
-    assert [each.confidence for each in entities(project.oak, query="signing").results] == [0.4]
+    assert [each.confidence for each in entities(project.store, query="signing").results] == [0.4]
 
 
 def test_a_graph_that_followed_every_change_equals_one_built_from_nothing(project, monkeypatch):
@@ -149,7 +151,7 @@ def test_a_graph_that_followed_every_change_equals_one_built_from_nothing(projec
         return f"---\n{yaml.safe_dump(header)}---\n# {chance.choice(texts)}\n"
 
     def whole():
-        return entities(project.oak, limit=500)
+        return entities(project.store, limit=500)
 
     for step in range(60):
         id = chance.choice(ids)

@@ -94,7 +94,7 @@ def test_a_digest_fits_its_budget_and_replaces_only_its_block(project):
 
 def test_a_backup_brings_the_journal_to_another_machine(project, elsewhere):
     happened = [{"kind": "prompt", "text": "Mend the cart"}, {"kind": "tool", "tool": "Read", "at": 1e9}]
-    events.add(project.oak.repo, "s1", "codex", [*happened, happened[1]])
+    events.add(project.store.repo, "s1", "codex", [*happened, happened[1]])
     project.run("backup", "-o", "mine.jsonl")
     file = project.root / "mine.jsonl"
     assert (file.stat().st_mode & 0o777, project.git("status", "--short")) == (0o600, "")

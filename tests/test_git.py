@@ -332,7 +332,7 @@ def test_a_large_write_is_one_commit_of_its_own_files(project, bystander):
     old = project.oak.remember(TOPICS[0])
     if bystander:
         project.write(old.path, project.read(old.path) + "\nHalf a thought\n")
-    with writing(project.oak) as writer:
+    with writing(project.store) as writer:
         for number in range(250):
             writer.put(f"oak/memories/bulk/{number}.md", f"# Note {number}\n")
         assert writer.commit("add", subject="add notes").commit

@@ -9,7 +9,7 @@ TOPICS = ["Billing rounds half up", "Avatars live in S3"]
 
 
 def put(project, texts):
-    with writing(project.oak) as writer:
+    with writing(project.store) as writer:
         for path, text in texts.items():
             writer.put(path, text)
         return writer.commit("edit")
@@ -172,5 +172,5 @@ def test_settings_that_a_partial_clone_cannot_fetch_are_taken_as_strict(project)
     project.git("config", "uploadpack.allowFilter", "true")
     clone = project.clone("clone", "--filter=blob:none", "--sparse")
     project.root.rename(project.root.with_name("unreachable"))
-    assert not clone.oak.settings.capture
+    assert not clone.store.settings.capture
     assert "git sparse-checkout add .oak" in clone.run("remember", TOPICS[0]).err

@@ -107,7 +107,7 @@ def test_a_record_that_was_removed_for_a_commit_which_failed_stays_so(project):
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_fork_of_the_program_does_not_keep_the_index_locked(project):
-    with commits.exclusive(project.oak.repo):
+    with commits.exclusive(project.store.repo):
         child = multiprocessing.get_context("fork").Process(target=time.sleep, args=[60])
         child.start()
     assert child.is_alive() and not (project.root / ".git/index.lock").exists()

@@ -114,7 +114,7 @@ def test_a_secret_is_not_put_back_where_it_would_show(shop):
 
 
 def test_the_editor_saves_none_and_says_so(shop):
-    saved = rewrite(shop.oak, "m-deploy", shop.read(FILE).replace("hangs", "stops"))
+    saved = rewrite(shop.store, "m-deploy", shop.read(FILE).replace("hangs", "stops"))
     assert saved.masked and TOKEN not in shop.read(FILE) and PASSWORD not in shop.read(FILE)
     assert shop.oak.show("m-deploy").tags == ("[REDACTED]",)
 

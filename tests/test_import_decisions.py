@@ -51,7 +51,7 @@ def test_a_status_is_read_however_it_is_decorated(project):
         project.write(f"docs/adr/00{number}-{name}.md", text)
     project.write("docs/adr/0007-use-postgres.md", NEW)
     added = project.json("import", "docs/adr")["added"]
-    shown = {one["source"][14:-3]: project.oak.catalog().get(one["id"]) for one in added}
+    shown = {one["source"][14:-3]: project.store.catalog().get(one["id"]) for one in added}
     successor = shown.pop("use-postgres")
     found = {name: (record.status, record.extra.get("source_status")) for name, record in shown.items()}
     assert found == {name: (status, word) for name, (_, status, word) in STYLES.items()}

@@ -41,7 +41,7 @@ def test_mulch_keeps_ids_evidence_and_links(project):
     result = project.json("import", ".mulch")
     assert [one["path"] for one in result["failed"]] == [".mulch/expertise/net.jsonl:5"]
     assert len(result["added"]) == 5
-    first, second, third, fourth = (project.oak.catalog().get(f"mx-{number}") for number in (1, 2, 3, 4))
+    first, second, third, fourth = (project.store.catalog().get(f"mx-{number}") for number in (1, 2, 3, 4))
     assert (first.status, first.superseded_by, first.files) == ("superseded", "mx-2", ("a.py",))
     assert (second.type, second.importance, second.tags) == ("gotcha", 8, ("net",))
     assert (second.body, second.created) == (
@@ -54,7 +54,7 @@ def test_mulch_keeps_ids_evidence_and_links(project):
     )
     assert (third.extra["related"], third.extra["test_path"]) == (["mx-2"], "tests/a.py")
     assert fourth.archived
-    assert project.oak.catalog().get(result["added"][-1]["id"]).status == "active"
+    assert project.store.catalog().get(result["added"][-1]["id"]).status == "active"
     assert project.json("import", ".mulch")["unchanged"] == 5
 
 
@@ -67,7 +67,7 @@ def test_wiki_links_between_notes_become_links(project):
     project.write(
         "vault/Auth.md", "See [[token store#Rotation|the store]], [[keys]], [[Gone]] and `[[keys]]`.\n"
     )
-    auth, store = (project.oak.catalog().get(one["id"]) for one in project.json("import", "vault")["added"])
+    auth, store = (project.store.catalog().get(one["id"]) for one in project.json("import", "vault")["added"])
     name = store.path.rpartition("/")[2]
     assert auth.body == f"See [the store]({name}#rotation), [keys]({name}), [[Gone]] and `[[keys]]`."
     assert (auth.title, auth.extra["related"]) == ("Auth", [store.id])
@@ -115,7 +115,7 @@ def test_an_accepted_rule_keeps_its_source_date_and_author(project):
     project.run("import", "CLAUDE.md")
     (proposal,) = project.json("inbox")["results"]
     accepted = project.json("inbox", "accept", proposal["id"])["results"][0]
-    record = project.oak.catalog().get(accepted["memory"])
+    record = project.store.catalog().get(accepted["memory"])
     assert (record.created, record.author) == ("2019-05-06T07:08:09Z", "Lin")
     assert record.extra["imported_from"] == "CLAUDE.md#Tests"
 

@@ -33,7 +33,7 @@ def session(project, id, *happenings):
     timed = [
         event | {"at": time.time() + at / 100} for at, event in enumerate([*happenings, {"kind": "end"}])
     ]
-    events.add(project.oak.repo, id, "claude-code", timed)
+    events.add(project.store.repo, id, "claude-code", timed)
 
 
 def waiting(project):
@@ -156,10 +156,10 @@ def test_what_an_editor_saves_with_a_byte_order_mark_keeps_its_title(project, mo
 
 def test_a_running_session_offers_only_its_notes(project):
     for event in (prompt("Hello"), reply("We decided to keep money in cents.")):
-        events.record(project.oak.repo, "s-1", "claude-code", event)
+        events.record(project.store.repo, "s-1", "claude-code", event)
     project.run("work", "deviation", "Pinned urllib3", "--reason", "2.0 breaks the proxy", "--session", "s-1")
     assert [each["source"] for each in waiting(project)] == ["deviation"]
-    events.record(project.oak.repo, "s-1", "claude-code", {"kind": "end"})
+    events.record(project.store.repo, "s-1", "claude-code", {"kind": "end"})
     assert {each["source"] for each in waiting(project)} == {"deviation", "decision"}
 
 
@@ -172,10 +172,10 @@ def test_what_the_session_recorded_itself_is_not_proposed(project):
 def test_gathering_can_be_tried_and_rationed(project):
     for text in ("Read the parser", "Read the linker", "Read the loader"):
         project.run("work", "explore", text)
-    assert len(gathering.gather(project.oak, dry_run=True)) == 3
-    assert [each.title for each in gathering.gather(project.oak, max_events=1)] == ["Read the parser"]
-    assert len(gathering.gather(project.oak)) == 2
-    assert gathering.gather(project.oak) == []
+    assert len(gathering.gather(project.store, dry_run=True)) == 3
+    assert [each.title for each in gathering.gather(project.store, max_events=1)] == ["Read the parser"]
+    assert len(gathering.gather(project.store)) == 2
+    assert gathering.gather(project.store) == []
     accepted = project.json("inbox", "accept", waiting(project)[0]["id"])["results"][0]
     assert project.oak.show(accepted["memory"]).session is None
 
@@ -185,14 +185,14 @@ def test_deleting_a_session_deletes_its_proposals(project):
     assert len(waiting(project)) == 1
     project.run("sessions", "delete", "s-1")
     assert waiting(project) == []
-    kept = [path for path in Path(project.oak.repo.private).rglob("*") if path.is_file()]
+    kept = [path for path in Path(project.store.repo.private).rglob("*") if path.is_file()]
     assert not any(b"Zanzibar" in path.read_bytes() for path in kept)
 
 
 def test_an_import_proposes_each_section_once_and_respects_what_a_person_did(project):
     def offer(style, tests):
         records = [Record("i-style", "", "Style", style), Record("i-tests", "", "Tests", tests)]
-        return gathering.add(project.oak, records)
+        return gathering.add(project.store, records)
 
     assert (offer("Use tabs.", "Run pytest."), offer("Use tabs.", "Run pytest.")) == (2, 0)
     assert offer("Use spaces.", "Run pytest.") == 1
@@ -215,7 +215,7 @@ def test_a_proposal_that_cannot_be_accepted_stays_and_says_so(project):
         Record("i-good", "", "Style", "Use tabs."),
         Record("i-bad", "", "Far", "Mind it.", files=("../x",)),
     )
-    gathering.add(project.oak, [good, bad])
+    gathering.add(project.store, [good, bad])
     refusal = project.run("inbox", "accept", "i-good", "i-bad", code=1).err
     assert "i-bad is still in the inbox" in refusal and "Accepted before it: i-good" in refusal
     assert [each["id"] for each in waiting(project)] == ["i-bad"]

@@ -20,7 +20,7 @@ def written(project, id, title, days_old=0, **header):
 
 
 def terms(project, id):
-    learning = explain(project.oak, id)
+    learning = explain(project.store, id)
     assert learning.confidence == pytest.approx(sum(term.value for term in learning.terms))
     return {term.name: term.value for term in learning.terms}
 
@@ -55,7 +55,7 @@ def test_a_contradiction_lowers_both_sides_and_hides_neither(project):
         -0.05,
     )
     assert ids(project.json("learnings", "--status", "contradicted")) == ["m-new", "m-old"]
-    found = topic_context(project.oak, "exports written").results
+    found = topic_context(project.store, "exports written").results
     assert {each.id for each in found} == {"m-old", "m-new"}
     assert "supersede" in found[0].suggested_actions[0]
 
@@ -68,7 +68,7 @@ def test_a_closed_repeat_is_no_evidence_and_takes_nothing_with_it(project):
     written(project, "m-a", RACE, 3, session="s-1", archived="true")
     written(project, "m-b", RACE, 2, session="s-2", confirms="m-a")
     written(project, "m-c", RACE, 1, session="s-3", confirms="m-a")
-    (standing,) = browsing.learnings(project.oak).results
+    (standing,) = browsing.learnings(project.store).results
     assert (standing.id, standing.evidence) == ("m-b", ("m-b", "m-c"))
 
 
@@ -77,7 +77,7 @@ def test_age_wears_down_all_but_decisions_until_someone_vouches_for_them(project
     written(project, "m-choice", "Queue jobs in Postgres", 390, type="decision")
     assert terms(project, "m-note") == {"base": 0.5, "age": -0.15}
     assert terms(project, "m-choice") == {"base": 0.5}
-    feedback(project.oak, "m-note", True)
+    feedback(project.store, "m-note", True)
     assert terms(project, "m-note") == {"base": 0.5, "useful": 0.1}
 
 
@@ -107,12 +107,12 @@ def test_ratings_are_shared_merge_cleanly_and_move_the_ranking(project):
 
 def test_each_rater_has_one_voice_and_may_change_their_mind(project):
     written(project, "m-a", RACE)
-    assert feedback(project.oak, "m-a", True).confidence == 0.6
-    assert not feedback(project.oak, "m-a", True).changed
-    assert feedback(project.oak, "m-a", False).confidence == 0.32
-    assert feedback(project.oak, "m-a", False, session="s-2").confidence == 0.23
-    assert topic_context(project.oak, "tabs refreshing the token").results == ()
-    assert topic_context(project.oak, "tabs refreshing the token", min_confidence=0).results
+    assert feedback(project.store, "m-a", True).confidence == 0.6
+    assert not feedback(project.store, "m-a", True).changed
+    assert feedback(project.store, "m-a", False).confidence == 0.32
+    assert feedback(project.store, "m-a", False, session="s-2").confidence == 0.23
+    assert topic_context(project.store, "tabs refreshing the token").results == ()
+    assert topic_context(project.store, "tabs refreshing the token", min_confidence=0).results
     assert "--useful" in project.run("feedback", "m-a", code=2).err
     assert "No record" in project.run("feedback", "m-zzz", "--useful", code=1).err
 
@@ -143,7 +143,7 @@ def test_context_falls_back_to_tags_then_to_notes_and_is_silent_on_a_foreign_top
     project.run("work", "explore", "The invoice renderer loads its fonts on every call")
 
     def strategy(topic):
-        found = topic_context(project.oak, topic)
+        found = topic_context(project.store, topic)
         return found.strategy, [each.title for each in found.results]
 
     assert strategy("token refresh") == ("hybrid", [RACE])
@@ -158,27 +158,27 @@ def test_file_patterns_favour_learnings_about_those_files(project):
     written(project, "m-b", "Retries need a budget", files="[src/billing/**]")
     project.commit("Add", {"src/mail/send.py": "", "src/billing/charge.py": ""})
     for pattern, id in (("src/mail/send.py", "m-a"), ("docs/**,src/billing/**", "m-b")):
-        found = topic_context(project.oak, "retries", file_patterns=pattern).results
+        found = topic_context(project.store, "retries", file_patterns=pattern).results
         assert (found[0].id, len(found)) == (id, 2)
 
 
 def test_semantic_search_keeps_to_its_threshold(project):
     written(project, "m-hook", "The Stripe webhook handler times out when many deliveries fail at once")
     written(project, "m-font", "Invoices use the brand font")
-    found = semantic_search(project.oak, "webhook delivery failures under load")
+    found = semantic_search(project.store, "webhook delivery failures under load")
     assert (found.strategy, [each.id for each in found.results]) == ("semantic", ["m-hook"])
-    assert len(semantic_search(project.oak, "webhook delivery failures", min_similarity=0).results) == 2
+    assert len(semantic_search(project.store, "webhook delivery failures", min_similarity=0).results) == 2
 
 
 def test_a_repeated_query_is_cached_until_anything_changes_or_time_passes(project, monkeypatch):
     written(project, "m-race", RACE)
-    first = topic_context(project.oak, "token refresh")
-    assert topic_context(project.oak, "token refresh") is first
+    first = topic_context(project.store, "token refresh")
+    assert topic_context(project.store, "token refresh") is first
     written(project, "m-race", "Token refresh takes a lock")
-    second = topic_context(project.oak, "token refresh")
+    second = topic_context(project.store, "token refresh")
     assert second.results[0].title == "Token refresh takes a lock"
     monkeypatch.setattr(result_cache, "SECONDS", 0)
-    assert topic_context(project.oak, "token refresh") is not second
+    assert topic_context(project.store, "token refresh") is not second
 
 
 def test_a_page_of_learnings_is_that_part_of_the_whole_list(project):
@@ -190,10 +190,10 @@ def test_a_page_of_learnings_is_that_part_of_the_whole_list(project):
     written(project, "m-gone", "Tokens are cached", files="[lost.py]")
     written(project, "m-race", RACE, 700, tags="[auth]")
     written(project, "m-again", RACE, 600, confirms="[m-race]", author="Ada", tags="[web]")
-    whole = browsing.learnings(project.oak, status="all").results
+    whole = browsing.learnings(project.store, status="all").results
     assert [each.id for each in whole[:3]] == ["m-race", "m-plain0", "m-chosen"]
     for offset in range(len(whole)):
-        page = browsing.learnings(project.oak, limit=1, offset=offset)
+        page = browsing.learnings(project.store, limit=1, offset=offset)
         assert (page.results, page.total) == (whole[offset : offset + 1], 8)
     for narrowed in ({"min_confidence": 0.55}, {"status": "reinforced"}, {"tags": "auth,web"}):
-        assert browsing.learnings(project.oak, **narrowed).results == whole[:1]
+        assert browsing.learnings(project.store, **narrowed).results == whole[:1]

@@ -37,7 +37,7 @@ def test_a_record_over_a_limit_costs_only_itself(project):
     project.write("oak/memories/fine.md", f"---\nnote: {'[' * 19}{']' * 19}\n---\n# Just within\n")
     code, listed = capped(project, "memories")
     assert code == 0 and "Just within" in listed and "Over" not in listed
-    said = str(project.oak.catalog().problems())
+    said = str(project.store.catalog().problems())
     assert [cause for cause in ("1 MiB", *HEADERS) if cause not in said] == []
 
 

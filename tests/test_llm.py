@@ -42,17 +42,17 @@ def endpoint(project):
     server.requests, server.replies, server.notes = [], [], []
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     project.git("config", "oak.llm.url", f"http://127.0.0.1:{server.server_port}/v1")
-    server.model = lambda: LanguageModel.configured(project.oak.repo, server.notes.append)
+    server.model = lambda: LanguageModel.configured(project.store.repo, server.notes.append)
     yield server
     server.shutdown()
     server.server_close()
 
 
 def test_there_is_no_model_until_the_user_names_one(project):
-    assert LanguageModel.configured(project.oak.repo) is None
+    assert LanguageModel.configured(project.store.repo) is None
     project.git("config", "oak.llm.url", "localhost:11434")
     with pytest.raises(OakError, match="http or https"):
-        LanguageModel.configured(project.oak.repo)
+        LanguageModel.configured(project.store.repo)
 
 
 def test_the_model_gets_masked_text_and_its_answer_is_tidied(project, endpoint, monkeypatch):

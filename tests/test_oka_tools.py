@@ -68,7 +68,7 @@ def test_all_seventeen_tools_work_together(project):
 def test_repo_asks_a_followed_repository(project):
     other = project.clone("platform")
     id = other.oak.remember("The gateway strips trailing slashes").id
-    add_remote(project.oak, "platform", str(other.root))
+    add_remote(project.store, "platform", str(other.root))
     assert project.json("learnings", "context", "gateway slashes")["results"] == []
     assert (
         project.json("learnings", "context", "gateway slashes", "--repo", "platform")["results"][0]["id"]
@@ -99,7 +99,7 @@ def test_hard_enforcement_refuses_each_session_until_it_asks_for_context(project
 def test_medium_enforcement_reminds_and_checks_commits(project):
     project.write("jobs.py", "RETRIES = 3\n")
     project.git("add", "jobs.py")
-    assert enforcement.unrecorded(Oak(project.root)) is None
+    assert enforcement.unrecorded(Oak(project.root).store) is None
     project.commit("Remind", {".oak/config.yaml": "enforcement: medium\n"})
     project.run("init")
     project.write("jobs.py", "RETRIES = 5\n")
@@ -108,7 +108,7 @@ def test_medium_enforcement_reminds_and_checks_commits(project):
     assert "recorded nothing" in project.run("work", "done", "Retries", "--session", "s-1").err
 
     project.run("observe", "Three retries are too few for the mail relay", "--session", "s-1")
-    assert enforcement.unrecorded(project.oak) is None
+    assert enforcement.unrecorded(project.store) is None
     assert project.run("work", "done", "Retries", "--session", "s-1").err == ""
     project.spawn("check", "--staged", env={"OAK_SESSION": "s-1"})
     assert "this session" in project.spawn("check", "--staged", env={"OAK_SESSION": "s-2"}, code=1).out
@@ -124,19 +124,19 @@ def test_an_id_that_a_session_uses_is_private_feedback(project):
         for payload in (used, {"hook_event_name": "Stop"}):
             stdin = json.dumps(payload | {"session_id": session, "cwd": str(project.root)})
             project.spawn("hook", "claude-code", stdin=stdin)
-        return explain(project.oak, id).confidence
+        return explain(project.store, id).confidence
 
     assert turn("s-1", f"oak feedback {id} --not-useful") == 0.5
     assert turn("s-2", f"git commit -m 'Page the export, see {id}'") == 0.55
     assert turn("s-2", f"oak show {id}") == 0.55
     project.run("work", "explore", f"Never given {id}", "--session", "s-3")
-    assert explain(project.oak, id).confidence == 0.55
-    assert (explain(clone.oak, id).confidence, project.git("status", "--porcelain")) == (0.5, "")
+    assert explain(project.store, id).confidence == 0.55
+    assert (explain(clone.store, id).confidence, project.git("status", "--porcelain")) == (0.5, "")
 
 
 def test_a_note_is_masked_and_an_empty_one_refused(project):
     token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
     noted = project.json("work", "deviation", "Used my own token", "--reason", token, "--session", "s-1")
     assert noted["masked"]
-    assert token not in json.dumps(events.read(project.oak.repo, "s-1"))
+    assert token not in json.dumps(events.read(project.store.repo, "s-1"))
     project.run("work", "explore", " ", code=2)

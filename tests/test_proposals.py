@@ -122,7 +122,7 @@ def test_a_queued_write_is_taken_and_a_staged_one_is_copied(project):
     clone = project.clone("clone")
     staged = clone.oak.remember("Logos are vectors")
     clone.git("add", "oak")
-    with writing(clone.oak, unattended=True) as writer:
+    with writing(clone.store, unattended=True) as writer:
         writer.edit(writer.catalog.get(old.id), tags=["queues"])
         writer.commit("tag")
     made = clone.json("propose", "--push")
@@ -179,7 +179,7 @@ def test_a_later_proposal_holds_only_what_is_new_or_joins_the_open_one(project, 
     assert two["branch"] != one["branch"] and two["paths"] == [second.path]
     clone.oak.resolve(first.id)
     assert clone.json("propose")["branch"] == one["branch"]
-    assert clone.oak.at(one["branch"]).catalog().get(first.id).status == "resolved"
+    assert clone.oak.at(one["branch"]).store.catalog().get(first.id).status == "resolved"
 
 
 def test_a_link_to_a_record_under_review_joins_its_proposal(clone):

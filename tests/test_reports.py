@@ -214,5 +214,5 @@ def test_a_sessions_end_starts_what_is_due(project):
 def test_a_report_that_was_edited_by_hand_is_shown_without_its_secret(project):
     token = "ghp_" + "a1B2c3D4e5F6" * 3
     project.write("oak/insights/usage-report-ada.md", f"# Usage\n\nFetched with {token}\n")
-    shown = saved_report(project.oak, "usage-report-ada.md")
+    shown = saved_report(project.store, "usage-report-ada.md")
     assert shown.markdown == "# Usage\n\nFetched with [REDACTED]\n"

@@ -216,7 +216,7 @@ def test_a_record_with_a_short_id_has_a_log_after_being_deleted_with_others(proj
 
 def test_a_rebase_that_begins_during_a_write_can_go_on(project):
     saved = project.oak.remember("Tokens expire after 15 minutes")
-    with writing(project.oak) as writer:
+    with writing(project.store) as writer:
         writer.edit(writer.catalog.get(saved.id), tags=["auth"])
         editor = f"sequence.editor=printf 'break\\npick {saved.commit}\\n' >"
         project.git("-c", editor, "rebase", "--interactive", "HEAD~1")

@@ -33,7 +33,7 @@ def found(project, query):
 
 
 def index_files(project):
-    return [path for path in Path(project.oak.cache, "knowledge").rglob("*") if path.is_file()]
+    return [path for path in Path(project.store.cache, "knowledge").rglob("*") if path.is_file()]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -49,8 +49,8 @@ def test_an_updated_index_answers_exactly_as_a_rebuilt_one(project, seed):
         for number in dice.sample(sorted(texts), 50):
             del texts[number]
         texts |= {dice.randrange(700): (words(2), words(6)) for _ in range(40)}
-        updated = open_index(project.oak, "updated", source(texts))
-        rebuilt = open_index(project.oak, f"rebuilt-{step}", source(texts))
+        updated = open_index(project.store, "updated", source(texts))
+        rebuilt = open_index(project.store, f"rebuilt-{step}", source(texts))
         for mode in ("hybrid", "keyword", "semantic", "rrf") * 2:
             query = dice.choice([words(4), f'"{words(2)}"', "tokne"])
             options = {"allowed": dice.choice([None, range(0, 700, 3)]), "limit": 60, "mode": mode}
@@ -60,8 +60,8 @@ def test_an_updated_index_answers_exactly_as_a_rebuilt_one(project, seed):
 
 def test_only_what_changed_is_indexed_and_an_open_index_keeps_its_answers(project):
     texts, read = {1: ("Token", "expires"), 2: ("Cache", "is cold"), 3: ("Queue", "is full")}, []
-    before = open_index(project.oak, "notes", source(texts))
-    after = open_index(project.oak, "notes", source({1: texts[1], 2: ("Cache", "is warm")}, read))
+    before = open_index(project.store, "notes", source(texts))
+    after = open_index(project.store, "notes", source({1: texts[1], 2: ("Cache", "is warm")}, read))
     assert read == [2]
     assert [match.number for match in rank(before, "queue", mode="keyword")] == [3]
     assert rank(after, "queue", mode="keyword") == []
@@ -110,11 +110,11 @@ def test_readers_never_fail_while_others_write(project):
 
 
 def test_a_caller_who_cannot_wait_neither_queues_nor_builds_much(project):
-    open_index(project.oak, "notes", source({1: ("Token", "")}), wait=False)
-    with files.lock(f"{project.oak.cache}/notes/lock"), pytest.raises(IndexBusy):
-        open_index(project.oak, "notes", source({2: ("Cache", "")}), wait=False)
+    open_index(project.store, "notes", source({1: ("Token", "")}), wait=False)
+    with files.lock(f"{project.store.cache}/notes/lock"), pytest.raises(IndexBusy):
+        open_index(project.store, "notes", source({2: ("Cache", "")}), wait=False)
     with pytest.raises(IndexBusy):
-        open_index(project.oak, "notes", source(dict.fromkeys(range(3000), ("Cache", ""))), wait=False)
+        open_index(project.store, "notes", source(dict.fromkeys(range(3000), ("Cache", ""))), wait=False)
 
 
 def test_similarity_means_the_same_with_a_model_and_without(project):
@@ -125,7 +125,7 @@ def test_similarity_means_the_same_with_a_model_and_without(project):
         "Bake bread",
         "",
     ]
-    for model in (load_model(project.oak), None):
+    for model in (load_model(project.store), None):
         rewording, related, unrelated, empty = similarity(model, text, others)
         assert rewording > 0.6 > related > unrelated >= empty == 0 and unrelated < 0.2
         assert similarity(model, others[0], [text]) == [pytest.approx(rewording, abs=1e-3)]
@@ -154,7 +154,7 @@ def test_changing_the_model_rebuilds_the_index(project, tiny_model, monkeypatch)
     assert ran.json == {"strategy": "keyword", "results": []} and "keywords only" in ran.err
 
     monkeypatch.setenv("OAK_MODEL", str(tiny_model))
-    assert load_model(project.oak, download=False) is None
+    assert load_model(project.store, download=False) is None
     answer = project.json("search", "automobile")
     assert (answer["strategy"], answer["results"][0]["relevance"]) == ("hybrid", "high")
 
@@ -167,7 +167,7 @@ def test_a_damaged_model_means_keywords_until_it_is_repaired(project, tiny_model
     table.write_bytes(table.read_bytes()[:200])
     ran = project.spawn("search", "car", "--json")
     assert (ran.json["strategy"], len(ran.json["results"])) == ("keyword", 1) and "doctor --fix" in ran.err
-    assert check_model(project.oak, repair=True).ready
+    assert check_model(project.store, repair=True).ready
     assert project.json("search", "car")["strategy"] == "hybrid"
 
 
@@ -179,7 +179,7 @@ def test_a_model_that_cannot_be_had_is_tried_once(project, tiny_model, monkeypat
 
 
 def test_a_few_words_get_the_tokens_that_the_whole_vocabulary_gives(project):
-    tokenizer = load_model(project.oak).tokenizer
+    tokenizer = load_model(project.store).tokenizer
     words = [
         "the",
         "unbelievably",

@@ -103,7 +103,7 @@ def test_a_newer_format_is_refused_all_the_same(project):
 )
 def test_a_key_at_the_wrong_depth_is_a_slip(project, text, advice):
     project.write(".oak/config.yaml", text)
-    team = project.oak.settings
+    team = project.store.settings
     assert advice in str(team.problem) and (team.capture, team.commit_mode) == (False, "manual")
 
 

@@ -169,7 +169,7 @@ class Soak:
 
 
 def answers(oak):
-    catalog = oak.catalog()
+    catalog = oak.store.catalog()
     found = [oak.search(word, scope="memory", where=Filter(statuses=())).results for word in WORDS]
     return catalog.select(EVERYTHING), [[(hit.id, hit.score) for hit in hits] for hits in found]
 
@@ -212,7 +212,7 @@ def test_nothing_acknowledged_is_lost_and_the_persons_work_is_untouched(project)
             place.git("switch", "--quiet", f"{place.root.name}-{letter}")
             place.oak.commit()
             assert place.git("status", "--porcelain") == ""
-            for record in place.oak.catalog().select(EVERYTHING):
+            for record in place.store.catalog().select(EVERYTHING):
                 statuses.setdefault(record.id, set()).add(record.status)
         for name, branch in person.result().items():
             assert place.git("show", f"{branch}:{name}") == "unstaged"

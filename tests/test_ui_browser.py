@@ -209,7 +209,7 @@ def test_sessions_and_their_plans(project, visit):
     person.sees("Find the slow invoice query", "#lineage")
     assert shown()["parent_session_id"] == "first"
     assert {"id": "second", "title": "Paint the logo", "how": "linked"} in shown()["related"]
-    summarize_session(project.oak, "planner", "Out of date")
+    summarize_session(project.store, "planner", "Out of date")
     for button in ("Unlink parent", "Unlink", "Complete", "Regenerate summary"):
         person.presses(button)
     person.presses("Rename", title="Billing plan")

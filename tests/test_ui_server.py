@@ -117,7 +117,7 @@ def test_an_open_report_follows_the_journal(project):
 
 def test_a_due_schedule_runs_while_the_page_is_served(project):
     project.run("schedule", "add", "knowledge-health", "@daily")
-    tasks.note(project.oak.repo, "schedules", "knowledge-health", next_run=1)
+    tasks.note(project.store.repo, "schedules", "knowledge-health", next_run=1)
     with serving(project) as server:
         until(lambda: "1 write not committed yet" in server.get("/reports").text)
     assert project.git("status", "--porcelain") == ""
@@ -182,7 +182,7 @@ def test_a_record_shows_no_private_file_and_survives_a_cycle(project):
     code = {"notes.txt": "mine\n", ".env": "A=1\n", "app.py": f'KEY = "{secret}"\n', ".gitignore": "*.txt\n"}
     project.commit("Notes", records | code)
 
-    found = dossier(project.oak, "a")
+    found = dossier(project.store, "a")
 
     assert [each.lines for each in found.code] == [{}, {}, {}, {1: 'KEY = "[REDACTED]"'}]
     assert [each.id for each in found.chain] == ["b", "a"]

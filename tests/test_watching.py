@@ -17,7 +17,7 @@ def watched(project):
     project.commit("Notes", NOTES)
     oak = Oak(project.root)
     oak.watch()
-    while not oak._watcher._watching:
+    while not oak.store._watcher._watching:
         time.sleep(0.05)
     assert titles(oak) == ["Note a", "Note b", "Note c/deep"]
     return oak

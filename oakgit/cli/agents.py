@@ -5,18 +5,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from oakgit.agents.adapters import NAMES
-from oakgit.agents.install.connect import (
-    AgentChanges,
-    AgentStatuses,
-    agent_status,
-    install_agents,
-    uninstall_agents,
-)
+from oakgit import api
+from oakgit.api import AGENT_NAMES as NAMES
+from oakgit.api import AgentChanges, AgentStatuses
 from oakgit.cli.invocation import invocation, open_store
 from oakgit.cli.options import DryRun, example
 from oakgit.cli.output import emit, paint, safe
-from oakgit.hooks import hook as hooks
 
 app = typer.Typer()
 agents = typer.Typer(
@@ -44,7 +38,7 @@ def install(
 
     With no name, to each agent that is in use.
     """
-    done = install_agents(open_store(), names or (), local=local, dry_run=dry_run)
+    done = api.install_agents(open_store(), names or (), local=local, dry_run=dry_run)
     connected = ", ".join(done.agents)
     if not done.changes:
         summary = f"Nothing to change for {connected}."
@@ -67,7 +61,7 @@ def uninstall(
 
     With no name, from every agent.
     """
-    done = uninstall_agents(open_store(), names or (), local=local, dry_run=dry_run)
+    done = api.uninstall_agents(open_store(), names or (), local=local, dry_run=dry_run)
     kept = "Nothing was changed." if dry_run else "Your memories and sessions are still here."
     emit(done, lambda done: _change_lines(done, kept if done.changes else "Nothing to remove."))
 
@@ -75,7 +69,7 @@ def uninstall(
 @agents.command(epilog=example("oak agents status"))
 def status(names: Agents = None) -> None:
     """Show which agents are in use, and which are connected."""
-    emit(agent_status(open_store(), names or ()), _status_lines)
+    emit(api.agent_status(open_store(), names or ()), _status_lines)
 
 
 @app.command(epilog=example("oak mcp", "oak mcp --tools core"))
@@ -100,7 +94,7 @@ def hook(
     ] = None,
 ) -> None:
     """Record an agent's event from stdin. Agents run this themselves."""
-    hooks.main(arguments or [])
+    api.run_hook(arguments or [])
 
 
 def _change_lines(done: AgentChanges, summary: str) -> Iterator[str]:

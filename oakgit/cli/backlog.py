@@ -6,15 +6,13 @@ from typing import Annotated
 
 import typer
 
+from oakgit import api
+from oakgit.api import Link, Paged
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, Limit, Reason, Session, WithTags, example
 from oakgit.cli.output import abridged, emit, paint, paint_id, paint_status, safe, section
 from oakgit.cli.transitions import report
-from oakgit.learnings import backlog as items
-from oakgit.learnings import consolidation
-from oakgit.learnings.linking import Link
 from oakgit.prose import counted
-from oakgit.store.listings import Paged
 
 app = typer.Typer()
 group = typer.Typer(rich_markup_mode=None)
@@ -34,11 +32,11 @@ def consolidate(
     session: Session = None,
 ) -> None:
     """Group repeats, link contradictions and draft backlog items, in one commit."""
-    done = consolidation.consolidate(open_store(), dry_run=dry_run, max_events=max_events, session=session)
+    done = api.consolidate(open_store(), dry_run=dry_run, max_events=max_events, session=session)
     emit(done, _consolidated)
 
 
-def _consolidated(done: consolidation.Consolidation) -> Iterator[str]:
+def _consolidated(done: api.Consolidation) -> Iterator[str]:
     def listed(would: str, did: str, noun: str, rows: list[str]) -> list[str]:
         heading = f"{would if done.dry_run else did} {counted(len(rows), noun)}"
         return section(paint(heading, bold=True), rows if done.dry_run else abridged(rows))
@@ -79,25 +77,25 @@ def backlog(
 ) -> None:
     """List the open work that recurring trouble calls for, or move an item along."""
     if context.invoked_subcommand is None:
-        found = items.backlog(open_store(), status=status, priority=priority, tags=tags, limit=limit)
+        found = api.backlog(open_store(), status=status, priority=priority, tags=tags, limit=limit)
         emit(found, partial(_listed, "No such backlog item. `oak consolidate` drafts them."))
 
 
 @app.command(epilog=example("oak suggest --tag auth"))
 def suggest(tags: WithTags = None, limit: Limit = 10) -> None:
     """List what to work on next: untaken backlog items, best evidenced first."""
-    found = items.suggest(open_store(), tags=tags, limit=limit)
+    found = api.suggest(open_store(), tags=tags, limit=limit)
     emit(found, partial(_listed, "Nothing to suggest. `oak consolidate` drafts backlog items."))
 
 
 @app.command(epilog=example("oak priorities -n 3"))
 def priorities(limit: Limit = 10) -> None:
     """List the approved backlog items of high confidence, the most urgent first."""
-    found = items.priorities(open_store(), limit=limit)
+    found = api.priorities(open_store(), limit=limit)
     emit(found, partial(_listed, "No approved item has high confidence. See `oak backlog`."))
 
 
-def _listed(empty: str, found: Paged[items.Item]) -> Iterator[str]:
+def _listed(empty: str, found: Paged[api.Item]) -> Iterator[str]:
     for item in found.results:
         yield _row(item)
         facts = [f"assigned to {item.assignee}"] if item.assignee else []
@@ -112,7 +110,7 @@ def _listed(empty: str, found: Paged[items.Item]) -> Iterator[str]:
         yield empty
 
 
-def _row(item: items.Item) -> str:
+def _row(item: api.Item) -> str:
     priority = paint(item.priority.ljust(8), _COLOURS.get(item.priority))
     return f"{paint_id(item.id)}  {priority}  {paint_status(item.status)}  {safe(item.title)}"
 
@@ -128,9 +126,7 @@ def add(
     session: Session = None,
 ) -> None:
     """Draft an item by hand."""
-    added = items.add_item(
-        open_store(), text, priority=priority, tags=tags, evidence=evidence, session=session
-    )
+    added = api.add_item(open_store(), text, priority=priority, tags=tags, evidence=evidence, session=session)
     report("drafted", added)
 
 
@@ -142,7 +138,7 @@ def assign(
     session: Session = None,
 ) -> None:
     """Give an item to someone."""
-    moved = items.move_item(open_store(), id, "assigned", assignee=assignee, reason=reason, session=session)
+    moved = api.move_item(open_store(), id, "assigned", assignee=assignee, reason=reason, session=session)
     report("assigned", moved)
 
 
@@ -156,7 +152,7 @@ def _add_transition(name: str, status: str, done: str, help: str) -> None:
         reason: Reason = None,
         session: Session = None,
     ) -> None:
-        moved = items.move_item(open_store(), ids, status, priority=priority, reason=reason, session=session)
+        moved = api.move_item(open_store(), ids, status, priority=priority, reason=reason, session=session)
         report(done, moved)
 
 

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from oakgit import api
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import NoWeight, Repo, example
 from oakgit.cli.output import emit, safe
 from oakgit.prose import counted
 
 if TYPE_CHECKING:
-    from oakgit.index.code import CodeIndexStatus
-    from oakgit.index.exclusions import Exclusions
+    from oakgit.api import CodeIndexStatus, Exclusions
 
 app = typer.Typer()
 
@@ -29,24 +29,18 @@ def context(
     repo: Repo = None,
 ) -> None:
     """Gather what to know before a task: memories, code and tests."""
-    from oakgit.search.context import context
-
     store = open_store()
     if repo:
-        from oakgit.team.elsewhere import context_elsewhere
-
-        found = context_elsewhere(store, task, repo=repo, files=files or (), max_tokens=max_tokens)
+        found = api.context_elsewhere(store, task, repo=repo, files=files or (), max_tokens=max_tokens)
     else:
-        found = context(store, task, files=files or (), max_tokens=max_tokens, weight=not no_weight)
+        found = api.context(store, task, files=files or (), max_tokens=max_tokens, weight=not no_weight)
     emit(found, lambda found: [safe(found.markdown)])
 
 
 @app.command(epilog=example("oak index", "oak index --force"))
 def index(force: Annotated[bool, typer.Option("--force", "-f", help="Build it anew.")] = False) -> None:
     """Build the code index now, and show what it holds."""
-    from oakgit.index.code import index_code
-
-    emit(index_code(open_store(), force=force), _index_lines)
+    emit(api.index_code(open_store(), force=force), _index_lines)
 
 
 def _index_lines(status: "CodeIndexStatus") -> Iterator[str]:
@@ -71,9 +65,7 @@ def exclude(
     show: Annotated[bool, typer.Option("--show", "-s", help="List the patterns, as it does anyway.")] = False,
 ) -> None:
     """List or change what code search leaves out."""
-    from oakgit.index.exclusions import exclude
-
-    found = exclude(open_store(), add=add or (), remove=remove or (), reset=reset)
+    found = api.exclude(open_store(), add=add or (), remove=remove or (), reset=reset)
     emit(found, _exclusion_lines)
 
 

@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from oakgit import api
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Reason, Session, example
 from oakgit.cli.output import emit, paint, paint_id, safe
 from oakgit.prose import counted
 
 if TYPE_CHECKING:
-    from oakgit.evidence.stale import Stale
-    from oakgit.evidence.why import Why
-    from oakgit.memories.confirming import Confirmed
+    from oakgit.api import Confirmed, Stale, Why
 
 app = typer.Typer()
 
@@ -26,9 +25,7 @@ _NO_COMMIT = "no commit found: uncommitted, or not in this clone's history"
 @app.command(epilog=example("oak stale"))
 def stale() -> None:
     """List memories whose code has changed or is gone."""
-    from oakgit.evidence.stale import stale
-
-    emit(stale(open_store()), _stale_lines)
+    emit(api.stale(open_store()), _stale_lines)
 
 
 def _stale_lines(found: "Stale") -> Iterator[str]:
@@ -58,9 +55,7 @@ def confirm(
     session: Session = None,
 ) -> None:
     """Record that a memory still holds for today's code."""
-    from oakgit.memories.confirming import confirm
-
-    emit(confirm(open_store(), ids, files=files or (), reason=reason, session=session), _confirm_lines)
+    emit(api.confirm(open_store(), ids, files=files or (), reason=reason, session=session), _confirm_lines)
 
 
 def _confirm_lines(confirmed: "Confirmed") -> Iterator[str]:
@@ -78,9 +73,7 @@ def why(
     include_resolved: Annotated[bool, typer.Option("--include-resolved", help="Any status.")] = False,
 ) -> None:
     """Show the decisions and gotchas behind some code."""
-    from oakgit.evidence.why import why
-
-    emit(why(open_store(), place, include_resolved=include_resolved), _why_lines)
+    emit(api.why(open_store(), place, include_resolved=include_resolved), _why_lines)
 
 
 def _why_lines(found: "Why") -> Iterator[str]:

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from oakgit import api
+from oakgit.api import Repo
 from oakgit.errors import OakError, UsageError
-from oakgit.git.repo import Repo
-from oakgit.store import prefetch
 
 Result = TypeVar("Result")
 
@@ -18,7 +18,7 @@ def or_piped(text: str | None) -> str | None:
     """An argument's text, for which `-` stands for standard input."""
     if text != "-":
         return text
-    prefetch.forget()
+    api.forget_prefetched()
     return sys.stdin.buffer.read().decode("utf-8-sig")
 
 
@@ -26,7 +26,7 @@ def compose(repo: Repo, text: str, save: Callable[[str], Result]) -> Result:
     """Open `text` in the editor, and `save` what comes back. If that fails, say where the text is."""
     import tempfile
 
-    prefetch.forget()
+    api.forget_prefetched()
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not editor and not sys.stdin.isatty():  # git's fallback, vi, would wait for ever
         raise UsageError("There is no terminal for an editor. Give the text as an argument, or set EDITOR.")

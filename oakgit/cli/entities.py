@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
+from oakgit import api
+from oakgit.api import Entity, Graph
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Limit, example
 from oakgit.cli.output import emit, hint, paint, paint_id, safe
-from oakgit.learnings import entities as graphs
-from oakgit.learnings.entities import Entity, Graph, mermaid
 
 app = typer.Typer()
 
@@ -51,11 +51,11 @@ def entities(
     as_mermaid: Annotated[bool, typer.Option("--mermaid", help="Print a Mermaid flowchart.")] = False,
 ) -> None:
     """Show how people, systems, files and learnings relate."""
-    graph = graphs.entities(
+    graph = api.entities(
         open_store(), query=words or query, entity_type=entity_type, limit=limit, depth=depth
     )
     if as_mermaid:
-        emit(vars(graph) | {"mermaid": mermaid(graph)}, lambda _: [mermaid(graph)])
+        emit(vars(graph) | {"mermaid": api.mermaid(graph)}, lambda _: [api.mermaid(graph)])
     else:
         emit(graph, _graph_lines)
     if graph.total > len(graph.results):

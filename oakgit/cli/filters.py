@@ -8,9 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
+from oakgit import api
+from oakgit.api import Filter
 from oakgit.cli.invocation import open_store
 from oakgit.signatures import taking
-from oakgit.store.filters import Filter, words
 
 Command = Callable[..., None]
 
@@ -49,15 +50,13 @@ def filtered(*, without: tuple[str, ...] = (), **defaults: Any) -> Callable[[Com
         @wraps(command)
         def with_filter(**arguments: Any) -> None:
             values = {part.name.removeprefix("only_"): arguments.pop(part.name) for part in options}
-            if any(isinstance(value, str | list) and not words(value) for value in values.values()):
+            if any(isinstance(value, str | list) and not api.words(value) for value in values.values()):
                 raise typer.BadParameter("a filter is empty, and would match everything.")
             used = {name: value for name, value in values.items() if value}
             where = Filter.of(**defaults | used) if used else None
             if where and "files" in used:
-                from oakgit.evidence.targets import places, target
-
                 store = open_store()
-                paths = tuple(target(store, file).path for file in places(store, used["files"]))
+                paths = tuple(api.target(store, file).path for file in api.places(store, used["files"]))
                 where = replace(where, files=paths)
             command(**arguments, where=where)
 

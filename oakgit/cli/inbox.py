@@ -6,14 +6,13 @@ from typing import Annotated
 
 import typer
 
+from oakgit import api
+from oakgit.api import Listing, Proposal
 from oakgit.cli.editor import compose, or_piped
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Files, Limit, Offset, Session, Tags, Text, Title, example
 from oakgit.cli.output import emit, hint, paint, paint_id, safe
 from oakgit.errors import UsageError
-from oakgit.learnings.inbox import triage
-from oakgit.learnings.inbox.proposals import Proposal
-from oakgit.store.listings import Listing
 
 app = typer.Typer()
 group = typer.Typer(rich_markup_mode=None)
@@ -43,7 +42,7 @@ _SOURCES = {
 def inbox(context: typer.Context, limit: Limit = 50, offset: Offset = 0) -> None:
     """List the memories that your sessions suggest. They are private until you accept them."""
     if context.invoked_subcommand is None:
-        found = triage.inbox(open_store(), limit=limit, offset=offset)
+        found = api.inbox(open_store(), limit=limit, offset=offset)
         emit(found, lambda _: (line for each in found.results for line in _heading(each)))
         advice = f"{found.total:,} waiting. `oak inbox show|accept|edit|dismiss ID`"
         hint(advice if found.total else "The inbox is empty. Finished sessions and imports fill it.")
@@ -52,7 +51,7 @@ def inbox(context: typer.Context, limit: Limit = 50, offset: Offset = 0) -> None
 @group.command(epilog=example("oak inbox show i-7k2q"))
 def show(id: Id) -> None:
     """Show a proposal in full."""
-    emit(triage.show_proposal(open_store(), id), _in_full)
+    emit(api.show_proposal(open_store(), id), _in_full)
 
 
 @group.command(epilog=example("oak inbox edit i-7k2q", "oak inbox edit i-7k2q -t gotcha --tag auth"))
@@ -66,9 +65,9 @@ def edit(
 ) -> None:
     """Reword a proposal, with options or in your editor. It stays in the inbox."""
     store = open_store()
-    save = partial(triage.edit_proposal, store, id)
+    save = partial(api.edit_proposal, store, id)
     if all(value is None for value in (text, title, type, tags, files)):
-        start = triage.show_proposal(store, id).text
+        start = api.show_proposal(store, id).text
         edited = compose(store.repo, f"{start}\n", lambda text: save(text=text))
     else:
         edited = save(text=or_piped(text), title=title, type=type, tags=tags, files=files)
@@ -78,19 +77,19 @@ def edit(
 @group.command(epilog=example("oak inbox accept i-7k2q i-3mx8"))
 def accept(ids: Ids = None, all: All = False, session: Session = None) -> None:
     """Share proposals with the team: write each memory, or resolve it."""
-    emit(triage.accept(open_store(), _named(ids, all), session=session), _verdicts)
+    emit(api.accept(open_store(), _named(ids, all), session=session), _verdicts)
 
 
 @group.command(epilog=example("oak inbox dismiss i-7k2q"))
 def dismiss(ids: Ids = None, all: All = False) -> None:
     """Turn proposals down for good."""
-    emit(triage.dismiss(open_store(), _named(ids, all)), _verdicts)
+    emit(api.dismiss(open_store(), _named(ids, all)), _verdicts)
 
 
 def _named(ids: list[str] | None, everything: bool) -> list[str] | str:
     if bool(ids) == everything:
         raise UsageError("Give either ids or --all. `oak inbox` lists the proposals.")
-    return ids or triage.ALL
+    return ids or api.ALL_PROPOSALS
 
 
 def _heading(proposal: Proposal) -> Iterator[str]:
@@ -110,7 +109,7 @@ def _in_full(proposal: Proposal) -> Iterator[str]:
         yield f"\n{safe(proposal.body)}"
 
 
-def _verdicts(verdicts: Listing[triage.Verdict]) -> Iterator[str]:
+def _verdicts(verdicts: Listing[api.Verdict]) -> Iterator[str]:
     for each in verdicts.results:
         yield f"{each.outcome.capitalize()} {paint_id(each.memory or each.id)}  {safe(each.title)}"
         yield from (f"  supersedes {paint_id(id)}" for id in each.superseded)

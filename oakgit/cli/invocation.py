@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from oakgit.cli.output import note, progress
 
 if TYPE_CHECKING:
-    from oakgit.store.store import Store
+    from oakgit.api import Store
 
 
 class Invocation:
@@ -22,7 +22,7 @@ invocation: ContextVar[Invocation] = ContextVar("invocation")
 
 def open_store(*, lasting: bool = False) -> "Store":
     """The store that the command line names. A `lasting` one, for a server, keeps looking at the files."""
-    from oakgit.store.store import Store
+    from oakgit.api import Store
 
     store = Store(invocation.get().root, note=note, progress=progress)
     if not lasting:

@@ -6,18 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from oakgit import api
+from oakgit.api import Learning, Paged
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import At, Limit, Offset, Reason, Session, WithTags, example
 from oakgit.cli.output import emit, hint, paint, paint_id, safe
 from oakgit.errors import UsageError
-from oakgit.evidence.learnings import Learning
-from oakgit.learnings import browsing
 from oakgit.prose import counted
-from oakgit.store.listings import Paged
 
 if TYPE_CHECKING:
-    from oakgit.learnings.feedback import Rated
-    from oakgit.learnings.topics import Topic
+    from oakgit.api import Rated, Topic
 
 app = typer.Typer()
 group = typer.Typer(rich_markup_mode=None)
@@ -53,7 +51,7 @@ def learnings(
 ) -> None:
     """List memories with their confidence and evidence, the most trusted first."""
     if context.invoked_subcommand is None:
-        found = browsing.learnings(
+        found = api.learnings(
             open_store().at(at),
             category=category,
             status=status,
@@ -78,17 +76,14 @@ def context(
     session: Session = None,
 ) -> None:
     """Show the learnings on a topic, with what to do about each."""
-    from oakgit.learnings.observations import consult
-    from oakgit.team.scope import of_repo
-
     store = open_store()
-    found = consult(
+    found = api.consult(
         store,
         topic,
         file_patterns=file_patterns,
         limit=limit,
         min_confidence=min_confidence,
-        source=of_repo(store, repo),
+        source=api.store_of_repo(store, repo),
         session=session,
     )
     emit(found, partial(_rows, full=True))
@@ -106,14 +101,14 @@ def decisions(
     at: At = None,
 ) -> None:
     """List the decisions in force, newest first."""
-    found = browsing.decisions(open_store().at(at), module=module, timeframe=timeframe, limit=limit)
+    found = api.decisions(open_store().at(at), module=module, timeframe=timeframe, limit=limit)
     _show(found, "No decision matches. `oak decision` records one.")
 
 
 @app.command(epilog=example("oak patterns --category bug_pattern"))
 def patterns(category: Category = None, limit: Limit = 50) -> None:
     """List what several independent sources agree on."""
-    found = browsing.patterns(open_store(), category=category, limit=limit)
+    found = api.patterns(open_store(), category=category, limit=limit)
     _show(found, "No pattern yet: one takes two sessions or people. `oak consolidate` finds repeats.")
 
 
@@ -124,9 +119,7 @@ def semantic_search(
     min_similarity: Annotated[float, typer.Option(help="From 0 to 1.")] = 0.4,
 ) -> None:
     """Find learnings by meaning."""
-    from oakgit.learnings.topics import semantic_search
-
-    found = semantic_search(open_store(), query, limit=limit, min_similarity=min_similarity)
+    found = api.semantic_search(open_store(), query, limit=limit, min_similarity=min_similarity)
     emit(found, _rows)
     if not found.results:
         hint("No learning is that alike. Try a lower --min-similarity, or `oak search`.")
@@ -142,11 +135,9 @@ def feedback(
     session: Session = None,
 ) -> None:
     """Rate a learning, which moves its confidence and its rank for everyone."""
-    from oakgit.learnings.feedback import feedback
-
     if useful is None:
         raise UsageError("Say --useful or --not-useful.")
-    rated = feedback(open_store(), id, useful, reason=reason, session=session)
+    rated = api.feedback(open_store(), id, useful, reason=reason, session=session)
     emit(rated, _rating_lines)
 
 

@@ -6,13 +6,12 @@ from typing import Annotated, TypeVar, Unpack
 
 import typer
 
+from oakgit import api
+from oakgit.api import Labels, Noted, Saved
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Alternatives, Files, Session, Tags, example
 from oakgit.cli.output import emit
 from oakgit.cli.writing import saved_lines
-from oakgit.learnings import observations
-from oakgit.learnings.observations import Labels, Noted
-from oakgit.memories.remember import Saved
 from oakgit.signatures import extending
 
 app = typer.Typer()
@@ -61,7 +60,7 @@ def observe(
     **labels: Unpack[Labels],
 ) -> Saved:
     """Record a fact or some friction as a memory."""
-    return observations.observe(open_store(), content, category=category, **labels)
+    return api.observe(open_store(), content, category=category, **labels)
 
 
 @app.command(
@@ -76,7 +75,7 @@ def decision(
     **labels: Unpack[Labels],
 ) -> Saved:
     """Record a choice with its reasons."""
-    return observations.decision(
+    return api.decision(
         open_store(), content, rationale, alternatives=alternatives, confidence=confidence, **labels
     )
 
@@ -93,7 +92,7 @@ def learning(
     **labels: Unpack[Labels],
 ) -> Saved:
     """Record an insight that should outlast the session."""
-    return observations.learning(open_store(), content, category=category, confidence=confidence, **labels)
+    return api.learning(open_store(), content, category=category, confidence=confidence, **labels)
 
 
 @app.command(epilog=example('oak explore "How retries work" --findings "The client retries 5xx twice"'))
@@ -105,7 +104,7 @@ def explore(
     **labels: Unpack[Labels],
 ) -> Noted:
     """Note privately what you investigated, and what you found."""
-    return observations.explore(open_store(), content, findings=findings, **labels)
+    return api.explore(open_store(), content, findings=findings, **labels)
 
 
 @app.command(epilog=example('oak deviation "Pinned urllib3" --reason "2.0 breaks the proxy"'))
@@ -117,7 +116,7 @@ def deviation(
     **labels: Unpack[Labels],
 ) -> Noted:
     """Note privately a departure from the plan, or a workaround."""
-    return observations.deviation(open_store(), content, reason=reason, **labels)
+    return api.deviation(open_store(), content, reason=reason, **labels)
 
 
 @work.command(epilog=example('oak work done "Move exports to a queue" --outcome "Shipped; CSV only"'))
@@ -129,4 +128,4 @@ def done(
     **labels: Unpack[Labels],
 ) -> Noted:
     """Note privately that a task is finished."""
-    return observations.done(open_store(), task, outcome=outcome, notes=notes, **labels)
+    return api.done(open_store(), task, outcome=outcome, notes=notes, **labels)

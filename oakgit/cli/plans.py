@@ -6,16 +6,13 @@ from typing import Annotated
 
 import typer
 
+from oakgit import api
+from oakgit.api import Filter, Paged, Plan, Shared
 from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Limit, Offset, Session, example
 from oakgit.cli.output import emit, fate, next_page, paint, paint_id, paint_status, safe
 from oakgit.cli.transitions import plain
-from oakgit.memories import plans as operations
-from oakgit.memories.plans import Plan
-from oakgit.memories.sharing import Shared
-from oakgit.store.filters import Filter
-from oakgit.store.listings import Paged
 
 app = typer.Typer()
 plans = typer.Typer(invoke_without_command=True)
@@ -39,14 +36,14 @@ def list_plans(where: Filter | None, context: typer.Context, limit: Limit = 20, 
         yield from next_page(found.total, offset + len(found.results))
 
     if not context.invoked_subcommand:
-        found = operations.list_plans(open_store(), where, limit=limit, offset=offset)
+        found = api.list_plans(open_store(), where, limit=limit, offset=offset)
         emit(found, lines)
 
 
 @plans.command(epilog=example("oak plans show p-4f2a"))
 def show(id: Id) -> None:
     """Show a plan."""
-    emit(operations.show_plan(open_store(), id), lambda plan: [*_heading(plan), "", safe(plan.body)])
+    emit(api.show_plan(open_store(), id), lambda plan: [*_heading(plan), "", safe(plan.body)])
 
 
 @plans.command(epilog=example("oak plans add docs/migration.md"))
@@ -56,24 +53,24 @@ def add(
     session: Session = None,
 ) -> None:
     """Commit a file as a plan."""
-    emit(operations.add_plan(open_store(), file, title=title, session=session), shared_lines)
+    emit(api.add_plan(open_store(), file, title=title, session=session), shared_lines)
 
 
 @plans.command(epilog=example("oak plans share p-4f2a"))
 def share(id: Id) -> None:
     """Commit a private plan to oak/plans."""
-    emit(operations.share_plan(open_store(), id), shared_lines)
+    emit(api.share_plan(open_store(), id), shared_lines)
 
 
 @plans.command(epilog=example("oak plans refresh p-4f2a"))
 def refresh(id: Id) -> None:
     """Read a plan's source file again."""
-    emit(operations.refresh_plan(open_store(), id), _heading)
+    emit(api.refresh_plan(open_store(), id), _heading)
 
 
 def _add_transition(name: str, status: str, done: str, summary: str) -> None:
     movable = ("done", "abandoned") if status == "active" else "active"
-    move = partial(operations.move_plans, status=status)
+    move = partial(api.move_plans, status=status)
     command = plain(move, done, without=("types", "include_resolved"), status=movable)
     plans.command(name, help=summary, epilog=example(f"oak plans {name} p-4f2a"))(command)
 

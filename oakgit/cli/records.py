@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from oakgit import api
+from oakgit.api import Filter
 from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import At, Limit, Offset, Repo, example
 from oakgit.cli.output import emit, hint, next_page, paint, paint_id, paint_status, safe
-from oakgit.store.filters import Filter
 
 if TYPE_CHECKING:
-    from oakgit.memories.reading import Log, Page
-    from oakgit.records.model import Record, Transition
+    from oakgit.api import Log, Page, Record, Transition
 
 app = typer.Typer()
 
@@ -29,24 +29,19 @@ def show(
     repo: Repo = None,
 ) -> None:
     """Show one record in full."""
-    from oakgit.memories.show import show
-
     if repo:
-        from oakgit.team.elsewhere import show_elsewhere
-
         if at or explain:
             raise typer.BadParameter("--repo goes with neither --at nor --explain.")
-        emit(show_elsewhere(open_store(), id, repo=repo), _record_lines)
+        emit(api.show_elsewhere(open_store(), id, repo=repo), _record_lines)
         return
     store = open_store().at(at)
-    record = show(store, id)
+    record = api.show(store, id)
     if not explain:
         emit(record, _record_lines)
         return
     from oakgit.cli.learnings import explanation_lines
-    from oakgit.evidence import learnings
 
-    learning = learnings.explain(store, record.id)
+    learning = api.explain(store, record.id)
     evidence = {
         "confidence": learning.confidence,
         "evidence_count": learning.evidence_count,
@@ -69,10 +64,8 @@ def memories(
     at: At = None,
 ) -> None:
     """List memories, newest first."""
-    from oakgit.memories.reading import memories
-
     where = replace(where or Filter(), without_types=("session_summary",) if exclude_sessions else ())
-    page = memories(open_store(), where, limit=limit, offset=offset, at=at)
+    page = api.memories(open_store(), where, limit=limit, offset=offset, at=at)
     emit(page, _page_lines)
     if not page.total:
         hint('No memories match. `oak remember "…"` writes one, and `--status all` shows closed ones too.')
@@ -81,9 +74,7 @@ def memories(
 @app.command(epilog=example("oak log m-7k2q"))
 def log(id: Id) -> None:
     """Show who changed a record, in which session, and why."""
-    from oakgit.memories.reading import log
-
-    emit(log(open_store(), id), _log_lines)
+    emit(api.log(open_store(), id), _log_lines)
 
 
 def _record_lines(record: "Record") -> Iterator[str]:

@@ -5,12 +5,11 @@ from typing import Annotated
 
 import typer
 
+from oakgit import api
+from oakgit.api import Listing, Report
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import example
 from oakgit.cli.output import emit, fate, local_time, paint, paint_id, safe
-from oakgit.reports import reports, schedules
-from oakgit.reports.reports import Report
-from oakgit.store.listings import Listing
 
 app = typer.Typer()
 agent = typer.Typer(
@@ -34,22 +33,22 @@ def report(
     if name is None:
         list_reports()
     elif only_print:
-        made = reports.make_report(open_store(), name, since=since)
+        made = api.make_report(open_store(), name, since=since)
         emit(made, lambda _: [safe(made.markdown.rstrip())])
     else:
-        emit(reports.run_report(open_store(), name, since=since), _report_lines)
+        emit(api.run_report(open_store(), name, since=since), _report_lines)
 
 
 @agent.command("list", epilog=example("oak agent list"))
 def list_reports() -> None:
     """List the reports."""
 
-    def lines(kinds: Listing[reports.ReportKind]) -> Iterator[str]:
+    def lines(kinds: Listing[api.ReportKind]) -> Iterator[str]:
         for kind in kinds.results:
             yield f"{paint_id(kind.name.ljust(25))} {kind.about}"
             yield from (paint(f"    {file}", dim=True) for file in kind.files)
 
-    emit(reports.list_reports(open_store()), lines)
+    emit(api.list_reports(open_store()), lines)
 
 
 @schedule.callback(epilog=example('oak schedule add usage-report "0 9 * * 1"'))
@@ -57,7 +56,7 @@ def list_reports() -> None:
 def list_schedules(context: typer.Context) -> None:
     """List what runs on a schedule: reports and consolidation."""
     if not context.invoked_subcommand:
-        emit(schedules.list_schedules(open_store()), _schedule_lines)
+        emit(api.list_schedules(open_store()), _schedule_lines)
 
 
 @schedule.command(
@@ -69,20 +68,20 @@ def add(
     cron: Annotated[str, typer.Option(help="The same, as an option.")] = "",
 ) -> None:
     """Schedule a task, or change when it runs."""
-    emit(schedules.add_schedule(open_store(), task, when or cron), _schedule_lines)
+    emit(api.add_schedule(open_store(), task, when or cron), _schedule_lines)
 
 
 @schedule.command("enable", help="Turn a schedule on.", epilog=example("oak schedule enable consolidate"))
 @schedule.command("disable", help="Turn a schedule off.", epilog=example("oak schedule disable consolidate"))
 def switch(context: typer.Context, task: Task) -> None:
     enabled = context.info_name == "enable"
-    emit(schedules.enable_schedule(open_store(), task, enabled=enabled), _schedule_lines)
+    emit(api.enable_schedule(open_store(), task, enabled=enabled), _schedule_lines)
 
 
 @schedule.command(epilog=example("oak schedule remove usage-report"))
 def remove(task: Task) -> None:
     """Remove a schedule."""
-    emit(schedules.remove_schedule(open_store(), task), _schedule_lines)
+    emit(api.remove_schedule(open_store(), task), _schedule_lines)
 
 
 @schedule.command(epilog=example("oak schedule run-due"))
@@ -91,13 +90,13 @@ def run_due(
 ) -> None:
     """Run what is due. Its output waits for `oak commit`."""
 
-    def lines(runs: Listing[schedules.Run]) -> Iterator[str]:
+    def lines(runs: Listing[api.Run]) -> Iterator[str]:
         for run in runs.results:
             yield f"{paint_id(run.task)} {run.status}: {safe(run.result)}"
         if not runs.results:
             yield "Nothing is due."
 
-    runs = schedules.run_due(open_store(), everything=everything)
+    runs = api.run_due(open_store(), everything=everything)
     emit(runs, lines)
     if any(run.status == "failed" for run in runs.results):
         raise typer.Exit(1)
@@ -112,7 +111,7 @@ def _report_lines(made: Report) -> Iterator[str]:
             yield from (f"  {safe(item)}" for item in items)
 
 
-def _schedule_lines(found: Listing[schedules.Schedule]) -> Iterator[str]:
+def _schedule_lines(found: Listing[api.Schedule]) -> Iterator[str]:
     for one in found.results:
         coming = f"next {local_time(one.next_run)}" if one.enabled else paint("disabled", "yellow")
         last = f"last ran {local_time(one.last_run)} ({one.last_status})" if one.last_run else "not run yet"

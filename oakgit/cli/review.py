@@ -5,15 +5,12 @@ from typing import Annotated, Literal
 
 import typer
 
+from oakgit import api
+from oakgit.api import Change, Finding
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import example
 from oakgit.cli.output import emit, paint, paint_id, safe
 from oakgit.prose import counted
-from oakgit.team import comment
-from oakgit.team import review as reviewing
-from oakgit.team.changes import Change
-from oakgit.team.check import check as checking
-from oakgit.team.hazards import Finding
 
 app = typer.Typer()
 
@@ -29,11 +26,11 @@ def review(
     ] = "text",
 ) -> None:
     """Show the knowledge that a branch writes or affects."""
-    found = reviewing.review(open_store(), revisions)
+    found = api.review(open_store(), revisions)
     if form == "markdown":
-        emit(found, lambda result: comment.markdown(result).splitlines())
+        emit(found, lambda result: api.review_markdown(result).splitlines())
     else:
-        emit(found, comment.annotations if form == "github" else _review_lines, as_json=form == "json")
+        emit(found, api.review_annotations if form == "github" else _review_lines, as_json=form == "json")
 
 
 @app.command(epilog=example("oak check", "oak check --fix"))
@@ -50,9 +47,9 @@ def check(
     """Find broken records, dangling links and secrets."""
     store = open_store()
     store.note = lambda text: None  # the problems are the result
-    checked = checking.check(store, strict=strict, fix=fix, staged=staged)
+    checked = api.check(store, strict=strict, fix=fix, staged=staged)
     if form == "github":
-        emit(checked, lambda result: map(comment.annotation, (*result.problems, *result.warnings)))
+        emit(checked, lambda result: map(api.annotation, (*result.problems, *result.warnings)))
     else:
         emit(checked, _check_lines, as_json=form == "json")
     if not checked.ok:
@@ -64,11 +61,11 @@ def change_lines(changes: Sequence[Change]) -> Iterator[str]:
         colour = {"added": "green", "deleted": "red"}.get(change.action, "yellow")
         action = paint(change.action.ljust(10), colour)
         yield f"  {action} {paint_id(change.id)}  [{change.type}] {safe(change.title)}"
-        if details := comment.details(change):
+        if details := api.change_details(change):
             yield f"{'':13}{paint(details, dim=True)}"
 
 
-def _review_lines(found: reviewing.Review) -> Iterator[str]:
+def _review_lines(found: api.Review) -> Iterator[str]:
     sections = {
         "Worth a look": [f"  {_finding_line(each)}" for each in found.warnings],
         "Knowledge about the code that this changes": [
@@ -77,7 +74,7 @@ def _review_lines(found: reviewing.Review) -> Iterator[str]:
             for line in (
                 f"  {paint(each.type.ljust(10), 'yellow')} {paint_id(each.id)}  {safe(each.title)}",
                 *([f"{'':13}{safe(each.text)}"] if each.text else []),
-                f"{'':13}{paint(comment.effect(each), dim=True)}",
+                f"{'':13}{paint(api.change_effect(each), dim=True)}",
             )
         ],
         "Knowledge in this change": list(change_lines((*found.added, *found.changed))),
@@ -92,7 +89,7 @@ def _finding_line(finding: Finding) -> str:
     return f"{safe(finding.path)}:{finding.line}: {severity} {safe(finding.message)}"
 
 
-def _check_lines(checked: checking.Checked) -> Iterator[str]:
+def _check_lines(checked: api.Checked) -> Iterator[str]:
     yield from (f"{paint('Mended', 'green')} {safe(each)}" for each in checked.fixed)
     if any(each.kind == "secret" for each in checked.fixed):
         yield "A secret that was ever committed is still in git's history, so replace it."

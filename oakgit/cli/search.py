@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
+from oakgit.api import Filter
 from oakgit.cli import searching
 from oakgit.cli.filters import filtered
 from oakgit.cli.options import At, Limit, NoWeight, Offset, Repo, example
-from oakgit.store.filters import Filter
 
 app = typer.Typer()
 

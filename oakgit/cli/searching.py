@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+from oakgit import api
+from oakgit.api import Hit, Results
 from oakgit.cli.invocation import open_store
 from oakgit.cli.output import emit, hint, paint, paint_id, paint_status, safe, wants_json
-from oakgit.search.find import search
-from oakgit.search.hits import Hit, Results, word_pattern
 
 _RELEVANCE_COLOURS = {"high": "green", "medium": "yellow"}
 
@@ -33,11 +33,9 @@ def plain_options(arguments: list[str]) -> dict[str, Any] | None:
 
 
 def answer(words: list[str], *, repo: str | None = None, all_branches: bool = False, **options: Any) -> None:
-    operation: Callable[..., Results] = search
+    operation: Callable[..., Results] = api.search
     if repo or all_branches:
-        from oakgit.team.elsewhere import search_elsewhere
-
-        operation = partial(search_elsewhere, repo=repo, all_branches=all_branches)
+        operation = partial(api.search_elsewhere, repo=repo, all_branches=all_branches)
     query = " ".join(words)
     found = operation(open_store(), query, **options)
     emit(found, partial(_result_lines, query))
@@ -56,7 +54,7 @@ def answer(words: list[str], *, repo: str | None = None, all_branches: bool = Fa
 
 
 def _result_lines(query: str, found: Results) -> Iterator[str]:
-    marked = re.compile(rf"(?:{word_pattern(query).pattern})[a-z]*", re.IGNORECASE)
+    marked = re.compile(rf"(?:{api.word_pattern(query).pattern})[a-z]*", re.IGNORECASE)
     for place, hit in enumerate(found.results):
         if place:
             yield ""

@@ -6,16 +6,13 @@ from typing import Annotated
 
 import typer
 
+from oakgit import api
+from oakgit.api import Activity, Paged, Session, SessionDetail
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, Limit, Offset, example
 from oakgit.cli.output import emit, local_time, next_page, paint, paint_id, paint_status, safe
 from oakgit.cli.plans import shared_lines
-from oakgit.memories import sharing
 from oakgit.prose import counted, shorten
-from oakgit.sessions import actions, deleting, details, importing, listing
-from oakgit.sessions.details import SessionDetail
-from oakgit.sessions.listing import Activity, Session
-from oakgit.store.listings import Paged
 
 app = typer.Typer()
 sessions = typer.Typer(invoke_without_command=True)
@@ -44,14 +41,14 @@ def list_sessions(
         yield from next_page(found.total, offset + len(found.results))
 
     if not context.invoked_subcommand:
-        found = listing.list_sessions(open_store(), limit=limit, offset=offset, status=status, agent=agent)
+        found = api.list_sessions(open_store(), limit=limit, offset=offset, status=status, agent=agent)
         emit(found, lines)
 
 
 @sessions.command(epilog=example("oak sessions show 5b1e"))
 def show(id: Id) -> None:
     """Show a session: its prompts, tool calls, lineage, memories and commits."""
-    emit(details.show_session(open_store(), id), _detail)
+    emit(api.show_session(open_store(), id), _detail)
 
 
 @sessions.command(epilog=example("oak sessions activity 5b1e --tool Bash"))
@@ -61,27 +58,27 @@ def activity(
     limit: Limit = 50,
 ) -> None:
     """List a session's latest tool calls."""
-    found = listing.session_activity(open_store(), id, tool_name=tool, limit=limit)
+    found = api.session_activity(open_store(), id, tool_name=tool, limit=limit)
     emit(found, lambda found: map(_call, found.results) if found.results else ["No tool calls."])
 
 
 @sessions.command(epilog=example("oak sessions complete 5b1e"))
 def complete(id: Id) -> None:
     """Mark a session as completed."""
-    emit(actions.complete_session(open_store(), id), _heading)
+    emit(api.complete_session(open_store(), id), _heading)
 
 
 @sessions.command(epilog=example('oak sessions retitle 5b1e "Token refresh race"'))
 def retitle(id: Id, title: Annotated[str, typer.Argument(help="The new title.")]) -> None:
     """Give a session a title of your own."""
-    emit(actions.retitle_session(open_store(), id, title), _heading)
+    emit(api.retitle_session(open_store(), id, title), _heading)
 
 
 @sessions.command(epilog=example("oak sessions summarize 5b1e"))
 @sessions.command("summarise", hidden=True)
 def summarize(id: Id, text: Annotated[str | None, typer.Argument(help="Your own summary.")] = None) -> None:
     """Make a session's summary again, or set it to TEXT."""
-    session = actions.summarize_session(open_store(), id, text)
+    session = api.summarize_session(open_store(), id, text)
     emit(session, lambda _: [safe(session.summary or "Nothing to summarize yet.")])
 
 
@@ -92,7 +89,7 @@ def link(
     related: Annotated[bool, typer.Option("--related", help="Tie them as equals instead.")] = False,
 ) -> None:
     """Make OTHER a session's parent."""
-    session = actions.link_session(open_store(), id, other, related=related)
+    session = api.link_session(open_store(), id, other, related=related)
     emit(session, lambda _: [f"Linked {paint_id(session.id)}."])
 
 
@@ -101,7 +98,7 @@ def unlink(
     id: Id, related: Annotated[str | None, typer.Argument(help="A session that it is tied to.")] = None
 ) -> None:
     """Remove a session's parent, or its tie to a RELATED session."""
-    session = actions.unlink_session(open_store(), id, related)
+    session = api.unlink_session(open_store(), id, related)
     emit(session, lambda _: [f"Unlinked {paint_id(session.id)}."])
 
 
@@ -110,13 +107,13 @@ def share(
     id: Id, summary: Annotated[str | None, typer.Option(help="Share this text instead.")] = None
 ) -> None:
     """Commit a session's title and summary as a memory."""
-    emit(sharing.share_session(open_store(), id, summary=summary), shared_lines)
+    emit(api.share_session(open_store(), id, summary=summary), shared_lines)
 
 
 @sessions.command(epilog=example("oak sessions delete 5b1e"))
 def delete(ids: Annotated[list[str], typer.Argument(help="Sessions' ids.")]) -> None:
     """Delete sessions and all their private data. Their memories stay."""
-    gone = deleting.delete_sessions(open_store(), *ids)
+    gone = api.delete_sessions(open_store(), *ids)
     emit(gone, lambda gone: [f"Deleted {_amounts(gone)}."])
 
 
@@ -127,7 +124,7 @@ def import_(
 ) -> None:
     """Read Claude Code, Codex and Gemini transcripts, with their token counts."""
 
-    def lines(done: importing.TranscriptImport) -> Iterator[str]:
+    def lines(done: api.TranscriptImport) -> Iterator[str]:
         changed = [session for session in done.sessions if session.new_events]
         for one in changed:
             work = f"{counted(one.prompts, 'prompt')}, {counted(one.tool_calls, 'tool call')}"
@@ -137,7 +134,7 @@ def import_(
         verb = "Would import" if dry_run else "Imported"
         yield f"{verb} what was new in {len(changed):,} of {counted(len(done.sessions), 'transcript')}."
 
-    emit(importing.import_transcripts(open_store(), paths or (), dry_run=dry_run), lines)
+    emit(api.import_transcripts(open_store(), paths or (), dry_run=dry_run), lines)
 
 
 @app.command(epilog=example("oak prune --older-than 90d --dry-run"))
@@ -146,11 +143,11 @@ def prune(
     dry_run: DryRun = False,
 ) -> None:
     """Delete old sessions from the private journal."""
-    gone = deleting.prune(open_store(), older_than=older_than, dry_run=dry_run)
+    gone = api.prune(open_store(), older_than=older_than, dry_run=dry_run)
     emit(gone, lambda gone: [f"{'Would delete' if dry_run else 'Deleted'} {_amounts(gone)}."])
 
 
-def _amounts(gone: deleting.Removed) -> str:
+def _amounts(gone: api.Removed) -> str:
     within = f", with {counted(gone.activities, 'activity')} and {counted(gone.plans, 'private plan')}"
     return counted(len(gone.sessions), "session") + (within if gone.sessions else "")
 

@@ -5,12 +5,11 @@ from typing import Annotated, Literal
 
 import typer
 
+from oakgit import api
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import example
 from oakgit.cli.output import emit, paint, safe
 from oakgit.prose import counted
-from oakgit.setup import doctor as health
-from oakgit.setup import init as setup
 
 app = typer.Typer()
 
@@ -27,20 +26,20 @@ def init(
     ] = None,
 ) -> None:
     """Set this repository up. Safe to repeat."""
-    emit(setup.init(open_store(), ci=ci, ci_source=ci_source), _init_lines)
+    emit(api.init(open_store(), ci=ci, ci_source=ci_source), _init_lines)
 
 
 @app.command(epilog=example("oak deinit"))
 def deinit() -> None:
     """Take oak's set-up away, and keep the knowledge."""
-    emit(setup.deinit(open_store()), _deinit_lines)
+    emit(api.deinit(open_store()), _deinit_lines)
 
 
 @app.command(epilog=example("oak reindex"))
 def reindex() -> None:
     """Rebuild the index from the files. Rarely needed."""
     emit(
-        health.reindex(open_store()),
+        api.reindex(open_store()),
         lambda done: [
             f"Indexed {counted(done.records, 'record')} for {done.strategy} search.",
             f"Model: {done.model}",
@@ -54,13 +53,13 @@ def doctor(
 ) -> None:
     """Check git, the model, the index and the files."""
     store = open_store()
-    diagnosis = health.doctor(store, fix=fix)
+    diagnosis = api.doctor(store, fix=fix)
     emit(diagnosis, _doctor_lines)
     if not diagnosis.ok:
         raise typer.Exit(1)
 
 
-def _init_lines(done: setup.SetUp) -> Iterator[str]:
+def _init_lines(done: api.SetUp) -> Iterator[str]:
     lead = "Set up" if done.created else "Already set up:"
     yield f"{lead} {safe(done.root)}, with {counted(done.records, 'record')}."
     yield from (paint(f"  {path}", dim=True) for path in done.created)
@@ -69,7 +68,7 @@ def _init_lines(done: setup.SetUp) -> Iterator[str]:
     yield 'Next: `oak remember "…"` writes a memory, and `oak agents install` connects your coding agent.'
 
 
-def _deinit_lines(done: setup.TakenAway) -> Iterator[str]:
+def _deinit_lines(done: api.TakenAway) -> Iterator[str]:
     yield from (f"Removed {path}" for path in done.removed)
     yield from (f"Took oak out of {safe(path)}" for path in done.disconnected)
     yield from (f"Kept {safe(path)}" for path in done.kept)
@@ -77,7 +76,7 @@ def _deinit_lines(done: setup.TakenAway) -> Iterator[str]:
         yield "The agents' files are left for you to commit."
 
 
-def _doctor_lines(diagnosis: health.Diagnosis) -> Iterator[str]:
+def _doctor_lines(diagnosis: api.Diagnosis) -> Iterator[str]:
     for check in diagnosis.checks:
         yield f"{paint(check.state.ljust(7), _COLOURS[check.state])}  {check.name:6}  {safe(check.detail)}"
         if check.remedy:

@@ -5,18 +5,14 @@ from typing import Annotated
 
 import typer
 
+from oakgit import api
+from oakgit.api import Listing, Repo
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, example
 from oakgit.cli.output import emit, note, paint, safe
 from oakgit.cli.review import change_lines
 from oakgit.errors import OakError
-from oakgit.git.repo import Repo
 from oakgit.prose import counted
-from oakgit.store.listings import Listing
-from oakgit.team import news as pulled
-from oakgit.team import remotes
-from oakgit.team.merge import driver, merging
-from oakgit.team.proposing import proposal
 
 app = typer.Typer()
 remote = typer.Typer(rich_markup_mode=None, no_args_is_help=True, epilog=example("oak remote list"))
@@ -36,18 +32,18 @@ def merge(
     """Settle conflicted records, field by field."""
     if files:
         try:
-            notes = driver.drive(Repo.find("."), *files)
+            notes = api.run_merge_driver(Repo.find("."), *files)
         except OakError as error:  # git then merges the files as they are
             notes = [str(error)]
         for text in notes:
             note(f"oak: {files[-1]}: {text}")
     elif install is not None:
         done = "Git now settles records in this clone as `oak merge` does." if install else "Removed."
-        emit(driver.install_driver(open_store(), remove=not install), lambda _: [done])
+        emit(api.install_driver(open_store(), remove=not install), lambda _: [done])
     else:
         store = open_store()
         store.note = lambda text: None  # the conflicts are the result
-        merged = merging.merge(store, dry_run=dry_run)
+        merged = api.merge(store, dry_run=dry_run)
         emit(merged, lambda result: _merge_lines(result, dry_run))
         if merged.left:
             raise typer.Exit(1)
@@ -61,7 +57,7 @@ def propose(
     dry_run: DryRun = False,
 ) -> None:
     """Put unpushed knowledge on a branch for review."""
-    made = proposal.propose(open_store(), branch=branch, onto=onto, push=push, dry_run=dry_run)
+    made = api.propose(open_store(), branch=branch, onto=onto, push=push, dry_run=dry_run)
     emit(made, _proposal_lines)
 
 
@@ -70,7 +66,7 @@ def news(
     since: Annotated[str | None, typer.Option(metavar="REV", help="Since a revision instead.")] = None,
 ) -> None:
     """Show the knowledge that the last pull brought."""
-    emit(pulled.news(open_store(), since=since), _news_lines)
+    emit(api.news(open_store(), since=since), _news_lines)
 
 
 @remote.command(epilog=example("oak remote add platform git@example.com:acme/platform.git"))
@@ -80,19 +76,19 @@ def add(
     branch: Annotated[str | None, typer.Option("--branch", "-b", help="If not its default branch.")] = None,
 ) -> None:
     """Follow a repository, and fetch its knowledge."""
-    emit(remotes.add_remote(open_store(), name, url, branch=branch), _remote_lines)
+    emit(api.add_remote(open_store(), name, url, branch=branch), _remote_lines)
 
 
 @remote.command("list", epilog=example("oak remote list"))
 def listed() -> None:
     """List the repositories that this clone follows."""
-    emit(remotes.list_remotes(open_store()), _remotes_lines)
+    emit(api.list_remotes(open_store()), _remotes_lines)
 
 
 @remote.command(epilog=example("oak remote sync"))
 def sync(names: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None) -> None:
     """Fetch their latest knowledge."""
-    synced = remotes.sync_remotes(open_store(), names)
+    synced = api.sync_remotes(open_store(), names)
     emit(synced, _remotes_lines)
     if errors := [each.error for each in synced.results if each.error]:
         raise OakError("\n".join(errors))
@@ -101,10 +97,10 @@ def sync(names: Annotated[list[str] | None, typer.Argument(help="By default, all
 @remote.command(epilog=example("oak remote remove platform"))
 def remove(name: Name) -> None:
     """Stop following a repository."""
-    emit(remotes.remove_remote(open_store(), name), lambda gone: [f"Removed {gone.name}."])
+    emit(api.remove_remote(open_store(), name), lambda gone: [f"Removed {gone.name}."])
 
 
-def _merge_lines(merged: merging.Merged, dry_run: bool) -> Iterator[str]:
+def _merge_lines(merged: api.Merged, dry_run: bool) -> Iterator[str]:
     settled = paint("Would settle" if dry_run else "Settled", "green")
     for lead, conflicts in ((settled, merged.settled), (paint("Left for you", "red"), merged.left)):
         for conflict in conflicts:
@@ -118,7 +114,7 @@ def _merge_lines(merged: merging.Merged, dry_run: bool) -> Iterator[str]:
         yield f"Next: `{merged.next}`"
 
 
-def _proposal_lines(made: proposal.Proposal) -> Iterator[str]:
+def _proposal_lines(made: api.BranchProposal) -> Iterator[str]:
     if made.branch is None:
         yield f"Nothing to propose: no knowledge is waiting or unpushed that {safe(made.base)} lacks."
         if made.moved and not made.dry_run:
@@ -144,7 +140,7 @@ def _proposal_lines(made: proposal.Proposal) -> Iterator[str]:
     yield f"Pushed {branch}: open a pull request for it." if made.pushed else "Next: `oak propose --push`"
 
 
-def _news_lines(found: pulled.News) -> Iterator[str]:
+def _news_lines(found: api.News) -> Iterator[str]:
     if not (found.before and found.after):
         yield "This branch has had no pull yet. `oak news --since REV` compares with a revision."
         return
@@ -155,12 +151,12 @@ def _news_lines(found: pulled.News) -> Iterator[str]:
     yield from change_lines((*found.added, *found.changed))
 
 
-def _remote_lines(each: remotes.Remote) -> Iterator[str]:
+def _remote_lines(each: api.Remote) -> Iterator[str]:
     state = f"{counted(each.records, 'record')}, synced {each.synced}" if each.commit else "not fetched"
     address = f"{each.url} ({each.branch})" if each.branch else each.url
     yield f"{paint(each.name, 'cyan')}  {safe(address)}  {state}"
 
 
-def _remotes_lines(found: Listing[remotes.Remote]) -> list[str]:
+def _remotes_lines(found: Listing[api.Remote]) -> list[str]:
     lines = [line for each in found.results for line in _remote_lines(each)]
     return lines or ["No repository is followed. `oak remote add NAME URL` adds one."]

@@ -9,13 +9,12 @@ from typing import Annotated, Literal
 
 import typer
 
+from oakgit import api
+from oakgit.api import Database, Table
 from oakgit.cli.editor import or_piped
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import example
 from oakgit.cli.output import emit, note, paint, safe
-from oakgit.database import querying
-from oakgit.database.querying import Table
-from oakgit.database.sql import Database, build_database
 from oakgit.prose import FORMULA, counted, shorten
 
 app = typer.Typer()
@@ -38,8 +37,8 @@ def sql(
 ) -> None:
     """Query memories and sessions with read-only SQL."""
     if schema:
-        query = querying.SCHEMA
-    result = querying.sql(open_store(), or_piped(query) or "")
+        query = api.SQL_SCHEMA
+    result = api.sql(open_store(), or_piped(query) or "")
     if as_csv or form == "csv":
         output = io.StringIO()
         csv.writer(output, lineterminator="\n").writerows(
@@ -64,7 +63,7 @@ def start(rebuild: Annotated[bool, typer.Option("--rebuild", help="Start from no
         )
         yield f"{db.path} is current: {', '.join(counts)}. There is no daemon to keep running."
 
-    emit(build_database(open_store(), rebuild=rebuild), lines)
+    emit(api.build_database(open_store(), rebuild=rebuild), lines)
 
 
 def _cell(value: object) -> object:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import typer
 
+from oakgit import api
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import example
 from oakgit.cli.output import emit, paint
-from oakgit.reports import stats as counting
 
 app = typer.Typer()
 
@@ -15,10 +15,10 @@ app = typer.Typer()
 @app.command(epilog=example("oak stats"))
 def stats() -> None:
     """Count memories, plans, sessions and tokens."""
-    emit(counting.stats(open_store()), _lines)
+    emit(api.stats(open_store()), _lines)
 
 
-def _lines(of: counting.Stats) -> Iterator[str]:
+def _lines(of: api.Stats) -> Iterator[str]:
     for label, number, detail in (
         ("Memories", of.memories, _split(of.memories_by_status)),
         ("  active", sum(of.active_by_type.values()), _split(of.active_by_type)),

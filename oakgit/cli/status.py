@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
+from oakgit import api
+from oakgit.api import Committed, Pending, Restored, Status
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, example
 from oakgit.cli.output import abridged, emit, paint, paint_id, safe, section
 from oakgit.prose import counted
-from oakgit.writes import status as operations
-from oakgit.writes.status import Committed, Pending, Restored, Status
 
 app = typer.Typer()
 
@@ -22,13 +22,13 @@ def status() -> None:
     """Show what waits, is lost, is unpushed or is broken."""
     store = open_store()
     store.note = lambda text: None  # the problems are part of the result
-    emit(operations.status(store), _status_lines)
+    emit(api.status(store), _status_lines)
 
 
 @app.command(epilog=example("oak commit"))
 def commit() -> None:
     """Commit the writes that had to wait."""
-    committed = operations.commit(open_store())
+    committed = api.commit(open_store())
     emit(committed, _commit_lines)
     if committed.waiting:
         raise typer.Exit(1)
@@ -42,7 +42,7 @@ def restore(
     dry_run: DryRun = False,
 ) -> None:
     """Replay writes lost to a reset, clean or dropped branch."""
-    emit(operations.restore(open_store(), ids, dismiss=dismiss, dry_run=dry_run), _restore_lines)
+    emit(api.restore(open_store(), ids, dismiss=dismiss, dry_run=dry_run), _restore_lines)
 
 
 def _status_lines(status: Status) -> Iterator[str]:

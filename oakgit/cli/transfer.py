@@ -6,19 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from oakgit import api
+from oakgit.api import Filter
 from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import At, DryRun, Session, example
 from oakgit.cli.output import abridged, emit, paint, paint_id, paint_status, safe, section, wants_json
 from oakgit.prose import counted
-from oakgit.store.filters import Filter
-from oakgit.transfer import export as exporting
 
 if TYPE_CHECKING:
-    from oakgit.transfer.apply.staging import Taken
-    from oakgit.transfer.backup import Backup
-    from oakgit.transfer.importing import Imported
-    from oakgit.transfer.source import Remark
+    from oakgit.api import Backup, Imported, Remark, Taken
 
 app = typer.Typer()
 
@@ -48,9 +45,7 @@ def import_(
     session: Session = None,
 ) -> None:
     """Bring in decision records, notes, or another tool's memory."""
-    from oakgit.transfer.importing import import_from
-
-    done = import_from(
+    done = api.import_from(
         open_store(), *paths or (), source=source, session=session, dry_run=dry_run, overwrite=overwrite
     )
     emit(done, _report)
@@ -69,9 +64,7 @@ def restore_backup(
     dry_run: DryRun = False,
 ) -> None:
     """Import OAK's dumps in oak/history and the newest backup, or the one named."""
-    from oakgit.transfer import importing
-
-    emit(importing.restore_backup(open_store(), path, dry_run=dry_run), _report)
+    emit(api.restore_backup(open_store(), path, dry_run=dry_run), _report)
 
 
 def _report(result: "Imported") -> Iterator[str]:
@@ -144,7 +137,7 @@ def export(
 ) -> None:
     """Write the records as JSON lines, as CSV, or as a digest for AGENTS.md."""
     target = None if output == "-" else output
-    result = exporting.export(open_store().at(at), target, format=format, where=where, max_tokens=max_tokens)
+    result = api.export(open_store().at(at), target, format=format, where=where, max_tokens=max_tokens)
     if result.text is not None and not wants_json.get():
         typer.echo(result.text, nl=False, color=True)  # or echo would take escape codes out of the data
     else:
@@ -170,11 +163,10 @@ def backup(
     ] = False,
 ) -> None:
     """Save the private journal to a file, which `oak import` brings back."""
-    from oakgit.transfer import backup as saving
 
     def render(result: "Backup") -> Iterator[str]:
         what = f"{counted(result.sessions, 'session')}, {counted(result.entries, 'journal line')}"
         size = f"{result.bytes / 1e6:.1f} MB"
         yield f"{'Would save' if info else 'Saved'} {what} ({size}) to {safe(result.path)}"
 
-    emit(saving.backup(open_store(), file or output, activities=activities, dry_run=info), render)
+    emit(api.backup(open_store(), file or output, activities=activities, dry_run=info), render)

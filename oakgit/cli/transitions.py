@@ -7,15 +7,13 @@ from typing import Annotated, Any
 
 import typer
 
+from oakgit import api
+from oakgit.api import Changed, Chosen, Filter, Store
 from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, Reason, Session, example
 from oakgit.cli.output import abridged, emit, paint, paint_id, safe
 from oakgit.errors import UsageError
-from oakgit.memories import transitions
-from oakgit.memories.transitions import Changed, Chosen
-from oakgit.store.filters import Filter
-from oakgit.store.store import Store
 
 app = typer.Typer()
 
@@ -42,7 +40,7 @@ def resolve(
     """Mark memories as dealt with."""
     if session and not ids and not where:
         raise UsageError("--session says who resolves. To resolve what a session wrote, use --from-session.")
-    changed = transitions.resolve(
+    changed = api.resolve(
         open_store(),
         _chosen(ids, where),
         reason=reason,
@@ -73,7 +71,7 @@ def supersede(
         raise UsageError(
             "Name the replacement with --by ID. With none, use `oak resolve --status superseded`."
         )
-    changed = transitions.supersede(
+    changed = api.supersede(
         store, _chosen(ids, where), by=by, reason=reason, session=session, dry_run=dry_run
     )
     report("superseded", changed)
@@ -109,22 +107,22 @@ def plain(operation: Callable[..., Changed], done: str, **filters: Any) -> Calla
 
 app.command(
     "reopen", help="Make records active again.", epilog=example("oak reopen m-7k2q", "oak reopen --tag flaky")
-)(plain(transitions.reopen, "reopened", status="resolved,superseded"))
+)(plain(api.reopen, "reopened", status="resolved,superseded"))
 app.command(
     "archive",
     help="Hide records without deleting them.",
     epilog=example("oak archive m-7k2q", "oak archive --status resolved --older-than 90d"),
-)(plain(transitions.archive, "archived"))
+)(plain(api.archive, "archived"))
 app.command(
     "unarchive",
     help="Show archived records again.",
     epilog=example("oak unarchive m-7k2q", "oak unarchive --tag auth"),
-)(plain(transitions.unarchive, "unarchived", archived=True))
+)(plain(api.unarchive, "unarchived", archived=True))
 app.command(
     "delete",
     help="Delete records. Git's history keeps them.",
     epilog=example("oak delete m-7k2q", "oak delete --archived --dry-run"),
-)(plain(transitions.delete, "deleted"))
+)(plain(api.delete, "deleted"))
 
 
 @app.command(
@@ -150,7 +148,7 @@ def tag(
     store = open_store()
     if ids and not add and not remove:
         ids, add = ([], ids) if where else _ids_and_tags(store, ids)
-    changed = transitions.tag(
+    changed = api.tag(
         store, _chosen(ids, where), add=add, remove=remove, reason=reason, session=session, dry_run=dry_run
     )
     report("tagged", changed)

@@ -7,13 +7,12 @@ from typing import Annotated
 
 import typer
 
+from oakgit import api
+from oakgit.api import Saved
 from oakgit.cli.editor import compose, or_piped
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Alternatives, Files, Reason, Session, Tags, Text, Title, example
 from oakgit.cli.output import emit, paint, paint_id, safe
-from oakgit.memories import editing
-from oakgit.memories import remember as operations
-from oakgit.memories.remember import Saved
 
 app = typer.Typer()
 
@@ -50,7 +49,7 @@ def remember(
     """Write a memory down, and commit it."""
     store = open_store()
     save = partial(
-        operations.remember,
+        api.remember,
         store,
         type=type,
         title=title,
@@ -91,11 +90,11 @@ def edit(
     """
     store = open_store()
     if all(value is None for value in (text, title, type, tags, files, importance, context)):
-        old = editing.file(store, id)
-        save = partial(editing.rewrite, store, old.id, reason=reason, session=session, version=old.version)
+        old = api.file(store, id)
+        save = partial(api.rewrite, store, old.id, reason=reason, session=session, version=old.version)
         saved = compose(store.repo, old.text, save)
     else:
-        saved = editing.edit(
+        saved = api.edit(
             store,
             id,
             text=or_piped(text),

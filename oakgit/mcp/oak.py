@@ -7,21 +7,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from oakgit import api
+from oakgit.api import Changed, Filter, Outcome, Saved, Store
 from oakgit.errors import UsageError
 from oakgit.mcp.tools import Reply, Strings, structured, tool
-from oakgit.memories.editing import edit
-from oakgit.memories.reading import memories
-from oakgit.memories.remember import Saved, remember
-from oakgit.memories.show import fetch
-from oakgit.memories.transitions import Changed, archive, resolve
 from oakgit.prose import shorten
-from oakgit.reports.stats import stats
-from oakgit.search.context import context
-from oakgit.search.find import search
-from oakgit.sessions.listing import list_sessions, session_activity
-from oakgit.store.filters import Filter
-from oakgit.store.store import Store
-from oakgit.writes.writing import Outcome
 
 MemoryType = Annotated[str, Field(description="gotcha, bug_fix, decision, discovery or trade_off")]
 Anchors = Annotated[Strings | None, Field(description="path, glob, path#symbol or path:10-24")]
@@ -39,7 +29,7 @@ def oak_search(
 ) -> Reply:
     """Search the team's memories, decisions, plans and sessions, or the code, by meaning and keyword."""
     where = Filter.of(include_resolved=include_resolved)
-    found = search(store, query, scope=search_type, where=where, limit=limit)
+    found = api.search(store, query, scope=search_type, where=where, limit=limit)
     lines = []
     for hit in found.results:
         marks = (
@@ -62,7 +52,7 @@ def oak_context(
     max_tokens: int = 2000,
 ) -> Reply:
     """What to know before a task: gotchas and decisions for it and its files, and the code it affects."""
-    found = context(store, task, files=[*(current_files or ()), *(files or ())], max_tokens=max_tokens)
+    found = api.context(store, task, files=[*(current_files or ()), *(files or ())], max_tokens=max_tokens)
     return Reply(found, [found.markdown])
 
 
@@ -80,7 +70,7 @@ def oak_remember(
     supersedes: Strings | None = None,
 ) -> Reply:
     """Save one lasting fact for the team: what is true, and why. It is committed to git."""
-    saved = remember(
+    saved = api.remember(
         store,
         observation,
         type=memory_type,
@@ -105,14 +95,14 @@ def oak_resolve_memory(
     session_id: str | None = None,
 ) -> Reply:
     """Mark a memory as fixed or replaced. Not for one that is still true, or only partly dealt with."""
-    changed = resolve(store, id, status=status, by=superseded_by, reason=reason, session=session_id)
+    changed = api.resolve(store, id, status=status, by=superseded_by, reason=reason, session=session_id)
     return Reply(changed, changed_lines("superseded" if superseded_by else status, changed))
 
 
 @tool("reads", core=True)
 def oak_fetch(store: Store, ids: Strings) -> Reply:
     """The full text of search results, by id."""
-    found = fetch(store, ids)
+    found = api.fetch(store, ids)
     lines = [f"{item.id} [{item.type}, {item.status}] {item.title}\n{item.body}\n" for item in found.results]
     return Reply(found, [*lines, *found.missing.values()])
 
@@ -132,7 +122,7 @@ def oak_update_memory(
     session_id: str | None = None,
 ) -> Reply:
     """Correct a memory in place. What you give replaces that field; the rest stays."""
-    saved = edit(
+    saved = api.edit(
         store,
         id,
         text=observation,
@@ -159,7 +149,7 @@ def oak_memories(
 ) -> Reply:
     """List memories, newest first, with long texts cut short."""
     where = Filter.of(types=memory_type, status=status, include_resolved=include_resolved)
-    page = memories(store, where, limit=limit, offset=offset)
+    page = api.memories(store, where, limit=limit, offset=offset)
     short = [replace(record, body=shorten(record.body, _PREVIEW)) for record in page.results]
     lines = [f"{record.id} [{record.type}, {record.status}] {record.title}" for record in short]
     return Reply(replace(page, results=tuple(short)), [*lines, f"{len(short)} of {page.total}."])
@@ -179,7 +169,7 @@ def oak_archive_memories(
         raise UsageError("Give either ids, or status_filter with older_than_days.")
     statuses = ("resolved", "superseded") if status_filter == "both" else status_filter
     where = Filter.of(status=statuses, before=f"{older_than_days}d" if older_than_days else None)
-    changed = archive(store, ids or where, session=session_id, dry_run=dry_run)
+    changed = api.archive(store, ids or where, session=session_id, dry_run=dry_run)
     return Reply(changed, changed_lines("would be archived" if dry_run else "archived", changed))
 
 
@@ -188,7 +178,7 @@ def oak_sessions(
     store: Store, limit: Annotated[int, Field(ge=1, le=20)] = 10, include_summary: bool = True
 ) -> Reply:
     """List recent coding sessions on this machine."""
-    page = list_sessions(store, limit=limit)
+    page = api.list_sessions(store, limit=limit)
     sessions = [session if include_summary else replace(session, summary=None) for session in page.results]
     lines = [
         f"{session.id} [{session.agent}, {session.status}, {session.started_at[:10]}] {session.title or ''}"
@@ -206,7 +196,7 @@ def oak_activity(
     limit: Annotated[int, Field(ge=1, le=200)] = 50,
 ) -> Reply:
     """List a session's latest tool calls."""
-    page = session_activity(store, session_id, tool_name=tool_name, limit=limit)
+    page = api.session_activity(store, session_id, tool_name=tool_name, limit=limit)
     calls = [replace(call, tool_input=None, output=None) for call in page.results]
     lines = [
         f"{call.tool_name} {call.subject}"
@@ -219,7 +209,7 @@ def oak_activity(
 @tool("reads")
 def oak_stats(store: Store) -> Reply:
     """Count the memories, plans, sessions and indexed code."""
-    counts = stats(store)
+    counts = api.stats(store)
     return Reply(counts, [json.dumps(structured(counts), separators=(",", ":"))])
 
 

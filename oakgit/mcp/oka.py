@@ -5,21 +5,12 @@ from typing import Annotated, Unpack
 
 from pydantic import Field
 
+from oakgit import api
+from oakgit.api import OBSERVED, Labels, Learning, Noted, Paged, Saved, Store
 from oakgit.errors import UsageError
-from oakgit.evidence.categories import OBSERVED
-from oakgit.evidence.learnings import Learning
-from oakgit.learnings import backlog as items
-from oakgit.learnings import browsing, consolidation, observations, topics
-from oakgit.learnings import entities as graphs
-from oakgit.learnings import feedback as rating
-from oakgit.learnings.observations import Labels, Noted
 from oakgit.mcp.oak import Anchors, saved_lines
 from oakgit.mcp.tools import Reply, Strings, structured, tool
-from oakgit.memories.remember import Saved
 from oakgit.signatures import extending
-from oakgit.store.listings import Paged
-from oakgit.store.store import Store
-from oakgit.team import scope
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Limit = Annotated[int, Field(ge=1)]
@@ -43,13 +34,13 @@ def context(
     session_id: str | None = None,
 ) -> Reply:
     """Call this first: the team's learnings on a topic, ranked, with confidence and suggested actions."""
-    found = observations.consult(
+    found = api.consult(
         store,
         topic,
         file_patterns=file_patterns,
         limit=limit,
         min_confidence=min_confidence,
-        source=scope.of_repo(store, repo),
+        source=api.store_of_repo(store, repo),
         session=session_id,
     )
     lines = [f"Matched by {found.strategy}.", *_learning_lines(found.results, advice=True)]
@@ -68,7 +59,7 @@ def learnings(
 ) -> Reply:
     """Browse learnings by category, status, confidence and tags, the most trusted first."""
     return _learnings(
-        browsing.learnings(
+        api.learnings(
             store,
             category=category,
             status=status,
@@ -88,25 +79,25 @@ def decisions(
     limit: Limit = 50,
 ) -> Reply:
     """The decisions in force, newest first. Check them before making one."""
-    return _learnings(browsing.decisions(store, module=module, timeframe=timeframe, limit=limit))
+    return _learnings(api.decisions(store, module=module, timeframe=timeframe, limit=limit))
 
 
 @tool("reads")
 def patterns(store: Store, category: Category = None, limit: Limit = 50) -> Reply:
     """What recurs: learnings of high confidence from several independent sources."""
-    return _learnings(browsing.patterns(store, category=category, limit=limit))
+    return _learnings(api.patterns(store, category=category, limit=limit))
 
 
 @tool("reads")
 def semantic_search(store: Store, query: str, limit: Limit = 10, min_similarity: Share = 0.4) -> Reply:
     """Find learnings by meaning, when their words may differ from yours."""
-    return _learnings(topics.semantic_search(store, query, limit=limit, min_similarity=min_similarity))
+    return _learnings(api.semantic_search(store, query, limit=limit, min_similarity=min_similarity))
 
 
 @tool("reads")
 def suggest(store: Store, tags: Strings | None = None, limit: Limit = 10) -> Reply:
     """What to work on next: untaken backlog items, best evidenced first."""
-    return _items(items.suggest(store, tags=tags, limit=limit))
+    return _items(api.suggest(store, tags=tags, limit=limit))
 
 
 @tool("reads")
@@ -120,13 +111,13 @@ def backlog(
     limit: Limit = 50,
 ) -> Reply:
     """The backlog drafted from recurring friction; by default its open items."""
-    return _items(items.backlog(store, status=status, priority=priority, tags=tags, limit=limit))
+    return _items(api.backlog(store, status=status, priority=priority, tags=tags, limit=limit))
 
 
 @tool("reads")
 def priorities(store: Store, limit: Limit = 10) -> Reply:
     """The approved backlog items of high confidence, the most urgent first."""
-    return _items(items.priorities(store, limit=limit))
+    return _items(api.priorities(store, limit=limit))
 
 
 @tool("changes")
@@ -134,7 +125,7 @@ def consolidate(
     store: Store, repo: Remote = None, max_events: Limit | None = None, dry_run: bool = False
 ) -> Reply:
     """Group repeats, link contradictions and draft backlog items in one commit; fill the private inbox."""
-    done = consolidation.consolidate(scope.of_repo(store, repo), dry_run=dry_run, max_events=max_events)
+    done = api.consolidate(api.store_of_repo(store, repo), dry_run=dry_run, max_events=max_events)
     counts = (
         f"{done.examined} memories: {len(done.grouped)} repeats, {len(done.contradictions)} contradictions, "
         f"{len(done.drafted)} new backlog items, {done.proposed} proposals for the inbox."
@@ -154,9 +145,9 @@ def entities(
     mermaid: bool = False,
 ) -> Reply:
     """People, systems, files and learnings, with how they relate."""
-    graph = graphs.entities(store, query=query, entity_type=entity_type, limit=limit, depth=depth)
+    graph = api.entities(store, query=query, entity_type=entity_type, limit=limit, depth=depth)
     if mermaid:
-        chart = graphs.mermaid(graph)
+        chart = api.mermaid(graph)
         return Reply(structured(graph) | {"mermaid": chart}, [chart])
     lines = list(map(_entity_line, graph.results))
     if graph.relations:
@@ -176,7 +167,7 @@ def _writes(function: Callable[..., Saved | Noted]) -> Callable[..., Reply]:
         session_id: str | None = None,
         **own: object,
     ) -> Reply:
-        there = scope.of_workspace(store, workspace)
+        there = api.store_of_workspace(store, workspace)
         wrote = function(there, tags=tags, files=files, session=session_id, **own)
         lines = saved_lines(wrote) if isinstance(wrote, Saved) else ["Noted in the private journal."]
         return Reply(wrote, lines)
@@ -192,7 +183,7 @@ def observe(
     **labels: Unpack[Labels],
 ) -> Saved:
     """Record a fact or some friction for the team. It is committed to git."""
-    return observations.observe(store, content, category=category, **labels)
+    return api.observe(store, content, category=category, **labels)
 
 
 @_writes
@@ -208,9 +199,7 @@ def decision(
     """Record a choice and its reasons for the team. It is committed to git."""
     if not (text := "\n\n".join(dict.fromkeys(filter(None, (decision, content))))):
         raise UsageError("decision: say what was chosen.")
-    return observations.decision(
-        store, text, rationale, alternatives=alternatives, confidence=confidence, **labels
-    )
+    return api.decision(store, text, rationale, alternatives=alternatives, confidence=confidence, **labels)
 
 
 @_writes
@@ -222,10 +211,10 @@ def learning(
     **labels: Unpack[Labels],
 ) -> Saved:
     """Record an insight that should outlast this session. It is committed to git."""
-    return observations.learning(store, content, category=category, confidence=confidence, **labels)
+    return api.learning(store, content, category=category, confidence=confidence, **labels)
 
 
-for note in (observations.explore, observations.deviation, observations.done):
+for note in (api.explore, api.deviation, api.done):
     _writes(note)
 
 
@@ -234,15 +223,15 @@ def feedback(
     store: Store, learning_id: str, useful: bool, reason: str | None = None, session_id: str | None = None
 ) -> Reply:
     """Rate a learning that you were given. It moves the ranking for the whole team."""
-    rated = rating.feedback(store, learning_id, useful, reason=reason, session=session_id)
+    rated = api.feedback(store, learning_id, useful, reason=reason, session=session_id)
     return Reply(rated, [f"Rated {rated.learning_id}. Its confidence is {rated.confidence:.2f}."])
 
 
-def _learnings(found: Paged[Learning] | topics.Topic) -> Reply:
+def _learnings(found: Paged[Learning] | api.Topic) -> Reply:
     return Reply(_brief(found), list(_learning_lines(found.results)) or ["Nothing found."])
 
 
-def _brief(found: Paged[Learning] | topics.Topic) -> object:
+def _brief(found: Paged[Learning] | api.Topic) -> object:
     """Without the sum behind each confidence, which would double the length."""
     content = structured(found)
     for each in content["results"]:
@@ -260,12 +249,12 @@ def _learning_lines(found: Sequence[Learning], *, advice: bool = False) -> Itera
             yield f"  {' '.join(each.suggested_actions)}"
 
 
-def _entity_line(entity: graphs.Entity) -> str:
+def _entity_line(entity: api.Entity) -> str:
     """Only a learning's id doesn't say what it is."""
     return entity.id if entity.confidence is None else f"{entity.id} [{entity.type}] {entity.name}"
 
 
-def _items(found: Paged[items.Item]) -> Reply:
+def _items(found: Paged[api.Item]) -> Reply:
     lines = [
         f"{i.id} [{i.priority}, {i.status}, evidence {i.evidence_count}] {i.title}" for i in found.results
     ]

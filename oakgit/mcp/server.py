@@ -11,13 +11,12 @@ from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
-from oakgit import __version__
+from oakgit import __version__, api
 from oakgit.allocator import share_one_arena
+from oakgit.api import Store
 from oakgit.errors import OakError
-from oakgit.journal.identity import identify
 from oakgit.mcp import oak, oka  # noqa: F401  (importing them registers their tools)
 from oakgit.mcp.tools import TOOLS, Tool, structured
-from oakgit.store.store import Store
 
 _INSTRUCTIONS = (
     "The team's memory, kept in git. Search it before you decide or debug; remember what the next "
@@ -41,7 +40,7 @@ class Checkouts:
         home = self._open(self._root)
         if not os.path.isdir(os.path.join(home.repo.common_dir, "worktrees")):
             return home
-        worktree = identify(home.repo, session, served=True).worktree
+        worktree = api.identify(home.repo, session, served=True).worktree
         return self._open(worktree) if worktree and worktree != home.repo.root else home
 
     def _open(self, root: str) -> Store:

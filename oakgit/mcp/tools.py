@@ -10,8 +10,8 @@ from typing import Annotated, Any, Literal, TypeVar
 from mcp import types
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, WithJsonSchema, create_model
 
+from oakgit import api
 from oakgit.errors import UsageError
-from oakgit.store.filters import words
 
 Function = TypeVar("Function", bound=Callable[..., "Reply"])
 Effect = Literal["reads", "adds", "changes", "hides"]
@@ -32,7 +32,11 @@ def _listed(value: object) -> object:
         except ValueError:  # a path such as [id]/page.tsx
             pass
     return (
-        list(words(value)) if isinstance(value, str) else [value] if isinstance(value, int | float) else value
+        list(api.words(value))
+        if isinstance(value, str)
+        else [value]
+        if isinstance(value, int | float)
+        else value
     )
 
 

@@ -19,7 +19,7 @@ _VIEWS_KEPT = 8
 _PROBLEMS_NOTED = 3
 
 
-def _unseen(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
+def no_progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
     return items
 
 
@@ -31,7 +31,7 @@ class Store:
         path: str | os.PathLike[str] | None = None,
         *,
         note: Callable[[str], None] = lambda text: None,
-        progress: Progress = _unseen,
+        progress: Progress = no_progress,
         served: bool = False,
     ) -> None:
         self.repo = Repo.find(path)

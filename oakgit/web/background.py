@@ -8,13 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 
-from oakgit.database.sql import after_write, build_database
-from oakgit.git.repo import Repo
-from oakgit.index.knowledge import knowledge_index
-from oakgit.journal import tasks
-from oakgit.sessions.listing import list_sessions
-from oakgit.store.filters import Filter
-from oakgit.store.store import Store
+from oakgit import api
+from oakgit.api import Filter, Repo, Store
 from oakgit.web import insights, memories, review, sessions
 from oakgit.web.markup import TEMPLATES
 from oakgit.web.routing import TROUBLES, Asked, Site
@@ -32,8 +27,8 @@ def prepare(store: Store) -> None:
         for latest in store.catalog().select(Filter(kinds=("memory",)), limit=1):
             memories.memory(store, Asked(id=latest.id))
     with _quietly(store):
-        build_database(store)
-        for session in list_sessions(store, limit=1).results:
+        api.build_database(store)
+        for session in api.list_sessions(store, limit=1).results:
             sessions.session(store, Asked(id=session.id))
     for handler in (review.proposals, review.drifted, insights.graph, insights.report_list):
         with _quietly(store):
@@ -49,7 +44,7 @@ def follow_records(site: Site) -> None:
             if site.requests or version == (now := store.catalog().version):
                 continue
             version = now
-            for step in (knowledge_index, after_write, lambda store: insights.graph(store, Asked())):
+            for step in (api.knowledge_index, api.after_write, lambda store: insights.graph(store, Asked())):
                 while site.requests:
                     time.sleep(_GLANCE_SECONDS)
                 with _quietly(store):
@@ -62,8 +57,8 @@ def follow_journal(site: Site) -> None:
     for tick in count():
         minute, place = divmod(tick, 60 // _JOURNAL_SECONDS)
         with suppress(*TROUBLES, subprocess.CalledProcessError):
-            if place == 0 and tasks.due(repo):
-                tasks.detach(repo, "schedule", "run-due")
+            if place == 0 and api.schedules_due(repo):
+                api.run_detached(repo, "schedule", "run-due")
             # Time alone can finish a session, and a command can empty the inbox.
             if (state := (minute, sessions.journal_size(repo))) != seen:
                 seen, site.proposals = state, _fill_inbox(repo)

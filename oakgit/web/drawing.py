@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from oakgit.learnings.entities import Entity, Graph, Relation
-from oakgit.learnings.graph.nodes import LEARNT
+from oakgit.api import LEARNT, Entity, Graph, Relation
 
 _FAMILIES = {
     "People": ("person",),

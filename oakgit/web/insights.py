@@ -1,17 +1,15 @@
 """The entity graph and the report pages."""
 
-from oakgit.learnings.entities import entities
-from oakgit.learnings.graph.nodes import TYPES
-from oakgit.reports import reports, schedules
-from oakgit.search.result_cache import cached
-from oakgit.store.store import Store
+from oakgit import api
+from oakgit.api import ENTITY_TYPES as TYPES
+from oakgit.api import Store
 from oakgit.web.drawing import draw
 from oakgit.web.routing import Asked, Done, View, action, page
 from oakgit.web.sessions import journal_size
 
 _DRAWN = 12
 
-_entities = cached(entities)
+_entities = api.cached(api.entities)
 
 
 @page("/entities")
@@ -26,31 +24,31 @@ def graph(store: Store, asked: Asked) -> View:
 
 @page("/reports")
 def report_list(store: Store, asked: Asked) -> View:
-    kinds, timed = reports.list_reports(store), schedules.list_schedules(store)
+    kinds, timed = api.list_reports(store), api.list_schedules(store)
     return View("reports", {"kinds": kinds.results, "schedules": timed.results})
 
 
 @page("/reports/{id}")
 def report(store: Store, asked: Asked) -> View:
     """A report's name gives it as of now, and a saved one's file name as it was saved."""
-    if saved := reports.saved_report(store, asked["id"]):
+    if saved := api.saved_report(store, asked["id"]):
         return View("report", {"path": saved.path, "text": saved.markdown})
     return View("report", {"text": _made(store, asked["id"], asked["since"], journal_size(store.repo))})
 
 
-@cached
+@api.cached
 def _made(store: Store, name: str, since: str, *rests_on: object) -> str:
     """An open page asks again every few seconds, and a report takes far longer than any other page."""
-    return reports.make_report(store, name, since=since).markdown
+    return api.make_report(store, name, since=since).markdown
 
 
 @action("/reports/save")
 def save(store: Store, asked: Asked) -> Done:
-    made = reports.run_report(store, asked["id"], since=asked["since"])
+    made = api.run_report(store, asked["id"], since=asked["since"])
     return Done(f"Saved as {made.path}.", made.commit, "/reports")
 
 
 @action("/reports/schedule")
 def schedule(store: Store, asked: Asked) -> Done:
-    schedules.enable_schedule(store, asked["id"], enabled=bool(asked["on"]))
+    api.enable_schedule(store, asked["id"], enabled=bool(asked["on"]))
     return Done(f"The schedule is {'on' if asked['on'] else 'off'}.")

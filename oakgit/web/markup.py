@@ -13,10 +13,9 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from oakgit.learnings.backlog import PRIORITIES
+from oakgit import api
+from oakgit.api import FOLDERS, PRIORITIES, STATUSES, TYPES
 from oakgit.prose import counted
-from oakgit.records.model import FOLDERS, STATUSES, TYPES
-from oakgit.search.hits import unmarked, word_pattern
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _FIGURE = r"\d{1,20}(?:\.\d+)?"
@@ -80,8 +79,8 @@ def _chart(mermaid: str) -> str | None:
 
 def gist(text: str, title: str = "") -> str:
     """The start of a text on one line, without its title, its headings or markdown's marks."""
-    text = " ".join(unmarked(re.sub(r"(?m)^#{1,6} .*", "", text[:1000])).split())
-    title = unmarked(title)
+    text = " ".join(api.unmarked(re.sub(r"(?m)^#{1,6} .*", "", text[:1000])).split())
+    title = api.unmarked(title)
     rest = text.removeprefix(title.rstrip("…"))
     # A title that is only the first word of a sentence stays, or the sentence would make no sense.
     ends = re.match(r"[.:,; ]+|$" if title.endswith(("…", ".", "!", "?")) else r"[.:!?]+(?: |$)|$", rest)
@@ -90,7 +89,7 @@ def gist(text: str, title: str = "") -> str:
 
 def marked(text: str, query: str = "") -> Markup:
     """A line of text, with its `code` set as code and the words that a search found marked."""
-    pieces = re.split(rf"(?i)(\b(?:{word_pattern(query).pattern})\w*)", text) if query else [text]
+    pieces = re.split(rf"(?i)(\b(?:{api.word_pattern(query).pattern})\w*)", text) if query else [text]
     html = "".join(
         f"<mark>{escape(piece)}</mark>" if place % 2 else escape(piece) for place, piece in enumerate(pieces)
     )

@@ -5,26 +5,18 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
-from oakgit import redaction
+from oakgit import api
+from oakgit.api import Changed, Filter, Store
 from oakgit.errors import OakError
-from oakgit.evidence.drift import drift_of
-from oakgit.learnings import details
-from oakgit.learnings.feedback import feedback
-from oakgit.memories import editing, reading, remember, transitions
-from oakgit.memories.confirming import confirm
-from oakgit.memories.transitions import Changed
 from oakgit.prose import counted
-from oakgit.search.find import search
-from oakgit.store.filters import Filter
-from oakgit.store.store import Store
 from oakgit.web.routing import PAGE_SIZE, TROUBLES, Asked, Done, View, action, page
 
 _TRANSITIONS: dict[str, tuple[str, Callable[..., Changed]]] = {
-    "resolve": ("Resolved", transitions.resolve),
-    "reopen": ("Reopened", transitions.reopen),
-    "archive": ("Archived", transitions.archive),
-    "unarchive": ("Unarchived", transitions.unarchive),
-    "delete": ("Deleted", transitions.delete),
+    "resolve": ("Resolved", api.resolve),
+    "reopen": ("Reopened", api.reopen),
+    "archive": ("Archived", api.archive),
+    "unarchive": ("Unarchived", api.unarchive),
+    "delete": ("Deleted", api.delete),
 }
 
 
@@ -40,13 +32,13 @@ def memories(store: Store, asked: Asked) -> View:
     )
     found: dict[str, Any]
     if asked["q"].strip():
-        hits = search(store, asked["q"], where=where, limit=PAGE_SIZE + 1, offset=asked.offset)
+        hits = api.search(store, asked["q"], where=where, limit=PAGE_SIZE + 1, offset=asked.offset)
         rows, more = hits.results[:PAGE_SIZE], len(hits.results) > PAGE_SIZE
         found = {"rows": rows, "more": more, "strategy": hits.strategy}
     else:
-        listed = reading.memories(store, where, limit=PAGE_SIZE, offset=asked.offset)
-        found = {"rows": listed.results, "total": listed.total, "drifts": drift_of(store, listed.results)}
-    return View("memories", found | {"where": where, "tags": details.tags(store)})
+        listed = api.memories(store, where, limit=PAGE_SIZE, offset=asked.offset)
+        found = {"rows": listed.results, "total": listed.total, "drifts": api.drift_of(store, listed.results)}
+    return View("memories", found | {"where": where, "tags": api.tags(store)})
 
 
 @page("/memories/new")
@@ -57,7 +49,7 @@ def new(store: Store, asked: Asked) -> View:
 @page("/memories/{id:path}/edit")
 def edit(store: Store, asked: Asked) -> View:
     # The version first, so that a change between the two reads is refused rather than overwritten.
-    version = editing.file(store, asked["id"]).version
+    version = api.file(store, asked["id"]).version
     record = store.catalog(exact=True).get(asked["id"])
     return View("form", {"form": form_of(record) | {"version": version, "old_title": record.title}})
 
@@ -65,7 +57,7 @@ def edit(store: Store, asked: Asked) -> View:
 @page("/memories/{id:path}")
 @page("/backlog/{id:path}")
 def memory(store: Store, asked: Asked) -> View:
-    return View("memory", vars(details.dossier(store, asked["id"])))
+    return View("memory", vars(api.dossier(store, asked["id"])))
 
 
 @action("/memories/save")
@@ -77,13 +69,13 @@ def save(store: Store, asked: Asked) -> View | Done:
         values["title"] = asked["title"]
     try:
         if id:
-            saved = editing.edit(store, id, version=asked["version"], **values)
+            saved = api.edit(store, id, version=asked["version"], **values)
         else:
-            saved = remember.remember(store, extra=None, **values)
+            saved = api.remember(store, extra=None, **values)
     except TROUBLES as error:
         refusal = {"form": asked, "error": error}
-        if id and store.catalog().find(id) and (now := editing.file(store, id)).version != asked["version"]:
-            return View("form", refusal | {"theirs": replace(now, text=redaction.mask(now.text)[0])}, 409)
+        if id and store.catalog().find(id) and (now := api.file(store, id)).version != asked["version"]:
+            return View("form", refusal | {"theirs": replace(now, text=api.mask(now.text)[0])}, 409)
         return View("form", refusal, 400)
     others = "".join(f" It {other.relation} “{other.title}”." for other in saved.linked)
     others += "".join(f" It resembles “{other.title}”." for other in saved.similar[:1])
@@ -93,18 +85,18 @@ def save(store: Store, asked: Asked) -> View | Done:
 
 @action("/memories/tag")
 def tag(store: Store, asked: Asked) -> Done:
-    return changed("Tagged", transitions.tag(store, asked.ids, add=asked["add"], remove=asked["remove"]))
+    return changed("Tagged", api.tag(store, asked.ids, add=asked["add"], remove=asked["remove"]))
 
 
 @action("/memories/confirm")
 def still_holds(store: Store, asked: Asked) -> Done:
-    done = confirm(store, asked.ids)
+    done = api.confirm(store, asked.ids)
     return Done(f"Confirmed {counted(len(done.results), 'memory')}.", done.commit)
 
 
 @action("/memories/rate")
 def rate(store: Store, asked: Asked) -> Done:
-    return Done("Your rating counts.", feedback(store, asked["id"], asked["useful"] == "yes").commit)
+    return Done("Your rating counts.", api.feedback(store, asked["id"], asked["useful"] == "yes").commit)
 
 
 @action("/memories/{verb}")

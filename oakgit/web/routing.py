@@ -14,14 +14,10 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from oakgit import parsing
+from oakgit import api, parsing
+from oakgit.api import Pending, Store
 from oakgit.errors import OakError, UsageError
-from oakgit.search.result_cache import cached
-from oakgit.store.filters import given
-from oakgit.store.store import Store
 from oakgit.web.markup import TEMPLATES
-from oakgit.writes import waiting
-from oakgit.writes.status import Pending, status
 
 PAGE_SIZE = 30
 ROUTES: list[Route] = []
@@ -57,7 +53,7 @@ class Asked(QueryParams):
 
     @property
     def offset(self) -> int:
-        return max(given("page", parsing.whole, self["page"] or 1) - 1, 0) * PAGE_SIZE
+        return max(api.given("page", parsing.whole, self["page"] or 1) - 1, 0) * PAGE_SIZE
 
     def cut(self, items: Sequence[Any]) -> Sequence[Any]:
         return items[self.offset : self.offset + PAGE_SIZE]
@@ -154,7 +150,7 @@ def _render(request: Request, site: Site, asked: Asked, view: View) -> Response:
     }
     try:
         frame["branch"], frame["problems"] = store.repo.branch(), store.catalog().problems()
-        writes = [write.id for write in waiting.here(store.repo)]
+        writes = [write.id for write in api.waiting_writes(store.repo)]
         frame["waiting"] = _uncommitted(store, writes, frame["branch"]) if writes else ()
     except TROUBLES as error:  # such as team settings that can't be read
         frame["problems"] = [error]
@@ -163,7 +159,7 @@ def _render(request: Request, site: Site, asked: Asked, view: View) -> Response:
     return HTMLResponse(template.render(frame | view.values).encode(errors="replace"), view.status)
 
 
-@cached
+@api.cached
 def _uncommitted(store: Store, *rests_on: object) -> tuple[Pending, ...]:
     """Finding out takes longer than making a page, so the answer is kept while what it rests on stays."""
-    return status(store).waiting
+    return api.status(store).waiting

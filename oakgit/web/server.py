@@ -19,8 +19,8 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from oakgit.allocator import share_one_arena
+from oakgit.api import Store
 from oakgit.errors import OakError
-from oakgit.store.store import Store
 from oakgit.web import background
 from oakgit.web.routing import ROUTES, Asked, Site, View, route
 

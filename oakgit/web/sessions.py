@@ -1,14 +1,7 @@
 """The session and plan pages."""
 
-from oakgit.git.repo import Repo
-from oakgit.journal import events
-from oakgit.memories import plans
-from oakgit.memories.sharing import share_session
-from oakgit.sessions import actions as session_actions
-from oakgit.sessions.deleting import delete_sessions
-from oakgit.sessions.details import show_session
-from oakgit.sessions.listing import list_sessions
-from oakgit.store.store import Store
+from oakgit import api
+from oakgit.api import Repo, Store
 from oakgit.web.routing import PAGE_SIZE, Asked, Done, View, action, page
 
 _OFFERED = 100
@@ -18,86 +11,86 @@ _OFFERED = 100
 @page("/sessions")
 def sessions(store: Store, asked: Asked) -> View:
     status, agent = asked["status"] or None, asked["agent"] or None
-    found = list_sessions(store, limit=PAGE_SIZE, offset=asked.offset, status=status, agent=agent)
+    found = api.list_sessions(store, limit=PAGE_SIZE, offset=asked.offset, status=status, agent=agent)
     return View("sessions", vars(found))
 
 
 @page("/sessions/{id:path}")
 def session(store: Store, asked: Asked) -> View:
-    shown = show_session(store, asked["id"], limit=PAGE_SIZE, offset=asked.offset)
-    return View("session", {"session": shown, "others": list_sessions(store, limit=_OFFERED).results})
+    shown = api.show_session(store, asked["id"], limit=PAGE_SIZE, offset=asked.offset)
+    return View("session", {"session": shown, "others": api.list_sessions(store, limit=_OFFERED).results})
 
 
 @action("/sessions/complete")
 def complete(store: Store, asked: Asked) -> Done:
-    session_actions.complete_session(store, asked["id"])
+    api.complete_session(store, asked["id"])
     return Done("Marked the session as completed.")
 
 
 @action("/sessions/summarize")
 def summarize(store: Store, asked: Asked) -> Done:
-    session_actions.summarize_session(store, asked["id"])
+    api.summarize_session(store, asked["id"])
     return Done("Regenerated the summary.")
 
 
 @action("/sessions/rename")
 def rename(store: Store, asked: Asked) -> Done:
-    session_actions.retitle_session(store, asked["id"], asked["title"])
+    api.retitle_session(store, asked["id"], asked["title"])
     return Done("Renamed the session.")
 
 
 @action("/sessions/share")
 def share_summary(store: Store, asked: Asked) -> Done:
-    shared = share_session(store, asked["id"], summary=asked["summary"])
+    shared = api.share_session(store, asked["id"], summary=asked["summary"])
     return Done("Shared the summary as a memory.", shared.commit)
 
 
 @action("/sessions/link")
 def link(store: Store, asked: Asked) -> Done:
-    session_actions.link_session(store, asked["id"], asked["other"], related=bool(asked["related"]))
+    api.link_session(store, asked["id"], asked["other"], related=bool(asked["related"]))
     return Done("Linked the sessions.")
 
 
 @action("/sessions/unlink")
 def unlink(store: Store, asked: Asked) -> Done:
-    session_actions.unlink_session(store, asked["id"], asked["related"] or None)
+    api.unlink_session(store, asked["id"], asked["related"] or None)
     return Done("Unlinked the sessions.")
 
 
 @action("/sessions/delete")
 def delete(store: Store, asked: Asked) -> Done:
-    delete_sessions(store, asked["id"])
+    api.delete_sessions(store, asked["id"])
     return Done("Deleted the session. Its memories and commits stay.", then="/sessions")
 
 
 @page("/plans")
 def plan_list(store: Store, asked: Asked) -> View:
-    found = plans.list_plans(store, status=asked["status"], limit=PAGE_SIZE, offset=asked.offset)
+    found = api.list_plans(store, status=asked["status"], limit=PAGE_SIZE, offset=asked.offset)
     return View("plans", vars(found))
 
 
 @page("/plans/{id:path}")
 def plan(store: Store, asked: Asked) -> View:
-    return View("plan", {"plan": plans.show_plan(store, asked["id"])})
+    return View("plan", {"plan": api.show_plan(store, asked["id"])})
 
 
 @action("/plans/refresh")
 def refresh(store: Store, asked: Asked) -> Done:
-    return Done(f"Read {plans.refresh_plan(store, asked['id']).source} again.")
+    return Done(f"Read {api.refresh_plan(store, asked['id']).source} again.")
 
 
 @action("/plans/share")
 def share(store: Store, asked: Asked) -> Done:
-    shared = plans.share_plan(store, asked["id"])
+    shared = api.share_plan(store, asked["id"])
     return Done(f"Shared as {shared.path}.", shared.commit)
 
 
 @action("/plans/move")
 def move(store: Store, asked: Asked) -> Done:
-    moved = plans.move_plans(store, asked.ids, asked["status"])
+    moved = api.move_plans(store, asked.ids, asked["status"])
     return Done(f"The plan is now {moved.results[0].status}.", moved.commit)
 
 
 def journal_size(repo: Repo) -> int:
     """A number that changes as sessions go on, and when one is deleted."""
-    return sum(file.stat().st_size for file in events.journals(repo))
+    return sum(file.stat().st_size for file in api.journals(repo))

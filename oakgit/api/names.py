@@ -1,0 +1,136 @@
+"""Everything that the command line, the MCP server, the web page and `Oak` may use.
+
+This file is read by type checkers and by `oakgit.api`, which imports each name when it is first used.
+"""
+
+from oakgit.agents.adapters import NAMES as AGENT_NAMES
+from oakgit.agents.install.connect import (
+    AgentChanges,
+    AgentStatuses,
+    agent_status,
+    install_agents,
+    uninstall_agents,
+)
+from oakgit.database.querying import SCHEMA as SQL_SCHEMA
+from oakgit.database.querying import Table, sql
+from oakgit.database.sql import Database, after_write, build_database
+from oakgit.evidence.categories import OBSERVED
+from oakgit.evidence.drift import drift_of
+from oakgit.evidence.learnings import Learning, explain
+from oakgit.evidence.stale import Stale, stale
+from oakgit.evidence.targets import places, target
+from oakgit.evidence.why import Why, why
+from oakgit.git.repo import Repo
+from oakgit.hooks.hook import main as run_hook
+from oakgit.index.code import CodeIndexStatus, index_code
+from oakgit.index.exclusions import Exclusions, exclude
+from oakgit.index.knowledge import knowledge_index
+from oakgit.journal.events import journals
+from oakgit.journal.identity import identify
+from oakgit.journal.tasks import detach as run_detached
+from oakgit.journal.tasks import due as schedules_due
+from oakgit.learnings.backlog import PRIORITIES, Item, add_item, backlog, move_item, priorities, suggest
+from oakgit.learnings.browsing import decisions, learnings, patterns
+from oakgit.learnings.consolidation import Consolidation, consolidate
+from oakgit.learnings.details import dossier, tags
+from oakgit.learnings.entities import Entity, Graph, Relation, entities, mermaid
+from oakgit.learnings.feedback import Rated, feedback
+from oakgit.learnings.graph.nodes import LEARNT
+from oakgit.learnings.graph.nodes import TYPES as ENTITY_TYPES
+from oakgit.learnings.inbox.proposals import Proposal
+from oakgit.learnings.inbox.triage import ALL as ALL_PROPOSALS
+from oakgit.learnings.inbox.triage import Verdict, accept, dismiss, edit_proposal, inbox, show_proposal
+from oakgit.learnings.inbox.triage import pending as pending_proposals
+from oakgit.learnings.linking import Link
+from oakgit.learnings.observations import (
+    Labels,
+    Noted,
+    consult,
+    decision,
+    deviation,
+    done,
+    explore,
+    learning,
+    observe,
+)
+from oakgit.learnings.topics import Topic, semantic_search
+from oakgit.memories.confirming import Confirmed, confirm
+from oakgit.memories.editing import edit, file, rewrite
+from oakgit.memories.plans import Plan, add_plan, list_plans, move_plans, refresh_plan, share_plan, show_plan
+from oakgit.memories.reading import Log, Page, log, memories
+from oakgit.memories.remember import Saved, remember
+from oakgit.memories.sharing import Shared, share_session
+from oakgit.memories.show import fetch, show
+from oakgit.memories.transitions import (
+    Changed,
+    Chosen,
+    archive,
+    delete,
+    move,
+    reopen,
+    resolve,
+    supersede,
+    tag,
+    unarchive,
+)
+from oakgit.records.model import FOLDERS, STATUSES, TYPES, Record, Transition
+from oakgit.redaction import mask
+from oakgit.reports.reports import Report, ReportKind, list_reports, make_report, run_report, saved_report
+from oakgit.reports.schedules import (
+    Run,
+    Schedule,
+    add_schedule,
+    enable_schedule,
+    list_schedules,
+    remove_schedule,
+    run_due,
+)
+from oakgit.reports.stats import Stats, stats
+from oakgit.search.context import context
+from oakgit.search.find import search
+from oakgit.search.hits import Hit, Results, unmarked, word_pattern
+from oakgit.search.result_cache import cached
+from oakgit.sessions.actions import (
+    complete_session,
+    link_session,
+    retitle_session,
+    summarize_session,
+    unlink_session,
+)
+from oakgit.sessions.deleting import Removed, delete_sessions, prune
+from oakgit.sessions.details import SessionDetail, show_session
+from oakgit.sessions.importing import TranscriptImport, import_transcripts
+from oakgit.sessions.listing import Activity, Session, list_sessions, session_activity
+from oakgit.setup.doctor import Diagnosis, doctor, reindex
+from oakgit.setup.init import SetUp, TakenAway, deinit, init
+from oakgit.store.filters import Filter, given, words
+from oakgit.store.listings import Listing, Paged
+from oakgit.store.prefetch import forget as forget_prefetched
+from oakgit.store.store import Store
+from oakgit.team.changes import Change
+from oakgit.team.check.check import Checked, check
+from oakgit.team.comment import annotation
+from oakgit.team.comment import annotations as review_annotations
+from oakgit.team.comment import details as change_details
+from oakgit.team.comment import effect as change_effect
+from oakgit.team.comment import markdown as review_markdown
+from oakgit.team.elsewhere import context_elsewhere, search_elsewhere, show_elsewhere
+from oakgit.team.hazards import Finding
+from oakgit.team.merge.driver import drive as run_merge_driver
+from oakgit.team.merge.driver import install_driver
+from oakgit.team.merge.merging import Merged, merge
+from oakgit.team.news import News, news
+from oakgit.team.proposing.proposal import Proposal as BranchProposal
+from oakgit.team.proposing.proposal import propose
+from oakgit.team.remotes import Remote, add_remote, list_remotes, open_remote, remove_remote, sync_remotes
+from oakgit.team.review import Review, review
+from oakgit.team.scope import of_repo as store_of_repo
+from oakgit.team.scope import of_workspace as store_of_workspace
+from oakgit.transfer.apply.staging import Taken
+from oakgit.transfer.backup import Backup, backup
+from oakgit.transfer.export import export
+from oakgit.transfer.importing import Imported, import_from, restore_backup
+from oakgit.transfer.source import Remark
+from oakgit.writes.status import Committed, Pending, Restored, Status, commit, restore, status
+from oakgit.writes.waiting import here as waiting_writes
+from oakgit.writes.writing import Outcome
