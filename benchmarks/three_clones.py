@@ -213,7 +213,7 @@ class Simulation:
             ):
                 faults.append(f"{id} is {record.status} after {moves}")
         # One clone may link to a record while another deletes it.
-        mended = self.clones[0], fix = True.check()
+        mended = self.clones[0].check(fix=True)
         self.counts |= {"records": len(end), "links mended by oak check --fix": len(mended.fixed)}
         return faults + [
             str(problem) for problem in (*mended.problems, *mended.warnings) if problem.kind != "dead_anchor"
