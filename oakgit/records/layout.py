@@ -21,14 +21,14 @@ SLOTS = (
     *("context", "author", "files", "fingerprints", GAP),
     *("confirmed", "session", "supersedes", "priority", GAP),
     *("distinct", "assignee", "agent", "confirms", "evidence", GAP),
-    "contradicts",
+    *("contradicts", "resembles"),
 )
 _FIRST_SLOTS = (
     *("archived", "id", "status", "resolved", "reopened", "moved", "superseded_by", "assignee", GAP),
     *("supersedes", GAP, "type", "priority", GAP),
     *("tags", "created", "title", "context", "author", "files", "fingerprints", GAP),
-    *("confirmed", GAP, "importance", GAP, "confirms", "evidence", "session", "contradicts"),
-    *("agent", "distinct"),
+    *("confirmed", GAP, "importance", GAP, "confirms", "evidence", "session"),
+    *("contradicts", "resembles", "agent", "distinct"),
 )
 """Those of headers that have `importance` below `author`, as oak once wrote them."""
 

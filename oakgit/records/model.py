@@ -32,7 +32,7 @@ CLOSED = ("resolved", "superseded", "done", "abandoned", "rejected")
 STANDING = ("status", "resolved", "reopened", "moved", "superseded_by")
 """The fields that say one thing between them: where a record stands, and why."""
 TRANSITIONS = ("resolved", "reopened", "moved", "confirmed")
-LINKS = ("supersedes", "confirms", "contradicts", "distinct")
+LINKS = ("supersedes", "confirms", "contradicts", "resembles", "distinct")
 DEFAULT_IMPORTANCE = 5
 CONFLICTED = "conflict markers; run `oak merge`, or settle it by hand"
 
@@ -89,6 +89,8 @@ class Record:
     supersedes: tuple[str, ...] = ()
     confirms: tuple[str, ...] = ()
     contradicts: tuple[str, ...] = ()
+    resembles: tuple[str, ...] = ()
+    """Older records that this one probably replaces or repeats, until someone says which."""
     distinct: tuple[str, ...] = ()
     """Records that look like this one and were found not to be replaced by it."""
     superseded_by: str | None = None
