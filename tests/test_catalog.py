@@ -60,7 +60,7 @@ def test_a_conflict_inside_fenced_code_is_still_a_conflict(project):
 def test_a_damaged_catalog_is_rebuilt(project, damage):
     project.commit("Notes", {f"oak/memories/{number}.md": f"# Note {number}" for number in range(50)})
     project.spawn("memories")
-    database = project.root / ".oak/index/catalog.db"
+    database = project.root / ".oak/index/cache.db"
     data = database.read_bytes()
     if damage == "delete":
         shutil.rmtree(project.root / ".oak")

@@ -12,7 +12,7 @@ DAMAGE = {
     "overwritten": lambda data: b"\xfe\x07junk" * (len(data) // 6) + b"\xfe" * (len(data) % 6),
     "deleted": lambda data: None,
 }
-CACHES = """catalog.db knowledge code sessions settings.json drift imports graph-2.db graph.json clean
+CACHES = """cache.db knowledge code sessions settings.json drift graph-2.db graph.json
     unlinked activities.db activities.untracked"""
 
 

@@ -11,7 +11,7 @@ from oakgit.database import database
 from oakgit.database.rows import journals
 from oakgit.errors import OakError
 from oakgit.journal import tasks
-from oakgit.store.change_token import glance
+from oakgit.store.change_token import memories_token
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,18 +19,18 @@ if TYPE_CHECKING:
 
 
 def after_turn(repo: Repo) -> None:
-    glanced, complete = glance(repo)
+    token, complete = memories_token(repo)
     try:
         db = database.connect(repo, wait=False)
         try:
             current = journals.refresh(db, repo, wait=False)
             known = database.stamp(db, "files")
-            if glanced != known and (known or complete):  # a large store's first copy is long work
+            if token != known and (known or complete):  # a large store's first copy is long work
                 # A commit, a pull or a hand edit: rare enough to be worth loading the rest of oak for.
                 from oakgit.database.rows import memories
                 from oakgit.store.store import Store
 
-                memories.refresh(db, repo, Store(repo.root).catalog(wait=False), glanced)
+                memories.refresh(db, repo, Store(repo.root).catalog(wait=False), token)
         finally:
             db.close()
     except (sqlite3.Error, OakError):  # busy, damaged, or too much to read

@@ -11,7 +11,7 @@ from typing import ParamSpec, TypeVar
 from oakgit.database import database, refresh
 from oakgit.database.rows import journals
 from oakgit.errors import OakError
-from oakgit.store.change_token import glance
+from oakgit.store.change_token import memories_token
 from oakgit.store.store import Store
 
 Arguments = ParamSpec("Arguments")
@@ -84,8 +84,8 @@ def _current(store: Store, records: bool, wait: bool) -> sqlite3.Connection:
             if records:
                 from oakgit.database.rows import memories  # which a search has no use for
 
-                glanced, _ = glance(store.repo)
-                memories.refresh(db, store.repo, store.catalog(), glanced)
+                token, _ = memories_token(store.repo)
+                memories.refresh(db, store.repo, store.catalog(), token)
         except BaseException:
             db.close()
             raise

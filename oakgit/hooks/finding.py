@@ -11,7 +11,7 @@ from oakgit.journal import tasks
 from oakgit.prose import unquoted
 from oakgit.records.anchors import Anchor
 from oakgit.store.catalog import Behind, Catalog
-from oakgit.store.change_token import glance
+from oakgit.store.change_token import memories_token
 from oakgit.store.filters import Filter
 from oakgit.store.store import Store
 
@@ -83,14 +83,14 @@ def catch_up(repo: Repo) -> None:
 
 def _catalog(store: Store, *, remap: bool = False) -> Catalog | None:
     """The catalog, with the map of gotchas brought level. None if it is too far behind for a hook."""
-    glanced, _ = glance(store.repo)
+    token, _ = memories_token(store.repo)
     try:
         catalog = store.catalog(wait=False)
     except Behind:
         tasks.detach(store.repo, *_CATCH_UP)
         return None
-    if remap or not gotcha_map.is_current(store.repo, glanced, catalog.version):
-        gotcha_map.write(store.repo, glanced, catalog.version, _gotcha_anchors(store))
+    if remap or not gotcha_map.is_current(store.repo, token, catalog.version):
+        gotcha_map.write(store.repo, token, catalog.version, _gotcha_anchors(store))
     return catalog
 
 

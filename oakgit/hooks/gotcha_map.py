@@ -19,10 +19,10 @@ if TYPE_CHECKING:
     from oakgit.records.anchors import Anchor
 
 
-def rules_out(repo: Repo, glanced: str, paths: list[str], told: set[str]) -> bool:
+def rules_out(repo: Repo, token: str, paths: list[str], told: set[str]) -> bool:
     """Whether it is certain that these files have no gotcha that the agent hasn't been told."""
     head, lines = _read(repo)
-    if head.get("glanced") != glanced:
+    if head.get("token") != token:
         return False
     ids = set()
     for path in paths:
@@ -36,16 +36,16 @@ def rules_out(repo: Repo, glanced: str, paths: list[str], told: set[str]) -> boo
     return ids <= told
 
 
-def is_current(repo: Repo, glanced: str, version: str) -> bool:
+def is_current(repo: Repo, token: str, version: str) -> bool:
     head, _ = _read(repo)
-    return head.get("glanced") == glanced and head["version"] == version
+    return head.get("token") == token and head["version"] == version
 
 
-def write(repo: Repo, glanced: str, version: str, anchors: list[tuple[Anchor, str]]) -> None:
+def write(repo: Repo, token: str, version: str, anchors: list[tuple[Anchor, str]]) -> None:
     """`version` is the catalog's, and `anchors` pairs each anchor with its gotcha's id."""
     globs = [(anchor.path, id) for anchor, id in anchors if anchor.is_glob]
     lines = "".join(f"{anchor.path}\t{id}\n" for anchor, id in anchors if not anchor.is_glob)
-    head = json.dumps({"glanced": glanced, "version": version, "globs": globs})
+    head = json.dumps({"token": token, "version": version, "globs": globs})
     files.write_atomic(_path(repo), f"{head}\n{lines}".encode("utf-8", "replace"))
 
 

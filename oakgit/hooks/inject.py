@@ -10,7 +10,7 @@ import time
 
 from oakgit.hooks import gotcha_map
 from oakgit.journal import events, journal, labels, presence, tools
-from oakgit.store.change_token import glance
+from oakgit.store.change_token import memories_token
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def _find(repo: Repo, event: Event, stored: Event, told: set[str]) -> list[Note]
     """The notes for one event, the most useful first."""
     kind, prompt = event["kind"], stored.get("text", "").strip()
     touched = _touched(repo, event, stored) if kind == "tool" else []
-    if kind == "tool" and (not touched or gotcha_map.rules_out(repo, glance(repo)[0], touched, told)):
+    if kind == "tool" and (not touched or gotcha_map.rules_out(repo, memories_token(repo)[0], touched, told)):
         return []
     if kind == "prompt" and (not prompt or labels.source_type(prompt) not in ("user", "plan")):
         return []

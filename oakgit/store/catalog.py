@@ -17,6 +17,7 @@ from oakgit.store.sources import Progress, Source
 from oakgit.store.tables import RECORD_COLUMNS, RECORD_TABLES
 
 _WAIT_MS = 600_000
+_BRIEF_WAIT_MS = 50
 _FEW_FILES = 300
 """What a caller that can't wait, such as a hook, will still read."""
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_IOERR_SHORT_READ")
@@ -59,7 +60,7 @@ class Catalog:
         digests = {} if only else source.digests()
         if (
             only
-            or dict(db.execute("SELECT * FROM shelves")) != digests
+            or dict(db.execute("SELECT * FROM folders")) != digests
             or tables.meta(db, "head") != source.head()
         ):
             from oakgit.store import refresh
@@ -91,7 +92,7 @@ class Catalog:
             db.execute("PRAGMA cache_size = -32000")
             if not tables.are_ours(db, self._inode):
                 self._create(db)
-        self._db.execute(f"PRAGMA busy_timeout = {_WAIT_MS if wait else 50}")
+        self._db.execute(f"PRAGMA busy_timeout = {_WAIT_MS if wait else _BRIEF_WAIT_MS}")
         return self._db
 
     def _create(self, db: sqlite3.Connection) -> None:
@@ -140,6 +141,21 @@ class Catalog:
             except sqlite3.DatabaseError as error:
                 self._recover(error)
                 return self._connect(wait=True).execute(sql, parameters).fetchall()
+
+    def try_write(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+        """Run a statement for each row, unless the database is busy, read-only or full."""
+        if not rows:
+            return
+        with self._lock, suppress(sqlite3.DatabaseError, UnicodeEncodeError):
+            db = self._db or self._connect(wait=False)
+            (patience,) = db.execute("PRAGMA busy_timeout").fetchone()
+            db.execute(f"PRAGMA busy_timeout = {_BRIEF_WAIT_MS}")
+            try:
+                with db:
+                    db.execute("BEGIN IMMEDIATE")
+                    db.executemany(sql, rows)
+            finally:
+                db.execute(f"PRAGMA busy_timeout = {patience}")
 
     def find(self, name: str) -> list[Record]:
         """The record with that id or path or else, up to a handful, those whose id starts so."""

@@ -1,4 +1,7 @@
-"""Whether the memories may have changed, in the millisecond or two that a hook has to find out."""
+"""The cheap answer to "have the records changed?", from a few stats. `scan` gives the exact one.
+
+Take a token before reading the catalog, so that a change in between is seen next time.
+"""
 
 from __future__ import annotations
 
@@ -10,16 +13,29 @@ from oakgit.journal.journal import checksum
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from oakgit.git.repo import Repo
 
 _MOST_FILES = 500
 
 
-def glance(repo: Repo) -> tuple[str, bool]:
-    """Text that changes with HEAD and with the memories' files, and whether there was time for them all.
+def change_token(repo: Repo, paths: Iterable[str] = ()) -> str:
+    """Text that changes with HEAD, with each of oak's writes, with the settings and with `paths`."""
+    watched = (
+        # A fix commit resolves a memory without touching its file.
+        *(os.path.join(repo.git_dir, name) for name in ("HEAD", "logs/HEAD", "reftable")),
+        *(os.path.join(repo.private, name) for name in ("waiting", "writes.jsonl")),
+        os.path.join(repo.root, ".oak", "config.yaml"),
+        *paths,
+    )
+    return str(checksum([(path, files.stamp(path)) for path in watched]))
 
-    If not, it goes by their folders, which show whatever oak or git does, but not an edit made in place.
-    Take it before reading the catalog, so that a change in between is seen next time.
+
+def memories_token(repo: Repo) -> tuple[str, bool]:
+    """The change token with the memories' files, and whether they were few enough to stat them all.
+
+    If not, it has their folders, which show whatever oak or git does, but not an edit made in place.
     """
     folders = [os.path.join(repo.root, "oak", "memories")]
     names: list[str] = []
@@ -31,7 +47,4 @@ def glance(repo: Repo) -> tuple[str, bool]:
                     if entry.is_dir():
                         folders.append(entry.path)
     complete = len(names) <= _MOST_FILES
-    # A fix commit resolves a memory without touching it, and each of oak's writes passes through `waiting`.
-    watched = [os.path.join(repo.git_dir, "logs", "HEAD"), os.path.join(repo.private, "waiting")]
-    watched += sorted(names if complete else folders)
-    return str(checksum([(path, files.stamp(path)) for path in watched])), complete
+    return change_token(repo, sorted(names if complete else folders)), complete

@@ -5,13 +5,13 @@ Each answer is used once, and only while it is fresh. Without one, the caller fi
 
 from __future__ import annotations
 
-import os
 import sys
 import time
 
 from oakgit import cores
 from oakgit.git.repo import Repo
 from oakgit.store import scan
+from oakgit.store.change_token import change_token
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def start(root: str | None = None) -> None:
 
 
 def _ask_all(repo: Repo) -> dict[str, Any]:
-    began = {"began": time.time(), "state": _state(repo)}
+    began = {"began": time.time(), "token": change_token(repo)}
     asked = {question.__name__: question(repo) for question in (Repo.head, model_setting)}
     # Forking again is safe here, where no library with threads has been loaded.
     return began | asked | {digests.__name__: scan.digests(repo.root, fork=True)}
@@ -54,7 +54,7 @@ def answer(question: Callable[[Repo], Answer], repo: Repo) -> Answer:
         _answers.update(_children.pop()() or {})
     if question.__name__ in _answers:
         early: Answer = _answers.pop(question.__name__)
-        if _answers["state"] == _state(repo) and time.time() - _answers["began"] < _FRESH_SECONDS:
+        if _answers["token"] == change_token(repo) and time.time() - _answers["began"] < _FRESH_SECONDS:
             return early
     return question(repo)
 
@@ -63,10 +63,3 @@ def forget() -> None:
     """For a command that has waited for its input: whoever gave that may have changed the files first."""
     _children.clear()
     _answers.clear()
-
-
-def _state(repo: Repo) -> tuple[str, list[str], int]:
-    """Changes with every write of oak's, which outdates an early answer."""
-    waiting, log = os.path.join(repo.private, "waiting"), os.path.join(repo.private, "writes.jsonl")
-    names = os.listdir(waiting) if os.path.isdir(waiting) else []
-    return repo.root, names, os.path.getsize(log) if os.path.exists(log) else 0

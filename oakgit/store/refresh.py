@@ -15,37 +15,37 @@ from oakgit.store import fixes, overlays, scan, tables
 from oakgit.store.sources import Progress, Source, WorkingTree
 
 Stale = tuple[str, str, str | None]
-"""The shelf, path and new signature (None if it is gone) of a file that may have changed."""
+"""The folder, path and new signature (None if it is gone) of a file that may have changed."""
 
 
 def stale_files(db: sqlite3.Connection, source: Source, digests: dict[str, str]) -> list[Stale]:
-    """The files on shelves whose digests differ, and whose own signatures do too."""
-    known = dict(db.execute("SELECT name, digest FROM shelves"))
+    """The files whose stat changed, looking only in folders whose digest changed."""
+    known = dict(db.execute("SELECT name, digest FROM folders"))
     stale: list[Stale] = []
-    for shelf in sorted(known | digests):
-        if known.get(shelf) == digests.get(shelf):
+    for folder in sorted(known | digests):
+        if known.get(folder) == digests.get(folder):
             continue
         # Listed again under the lock: another process may have stored something newer than `digests`.
-        digest, present = source.shelf(shelf)
+        digest, present = source.folder(folder)
         if not all(map(str.isascii, present)):
             present = {os.fsencode(path).decode("utf-8", "replace"): mark for path, mark in present.items()}
-        stored = dict(db.execute("SELECT path, signature FROM files WHERE shelf = ?", (shelf,)))
-        stale += [(shelf, path, None) for path in stored.keys() - present.keys()]
-        stale += sorted((shelf, path, mark) for path, mark in present.items() if stored.get(path) != mark)
-        db.execute("DELETE FROM shelves WHERE name = ?", (shelf,))
-        if shelf in digests or present:
-            db.execute("INSERT INTO shelves VALUES (?, ?)", (shelf, digest))
+        stored = dict(db.execute("SELECT path, signature FROM files WHERE folder = ?", (folder,)))
+        stale += [(folder, path, None) for path in stored.keys() - present.keys()]
+        stale += sorted((folder, path, mark) for path, mark in present.items() if stored.get(path) != mark)
+        db.execute("DELETE FROM folders WHERE name = ?", (folder,))
+        if folder in digests or present:
+            db.execute("INSERT INTO folders VALUES (?, ?)", (folder, digest))
     return stale
 
 
 def written_files(db: sqlite3.Connection, root: str, paths: Iterable[str]) -> list[Stale]:
-    """The same for files that oak has just written, without listing their shelves."""
+    """The same for files that oak has just written, without listing their folders."""
     stale = [
         (path.rpartition("/")[0], path, "?" if os.path.exists(os.path.join(root, path)) else None)
         for path in paths
         if kind_of(path) != "source" and scan.is_record(path.rpartition("/")[2])
     ]
-    db.executemany("INSERT OR REPLACE INTO shelves VALUES (?, '?')", {(shelf,) for shelf, *_ in stale})
+    db.executemany("INSERT OR REPLACE INTO folders VALUES (?, '?')", {(folder,) for folder, *_ in stale})
     return stale
 
 
@@ -75,7 +75,7 @@ def _changed_files(
     db: sqlite3.Connection, source: Source, stale: Iterable[Stale], changed: set[int]
 ) -> Iterator[tuple[int, str, bytes | FileError]]:
     """The number, path and bytes of each file with new content. These and any that went join `changed`."""
-    for shelf, path, signature in stale:
+    for folder, path, signature in stale:
         data = _read(source, path) if signature else None
         content = blake2b(data, digest_size=12).digest() if isinstance(data, bytes) else None
         known = db.execute("SELECT number, content FROM files WHERE path = ?", (path,)).fetchone()
@@ -88,7 +88,7 @@ def _changed_files(
             for table in ("files", *tables.OF_A_FILE):
                 db.execute(f"DELETE FROM {table} WHERE number = ?", (number,))
         if data is not None:
-            row = (number, path, shelf, signature, content)
+            row = (number, path, folder, signature, content)
             number = db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", row).lastrowid or 0
             changed.add(number)
             yield number, path, data

@@ -1,6 +1,6 @@
 """Noticing which record files changed, from their stats alone.
 
-Every command pays for this, so it loads little and can run in `early`'s child.
+Every command pays for this, so it loads little and can run in the child that `prefetch` forks.
 """
 
 import os
@@ -13,7 +13,7 @@ from oakgit import cores, files
 from oakgit.errors import OakError
 
 FOLDERS = ("oak/memories", "oak/plans", "oak/backlog", "oak/feedback")
-_EDITOR_DROPPINGS = (".#", "._")
+_EDITOR_TEMPORARIES = (".#", "._")
 _MANY_FOLDERS = 48  # four years of months
 _CLOCK_TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
@@ -23,7 +23,7 @@ Look = tuple[str | None, list[str]]
 
 
 def is_record(name: str) -> bool:
-    return name[-3:].lower() == ".md" and not name.startswith(_EDITOR_DROPPINGS)
+    return name[-3:].lower() == ".md" and not name.startswith(_EDITOR_TEMPORARIES)
 
 
 def signature(stat: os.stat_result, now: int) -> str:

@@ -16,7 +16,7 @@ from oakgit.store.sources import CommitTree, Source, WorkingTree
 _SEARCH_INDEX = "knowledge"
 
 
-def give(folder: str, repo: Repo, source: Source) -> None:
+def seed(folder: str, repo: Repo, source: Source) -> None:
     """Fill a cache folder that has no catalog yet. Where that can't be done, it is built from the files."""
     is_commit = isinstance(source, CommitTree) and source.repo.root == repo.root
     is_linked_worktree = isinstance(source, WorkingTree) and repo.git_dir != repo.common_dir
@@ -50,10 +50,10 @@ def _copy_catalog(source: str, target: str, is_commit: bool) -> None:
                     """UPDATE files SET signature = '?', content = NULL
                         WHERE number IN (SELECT number FROM origins UNION SELECT number FROM problems)"""
                 )
-                db.execute("UPDATE shelves SET digest = '?'")
-                if is_commit:  # a commit's files are all on one shelf
-                    db.execute("UPDATE files SET shelf = ''")
-                    db.execute("DELETE FROM shelves")
+                db.execute("UPDATE folders SET digest = '?'")
+                if is_commit:  # a commit's files are all in one group
+                    db.execute("UPDATE files SET folder = ''")
+                    db.execute("DELETE FROM folders")
         os.link(draft, target)  # unlike a rename, this fails if another process was first
     finally:
         os.remove(draft)

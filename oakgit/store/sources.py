@@ -20,7 +20,7 @@ LIMIT = 1024 * 1024 + 1
 """One byte more than a record may have, so that a huge file is refused without being read."""
 
 _ELSEWHERE = ""
-"""The shelf of the team's `sources:`, wherever they lie."""
+"""The group that holds the team's `sources:`, whatever their real folders."""
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 
 
@@ -32,7 +32,7 @@ class Progress(Protocol):
 
 
 class Source(Protocol):
-    """Files in shelves. A catalog looks into a shelf only when its digest has changed."""
+    """Files, grouped in folders. A catalog looks into a folder only when its digest has changed."""
 
     repo: Repo
 
@@ -41,8 +41,8 @@ class Source(Protocol):
 
     def digests(self) -> dict[str, str]: ...
 
-    def shelf(self, name: str) -> tuple[str, dict[str, str]]:
-        """A shelf's digest as of now, and the signature of each file on it, by path."""
+    def folder(self, name: str) -> tuple[str, dict[str, str]]:
+        """A folder's digest as of now, and the signature of each file in it, by path."""
 
     def read(self, path: str) -> bytes | None: ...
 
@@ -64,12 +64,12 @@ class WorkingTree:
         return prefetch.answer(Repo.head, self.repo)
 
     def digests(self) -> dict[str, str]:
-        elsewhere = {_ELSEWHERE: self.shelf(_ELSEWHERE)[0]} if self.globs else {}
+        elsewhere = {_ELSEWHERE: self.folder(_ELSEWHERE)[0]} if self.globs else {}
         return (
             self._watched() if self._watched else prefetch.answer(prefetch.digests, self.repo)
         ) | elsewhere
 
-    def shelf(self, name: str) -> tuple[str, dict[str, str]]:
+    def folder(self, name: str) -> tuple[str, dict[str, str]]:
         signatures = scan.listing(self.repo.root, name)[0] if name else self._elsewhere()
         prefix = f"{name}/" if name else ""
         return scan.digest(signatures), {prefix + file: mark for file, mark in signatures.items()}
@@ -101,7 +101,7 @@ class CommitTree:
     def digests(self) -> dict[str, str]:
         return {_ELSEWHERE: " ".join((self.commit, *self.globs))}
 
-    def shelf(self, name: str) -> tuple[str, dict[str, str]]:
+    def folder(self, name: str) -> tuple[str, dict[str, str]]:
         return self.digests()[name], self._blobs
 
     def read(self, path: str) -> bytes | None:

@@ -72,7 +72,7 @@ class Store:
             watched = self._watcher.digests if self._watcher and not exact else None
             folder, source = self.cache, self.source or WorkingTree(self.repo, self.settings.sources, watched)
             if not catalog:
-                seed_cache.give(folder, self.repo, source)
+                seed_cache.seed(folder, self.repo, source)
             catalog = catalog or Catalog(folder, source, self.progress)
             catalog.source, version = source, catalog.version
             catalog.refresh(wait=wait)

@@ -1,4 +1,4 @@
-"""The catalog's SQLite tables, and how a record goes into them and comes out."""
+"""The tables of `cache.db`, and how a record is stored in them and loaded."""
 
 import json
 import os
@@ -11,15 +11,15 @@ from oakgit import __version__
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import LINKS, TRANSITIONS, Record, Transition
 
-FILE = "catalog.db"
+FILE = "cache.db"
 
 # `records` is kept narrow, because filters scan it. The copies of a duplicate id are not `served`.
 SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT)",
-    "CREATE TABLE shelves (name TEXT PRIMARY KEY, digest TEXT)",
-    """CREATE TABLE files (number INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, shelf TEXT,
+    "CREATE TABLE folders (name TEXT PRIMARY KEY, digest TEXT)",
+    """CREATE TABLE files (number INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, folder TEXT,
         signature TEXT, content BLOB)""",
-    "CREATE INDEX files_by_shelf ON files (shelf, path, signature)",
+    "CREATE INDEX files_by_folder ON files (folder, path, signature)",
     """CREATE TABLE records (number INTEGER PRIMARY KEY, id TEXT COLLATE NOCASE, served INTEGER, kind TEXT,
         type TEXT, status TEXT, archived INTEGER, created TEXT, author TEXT, session TEXT,
         importance INTEGER, text_key INTEGER, fixed_by TEXT)""",
@@ -45,6 +45,7 @@ SCHEMA = (
     # The revision at which each record, removed ones too, last changed: what is derived follows this.
     "CREATE TABLE changes (number INTEGER PRIMARY KEY, revision INTEGER)",
     "CREATE INDEX changes_by_revision ON changes (revision)",
+    "CREATE TABLE derived (name TEXT, key TEXT, token TEXT, value TEXT, PRIMARY KEY (name, key))",
 )
 LAYOUT = f"{__version__} {zlib.crc32(repr(SCHEMA).encode())}"
 """A catalog with another layout is rebuilt."""

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from oakgit.git.repo import Repo
 from oakgit.store import scan
+from oakgit.store.change_token import change_token
 
 _RECHECK_SECONDS = 30
 """Some file systems send no events, so even a quiet tree is looked at this often."""
@@ -18,13 +19,8 @@ class Watcher:
     """Hand edits arrive as file system events. Git's and oak's own changes show at once in a few stats."""
 
     def __init__(self, repo: Repo) -> None:
-        self._root = repo.root
+        self._repo, self._root = repo, repo.root
         self._folder = os.path.join(repo.root, "oak")
-        self._telltales = [
-            *(os.path.join(repo.git_dir, name) for name in ("HEAD", "index", "logs/HEAD", "reftable")),
-            *(os.path.join(repo.private, name) for name in ("writes.jsonl", "waiting")),
-            *(os.path.join(repo.root, name) for name in ("oak", ".oak/config.yaml", ".oak/index/.gitignore")),
-        ]
         self._events = 0
         self._watching = 0.0
         """When the system's watch began, if there is one."""
@@ -43,8 +39,8 @@ class Watcher:
         `complete` is false where records also lie outside `oak/`, which isn't watched.
         """
         # A folder shows a new or replaced file at once, which its event doesn't.
-        paths = (*self._telltales, *(f"{self._root}/{folder}" for folder in self._looks))
-        state = (self._events, self._period(complete), [_stats(path) for path in paths])
+        paths = (f"{self._root}/{name}" for name in ("oak", ".oak/index/.gitignore", *self._looks))
+        state = (self._events, self._period(complete), change_token(self._repo, paths))
         changed, self._seen = state != self._seen, state
         return changed
 
@@ -79,7 +75,7 @@ class Watcher:
         from watchfiles import watch
 
         while not self._stop.wait(0.05):
-            folder = _stats(self._folder)[:1]
+            folder = _inode(self._folder)
             # The folder may not exist yet, or the system may be out of watches; then `changed` polls.
             with suppress(OSError, RuntimeError):
                 for changes in watch(
@@ -94,14 +90,13 @@ class Watcher:
                     self._touched.update(part for _, path in changes for part in path.split(os.sep)[-2:])
                     self._events += bool(changes)
                     self._watching = self._watching or time.monotonic()
-                    if any(path == self._folder for _, path in changes) or _stats(self._folder)[:1] != folder:
+                    if any(path == self._folder for _, path in changes) or _inode(self._folder) != folder:
                         break  # a checkout replaced the folder, and took the watch with it
             self._watching = 0.0
 
 
-def _stats(path: str) -> tuple[int, ...]:
+def _inode(path: str) -> int | None:
     try:
-        stat = os.stat(path)
+        return os.stat(path).st_ino
     except OSError:
-        return ()
-    return stat.st_ino, stat.st_size, stat.st_mtime_ns
+        return None

@@ -163,7 +163,7 @@ def _fetch(repo: Repo, name: str, url: str, branch: str | None) -> None:
         with files.lock(os.path.join(mirror.root, "lock")):
             mirror.git(*fetch, f"+{wanted}:{_INCOMING}", seconds=_FETCH_SECONDS, env=may_prompt())
             commit, objects = mirror.resolve(_INCOMING), Objects(mirror)
-            blobs = set(_knowledge(mirror, commit).shelf("")[1].values())
+            blobs = set(_knowledge(mirror, commit).folder("")[1].values())
             # Git would fetch each missing file on its own. This asks as git does, but for all at once.
             if missing := "".join(f"{blob}\n" for blob in blobs if blob not in objects.repository):
                 at_once = ("-c", "fetch.negotiationAlgorithm=noop", *fetch, "--stdin")

@@ -19,11 +19,11 @@ _SEARCHED = f"number, observation, context FROM memory_observations WHERE {_THOS
 _AT_ONCE = 2000
 
 
-def refresh(db: sqlite3.Connection, repo: Repo, catalog: Catalog, glanced: str) -> None:
-    """Copy what has changed in the catalog. `glanced` is the files' state from before it looked."""
+def refresh(db: sqlite3.Connection, repo: Repo, catalog: Catalog, token: str) -> None:
+    """Copy what has changed in the catalog. `token` is the files' state from before it looked."""
     version = catalog.version
     known = [database.stamp(db, name) for name in ("catalog", "files", "history")]
-    if known == [version, glanced, _head(catalog)]:
+    if known == [version, token, _head(catalog)]:
         return
     with db:
         db.execute("BEGIN IMMEDIATE")
@@ -38,7 +38,7 @@ def refresh(db: sqlite3.Connection, repo: Repo, catalog: Catalog, glanced: str) 
             for start in range(0, len(numbers), _AT_ONCE):
                 _add(db, catalog.by_number(numbers[start : start + _AT_ONCE]))
         database.set_stamp(db, "catalog", version)
-        database.set_stamp(db, "files", glanced)
+        database.set_stamp(db, "files", token)
 
 
 def _head(catalog: Catalog) -> str | None:

@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import blake2b
-from pathlib import Path
 
 from oakgit import files, redaction
 from oakgit.records import read
+from oakgit.store.derived import Derived
 from oakgit.store.store import Store
 from oakgit.team.hazards import Finding, hazards
 
@@ -17,13 +17,9 @@ _DIGEST_BYTES = 12
 
 def sweep(store: Store) -> list[Finding]:
     """The hazards and the symbolic links. A text that was clean at the last sweep isn't searched again."""
-    memo = Path(store.cache, "clean")
-    data = memo.read_bytes() if memo.is_file() else b""
-    known = {data[start : start + _DIGEST_BYTES] for start in range(0, len(data), _DIGEST_BYTES)}
-    # The catalog's build is random and never comes with a clone, so a planted memo vouches for nothing.
-    # Nor does one that was made by other rules, as before an upgrade.
-    rules = [files.stamp(inspect.getfile(source)) for source in (redaction, hazards)]
-    key = blake2b(f"{store.catalog().build} {rules}".encode()).digest()
+    cache = Derived(store.catalog(), "clean texts")
+    rules = str([files.stamp(inspect.getfile(source)) for source in (redaction, hazards)])
+    known = set(cache.get({"": rules}).get("", ()))
     found, clean = [], set()
     for path, entry in _entries(files.inside(store.repo.root, "oak"), "oak"):
         if entry.is_symlink():
@@ -31,13 +27,13 @@ def sweep(store: Store) -> list[Finding]:
         elif entry.is_file() and path.lower().endswith(".md"):
             with suppress(OSError), open(entry, "rb", buffering=0) as file:  # the catalog reports a failure
                 text = file.read(min(entry.stat().st_size, read.MAX_BYTES))
-                digest = blake2b(text, digest_size=_DIGEST_BYTES, key=key).digest()
+                digest = blake2b(text, digest_size=_DIGEST_BYTES).hexdigest()
                 held = [] if digest in known else hazards(path, text.decode(errors="replace"))
                 found += held
                 if not held:
                     clean.add(digest)
     if clean != known:
-        files.write_atomic(str(memo), b"".join(clean))
+        cache.put({"": (rules, list(clean))})
     return found
 
 
