@@ -9,7 +9,6 @@ import yaml
 
 from oakgit.code.imports import Modules, library
 from oakgit.learnings.entities import entities
-from oakgit.search import result_cache
 
 
 @pytest.fixture
@@ -117,8 +116,7 @@ def test_an_import_is_traced_to_a_file_or_a_library(importer, name, inside, outs
     assert (found, None if found else library(importer, name)) == (inside, outside)
 
 
-def test_the_graph_outlasts_the_cache_until_what_it_derives_from_changes(project, monkeypatch):
-    monkeypatch.setattr(result_cache, "SECONDS", 0)
+def test_the_graph_is_kept_until_what_it_derives_from_changes(project):
     project.commit("Add code", {"auth/jwt.py": "def sign(): ...\n", "billing/pay.py": "x = 1\n"})
     project.json("remember", "Signing is slow", "--file", "auth/jwt.py#sign")
     assert names(project, "what depends on auth?") == []
@@ -132,8 +130,7 @@ def test_the_graph_outlasts_the_cache_until_what_it_derives_from_changes(project
     assert [each.confidence for each in entities(project.store, query="signing").results] == [0.4]
 
 
-def test_a_graph_that_followed_every_change_equals_one_built_from_nothing(project, monkeypatch):
-    monkeypatch.setattr(result_cache, "SECONDS", 0)
+def test_a_graph_that_followed_every_change_equals_one_built_from_nothing(project):
     chance, ids = random.Random(7), [f"m-{number}" for number in range(8)]
     places = ["auth", "src/auth/jwt.py", "lib/mail/**", "jwt.py", "v1.2", "v1.2/api.py", "web/billing"]
     texts = ["The mail service depends on auth.", "billing uses jwt", "See jwt.py, and Billing", "Plain"]

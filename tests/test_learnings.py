@@ -8,7 +8,6 @@ from oakgit.evidence.learnings import explain
 from oakgit.learnings import browsing
 from oakgit.learnings.feedback import feedback
 from oakgit.learnings.topics import semantic_search, topic_context
-from oakgit.search import result_cache
 
 RACE = "Two tabs refreshing the token at once log each other out"
 
@@ -170,15 +169,11 @@ def test_semantic_search_keeps_to_its_threshold(project):
     assert len(semantic_search(project.store, "webhook delivery failures", min_similarity=0).results) == 2
 
 
-def test_a_repeated_query_is_cached_until_anything_changes_or_time_passes(project, monkeypatch):
+def test_a_repeated_query_sees_an_edit(project):
     written(project, "m-race", RACE)
-    first = topic_context(project.store, "token refresh")
-    assert topic_context(project.store, "token refresh") is first
+    assert topic_context(project.store, "token refresh").results[0].id == "m-race"
     written(project, "m-race", "Token refresh takes a lock")
-    second = topic_context(project.store, "token refresh")
-    assert second.results[0].title == "Token refresh takes a lock"
-    monkeypatch.setattr(result_cache, "SECONDS", 0)
-    assert topic_context(project.store, "token refresh") is not second
+    assert topic_context(project.store, "token refresh").results[0].title == "Token refresh takes a lock"
 
 
 def test_a_page_of_learnings_is_that_part_of_the_whole_list(project):

@@ -89,7 +89,6 @@ from oakgit.reports.stats import Stats, stats
 from oakgit.search.context import context
 from oakgit.search.find import search
 from oakgit.search.hits import Hit, Results, unmarked, word_pattern
-from oakgit.search.result_cache import cached
 from oakgit.sessions.actions import (
     complete_session,
     link_session,

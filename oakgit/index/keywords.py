@@ -1,8 +1,4 @@
-"""BM25 over an index.
-
-Tantivy finds the best passages. Its statistics count deleted ones until a merge, so their scores are then
-taken again from the stored words: an index that was updated answers exactly as one that was rebuilt.
-"""
+"""BM25 over an index, by Tantivy, with the caller's weight for each stem in place of its IDF."""
 
 from collections.abc import Mapping, Sequence
 from math import log1p
@@ -10,15 +6,15 @@ from math import log1p
 import numpy as np
 from tantivy import Occur, Query
 
-from oakgit.index.passages import TITLE, Passages
-from oakgit.index.words import Array, distinct, stem_hash
+from oakgit.index.passages import Passages
+from oakgit.index.words import Array
 
-K1, B = 1.2, 0.75  # Tantivy's own
 TITLE_SHARE = 0.5
+_FULL_MATCH = 2.2  # the most that Tantivy gives one term, as a multiple of its IDF
 
 
 def frequency(index: Passages, stem: str) -> int:
-    """How many live passages hold the stem."""
+    """How many live passages hold the stem. Tantivy's own count includes deleted ones until a merge."""
     counted = index.searcher.doc_freq("text", stem)
     if counted and index.searcher.num_docs < len(index.rows):
         return int(index.searcher.search(_term(index, "text", stem), 1).count)  # type: ignore[attr-defined]
@@ -34,29 +30,19 @@ def holding(index: Passages, stems: Sequence[str]) -> Array:
 def candidates(
     index: Passages, weights: Mapping[str, float], allowed: Array, count: int, also: Array
 ) -> tuple[Array, Array]:
-    """The rows `also` and at least the `count` best allowed ones, in order, each with its BM25."""
-    clauses = []
-    for stem, weight in weights.items():
-        for field, share in (("text", 1), ("title", TITLE_SHARE)):
-            if holders := index.searcher.doc_freq(field, stem):
-                # Dividing by Tantivy's IDF leaves ours in its place.
-                idf = log1p((max(index.searcher.num_docs, holders) - holders + 0.5) / (holders + 0.5))
-                clauses.append(
-                    (Occur.Should, Query.boost_query(_term(index, field, stem), share * weight / idf))
-                )
-    limit = 2 * count
+    """The rows `also` and at least the `count` best allowed ones, in ascending order, each with its BM25."""
+    query = _weighted(index, weights)
+    # A bonus above any BM25 brings the rows `also` into the same search.
+    bonus = (1 + TITLE_SHARE) * sum(weights.values()) + 1
+    either = Query.boolean_query([(Occur.Should, query), (Occur.Should, _among(index, also, bonus))])
+    limit = count + len(also)
     while limit < np.count_nonzero(allowed):
-        found, rough = _search(index, Query.boolean_query(clauses), limit)
-        wanted = allowed[found]
-        rows = distinct(np.concatenate([found[wanted], also]), len(allowed))[0]
-        values = scores(index, weights, rows)
-        if len(found) < limit:
-            return rows, values
-        exact = values[np.searchsorted(rows, found[wanted])]
-        if len(exact) >= count:
-            ceiling = rough[-1] * np.max(exact / rough[wanted]) * 1.02  # for any row not yet seen
-            if np.sort(exact)[-count] > ceiling:
-                return rows, values
+        found, values = _search(index, either, limit)
+        if len(found) < limit or np.count_nonzero(allowed[found]) >= count + len(also):
+            values[: len(also)] -= bonus
+            kept = np.flatnonzero(allowed[found])
+            kept = kept[np.argsort(found[kept])]
+            return found[kept], values[kept].round(4).clip(0)
         limit *= 4
     rows = np.flatnonzero(allowed)
     return rows, scores(index, weights, rows)
@@ -64,34 +50,11 @@ def candidates(
 
 def scores(index: Passages, weights: Mapping[str, float], rows: Array) -> Array:
     """The BM25 of each row's whole text, plus a share of its title's."""
-    if len(rows) > 5000:
-        return np.concatenate(
-            [scores(index, weights, rows[at : at + 5000]) for at in range(0, len(rows), 5000)]
-        )
-    if not weights:
-        return np.zeros(len(rows))
-    hashed = {stem_hash(stem): weight for stem, weight in weights.items()}
-    hashes = np.array(sorted(hashed), np.uint32)
-    lengths = index.rows["lengths"][rows]
-    numbers, owners, positions = index.read(rows, lengths.sum(axis=1))
-    found = index.stems.take(numbers)
-    # A sieve on the low bits is several times quicker than np.isin.
-    sieve = np.zeros(1 << 16, bool)
-    sieve[hashes.astype(np.uint16)] = True
-    hits = np.flatnonzero(sieve.take(found.astype(np.uint16)))
-    hits = hits[hashes.take(np.searchsorted(hashes, found[hits]), mode="clip") == found[hits]]
-    cells = owners[hits] * len(hashes) + np.searchsorted(hashes, found[hits])
-    in_title = positions[hits] < lengths[owners[hits], TITLE]
-
-    def saturated(cells: Array, length: Array, mean: float) -> Array:
-        counts = np.bincount(cells, minlength=len(rows) * len(hashes)).reshape(len(rows), len(hashes))
-        result: Array = counts / (counts + K1 * (1 - B + B * length[:, None] / max(mean, 1e-9)))
-        return result
-
-    each = saturated(cells, lengths.sum(axis=1), index.mean_lengths.sum())
-    each += TITLE_SHARE * saturated(cells[in_title], lengths[:, TITLE], index.mean_lengths[TITLE])
-    total: Array = (each * [hashed[stem] for stem in hashes.tolist()]).sum(axis=1)
-    return total
+    both = [(Occur.Must, _among(index, rows, 0)), (Occur.Must, _weighted(index, weights))]
+    found, values = _search(index, Query.boolean_query(both), len(rows))
+    by_row = np.zeros(len(index.rows))
+    by_row[found] = values
+    return by_row.take(rows).round(4)
 
 
 def top(index: Passages, rows: Array, values: Array, count: int) -> Array:
@@ -101,6 +64,22 @@ def top(index: Passages, rows: Array, values: Array, count: int) -> Array:
     rows, found = rows[kept], index.rows.take(rows[kept])
     ordered: Array = rows[np.lexsort((found["part"], found["key"], -values[kept]))[:count]]
     return ordered
+
+
+def _weighted(index: Passages, weights: Mapping[str, float]) -> Query:
+    clauses = []
+    for stem, weight in weights.items():
+        for field, share in (("text", 1), ("title", TITLE_SHARE)):
+            if holders := index.searcher.doc_freq(field, stem):
+                # Dividing by Tantivy's IDF leaves the weight in its place.
+                idf = log1p((len(index.rows) - holders + 0.5) / (holders + 0.5))
+                boost = share * weight / idf / _FULL_MATCH
+                clauses.append((Occur.Should, Query.boost_query(_term(index, field, stem), boost)))
+    return Query.boolean_query(clauses)
+
+
+def _among(index: Passages, rows: Array, score: float) -> Query:
+    return Query.const_score_query(Query.term_set_query(index.schema, "row", rows.tolist()), score)
 
 
 def _term(index: Passages, field: str, stem: str) -> Query:

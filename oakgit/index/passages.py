@@ -68,15 +68,6 @@ class Passages:
         worded: Array = self.live & (self.rows["lengths"] @ np.ones(3, np.int32) > 0)
         return worded
 
-    @cached_property
-    def mean_lengths(self) -> Array:
-        means: Array = np.dot(self.live, self.rows["lengths"].astype(np.int64)) / max(1, self.live.sum())
-        return means
-
-    @cached_property
-    def stems(self) -> Array:
-        return self.words["stem"].copy()
-
     def among(self, numbers: Array) -> Array:
         """The worded rows of those numbers. A server asks for the same ones again and again."""
         asked, mask = self._last_among

@@ -31,15 +31,11 @@ RAREST = 30_000
 PRIOR_TEXTS = 200
 
 
-def stem_hash(stem: str) -> int:
-    return zlib.crc32(stem.encode())
-
-
 def describe(words: Sequence[str], roles: Sequence[int], model: Model | None) -> Array:
     """A WORD row for each word."""
     rows = np.zeros(len(words), WORD)
     stemmed = stems(words)
-    rows["stem"] = [stem_hash(stem) for stem in stemmed]
+    rows["stem"] = [zlib.crc32(stem.encode()) for stem in stemmed]
     rows["role"] = roles
     heads = np.array(
         [word if word.isascii() and word.isalpha() and len(word) > 2 else "" for word in words], "S8"

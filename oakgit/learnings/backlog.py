@@ -10,7 +10,6 @@ from oakgit.memories.transitions import Changed, Touched, amend, move
 from oakgit.records import read
 from oakgit.records.model import CLOSED, STATUSES, Record, new_id
 from oakgit.records.titles import one_line, title_and_body
-from oakgit.search.result_cache import cached
 from oakgit.store.filters import Filter, Words, given, words
 from oakgit.store.listings import Paged, paged
 from oakgit.store.store import Store
@@ -55,7 +54,6 @@ class Item:
     confidence: float
 
 
-@cached
 def backlog(
     store: Store, *, status: Words = None, priority: Words = None, tags: Words = None, limit: int = 50
 ) -> Paged[Item]:
@@ -65,14 +63,12 @@ def backlog(
     return paged(sorted(items, key=_urgency), limit)
 
 
-@cached
 def suggest(store: Store, *, tags: Words = None, limit: int = 10) -> Paged[Item]:
     """What to work on next: the items that nobody has taken, best evidenced first."""
     items = _items(store, ("draft", "approved"), tags)
     return paged(sorted(items, key=lambda item: (-item.evidence_count, _urgency(item))), limit)
 
 
-@cached
 def priorities(store: Store, *, limit: int = 10) -> Paged[Item]:
     """The approved items of high confidence, the most urgent first."""
     items = [item for item in _items(store, "approved", None) if item.confidence >= HIGH_CONFIDENCE]

@@ -13,7 +13,6 @@ from oakgit.evidence.ledger import ledger
 from oakgit.journal import uses
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
-from oakgit.search.result_cache import cached
 from oakgit.store.bounds import check_page, check_share
 from oakgit.store.catalog import Catalog
 from oakgit.store.filters import Filter, Words, given, words
@@ -28,7 +27,6 @@ _MAY_DECIDE = "kind = 'source' OR type = 'trade_off' OR json LIKE '%decision%'"
 _VOUCHED_FOR = """created IS NULL OR instr(json, '"confirmed"') OR instr(json, '"confidence"')"""
 
 
-@cached
 def learnings(
     store: Store,
     *,
@@ -71,7 +69,6 @@ def learnings(
     return Paged(tuple(found[offset : offset + limit]), len(found) + counted)
 
 
-@cached
 def decisions(
     store: Store, *, module: str | None = None, timeframe: str | None = None, limit: int = 50
 ) -> Paged[Learning]:
@@ -90,7 +87,6 @@ def decisions(
     return paged(sorted(found, key=lambda each: each.created or "", reverse=True), limit)
 
 
-@cached
 def patterns(store: Store, *, category: Words = None, limit: int = 50) -> Paged[Learning]:
     """The learnings of high confidence that several independent sources support, the best supported first."""
     categories = _categories(category)

@@ -12,15 +12,11 @@ from oakgit.learnings.backlog import evidence_of
 from oakgit.memories.reading import Entry, log
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
-from oakgit.search.result_cache import cached
 from oakgit.store.catalog import Catalog
 from oakgit.store.store import Store
 
 _MOST_LINES = 24
 _MOST_TAGS = 200
-
-# Git reads every commit for a record's history, and an open page asks again each second.
-_log = cached(log)
 
 
 @dataclass(frozen=True)
@@ -67,7 +63,7 @@ def dossier(store: Store, id: str) -> Dossier:
         against=tuple(catalog.by_id(learning.contradicted_by if learning else ()).values()),
         chain=_chain(catalog, record),
         code=tuple(_excerpt(checkout, Anchor.parse(claim.anchor), traced[claim]) for claim in claims),
-        history=_log(store, record.id).results,
+        history=log(store, record.id).results,
     )
 
 

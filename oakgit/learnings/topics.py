@@ -15,7 +15,6 @@ from oakgit.records.anchors import Anchor
 from oakgit.search.coverage import coverage
 from oakgit.search.find import search
 from oakgit.search.hits import snippet
-from oakgit.search.result_cache import cached
 from oakgit.store.bounds import check_page, check_share
 from oakgit.store.filters import Words
 from oakgit.store.store import Store
@@ -50,13 +49,11 @@ def topic_context(
     known = _known(store, topic, paths, limit, min_confidence)
     if known.results or store.source or min_confidence > EVENT_CONFIDENCE:
         return known
-    # The journal grows with every tool call, so this stage is never cached.
     recent = sorted(_events(store, topic), key=lambda each: (each.similarity, each.created), reverse=True)
     distinct = {each.summary: each for each in recent}
     return Topic("events" if recent else "none", tuple(distinct.values())[:limit])
 
 
-@cached
 def semantic_search(store: Store, query: str, *, limit: int = 10, min_similarity: float = 0.4) -> Topic:
     """The learnings nearest to a query in meaning, the likest first."""
     check_share(min_similarity=min_similarity)
@@ -71,7 +68,6 @@ def semantic_search(store: Store, query: str, *, limit: int = 10, min_similarity
     )
 
 
-@cached
 def _known(store: Store, topic: str, paths: tuple[str, ...], limit: int, least: float) -> Topic:
     def ranked(scores: dict[str, float], similarities: dict[str, float]) -> tuple[Found, ...]:
         trusted = {

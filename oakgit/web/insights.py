@@ -1,5 +1,8 @@
 """The entity graph and the report pages."""
 
+import time
+from functools import lru_cache
+
 from oakgit import api
 from oakgit.api import ENTITY_TYPES as TYPES
 from oakgit.api import Store
@@ -9,16 +12,14 @@ from oakgit.web.sessions import journal_size
 
 _DRAWN = 12
 
-_entities = api.cached(api.entities)
-
 
 @page("/entities")
 def graph(store: Store, asked: Asked) -> View:
     overview = not (asked["q"] or asked["type"])
     type = "system" if overview else asked["type"]
-    found = _entities(store, query=asked["q"], entity_type=type, limit=_DRAWN)
+    found = api.entities(store, query=asked["q"], entity_type=type, limit=_DRAWN)
     if overview and not found.results:
-        found = _entities(store, limit=_DRAWN)
+        found = api.entities(store, limit=_DRAWN)
     return View("entities", {"graph": found, "drawing": draw(found), "types": TYPES})
 
 
@@ -33,11 +34,12 @@ def report(store: Store, asked: Asked) -> View:
     """A report's name gives it as of now, and a saved one's file name as it was saved."""
     if saved := api.saved_report(store, asked["id"]):
         return View("report", {"path": saved.path, "text": saved.markdown})
-    return View("report", {"text": _made(store, asked["id"], asked["since"], journal_size(store.repo))})
+    inputs = store.catalog().version, journal_size(store.repo), time.time() // 60
+    return View("report", {"text": _made(store, asked["id"], asked["since"], inputs)})
 
 
-@api.cached
-def _made(store: Store, name: str, since: str, *rests_on: object) -> str:
+@lru_cache(maxsize=8)
+def _made(store: Store, name: str, since: str, inputs: object) -> str:
     """An open page asks again every few seconds, and a report takes far longer than any other page."""
     return api.make_report(store, name, since=since).markdown
 

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlencode
 
@@ -14,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from oakgit import api, parsing
+from oakgit import api, files, parsing
 from oakgit.api import Pending, Store
 from oakgit.errors import OakError, UsageError
 from oakgit.web.markup import TEMPLATES
@@ -150,8 +151,10 @@ def _render(request: Request, site: Site, asked: Asked, view: View) -> Response:
     }
     try:
         frame["branch"], frame["problems"] = store.repo.branch(), store.catalog().problems()
-        writes = [write.id for write in api.waiting_writes(store.repo)]
-        frame["waiting"] = _uncommitted(store, writes, frame["branch"]) if writes else ()
+        writes = tuple(write.id for write in api.waiting_writes(store.repo))
+        git_index = files.stamp(os.path.join(store.repo.git_dir, "index"))
+        inputs = writes, frame["branch"], store.catalog().version, git_index
+        frame["waiting"] = _uncommitted(store, inputs) if writes else ()
     except TROUBLES as error:  # such as team settings that can't be read
         frame["problems"] = [error]
     template = TEMPLATES.get_template(f"{view.template}.html")
@@ -159,7 +162,7 @@ def _render(request: Request, site: Site, asked: Asked, view: View) -> Response:
     return HTMLResponse(template.render(frame | view.values).encode(errors="replace"), view.status)
 
 
-@api.cached
-def _uncommitted(store: Store, *rests_on: object) -> tuple[Pending, ...]:
-    """Finding out takes longer than making a page, so the answer is kept while what it rests on stays."""
+@lru_cache(maxsize=1)
+def _uncommitted(store: Store, inputs: object) -> tuple[Pending, ...]:
+    """Finding out takes longer than making a page, so the answer is kept while its inputs stay the same."""
     return api.status(store).waiting

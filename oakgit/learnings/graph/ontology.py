@@ -13,7 +13,6 @@ from oakgit.learnings.graph import tables
 from oakgit.learnings.graph.nodes import Node, is_thing, thing
 from oakgit.learnings.graph.tables import ONE_OF
 from oakgit.learnings.graph.updating import Grounds, grounds, update
-from oakgit.search.result_cache import cached
 from oakgit.store.store import Store
 
 _FILE = "graph-2.db"  # raise the number with any change to the tables, or to what goes into them
@@ -89,20 +88,12 @@ def ontology(store: Store) -> Iterator[Ontology]:
     path = Path(store.cache, _FILE)
     with store.steady(), files.lock(str(path.with_name("graph.lock"))):
         try:
-            if _lately_level(store, path) != files.stamp(str(path)):
-                _level(store, path)
+            _level(store, path)
             with closing(sqlite3.connect(path)) as db:
                 yield Ontology(db)
         except sqlite3.DatabaseError as error:
             path.unlink(missing_ok=True)
             raise OakError(f"Can't use {path}: {error}. The next command builds it again.") from None
-
-
-@cached
-def _lately_level(store: Store, path: Path) -> str | None:
-    """The graph's stamp after an update. Looking at all the code is dear, so a server does so sparingly."""
-    _level(store, path)
-    return files.stamp(str(path))
 
 
 def _level(store: Store, path: Path) -> None:
