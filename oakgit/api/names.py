@@ -20,6 +20,7 @@ from oakgit.evidence.learnings import Learning, explain
 from oakgit.evidence.stale import Stale, stale
 from oakgit.evidence.targets import places, target
 from oakgit.evidence.why import Why, why
+from oakgit.files import stamp as file_stamp
 from oakgit.git.repo import Repo
 from oakgit.hooks.hook import main as run_hook
 from oakgit.index.code import CodeIndexStatus, index_code
@@ -57,7 +58,7 @@ from oakgit.learnings.topics import Topic, semantic_search
 from oakgit.memories.confirming import Confirmed, confirm
 from oakgit.memories.editing import edit, file, rewrite
 from oakgit.memories.plans import Plan, add_plan, list_plans, move_plans, refresh_plan, share_plan, show_plan
-from oakgit.memories.reading import Log, Page, log, memories
+from oakgit.memories.reading import Log, log, memories
 from oakgit.memories.remember import Saved, remember
 from oakgit.memories.sharing import Shared, share_session
 from oakgit.memories.show import fetch, show
@@ -103,7 +104,7 @@ from oakgit.sessions.listing import Activity, Session, list_sessions, session_ac
 from oakgit.setup.doctor import Diagnosis, doctor, reindex
 from oakgit.setup.init import SetUp, TakenAway, deinit, init
 from oakgit.store.filters import Filter, given, words
-from oakgit.store.listings import Listing, Paged
+from oakgit.store.pages import Page
 from oakgit.store.prefetch import forget as forget_prefetched
 from oakgit.store.store import Store
 from oakgit.team.changes import Change

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from oakgit import api
-from oakgit.api import Link, Paged
+from oakgit.api import Link, Page
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, Limit, Reason, Session, WithTags, example
 from oakgit.cli.output import abridged, emit, paint, paint_id, paint_status, safe, section
@@ -95,7 +95,7 @@ def priorities(limit: Limit = 10) -> None:
     emit(found, partial(_listed, "No approved item has high confidence. See `oak backlog`."))
 
 
-def _listed(empty: str, found: Paged[api.Item]) -> Iterator[str]:
+def _listed(empty: str, found: Page[api.Item]) -> Iterator[str]:
     for item in found.results:
         yield _row(item)
         facts = [f"assigned to {item.assignee}"] if item.assignee else []

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from oakgit import api
-from oakgit.api import Listing, Proposal
+from oakgit.api import Page, Proposal
 from oakgit.cli.editor import compose, or_piped
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Files, Limit, Offset, Session, Tags, Text, Title, example
@@ -109,7 +109,7 @@ def _in_full(proposal: Proposal) -> Iterator[str]:
         yield f"\n{safe(proposal.body)}"
 
 
-def _verdicts(verdicts: Listing[api.Verdict]) -> Iterator[str]:
+def _verdicts(verdicts: Page[api.Verdict]) -> Iterator[str]:
     for each in verdicts.results:
         yield f"{each.outcome.capitalize()} {paint_id(each.memory or each.id)}  {safe(each.title)}"
         yield from (f"  supersedes {paint_id(id)}" for id in each.superseded)

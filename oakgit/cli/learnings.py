@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from oakgit import api
-from oakgit.api import Learning, Paged
+from oakgit.api import Learning, Page
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import At, Limit, Offset, Reason, Session, WithTags, example
 from oakgit.cli.output import emit, hint, paint, paint_id, safe
@@ -159,13 +159,13 @@ def explanation_lines(learning: Learning) -> Iterator[str]:
     yield from (f"  → {safe(action)}" for action in learning.suggested_actions)
 
 
-def _show(found: Paged[Learning], empty: str) -> None:
+def _show(found: Page[Learning], empty: str) -> None:
     emit(found, _rows)
     if not found.total or found.total > len(found.results):
         hint(f"{len(found.results)} of {found.total:,}; -n shows more." if found.total else empty)
 
 
-def _rows(found: "Paged[Learning] | Topic", *, full: bool = False) -> Iterator[str]:
+def _rows(found: "Page[Learning] | Topic", *, full: bool = False) -> Iterator[str]:
     for each in found.results:
         yield f"{paint_id(each.id)}  {each.confidence:.2f}  {paint(each.title, bold=full)}"
         facts = [each.category, counted(each.evidence_count, "source"), (each.created or "")[:10]]

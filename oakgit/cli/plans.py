@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from oakgit import api
-from oakgit.api import Filter, Paged, Plan, Shared
+from oakgit.api import Filter, Page, Plan, Shared
 from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Limit, Offset, Session, example
@@ -28,7 +28,7 @@ _NONE_YET = "No plans. Your agents' are captured as they write them; `oak plans 
 def list_plans(where: Filter | None, context: typer.Context, limit: Limit = 20, offset: Offset = 0) -> None:
     """List the team's plans and your private ones."""
 
-    def lines(found: Paged[Plan]) -> Iterator[str]:
+    def lines(found: Page[Plan]) -> Iterator[str]:
         for plan in found.results:
             yield from _heading(plan)
         if not found.total:

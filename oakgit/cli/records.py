@@ -100,7 +100,7 @@ def _record_lines(record: "Record") -> Iterator[str]:
         yield f"\n{safe(record.body)}"
 
 
-def _page_lines(page: "Page") -> Iterator[str]:
+def _page_lines(page: "Page[Record]") -> Iterator[str]:
     width = max((len(record.type) for record in page.results), default=0)
     for record in page.results:
         marks = [] if record.status == "active" else [paint_status(record.status)]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from oakgit import api
-from oakgit.api import Listing, Report
+from oakgit.api import Page, Report
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import example
 from oakgit.cli.output import emit, fate, local_time, paint, paint_id, safe
@@ -43,7 +43,7 @@ def report(
 def list_reports() -> None:
     """List the reports."""
 
-    def lines(kinds: Listing[api.ReportKind]) -> Iterator[str]:
+    def lines(kinds: Page[api.ReportKind]) -> Iterator[str]:
         for kind in kinds.results:
             yield f"{paint_id(kind.name.ljust(25))} {kind.about}"
             yield from (paint(f"    {file}", dim=True) for file in kind.files)
@@ -90,7 +90,7 @@ def run_due(
 ) -> None:
     """Run what is due. Its output waits for `oak commit`."""
 
-    def lines(runs: Listing[api.Run]) -> Iterator[str]:
+    def lines(runs: Page[api.Run]) -> Iterator[str]:
         for run in runs.results:
             yield f"{paint_id(run.task)} {run.status}: {safe(run.result)}"
         if not runs.results:
@@ -111,7 +111,7 @@ def _report_lines(made: Report) -> Iterator[str]:
             yield from (f"  {safe(item)}" for item in items)
 
 
-def _schedule_lines(found: Listing[api.Schedule]) -> Iterator[str]:
+def _schedule_lines(found: Page[api.Schedule]) -> Iterator[str]:
     for one in found.results:
         coming = f"next {local_time(one.next_run)}" if one.enabled else paint("disabled", "yellow")
         last = f"last ran {local_time(one.last_run)} ({one.last_status})" if one.last_run else "not run yet"

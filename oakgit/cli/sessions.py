@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from oakgit import api
-from oakgit.api import Activity, Paged, Session, SessionDetail
+from oakgit.api import Activity, Page, Session, SessionDetail
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, Limit, Offset, example
 from oakgit.cli.output import emit, local_time, next_page, paint, paint_id, paint_status, safe
@@ -33,7 +33,7 @@ def list_sessions(
 ) -> None:
     """List your agents' sessions, which stay private."""
 
-    def lines(found: Paged[Session]) -> Iterator[str]:
+    def lines(found: Page[Session]) -> Iterator[str]:
         for session in found.results:
             yield from _heading(session, _short(session.id, [other.id for other in found.results]))
         if not found.total:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from oakgit import api
-from oakgit.api import Listing, Repo
+from oakgit.api import Page, Repo
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, example
 from oakgit.cli.output import emit, note, paint, safe
@@ -157,6 +157,6 @@ def _remote_lines(each: api.Remote) -> Iterator[str]:
     yield f"{paint(each.name, 'cyan')}  {safe(address)}  {state}"
 
 
-def _remotes_lines(found: Listing[api.Remote]) -> list[str]:
+def _remotes_lines(found: Page[api.Remote]) -> list[str]:
     lines = [line for each in found.results for line in _remote_lines(each)]
     return lines or ["No repository is followed. `oak remote add NAME URL` adds one."]

@@ -11,7 +11,7 @@ from oakgit.records import read
 from oakgit.records.model import CLOSED, STATUSES, Record, new_id
 from oakgit.records.titles import one_line, title_and_body
 from oakgit.store.filters import Filter, Words, given, words
-from oakgit.store.listings import Paged, paged
+from oakgit.store.pages import Page, paged
 from oakgit.store.store import Store
 from oakgit.writes.writing import writing
 
@@ -56,20 +56,20 @@ class Item:
 
 def backlog(
     store: Store, *, status: Words = None, priority: Words = None, tags: Words = None, limit: int = 50
-) -> Paged[Item]:
+) -> Page[Item]:
     """Backlog items, the most urgent first. With no `status`, the open ones."""
     wanted = {given("priority", parsing.choice, word, PRIORITIES) for word in words(priority)} or PRIORITIES
     items = [item for item in _items(store, status or _OPEN, tags) if item.priority in wanted]
     return paged(sorted(items, key=_urgency), limit)
 
 
-def suggest(store: Store, *, tags: Words = None, limit: int = 10) -> Paged[Item]:
+def suggest(store: Store, *, tags: Words = None, limit: int = 10) -> Page[Item]:
     """What to work on next: the items that nobody has taken, best evidenced first."""
     items = _items(store, ("draft", "approved"), tags)
     return paged(sorted(items, key=lambda item: (-item.evidence_count, _urgency(item))), limit)
 
 
-def priorities(store: Store, *, limit: int = 10) -> Paged[Item]:
+def priorities(store: Store, *, limit: int = 10) -> Page[Item]:
     """The approved items of high confidence, the most urgent first."""
     items = [item for item in _items(store, "approved", None) if item.confidence >= HIGH_CONFIDENCE]
     return paged(sorted(items, key=_urgency), limit)

@@ -13,10 +13,9 @@ from oakgit.evidence.ledger import ledger
 from oakgit.journal import uses
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
-from oakgit.store.bounds import check_page, check_share
 from oakgit.store.catalog import Catalog
 from oakgit.store.filters import Filter, Words, given, words
-from oakgit.store.listings import Paged, paged
+from oakgit.store.pages import Page, check_page, check_share, paged
 from oakgit.store.store import Store
 
 PATTERN_SOURCES = 2
@@ -37,7 +36,7 @@ def learnings(
     tags: Words = None,
     limit: int = 50,
     offset: int = 0,
-) -> Paged[Learning]:
+) -> Page[Learning]:
     """Learnings, the most trusted first. With no `status`, all that are not obsolete."""
     check_page(limit, offset)
     check_share(min_confidence=min_confidence, max_confidence=max_confidence)
@@ -66,12 +65,12 @@ def learnings(
         and min_confidence <= each.confidence <= max_confidence
         and wanted <= {tag.casefold() for tag in each.tags}
     ]
-    return Paged(tuple(found[offset : offset + limit]), len(found) + counted)
+    return Page(tuple(found[offset : offset + limit]), len(found) + counted, offset=offset)
 
 
 def decisions(
     store: Store, *, module: str | None = None, timeframe: str | None = None, limit: int = 50
-) -> Paged[Learning]:
+) -> Page[Learning]:
     """The decisions in force, newest first. `module` is a tag, a path or a word of the title."""
     since = given("timeframe", parsing.ago, timeframe) if timeframe else ""
     catalog, (test, values) = store.catalog(), LIVE.sql()
@@ -87,7 +86,7 @@ def decisions(
     return paged(sorted(found, key=lambda each: each.created or "", reverse=True), limit)
 
 
-def patterns(store: Store, *, category: Words = None, limit: int = 50) -> Paged[Learning]:
+def patterns(store: Store, *, category: Words = None, limit: int = 50) -> Page[Learning]:
     """The learnings of high confidence that several independent sources support, the best supported first."""
     categories = _categories(category)
     found = [

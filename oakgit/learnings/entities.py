@@ -11,8 +11,8 @@ from oakgit.learnings.graph.ontology import Ontology, ontology
 from oakgit.learnings.graph.questions import PLURALS, Question, named, saying
 from oakgit.prose import shorten
 from oakgit.records.titles import one_line
-from oakgit.store.bounds import check_page
 from oakgit.store.filters import given
+from oakgit.store.pages import check_page
 from oakgit.store.store import Store
 
 DEEPEST = 5

@@ -16,8 +16,8 @@ from oakgit.learnings.inbox.gathering import NO_SESSION
 from oakgit.learnings.topics import Topic, topic_context
 from oakgit.memories.remember import Saved, remember
 from oakgit.records import read
-from oakgit.store.bounds import check_share
 from oakgit.store.filters import Words, given, words
+from oakgit.store.pages import check_share
 from oakgit.store.store import Store
 
 _TYPES = {"bug": "gotcha", "bug_pattern": "gotcha", "security": "gotcha", "decision": "decision"}

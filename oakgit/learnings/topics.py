@@ -15,8 +15,8 @@ from oakgit.records.anchors import Anchor
 from oakgit.search.coverage import coverage
 from oakgit.search.find import search
 from oakgit.search.hits import snippet
-from oakgit.store.bounds import check_page, check_share
 from oakgit.store.filters import Words
+from oakgit.store.pages import check_page, check_share
 from oakgit.store.store import Store
 
 CANDIDATES = 50

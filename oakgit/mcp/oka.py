@@ -6,7 +6,7 @@ from typing import Annotated, Unpack
 from pydantic import Field
 
 from oakgit import api
-from oakgit.api import OBSERVED, Labels, Learning, Noted, Paged, Saved, Store
+from oakgit.api import OBSERVED, Labels, Learning, Noted, Page, Saved, Store
 from oakgit.errors import UsageError
 from oakgit.mcp.oak import Anchors, saved_lines
 from oakgit.mcp.tools import Reply, Strings, structured, tool
@@ -227,11 +227,11 @@ def feedback(
     return Reply(rated, [f"Rated {rated.learning_id}. Its confidence is {rated.confidence:.2f}."])
 
 
-def _learnings(found: Paged[Learning] | api.Topic) -> Reply:
+def _learnings(found: Page[Learning] | api.Topic) -> Reply:
     return Reply(_brief(found), list(_learning_lines(found.results)) or ["Nothing found."])
 
 
-def _brief(found: Paged[Learning] | api.Topic) -> object:
+def _brief(found: Page[Learning] | api.Topic) -> object:
     """Without the sum behind each confidence, which would double the length."""
     content = structured(found)
     for each in content["results"]:
@@ -254,7 +254,7 @@ def _entity_line(entity: api.Entity) -> str:
     return entity.id if entity.confidence is None else f"{entity.id} [{entity.type}] {entity.name}"
 
 
-def _items(found: Paged[api.Item]) -> Reply:
+def _items(found: Page[api.Item]) -> Reply:
     lines = [
         f"{i.id} [{i.priority}, {i.status}, evidence {i.evidence_count}] {i.title}" for i in found.results
     ]

@@ -15,7 +15,7 @@ from oakgit.records.ids import meant
 from oakgit.records.model import STATUSES, Record, new_id
 from oakgit.search.sessions import shared_plan_ids
 from oakgit.store.filters import EVERYTHING, Filter, given, words
-from oakgit.store.listings import Paged, paged
+from oakgit.store.pages import Page, paged
 from oakgit.store.store import Store
 
 
@@ -42,7 +42,7 @@ def list_plans(
     limit: int = 20,
     offset: int = 0,
     wait: bool = True,
-) -> Paged[Plan]:
+) -> Page[Plan]:
     """Shared and private plans together, the newest first; by default of any status."""
     where = where or Filter(statuses=())
     if status:

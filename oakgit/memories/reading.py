@@ -6,18 +6,11 @@ from oakgit.errors import FileError, OakError
 from oakgit.git import history
 from oakgit.git.repo import Repo
 from oakgit.records.model import STATUSES, Record, Transition, differing
-from oakgit.store.bounds import check_page
 from oakgit.store.filters import Filter
+from oakgit.store.pages import Page, check_page
 from oakgit.store.store import Store
 
 _PROVENANCE = ("resolved", "reopened", "moved", "fingerprints")
-
-
-@dataclass(frozen=True)
-class Page:
-    results: tuple[Record, ...]
-    total: int
-    offset: int
 
 
 @dataclass(frozen=True)
@@ -48,13 +41,13 @@ class Log:
 
 def memories(
     store: Store, where: Filter | None = None, *, limit: int = 20, offset: int = 0, at: str | None = None
-) -> Page:
+) -> Page[Record]:
     """A page of memories, newest first: by default those that are active and not archived."""
     check_page(limit, offset)
     where = where or Filter()
     where = replace(where, kinds=where.kinds or ("memory",))
     catalog = store.at(at).catalog()
-    return Page(tuple(catalog.select(where, limit, offset)), catalog.count(where), offset)
+    return Page(tuple(catalog.select(where, limit, offset)), catalog.count(where), offset=offset)
 
 
 def log(store: Store, id: str) -> Log:

@@ -13,10 +13,11 @@ from oakgit.database.sql import opened, recovering
 from oakgit.errors import UsageError
 from oakgit.prose import counted
 from oakgit.reports import codebase, health, productivity, prompts, usage
-from oakgit.reports.page import Page, plain
+from oakgit.reports.page import Page as ReportPage
+from oakgit.reports.page import plain
 from oakgit.reports.runs import running
 from oakgit.store.filters import given
-from oakgit.store.listings import Listing
+from oakgit.store.pages import Page, paged
 from oakgit.store.store import Store
 from oakgit.writes.writing import writing
 
@@ -66,7 +67,7 @@ class ReportKind:
     """The team's saved reports of this kind."""
 
 
-def list_reports(store: Store) -> Listing[ReportKind]:
+def list_reports(store: Store) -> Page[ReportKind]:
     """The kinds of report, each with the files that the team has saved."""
     folder = Path(files.inside(store.repo.root, FOLDER))
 
@@ -75,7 +76,7 @@ def list_reports(store: Store) -> Listing[ReportKind]:
         return tuple(sorted(f"{FOLDER}/{file.name}" for file in found))
 
     kinds = (ReportKind(name, kind.TITLE, kind.ABOUT, saved(name)) for name, kind in REPORTS.items())
-    return Listing(tuple(kinds))
+    return paged(tuple(kinds))
 
 
 def saved_report(store: Store, file_name: str) -> SavedReport | None:
@@ -105,7 +106,7 @@ def make_report(store: Store, name: str, *, since: str | None = None) -> Report:
     with opened(store) as db:
         db.execute("BEGIN")  # so that every figure is of the same moment
         _choose_period(db, start)
-        page = Page(store, db)
+        page = ReportPage(store, db)
         sessions, first, last = page.row(
             """SELECT count(*), date(min(created_at_epoch), 'unixepoch'),
             date(max(last_active_epoch), 'unixepoch') FROM s"""

@@ -11,7 +11,7 @@ from oakgit.parsing import stamp
 from oakgit.prose import counted
 from oakgit.reports.reports import REPORTS, report_name, run_report
 from oakgit.reports.runs import running
-from oakgit.store.listings import Listing
+from oakgit.store.pages import Page, paged
 from oakgit.store.store import Store
 
 CONSOLIDATE = "consolidate"
@@ -39,10 +39,10 @@ class Run:
     """Whether it left something for `oak commit`."""
 
 
-def list_schedules(store: Store) -> Listing[Schedule]:
+def list_schedules(store: Store) -> Page[Schedule]:
     """Each schedule, with its next and last run."""
     runs = tasks.runs(store.repo)
-    return Listing(
+    return paged(
         tuple(
             Schedule(
                 task=task,
@@ -58,7 +58,7 @@ def list_schedules(store: Store) -> Listing[Schedule]:
     )
 
 
-def add_schedule(store: Store, task: str, cron: str) -> Listing[Schedule]:
+def add_schedule(store: Store, task: str, cron: str) -> Page[Schedule]:
     """Schedule a report or `consolidate`, in local time. A task has one schedule, which this replaces."""
     from cronsim import CronSimError
 
@@ -76,7 +76,7 @@ def add_schedule(store: Store, task: str, cron: str) -> Listing[Schedule]:
     return _change(store, task, cron=cron, description=about, enabled=True, next_run=next_run)
 
 
-def enable_schedule(store: Store, task: str, *, enabled: bool = True) -> Listing[Schedule]:
+def enable_schedule(store: Store, task: str, *, enabled: bool = True) -> Page[Schedule]:
     """Turn a schedule on or off. The runs that it missed while it was off are not made up."""
     task = _scheduled(store, task)
     fields = tasks.schedules(store.repo)[task]
@@ -84,12 +84,12 @@ def enable_schedule(store: Store, task: str, *, enabled: bool = True) -> Listing
     return _change(store, task, enabled=enabled, next_run=next_run)
 
 
-def remove_schedule(store: Store, task: str) -> Listing[Schedule]:
+def remove_schedule(store: Store, task: str) -> Page[Schedule]:
     """Stop running a task on a schedule."""
     return _change(store, _scheduled(store, task), cron=None)
 
 
-def run_due(store: Store, *, everything: bool = False) -> Listing[Run]:
+def run_due(store: Store, *, everything: bool = False) -> Page[Run]:
     """Run each task that is due, once however many runs it missed; or every enabled one."""
     repo = store.repo
     # Moving the next run on, under a lock, is what keeps two callers from both taking it.
@@ -99,7 +99,7 @@ def run_due(store: Store, *, everything: bool = False) -> Listing[Run]:
         due = enabled if everything else tasks.due(repo)
         for task in due:
             tasks.note(repo, "schedules", task, next_run=tasks.next_run(schedules[task]["cron"]))
-    return Listing(tuple(_run(store, task) for task in due))
+    return paged(tuple(_run(store, task) for task in due))
 
 
 def _run(store: Store, task: str) -> Run:
@@ -137,7 +137,7 @@ def _scheduled(store: Store, name: str) -> str:
     return task
 
 
-def _change(store: Store, task: str, **fields: object) -> Listing[Schedule]:
+def _change(store: Store, task: str, **fields: object) -> Page[Schedule]:
     tasks.note(store.repo, "schedules", task, **fields)
     after_write(store)
     return list_schedules(store)

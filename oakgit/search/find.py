@@ -11,9 +11,9 @@ from oakgit import parsing
 from oakgit.errors import UsageError
 from oakgit.records.model import TYPES
 from oakgit.search.hits import Hit, Results
-from oakgit.store.bounds import check_page
 from oakgit.store.catalog import Behind
 from oakgit.store.filters import Filter, given
+from oakgit.store.pages import check_page
 from oakgit.store.store import Store
 
 SCOPES = {

@@ -10,9 +10,8 @@ from oakgit.database.sql import opened, recovering
 from oakgit.journal import tools
 from oakgit.prose import shorten
 from oakgit.records.ids import meant
-from oakgit.store.bounds import check_page
 from oakgit.store.filters import given
-from oakgit.store.listings import Paged
+from oakgit.store.pages import Page, check_page
 from oakgit.store.store import Store
 
 STATUSES = ("active", "completed", "stale")
@@ -56,7 +55,7 @@ class Activity:
 
 
 @dataclass(frozen=True)
-class ActivityList(Paged[Activity]):
+class ActivityList(Page[Activity]):
     session_id: str
 
 
@@ -69,7 +68,7 @@ def list_sessions(
     status: str | None = None,
     agent: str | None = None,
     wait: bool = True,
-) -> Paged[Session]:
+) -> Page[Session]:
     """Sessions, the most recently active first. Without `wait`, a long backlog of events is left unread."""
     status = given("status", parsing.choice, status or "all", (*STATUSES, "all"))
     where = "FROM sessions WHERE ? IN ('all', status) AND agent LIKE coalesce(?, '') || '%'"
@@ -77,7 +76,7 @@ def list_sessions(
         page = f"SELECT * {where} ORDER BY last_active_epoch DESC, id LIMIT ? OFFSET ?"
         rows = db.execute(page, [status, agent, *_paging(limit, offset)]).fetchall()
         total = db.execute(f"SELECT count(*) {where}", [status, agent]).fetchone()[0]
-    return Paged(tuple(map(as_session, rows)), total)
+    return Page(tuple(map(as_session, rows)), total, offset=offset)
 
 
 @recovering

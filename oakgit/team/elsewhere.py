@@ -10,7 +10,7 @@ from oakgit.records.model import Record
 from oakgit.search.context import Context, context
 from oakgit.search.find import merged, search
 from oakgit.search.hits import Hit, Results
-from oakgit.store.bounds import check_page
+from oakgit.store.pages import check_page
 from oakgit.store.store import Store
 from oakgit.team import remotes
 from oakgit.team.branches import Unmerged

@@ -18,7 +18,7 @@ from oakgit.git.repo import GitError, Repo
 from oakgit.parsing import stamp
 from oakgit.store import derived
 from oakgit.store.filters import EVERYTHING, Words, words
-from oakgit.store.listings import Listing
+from oakgit.store.pages import Page, paged
 from oakgit.store.sources import CommitTree
 from oakgit.store.store import Store
 
@@ -66,12 +66,12 @@ def add_remote(store: Store, name: str, url: str, *, branch: str | None = None) 
     return _described(store, name)
 
 
-def list_remotes(store: Store) -> Listing[Remote]:
+def list_remotes(store: Store) -> Page[Remote]:
     """The repositories that this clone follows."""
-    return Listing(tuple(_described(store, name) for name in remote_names(store.repo)))
+    return paged(tuple(_described(store, name) for name in remote_names(store.repo)))
 
 
-def sync_remotes(store: Store, names: Words = None) -> Listing[Remote]:
+def sync_remotes(store: Store, names: Words = None) -> Page[Remote]:
     """Fetch the latest knowledge of some remotes, or all. One that fails keeps what it had, and says why."""
     repo, results = store.repo, []
     for name in [_known(repo, name) for name in words(names) if name != ALL] or remote_names(repo):
@@ -81,7 +81,7 @@ def sync_remotes(store: Store, names: Words = None) -> Listing[Remote]:
         except OakError as failure:
             error = str(failure)
         results.append(replace(_described(store, name), error=error))
-    return Listing(tuple(results))
+    return paged(results)
 
 
 def remove_remote(store: Store, name: str) -> Remote:

@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from oakgit import api, files, parsing
+from oakgit import api, parsing
 from oakgit.api import Pending, Store
 from oakgit.errors import OakError, UsageError
 from oakgit.web.markup import TEMPLATES
@@ -152,7 +152,7 @@ def _render(request: Request, site: Site, asked: Asked, view: View) -> Response:
     try:
         frame["branch"], frame["problems"] = store.repo.branch(), store.catalog().problems()
         writes = tuple(write.id for write in api.waiting_writes(store.repo))
-        git_index = files.stamp(os.path.join(store.repo.git_dir, "index"))
+        git_index = api.file_stamp(os.path.join(store.repo.git_dir, "index"))
         inputs = writes, frame["branch"], store.catalog().version, git_index
         frame["waiting"] = _uncommitted(store, inputs) if writes else ()
     except TROUBLES as error:  # such as team settings that can't be read

@@ -21,7 +21,7 @@ from oakgit.records import read
 from oakgit.records.ids import meant
 from oakgit.records.model import TYPES
 from oakgit.store.filters import Words, given, words
-from oakgit.store.listings import Listing, Paged, paged
+from oakgit.store.pages import Page, paged
 from oakgit.store.store import Store
 
 ALL = "all"
@@ -39,7 +39,7 @@ class Verdict:
     superseded: tuple[str, ...] = ()
 
 
-def inbox(store: Store, *, limit: int = 50, offset: int = 0) -> Paged[Proposal]:
+def inbox(store: Store, *, limit: int = 50, offset: int = 0) -> Page[Proposal]:
     """The proposals that wait, newest first, after reading whatever the journal has gained."""
     gather(store)
     return paged(pending(store), limit, offset)
@@ -93,7 +93,7 @@ def edit_proposal(
     return proposal
 
 
-def accept(store: Store, ids: Words, *, session: str | None = None) -> Listing[Verdict]:
+def accept(store: Store, ids: Words, *, session: str | None = None) -> Page[Verdict]:
     """Do what some proposals, or `"all"`, propose, with a commit for each that credits its session."""
     verdicts: list[Verdict] = []
     with _locked(store):
@@ -106,7 +106,7 @@ def accept(store: Store, ids: Words, *, session: str | None = None) -> Listing[V
                 )
                 raise OakError(f"{each.id} is still in the inbox: {error}{before}") from None
             _settle(store, verdicts[-1])
-    return Listing(tuple(verdicts))
+    return paged(verdicts)
 
 
 def _carry_out(store: Store, proposal: Proposal, session: str | None) -> Verdict:
@@ -120,12 +120,12 @@ def _carry_out(store: Store, proposal: Proposal, session: str | None) -> Verdict
     return Verdict(proposal.id, saved.title, "remembered", saved.id, saved.commit, saved.superseded)
 
 
-def dismiss(store: Store, ids: Words) -> Listing[Verdict]:
+def dismiss(store: Store, ids: Words) -> Page[Verdict]:
     """Turn some proposals, or `"all"`, down. They are not proposed again."""
     with _locked(store):
         verdicts = tuple(Verdict(each.id, each.title, "dismissed") for each in _chosen(store, ids))
         _settle(store, *verdicts)
-    return Listing(verdicts)
+    return paged(verdicts)
 
 
 def _settle(store: Store, *verdicts: Verdict) -> None:
