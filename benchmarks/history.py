@@ -1,0 +1,91 @@
+"""Measure what reading a repository's history costs, and draw a sample of what it tells, for labelling.
+
+    python benchmarks/history.py REPOSITORY [--commits 500] [--skip 0] [--sample 50] [--seed 1]
+
+Recent commits are replayed as edits. Each file that one changes is told what the hook would tell: at most
+two earlier reverts or fixes. The sample shows each of those with the edit. The repository is only read.
+"""
+
+import argparse
+import difflib
+import os
+import random
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+
+from oakgit.code.checkout import Checkout
+from oakgit.code.source import Source
+from oakgit.git.objects import Objects
+from oakgit.mining.lookup import behind, in_change
+from oakgit.mining.reading import read_history
+from oakgit.records.anchors import Anchor
+from oakgit.store.store import Store
+from oakgit.team.diffs import changed_files
+
+MOST_FILES = 10
+"""A commit to more files is a sweep, which no agent makes edit by edit."""
+
+
+@contextmanager
+def timed(label):
+    cpu, wall = sum(os.times()[:4]), time.perf_counter()
+    yield
+    print(f"{label}: {sum(os.times()[:4]) - cpu:.2f} s of CPU, {time.perf_counter() - wall:.3f} s")
+
+
+def replay(store, count, skip):
+    """Each edit as its commit's subject, the file before and after, and what is told."""
+    objects, checkout, rows = Objects(store.repo), Checkout(store.repo), store.catalog().rows
+    log = store.repo.git("log", "--topo-order", "--no-merges", "--min-parents=1", "--format=%H %s")
+    commits = [line.partition(" ")[::2] for line in log.split("\n")]
+    age = {commit: place for place, (commit, _) in enumerate(commits)}
+    for commit, subject in commits[skip : skip + count]:
+        files = changed_files(store.repo, f"{commit}^", commit)
+        for file in files if len(files) <= MOST_FILES else ():
+            if file.before and file.after:
+                before, after = (Source(file.path, objects.blob(blob)) for blob in (file.before, file.after))
+                found = in_change(rows, checkout, before, after)
+                yield subject, before, after, [each for each in found if age[each.commit] > age[commit]][:2]
+
+
+def show(number, subject, before, after, past):
+    print(f"\n{number}. {past.anchor}: {past.effect}\n   told: {past.commit[:10]} {past.text}")
+    groups = difflib.SequenceMatcher(None, before.lines, after.lines).get_opcodes()
+    edits = [group for group in groups if group[0] != "equal"]
+    _, start, end, new_start, new_end = min(edits, key=lambda group: abs(group[1] - past.lines[0]))
+    print(f"   edit: {subject}")
+    for sign, lines in (("-", before.lines[start:end]), ("+", after.lines[new_start:new_end])):
+        for line in lines[:3]:
+            print(f"     {sign} {line.strip()}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("repository")
+    for name, default in (("commits", 500), ("skip", 0), ("sample", 50), ("seed", 1)):
+        parser.add_argument(f"--{name}", type=int, default=default)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["git", "clone", "--quiet", "--shared", options.repository, folder], check=True)
+        store = Store(folder)
+        rows = store.catalog().rows
+        with timed(f"First reading, of {store.repo.git('rev-list', '--count', 'HEAD')} commits"):
+            read_history(store)
+        print("Kept:", rows("SELECT json ->> 'kind', count(*) FROM mined WHERE json NOTNULL GROUP BY 1"))
+        edits = list(replay(store, options.commits, options.skip))
+        told = [(*edit, past) for *edit, found in edits for past in found]
+        speaking = sum(bool(edit[-1]) for edit in edits)
+        print(f"Told at {speaking} of {len(edits)} edits; {sum(each[-1].undone for each in told)} as undone")
+        sample = random.Random(options.seed).sample(told, min(options.sample, len(told)))
+        with timed(f"Repeated, for {len(sample)} whole files"):
+            for *_, past in sample:
+                read_history(store)
+                behind(rows, Checkout(store.repo), Anchor(past.path))
+        for number, each in enumerate(sample, 1):
+            show(number, *each)
+
+
+if __name__ == "__main__":
+    main()

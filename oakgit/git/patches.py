@@ -1,0 +1,48 @@
+"""Commits with their diffs, read from what the clone has. Nothing here fetches."""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from oakgit.git.repo import Repo
+
+# Git before 2.39.4 doesn't know the first variable, and the second leaves it no protocol to fetch with.
+_NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+_DIFF = ("-c", "core.bigFileThreshold=1m", "-c", "diff.suppressBlankEmpty=false", "diff-tree", "--stdin")
+_PLAIN = ("-r", "-p", "-U3", "--no-renames", "--no-ext-diff", "--no-textconv", "--format=%x00%H")
+
+
+@dataclass(frozen=True)
+class Hunk:
+    path: str
+    heading: str
+    """The line that git takes for the start of the function around it."""
+    lines: list[str]
+    """Each starts with a space, `-` or `+`."""
+
+    def only(self, signs: str) -> list[str]:
+        """The lines with one of these signs, without it. `" -"` gives the old text, and `" +"` the new."""
+        return [line[1:] for line in self.lines if line[0] in signs]
+
+
+def hunks(repo: Repo, commits: Iterable[str]) -> dict[str, list[Hunk]]:
+    """What each commit changed in text files. Git stops at the first file that a partial clone lacks."""
+    # Git prints the empty line back once it has finished every commit before it.
+    asked = "".join(f"{commit}\n\n" for commit in commits).encode()
+    output = repo.git_bytes(*_DIFF, *_PLAIN, input=asked, ok=(0, 128), env=_NO_FETCH, seconds=600)
+    patches = re.split(r"(?m)^\0", output.decode(errors="replace"))[1:]
+    return {patch.split()[0]: list(_parse(patch)) for patch in patches if patch.endswith("\n\n")}
+
+
+def _parse(patch: str) -> Iterator[Hunk]:
+    for file in patch.split("\ndiff --git ")[1:]:
+        header, *parts = file.split("\n@@ ")
+        names = re.findall(r'(?m)^(?:---|\+\+\+) ("?)[ab]/(.*?)\1\t?$', header)
+        for part in parts if names else ():
+            heading, *lines = part.split("\n")
+            quoted, path = names[-1]
+            path = codecs.escape_decode(path.encode())[0].decode(errors="replace") if quoted else path
+            yield Hunk(
+                path, heading.partition("@@")[2], [line for line in lines if line[:1] in (" ", "-", "+")]
+            )

@@ -1,0 +1,1 @@
+"""What the commits behind some code can teach: reverts, and fixes that give their reason."""

@@ -1,0 +1,132 @@
+"""The reverts and fixes behind some code, or behind what a change does to it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from oakgit.code.checkout import Checkout
+from oakgit.code.definitions import Definition
+from oakgit.code.source import Source
+from oakgit.mining import matching
+from oakgit.mining.matching import NEAR, Mined, Text
+from oakgit.records.anchors import Anchor
+
+if TYPE_CHECKING:
+    from oakgit.mining.matching import Rows
+
+
+@dataclass(frozen=True)
+class PastChange:
+    commit: str
+    kind: str
+    """`revert` or `fix`."""
+    subject: str
+    reason: str
+    """What the message's body says. Only a revert that is undone may have none."""
+    author: str
+    at: str
+    path: str
+    lines: tuple[int, int]
+    """Where its code is now."""
+    symbol: str | None
+    undone: bool = False
+    """Whether the change under review takes it back."""
+
+    @property
+    def anchor(self) -> str:
+        return str(Anchor(self.path, self.symbol) if self.symbol else Anchor(self.path, lines=self.lines))
+
+    @property
+    def text(self) -> str:
+        return f"{self.subject} — {self.reason}" if self.reason else self.subject
+
+    @property
+    def effect(self) -> str:
+        """What the change under review does to it."""
+        if not self.undone:
+            return f"this changes the code of a {self.kind}"
+        return "this undoes a fix" if self.kind == "fix" else "this brings back a change that was reverted"
+
+
+def behind(rows: Rows, checkout: Checkout, place: Anchor) -> list[PastChange]:
+    """What history says of a file, a symbol or some lines, which stand for the function around them."""
+    source = checkout.source(place.path)
+    if source is None or source.binary:
+        return []
+    text = Text(source.lines)
+    found = _ranked(
+        _past(mined, source, span)
+        for mined in matching.candidates(rows, text.keys)
+        for span in _standing(mined, checkout, source, text)
+    )
+    if place.symbol:
+        spans = [(each.top, each.end) for each in source.find(place.symbol)]
+        found = [each for each in found if any(_distance(each.lines, span) <= 0 for span in spans)]
+    elif lines := place.lines:
+        around = _around(source, lines)
+        inside = around is not None and around.kind == "function"
+        span = (around.top, around.end) if around and inside else lines
+        found = [each for each in found if _distance(each.lines, span) <= 0]
+        found.sort(key=lambda each: max(_distance(each.lines, lines), 0))
+    return once_each(found)
+
+
+def in_change(rows: Rows, checkout: Checkout, before: Source, after: Source) -> list[PastChange]:
+    """The commits that a change to a file undoes, then those whose code it changes."""
+    if before.binary or after.binary:
+        return []
+    old, new = matching.differing(before.lines, after.lines)
+    found = []
+    for mined in matching.candidates(rows, old.keys + new.keys):
+        taken_back = list(matching.undone(mined, before.path, old, new))
+        own = [hunk for hunk in mined["hunks"] if hunk["path"] == before.path]
+        # One small hunk of a large revert may come back by chance.
+        if taken_back and (any(hunk["explains"] for hunk, _ in taken_back) or 2 * len(taken_back) > len(own)):
+            found.append(_past(mined, after, taken_back[0][1], undone=True))
+        for first, last in _standing(mined, checkout, before, old):
+            around = _around(before, (first, last))
+            top, end = (around.top, around.end) if around else (first - 1, last + 1)
+            if not new.keeps(old, max(first - NEAR, top), min(last + NEAR, end)):
+                found.append(_past(mined, before, (first, last)))
+    return once_each(_ranked(found))
+
+
+def once_each(found: Iterable[PastChange]) -> list[PastChange]:
+    """The first of each commit. A rebased or reworded copy has the same author and time."""
+    firsts: dict[str, PastChange] = {}
+    copies: dict[tuple[object, ...], PastChange] = {}
+    for each in found:
+        if copies.setdefault((each.author, each.at, each.kind, each.path, each.lines), each) is each:
+            firsts.setdefault(each.commit, each)
+    return list(firsts.values())
+
+
+def _ranked(found: Iterable[PastChange]) -> list[PastChange]:
+    return sorted(found, key=lambda each: (each.undone, each.kind == "revert", each.at), reverse=True)
+
+
+def _standing(mined: Mined, checkout: Checkout, source: Source, text: Text) -> Iterator[tuple[int, int]]:
+    for hunk, span in matching.standing(mined, source.path, text):
+        origin = checkout.source(hunk["path"]) if hunk["path"] != source.path else None
+        if origin and Text(origin.lines).find(hunk["after"], hunk["before"]):
+            continue  # this is similar code, and not the same code moved
+        if mined["kind"] == "revert" or not source.definitions or _around(source, span):
+            yield span
+
+
+def _past(mined: Mined, source: Source, span: tuple[int, int], *, undone: bool = False) -> PastChange:
+    facts = {name: value for name, value in mined.items() if name != "hunks"}
+    symbol = around.symbol if (around := _around(source, span)) else None
+    return PastChange(**facts, path=source.path, lines=span, symbol=symbol, undone=undone)
+
+
+def _around(source: Source, span: tuple[int, int]) -> Definition | None:
+    """The innermost definition that holds the first of some lines, or else the last."""
+    holding = (each for line in span for each in source.definitions[::-1] if each.top <= line <= each.end)
+    return next(holding, None)
+
+
+def _distance(one: tuple[int, int], other: tuple[int, int]) -> int:
+    return max(one[0], other[0]) - min(one[1], other[1])

@@ -1,0 +1,103 @@
+"""Reading the repository's history into the cache, once for each commit."""
+
+import json
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from oakgit import redaction
+from oakgit.git import history, patches
+from oakgit.git.history import Commit
+from oakgit.git.patches import Hunk
+from oakgit.mining import selection
+from oakgit.mining.freshness import READ, head_token, read_later
+from oakgit.mining.matching import Text
+from oakgit.prose import shorten
+from oakgit.store.derived import Derived
+from oakgit.store.store import Store
+
+_MOST_COMMITS = 50_000
+_RECENT_COMMITS = 3_500
+_BATCH = 200
+_TIPS_KEPT = 10
+_INDEXED_LINES = 2
+_LONGEST_SUBJECT, _LONGEST_REASON = 120, 600
+
+
+def read_history(store: Store, *, wait: bool = True, also: str | None = None) -> bool:
+    """Mine the commits of HEAD, and of `also`, that haven't been read. Gives whether all have been now.
+
+    Without `wait`, only the recent ones are read here, and the rest by a process in the background.
+    """
+    repo, catalog = store.repo, store.catalog()
+    state, token = Derived(catalog, READ), head_token(repo)
+    known_token, known = state.entries().get("", ("", {}))
+    if known_token == token and not also:
+        return True
+    tips = [tip for tip in (repo.head(), also) if tip]
+    # Deepening a shallow clone adds commits behind those that have been read.
+    depth = str(os.path.exists(shallow := f"{repo.common_dir}/shallow") and os.stat(shallow).st_mtime_ns)
+    old_tips = known["tips"] if known.get("depth") == depth else []
+    limit = _MOST_COMMITS if wait else _RECENT_COMMITS
+    options = ("--min-parents=1", "--no-merges", f"--max-count={limit}")
+    commits = history.log(repo, [*tips, *(f"^{tip}" for tip in old_tips)], *options) if tips else []
+    stored = {id for (id,) in catalog.rows("SELECT id FROM mined")}
+    unread = [each for each in commits if each.id not in stored and selection.kind_of(each.message)]
+    batches = [unread[start : start + _BATCH] for start in range(0, len(unread), _BATCH)]
+    for batch in store.progress(batches, "Reading history", len(batches)):
+        _store(store, batch)
+    if not wait and len(commits) == limit:
+        read_later(repo)
+        return False
+    if {id for (id,) in catalog.rows("SELECT id FROM mined")} >= {each.id for each in unread}:
+        kept = list(dict.fromkeys([*tips, *old_tips]))[:_TIPS_KEPT]
+        state.put({"": (token, {"tips": kept, "depth": depth})})
+    return True
+
+
+def _store(store: Store, commits: list[Commit]) -> None:
+    """A commit that isn't worth telling gets an empty row, so that its diff is not read again."""
+    diffs = patches.hunks(store.repo, [each.id for each in commits])
+    rows, lines = [], set()
+    for commit in commits:
+        kind = selection.kind_of(commit.message) or ""
+        hunks = selection.chosen(kind, commit.message, diffs.get(commit.id, []))
+        lines |= {(key, commit.id) for hunk, _ in hunks for key in _distinctive(hunk)}
+        rows.append((commit.id, json.dumps(_mined(commit, kind, hunks)) if hunks else None))
+    catalog = store.catalog()
+    catalog.try_write("INSERT OR IGNORE INTO mined_lines VALUES (?, ?)", list(lines))
+    if catalog.rows("SELECT 1 FROM mined_lines WHERE line = ? AND id = ?", min(lines)) if lines else True:
+        catalog.try_write("INSERT OR IGNORE INTO mined VALUES (?, ?)", rows)
+
+
+def _distinctive(hunk: Hunk) -> Iterator[int]:
+    """The checksums to look a hunk up by: those of the longest lines added, removed and kept."""
+    for sign in "+- ":
+        lines = sorted(hunk.only(sign), key=lambda line: -len(line.strip()))
+        yield from Text(lines).keys[:_INDEXED_LINES]
+
+
+def _mined(commit: Commit, kind: str, hunks: list[tuple[Hunk, bool]]) -> dict[str, Any]:
+    message = redaction.mask(commit.message)[0]
+    return {
+        "commit": commit.id,
+        "kind": kind,
+        "subject": _plain(message.partition("\n")[0], _LONGEST_SUBJECT),
+        "reason": _plain(selection.reason(kind, message), _LONGEST_REASON),
+        "author": _plain(redaction.mask(commit.author)[0], _LONGEST_SUBJECT),
+        "at": commit.at,
+        "hunks": [
+            {
+                "path": hunk.path,
+                "before": Text(hunk.only(" -")).keys,
+                "after": Text(hunk.only(" +")).keys,
+                "explains": explains,
+            }
+            for hunk, explains in hunks
+        ],
+    }
+
+
+def _plain(text: str, length: int) -> str:
+    """Anyone may have written a message, so it loses control characters and those that nobody sees."""
+    return shorten("".join(each if each.isprintable() else " " for each in text), length)
