@@ -38,7 +38,7 @@ def test_search_names_the_unmerged_branch_and_revives_nothing(project):
     project.git("switch", "-c", "uploads")
     saved = project.oak.remember("Uploads stall behind the proxy")
     project.git("switch", "main")
-    assert project.json("search", "uploads stall")["results"] == []
+    assert titles(project.json("search", "uploads stall")) == {(saved.title, "uploads", None)}
     search = ("search", "uploads stall", "--all-branches")
     assert titles(project.json(*search)) == {(saved.title, "uploads", None)}
     assert titles(project.clone("clone").json(*search)) == {(saved.title, "origin/uploads", None)}

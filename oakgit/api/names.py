@@ -14,6 +14,18 @@ from oakgit.agents.install.connect import (
 from oakgit.database.querying import SCHEMA as SQL_SCHEMA
 from oakgit.database.querying import Table, sql
 from oakgit.database.sql import Database, after_write, build_database
+from oakgit.elsewhere.personal import open_personal
+from oakgit.elsewhere.remotes import (
+    Remote,
+    add_remote,
+    list_remotes,
+    open_remote,
+    remove_remote,
+    sync_remotes,
+)
+from oakgit.elsewhere.scope import of_ids as store_of_ids
+from oakgit.elsewhere.scope import of_repo as store_of_repo
+from oakgit.elsewhere.scope import of_workspace as store_of_workspace
 from oakgit.evidence.categories import OBSERVED
 from oakgit.evidence.drift import drift_of
 from oakgit.evidence.learnings import Learning, explain
@@ -62,6 +74,7 @@ from oakgit.memories.reading import Log, log, memories
 from oakgit.memories.remember import Saved, remember
 from oakgit.memories.sharing import Shared, share_session
 from oakgit.memories.show import fetch, show
+from oakgit.memories.show import show as show_elsewhere
 from oakgit.memories.transitions import (
     Changed,
     Chosen,
@@ -89,6 +102,7 @@ from oakgit.reports.schedules import (
 from oakgit.reports.stats import Stats, stats
 from oakgit.search.context import context
 from oakgit.search.find import search
+from oakgit.search.find import search as search_elsewhere
 from oakgit.search.hits import Hit, Results, unmarked, word_pattern
 from oakgit.sessions.actions import (
     complete_session,
@@ -114,7 +128,7 @@ from oakgit.team.comment import annotations as review_annotations
 from oakgit.team.comment import details as change_details
 from oakgit.team.comment import effect as change_effect
 from oakgit.team.comment import markdown as review_markdown
-from oakgit.team.elsewhere import context_elsewhere, search_elsewhere, show_elsewhere
+from oakgit.team.elsewhere import context_elsewhere
 from oakgit.team.hazards import Finding
 from oakgit.team.merge.driver import drive as run_merge_driver
 from oakgit.team.merge.driver import install_driver
@@ -122,10 +136,7 @@ from oakgit.team.merge.merging import Merged, merge
 from oakgit.team.news import News, news
 from oakgit.team.proposing.proposal import Proposal as BranchProposal
 from oakgit.team.proposing.proposal import propose
-from oakgit.team.remotes import Remote, add_remote, list_remotes, open_remote, remove_remote, sync_remotes
 from oakgit.team.review import Review, review
-from oakgit.team.scope import of_repo as store_of_repo
-from oakgit.team.scope import of_workspace as store_of_workspace
 from oakgit.transfer.apply.staging import Taken
 from oakgit.transfer.backup import Backup, backup
 from oakgit.transfer.export import export

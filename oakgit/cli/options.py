@@ -26,7 +26,12 @@ Text = Annotated[str | None, typer.Option("--text", "--body", help="The new text
 WithTags = Annotated[
     list[str] | None, typer.Option("--tag", "--tags", metavar="TAG", help="Only with this tag.")
 ]
-Repo = Annotated[str | None, typer.Option("--repo", metavar="NAME", help="A followed repository, or `all`.")]
+Repo = Annotated[
+    str | None,
+    typer.Option(
+        "--repo", metavar="NAME", help="Only a followed repository, `personal`, or `.` for this checkout."
+    ),
+]
 NoWeight = Annotated[bool, typer.Option("--no-weight", "-w", help="Rank tests, docs and config like source.")]
 Alternatives = Annotated[
     list[str] | None, typer.Option("--alternative", "--alternatives", help="What was turned down; repeat it.")

@@ -38,7 +38,9 @@ def search(
     no_weight: NoWeight = False,
     explain: Annotated[bool, typer.Option("--explain", help="Show each signal's part in the score.")] = False,
     at: At = None,
-    all_branches: Annotated[bool, typer.Option("--all-branches", help="Unmerged branches too.")] = False,
+    all_branches: Annotated[
+        bool, typer.Option("--all-branches", help="Remote-tracking branches too.")
+    ] = False,
     repo: Repo = None,
 ) -> None:
     """Find memories, plans, sessions or code, by their words and their meaning."""

@@ -1,7 +1,7 @@
 """Answering `oak search`. Typer is a fifth of its time, so a plain command line gets here without it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -32,12 +32,9 @@ def plain_options(arguments: list[str]) -> dict[str, Any] | None:
     return options if words else None
 
 
-def answer(words: list[str], *, repo: str | None = None, all_branches: bool = False, **options: Any) -> None:
-    operation: Callable[..., Results] = api.search
-    if repo or all_branches:
-        operation = partial(api.search_elsewhere, repo=repo, all_branches=all_branches)
+def answer(words: list[str], **options: Any) -> None:
     query = " ".join(words)
-    found = operation(open_store(), query, **options)
+    found = api.search(open_store(), query, **options)
     emit(found, partial(_result_lines, query))
     if options.get("offset"):
         return
@@ -67,8 +64,9 @@ def _hit_lines(hit: Hit, marked: re.Pattern[str]) -> Iterator[str]:
     facts += [] if hit.kind == "code" else [paint(hit.type, dim=True)]
     facts += [paint_status(hit.status)] if hit.status != "active" else []
     facts += [paint(f"code {hit.drift}", "red")] if hit.drift else []
-    facts += [paint(f"in {hit.repo}", "magenta")] if hit.repo else []
-    facts += [paint(f"on {hit.branch}", "magenta")] if hit.branch else []
+    facts += [paint(f"from {hit.origin}", "magenta")] if hit.origin else []
+    facts += [paint(f"said {hit.repeats + 1} times", dim=True)] if hit.repeats else []
+    facts += [paint(hit.pair, "yellow")] if hit.pair else []
     yield f"{paint_id(hit.id)}  {paint(title, bold=True)}{'  ' * bool(title)}({', '.join(facts)})"
     for line in hit.snippet.splitlines() if hit.snippet.rstrip(".") != hit.title.rstrip(".") else ():
         yield "  " + marked.sub(lambda word: paint(word[0], bold=True), safe(line))

@@ -1,7 +1,6 @@
 """How evidence moves a search's scores. Every search imports this module, so it loads little."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from oakgit.evidence.ledger import ledger
 from oakgit.journal import uses
@@ -12,13 +11,11 @@ TESTIMONY_IN_RANKING = 0.2
 """Being repeated or disputed says more about whether a memory is true than about whether it is wanted."""
 
 
-def factors(store: Store, catalog: Catalog, numbers: Sequence[int]) -> dict[int, float]:
-    """By number, what feedback and other memories make of a search score. Those left out keep theirs."""
+def factors(store: Store, catalog: Catalog, numbers: Mapping[str, int]) -> dict[int, float]:
+    """By number, what feedback and other memories make of a search score, for numbers given by id."""
     book = ledger(catalog)
     known = (book.groups, book.conflicts, book.ratings, uses.users(store.repo))
-    query = "SELECT id, number FROM records WHERE number IN (SELECT value FROM json_each(?))"
-    rows = catalog.rows(query, [json.dumps(list(numbers))]) if any(known) else []
-    notable = {id: number for id, number in rows if any(id in each for each in known)}
+    notable = {id: number for id, number in numbers.items() if any(id in each for each in known)}
     if not notable:
         return {}
     from oakgit.evidence.cases import cases

@@ -52,7 +52,7 @@ def for_prompt(store: Store, prompt: str, told: set[str]) -> list[Note]:
         tasks.detach(store.repo, *_CATCH_UP)
         return []
     # What was told keeps its place, so that asking again doesn't dredge up ever weaker matches.
-    found = search(store, query, where=_MEMORIES, limit=_MOST_RELEVANT, relevant=True, wait=False)
+    found = search(store, query, where=_MEMORIES, repo=".", limit=_MOST_RELEVANT, relevant=True, wait=False)
     news = [(hit, catalog.get(hit.id)) for hit in found.results if hit.id not in told]
     drifts = {}
     if drifted := [record for hit, record in news if hit.drift]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from oakgit.elsewhere.combined import Combined, combined
 from oakgit.index.engine import Document, SearchIndex, Source, open_index
 from oakgit.records.model import Record
 from oakgit.store.catalog import Catalog
@@ -18,8 +19,12 @@ _HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(\S.*)")
 def knowledge_index(
     store: Store, *, wait: bool = True, download: bool = True, catalog: Catalog | None = None
 ) -> SearchIndex:
-    """The index of every record, under the catalog's numbers. Pass a catalog that was just refreshed."""
-    records = catalog or store.catalog(wait=wait)
+    """The index of every record: this store's under the catalog's numbers, and those elsewhere."""
+    return index_of(store, combined(store, wait=wait), wait=wait, download=download)
+
+
+def index_of(store: Store, records: Combined, *, wait: bool = True, download: bool = True) -> SearchIndex:
+    """The same, for a caller that has the records already."""
 
     def read(numbers: Sequence[int]) -> Iterator[Document]:
         for number, record in records.by_number(numbers).items():

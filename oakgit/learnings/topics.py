@@ -58,7 +58,9 @@ def semantic_search(store: Store, query: str, *, limit: int = 10, min_similarity
     """The learnings nearest to a query in meaning, the likest first."""
     check_share(min_similarity=min_similarity)
     check_page(limit)
-    found = search(store, query, scope="memory", where=LIVE, limit=CANDIDATES + limit, mode="semantic")
+    found = search(
+        store, query, scope="memory", repo=".", where=LIVE, limit=CANDIDATES + limit, mode="semantic"
+    )
     alike = sorted(found.results, key=lambda hit: -hit.similarity)
     results = _as_learnings(
         store, {hit.id: hit.similarity for hit in alike if hit.similarity >= min_similarity}
@@ -81,7 +83,14 @@ def _known(store: Store, topic: str, paths: tuple[str, ...], limit: int, least: 
         return tuple(trusted[id] for id in sorted(trusted, key=weight, reverse=True)[:limit])
 
     found = search(
-        store, topic, scope="memory", where=LIVE, limit=CANDIDATES + limit, files=paths, relevant=True
+        store,
+        topic,
+        scope="memory",
+        repo=".",
+        where=LIVE,
+        limit=CANDIDATES + limit,
+        files=paths,
+        relevant=True,
     )
     hits = found.results
     if results := ranked({hit.id: hit.score for hit in hits}, {hit.id: hit.similarity for hit in hits}):

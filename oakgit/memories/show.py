@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from oakgit.elsewhere.scope import of_repo
 from oakgit.errors import OakError, UsageError
 from oakgit.parsing import listed
 from oakgit.records.anchors import Anchor
@@ -33,20 +34,32 @@ def fetch(store: Store, ids: Sequence[str]) -> Fetched:
     return Fetched(tuple(results), missing)
 
 
-def show(store: Store, id: str, *, at: str | None = None) -> Record:
-    """The record with an id, a unique start of one, or a path; `at` a revision, as it was there.
+def show(store: Store, id: str, *, at: str | None = None, repo: str | None = None) -> Record:
+    """The record with an id, a unique start of one, or a path; `at` a revision, or in one `repo`.
 
-    The id of a private plan, a session or a code hit gives that, in the shape of a record.
+    An id from another branch, worktree or repository, or of a personal memory, gives that record. The id
+    of a private plan, a session or a code hit gives that, in the shape of a record.
     """
-    store = store.at(at)
+    store = of_repo(store, None if repo == "all" else repo).at(at)
     try:
         return store.catalog().get(id)
     except OakError:
-        for other in () if store.catalog().find(id) or store.source else (_code, _private_plan, _session):
+        others = (_elsewhere, _code, _private_plan, _session)
+        for other in () if store.catalog().find(id) or store.source else others:
             with suppress(OakError):
                 if found := other(store, id):
                     return found
         raise
+
+
+def _elsewhere(store: Store, id: str) -> Record | None:
+    from oakgit.elsewhere.combined import combined
+
+    for all_branches in (False, True):
+        records = combined(store, all_branches=all_branches)
+        if len(numbers := records.named(id)) == 1:
+            return records.by_number(numbers).get(numbers[0])
+    return None
 
 
 def _code(store: Store, id: str) -> Record | None:

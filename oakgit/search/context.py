@@ -138,7 +138,7 @@ def _knowledge(store: Store, task: str, targets: list[Anchor]) -> list[Knowledge
     paths = [each.path for each in targets]
     where = Filter(kinds=("memory", "source", "plan"))
     hits = search(
-        store, task, where=where, limit=_MOST_RELEVANT + len(records), files=paths, relevant=True
+        store, task, where=where, repo=".", limit=_MOST_RELEVANT + len(records), files=paths, relevant=True
     ).results
     shared = [hit for hit in hits if hit.path and hit.id not in records]  # a private plan has no path
     catalog = store.catalog()

@@ -1,4 +1,4 @@
-"""The `search` operation, over records, private sessions and plans, and code."""
+"""The `search` operation, over records here and elsewhere, private sessions and plans, and code."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from oakgit import parsing
+from oakgit.elsewhere.scope import of_repo
 from oakgit.errors import UsageError
 from oakgit.records.model import TYPES
 from oakgit.search.hits import Hit, Results
@@ -41,6 +42,8 @@ def search(
     relevant: bool = False,
     weight: bool = True,
     at: str | None = None,
+    repo: str | None = None,
+    all_branches: bool = False,
     wait: bool = True,
 ) -> Results:
     """The best matches for a query, best first.
@@ -48,9 +51,12 @@ def search(
     `scope` is one of SCOPES or a type of memory, and `where` narrows it; by default to what is active and not
     archived. `files` are the caller's own, and settle close calls. `relevant` leaves out hits labelled low.
     `weight` puts source above tests and docs. `at` is a commit, tag or branch to search in place of the
-    working tree. Without `wait`, an index that isn't ready gives no hits.
+    working tree. Other worktrees, local branches, followed repositories and personal memory are searched too,
+    unless `repo` names one repository (`.` is this checkout); `all_branches` adds remote-tracking branches.
+    Without `wait`, an index that isn't ready gives no hits.
     """
     # These load numpy, Tantivy and the model, which commands that never search shouldn't pay for.
+    from oakgit.elsewhere.combined import ALL, HERE, combined
     from oakgit.index.engine import IndexBusy
     from oakgit.index.model import check_model, load_model
     from oakgit.search import query as queries
@@ -60,37 +66,46 @@ def search(
     check_page(limit, offset)
     store = store.at(at)
     kinds, where = _scoped(store, scope, where or Filter())
+    if (repo not in (None, HERE) or all_branches) and (store.source or kinds in (("code",), ("session",))):
+        raise UsageError("--repo and --all-branches go with neither --at, `-t code` nor `-t sessions`.")
+    if repo not in (None, ALL) and of_repo(store, repo) is store:
+        repo = HERE
+    is_local = repo in (None, ALL, HERE)
+    if all_branches and repo not in (None, ALL):
+        raise UsageError("oak follows one branch of a remote. Leave out --all-branches, or use `--repo all`.")
     hybrid = mode != "keyword" and load_model(store, download=wait) is not None
     if wait and mode != "keyword" and not hybrid:
         store.note(check_model(store).detail)
 
     count = min(offset + limit, 10**9)
     stored = replace(where, kinds=tuple(kind for kind in kinds if kind not in ("session", "code")))
-    # Where nothing is merged in, the hits of earlier pages needn't be made at all.
-    skip = offset if kinds == stored.kinds and "plan" not in kinds else 0
     lists = []
     with suppress(*[] if wait else [IndexBusy, Behind]):
         if stored.kinds:
+            records = combined(store, wait=wait, all_branches=all_branches)
             options = {"relevant": relevant, "wait": wait}
-            lists.append(record_hits(store, query, stored, count, mode, files, skip=skip, **options))
-        if private := {"session", "plan"}.intersection(kinds):
-            lists.append(_private_hits(store, query, private, where, count, mode, wait=wait))
-        if "code" in kinds:
+            lists.append(
+                record_hits(
+                    store, records, query, stored, repo=repo, limit=count, mode=mode, files=files, **options
+                )
+            )
+        if is_local and (private := {"session", "plan"}.intersection(kinds)):
+            found = _private_hits(store, query, private, where, count + 1, mode, wait=wait)
+            lists.append(found if kinds == ("session",) else _without_own_session(store, found))
+        if is_local and "code" in kinds:
             from oakgit.search.code import search_code
 
             code = search_code(
                 store, query, limit=count, mode=mode, weight=weight, files=where.files, wait=wait
             )
             lists.append(list(code.results))
-    hits = [hit for hit in merged(lists) if not relevant or hit.relevance != "low"][
-        offset - skip : count - skip
-    ]
+    hits = [hit for hit in _merged(lists) if not relevant or hit.relevance != "low"][offset:count]
     return Results(
         "hybrid" if hybrid else "keyword", tuple(h if explain else replace(h, signals={}) for h in hits)
     )
 
 
-def merged(lists: Sequence[Sequence[Hit]]) -> list[Hit]:
+def _merged(lists: Sequence[Sequence[Hit]]) -> list[Hit]:
     """One ranking from those of several indexes.
 
     A score is partly relative to its own index's best, so each list is scaled by how relevant that is.
@@ -149,3 +164,16 @@ def _private_hits(
         wait=wait,
     )
     return [hit for hit in hits if (where.since or "") <= (hit.created or "") < (where.before or "~")]
+
+
+def _without_own_session(store: Store, hits: list[Hit]) -> list[Hit]:
+    """The caller's live session holds the very prompt that led to this search, so it would always match."""
+    live = {hit.id for hit in hits if hit.kind == "session" and hit.status == "active"}
+    if not live:
+        return hits
+    from oakgit.journal.identity import identify
+
+    own = identify(store.repo, served=store.served).session
+    # A server's caller is one of the live sessions, even when it can't tell which.
+    hidden = live if store.served and not own else {own}
+    return [hit for hit in hits if hit.id not in hidden]

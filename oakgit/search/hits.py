@@ -47,10 +47,16 @@ class Hit:
     created: str | None = None
     drift: str | None = None
     """`changed` or `gone`, when the code that it is anchored to is no longer as it was."""
+    repeats: int = 0
+    """How many other memories say the same, and so are left out."""
+    pair: str | None = None
+    """Says that a newer memory may replace this one, or that this is the newer."""
+    origin: str | None = None
+    """Where it is from, if not from this checkout: a branch, a worktree, a repository or personal memory."""
     branch: str | None = None
     """The unmerged branch that holds it."""
     repo: str | None = None
-    """The followed repository that holds it."""
+    """The followed repository that holds it, or `personal`."""
     signals: dict[str, float] = field(default_factory=dict)
     """What each signal added to the score, when that was asked for."""
 

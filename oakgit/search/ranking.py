@@ -66,10 +66,12 @@ def rank(
     parts: bool = False,
     boost: Boost | None = None,
     weights: Mapping[str, float] = NOTES,
+    same: Mapping[int, int] | None = None,
 ) -> list[Match]:
     """The best matches among the `allowed` numbers: each one's best part, or with `parts` any of them.
 
     `boost` gives factors for the scores of the numbers in the running. It never lifts an irrelevant one.
+    Numbers that have one value in `same` take one place between them, which goes to the best.
     """
     queries.check(query, mode)
     if mode == "keyword" or index.model is None:
@@ -92,7 +94,8 @@ def rank(
             index, asked, cosines, rows, shares, weights if mode == "hybrid" else {}, boost
         ):
             capped = replace(match, score=ceiling) if match.score > ceiling else match
-            found.setdefault((match.number, match.part if parts else 0), capped)
+            place = same.get(match.number, match.number) if same else match.number
+            found.setdefault((place, match.part if parts else 0), capped)
             if len(found) == limit:
                 break
         if len(rows) < depth:

@@ -1,14 +1,17 @@
 """Searching the records of a store."""
 
-import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from functools import lru_cache
 
 import numpy as np
 
+from oakgit.elsewhere.combined import OUTSIDE_WEIGHT, Combined, is_outside
 from oakgit.evidence.factors import factors as learned
+from oakgit.evidence.pairs import open_pairs
 from oakgit.index import knowledge
 from oakgit.index.words import Array
 from oakgit.parsing import listed
@@ -32,41 +35,58 @@ _ID_START = re.compile(r"[a-z]-\w{4,}|[0-9a-f-]{8,}|(?=.*\d)(?=.*[a-z])[0-9a-z]{
 
 def record_hits(
     store: Store,
+    records: Combined,
     query: str,
     where: Filter,
+    *,
+    repo: str | None,
     limit: int,
     mode: str,
     files: Sequence[str],
-    *,
-    skip: int,
     relevant: bool,
     wait: bool,
 ) -> list[Hit]:
-    catalog = store.catalog(wait=wait)
-    allowed = _passing(catalog, catalog.version, where)
+    allowed = _passing(records, where, repo)
     if not len(allowed):
         return []
-    index = knowledge.knowledge_index(store, wait=wait, catalog=catalog)
     names = _NAME.findall(query)
     paths = [Anchor.parse(path).path for path in (*listed(files), *(name for name in names if "/" in name))]
     matches = rank(
-        index,
+        knowledge.index_of(store, records, wait=wait),
         query,
         allowed=allowed,
         limit=max(limit, DEPTH * relevant),
         mode=mode,
-        boost=lambda numbers: _standing(store, catalog, numbers, paths),
+        boost=lambda numbers: _standing(store, records.local, numbers, paths),
+        same=records.facts,
     )
     top = 1 + max((match.score for match in matches), default=0)
-    named = {n: Match(n, 0, top, 1.0, {"named": top}) for n in _named(catalog, names) if n in allowed}
-    matches = [*named.values(), *(match for match in matches if match.number not in named)]
-    matches = [match for match in matches if not relevant or match.label != "low"][skip:limit]
-    records = catalog.by_number(match.number for match in matches)
-    drifts = _drifts(store, [record for record in records.values() if record.files])
-    return [
-        _hit(match, record, query, drifts.get(record.id))
+    named = {n: Match(n, 0, top, 1.0, {"named": top}) for n in _named(records, names) if n in allowed}
+    taken = {records.facts.get(number, number) for number in named}
+    others = (match for match in matches if records.facts.get(match.number, match.number) not in taken)
+    matches = [match for match in (*named.values(), *others) if not relevant or match.label != "low"][:limit]
+
+    found = records.by_number(match.number for match in matches)
+    drifts = _drifts(store, [each for number, each in found.items() if each.files and not is_outside(number)])
+    pairs, copies = open_pairs(records.local), Counter(records.facts.values())
+    by_id = {
+        record.id: _hit(
+            match,
+            record,
+            query,
+            drift=drifts.get(record.id),
+            pair=pairs.mark(record.id),
+            repeats=max(0, copies[records.facts.get(match.number, -1)] - 1),
+        )
         for match in matches
-        if (record := records.get(match.number))
+        if (record := found.get(match.number))
+    }
+    if named or not pairs.newer:
+        return list(by_id.values())
+    # The scores stay in order, since lists from several indexes are merged by them.
+    return [
+        replace(by_id[id], score=place.score)
+        for id, place in zip(pairs.newer_first(by_id), by_id.values(), strict=True)
     ]
 
 
@@ -79,40 +99,37 @@ def _drifts(store: Store, anchored: list[Record]) -> dict[str, str]:
 
 
 @lru_cache(maxsize=8)
-def _passing(catalog: Catalog, version: str, where: Filter) -> Array:
-    return np.array(catalog.numbers(where), np.int64)
+def _passing(records: Combined, where: Filter, repo: str | None) -> Array:
+    return np.array(records.numbers(where, repo), np.int64)
 
 
-def _named(catalog: Catalog, names: list[str]) -> Iterator[int]:
+def _named(records: Combined, names: list[str]) -> Iterator[int]:
     """The records whose id or path the query gives, or the unique start of whose id."""
     for name in [name for name in names if len(names) == 1 or not name.isalpha()][:20]:
-        found = catalog.find(name)
-        if len(found) == 1:
-            (record,) = found
+        found = records.named(name)
+        for number, record in records.by_number(found if len(found) == 1 else ()).items():
             exact = name.lower() in (record.id.lower(), record.path.lower())
             if (exact and (len(names) == 1 or len(name) > 4)) or _ID_START.fullmatch(name):
-                yield catalog.rows("SELECT number FROM files WHERE path = ?", [record.path])[0][0]
+                yield number
 
 
 def _standing(store: Store, catalog: Catalog, numbers: list[int], paths: list[str]) -> dict[int, float]:
-    """A factor for each record, from its importance, its age, the caller's files and its evidence."""
-    chosen = ("WHERE number IN (SELECT value FROM json_each(?))", [json.dumps(numbers)])
-    anchors = catalog.rows(f"SELECT number, path FROM anchors {chosen[0]}", chosen[1]) if paths else []
+    """A factor for each record, from its place, importance and age, the caller's files and its evidence."""
+    factors = dict.fromkeys(filter(is_outside, numbers), OUTSIDE_WEIGHT)
+    anchors = catalog.anchor_paths(numbers) if paths else []
     overlapping = {n for n, anchor in anchors if any(covers(anchor, p) or covers(p, anchor) for p in paths)}
-    facts = catalog.rows(f"SELECT number, importance, created FROM records {chosen[0]}", chosen[1])
-    today = datetime.now(UTC).date()
-    factors = {}
-    for number, importance, created in facts:
+    briefs, today = catalog.brief(numbers), datetime.now(UTC).date()
+    for number, _, importance, created in briefs:
         days = max(0, (today - date.fromisoformat(created[:10])).days) if created else 0
         aged = 1 - 0.5 ** (days / HALF_LIFE_DAYS)
         weighty = IMPORTANCE * (importance - DEFAULT_IMPORTANCE) / 10
         factors[number] = 1 + weighty - RECENCY * aged + SAME_FILE * (number in overlapping)
-    for number, factor in learned(store, catalog, numbers).items():
-        factors[number] = factors.get(number, 1) * factor
+    for number, factor in learned(store, catalog, {id: number for number, id, *_ in briefs}).items():
+        factors[number] *= factor
     return factors
 
 
-def _hit(match: Match, record: Record, query: str, drift: str | None) -> Hit:
+def _hit(match: Match, record: Record, query: str, **marks: object) -> Hit:
     pieces = knowledge.passages(record)
     start, whole = pieces[min(match.part, len(pieces) - 1)]
     text, section = whole, None
@@ -129,5 +146,6 @@ def _hit(match: Match, record: Record, query: str, drift: str | None) -> Hit:
         **{name: getattr(record, name) for name in _SHOWN},
         snippet=hits.snippet(text.strip() or whole, query),
         section=section,
-        drift=drift,
+        **{name: getattr(record, name, None) for name in ("origin", "branch", "repo")},
+        **marks,
     )

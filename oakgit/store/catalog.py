@@ -12,7 +12,7 @@ from oakgit.errors import FileError, Flaw, OakError
 from oakgit.records.globs import covers
 from oakgit.records.model import Record
 from oakgit.store import tables
-from oakgit.store.filters import Filter
+from oakgit.store.filters import EVERYTHING, Filter
 from oakgit.store.sources import Progress, Source
 from oakgit.store.tables import RECORD_COLUMNS, RECORD_TABLES
 
@@ -20,6 +20,7 @@ _WAIT_MS = 600_000
 _BRIEF_WAIT_MS = 50
 _FEW_FILES = 300
 """What a caller that can't wait, such as a hook, will still read."""
+_ONE_OF = "IN (SELECT value FROM json_each(?))"
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_IOERR_SHORT_READ")
 
 
@@ -160,7 +161,11 @@ class Catalog:
     def find(self, name: str) -> list[Record]:
         """The record with that id or path or else, up to a handful, those whose id starts so."""
         with self._lock:
-            return list(self.by_number(tables.find(self.rows, name.strip())).values())
+            return list(self.by_number(self.named(name.strip())).values())
+
+    def named(self, name: str) -> list[int]:
+        """The numbers of the records that `find` gives."""
+        return tables.find(self.rows, name)
 
     def get(self, name: str) -> Record:
         """The one record that an id, a unique start of one, or a path names."""
@@ -210,6 +215,33 @@ class Catalog:
         query = "SELECT number FROM json_each(?) asked JOIN records ON records.id = asked.value WHERE served"
         numbers = [number for (number,) in self.rows(query, (json.dumps(list(ids)),))]
         return {record.id: record for record in self.by_number(numbers).values()}
+
+    def ids(self, where: Filter = EVERYTHING, among: Iterable[str] | None = None) -> dict[str, int]:
+        """The number of each record that passes and has one of the ids `among`, by its id in lower case."""
+        test, values = where.sql()
+        if among is not None:
+            test, values = f"{test} AND id {_ONE_OF}", [*values, json.dumps(list(among))]
+        return dict(self.rows(f"SELECT lower(id), number FROM records WHERE {test}", values))
+
+    def brief(self, numbers: Iterable[int]) -> list[tuple[int, str, int, str | None]]:
+        """Each record's number, id, importance and time, which is quicker than reading it whole."""
+        query = f"SELECT number, id, importance, created FROM records WHERE number {_ONE_OF}"
+        return self.rows(query, (json.dumps(list(numbers)),))
+
+    def anchor_paths(self, numbers: Iterable[int]) -> list[tuple[int, str]]:
+        """The path or glob of each of these records' anchors, with the record's number."""
+        return self.rows(
+            f"SELECT number, path FROM anchors WHERE number {_ONE_OF}", (json.dumps(list(numbers)),)
+        )
+
+    def repeats(self) -> list[tuple[str, str]]:
+        """The ids of each memory and the one that it repeats. A link that is still a guess is left out."""
+        return self.rows(
+            """SELECT id, target FROM links CROSS JOIN records USING (number)
+            WHERE link = 'confirms' AND served AND NOT EXISTS (SELECT 1 FROM links guess
+                WHERE guess.number = links.number
+                AND guess.link = 'resembles' AND guess.target = links.target)"""
+        )
 
     def text_keys(self) -> dict[int, int]:
         """By number, a hash of each record's id and searchable text."""

@@ -15,7 +15,7 @@ from typing import Any
 from oakgit import files
 from oakgit.store.catalog import Catalog
 
-_PLACE = r"\.oak/(?:index|views/(?:review|branches|at/[0-9a-f]+|remotes/[\w-]+))"
+_PLACE = r"\.oak/(?:index|views/(?:review|(?:all-)?branches|at/[0-9a-f]+|remotes/[\w-]+))"
 _NAMES = (
     r"(?:cache|catalog)\.db(?:-wal|-shm|\.lock)?",
     r"(?:clean|drift|graph|imports)(?:-\d+)?(?:\.json|\.lock|\.db(?:-journal|-wal|-shm)?)?",

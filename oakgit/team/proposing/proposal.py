@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from oakgit.elsewhere.remotes import may_prompt
 from oakgit.errors import OakError, UsageError
 from oakgit.git import commits
 from oakgit.git.repo import GitError, Repo
@@ -13,7 +14,6 @@ from oakgit.team.merge import driver
 from oakgit.team.proposed import Entry
 from oakgit.team.proposing.grafting import Blobs, blobs_at, graft, merged_blob
 from oakgit.team.proposing.unshared import Unshared, gather, withdraw
-from oakgit.team.remotes import may_prompt
 from oakgit.writes import waiting
 
 _PUSH_SECONDS = 600

@@ -7,6 +7,7 @@ Only `add_remote` and `sync_remotes` reach the network.
 import os
 import re
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,12 +18,14 @@ from oakgit.git.objects import Objects
 from oakgit.git.repo import GitError, Repo
 from oakgit.parsing import stamp
 from oakgit.store import derived
+from oakgit.store.catalog import Catalog
+from oakgit.store.derived import Derived
 from oakgit.store.filters import EVERYTHING, Words, words
 from oakgit.store.pages import Page, paged
 from oakgit.store.sources import CommitTree
 from oakgit.store.store import Store
 
-ALL = "all"
+_RESERVED = ("all", "personal")
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
 _FETCH_SECONDS = 900
 # What is read moves only once its files have all arrived, so a broken sync leaves the last one usable.
@@ -46,8 +49,10 @@ class Remote:
 def add_remote(store: Store, name: str, url: str, *, branch: str | None = None) -> Remote:
     """Follow a repository, and fetch its knowledge. If that fails, nothing is added."""
     repo = store.repo
-    if not _NAME.fullmatch(name) or name == ALL:
-        raise UsageError(f"{name!r} can't name a remote. Use small letters, digits, - and _, and not `all`.")
+    if not _NAME.fullmatch(name) or name in _RESERVED:
+        raise UsageError(
+            f"{name!r} can't name a remote. Use small letters, digits, - and _, not all or personal."
+        )
     if name in remote_names(repo):
         raise OakError(f"There is a remote called {name} already. `oak remote remove {name}` frees the name.")
     if not url.strip() or url.startswith("-"):
@@ -74,7 +79,7 @@ def list_remotes(store: Store) -> Page[Remote]:
 def sync_remotes(store: Store, names: Words = None) -> Page[Remote]:
     """Fetch the latest knowledge of some remotes, or all. One that fails keeps what it had, and says why."""
     repo, results = store.repo, []
-    for name in [_known(repo, name) for name in words(names) if name != ALL] or remote_names(repo):
+    for name in [_known(repo, name) for name in words(names) if name != "all"] or remote_names(repo):
         error = None
         try:
             _fetch(repo, name, *_address(repo, name))
@@ -103,6 +108,19 @@ def open_remote(store: Store, name: str) -> Store:
     view = store.view(_knowledge(mirror, commit), f"remotes/{name}")
     view.note = lambda text: None  # its broken files are for its own team to mend
     return view
+
+
+def followed(store: Store, catalog: Catalog) -> dict[str, CommitTree]:
+    """The knowledge of each repository that has been fetched. Git is asked only after a sync."""
+    repo = store.repo
+
+    def synced() -> dict[str, tuple[str, Sequence[str]]]:
+        commits = {name: _synced(_mirror(repo, name)) for name in remote_names(repo)}
+        return {name: (at, _knowledge(_mirror(repo, name), at).globs) for name, at in commits.items() if at}
+
+    watched = [os.path.join(repo.common_dir, "config"), *Path(_folder(repo, "")).iterdir()]
+    found = Derived(catalog, "remotes").value(str([files.stamp(str(path)) for path in watched]), synced)
+    return {name: CommitTree(_mirror(repo, name), *knowledge) for name, knowledge in found.items()}
 
 
 def remote_names(repo: Repo) -> list[str]:

@@ -1,0 +1,1 @@
+"""Knowledge outside this checkout: other worktrees and branches, followed repositories, personal memory."""

@@ -1,0 +1,32 @@
+"""Personal memory: an ordinary store, in a git repository of its own in the user's data folder."""
+
+import os
+
+from oakgit.errors import OakError
+from oakgit.git.repo import Repo
+from oakgit.store.store import Store
+
+NAME = "personal"
+
+
+def folder() -> str:
+    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+    return os.path.realpath(os.path.expanduser(os.environ.get("OAK_PERSONAL_DIR") or f"{data}/oakgit/{NAME}"))
+
+
+def exists() -> bool:
+    return os.path.exists(os.path.join(folder(), ".git"))
+
+
+def open_personal(store: Store, *, create: bool = False) -> Store:
+    """The personal store, for the same caller as `store`."""
+    root = folder()
+    if not exists():
+        if not create:
+            raise OakError(f"There are no personal memories in {root}. `oak remember --personal` writes one.")
+        os.makedirs(root, mode=0o700, exist_ok=True)
+        git_dir = os.path.join(root, ".git")
+        Repo(root, git_dir, git_dir).git("init", "--quiet", "--template=")
+    own = Store(root, note=store.note, progress=store.progress, served=store.served)
+    own.by_hand = store.by_hand
+    return own

@@ -1,0 +1,97 @@
+"""Knowledge on other branches, in other worktrees, in followed repositories and in personal memory."""
+
+import pytest
+from conftest import Project
+
+STALL = "Uploads stall behind the proxy"
+
+
+def origins(project, query="uploads stall", *options):
+    return [(hit["title"], hit["origin"]) for hit in project.json("search", query, *options)["results"]]
+
+
+def note(project, id, text, header=""):
+    project.write(f"oak/memories/2027-01/{id}.md", f"---\nid: {id}\n{header}\n---\n# {text}\n")
+
+
+@pytest.fixture
+def sibling(project):
+    project.git("worktree", "add", "--quiet", "-b", "uploads", project.root.parent / "sibling")
+    return Project(project.root.parent / "sibling")
+
+
+def test_a_note_in_another_worktree_is_found_before_it_is_committed(project, sibling):
+    assert project.oak.search("uploads stall").results == ()
+    note(sibling, "m-stall", STALL)
+    assert origins(project) == [(STALL, f"worktree {sibling.root}")]
+    assert project.oak.fetch(["m-stall"]).results[0].body == STALL
+    note(sibling, "m-stall", "Uploads stall on Safari")
+    assert [hit.title for hit in project.oak.search("uploads stall").results] == ["Uploads stall on Safari"]
+    sibling.commit()
+    project.git("worktree", "remove", "--force", sibling.root)
+    assert origins(project) == [("Uploads stall on Safari", "branch uploads")]
+    assert origins(project, "uploads stall", "--repo", ".") == []
+    project.git("branch", "-D", "uploads")
+    assert origins(project) == []
+
+
+def test_the_main_checkout_and_a_detached_worktree_see_each_other(project, sibling):
+    sibling.git("switch", "--detach")
+    note(sibling, "m-stall", STALL)
+    sibling.commit()
+    note(project, "m-safari", "Uploads stall on Safari")
+    assert (STALL, f"worktree {sibling.root}") in origins(project)
+    assert ("Uploads stall on Safari", f"worktree {project.root}") in origins(sibling)
+
+
+def test_what_was_closed_or_deleted_here_does_not_come_back_from_elsewhere(project, sibling):
+    note(sibling, "m-stall", STALL)
+    note(sibling, "m-safari", "Uploads stall on Safari")
+    sibling.commit()
+    project.git("merge", "--squash", "uploads")
+    project.commit("Squash")
+    project.oak.resolve("m-stall")
+    project.oak.delete("m-safari")
+    assert origins(project) == []
+
+
+def test_a_note_from_elsewhere_ranks_after_an_equal_one_from_here(project, sibling):
+    note(sibling, "m-theirs", STALL)
+    note(project, "m-ours", STALL, "created: 2020-01-01")
+    note(project, "m-weak", "The proxy logs to syslog")
+    assert [hit.id for hit in project.oak.search(STALL).results] == ["m-ours", "m-theirs", "m-weak"]
+
+
+def test_a_broken_or_linked_file_elsewhere_costs_only_itself(project, sibling):
+    note(sibling, "m-stall", STALL)
+    sibling.write("oak/memories/broken.md", "---\ntags: [\n---\nUploads stall\n")
+    (sibling.root / "oak/memories/link.md").symlink_to(sibling.write("secret.md", "Uploads stall secretly"))
+    ran = project.run("search", "uploads stall", "--json")
+    assert ([hit["id"] for hit in ran.json["results"]], ran.err) == (["m-stall"], "")
+
+
+def test_a_followed_repository_is_in_the_default_search(project):
+    other = project.clone("platform")
+    note(other, "m-stall", STALL)
+    other.commit()
+    project.run("remote", "add", "platform", other.root)
+    assert origins(project) == [(STALL, "repository platform")]
+    note(other, "m-safari", "Uploads stall on Safari")
+    other.commit()
+    assert len(origins(project)) == 1  # nothing fetches unasked
+    project.run("remote", "sync")
+    assert len(project.oak.search("uploads stall").results) == 2
+    project.run("remote", "remove", "platform")
+    assert project.oak.search("uploads stall").results == ()
+
+
+def test_linked_repeats_take_one_place(project):
+    note(project, "m-first", STALL)
+    for number in range(60):
+        note(project, f"m-copy{number}", STALL, "confirms: [m-first]")
+    note(project, "m-guess", "Uploads stall behind a proxy", "confirms: [m-first]\nresembles: [m-first]")
+    note(project, "m-other", "Uploads of large videos stall on Safari")
+    found = project.oak.search("uploads stall", limit=3).results
+    assert sorted(hit.repeats for hit in found) == [0, 0, 60]
+    assert {"m-guess", "m-other"} < {hit.id for hit in found}
+    assert project.oak.search("m-copy7").results[0].id == "m-copy7"
