@@ -10,6 +10,7 @@ _CLOCK = re.compile(
     r"[ T]+(?:at )?(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)? ?(?:z|utc|gmt)?([+-]\d\d(?::?\d\d)?)?$",
     re.I,
 )
+MIDNIGHT = "T00:00:00Z"
 _UNITS = {"h": 1, "d": 24, "w": 24 * 7, "m": 24 * 30, "y": 24 * 365}
 
 
@@ -65,11 +66,29 @@ def stamp(moment: datetime | float | None = None) -> str:
     return moment.isoformat(timespec="seconds") + "Z"
 
 
-def instant(value: object) -> str:
-    """The stamp of a date or time in any usual spelling that has only one meaning."""
+def local_day(moment: str | None) -> str:
+    """The day of a stamp where the user is. A date with no time, stored as midnight UTC, stays that day."""
+    if not moment or moment.endswith(MIDNIGHT):
+        return (moment or "")[:10]
+    try:
+        return datetime.fromisoformat(moment).astimezone().date().isoformat()
+    except (ValueError, OverflowError):  # the first or the last year that Python has
+        return moment[:10]
+
+
+def instant(value: object, *, local: bool = False) -> str:
+    """The stamp of a date or time in any usual spelling that has only one meaning.
+
+    With no zone it is UTC, as in files, or else `local`, as people type it.
+    """
+
+    def stamped(iso: str) -> str:
+        moment = datetime.fromisoformat(iso)
+        return stamp(moment.astimezone() if local else moment)
+
     text = " ".join(str(value)[:100].split())
     try:
-        return stamp(datetime.fromisoformat(text))
+        return stamped(text)
     except (ValueError, OverflowError):
         pass
     day = re.sub(
@@ -89,18 +108,18 @@ def instant(value: object) -> str:
     day = re.sub(r"[ ./-]+", " ", _MONTH.sub(r"\1", day))
     for layout in _DATE_LAYOUTS if re.search(r"\d{4}", day) else ():
         try:
-            return stamp(datetime.fromisoformat(f"{datetime.strptime(day, layout).date()}T{time}"))
+            return stamped(f"{datetime.strptime(day, layout).date()}T{time}")
         except (ValueError, OverflowError):
             continue
     raise ValueError(f"{text!r} is not a date; write it as YYYY-MM-DD")
 
 
 def ago(value: object) -> str:
-    """The stamp of an age such as `12h`, `7d`, `2w`, `3m` or `1y`, or of a date."""
+    """The stamp of an age such as `12h`, `7d`, `2w`, `3m` or `1y`, or of a date in local time."""
     if age := re.fullmatch(r"(\d{1,5}) ?([hdwmy])", str(value).strip().lower()):
         hours = min(int(age[1]) * _UNITS[age[2]], 1000 * _UNITS["y"])
         return stamp(datetime.now(UTC) - timedelta(hours=hours))
     try:
-        return instant(value)
+        return instant(value, local=True)
     except ValueError as error:
         raise ValueError(f"{error}, or give an age such as 12h or 7d") from None

@@ -114,7 +114,7 @@ from oakgit.sessions.actions import (
 from oakgit.sessions.deleting import Removed, delete_sessions, prune
 from oakgit.sessions.details import SessionDetail, show_session
 from oakgit.sessions.importing import TranscriptImport, import_transcripts
-from oakgit.sessions.listing import Activity, Session, list_sessions, session_activity
+from oakgit.sessions.listing import Activity, Session, has_session, list_sessions, session_activity
 from oakgit.setup.doctor import Diagnosis, doctor, reindex
 from oakgit.setup.init import SetUp, TakenAway, deinit, init
 from oakgit.store.filters import Filter, given, words

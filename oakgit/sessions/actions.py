@@ -8,7 +8,7 @@ from oakgit.errors import OakError
 from oakgit.journal import events, labels, presence
 from oakgit.prose import shorten
 from oakgit.records.titles import one_line
-from oakgit.sessions.listing import Session, ancestors, as_session, find, session_row
+from oakgit.sessions.listing import Session, ancestors, as_session, find, find_by_id_or_title, session_row
 from oakgit.store.store import Store
 
 _MOST_CLASSIFIED = 20
@@ -58,9 +58,9 @@ def summarize_session(store: Store, id: str, text: str | None = None) -> Session
 
 @recovering
 def link_session(store: Store, id: str, other: str, *, related: bool = False) -> Session:
-    """Make `other` a session's parent or, with `related`, tie the two together as equals."""
+    """Make `other` (an id or a title) a session's parent or, with `related`, link the two as equals."""
     with opened(store, records=False) as db:
-        row, parent = find(db, id), find(db, other)
+        row, parent = find(db, id), find_by_id_or_title(db, other)
         line = [parent, *([] if related else ancestors(db, parent))]
     if any(each["id"] == row["id"] for each in line):
         raise OakError("A session can't be linked to itself, or descend from itself.")

@@ -1,4 +1,4 @@
-"""A session's whole story: its prompts, its lineage, and what it wrote, planned and committed."""
+"""All that is known of one session: its prompts, its lineage, and what it wrote, planned and committed."""
 
 import sqlite3
 from dataclasses import dataclass
@@ -83,9 +83,15 @@ class SessionDetail(Session):
 
 @recovering
 def show_session(
-    store: Store, id: str, *, limit: int = -1, offset: int = 0, find_related: bool = True
+    store: Store,
+    id: str,
+    *,
+    limit: int = -1,
+    offset: int = 0,
+    from_end: bool = False,
+    find_related: bool = True,
 ) -> SessionDetail:
-    """All that is known of a session. `limit` and `offset` page its prompt batches."""
+    """All that is known of a session. `limit` and `offset` page its batches, `from_end` or the start."""
     with opened(store) as db:
         row = find(db, id)
         id = row["id"]
@@ -93,9 +99,8 @@ def show_session(
         def rows(query: str, *more: int) -> list[sqlite3.Row]:
             return db.execute(query, [id, *more]).fetchall()
 
-        batches = rows(
-            "SELECT * FROM prompt_batches WHERE session_id = ? ORDER BY id LIMIT ? OFFSET ?", limit, offset
-        )
+        page = f"SELECT * FROM prompt_batches WHERE session_id = ? ORDER BY id {'DESC' * from_end} LIMIT ? OFFSET ?"
+        batches = rows(f"SELECT * FROM ({page}) ORDER BY id", limit, offset)
         calls: dict[int, list[Activity]] = {batch["id"]: [] for batch in batches}
         for call in rows("SELECT * FROM activities WHERE session_id = ? ORDER BY id"):
             if call["prompt_batch_id"] in calls:

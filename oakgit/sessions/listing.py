@@ -1,13 +1,15 @@
 """Listing sessions and their tool calls, and finding one by its id."""
 
 import json
+import os
 import sqlite3
 from dataclasses import dataclass
 from typing import Any
 
 from oakgit import parsing
 from oakgit.database.sql import opened, recovering
-from oakgit.journal import tools
+from oakgit.errors import OakError
+from oakgit.journal import events, tools
 from oakgit.prose import shorten
 from oakgit.records.ids import meant
 from oakgit.store.filters import given
@@ -106,6 +108,28 @@ def find(db: sqlite3.Connection, id: str) -> sqlite3.Row:
     query = "SELECT * FROM sessions WHERE id >= ?1 AND id < ?1 || char(1114111) ORDER BY id LIMIT 4"
     rows: dict[str, sqlite3.Row] = {row["id"]: row for row in db.execute(query, [id])}
     return rows[meant(id, rows, "session", "oak sessions")]
+
+
+def find_by_id_or_title(db: sqlite3.Connection, name: str) -> sqlite3.Row:
+    """As `find`, or else the only session whose title contains `name`."""
+    try:
+        return find(db, name)
+    except OakError:
+        words = name.strip().casefold()
+        rows = db.execute("SELECT id, title FROM sessions WHERE title IS NOT NULL")
+        ids = [id for id, title in rows if words and words in title.casefold()]
+        if len(ids) > 1:
+            raise OakError(
+                f"{len(ids)} sessions have {name[:80]!r} in their title. Give more of it."
+            ) from None
+        if not ids:
+            raise
+        return find(db, ids[0])
+
+
+def has_session(store: Store, id: str) -> bool:
+    """Whether this clone recorded the session, and still has it."""
+    return os.path.exists(events.journal_path(store.repo, id))
 
 
 def ancestors(db: sqlite3.Connection, row: sqlite3.Row) -> list[sqlite3.Row]:

@@ -1,54 +1,68 @@
-"""The work done before and between requests, so that no page has to wait for it."""
+"""Work done between requests, so that no page has to wait for it."""
 
 import json
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from itertools import count
 
 from oakgit import api
-from oakgit.api import Filter, Repo, Store
+from oakgit.api import Repo, Store
 from oakgit.web import insights, memories, review, sessions
 from oakgit.web.markup import TEMPLATES
 from oakgit.web.routing import TROUBLES, Asked, Site
 
-_GLANCE_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 _JOURNAL_SECONDS = 5
 
 
-def prepare(store: Store) -> None:
-    """Make the pages once, unseen, which builds and loads all that they need."""
+def follow_records(site: Site) -> None:
+    """Warm the pages up, then update the indexes after each change to the records."""
+    store, version = site.store, ""
+    _between_requests(site, _load_templates, _warm_sessions, _warm_memories, _warm_reviews)
+    while True:
+        with suppress(*TROUBLES):
+            if not site.requests and version != (now := store.catalog().version):
+                version = now
+                _between_requests(site, api.knowledge_index, api.after_write, _warm_entities)
+        time.sleep(_POLL_SECONDS)
+
+
+def _between_requests(site: Site, *steps: Callable[[Store], object]) -> None:
+    """Start each step when no page is being made. A page reports the same failure when it is asked for."""
+    for step in steps:
+        while site.requests:
+            time.sleep(_POLL_SECONDS)
+        with suppress(*TROUBLES), site.store.steady():
+            step(site.store)
+
+
+def _load_templates(store: Store) -> None:
     for name in TEMPLATES.list_templates():
         TEMPLATES.get_template(name)
-    with _quietly(store):
-        memories.memories(store, Asked(q="how the project works"))
-        for latest in store.catalog().select(Filter(kinds=("memory",)), limit=1):
-            memories.memory(store, Asked(id=latest.id))
-    with _quietly(store):
-        api.build_database(store)
-        for session in api.list_sessions(store, limit=1).results:
-            sessions.session(store, Asked(id=session.id))
-    for handler in (review.proposals, review.drifted, insights.graph, insights.report_list):
-        with _quietly(store):
-            handler(store, Asked())
 
 
-def follow_records(site: Site) -> None:
-    """After each change, update what derives from the records: a step at a time, and never beside a page."""
-    store, version = site.store, ""
-    while True:
-        time.sleep(_GLANCE_SECONDS)
-        with suppress(*TROUBLES):
-            if site.requests or version == (now := store.catalog().version):
-                continue
-            version = now
-            for step in (api.knowledge_index, api.after_write, lambda store: insights.graph(store, Asked())):
-                while site.requests:
-                    time.sleep(_GLANCE_SECONDS)
-                with _quietly(store):
-                    step(store)
+def _warm_sessions(store: Store) -> None:
+    api.build_database(store)
+    for session in api.list_sessions(store, limit=1).results:
+        sessions.session(store, Asked(id=session.id))
+
+
+def _warm_memories(store: Store) -> None:
+    memories.memories(store, Asked(q="how the project works"))
+    for latest in api.memories(store, limit=1).results:
+        memories.memory(store, Asked(id=latest.id))
+
+
+def _warm_reviews(store: Store) -> None:
+    review.drifted(store, Asked())
+    review.proposals(store, Asked())
+
+
+def _warm_entities(store: Store) -> None:
+    insights.graph(store, Asked())
 
 
 def follow_journal(site: Site) -> None:
@@ -70,10 +84,3 @@ def _fill_inbox(repo: Repo) -> int:
     command = [sys.executable, "-P", "-m", "oakgit", "-C", repo.root, "inbox", "--json"]
     said = subprocess.check_output(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     return int(json.loads(said)["total"])
-
-
-@contextmanager
-def _quietly(store: Store) -> Iterator[None]:
-    """A page reports the same trouble when it is asked for."""
-    with suppress(*TROUBLES), store.steady():
-        yield

@@ -8,8 +8,7 @@ from urllib.parse import quote
 from oakgit import api
 from oakgit.api import Changed, Filter, Store
 from oakgit.errors import OakError
-from oakgit.prose import counted
-from oakgit.web.routing import PAGE_SIZE, TROUBLES, Asked, Done, View, action, page
+from oakgit.web.routing import PAGE_SIZE, TROUBLES, Asked, Done, View, action, named, page
 
 _TRANSITIONS: dict[str, tuple[str, Callable[..., Changed]]] = {
     "resolve": ("Resolved", api.resolve),
@@ -22,13 +21,14 @@ _TRANSITIONS: dict[str, tuple[str, Callable[..., Changed]]] = {
 
 @page("/memories")
 def memories(store: Store, asked: Asked) -> View:
-    archived = asked["status"] == "archived"
+    archived = {"archived": True, "all": None}.get(asked["status"], False)
     where = Filter.of(
         kinds=("memory", "source"),
         types=asked["type"],
         status="all" if archived else asked["status"],
         archived=archived,
         tags=asked.getlist("tag"),
+        files=asked["file"],
     )
     found: dict[str, Any]
     if asked["q"].strip():
@@ -69,7 +69,7 @@ def save(store: Store, asked: Asked) -> View | Done:
         values["title"] = asked["title"]
     try:
         if id:
-            saved = api.edit(store, id, version=asked["version"], **values)
+            saved = api.edit(store, id, version=asked["version"], reason=asked["reason"] or None, **values)
         else:
             saved = api.remember(store, extra=None, **values)
     except TROUBLES as error:
@@ -91,7 +91,7 @@ def tag(store: Store, asked: Asked) -> Done:
 @action("/memories/confirm")
 def still_holds(store: Store, asked: Asked) -> Done:
     done = api.confirm(store, asked.ids)
-    return Done(f"Confirmed {counted(len(done.results), 'memory')}.", done.commit)
+    return Done(f"Confirmed {named(done.results)}.", done.commit)
 
 
 @action("/memories/rate")
@@ -108,9 +108,8 @@ def transition(store: Store, asked: Asked) -> Done:
 
 
 def changed(past: str, result: Changed, then: str = "") -> Done:
-    titles = [touched.title for touched in result.results if touched.changed]
-    what = f"“{titles[0]}”" if len(titles) == 1 else f"{len(titles)} records"
-    said = f"{past} {what}." if titles else "Nothing needed changing."
+    records = [touched for touched in result.results if touched.changed]
+    said = f"{past} {named(records)}." if records else "Nothing needed changing."
     return Done(said, result.commit, then if then in ("/memories", "/backlog") else None)
 
 

@@ -43,7 +43,7 @@ def dismiss(store: Store, asked: Asked) -> Done:
 
 @page("/backlog")
 def items(store: Store, asked: Asked) -> View:
-    found = api.backlog(store, status=asked["status"], limit=sys.maxsize).results
+    found = api.backlog(store, status=asked["status"], tags=asked["tag"], limit=sys.maxsize).results
     return View("backlog", {"rows": asked.cut(found), "total": len(found)})
 
 

@@ -5,22 +5,24 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 from urllib.parse import urlencode
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from oakgit import api, parsing
 from oakgit.api import Pending, Store
 from oakgit.errors import OakError, UsageError
+from oakgit.prose import shorten
 from oakgit.web.markup import TEMPLATES
 
 PAGE_SIZE = 30
+_MOST_NAMED = 5
 ROUTES: list[Route] = []
 TROUBLES = (OakError, OSError, sqlite3.OperationalError)
 """The failures that are the user's to mend, and so are shown."""
@@ -81,6 +83,12 @@ class Done:
     then: str | None = None
 
 
+def named(records: Sequence[Any]) -> str:
+    """The titles of the records that an action changed, for its notice."""
+    titles = ", ".join(f"“{shorten(record.title, 60)}”" for record in records[:_MOST_NAMED])
+    return titles + (f" and {len(records) - _MOST_NAMED} more" if records[_MOST_NAMED:] else "")
+
+
 Handler = Callable[[Store, Asked], View | Done]
 
 
@@ -115,11 +123,15 @@ def action(path: str) -> Callable[[Handler], Handler]:
 def _respond(request: Request, site: Site, handler: Handler, asked: Asked) -> Response:
     back = request.headers.get("referer", "")
     back = back if back.startswith(str(request.base_url)) else "/"
+    # The page's script posts forms itself, so that a refusal leaves the form on screen as it was typed.
+    by_script = "x-script" in request.headers
     _notes.set([])
     with site.store.steady():
         try:
             result = handler(site.store, asked)
         except TROUBLES as error:
+            if by_script:
+                return PlainTextResponse(str(error).encode(errors="replace"), 400)
             if request.method == "POST":
                 site.notices = [("error", str(error))]
                 return RedirectResponse(back, 303)
@@ -132,7 +144,7 @@ def _respond(request: Request, site: Site, handler: Handler, asked: Asked) -> Re
             return _render(request, site, asked, result)
     said = f"{result.text} Committed as {result.commit[:7]}." if result.commit else result.text
     site.notices = [("done", said), *(("note", note) for note in _notes.get())]
-    return RedirectResponse(result.then or back, 303)
+    return RedirectResponse(result.then or back, 204 if by_script else 303)
 
 
 def _render(request: Request, site: Site, asked: Asked, view: View) -> Response:
@@ -148,6 +160,7 @@ def _render(request: Request, site: Site, asked: Asked, view: View) -> Response:
         "project": os.path.basename(store.repo.root),
         "notices": notices,
         "proposals": site.proposals,
+        "has_session": partial(api.has_session, store),
     }
     try:
         frame["branch"], frame["problems"] = store.repo.branch(), store.catalog().problems()

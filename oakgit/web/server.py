@@ -45,16 +45,15 @@ def serve(store: Store, port: int | None, announce: Callable[[str], None], *, br
     port = listener.getsockname()[1]
     store.served = store.by_hand = True
     store.watch()
-    background.prepare(store)
     site = Site(store)
-    for follow in (background.follow_records, background.follow_journal):
-        threading.Thread(target=follow, args=[site], daemon=True).start()
     # Ports share their cookies, so each server's has a name of its own.
     guard = _Guard(_application(site), token, cookie=f"oak-{port}")
     config = uvicorn.Config(guard, log_level="error", ws="none", lifespan="off", proxy_headers=False)
     config.load()
     link = f"http://127.0.0.1:{port}/?token="
     announce(link + token)
+    for follow in (background.follow_records, background.follow_journal):
+        threading.Thread(target=follow, args=[site], daemon=True).start()
     if browse:
         # Other users can read a browser's command line, so the link there works only once.
         guard.tickets.add(ticket := secrets.token_urlsafe(24))

@@ -5,7 +5,7 @@ from oakgit.api import Repo, Store
 from oakgit.web.routing import PAGE_SIZE, Asked, Done, View, action, page
 
 _OFFERED = 100
-"""How many recent sessions are suggested for linking. Any other is linked by its id."""
+"""How many recent sessions are suggested for linking. Any other is linked by its id or title."""
 
 
 @page("/sessions")
@@ -17,7 +17,7 @@ def sessions(store: Store, asked: Asked) -> View:
 
 @page("/sessions/{id:path}")
 def session(store: Store, asked: Asked) -> View:
-    shown = api.show_session(store, asked["id"], limit=PAGE_SIZE, offset=asked.offset)
+    shown = api.show_session(store, asked["id"], limit=PAGE_SIZE, offset=asked.offset, from_end=True)
     return View("session", {"session": shown, "others": api.list_sessions(store, limit=_OFFERED).results})
 
 

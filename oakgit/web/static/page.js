@@ -22,6 +22,7 @@ function morph(node, model) {
   const drop = () => ([next] = [next.nextSibling, next.remove()]);
   for (const wanted of [...model.childNodes]) {
     const twin = wanted.id ? byId.get(wanted.id) : !next?.id && next?.nodeName === wanted.nodeName && next;
+    byId.delete(wanted.id);
     while (twin?.parentNode === node && next && next !== twin) drop();
     if (twin && twin === next) next = next.nextSibling;
     else node.insertBefore(twin || wanted, next);
@@ -30,6 +31,7 @@ function morph(node, model) {
   while (next) drop();
 }
 
+const NO_ANSWER = "oak ui isn't answering. If it has stopped, start it again and open the new link.";
 let timer, shown = null, latest = 0, leaving = false;
 
 function show(status, html) {
@@ -37,11 +39,13 @@ function show(status, html) {
   shown = html;
   const model = new DOMParser().parseFromString(html ?? "", "text/html");
   // A refused query must not take the search box away.
-  const trouble = !model.querySelector("#main") ? "oak ui isn't answering. If it has stopped, start it again and open the new link."
+  const trouble = !model.querySelector("#main") ? NO_ANSWER
     : status === 400 && one("#filters") ? model.querySelector(".empty p").textContent : "";
   Object.assign(one("#trouble"), { textContent: trouble, hidden: !trouble });
   if (trouble) return;
+  const focused = document.activeElement; // a row that moves loses the focus
   for (const part of ["#main", "#side"]) morph(one(part), model.querySelector(part));
+  if (focused !== document.activeElement) focused.focus({ preventScroll: true });
   countTicks();
 }
 
@@ -89,25 +93,67 @@ on("formdata", "[data-ticked]", (_, event) => all(".tick:checked").forEach((tick
 
 on("click", "[data-ask]", (button) => button.nextElementSibling.showModal());
 on("click", "[data-cancel]", (button) => button.closest("dialog").close());
+on("click", "#refused", (notice) => (notice.hidden = true));
 on("click", "[data-close]", (button) => button.parentElement.remove());
 
-on("submit", "[method=post]", (form, event) => {
-  if (leaving) return event.preventDefault(); // a double click must not make two commits
+// Forms are posted from here, so that a refusal or a stopped server loses nothing that was typed.
+on("submit", "[method=post]", async (form, event) => {
+  event.preventDefault();
+  if (leaving) return; // a double click must not make two commits
   leaving = true;
   form.ariaBusy = "true";
-  sessionStorage.place = JSON.stringify([location.href, scrollY]);
+  const body = new URLSearchParams(new FormData(form)), isEditor = form.matches(".editor");
+  const reply = await fetch(form.getAttribute("action"), { method: "POST", body, headers: { "X-Script": "1" } }).catch(() => null);
+  if (reply?.status === 204) {
+    const pressed = form.closest("dialog")?.previousElementSibling ?? form.querySelector("button");
+    sessionStorage.place = JSON.stringify([location.href, scrollY, buttons().indexOf(pressed)]);
+    sessionStorage.removeItem(draftKey);
+    // Back must not lead to a saved form, where Save would make a second memory.
+    return location[isEditor ? "replace" : "assign"](reply.headers.get("Location"));
+  }
+  const text = await reply?.text().catch(() => "");
+  leaving = false;
+  form.ariaBusy = null;
+  if (reply?.headers.get("Content-Type")?.startsWith("text/html")) {
+    shown = null;
+    show(reply.status, text); // the editor again, with the reason
+    return one("#main [role=alert]").scrollIntoView();
+  }
+  const alert = form.querySelector("dialog [role=alert]") ?? one("#refused");
+  Object.assign(alert, { textContent: reply && reply.status !== 401 ? text : `Nothing was saved. ${NO_ANSWER}`, hidden: false });
 });
 
+const buttons = () => all("main button:not(dialog *)");
+const listKey = (path) => `list ${path}`;
+const draftKey = `draft ${location.pathname}`;
+
 addEventListener("pageshow", () => {
-  const [address, top] = JSON.parse(sessionStorage.place ?? "[]");
-  if (address === location.href) scrollTo(0, top);
+  const [address, top, pressed] = JSON.parse(sessionStorage.place ?? "[]");
+  if (address === location.href) {
+    scrollTo(0, top);
+    const button = buttons()[Math.min(pressed, buttons().length - 1)];
+    (button?.checkVisibility() ? button : one("#main")).focus({ preventScroll: true });
+  }
   delete sessionStorage.place;
   leaving = false;
+  for (const [name, value] of new URLSearchParams(sessionStorage[draftKey])) {
+    const field = one(".editor")?.elements[name];
+    if (field) field.value = value;
+  }
   countTicks();
   one(".side [aria-current]")?.parentElement.scrollTo(one(".side [aria-current]").offsetLeft - 120, 0);
 });
 
-on("input", ".editor", () => (onbeforeunload = (event) => void (leaving || event.preventDefault())));
+// The link back to a list returns to its filters and page.
+addEventListener("pagehide", () => (sessionStorage[listKey(location.pathname)] = location.search));
+on("click", ".back", (link) => (link.search = sessionStorage[listKey(link.pathname)] ?? ""));
+
+// The tab keeps a draft, which comes back after a reload or a restart of the server.
+on("input", ".editor", (form) => {
+  sessionStorage[draftKey] = new URLSearchParams(new FormData(form));
+  onbeforeunload = (event) => void (leaving || event.preventDefault());
+});
+on("click", "[data-discard]", () => sessionStorage.removeItem(draftKey));
 
 on("click", "#theme", () => {
   const root = document.documentElement;
