@@ -69,7 +69,7 @@ def test_productivity_codebase_and_prompt_figures(worked):
     assert "2 of 8 tool calls failed (25%)" in report
     assert "| Bash | 2 | 2 | 100% |" in report
     assert "| Permission denied | 2 | 100% |" in report
-    assert "09:00 UTC, and the busiest day is Monday" in report
+    assert "09:00 local time, and the busiest day is Monday" in report
 
     report = made(worked, "codebase")
     assert "| src/cart.py | 2 | 2 | 0 | 2 |" in report
@@ -216,3 +216,64 @@ def test_a_report_that_was_edited_by_hand_is_shown_without_its_secret(project):
     project.write("oak/insights/usage-report-ada.md", f"# Usage\n\nFetched with {token}\n")
     shown = saved_report(project.store, "usage-report-ada.md")
     assert shown.markdown == "# Usage\n\nFetched with [REDACTED]\n"
+
+
+def test_a_period_counts_what_happened_in_it_whenever_the_session_began(project):
+    old = Agent(project, "old", at="2025-03-03T09:00").asked("Start the billing work")
+    old.uses("Edit", file_path="early.py").replies()
+    old.send("usage", key="1", model="claude-sonnet-4-5", input=1_000_000)
+    old.clock = None
+    old.asked("Carry on with billing").uses("Edit", file_path="late.py").replies()
+    old.send("usage", key="2", model="claude-sonnet-4-5", output=3_000_000)
+    assert "That cost $45.00" in made(project, "usage", "--since", "7d")
+    assert "That cost $48.00" in made(project, "usage")
+    assert "1.0 prompts and 1.0 tool calls" in made(project, "productivity", "--since", "7d")
+    files = made(project, "codebase", "--since", "7d")
+    assert "| late.py | 1 | 0 | 0 | 1 |" in files and "early.py" not in files
+
+    whole = project.json("report", "usage")
+    week = project.json("report", "usage", "--since", "7d")
+    assert week["path"] == "oak/insights/usage-report-ada-example-since-7d.md"
+    assert project.read(whole["path"]) == whole["markdown"]
+
+
+def test_tables_count_plans_and_only_what_a_person_sent(project):
+    agent = Agent(project, "one", at="2025-03-03T09:00").asked("Plan the move to queues")
+    agent.uses("ExitPlanMode", plan="# Queues\n\n1. Add one.").replies()
+    agent.asked("<task-notification>done</task-notification>").replies()
+    agent.asked("<system-reminder>go on</system-reminder>").replies()
+    report = made(project, "productivity")
+    assert "prompts are 100% plan." in report and "1.0 prompts and" in report
+    assert "| Refactoring | Plan |" in report and "| 2025-03-03 | 0 | 0 | 0 | 0 | 1 |" in report
+
+
+def test_a_test_that_fails_before_its_fix_is_no_failing_tool(project):
+    agent = Agent(project, "one").asked("Fix the three bugs")
+    for name in "abc":
+        agent.uses("Bash", command=f"pytest {name}", error="1 failed").uses("Bash", command=f"pytest {name}")
+    report = made(project, "productivity")
+    assert "| Bash | 6 | 3 | 50% | 3 |" in report and "Bash fails" not in report
+
+
+def test_a_table_says_when_it_is_cut_and_months_are_not(project):
+    agent = Agent(project, "one", at="2025-01-06T09:00").asked("Read everything")
+    for number in range(21):
+        agent.uses("Read", file_path=f"f{number}.py")
+    Agent(project, "two", at="2025-06-02T09:00").asked("And again")
+    notes = {f"oak/memories/{n}.md": f"---\ncreated: {2010 + n}-05-02\n---\n# Note {n}\n" for n in range(13)}
+    project.commit("Notes", notes)
+    report = made(project, "codebase")
+    assert "The first 20 of 21." in report and "Tables by week show the last 8." in report
+    assert "| 2010-05 | 1 |" in report and "| 2022-05 | 1 |" in report
+
+
+def test_a_printed_report_is_local_and_a_saved_one_is_utc(project):
+    Agent(project, "one", at="2025-03-02T22:30").asked("Work late").uses("Read", file_path="a.py")
+    tokyo = {"TZ": "JST-9"}
+    printed = project.spawn("report", "productivity", "--print", env=tokyo).out
+    assert (
+        "on 2025-03-03 (local time)" in printed
+        and "07:00 local time, and the busiest day is Monday" in printed
+    )
+    saved = project.spawn("report", "productivity", "--json", env=tokyo).json["markdown"]
+    assert "on 2025-03-02 (UTC)" in saved and "22:00 UTC, and the busiest day is Sunday" in saved

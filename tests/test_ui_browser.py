@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -43,8 +43,8 @@ class Person:
             is_list = field.evaluate("field => field.tagName") == "SELECT"
             field.select_option(value) if is_list else field.fill(value)
 
-    def presses(self, name, within="main", **fields):
-        """Press a button, and fill in and submit the dialog if it opens one."""
+    def presses(self, name, within="main", refused=False, **fields):
+        """Press a button, and fill in and submit the dialog if it opens one. A refusal stays on the page."""
         button = self.page.locator(within).get_by_role("button", name=name, exact=True).first
         if button.get_attribute("data-ask") is not None:
             button.click()
@@ -52,7 +52,7 @@ class Person:
             button = self.page.locator("dialog[open] .primary")
         else:
             self.fills("main", fields)
-        with self.page.expect_navigation():
+        with nullcontext() if refused else self.page.expect_navigation():
             button.click()
 
     def sees(self, text, within="body"):
@@ -129,7 +129,7 @@ def test_an_edit_over_a_changed_file_is_refused_and_keeps_the_typed_text(project
 
     person.follows("Edit")
     project.oak.edit(saved.id, text="Tokens expire after 20 minutes")
-    person.presses("Save", text="Tokens expire after 5 minutes")
+    person.presses("Save", refused=True, text="Tokens expire after 5 minutes")
 
     person.sees("changed while you were editing", "[role=alert]")
     person.sees("20 minutes", "details")
@@ -202,9 +202,10 @@ def test_sessions_and_their_plans(project, visit):
     person.sees(re.compile(r"Bash\s+pytest\s+Failed\s+4.2 s"), ".batch")
     person.sees("The plan is ready.", ".reply")
     person.sees(re.compile(r'Billing runs from cron\s+Wrote.*oak: remember "Billing', re.S), ".aside")
-    person.presses("Link a parent", other="planner")
-    person.sees("can't be linked to itself", "[role=alert]")
-    person.presses("Link a parent", other="first")
+    person.presses("Link a parent", refused=True, other="planner")
+    person.sees("can't be linked to itself", "dialog[open] [role=alert]")
+    person.page.keyboard.press("Escape")
+    person.presses("Link a parent", other="slow invoice")
     person.presses("Link a session", other="second")
     person.sees("Find the slow invoice query", "#lineage")
     assert shown()["parent_session_id"] == "first"
@@ -229,6 +230,7 @@ def test_sessions_and_their_plans(project, visit):
     for button, verb in steps.items():
         person.presses(button)
         assert last(project) == f'oak: {verb} "Move billing to queues"'
+        expect(person.page.locator("main button:focus")).to_have_count(1)
 
     person.opens("/sessions/planner")
     person.presses("Delete")
@@ -316,3 +318,100 @@ def test_every_page_is_accessible_light_and_wide_or_dark_and_narrow(project, vis
     page.get_by_role("button", name="Resolve").first.press("Enter")
     expect(page.locator("dialog[open] [name=reason]")).to_be_focused()
     check()
+
+
+def note(name, year, more=""):
+    return {
+        f"oak/memories/{name}.md": f"---\nid: m-{name}\ncreated: {year}-01-01\n{more}---\n# Note {name}\n"
+    }
+
+
+def test_back_never_moves_a_tick_to_another_row_and_a_notice_names_what_changed(project, visit):
+    project.commit("Notes", note("a", 2023) | note("b", 2022) | note("c", 2021) | note("d", 2020))
+    person = visit("/memories")
+    page = person.page
+    for name in "bc":
+        page.get_by_label(f"Select Note {name}").check()
+    person.follows("Note a")
+    project.commit("More", note("new", 2024))
+    page.go_back()
+    person.sees("Note new")
+    assert {box.input_value() for box in page.locator(".tick:checked").all()} <= {"m-b", "m-c"}
+    for name in "bc":
+        page.get_by_label(f"Select Note {name}").check()
+    person.presses("Archive")
+    person.sees("Archived “Note b”, “Note c”.", ".notices")
+
+    person.opens("/memories?status=all")
+    person.sees("Archived", "#row-m-b")
+    person.follows("Note d")
+    person.presses("Resolve")
+    person.presses("Reopen", reason="It came back")
+    person.sees("“It came back”", "#history")
+    page.locator(".back").click()
+    expect(page).to_have_url(re.compile(r"/memories\?status=all$"))
+
+    page.locator("#row-m-a h2 a").focus()
+    project.commit("Older", note("a", 2001))
+    expect(page.locator(".rows > li:last-child h2 a")).to_have_text("Note a")
+    expect(page.locator("#row-m-a h2 a")).to_be_focused()
+
+
+def test_back_after_saving_makes_no_second_memory_and_a_draft_outlives_the_server(project, visit):
+    person = visit("/memories")
+    page = person.page
+    person.follows("New memory")
+    cookies = page.context.cookies()
+    page.context.clear_cookies()  # as a restarted server, which has a new token, sees it
+    person.presses("Save", refused=True, text="Invoices round half up")
+    person.sees("Nothing was saved", "#refused")
+    page.context.add_cookies(cookies)
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.reload()
+    expect(page.locator("[name=text]")).to_have_value("Invoices round half up")
+    person.presses("Save")
+    page.go_back()
+    expect(page.locator(".rows h2")).to_have_text(["Invoices round half up"])
+    person.follows("New memory")
+    expect(page.locator("[name=text]")).to_have_value("")
+
+    person.opens(f"/memories/{project.oak.memories().results[0].id}/edit")
+    person.presses("Save", text="Invoices round down", reason="The law changed")
+    person.sees("“The law changed”", "#history")
+
+
+def test_a_watched_session_keeps_each_card_and_follows_its_latest_prompt(project, visit):
+    agent = Agent(project, "long", at="2025-03-03T09:00")
+    for number in range(1, 30):
+        agent.asked(f"Step number {number}").replies(f"Reply {number}.")
+    person = visit("/sessions/long")
+    next(agent.clock)
+    agent.send("compact")
+    person.sees("Without a prompt")
+    person.sees("Reply 29.")
+    agent.asked("Step number 30").replies().asked("Step number 31")
+    person.sees("Step number 31")
+    expect(person.page.locator(".batch")).to_have_count(30)
+    person.follows("Earlier")
+    expect(person.page.locator(".prompt")).to_have_text(["Step number 1", "Step number 2"])
+
+
+def test_on_a_phone_links_are_large_and_a_notice_covers_none(project, visit):
+    project.commit(
+        "Notes", {k: v for n in range(32) for k, v in note(n, 1990 + n, "session: gone\n").items()}
+    )
+    person = visit("/memories/m-0")
+    page = person.page
+    person.sees("session gone")
+    expect(page.locator("a[href*='/sessions/']")).to_have_count(0)
+    page.set_viewport_size({"width": 360, "height": 640})
+    person.opens("/memories")
+    page.get_by_label("Select Note 31").check()
+    person.presses("Archive")
+    assert all(link.bounding_box()["height"] >= 44 for link in page.locator(".side nav a").all())
+    page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    link, notice = (
+        page.get_by_role("link", name="Next").bounding_box(),
+        page.locator(".notice").first.bounding_box(),
+    )
+    assert link["y"] + link["height"] <= notice["y"]

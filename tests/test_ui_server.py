@@ -97,15 +97,17 @@ def test_an_id_with_a_slash_has_its_pages(project):
             assert "Pay on time" in server.get(path).text
 
 
-def test_the_indexes_are_ready_with_the_link_and_follow_a_change_unasked(project):
-    def graph():
-        return (project.root / ".oak/index/graph-2.db").read_bytes()
+def test_the_index_is_built_and_follows_a_change_unasked(project):
+    def index():
+        state = project.root / ".oak/index/knowledge/state"
+        return state.read_bytes() if state.exists() else b""
 
     project.commit("Add", {"oak/memories/a.md": "# Pay on time\n"})
     with serving(project):
-        assert b"Pay on time" in graph() and (project.root / ".oak/index/knowledge/state").exists()
+        until(index)
+        first = index()
         project.write("oak/memories/b.md", "# Ship on Mondays\n")
-        until(lambda: b"Ship on Mondays" in graph())
+        until(lambda: len(index()) > len(first))
 
 
 def test_an_open_report_follows_the_journal(project):

@@ -10,7 +10,7 @@ from oakgit.code import selection
 from oakgit.evidence.drift import all_drift
 from oakgit.journal import journal, uses
 from oakgit.reports.codebase import known_files, resolution_times
-from oakgit.reports.page import Page, Row
+from oakgit.reports.draft import Draft, Row
 
 TITLE = "Knowledge health"
 ABOUT = "Stale, contradicted, duplicated and unused memories, and code that has none"
@@ -23,7 +23,7 @@ _LINKED = """SELECT new.id, old.id FROM links JOIN records new USING (number)
     JOIN records old ON old.id = target WHERE link = ? AND new.served AND old.served"""
 _UNUSED, _BARE = "Never used in these sessions", "Often-changed files with no knowledge"
 _ADVICE = {
-    "Stale": "Run `oak stale`, then confirm or resolve each memory whose code has moved on.",
+    "Stale": "Run `oak stale`, then confirm or resolve each memory whose code has changed.",
     "Contradicted": "Settle each contradiction: `oak resolve ID --status superseded --by OTHER`.",
     "Duplicated": "Archive the repeats that add nothing. `oak consolidate` finds reworded ones.",
     _UNUSED: "Give unused memories an anchor or a clearer title. Before archiving one, ask if others use it.",
@@ -31,82 +31,82 @@ _ADVICE = {
 }
 
 
-def write(page: Page) -> None:
-    titles: dict[str, str] = dict(page.rows(f"SELECT id, title {_ACTIVE} ORDER BY created_at, id"))
-    (total,) = page.row("SELECT count(*) FROM memory_observations")
-    page.findings.append(f"Active memories: {len(titles):,} of {total:,}.")
-    catalog = page.store.catalog()
+def write(draft: Draft) -> None:
+    titles: dict[str, str] = dict(draft.rows(f"SELECT id, title {_ACTIVE} ORDER BY created_at, id"))
+    (total,) = draft.row("SELECT count(*) FROM memory_observations")
+    draft.findings.append(f"Active memories: {len(titles):,} of {total:,}.")
+    catalog = draft.store.catalog()
 
     def pairs(link: str) -> set[tuple[str, str]]:
         return {(new, old) for new, old in catalog.rows(_LINKED, [link]) if new in titles and old in titles}
 
     stale = sorted(
-        (id, titles.get(id), each.anchor, each.state) for id, each in all_drift(page.store).items()
+        (id, titles.get(id), each.anchor, each.state) for id, each in all_drift(draft.store).items()
     )
     contradicted = sorted((old, titles[old], new, titles[new]) for new, old in pairs("contradicts"))
-    originals = dict(sorted(pairs("confirms"))) | _copies(page)
+    originals = dict(sorted(pairs("confirms"))) | _copies(draft)
     repeats = sorted((new, titles[new], old) for new, old in originals.items())
     tallies = [("Stale", len(stale)), ("Contradicted", len(contradicted)), ("Duplicated", len(repeats))]
-    page.bars("Active memories", [("All", len(titles)), *tallies])
-    _list(page, "Stale", "<Id|<Memory|<Anchor|<State", stale)
-    _list(page, "Contradicted", "<Id|<Memory|<By|<Which says", contradicted)
-    _list(page, "Duplicated", "<Id|<Memory|<Repeats", repeats)
-    if page.rows("SELECT 1 FROM s LIMIT 1"):
-        newer = page.rows(
-            f"SELECT id {_ACTIVE} AND created_at_epoch > (SELECT max(last_active_epoch) FROM s)"
+    draft.bars("Active memories", [("All", len(titles)), *tallies])
+    _list(draft, "Stale", "<Id|<Memory|<Anchor|<State", stale)
+    _list(draft, "Contradicted", "<Id|<Memory|<By|<Which says", contradicted)
+    _list(draft, "Duplicated", "<Id|<Memory|<Repeats", repeats)
+    if draft.rows("SELECT 1 FROM active LIMIT 1"):
+        newer = draft.rows(f"SELECT id {_ACTIVE} AND created_at_epoch > (SELECT max(last_epoch) FROM active)")
+        spared = _used(draft) | {id for (id,) in newer}  # no session has had the chance to use those
+        _list(
+            draft, _UNUSED, "<Id|<Memory", [(id, title) for id, title in titles.items() if id not in spared]
         )
-        spared = _used(page) | {id for (id,) in newer}  # no session has had the chance to use those
-        _list(page, _UNUSED, "<Id|<Memory", [(id, title) for id, title in titles.items() if id not in spared])
     else:
-        page.findings.append("Never used: unknown, with no sessions to go by.")
-    resolution_times(page)
-    _list(page, _BARE, "<File|Commits", _bare_files(page))
+        draft.findings.append("Never used: unknown, with no sessions to go by.")
+    resolution_times(draft)
+    _list(draft, _BARE, "<File|Commits", _bare_files(draft))
 
 
-def _list(page: Page, title: str, columns: str, rows: Sequence[Row]) -> None:
-    page.findings.append(f"{title}: {len(rows):,}.")
+def _list(draft: Draft, title: str, columns: str, rows: Sequence[Row]) -> None:
+    draft.findings.append(f"{title}: {len(rows):,}.")
     if rows:
-        page.advice.append(_ADVICE[title])
-        page.section(title, f"The first {_LISTED} of {len(rows):,}." if len(rows) > _LISTED else "")
-        page.table(columns, rows[:_LISTED])
+        draft.advice.append(_ADVICE[title])
+        draft.section(title)
+        draft.table(columns, rows, _LISTED)
 
 
-def _copies(page: Page) -> dict[str, str]:
+def _copies(draft: Draft) -> dict[str, str]:
     """For each memory that says word for word what an older one does, the older one."""
     first: dict[str, str] = {}
-    texts = page.rows(f"SELECT id, observation {_ACTIVE} ORDER BY created_at, id")
+    texts = draft.rows(f"SELECT id, observation {_ACTIVE} ORDER BY created_at, id")
     originals = {
         id: first.setdefault(" ".join(text.casefold().split()).rstrip("."), id) for id, text in texts
     }
     return {id: original for id, original in originals.items() if id != original}
 
 
-def _used(page: Page) -> set[str]:
+def _used(draft: Draft) -> set[str]:
     """The ids that were put before an agent, named in a call to oak, or rated."""
-    logs = Path(page.store.repo.private, "injected").glob("*.jsonl")
-    used = set(uses.users(page.store.repo))
+    logs = Path(draft.store.repo.private, "injected").glob("*.jsonl")
+    used = set(uses.users(draft.store.repo))
     used |= {id for log in logs for entry in journal.read(str(log))[0] for id in entry.get("ids", ())}
-    mentions = page.rows(
+    mentions = draft.rows(
         """SELECT coalesce(tool_input, '') || ' ' || coalesce(tool_output_summary, '') FROM activities
         WHERE id IN (SELECT rowid FROM activities_fts('{tool_name tool_input}: oak'))
         AND tool_name || tool_input NOT LIKE '%remember%'"""
     )
-    mentions += page.store.catalog().rows(
+    mentions += draft.store.catalog().rows(
         "SELECT json FROM documents JOIN records USING (number) WHERE kind = 'feedback'"
     )
     used.update(word for (text,) in mentions for word in re.findall(r"[\w-]+", text))
     return used
 
 
-def _bare_files(page: Page) -> list[tuple[str, int]]:
+def _bare_files(draft: Draft) -> list[tuple[str, int]]:
     """Source files that several of the latest commits changed, and that no active memory is anchored to."""
-    repo = page.store.repo
+    repo = draft.store.repo
     if not repo.head():
         return []
     options = ("--no-merges", "--no-renames", "--no-show-signature", "--name-only", "--format=", "-z")
     # Leaving out oak's own commits keeps one report from changing the next.
     changes = Counter(repo.git("log", f"-{_COMMITS}", *options, "HEAD", "--", ":!oak", ":!.oak").split("\0"))
-    is_known = known_files(page)
+    is_known = known_files(draft)
     return [
         (path, commits)
         for path, commits in sorted(changes.items(), key=lambda item: (-item[1], item[0]))

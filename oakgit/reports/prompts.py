@@ -2,9 +2,9 @@
 
 from statistics import mean, median
 
-from oakgit.journal.labels import CLASSIFICATIONS
 from oakgit.prose import counted
-from oakgit.reports.page import FEW, Page, share, week_of
+from oakgit.reports.draft import FEW, Draft, share
+from oakgit.reports.period import PROMPT_KINDS
 
 TITLE = "Prompt analysis"
 ABOUT = "Prompt lengths, repeats and what they lead to"
@@ -16,42 +16,42 @@ _TROUBLED = "error_count >= 2 AND error_count * 4 >= activity_count"
 _PRODUCTIVE = "changes > 0 AND error_count = 0"
 
 
-def write(page: Page) -> None:
-    page.db.execute(
+def write(draft: Draft) -> None:
+    draft.db.execute(
         """CREATE TEMP TABLE p AS SELECT session_id, length(user_prompt) AS size, activity_count, error_count,
             edit_count + create_count AS changes, classification, created_at_epoch,
             row_number() OVER (PARTITION BY session_id, lower(trim(user_prompt)) ORDER BY id) > 1 AS repeated
-        FROM b WHERE source_type IN ('user', 'plan') AND user_prompt != ''
-        AND session_id NOT IN (SELECT id FROM s WHERE parent_session_reason = 'subagent')"""
+        FROM prompts WHERE user_prompt != ''
+        AND session_id NOT IN (SELECT id FROM active WHERE parent_session_reason = 'subagent')"""
     )
-    sizes = [size for (size,) in page.rows("SELECT size FROM p ORDER BY size")]
+    sizes = [size for (size,) in draft.rows("SELECT size FROM p ORDER BY size")]
     if not sizes:
-        page.findings.append("These sessions hold no prompts.")
+        draft.findings.append("These sessions hold no prompts.")
         return
-    _overview(page, sizes)
-    _by_length(page)
-    page.section(
+    _overview(draft, sizes)
+    _by_length(draft)
+    draft.section(
         "By outcome", "A troubled prompt led to two or more failures, in at least a quarter of its calls."
     )
     groups = {"Productive: changed files with no error": _PRODUCTIVE, "Troubled": _TROUBLED}
     groups |= {f"Under {_SHORT} characters": f"size < {_SHORT}", "Repeated within a session": "repeated"}
     figures = "count(*), avg(size), avg(activity_count), avg(error_count)"
-    page.table(
+    draft.table(
         "<Prompts|Count|Mean length|Mean tool calls|Mean errors",
-        [(name, *page.row(f"SELECT {figures} FROM p WHERE {test}")) for name, test in groups.items()],
+        [(name, *draft.row(f"SELECT {figures} FROM p WHERE {test}")) for name, test in groups.items()],
     )
-    page.section("By week")
-    weeks = page.weekly(f"SELECT {week_of('created_at_epoch')}, {figures} FROM p GROUP BY 1")
-    page.table("<Week of|Prompts|Mean length|Mean tool calls|Mean errors", weeks)
+    draft.section("By week")
+    weeks = draft.weekly(f"SELECT {draft.week_of('created_at_epoch')}, {figures} FROM p GROUP BY 1")
+    draft.table("<Week of|Prompts|Mean length|Mean tool calls|Mean errors", weeks)
 
 
-def _overview(page: Page, sizes: list[int]) -> None:
-    each = [number for (number,) in page.rows("SELECT count(*) FROM p GROUP BY session_id")]
-    short, repeats, classified = page.row(
+def _overview(draft: Draft, sizes: list[int]) -> None:
+    each = [number for (number,) in draft.rows("SELECT count(*) FROM p GROUP BY session_id")]
+    short, repeats, classified = draft.row(
         f"SELECT sum(size < {_SHORT}), sum(repeated), count(classification) FROM p"
     )
     total = len(sizes)
-    page.findings += [
+    draft.findings += [
         f"{counted(total, 'prompt')}: a mean of {mean(each):,.1f} and a median of {median(each):,.1f}"
         f" a session. {share(classified, total)} are classified.",
         f"They run from {sizes[0]:,} to {sizes[-1]:,} characters, with a mean of {mean(sizes):,.0f}"
@@ -60,30 +60,30 @@ def _overview(page: Page, sizes: list[int]) -> None:
         f" Repeated within a session: {repeats:,} ({share(repeats, total)}).",
     ]
     if total >= FEW and short > total / 4:
-        page.advice.append(
+        draft.advice.append(
             "Many prompts are a word or two. Name the file, the symptom and what done looks like."
         )
     if total >= FEW and repeats > total / 10:
-        page.advice.append("Prompts are often repeated. What you keep having to say belongs in a memory.")
+        draft.advice.append("Prompts are often repeated. What you keep having to say belongs in a memory.")
 
 
-def _by_length(page: Page) -> None:
-    kinds = ", ".join(f"sum(classification = '{kind}')" for kind in CLASSIFICATIONS)
-    rows = page.rows(
+def _by_length(draft: Draft) -> None:
+    kinds = ", ".join(f"sum(classification = '{kind}')" for kind in PROMPT_KINDS)
+    rows = draft.rows(
         f"""SELECT {_RANGE}, count(*), avg(activity_count), sum(error_count), sum(activity_count),
         sum({_PRODUCTIVE}), {kinds} FROM p GROUP BY 1 ORDER BY min(size)"""
     )
-    page.section("By length", "Lengths are in characters.")
-    page.bars("Prompts by length", [(row[0].replace(",", ""), row[1]) for row in rows])
-    page.table(
+    draft.section("By length", "Lengths are in characters.")
+    draft.bars("Prompts by length", [(row[0].replace(",", ""), row[1]) for row in rows])
+    draft.table(
         "<Length|Prompts|Mean tool calls|Error rate|Productive",
         [(*row[:3], share(row[3], row[4]), share(row[5], row[1])) for row in rows],
     )
-    page.table("|".join(["<Length", *map(str.title, CLASSIFICATIONS)]), [(row[0], *row[6:]) for row in rows])
+    draft.table("|".join(["<Length", *map(str.title, PROMPT_KINDS)]), [(row[0], *row[6:]) for row in rows])
     rates = {row[0]: row[5] / row[1] for row in rows if row[1] >= FEW}
     if len(set(rates.values())) > 1:
         best = max(rates, key=rates.__getitem__)
-        page.findings.append(f"The most productive length is {best.lower()} characters ({rates[best]:.0%}).")
-        page.advice.append(
+        draft.findings.append(f"The most productive length is {best.lower()} characters ({rates[best]:.0%}).")
+        draft.advice.append(
             f"For a change, try {best.lower()} characters. This is a correlation: tasks differ too."
         )

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import sqlite3
 import unicodedata
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -13,8 +12,8 @@ from oakgit.database.sql import opened, recovering
 from oakgit.errors import UsageError
 from oakgit.prose import counted
 from oakgit.reports import codebase, health, productivity, prompts, usage
-from oakgit.reports.page import Page as ReportPage
-from oakgit.reports.page import plain
+from oakgit.reports.draft import Draft, plain
+from oakgit.reports.period import choose_period
 from oakgit.reports.runs import running
 from oakgit.store.filters import given
 from oakgit.store.pages import Page, paged
@@ -29,14 +28,7 @@ REPORTS = {
     "prompt-analysis": prompts,
     "knowledge-health": health,
 }
-"""Each module has a TITLE, an ABOUT and `write(page)`."""
-
-_VIEWS = {
-    "b": "prompt_batches WHERE 1",
-    "a": "activities WHERE is_call",
-    "u": "token_usage WHERE 1",
-    "f": "session_files WHERE 1",
-}
+"""Each module has a TITLE, an ABOUT and `write(draft)`."""
 
 
 @dataclass(frozen=True)
@@ -98,54 +90,46 @@ def report_name(word: str) -> str:
 
 
 @recovering
-def make_report(store: Store, name: str, *, since: str | None = None) -> Report:
-    """A report on this clone's sessions, from an age (`30d`) or a date on. Nothing is written."""
+def make_report(store: Store, name: str, *, since: str | None = None, utc: bool = False) -> Report:
+    """A report on what this clone's sessions did since an age (`30d`) or a date. Nothing is written."""
     name = report_name(name)
     kind = REPORTS[name]
-    start = datetime.fromisoformat(given("since", parsing.ago, since)).timestamp() if since else None
+    start = int(datetime.fromisoformat(given("since", parsing.ago, since)).timestamp()) if since else 0
     with opened(store) as db:
         db.execute("BEGIN")  # so that every figure is of the same moment
-        _choose_period(db, start)
-        page = ReportPage(store, db)
-        sessions, first, last = page.row(
-            """SELECT count(*), date(min(created_at_epoch), 'unixepoch'),
-            date(max(last_active_epoch), 'unixepoch') FROM s"""
+        choose_period(db, start)
+        draft = Draft(store, db, start, utc)
+        sessions, first, last = draft.row(
+            f"""SELECT count(*), date({draft.clock("min(first_epoch)")}),
+            date({draft.clock("max(last_epoch)")}) FROM active"""
         )
         if sessions or kind is health:
-            kind.write(page)
+            kind.write(draft)
         else:
-            page.findings.append("There are no sessions to report on.")
-            page.advice.append(
+            draft.findings.append("There are no sessions to report on.")
+            draft.advice.append(
                 "Record them with `oak agents install`, or bring past ones in with `oak sessions import`."
             )
     whose = plain(store.repo.author() or "an unnamed author")
     days = f"on {first}" if first == last else f"from {first} to {last}"
-    period = f", {days} (UTC)" if sessions else ""
+    period = f", {days} ({draft.zone})" if sessions else ""
     covered = f"{counted(sessions, 'session')} by {whose}{period}"
     team = "the team's memories as they are on this branch, and " if kind is health else ""
-    markdown = page.markdown(kind.TITLE, f"This covers {team}{covered}.")
-    return Report(name, None, tuple(page.findings), tuple(page.advice), markdown)
-
-
-def _choose_period(db: sqlite3.Connection, start: float | None) -> None:
-    db.execute(
-        "CREATE TEMP TABLE s AS SELECT * FROM sessions WHERE created_at_epoch >= ? ORDER BY id", [start or 0]
-    )
-    db.execute("CREATE UNIQUE INDEX temp.chosen ON s (id)")
-    for view, rows in _VIEWS.items():
-        db.execute(f"CREATE TEMP VIEW {view} AS SELECT * FROM {rows} AND +session_id IN (SELECT id FROM s)")
+    markdown = draft.markdown(kind.TITLE, f"This covers {team}{covered}.")
+    return Report(name, None, tuple(draft.findings), tuple(draft.advice), markdown)
 
 
 def run_report(store: Store, name: str, *, since: str | None = None, unattended: bool = False) -> Report:
-    """Make a report and commit it as `oak/insights/NAME-AUTHOR.md`. An `unattended` one waits."""
+    """Make a report and commit it under `oak/insights/`, in UTC. An `unattended` one waits."""
     name = report_name(name)
+    period = f"-since-{_slug(since)}" if since else ""  # which must not replace the report on all time
     with running(store, name, unattended=unattended) as run:
-        report = make_report(store, name, since=since)
+        report = make_report(store, name, since=since, utc=True)
         with writing(store, unattended=unattended) as w:
             person = store.repo.git("var", "GIT_AUTHOR_IDENT", ok=(0, 128)).partition(">")[0]
             owner = hashlib.sha256(person.casefold().encode("utf-8", "replace")).hexdigest()[:6]
             signature = f"\n<!-- Made by `oak report {name}` for author {owner}. -->\n"
-            path = f"{FOLDER}/{name}-{_slug(w.by or '') or owner}.md"
+            path = f"{FOLDER}/{name}-{_slug(w.by or '') or owner}{period}.md"
             theirs = re.search(r"for author (\w+)\. -->", w.text(path) or "")
             if theirs and theirs[1] != owner:  # a namesake's
                 path = f"{path.removesuffix('.md')}-{owner}.md"

@@ -99,7 +99,8 @@ def show_session(
         def rows(query: str, *more: int) -> list[sqlite3.Row]:
             return db.execute(query, [id, *more]).fetchall()
 
-        page = f"SELECT * FROM prompt_batches WHERE session_id = ? ORDER BY id {'DESC' * from_end} LIMIT ? OFFSET ?"
+        order = "id DESC" if from_end else "id"
+        page = f"SELECT * FROM prompt_batches WHERE session_id = ? ORDER BY {order} LIMIT ? OFFSET ?"
         batches = rows(f"SELECT * FROM ({page}) ORDER BY id", limit, offset)
         calls: dict[int, list[Activity]] = {batch["id"]: [] for batch in batches}
         for call in rows("SELECT * FROM activities WHERE session_id = ? ORDER BY id"):

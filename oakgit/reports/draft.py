@@ -16,21 +16,21 @@ FEW = 5
 """Below this many cases, a rate is too shaky to advise on."""
 
 
-def week_of(epoch_column: str) -> str:
-    """SQL for the Monday, in UTC, of the week that holds a time."""
-    return f"date({epoch_column}, 'unixepoch', '-6 days', 'weekday 1')"
-
-
 @dataclass
-class Page:
-    """The views `s`, `b`, `a`, `u` and `f` hold the period's sessions, batches, calls, usage and files."""
+class Draft:
+    """Its queries read the tables that `period` makes."""
 
     store: Store
     db: sqlite3.Connection
+    start: int
+    """When the period begins, in seconds since 1970."""
+    utc: bool
+    """Whether days and hours are in UTC, as in a saved file, or else local."""
     findings: list[str] = field(default_factory=list)
     """Plain text, unlike the markdown of `advice` and `blocks`."""
     advice: list[str] = field(default_factory=list)
     blocks: list[str] = field(default_factory=list)
+    omits_weeks: bool = False
 
     def rows(self, query: str, *values: object) -> list[tuple[Any, ...]]:
         return [tuple(row) for row in self.db.execute(query, values)]
@@ -38,11 +38,24 @@ class Page:
     def row(self, query: str, *values: object) -> tuple[Any, ...]:
         return self.rows(query, *values)[0]
 
+    @property
+    def zone(self) -> str:
+        return "UTC" if self.utc else "local time"
+
+    def clock(self, epoch: str) -> str:
+        """The arguments with which SQLite's date functions read a time in the report's zone."""
+        return f"{epoch}, 'unixepoch'" + ("" if self.utc else ", 'localtime'")
+
+    def week_of(self, epoch: str) -> str:
+        """SQL for the Monday of the week that holds a time."""
+        return f"date({self.clock(epoch)}, '-6 days', 'weekday 1')"
+
     def weeks(self) -> list[str]:
         """The last eight weeks that the sessions span, quiet ones included. Today's date plays no part."""
         first, last = self.row(
-            f"SELECT min({week_of('created_at_epoch')}), max({week_of('last_active_epoch')}) FROM s"
+            f"SELECT {self.week_of('min(first_epoch)')}, {self.week_of('max(last_epoch)')} FROM active"
         )
+        self.omits_weeks = date.fromisoformat(last) - date.fromisoformat(first) >= timedelta(weeks=WEEKS)
         mondays = (date.fromisoformat(last) - timedelta(weeks=back) for back in reversed(range(WEEKS)))
         return [monday.isoformat() for monday in mondays if monday.isoformat() >= first]
 
@@ -55,11 +68,13 @@ class Page:
     def section(self, title: str, note: str = "") -> None:
         self.blocks += filter(None, [f"## {title}", note])
 
-    def table(self, columns: str, rows: Iterable[Row]) -> None:
+    def table(self, columns: str, rows: Iterable[Row], limit: int | None = None) -> None:
         """`columns` are separated by `|`. A name after `<` holds text, and one after `$` holds dollars."""
-        names = columns.split("|")
+        names, rows = columns.split("|"), list(rows)
+        if limit and len(rows) > limit:
+            self.blocks.append(f"The first {limit} of {len(rows):,}.")
         forms = [(lambda cost: plain(dollars(cost))) if name[0] == "$" else _cell for name in names]
-        lines = [[form(value) for form, value in zip(forms, row, strict=True)] for row in rows]
+        lines = [[form(value) for form, value in zip(forms, row, strict=True)] for row in rows[:limit]]
         head = [[name.lstrip("<$") for name in names], ["---" if name[0] == "<" else "--:" for name in names]]
         self.blocks.append(
             "\n".join(f"| {' | '.join(line)} |" for line in head + lines) if lines else "None."
@@ -89,6 +104,7 @@ class Page:
     def markdown(self, title: str, coverage: str) -> str:
         findings = "\n".join(f"- {plain(line)}" for line in self.findings)
         advice = "\n".join(f"- {line}" for line in self.advice)
+        coverage += f" Tables by week show the last {WEEKS}." * self.omits_weeks
         opening = [f"# {title}", coverage, "## Findings", findings]
         opening += ["## Recommendations", advice or "- Nothing in these figures calls for a change."]
         return "\n\n".join(opening + self.blocks) + "\n"
