@@ -19,15 +19,18 @@ def commands() -> Iterator[str]:
 
 {NOTICE}
 
-`oak COMMAND --help` explains each option, with examples. `oakgit` and `git oak` are the same program.
+`oak --help` lists the everyday commands, `oak --help --all` every one, and `oak COMMAND --help` explains each
+option, with examples. `oakgit` and `git oak` are the same program.
 `-C DIR` or `OAK_ROOT` names the repository, and `oak --install-completion` sets up your shell.
 
 Every command takes `--json`. Data goes to stdout, and notes and progress to stderr. The exit code is 0 on
 success, an empty search included, 1 on a failure or a finding, and 2 on a usage error.
 
-The filters are `--type`, `--status`, `--include-resolved`, `--archived`, `--tag`, `--file`, `--author`,
-`--from-session`, `--since` and `--before`. OAK's spelling, `oak ci search …`, works too, except that
-`--session` always names who is acting and `oak ci restore` imports a backup."""
+Dates that you type or read are in your time zone. An age such as `7d` works wherever a date does.
+
+For scripts written for OAK, `oak ci COMMAND` works too. There, `search`, `context` and `remember` print JSON
+unless you give `--format text`, `search` covers code and sessions as well, `--session` always names who is
+acting, and `restore` imports a backup."""
     root = get_command(app)
     for heading, entries in GROUPS.items():
         yield f"\n## {heading}\n\n| Command | | Options |\n|---|---|---|"
@@ -42,8 +45,7 @@ def _command(name: str, command) -> Iterator[str]:
     shown = [part for part in command.params if not part.hidden and "--json" not in part.opts]
     arguments = [_argument(part) for part in shown if part.param_type_name == "argument"]
     options = [part for part in shown if part.param_type_name == "option"]
-    names = [f"`{part.opts[0]}`" for part in options if not part.name.startswith("only_")]
-    names += ["filters"] * (len(names) < len(options))
+    names = [f"`{'/'.join(part.opts + part.secondary_opts)}`" for part in options]
     summary = (command.help or "").partition("\n\n")[0]
     yield f"| `{' '.join([name, *arguments])}` | {_cell(summary)} | {' '.join(names)} |"
     for word, inner in getattr(command, "commands", {}).items():

@@ -15,28 +15,40 @@ from oakgit.cli.invocation import invocation
 from oakgit.cli.options import example
 from oakgit.cli.output import wants_json
 
-# Help shows these groups in this order. A module is imported only when one of its commands is used.
-GROUPS = {
-    "Every day": "init:setup remember:writing search:search context:code resolve:transitions review:review",
-    "Read": "show:records memories:records log:records plans:plans why:drift stale:drift",
-    "Change": """edit:writing supersede:transitions reopen:transitions confirm:drift tag:transitions
-        archive:transitions unarchive:transitions delete:transitions""",
-    "Share": """status:status commit:status restore:status check:review merge:sharing propose:sharing
-        news:sharing remote:sharing""",
-    "Agents": "agents:agents mcp:agents hook:agents sessions:sessions inbox:inbox prune:sessions",
-    "Learnings": """learnings:learnings decisions:learnings patterns:learnings semantic-search:learnings
-        entities:entities feedback:learnings observe:observations decision:observations
-        learning:observations explore:observations deviation:observations
-        work:observations consolidate:backlog backlog:backlog suggest:backlog
-        priorities:backlog""",
-    "Look into it": "ui:ui stats:stats sql:sql report:reports agent:reports schedule:reports",
-    "Move data": "import:transfer export:transfer backup:transfer restore-backup:transfer",
-    "Maintain": "doctor:setup reindex:setup index:code exclude:code team:sql deinit:setup",
+# Each entry is `command:module`. A module is imported only when one of its commands is used.
+EVERYDAY = {
+    "Set up": "init:setup agents:agents import:transfer doctor:setup",
+    "Write": """remember:writing edit:writing resolve:transitions supersede:transitions
+        reopen:transitions""",
+    "Find": "search:search context:code why:drift show:records memories:records log:records ui:ui",
+    "Keep it true": "inbox:inbox stale:drift confirm:drift",
+    "Share": "status:status commit:status review:review check:review merge:sharing",
 }
+"""What `oak --help` shows."""
+GROUPS = EVERYDAY | {
+    "Tidy": """tag:transitions archive:transitions unarchive:transitions delete:transitions
+        consolidate:backlog restore:status""",
+    "Teams": "propose:sharing news:sharing remote:sharing backlog:backlog",
+    "Sessions and plans": "sessions:sessions plans:plans prune:sessions mcp:agents hook:agents",
+    "Analyse": """learnings:learnings patterns:learnings entities:entities feedback:learnings stats:stats
+        sql:sql report:reports schedule:reports""",
+    "Move data": "export:transfer backup:transfer restore-backup:transfer",
+    "Maintain": "reindex:setup index:code exclude:code deinit:setup",
+    "As OAK and Oka spell them": """agent:reports team:sql decisions:learnings semantic-search:learnings
+        observe:observations decision:observations learning:observations explore:observations
+        deviation:observations work:observations suggest:backlog priorities:backlog""",
+}
+"""What `oak --help --all` shows."""
 _MODULES = dict(entry.split(":") for entries in GROUPS.values() for entry in entries.split())
 
 
 class _Commands(TyperGroup):
+    show_all = False
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        self.show_all = "--all" in args and set(args) <= {"--all", *values.HELP}
+        return super().parse_args(ctx, ["--help"] if self.show_all else args)
+
     def list_commands(self, ctx: Any) -> list[str]:
         return list(_MODULES)
 
@@ -65,12 +77,13 @@ class _Commands(TyperGroup):
         return command
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        width = max(map(len, _MODULES))
-        for heading, entries in GROUPS.items():
-            commands = {
-                name: self.get_command(ctx, name)
-                for name in (entry.split(":")[0] for entry in entries.split())
-            }
+        groups = {
+            heading: [entry.split(":")[0] for entry in entries.split()]
+            for heading, entries in (GROUPS if self.show_all else EVERYDAY).items()
+        }
+        width = max(len(name) for names in groups.values() for name in names)
+        for heading, names in groups.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
             with formatter.section(heading):
                 formatter.write_dl(
                     [
@@ -79,6 +92,9 @@ class _Commands(TyperGroup):
                         if command and not command.hidden
                     ]
                 )
+        if not self.show_all:
+            formatter.write_paragraph()
+            formatter.write_text("`oak --help --all` lists every command.")
 
 
 app = typer.Typer(
