@@ -364,10 +364,8 @@ def test_a_hook_loads_nothing_but_re():
         "import re, sys; before = set(sys.modules); from oakgit.redaction import mask;"
         "mask('key=1'); print(*sorted(set(sys.modules) - before - {'__future__'}))"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == [
-        "oakgit",
-        "oakgit.redaction",
-    ]
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert [name for name in loaded if not name.startswith("oakgit.redaction")] == ["oakgit"]
 
 
 @pytest.mark.parametrize("secret", [f"{made_up(14)}.atlasv1.{made_up(67)}", f"{made_up(3)}8Q~{made_up(34)}"])

@@ -46,7 +46,7 @@ def test_check_finds_a_secret_in_a_file_that_was_clean(project):
 
 def test_check_finds_a_secret_that_an_earlier_version_overlooked(project, tmp_path):
     earlier = shutil.copytree(oakgit.__path__[0], tmp_path / "earlier/oakgit")
-    with open(earlier / "redaction.py", "a") as rules:
+    with open(earlier / "redaction/__init__.py", "a") as rules:
         rules.write("\nfind = lambda text: []\n")
     project.write("oak/memories/deploy.md", "Deploy with ghp_" + "a1B2" * 9)
     project.spawn("check", env={"PYTHONPATH": str(earlier.parent)})

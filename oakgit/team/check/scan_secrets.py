@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import blake2b
+from pathlib import Path
 
 from oakgit import files, redaction
 from oakgit.records import read
@@ -18,7 +19,8 @@ _DIGEST_BYTES = 12
 def sweep(store: Store) -> list[Finding]:
     """The hazards and the symbolic links. A text that was clean at the last sweep isn't searched again."""
     cache = Derived(store.catalog(), "clean texts")
-    rules = str([files.stamp(inspect.getfile(source)) for source in (redaction, hazards)])
+    sources = [inspect.getfile(hazards), *sorted(Path(redaction.__file__).parent.glob("*.py"))]
+    rules = str([files.stamp(str(source)) for source in sources])
     known = set(cache.get({"": rules}).get("", ()))
     found, clean = [], set()
     for path, entry in _entries(files.inside(store.repo.root, "oak"), "oak"):

@@ -1,0 +1,96 @@
+"""The names in a text that suggest a secret, such as `DB_PASSWORD` or "API key"."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+# How surely a name's value is a secret.
+NONE, LOGIN, VAGUE, SECRET, PASSWORD = range(5)
+
+_TRANSLATED = (
+    *("kennwort", "contraseña", "senha", "wachtwoord", "hasło", "lösenord", "пароль"),
+    *("密码", "密碼", "パスワード", "비밀번호"),
+)
+SECRET_CUES = ("pass", "pw", "secret", "token", "key", "cred", "auth", "psk", "salt", "pepper", *_TRANSLATED)
+_CUES = (*SECRET_CUES, "pin", "login", "logon", "log in", "sign in", "sign-in", "user", "admin", "account")
+WORD = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
+"""One word of a sentence or of an identifier."""
+_IDENTIFIER = "abcdefghijklmnopqrstuvwxyz0123456789_-"
+
+# Matched against a name's last words, in lower case. The first match counts.
+_RANKS = (
+    (NONE, r"(?:public|pub|publishable|site|cache|primary|foreign|idempotency|object|host) ?(?:key|token)s?$"),
+    (NONE, r"(?:page|next|continuation|partition|sort|routing|dedupe?|lock|gpg|pgp|kms) ?(?:key|token)s?$"),
+    (NONE, r"(?:first|second|third|last|final|one|single|each|tests?|render|proxy) pass$|public key token$"),
+    (PASSWORD, r"pass ?(?:wor[dt]|wd|phrase|code)(?: prod| production| staging| dev| test| old| new)?$"),
+    (PASSWORD, r"(?:db|user|admin|root|smtp|mail|ftp|sql|redis|store|key|ssh|require) ?(?:pass|pw)$"),
+    (PASSWORD, r"\w pwd$|\bpsk$|de passe$"),
+    (SECRET, r"(?:secret|secret key base|\bpass|\bpwd?|(?:api|access|auth|refresh|bearer|bot|session) ?token)$"),
+    (SECRET, r"(?:api|app|access|secret|private|account|auth|signing|encryption|master|license|shared) ?key$"),
+    (SECRET, r"(?:subscription|hmac|admin|service|recovery) ?key$|masterauth$"),
+    (NONE, r"\b(?:id|ids|hash|sha|digest|fingerprint|name|file|path|dir|url|uri|arn|ref|version|commit)$"),
+    (SECRET, r"(?:passwords|secrets|api ?keys|\bcreds|credentials?)$"),
+    (VAGUE, r"(?:\bkey|\bauth|authorization|key data|\bsalt|\bpepper)s?$|(?:password|secret|token|api ?key)s?\b"),
+    (LOGIN, r"\b(?:log ?[io]n|sign in|user(?:name)?|admin|account|authenticate|pin)s?$"),
+)  # fmt: skip
+
+
+class Name:
+    """One identifier or word, with the words just before it."""
+
+    __slots__ = ("end", "rank", "start", "text")
+
+    def __init__(self, start: int, end: int, text: str, rank: int) -> None:
+        self.start, self.end, self.text, self.rank = start, end, text, rank
+
+    @property
+    def word(self) -> str:
+        """Without the words before it."""
+        return self.text.rpartition(" ")[2]
+
+    @property
+    def is_token(self) -> bool:
+        return self.word.lower().endswith(("token", "tokens"))
+
+    def may_hold(self, id: str) -> bool:
+        """Whether an id could be its secret. A mere `key` is often a commit's hash or a UUID."""
+        return self.rank > VAGUE or self.is_token or self.word.isupper() or len(id) not in (36, 40)
+
+    @property
+    def kind(self) -> str:
+        """What its value is called in a warning."""
+        return "password" if self.rank in (PASSWORD, LOGIN) else "assigned secret"
+
+
+def find(text: str, lower: str) -> list[Name]:
+    """The names in a text, in order."""
+    starts = {}  # by end, since one identifier may hold several cues
+    for cue in _CUES:
+        start = lower.find(cue)
+        while start >= 0:
+            rest = lower[start + len(cue) : start + len(cue) + 32]
+            end = start + len(cue) + len(rest) - len(rest.lstrip(_IDENTIFIER))
+            starts[end] = start
+            start = lower.find(cue, end)
+    found = []
+    for end, start in sorted(starts.items()):
+        words, rank = _ranked(text[max(0, start - 24) : end])
+        if rank:
+            found.append(Name(start, end, words, rank))
+    return found
+
+
+@lru_cache(1024)
+def _ranked(text: str) -> tuple[str, int]:
+    name = re.split(r"\\[nrt]|[^\w .-]", text)[-1]
+    if name.lower().endswith(_TRANSLATED):
+        return name, PASSWORD
+    if name.endswith("PIN") and not name[-4:-3].isalpha():
+        return name, PASSWORD
+    return name, _rank(" ".join(re.findall(WORD, name)[-4:]).lower())
+
+
+@lru_cache(1024)
+def _rank(words: str) -> int:
+    return next((rank for rank, pattern in _RANKS if re.search(pattern, words)), NONE)

@@ -1,0 +1,210 @@
+"""Words that look like secrets, judged by what stands near them. The more random, the less it takes.
+
+| Shape      | Masked when                                                                       |
+|------------|-----------------------------------------------------------------------------------|
+| `RANDOM`   | it is long enough to be a token; or a secret's name is near                       |
+| `MIXED`    | a name or a login is near; it follows an option or a user; or it stands in prose  |
+| `ID`       | a secret's name introduces it: in its sentence, or in the block below             |
+| `NUMBERED` | likewise; or it is the second half of a login's `user / password`                 |
+
+A word that is labelled as something public, such as a commit or an id, always stays.
+"""
+
+from __future__ import annotations
+
+import re
+
+from oakgit.redaction import values
+from oakgit.redaction.names import LOGIN, SECRET, VAGUE, WORD
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from oakgit.redaction import Span
+    from oakgit.redaction.names import Name
+
+_DIVIDERS = b"\t\n\r\x1b\"'`<>()[]{},;|=:\\?"
+# An escaped line end, a terminal colour, an encoded `=`, a query's next field, a shell's default.
+_LONG_DIVIDER = r"\\[nrt]|\x1b\[[\d;]{0,20}m|%3[AD]|&(?=[\w-]{1,40}[=;])|:-"
+_SPACED = bytes.maketrans(_DIVIDERS, b" " * len(_DIVIDERS))
+
+_SIGNS = frozenset("!#$%^&*")
+_TOKEN_LENGTHS = range(30, 200)
+"""Ids that services hand out are shorter, and encoded data is longer."""
+_NEAR_BEFORE, _NEAR_AFTER, _LONGEST_BLOCK = 160, 50, 1500
+
+# These are matched against the lower-case words before a value.
+_PUBLIC = (
+    r"\b(?:u?u?ids?|ulid|sid|kid|commits?|rev|revision|sha|md|h|hash|hashes|digest|checksum|integrity|etag|nonce"
+    r"|fingerprint|thumbprint|serial|public|pub|publishable|pk|ssh (?:rsa|ed)|version|build|tag|branch|trace"
+    r"|request|session|cursor|example|cid|address)"
+    r"(?: (?:key|is|was|of|now|value|number))*$"
+)
+_NOT_A_PASSWORD = (
+    r"\b(?:user(?:name)?|login|host(?:name)?|server|name[ds]?|called|region|db|database)(?: is)?$"
+)
+_PUBLIC_PREFIX = (
+    r"(?i:sha\d+|md5|pk|pub|phc)[_-]|_*Z[NL]\w*\d|0x[\da-f]{1,16}$"  # or a C++ symbol, an address
+)
+_FILE_OR_CODE = (
+    r"\.[a-z]{2,5}$|^/.*/.*/|\.(?:[a-z]{3,}\.|[A-Z]?[a-z]{3,}[A-Z][a-z]{3})|(?i:[a-f\d]{8}-[a-f\d]{4}-)"
+)
+_NAMED_AFTERWARDS = r"""["'`*]* (?:as|is) (?:the|its|your|our) """
+# These are matched against the text before a value, without its opening quote.
+_INTRODUCED = (
+    r"(?:[:=>|/,(\[{→—–]|\|\||\?\?|\s-|\b(?:is|was|are|be|now|or|use|to|ist?|est?)|(?:^|\n)[\s*\d.-]*)$"
+)
+_PAIR = r"""[\w@.-]["'`*]{0,2}(?: / |[/:])["'`*]{0,2}$"""
+_OPTION = r"""(?:^|\s)-[pPwWak][ =]?["']?$"""
+# A name that another noun follows is not the subject: "password reset", "token bucket".
+_MODIFIES = r" (?!(?:from|that|which|here|below|used|value|string|should|will)\b)[a-z]{4,} "
+_REST_OF_SENTENCE = r"(?:[^\n.;]|[.;](?!\s))*+"
+
+
+def unusual_words(text: str) -> list[str]:
+    """The distinct words that could be secrets: all but short ones and those of plain letters."""
+    words = set(_spaced(text).split(" "))
+    return [word for word in words if len(word) >= 6 and not (word.isalpha() and word[1:].islower())]
+
+
+def _spaced(text: str) -> str:
+    """The text with a space for each character that divides words."""
+    if "\\" in text or "\x1b" in text or "%3" in text or "&" in text or ":-" in text:
+        text = re.sub(_LONG_DIVIDER, lambda match: " " * len(match[0]), text)
+    return text.encode("latin-1", "replace").translate(_SPACED).decode("latin-1")
+
+
+def secrets(text: str, words: list[str], names: list[Name]) -> Iterator[Span]:
+    if not (names or " -" in text or " / " in text):
+        words = [word for word in words if len(word) >= _TOKEN_LENGTHS.start or not _SIGNS.isdisjoint(word)]
+    shaped = {word: found for word in words if (found := _value_in(word))}
+    position, passed = 0, 0
+    for word in _spaced(text).split(" ") if shaped else ():
+        if word in shaped:
+            offset, value, shape = shaped[word]
+            start, end = position + offset, position + offset + len(value)
+            while passed < len(names) and names[passed].end <= start:
+                passed += 1
+            before = names[max(0, passed - 6) : passed]
+            after = [name for name in names[passed : passed + 3] if end <= name.start < end + _NEAR_AFTER]
+            if kind := _Candidate(text, start, value, shape, before, after).kind():
+                padding = text[end : end + 2] if shape == values.RANDOM else ""
+                yield start, end + len(padding) - len(padding.lstrip("=")), kind
+        position += len(word) + 1
+
+
+def _value_in(word: str) -> tuple[int, str, int] | None:
+    """The offset, text and shape of the part of a word that may be a secret."""
+    value = word.rstrip(".*+").lstrip("*")
+    letters = value.replace("_", "").replace("-", "").replace(".", "").replace("/", "")
+    if letters.isdigit() or (letters.isalpha() and (letters.islower() or letters.isupper())):
+        return None
+    if value.startswith(("//", "./", "../", "~/", "--")):
+        return None
+    if letters.isalpha() and sum(map(str.isupper, letters)) * 4 < len(letters):  # camelCase
+        return None
+    if value.startswith(("-p", "-P")):
+        value = value[2:]
+    user, slash, password = value.partition("/")
+    if slash and "/" not in password and (user.islower() or "@" in user):
+        value = password
+    if (shape := values.shape(value)) and not values.is_placeholder(value):
+        return word.rindex(value), value, shape
+    return None
+
+
+class _Candidate:
+    """A word that has a secret's shape, with what stands around it."""
+
+    def __init__(
+        self, text: str, start: int, value: str, shape: int, before: list[Name], after: list[Name]
+    ) -> None:
+        self.text, self.start, self.value, self.shape, self.after = text, start, value, shape, after
+        self.lead = text[max(0, start - 60) : start]
+        self.rest = text[start + len(value) : start + len(value) + _NEAR_AFTER]
+        self.label = " ".join(re.findall(WORD, self.lead.rpartition("\n")[2])).lower()
+        self.introducing = [name for name in before if start < _block_end(text, name, start)]
+        """The names in whose sentence or block it stands."""
+        self.near = [name for name in before if start - name.end < _NEAR_BEFORE] + self.introducing + after
+
+    def kind(self) -> str | None:
+        """What kind of secret it is, if it is one."""
+        if re.search(_PUBLIC, self.label) or re.match(_PUBLIC_PREFIX, self.value):
+            return None
+        if self.rest.startswith(("(", "...", "…")):  # a call, or a sample that was cut short
+            return None
+        if self.shape == values.RANDOM:
+            return self._as_random()
+        return self._as_mixed() if self.shape == values.MIXED else self._as_introduced()
+
+    def _as_random(self) -> str | None:
+        value, close = self.value, self.introducing + self.after
+        if re.search(_FILE_OR_CODE, value):
+            return None
+        if names := [name for name in self.near if name.rank >= VAGUE or name in close]:
+            return max(names, key=lambda name: name.rank).kind
+        if re.search(_OPTION, self.lead) or self.lead.endswith(" / "):
+            return "password"
+        is_long = values.random_length(value) in _TOKEN_LENGTHS and len(value) in _TOKEN_LENGTHS
+        is_data = (
+            re.search(r"[\w+/=]{40}\s*$|base64,$|://\S*$|boundary=$", self.lead)
+            or "/" in value
+            or "+" in value
+        )
+        # In one case only, it could as well be a hash in base 32, unless it has a prefix.
+        has_form = not (value.isupper() or value.islower()) or re.match(r"[a-z_]+_[a-z\d]{30}", value)
+        return "access token" if is_long and has_form and not is_data else None
+
+    def _as_mixed(self) -> str | None:
+        if names := [name for name in self.near if name.rank != VAGUE or name in self.introducing]:
+            return max(names, key=lambda name: name.rank).kind
+        in_prose = re.search(r"[a-z] [`\"']?$", self.lead) and re.match(r"[`\"']?(?:[.,]?\s|\.?$)", self.rest)
+        has_sign = len(self.value) >= 8 and not _SIGNS.isdisjoint(self.value[:-1])
+        is_password = re.search(_OPTION, self.lead) or self.lead.endswith(" / ") or (in_prose and has_sign)
+        return "password" if is_password else None
+
+    def _as_introduced(self) -> str | None:
+        if re.match(r"""["'`*]{0,2}(?: / |[=:]\S|: )|\]\(""", self.rest):
+            return None  # a user's name, a map's key or a link
+        if re.search(r"[?&][\w-]+=$", self.lead):
+            return None  # a query's field has a name of its own
+        if self.shape == values.NUMBERED:
+            if re.search(_NOT_A_PASSWORD, self.label) and not re.search(r"/ ?$", self.lead):
+                return None
+            if re.search(_OPTION, self.lead) and re.search(r"(?:^|\s)(?:-[uU]|--user)", self.lead):
+                return "password"
+        for name in reversed(self.introducing):
+            if self._is_introduced_by(name):
+                return name.kind
+        if self.after and self.after[0].rank >= SECRET and re.match(_NAMED_AFTERWARDS, self.rest):
+            return self.after[0].kind
+        return None
+
+    def _is_introduced_by(self, name: Name) -> bool:
+        if name.rank == LOGIN:
+            is_pair = re.search(_PAIR, self.lead) and "//" not in self.lead[-30:]
+            return self.shape == values.NUMBERED and bool(is_pair)
+        if re.compile(_MODIFIES).match(self.text, name.end):
+            return False
+        if name.rank == VAGUE and not (self.shape == values.ID and name.may_hold(self.value)):
+            return False
+        opening = re.sub(r"""(?:<!\[CDATA\[|(?:\b[br]#?|@)?["'`]|[ *\\])*$""", "", self.lead)
+        return bool(re.search(_INTRODUCED, opening)) or not self.text[name.end : self.start].strip("\"'`* ")
+
+
+def _block_end(text: str, name: Name, limit: int) -> int:
+    """Where the text that a name introduces ends: its sentence, and the fence, list or map that this opens."""
+    if limit - name.end > _LONGEST_BLOCK:
+        return name.end
+    sentence = re.compile(_REST_OF_SENTENCE).match(text, name.end, limit + 1)
+    end = sentence.end() if sentence else name.end
+    if end > limit or (name.rank == LOGIN and text[end - 1] != ":"):
+        return end
+    line = text[max(0, name.start - 200) : end].rpartition("\n")[2]
+    indent = len(line) - len(line.lstrip())
+    opens = re.search(r"[:=>(\[{|]\**\s*(?:#.*)?$|^#|['\"]{3}$", line[-200:])
+    fence = r"[.:]?\s*(?:```|~~~)(?:[^`~]|[`~](?![`~]{2}))*+"
+    lines = rf"\s*+.*+(?:\n(?:[ \t]{{{indent + 1}}}|[ \t]*[-*#] |[ \t]*\d\. ).*+)*+"
+    block = re.compile(f"{fence}|{lines}" if opens else fence).match(text, end, limit + 1)
+    return block.end() if block else end
