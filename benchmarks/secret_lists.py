@@ -3,7 +3,8 @@
     python benchmarks/secret_lists.py [LIST...] [--show]
 
 A list in `sets/` has one text a line, with `\\n` for a line end, under `# secrets` or `# innocent`. A secret
-stands between « and ». `‹a32›` is filled with 32 random characters, so that no token is in the repository.
+stands between « and ». A slot such as a32 in angle quotes gets 32 random characters, so
+that no token is in the repository.
 """
 
 import argparse

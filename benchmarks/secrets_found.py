@@ -33,7 +33,7 @@ HOSTILE = (
     "key: a[", "key: a | ", "key (", 'key = """', "key='''\na\n", "key=a(b)||", "key or ", "keys=[",
     'keys=["', '",keys=["', "keys=[#", "keys:\n- ", "keys:\n#", "key:#", "key:\n", "key=\n", '<key a="b" ',
     "key><![CDATA[", "key</a>", 'key","value"', "set key to ", "key:\xa0", "curl -s", "docker login -",
-    "grant a to ", 'IDENTIFIED BY "',
+    "grant a to ", 'IDENTIFIED BY "', "password a1b2c3d4 ", "|key", "a|password\n", "secret:\n```\nhunter22 ",
 )  # fmt: skip
 CUES = "\n-----end @tcp( cookie :aa identified"
 

@@ -190,6 +190,12 @@ ORDINARY += [
     '"""Ask for the password:"""\nresult = utf8mb4(text)\n',
     "What handles the password:\n- psycopg2\n- sqlite3\n",
     "secrets:\n  - db_password\n  - s3_backup\n",
+    "The webhook secret is HMAC-SHA256. On the kiosk the password is numeric.",
+    f"Token refresh was fixed in {made_up(40, HEX)}, see m-3k9x2abcde.",
+    f"Payment pi_{made_up(24)} failed because the API key was revoked.",
+    f"The OAuth client id is {made_up(32)}, and the next page token is {made_up(33)}.",
+    "| User | Password |\n|---|---|\n| ci | generated |\n| dev | Vault |",
+    "The admin runs postgres15 / pgbouncer, and the secret lives in vault01.",
 ]
 
 
@@ -294,6 +300,30 @@ def test_part_of_a_private_key_is_masked_and_the_prose_around_it_stays(lines):
 @pytest.mark.parametrize("text", ORDINARY)
 def test_ordinary_text_stays(text):
     assert mask(text) == (text, [])
+
+
+@pytest.mark.parametrize(
+    ("place", "secret"),
+    [
+        ("The password is `@@` on the old box.", "k#9(Lm=2;xQ"),
+        ("Log in with admin / @@ there", "Autumn" + "2026"),
+        ("Jenkins is on :8080, ops / @@", PASSWORD),
+        ("| env | user | password |\n|---|---|---|\n| dev | app01 | @@ |\n| qa | app02 | @@ |", "grapefruit"),
+        ("name,token\nci,@@\n", made_up(40, HEX)),
+        ("The signing secret:\n\n```text\n@@\n```\nFixed in " + made_up(40, HEX)[::-1], made_up(64, HEX)),
+        ('api_keys = {"prod": "@@", "dev": "@@"}', made_up(32, HEX)),
+        ("passwords:\n  dana: @@\nhost: replica01", "Maple" + "2024"),
+        ("APP_KEY=@@", "keyboardcat" + "99"),
+        ("ldapsearch -x -D cn=admin -w @@ -b dc=corp", "ldapadmin"),
+        ("sometool connect -u ops -p @@ db.internal", "Harbor" + "2031"),
+        ("A vendor that nobody lists wants @@ here.", "acme_live_" + made_up(36)),
+        ("Use @@ as the password.", "Lantern" + "88"),
+        ("数据库密码是@@，不要外传", PASSWORD),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_secret_is_known_by_its_shape_and_what_stands_near_it(place, secret):
+    assert mask(place.replace("@@", secret))[0] == place.replace("@@", MASK)
 
 
 def test_find_gives_one_span_for_a_secret_that_several_rules_know():

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # After a name: its closing quote or emphasis, then perhaps a remark such as "(prod)", but not a type.
 _CLOSE = r"""(?:\\{0,3}["'`]\]?|\*\*?)?"""
 _REMARK = r"(?: ?\((?![^)\n]{0,40}(?i:str\b|string|bytes|optional))[\w ,./-]{1,40}+\)\*{0,2})?"
+_WHOSE = r"(?: (?:for|of|to|on|in)(?: [\w.@'`-]{1,30}+){1,4}?)"
 _STRING = r"""(?=[bfru@]?\\?["'])"""
 # What joins a name to its value. The group's name says whether that is `code` or `prose`.
 _JOIN = (
@@ -30,8 +31,7 @@ _JOIN = (
     r"""|,?\s{0,40}+\\?["']?[vV]alue\\?["']? ?[:=]"""  # name: DB_PASSWORD, value:
     r"|>\s{0,80}+(?=[^<\n]{1,200}+\s{0,80}+</)"  # XML
     rf"|\)? ?(?:\|\||\?\?) ?{_STRING}"  # a fallback
-    r")|(?P<prose>"
-    rf"(?:(?: (?:for|of|to|on|in)(?: [\w.@'`-]{{1,30}}+){{1,4}}?)|{_REMARK})(?: (?:is|was)(?: now| still)?:?|:) "
+    rf")|(?P<prose>(?:{_WHOSE}|{_REMARK})(?: (?:is|was)(?: now| still)?:?|:) "
     r")|(?P<space> ))"
 )
 _QUOTE = r"""[ \t]{0,40}+(?:\*\*(?=\w)|(?:[bfruBFRU@]{1,2}|r#)?("{3}|'{3}|\\?["']|`))?"""
@@ -57,7 +57,7 @@ _CODE = (
 _STATEMENT_END = r"""$|\.?\r?\n|\.$|\. |\\n| -| #| *\||["'`&]|;\w|</[\w:.-]*(?i:pass)"""
 # Long English words that describe something nearly all end in a suffix.
 _ADJECTIVE = (
-    r"(?i).*(?:ed|ly|al|ry|ic|ing|ble|ive|ent|[^h]ant|ion|ous|ate|ete|ile|ful|lar|less|case|where|safe|text"
+    r"(?i).*(?:ed|ly|al|[ao]ry|ic|ing|ble|ive|ent|[^h]ant|ion|ous|ate|ete|ile|ful|lar|less|case|where|safe|text"
     r"|crypt|kill|proof|wide|only|free)"
 )
 # A phrase that a form or an error would show.
@@ -93,7 +93,7 @@ def secrets(text: str, names: list[Name]) -> Iterator[Span]:
 
 
 def _positions(text: str, name: Name) -> Iterator[tuple[str, int]]:
-    """Where the name's values start, and the join of each: `=`, `code`, `prose`, `space` or `cell`."""
+    """Where the name's values start, and the join of each: `=`, `code`, `prose` or `cell`."""
     if name.rank >= SECRET or name.text.lower().endswith(("token", "key")):
         yield from (("cell", position) for position in _column(text, name))
     if not (join := re.compile(_JOIN).match(text, name.end)):
@@ -106,6 +106,8 @@ def _positions(text: str, name: Name) -> Iterator[tuple[str, int]]:
         yield "code" if join[0].endswith(": ") and " is" not in join[0] else "prose", join.end()
     elif word.startswith("-") or (word == "PASSWORD" and text.startswith("'", join.end())):  # a flag, or SQL
         yield "code", join.end()
+    elif name.rank == PASSWORD and text[join.end() : join.end() + 6].isdigit():
+        yield "prose", join.end()
 
 
 def _column(text: str, name: Name) -> Iterator[int]:
@@ -181,16 +183,14 @@ def _is_secret(name: Name, join: str, quote: str, value: str, after: str) -> boo
         r"[^\W\d_]{5,}\d{1,4}[A-Za-z]*|[A-Za-z]+[!@#$%^&*]\w+", value
     ):
         return True
-    if join in ("=", "code") and ((is_variable and join == "=") or is_string):
+    if (is_variable and join == "=") or (is_string and (join in ("=", "code") or value.count("-") > 1)):
         return not re.fullmatch(r"[A-Z_]+_[A-Z]+", value) and (name.rank == PASSWORD or len(value) >= 8)
     return name.rank == PASSWORD and _is_plain_password(name, join, quote, value, after)
 
 
 def _is_code(value: str, quote: str) -> bool:
-    if quote == "`":  # markdown's, so it holds code or a password, brackets and all
-        return (
-            bool(re.match(_CODE, value)) and not value[-1].isalnum() or bool(re.match(r"\w+\.\D+$|\s", value))
-        )
+    if quote == "`":  # markdown's, so it may hold a password with brackets in it
+        return bool(re.match(r"\s|\w+\.\D+$", value) or (re.match(_CODE, value) and not value[-1].isalnum()))
     # A quote before a space or an operator closes a string, as in "password=" + value.
     return bool(re.match(r"[\s+,;)]|\.\W" if quote else _CODE, value))
 

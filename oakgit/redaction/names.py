@@ -13,27 +13,47 @@ _TRANSLATED = (
     *("密码", "密碼", "パスワード", "비밀번호"),
 )
 SECRET_CUES = ("pass", "pw", "secret", "token", "key", "cred", "auth", "psk", "salt", "pepper", *_TRANSLATED)
-_CUES = (*SECRET_CUES, "pin", "login", "logon", "log in", "sign in", "sign-in", "user", "admin", "account")
+_CUES = (
+    *SECRET_CUES,
+    "pin",
+    "pat",
+    "login",
+    "logon",
+    "log in",
+    "sign in",
+    "sign-in",
+    "user",
+    "admin",
+    "account",
+)
 WORD = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
 """One word of a sentence or of an identifier."""
 _IDENTIFIER = "abcdefghijklmnopqrstuvwxyz0123456789_-"
 
+PUBLIC_KINDS = (
+    "public|pub|publishable|site|cache|primary|foreign|idempotency|object|host|page|next|continuation"
+    "|partition|sort|routing|lock|gpg|pgp|kms"
+)
+"""Kinds of key and token that are no secret."""
+_SECRET_KINDS = (
+    "api|app|access|secret|private|account|auth|signing|encryption|master|licen[cs]e|shared|subscription|hmac"
+    "|admin|service|recovery"
+)
 # Matched against a name's last words, in lower case. The first match counts.
 _RANKS = (
-    (NONE, r"(?:public|pub|publishable|site|cache|primary|foreign|idempotency|object|host) ?(?:key|token)s?$"),
-    (NONE, r"(?:page|next|continuation|partition|sort|routing|dedupe?|lock|gpg|pgp|kms) ?(?:key|token)s?$"),
-    (NONE, r"(?:first|second|third|last|final|one|single|each|tests?|render|proxy) pass$|public key token$"),
+    (NONE, rf"(?:{PUBLIC_KINDS}) ?(?:key|token)s?$|public key token$"),
+    (NONE, r"(?:first|second|third|last|final|one|single|each|tests?|render|proxy) pass$"),
     (PASSWORD, r"pass ?(?:wor[dt]|wd|phrase|code)(?: prod| production| staging| dev| test| old| new)?$"),
-    (PASSWORD, r"(?:db|user|admin|root|smtp|mail|ftp|sql|redis|store|key|ssh|require) ?(?:pass|pw)$"),
-    (PASSWORD, r"\w pwd$|\bpsk$|de passe$"),
-    (SECRET, r"(?:secret|secret key base|\bpass|\bpwd?|(?:api|access|auth|refresh|bearer|bot|session) ?token)$"),
-    (SECRET, r"(?:api|app|access|secret|private|account|auth|signing|encryption|master|license|shared) ?key$"),
-    (SECRET, r"(?:subscription|hmac|admin|service|recovery) ?key$|masterauth$"),
+    (PASSWORD, r"(?:db|user|admin|root|smtp|mail|ftp|sql|redis|store|key|ssh|require) ?pass$"),
+    (PASSWORD, r"\w ?pw$|\w pwd$|\bpsk$|de passe$"),
+    (SECRET, r"(?:secret|\bpass|\bpwd?|(?:api|access|auth|refresh|bearer|bot|session) ?token)$"),
+    (SECRET, rf"(?:{_SECRET_KINDS}) ?key$|secret key base$|masterauth$|sonar login$|\bpat$"),
     (NONE, r"\b(?:id|ids|hash|sha|digest|fingerprint|name|file|path|dir|url|uri|arn|ref|version|commit)$"),
     (SECRET, r"(?:passwords|secrets|api ?keys|\bcreds|credentials?)$"),
-    (VAGUE, r"(?:\bkey|\bauth|authorization|key data|\bsalt|\bpepper)s?$|(?:password|secret|token|api ?key)s?\b"),
-    (LOGIN, r"\b(?:log ?[io]n|sign in|user(?:name)?|admin|account|authenticate|pin)s?$"),
-)  # fmt: skip
+    (VAGUE, r"(?:\bkey|\bauth|authorization|key data|\bsalt|\bpepper)s?$"),
+    (VAGUE, r"(?:password|secret|token|api ?key)s?\b"),
+    (LOGIN, r"\b(?:log ?[io]n|sign in|user(?:name)?|account|authenticate|pin)s?$|admin$"),
+)
 
 
 class Name:

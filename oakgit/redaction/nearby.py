@@ -15,7 +15,7 @@ from __future__ import annotations
 import re
 
 from oakgit.redaction import values
-from oakgit.redaction.names import LOGIN, SECRET, VAGUE, WORD
+from oakgit.redaction.names import LOGIN, PUBLIC_KINDS, SECRET, VAGUE, WORD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,10 +36,9 @@ _NEAR_BEFORE, _NEAR_AFTER, _LONGEST_BLOCK = 160, 50, 1500
 
 # These are matched against the lower-case words before a value.
 _PUBLIC = (
-    r"\b(?:u?u?ids?|ulid|sid|kid|commits?|rev|revision|sha|md|h|hash|hashes|digest|checksum|integrity|etag|nonce"
-    r"|fingerprint|thumbprint|serial|public|pub|publishable|pk|ssh (?:rsa|ed)|version|build|tag|branch|trace"
-    r"|request|session|cursor|example|cid|address)"
-    r"(?: (?:key|is|was|of|now|value|number))*$"
+    r"\b(?:u?u?ids?|ulid|sid|kid|commits?|rev|revision|sha|md|h|hash|hashes|digest|checksum|integrity|etag"
+    r"|nonce|fingerprint|thumbprint|serial|ssh (?:rsa|ed)|version|build|tag|branch|trace|request|session"
+    rf"|cursor|example|cid|address|(?:{PUBLIC_KINDS}) (?:key|token))(?: (?:is|was|of|now|value|number))*$"
 )
 _NOT_A_PASSWORD = (
     r"\b(?:user(?:name)?|login|host(?:name)?|server|name[ds]?|called|region|db|database)(?: is)?$"
@@ -50,15 +49,20 @@ _PUBLIC_PREFIX = (
 _FILE_OR_CODE = (
     r"\.[a-z]{2,5}$|^/.*/.*/|\.(?:[a-z]{3,}\.|[A-Z]?[a-z]{3,}[A-Z][a-z]{3})|(?i:[a-f\d]{8}-[a-f\d]{4}-)"
 )
-_NAMED_AFTERWARDS = r"""["'`*]* (?:as|is) (?:the|its|your|our) """
+_NAMED_AFTERWARDS = r"""["'`*]* (?:as|is|was|for) (?:the|its|their|y?our|an?) """
 # These are matched against the text before a value, without its opening quote.
 _INTRODUCED = (
-    r"(?:[:=>|/,(\[{→—–]|\|\||\?\?|\s-|\b(?:is|was|are|be|now|or|use|to|ist?|est?)|(?:^|\n)[\s*\d.-]*)$"
+    r"(?:[:=>|/,(\[{→—–]|\?\?|\s-|(?:^|\n)[\s*\d.-]*|\b(?:is|was|are|be|now|or|use|type|enter|ist|est?)"
+    r"|(?:set|chang|rotat|updat|switch|default)\w*(?: [\w'`*-]+){0,4} to)$"
 )
+_WORD_START = r"""(?:^|\s)[(`"'*]{0,3}$"""
+_WORD_END = r"""[)`"'*]{0,3}(?:[.,;]?\s|\.?$)"""
 _PAIR = r"""[\w@.-]["'`*]{0,2}(?: / |[/:])["'`*]{0,2}$"""
-_OPTION = r"""(?:^|\s)-[pPwWak][ =]?["']?$"""
+_OPTION = r"""(?:^|\s)(?:-[pPwWakN][ =]?|/p:)["']?$"""
+_USER_OPTION = r"(?:^|\s)(?:-[uU]|--user|/u:)"
+_OPTION_WITH_A_PAIR = r"""(?:^|\s)(?:-[auU]|--user|--auth)[ =]["']?[\w@.-]+:$"""
 # A name that another noun follows is not the subject: "password reset", "token bucket".
-_MODIFIES = r" (?!(?:from|that|which|here|below|used|value|string|should|will)\b)[a-z]{4,} "
+_MODIFIES = r" (?!(?:from|with|over|that|which|here|below|value|string|should|will|\w+ed)\b)[a-z]{4,} "
 _REST_OF_SENTENCE = r"(?:[^\n.;]|[.;](?!\s))*+"
 
 
@@ -100,7 +104,7 @@ def _value_in(word: str) -> tuple[int, str, int] | None:
     letters = value.replace("_", "").replace("-", "").replace(".", "").replace("/", "")
     if letters.isdigit() or (letters.isalpha() and (letters.islower() or letters.isupper())):
         return None
-    if value.startswith(("//", "./", "../", "~/", "--")):
+    if not value.isprintable() or value.startswith(("//", "./", "../", "~/", "--")):
         return None
     if letters.isalpha() and sum(map(str.isupper, letters)) * 4 < len(letters):  # camelCase
         return None
@@ -126,7 +130,9 @@ class _Candidate:
         self.label = " ".join(re.findall(WORD, self.lead.rpartition("\n")[2])).lower()
         self.introducing = [name for name in before if start < _block_end(text, name, start)]
         """The names in whose sentence or block it stands."""
-        self.near = [name for name in before if start - name.end < _NEAR_BEFORE] + self.introducing + after
+        self.near = [name for name in before if start - name.end < _NEAR_BEFORE] + self.introducing
+        if shape == values.MIXED or re.match(_NAMED_AFTERWARDS, self.rest):
+            self.near += after
 
     def kind(self) -> str | None:
         """What kind of secret it is, if it is one."""
@@ -139,16 +145,16 @@ class _Candidate:
         return self._as_mixed() if self.shape == values.MIXED else self._as_introduced()
 
     def _as_random(self) -> str | None:
-        value, close = self.value, self.introducing + self.after
+        value = self.value
         if re.search(_FILE_OR_CODE, value):
             return None
-        if names := [name for name in self.near if name.rank >= VAGUE or name in close]:
+        if names := [name for name in self.near if name.rank >= VAGUE or name in self.introducing]:
             return max(names, key=lambda name: name.rank).kind
         if re.search(_OPTION, self.lead) or self.lead.endswith(" / "):
             return "password"
         is_long = values.random_length(value) in _TOKEN_LENGTHS and len(value) in _TOKEN_LENGTHS
         is_data = (
-            re.search(r"[\w+/=]{40}\s*$|base64,$|://\S*$|boundary=$", self.lead)
+            re.search(r"[\w+/=]{40}\s*$|base64,$|://\S*$|(?:boundary|[?&]\w+)=$", self.lead)
             or "/" in value
             or "+" in value
         )
@@ -157,22 +163,28 @@ class _Candidate:
         return "access token" if is_long and has_form and not is_data else None
 
     def _as_mixed(self) -> str | None:
-        if names := [name for name in self.near if name.rank != VAGUE or name in self.introducing]:
+        if names := [name for name in self.near if name.rank >= SECRET]:
             return max(names, key=lambda name: name.rank).kind
-        in_prose = re.search(r"[a-z] [`\"']?$", self.lead) and re.match(r"[`\"']?(?:[.,]?\s|\.?$)", self.rest)
-        has_sign = len(self.value) >= 8 and not _SIGNS.isdisjoint(self.value[:-1])
-        is_password = re.search(_OPTION, self.lead) or self.lead.endswith(" / ") or (in_prose and has_sign)
-        return "password" if is_password else None
+        if re.search(_OPTION, self.lead) or self.lead.endswith(" / "):
+            return "password"
+        # Without a sign it could be an identifier. With one, it could only be part of an expression.
+        stands_alone = re.search(_WORD_START, self.lead) and re.match(_WORD_END, self.rest)
+        has_sign = not _SIGNS.isdisjoint(self.value) or (bool(self.near) and "@" in self.value)
+        if has_sign and (self.near or (stands_alone and len(self.value) >= 8 and not self.value.islower())):
+            return "password"
+        return self._as_introduced()
 
     def _as_introduced(self) -> str | None:
         if re.match(r"""["'`*]{0,2}(?: / |[=:]\S|: )|\]\(""", self.rest):
             return None  # a user's name, a map's key or a link
         if re.search(r"[?&][\w-]+=$", self.lead):
             return None  # a query's field has a name of its own
-        if self.shape == values.NUMBERED:
+        if self.shape != values.ID:
+            if re.search(_OPTION_WITH_A_PAIR, self.lead):
+                return "password"
             if re.search(_NOT_A_PASSWORD, self.label) and not re.search(r"/ ?$", self.lead):
                 return None
-            if re.search(_OPTION, self.lead) and re.search(r"(?:^|\s)(?:-[uU]|--user)", self.lead):
+            if re.search(_OPTION, self.lead) and re.search(_USER_OPTION, self.lead):
                 return "password"
         for name in reversed(self.introducing):
             if self._is_introduced_by(name):
@@ -182,19 +194,20 @@ class _Candidate:
         return None
 
     def _is_introduced_by(self, name: Name) -> bool:
-        if name.rank == LOGIN:
+        if name.rank == LOGIN or (name.word.lower() == "auth" and self.shape != values.ID):
             is_pair = re.search(_PAIR, self.lead) and "//" not in self.lead[-30:]
-            return self.shape == values.NUMBERED and bool(is_pair)
+            is_given = self.shape == values.MIXED and re.search(r"""(?:["'`:=]|with) ?$""", self.lead)
+            return self.shape != values.ID and bool(is_pair or is_given)
         if re.compile(_MODIFIES).match(self.text, name.end):
             return False
-        if name.rank == VAGUE and not (self.shape == values.ID and name.may_hold(self.value)):
+        if name.rank == VAGUE and (self.shape == values.NUMBERED or not name.may_hold(self.value)):
             return False
         opening = re.sub(r"""(?:<!\[CDATA\[|(?:\b[br]#?|@)?["'`]|[ *\\])*$""", "", self.lead)
         return bool(re.search(_INTRODUCED, opening)) or not self.text[name.end : self.start].strip("\"'`* ")
 
 
 def _block_end(text: str, name: Name, limit: int) -> int:
-    """Where the text that a name introduces ends: its sentence, and the fence, list or map that this opens."""
+    """Where the text that a name introduces ends: its sentence, and a fence, list or map that follows."""
     if limit - name.end > _LONGEST_BLOCK:
         return name.end
     sentence = re.compile(_REST_OF_SENTENCE).match(text, name.end, limit + 1)

@@ -21,20 +21,23 @@ _SIGNS = "!@#$%^&*+~"
 # A place where the kind of character changes. The start of a word in camelCase isn't one.
 _CHANGE = r"[A-Za-z](?=\d)|\d(?=[a-z])|[a-z\d](?=[A-Z](?![a-z]{2}))"
 _UNPRONOUNCEABLE = r"(?i)[^aeiouy]{4}|q[^ul]|[jvz][^aeiouyz]|^x|[^aeiouy]x"
-_HEX = r"(?:[a-zA-Z]{1,12}[_-]|0x|[a-zA-Z]{1,2})??(?:[a-f\d]{16,}|[A-F\d]{16,}|[a-fA-F\d]{8}-[a-fA-F\d-]{27})"
+_HEX = r"(?:[\w.-]{1,40}[_@-]|0x|[a-zA-Z]{1,2})??(?:[a-f\d]{16,}|[A-F\d]{16,}|[a-fA-F\d]{8}-[a-fA-F\d-]{27})"
 _TERM = (
     # algorithms and encodings
     r"(?i:(?:base|sha|md|utf|aes|argon|pbkdf|oauth|ed|x|[ehpr]s|rsa|u?int|(?:x?cha)+|poly|blake|secp|rfc|iso|cp"
     r"|n?varchar)"
     r"-?\d+[a-z]{0,5}\d?|\d{1,4}[-+]?(?:bit|byte|char|digit)[a-z]*|1password)"
+    r"|[A-Z]{2,}\d+(?=-[a-z]{3})"  # FIPS140-compliant
 )
 _NOT_A_PASSWORD = (
     r"[A-Z]{2,}[A-Z\d]*[-_][A-Z\d_-]+$|[a-z]+-\d+-"  # a ticket or a constant
     r"|[a-z]{1,2}-[a-z\d]{6,10}$|(?:#|#?0x)?(?i:[a-f\d]+)$|[a-z]+-(?=\d*[a-f])[a-f\d]{4,}$"  # a short id or hash
     # node@18, PR#123, file#L7, Class#someMethod
     r"|(?:[a-z-]+|[A-Z]+)[#@][\d.]{1,2}$|(?:[A-Z]+|issue)#\d+$|.*#(?:L\d|[a-z]+-|[a-z]{3,}[A-Z][a-z])"
-    r"|.+@[\da-f]{6,12}$|[A-Za-z]+(?:\$(?:[A-Za-z]{3,}|\d\d?))+$"  # Java's objects and inner classes
-    r"|.*(?:%[\dA-F]{2}.*%[\dA-F]{2}|%[23][\dA-F]|\+\+|\d-\d\d-\d|\.[A-Za-z_]\w|\d\.\d|/)"  # URL, date, file
+    # Object@40a5e5, Outer$Inner, Ctrl+Shift+F12
+    r"|(?:[A-Z][a-z]+\+)+\w+$|.+@[\da-f]{6,12}$|[\w.]+(?:[$%](?:[A-Za-z]{3,}|[A-Z]+\d+|\d))+$"
+    # part of a URL, a date, a file's name
+    r"|.*(?:%[\dA-F]{2}.*%[\dA-F]{2}|%[23][\dA-F]|\+\+|\d-\d\d-\d|\.[A-Za-z_]\w|\d\.\d|/)"
 )
 _PLACEHOLDER = (
     # variables and templates
@@ -64,7 +67,7 @@ def is_placeholder(value: str) -> bool:
 
 def is_term(value: str) -> bool:
     """Whether it is named after an algorithm or a size: `argon2id`, `base64-encoded`, `32-byte`."""
-    return bool(re.fullmatch(rf"(?:[A-Za-z]+-)*{_TERM}(?:-[A-Za-z]+|-{_TERM})*", value[:60]))
+    return bool(re.fullmatch(rf"(?:[A-Za-z]+-)*(?:{_TERM})(?:-[A-Za-z]+|-(?:{_TERM}))*", value[:60]))
 
 
 @lru_cache(4096)
@@ -77,7 +80,7 @@ def shape(value: str) -> int:
     if not (changes or has_sign or has_digit) or sum(map(str.isalpha, value)) < 2:
         return PLAIN
     if changes > 1 and len(value) >= 16:
-        if re.fullmatch(_HEX, value):
+        if re.fullmatch(_HEX, value) or re.fullmatch(r"(?:[A-Z\d]{4,6}-){3,}[A-Z\d]{4,6}", value):
             return ID
         if random_length(value):
             return ID if re.fullmatch(r"[a-z]{2,8}_[A-Za-z\d]{1,27}", value) else RANDOM
@@ -85,12 +88,16 @@ def shape(value: str) -> int:
         return PLAIN
     both_cases = not (value.islower() or value.isupper())
     if has_sign and has_digit:
+        if re.fullmatch(r"[A-Za-z]+\d{1,2}!+|\w+![A-Z]{1,2}\d+", value):  # Python3!, Sheet1!A1
+            return NUMBERED
         return MIXED if both_cases or "!" in value or changes > 2 else NUMBERED
     if both_cases and changes >= max(4, len(value) / 4) and (has_digit or _is_random(value)):
         return MIXED
     # A number after a word, or a digit or a sign in place of a letter.
-    numbered = re.search(r"[^\W\d_]{4}[-_]?\d\d|[A-Za-z][\d$!]+[a-z]{2}|\d{3}[a-z]{4}", value)
-    return NUMBERED if numbered or changes > 3 else PLAIN
+    numbered = re.search(
+        r"[^\W\d_]{4}[-_]?\d\d|[A-Za-z][\d$!]+[a-z]{2}|[a-z]{3}[013][a-z]|\d{3}[a-z]{4}", value
+    )
+    return NUMBERED if numbered or changes > (3 if has_digit else 1) else PLAIN
 
 
 def random_length(value: str) -> int:
