@@ -13,13 +13,18 @@ from oakgit.errors import OakError, UsageError
 
 Result = TypeVar("Result")
 
+_MOST_PIPED = 1 << 20
+
 
 def or_piped(text: str | None) -> str | None:
     """An argument's text, for which `-` stands for standard input."""
     if text != "-":
         return text
     api.forget_prefetched()
-    return sys.stdin.buffer.read().decode("utf-8-sig")
+    data = sys.stdin.buffer.read(_MOST_PIPED + 1)
+    if len(data) > _MOST_PIPED:
+        raise OakError("Standard input is over the limit of 1 MiB. Give less text.")
+    return data.decode("utf-8-sig")
 
 
 def compose(repo: Repo, text: str, save: Callable[[str], Result]) -> Result:

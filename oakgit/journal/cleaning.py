@@ -1,4 +1,4 @@
-"""Making an agent's event fit to keep. Hooks import this module, so it loads little."""
+"""Preparing an agent's event for the journal. Hooks import this module, so it loads little."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ import re
 import time
 
 from oakgit import redaction
-from oakgit.journal import tools
+from oakgit.journal import journal, tools
+from oakgit.redaction import secret_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ _CONTENT_KEYS = {
 }
 # A tool that writes files may call their content anything, so only these of its arguments are kept as text.
 _ABOUT_AN_EDIT = {*tools.PATH_KEYS, "explanation", "instruction", "cell_id", "cell_type", "edit_mode"}
+_FILE_KEYS = (*tools.PATH_KEYS, "glob", "uri", "file", "filename")
 _WRITES_A_FILE = r"\bcat [^\n]{0,200}>|\btee "
 _TEXT_FIELDS = (
     *("key", "source", "parent", "transcript", "tool", "error", "name", "path", "model", "subagent"),
@@ -39,10 +41,14 @@ TOKEN_FIELDS = ("input", "output", "cache_read", "cache_write")
 def clean(event: Event, root: str) -> Event:
     """The event as the journal holds it: known fields of the right type, masked, cut, with relative paths."""
     kind = event["kind"]
+    if kind in ("tool", "tool_start"):
+        event = _without_secret_files(event)
     entry: Event = {"kind": kind, "at": round(_number(event.get("at"), 1e11) or time.time(), 3)}
     for name in _TEXT_FIELDS:
         if event.get(name):
             entry[name] = _text(event[name], _FIELD_LIMIT, root if name == "error" else None)
+    if redaction.MASK in entry.get("key", ""):  # an agent's id for a call can look like a token
+        entry["key"] = f"{journal.checksum(event['key']):016x}"
     for name in ("text", "title", "summary"):
         if event.get(name) is not None:
             entry[name] = _text(event[name], _TEXT_LIMITS.get(kind, _FIELD_LIMIT))
@@ -58,6 +64,24 @@ def clean(event: Event, root: str) -> Event:
         outline = _outline(event["input"], entry, root, [_MOST_VALUES])
         entry["input"] = redaction.mask_all(outline)[0]
     return entry
+
+
+def _without_secret_files(call: Event) -> Event:
+    """Only the length of what a call showed of a file of secrets, or wrote to one."""
+    if tools.common_name(str(call.get("tool"))) in ("Read", "Edit", "Write"):
+        return call  # their content is never kept
+    arguments = call.get("input")
+    command = tools.command_of(arguments)
+    named = [arguments.get(key, "") for key in _FILE_KEYS] if isinstance(arguments, dict) else []
+    shown = {name: _plain(call[name]) for name in ("output", "error") if call.get(name)}
+    if not secret_files.may_show(_plain([command, *named])) and not secret_files.quotes(
+        _plain([*shown.values()])
+    ):
+        return call
+    call = call | {name: tools.length_of(text) for name, text in shown.items()}
+    if target := secret_files.written_by(command):
+        call["input"] = {"command": f"{tools.length_of(command)} > {target}"}
+    return call
 
 
 def _call(event: Event, name: str, root: str, cwd: str | None) -> Event:

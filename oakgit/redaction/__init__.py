@@ -6,6 +6,8 @@ A secret is recognised in one of three ways:
 - `assigned`: it is the value given to a name such as `password`, so even a plain word counts.
 - `nearby`: it looks random or like a password, and stands near such a name.
 
+`names` finds those names, `values` tells how random a value is, and `secret_files` knows files like `.env`.
+
 Every hook runs this, so the package imports only `re`, and compiles a pattern only when a substring test says
 that it could match. Every pattern looks a bounded distance or consumes what it reads, so time is linear.
 """

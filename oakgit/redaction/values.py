@@ -33,9 +33,11 @@ _NOT_A_PASSWORD = (
     r"[A-Z]{2,}[A-Z\d]*[-_][A-Z\d_-]+$|[a-z]+-\d+-"  # a ticket or a constant
     r"|[a-z]{1,2}-[a-z\d]{6,10}$|(?:#|#?0x)?(?i:[a-f\d]+)$|[a-z]+-(?=\d*[a-f])[a-f\d]{4,}$"  # a short id or hash
     # node@18, PR#123, file#L7, Class#someMethod
-    r"|(?:[a-z-]+|[A-Z]+)[#@][\d.]{1,2}$|(?:[A-Z]+|issue)#\d+$|.*#(?:L\d|[a-z]+-|[a-z]{3,}[A-Z][a-z])"
+    r"|(?:[a-z-]+|[A-Z]+)[#@][\d.]{1,2}$|(?:[A-Z]+|issue)#\d+$"
+    r"|.*#(?:L\d|[a-z]+-|[a-z]{3,}[A-Z][a-z])"
     # Object@40a5e5, Outer$Inner, Ctrl+Shift+F12
-    r"|(?:[A-Z][a-z]+\+)+\w+$|.+@[\da-f]{6,12}$|[\w.]+(?:[$%](?:[A-Za-z]{3,}|[A-Z]+\d+|\d))+$"
+    r"|(?:[A-Z][a-z]+\+)+\w+$|.+@[\da-f]{6,12}$"
+    r"|[\w.]+(?:[$%](?:[A-Za-z]{3,}|[A-Z]+\d+|\d))+$"
     # part of a URL, a date, a file's name
     r"|.*(?:%[\dA-F]{2}.*%[\dA-F]{2}|%[23][\dA-F]|\+\+|\d-\d\d-\d|\.[A-Za-z_]\w|\d\.\d|/)"
 )
