@@ -21,6 +21,7 @@ _LOADS = r"(?:\bsource|(?<!\S)\.|--env-file|-var-file|\bdotenv -[ef]|\bssh -i)[ 
 _PRINTS_THE_ENVIRONMENT = (
     r"(?:^|[;&|\n(]|\bexec .*) *(?:printenv\b|(?:env|set|export(?: -p)?) *(?:$|[|;&\n]))"
 )
+_WRITES = r"""(?:>+|\btee (?:-a )?|\bsed -i.* ) *["']?([^\s"';|&]+)"""
 _LONGEST_READ = 10_000
 
 
@@ -47,7 +48,7 @@ def quotes(output: str) -> bool:
 
 def written_by(command: str) -> str | None:
     """The file of secrets whose new content stands in a command."""
-    targets = re.findall(r"""(?:>+|\btee (?:-a )?|\bsed -i.* ) *["']?([^\s"';|&]+)""", command[:_LONGEST_READ])
+    targets = re.findall(_WRITES, command[:_LONGEST_READ])
     return next(filter(_is_secret_file, targets), None)
 
 

@@ -31,7 +31,8 @@ _TERM = (
 )
 _NOT_A_PASSWORD = (
     r"[A-Z]{2,}[A-Z\d]*[-_][A-Z\d_-]+$|[a-z]+-\d+-"  # a ticket or a constant
-    r"|[a-z]{1,2}-[a-z\d]{6,10}$|(?:#|#?0x)?(?i:[a-f\d]+)$|[a-z]+-(?=\d*[a-f])[a-f\d]{4,}$"  # a short id or hash
+    # a short id or hash
+    r"|[a-z]{1,2}-[a-z\d]{6,10}$|(?:#|#?0x)?(?i:[a-f\d]+)$|[a-z]+-(?=\d*[a-f])[a-f\d]{4,}$"
     # node@18, PR#123, file#L7, Class#someMethod
     r"|(?:[a-z-]+|[A-Z]+)[#@][\d.]{1,2}$|(?:[A-Z]+|issue)#\d+$"
     r"|.*#(?:L\d|[a-z]+-|[a-z]{3,}[A-Z][a-z])"
