@@ -1,4 +1,4 @@
-"""Memories that replace, repeat and contradict each other, and the backlog that their friction drafts."""
+"""Consolidation links the memories that nobody has compared, and drafts the backlog."""
 
 import pytest
 
@@ -30,7 +30,7 @@ def untidy(project):
     note(project, "m-safe", "The cache client is thread-safe.", 3)
     note(project, "m-unsafe", "The cache client is not thread-safe.", 4)
     note(project, "m-billing", "The billing service times out after 30 seconds.", 5)
-    note(project, "m-search", "The search service times out after 45 seconds.", 6)
+    note(project, "m-search", "Search results are cached for a minute.", 6)
     project.commit("Import notes")
     return project
 
@@ -38,53 +38,6 @@ def untidy(project):
 @pytest.fixture
 def item(untidy):
     return untidy.json("consolidate")["drafted"][0]["id"]
-
-
-@pytest.mark.parametrize("model", ["none", None])
-def test_an_update_supersedes_the_old_memory_and_its_repeats_in_one_commit(project, monkeypatch, model):
-    if model:
-        monkeypatch.setenv("OAK_MODEL", model)
-    old = project.json("remember", "The billing service times out after 30 seconds.")["id"]
-    repeat = project.json("remember", "Billing service timeout is 30s.")
-    other = project.json("remember", "The search service times out after 45 seconds.")
-    assert repeat["confirms"] == [old]
-    assert other["superseded"] == [] and old in [match["id"] for match in other["similar"]]
-
-    before = commits(project)
-    new = project.json("remember", 'The "billing" service now times out after 60 seconds.')
-    assert sorted(new["superseded"]) == sorted([old, repeat["id"]])
-    assert commits(project) == before + 1
-    assert project.json("show", old)["resolved"]["reason"] == "changes 30 seconds to 60 seconds"
-    assert {record["id"] for record in project.json("memories")["results"]} == {new["id"], other["id"]}
-
-
-def test_a_reopened_memory_is_not_linked_again(project):
-    old = project.json("remember", "The pool size is 20.")["id"]
-    assert project.json("remember", "The pool size is 50.")["superseded"] == [old]
-    project.run("reopen", old)
-    assert project.json("consolidate")["commit"] is None
-
-
-def test_a_team_can_leave_supersession_to_the_writer(project):
-    project.commit("Settings", {".oak/config.yaml": "auto_supersede: false\n"})
-    old = project.json("remember", "The pool size is 20.")["id"]
-    new = project.json("remember", "The pool size is 50.")
-    assert (new["superseded"], [match["id"] for match in new["similar"]]) == ([], [old])
-
-
-def test_a_file_that_the_text_names_may_be_what_changed(project):
-    project.commit("Scripts", {"scripts/seed.py": "", "tools/load.py": ""})
-    old = project.json("remember", "The seed script is at scripts/seed.py.")["id"]
-    assert project.json("remember", "The seed script now lives at tools/load.py.")["superseded"] == [old]
-
-
-def test_a_decision_is_reversed_whatever_its_rationale(project):
-    why = (
-        "The team knows it well, throughput stays under 5 MB a second, and operations already run a cluster."
-    )
-    old = project.oak.remember("Use RabbitMQ for the job queue", type="decision", rationale=why)
-    new = project.oak.remember("Use Kafka for the job queue", type="decision", rationale="We need replay.")
-    assert new.superseded == (old.id,)
 
 
 def test_consolidation_is_one_commit_and_the_second_changes_nothing(untidy):
@@ -128,14 +81,18 @@ def test_one_session_repeating_itself_is_not_recurring_friction(project):
     assert (len(done["grouped"]), done["drafted"]) == (2, [])
 
 
-def test_different_troubles_in_one_file_draft_one_item(project):
+@pytest.mark.parametrize("type", ["gotcha", "bug_fix"])
+def test_different_troubles_in_one_file_draft_nothing(project, type):
     troubles = ["Refunds round down", "Coupons apply twice on reload", "An empty cart divides by zero"]
     for day, text in enumerate(troubles, 1):
-        note(project, f"m-cart{day}", text, day, type="bug_fix", files="[src/cart.py]", importance=9)
-    project.commit("Notes")
-    (draft,) = project.json("consolidate")["drafted"]
-    assert (draft["title"], draft["priority"]) == ("Recurring trouble in src/cart.py", "HIGH")
-    assert project.json("consolidate")["commit"] is None
+        note(project, f"m-cart{day}", text, day, type=type, files="[src/cart.py]", importance=9)
+    assert "Nothing to consolidate" in project.run("consolidate").out
+    assert "No backlog item is open" in project.run("backlog").out
+
+
+def test_a_trouble_that_was_fixed_is_no_open_work(untidy):
+    note(untidy, "m-fix", "Integration tests hang when port 5432 is in use.", 7, type="bug_fix")
+    assert untidy.json("consolidate")["drafted"] == []
 
 
 def test_an_item_goes_from_draft_to_done(untidy, item):
@@ -143,6 +100,7 @@ def test_an_item_goes_from_draft_to_done(untidy, item):
     assert (draft["status"], draft["priority"], draft["evidence_count"]) == ("draft", "LOW", 2)
     assert [evidence["id"] for evidence in draft["evidence"]] == ["m-hang1", "m-hang2"]
     assert untidy.json("priorities")["results"] == []
+    assert "1 draft to review" in untidy.run("priorities").err
 
     untidy.run("backlog", "approve", item, "--priority", "high", "--reason", "It costs an hour a day")
     assert [(each["id"], each["priority"]) for each in untidy.json("priorities")["results"]] == [
@@ -202,18 +160,33 @@ def test_mistakes_are_explained(untidy):
     assert "draft" in untidy.run("backlog", "--status", "active", code=2).err
 
 
-def test_trouble_told_in_different_words_drafts_an_item_the_third_time(project):
-    tellings = [
+TROUBLES = [
+    [
+        "Two browser tabs refreshing the token at once invalidate each other: the user is logged out.",
+        "Random logouts: concurrent refresh requests race, and refresh token rotation revokes the loser.",
+        "Users with several tabs open get signed out, since each tab tries to rotate the refresh token.",
+    ],
+    [
         "The checkout e2e test is flaky in CI because the payment mock starts late.",
-        "Checkout e2e test failed in CI again: the payment mock was not ready.",
-        "Had to rerun CI, the flaky checkout e2e test could not reach the payment mock.",
-    ]
-    drafted = []
-    for day, text in enumerate(tellings, 1):
-        note(project, f"m-flaky{day}", text, day, type="gotcha")
-        project.commit("Note")
-        drafted.append([item["evidence_count"] for item in project.json("consolidate")["drafted"]])
-    assert drafted == [[], [], [3]]
+        "Playwright checkout spec fails with ECONNREFUSED: the mock payment server isn't up yet.",
+        "Had to rerun CI twice, the checkout end-to-end test raced the fake payment gateway's startup.",
+    ],
+]
+
+
+@pytest.mark.parametrize("imported", [False, True])
+def test_a_trouble_told_in_three_ways_is_a_pattern_and_a_backlog_item(project, imported):
+    texts = [text for tellings in zip(*TROUBLES, strict=True) for text in tellings]
+    for day, text in enumerate([*texts, "The checkout page loses the coupon when the user goes back."], 1):
+        if imported:
+            note(project, f"m-{day}", text, day, type="gotcha")
+        else:
+            project.oak.remember(text, type="gotcha", session=f"s-{day}")
+    assert [item.evidence_count for item in project.oak.consolidate().drafted] == [3, 3]
+    patterns = project.oak.patterns().results
+    groups = [{project.oak.show(id).body for id in each.evidence} for each in patterns]
+    assert sorted(map(sorted, groups)) == sorted(map(sorted, TROUBLES))
+    assert len(project.oak.memories().results) == 7
 
 
 def test_what_comes_from_the_journal_goes_to_the_inbox_and_not_to_git(project):
@@ -227,7 +200,7 @@ def test_what_comes_from_the_journal_goes_to_the_inbox_and_not_to_git(project):
 def test_long_notes_that_share_only_a_template_are_not_repeats(project):
     steps = "Open the app, sign in as a customer, add an item to the basket and go to the checkout page. " * 5
     titles = ["Camera crashes on launch", "Picker lacks columns", "The camera crashes on launch"]
-    header = "---\nid: m-{0}\ncreated: 2026-01-0{0}\n---\n# {1}\n\n"
+    header = "---\nid: m-{0}\ntype: gotcha\ncreated: 2026-01-0{0}\n---\n# {1}\n\n"
     notes = {f"oak/memories/{n}.md": header.format(n, title) + steps for n, title in enumerate(titles, 1)}
     project.commit("Notes", notes)
     assert [(link.id, link.to) for link in project.oak.consolidate().grouped] == [("m-3", "m-1")]

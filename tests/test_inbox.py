@@ -121,22 +121,57 @@ def test_an_error_that_recurs_is_proposed_and_stays_dismissed(project):
     assert waiting(project) == []
 
 
-def test_resolving_is_proposed_only_for_memories_whose_code_changed(project):
+@pytest.fixture
+def stale(project):
     code = "def refresh():\n    return {}\n\n\ndef logout():\n    return 0\n"
     project.commit("Add", {"auth.py": code.format("1")})
-    race = project.oak.remember("Refreshing twice logs out", type="gotcha", files="auth.py#refresh").id
-    slow = project.oak.remember("The cache misses on each refresh", files="auth.py#refresh").id
+    race = project.oak.remember("Renewing twice signs you out", type="gotcha", files="auth.py#refresh").id
+    slow = project.oak.remember("The cache misses each time", files="auth.py#refresh").id
     project.oak.remember("Cookies survive a logout", type="gotcha", files="auth.py#logout")
-    project.write("auth.py", code.format("lock()"))
-    session(project, "s-1", edit("auth.py"))
-    assert {each["target"] for each in waiting(project)} == {race, slow}
+    project.commit("Lock", {"auth.py": code.format("lock()")})
+    return race, slow
 
-    project.run("confirm", slow)
-    (left,) = waiting(project)
-    project.run("inbox", "edit", left["id"], "--text", "Refresh takes a lock")
+
+def test_a_stale_memory_is_asked_about_and_accepting_all_closes_none(project, stale):
+    race, slow = stale
+    asked = {each["target"]: each for each in waiting(project)}
+    assert asked.keys() == {race, slow} and "auth.py#refresh" in asked[race]["body"]
+    assert project.json("inbox", "accept", "--all")["results"] == []
+    assert "holds|resolve" in project.run("inbox", "accept", asked[race]["id"], code=1).err
+    assert "holds, resolve" in project.run("inbox", "answer", asked[race]["id"], "neither", code=2).err
+
+    project.run("inbox", "answer", asked[slow]["id"], "holds")
+    project.run("inbox", "answer", race, "resolve", "--reason", "Refresh takes a lock")
+    assert project.oak.show(race).resolved.reason == "Refresh takes a lock"
+    assert project.oak.show(slow).confirmed and waiting(project) == []
+
+
+def test_a_language_model_only_suggests_answers(project, stale, endpoint):  # noqa: F811
+    endpoint.replies += [(200, "resolve"), (200, "resolve")]
+    first, second = waiting(project)
+    assert first["suggested"] == second["suggested"] == "resolve"
     project.run("inbox", "accept", "--all")
-    resolved = project.oak.show(race).resolved
-    assert (resolved.reason, resolved.session) == ("Refresh takes a lock", "s-1")
+    project.run("inbox", "accept", first["id"])
+    assert [project.oak.show(each["target"]).status for each in (first, second)] == ["resolved", "active"]
+
+
+@pytest.mark.parametrize("title", [None, "Builds use 4 threads"])
+def test_a_title_follows_its_edited_text(project, title):
+    project.run("explore", "Builds use 4 threads")
+    (proposal,) = waiting(project)
+    project.oak.edit_proposal(proposal["id"], text="Builds use 16 threads", title=title)
+    memory = project.oak.show(project.oak.accept(proposal["id"]).results[0].memory)
+    assert memory.title == "Builds use 16 threads" and "16-threads" in memory.path
+
+
+def test_accepting_says_what_it_supersedes_and_accepting_all_only_asks(project):
+    pool, wait = (project.oak.remember(text).id for text in ("The pool size is 20", "Locks last 5 seconds"))
+    project.run("explore", "The pool size is 50")
+    assert f"supersedes {pool}" in project.run("inbox", "accept", waiting(project)[0]["id"]).out
+    project.run("explore", "Locks last 9 seconds")
+    project.run("inbox", "accept", "--all")
+    (pair,) = waiting(project)
+    assert (pair["kind"], pair["memories"][1]["id"]) == ("pair", wait)
 
 
 def test_a_proposal_takes_its_new_text_from_standard_input(project):

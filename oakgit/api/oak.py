@@ -135,6 +135,7 @@ class Oak:
     inbox = _method(api.inbox)
     show_proposal = _method(api.show_proposal)
     edit_proposal = _method(api.edit_proposal)
+    answer = _method(api.answer)
     accept = _method(api.accept)
     dismiss = _method(api.dismiss)
 

@@ -31,7 +31,7 @@ def consolidate(
     ] = None,
     session: Session = None,
 ) -> None:
-    """Group repeats, link contradictions and draft backlog items, in one commit."""
+    """Group repeats, link likely pairs and draft backlog items, in one commit."""
     done = api.consolidate(open_store(), dry_run=dry_run, max_events=max_events, session=session)
     emit(done, _consolidated)
 
@@ -45,12 +45,14 @@ def _consolidated(done: api.Consolidation) -> Iterator[str]:
     conflicts = [_linked(link, f"{safe(link.reason)}:") for link in done.contradictions]
     yield from listed("Would group", "Grouped", "repeat", repeats)
     yield from listed("Would link", "Linked", "contradiction", conflicts)
+    likely = [_linked(link, "resembles") for link in done.likely]
+    yield from listed("Would link", "Linked", "likely pair", likely)
     yield from listed("Would draft", "Drafted", "backlog item", list(map(_row, done.drafted)))
     yield from listed("Would extend", "Extended", "backlog item", list(map(_row, done.extended)))
-    if not (repeats or conflicts or done.drafted or done.extended):
+    if not (repeats or conflicts or likely or done.drafted or done.extended):
         yield f"Nothing to consolidate in {counted(done.examined, 'memory')}."
-    if done.contradictions:
-        yield "Both sides of a contradiction stay visible. `oak supersede OLD --by NEW` settles one."
+    if conflicts or likely:
+        yield "Both memories of a pair stay visible. `oak inbox` asks which holds."
     if done.proposed:
         yield f"{counted(done.proposed, 'proposal')} from your journal for `oak inbox`."
     if done.commit:
@@ -78,7 +80,8 @@ def backlog(
     """List the open work that recurring trouble calls for, or move an item along."""
     if context.invoked_subcommand is None:
         found = api.backlog(open_store(), status=status, priority=priority, tags=tags, limit=limit)
-        emit(found, partial(_listed, "No such backlog item. `oak consolidate` drafts them."))
+        empty = "No backlog item matches." if status or priority or tags else "No backlog item is open."
+        emit(found, partial(_listed, f"{empty} `oak consolidate` drafts them from recurring trouble."))
 
 
 @app.command(epilog=example("oak suggest --tag auth"))
@@ -91,8 +94,7 @@ def suggest(tags: WithTags = None, limit: Limit = 10) -> None:
 @app.command(epilog=example("oak priorities -n 3"))
 def priorities(limit: Limit = 10) -> None:
     """List the approved backlog items of high confidence, the most urgent first."""
-    found = api.priorities(open_store(), limit=limit)
-    emit(found, partial(_listed, "No approved item has high confidence. See `oak backlog`."))
+    emit(api.priorities(open_store(), limit=limit), partial(_listed, "No approved item has high confidence."))
 
 
 def _listed(empty: str, found: Page[api.Item]) -> Iterator[str]:

@@ -90,6 +90,7 @@ def _record_lines(record: "Record") -> Iterator[str]:
         "supersedes": ", ".join(record.supersedes),
         "confirms": ", ".join(record.confirms),
         "contradicts": ", ".join(record.contradicts),
+        "resembles": ", ".join(record.resembles),
         "tags": ", ".join(record.tags),
         "anchors": ", ".join(record.files),
         "context": record.context,

@@ -41,6 +41,9 @@ def remember(
     supersedes: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="A memory that this replaces.")
     ] = None,
+    repeats: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="A memory that says the same.")
+    ] = None,
     editor: Annotated[
         bool, typer.Option("--edit", "-e", help="Write or finish the text in your editor.")
     ] = False,
@@ -60,6 +63,7 @@ def remember(
         rationale=rationale,
         alternatives=alternatives,
         supersedes=supersedes,
+        repeats=repeats,
         session=session,
     )
     if editor or (text is None and sys.stdin.isatty()):
@@ -115,10 +119,11 @@ def saved_lines(verb: str, saved: Saved) -> Iterator[str]:
     place = f"commit {saved.commit[:7]} on {saved.branch}" if saved.commit else "not committed yet"
     if saved.changed:
         yield paint(f"  {saved.path}, {place}", dim=True)
-    for other in (*saved.linked, *saved.similar):
+    for other in dict.fromkeys((*saved.linked, *saved.similar)):
         why = paint(f"  ({other.reason})", dim=True) if other.reason else ""
-        yield f"  {other.relation} {paint_id(other.id)}  {safe(other.title)}{why}"
+        text = other.text if other in saved.similar else other.title
+        yield f"  {other.relation} {paint_id(other.id)}  {safe(text)}{why}"
     if saved.superseded:
         yield paint(f"  If that one still holds: oak reopen {saved.superseded[0]}", dim=True)
     if saved.similar:
-        yield paint(f"  If this replaces one of those: oak supersede ID --by {saved.id}", dim=True)
+        yield paint(f"  Say which: oak inbox answer {saved.id} replaces ID | repeats ID | neither", dim=True)

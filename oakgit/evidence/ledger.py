@@ -44,6 +44,14 @@ def ledger(catalog: Catalog) -> Ledger:
     return _read(catalog, catalog.version)
 
 
+def join(groups: dict[str, set[str]], one: str, other: str) -> None:
+    """Merge the groups of two ids."""
+    smaller, larger = sorted((groups.setdefault(id, {id}) for id in (one, other)), key=len)
+    if smaller is not larger:
+        larger |= smaller
+        groups |= dict.fromkeys(smaller, larger)
+
+
 @lru_cache(maxsize=4)
 def _read(catalog: Catalog, version: str) -> Ledger:
     groups: dict[str, set[str]] = {}
@@ -52,11 +60,8 @@ def _read(catalog: Catalog, version: str) -> Ledger:
         if link == "contradicts":
             conflicts[new].add(old)
             conflicts[old].add(new)
-            continue
-        smaller, larger = sorted((groups.setdefault(id, {id}) for id in (new, old)), key=len)
-        if smaller is not larger:
-            larger |= smaller
-            groups |= dict.fromkeys(smaller, larger)
+        else:
+            join(groups, new, old)
     ratings: dict[str, list[Rating]] = defaultdict(list)
     for record in catalog.select(Filter(kinds=("feedback",))):
         try:

@@ -7,12 +7,14 @@ from oakgit import parsing
 from oakgit.errors import OakError, UsageError
 from oakgit.evidence.confidence import HIGH_CONFIDENCE
 from oakgit.memories.transitions import Changed, Touched, amend, move
+from oakgit.prose import counted
 from oakgit.records import read
 from oakgit.records.model import CLOSED, STATUSES, Record, new_id
 from oakgit.records.titles import one_line, title_and_body
 from oakgit.store.filters import Filter, Words, given, words
 from oakgit.store.pages import Page, paged
 from oakgit.store.store import Store
+from oakgit.supersession.relations import age
 from oakgit.writes.writing import writing
 
 PRIORITIES = ("CRITICAL", "HIGH", "MEDIUM", "LOW")
@@ -72,6 +74,8 @@ def suggest(store: Store, *, tags: Words = None, limit: int = 10) -> Page[Item]:
 def priorities(store: Store, *, limit: int = 10) -> Page[Item]:
     """The approved items of high confidence, the most urgent first."""
     items = [item for item in _items(store, "approved", None) if item.confidence >= HIGH_CONFIDENCE]
+    if not items and (drafts := store.catalog().count(Filter(kinds=("backlog",), statuses=("draft",)))):
+        store.note(f"The backlog has {counted(drafts, 'draft')} to review: see `oak backlog`.")
     return paged(sorted(items, key=_urgency), limit)
 
 
@@ -144,8 +148,7 @@ def move_item(
 
 def as_item(record: Record, evidence: Iterable[Record]) -> Item:
     memories = list({memory.id: memory for memory in evidence}.values())
-    standing = [memory for memory in memories if memory.is_live]
-    stated, count = str(record.extra.get("priority")).strip().upper(), occasions(standing)
+    stated, count = str(record.extra.get("priority")).strip().upper(), occasions(unfixed(memories))
     assignee = record.extra.get("assignee")
     return Item(
         record.id,
@@ -167,6 +170,12 @@ def evidence_of(record: Record) -> tuple[str, ...]:
     """The ids that an item's header cites, however a person has written them."""
     cited = record.extra.get("evidence")
     return words([str(id) for id in cited] if isinstance(cited, list) else str(cited or ""))
+
+
+def unfixed(memories: Iterable[Record]) -> list[Record]:
+    """The active reports of one trouble. There are none if the last word on it is a fix."""
+    live = sorted((memory for memory in memories if memory.is_live), key=age)
+    return [] if live and live[-1].type == "bug_fix" else [each for each in live if each.type != "bug_fix"]
 
 
 def occasions(memories: Iterable[Record]) -> int:

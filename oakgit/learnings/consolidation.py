@@ -4,31 +4,36 @@ All that it commits is a function of the tracked records, so two clones write th
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from oakgit.errors import UsageError
+from oakgit.evidence.ledger import join, ledger
 from oakgit.learnings import friction
 from oakgit.learnings.backlog import ALL_ITEMS, Item, as_item, evidence_of
 from oakgit.learnings.inbox.gathering import gather
-from oakgit.learnings.linking import Link, link
+from oakgit.learnings.linking import Link, missing_links
+from oakgit.memories.transitions import relink
 from oakgit.prose import counted
 from oakgit.records.model import Record
+from oakgit.store.derived import Derived
 from oakgit.store.store import Store
-from oakgit.supersession.candidates import JUDGED, age
+from oakgit.supersession.relations import JUDGED, Relation
 from oakgit.writes.writing import Outcome, writing
 
 
 @dataclass(frozen=True)
 class Consolidation:
     examined: int
-    grouped: tuple[Link, ...]
-    contradictions: tuple[Link, ...]
-    drafted: tuple[Item, ...]
-    extended: tuple[Item, ...]
+    grouped: tuple[Link, ...] = ()
+    contradictions: tuple[Link, ...] = ()
+    likely: tuple[Link, ...] = ()
+    """Other pairs that wait in the inbox for an answer."""
+    drafted: tuple[Item, ...] = ()
+    extended: tuple[Item, ...] = ()
     """Open backlog items that gained evidence."""
-    proposed: int
+    proposed: int = 0
     """What the private journal added to the inbox."""
-    dry_run: bool
+    dry_run: bool = False
     commit: str | None = None
     waiting: str | None = None
 
@@ -41,7 +46,7 @@ def consolidate(
     session: str | None = None,
     unattended: bool = False,
 ) -> Consolidation:
-    """Group repeats, link contradictions and draft backlog items, in one commit.
+    """Group repeats, link likely pairs and draft backlog items, in one commit.
 
     `max_events` bounds how much of the private journal is read for the inbox.
     """
@@ -49,52 +54,70 @@ def consolidate(
         raise UsageError("max_events must be 1 or more.")
     dry_run = dry_run or store.source is not None
     catalog = store.catalog()
-    known = {memory.id: memory for memory in sorted(catalog.select(JUDGED), key=age)}
-    links = link(store, known)
-    drafts, extended = friction.plan(list(known.values()), catalog.select(ALL_ITEMS))
+    proposed = len(gather(store, max_events=max_events, dry_run=dry_run))
+    nothing = Consolidation(catalog.count(JUDGED), proposed=proposed, dry_run=dry_run)
+    tidy, version = Derived(catalog, "consolidated"), catalog.version
+    if tidy.get({"": version}):
+        return nothing
+
+    links, items = missing_links(store), catalog.select(ALL_ITEMS)
+    grouped = [link for link in links if "confirms" in link.relation.links]
+    groups = _groups(store, grouped)
+    known = catalog.by_id({id for ids in (*groups, *map(evidence_of, items)) for id in ids})
+    drafts, extended = friction.plan(groups, known, items)
+    if not (links or drafts or extended):
+        tidy.put({"": (version, True)})
+        return nothing
 
     outcome = Outcome()
-    if not dry_run and (drafts or extended or any(links.values())):
+    if not dry_run:
         drafts = friction.reworded(store, drafts)
         outcome = _write(store, links, drafts, extended, session, unattended)
 
     def describe(item: Record) -> Item:
         return as_item(item, [known[id] for id in evidence_of(item) if id in known])
 
-    return Consolidation(
-        examined=len(known),
-        grouped=tuple(links["confirms"]),
-        contradictions=tuple(links["contradicts"]),
+    return replace(
+        nothing,
+        grouped=tuple(grouped),
+        contradictions=tuple(link for link in links if link.relation == Relation.CONTRADICTS),
+        likely=tuple(link for link in links if link.relation == Relation.RESEMBLES),
         drafted=tuple(map(describe, drafts)),
         extended=tuple(map(describe, extended)),
-        proposed=len(gather(store, max_events=max_events, dry_run=dry_run)),
-        dry_run=dry_run,
         commit=outcome.commit,
         waiting=outcome.waiting,
     )
 
 
+def _groups(store: Store, links: Sequence[Link]) -> list[set[str]]:
+    """The ids of each group of repeats, as it will be with some more links."""
+    groups: dict[str, set[str]] = {}
+    for member, group in ledger(store.catalog()).groups.items():
+        join(groups, member, next(iter(group)))
+    for link in links:
+        join(groups, link.id, link.to)
+    return list({id(group): group for group in groups.values()}.values())
+
+
 def _write(
     store: Store,
-    links: dict[str, list[Link]],
+    links: Sequence[Link],
     drafts: Sequence[Record],
     extended: Sequence[Record],
     session: str | None,
     unattended: bool,
 ) -> Outcome:
-    # The judging took place without the lock, so each record is read again.
+    # The comparing took place without the lock, so each record is read again.
     with writing(store, session=session, unattended=unattended) as writer:
-        for field, made in links.items():
-            for each in made:
-                for record in writer.catalog.find(each.id)[:1]:
-                    stated = getattr(writer.stated(record), field)
-                    writer.edit(record, **{field: list(dict.fromkeys((*stated, each.to)))})
+        for link in links:
+            for record in writer.catalog.find(link.id)[:1]:
+                for key in link.relation.links:
+                    relink(writer, record, link.to, into=key, out_of=())
         for item in extended:
             writer.edit(item, evidence=item.extra["evidence"], priority=item.extra.get("priority"))
         for draft in drafts:
             if writer.text(draft.path) is None:
                 writer.create(draft)
-        counts = {"repeat": len(links["confirms"]), "contradiction": len(links["contradicts"])}
-        counts["backlog item"] = len(drafts) + len(extended)
+        counts = {"link": len(links), "backlog item": len(drafts) + len(extended)}
         summary = ", ".join(counted(count, name) for name, count in counts.items() if count)
         return writer.commit("consolidate", subject=f"consolidate {summary}")

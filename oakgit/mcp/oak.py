@@ -68,6 +68,7 @@ def oak_remember(
     tags: Strings | None = None,
     importance: Importance | None = None,
     supersedes: Strings | None = None,
+    repeats: Strings | None = None,
 ) -> Reply:
     """Save one lasting fact for the team: what is true, and why. It is committed to git."""
     saved = api.remember(
@@ -80,6 +81,7 @@ def oak_remember(
         tags=tags,
         importance=importance,
         supersedes=supersedes,
+        repeats=repeats,
         session=session_id,
     )
     return Reply(saved, saved_lines(saved))
@@ -215,10 +217,11 @@ def oak_stats(store: Store) -> Reply:
 
 def saved_lines(saved: Saved) -> Iterator[str]:
     yield f"Saved {saved.id}{_where(saved)}."
-    yield from (f"It {other.relation} {other.id} {other.title}" for other in saved.linked)
-    yield from (f"Similar: {other.id} {other.title}" for other in saved.similar)
+    certain = [other for other in saved.linked if other not in saved.similar]
+    yield from (f"It {other.relation} {other.id} {other.title}" for other in certain)
+    yield from (f"Similar: {other.id} {other.text}" for other in saved.similar)
     if saved.similar:
-        yield f"If it replaces one, call oak_resolve_memory with that id and superseded_by={saved.id}."
+        yield f"Call oak_answer with id={saved.id}: `replaces` or `repeats` with `other`, else `neither`."
 
 
 def changed_lines(done: str, changed: Changed) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from oakgit import parsing
@@ -9,14 +10,17 @@ from oakgit.errors import OakError, UsageError
 from oakgit.evidence.targets import places
 from oakgit.memories import transitions
 from oakgit.memories.anchoring import anchor
+from oakgit.prose import shorten
 from oakgit.records import read
-from oakgit.records.model import DEFAULT_IMPORTANCE, TYPES, Record, new_id
+from oakgit.records.model import DEFAULT_IMPORTANCE, LINKS, TYPES, Record, new_id
 from oakgit.records.titles import one_line, title_and_body
 from oakgit.store.filters import Words, given, words
 from oakgit.store.store import Store
+from oakgit.supersession.relations import FOLDER, Match, Relation, shortlist
 from oakgit.writes.writing import Outcome, Writer, writing
 
 _LONGEST_TITLE = 1000
+_QUOTED = 600
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Other:
     """supersedes, confirms, contradicts or similar."""
     score: float
     reason: str
+    text: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +52,7 @@ class Saved(Outcome):
     linked: tuple[Other, ...] = ()
     """The records of those three, with the reasons."""
     similar: tuple[Other, ...] = ()
-    """Records that may say the same. Whether this one replaces them is the writer's to decide."""
+    """Up to three memories that this may replace or repeat. The writer says which, with `answer`."""
 
     @classmethod
     def of(cls, record: Record, outcome: Outcome, **more: Any) -> "Saved":
@@ -68,15 +73,21 @@ def remember(
     rationale: str | None = None,
     alternatives: str | Sequence[str] | None = None,
     supersedes: Words = None,
+    repeats: Words = None,
+    auto_supersede: bool | str = True,
     session: str | None = None,
     extra: dict[str, Any] | None = None,
     author: str | None = None,
     created: str | None = None,
 ) -> Saved:
-    """Write a memory, in one commit with whatever it supersedes. It is by you and of now, unless told."""
+    """Write a memory, and supersede what it replaces. It is by you and of now, unless told.
+
+    `supersedes` and `repeats` name memories that you know it to replace or repeat.
+    """
     created = created and given("created", parsing.instant, created)
     type = given("type", parsing.choice, type, TYPES)
     weight = DEFAULT_IMPORTANCE if importance is None else given("importance", read.importance, importance)
+    auto_supersede = given("auto_supersede", parsing.flag, auto_supersede) and store.settings.auto_supersede
     check(text, title)
     with writing(store, session=session) as writer:
         title, body = title_and_body(writer.mask(text), writer.mask(title))
@@ -99,42 +110,65 @@ def remember(
             context=context,
             files=anchors,
             fingerprints=fingerprints,
-            extra=extra or {},
+            extra=_with_folder(store, extra or {}),
         )
-        return _add(writer, writer.own(record), words(supersedes))
+        named = [Match(old, Relation.SUPERSEDES) for old in writer.named(words(supersedes))]
+        named += [Match(old, Relation.CONFIRMS) for old in writer.named(words(repeats))]
+        if len({match.record.id for match in named}) < len(named):
+            raise UsageError("A memory can't both supersede and repeat the same one.")
+        found = _found(store, record, named, auto_supersede)
+        return _add(writer, writer.own(record), [*named, *found])
 
 
-def _add(writer: Writer, record: Record, supersedes: tuple[str, ...]) -> Saved:
-    """Commit a new memory with its links: to those that the writer says it replaces, and those found."""
-    from oakgit.supersession.candidates import Match, relate
+def _with_folder(store: Store, extra: dict[str, Any]) -> dict[str, Any]:
+    """What is noted in one package of a monorepo says nothing about another."""
+    here = Path.cwd().resolve()
+    inside = here.is_relative_to(store.repo.root) and here != Path(store.repo.root)
+    return {FOLDER: here.relative_to(store.repo.root).as_posix()} | extra if inside else extra
 
-    named = {old.id: Match(old, 1.0) for old in map(writer.catalog.get, supersedes)}
-    found = {
-        relation: [match for match in matches if match.record.id not in named]
-        for relation, matches in vars(relate(writer.store, record)).items()
+
+def _found(store: Store, record: Record, named: list[Match], auto_supersede: bool) -> list[Match]:
+    """What oak finds beside the memories that the writer named."""
+    from oakgit.supersession.candidates import relate, with_repeats
+
+    if any(match.relation == Relation.CONFIRMS for match in named):
+        return []
+    matches = []
+    for match in relate(store, record, overrides={match.record.id: None for match in named}):
+        backdated = record.created and record.created < (match.record.created or "")
+        if backdated and match.relation != Relation.CONFIRMS:
+            match = replace(match, relation=Relation.SIMILAR)
+        elif match.relation == Relation.SUPERSEDES and not auto_supersede:
+            match = replace(match, relation=Relation.CONTRADICTS)
+        matches.append(match)
+    known = {match.record.id for match in named}
+    return [each for each in with_repeats(store, record, shortlist(matches)) if each.record.id not in known]
+
+
+def _add(writer: Writer, record: Record, matches: list[Match]) -> Saved:
+    links: dict[str, Any] = {
+        link: tuple(match.record.id for match in matches if link in match.relation.links) for link in LINKS
     }
-    found["supersedes"] += named.values()
-    others = {
-        relation: tuple(
-            Other(match.record.id, match.record.title, relation, match.score, match.reason)
-            for match in matches
-        )
-        for relation, matches in found.items()
-    }
-    similar = others.pop("similar")
-    links: dict[str, Any] = {link: tuple(other.id for other in linked) for link, linked in others.items()}
     record = writer.create(replace(record, **links))
-    for match in found["supersedes"]:
-        transitions.set_status(writer, match.record, "superseded", writer.transition(match.reason))
+    for match in matches:
+        if match.relation == Relation.SUPERSEDES:
+            transitions.set_status(writer, match.record, "superseded", writer.transition(match.reason))
+    others = [(match, _other(match)) for match in matches]
     return Saved.of(
         record,
         writer.commit("remember"),
         superseded=record.supersedes,
         confirms=record.confirms,
         contradicts=record.contradicts,
-        linked=tuple(other for linked in others.values() for other in linked),
-        similar=similar,
+        linked=tuple(other for _, other in others if other.relation != Relation.SIMILAR),
+        similar=tuple(other for match, other in others if not match.relation.is_certain),
     )
+
+
+def _other(match: Match) -> Other:
+    link = next((link for link in match.relation.links if link != "resembles"), "similar")
+    record = match.record
+    return Other(record.id, record.title, link, match.score, match.reason, shorten(record.text, _QUOTED))
 
 
 def check(text: str | None, title: str | None) -> None:

@@ -10,6 +10,7 @@ from oakgit.records import read
 from oakgit.records.model import CLOSED, LINKS, STATUSES, Record, Transition
 from oakgit.store.filters import Filter, Words, given, words
 from oakgit.store.store import Store
+from oakgit.supersession.relations import GUESSES
 from oakgit.writes.writing import Outcome, Writer, writing
 
 Chosen = Words | Filter
@@ -74,8 +75,10 @@ def supersede(
             writer, old, "superseded", writer.transition(reason)
         )
         if new:
-            changed |= _relink(writer, new, old.id, into="supersedes", out_of=("distinct", "confirms"))
-            changed |= _relink(writer, old, new.id, out_of=("distinct",))
+            changed |= relink(
+                writer, new, old.id, into="supersedes", out_of=("distinct", "confirms", *GUESSES)
+            )
+            changed |= relink(writer, old, new.id, out_of=("distinct", *GUESSES))
         return changed
 
     return _each(store, ids, "supersede", change, reason, session, dry_run)
@@ -113,7 +116,7 @@ def move(
             step = replace(step, commit=record.resolved.commit)
         set_status(writer, record, wanted, step)
         for successor in writer.catalog.linking("supersedes", record.id) if wanted != "superseded" else ():
-            _relink(writer, successor, record.id, into="distinct", out_of=("supersedes",))
+            relink(writer, successor, record.id, into="distinct", out_of=("supersedes",))
         return True
 
     verbs = {"resolved": "resolve", "done": "finish", "abandoned": "abandon"}
@@ -192,7 +195,7 @@ def delete(
         writer.delete(record)
         for link in LINKS:
             for other in writer.catalog.linking(link, record.id):
-                _relink(writer, other, record.id, out_of=(link,))
+                relink(writer, other, record.id, out_of=(link,))
         return True
 
     return _each(store, ids, "delete", change, reason, session, dry_run)
@@ -240,9 +243,10 @@ def _each(
         return Changed(**vars(outcome), results=tuple(results), dry_run=dry_run)
 
 
-def _relink(
+def relink(
     writer: Writer, record: Record, target: str, *, into: str | None = None, out_of: tuple[str, ...]
 ) -> bool:
+    """Move a target's id between the links in a record's header."""
     if writer.text(record.path) is None:
         return False
     record = writer.stated(record)

@@ -7,27 +7,27 @@ from dataclasses import dataclass, replace
 
 from oakgit import files
 from oakgit.errors import OakError, UsageError
+from oakgit.evidence.pairs import open_pairs
 from oakgit.git.objects import Objects
 from oakgit.git.repo import Repo
-from oakgit.prose import unquoted
 from oakgit.records.model import Record
 from oakgit.store.sources import CommitTree
 from oakgit.store.store import Store
-from oakgit.supersession.candidates import JUDGED, age
-from oakgit.supersession.judgement import Relation, claim, judge
+from oakgit.supersession.relations import Match, Relation, age, is_judged, shortlist
 from oakgit.team.affected import Affected, affected
 from oakgit.team.changes import Change, describe
 from oakgit.team.diffs import ChangedFile, changed_files, default_base, fork_point, versions
 from oakgit.team.hazards import Finding, flaws, shown
 
-_CANDIDATES = 10
-_MIN_OVERLAP = 0.3
 _DELETED = "the base has deleted this record, and git may give your change to a like one; drop the change"
-_VERBS = {
-    Relation.CONFIRMS: "repeats",
-    Relation.CONTRADICTS: "contradicts",
-    Relation.SUPERSEDES: "contradicts",
+_PAIRS = {
+    Relation.CONFIRMS: ("repeats", "repeats"),
+    Relation.GROUPS: ("repeats", "seems to repeat"),
+    Relation.CONTRADICTS: ("contradicts", "contradicts"),
+    Relation.SUPERSEDES: ("contradicts", "contradicts"),
+    Relation.RESEMBLES: ("resembles", "may replace or repeat"),
 }
+"""The kind and the verb of a warning about two memories."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Review:
     changed: tuple[Change, ...]
     affected: tuple[Affected, ...]
     warnings: tuple[Finding, ...]
-    """Of the kinds secret, invisible, broken, deleted, repeats and contradicts."""
+    """Of the kinds secret, invisible, broken, deleted, repeats, contradicts and resembles."""
 
 
 def review(store: Store, revisions: str | None = None) -> Review:
@@ -112,30 +112,26 @@ def _flaws(objects: Objects, file: ChangedFile) -> list[Finding]:
 
 
 def _clashes(view: Store, added: list[Record], overrides: dict[str, Record | None]) -> Iterator[Finding]:
-    """The new memories that repeat or contradict another. No model decides, so CI and a laptop agree."""
-    if not (added := sorted(filter(_judged, added), key=age)):
+    """The new memories that may repeat or replace another. No model decides, so CI and a laptop agree."""
+    if not (added := sorted(filter(is_judged, added), key=age)):
         return
-    from oakgit.index.knowledge import knowledge_index
-    from oakgit.search.ranking import rank
-    from oakgit.supersession.judging.neighbours import earlier_neighbours
+    from oakgit.supersession.candidates import relate
 
-    catalog = view.catalog()
-    index, allowed = knowledge_index(view, download=False), catalog.numbers(JUDGED)
-    numbers: set[int] = set()
+    catalog, pairs = view.catalog(), open_pairs(view.catalog())
+    earlier = dict(overrides)
     for record in added:
-        matches = rank(index, unquoted(claim(record)), allowed=allowed, limit=_CANDIDATES, mode="keyword")
-        numbers.update(match.number for match in matches)
-    known = {record.id: record for record in catalog.by_number(numbers).values()} | overrides
-    records = [*sorted((record for record in known.values() if record and _judged(record)), key=age), *added]
-    nearest = list(earlier_neighbours([claim(record) for record in records], _MIN_OVERLAP))
-    for record, neighbours in zip(added, nearest[-len(added) :], strict=True):
-        for other in (records[position] for position, _ in neighbours):
-            verdict = judge(other, record)
-            if (verb := _VERBS.get(verdict.relation)) and other.id not in record.supersedes:
-                why = f" ({verdict.reason})" if verb == "contradicts" else ""
-                message = shown(f'"{record.title}" {verb} {other.id} "{other.title}"{why}')
-                yield Finding(record.path, 1, verb, message, "warning", record.id, other.id)
-
-
-def _judged(record: Record) -> bool:
-    return record.is_live and record.kind == "memory" and record.type != "session_summary"
+        unanswered = catalog.by_id(pairs.older.get(record.id, ()))
+        matches = {id: Match(other, Relation.RESEMBLES) for id, other in unanswered.items()}
+        for match in shortlist(relate(view, record, overrides=earlier, use_model=False)):
+            answered = (
+                match.record.id in (*record.supersedes, *record.confirms) and match.record.id not in matches
+            )
+            if match.relation in _PAIRS and (match.relation == Relation.CONFIRMS or not answered):
+                matches[match.record.id] = match
+        for id, match in matches.items():
+            kind, verb = _PAIRS[match.relation]
+            why = f" ({match.reason})" if kind == "contradicts" else ""
+            message = shown(f'"{record.title}" {verb} {id} "{match.record.title}"{why}')
+            yield Finding(record.path, 1, kind, message, "warning", record.id, id)
+        # A search finds it too, once it is no longer left out.
+        del earlier[record.id]

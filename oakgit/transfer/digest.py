@@ -32,7 +32,7 @@ def block(records: Sequence[Record], max_tokens: int) -> tuple[str, int]:
     candidates = [
         record
         for record in reversed(records)
-        if record.type in _HEADINGS and not present.intersection(record.confirms)
+        if record.type in _HEADINGS and not present.intersection(record.confirms) - {*record.resembles}
     ]
     order = list(_HEADINGS)
     candidates.sort(

@@ -1,1 +1,1 @@
-"""The inbox: what oak proposes to remember or resolve. It is private until a person accepts it."""
+"""The inbox: the one queue of open questions, for a person or an agent to answer."""

@@ -9,26 +9,22 @@ from dataclasses import replace
 from typing import Any
 
 from oakgit import parsing
-from oakgit.evidence.anchored import anchored
 from oakgit.journal import events, journal, presence, uses
 from oakgit.journal.events import Event
 from oakgit.learnings.inbox import lessons, proposals
 from oakgit.learnings.inbox.lessons import Lesson
 from oakgit.learnings.inbox.proposals import Mark, Proposal
-from oakgit.records.anchors import Anchor
 from oakgit.records.model import TYPES, Record, new_id
 from oakgit.records.titles import title_and_body
 from oakgit.store.filters import Filter
 from oakgit.store.store import Store
-from oakgit.supersession.judgement import Relation, judge
 
 RECURRING_SESSIONS, RECURRING_TIMES = 2, 3
-MOST_RESOLUTIONS = 5
 NO_SESSION = "notes-"
 """The start of the name of a day's journal of notes that came from no known session."""
 
 
-def add(store: Store, records: Sequence[Record], *, dry_run: bool = False) -> int:
+def add(store: Store, records: Sequence[Record], *, source: str = "import", dry_run: bool = False) -> int:
     """Propose masked records that have stable ids. Gives how many were new or had changed."""
     logs = proposals.read(store.repo)
     log = proposals.log_path(store.repo)
@@ -40,7 +36,7 @@ def add(store: Store, records: Sequence[Record], *, dry_run: bool = False) -> in
         before = offered.get(record.id, {})
         same = all(json.dumps(value) == json.dumps(before.get(name)) for name, value in facts.items())
         if not same and record.id not in logs.settled:
-            proposal = Proposal(record.id, "remember", "import", created=parsing.stamp(), **facts)
+            proposal = Proposal(record.id, "remember", source, created=parsing.stamp(), **facts)
             proposal = replace(proposal, author=record.author, written=record.created)
             fresh.append({"proposal": vars(proposal), "edited": False})
     if fresh and not dry_run:
@@ -116,7 +112,7 @@ def _read_session(
             facts = {"key": key, "error": error, "command": command, "at": entries[place]["at"], "times": 0}
             remedy = next((fix.type for fix in fixes if fix.key == key), None)
             errors.setdefault(key, facts | {"remedy": remedy})["times"] += 1
-    return [*made, *_resolutions(store, session, entries)], list(errors.values())
+    return made, list(errors.values())
 
 
 def _proposal(session: str, lesson: Lesson) -> Proposal:
@@ -140,8 +136,10 @@ def _proposal(session: str, lesson: Lesson) -> Proposal:
 
 def _says(memory: Record, proposal: Proposal) -> bool:
     """Whether the session has written this down itself."""
-    draft = Record(proposal.id, "", proposal.title, proposal.body)
-    return judge(memory, draft).relation in (Relation.CONFIRMS, Relation.SIMILAR)
+    from oakgit.supersession.likeness import terms
+
+    proposed = terms(proposal.text)
+    return 2 * len(proposed & terms(memory.text)) > len(proposed)
 
 
 def _recurring(marks: Sequence[Mark]) -> Iterator[Proposal]:
@@ -161,24 +159,6 @@ def _recurring(marks: Sequence[Mark]) -> Iterator[Proposal]:
             )
             title = f"Recurring error: {last['error']}"
             yield _proposal(session, Lesson("recurring", key, last["at"], text, "gotcha", title))
-
-
-def _resolutions(store: Store, session: str, entries: list[Event]) -> list[Proposal]:
-    """For the earlier memories of other sessions whose code this one edited, and which has really changed."""
-    edits = [
-        entry for entry in entries if entry.get("effect") in ("edit", "create") and not entry.get("error")
-    ]
-    edited = {
-        path: entry["at"] for entry in edits for path in entry.get("files", ()) if not os.path.isabs(path)
-    }
-    found = []
-    for each in anchored(store, [Anchor(path) for path in edited], where=Filter(kinds=("memory",))):
-        memory, at = each.record, each.drift and edited.get(Anchor.parse(each.drift.anchor).path)
-        if each.drift and at and memory.session != session and (memory.created or "") <= parsing.stamp(at):
-            id = new_id("inbox", json.dumps([memory.id, memory.fingerprints]))
-            draft = Proposal(id, "resolve", "change", memory.title, f"{each.drift.note}.", memory.type)
-            found.append(replace(draft, target=memory.id, session=session, created=parsing.stamp(at)))
-    return found[:MOST_RESOLUTIONS]
 
 
 def _improved(store: Store, drafts: list[Proposal]) -> list[Proposal]:

@@ -13,6 +13,7 @@ from oakgit import files
 from oakgit.git.repo import Repo
 from oakgit.journal import journal
 from oakgit.journal.events import journal_path
+from oakgit.records.titles import title_and_body
 
 Mark = dict[str, Any]
 """How far a session's journal has been read, and the errors that it holds."""
@@ -22,15 +23,14 @@ Mark = dict[str, Any]
 class Proposal:
     id: str
     action: str
-    """`remember` a new memory, or `resolve` the one that `target` names."""
+    """`remember`. A question about existing memories has `compare` or `check`."""
     source: str
-    """What led to it: fix, correction, decision, recurring, change, explore, deviation, done or import."""
+    """What led to it, such as `workaround`, `correction`, `explore` or `import`."""
     title: str
     body: str
     type: str = "discovery"
     tags: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
-    target: str | None = None
     session: str | None = None
     created: str | None = None
     extra: dict[str, Any] = field(default_factory=dict)
@@ -41,7 +41,8 @@ class Proposal:
     @property
     def text(self) -> str:
         """As a person edits it."""
-        return self.body if self.target or self.body == self.title else f"# {self.title}\n\n{self.body}"
+        titled = self.action == "remember" and self.title not in (self.body, title_and_body(self.body)[0])
+        return f"# {self.title}\n\n{self.body}" if titled else self.body
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Logs:
     proposals: dict[str, Proposal]
     """As each was last proposed or edited."""
     settled: set[str]
+    suggested: dict[str, str | None]
+    """By question, what the user's language model answered."""
 
 
 def log_path(repo: Repo, session: str | None = None) -> str:
@@ -56,16 +59,19 @@ def log_path(repo: Repo, session: str | None = None) -> str:
 
 
 def keep(repo: Repo, proposal: Proposal, *, edited: bool = False) -> None:
-    journal.append(log_path(repo, proposal.session), {"proposal": vars(proposal), "edited": edited})
+    values = {part.name: getattr(proposal, part.name) for part in fields(Proposal)}
+    journal.append(log_path(repo, proposal.session), {"proposal": values, "edited": edited})
 
 
 def read(repo: Repo) -> Logs:
-    logs, edited = Logs({}, set()), set()
+    logs, edited = Logs({}, set(), {}), set()
     for path in (log_path(repo), *_session_logs(repo)):
         for entry in _entries(path, files.stamp(path)):
             if "settled" in entry:
                 logs.settled.add(entry["settled"])
-            elif "proposal" in entry:
+            elif "suggested" in entry:
+                logs.suggested[entry["question"]] = entry["suggested"]
+            elif entry.get("proposal", {}).get("action") == "remember":
                 proposal = _proposal(entry["proposal"])
                 if entry.get("edited"):
                     edited.add(proposal.id)

@@ -1,4 +1,4 @@
-"""Going through the inbox: listing, rewording, accepting and dismissing proposals."""
+"""Going through the inbox: answering its questions, and rewording its proposals."""
 
 import os
 from collections.abc import Sequence
@@ -8,12 +8,13 @@ from typing import Any
 
 from oakgit import files, parsing, redaction
 from oakgit.errors import OakError, UsageError
-from oakgit.evidence.drift import drift_of
 from oakgit.evidence.targets import places
 from oakgit.journal import journal
 from oakgit.learnings.inbox import proposals
 from oakgit.learnings.inbox.gathering import NO_SESSION, gather
-from oakgit.learnings.inbox.proposals import Proposal
+from oakgit.learnings.inbox.questions import ANSWERS, Question, pending, questions
+from oakgit.memories import answering
+from oakgit.memories.confirming import confirm
 from oakgit.memories.editing import reworded
 from oakgit.memories.remember import remember
 from oakgit.memories.transitions import resolve
@@ -23,9 +24,10 @@ from oakgit.records.model import TYPES
 from oakgit.store.filters import Words, given, words
 from oakgit.store.pages import Page, paged
 from oakgit.store.store import Store
+from oakgit.supersession.relations import FOLDER
 
 ALL = "all"
-"""In place of ids: every proposal that waits, oldest first."""
+"""In place of ids: every proposal that waits, oldest first. It never means a pair or a stale memory."""
 
 
 @dataclass(frozen=True)
@@ -33,31 +35,24 @@ class Verdict:
     id: str
     title: str
     outcome: str
-    """`remembered`, `resolved` or `dismissed`."""
+    """`remembered`, `resolved`, `confirmed`, `dismissed`, or the answer about a pair."""
     memory: str | None = None
     commit: str | None = None
     superseded: tuple[str, ...] = ()
+    other: str | None = None
+    """The second memory of a pair."""
+
+    @property
+    def summary(self) -> str:
+        if self.other:
+            verb = "neither replaces nor repeats" if self.outcome == "neither" else self.outcome
+            return f"{self.memory} {verb} {self.other}"
+        hidden = f", which supersedes {', '.join(self.superseded)}" if self.superseded else ""
+        return f'{self.outcome.capitalize()} {self.memory or self.id} "{self.title}"{hidden}'
 
 
-def inbox(store: Store, *, limit: int = 50, offset: int = 0) -> Page[Proposal]:
-    """The proposals that wait, newest first, after reading whatever the journal has gained."""
-    gather(store)
-    return paged(pending(store), limit, offset)
-
-
-def pending(store: Store) -> list[Proposal]:
-    """The proposals gathered so far that still wait. A memory confirmed or closed meanwhile needs none."""
-    logs = proposals.read(store.repo)
-    waiting = [each for each in logs.proposals.values() if each.id not in logs.settled]
-    targets = [each.target for each in waiting if each.target]
-    memories = store.catalog().by_id(targets).values() if targets else ()
-    drifted = drift_of(store, (memory for memory in memories if memory.is_live))
-    waiting = [each for each in waiting if each.target is None or each.target in drifted]
-    return sorted(waiting, key=lambda each: each.created or "", reverse=True)
-
-
-def show_proposal(store: Store, id: str) -> Proposal:
-    """The waiting proposal with an id, or a unique start of one."""
+def show_proposal(store: Store, id: str) -> Question:
+    """The open question with an id, or a unique start of one."""
     return _named(store, [id.strip()])[0]
 
 
@@ -70,17 +65,18 @@ def edit_proposal(
     type: str | None = None,
     tags: Words = None,
     files: Words = None,
-) -> Proposal:
-    """Reword a proposal, which stays private. For one to resolve a memory, `text` is the reason."""
+) -> Question:
+    """Reword a proposal, which stays private."""
     if text is not None and not text.strip():
         raise UsageError("The text is empty. `oak inbox dismiss` removes a proposal.")
     with _locked(store):
         old = show_proposal(store, id)
-        if old.target and any(value is not None for value in (title, type, tags, files)):
-            raise UsageError(f"{old.id} resolves a memory, so only its text, the reason, can be changed.")
+        if old.target:
+            raise UsageError(f"{old.id} asks about a memory. Correct that with `oak edit {old.target}`.")
         values: dict[str, Any] = {}
         if text is not None or title:
-            text, title = redaction.mask_all((text, old.title if old.target else title))[0]
+            # A form sends the old title back, which must not keep it from following the text.
+            text, title = redaction.mask_all((text, None if title == old.title else title))[0]
             values |= reworded(old.title, old.body, text, title)
         if type is not None:
             values["type"] = given("type", parsing.choice, type, TYPES)
@@ -93,35 +89,83 @@ def edit_proposal(
     return proposal
 
 
+def answer(
+    store: Store,
+    id: str,
+    answer: str,
+    other: Words = None,
+    *,
+    reason: str | None = None,
+    session: str | None = None,
+) -> Page[Verdict]:
+    """Answer a question, given its id or that of a memory.
+
+    A memory `replaces` or `repeats` the `other`, or `neither`; a stale one `holds`, or you `resolve` it;
+    a proposal you `accept` or `dismiss`.
+    """
+    answer = given("answer", parsing.choice, answer, sum(ANSWERS.values(), ()))
+    if answer in ANSWERS["proposal"]:
+        return accept(store, [id], session=session) if answer == "accept" else dismiss(store, [id])
+    if id.startswith("i-") or not store.catalog().find(id):
+        question = show_proposal(store, id)
+        if answer not in question.answers:
+            raise UsageError(f"Answer {question.id} with one of: {', '.join(question.answers)}.")
+        id, *partner = (memory.id for memory in question.memories)
+        other = other or partner
+    memory = store.catalog().get(id)
+    if answer in ANSWERS["stale"]:
+        act, outcome = (confirm, "confirmed") if answer == "holds" else (resolve, "resolved")
+        commit = act(store, [memory.id], reason=reason, session=session).commit
+        return paged([Verdict(memory.id, memory.title, outcome, memory.id, commit)])
+    verdicts = []
+    for old in answering.others(store, memory, answer, other):
+        commit = answering.settle(store, memory, answer, old, reason=reason, session=session).commit
+        superseded = (old.id,) if answer == "replaces" else ()
+        verdicts.append(Verdict(memory.id, memory.title, answer, memory.id, commit, superseded, old.id))
+    return paged(verdicts)
+
+
 def accept(store: Store, ids: Words, *, session: str | None = None) -> Page[Verdict]:
-    """Do what some proposals, or `"all"`, propose, with a commit for each that credits its session."""
+    """Remember some proposals, or `"all"`, each credited to its session. Accepting all closes no memory.
+
+    For a pair or a stale memory, this takes the answer that your language model suggested.
+    """
     verdicts: list[Verdict] = []
     with _locked(store):
         for each in _chosen(store, ids):
             try:
-                verdicts.append(_carry_out(store, each, session))
+                verdicts += _carry_out(store, each, session, may_supersede=ids != ALL)
             except OakError as error:
-                before = (
-                    f" Accepted before it: {', '.join(done.id for done in verdicts)}." if verdicts else ""
-                )
-                raise OakError(f"{each.id} is still in the inbox: {error}{before}") from None
-            _settle(store, verdicts[-1])
+                done = f" Accepted before it: {', '.join(each.id for each in verdicts)}." if verdicts else ""
+                raise OakError(f"{each.id} is still in the inbox: {error}{done}") from None
     return paged(verdicts)
 
 
-def _carry_out(store: Store, proposal: Proposal, session: str | None) -> Verdict:
-    session = session or (None if (proposal.session or "").startswith(NO_SESSION) else proposal.session)
-    if proposal.target:
-        commit = resolve(store, [proposal.target], reason=proposal.body, session=session).commit
-        return Verdict(proposal.id, proposal.title, "resolved", proposal.target, commit)
-    stated = {name: getattr(proposal, name) for name in ("title", "type", "tags", "files", "extra")}
-    stated |= {"author": proposal.author, "created": proposal.written}
-    saved = remember(store, proposal.body, session=session, **stated)
-    return Verdict(proposal.id, saved.title, "remembered", saved.id, saved.commit, saved.superseded)
+def _carry_out(
+    store: Store, question: Question, session: str | None, *, may_supersede: bool
+) -> Sequence[Verdict]:
+    if question.target:
+        if not question.suggested:
+            raise OakError(f"Answer it with `oak inbox answer {question.id} {'|'.join(question.answers)}`.")
+        return answer(store, question.id, question.suggested, session=session).results
+    session = session or (None if (question.session or "").startswith(NO_SESSION) else question.session)
+    stated = {name: getattr(question, name) for name in ("title", "type", "tags", "files", "extra", "author")}
+    stated["extra"] = {FOLDER: None} | question.extra  # where it is accepted says nothing about it
+    saved = remember(
+        store,
+        question.body,
+        created=question.written,
+        session=session,
+        auto_supersede=may_supersede,
+        **stated,
+    )
+    verdict = Verdict(question.id, saved.title, "remembered", saved.id, saved.commit, saved.superseded)
+    _settle(store, verdict)
+    return [verdict]
 
 
 def dismiss(store: Store, ids: Words) -> Page[Verdict]:
-    """Turn some proposals, or `"all"`, down. They are not proposed again."""
+    """Turn some questions, or `"all"` proposals, down. You aren't asked again, but teammates may be."""
     with _locked(store):
         verdicts = tuple(Verdict(each.id, each.title, "dismissed") for each in _chosen(store, ids))
         _settle(store, *verdicts)
@@ -133,7 +177,7 @@ def _settle(store: Store, *verdicts: Verdict) -> None:
     journal.append(proposals.log_path(store.repo), *entries)
 
 
-def _chosen(store: Store, ids: Words) -> list[Proposal]:
+def _chosen(store: Store, ids: Words) -> list[Question]:
     """One unknown id, and nothing is done."""
     if ids == ALL:
         gather(store)
@@ -141,9 +185,11 @@ def _chosen(store: Store, ids: Words) -> list[Proposal]:
     return _named(store, words(ids))
 
 
-def _named(store: Store, names: Sequence[str]) -> list[Proposal]:
+def _named(store: Store, names: Sequence[str]) -> list[Question]:
     waiting = {each.id: each for each in pending(store)}
-    chosen = dict.fromkeys(meant(name, waiting, "waiting proposal", "oak inbox") for name in names)
+    if not waiting.keys() >= set(names):  # the other kinds take longer to find
+        waiting = {each.id: each for each in questions(store, tuple(ANSWERS))}
+    chosen = dict.fromkeys(meant(name, waiting, "open question", "oak inbox") for name in names)
     return [waiting[id] for id in chosen]
 
 

@@ -1,1 +1,0 @@
-"""How one memory bears on another, judged from their words alone."""

@@ -1,0 +1,93 @@
+"""How alike memories are, by the rare words, identifiers and anchors that they share.
+
+It uses no embedding model, because two clones may have different ones and must write the same links.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from math import log1p, sqrt
+
+import numpy as np
+
+from oakgit.index import common_words
+from oakgit.index.analysis import STOP_WORDS, analyse, stems
+from oakgit.index.words import PRIOR_TEXTS, RAREST
+from oakgit.records.anchors import Anchor
+from oakgit.records.model import Record
+from oakgit.supersession.judgement import claim
+
+NEIGHBOURS = 10
+_SHORTLIST = 20
+_MOST_POSTINGS = 4000  # bounds the work for one memory where a small vocabulary makes every word common
+
+Terms = frozenset[str]
+
+
+def terms(text: str) -> Terms:
+    """The stems of a text's words, and of its identifiers both whole and in parts."""
+    return frozenset().union(*map(_chunk_terms, text.split()))
+
+
+@lru_cache(maxsize=100_000)
+def _chunk_terms(chunk: str) -> list[str]:
+    return stems(word for word, _ in analyse(chunk) if word not in STOP_WORDS)
+
+
+class Likeness:
+    """The cosine of two memories' terms, each weighted by how few of the store's `total` texts hold it."""
+
+    def __init__(self, holders: Callable[[str], int], total: int) -> None:
+        self._holders, self._total = holders, total
+        self._weights: dict[str, float] = {}
+        self._bags: dict[str, tuple[Terms, float]] = {}
+
+    @classmethod
+    def among(cls, records: Sequence[Record]) -> "Likeness":
+        counts = Counter(term for record in records for term in _terms_of(record))
+        return cls(counts.__getitem__, len(records))
+
+    def weight(self, term: str) -> float:
+        """A term's IDF. A small store knows little, so the count starts from a guess: long words are rare."""
+        if term not in self._weights:
+            rank = min(4 * len(term) ** 4, common_words.RANKS.get(term, RAREST))
+            expected = PRIOR_TEXTS / (1 + rank / 10)
+            self._weights[term] = log1p((self._total + PRIOR_TEXTS) / (self._holders(term) + expected + 1))
+        return self._weights[term]
+
+    def bag(self, record: Record) -> tuple[Terms, float]:
+        """A memory's terms, and the sum of their weights."""
+        if record.id not in self._bags:
+            found = _terms_of(record)
+            self._bags[record.id] = found, sum(map(self.weight, found))
+        return self._bags[record.id]
+
+    def between(self, one: Record, other: Record) -> float:
+        (ours, size), (theirs, other_size) = self.bag(one), self.bag(other)
+        shared = ours & theirs
+        if len(shared) < min(2, len(ours), len(theirs)) or not shared:  # one word in common is chance
+            return 0
+        return round(sum(map(self._weights.__getitem__, shared)) / sqrt(size * other_size), 3)
+
+
+def earlier_neighbours(records: Sequence[Record], likeness: Likeness) -> Iterator[list[Record]]:
+    """For each record, the earlier ones that have the most of its rare terms."""
+    holders: dict[str, list[int]] = {}
+    for position, record in enumerate(records):
+        found: list[int] = []
+        weights, counts = [], []
+        for term in sorted(likeness.bag(record)[0], key=lambda term: (-likeness.weight(term), term)):
+            earlier = holders.setdefault(term, [])
+            if len(found) < _MOST_POSTINGS:
+                found += earlier[:_MOST_POSTINGS]
+                counts.append(min(len(earlier), _MOST_POSTINGS))
+                weights.append(likeness.weight(term))
+            earlier.append(position)
+        positions, places = np.unique(np.array(found, int), return_inverse=True)
+        shared = np.bincount(places, np.repeat(weights, counts)) if found else np.zeros(0)
+        yield [records[at] for at in positions[np.argsort(-shared, kind="stable")[:_SHORTLIST]].tolist()]
+
+
+def _terms_of(record: Record) -> Terms:
+    """An anchor is one term, so that sharing a file is never enough."""
+    return terms(claim(record)).union(Anchor.parse(file).path.casefold() for file in record.files[:3])

@@ -1,0 +1,201 @@
+"""A new memory hides an old one only beyond doubt. Otherwise its writer, or a later reader, is asked."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from oakgit import Oak
+from oakgit.evidence.pairs import open_pairs
+from oakgit.records.model import Record
+from oakgit.records.titles import title_and_body
+from oakgit.supersession import judgement
+
+OLD = "Thumbnails are generated synchronously in the upload handler."
+NEW = "Thumbnail generation was moved out of the upload handler into a background job."
+
+
+def memory(id, text, **header):
+    return Record(id, f"{id}.md", *title_and_body(text), **header)
+
+
+def update(older, newer):
+    return judgement.update(memory("m-old", older), memory("m-new", newer))
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("The billing timeout is 30 s", "The billing timeout is now 45 s."),
+        ("The pool size is 20.", "The pool size is 50."),
+        ("Tokens expire after 15 minutes.", "Tokens expire after 60 minutes."),
+        ("A charge is retried 3 times before it fails.", "A charge is now retried 5 times before it fails."),
+        ("Use npm to install dependencies.", "Use pnpm to install dependencies, not npm."),
+        ("Unit tests run with Jest.", "Unit tests run with Vitest instead of Jest."),
+        ("We use Poetry for Python dependencies.", "We switched from Poetry to uv for Python dependencies."),
+        ("The upload limit is 25 MB.", "The upload limit was raised from 25 MB to 100 MB."),
+        ("The server listens on port 8080.", "The server listens on port 9090 (was 8080)."),
+        ("The CSV export crashes on empty results.", "The CSV export no longer crashes on empty results."),
+    ],
+)
+def test_an_update_beyond_doubt_supersedes(older, newer):
+    assert update(older, newer)
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("Users authenticate with Google.", "Users authenticate with GitHub."),
+        ("Those who joined before 2024 pay per seat.", "Those who joined after 2024 pay per usage."),
+        ("The firewall blocks port 25.", "The firewall blocks port 445."),
+        ("The CLI supports Python 3.12.", "The CLI now supports Python 3.13."),
+        ("A reminder is sent 3 days before expiry.", "A reminder is sent 7 days before expiry."),
+        ("The client retries on 429 errors.", "The client retries on 503 errors."),
+        ("The timeout is 30 seconds.", "The timeout is 45 seconds in staging."),
+        ("The timeout is 30 seconds.", "The timeout might be 45 seconds."),
+        ("The timeout is 30 seconds.", "The timeout is 45 seconds?"),
+        ("The timeout is 30 seconds. Retries are off.", "The timeout is 45 seconds."),
+        ("Shard 1 is 20 GB.", "Shard 2 is 40 GB."),
+        ("Logs are in S3.", "Logs are migrated from S3 to Glacier."),
+        ("Unit tests run with Jest.", "Browser tests run with Playwright instead of Jest."),
+        ("The cache is thread-safe.", "The cache is not thread-safe."),
+    ],
+)
+def test_any_doubt_supersedes_nothing(older, newer):
+    assert not update(older, newer)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ({"files": ("billing/client.py",)}, {"files": ("search/client.py",)}),
+        ({"files": ("mail.py#send",)}, {"files": ("mail.py#fetch",)}),
+        ({"files": ("billing",)}, {}),
+        ({"tags": ("staging",)}, {"tags": ("prod",)}),
+        ({}, {"context": "search"}),
+    ],
+)
+def test_another_scope_supersedes_nothing(old, new):
+    older, newer = (
+        memory("m-old", "The timeout is 30 s", **old),
+        memory("m-new", "The timeout is 45 s", **new),
+    )
+    assert not judgement.update(older, newer)
+
+
+def test_what_is_written_in_one_package_does_not_hide_another_s(project, monkeypatch):
+    saved = []
+    for package, seconds in (("api", 30), ("web", 5), ("api", 45)):
+        monkeypatch.chdir(project.write(f"packages/{package}/README.md", "").parent)
+        saved.append(Oak().remember(f"The request timeout is {seconds} seconds"))
+    assert [each.superseded for each in saved] == [(), (), (saved[0].id,)]
+
+
+WORDS = "the is not now from to , : ( ) ` 30s 5 Redis changed was instead of no longer . → ſ K ’"
+TEXTS = st.text(max_size=40) | st.lists(st.sampled_from(WORDS.split()), max_size=12).map(" ".join)
+
+
+@settings(max_examples=200, deadline=None)
+@given(TEXTS)
+def test_no_text_supersedes_itself(text):
+    assert not update(text, text)
+
+
+@pytest.mark.parametrize("model", ["none", None])
+def test_an_update_supersedes_the_old_memory_and_its_repeats(project, monkeypatch, model):
+    if model:
+        monkeypatch.setenv("OAK_MODEL", model)
+    old = project.json("remember", "The billing service times out after 30 seconds.")["id"]
+    repeat = project.json("remember", "Billing service times out after 30 seconds")
+    assert (repeat["confirms"], repeat["similar"]) == ([old], [])
+    unrelated = project.json("remember", "Fonts are subset at build time.")
+    assert unrelated["similar"] == []
+
+    new = project.json("remember", 'The "billing" service now times out after 60 seconds.')
+    assert sorted(new["superseded"]) == sorted([old, repeat["id"]])
+    assert project.json("show", old)["resolved"]["reason"] == "changes 30 to 60"
+    assert {record["id"] for record in project.json("memories")["results"]} == {new["id"], unrelated["id"]}
+
+
+def test_a_reopened_memory_is_not_linked_again(project):
+    old = project.json("remember", "The pool size is 20.")["id"]
+    assert project.json("remember", "The pool size is 50.")["superseded"] == [old]
+    project.run("reopen", old)
+    assert project.json("consolidate")["commit"] is None and project.oak.inbox().total == 0
+
+
+def test_a_team_can_leave_supersession_to_the_writer(project):
+    project.commit("Settings", {".oak/config.yaml": "auto_supersede: false\n"})
+    old = project.json("remember", "The pool size is 20.")["id"]
+    new = project.json("remember", "The pool size is 50.")
+    assert (new["superseded"], [match["id"] for match in new["similar"]]) == ([], [old])
+
+
+def test_a_memory_from_the_past_hides_nothing(project):
+    project.oak.remember("The pool size is 50.")
+    assert project.oak.remember("The pool size is 20.", created="2020-01-01").superseded == ()
+
+
+@pytest.fixture
+def pair(project):
+    old, new = project.oak.remember(OLD), project.oak.remember(NEW)
+    assert (new.superseded, [(other.id, other.text) for other in new.similar]) == ((), [(old.id, OLD)])
+    return new.id, old.id
+
+
+def test_an_unanswered_pair_is_in_the_inbox_and_the_newer_comes_first(project, pair):
+    new, old = pair
+    (question,) = project.oak.inbox().results
+    assert [(each.id, each.text) for each in question.memories] == [(new, NEW), (old, OLD)]
+    pairs = open_pairs(project.store.catalog())
+    assert pairs.newer_first([old, "m-x", new]) == [new, old, "m-x"]
+    assert pairs.mark(new) == f"newer than {old}"
+
+
+@pytest.mark.parametrize(
+    ("answer", "link", "status"),
+    [
+        ("replaces", "supersedes", "superseded"),
+        ("repeats", "confirms", "active"),
+        ("neither", "distinct", "active"),
+    ],
+)
+def test_an_answer_reaches_teammates_who_are_not_asked_again(project, pair, answer, link, status):
+    new, old = pair
+    project.run("inbox", "answer", new, answer)
+    clone = project.clone("clone")
+    record = clone.oak.show(new)
+    assert (getattr(record, link), record.resembles, clone.oak.show(old).status) == ((old,), (), status)
+    assert clone.oak.inbox().total == 0 and clone.oak.consolidate().commit is None
+
+
+def test_the_writer_can_say_so_up_front(project):
+    old = project.oak.remember(OLD).id
+    repeat = project.json("remember", "The upload request waits for its previews.", "--repeats", old)
+    new = project.json("remember", NEW, "--supersedes", old)
+    assert (repeat["confirms"], new["superseded"], new["similar"]) == ([old], [old], [])
+
+
+def test_a_pair_that_a_merge_brings_is_asked_about_without_consolidating(project):
+    for day, text in enumerate((OLD, NEW), 1):
+        project.write(f"oak/memories/{day}.md", f"---\nid: m-{day}\ncreated: 2027-01-0{day}\n---\n# {text}\n")
+    project.commit("Merge")
+    (question,) = project.oak.inbox().results
+    assert project.oak.answer(question.id, "replaces").results[0].superseded == ("m-1",)
+
+
+def test_neither_undoes_a_guessed_repeat(project):
+    texts = "The gateway calls the auth service.", "The auth service calls the gateway."
+    old, new = (project.oak.remember(text) for text in texts)
+    assert new.confirms == (old.id,)
+    project.oak.answer(new.id, "neither")
+    assert project.oak.explain(old.id).evidence == (old.id,)
+
+
+def test_a_mistaken_answer_is_explained(project, pair):
+    new, old = pair
+    assert "itself" in project.run("inbox", "answer", new, "repeats", new, code=2).err
+    assert "replaces, repeats" in project.run("inbox", "answer", new, "maybe", code=2).err
+    lone = project.oak.remember("Fonts are subset at build time.").id
+    assert "Say which memory" in project.run("inbox", "answer", lone, "replaces", code=1).err
+    project.run("inbox", "answer", new, "replaces", old)
+    assert "no longer active" in project.run("inbox", "answer", old, "replaces", new, code=1).err
