@@ -38,7 +38,8 @@ class Settings:
     format: int = FORMAT
     """The record format of this store."""
     commit_mode: str = "auto"
-    """`manual` leaves every write waiting, for teams who want knowledge inside their own commits."""
+    """`auto` leaves an agent's writes for its next commit, unless they change a status; `always` commits
+    those too; and `manual` leaves every write waiting."""
     commit_prefix: str = "oak:"
     commit_signoff: bool = False
     sources: list[str] = []  # noqa: RUF012
@@ -191,7 +192,7 @@ def _readers() -> dict[str, Callable[[Any], Any]]:
 
     return {
         "format": supported,
-        "commit_mode": lambda value: choice(value, ("auto", "manual")),
+        "commit_mode": lambda value: choice(value, ("auto", "always", "manual")),
         "commit_prefix": lambda value: " ".join(value.split()),
         "commit_signoff": flag,
         "sources": several,

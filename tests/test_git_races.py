@@ -82,7 +82,9 @@ def test_a_commit_that_read_the_index_before_oak_wrote_does_not_revert_it(projec
     project.git("add", "README.md")
     once = f"mkdir {tmp_path}/done && oak resolve {old.id} >&2"
     monitor = script(tmp_path / "monitor", AS_A_PERSON, once, "exit 1")
-    project.git("-c", f"core.fsmonitor={monitor}", "commit", "-m", "Mine", *how, check=False)
+    # Under another name oak can't see this git, as if it ran in another container.
+    unseen = ["unseen", "-c", f"core.fsmonitor={monitor}", "commit", "-m", "Mine", *how]
+    subprocess.run(unseen, executable=GIT, cwd=project.root, check=False)
     assert project.git("log", "-1", "--format=%s").startswith("oak: resolve")  # git refused the person's
     # Only a plain commit keeps the index that it wrote, and oak's next write mends that.
     assert (old.path in project.git("diff", "--cached", "--name-only")) == (how == [])

@@ -204,4 +204,4 @@ def test_concurrent_bare_calls_all_land_and_the_server_leaves_with_its_client(pr
         server.stdin.close()
         assert server.wait(60) == 0
     assert sorted(record.title for record in project.oak.memories().results) == sorted(subjects)
-    assert project.git("status", "--porcelain") == ""
+    assert len(project.oak.commit().committed) == 4 and project.git("status", "--porcelain") == ""

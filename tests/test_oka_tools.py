@@ -2,13 +2,13 @@
 
 import json
 
+from oakgit.team.remotes import add_remote
 from test_mcp import call, refusal, story
 
 from oakgit import Oak
 from oakgit.evidence.learnings import explain
 from oakgit.journal import events
 from oakgit.learnings import enforcement
-from oakgit.team.remotes import add_remote
 
 READ = "context learnings decisions patterns semantic_search suggest backlog priorities consolidate entities"
 WRITE = "observe decision explore deviation done learning feedback"
@@ -32,11 +32,11 @@ def test_all_seventeen_tools_work_together(project):
             client, "decision", content="Stream rows to disk", rationale="Less memory", confidence=0.9
         )
         await call(client, "learning", content="Name queues after their consumer", category="convention")
-        head = project.git("rev-parse", "HEAD")
+        before = project.git("rev-parse", "HEAD"), project.git("status", "--porcelain", "-uall")
         await call(client, "explore", content="Profiled the CSV writer", findings="Quoting dominates")
         await call(client, "deviation", content="Pinned urllib3", reason="2.0 breaks the proxy")
         await call(client, "done", task="Speed up exports")
-        assert (project.git("rev-parse", "HEAD"), project.git("status", "--porcelain")) == (head, "")
+        assert (project.git("rev-parse", "HEAD"), project.git("status", "--porcelain", "-uall")) == before
 
         found = await call(
             client, "context", topic="export timeouts", repo="project", file_patterns="a/**,b/**"

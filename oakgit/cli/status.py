@@ -25,12 +25,17 @@ def status() -> None:
     emit(api.status(store), _status_lines)
 
 
-@app.command(epilog=example("oak commit"))
-def commit() -> None:
-    """Commit the writes that had to wait."""
-    committed = api.commit(open_store())
-    emit(committed, _commit_lines)
-    if committed.waiting:
+@app.command(epilog=example("oak commit", "oak commit --stage"))
+def commit(
+    stage: Annotated[bool, typer.Option("--stage", help="Only stage them, for your own commit.")] = False,
+    split: Annotated[
+        bool, typer.Option("--split", help="Separate code that was amended into a commit of oak's.")
+    ] = False,
+) -> None:
+    """Commit the writes that wait."""
+    committed = api.commit(open_store(), stage=stage, split=split)
+    emit(committed, _staged_lines if stage else _split_lines if split else _commit_lines)
+    if committed.waiting and not stage:
         raise typer.Exit(1)
 
 
@@ -59,6 +64,13 @@ def _status_lines(status: Status) -> Iterator[str]:
     yield from _section(
         "Lost", "`oak restore` replays them, `oak restore --dismiss` lets them go", _writes(status.lost)
     )
+    yield from _section("Stashed", "`git stash pop` brings them back", _writes(status.stashed))
+    amended = [
+        f"{paint(each.commit[:7], 'yellow')}  {safe(each.subject)}  also changes {safe(each.paths[0])}"
+        + (f" and {len(each.paths) - 1} more" if each.paths[1:] else "")
+        for each in status.amended
+    ]
+    yield from _section("Code in oak's commits", "`oak commit --split` separates the two", amended)
     yield from _section(
         "Moved by a fix commit", "`oak commit` puts that in their files", list(map(paint_id, status.fixed))
     )
@@ -73,6 +85,19 @@ def _commit_lines(committed: Committed) -> Iterator[str]:
     yield from (f"Still waiting: {line}" for line in _writes(committed.waiting))
     if not committed.committed and not committed.waiting:
         yield "Nothing is waiting."
+
+
+def _staged_lines(committed: Committed) -> Iterator[str]:
+    yield from (f"Staged {safe(path)}" for path in committed.staged)
+    for write in committed.waiting:
+        yield f"Not in this commit: {safe(' '.join(write.paths))}. `git add` it for the next one."
+
+
+def _split_lines(committed: Committed) -> Iterator[str]:
+    for each in committed.separated:
+        yield f"{counted(len(each.paths), 'file')} of {each.commit[:7]} now follow in a commit of their own."
+    if not committed.separated:
+        yield "No unpushed commit of oak's holds code."
 
 
 def _restore_lines(restored: Restored) -> Iterator[str]:

@@ -15,9 +15,11 @@ from pathlib import Path
 from oakgit.errors import OakError
 from oakgit.git import hooks, index, trees
 from oakgit.git.history import MOST_PATHSPECS, narrow
-from oakgit.git.repo import NO_HOOKS, GitError, Repo, commit_deadline
+from oakgit.git.repo import NO_HOOKS, GitError, Repo, commit_deadline, index_in_hook
 
 _BUSY_SECONDS = 5
+_ANOTHER_COMMIT = "another commit is under way"
+_STAGE = ("update-index", "--add", "--remove", "--ignore-skip-worktree-entries", "-z", "--stdin")
 
 
 class Operation(Enum):
@@ -69,6 +71,8 @@ class Situation:
     obstacle: str | None = None
     """Why a commit would be unsafe now."""
     operation: Operation | None = None
+    committing: bool = False
+    """Whether another program is committing. Its hooks may have stashed the unstaged changes."""
 
     @property
     def replaying(self) -> bool:
@@ -84,44 +88,63 @@ def situation(repo: Repo) -> Situation:
 
 
 def _busy(repo: Repo) -> Situation | None:
-    """What git is doing that oak must keep out of, which takes no git call to see."""
+    """The operation or hook that oak must keep out of, if any."""
     for name, operation in _STATE_FILES.items():
-        if os.path.exists(os.path.join(repo.git_dir, name)):
+        if not os.path.exists(os.path.join(repo.git_dir, name)):
+            continue
+        if operation is not Operation.SQUASH:
+            hint = " (if not, `git reset` clears .git/MERGE_MSG)" if name == "MERGE_MSG" else ""
+            return Situation(None, f"{operation.value} is in progress{hint}", operation)
+        if staged(repo):  # `git restore` and an empty squash leave SQUASH_MSG behind
             return Situation(None, f"{operation.value} is in progress", operation)
-    # Git exports GIT_PREFIX to every hook, but not to `git oak`. A commit in a hook kills the outer one.
-    if "GIT_PREFIX" in os.environ or "GIT_INDEX_FILE" in os.environ:
-        return Situation(None, "oak is running inside a git hook or alias")
-    return None
+    return Situation(None, "oak is running inside a git hook or alias") if _in_hook() else None
+
+
+def _in_hook() -> bool:
+    """Git exports GIT_PREFIX to every hook, but not to `git oak`. A commit in a hook kills the outer one."""
+    return "GIT_PREFIX" in os.environ or "GIT_INDEX_FILE" in os.environ
+
+
+def another_commit(repo: Repo) -> bool:
+    """Whether another program is committing in this checkout, or running hooks as if it were."""
+    from oakgit.git.processes import commit_under_way
+
+    return commit_under_way(repo, in_hook=_in_hook())
 
 
 @contextmanager
 def exclusive(repo: Repo) -> Iterator[Situation]:
     """The situation. Unless it has an obstacle, the index is locked, so git can't stage, switch or rebase."""
-    give_up, reason = time.monotonic() + _BUSY_SECONDS, "it was busy"
-    while not _busy(repo) and time.monotonic() < give_up:  # taking the lock would stop a rebase under way
-        with index.locked(repo) as refusal:
-            if not refusal:
-                if (now := situation(repo)).obstacle:
-                    break
-                try:
-                    index.mend(repo)
-                    yield now
-                finally:
-                    index.discard_copies(repo)
-                return
-        reason = refusal
-        time.sleep(0.02)
-    now = situation(repo)
-    yield replace(now, obstacle=now.obstacle or f"git refused ({reason})")
+    give_up, refusal, committing = time.monotonic() + _BUSY_SECONDS, None, False
+    # Taking the lock would stop a rebase that is under way, or the hook of another commit.
+    while not _busy(repo) and time.monotonic() < give_up:
+        if not (committing := another_commit(repo)):
+            with index.locked(repo) as refusal:
+                if not refusal and not (committing := another_commit(repo)):
+                    if (now := situation(repo)).obstacle:
+                        break
+                    try:
+                        index.restage_last_commit(repo)
+                        yield now
+                    finally:
+                        index.discard_copies(repo)
+                    return
+        time.sleep(0.1 if committing else 0.02)
+    now, committing = situation(repo), committing or another_commit(repo)
+    obstacle = _ANOTHER_COMMIT if committing else f"git refused ({refusal or 'it was busy'})"
+    # `git commit -a` holds the lock throughout, which shows it even from another container.
+    locked_out = bool(refusal) and index.is_locked(repo)
+    yield replace(now, obstacle=now.obstacle or obstacle, committing=committing or locked_out)
 
 
 def refuse_unsafe_change(repo: Repo, paths: Sequence[str]) -> None:
     """For a change that can't be queued, since it is left for the user to commit."""
     refuse_left_out(repo, paths)
     now = situation(repo)
-    if now.replaying and (tracked := repo.tracked(*paths)):
+    cause = now.obstacle if now.replaying else _ANOTHER_COMMIT if another_commit(repo) else None
+    if cause and (tracked := repo.tracked(*paths)):
         raise OakError(
-            f"Nothing was changed: {now.obstacle}, and changing {tracked[0]} would stop it. "
+            f"Nothing was changed: {cause}, and changing {tracked[0]} would stop it. "
             "Finish or abort that first."
         )
 
@@ -175,6 +198,34 @@ def uncommitted(repo: Repo, paths: Sequence[str]) -> dict[str, str]:
     return codes
 
 
+def staged(repo: Repo) -> list[str]:
+    """The files that differ between the index and HEAD."""
+    return repo.git("diff", "--cached", "--name-only", "--no-renames", "-z").split("\0")[:-1]
+
+
+def stage(repo: Repo, paths: Sequence[str]) -> bool:
+    """Add files to the user's next commit, or in a pre-commit hook to the one being made, if possible."""
+    env = index_in_hook()
+    # For `git commit PATH` the hook gets a temporary index. What is added only there is committed, and then
+    # looks deleted in the real one.
+    if not paths or os.path.basename(env.get("GIT_INDEX_FILE", "")).startswith("next-index"):
+        return False
+    repo.git(*NO_HOOKS, *_STAGE, input="\0".join(paths), env=env, seconds=commit_deadline(len(paths)))
+    return True
+
+
+def unstage(repo: Repo, paths: Sequence[str]) -> None:
+    """Take those of the files that are staged out of the index again."""
+    if still := set(paths).intersection(staged(repo)):
+        from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
+        repo.git(*NO_HOOKS, "--literal-pathspecs", "reset", "--quiet", *from_stdin, input="\0".join(still))
+
+
+def ignores_folder(repo: Repo, folder: str) -> bool:
+    """Whether git ignores whatever is put in a folder."""
+    return bool(repo.git("check-ignore", "--no-index", "--", f"{folder}/any/file", ok=(0, 1, 128)))
+
+
 def commit(repo: Repo, paths: Sequence[str], message: str) -> str:
     """Commit these files, leaving all other staged and unstaged work as it is. Call it within `exclusive`."""
     if with_hooks := hooks.wanted(repo):
@@ -198,20 +249,21 @@ def _attempt(repo: Repo, paths: Sequence[str], message: str, with_hooks: bool) -
     After a crash between the two our files are merely staged, whereas in the other order the user's next
     commit would revert ours.
     """
-    parent, before, staged = repo.head(), index.Copy(repo), _stage(index.Copy(repo), paths)
-    tree = trees.graft(repo, parent, _entries(staged, paths))
+    parent, before, after = repo.head(), index.Copy(repo), _stage(index.Copy(repo), paths)
+    tree = trees.graft(repo, parent, _entries(after, paths))
     made = tree and trees.commit(repo, tree, parent, message, seconds=commit_deadline(len(paths)))
     # A rebase that began after the lock was taken has read HEAD already, and expects nothing to be staged:
     # it would record the wrong number of entries for a folder, and git would then write malformed trees.
     if busy := _busy(repo):
         raise GitError(busy.obstacle)
-    staged.install()
+    after.install()
     if not made:  # only line ends or the index differed
         return repo.resolve("HEAD")
     reflog = "commit: " + message.partition("\n")[0]
     try:
+        index.note_pending_commit(repo, made)
         repo.git(*(() if with_hooks else NO_HOOKS), "update-ref", "-m", reflog, "HEAD", made, parent or "")
-    except (GitError, KeyboardInterrupt):
+    except (GitError, OSError, KeyboardInterrupt):
         if repo.head() != made:  # nothing of ours stays staged, since `git merge --abort` would delete it
             before.install()
         raise
@@ -221,16 +273,12 @@ def _attempt(repo: Repo, paths: Sequence[str], message: str, with_hooks: bool) -
 
 def _stage(copy: index.Copy, paths: Sequence[str]) -> index.Copy:
     one_pack = ("-c", "core.bigFileThreshold=1") if len(paths) > MOST_PATHSPECS else ()
-    copy.git(
-        *(*one_pack, "update-index", "--add", "--remove", "--ignore-skip-worktree-entries", "-z", "--stdin"),
-        input="\0".join(paths),
-        seconds=commit_deadline(len(paths)),
-    )
+    copy.git(*one_pack, *_STAGE, input="\0".join(paths), seconds=commit_deadline(len(paths)))
     return copy
 
 
-def _entries(staged: index.Copy, paths: Sequence[str]) -> dict[str, str | None]:
-    listing = staged.git("--literal-pathspecs", "ls-files", "--stage", "-z", "--", *narrow(paths))
+def _entries(copy: index.Copy, paths: Sequence[str]) -> dict[str, str | None]:
+    listing = copy.git("--literal-pathspecs", "ls-files", "--stage", "-z", "--", *narrow(paths))
     rows = re.findall(r"(\d+) (\w+) 0\t([^\0]+)\0", listing)
     found = {path: f"{mode} blob {id}" for mode, id, path in rows}
     return {path: found.get(path) for path in paths}

@@ -6,10 +6,12 @@ a `git add` that comes in between. Nor does any hold the lock from staging a fil
 
 import os
 import shutil
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
+from oakgit import files
 from oakgit.git.repo import DEADLINE_SECONDS, NO_HOOKS, GitError, Repo
 
 # A lock left behind would block the user. So a shell takes it, exclusively (-C), and removes it when told to
@@ -18,10 +20,13 @@ _KEEPER = """!keep() {
     trap '' HUP INT PIPE TERM
     set -C
     true > "$1" || exit
+    echo oak >> "$1"
     echo locked
     read line
     rm -f "$1"
 }; keep"""
+_SIGNATURE = b"oak\n"
+_KEEPER_SECONDS = 0.5
 _SAME_INSTANT_SECONDS = 5
 
 
@@ -29,7 +34,7 @@ _SAME_INSTANT_SECONDS = 5
 def locked(repo: Repo) -> Iterator[str | None]:
     """Hold index.lock, or else give the reason why not."""
     lock = f"{_path(repo)}.lock"
-    if os.path.lexists(lock):
+    if is_locked(repo):
         yield f"{lock} exists"
         return
     with repo.start("-c", f"alias.oak-lock={_KEEPER}", "oak-lock", lock, fed=True, apart=True) as keeper:
@@ -44,6 +49,51 @@ def locked(repo: Repo) -> Iterator[str | None]:
             yield None
         finally:
             keeper.communicate(b"\n")  # closing wouldn't do: a fork of this process has the pipe open too
+
+
+def is_locked(repo: Repo) -> bool:
+    return os.path.lexists(f"{_path(repo)}.lock")
+
+
+def _locked_by_oak(repo: Repo) -> bool:
+    """Git's own lock is empty or holds an index, and oak's holds its name."""
+    with suppress(OSError), open(f"{_path(repo)}.lock", "rb") as file:
+        return file.read(len(_SIGNATURE) + 1) == _SIGNATURE
+    return False
+
+
+def writers_lock(repo: Repo, seconds: float = files.LOCK_SECONDS) -> AbstractContextManager[object]:
+    """The lock that every writer of a repository holds, from before it takes git's until after."""
+    return files.lock(os.path.join(repo.private, "lock"), seconds)
+
+
+def recover(repo: Repo) -> None:
+    """For a reader: clear stale locks, unless a writer is at work."""
+    if _locked_by_oak(repo):
+        with suppress(OSError), writers_lock(repo, 0):
+            clear_stale_locks(repo)
+
+
+def clear_stale_locks(repo: Repo) -> None:
+    """Remove what an oak left that was killed with its children. The caller holds the writers' lock."""
+    if not _locked_by_oak(repo):
+        return
+    time.sleep(_KEEPER_SECONDS)  # if only oak itself was killed, its shell is about to remove the lock
+    if not _locked_by_oak(repo):
+        return
+    # A branch's lock holds the commit that it was moving to. Git locks HEAD along with it.
+    branch_lock = Path(repo.common_dir, "refs", "heads", f"{repo.branch()}.lock")
+    with suppress(OSError):
+        if branch_lock.read_text("ascii", "replace").strip() == _pending_commit(repo).read_text("ascii"):
+            Path(repo.git_dir, "HEAD.lock").unlink(missing_ok=True)
+            branch_lock.unlink()
+    discard_copies(repo)
+    os.remove(f"{_path(repo)}.lock")
+
+
+def note_pending_commit(repo: Repo, commit: str) -> None:
+    """Before the branch is moved, so that `clear_stale_locks` can tell whose lock the branch has."""
+    _pending_commit(repo).write_text(commit)
 
 
 class Copy:
@@ -100,7 +150,7 @@ def note_commit(repo: Repo, commit: str) -> None:
         _last_commit(repo).write_text(commit)
 
 
-def mend(repo: Repo) -> None:
+def restage_last_commit(repo: Repo) -> None:
     """Stage oak's last commit again, if a `git commit` wrote back an index that it had read before that.
 
     Such a commit then fails, because HEAD has moved, and the user's next try would revert oak's. It is told
@@ -134,6 +184,10 @@ def _path(repo: Repo) -> Path:
 
 def _scratch(repo: Repo) -> Path:
     return _path(repo).with_name("oak-index-copies")
+
+
+def _pending_commit(repo: Repo) -> Path:
+    return _scratch(repo) / "commit"
 
 
 def _last_commit(repo: Repo) -> Path:

@@ -49,6 +49,27 @@ def commit(
     return repo.git(*command, input=message, seconds=seconds, env=env)
 
 
+def recommit(
+    repo: Repo, original: str, parent: str | None, *, tree: str | None = None, message: str | None = None
+) -> str:
+    """A copy of a commit on another parent. It keeps its author, and by default its tree and message."""
+    shown = ("rev-list", "--max-count=1", "--no-commit-header", "--format=%an%n%ae%n%aI%n%B", original)
+    *author, body = repo.git(*shown).split("\n", 3)
+    env = dict(zip(("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"), author, strict=True))
+    return commit(repo, tree or f"{original}^{{tree}}", parent, message or body, env=env)
+
+
+def parent(repo: Repo, commit: str) -> str | None:
+    return repo.git("rev-list", "--max-count=1", f"{commit}^@") or None
+
+
+def changed_by(repo: Repo, commit: str) -> dict[str, str | None]:
+    """The files that a commit changes, with their entries as `graft` takes them."""
+    words = repo.git("diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", commit).split("\0")
+    rows = zip(words[1::2], map(str.split, words[::2]), strict=False)
+    return {path: None if row[4] == "D" else f"{row[1]} blob {row[3]}" for path, row in rows}
+
+
 def _list(repo: Repo, commit: str, folders: set[str]) -> dict[str, str]:
     """By path, at least the entries of these folders."""
     scope = ["-r"] if len(folders) > MOST_PATHSPECS else ["--", *(f"{folder}/" for folder in folders)]

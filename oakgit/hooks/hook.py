@@ -90,13 +90,32 @@ def _handle(agent: str, event: Payload) -> str:
         stored = clean(event, repo.root)
         events.sight(repo, session, agent, event)
     followup.tidy(repo, team, event["kind"])
+    about_git = _around_git(repo, event)
     context = inject.context(repo, team, event, stored)
     # A file's gotchas are in the root that holds it, wherever the session is kept.
     for other in roots if event["kind"] in ("tool", "compact") else ():
         if not context and other.root != repo.root and inject.has_notes(other):
             seen_there = clean(event, other.root)
             context = inject.context(other, settings.load(other.root), event, seen_there, remind=False)
-    return context
+    return "\n\n".join(filter(None, (about_git, context)))
+
+
+def _around_git(repo: Repo, event: Payload) -> str:
+    """Do what a commit, push or reset of the agent's calls for. Any other call costs only this check."""
+    if event["kind"] not in ("tool_start", "tool"):
+        return ""
+    tool = event.get("tool") or ""
+    line = tools.command_of(event.get("input")) if tools.common_name(tool) == "Bash" else ""
+    named = "git" in line and any(word in line for word in ("commit", "push", "reset", "clean"))
+    if not (named or "gh pr " in line or "glab mr " in line or tool.endswith("create_pull_request")):
+        return ""
+    from oakgit.hooks import git_commands
+
+    if event["kind"] == "tool_start":
+        git_commands.before(repo, event)
+        return ""
+    said = git_commands.after(repo, event)
+    return said if event.get("listens") else ""
 
 
 def _arguments(argv: list[str]) -> tuple[str, str | None]:

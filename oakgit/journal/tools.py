@@ -84,7 +84,7 @@ def describe(name: str, arguments: Any) -> tuple[str | None, list[str]]:
     command = command_of(arguments) if name in ("Edit", "Bash") else ""
     if "*** Begin Patch" in command and (patched := re.findall(_PATCHED, command)):
         adds_only = all(verb == "Add File" for verb, _ in patched)
-        folder = _folder(arguments)
+        folder = folder_of(arguments)
         if before := command.partition("*** Begin Patch")[0]:
             folder = next((place for place, word in _words(before, folder) if word == "apply_patch"), folder)
         return "create" if adds_only else "edit", [os.path.join(folder, path) for _, path in patched]
@@ -106,7 +106,7 @@ def _paths(arguments: Any) -> list[str]:
     return []
 
 
-def _folder(arguments: Any) -> str:
+def folder_of(arguments: Any) -> str:
     """Where a call asks for its command to be run."""
     values = map(arguments.get, _FOLDER_KEYS) if isinstance(arguments, dict) else ()
     return next((value for value in values if value and isinstance(value, str)), "")
@@ -147,7 +147,7 @@ def without_documents(command: str) -> str:
 def shell_files(arguments: Any, cwd: str) -> list[str]:
     """The existing files that a shell call names, in full."""
     paths = []
-    for folder, word in _words(command_of(arguments), _folder(arguments)):
+    for folder, word in _words(command_of(arguments), folder_of(arguments)):
         # Claude Code reports the folder that the command ended in, where its `cd` has been made already.
         place = os.path.join(cwd, folder)
         parent, name = os.path.split(os.path.join(place if os.path.isdir(place) else cwd, word))

@@ -7,6 +7,7 @@ import json
 import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,19 @@ class Change:
     """Of the file as it was written."""
 
 
+class WaitsFor(StrEnum):
+    """What must happen before a write is committed, once git is free."""
+
+    NOTHING = "nothing"
+    """Oak commits it at the first safe moment."""
+    NEXT_COMMIT = "next_commit"
+    """It goes into the user's next commit, like an agent's other edits."""
+    HAND_EDITS = "hand_edits"
+    """Its file held someone's uncommitted edits, so it waits until those are committed."""
+    PERSON = "person"
+    """A scheduled run made it, so it stays queued until a person runs `oak commit`."""
+
+
 @dataclass(frozen=True)
 class Write:
     id: str
@@ -42,12 +56,9 @@ class Write:
     subject: str
     trailers: list[str]
     changes: list[Change]
-    hand_edited: bool = False
-    """Whether a file already held someone's uncommitted edits."""
+    waits_for: WaitsFor = WaitsFor.NOTHING
     queued: bool = False
     """Whether the files have yet to be changed."""
-    unattended: bool = False
-    """Whether it stays queued until a person runs `oak commit`."""
     derived: bool = False
     """Whether it only records what a fix commit says, and so is never lost: it comes and goes with that."""
     commit: str | None = None
@@ -57,6 +68,10 @@ class Write:
     @property
     def paths(self) -> list[str]:
         return [change.path for change in self.changes]
+
+    @property
+    def unattended(self) -> bool:
+        return self.waits_for is WaitsFor.PERSON
 
 
 def digest(text: str | None) -> str | None:
@@ -70,6 +85,10 @@ def checkout(repo: Repo) -> str:
 
 def log_path(repo: Repo) -> str:
     return os.path.join(repo.private, "writes.jsonl")
+
+
+def any_made(repo: Repo) -> bool:
+    return os.path.isdir(os.path.join(repo.private, "waiting"))
 
 
 def hold(repo: Repo, write: Write) -> None:
@@ -112,7 +131,13 @@ def amend(repo: Repo, commits: dict[str, str | None]) -> None:
 
 
 def load(entry: dict[str, Any]) -> Write:
-    return replace(Write(**entry), changes=[Change(**change) for change in entry["changes"]])
+    fields: dict[str, Any] = dict(entry, changes=[Change(**change) for change in entry["changes"]])
+    # Journals of oak 0.1 have a flag for each of two states.
+    for flag, state in (("hand_edited", WaitsFor.HAND_EDITS), ("unattended", WaitsFor.PERSON)):
+        if fields.pop(flag, False):
+            fields["waits_for"] = state
+    fields["waits_for"] = WaitsFor(fields.get("waits_for", WaitsFor.NOTHING))
+    return Write(**fields)
 
 
 def _waiting_path(repo: Repo, write: Write) -> Path:

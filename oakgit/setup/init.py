@@ -18,7 +18,7 @@ _FILES = {
 format: {settings.FORMAT}
 
 # commit:
-#   mode: auto          # manual: writes wait for `oak commit`, or for your own commit
+#   mode: auto          # always: agents' new memories are committed at once too; manual: nothing is
 #   prefix: "oak:"
 #   signoff: false
 # sources: []           # markdown to search where it lies, such as docs/adr/**

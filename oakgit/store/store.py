@@ -52,6 +52,10 @@ class Store:
         self._lock = threading.RLock()
         self._steady = threading.local()
         self._note_settings()
+        if os.path.exists(os.path.join(self.repo.git_dir, "index.lock")):
+            from oakgit.git import index
+
+            index.recover(self.repo)
 
     @property
     def cache(self) -> str:

@@ -1,6 +1,8 @@
 """Moving waiting writes on: from the queue into the files, and from there into commits."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from pathlib import Path
 
 from oakgit import files, settings
@@ -8,12 +10,29 @@ from oakgit.errors import OakError
 from oakgit.git import commits
 from oakgit.git.repo import GitError, Repo
 from oakgit.journal import writes
-from oakgit.journal.writes import Write
+from oakgit.journal.writes import WaitsFor, Write
 from oakgit.store.store import Store
 from oakgit.writes import waiting
+from oakgit.writes.messages import message
 
-_MOST_IDS = 200
-"""Beyond this many, a commit's diff says which records it holds better than trailers do."""
+REASONS = {
+    WaitsFor.NEXT_COMMIT: "it goes into your next commit",
+    WaitsFor.HAND_EDITS: "the record has uncommitted hand edits",
+    WaitsFor.PERSON: "it is queued for a person",
+}
+
+
+class Scope(Enum):
+    """Which of the waiting writes to commit."""
+
+    NONE = auto()
+    """For an agent's write that must leave HEAD where it is."""
+    DUE = auto()
+    """Those that wait for nothing."""
+    PUSH = auto()
+    """Also those that were left for the next commit, since a push comes first."""
+    ALL = auto()
+    """For `oak commit`, which also takes hand edits, other branches' leftovers and `commit: manual`."""
 
 
 @dataclass
@@ -31,18 +50,15 @@ class Progress:
         return list({path for write in self.writes if not write.queued for path in write.paths})
 
 
-def advance(store: Store, now: commits.Situation, *, asked: bool = False) -> Progress:
-    """Apply what is queued and commit what waits, as far as is safe. The caller holds both locks.
-
-    `asked` is `oak commit`, which also takes hand edits, other branches' leftovers and `commit: manual`.
-    """
+def advance(store: Store, now: commits.Situation, scope: Scope) -> Progress:
+    """Apply what is queued and commit what waits, as far as is safe. The caller holds both locks."""
     repo, progress = store.repo, Progress()
     if now.obstacle:
         held = waiting.present(repo, waiting.here(repo))
         return Progress(held, reasons={write.id: now.obstacle for write in held})
     for write in waiting.here(repo):
         try:
-            if write.queued and (reason := _reason_to_stay_queued(write, now.branch, asked)):
+            if write.queued and (reason := _reason_to_stay_queued(write, now.branch, scope)):
                 progress.reasons[write.id] = reason
             elif write.queued:
                 write = _apply(repo, write)
@@ -50,25 +66,25 @@ def advance(store: Store, now: commits.Situation, *, asked: bool = False) -> Pro
             progress.reasons[write.id] = str(error).rstrip(".")
         progress.writes.append(write)
     progress.writes = waiting.present(repo, progress.writes)
-    _commit_applied(store, progress, now.branch, asked)
+    _commit_applied(store, progress, now.branch, scope)
     return progress
 
 
-def _reason_to_stay_queued(write: Write, branch: str | None, asked: bool) -> str | None:
-    if write.unattended and not asked:
-        return "it is queued for a person"
+def _reason_to_stay_queued(write: Write, branch: str | None, scope: Scope) -> str | None:
+    if write.unattended and scope is not Scope.ALL:
+        return REASONS[WaitsFor.PERSON]
     return None if write.branch in (None, branch) else f"it is queued for the branch {write.branch}"
 
 
 def _apply(repo: Repo, write: Write) -> Write:
     found = {path: waiting.on_disk(repo.root, path) for path in write.paths}
     texts = {change.path: waiting.replay(change, found[change.path]) for change in write.changes}
-    write = replace(
-        write,
-        changes=[replace(change, digest=writes.digest(texts[change.path])) for change in write.changes],
-        hand_edited=write.hand_edited
-        or bool(commits.changed(repo, waiting.not_left_by(waiting.here(repo), found))),
-    )
+    changes = [replace(change, digest=writes.digest(texts[change.path])) for change in write.changes]
+    write = replace(write, changes=changes)
+    if commits.changed(repo, waiting.not_left_by(waiting.here(repo), found)):
+        write = replace(write, waits_for=WaitsFor.HAND_EDITS)
+    elif write.unattended:
+        write = replace(write, waits_for=WaitsFor.NOTHING)
     writes.hold(repo, write)
     for folder in {Path(repo.root, path).parent for path in texts}:
         for draft in folder.glob(f".*{files.DRAFT}"):  # left by a writer that was killed
@@ -78,48 +94,95 @@ def _apply(repo: Repo, write: Write) -> Write:
     return writes.mark(repo, write, queued=False)
 
 
-def _commit_applied(store: Store, progress: Progress, branch: str | None, asked: bool) -> None:
+def _commit_applied(store: Store, progress: Progress, branch: str | None, scope: Scope) -> None:
     repo, rules, obstacle = store.repo, store.settings, None
-    if rules.commit_mode == "manual" and not asked:
+    if rules.commit_mode == "manual" and scope is not Scope.ALL:
         by_hand = "this team commits by hand (`commit: manual`)"
         obstacle = f"{settings.PATH} is broken" if rules.problem else by_hand
-    codes = commits.uncommitted(repo, progress.paths)
+    codes, ready = waiting.dirty(repo, progress.paths), []
     for group in groups([write for write in progress.writes if not write.queued]):
-        ids = [write.id for write in group]
         dirty = {path: codes[path] for write in group for path in write.paths if path in codes}
-        if not dirty:  # the user has committed it
-            writes.settle(repo, group, repo.head())
-        elif reason := obstacle or _reason_to_wait(repo, group, dirty, branch, asked):
-            progress.reasons |= dict.fromkeys(ids, reason)
+        if not dirty:  # the user has committed it, or the team commits none
+            waiting.settle(repo, group)
+        elif reason := obstacle or _git_cannot_take(dirty) or _reason_to_wait(repo, group, branch, scope):
+            progress.reasons |= {write.id: reason for write in group}
         else:
-            try:
-                commit = commits.commit(repo, list(dirty), message(store, group))
-            except (GitError, OSError) as error:  # a full disk may take the record, but no copy of the index
-                obstacle = commits.situation(repo).obstacle or f"git refused ({_gist(str(error))})"
-                progress.reasons |= dict.fromkeys(ids, obstacle)
-            else:
-                progress.commits |= dict.fromkeys(ids, commit)
+            ready.append(group)
+    obstacle = None
+    for group in _join_leftovers(ready):
+        paths = list(dict.fromkeys(path for write in group for path in write.paths if path in codes))
+        try:
+            commit = None if obstacle else commits.commit(repo, paths, message(store, group))
+        except (GitError, OSError) as error:  # a full disk may take the record, but no copy of the index
+            commit, obstacle = None, commits.situation(repo).obstacle or f"git refused ({_gist(str(error))})"
+        if commit:
+            progress.commits |= {write.id: commit for write in group}
+            with suppress(OSError):  # the commit is made, and the next write finds that out
                 writes.settle(repo, group, commit)
+        elif obstacle:
+            progress.reasons |= {write.id: obstacle for write in group}
 
 
-def _reason_to_wait(
-    repo: Repo, group: list[Write], dirty: dict[str, str], branch: str | None, asked: bool
-) -> str | None:
-    if ignored := [path for path, code in dirty.items() if code == "!!"]:
-        return f"git ignores {ignored[0]}"
-    if unseen := [path for path, code in dirty.items() if code == "--"]:
-        return f"git doesn't look at {unseen[0]}, which is assume-unchanged, skip-worktree or in a submodule"
-    if unmerged := [path for path, code in dirty.items() if "U" in code or code in ("AA", "DD")]:
-        return f"{unmerged[0]} is in conflict"
-    if asked:
+def _git_cannot_take(codes: dict[str, str]) -> str | None:
+    for path, code in codes.items():
+        if code == "!!":
+            return f"git ignores {path}"
+        if code == "--":
+            return f"git doesn't look at {path}, which is assume-unchanged, skip-worktree or in a submodule"
+        if "U" in code or code in ("AA", "DD"):
+            return f"{path} is in conflict"
+    return None
+
+
+def _reason_to_wait(repo: Repo, group: list[Write], branch: str | None, scope: Scope) -> str | None:
+    if scope is Scope.ALL:
         return None
+    if scope is Scope.PUSH:
+        return None if _is_oaks_alone(repo, group) else REASONS[WaitsFor.HAND_EDITS]
+    if _hand_edited(repo, group):
+        return REASONS[WaitsFor.HAND_EDITS]
+    if scope is Scope.NONE or all(write.waits_for is WaitsFor.NEXT_COMMIT for write in group):
+        return REASONS[WaitsFor.NEXT_COMMIT]
     if group[-1].branch not in (None, branch):
         return f"it was written on the branch {group[-1].branch}"
-    last = {change.path: change.digest for write in group for change in write.changes}
-    edited = any(writes.digest(waiting.on_disk(repo.root, path)) != last[path] for path in dirty)
-    if edited or any(write.hand_edited for write in group):
-        return "the record has uncommitted hand edits"
     return None
+
+
+def _hand_edited(repo: Repo, group: list[Write]) -> bool:
+    last = {change.path: change.digest for write in group for change in write.changes}
+    return any(write.waits_for is WaitsFor.HAND_EDITS for write in group) or any(
+        writes.digest(waiting.on_disk(repo.root, path)) != digest for path, digest in last.items()
+    )
+
+
+def _is_oaks_alone(repo: Repo, group: list[Write]) -> bool:
+    """Whether committing these takes nobody's unfinished edit along. A new record goes as it was reviewed."""
+    first = {change.path: change for write in reversed(group) for change in write.changes}
+    return all(change.before is None for change in first.values()) or not _hand_edited(repo, group)
+
+
+def stageable(repo: Repo) -> list[str]:
+    """The files of the waiting writes that can go into the user's commit, and aren't staged yet."""
+    applied = [write for write in waiting.uncommitted(repo) if not write.queued]
+    codes = waiting.dirty(repo, [path for write in applied for path in write.paths])
+    paths: list[str] = []
+    for group in groups(applied):
+        dirty = {path: codes[path] for write in group for path in write.paths if path in codes}
+        if not _git_cannot_take(dirty) and _is_oaks_alone(repo, group):
+            paths += (path for path, code in dirty.items() if code[1] != " ")
+    return paths
+
+
+def _join_leftovers(ready: list[list[Write]]) -> list[list[Write]]:
+    """What was left for the next commit shares one, as long as the trailers stay true of each record."""
+    joined: dict[object, list[Write]] = {}
+    for group in ready:
+        key: object = group[0].id
+        if all(write.waits_for is WaitsFor.NEXT_COMMIT for write in group):
+            lines = (line for write in group for line in write.trailers)
+            key = frozenset(line for line in lines if not line.startswith(("Oak-Id:", "Oak-At:")))
+        joined.setdefault(key, []).extend(group)
+    return list(joined.values())
 
 
 def groups(applied: list[Write]) -> list[list[Write]]:
@@ -132,20 +195,6 @@ def groups(applied: list[Write]) -> list[list[Write]]:
         found[write.id] = [*group, write]
         owners |= {path: write.id for other in found[write.id] for path in other.paths}
     return list(found.values())
-
-
-def message(store: Store, group: list[Write]) -> str:
-    earlier = "\n".join(f"- {write.subject}" for write in group[:-1])
-    trailers = list(dict.fromkeys(trailer for write in reversed(group) for trailer in write.trailers))
-    if store.settings.commit_signoff:
-        trailers.append(f"Signed-off-by: {store.repo.git('var', 'GIT_COMMITTER_IDENT').rsplit(' ', 2)[0]}")
-    surplus = set([trailer for trailer in trailers if trailer.startswith("Oak-Id:")][_MOST_IDS:])
-    paragraphs = (
-        f"{store.settings.commit_prefix} {group[-1].subject}".strip(),
-        earlier and f"Written earlier, and waiting until now:\n{earlier}",
-        "\n".join(trailer for trailer in trailers if trailer not in surplus),
-    )
-    return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
 def _gist(complaint: str) -> str:

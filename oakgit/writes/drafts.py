@@ -7,7 +7,7 @@ from dataclasses import replace
 from oakgit.errors import OakError
 from oakgit.git import commits, index
 from oakgit.journal import writes
-from oakgit.journal.writes import Change, Write
+from oakgit.journal.writes import Change, WaitsFor, Write
 from oakgit.parsing import stamp
 from oakgit.records.masking import masked_file
 from oakgit.store.store import Store
@@ -22,11 +22,10 @@ class Draft:
         self.branch = commits.situation(self.repo).branch
         self.queued: dict[str, list[Change]] = {}
         """By path, the earlier changes that this write builds on and that the files don't show yet."""
-        self._waiting = waiting.here(self.repo)
         self._before: dict[str, str | None] = {}
         self._after: dict[str, str | None] = {}
         self._ids: dict[str, str] = {}
-        for write in self._waiting:
+        for write in waiting.here(self.repo):
             for_this_branch = write.branch in (None, self.branch)
             if write.queued and for_this_branch and (unattended or not write.unattended):
                 for change in write.changes:
@@ -52,7 +51,13 @@ class Draft:
         return [path for path, text in self._after.items() if text != self._before[path]]
 
     def submit(
-        self, now: commits.Situation, subject: str, trailers: list[str], *, derived: bool = False
+        self,
+        now: commits.Situation,
+        subject: str,
+        trailers: list[str],
+        waits_for: WaitsFor = WaitsFor.NOTHING,
+        *,
+        derived: bool = False,
     ) -> Write:
         """Journal the write, then change the files unless they must be left alone."""
         repo, paths = self.repo, self.changed()
@@ -68,9 +73,12 @@ class Draft:
             or any(path in self.queued for path in paths)
             or any(_would_obstruct(now, dirty.get(path, "  ")) for path in existing)
         )
-        hand_edited = waiting.not_left_by(
-            self._still_waiting(paths), {path: self._before[path] for path in dirty}
-        )
+        if self.unattended:
+            waits_for = WaitsFor.PERSON
+        elif not must_queue:
+            edited = {path: self._before[path] for path, code in dirty.items() if code != "!!"}
+            if waiting.not_left_by(self._still_waiting(paths), edited):
+                waits_for = WaitsFor.HAND_EDITS
         write = Write(
             id=f"{time.time_ns():020}-{os.urandom(3).hex()}",
             at=stamp(),
@@ -81,9 +89,8 @@ class Draft:
             subject=subject,
             trailers=trailers,
             changes=[self._change(path) for path in paths],
-            hand_edited=bool(hand_edited) and not must_queue,
+            waits_for=waits_for,
             queued=True,  # until every file is in place, so that the next write completes it after a crash
-            unattended=self.unattended,
             derived=derived,
         )
         writes.hold(repo, write)
@@ -109,10 +116,12 @@ class Draft:
 
     def _still_waiting(self, paths: list[str]) -> list[Write]:
         """The waiting writes that are in the files. Any that vanished from `paths` is logged as lost."""
-        present = waiting.present(self.repo, self._waiting)
+        waiting.settle_committed(self.repo)
+        earlier = waiting.here(self.repo)
+        present = waiting.present(self.repo, earlier)
         kept, rewritten = {write.id for write in present}, set(paths)
         vanished = [
-            write for write in self._waiting if write.id not in kept and rewritten.intersection(write.paths)
+            write for write in earlier if write.id not in kept and rewritten.intersection(write.paths)
         ]
         if vanished:  # or this write's commit would claim to hold them
             writes.settle(self.repo, vanished, None)
@@ -130,6 +139,10 @@ class Draft:
 
 
 def _would_obstruct(now: commits.Situation, code: str) -> bool:
-    """A changed tracked file stops `rebase --continue`, and one that a merge staged stops `--abort`."""
+    """Whether changing a file with this status would get in the way of what git is doing.
+
+    A changed tracked file stops `rebase --continue`, fails pre-commit, and keeps that from putting its stash
+    back. One that a merge has staged stops `--abort`.
+    """
     tracked, staged = code not in ("??", "!!"), code[0] != " "
-    return bool(now.obstacle) and tracked and (now.replaying or staged)
+    return bool(now.obstacle) and tracked and (now.replaying or now.committing or staged)

@@ -1,37 +1,96 @@
-"""Writes that no branch or checkout holds any more, after a reset, an abort, a clean or a dropped branch."""
+"""Where writes are after a reset, an abort, a clean, a stash or a dropped branch, and which are lost."""
 
 import json
 import os
 from contextlib import suppress
-from itertools import product
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from oakgit import files
 from oakgit.errors import OakError
-from oakgit.git import history
+from oakgit.git import commits, history, refs
 from oakgit.git.repo import Repo
 from oakgit.journal import journal, writes
-from oakgit.journal.writes import Change, Write
+from oakgit.journal.writes import Change, WaitsFor, Write
 from oakgit.store.store import Store
-from oakgit.writes import waiting
+from oakgit.writes import messages, waiting
 
-Version = tuple[str | None, str | None]
-"""A commit (None for a checkout), and a file's text there (None if it was deleted)."""
+Versions = dict[str, list[tuple[str, str | None]]]
+"""By path, each commit that changed the file, with its text there or None if it was deleted."""
+
+
+@dataclass
+class Survey:
+    """The writes that aren't where the journal last saw them, oldest first."""
+
+    lost: list[Write] = field(default_factory=list)
+    stashed: list[Write] = field(default_factory=list)
+    uncommitted: list[Write] = field(default_factory=list)
+    """Those that only this checkout's files hold, as after `git reset HEAD~` or `git stash pop`."""
+    committed: dict[str, str] = field(default_factory=dict)
+    """By write, the commit that a rebase, a squash or the user has put it in."""
 
 
 def find(store: Store) -> list[Write]:
-    """The lost writes, oldest first. One that a rebase or squash carried into another commit isn't lost."""
-    repo = store.repo
+    """The lost writes, oldest first."""
+    return survey(store).lost
+
+
+def survey(store: Store) -> Survey:
+    repo, found = store.repo, Survey()
     if not os.path.isdir(repo.private):
-        return []
+        return found
     worktrees = repo.worktrees() | {repo.root: repo.head()}
-    refs = repo.git(
-        "for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes", "refs/tags"
-    ).split()
-    tips = sorted({*refs, *filter(None, worktrees.values())})
-    suspects = sorted([*_unreachable(repo, tips), *_vanished(repo)], key=lambda write: write.id)
-    suspects = [write for write in suspects if not write.derived and any(each.id for each in write.changes)]
-    return _not_held(store, suspects, _versions(repo, suspects, tips, list(worktrees))) if suspects else []
+    tips = sorted({*refs.tips(repo), *filter(None, worktrees.values())})
+    logged = {write.id: write for write in _unreachable(repo, tips)}
+    suspects = logged | {write.id: write for write in _vanished(repo)}
+    records = [write for _, write in sorted(suspects.items()) if any(each.id for each in write.changes)]
+    if not (ordered := [write for write in records if not write.derived]):
+        return found
+    by_path: dict[str, list[tuple[str, Change]]] = {}
+    for write in ordered:
+        for change in write.changes:
+            by_path.setdefault(change.path, []).append((write.id, change))
+    # Only a commit made after the oldest write can hold any of them.
+    newer = [*tips, f"^{ordered[0].base}"] if tips and ordered[0].base else tips
+    in_commits = _versions(repo, sorted(by_path), newer, "--full-history")
+    in_stashes = _versions(repo, sorted(by_path), refs.stashes(repo), "--no-walk", "--diff-merges=1")
+    for write in ordered:
+        # Whatever holds a later change to a file holds the earlier ones.
+        changes = [[change for id, change in by_path[path] if id >= write.id] for path in write.paths]
+        if commit := _commit_with(changes, in_commits):
+            found.committed[write.id] = commit
+        elif checkout := _checkout_with(store, changes, [repo.root, *worktrees]):
+            found.uncommitted += [write] if checkout == repo.root else []
+        elif _commit_with(changes, in_stashes):
+            found.stashed.append(write)
+        elif not _left_out_in_review(repo, write, tips):
+            found.lost.append(write)
+    codes = waiting.dirty(repo, [path for write in found.uncommitted for path in write.paths])
+    found.uncommitted = [write for write in found.uncommitted if codes.keys() & write.paths]
+    with suppress(OSError):  # this only spares the next survey some work
+        writes.amend(repo, {id: commit for id, commit in found.committed.items() if id in logged})
+    return found
+
+
+def reconcile(store: Store) -> Survey:
+    """Bring the list of waiting writes in line with what git has done. The caller holds the lock."""
+    repo, found = store.repo, survey(store)
+    for write in writes.waiting(repo):
+        if write.id in found.committed and not write.queued:
+            writes.settle(repo, [write], found.committed[write.id])
+    for write in found.uncommitted:
+        wait_again(repo, write)
+    return found
+
+
+def wait_again(repo: Repo, write: Write, *, queued: bool = False) -> None:
+    """Leave a write for the next commit here. The user undid its commit, so oak makes none unasked."""
+    write = replace(write, worktree=repo.root, checkout=writes.checkout(repo), branch=repo.branch())
+    write = replace(write, commit=None, waits_for=WaitsFor.NEXT_COMMIT)
+    writes.hold(repo, write)
+    writes.mark(repo, write, queued=queued)
+    writes.amend(repo, {write.id: None})
 
 
 def let_go(repo: Repo, lost: list[Write]) -> None:
@@ -44,9 +103,10 @@ def let_go(repo: Repo, lost: list[Write]) -> None:
 def prune(store: Store, before: str) -> int:
     """Drop the journal's copies of writes made before a stamp, unless they are lost, and count them."""
     with waiting.locked(store):
-        path, lost = writes.log_path(store.repo), {write.id for write in find(store)}
+        found = reconcile(store)
+        path, needed = writes.log_path(store.repo), {write.id for write in (*found.lost, *found.stashed)}
         entries = journal.read(path)[0]
-        old = {entry["id"] for entry in entries if entry.get("at", before) < before} - lost
+        old = {entry["id"] for entry in entries if entry.get("at", before) < before} - needed
         if old:
             kept = (entry for entry in entries if entry.get("amends", entry.get("id")) not in old)
             _checkpoint(store.repo).unlink(missing_ok=True)
@@ -67,7 +127,7 @@ def _unreachable(repo: Repo, tips: list[str]) -> list[Write]:
     offset, entries, old_tips = 0, [], None
     with suppress(OSError, ValueError, TypeError):
         seen, old_tips, doubtful = json.loads(_checkpoint(repo).read_bytes())
-        if seen <= os.path.getsize(log) and not _beyond(repo, set(old_tips) - set(tips), tips):
+        if seen <= os.path.getsize(log) and not refs.unreachable(repo, set(old_tips) - set(tips), tips):
             offset, entries = seen, doubtful
     news, end = journal.read(log, offset)
     by_id = {entry["id"]: entry for entry in entries}
@@ -78,7 +138,7 @@ def _unreachable(repo: Repo, tips: list[str]) -> list[Write]:
             by_id.pop(entry["amends"], None)
         elif entry["amends"] in by_id:
             by_id[entry["amends"]]["commit"] = entry["commit"]
-    gone = _beyond(repo, {entry["commit"] for entry in by_id.values() if entry["commit"]}, tips)
+    gone = refs.unreachable(repo, {entry["commit"] for entry in by_id.values() if entry["commit"]}, tips)
     doubtful = [entry for entry in by_id.values() if entry["commit"] is None or entry["commit"] in gone]
     if (end, tips) != (offset, old_tips):
         with suppress(OSError):  # a read-only disk only makes the next look slower
@@ -86,79 +146,81 @@ def _unreachable(repo: Repo, tips: list[str]) -> list[Write]:
     return [writes.load(entry) for entry in doubtful]
 
 
-def _beyond(repo: Repo, commits: set[str], tips: list[str]) -> set[str]:
-    """Those of the commits that no tip leads to, or that git has pruned."""
-    if not commits:
-        return set()
-    lines = "".join(f"{commit}\n" for commit in commits)
-    kinds = repo.git("cat-file", "--batch-check", input=lines).splitlines()
-    pruned = {line.split()[0] for line in kinds if line.endswith("missing")}
-    walk = repo.git(
-        "rev-list", "--ignore-missing", "--stdin", input=lines + "".join(f"^{tip}\n" for tip in tips)
-    )
-    return pruned | (commits & set(walk.split()))
-
-
 def _vanished(repo: Repo) -> list[Write]:
     """The waiting writes that have left their checkout, or whose checkout or branch has gone."""
     everything, vanished = writes.waiting(repo), []
     for root in {write.worktree for write in everything}:
-        own = [write for write in everything if write.worktree == root]
-        exists = os.path.exists(os.path.join(root, ".git"))
-        present = waiting.present(Repo(root, repo.git_dir, repo.common_dir), own) if exists else []
-        vanished += [write for write in own if write not in present]
+        own, checkout = (
+            [w for w in everything if w.worktree == root],
+            Repo(root, repo.git_dir, repo.common_dir),
+        )
+        present = waiting.present(checkout, own) if os.path.exists(os.path.join(root, ".git")) else []
+        # While pre-commit runs, the unstaged changes are in a patch of its own.
+        if len(present) < len(own) and not commits.another_commit(checkout):
+            vanished += [write for write in own if write not in present]
     if queued := [write for write in everything if write.queued and write.branch and write not in vanished]:
-        branches = repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
-        vanished += [write for write in queued if write.branch not in (*branches, repo.branch())]
+        branches = (*refs.branches(repo), repo.branch())
+        vanished += [write for write in queued if write.branch not in branches]
     return vanished
 
 
-def _versions(
-    repo: Repo, suspects: list[Write], tips: list[str], checkouts: list[str]
-) -> dict[str, list[Version]]:
-    """By path, each text that the suspects' files have had since, in a commit or in a checkout."""
-    versions: dict[str, list[Version]] = {path: [] for write in suspects for path in write.paths}
-    # Only a commit made after the oldest of them can hold any of them.
-    since = [f"^{suspects[0].base}"] if suspects[0].base else []
-    commits = history.log(repo, [*tips, *since], "--full-history", paths=sorted(versions)) if tips else []
+def _versions(repo: Repo, paths: list[str], revisions: list[str], *options: str) -> Versions:
+    versions: Versions = {path: [] for path in paths}
+    log = history.log(repo, revisions, *options, paths=paths) if revisions else []
     found = [
-        (commit.id, path, blob)
-        for commit in commits
-        for path, (_, blob) in commit.blobs.items()
-        if path in versions
+        (each.id, path, new) for each in log for path, (_, new) in each.blobs.items() if path in versions
     ]
     contents = history.blobs(repo, (blob for *_, blob in found if blob), fetch=False)
     for commit, path, blob in found:
         if blob is None or blob in contents:
             versions[path].append((commit, blob and contents[blob].decode("utf-8", "replace")))
-    for path, root in product(versions, checkouts):
-        with suppress(OakError):
-            if (text := waiting.on_disk(root, path)) is not None:
-                versions[path].append((None, text))
     return versions
 
 
-def _not_held(store: Store, suspects: list[Write], versions: dict[str, list[Version]]) -> list[Write]:
-    def holders(change: Change) -> list[str | None]:
-        """The commits (None is a checkout) that hold a change, or that deleted its record on purpose."""
-        namesakes = store.catalog().find(change.id or "") if change.before is None else []
-        if any(other.path != change.path for other in namesakes):
-            return [None]  # it was renamed by hand
-        if change.after is None and not versions[change.path]:
-            return [None]
-        return [
-            commit for commit, text in versions[change.path] if text is None or waiting.holds(change, text)
-        ]
+def _commit_with(files: list[list[Change]], versions: Versions) -> str | None:
+    """A commit that holds one of the changes to each file, or that deleted the record on purpose."""
 
-    lost, moved = [], {}
-    settled: dict[str, list[str | None]] = {}  # what holds a later write to a file holds the earlier ones
-    for write in reversed(suspects):
-        holding = {change.path: settled.get(change.path) or holders(change) for change in write.changes}
-        settled |= holding
-        if not all(holding.values()):
-            lost.append(write)
-        elif write.commit and all(commit[0] for commit in holding.values()):
-            moved[write.id] = next(iter(holding.values()))[0]
-    with suppress(OSError):
-        writes.amend(store.repo, moved)
-    return lost[::-1]
+    def holder(changes: list[Change]) -> str | None:
+        for commit, text in versions[changes[0].path]:
+            if text is None or any(waiting.holds(change, text) for change in changes):
+                return commit
+        return None
+
+    holders = list(map(holder, files))
+    return holders[0] if all(holders) else None
+
+
+def _checkout_with(store: Store, files: list[list[Change]], checkouts: list[str]) -> str | None:
+    """The first checkout that holds one of the changes to each file."""
+
+    def held(root: str, changes: list[Change]) -> bool:
+        first = changes[0]
+        with suppress(OakError):
+            text = waiting.on_disk(root, first.path)
+            if text is not None or root == store.repo.root:
+                if any(waiting.holds(change, text) for change in changes):
+                    return True
+                renamed = first.before is None and store.catalog().find(first.id or "")
+                return any(other.path != first.path for other in renamed or ())
+        return False
+
+    return next((root for root in checkouts if all(held(root, changes) for changes in files)), None)
+
+
+def _left_out_in_review(repo: Repo, write: Write, tips: list[str]) -> bool:
+    """Whether the write's branch was merged without it. A squash leaves no commit that shows the removal."""
+    if not (write.commit and write.base):
+        return False
+    if not (since := history.log(repo, [*tips, f"^{write.base}"], f"--since={write.at}", paths=["."])):
+        return False
+    if any(all(messages.inert(line) in each.message for line in write.trailers) for each in since):
+        return True  # the squash has the write's message, but not its change
+    branch = history.log(repo, refs.with_descendants(repo, write.commit), "--no-walk", paths=["."])
+    files = {(path, blob) for commit in branch for path, (_, blob) in commit.blobs.items()}
+    if files.issuperset((path, None) for path in write.paths) and write.changes[0].after is not None:
+        return True  # a later commit of the branch deleted the record
+    # Work that was committed with it or after it has come back from elsewhere, so it was pushed too.
+    merged = {
+        each.id for each in since for path, (_, new) in each.blobs.items() if new and (path, new) in files
+    }
+    return bool(merged and merged - refs.made_here(repo))

@@ -1,15 +1,17 @@
 """Where the store stands, and finishing or replaying the writes that aren't in a commit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from oakgit.git import commits
-from oakgit.journal.writes import Write
+from oakgit.errors import UsageError
+from oakgit.git import commits, refs
+from oakgit.journal.writes import WaitsFor, Write
 from oakgit.records.ids import meant
 from oakgit.records.model import FOLDERS
 from oakgit.settings import SHARED
 from oakgit.store.filters import Words, words
 from oakgit.store.store import Store
-from oakgit.writes import lost, waiting
+from oakgit.writes import amended, committing, lost, next_commit, waiting
+from oakgit.writes.amended import Amended
 from oakgit.writes.writing import Writer, writing
 
 
@@ -55,6 +57,9 @@ class Status:
     problems: tuple[Problem, ...]
     left_out: int
     """How many records a sparse checkout hides."""
+    stashed: tuple[Pending, ...] = ()
+    amended: tuple[Amended, ...] = ()
+    """Unpushed commits of oak's that code was amended into."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,8 @@ class Committed:
     commits: tuple[str, ...]
     committed: tuple[Pending, ...]
     waiting: tuple[Pending, ...]
+    staged: tuple[str, ...] = ()
+    separated: tuple[Amended, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -82,24 +89,52 @@ def status(store: Store) -> Status:
         "SELECT kind, iif(archived, 'archived', status), count(*) FROM records WHERE served GROUP BY 1, 2"
     ):
         records.setdefault(kind, {})[state] = count
-    situation, gone = commits.situation(repo), lost.find(store)
+    situation, found = commits.situation(repo), lost.survey(store)
+    unpushed = refs.unpushed_subjects(repo, SHARED) if refs.has_remote(repo) else {}
     return Status(
         branch=situation.branch,
         records=records,
-        waiting=tuple(
-            _pending(write, situation.obstacle) for write in waiting.uncommitted(repo) if write not in gone
-        ),
-        lost=tuple(map(_pending, gone)),
-        unpushed=_unpushed(store),
+        waiting=_uncommitted(store, found, situation.obstacle),
+        lost=tuple(map(_pending, found.lost)),
+        stashed=tuple(map(_pending, found.stashed)),
+        amended=tuple(amended.find(store)),
+        unpushed=tuple(Unpushed(*each) for each in unpushed.items()),
         fixed=tuple(record.id for record in catalog.fixed()),
         problems=tuple(Problem(problem.path, problem.line, problem.cause) for problem in catalog.problems()),
         left_out=sum(path.endswith(".md") for path in repo.left_out(*FOLDERS.values())),
     )
 
 
-def commit(store: Store) -> Committed:
-    """Commit the waiting writes, each with the provenance that it was made with."""
+def uncommitted(store: Store) -> tuple[Pending, ...]:
+    """The writes of this checkout that no commit holds."""
+    return _uncommitted(store, lost.survey(store), None)
+
+
+def _uncommitted(store: Store, found: lost.Survey, obstacle: str | None) -> tuple[Pending, ...]:
+    listed = [write for write in waiting.uncommitted(store.repo) if write not in found.lost]
+    undone = [replace(write, waits_for=WaitsFor.NEXT_COMMIT, queued=False) for write in found.uncommitted]
+    by_id = {write.id: write for write in (*undone, *listed)}
+    reasons = committing.REASONS
+    return tuple(
+        _pending(write, obstacle or reasons.get(write.waits_for)) for _, write in sorted(by_id.items())
+    )
+
+
+def commit(store: Store, *, stage: bool = False, split: bool = False) -> Committed:
+    """Commit the waiting writes, each with the provenance that it was made with.
+
+    Instead, `stage` adds them to the user's next commit, and `split` separates code from oak's commits.
+    """
+    if stage and split:
+        raise UsageError("Give either stage or split.")
+    if split:
+        separated = amended.split(store)
+        return Committed(store.repo.head() if separated else None, (), (), (), separated=separated)
+    if stage:
+        staged = tuple(next_commit.stage(store))
+        return Committed(None, (), (), tuple(map(_pending, waiting.set_aside(store.repo))), staged)
     with writing(store) as writer:
+        lost.reconcile(store)
         progress = writer.commit_waiting()
     made = tuple(dict.fromkeys(progress.commits.values()))
     return Committed(
@@ -142,13 +177,3 @@ def _pending(write: Write, reason: str | None = None) -> Pending:
     return Pending(
         first, ids, tuple(write.paths), write.subject, write.at, write.branch, write.queued, reason
     )
-
-
-def _unpushed(store: Store) -> tuple[Unpushed, ...]:
-    if not store.repo.git("remote"):
-        return ()
-    listed = store.repo.git(
-        *("rev-list", "--ignore-missing", "--no-commit-header", "--format=%H %s"),
-        *("HEAD", "--not", "--remotes", "--", *SHARED),
-    )
-    return tuple(Unpushed(*line.partition(" ")[::2]) for line in listed.split("\n") if line)

@@ -22,7 +22,8 @@ def locked(store: Store) -> Iterator[None]:
     if index.is_lent(repo):
         raise OakError("oak can't write from a hook that is checking its own commit. Use a post-commit hook.")
     try:
-        with files.lock(os.path.join(repo.private, "lock")), store.steady():
+        with index.writers_lock(repo), store.steady():
+            index.clear_stale_locks(repo)
             last = index.last_commit(repo)
             yield
             committed = index.last_commit(repo) != last
@@ -97,11 +98,43 @@ def present(repo: Repo, waiting: list[Write]) -> list[Write]:
     return [write for write in waiting if write.queued or held.intersection(write.paths)]
 
 
+def dirty(repo: Repo, paths: list[str]) -> dict[str, str]:
+    """Git's status of those files that are still to be committed. A team that ignores oak/ has none."""
+    codes = commits.uncommitted(repo, paths)
+    if "!!" in codes.values() and commits.ignores_folder(repo, "oak"):
+        return {path: code for path, code in codes.items() if code != "!!"}
+    return codes
+
+
 def uncommitted(repo: Repo) -> list[Write]:
     """The writes that are present, without those that the user has committed since."""
+    return _by_commit(repo)[0]
+
+
+def set_aside(repo: Repo) -> list[Write]:
+    """The waiting writes that a hook runner has taken out of the files, with the other unstaged changes."""
+    everything = here(repo)
+    shown = present(repo, everything)
+    return [write for write in everything if write not in shown] if commits.another_commit(repo) else []
+
+
+def settle_committed(repo: Repo) -> None:
+    """Log the waiting writes that a commit of the user's now holds. The caller holds the lock."""
+    if committed := _by_commit(repo)[1]:
+        settle(repo, committed)
+
+
+def settle(repo: Repo, done: list[Write]) -> None:
+    """Log writes that need no commit of oak's. With none to hold it, an ignored file can still be lost."""
+    writes.settle(repo, done, None if commits.ignores_folder(repo, "oak") else repo.head())
+
+
+def _by_commit(repo: Repo) -> tuple[list[Write], list[Write]]:
+    """The writes that are present: those that no commit holds, and the rest."""
     found = present(repo, here(repo))
-    dirty = commits.uncommitted(repo, [path for write in found for path in write.paths])
-    return [write for write in found if write.queued or dirty.keys() & write.paths]
+    codes = dirty(repo, [path for write in found for path in write.paths])
+    pending = {write.id for write in found if write.queued or codes.keys() & write.paths}
+    return [each for each in found if each.id in pending], [each for each in found if each.id not in pending]
 
 
 def not_left_by(waiting: list[Write], texts: dict[str, str | None]) -> list[str]:

@@ -1,8 +1,9 @@
 """The one way that anything is written: locked, masked, journalled, then committed or left waiting."""
 
 import os
+import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,14 +12,15 @@ from oakgit import redaction
 from oakgit.errors import FileError, OakError
 from oakgit.git import commits
 from oakgit.journal.identity import Origin, identify
-from oakgit.journal.writes import Write
+from oakgit.journal.writes import WaitsFor, Write
 from oakgit.parsing import stamp
 from oakgit.prose import shorten
 from oakgit.records import edit, masking, read
 from oakgit.records.model import Record, Transition, new_path
 from oakgit.records.titles import one_line
 from oakgit.store.store import Store
-from oakgit.writes import committing, waiting
+from oakgit.writes import committing, messages, waiting
+from oakgit.writes.committing import Scope
 from oakgit.writes.drafts import Draft
 
 _FREE_TEXT = ("title", "body", "context", "tags", "files", "author", "session", "agent", "extra")
@@ -65,10 +67,16 @@ class Writer:
         self._draft = Draft(store, unattended=unattended)
         self._records: dict[str, Record] = {}
         self._statuses: list[str] = []
+        self._is_transition = False
 
     @cached_property
     def by(self) -> str | None:
         return self.repo.author()
+
+    @property
+    def _for_agent(self) -> bool:
+        """Whether the call came over MCP, where the caller doesn't see HEAD move."""
+        return self.store.served and not self.store.by_hand
 
     def mask(self, value: Any) -> Any:
         """Text, or a collection of it, without its secrets. The outcome says what was masked."""
@@ -139,12 +147,14 @@ class Writer:
         staged = self._stage(record, edit.change(record.path, changed, {"id": record.id}))
         if "status" in values or "archived" in values:
             self._statuses.append("archived" if values.get("archived") else staged.status)
+            self._is_transition = True
         return True
 
     def delete(self, record: Record) -> None:
         self._existing(record)
         self.put(record.path, None, record=record)
         self._statuses.append("deleted")
+        self._is_transition = True
 
     def put(self, path: str, text: str | None, *, record: Record | None = None) -> None:
         """Replace or delete a whole file. The caller has masked it, and names its `record` if any."""
@@ -171,13 +181,15 @@ class Writer:
         return staged
 
     def commit(self, verb: str, *, reason: str | None = None, subject: str | None = None) -> Outcome:
-        """Write what was gathered, as one commit if that is safe now.
+        """Write what was gathered, as one commit if that is safe now and isn't left for the agent's own.
 
         The subject is `subject`, or else `verb` and the title of the first record.
         """
         if not self._draft.changed():
             return Outcome(branch=self._draft.branch)
-        return self._save(*self._describe(verb, self.transition(reason), subject))
+        left = self._for_agent and not self._is_transition and self.store.settings.commit_mode == "auto"
+        waits_for = WaitsFor.NEXT_COMMIT if left else WaitsFor.NOTHING
+        return self._save(*self._describe(verb, self.transition(reason), subject), waits_for)
 
     def repeat(self, write: Write) -> Outcome:
         """Make a lost write again, with the provenance that it had, unless the files hold it."""
@@ -188,18 +200,18 @@ class Writer:
     def commit_waiting(self) -> committing.Progress:
         """Commit all that may be committed when a person asks."""
         with commits.exclusive(self.repo) as now:
-            progress = self._advance(now, asked=True)
+            progress = self._advance(now, Scope.ALL)
         self._refresh(progress)
         return progress
 
-    def _save(self, subject: str, trailers: list[str]) -> Outcome:
+    def _save(self, subject: str, trailers: list[str], waits_for: WaitsFor = WaitsFor.NOTHING) -> Outcome:
         draft = self._draft
         if draft.unattended:
             draft.submit(commits.situation(self.repo), subject, trailers)
-            return Outcome(None, "it is queued for a person", True, draft.branch)
+            return Outcome(None, committing.REASONS[WaitsFor.PERSON], True, draft.branch)
         with commits.exclusive(self.repo) as now:
-            write = draft.submit(now, subject, trailers)
-            progress = self._advance(now)
+            write = draft.submit(now, subject, trailers, waits_for)
+            progress = self._advance(now, Scope.NONE if waits_for is WaitsFor.NEXT_COMMIT else Scope.DUE)
             commit, reason = progress.commits.get(write.id), progress.reasons.get(write.id)
             queued = any(each.queued for each in progress.writes if each.id == write.id)
             # A rebase that found the files clean a moment ago is about to replay commits over them.
@@ -209,23 +221,29 @@ class Writer:
         masked = tuple(dict.fromkeys(self.masked))
         if masked:
             self.store.note(f"Masked what looked like a secret: {', '.join(masked)}.")
-        if reason:
+        if reason and waits_for is WaitsFor.NEXT_COMMIT and not queued:
+            self.store.note(f"It is in the working tree, uncommitted: {committing.REASONS[write.waits_for]}.")
+        elif reason:
             what = "Queued, so the files don't show it yet" if queued else "Saved, but not committed"
             self.store.note(f"{what}: {reason}. `oak commit` commits it later.")
+        elif commit and self._for_agent:
+            self.store.note(messages.head_moved(list(progress.commits.values())[-1]))
         elif commit:
             self._mention_propose(write.branch)
         return Outcome(commit, reason, queued, write.branch, masked)
 
-    def _advance(self, now: commits.Situation, *, asked: bool = False) -> committing.Progress:
-        if not now.obstacle and now.branch == self._draft.branch:
+    def _advance(self, now: commits.Situation, scope: Scope) -> committing.Progress:
+        if not now.obstacle and now.branch == self._draft.branch and scope is not Scope.NONE:
             self._record_fixes(now)
-        return committing.advance(self.store, now, asked=asked)
+        return committing.advance(self.store, now, scope)
 
     def _refresh(self, progress: committing.Progress) -> None:
         from oakgit.database.sql import after_write
 
-        self.catalog.refresh(only=progress.paths)
-        after_write(self.store)
+        # The write is made, so a full disk mustn't hide its id. The next command updates what is derived.
+        with suppress(OakError, OSError, sqlite3.Error):
+            self.catalog.refresh(only=progress.paths)
+            after_write(self.store)
 
     def _record_fixes(self, now: commits.Situation) -> None:
         """Put what fix commits have resolved or reopened into the records' files."""
@@ -244,7 +262,7 @@ class Writer:
         """The subject and trailers of this write's commit."""
         paths = self._draft.changed()
         records = [self._records[path] for path in paths if path in self._records]
-        title = _in_message(records[0].title) if records else paths[0]
+        title = messages.masked_line(records[0].title) if records else paths[0]
         facts = [
             ("Action", verb),
             *(("Id", record.id) for record in records),
@@ -255,17 +273,12 @@ class Writer:
             ("At", step.at),
             ("Reason", step.reason and step.reason[:500]),
         ]
-        trailers = [f"Oak-{key}: {_in_message(value)}" for key, value in facts if value]
-        return subject or f'{verb} "{shorten(title, 72)}"', trailers
+        return subject or f'{verb} "{shorten(title, 72)}"', messages.trailers(facts)
 
     def _mention_propose(self, branch: str | None) -> None:
         marker = os.path.join(self.repo.private, "propose-mentioned")
         default = None if os.path.exists(marker) else self.repo.default_branch()
         if default and default.partition("/")[2] == branch:
             self.store.note(f"If {default} is protected, `oak propose` puts this on a branch for review.")
-            open(marker, "w").close()
-
-
-def _in_message(text: str) -> str:
-    """A hand-written title may hold a secret, and no text may start a trailer of its own."""
-    return one_line(redaction.mask(text)[0])
+            with suppress(OSError):
+                open(marker, "w").close()

@@ -74,7 +74,10 @@ def graft(repo: Repo, tip: str, steps: list[Step], present: Blobs, result: Blobs
         if step.original and (step.parent, step.blobs, step.message) == (tip, blobs, message):
             tip = step.original  # so that a pull after a plain merge is a fast-forward
         elif tree := trees.graft(repo, tip, entries):
-            tip = trees.commit(repo, tree, tip, message, env=_author(repo, step.original))
+            if step.original:
+                tip = trees.recommit(repo, step.original, tip, tree=tree, message=message)
+            else:
+                tip = trees.commit(repo, tree, tip, message)
     return tip
 
 
@@ -84,12 +87,3 @@ def _masked(repo: Repo, path: str, blob: str) -> str | None:
         path, repo.git_bytes("cat-file", "blob", blob).decode("utf-8", "surrogateescape")
     )
     return blob_of(repo, path, text) if kinds else blob
-
-
-def _author(repo: Repo, commit: str | None) -> dict[str, str]:
-    if commit is None:
-        return {}
-    facts = repo.git("rev-list", "--max-count=1", "--no-commit-header", "--format=%an%n%ae%n%aI", commit)
-    return dict(
-        zip(("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"), facts.split("\n"), strict=True)
-    )

@@ -11,7 +11,7 @@ from oakgit.settings import SHARED
 from oakgit.store.store import Store
 from oakgit.team.diffs import changed_files
 from oakgit.team.proposing.grafting import Step, blob_of, blobs_at
-from oakgit.writes import committing, waiting
+from oakgit.writes import committing, messages, waiting
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def gather(store: Store) -> Unshared:
             store.note(f"Git ignores the file of `{group[-1].subject}`, so that stays here.")
         elif texts and all(map(is_shared, texts)):
             blobs = {path: blob_of(repo, path, text) for path, text in texts.items()}
-            steps.append(Step(committing.message(store, group), {}, blobs))
+            steps.append(Step(messages.message(store, group), {}, blobs))
             if marks <= {" ", "?"}:
                 leaving += group
             else:

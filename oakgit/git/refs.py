@@ -1,0 +1,76 @@
+"""Branches, tags and stashes, and which commits they lead to."""
+
+from collections.abc import Iterable
+from itertools import takewhile
+
+from oakgit.git.repo import NO_HOOKS, Repo
+
+
+def tips(repo: Repo) -> list[str]:
+    """What each branch, remote branch and tag points at."""
+    return repo.git(
+        "for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes", "refs/tags"
+    ).split()
+
+
+def branches(repo: Repo) -> list[str]:
+    return repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
+
+
+def stashes(repo: Repo) -> list[str]:
+    """Each stash, and the third parent that holds its untracked files if it has any."""
+    entries = repo.git("rev-list", "--ignore-missing", "--walk-reflogs", "refs/stash", "--").split()
+    return [revision for entry in entries for revision in (entry, f"{entry}^3")]
+
+
+def unreachable(repo: Repo, commits: set[str], tips: Iterable[str]) -> set[str]:
+    """Those of the commits that no tip leads to, or that git has pruned."""
+    if not commits:
+        return set()
+    lines = "".join(f"{commit}\n" for commit in commits)
+    kinds = repo.git("cat-file", "--batch-check", input=lines).splitlines()
+    pruned = {line.split()[0] for line in kinds if line.endswith("missing")}
+    excluded = "".join(f"^{tip}\n" for tip in tips)
+    walk = repo.git("rev-list", "--ignore-missing", "--stdin", input=lines + excluded)
+    return pruned | (commits & set(walk.split()))
+
+
+def with_descendants(repo: Repo, commit: str) -> list[str]:
+    """A commit and those built on it, including any that only a reflog still knows."""
+    built_on = repo.git("rev-list", "--reflog", "--ancestry-path", f"^{commit}", "--", ok=(0, 128))
+    return [commit, *built_on.split()]
+
+
+def made_here(repo: Repo) -> set[str]:
+    """The commits that this checkout made, as far as its reflog goes, unlike those that it fetched."""
+    made = r"^commit|^cherry-pick|\((pick|continue|reword|edit|squash|fixup)\):"
+    actions = ("--extended-regexp", f"--grep-reflog={made}")
+    return set(repo.git("rev-list", "--ignore-missing", "--walk-reflogs", *actions, "HEAD", "--").split())
+
+
+def unpushed(repo: Repo, *options: str) -> list[str]:
+    """The commits of this branch that no remote is known to have, newest first."""
+    return repo.git("rev-list", "--ignore-missing", *options, "HEAD", "--not", "--remotes", "--").split()
+
+
+def unpushed_subjects(repo: Repo, paths: Iterable[str]) -> dict[str, str]:
+    """By id, the subjects of the unpushed commits that change these paths."""
+    shown = ("rev-list", "--ignore-missing", "--no-commit-header", "--format=%H %s")
+    lines = repo.git(*shown, "HEAD", "--not", "--remotes", "--", *paths).split("\n")
+    return dict(line.partition(" ")[::2] for line in lines if line)
+
+
+def has_remote(repo: Repo) -> bool:
+    return bool(repo.git("remote"))
+
+
+def unpushed_since_merge(repo: Repo, most: int) -> list[str]:
+    """The latest unpushed commits, as far back as each has one parent."""
+    line = unpushed(repo, "--first-parent", f"--max-count={most}")
+    merges = set(unpushed(repo, "--first-parent", "--merges", "--max-count=1"))
+    return list(takewhile(lambda commit: commit not in merges, line))
+
+
+def move_head(repo: Repo, new: str, old: str, reason: str) -> None:
+    """Move the current branch, unless it is no longer at `old`."""
+    repo.git(*NO_HOOKS, "update-ref", "-m", reason, "HEAD", new, old)

@@ -1,0 +1,59 @@
+"""Getting the writes that wait into the user's own commit or push."""
+
+from oakgit.git import commits, index
+from oakgit.journal.writes import WaitsFor, Write
+from oakgit.store.store import Store
+from oakgit.writes import committing, lost, waiting
+from oakgit.writes.committing import Scope
+
+
+def stage(store: Store) -> list[str]:
+    """Stage what waits, for the commit that is about to be made, and give the files."""
+    repo = store.repo
+    # `git merge --abort` and its kin delete what is staged.
+    if store.settings.commit_mode == "always" or index.is_lent(repo) or commits.situation(repo).operation:
+        return []
+    with waiting.locked(store):
+        lost.reconcile(store)
+        if any(write.queued for write in waiting.here(repo)):
+            _advance(store, Scope.NONE)
+        paths = committing.stageable(repo)
+        return paths if commits.stage(repo, paths) else []
+
+
+def unstage(store: Store, paths: list[str]) -> None:
+    """Undo `stage` for the files that the commit didn't take, which `git reset --hard` would now delete."""
+    repo = store.repo
+    if not commits.another_commit(repo):  # the agent may have left it running
+        with waiting.locked(store):
+            commits.unstage(repo, paths)
+            waiting.settle_committed(repo)
+
+
+def commit_before_push(store: Store) -> str | None:
+    """Commit what is still left, and give the last commit."""
+    if store.settings.commit_mode != "auto":
+        return None
+    with waiting.locked(store):
+        lost.reconcile(store)
+        made = _advance(store, Scope.PUSH).commits if waiting.here(store.repo) else {}
+    return list(made.values())[-1] if made else None
+
+
+def keep_new_memories(store: Store, lost_before: list[str]) -> list[Write]:
+    """Put back the agent's new records that a reset or a clean has just removed, and give their writes."""
+    with waiting.locked(store):
+        gone = [write for write in lost.reconcile(store).lost if write.id not in lost_before]
+        agents = [write for write in gone if write.waits_for is WaitsFor.NEXT_COMMIT]
+        new = {change.path for write in agents for change in write.changes if change.before is None}
+        kept = [write for write in gone if new.issuperset(write.paths)]
+        for write in kept:
+            lost.wait_again(store.repo, write, queued=True)
+        if kept:
+            _advance(store, Scope.NONE)
+        return kept
+
+
+def _advance(store: Store, scope: Scope) -> committing.Progress:
+    with commits.exclusive(store.repo) as now:
+        return committing.advance(store, now, scope)
