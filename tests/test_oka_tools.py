@@ -2,10 +2,10 @@
 
 import json
 
-from oakgit.team.remotes import add_remote
 from test_mcp import call, refusal, story
 
 from oakgit import Oak
+from oakgit.elsewhere.remotes import add_remote
 from oakgit.evidence.learnings import explain
 from oakgit.journal import events
 from oakgit.learnings import enforcement
