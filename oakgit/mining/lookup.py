@@ -16,6 +16,9 @@ from oakgit.records.anchors import Anchor
 if TYPE_CHECKING:
     from oakgit.mining.matching import Rows
 
+_SHORT_FUNCTION = 15
+_BESIDE = 2
+
 
 @dataclass(frozen=True)
 class PastChange:
@@ -86,11 +89,19 @@ def in_change(rows: Rows, checkout: Checkout, before: Source, after: Source) -> 
         if taken_back and (any(hunk["explains"] for hunk, _ in taken_back) or 2 * len(taken_back) > len(own)):
             found.append(_past(mined, after, taken_back[0][1], undone=True))
         for first, last in _standing(mined, checkout, before, old):
-            around = _around(before, (first, last))
-            top, end = (around.top, around.end) if around else (first - 1, last + 1)
-            if not new.keeps(old, max(first - NEAR, top), min(last + NEAR, end)):
+            if not new.keeps(old, *_reach(before, first, last)):
                 found.append(_past(mined, before, (first, last)))
     return once_each(_ranked(found))
+
+
+def _reach(source: Source, first: int, last: int) -> tuple[int, int]:
+    """The lines that a commit's own bear on: those beside them, or those near them in a short function."""
+    around = _around(source, (first, last))
+    if around is None:
+        return first, last
+    is_short = around.kind == "function" and around.end - around.start < _SHORT_FUNCTION
+    distance = NEAR if is_short else _BESIDE
+    return max(first - distance, around.start), min(last + distance, around.end)
 
 
 def once_each(found: Iterable[PastChange]) -> list[PastChange]:

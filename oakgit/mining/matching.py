@@ -22,10 +22,11 @@ Mined = dict[str, "Any"]
 Span = tuple[int, int]
 
 NEAR = 8
-"""A change this many lines from a fix, in the same definition, is a change to that code."""
+"""How many lines from a commit's own a change may be, at most, and still concern it."""
 _MARGIN = 60
 _SLACK = 3
-_ENOUGH, _ENOUGH_IF_MOVED = 3, 5
+_ENOUGH, _ENOUGH_IF_MOVED = 3, 6
+"""How many of a hunk's lines identify it, in its own file and in one with another name."""
 _COMMENT = re.compile(r"^\s*(?:\*(?:\s|/|$)|#(?:\s|$)|--\s|/[/*]).*|\s(?://|/\*|#\s).*")
 _LAYOUT = bytes.maketrans(b"'", b'"'), b" \t\r,;{}()"
 
@@ -47,7 +48,7 @@ class Text:
         """The lines where one side of a hunk differs from the `other` side, if that side is here."""
         own = set(wanted) - set(other)
         if not own:  # only the lines' order shows that something was taken out or moved
-            start = _position(wanted, self.keys) if len(wanted) > (_ENOUGH if moved else 0) else None
+            start = _position(wanted, self.keys) if wanted and not moved else None
             if start is None:
                 return None
             # At the start or the end of a file, this side is a part of the other one.
@@ -55,7 +56,7 @@ class Text:
                 return None
             gap = start + _common_start(wanted, other)
             return self.numbers[max(gap - 1, start)], self.numbers[min(gap, start + len(wanted) - 1)]
-        best, span = min(len(set(wanted)), _ENOUGH_IF_MOVED if moved else _ENOUGH) - 1, None
+        best, span = (_ENOUGH_IF_MOVED if moved else min(len(set(wanted)), _ENOUGH)) - 1, None
         for at in (at for at, key in enumerate(self.keys) if key in own):
             start = at - wanted.index(self.keys[at])
             window = range(max(start - _SLACK, 0), min(start + len(wanted) + _SLACK, len(self.keys)))
@@ -88,7 +89,7 @@ def candidates(rows: Rows, keys: list[int]) -> list[Mined]:
 def standing(mined: Mined, path: str, text: Text) -> Iterator[tuple[Mined, Span]]:
     """The explained hunks of a commit whose result is in a file, each with its lines."""
     for hunk in mined["hunks"]:
-        moved = hunk["path"] != path
+        moved = _renamed(hunk, path)
         span = hunk["explains"] and text.find(hunk["after"], hunk["before"], moved=moved)
         if span and not (mined["kind"] == "revert" and text.find(hunk["before"], hunk["after"], moved=moved)):
             yield hunk, span
@@ -97,7 +98,7 @@ def standing(mined: Mined, path: str, text: Text) -> Iterator[tuple[Mined, Span]
 def undone(mined: Mined, path: str, old: Text, new: Text) -> Iterator[tuple[Mined, Span]]:
     """The hunks of a commit that a change takes back, each with its lines in the new text."""
     for hunk in mined["hunks"]:
-        before, after, moved = hunk["before"], hunk["after"], hunk["path"] != path
+        before, after, moved = hunk["before"], hunk["after"], _renamed(hunk, path)
         span = new.find(before, after, moved=moved)
         if not span or old.find(before, after, moved=moved):
             continue
@@ -111,6 +112,11 @@ def may_concern(mined: Mined, path: str, old: Text, new: Text) -> bool:
     """Whether a change undoes a commit or is near its lines: a quick test, before the file is parsed."""
     near = (not new.keeps(old, first - NEAR, last + NEAR) for _, (first, last) in standing(mined, path, old))
     return any(near) or any(undone(mined, path, old, new))
+
+
+def _renamed(hunk: Mined, path: str) -> bool:
+    """A file that only went to another folder counts as the same."""
+    return bool(hunk["path"].rpartition("/")[2] != path.rpartition("/")[2])
 
 
 def _position(run: list[int], keys: list[int]) -> int | None:

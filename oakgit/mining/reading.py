@@ -71,10 +71,11 @@ def _store(store: Store, commits: list[Commit]) -> None:
 
 
 def _distinctive(hunk: Hunk) -> Iterator[int]:
-    """The checksums to look a hunk up by: those of the longest lines added, removed and kept."""
-    for sign in "+- ":
-        lines = sorted(hunk.only(sign), key=lambda line: -len(line.strip()))
-        yield from Text(lines).keys[:_INDEXED_LINES]
+    """The checksums to look a hunk up by: on each side, those of its longest changed lines, else of any."""
+    for signs, other in ((" +", " -"), (" -", " +")):
+        keys = Text(sorted(hunk.only(signs), key=lambda line: -len(line.strip()))).keys
+        shared = set(Text(hunk.only(other)).keys)
+        yield from ([key for key in keys if key not in shared] or keys)[:_INDEXED_LINES]
 
 
 def _mined(commit: Commit, kind: str, hunks: list[tuple[Hunk, bool]]) -> dict[str, Any]:

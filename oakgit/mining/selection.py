@@ -7,7 +7,7 @@ from oakgit.git.patches import Hunk
 from oakgit.index.analysis import STOP_WORDS, analyse, stems
 from oakgit.mining.matching import code_of
 
-_FEWEST_WORDS = {"fix": 12, "revert": 4}
+_FEWEST_WORDS = {"fix": 10, "revert": 4}
 _MOST_FILES = {"fix": 3, "revert": 30}
 _MOST_FIX_LINES = 40
 _MOST_HUNK_LINES = 300
@@ -18,15 +18,12 @@ _REAPPLY = re.compile(r'(?i)reapply|revert "revert')
 _FIX = re.compile(r"(?i)\b(?:(?:bug|hot)?fix(?:e[sd])?|bug|regression)\b")
 _NO_FIX = re.compile(r"(?i)(?:feat|docs?|style|refactor|test|chore|build|ci)\b\S*:|.*\b(?:typo|warning)s?\b")
 """A subject with another of Conventional Commits' types, or about a typo or a compiler's warning."""
-_CAUSE = re.compile(
-    r"(?i)\b(?:because|since|otherwise|so|when|if|before|previously|was|were|would|could|not|caus\w+)\b|n't"
-)
-"""The grammar of a cause or of how things were, which a list of what a commit does lacks."""
 
 _REFERENCE = re.compile(r"\b\w{2,9}://\S+|<\S{1,80}>|#\d+|\b(?=[a-f]*\d)[0-9a-f]{7,}\b")
 _PASTED = re.compile(r"(?ms)^```.*?(?:^```|\Z)|<!--.*?(?:-->|\Z)")
 _NOT_PROSE = re.compile(r"\w+(?:-\w+)+: |[|>$#]+ |\S+:\d+[:,]|\W*$| {4}|\t|This reverts commit \w+[.,]?$")
-_SQUASHED = re.compile(r"(?m)^\* .*$(?!\n  \S)")
+_LIST_ITEM = re.compile(r"(?m)^ ?[-*] .*(?:\n {2,}\S.*)*")
+"""A list says what a commit does, or which commits were squashed into it, and not why."""
 _LONGEST_MESSAGE = 5_000
 
 _SENTENCE = r""""[^"\n]*\w \w[^"\n]*"|'[^'\n]*\w \w[^'\n]*'|^\W*(?:[\w'`.,-]+ ){5}[^=(\n]*$"""
@@ -38,16 +35,17 @@ def kind_of(message: str) -> str | None:
     """`revert` or `fix`, if the message leaves the commit's diff worth reading."""
     if _REVERT.search(message):
         return None if _REAPPLY.match(message) else "revert"
-    return "fix" if _FIX.search(message) and not _NO_FIX.match(message) and reason("fix", message) else None
+    subject, _, body = message.partition("\n")
+    says_fix = _FIX.search(subject) or _FIX.search(_LIST_ITEM.sub("", body))
+    return "fix" if says_fix and not _NO_FIX.match(subject) and reason("fix", message) else None
 
 
 def reason(kind: str, message: str) -> str:
-    """The prose of a message's body, without trailers and pasted output. Empty if that explains nothing."""
-    body = message[:_LONGEST_MESSAGE].replace("\r\n", "\n").partition("\n\n")[2]
-    lines = _SQUASHED.sub("", _PASTED.sub("", body)).split("\n")
+    """The prose of a message's body, without trailers and pasted output. Empty if it is too short."""
+    body = _PASTED.sub("", message[:_LONGEST_MESSAGE].replace("\r\n", "\n").partition("\n")[2])
+    lines = (_LIST_ITEM.sub("", body) if kind == "fix" else body).split("\n")
     words = " ".join(line for line in lines if not (_NOT_PROSE.match(line) or _only_refers(line))).split()
-    text = " ".join(words)
-    return text if len(words) >= _FEWEST_WORDS[kind] and (kind == "revert" or _CAUSE.search(text)) else ""
+    return " ".join(words) if len(words) >= _FEWEST_WORDS[kind] else ""
 
 
 def _only_refers(line: str) -> bool:
@@ -63,20 +61,25 @@ def chosen(kind: str, message: str, hunks: list[Hunk]) -> list[tuple[Hunk, bool]
     if len({each.path for each in code}) > _MOST_FILES[kind]:
         return []
     code = [each for each in code if _tokens(each.only(" -")) != _tokens(each.only(" +"))]
-    if (
-        kind == "fix"
-        and sum(bool(_tokens([line])) for each in code for line in each.only("+-")) > _MOST_FIX_LINES
-    ):
+    size = sum(bool(code_of(line).strip()) for each in code for line in each.only("+-"))
+    if not code or (kind == "fix" and size > _MOST_FIX_LINES):
         return []
-    code = [each for each in code if len(each.lines) <= _MOST_HUNK_LINES]
-    why = reason(kind, message)
-    said = terms(message.partition("\n")[0] + " " + why)
-    shared = [len(said & terms(" ".join([each.heading, *each.only("+-")]))) for each in code]
-    # The message is about the hunks that share most of its words. The others only came along.
-    ranked = sorted(shared, reverse=True)[:_MOST_EXPLAINED]
-    bar = max(ranked[-1], ranked[0] * 2 / 3, kind == "fix") if ranked else 0
-    marked = [(each, bool(why) and count >= bar) for each, count in zip(code, shared, strict=True)]
-    return [(each, explains) for each, explains in marked if explains or kind == "revert"]
+    explained = _explained(kind, message, code)
+    kept = code if kind == "revert" else explained
+    return [(each, each in explained) for each in kept if len(each.lines) <= _MOST_HUNK_LINES]
+
+
+def _explained(kind: str, message: str, hunks: list[Hunk]) -> list[Hunk]:
+    """The hunks that share most words with the message. The others only came along."""
+    subject, why = message.partition("\n")[0], terms(reason(kind, message))
+    said = why | terms(subject)
+    if kind == "fix" and _FIX.search(subject):
+        hunks = [each for each in hunks if said & terms(" ".join([each.path, each.heading, *each.lines]))]
+    elif kind == "fix":  # a feature may close an issue too, so here the reason itself must speak of the code
+        hunks = [each for each in hunks if len(why & terms(" ".join(each.only("+-")))) >= 2]
+    shared = [(len(said & terms(" ".join([each.heading, *each.only("+-")]))), each) for each in hunks]
+    best = sorted(shared, key=lambda pair: -pair[0])[:_MOST_EXPLAINED]
+    return [each for count, each in best if why and 3 * count >= 2 * best[0][0]]
 
 
 def _tokens(lines: list[str]) -> list[str]:
