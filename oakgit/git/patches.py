@@ -35,6 +35,12 @@ def hunks(repo: Repo, commits: Iterable[str]) -> dict[str, list[Hunk]]:
     return {patch.split()[0]: list(_parse(patch)) for patch in patches if patch.endswith("\n\n")}
 
 
+def committed_text(repo: Repo, path: str) -> str:
+    """A file as HEAD has it. Empty if it has none."""
+    data = repo.git_bytes("cat-file", "blob", f"HEAD:{path}", ok=(0, 128), env=_NO_FETCH)
+    return data.decode(errors="replace").replace("\r\n", "\n")
+
+
 def _parse(patch: str) -> Iterator[Hunk]:
     for file in patch.split("\ndiff --git ")[1:]:
         header, *parts = file.split("\n@@ ")

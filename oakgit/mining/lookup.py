@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from oakgit.code.checkout import Checkout
 from oakgit.code.definitions import Definition
+from oakgit.code.selection import role
 from oakgit.code.source import Source
 from oakgit.mining import matching
 from oakgit.mining.matching import NEAR, Mined, Text
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from oakgit.mining.matching import Rows
 
 _SHORT_FUNCTION = 15
-_BESIDE = 2
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,14 @@ class PastChange:
     symbol: str | None
     undone: bool = False
     """Whether the change under review takes it back."""
+
+    @property
+    def short_id(self) -> str:
+        return self.commit[:10]
+
+    @property
+    def note_id(self) -> str:
+        return matching.note_id(self.commit, self.undone)
 
     @property
     def anchor(self) -> str:
@@ -95,13 +103,11 @@ def in_change(rows: Rows, checkout: Checkout, before: Source, after: Source) -> 
 
 
 def _reach(source: Source, first: int, last: int) -> tuple[int, int]:
-    """The lines that a commit's own bear on: those beside them, or those near them in a short function."""
+    """The lines that a commit's own bear on: in a short function, also those near them."""
     around = _around(source, (first, last))
-    if around is None:
+    if around is None or around.kind != "function" or around.end - around.start >= _SHORT_FUNCTION:
         return first, last
-    is_short = around.kind == "function" and around.end - around.start < _SHORT_FUNCTION
-    distance = NEAR if is_short else _BESIDE
-    return max(first - distance, around.start), min(last + distance, around.end)
+    return max(first - NEAR, around.start), min(last + NEAR, around.end)
 
 
 def once_each(found: Iterable[PastChange]) -> list[PastChange]:
@@ -123,7 +129,10 @@ def _standing(mined: Mined, checkout: Checkout, source: Source, text: Text) -> I
         origin = checkout.source(hunk["path"]) if hunk["path"] != source.path else None
         if origin and Text(origin.lines).find(hunk["after"], hunk["before"]):
             continue  # this is similar code, and not the same code moved
-        if mined["kind"] == "revert" or not source.definitions or _around(source, span):
+        if around := _around(source, span):
+            if role(around.symbol.replace(".", "/")) != "test":  # Rust keeps tests in the source file
+                yield span
+        elif mined["kind"] == "revert" or not source.definitions:  # else a fix's imports would be told
             yield span
 
 

@@ -108,10 +108,15 @@ def undone(mined: Mined, path: str, old: Text, new: Text) -> Iterator[tuple[Mine
             yield hunk, span
 
 
-def may_concern(mined: Mined, path: str, old: Text, new: Text) -> bool:
-    """Whether a change undoes a commit or is near its lines: a quick test, before the file is parsed."""
-    near = (not new.keeps(old, first - NEAR, last + NEAR) for _, (first, last) in standing(mined, path, old))
-    return any(near) or any(undone(mined, path, old, new))
+def is_near(mined: Mined, path: str, old: Text, new: Text) -> bool:
+    """Whether a change comes near a commit's lines: a quick test, before the file is parsed."""
+    spans = (span for _, span in standing(mined, path, old))
+    return any(not new.keeps(old, first - NEAR, last + NEAR) for first, last in spans)
+
+
+def note_id(commit: str, undone: bool) -> str:
+    """An agent that was told of a commit is told once more if it then undoes it."""
+    return f"{'undone' if undone else 'commit'}-{commit[:10]}"
 
 
 def _renamed(hunk: Mined, path: str) -> bool:

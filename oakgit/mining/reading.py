@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Iterator
-from typing import Any
 
 from oakgit import redaction
 from oakgit.git import history, patches
@@ -11,7 +10,7 @@ from oakgit.git.history import Commit
 from oakgit.git.patches import Hunk
 from oakgit.mining import selection
 from oakgit.mining.freshness import READ, head_token, read_later
-from oakgit.mining.matching import Text
+from oakgit.mining.matching import Mined, Text
 from oakgit.prose import shorten
 from oakgit.store.derived import Derived
 from oakgit.store.store import Store
@@ -78,7 +77,7 @@ def _distinctive(hunk: Hunk) -> Iterator[int]:
         yield from ([key for key in keys if key not in shared] or keys)[:_INDEXED_LINES]
 
 
-def _mined(commit: Commit, kind: str, hunks: list[tuple[Hunk, bool]]) -> dict[str, Any]:
+def _mined(commit: Commit, kind: str, hunks: list[tuple[Hunk, bool]]) -> Mined:
     message = redaction.mask(commit.message)[0]
     return {
         "commit": commit.id,
@@ -102,3 +101,7 @@ def _mined(commit: Commit, kind: str, hunks: list[tuple[Hunk, bool]]) -> dict[st
 def _plain(text: str, length: int) -> str:
     """Anyone may have written a message, so it loses control characters and those that nobody sees."""
     return shorten("".join(each if each.isprintable() else " " for each in text), length)
+
+
+def all_mined(store: Store) -> list[Mined]:
+    return [json.loads(text) for (text,) in store.catalog().rows("SELECT json FROM mined WHERE json NOTNULL")]

@@ -12,9 +12,11 @@ _MOST_FILES = {"fix": 3, "revert": 30}
 _MOST_FIX_LINES = 40
 _MOST_HUNK_LINES = 300
 _MOST_EXPLAINED = 3
+_TERMS_OF_A_FULL_REASON = 16
+"""A shorter reason must itself share a word with the code, or it is often about testing or thanks."""
 
-_REVERT = re.compile(r"(?im)\A(?:\S+: )?revert|^This reverts commit [0-9a-f]{7}")
-_REAPPLY = re.compile(r'(?i)reapply|revert "revert')
+_REVERT = re.compile(r"(?i)(?:\S+: |\[.*?\] )?revert")
+_REAPPLY = re.compile(r'(?i)reapply|.*?revert "revert')
 _FIX = re.compile(r"(?i)\b(?:(?:bug|hot)?fix(?:e[sd])?|bug|regression)\b")
 _NO_FIX = re.compile(r"(?i)(?:feat|docs?|style|refactor|test|chore|build|ci)\b\S*:|.*\b(?:typo|warning)s?\b")
 """A subject with another of Conventional Commits' types, or about a typo or a compiler's warning."""
@@ -27,15 +29,16 @@ _LIST_ITEM = re.compile(r"(?m)^ ?[-*] .*(?:\n {2,}\S.*)*")
 _LONGEST_MESSAGE = 5_000
 
 _SENTENCE = r""""[^"\n]*\w \w[^"\n]*"|'[^'\n]*\w \w[^'\n]*'|^\W*(?:[\w'`.,-]+ ){5}[^=(\n]*$"""
-_NO_BEHAVIOUR = re.compile(rf"(?m){_SENTENCE}|\d+\.\d+\.\d+")
-"""A message for people, a line of a docstring, or a version number."""
+"""A message for people, or a line of a docstring."""
+_VERSION = re.compile(r"(?<![\d.])\d+\.\d+\.\d+(?![\d.])")
 
 
 def kind_of(message: str) -> str | None:
     """`revert` or `fix`, if the message leaves the commit's diff worth reading."""
-    if _REVERT.search(message):
-        return None if _REAPPLY.match(message) else "revert"
     subject, _, body = message.partition("\n")
+    # A squash lists its commits, and a revert among them never reached this branch.
+    if _REVERT.match(subject) or ("This reverts commit" in body and not _LIST_ITEM.search(body)):
+        return None if _REAPPLY.match(subject) else "revert"
     says_fix = _FIX.search(subject) or _FIX.search(_LIST_ITEM.sub("", body))
     return "fix" if says_fix and not _NO_FIX.match(subject) and reason("fix", message) else None
 
@@ -43,7 +46,7 @@ def kind_of(message: str) -> str | None:
 def reason(kind: str, message: str) -> str:
     """The prose of a message's body, without trailers and pasted output. Empty if it is too short."""
     body = _PASTED.sub("", message[:_LONGEST_MESSAGE].replace("\r\n", "\n").partition("\n")[2])
-    lines = (_LIST_ITEM.sub("", body) if kind == "fix" else body).split("\n")
+    lines = _LIST_ITEM.sub("", body).split("\n")
     words = " ".join(line for line in lines if not (_NOT_PROSE.match(line) or _only_refers(line))).split()
     return " ".join(words) if len(words) >= _FEWEST_WORDS[kind] else ""
 
@@ -62,8 +65,10 @@ def chosen(kind: str, message: str, hunks: list[Hunk]) -> list[tuple[Hunk, bool]
         return []
     code = [each for each in code if _tokens(each.only(" -")) != _tokens(each.only(" +"))]
     size = sum(bool(code_of(line).strip()) for each in code for line in each.only("+-"))
-    if not code or (kind == "fix" and size > _MOST_FIX_LINES):
+    if kind == "fix" and size > _MOST_FIX_LINES:
         return []
+    if kind == "fix":
+        code = [each for each in code if not any(_VERSION.search(code_of(line)) for line in each.only("+"))]
     explained = _explained(kind, message, code)
     kept = code if kind == "revert" else explained
     return [(each, each in explained) for each in kept if len(each.lines) <= _MOST_HUNK_LINES]
@@ -74,7 +79,8 @@ def _explained(kind: str, message: str, hunks: list[Hunk]) -> list[Hunk]:
     subject, why = message.partition("\n")[0], terms(reason(kind, message))
     said = why | terms(subject)
     if kind == "fix" and _FIX.search(subject):
-        hunks = [each for each in hunks if said & terms(" ".join([each.path, each.heading, *each.lines]))]
+        spoken = said if len(why) >= _TERMS_OF_A_FULL_REASON else why
+        hunks = [each for each in hunks if spoken & terms(" ".join([each.heading, *each.lines]))]
     elif kind == "fix":  # a feature may close an issue too, so here the reason itself must speak of the code
         hunks = [each for each in hunks if len(why & terms(" ".join(each.only("+-")))) >= 2]
     shared = [(len(said & terms(" ".join([each.heading, *each.only("+-")]))), each) for each in hunks]
@@ -84,7 +90,7 @@ def _explained(kind: str, message: str, hunks: list[Hunk]) -> list[Hunk]:
 
 def _tokens(lines: list[str]) -> list[str]:
     """What is left of code without its layout, comments and prose."""
-    code = _NO_BEHAVIOUR.sub("", "\n".join(code_of(line[:500]) for line in lines))
+    code = re.sub(_SENTENCE, "", "\n".join(code_of(line[:500]) for line in lines), flags=re.M)
     return re.findall(r"""\w+|[^\w\s,;(){}\\'"]""", code)
 
 

@@ -1,0 +1,95 @@
+"""The reverts and fixes behind the lines that an agent has just edited, as far as history has been read.
+
+Hooks import this module, so it loads little until it finds a commit near the edit.
+"""
+
+from __future__ import annotations
+
+import re
+
+from oakgit import files
+from oakgit.errors import OakError
+from oakgit.journal import tools
+from oakgit.mining import freshness, matching
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterator
+    from typing import Any
+
+    from oakgit.git.repo import Repo
+    from oakgit.mining.lookup import PastChange
+    from oakgit.mining.matching import Rows
+
+_MOST_TOLD = 2
+_MOST_FILES = 5
+_MOST_BYTES = 1 << 20
+
+
+def for_edit(repo: Repo, paths: list[str], arguments: Any, told: Collection[str]) -> list[PastChange]:
+    """At most two commits whose `note_id` is not among those `told`. `arguments` are the editing tool's."""
+    import sqlite3
+
+    try:
+        rows = freshness.read_so_far(repo)
+        found = [
+            each for path in paths[:_MOST_FILES] if rows for each in _news(repo, rows, path, arguments, told)
+        ]
+    except (sqlite3.Error, OSError, OakError):  # the next command mends a damaged cache
+        return []
+    fresh = (each for each in found if each.note_id not in told)
+    news = {each.commit: each for each in fresh if matching.note_id(each.commit, True) not in told}
+    return sorted(news.values(), key=lambda each: not each.undone)[:_MOST_TOLD]
+
+
+def _news(repo: Repo, rows: Rows, path: str, arguments: Any, told: Collection[str]) -> list[PastChange]:
+    data = files.read_inside(repo.root, path, _MOST_BYTES) or b""
+    if not 0 < len(data) < _MOST_BYTES:
+        return []
+    after = data.decode(errors="replace").replace("\r\n", "\n")
+    before = _before(after, arguments)
+    if before is None:
+        if not matching.candidates(rows, matching.Text(after.split("\n")).keys):
+            return []
+        from oakgit.git.patches import committed_text
+
+        before = committed_text(repo, path)
+    old, new = matching.differing(before.split("\n"), after.split("\n"))
+    for mined in matching.candidates(rows, old.keys + new.keys):
+        touches, undoes = (matching.note_id(mined["commit"], undone) not in told for undone in (False, True))
+        if undoes and (
+            any(matching.undone(mined, path, old, new))
+            or (touches and matching.is_near(mined, path, old, new))
+        ):
+            from oakgit.code.checkout import Checkout
+            from oakgit.code.source import Source
+            from oakgit.mining.lookup import in_change
+
+            return in_change(
+                rows, Checkout(repo), Source(path, before.encode(errors="replace")), Source(path, data)
+            )
+    return []
+
+
+def _before(after: str, arguments: Any) -> str | None:
+    """The file as it was, where taking the tool's replacements back leaves no doubt."""
+    before = after
+    for old, new in reversed(list(_replacements(arguments))):
+        if new and before.count(new) == 1:
+            before = before.replace(new, old)
+    return None if before == after else before
+
+
+def _replacements(arguments: Any) -> Iterator[tuple[str, str]]:
+    """Each old text with its new one: from a patch's hunks, or from keys such as `old_string` and `newText`."""
+    patch = tools.command_of(arguments)
+    for hunk in re.split(r"(?m)^(?:@@|\*\*\*).*\n?", patch) if "*** Begin Patch" in patch else ():
+        lines = hunk.splitlines()
+        old, new = ("\n".join(line[1:] for line in lines if line[:1] != sign) for sign in "+-")
+        yield old, new
+    for key, value in arguments.items() if isinstance(arguments, dict) else ():
+        if isinstance(value, list):
+            yield from (pair for item in value for pair in _replacements(item))
+        elif key.startswith("old") and isinstance(value, str):
+            if isinstance(replacement := arguments.get(f"new{key[3:]}"), str):
+                yield value, replacement

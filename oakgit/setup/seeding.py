@@ -1,0 +1,142 @@
+"""What a repository already knows, as candidates for its first memories."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, takewhile
+from pathlib import Path, PurePosixPath
+
+from oakgit.code.checkout import Checkout
+from oakgit.code.selection import fit_to_show, role, skipped_by_content, skipped_by_name
+from oakgit.learnings.inbox.gathering import add
+from oakgit.mining.lookup import PastChange, behind, once_each
+from oakgit.mining.reading import all_mined, read_history
+from oakgit.prose import shorten
+from oakgit.records.anchors import Anchor
+from oakgit.records.masking import masked
+from oakgit.records.model import Record, new_id
+from oakgit.store.store import Store
+from oakgit.transfer.markdown import rules
+from oakgit.transfer.source import File, Haul
+
+_MOST_OF_A_KIND = 8
+_MOST_FILES = 25
+_MOST_FIXES_QUOTED = 4
+_EXAMPLES = 3
+_FEWEST_WORDS, _MOST_WORDS = 10, 120
+_LONGEST_TITLE = 100
+_MARKERS = ("WARNING", "IMPORTANT", "CAUTION", "HACK", "NEVER", "DO NOT", "Do not", "Don't", "Never")
+_COMMENT = r"\s*(?:#+|//+|/?\*+|--)(?:\s+|$)"
+_RULE = re.compile(r"(?i)\b(?:must|never|always|do not|don't)\b")
+
+
+@dataclass(frozen=True)
+class Seeded:
+    examples: tuple[PastChange, ...]
+    """A few things that history tells about today's code."""
+    history_read: bool
+    """False while older commits are still being read in the background."""
+    offered: dict[str, int]
+    """How many new proposals went to the inbox, by what they are."""
+
+
+def seed(store: Store) -> Seeded:
+    """Offer the best few of each kind to the inbox. What was offered before is not offered again."""
+    checkout = Checkout(store.repo)
+    complete = read_history(store, wait=False)
+    past = sorted(_past_changes(store, checkout), key=lambda each: each.at, reverse=True)
+    kinds = {
+        "revert": _reverts(past),
+        "repeated fix": _repeated_fixes(past),
+        "warning comment": _warnings(checkout),
+        "rule": _rules(checkout),
+    }
+    offered = {
+        kind: add(store, [masked(each) for each in islice(found, _MOST_OF_A_KIND)], source="seed")
+        for kind, found in kinds.items()
+    }
+    examples = sorted(past, key=lambda each: each.kind != "revert")[:1]
+    examples += [each for each in past if each.kind == "fix" and each not in examples]
+    return Seeded(
+        tuple(examples[:_EXAMPLES]), complete, {kind: count for kind, count in offered.items() if count}
+    )
+
+
+def _past_changes(store: Store, checkout: Checkout) -> list[PastChange]:
+    """Those in the files with the most reverts and fixes, since parsing all of a large project is slow."""
+    tracked = {PurePosixPath(path).name: path for path in checkout.indexed}  # for files that have moved
+    weights: Counter[str] = Counter()
+    for mined in all_mined(store):
+        for path in {hunk["path"] for hunk in mined["hunks"] if hunk["explains"]}:
+            if now := path if checkout.stamp(path) else tracked.get(PurePosixPath(path).name):
+                weights[now] += 5 if mined["kind"] == "revert" else 1
+    rows = store.catalog().rows
+    paths = sorted(weights, key=lambda path: (-weights[path], path))[:_MOST_FILES]
+    return once_each(each for path in paths for each in behind(rows, checkout, Anchor(path)))
+
+
+def _candidate(key: str, title: str, body: str, anchors: list[str], type: str = "gotcha") -> Record:
+    return Record(new_id("inbox", key), "", shorten(title, _LONGEST_TITLE), body, type, files=tuple(anchors))
+
+
+def _reverts(past: list[PastChange]) -> Iterator[Record]:
+    for each in past:
+        if each.kind == "revert":
+            body = f"{each.reason}\n\nFrom commit {each.short_id}, {each.at[:10]}."
+            yield _candidate(each.commit, each.subject, body, [each.anchor])
+
+
+def _repeated_fixes(past: list[PastChange]) -> Iterator[Record]:
+    by_symbol = defaultdict(list)
+    for each in past:
+        if each.kind == "fix" and each.symbol:
+            by_symbol[each.anchor].append(each)
+    for anchor, fixes in sorted(by_symbol.items(), key=lambda item: -len(item[1])):
+        if len(fixes) > 1:
+            quoted = [f"- {each.text} (commit {each.short_id})" for each in fixes[:_MOST_FIXES_QUOTED]]
+            title = f"{fixes[0].symbol} has been fixed {len(fixes)} times"
+            yield _candidate(anchor, title, "\n".join(quoted), [anchor])
+
+
+def _warnings(checkout: Checkout) -> Iterator[Record]:
+    """Comments that open with a warning and go on to explain it, one from each file. Capitals come first."""
+    opening = re.compile(rf"{_COMMENT}({'|'.join(_MARKERS)})\b")
+    marked = [(line, found[1]) for line in checkout.grep(_MARKERS) if (found := opening.match(line.text))]
+    seen: set[str] = set()
+    for (path, number, _), _ in sorted(marked, key=lambda pair: _MARKERS.index(pair[1])):
+        if path in seen or role(path) != "source" or skipped_by_name(path):
+            continue
+        source = fit_to_show(checkout, path)
+        if source is None or source.language is None or skipped_by_content(source):
+            continue
+        block = list(takewhile(lambda line: re.match(_COMMENT + r"\S", line), source.lines[number - 1 :]))
+        text = " ".join(re.sub(rf"^{_COMMENT}|\s*\*/.*", "", line) for line in block)
+        below = number + len(block)
+        around = [each.symbol for each in source.definitions if each.top <= number <= each.end]
+        if _FEWEST_WORDS <= len(text.split()) <= _MOST_WORDS and text not in seen:
+            seen |= {path, text}
+            anchor = Anchor(path, around[-1]) if around else Anchor(path, lines=(number, below - 1))
+            yield _candidate(text, text, f"{text}\n\nFrom a comment in {path}.", [str(anchor)])
+
+
+def _rules(checkout: Checkout) -> Iterator[Record]:
+    """Paragraphs and list items that command something. Those that name code come first."""
+    root, tracked = checkout.repo.root, set(checkout.indexed)
+    texts = [path for path in checkout.indexed if role(path) != "test" and not skipped_by_name(path)]
+    offered = (
+        File(Path(root, path), path, path, ()) for path in texts if path.endswith(("md", "mdc", "rules"))
+    )
+    haul = Haul()
+    rules.read((file for file in rules.claims(list(offered)) if checkout.source(file.name, 0)), haul)
+    found: dict[str, tuple[list[str], str]] = {}
+    for item in haul.inbox:
+        path = item.place.rpartition(":")[0]
+        prose = re.sub(r"(?ms)^\s*```.*?^\s*```|^\s*[|#].*?$", "", item.record.body)
+        for part in re.split(r"(?m)\n\s*\n|^(?:[-*]|\d+\.) ", prose):
+            text = " ".join(part.replace("**", "").split())
+            if _RULE.search(text) and len(text.split()) <= _MOST_WORDS and not text.endswith(":"):
+                named = [name for name in dict.fromkeys(re.findall(r"`([^`\s]+)`", text)) if name in tracked]
+                found.setdefault(text, (named or list(item.record.files), path))
+    for text, (anchors, path) in sorted(found.items(), key=lambda item: not item[1][0]):
+        yield _candidate(text, text, f"{text}\n\nFrom {path}.", anchors or [path], "decision")
