@@ -81,7 +81,7 @@ def _before(after: str, arguments: Any) -> str | None:
 
 
 def _replacements(arguments: Any) -> Iterator[tuple[str, str]]:
-    """Each old text with its new one: from a patch's hunks, or from keys such as `old_string` and `newText`."""
+    """Each old text with its new one: from a patch, or from keys such as `old_string` and `newText`."""
     patch = tools.command_of(arguments)
     for hunk in re.split(r"(?m)^(?:@@|\*\*\*).*\n?", patch) if "*** Begin Patch" in patch else ():
         lines = hunk.splitlines()
@@ -90,6 +90,5 @@ def _replacements(arguments: Any) -> Iterator[tuple[str, str]]:
     for key, value in arguments.items() if isinstance(arguments, dict) else ():
         if isinstance(value, list):
             yield from (pair for item in value for pair in _replacements(item))
-        elif key.startswith("old") and isinstance(value, str):
-            if isinstance(replacement := arguments.get(f"new{key[3:]}"), str):
-                yield value, replacement
+        elif key[:3] == "old" and isinstance(value, str) and isinstance(arguments.get(f"new{key[3:]}"), str):
+            yield value, arguments[f"new{key[3:]}"]

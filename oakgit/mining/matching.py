@@ -25,14 +25,19 @@ NEAR = 8
 """How many lines from a commit's own a change may be, at most, and still concern it."""
 _MARGIN = 60
 _SLACK = 3
+_LONGEST_LINE = 400
 _ENOUGH, _ENOUGH_IF_MOVED = 3, 6
 """How many of a hunk's lines identify it, in its own file and in one with another name."""
 _COMMENT = re.compile(r"^\s*(?:\*(?:\s|/|$)|#(?:\s|$)|--\s|/[/*]).*|\s(?://|/\*|#\s).*")
+_STRING = re.compile(r"\"[^\"]*\"|'[^']*'")
 _LAYOUT = bytes.maketrans(b"'", b'"'), b" \t\r,;{}()"
 
 
 def code_of(line: str) -> str:
-    """A line without its comment."""
+    """A line without its comment, and without the text of messages for people."""
+    line = line[:_LONGEST_LINE]
+    if '"' in line or "'" in line:
+        line = _STRING.sub(lambda string: '""' if string[0].count(" ") > 1 else string[0], line)
     return _COMMENT.sub("", line)
 
 

@@ -18,6 +18,8 @@ _TERMS_OF_A_FULL_REASON = 16
 _REVERT = re.compile(r"(?i)(?:\S+: |\[.*?\] )?revert")
 _REAPPLY = re.compile(r'(?i)reapply|.*?revert "revert')
 _FIX = re.compile(r"(?i)\b(?:(?:bug|hot)?fix(?:e[sd])?|bug|regression)\b")
+_FIXES = re.compile(r"(?i)\b(?:fixes|bug|regression|fix(?:ed)?:? #\d+)\b")
+"""In a body, a bare "fix" is mostly about something done in passing."""
 _NO_FIX = re.compile(r"(?i)(?:feat|docs?|style|refactor|test|chore|build|ci)\b\S*:|.*\b(?:typo|warning)s?\b")
 """A subject with another of Conventional Commits' types, or about a typo or a compiler's warning."""
 
@@ -28,8 +30,7 @@ _LIST_ITEM = re.compile(r"(?m)^ ?[-*] .*(?:\n {2,}\S.*)*")
 """A list says what a commit does, or which commits were squashed into it, and not why."""
 _LONGEST_MESSAGE = 5_000
 
-_SENTENCE = r""""[^"\n]*\w \w[^"\n]*"|'[^'\n]*\w \w[^'\n]*'|^\W*(?:[\w'`.,-]+ ){5}[^=(\n]*$"""
-"""A message for people, or a line of a docstring."""
+_DOCSTRING_LINE = re.compile(r"(?m)^\W*(?:[\w'`.,-]+ ){5}[^=(\n]*$")
 _VERSION = re.compile(r"(?<![\d.])\d+\.\d+\.\d+(?![\d.])")
 
 
@@ -39,7 +40,7 @@ def kind_of(message: str) -> str | None:
     # A squash lists its commits, and a revert among them never reached this branch.
     if _REVERT.match(subject) or ("This reverts commit" in body and not _LIST_ITEM.search(body)):
         return None if _REAPPLY.match(subject) else "revert"
-    says_fix = _FIX.search(subject) or _FIX.search(_LIST_ITEM.sub("", body))
+    says_fix = _FIX.search(subject) or _FIXES.search(_LIST_ITEM.sub("", body))
     return "fix" if says_fix and not _NO_FIX.match(subject) and reason("fix", message) else None
 
 
@@ -90,7 +91,7 @@ def _explained(kind: str, message: str, hunks: list[Hunk]) -> list[Hunk]:
 
 def _tokens(lines: list[str]) -> list[str]:
     """What is left of code without its layout, comments and prose."""
-    code = re.sub(_SENTENCE, "", "\n".join(code_of(line[:500]) for line in lines), flags=re.M)
+    code = _DOCSTRING_LINE.sub("", "\n".join(map(code_of, lines)))
     return re.findall(r"""\w+|[^\w\s,;(){}\\'"]""", code)
 
 
