@@ -17,7 +17,7 @@ from oakgit.records.anchors import Anchor
 if TYPE_CHECKING:
     from oakgit.mining.matching import Rows
 
-_SHORT_FUNCTION = 15
+_SHORT_FUNCTION = 10
 
 
 @dataclass(frozen=True)

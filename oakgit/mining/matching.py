@@ -107,7 +107,9 @@ def undone(mined: Mined, path: str, old: Text, new: Text) -> Iterator[tuple[Mine
         span = new.find(before, after, moved=moved)
         if not span or old.find(before, after, moved=moved):
             continue
-        removes = old.find(after, before, moved=moved) and not new.find(after, before, moved=moved)
+        added = set(after) - set(before)
+        gone = [key for key in added if new.keys.count(key) < old.keys.count(key)]
+        removes = old.find(after, before, moved=moved) and 4 * len(gone) >= 3 * len(added)
         # A reverted change may come back in another place, but a fix can only be undone where it is.
         if removes or (mined["kind"] == "revert" and not moved and set(before) - set(after)):
             yield hunk, span

@@ -12,8 +12,7 @@ _MOST_FILES = {"fix": 3, "revert": 30}
 _MOST_FIX_LINES = 40
 _MOST_HUNK_LINES = 300
 _MOST_EXPLAINED = 3
-_TERMS_OF_A_FULL_REASON = 16
-"""A shorter reason must itself share a word with the code, or it is often about testing or thanks."""
+_TERMS_OF_A_FULL_REASON = 13
 
 _REVERT = re.compile(r"(?i)(?:\S+: |\[.*?\] )?revert")
 _REAPPLY = re.compile(r'(?i)reapply|.*?revert "revert')
@@ -24,7 +23,7 @@ _NO_FIX = re.compile(r"(?i)(?:feat|docs?|style|refactor|test|chore|build|ci)\b\S
 """A subject with another of Conventional Commits' types, or about a typo or a compiler's warning."""
 
 _REFERENCE = re.compile(r"\b\w{2,9}://\S+|<\S{1,80}>|#\d+|\b(?=[a-f]*\d)[0-9a-f]{7,}\b")
-_PASTED = re.compile(r"(?ms)^```.*?(?:^```|\Z)|<!--.*?(?:-->|\Z)")
+_PASTED = re.compile(r"(?ms)^```.*?(?:^```|\Z)|<!--.*?(?:-->|\Z)|^\W*Squashed commit of the following:.*")
 _NOT_PROSE = re.compile(r"\w+(?:-\w+)+: |[|>$#]+ |\S+:\d+[:,]|\W*$| {4}|\t|This reverts commit \w+[.,]?$")
 _LIST_ITEM = re.compile(r"(?m)^ ?[-*] .*(?:\n {2,}\S.*)*")
 """A list says what a commit does, or which commits were squashed into it, and not why."""
@@ -79,11 +78,12 @@ def _explained(kind: str, message: str, hunks: list[Hunk]) -> list[Hunk]:
     """The hunks that share most words with the message. The others only came along."""
     subject, why = message.partition("\n")[0], terms(reason(kind, message))
     said = why | terms(subject)
+    is_full = len(why) >= _TERMS_OF_A_FULL_REASON
     if kind == "fix" and _FIX.search(subject):
-        spoken = said if len(why) >= _TERMS_OF_A_FULL_REASON else why
+        spoken = said if is_full else why  # a short body may only be thanks, or how it was tested
         hunks = [each for each in hunks if spoken & terms(" ".join([each.heading, *each.lines]))]
-    elif kind == "fix":  # a feature may close an issue too, so here the reason itself must speak of the code
-        hunks = [each for each in hunks if len(why & terms(" ".join(each.only("+-")))) >= 2]
+    elif kind == "fix":  # a feature may close an issue too, but seldom gives a full reason for its code
+        hunks = [each for each in hunks if is_full and len(why & terms(" ".join(each.only("+-")))) >= 2]
     shared = [(len(said & terms(" ".join([each.heading, *each.only("+-")]))), each) for each in hunks]
     best = sorted(shared, key=lambda pair: -pair[0])[:_MOST_EXPLAINED]
     return [each for count, each in best if why and 3 * count >= 2 * best[0][0]]
