@@ -50,6 +50,10 @@ class PastChange:
         return str(Anchor(self.path, self.symbol) if self.symbol else Anchor(self.path, lines=self.lines))
 
     @property
+    def label(self) -> str:
+        return f"{self.kind} {self.short_id} of {self.anchor}, {self.at[:10]}"
+
+    @property
     def text(self) -> str:
         return f"{self.subject} — {self.reason}" if self.reason else self.subject
 
@@ -67,7 +71,7 @@ def behind(rows: Rows, checkout: Checkout, place: Anchor) -> list[PastChange]:
     if source is None or source.binary:
         return []
     text = Text(source.lines)
-    found = _ranked(
+    found = ranked(
         _past(mined, source, span)
         for mined in matching.candidates(rows, text.keys)
         for span in _standing(mined, checkout, source, text)
@@ -99,7 +103,7 @@ def in_change(rows: Rows, checkout: Checkout, before: Source, after: Source) -> 
         for first, last in _standing(mined, checkout, before, old):
             if not new.keeps(old, *_reach(before, first, last)):
                 found.append(_past(mined, before, (first, last)))
-    return once_each(_ranked(found))
+    return once_each(ranked(found))
 
 
 def _reach(source: Source, first: int, last: int) -> tuple[int, int]:
@@ -120,7 +124,8 @@ def once_each(found: Iterable[PastChange]) -> list[PastChange]:
     return list(firsts.values())
 
 
-def _ranked(found: Iterable[PastChange]) -> list[PastChange]:
+def ranked(found: Iterable[PastChange]) -> list[PastChange]:
+    """What is undone comes first, then reverts, then the newest."""
     return sorted(found, key=lambda each: (each.undone, each.kind == "revert", each.at), reverse=True)
 
 

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 
+from oakgit.mining.lookup import PastChange
 from oakgit.prose import shorten
 from oakgit.records.titles import one_line
 from oakgit.team.affected import Affected
@@ -13,7 +14,7 @@ from oakgit.team.review import Review
 
 _MARKER = "<!-- oak review -->"
 _MOST_ITEMS = 25
-_SECTION_CHARACTERS = 15_000  # four sections stay under the 65,536 that GitHub allows a comment
+_SECTION_CHARACTERS = 12_000  # five sections stay under the 65,536 that GitHub allows a comment
 _LONGEST_PHRASE = 300
 _MOST_ANNOTATIONS = 50
 
@@ -29,6 +30,7 @@ def markdown(review: Review) -> str:
             f"{_code(f'{each.path}:{each.line}')} {_text(each.message)}" for each in review.warnings
         ],
         "Knowledge about the code that this changes": list(map(_affected_item, review.affected)),
+        "History of the code that this changes": list(map(_history_item, review.history)),
         "Added": list(map(_change_item, review.added)),
         "Changed": list(map(_change_item, review.changed)),
     }
@@ -43,6 +45,8 @@ def annotations(review: Review) -> Iterator[str]:
         level = "warning" if each.type == "gotcha" else "notice"
         message = "\n".join(filter(None, [each.title, each.text, f"{each.id}: {effect(each)}"]))
         yield _command(level, each.file, each.line, f"oak {each.type}", message)
+    for past in review.history:
+        yield _command("notice", past.path, None, "oak history", f"{past.label}: {past.text}")
 
 
 def annotation(finding: Finding) -> str:
@@ -78,6 +82,10 @@ def _section(heading: str, items: list[str]) -> str:
 def _affected_item(each: Affected) -> str:
     facts = f"{_code(each.id)}: this {'removes' if each.gone else 'changes'} {_code(each.anchor)}"
     return f"**{each.type}** {_text(each.title)} ({facts})" + (f"<br>{_text(each.text)}" if each.text else "")
+
+
+def _history_item(past: PastChange) -> str:
+    return f"**{past.kind}** {past.short_id} of {_code(past.anchor)}<br>{_text(past.text)}"
 
 
 def _change_item(change: Change) -> str:

@@ -10,6 +10,7 @@ from oakgit.errors import OakError, UsageError
 from oakgit.evidence.pairs import open_pairs
 from oakgit.git.objects import Objects
 from oakgit.git.repo import Repo
+from oakgit.mining.lookup import PastChange
 from oakgit.records.model import Record
 from oakgit.store.sources import CommitTree
 from oakgit.store.store import Store
@@ -18,7 +19,9 @@ from oakgit.team.affected import Affected, affected
 from oakgit.team.changes import Change, describe
 from oakgit.team.diffs import ChangedFile, changed_files, default_base, fork_point, versions
 from oakgit.team.hazards import Finding, flaws, shown
+from oakgit.team.past import past_changes, warning
 
+_MOST_HISTORY = 5
 _DELETED = "the base has deleted this record, and git may give your change to a like one; drop the change"
 _PAIRS = {
     Relation.CONFIRMS: ("repeats", "repeats"),
@@ -39,7 +42,9 @@ class Review:
     changed: tuple[Change, ...]
     affected: tuple[Affected, ...]
     warnings: tuple[Finding, ...]
-    """Of the kinds secret, invisible, broken, deleted, repeats, contradicts and resembles."""
+    """Of the kinds secret, invisible, broken, deleted, repeats, contradicts, resembles and undoes."""
+    history: tuple[PastChange, ...] = ()
+    """Earlier reverts and fixes whose lines it changes. Those that it undoes are warnings."""
 
 
 def review(store: Store, revisions: str | None = None) -> Review:
@@ -67,13 +72,16 @@ def review(store: Store, revisions: str | None = None) -> Review:
         clashes = list(_clashes(view, [record for record in added if record.id in live], overrides))
     ids = {change.path: change.id for change in changes}
     flawed = [replace(flaw, id=ids.get(flaw.path)) for file in changed for flaw in _flaws(objects, file)]
+    past = past_changes(store, base, changed)
+    undone = [warning(each) for each in past if each.undone]
     return Review(
         base=fork,
         head=head,
         added=tuple(change for change in changes if change.action == "added"),
         changed=tuple(change for change in changes if change.action != "added"),
         affected=tuple(touched),
-        warnings=tuple(sorted((*flawed, *orphans, *clashes), key=lambda finding: finding.severity)),
+        warnings=tuple(sorted((*flawed, *orphans, *undone, *clashes), key=lambda finding: finding.severity)),
+        history=tuple(each for each in past if not each.undone)[:_MOST_HISTORY],
     )
 
 
