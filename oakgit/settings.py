@@ -51,7 +51,7 @@ class Settings:
     capture: bool = True
     """Whether hooks record sessions in the private journal."""
     retention_days: int = 365
-    inject_tokens: int = 600
+    inject_tokens: int = 1100
     """The most that one hook adds to an agent's context."""
     prices: dict[str, dict[str, float]] = {}  # noqa: RUF012
     """Dollars per million tokens, by model and kind of token, over the built-in table."""

@@ -5,7 +5,7 @@ import pytest
 from agent_payloads import ClaudeCode, Codex, CopilotEditor, Cursor, Gemini, OpenCode, send
 from journals import Agent
 
-from oakgit.hooks.notes import HEADING
+from oakgit.context.notes import HEADING
 
 SOURCE = "src/auth/refresh.py"
 RACE = "Two tabs refreshing at once each invalidate the other's JWT refresh token."

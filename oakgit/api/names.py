@@ -11,6 +11,7 @@ from oakgit.agents.install.connect import (
     install_agents,
     uninstall_agents,
 )
+from oakgit.context.assembly import context, context_elsewhere
 from oakgit.database.querying import SCHEMA as SQL_SCHEMA
 from oakgit.database.querying import Table, sql
 from oakgit.database.sql import Database, after_write, build_database
@@ -100,7 +101,6 @@ from oakgit.reports.schedules import (
     run_due,
 )
 from oakgit.reports.stats import Stats, stats
-from oakgit.search.context import context
 from oakgit.search.find import search
 from oakgit.search.find import search as search_elsewhere
 from oakgit.search.hits import Hit, Results, unmarked, word_pattern
@@ -128,7 +128,6 @@ from oakgit.team.comment import annotations as review_annotations
 from oakgit.team.comment import details as change_details
 from oakgit.team.comment import effect as change_effect
 from oakgit.team.comment import markdown as review_markdown
-from oakgit.team.elsewhere import context_elsewhere
 from oakgit.team.hazards import Finding
 from oakgit.team.merge.driver import drive as run_merge_driver
 from oakgit.team.merge.driver import install_driver

@@ -1,6 +1,6 @@
 """What a session is told as it starts: its id, recent work and open plans."""
 
-from oakgit.hooks.notes import Note
+from oakgit.context.notes import Note
 from oakgit.journal.uses import BRIEFING
 from oakgit.memories.plans import list_plans
 from oakgit.prose import counted

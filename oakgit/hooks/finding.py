@@ -1,75 +1,58 @@
 """Finding the notes for an event, without ever waiting for an index."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from oakgit import files
+from oakgit.context import touches
+from oakgit.context.notes import IN_FULL, Note, note_on
+from oakgit.context.question import KNOWLEDGE, Answer, ask
 from oakgit.git.repo import Repo
-from oakgit.hooks import gotcha_map
-from oakgit.hooks.notes import Note, note_on
+from oakgit.hooks import anchor_map
 from oakgit.journal import tasks
-from oakgit.prose import unquoted
-from oakgit.records.anchors import Anchor
-from oakgit.store.catalog import Behind, Catalog
+from oakgit.store.catalog import Behind
 from oakgit.store.change_token import memories_token
 from oakgit.store.filters import Filter
 from oakgit.store.store import Store
 
-_MOST_RELEVANT = 5
-_MOST_GOTCHAS = 12
 _MOST_TRACED = 20
-_QUERY_CHARACTERS = 2_000
 _CATCH_UP = ("hook", "--catch-up")
-_GOTCHAS = Filter(kinds=("memory", "source"), types=("gotcha",))
-_MEMORIES = Filter(kinds=("memory", "source"), without_types=("session_summary",))
 
 
 def at_start(store: Store, session: str) -> list[Note]:
     from oakgit.hooks.briefing import briefing, introduction
 
     # Code may have moved since the map was made, and its gotchas with it.
-    return briefing(store, session) if _catalog(store, remap=True) else [introduction(store, session)]
+    return briefing(store, session) if _is_ready(store, remap=True) else [introduction(store, session)]
 
 
-def for_prompt(store: Store, prompt: str, told: set[str]) -> list[Note]:
-    from oakgit.index.analysis import STOP_WORDS, analyse
+def answer(store: Store, **question: Any) -> Answer | None:
+    """What `ask` answers, or None if the catalog or the index is too far behind for a hook."""
+    busy: Sequence[type[Exception]] = ()
+    if question.get("task") or question.get("error"):
+        # These come before the catalog, so that they load while the other core looks at the files.
+        import oakgit.context.task  # noqa: F401
+        from oakgit.index.engine import IndexBusy
 
-    query = unquoted(prompt[:_QUERY_CHARACTERS])
-    if len({word for word, _ in analyse(query)} - STOP_WORDS) < 2:  # "continue" asks about nothing
-        _catalog(store)
-        return []
-    # All of search comes before the catalog, so that it loads while the other core looks at the files.
-    import oakgit.search.records  # noqa: F401
-    from oakgit.index.engine import IndexBusy
-    from oakgit.index.knowledge import knowledge_index
-    from oakgit.search.find import search
-
-    if not (catalog := _catalog(store)):
-        return []
-    try:
-        knowledge_index(store, wait=False)
-    except IndexBusy:
-        tasks.detach(store.repo, *_CATCH_UP)
-        return []
-    # What was told keeps its place, so that asking again doesn't dredge up ever weaker matches.
-    found = search(store, query, where=_MEMORIES, repo=".", limit=_MOST_RELEVANT, relevant=True, wait=False)
-    news = [(hit, catalog.get(hit.id)) for hit in found.results if hit.id not in told]
-    drifts = {}
-    if drifted := [record for hit, record in news if hit.drift]:
-        from oakgit.evidence.drift import drift_of
-
-        drifts = drift_of(store, drifted)
-    return [note_on(record, drifts.get(hit.id), excerpt=hit.section and hit.snippet) for hit, record in news]
+        busy = [IndexBusy]
+    if not _is_ready(store):
+        return None
+    with suppress(*busy):
+        return ask(store, wait=False, **question)
+    tasks.detach(store.repo, *_CATCH_UP)
+    return None
 
 
-def for_files(store: Store, paths: list[str], told: set[str]) -> list[Note]:
-    from oakgit.evidence.anchored import anchored
-
-    if not _catalog(store):
-        return []
-    found = anchored(store, [Anchor(path) for path in paths], where=_GOTCHAS, limit=_MOST_GOTCHAS + len(told))
-    news = [each for each in found if each.record.id not in told][:_MOST_GOTCHAS]
-    return [note_on(each.record, each.drift, anchor=each.anchor) for each in news]
+def notes_on(answered: Answer, *, for_task: bool) -> list[Note]:
+    """In full: a task's best few, an error's memories and a file's gotchas. The rest get a line each."""
+    notes = []
+    for at, found in enumerate(answered.found):
+        is_urgent = found.why == "error" or (found.why == "anchor" and found.record.type == "gotcha")
+        is_best = for_task or not answered.shortlist
+        notes.append(note_on(found, in_full=at < IN_FULL and (is_best or is_urgent)))
+    return notes
 
 
 def catch_up(repo: Repo) -> None:
@@ -81,30 +64,39 @@ def catch_up(repo: Repo) -> None:
         knowledge_index(store, download=False)
 
 
-def _catalog(store: Store, *, remap: bool = False) -> Catalog | None:
-    """The catalog, with the map of gotchas brought level. None if it is too far behind for a hook."""
+def _is_ready(store: Store, *, remap: bool = False) -> bool:
+    """Bring the catalog and the map of anchors up to date, unless that would take too long for a hook."""
     token, _ = memories_token(store.repo)
     try:
         catalog = store.catalog(wait=False)
     except Behind:
         tasks.detach(store.repo, *_CATCH_UP)
-        return None
-    if remap or not gotcha_map.is_current(store.repo, token, catalog.version):
-        gotcha_map.write(store.repo, token, catalog.version, _gotcha_anchors(store))
-    return catalog
+        return False
+    if remap or not anchor_map.is_current(store.repo, token, catalog.version):
+        anchor_map.write(store.repo, token, catalog.version, _anchors(store))
+    return True
 
 
-def _gotcha_anchors(store: Store) -> list[tuple[Anchor, str]]:
-    """Where each gotcha points and, if that file is gone, where its code went."""
+def _anchors(store: Store) -> list[tuple[str, "touches.Anchoring"]]:
+    """Where each memory points and, for a gotcha whose file is gone, where its code went."""
     from oakgit.evidence.drift import claims_in
     from oakgit.evidence.traces import traces
 
-    anchors = {claim: Anchor.parse(claim.anchor) for claim in claims_in(store.catalog(), _GOTCHAS)}
-    lost = [
-        claim
-        for claim, anchor in anchors.items()
-        if not anchor.is_glob and not os.path.lexists(os.path.join(store.repo.root, anchor.path))
+    root, catalog = store.repo.root, store.catalog()
+    test, values = KNOWLEDGE.sql()
+    rows = catalog.rows(
+        f"""SELECT path, anchor, id, type, printf('%02d%s', importance, created)
+        FROM anchors CROSS JOIN records USING (number) WHERE {test}""",
+        values,
+    )
+    paths = {row[0] for row in rows}
+    reaches = {path: touches.reach(root, path) for path in paths}
+    anchors = [
+        (path, (id, type, reaches[path] if anchor.rstrip("/") == path else touches.PART, order))
+        for path, anchor, id, type, order in rows
     ]
-    moved = traces(store, lost[:_MOST_TRACED]) if lost else {}
-    places = [*anchors.items(), *((claim, Anchor(trace.path)) for claim, trace in moved.items())]
-    return [(anchor, claim.id) for claim, anchor in places]
+    gone = {path for path in paths if not os.path.lexists(os.path.join(root, path))}
+    lost = [anchor for path, anchor, _, type, _ in rows if type == "gotcha" and path in gone]
+    claims = claims_in(catalog, Filter(types=("gotcha",)), lost)[:_MOST_TRACED] if lost else []
+    moved = traces(store, claims) if claims else {}
+    return anchors + [(trace.path, (claim.id, "gotcha", touches.WHOLE, "")) for claim, trace in moved.items()]

@@ -1,25 +1,48 @@
-"""When to tell an agent something, and remembering what it has been told.
+"""When to tell an agent something, and remembering what it has been told and why.
 
-Hooks import this module, so it loads little. `finding` and `notes` have the work.
+Hooks import this module, so it loads little. `finding` has the work.
 """
 
 from __future__ import annotations
 
+import json
 import os
 import time
 
-from oakgit.hooks import gotcha_map
-from oakgit.journal import events, journal, labels, presence, tools
-from oakgit.store.change_token import memories_token
+from oakgit import files
+from oakgit.journal import events, journal, labels, presence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from oakgit.context.notes import Note
+    from oakgit.context.touches import Shortlist, Touch
     from oakgit.git.repo import Repo
-    from oakgit.hooks.notes import Note
     from oakgit.journal.events import Event
     from oakgit.settings import Settings
+    from oakgit.store.store import Store
 
 _REMINDER = "reminded"
+_MOST_FOR_TASK = 24
+"""After this many notes for one task, a file brings only what is anchored to it."""
+
+
+class _Told:
+    """What is in a session's context, from its log. A sub-agent has a context of its own."""
+
+    def __init__(self, log: str, subagent: str | None) -> None:
+        self.ids: set[str] = set()
+        self.asked: set[int] = set()
+        """A checksum of each tool call that was answered in full since the last task."""
+        self.for_task = 0
+        for entry in journal.read(log)[0]:
+            if entry.get("forgotten"):
+                self.ids, self.asked, self.for_task = set(), set(), 0
+            elif entry.get("subagent") == subagent:
+                if entry.get("task"):
+                    self.asked, self.for_task = set(), 0
+                self.ids.update([_REMINDER] if entry.get(_REMINDER) else entry["ids"])
+                self.asked.add(entry.get("asked", 0))
+                self.for_task += len(entry["ids"])
 
 
 def context(repo: Repo, settings: Settings, event: Event, stored: Event, *, remind: bool = True) -> str:
@@ -31,21 +54,29 @@ def context(repo: Repo, settings: Settings, event: Event, stored: Event, *, remi
     if not event.get("listens") or not settings.inject_tokens or not has_notes(repo):
         return ""
 
-    told = _told(log, subagent)
+    told = _Told(log, subagent)
+    find = {"start": _at_start, "prompt": _for_prompt}.get(kind, _for_call)
+    found, marks = find(repo, event, stored, told)
     said: list[str | None] = []
-    if found := _find(repo, event, stored, told):
-        from oakgit.hooks.notes import compose
+    if found or marks:
+        from oakgit.context.notes import compose
 
         # Parallel tool calls may find the same note, so it is claimed under the lock.
         with presence.Lock(repo):
-            told = _told(log, subagent)
-            text, ids = compose([note for note in found if note.id not in told], settings.inject_tokens)
-            if ids:
-                journal.append(log, {"at": time.time(), "ids": ids, "subagent": subagent})
+            told = _Told(log, subagent)
+            news = [note for note in found if note.id not in told.ids]
+            text, notes = compose(news, settings.inject_tokens)
+            if len(notes) < len(news):  # what didn't fit comes when the question is next asked
+                marks.pop("asked", None)
+            entry = {"at": time.time(), "on": kind, "subagent": subagent, "bytes": len(text.encode())}
+            is_recorded = os.path.exists(events.journal_path(repo, event["session"]))
+            reasons = {note.id: [note.why, note.file] for note in notes if note.why and is_recorded}
+            ids = list(dict.fromkeys(note.id for note in notes))
+            journal.append(log, entry | marks | {"ids": ids, "why": reasons})
         said.append(text)
     # Holding the agent back at the end of its turn would prolong it, so the reminder comes with an edit.
     edited = stored.get("effect") in ("edit", "create") and not subagent
-    if remind and settings.enforcement != "soft" and edited and _REMINDER not in told:
+    if remind and settings.enforcement != "soft" and edited and _REMINDER not in told.ids:
         said.append(_reminder(repo, event["session"]))
         journal.append(log, {"at": time.time(), "ids": [], _REMINDER: True})
     return "\n\n".join(filter(None, said))
@@ -55,28 +86,83 @@ def has_notes(repo: Repo) -> bool:
     return any(os.path.isdir(os.path.join(repo.root, name)) for name in ("oak", ".oak"))
 
 
-def _find(repo: Repo, event: Event, stored: Event, told: set[str]) -> list[Note]:
-    """The notes for one event, the most useful first."""
-    kind, prompt = event["kind"], stored.get("text", "").strip()
-    touched = _touched(repo, event, stored) if kind == "tool" else []
-    if kind == "tool" and (not touched or gotcha_map.rules_out(repo, memories_token(repo)[0], touched, told)):
-        return []
-    if kind == "prompt" and (not prompt or labels.source_type(prompt) not in ("user", "plan")):
-        return []
+# Each of these gives an event's notes, the most useful first, and what the log should say beside them.
 
+
+def _at_start(repo: Repo, event: Event, stored: Event, told: _Told) -> tuple[list[Note], Event]:
+    store = _open(repo)
+    from oakgit.hooks import finding
+
+    with store.steady():
+        return finding.at_start(store, event["session"]), {}
+
+
+def _for_prompt(repo: Repo, event: Event, stored: Event, told: _Told) -> tuple[list[Note], Event]:
+    prompt = stored.get("text", "").strip()
+    is_one_word = prompt.isascii() and prompt.rstrip(".!?").isalpha() and prompt[1:].islower()  # "continue"
+    if not prompt or is_one_word or labels.source_type(prompt) not in ("user", "plan"):
+        return [], {}
+    store = _open(repo)
+    from oakgit.hooks import finding
+
+    with store.steady():
+        answer = finding.answer(store, task=prompt, told=told.ids)
+    if not answer:
+        return [], {}
+    if answer.shortlist:  # otherwise it was a word in passing, and the task is still the last one
+        path = events.journal_path(repo, event["session"], "shortlists")
+        files.write_atomic(path, json.dumps(answer.shortlist, separators=(",", ":")).encode())
+    return finding.notes_on(answer, for_task=True), {"task": True} if answer.shortlist else {}
+
+
+def _for_call(repo: Repo, event: Event, stored: Event, told: _Told) -> tuple[list[Note], Event]:
+    if not (stored.get("effect") or event.get("error")):
+        return [], {}
+    from oakgit.hooks import calls
+    from oakgit.store.change_token import memories_token
+
+    touched, error = calls.touched(repo.root, event, stored), calls.error(event, stored)
+    if not (touched or error):
+        return [], {}
+    token, shortlist = memories_token(repo)[0], _shortlist(repo, event["session"], told)
+    asked = journal.checksum(token, error, [vars(touch) for touch in touched])
+    if asked in told.asked or not (error or _has_news(repo, token, touched, shortlist, told.ids)):
+        return [], {}
+    store = _open(repo)
+    from oakgit.hooks import finding
+
+    with store.steady():
+        answer = finding.answer(store, touched=touched, error=error, shortlist=shortlist, told=told.ids)
+    return (finding.notes_on(answer, for_task=False), {"asked": asked}) if answer else ([], {})
+
+
+def _shortlist(repo: Repo, session: str, told: _Told) -> Shortlist:
+    try:
+        with open(events.journal_path(repo, session, "shortlists"), "rb") as file:
+            shortlist: Shortlist = json.loads(file.read())
+    except (OSError, ValueError):
+        return {}
+    return shortlist if told.for_task < _MOST_FOR_TASK else dict.fromkeys(shortlist, (0, [], []))
+
+
+def _has_news(repo: Repo, token: str, touched: list[Touch], shortlist: Shortlist, told: set[str]) -> bool:
+    """False if it is certain, from the map of anchors, that these files bring nothing new."""
+    from oakgit.context.touches import choose
+    from oakgit.hooks import anchor_map
+
+    anchored = anchor_map.anchored(repo, token, [touch.path for touch in touched])
+    return anchored is None or any(
+        choose(repo.root, each, anchored[each.path], shortlist, told) for each in touched
+    )
+
+
+def _open(repo: Repo) -> Store:
     from oakgit.store import prefetch
 
     prefetch.start(repo.root)
-    from oakgit.hooks import finding
     from oakgit.store.store import Store
 
-    store = Store(repo.root)
-    with store.steady():
-        if kind == "start":
-            return finding.at_start(store, event["session"])
-        if kind == "prompt":
-            return finding.for_prompt(store, prompt, told)
-        return finding.for_files(store, touched, told)
+    return Store(repo.root)
 
 
 def _reminder(repo: Repo, session: str) -> str | None:
@@ -89,24 +175,3 @@ def _reminder(repo: Repo, session: str) -> str | None:
         return enforcement.reminder(Store(repo.root), session)
     except Behind:
         return None
-
-
-def _told(log: str, subagent: str | None) -> set[str]:
-    """The ids that are in this context. A sub-agent has a context of its own."""
-    told: set[str] = set()
-    for entry in journal.read(log)[0]:
-        if entry.get("forgotten"):
-            told.clear()
-        elif entry.get("subagent") == subagent:
-            told.update([_REMINDER] if entry.get(_REMINDER) else entry["ids"])
-    return told
-
-
-def _touched(repo: Repo, event: Event, stored: Event) -> list[str]:
-    """The repository's files that a call read or changed."""
-    paths = stored.get("files", [])
-    if not paths and stored["tool"] == "Bash" and stored.get("effect"):
-        # Codex has no tool for reading: it runs `cat` or `sed`.
-        named = tools.shell_files(event.get("input"), event["cwd"] or repo.root)
-        paths = [tools.relative(path, repo.root) for path in named]
-    return [path for path in paths if not os.path.isabs(path)]

@@ -73,9 +73,9 @@ def _without_secret_files(call: Event) -> Event:
     arguments = call.get("input")
     command = tools.command_of(arguments)
     named = [arguments.get(key, "") for key in _FILE_KEYS] if isinstance(arguments, dict) else []
-    shown = {name: _plain(call[name]) for name in ("output", "error") if call.get(name)}
-    if not secret_files.may_show(_plain([command, *named])) and not secret_files.quotes(
-        _plain([*shown.values()])
+    shown = {name: plain(call[name]) for name in ("output", "error") if call.get(name)}
+    if not secret_files.may_show(plain([command, *named])) and not secret_files.quotes(
+        plain([*shown.values()])
     ):
         return call
     call = call | {name: tools.length_of(text) for name, text in shown.items()}
@@ -95,7 +95,7 @@ def _call(event: Event, name: str, root: str, cwd: str | None) -> Event:
             effect = "edit"
         output = None  # it repeats the file's content
     elif output and name in ("Read", "Edit", "Write"):
-        output = tools.length_of(_plain(output))
+        output = tools.length_of(plain(output))
     call = {
         "tool": name,
         "effect": effect,
@@ -109,22 +109,22 @@ def _number(value: Any, most: float) -> float | None:
     return value if type(value) in (int, float) and 0 <= value < most else None
 
 
-def _plain(value: Any, depth: int = 0) -> str:
+def plain(value: Any, depth: int = 0) -> str:
     """The words in a result, which agents wrap in blocks and objects."""
     if depth > _DEEPEST:
         return "…"
     if isinstance(value, list):
-        return "\n".join(_plain(item, depth + 1) for item in value)
+        return "\n".join(plain(item, depth + 1) for item in value)
     if not isinstance(value, dict):
         return str(value)
     keys = [key for key in ("text", "stdout", "stderr", "output", "content", "llmContent") if key in value]
     if keys:
-        return "\n".join(_plain(value[key], depth + 1) for key in keys if value[key])
+        return "\n".join(plain(value[key], depth + 1) for key in keys if value[key])
     return json.dumps(value, ensure_ascii=False)
 
 
 def _text(value: Any, limit: int, root: str | None = None) -> str:
-    whole = _plain(value)
+    whole = plain(value)
     # Masking comes before the cut, and looks past it, since half a secret no longer looks like one.
     text = redaction.mask(whole[: limit + _MASKING_MARGIN])[0]
     if len(whole) > limit + _MASKING_MARGIN:

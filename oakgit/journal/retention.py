@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from oakgit.git.repo import Repo
 
 _DAY = 24 * 3600
-_FOLDERS = ("sessions", "injected", "inbox")
+_FOLDERS = ("sessions", "injected", "shortlists", "inbox")
 
 
 def erase(repo: Repo, session: str) -> None:

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from oakgit import redaction
+from oakgit.context.notes import BYTES_PER_TOKEN
 from oakgit.errors import OakError, UsageError
 from oakgit.prose import shorten
 from oakgit.records.model import Record
-from oakgit.search.context import BYTES_PER_TOKEN
 
 BEGIN, END = "<!-- oak digest: begin -->", "<!-- oak digest: end -->"
 

@@ -1,4 +1,4 @@
-"""A quick way for a hook to see that a file has no gotchas, without opening the catalog.
+"""Which memories are anchored to a file, for a hook that has no time to open the catalog.
 
 The map is a line of JSON (the globs, and the state of the store that it is good for), then a line for each
 plain anchor, which can be searched without being parsed. Hooks import this module, so it loads little.
@@ -15,25 +15,26 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from oakgit.context.touches import Anchoring
     from oakgit.git.repo import Repo
-    from oakgit.records.anchors import Anchor
 
 
-def rules_out(repo: Repo, token: str, paths: list[str], told: set[str]) -> bool:
-    """Whether it is certain that these files have no gotcha that the agent hasn't been told."""
+def anchored(repo: Repo, token: str, paths: list[str]) -> dict[str, list[Anchoring]] | None:
+    """By path, what is anchored to it or to a folder above it. None if the map is out of date."""
     head, lines = _read(repo)
     if head.get("token") != token:
-        return False
-    ids = set()
+        return None
+    found: dict[str, list[Any]] = {}
     for path in paths:
+        entries = found[path] = []
         if head["globs"]:
             from oakgit.records.globs import covers
 
-            ids |= {id for pattern, id in head["globs"] if covers(pattern, path)}
+            entries += [entry for pattern, entry in head["globs"] if covers(pattern, path)]
         while path:
-            ids |= {line.partition("\n")[0] for line in lines.split(f"\n{path}\t")[1:]}
+            entries += [rest.partition("\n")[0].split("\t") for rest in lines.split(f"\n{path}\t")[1:]]
             path = path.rpartition("/")[0]
-    return ids <= told
+    return found
 
 
 def is_current(repo: Repo, token: str, version: str) -> bool:
@@ -41,16 +42,18 @@ def is_current(repo: Repo, token: str, version: str) -> bool:
     return head.get("token") == token and head["version"] == version
 
 
-def write(repo: Repo, token: str, version: str, anchors: list[tuple[Anchor, str]]) -> None:
-    """`version` is the catalog's, and `anchors` pairs each anchor with its gotcha's id."""
-    globs = [(anchor.path, id) for anchor, id in anchors if anchor.is_glob]
-    lines = "".join(f"{anchor.path}\t{id}\n" for anchor, id in anchors if not anchor.is_glob)
+def write(repo: Repo, token: str, version: str, anchors: list[tuple[str, Anchoring]]) -> None:
+    """`version` is the catalog's, and `anchors` pairs each anchor's path with its memory."""
+    from oakgit.records.globs import is_glob
+
+    globs = [(path, entry) for path, entry in anchors if is_glob(path)]
+    lines = "".join("\t".join((path, *entry)) + "\n" for path, entry in anchors if path.isprintable())
     head = json.dumps({"token": token, "version": version, "globs": globs})
     files.write_atomic(_path(repo), f"{head}\n{lines}".encode("utf-8", "replace"))
 
 
 def _path(repo: Repo) -> str:
-    return os.path.join(repo.git_dir, "oak", "gotcha-map")
+    return os.path.join(repo.git_dir, "oak", "anchor-map")
 
 
 def _read(repo: Repo) -> tuple[dict[str, Any], str]:

@@ -2,33 +2,30 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from itertools import chain, zip_longest
 
 from oakgit.code.checkout import Checkout
+from oakgit.context.notes import BYTES_PER_TOKEN, IN_FULL, LINE_BYTES, STANDINGS
+from oakgit.context.question import Found, ask
+from oakgit.context.touches import Touch
+from oakgit.elsewhere.combined import ALL, HERE, origin_of
+from oakgit.elsewhere.scope import of_repo
 from oakgit.errors import UsageError
-from oakgit.evidence.anchored import anchored
 from oakgit.evidence.consulting import consulted
-from oakgit.evidence.drift import drift_of
 from oakgit.evidence.targets import target
 from oakgit.parsing import listed
 from oakgit.prose import shorten, unquoted
 from oakgit.records.anchors import Anchor
-from oakgit.records.model import Record
-from oakgit.search.find import search
+from oakgit.records.standing import standing
 from oakgit.search.impact import RELATIONS, Code, impact
-from oakgit.store.filters import Filter
 from oakgit.store.store import Store
 
 CONSTITUTION = "oak/constitution.md"
-BYTES_PER_TOKEN = 4
 FEWEST_TOKENS = 50
-_MOST_RELEVANT = 8
 _MOST_MATCHES = 5
-_MOST_ANCHORED = 20
-"""Apart from gotchas, which all get their place."""
 _LONGEST_TEXT = 700
 _FIRST_CODE = 8
 _HEADINGS = {
@@ -51,6 +48,8 @@ class Knowledge:
     drift: str | None = None
     repo: str | None = None
     """The other repository that it comes from."""
+    caveat: str | None = None
+    """That it was only proposed or was rejected, is from elsewhere, or may replace or be replaced."""
 
 
 @dataclass(frozen=True)
@@ -83,16 +82,17 @@ def context(
     files: Sequence[str] = (),
     max_tokens: int = 2000,
     weight: bool = True,
-    others: Mapping[str, Store] | None = None,
-    here: bool = True,
+    repo: str | None = None,
 ) -> Context:
     """Memories anchored to `files`, knowledge relevant to the task, and the code that it may touch.
 
-    `others` are other repositories, by name, whose knowledge is wanted too; without `here`, theirs alone.
+    Other branches, followed repositories and personal memory count too, unless `repo` names one repository.
     """
     if max_tokens < FEWEST_TOKENS:
         raise UsageError(f"A context needs at least {FEWEST_TOKENS} tokens. Raise the limit.")
-    checkout = Checkout(store.repo)
+    if repo not in (None, ALL) and of_repo(store, repo) is store:
+        repo = HERE
+    checkout, here = Checkout(store.repo), repo in (None, HERE, ALL)
     targets = list(_targets(store, checkout, files))
     if not (task.strip() or targets):
         raise UsageError("Say what the task is, or name the files that it touches.")
@@ -105,14 +105,17 @@ def context(
         matches = _matches(store, checkout, query, weight=weight, wait=not targets) if task.strip() else []
         code += [each for each in matches if (each.path, each.symbol) not in shown]
         constitution = CONSTITUTION if checkout.stamp(CONSTITUTION) else None
-    memories = _knowledge(store, query, targets) if here else []
-    for name, other in (others or {}).items():
-        memories += [replace(each, repo=name) for each in _knowledge(other, query, [])]
-    unique = {each.id: each for each in reversed(memories)}  # a fork has its origin's records
-    whole = Context(tuple(each for each in memories if unique[each.id] is each), tuple(code), constitution)
+    whole = Context(tuple(_knowledge(store, task, targets if here else [], repo)), tuple(code), constitution)
     fitted = _fitted(whole, max_tokens * BYTES_PER_TOKEN)
     consulted(store, [memory.id for memory in fitted.memories])
     return fitted
+
+
+def context_elsewhere(
+    store: Store, task: str, *, repo: str, files: Sequence[str] = (), max_tokens: int = 2000
+) -> Context:
+    """`context` from a followed repository's knowledge or, with `all`, from this one and every one."""
+    return context(store, task, files=files, max_tokens=max_tokens, repo=repo)
 
 
 def _targets(store: Store, checkout: Checkout, files: Sequence[str]) -> Iterator[Anchor]:
@@ -130,34 +133,32 @@ def _targets(store: Store, checkout: Checkout, files: Sequence[str]) -> Iterator
         yield place
 
 
-def _knowledge(store: Store, task: str, targets: list[Anchor]) -> list[Knowledge]:
-    records: dict[str, tuple[Record, str | None]] = {}
-    for each in anchored(store, targets, follow=True) if targets else ():
-        if each.record.type == "gotcha" or len(records) < _MOST_ANCHORED:
-            records[each.record.id] = (each.record, each.anchor)
-    paths = [each.path for each in targets]
-    where = Filter(kinds=("memory", "source", "plan"))
-    hits = search(
-        store, task, where=where, repo=".", limit=_MOST_RELEVANT + len(records), files=paths, relevant=True
-    ).results
-    shared = [hit for hit in hits if hit.path and hit.id not in records]  # a private plan has no path
-    catalog = store.catalog()
-    for hit in shared[:_MOST_RELEVANT]:
-        record = catalog.get(hit.id)
-        is_long = hit.section and len(record.body) > _LONGEST_TEXT
-        records[hit.id] = (replace(record, body=f"{hit.section}: {hit.snippet}") if is_long else record, None)
-    drifts = drift_of(store, [record for record, _ in records.values()])
+def _knowledge(store: Store, task: str, targets: list[Anchor], repo: str | None) -> list[Knowledge]:
+    touched = [Touch(each.path, changed=True, lines=each.lines, symbol=each.symbol) for each in targets]
+    with store.steady():
+        found = ask(store, task=task, touched=touched, explicit=True, repo=repo).found
     return [
         Knowledge(
-            id, record.type, record.title, _text(record), anchor, drifts[id].state if id in drifts else None
+            *(each.record.id, each.record.type, each.record.title),
+            text=_text(each),
+            anchor=each.anchor,
+            drift=each.drift.state if each.drift else None,
+            repo=getattr(each.record, "repo", None),
+            caveat=_caveat(each),
         )
-        for id, (record, anchor) in records.items()
+        for each in found
     ]
 
 
-def _text(record: Record) -> str:
-    text = shorten(record.body, _LONGEST_TEXT)
-    return "" if text == record.title else text
+def _caveat(found: Found) -> str | None:
+    origin = origin_of(found.record)
+    parts = [STANDINGS.get(standing(found.record) or ""), origin and f"from {origin}", found.pair]
+    return "; ".join(filter(None, parts)) or None
+
+
+def _text(found: Found) -> str:
+    text = shorten((found.excerpt or found.record.body).lstrip("# "), _LONGEST_TEXT)
+    return "" if text == found.record.title else text
 
 
 def _matches(store: Store, checkout: Checkout, task: str, *, weight: bool, wait: bool) -> list[Code]:
@@ -175,16 +176,19 @@ def _matches(store: Store, checkout: Checkout, task: str, *, weight: bool, wait:
 
 
 def _fitted(whole: Context, room: int) -> Context:
-    """Spend the budget in order of worth: titles, what gotchas say, some code, the other texts, more code."""
-    gotchas_first = sorted(whole.memories, key=lambda each: each.type != "gotcha")
+    """Spend the budget in tiers: gotchas, a line for each other memory, the best few in full, then code."""
+    gotchas = [each for each in whole.memories if each.type == "gotcha"]
+    others = [each for each in whole.memories if each.type != "gotcha"]
     kinds = [[each for each in whole.code if each.relation == relation] for relation in RELATIONS]
     code = [each for each in chain.from_iterable(zip_longest(*kinds)) if each]
     wishes: list[Knowledge | Code] = [
-        *(replace(each, text="") for each in gotchas_first if each.type == "gotcha"),
-        *(each for each in gotchas_first if each.type == "gotcha"),
-        *(replace(each, text="") for each in gotchas_first if each.type != "gotcha"),
+        *(replace(each, text="") for each in gotchas),
+        *gotchas,
+        *(replace(each, text="") for each in others),
+        *(replace(each, text=shorten(each.text, LINE_BYTES)) for each in others),
+        *others[:IN_FULL],
         *code[:_FIRST_CODE],
-        *(each for each in gotchas_first if each.type != "gotcha"),
+        *others[IN_FULL:],
         *code[_FIRST_CODE:],
     ]
     room -= _size(Context(constitution=whole.constitution, omitted=len(wishes)))
@@ -221,7 +225,7 @@ def _memory_line(memory: Knowledge) -> str:
     if not said.startswith(memory.title.rstrip("…")):
         said = f"{memory.title}: {said}" if said else memory.title
     warning = {"changed": "its code has changed since", "gone": "its code is gone"}.get(memory.drift or "")
-    facts = [memory.id, memory.repo and f"from {memory.repo}", memory.anchor, warning]
+    facts = [memory.id, memory.anchor, warning, memory.caveat]
     return f"- [{memory.type}] {said} ({', '.join(filter(None, facts))})"
 
 

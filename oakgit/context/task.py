@@ -1,0 +1,153 @@
+"""The memories for a task, or for an error, found through the search index."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import numpy as np
+
+from oakgit.context.matching import Output, Text
+from oakgit.elsewhere.combined import OUTSIDE_WEIGHT, combined, is_outside
+from oakgit.evidence.factors import factors
+from oakgit.index.knowledge import index_of, passages
+from oakgit.parsing import several
+from oakgit.prose import unquoted
+from oakgit.records.model import DEFAULT_IMPORTANCE, Record
+from oakgit.records.standing import REJECTED, standing
+from oakgit.search.ranking import rank
+from oakgit.store.filters import Filter
+from oakgit.store.store import Store
+
+_SHORTLISTED = 80
+_LONGEST_TASK = 6_000  # characters
+_SHORT, _LONG = 12, 30
+"""In different words. Search judges a task of up to _LONG, and overlap one of over _SHORT."""
+_MOST_FOR_SHORT, _MOST_FOR_LONG = 5, 14
+_MOST_FOR_ERROR = 2
+
+# A task from a sister project rarely reaches the first fit. Once one memory has, the second is enough.
+_ON_TOPIC, _RELATED = 0.72, 0.25
+_RECENT, _RECENT_DAYS = 0.25, 2
+_IMPORTANT = 0.02  # for each point
+_CITED, _CITING, _UNMATCHED = 0.45, 12, 0.3
+_ID = re.compile(r"\b[a-z]+-[0-9a-z]{6,}\b")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    number: int
+    record: Record
+    score: float
+    """About 1 for the best."""
+    part: int = 0
+    why: str | None = None
+    """Set if the text alone is reason enough to tell it."""
+
+    @property
+    def excerpt(self) -> str | None:
+        """The section that matched, unless that is the record's start."""
+        sections = passages(self.record)
+        return sections[self.part][1] if 0 < self.part < len(sections) else None
+
+
+class Searcher:
+    """Searches the records that pass a filter, and the rejected options, which an agent must not reopen."""
+
+    def __init__(self, store: Store, where: Filter, repo: str | None, *, wait: bool) -> None:
+        self._store, self._records = store, combined(store, wait=wait)
+        self._index = index_of(store, self._records, wait=wait)
+        closed = replace(
+            where, kinds=("memory", "source"), types=("decision", "source"), statuses=("resolved",)
+        )
+        decisions = self._records.by_number(self._records.numbers(closed, repo)[-_SHORTLISTED * 5 :])
+        rejected = [number for number, record in decisions.items() if standing(record) == REJECTED]
+        self._allowed = np.array([*self._records.numbers(where, repo), *rejected], np.int64)
+
+    def for_error(self, output: str) -> list[Candidate]:
+        """The memories that describe an error in a failed command's output."""
+        printed = Output(self._index, output)
+        parts = {each.number: each.part for each in printed.overlaps(self._allowed, _SHORTLISTED // 2)}
+        found = [
+            Candidate(number, record, weight, parts[number], "error")
+            for number, record in self._records.by_number(parts).items()
+            if (weight := printed.described_by(record))
+        ]
+        return self._ordered(found)[:_MOST_FOR_ERROR]
+
+    def for_task(self, task: str, *, explicit: bool) -> tuple[list[Candidate], bool]:
+        """The candidates, best first, and whether the task is long. A remark in passing has none."""
+        task = task[:_LONGEST_TASK]
+        text, matches = Text(self._index, task), []
+        if 0 < text.length <= _LONG:
+            found = rank(self._index, unquoted(task), allowed=self._allowed, limit=_SHORTLISTED // 2)
+            matches = [match for match in found if match.label != "low"]
+        # Some memory is about "commit" or "the tests", yet a prompt of such words asks for none.
+        uncommon, rare = text.subjects()
+        if not explicit and uncommon < 2:
+            matches = [match for match in matches if rare and match.label == "high"]
+        if not matches and text.length <= _SHORT:
+            return [], False
+        overlaps = text.overlaps(self._allowed, _SHORTLISTED)
+        on_topic = text.length > _SHORT and any(each.fit >= _ON_TOPIC for each in overlaps)
+        # What search finds comes first, in its order. Overlap alone is then the weaker evidence.
+        share = 0.6 if matches else 1
+        scored = {
+            each.number: (
+                share * each.score,
+                each.part,
+                "task" if on_topic and each.fit >= _RELATED else None,
+            )
+            for each in overlaps
+        }
+        scored |= {
+            each.number: (0.6 + 0.4 * each.score / matches[0].score, each.part, "task") for each in matches
+        }
+        candidates = [
+            Candidate(n, record, *scored[n]) for n, record in self._records.by_number(scored).items()
+        ]
+        ordered = self._ordered(self._with_cited(self._ordered(self._weighted(candidates))))
+        most = min(max(text.length // 3, _MOST_FOR_SHORT), _MOST_FOR_LONG)
+        chosen = [each.number for each in ordered if each.why][:most]
+        return [
+            each if each.number in chosen else replace(each, why=None) for each in ordered
+        ], text.length > _LONG
+
+    def _ordered(self, candidates: Iterable[Candidate]) -> list[Candidate]:
+        """Best first, with linked repeats in one place."""
+        facts, first = self._records.facts, dict[int, Candidate]()
+        for each in sorted(candidates, key=lambda each: (-each.score, each.record.id)):
+            first.setdefault(facts.get(each.number, each.number), each)
+        return list(first.values())
+
+    def _weighted(self, candidates: list[Candidate]) -> Iterable[Candidate]:
+        """With recency, importance, feedback and place counted in.
+
+        Work comes in runs, so the latest memories are often about the task before this one. Age is counted
+        from the newest candidate, so that the answer doesn't change over a holiday.
+        """
+        local = {each.record.id: each.number for each in candidates if not is_outside(each.number)}
+        learned = factors(self._store, self._records.local, local)
+        newest = max((each.record.created or "" for each in candidates), default="")
+        for each in candidates:
+            score = each.score * (OUTSIDE_WEIGHT if is_outside(each.number) else learned.get(each.number, 1))
+            score += _IMPORTANT * (each.record.importance - DEFAULT_IMPORTANCE)
+            if created := each.record.created:
+                age = datetime.fromisoformat(newest) - datetime.fromisoformat(created)
+                score += _RECENT / (1 + age.total_seconds() / 86400 / _RECENT_DAYS)
+            yield replace(each, score=score / (1 + _RECENT))
+
+    def _with_cited(self, ordered: list[Candidate]) -> Iterable[Candidate]:
+        """A memory that one of the best cites by its id is what that one builds on, so it gains too."""
+        citing: dict[str, Candidate] = {}
+        for each in reversed(ordered[:_CITING]):
+            ids = {*_ID.findall(each.record.body), *several(each.record.extra.get("related"))}
+            citing |= dict.fromkeys({id.lower() for id in ids - {each.record.id}}, each)
+        catalog, candidates = self._records.local, {each.number: each for each in ordered}
+        numbers = [number for number in catalog.ids(among=citing).values() if number in self._allowed]
+        for number, record in catalog.by_number(numbers).items():
+            source = citing[record.id.lower()]
+            known = candidates.get(number) or Candidate(number, record, _UNMATCHED)
+            why = known.why or (source.why and "cited")
+            candidates[number] = replace(known, score=known.score + _CITED * source.score, why=why)
+        return candidates.values()

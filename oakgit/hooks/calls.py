@@ -1,0 +1,74 @@
+"""What a tool call shows of the work: the lines that it read or changed, and the error that it met.
+
+Hooks import this module, so it loads little.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+
+from oakgit.context import touches
+from oakgit.context.touches import Touch
+from oakgit.journal import tools
+from oakgit.journal.cleaning import plain
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from oakgit.journal.events import Event
+
+_FIRST_LINE = ("offset", "start_line", "startLine")
+_LAST_LINE = ("end_line", "endLine")
+_NEW_TEXT = ("new_string", "newString", "new_str", "newText")
+_ERROR_ENDS = 3_000  # characters from each end of the output, where programs report what went wrong
+
+
+def touched(root: str, event: Event, stored: Event) -> list[Touch]:
+    """The repository's files that a call read or changed. `event` is from its adapter, `stored` as kept."""
+    paths, arguments = stored.get("files", []), event.get("input")
+    if not paths and stored["tool"] == "Bash" and stored.get("effect"):
+        # Codex has no tool for reading: it runs `cat` or `sed`.
+        paths = [tools.relative(path, root) for path in tools.shell_files(arguments, event["cwd"] or root)]
+    paths = [path for path in paths if not os.path.isabs(path)]
+    changed = stored.get("effect") != "read"
+    lines = None
+    if len(paths) == 1 and isinstance(arguments, dict):
+        lines = _edited(root, paths[0], arguments) if changed else _read(arguments)
+    return [Touch(path, changed=changed, lines=lines) for path in paths]
+
+
+def _read(arguments: dict[str, Any]) -> tuple[int, int] | None:
+    command = tools.command_of(arguments)
+    if "sed -n" in command and len(ranges := re.findall(r"sed -n ['\"]?(\d{1,9}),(\d{1,9})p", command)) == 1:
+        return int(ranges[0][0]), int(ranges[0][1])
+    first, last, count = (_number(arguments, keys) for keys in (_FIRST_LINE, _LAST_LINE, ("limit",)))
+    if not (first or last or count):
+        return None
+    return first or 1, last or (first or 1) + (count or 10**9) - 1
+
+
+def _number(arguments: dict[str, Any], keys: tuple[str, ...]) -> int:
+    return next((value for value in map(arguments.get, keys) if type(value) is int and value > 0), 0)
+
+
+def _edited(root: str, path: str, arguments: dict[str, Any]) -> tuple[int, int] | None:
+    """Where an edit's new text now is, if it is in just one place."""
+    text = next((value for value in map(arguments.get, _NEW_TEXT) if value and isinstance(value, str)), "")
+    new = text.strip("\n").encode(errors="replace")
+    data = touches.read(root, path).replace(b"\r\n", b"\n") if new else b""
+    if not new or data.count(new) != 1:
+        return None
+    first = data.count(b"\n", 0, data.index(new)) + 1
+    return first, first + new.count(b"\n")
+
+
+def error(event: Event, stored: Event) -> str:
+    """What a failed command printed. Empty if it didn't fail, or gave no more than its exit code."""
+    if stored["tool"] != "Bash" or not event.get("error"):
+        return ""
+    text = f"{plain(event['error'])}\n{plain(event.get('output') or '')}"
+    if len(text) > 2 * _ERROR_ENDS:
+        text = f"{text[:_ERROR_ENDS]}\n{text[-_ERROR_ENDS:]}"
+    return re.sub(r"\x1b\[[\d;]*m|^Exit code \d+", "", text).strip()
