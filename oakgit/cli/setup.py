@@ -9,10 +9,11 @@ from oakgit import api
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import example
 from oakgit.cli.output import emit, paint, safe
-from oakgit.prose import counted
+from oakgit.prose import counted, shorten
 
 app = typer.Typer()
 
+_EXAMPLE_LENGTH = 240
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 
@@ -65,6 +66,16 @@ def _init_lines(done: api.SetUp) -> Iterator[str]:
     yield from (paint(f"  {path}", dim=True) for path in done.created)
     yield f"Model: {safe(done.model)}"
     yield from map(safe, done.advice)
+    if done.seeded.examples:
+        yield "\nFrom this repository's history, oak can already tell an agent things like these:"
+    for past in done.seeded.examples:
+        yield f"  {paint('oak why ' + past.anchor, bold=True)}"
+        yield f"    {past.kind} {past.short_id}: {safe(shorten(past.text, _EXAMPLE_LENGTH))}"
+    if not done.seeded.history_read:
+        yield "Older commits are being read in the background."
+    if offered := ", ".join(counted(count, kind) for kind, count in done.seeded.offered.items()):
+        yield f"\nCandidates for first memories are in `oak inbox`: {offered}."
+        yield 'Ask your agent to "work through the oak inbox", and review what it keeps as one change.'
     yield 'Next: `oak remember "…"` writes a memory, and `oak agents install` connects your coding agent.'
 
 

@@ -32,6 +32,11 @@ def main(argv: list[str]) -> None:
 
         catch_up(Repo.find())
         return
+    if argv == ["--read-history"]:  # and this on finding that HEAD has commits which haven't been read
+        from oakgit.mining.reading import read_in_background
+
+        read_in_background(Repo.find())
+        return
     if not argv or sys.stdin.isatty():
         print("Agents run `oak hook AGENT` with an event on stdin. See `oak hook --help`.", file=sys.stderr)
         return

@@ -85,7 +85,7 @@ def behind(rows: Rows, checkout: Checkout, place: Anchor) -> list[PastChange]:
         span = (around.top, around.end) if around and inside else lines
         found = [each for each in found if _distance(each.lines, span) <= 0]
         found.sort(key=lambda each: max(_distance(each.lines, lines), 0))
-    return once_each(found)
+    return once_each(_unrecorded(rows, found))
 
 
 def in_change(rows: Rows, checkout: Checkout, before: Source, after: Source) -> list[PastChange]:
@@ -103,7 +103,13 @@ def in_change(rows: Rows, checkout: Checkout, before: Source, after: Source) -> 
         for first, last in _standing(mined, checkout, before, old):
             if not new.keeps(old, *_reach(before, first, last)):
                 found.append(_past(mined, before, (first, last)))
-    return once_each(ranked(found))
+    return once_each(ranked(_unrecorded(rows, found)))
+
+
+def _unrecorded(rows: Rows, found: list[PastChange]) -> list[PastChange]:
+    """Without the commits that a memory on the same file cites, since that says it better."""
+    citing = "SELECT 1 FROM anchors JOIN documents USING (number) WHERE path = ? AND instr(json, ?)"
+    return [each for each in found if each.undone or not rows(citing, [each.path, each.commit[:7]])]
 
 
 def _reach(source: Source, first: int, last: int) -> tuple[int, int]:

@@ -3,11 +3,13 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 
-from oakgit import redaction
+from oakgit import files, redaction
 from oakgit.git import history, patches
 from oakgit.git.history import Commit
 from oakgit.git.patches import Hunk
+from oakgit.git.repo import Repo
 from oakgit.mining import selection
 from oakgit.mining.freshness import READ, head_token, read_later
 from oakgit.mining.matching import Mined, Text
@@ -52,6 +54,12 @@ def read_history(store: Store, *, wait: bool = True, also: str | None = None) ->
         kept = list(dict.fromkeys([*tips, *old_tips]))[:_TIPS_KEPT]
         state.put({"": (token, {"tips": kept, "depth": depth})})
     return True
+
+
+def read_in_background(repo: Repo) -> None:
+    """What `read_later` runs. It gives up if another process is reading already."""
+    with suppress(TimeoutError), files.lock(os.path.join(repo.git_dir, "oak", "mining.lock"), 0):
+        read_history(Store(repo.root))
 
 
 def _store(store: Store, commits: list[Commit]) -> None:

@@ -8,6 +8,7 @@ from oakgit import files, settings
 from oakgit.git.commits import refuse_left_out, refuse_unsafe_change
 from oakgit.git.repo import Repo
 from oakgit.setup.ci import installed_workflows, workflow
+from oakgit.setup.seeding import Seeded, seed
 from oakgit.store.filters import EVERYTHING
 from oakgit.store.store import Store
 from oakgit.team.merge.driver import install_driver
@@ -42,6 +43,7 @@ class SetUp(Outcome):
     model: str
     """What search will use, in words."""
     advice: tuple[str, ...]
+    seeded: Seeded
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,6 +96,7 @@ def init(store: Store, *, ci: str | None = None, ci_source: str | None = None) -
         records=store.catalog().count(EVERYTHING),
         model=model.detail,
         advice=(*advice, *_advice(store)),
+        seeded=seed(store),
     )
 
 

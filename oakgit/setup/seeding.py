@@ -24,6 +24,7 @@ _MOST_OF_A_KIND = 8
 _MOST_FILES = 25
 _MOST_FIXES_QUOTED = 4
 _EXAMPLES = 3
+_FULL_REASON = 150
 _FEWEST_WORDS, _MOST_WORDS = 10, 120
 _LONGEST_TITLE = 100
 _MARKERS = ("WARNING", "IMPORTANT", "CAUTION", "HACK", "NEVER", "DO NOT", "Do not", "Don't", "Never")
@@ -56,8 +57,7 @@ def seed(store: Store) -> Seeded:
         kind: add(store, [masked(each) for each in islice(found, _MOST_OF_A_KIND)], source="seed")
         for kind, found in kinds.items()
     }
-    examples = sorted(past, key=lambda each: each.kind != "revert")[:1]
-    examples += [each for each in past if each.kind == "fix" and each not in examples]
+    examples = sorted(past, key=lambda each: (len(each.reason) < _FULL_REASON, each.kind != "revert"))
     return Seeded(
         tuple(examples[:_EXAMPLES]), complete, {kind: count for kind, count in offered.items() if count}
     )
@@ -104,20 +104,34 @@ def _warnings(checkout: Checkout) -> Iterator[Record]:
     opening = re.compile(rf"{_COMMENT}({'|'.join(_MARKERS)})\b")
     marked = [(line, found[1]) for line in checkout.grep(_MARKERS) if (found := opening.match(line.text))]
     seen: set[str] = set()
-    for (path, number, _), _ in sorted(marked, key=lambda pair: _MARKERS.index(pair[1])):
+    for (path, number, _), marker in sorted(marked, key=lambda pair: _MARKERS.index(pair[1])):
         if path in seen or role(path) != "source" or skipped_by_name(path):
             continue
         source = fit_to_show(checkout, path)
         if source is None or source.language is None or skipped_by_content(source):
             continue
-        block = list(takewhile(lambda line: re.match(_COMMENT + r"\S", line), source.lines[number - 1 :]))
-        text = " ".join(re.sub(rf"^{_COMMENT}|\s*\*/.*", "", line) for line in block)
-        below = number + len(block)
-        around = [each.symbol for each in source.definitions if each.top <= number <= each.end]
-        if _FEWEST_WORDS <= len(text.split()) <= _MOST_WORDS and text not in seen:
+        block = _comment(source.lines[number - 1 :])
+        text = " ".join(" ".join(block).split())
+        # "Do not" also opens comments that only describe the next line, and those are short.
+        if (
+            _FEWEST_WORDS * (1 if marker.isupper() else 2) <= len(text.split()) <= _MOST_WORDS
+            and text not in seen
+        ):
             seen |= {path, text}
-            anchor = Anchor(path, around[-1]) if around else Anchor(path, lines=(number, below - 1))
+            around = [each.symbol for each in source.definitions if each.top <= number <= each.end]
+            anchor = (
+                Anchor(path, around[-1]) if around else Anchor(path, lines=(number, number + len(block) - 1))
+            )
             yield _candidate(text, text, f"{text}\n\nFrom a comment in {path}.", [str(anchor)])
+
+
+def _comment(lines: list[str]) -> list[str]:
+    """The lines of the comment that these lines start with, without its marks."""
+    if lines[0].lstrip().startswith(("/*", "*")):
+        block = "\n".join(lines).partition("*/")[0].rstrip().split("\n")
+    else:
+        block = list(takewhile(lambda line: re.match(_COMMENT, line), lines))
+    return [re.sub(f"^{_COMMENT}", "", line) for line in block]
 
 
 def _rules(checkout: Checkout) -> Iterator[Record]:
@@ -132,7 +146,7 @@ def _rules(checkout: Checkout) -> Iterator[Record]:
     found: dict[str, tuple[list[str], str]] = {}
     for item in haul.inbox:
         path = item.place.rpartition(":")[0]
-        prose = re.sub(r"(?ms)^\s*```.*?^\s*```|^\s*[|#].*?$", "", item.record.body)
+        prose = re.sub(r"(?ms)^\s*```.*?^\s*```|<!--.*?-->|^\s*[|#].*?$", "", item.record.body)
         for part in re.split(r"(?m)\n\s*\n|^(?:[-*]|\d+\.) ", prose):
             text = " ".join(part.replace("**", "").split())
             if _RULE.search(text) and len(text.split()) <= _MOST_WORDS and not text.endswith(":"):
