@@ -35,6 +35,8 @@ class LanguageModel:
     seconds: float = 20
     note: Callable[[str], None] = lambda text: None
     failed: bool = False
+    reasons: bool = False
+    """Set once the model has refused a cap on its reply, or thought past it. It then gets none."""
 
     @classmethod
     def configured(cls, repo: Repo, note: Callable[[str], None] = lambda text: None) -> LanguageModel | None:
@@ -81,8 +83,8 @@ class LanguageModel:
 
         def call() -> None:
             try:
-                # Reasoning models refuse both settings.
-                reply = self._post(bounded, refusable=True)
+                reply = None if self.reasons else self._post(bounded, capped=True)
+                self.reasons = reply is None
                 outcome.append(self._post(request) or "" if reply is None else reply)
             except Exception as error:  # The endpoint is anybody's, and may fail in any way.
                 outcome.append(error)
@@ -98,8 +100,8 @@ class LanguageModel:
             return ""
         return reply.rpartition("</think>")[2]
 
-    def _post(self, body: object, *, refusable: bool = False) -> str | None:
-        """The reply's text, or None if the request is `refusable` and the endpoint calls it bad."""
+    def _post(self, body: object, *, capped: bool = False) -> str | None:
+        """The reply's text, or None if the request is `capped` and the model needs one that is not."""
         from urllib import request
 
         # An opener built by hand follows no redirect, which would carry the key and the text elsewhere.
@@ -111,20 +113,31 @@ class LanguageModel:
         headers = {"Content-Type": "application/json"}
         if self.key:
             headers["Authorization"] = f"Bearer {self.key.strip()}"
-        url = self.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        base = urlsplit(self.url)
+        path = base.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        url = base._replace(path=path).geturl()
         with opener.open(
             request.Request(url, json.dumps(body).encode(), headers), timeout=self.seconds
         ) as response:
-            if response.status == 400 and refusable:
+            if response.status == 400 and capped:
                 return None
             if response.status != 200:
                 raise OakError(f"it answered HTTP {response.status}")
             data = response.read(MAX_REPLY_BYTES)
         try:
             choice = json.loads(data)["choices"][0]
-            return "" if choice.get("finish_reason") == "length" else str(choice["message"]["content"] or "")
+            text, cut_off = (
+                str(choice["message"].get("content") or ""),
+                choice.get("finish_reason") == "length",
+            )
         except (ValueError, LookupError, TypeError, AttributeError):
             raise OakError("its reply is not a chat completion") from None
+        # A model that is still thinking has written no text yet, or text that is inside <think>.
+        if cut_off and (not text.strip() or "<think>" in text):
+            if capped:
+                return None
+            raise OakError("it ran out of tokens while thinking")
+        return "" if cut_off else text
 
 
 def _grounded(line: str, source: str) -> bool:

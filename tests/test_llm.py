@@ -112,3 +112,29 @@ def test_the_model_words_a_backlog_draft_when_it_can(project, endpoint, status, 
         project.oak.remember("CSV export crashes on empty results", type="gotcha", session=session)
     endpoint.replies.append((status, TITLE))
     assert [item["title"] for item in project.json("consolidate")["drafted"]] == [title]
+
+
+def cut_off(content):
+    return 200, json.dumps(
+        {"choices": [{"message": {"content": content}, "finish_reason": "length"}]}
+    ).encode()
+
+
+@pytest.mark.parametrize("thinking", [None, "<think>The note is about"])
+def test_a_model_that_thinks_past_the_cap_is_asked_without_one(endpoint, thinking):
+    endpoint.replies += [cut_off(thinking), (200, TITLE), (200, "gotcha"), cut_off(thinking)]
+    model = endpoint.model()
+    assert model.write("Give this a title.", NOTE) == TITLE
+    assert model.choose("Classify this.", NOTE, ["gotcha", "bug_fix"]) == "gotcha"
+    assert ["max_tokens" in body for _, _, body in endpoint.requests] == [True, False, False]
+
+    assert model.write("Give this a title.", NOTE) is None
+    assert "ran out of tokens" in endpoint.notes[0]
+
+
+@pytest.mark.parametrize("path", ["/v1", "/v1/", "/v1/chat/completions"])
+def test_a_query_string_stays_at_the_end_of_the_address(project, endpoint, path):
+    project.git("config", "oak.llm.url", f"http://127.0.0.1:{endpoint.server_port}{path}?api-version=2")
+    endpoint.replies.append((200, TITLE))
+    assert endpoint.model().write("Give this a title.", NOTE) == TITLE
+    assert endpoint.requests[0][0] == "/v1/chat/completions?api-version=2"
