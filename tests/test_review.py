@@ -1,5 +1,8 @@
 """A reviewer reads what a branch does to the team's knowledge, and CI checks it."""
 
+import os
+import subprocess
+
 import pytest
 import yaml
 from markdown_it import MarkdownIt
@@ -226,7 +229,27 @@ def test_an_existing_gitlab_pipeline_is_left_alone(project):
     project.commit("CI", {".gitlab-ci.yml": "test:\n  script: [make]\n"})
     assert "include:" in project.run("init", "--ci", "gitlab").out
     assert project.read(".gitlab-ci.yml") == "test:\n  script: [make]\n"
-    assert "oak check" in yaml.safe_load(project.read(".gitlab/oak.yml"))["oak"]["script"]
+    job = yaml.safe_load(project.read(".gitlab/oak.yml"))["oak"]
+    assert "oak check" in job["script"]
+    assert job["stage"] == ".post"  # GitLab starts no pipeline for such a job alone
+
+
+@pytest.mark.parametrize("in_merge_request", [True, False])
+def test_the_gitlab_job_reviews_a_branch_in_either_kind_of_pipeline(project, in_merge_request):
+    project.run("init", "--ci", "gitlab")
+    job = yaml.safe_load(project.read(".gitlab-ci.yml"))["oak"]
+    assert job["rules"] == [{"if": "$CI_COMMIT_BRANCH"}]
+    runner = project.clone("runner")
+    variables = {"CI_DEFAULT_BRANCH": "main", "OAK_MODEL": "none"}
+    if in_merge_request:
+        variables["CI_MERGE_REQUEST_DIFF_BASE_SHA"] = runner.git("rev-parse", "HEAD")
+    runner.oak.remember("Two tabs race to refresh the token")
+    runner.commit()
+    runner.git("checkout", "--detach")
+
+    script = "\n".join(job["script"][1:])
+    subprocess.run(["sh", "-ec", script], cwd=runner.root, env=os.environ | variables, check=True)
+    assert "Two tabs race" in runner.read("oak-review.md")
 
 
 def test_a_fingerprint_is_not_a_secret(project):

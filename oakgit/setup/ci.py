@@ -57,11 +57,10 @@ jobs:
 _GITLAB = f"""{_MARK}
 oak:
   image: python:3.12
+  <when>
   needs: []
   inherit:
     default: false
-  rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     # Where oakgit comes from: {_EXAMPLE}
     OAKGIT_SOURCE: <source>
@@ -69,14 +68,22 @@ oak:
     GIT_DEPTH: "0"
   script:
     - {_INSTALL}
-    - oak review "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
-    - oak review "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --format markdown > oak-review.md
+    - BASE="${{CI_MERGE_REQUEST_DIFF_BASE_SHA:-origin/$CI_DEFAULT_BRANCH}}"
+    - oak review "$BASE...HEAD"
+    - oak review "$BASE...HEAD" --format markdown > oak-review.md
     - oak check
   artifacts:
     when: always
     expose_as: oak review
     paths: [oak-review.md]
 """
+# A merge request's pipeline that held only oak would be the one that GitLab checks, in place of the branch's.
+_GITLAB_ALONE = """rules:
+    - if: $CI_COMMIT_BRANCH"""
+_GITLAB_INCLUDED = """# Every project has this stage, and a job in it joins a pipeline but never starts one.
+  stage: .post
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event" || $CI_COMMIT_BRANCH"""
 
 
 @dataclass(frozen=True)
@@ -95,9 +102,9 @@ def workflow(repo: Repo, platform: str, source: str | None = None) -> Workflow:
     source = source or _own_source()
     path, template, advice = ".github/workflows/oak.yml", _GITHUB, []
     if platform == "gitlab":
-        path, template = ".gitlab-ci.yml", _GITLAB
+        path, template = ".gitlab-ci.yml", _GITLAB.replace("<when>", _GITLAB_ALONE)
         if not (files.read_inside(repo.root, path) or _MARK.encode()).startswith(_MARK.encode()):
-            path = ".gitlab/oak.yml"
+            path, template = ".gitlab/oak.yml", _GITLAB.replace("<when>", _GITLAB_INCLUDED)
             advice.append(f"Add `- local: {path}` under `include:` in .gitlab-ci.yml.")
     if not source:
         advice.append(f"Set OAKGIT_SOURCE in {path} to where CI can install oakgit from: {_EXAMPLE}.")
