@@ -260,6 +260,19 @@ def test_sessions_are_found_by_search_and_by_likeness(project):
     ]
 
 
+def test_a_summary_begins_with_the_reply_that_says_what_happened(project):
+    cause = "The cart was priced twice, because the coupon handler also ran on every retry."
+    agent = Agent(project, "s1").asked("Fix the cart total").uses("Edit", file_path="cart.py")
+    agent.replies("Done, tests pass.").asked("What was wrong?").replies(cause)
+    assert project.json("sessions", "show", "s1")["summary"].startswith(cause)
+
+    agent = Agent(project, "s2").asked("Fix the cart total").uses("Edit", file_path="cart.py")
+    agent.replies(cause).asked("Commit it").replies(
+        "Committed as 4f2a91c on the branch fix-cart, and pushed. " * 2
+    )
+    assert project.json("sessions", "show", "s2")["summary"].startswith(cause)
+
+
 def test_a_summary_reaches_git_only_when_it_is_shared(project):
     fix_the_race(project).ends()
     assert "per-user" not in project.git("log", "--all", "-p")

@@ -83,14 +83,22 @@ def title(prompts: list[str]) -> str | None:
     )
 
 
-def summary(prompts: list[str], reply: str, changed: list[str]) -> str | None:
-    """What came of a session, what was asked, and which files changed."""
-    outcome = [line for line in sentences(reply) if len(line) > 12 and not line.endswith(":")]
-    said = " ".join(line if line[-1] in ".?!。" else f"{line}." for line in outcome[:3])
+def summary(prompts: list[str], replies: list[str], changed: list[str]) -> str | None:
+    """What came of a session, what was asked, and which files changed.
+
+    The outcome is from the first of `replies` that isn't far shorter than another, as "Done, tests pass." is.
+    """
+    outcomes = [_outcome(reply) for reply in replies[:_MOST_LISTED]]
+    said = next((text for text in outcomes if 3 * len(text) >= max(map(len, outcomes))), "")
     asked = list(dict.fromkeys(filter(None, map(gist, prompts))))
     paths = [f"`{path}`" for path in changed]  # once shared it is markdown, where `__init__` would be bold
-    parts = [shorten(said, 320), _listing("Asked", asked, "; "), _listing("Changed", paths, ", ")]
+    parts = [said, _listing("Asked", asked, "; "), _listing("Changed", paths, ", ")]
     return "\n".join(filter(None, parts)) or None
+
+
+def _outcome(reply: str) -> str:
+    lines = [line for line in sentences(reply) if len(line) > 12 and not line.endswith(":")]
+    return shorten(" ".join(line if line[-1] in ".?!。" else f"{line}." for line in lines[:3]), 320)
 
 
 def _listing(label: str, items: list[str], separator: str) -> str:

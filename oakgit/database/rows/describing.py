@@ -28,11 +28,10 @@ def describe(db: sqlite3.Connection, session: dict[str, Any]) -> dict[str, Any]:
     if session.get("summary_by"):
         summary = session["summary"]
     else:
-        # The last reply is often about committing: the turn that changed most says what was done.
-        answered = [batch for batch in reversed(batches) if batch["reply"]]
-        main = max(answered, key=lambda batch: (batch["changes"], batch["read_count"]), default=None)
         changed = [path for path, outside in is_outside.items() if not outside]
-        summary = labels.summary(prompts, main["reply"] if main else "", changed)
+        # The last reply is often about committing, so the turn that changed most comes first.
+        busiest = sorted(batches, key=lambda batch: (batch["changes"], batch["read_count"]))[::-1]
+        summary = labels.summary(prompts, [batch["reply"] for batch in busiest if batch["reply"]], changed)
     turns = [(batch["prompt"], batch["reply"]) for batch in batches if batch["prompt"] or batch["reply"]]
     key = checksum(session["id"], title, summary, turns, sorted(is_outside))
     return {
