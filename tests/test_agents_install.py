@@ -66,9 +66,14 @@ def test_other_settings_stay_and_uninstall_gives_back_the_bytes(project):
     assert set(json.loads(project.read(".mcp.json"))["mcpServers"]) == {"db", "oak"}
     assert tomllib.loads(project.read(".codex/config.toml"))["mcp_servers"] == {
         "db": {"command": "db"},
-        "oak": {"command": "oak", "args": ["mcp"]},
+        "oak": {"command": "oak", "args": ["mcp", "--tools", "core"]},
     }
-    assert jsonc.read(project.read("opencode.jsonc"))["mcp"]["oak"]["command"] == ["oak", "mcp"]
+    assert jsonc.read(project.read("opencode.jsonc"))["mcp"]["oak"]["command"] == [
+        "oak",
+        "mcp",
+        "--tools",
+        "core",
+    ]
     assert not (project.root / "opencode.json").exists()
 
     project.run("agents", "uninstall")
@@ -93,7 +98,7 @@ def test_what_was_added_after_installing_survives(project):
     settings = json.loads(project.read(".claude/settings.json"))
     settings["hooks"]["Stop"][0]["hooks"].append({"type": "command", "command": "say done"})
     project.write(".claude/settings.json", json.dumps(settings))
-    project.write(".mcp.json", project.read(".mcp.json").replace('"mcp"', '"mcp", "--tools", "core"'))
+    project.write(".mcp.json", project.read(".mcp.json").replace('"mcp"', '"-C", "shop", "mcp"'))
     project.write(".claude/skills/oakgit/SKILL.md", "Our own words.\n")
     assert project.json("agents", "install", "claude-code")["changes"] == []
 
@@ -205,3 +210,78 @@ def test_the_hooks_are_silent_for_a_teammate_without_oak(project, tmp_path):
         [shutil.which("sh"), "-c", command], env={"PATH": str(tmp_path)}, capture_output=True
     )
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
+def served_with(project):
+    """The arguments of `oak` in a JSON file and in a TOML one."""
+    return [
+        json.loads(project.read(".mcp.json"))["mcpServers"]["oak"]["args"],
+        tomllib.loads(project.read(".codex/config.toml"))["mcp_servers"]["oak"]["args"],
+    ]
+
+
+def test_a_chosen_set_of_tools_stays_until_another_is_chosen(project):
+    project.commit("Set up agents", THEIR_FILES)
+    before = tree(project)
+    project.run("agents", "install", "claude-code", "codex")
+    for tools in ("oka", "all", "core"):
+        project.run("agents", "install", "claude-code", "codex", "--tools", tools)
+        assert project.json("agents", "install", "claude-code", "codex")["changes"] == []
+        assert served_with(project) == [["mcp", "--tools", tools]] * 2
+    project.run("agents", "uninstall")
+    assert tree(project) == before
+
+
+def test_an_entry_that_names_no_set_gets_the_default_one(project):
+    project.write(".mcp.json", '{"mcpServers": {"oak": {"command": "oak", "args": ["mcp"]}}}')
+    project.write(".codex/config.toml", '[mcp_servers.oak]\ncommand = "oak"\nargs = ["mcp"]\n')
+    assert project.json("agents", "status", "codex")["results"][0]["server"] == "outdated"
+    project.run("agents", "install", "claude-code", "codex")
+    assert served_with(project) == [["mcp", "--tools", "core"]] * 2
+
+
+@pytest.mark.parametrize(
+    ("agent", "path", "keys", "prefix"),
+    [
+        ("claude-code", ".claude/settings.json", ("permissions", "allow"), "mcp__oak__"),
+        ("gemini", ".gemini/settings.json", ("tools", "allowed"), "mcp_oak_"),
+        ("devin", ".devin/config.json", ("permissions", "allow"), "mcp__oak__"),
+    ],
+)
+def test_only_tools_that_read_are_allowed_without_asking(project, agent, path, keys, prefix):
+    theirs = json.dumps({keys[0]: {keys[1]: ["theirs"]}})
+    project.commit("Allow a tool", {path: theirs})
+    assert "before each write" in project.run("agents", "install", agent).out
+    allowed = json.loads(project.read(path))[keys[0]][keys[1]]
+    assert {"theirs", f"{prefix}oak_search"} <= set(allowed) and f"{prefix}oak_remember" not in allowed
+
+    project.commit("Connect oak")
+    teammate = project.clone("teammate")
+    teammate.run("agents", "uninstall")
+    assert teammate.read(path) == theirs
+
+
+def test_status_says_which_agents_fail_in_a_subfolder(project):
+    def failing(clone):
+        return [each["agent"] for each in clone.json("agents", "status")["results"] if each["in_subfolders"]]
+
+    assert failing(project) == []
+    project.run("agents", "install", *NAMES)
+    project.commit("Connect oak")
+    assert failing(project) == ["gemini"]
+
+    teammate = project.clone("teammate")
+    assert failing(teammate) == ["claude-code", "gemini"]
+    assert "Run `oak agents install claude-code`" in teammate.run("agents", "status").out
+    teammate.run("agents", "install", "claude-code")
+    assert failing(teammate) == ["gemini"] and teammate.git("status", "--porcelain") == ""
+
+
+def test_devin_and_cascade_each_get_only_the_files_that_they_read(project):
+    def written(agent):
+        return {change["path"] for change in project.json("agents", "install", agent)["changes"]}
+
+    assert written("windsurf") == {".windsurf/hooks.json", ".agents/skills/oakgit/SKILL.md"}
+    assert project.json("agents", "status", "windsurf")["results"][0]["server"] == "manual"
+    assert written("devin") == {".devin/mcp_config.json", ".devin/config.json", ".devin/hooks.v1.json"}
+    assert commands(json.loads(project.read(".devin/hooks.v1.json"))["Stop"])[0].startswith("oak hook devin")

@@ -217,7 +217,7 @@ def test_mangled_transcripts_break_nothing(project, tmp_path, write):
 
     done = project.json("sessions", "import", tmp_path / "chats")
 
-    assert len(done["sessions"]) > 100
+    assert len(done["sessions"]) > 90
     assert {one["id"] for one in done["sessions"]} == {
         id for (id,) in outside_query(project, "SELECT id FROM sessions")
     }

@@ -23,6 +23,7 @@ app.add_typer(agents, name="agents")
 
 Agents = Annotated[list[str] | None, typer.Argument(metavar="AGENT", help=f"Any of {', '.join(NAMES)}.")]
 
+_TOOLS_HELP = "core finds, remembers and reviews; oka adds Oka's tools; all adds OAK's too."
 _COLOURS = {"installed": "green", "outdated": "yellow", "unreadable": "red", "+": "green", "-": "red"}
 
 
@@ -32,13 +33,16 @@ def install(
     local: Annotated[
         bool, typer.Option("--local", help="Only untracked files, which git then ignores.")
     ] = False,
+    tools: Annotated[
+        Literal["core", "oka", "all"] | None, typer.Option(help=f"{_TOOLS_HELP} A first install has core.")
+    ] = None,
     dry_run: DryRun = False,
 ) -> None:
     """Add the MCP server, the hooks and the skill.
 
     With no name, to each agent that is in use.
     """
-    done = api.install_agents(open_store(), names or (), local=local, dry_run=dry_run)
+    done = api.install_agents(open_store(), names or (), local=local, tools=tools, dry_run=dry_run)
     connected = ", ".join(done.agents)
     if not done.changes:
         summary = f"Nothing to change for {connected}."
@@ -46,7 +50,7 @@ def install(
         summary = f"This would connect {connected}. Nothing was changed."
     else:
         summary = f"Connected {connected}." + (
-            "" if local else " Commit these files to connect your team too."
+            "" if local else " Commit what `git status` shows to connect your team too."
         )
     emit(done, lambda done: _change_lines(done, summary))
 
@@ -121,6 +125,7 @@ def _status_lines(statuses: AgentStatuses) -> Iterator[str]:
         yield f"{each.agent:13}{'yes' if each.in_use else 'no':8}{''.join(cells)}".rstrip()
     for problem in dict.fromkeys(problem for each in statuses.results for problem in each.problems):
         yield paint(problem, "red")
+    yield from (paint(each.in_subfolders, "yellow") for each in statuses.results if each.in_subfolders)
     if waiting := [each.agent for each in statuses.results if each.in_use and not each.installed]:
         yield f"To connect them, run: oak agents install {' '.join(waiting)}"
     if not statuses.on_path:

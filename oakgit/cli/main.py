@@ -1,5 +1,6 @@
 """Running one command line, and showing its failure."""
 
+import errno
 import sqlite3
 from contextlib import ExitStack
 
@@ -23,11 +24,10 @@ def run(arguments: list[str]) -> int:
     except BrokenPipeError:
         return 1
     except OakError as error:
-        return _fail(str(error), error.exit_code)
+        return _fail(str(error) + _sandbox_advice(error.__context__), error.exit_code)
     except OSError as error:
-        return _fail(
-            f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
-        )
+        message = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+        return _fail(message + _sandbox_advice(error))
     except sqlite3.OperationalError as error:
         return _fail(f"Can't use the index under .oak: {error}.")
     except UnicodeError:
@@ -44,6 +44,16 @@ def _dispatch(arguments: list[str]) -> None:
     from oakgit.cli import root
 
     return root.dispatch(arguments)
+
+
+def _sandbox_advice(error: BaseException | None) -> str:
+    """Agents' sandboxes refuse a write with EROFS on Linux and EPERM on macOS."""
+    if not isinstance(error, OSError) or error.errno not in (errno.EROFS, errno.EPERM):
+        return ""
+    return (
+        " In an agent's sandbox, use oak's MCP tools, which run outside it: "
+        "oak_search, oak_context, oak_remember and the rest."
+    )
 
 
 def _fail(message: str, code: int = 1) -> int:

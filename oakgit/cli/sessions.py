@@ -130,7 +130,9 @@ def import_(
             work = f"{counted(one.prompts, 'prompt')}, {counted(one.tool_calls, 'tool call')}"
             tokens = f"{one.input_tokens:,} tokens in, {one.output_tokens:,} out"
             yield f"{paint_id(one.id)}  {one.agent}  {work}, {tokens}"
-        yield from (f"Skipped {safe(path)}: it holds no conversation." for path in done.skipped[:10])
+        yield from (
+            f"Skipped {safe(path)}: it holds no conversation that oak can read." for path in done.skipped[:10]
+        )
         verb = "Would import" if dry_run else "Imported"
         yield f"{verb} what was new in {len(changed):,} of {counted(len(done.sessions), 'transcript')}."
 

@@ -24,16 +24,15 @@ def capture(repo: Repo, session: str, agent: str, event: events.Event) -> None:
     plan = plans.noticed(event, repo.root, live=True)
     if plan and not _inherited(repo, session, plan):
         events.add(repo, session, agent, [plan])
-    if event["kind"] not in _TURN_ENDS:
+    if event["kind"] not in (*_TURN_ENDS, "subagent_stop"):
         return
     from oakgit.journal import tasks, uses
 
     uses.notice(repo, session)
-    transcript = event.get("transcript")
-    if transcript and os.path.isfile(transcript) and os.access(transcript, os.R_OK):
+    if transcript := event.get("transcript"):
         unread = _count_tokens(repo, session, agent, transcript)
         if unread and event["kind"] == "end":
-            tasks.detach(repo, "sessions", "import", os.path.abspath(transcript))
+            tasks.detach(repo, "sessions", "import", *map(os.path.abspath, unread))
 
 
 def tidy(repo: Repo, team: Settings, kind: str) -> None:
@@ -62,21 +61,36 @@ def _inherited(repo: Repo, session: str, plan: events.Event) -> bool:
     )
 
 
-def _count_tokens(repo: Repo, session: str, agent: str, transcript: str) -> bool:
-    """Journal the new usage in a transcript and its sub-agents'. Gives whether some is left unread."""
+def _count_tokens(repo: Repo, session: str, agent: str, transcript: str) -> list[str]:
+    """Journal the new usage in a transcript and the session's others. Gives those not read to the end."""
     from oakgit.journal import transcripts
 
     subagents = journal.listing(os.path.join(transcript.removesuffix(".jsonl"), "subagents"))
     cursors = presence.load(repo, session).get("cursors", {})
-    unread = False
-    for path in [transcript, *sorted(file.path for file in subagents if file.name.endswith(".jsonl"))]:
+    unread = []
+    for path in sorted(
+        {transcript, *cursors, *(file.path for file in subagents if file.name.endswith(".jsonl"))}
+    ):
+        if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+            continue
         cursor = cursors.setdefault(path, {})
         # Gemini's older format is one object, so it is read whole each time.
-        since = 0 if "offset" in cursor else cursor.get("at", 0)
+        since, had_parent = 0 if "offset" in cursor else cursor.get("at", 0), "parent" in cursor
         found = transcripts.read(path, cursor, _TRANSCRIPT_BYTES)
         events.add(repo, session, agent, [e for e in found if e["kind"] == "usage" and e["at"] >= since])
-        unread = unread or os.path.getsize(path) > cursor.get("offset", 1e18)
+        if cursor.get("reason") == "fork" and not had_parent:
+            _link_fork(repo, session, agent, cursor["parent"])
+        if os.path.getsize(path) > cursor.get("offset", 1e18):
+            unread.append(path)
     with presence.Lock(repo):
         if seen := presence.load(repo, session):
-            presence.save(repo, seen | {"cursors": cursors})
+            presence.save(repo, seen | {"cursors": seen.get("cursors", {}) | cursors})
     return unread
+
+
+def _link_fork(repo: Repo, session: str, agent: str, parent: str) -> None:
+    """Record a fork's parent, which only its transcript names, unless someone has linked or unlinked it."""
+    if not any(
+        "parent" in entry or entry.get("reason") == "unlinked" for entry in events.read(repo, session)
+    ):
+        events.add(repo, session, agent, [{"kind": "amend", "parent": parent, "reason": "fork"}])

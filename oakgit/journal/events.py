@@ -75,7 +75,9 @@ def record(repo: Repo, session: str, agent: str, event: Event) -> Event | None:
     with presence.Lock(repo):
         seen = presence.load(repo, session)
         if "key" in entry or event.get("stamp"):
-            if seen.get("digest") == digest or digest.encode() in _tail(journal_path(repo, session)):
+            if seen.get("digest") == digest or journal.last_line_with(
+                journal_path(repo, session), digest, _TAIL_BYTES
+            ):
                 return None
         # Without the agent's own id, only an immediate echo is a repeat: people do say "continue" twice.
         elif seen.get("digest") == digest and time.time() - seen["at"] < _ECHO_SECONDS:
@@ -132,12 +134,3 @@ def append(repo: Repo, session: str, agent: str, root: str, entries: list[Event]
     journal.append(path, *entries)
     if not os.path.exists(presence.path(repo, session)):
         presence.signal(repo)
-
-
-def _tail(path: str) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            file.seek(journal.last(path, _TAIL_BYTES))
-            return file.read()
-    except FileNotFoundError:
-        return b""

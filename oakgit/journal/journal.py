@@ -70,6 +70,19 @@ def last(path: str, size: int) -> int:
     return max(0, os.path.getsize(path) - size) if os.path.exists(path) else 0
 
 
+def last_line_with(path: str, text: str, size: int) -> str | None:
+    """The last line that holds `text` in a file's last `size` bytes."""
+    try:
+        with open(path, "rb") as file:
+            file.seek(last(path, size))
+            data = file.read()
+    except (OSError, ValueError):
+        return None
+    if (at := data.rfind(text.encode("utf-8", "replace"))) < 0:
+        return None
+    return data[data.rfind(b"\n", 0, at) + 1 :].partition(b"\n")[0].decode("utf-8", "replace")
+
+
 def checksum(*facts: object) -> int:
     """63 bits that change with the facts. hashlib would take a hook too long to import."""
     data = ascii(facts).encode()

@@ -55,8 +55,14 @@ def import_transcripts(store: Store, paths: Sequence[str] = (), *, dry_run: bool
             found = transcripts.read(str(file), cursor)
         except OSError as error:
             raise OakError(f"{file} can't be read: {error.strerror}.") from None
-        if not found or not _is_line(cursor.get("id"), events.LONGEST_ID):
+        # Token counts and calls alone mean that the agent has changed how it writes messages.
+        spoken = any(event["kind"] in ("prompt", "reply") for event in found)
+        if not (spoken or (found and cursor.get("reason") == "subagent")) or not _is_line(
+            cursor.get("id"), events.LONGEST_ID
+        ):
             skipped.append(str(file))
+            if found:
+                store.note(f"{file} was not imported: its messages are in a format that oak doesn't know.")
             continue
         cwd = cursor["cwd"] = cursor["cwd"] if _is_line(cursor.get("cwd"), 4096) else None
         root = _worktree_of(cwd, worktrees) if cwd else store.repo.root
@@ -66,7 +72,10 @@ def import_transcripts(store: Store, paths: Sequence[str] = (), *, dry_run: bool
             whole = _framed(found, cursor, str(file.absolute()), root or str(cwd))
             imported.append(_add(store, cursor, str(file), whole, root or str(cwd), dry_run))
     if paths and not imported:
-        raise OakError(f"Found no Claude Code, Codex or Gemini transcript in {', '.join(paths)}.")
+        raise OakError(
+            f"Found no conversation that oak can read in {', '.join(paths)}. It reads the transcripts of "
+            "Claude Code, Codex and Gemini CLI; if this is one, its format is newer than this oak."
+        )
     with opened(store, records=False):
         return TranscriptImport(tuple(imported), tuple(skipped), dry_run)
 
@@ -131,8 +140,8 @@ def _add(
     store: Store, cursor: dict[str, Any], path: str, whole: list[events.Event], root: str, dry_run: bool
 ) -> ImportedSession:
     session = cursor["id"]
-    if cursor.get("reason") == "subagent" and cursor["agent"] == "claude-code":
-        # Hooks record such a sub-agent's calls in its parent, so its tokens go there too.
+    if cursor.get("reason") == "subagent":
+        # Hooks record a sub-agent's calls in its parent, so its tokens go there too.
         hooked = any("digest" in entry for entry in events.read(store.repo, cursor["parent"]))
         session = cursor["parent"] if hooked else session
     held = events.read(store.repo, session)

@@ -23,22 +23,29 @@ if TYPE_CHECKING:
         """Paths, in the repository or under `~`, that show the agent to be in use."""
         ADVICE: str
         """What the user must still do after installing."""
+        IN_SUBFOLDERS: str
+        """What fails if the agent starts in a subfolder, unless its parts for `subfolders` are installed."""
 
         def parts(self, local: bool) -> list[Part]:
             """What to install. `local` prefers the settings that are not meant to be committed."""
 
         def parse(self, payload: Payload) -> Payload:
-            """An event of `activity.events`, whose `kind` is None if it isn't worth recording.
+            """An event of `journal.events`, whose `kind` is None if it isn't worth recording.
 
-            It also has `session`; `listens`, if the agent takes context now; any `plan` that it states;
-            and `roots`, if its workspace has several folders.
+            It also has `session`, and may have:
+
+                listens   the agent takes context now
+                briefs    this prompt carries the briefing, if the session hasn't had it
+                forgets   the agent has dropped what it was told
+                plan      a plan that the event states
+                roots     the workspace's folders, if there are several
             """
 
         def answer(self, payload: Payload, context: str) -> Payload | None:
             """What to print, if anything."""
 
 
-NAMES = ("claude-code", "codex", "cursor", "gemini", "copilot", "windsurf", "opencode")
+NAMES = ("claude-code", "codex", "cursor", "gemini", "copilot", "devin", "windsurf", "opencode")
 
 _ALIASES = {
     "claude": "claude-code",

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from oakgit.agents.adapters import standard
+from oakgit.journal import journal
+from oakgit.journal.agent_text import exit_failure
+from oakgit.journal.tools import decoded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,9 +15,11 @@ if TYPE_CHECKING:
 TITLE = "Codex"
 SIGNS: tuple[str, ...] = (".codex", "~/.codex")
 ADVICE = "Codex runs the hooks once you trust this project, and then them, in /hooks."
+IN_SUBFOLDERS = ""
 
 _LONGEST_SESSION_END = 3
-_EXIT_CODE = r"\A(?:.*\n){0,3}(?:Exit code:|Process exited with code) (-?[1-9]\d*)"
+_EXIT_CODE = r"\A(?:.*\n){0,3}(?:Exit code:|Process exited with code) (-?[1-9]\d{0,9})"
+_TAIL_BYTES = 4 << 20
 
 answer = standard.answer
 
@@ -31,9 +36,25 @@ def parts(local: bool) -> list[Part]:
 def parse(payload: Payload) -> Payload:
     event = standard.parse(payload)
     if event["kind"] == "tool" and not event["error"]:
-        event["error"] = standard.exit_failure(standard.text(event, "output"), _EXIT_CODE)
+        output = standard.text(event, "output")
+        event["error"] = exit_failure(_exit_code(event), output) or standard.reported_failure(
+            output, _EXIT_CODE
+        )
     if event["kind"] == "reply":
         _, _, rest = f"\n{event['text'] or ''}".partition("\n<proposed_plan>")
         plan, closed, _ = rest.partition("</proposed_plan>")
         event["plan"] = plan.strip() if closed else None
     return event
+
+
+def _exit_code(call: Payload) -> object:
+    """A command's exit code. Codex leaves it out of the payload, but has just put it in the transcript."""
+    if call["tool"] != "Bash" or not call["key"]:
+        return None
+    line = journal.last_line_with(
+        call["transcript"] or "", f'"CommandExecution","id":"{call["key"]}"', _TAIL_BYTES
+    )
+    match decoded(line):
+        case {"payload": {"item": {"exit_code": code}}}:
+            return code
+    return None

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 TITLE = "Cursor"
 SIGNS: tuple[str, ...] = (".cursor", ".cursorrules", "~/.cursor")
-ADVICE = "Cursor asks you to enable the oak server in its MCP settings."
+ADVICE = "Cursor asks you to enable the oak server in its MCP settings, and asks before each call."
+IN_SUBFOLDERS = ""
 
 _KINDS = {
     "sessionStart": "start",
@@ -47,7 +48,7 @@ def parse(payload: Payload) -> Payload:
     name = standard.event_name(payload)
     event = standard.parse(payload, standard.KINDS | _KINDS | _OPTIONAL)
     event["session"] = standard.text(payload, "parent_conversation_id", "conversation_id", "session_id")
-    event["listens"] = name in ("sessionStart", "postToolUse")
+    event["listens"] = name in ("sessionStart", "beforeSubmitPrompt", "postToolUse")
     listed = payload.get("workspace_roots")
     roots = [root for root in listed if isinstance(root, str)] if isinstance(listed, list) else []
     if roots and not event["cwd"]:
@@ -63,6 +64,5 @@ def parse(payload: Payload) -> Payload:
 
 
 def answer(payload: Payload, context: str) -> Payload | None:
-    if standard.event_name(payload) == "beforeSubmitPrompt":
-        return {"continue": True}
-    return {"additional_context": context} if context else {}
+    output: Payload = {"continue": True} if standard.event_name(payload) == "beforeSubmitPrompt" else {}
+    return output | {"additional_context": context} if context else output

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from oakgit.agents.adapters import standard
+from oakgit.journal.agent_text import without_hook_context
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +14,14 @@ if TYPE_CHECKING:
 
 TITLE = "Gemini CLI"
 SIGNS: tuple[str, ...] = (".gemini", "GEMINI.md", "~/.gemini")
-ADVICE = "Gemini CLI reads a project's settings once you trust its folder."
+ADVICE = (
+    "Gemini CLI reads a project's settings once you trust its folder, and asks before each write. "
+    "The project's `tools.allowed` takes the place of any in your own settings."
+)
+IN_SUBFOLDERS = (
+    "Gemini CLI has neither oak's hooks nor its server when it starts in a subfolder. "
+    "Start it at the top of the repository."
+)
 
 _KINDS = {
     "SessionStart": "start",
@@ -24,29 +32,34 @@ _KINDS = {
     "AfterAgent": "reply",
     "SessionEnd": "end",
 }
-_EXIT_CODE = r"(?m)^Exit Code: (-?[1-9]\d*)$"
+_EXIT_CODE = r"(?m)^Exit Code: (-?[1-9]\d{0,9})$"
 
 
 def parts(local: bool) -> list[Part]:
-    from oakgit.agents.install.parts import Hooks, Server, skill
+    from oakgit.agents.install.parts import AllowedTools, Hooks, Server, skill
 
     settings = (".gemini/settings.json",)
     events = {
         name: {"name": "oak", "type": "command", "timeout": standard.TIMEOUT_SECONDS * 1000}
         for name in _KINDS
     }
-    return [Server(settings), Hooks(settings, "gemini", events, nested=True), skill()]
+    allowed = AllowedTools(settings, ("tools", "allowed"), "mcp_oak_")
+    return [Server(settings), allowed, Hooks(settings, "gemini", events, nested=True), skill()]
 
 
 def parse(payload: Payload) -> Payload:
     event = standard.parse(payload, _KINDS)
+    if event["kind"] == "start":
+        event["forgets"] = event["source"] == "resume"
+    if event["kind"] == "prompt":
+        event |= {"briefs": True, "text": without_hook_context(event["text"] or "")}
     # Gemini sends this before every request to the model, and only afterwards decides whether to compress.
     if event["kind"] == "compact" and event["text"] == "auto":
         event["kind"] = None
     if event["kind"] == "tool" and isinstance(result := event["output"], dict):
         event["error"] = standard.text(result, "error") or standard.text(result.get("error"), "message")
         if not event["error"] and event["tool"] == "run_shell_command":
-            event["error"] = standard.exit_failure(standard.text(result, "llmContent"), _EXIT_CODE)
+            event["error"] = standard.reported_failure(standard.text(result, "llmContent"), _EXIT_CODE)
         if event["tool"] == "read_many_files" and isinstance(parts := result.get("llmContent"), list):
             event["files"] = _files_read(parts, event["cwd"] or "")
     return event

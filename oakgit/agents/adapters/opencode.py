@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 TITLE = "OpenCode"
 SIGNS: tuple[str, ...] = (".opencode", "opencode.json", "opencode.jsonc", "~/.config/opencode")
 ADVICE = ""
+IN_SUBFOLDERS = ""
 
 parse = standard.parse
 answer = standard.answer
@@ -22,7 +23,7 @@ def parts(local: bool) -> list[Part]:
     settings = (".opencode/opencode.json",) if local else ("opencode.jsonc", "opencode.json")
     schema = {"$schema": "https://opencode.ai/config.json"}  # or OpenCode adds it, and dirties the checkout
     return [
-        Server(settings, "mcp", {"type": "local", "command": ["oak", "mcp"]}, schema),
+        Server(settings, "mcp", lambda arguments: {"type": "local", "command": ["oak", *arguments]}, schema),
         OwnFile((".opencode/plugins/oakgit.js",), "opencode.js", "hooks"),
         skill(),
     ]

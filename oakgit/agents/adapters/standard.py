@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from oakgit.journal.agent_text import exit_failure
 from oakgit.journal.tools import decoded
 
 TYPE_CHECKING = False
@@ -25,8 +26,9 @@ KINDS = {
     "SessionEnd": "end",
 }
 TIMEOUT_SECONDS = 15
-HOOKS = {name: {"type": "command", "timeout": TIMEOUT_SECONDS} for name in KINDS}
-"""What each event's entry in the settings holds beside the command."""
+HOOK = {"type": "command", "timeout": TIMEOUT_SECONDS}
+"""What an event's entry in the settings holds beside the command."""
+HOOKS = dict.fromkeys(KINDS, HOOK)
 
 _TEXTS = {
     "prompt": ("prompt",),
@@ -67,7 +69,8 @@ def parse(payload: Payload, kinds: dict[str, str] = KINDS) -> Payload:
         return event | {"source": text(payload, "source") or "startup", "parent": parent}
     if kind in ("subagent_start", "subagent_stop"):
         subagent = text(payload, "agent_id", "subagent_id")
-        return event | {"key": subagent, "name": text(payload, "agent_type", "subagent_type", "agentName")}
+        role = text(payload, "agent_type", "subagent_type", "agentName")
+        return event | {"key": subagent, "name": role, "transcript": text(payload, "agent_transcript_path")}
     if kind in ("prompt", "reply"):
         return event | {"key": text(payload, "prompt_id", "turn_id", "generation_id")}
     if kind in ("tool_start", "tool"):
@@ -93,18 +96,20 @@ def _failure(output: Any) -> str | None:
     if not isinstance(output, dict):
         return None
     code = output.get("exit_code", output.get("exitCode"))
-    if type(code) is int and code:
-        return f"Exit code {code}\n{text(output, 'stderr', 'stdout', 'output') or ''}".strip()
+    if error := exit_failure(code, text(output, "stderr", "stdout", "output")):
+        return error
+    if output.get("success") is False:
+        return text(output, "error", "output") or "Failed"
     if output.get("isError") is True:
         blocks = output.get("content")
         return text(blocks[0] if isinstance(blocks, list) and blocks else None, "text") or "Failed"
     return None
 
 
-def exit_failure(output: str | None, pattern: str) -> str | None:
+def reported_failure(output: str | None, pattern: str) -> str | None:
     """The failure of a shell command whose exit code, the group in `pattern`, is only in its output."""
-    if output and "xit" in output and (code := re.search(pattern, output)):
-        return f"Exit code {code[1]}"
+    if output and "xit" in output and (found := re.search(pattern, output)):
+        return exit_failure(int(found[1]), output[: found.start()] + output[found.end() :])
     return None
 
 

@@ -1,4 +1,4 @@
-"""Windsurf, whose hooks can listen but not speak, and which announces no sessions."""
+"""Windsurf's Cascade agent. Its hooks can't add context, and it reports no start or end of a session."""
 
 from __future__ import annotations
 
@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from oakgit.agents.install.parts import Part
 
 TITLE = "Windsurf"
-SIGNS: tuple[str, ...] = (".windsurf", ".windsurfrules", ".devin", "~/.codeium/windsurf")
+SIGNS: tuple[str, ...] = (".windsurf", ".windsurfrules", "~/.codeium/windsurf")
 ADVICE = (
-    "A Windsurf that doesn't read .devin/mcp_config.json needs its entry copied to "
-    "~/.codeium/windsurf/mcp_config.json. Until then the skill uses the oak command."
+    "Windsurf's Cascade reads servers only from ~/.codeium/windsurf/mcp_config.json: add "
+    "`oak mcp --tools core` there, or the skill uses the oak command. "
+    "For the editor's other agent, Devin Local, run `oak agents install devin`."
 )
+IN_SUBFOLDERS = ""
 
 _KINDS = {
     "pre_user_prompt": "prompt",
@@ -29,11 +31,11 @@ _KINDS = {
 
 
 def parts(local: bool) -> list[Part]:
-    from oakgit.agents.install.parts import Hooks, Server, skill
+    from oakgit.agents.install.parts import Hooks, skill
 
     events = {name: {"show_output": False} for name in _KINDS}
     hooks = Hooks((".devin/hooks.json", ".windsurf/hooks.json"), "windsurf", events, powershell=True)
-    return [Server((".devin/mcp_config.json",)), hooks, skill()]
+    return [hooks, skill()]
 
 
 def parse(payload: Payload) -> Payload:

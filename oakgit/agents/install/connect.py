@@ -10,9 +10,10 @@ from pathlib import Path
 
 from oakgit import files
 from oakgit.agents import adapters
-from oakgit.agents.install.parts import Part
+from oakgit.agents.install.parts import SUBFOLDERS, Part
 from oakgit.agents.install.receipts import Receipts
-from oakgit.errors import OakError
+from oakgit.agents.install.tool_sets import READ_ONLY, ToolSet
+from oakgit.errors import OakError, UsageError
 from oakgit.git.commits import refuse_unsafe_change
 from oakgit.git.repo import Repo
 from oakgit.parsing import listed
@@ -47,11 +48,16 @@ class AgentStatus:
     in_use: bool
     installed: bool
     server: str
-    """Like `hooks` and `skill`: `installed`, `outdated`, `missing` or `unreadable`."""
+    """Like `hooks` and `skill`: `installed`, `outdated`, `missing` or `unreadable`.
+
+    It is `manual` for an agent that reads servers only from the user's own settings.
+    """
     hooks: str
     skill: str
     files: tuple[str, ...]
     problems: tuple[str, ...]
+    in_subfolders: str | None
+    """What fails when the agent starts in a subfolder, and what to do about it."""
 
 
 @dataclass(frozen=True)
@@ -62,30 +68,44 @@ class AgentStatuses:
 
 
 def install_agents(
-    store: Store, agents: Sequence[str] = (), *, local: bool = False, dry_run: bool = False
+    store: Store,
+    agents: Sequence[str] = (),
+    *,
+    local: bool = False,
+    tools: ToolSet | None = None,
+    dry_run: bool = False,
 ) -> AgentChanges:
-    """Register the MCP server, the hooks and the skill: by default, with each agent that is in use."""
+    """Register the MCP server, the hooks and the skill: by default, with each agent that is in use.
+
+    `tools` is `core`, `oka` or `all`. By default it is the set that is installed, or else `core`.
+    """
     repo = store.repo
+    if tools and tools not in READ_ONLY:
+        raise UsageError(f"tools: choose from {', '.join(READ_ONLY)}.")
     names = _chosen(agents) if agents else [name for name in adapters.NAMES if _in_use(repo, name)]
     if not names:
         raise OakError(f"Found no coding agent here. Name one of {', '.join(adapters.NAMES)}.")
     texts: dict[str, str] = {}
-    had_oak, notes = set(), []
+    had_oak, untracked, notes = set(), set(), []
     for name in names:
         adapter = adapters.load(name)
         for part in adapter.parts(local):
             path = _place(repo, part)
             text = texts.get(path) or _read(repo, path)
-            added = _edit(part, path, text, adding=True)
+            added = _edit(part, path, text, adding=True, tools=tools)
             if part.remove(old := _read(repo, path)) != old:
                 had_oak.add(path)
-            if not (local and repo.tracked(path)):
+            if local or part.role == SUBFOLDERS:
+                untracked.add(path)
+            if not (path in untracked and repo.tracked(path)):
                 texts[path] = added
             elif added != text:
                 notes.append(
-                    f"{adapter.TITLE} lacks the {part.role}: git tracks {path}, so --local leaves it."
+                    f"{adapter.TITLE} is not fully connected: git tracks {path}, so it stays as it is."
                 )
         notes.append(adapter.ADVICE)
+        if not any(part.role == SUBFOLDERS for part in adapter.parts(local)):
+            notes.append(adapter.IN_SUBFOLDERS)
     if not shutil.which("oak"):
         notes.append("`oak` is not on PATH, where agents look for it. Install it with uv tool or pipx.")
 
@@ -99,10 +119,9 @@ def install_agents(
         for change in changes:
             files.write_atomic(files.inside(repo.root, change.path), texts[change.path].encode())
         receipts.save()
-        _exclude(repo, list(texts), hidden=local)
-    return AgentChanges(
-        tuple(names), changes, tuple(filter(None, notes)) if changes or local else (), dry_run
-    )
+        _exclude(repo, {path: path in untracked for path in texts})
+    left_to_do = tuple(dict.fromkeys(filter(None, notes))) if changes or local else ()
+    return AgentChanges(tuple(names), changes, left_to_do, dry_run)
 
 
 def uninstall_agents(
@@ -146,7 +165,7 @@ def uninstall_agents(
                 files.write_atomic(files.inside(repo.root, change.path), left.encode())
             receipts.drop(change.path)
         receipts.save()
-        _exclude(repo, list(texts), hidden=False)
+        _exclude(repo, dict.fromkeys(texts, False))
     return AgentChanges(tuple(names), changes, tuple(dict.fromkeys(notes)), dry_run)
 
 
@@ -171,7 +190,8 @@ def _status(repo: Repo, name: str) -> AgentStatus:
                 states.append("unreadable")
                 problems.append(str(error))
         found.setdefault(variants[0].role, []).append(min(states, key=_STATES.index))
-    worst = {role: max(states, key=_STATES.index) for role, states in found.items()}
+    worst = {role: _overall(states) for role, states in found.items()}
+    works_in_subfolders = worst.pop(SUBFOLDERS, None) == "installed" or worst["hooks"] == "missing"
     return AgentStatus(
         agent=name,
         title=adapter.TITLE,
@@ -179,8 +199,14 @@ def _status(repo: Repo, name: str) -> AgentStatus:
         installed=set(worst.values()) == {"installed"},
         files=tuple(dict.fromkeys(paths)),
         problems=tuple(dict.fromkeys(problems)),
-        **worst,
+        in_subfolders=None if works_in_subfolders else adapter.IN_SUBFOLDERS or None,
+        **{"server": "manual"} | worst,
     )
+
+
+def _overall(states: list[str]) -> str:
+    """The state of a role, from those of its parts."""
+    return "unreadable" if "unreadable" in states else states[0] if len(set(states)) == 1 else "outdated"
 
 
 def _state(part: Part, path: str, text: str) -> str:
@@ -217,9 +243,9 @@ def _read(repo: Repo, path: str) -> str:
         raise OakError(f"{path} can't be read: {error.strerror}.") from None
 
 
-def _edit(part: Part, path: str, text: str, *, adding: bool) -> str:
+def _edit(part: Part, path: str, text: str, *, adding: bool, tools: ToolSet | None = None) -> str:
     try:
-        return part.add(text) if adding else part.remove(text)
+        return part.add(text, tools) if adding else part.remove(text)
     except ValueError as error:
         raise OakError(f"{path}: {error}. Mend the file and try again.") from None
 
@@ -246,11 +272,11 @@ def _delete(repo: Repo, path: str, kept: str) -> None:
             os.rmdir(os.path.join(repo.root, path))
 
 
-def _exclude(repo: Repo, paths: list[str], *, hidden: bool) -> None:
-    """Have this clone ignore these files, or stop ignoring them."""
+def _exclude(repo: Repo, ignored: Mapping[str, bool]) -> None:
+    """Have this clone ignore each file, or stop ignoring it."""
     exclude = Path(repo.common_dir, "info", "exclude")
     text = old = os.fsdecode(exclude.read_bytes()) if exclude.exists() else ""
-    for path in paths:
+    for path, hidden in ignored.items():
         entry = f"\n{_EXCLUDE_HEADING}/{path}\n"
         if not hidden:
             text = text.replace(entry, "")

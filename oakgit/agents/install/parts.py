@@ -3,18 +3,21 @@
 import json
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from importlib import resources
 from typing import Any, Protocol
 
 from oakgit.agents.install import jsonc
+from oakgit.agents.install.tool_sets import READ_ONLY, ToolSet
 
-SERVER = {"command": "oak", "args": ["mcp"]}
 SERVER_NAME = "oak"
+SUBFOLDERS = "subfolders"
+"""The role of a part that each clone needs in an untracked file, for agents that start in a subfolder."""
 
 _SIGNATURE = "Written by `oak agents install`"
-_TOML_SERVER = f'[mcp_servers.{SERVER_NAME}]\ncommand = "oak"\nargs = ["mcp"]\n'
+_ARGUMENTS = {tools: ["mcp", "--tools", tools] for tools in READ_ONLY}
+_EVERY_TOOL = ["mcp"]
 
 
 class Part(Protocol):
@@ -22,13 +25,14 @@ class Part(Protocol):
 
     @property
     def role(self) -> str:
-        """`server`, `hooks` or `skill`."""
+        """`server`, `hooks`, `skill` or `subfolders`."""
 
     @property
     def paths(self) -> tuple[str, ...]:
         """Where it may go: the first of these that exists, else the last."""
 
-    def add(self, text: str) -> str: ...
+    def add(self, text: str, tools: ToolSet | None) -> str:
+        """Without `tools`, a set that was chosen earlier stays, and otherwise it is `core`."""
 
     def remove(self, text: str) -> str:
         """An empty result means that nothing but oak's was in the file."""
@@ -47,20 +51,22 @@ class Hooks:
     preamble: Mapping[str, Any] = field(default_factory=dict)
     """What the file must hold beside hooks."""
     powershell: bool = False
+    under: tuple[str, ...] = ("hooks",)
+    """The keys that lead to the events."""
     role: str = "hooks"
 
-    def add(self, text: str) -> str:
+    def add(self, text: str, tools: ToolSet | None) -> str:
         text = _with(text, self.preamble)
         # For a teammate who has no oak, or another program of that name, this says and blocks nothing.
         entry = {"command": f"oak hook {self.agent} 2>/dev/null || true"}
         if self.powershell:
             entry["powershell"] = f"try {{ oak hook {self.agent} 2>$null }} catch {{ }}; exit 0"
-        hooked = {path[1] for path in self._ours(text)}
+        hooked = {path[len(self.under)] for path in self._ours(text)}
         for event, options in self.events.items():
             if event not in hooked:
                 hook = {**options, **entry}
                 text = jsonc.add(
-                    text, ("hooks", event, jsonc.APPEND), {"hooks": [hook]} if self.nested else hook
+                    text, (*self.under, event, jsonc.APPEND), {"hooks": [hook]} if self.nested else hook
                 )
         return text
 
@@ -71,7 +77,7 @@ class Hooks:
 
     def _ours(self, text: str) -> Iterator[jsonc.Path]:
         settings = jsonc.read(text)
-        paths: list[jsonc.Path] = _members(settings, ("hooks",))
+        paths: list[jsonc.Path] = _members(settings, self.under)
         paths = [entry for event in paths for entry in _members(settings, event)]
         if self.nested:
             paths = [entry for group in paths for entry in _members(settings, (*group, "hooks"))]
@@ -80,24 +86,34 @@ class Hooks:
                 yield path
 
 
+def server_entry(arguments: list[str]) -> dict[str, Any]:
+    return {"command": "oak", "args": arguments}
+
+
 @dataclass(frozen=True)
 class Server:
     """The MCP server's entry. One that somebody has adjusted is theirs, and stays as it is."""
 
     paths: tuple[str, ...]
     key: str = "mcpServers"
-    entry: Mapping[str, Any] = field(default_factory=lambda: SERVER)
+    entry: Callable[[list[str]], dict[str, Any]] = server_entry
+    """The entry that runs `oak` with these arguments."""
     preamble: Mapping[str, Any] = field(default_factory=dict)
     role: str = "server"
 
-    def add(self, text: str) -> str:
-        if (self.key, SERVER_NAME) in _members(jsonc.read(text), (self.key,)):
-            return text
-        return jsonc.add(_with(text, self.preamble), (self.key, SERVER_NAME), self.entry)
+    def add(self, text: str, tools: ToolSet | None) -> str:
+        path = (self.key, SERVER_NAME)
+        if path in _members(jsonc.read(text), (self.key,)):
+            if not _replaceable(self._arguments(text), tools):
+                return text
+            text = jsonc.remove(text, path)
+        return jsonc.add(_with(text, self.preamble), path, self.entry(_ARGUMENTS[tools or "core"]))
 
     def remove(self, text: str) -> str:
-        path = (self.key, SERVER_NAME)
-        return _remove(text, path, self.preamble) if _get(jsonc.read(text), path) == self.entry else text
+        return _remove(text, (self.key, SERVER_NAME), self.preamble) if self._arguments(text) else text
+
+    def _arguments(self, text: str) -> list[str] | None:
+        return _own_arguments(_get(jsonc.read(text), (self.key, SERVER_NAME)), self.entry)
 
 
 @dataclass(frozen=True)
@@ -107,11 +123,13 @@ class TomlServer:
     paths: tuple[str, ...]
     role: str = "server"
 
-    def add(self, text: str) -> str:
+    def add(self, text: str, tools: ToolSet | None) -> str:
+        if _replaceable(_own_arguments(self._entry(text), server_entry), tools):
+            text = self.remove(text)
         if self._entry(text) is not None:
             return text
         newline = "\r\n" if "\r\n" in text else "\n"
-        added = text + (newline if text else "") + _TOML_SERVER.replace("\n", newline)
+        added = text + (newline if text else "") + newline.join(self._lines(_ARGUMENTS[tools or "core"]))
         try:
             self._entry(added)
         except tomllib.TOMLDecodeError:
@@ -119,13 +137,55 @@ class TomlServer:
         return added
 
     def remove(self, text: str) -> str:
-        if self._entry(text) != SERVER:
+        if not (arguments := _own_arguments(self._entry(text), server_entry)):
             return text
-        table = r"\r?\n".join(map(re.escape, _TOML_SERVER.split("\n")))
+        table = r"\r?\n".join(map(re.escape, self._lines(arguments)))
         return re.sub(rf"^(\r?\n)?{table}", "", text, flags=re.MULTILINE)
+
+    def _lines(self, arguments: list[str]) -> list[str]:
+        return [f"[mcp_servers.{SERVER_NAME}]", 'command = "oak"', f"args = {json.dumps(arguments)}", ""]
 
     def _entry(self, text: str) -> Any:
         return _get(tomllib.loads(text.removeprefix("\ufeff")), ("mcp_servers", SERVER_NAME))
+
+
+def _own_arguments(found: Any, entry: Callable[[list[str]], dict[str, Any]]) -> list[str] | None:
+    """The arguments in a server's entry, if it is one that installing writes."""
+    return next((each for each in (_EVERY_TOOL, *_ARGUMENTS.values()) if entry(each) == found), None)
+
+
+def _replaceable(arguments: list[str] | None, tools: ToolSet | None) -> bool:
+    """Whether an entry of oak's own names no set of tools, or another than the one asked for."""
+    return arguments == _EVERY_TOOL or bool(arguments and tools and arguments != _ARGUMENTS[tools])
+
+
+@dataclass(frozen=True)
+class AllowedTools:
+    """The server's read-only tools, in the agent's list of what may run without asking."""
+
+    paths: tuple[str, ...]
+    under: tuple[str, ...]
+    """The keys that lead to the list."""
+    prefix: str
+    """What the agent puts before the name of one of oak's tools."""
+    role: str = "server"
+
+    def add(self, text: str, tools: ToolSet | None) -> str:
+        listed = self._ours(text).values()
+        for tool in READ_ONLY[tools or "core"]:
+            if self.prefix + tool not in listed:
+                text = jsonc.add(text, (*self.under, jsonc.APPEND), self.prefix + tool)
+        return text
+
+    def remove(self, text: str) -> str:
+        for path in reversed(self._ours(text)):
+            text = _remove(text, path, {})
+        return text
+
+    def _ours(self, text: str) -> dict[jsonc.Path, str]:
+        settings, names = jsonc.read(text), [self.prefix + tool for tool in READ_ONLY["all"]]
+        entries = {path: _get(settings, path) for path in _members(settings, self.under)}
+        return {path: name for path, name in entries.items() if name in names}
 
 
 @dataclass(frozen=True)
@@ -136,7 +196,7 @@ class OwnFile:
     resource: str
     role: str
 
-    def add(self, text: str) -> str:
+    def add(self, text: str, tools: ToolSet | None) -> str:
         ours = resources.files("oakgit.agents.install").joinpath(self.resource).read_text("utf-8")
         return text if self.remove(text) or text.replace("\r\n", "\n") == ours else ours
 

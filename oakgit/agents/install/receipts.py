@@ -65,7 +65,7 @@ def _digest(text: str) -> str:
 
 
 def _spans(old: str, new: str) -> list[list[int]]:
-    """The stretches of `new` that spell `old`. They exist, since installing only ever inserts."""
+    """The stretches of `new` that spell `old`. They exist, since installing removes only its own text."""
     spans = [[0, 0]]
     for character in old:
         at = new.index(character, spans[-1][1])

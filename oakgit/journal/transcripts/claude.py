@@ -28,10 +28,14 @@ def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]
     )
     calls: dict[str, Event] = {}
     usage: dict[str, Event] = {}
-    for line in lines:
+    # A fork begins with a copy of its parent. Only the replies in that copy name the parent.
+    copied = [n for n, line in enumerate(lines) if line.get("requestSessionId", own) not in (own, None)]
+    if copied:
+        cursor |= {"parent": lines[copied[-1]]["requestSessionId"], "reason": "fork"}
+    for line in lines[copied[-1] + 1 if copied else 0 :]:
         at = line.get("timestamp")
         match line:
-            # A resumed or forked session begins with a copy of its parent, whose tokens are already counted.
+            # The marks that earlier versions put on each copied line.
             case {"forkedFrom": {"sessionId": str(parent)}}:
                 cursor |= {"parent": parent, "reason": "fork"}
             case {"sessionId": str(parent), "message": _} if parent != own:

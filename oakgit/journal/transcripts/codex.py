@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from oakgit.journal.tools import decoded
+from oakgit.journal.agent_text import exit_failure
+from oakgit.journal.tools import command_of, decoded, said
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ _FAILED = (
 
 def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]:
     calls: dict[str, Event] = {}
+    done: set[object] = set()
     for line in lines:
         at, payload = line.get("timestamp"), line.get("payload", {})
         match line.get("type"), payload:
@@ -30,6 +32,12 @@ def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]
                 cursor["model"] = model
             case "compacted", _:
                 yield {"kind": "compact", "at": at}
+            case "event_msg", {"type": "item_completed", "item": dict(item)}:
+                for event in _item(item):
+                    done.add(event.get("key"))
+                    yield event | {"at": at, "ms": _duration(payload)}
+            case "response_item", {"type": "custom_tool_call", "name": "exec"}:
+                pass  # a script, whose own calls are items
             case "event_msg", {"type": "user_message", "message": str(text)}:
                 yield {"kind": "prompt", "at": at, "text": text}
             case "event_msg", {"type": "agent_message", "message": str(text)}:
@@ -39,7 +47,7 @@ def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]
             case "response_item", {"type": "function_call" | "custom_tool_call", "call_id": str(key)} as call:
                 arguments = decoded(call.get("arguments") or {"input": call.get("input")})
                 calls[key] = {"tool": call.get("name"), "input": arguments, "began": at}
-            case "response_item", {"call_id": str(key), "output": output} if key in calls:
+            case "response_item", {"call_id": str(key), "output": output} if key in calls and key not in done:
                 failed = re.search(_FAILED, str(output).partition("\nOutput:")[0])
                 result = decoded(output)
                 if isinstance(result, str):
@@ -50,6 +58,43 @@ def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]
                     "at": at,
                     "error" if failed else "output": result,
                 }
+
+
+def _item(item: dict[Any, Any]) -> Iterator[Event]:
+    """The event for one finished message or call."""
+    call = {"kind": "tool", "key": str(item.get("id"))}
+    failure = None if item.get("status") == "completed" else str(item.get("status") or "failed")
+    match item:
+        case {"type": "UserMessage" | "AgentMessage" as kind} if text := said(item.get("content")):
+            yield {"kind": "prompt" if kind == "UserMessage" else "reply", "text": text}
+        case {"type": "Plan", "text": str(text)}:
+            yield {"kind": "plan", "key": call["key"], "text": text}
+        case {"type": "CommandExecution", "command": command}:
+            output = item.get("aggregated_output")
+            error = exit_failure(item.get("exit_code"), output) or failure
+            yield call | {
+                "tool": "Bash",
+                "input": {"command": command_of(command)},
+                "output": output,
+                "error": error,
+            }
+        case {"type": "FileChange", "changes": dict(changes)}:
+            adds_only = all(isinstance(each, dict) and each.get("type") == "add" for each in changes.values())
+            error = failure and (item.get("stderr") or failure)
+            yield call | {"tool": "Write" if adds_only else "Edit", "files": list(changes), "error": error}
+        case {"type": "McpToolCall", "server": server, "tool": tool}:
+            result = {
+                "output": item.get("result"),
+                "error": failure and (item.get("error") or item.get("result") or failure),
+            }
+            yield call | {"tool": f"mcp__{server}__{tool}", "input": item.get("arguments")} | result
+
+
+def _duration(payload: dict[Any, Any]) -> int | None:
+    match payload:
+        case {"started_at_ms": int(began), "completed_at_ms": int(ended)} if ended > began:
+            return ended - began
+    return None
 
 
 def _lineage(meta: dict[Any, Any]) -> dict[str, str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from oakgit.journal.agent_text import without_hook_context
 from oakgit.journal.tools import said
 
 TYPE_CHECKING = False
@@ -28,8 +29,9 @@ def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]
         messages |= {str(each["id"]): each for each in versions if isinstance(each, dict) and "id" in each}
     for key, message in messages.items():
         at, text = message.get("timestamp"), said(message.get("content"))
-        if message.get("type") == "user" and text:
-            yield {"kind": "prompt", "at": at, "text": text}
+        if message.get("type") == "user":
+            if (typed := without_hook_context(text)) and not typed.startswith("<session_context>"):
+                yield {"kind": "prompt", "at": at, "text": typed}
         elif message.get("type") == "gemini":
             if text:
                 yield {"kind": "reply", "at": at, "text": text}
