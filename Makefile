@@ -4,13 +4,22 @@ VENV ?= .venv
 DATA ?= $(error Give DATA=FOLDER, the public data that docs/benchmarks.md describes)
 BIN := $(abspath $(VENV))/bin
 
-.PHONY: demo test lint docs eval bench
+.PHONY: demo test agents lint docs eval bench
 
 demo: $(VENV)/.product
 	@PATH="$(BIN):$$PATH" bash docs/demo.sh
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto --dist loadgroup
+
+# Linux only: the agents run in a network namespace that has nothing but loopback.
+agents: $(VENV)/.dev $(VENV)/agents/node_modules
+	AGENTS_BIN=$(abspath $(VENV))/agents/node_modules/.bin unshare --map-root-user --net sh -c \
+		'ip link set lo up && $(BIN)/pytest -v tests/real_agents/check_agents.py $(OPTIONS)'
+
+$(VENV)/agents/node_modules: tests/real_agents/package.json | $(BIN)/python
+	mkdir -p $(@D) && cp $< $(@D) && npm install --no-audit --no-fund --prefix $(@D)
+	@touch $@
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

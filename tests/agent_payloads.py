@@ -1,24 +1,29 @@
-"""What each agent's hooks send in the course of a session, and where it looks for context in the answer."""
+"""What each agent's hooks send in the course of a session, and where it looks for context in the answer.
+
+For the five agents that `make agents` runs, the payloads are those in tests/captured, with a test's own
+session, paths and texts put in. The others' are written from their documentation.
+"""
 
 import json
+from functools import cache
 from itertools import count
 from pathlib import Path
 
+CAPTURED = Path(__file__).parent / "captured"
 
-class ClaudeCode:
-    name = "claude-code"
+
+class Agent:
+    """The protocol that most agents share."""
 
     def __init__(self, root, session="5b1e0c52-77aa-4c1e-9d0e-0f3f2f6a9b10"):
         self.root, self.session, self.numbers = root, session, count(1)
-
-    def event(self, name, **fields):
-        common = {"session_id": self.session, "transcript_path": f"{self.root}.jsonl", "cwd": str(self.root)}
-        return common | {"hook_event_name": name} | fields
+        self.turn = 0
 
     def start(self, source="startup"):
         return [self.event("SessionStart", source=source)]
 
     def prompt(self, text):
+        self.turn += 1
         return [self.event("UserPromptSubmit", prompt=text)]
 
     def call(self, tool, arguments, result, **fields):
@@ -28,21 +33,6 @@ class ClaudeCode:
             "tool_use_id": f"call_{next(self.numbers)}",
         } | fields
         return [self.event("PreToolUse", **call), self.event("PostToolUse", **call, tool_response=result)]
-
-    def read(self, path, **fields):
-        return self.call("Read", {"file_path": f"{self.root}/{path}"}, {"type": "text"}, **fields)
-
-    def edit(self, path):
-        return self.call(
-            "Edit", {"file_path": f"{self.root}/{path}", "old_string": "a", "new_string": "b"}, {}
-        )
-
-    def failing(self, command):
-        before, _ = self.call("Bash", {"command": command}, None)
-        return [before, before | {"hook_event_name": "PostToolUseFailure", "error": "Exit code 1"}]
-
-    def resolve(self, id):
-        return self.call("mcp__oak__oak_resolve_memory", {"id": id}, [{"type": "text", "text": "Resolved"}])
 
     def reply(self, text):
         return [self.event("Stop", last_assistant_message=text, stop_hook_active=False)]
@@ -54,26 +44,76 @@ class ClaudeCode:
         return answer.get("hookSpecificOutput", {}).get("additionalContext", "")
 
 
-class Codex(ClaudeCode):
-    name = "codex"
+@cache
+def captured_lines(agent, pattern="hooks.jsonl"):
+    (path,) = (CAPTURED / agent).glob(pattern)
+    return path.read_text().splitlines()
 
+
+def swapped(line, swaps):
+    """A line of JSON, parsed, with other texts in place of some."""
+    for old, new in swaps.items():
+        line = line.replace(old, json.dumps(str(new))[1:-1])
+    return json.loads(line)
+
+
+class Captured(Agent):
     def event(self, name, **fields):
-        return super().event(name, model="gpt-5", turn_id="turn-1", **fields) | {"transcript_path": None}
+        lines = captured_lines(self.name)
+        like = next((line for line in lines if f'"hook_event_name":"{name}"' in line), lines[0])
+        payload = self._own(swapped(like, {"/shop": self.root}))
+        return {key: payload[key] for key in payload if key != "source"} | {"hook_event_name": name} | fields
 
-    def read(self, path):
-        return self.call("Bash", {"command": f"sed -n '1,200p' {path}"}, "def refresh_token(user): ...")
+    def _own(self, payload):
+        own = {
+            "session_id": self.session,
+            "transcript_path": f"{self.root}.jsonl",
+            "timestamp": f"2027-01-04T09:12:00.{next(self.numbers):03}Z",
+            "prompt_id": f"turn-{self.turn}",
+            "turn_id": f"turn-{self.turn}",
+        }
+        return {key: own.get(key, value) for key, value in payload.items()}
+
+    def _call_with(self, text, swaps, nth=0, **fields):
+        """The two payloads of the nth captured call whose name or arguments hold `text`."""
+        calls = [line for line in captured_lines(self.name) if text in line.partition('"tool_res')[0]]
+        pair = [self._own(swapped(line, swaps | {"/shop": self.root})) for line in calls[2 * nth :][:2]]
+        key = {"tool_use_id": f"call_{next(self.numbers)}"} if "tool_use_id" in pair[0] else {}
+        return [payload | key | fields for payload in pair]
+
+    def read(self, path, **fields):
+        return self._call_with("src/auth.py", {"src/auth.py": path}, **fields)
 
     def edit(self, path):
-        patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n-a\n+b\n*** End Patch"
-        return self.call("apply_patch", {"command": patch}, "Success. Updated the following files")
+        return self._call_with("src/auth.py", {"src/auth.py": path}, nth=1)
 
     def failing(self, command):
-        return self.call(
-            "Bash", {"command": command}, "Exit code: 1\nWall time: 2 seconds\nOutput:\n1 failed"
-        )
+        return self._call_with("ls missing.txt", {"ls missing.txt": command})
+
+    def resolve(self, id):
+        pair = self._call_with("oak_resolve_memory", {})
+        return [payload | {"tool_input": {"id": id}} for payload in pair]
 
 
-class Cursor(ClaudeCode):
+class ClaudeCode(Captured):
+    name = "claude-code"
+
+
+class Codex(Captured):
+    name = "codex"
+
+    def failing(self, command):
+        """Only the transcript has the exit code."""
+        before, after = super().failing(command)
+        (item,) = [line for line in captured_lines("codex", "transcripts/*") if '"status":"failed"' in line]
+        with open(after["transcript_path"], "a") as transcript:
+            print(
+                item.replace(json.loads(item)["payload"]["item"]["id"], after["tool_use_id"]), file=transcript
+            )
+        return [before, after]
+
+
+class Cursor(Agent):
     name = "cursor"
 
     def event(self, name, **fields):
@@ -90,6 +130,9 @@ class Cursor(ClaudeCode):
         call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": f"call_{next(self.numbers)}"}
         after = self.event("postToolUse", **call, tool_output=json.dumps(result), duration=12)
         return [self.event("preToolUse", **call), after]
+
+    def read(self, path):
+        return self.call("Read", {"file_path": f"{self.root}/{path}"}, {"type": "text"})
 
     def edit(self, path):
         return self.call("StrReplace", {"path": f"{self.root}/{path}"}, {"success": True})
@@ -113,11 +156,8 @@ class Cursor(ClaudeCode):
         return answer.get("additional_context", "")
 
 
-class Gemini(ClaudeCode):
+class Gemini(Captured):
     name = "gemini"
-
-    def event(self, name, **fields):
-        return super().event(name, timestamp=f"2027-01-04T09:12:{next(self.numbers):02}.000Z", **fields)
 
     def prompt(self, text):
         return [self.event("BeforeAgent", prompt=text)]
@@ -130,36 +170,17 @@ class Gemini(ClaudeCode):
             self.event("AfterTool", **call, tool_response={"llmContent": result, "returnDisplay": ""}),
         ]
 
-    def read(self, path):
-        return self.call("read_file", {"file_path": path}, "def refresh_token(user): ...")
-
-    def edit(self, path):
-        return self.call("replace", {"file_path": f"{self.root}/{path}"}, "Successfully modified file")
-
-    def failing(self, command):
-        return self.call("run_shell_command", {"command": command}, "Output: 1 failed\nExit Code: 1")
-
-    def resolve(self, id):
-        return self.call("mcp_oak_oak_resolve_memory", {"id": id}, [{"text": "Resolved"}])
-
     def reply(self, text):
         return [self.event("AfterAgent", prompt="…", prompt_response=text, stop_hook_active=False)]
 
 
-class CopilotCli(ClaudeCode):
+class CopilotCli(Captured):
     name = "copilot"
-
-    def event(self, name, **fields):
-        common = {"session_id": self.session, "timestamp": f"2027-01-04T09:12:{next(self.numbers):02}.000Z"}
-        return common | {"cwd": str(self.root), "hook_event_name": name} | fields
 
     def call(self, tool, arguments, result):
         call = {"tool_name": tool, "tool_input": arguments}
         result = {"result_type": "success", "text_result_for_llm": "Done"}
         return [self.event("PreToolUse", **call), self.event("PostToolUse", **call, tool_result=result)]
-
-    def resolve(self, id):
-        return self.call("oak-oak_resolve_memory", {"id": id}, None)
 
     def reply(self, text):
         transcript = Path(f"{self.root}.jsonl")
@@ -173,7 +194,7 @@ class CopilotCli(ClaudeCode):
         return answer.get("additionalContext", "")
 
 
-class CopilotEditor(ClaudeCode):
+class CopilotEditor(Agent):
     name = "copilot"
 
     def event(self, name, **fields):
@@ -201,7 +222,7 @@ class CopilotEditor(ClaudeCode):
         return []
 
 
-class Windsurf(ClaudeCode):
+class Windsurf(Agent):
     name = "windsurf"
 
     def event(self, name, **details):
@@ -242,27 +263,38 @@ class Windsurf(ClaudeCode):
         return []
 
 
-class OpenCode(ClaudeCode):
-    """What oak's own plugin sends."""
+class Devin(Agent):
+    name = "devin"
 
-    name = "opencode"
+    def event(self, name, **fields):
+        fields.pop("tool_use_id", None)
+        return {
+            "hook_event_name": name,
+            "session_id": self.session,
+            "prompt_id": f"turn-{self.turn}",
+        } | fields
+
+    def _ran(self, tool, arguments, error=None):
+        return self.call(tool, arguments, {"success": not error, "output": "", "error": error})
 
     def read(self, path):
-        return self.call(
-            "read", {"filePath": f"{self.root}/{path}"}, {"output": "def refresh_token(user): ..."}
-        )
+        return self._ran("read", {"file_path": f"{self.root}/{path}"})
 
     def edit(self, path):
-        return self.call("edit", {"filePath": f"{self.root}/{path}"}, {"output": "Edit applied"})
+        return self._ran("edit", {"file_path": f"{self.root}/{path}"})
 
     def failing(self, command):
-        return self.call("bash", {"command": command}, {"output": "1 failed", "exit_code": 1})
+        return self._ran("exec", {"command": command}, "1 failed")
 
     def resolve(self, id):
-        return self.call("oak_oak_resolve_memory", {"id": id}, {"output": "Resolved"})
+        return self._ran("mcp__oak__oak_resolve_memory", {"id": id})
 
 
-AGENTS = [ClaudeCode, Codex, Cursor, Gemini, CopilotEditor, CopilotCli, Windsurf, OpenCode]
+class OpenCode(Captured):
+    name = "opencode"
+
+
+AGENTS = [ClaudeCode, Codex, Cursor, Gemini, CopilotEditor, CopilotCli, Devin, Windsurf, OpenCode]
 
 
 def send(project, agent, payloads, *, through=None):

@@ -16,6 +16,7 @@ from agent_payloads import (
     CopilotCli,
     CopilotEditor,
     Cursor,
+    Devin,
     Windsurf,
     send,
     whole_session,
@@ -105,8 +106,10 @@ def test_repeat_deliveries_count_once(project, kind):
     ]
 
 
-@pytest.mark.parametrize("kind", [Cursor, CopilotEditor, CopilotCli])
-def test_an_agent_that_also_runs_claude_codes_hooks_is_still_itself(project, gotcha, kind):
+@pytest.mark.parametrize("kind", [Cursor, CopilotEditor, CopilotCli, Devin])
+def test_an_agent_that_also_runs_claude_codes_hooks_is_still_itself(project, gotcha, kind, monkeypatch):
+    if kind is Devin:
+        monkeypatch.setenv("DEVIN_PROJECT_DIR", str(project.root))
     agent, told = kind(project.root), ""
     for payload in whole_session(agent):
         told += send(project, agent, [payload], through="claude-code") + send(project, agent, [payload])
