@@ -12,8 +12,8 @@ DAMAGE = {
     "overwritten": lambda data: b"\xfe\x07junk" * (len(data) // 6) + b"\xfe" * (len(data) % 6),
     "deleted": lambda data: None,
 }
-CACHES = """cache.db knowledge code sessions settings.json drift graph-2.db graph.json
-    unlinked activities.db activities.untracked"""
+CACHES = """cache.db knowledge code sessions settings.json drift
+    activities.db activities.untracked"""
 
 
 def hook(project, event, **fields):
@@ -100,9 +100,9 @@ def test_a_cache_that_came_with_a_clone_hides_no_repeat(project, monkeypatch):
     text = "# Refunds are rounded half up to the cent\n"
     project.commit("Twice", {f"oak/memories/{name}.md": text for name in ("one", "two")})
     with monkeypatch.context() as other_rules:
-        other_rules.setattr("oakgit.learnings.linking.judge", lambda *pair: None)
+        other_rules.setattr("oakgit.supersession.candidates.compare", lambda *given: [])
         assert project.json("consolidate", "--dry-run")["grouped"] == []
-    project.git("add", "--force", ".oak/index/unlinked")
+    project.git("add", "--force", *project.root.glob(".oak/index/cache.db*"))
     project.commit("With the cache")
     assert len(project.clone("clone").json("consolidate", "--dry-run")["grouped"]) == 1
 

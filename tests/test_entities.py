@@ -1,11 +1,9 @@
 """Someone new to a repository asks how its parts, people and rules hang together."""
 
 import contextlib
-import random
 from datetime import datetime, timedelta
 
 import pytest
-import yaml
 
 from oakgit.code.imports import Modules, library
 from oakgit.learnings.entities import entities
@@ -62,7 +60,7 @@ def test_the_conventions_that_apply_to_a_place(shop):
 
 
 def test_people_decisions_and_depth(shop):
-    assert names(shop, "who knows about auth?") == ["Lin Example"]
+    assert names(shop, "who knows about auth?") == ["Ada Example", "Lin Example"]
     assert names(shop, "auth", entity_type="decision") == ["Sign tokens with ES256"]
     assert set(names(shop, entity_type="person")) == {"Ada Example", "Lin Example"}
     assert names(shop, "sourdough") == []
@@ -116,59 +114,42 @@ def test_an_import_is_traced_to_a_file_or_a_library(importer, name, inside, outs
     assert (found, None if found else library(importer, name)) == (inside, outside)
 
 
-def test_the_graph_is_kept_until_what_it_derives_from_changes(project):
+def test_who_knows_a_file_goes_by_its_commits(project):
+    for number, author in enumerate(["Lin Example", "Kim Example", "Kim Example"]):
+        project.git("config", "user.name", author)
+        project.commit("Edit", {"docs/Runbook.md": f"Step {number}\n"})
+    assert names(project, "Who knows about docs/Runbook.md?") == ["Kim Example", "Lin Example"]
+    assert "knows file docs/Runbook.md (2)" in project.run("entities", "who knows about docs/Runbook.md").out
+
+
+def test_a_file_leads_to_all_of_its_memories(project):
+    project.commit("Add", {"src/cart.py": "import stripe\n"})
+    for number in range(16):
+        anchor = "src/**/*.py" if number % 4 == 0 else "src/cart.py"
+        project.write(f"oak/memories/{number}.md", f"---\nid: m-{number}\nfiles: ['{anchor}']\n---\n# Note\n")
+    graph = project.oak.entities(query="src/cart.py", limit=5)
+    linked = {each.source for each in graph.relations if each.target == "file:src/cart.py"}
+    assert linked >= {f"m-{number}" for number in range(16)}
+
+
+def test_a_name_keeps_the_words_that_questions_are_made_of(project):
+    code = {"service/api.py": "", "web/app.py": "import service.api\n", "docs/How to deploy.md": "Push.\n"}
+    project.commit("Add", code)
+    project.oak.remember("Always tag first", files=["docs/How to deploy.md"])
+    assert names(project, "docs/How to deploy.md") == ["docs/How to deploy.md"]
+    assert names(project, "conventions for How to deploy.md") == ["Always tag first"]
+    assert names(project, "service") == ["service"]
+    assert names(project, "what depends on service?") == ["web", "web/app.py"]
+
+
+def test_the_graph_follows_the_code(project):
     project.commit("Add code", {"auth/jwt.py": "def sign(): ...\n", "billing/pay.py": "x = 1\n"})
     project.json("remember", "Signing is slow", "--file", "auth/jwt.py#sign")
     assert names(project, "what depends on auth?") == []
-    [kept] = project.root.glob(".oak/index/graph-*")
-    written = kept.stat().st_mtime_ns
-    project.commit("Edit other code", {"billing/pay.py": "x = 2\n"})
-    assert (names(project, "what depends on auth?"), kept.stat().st_mtime_ns) == ([], written)
     project.write("billing/pay.py", "import auth.jwt\n")
     assert names(project, "what depends on auth?") == ["billing", "billing/pay.py"]
-    project.write("auth/jwt.py", "def sign(key): ...\n")
+    project.commit("Add a key", {"auth/jwt.py": "def sign(key): ...\n"})
     assert [each.confidence for each in entities(project.store, query="signing").results] == [0.4]
-
-
-def test_a_graph_that_followed_every_change_equals_one_built_from_nothing(project):
-    chance, ids = random.Random(7), [f"m-{number}" for number in range(8)]
-    places = ["auth", "src/auth/jwt.py", "lib/mail/**", "jwt.py", "v1.2", "v1.2/api.py", "web/billing"]
-    texts = ["The mail service depends on auth.", "billing uses jwt", "See jwt.py, and Billing", "Plain"]
-
-    def note(id):
-        header = {
-            "id": id,
-            "author": chance.choice(["Ada", "Lin"]),
-            "created": f"2026-0{chance.randint(1, 9)}-01",
-            "status": chance.choice(["active"] * 4 + ["resolved"]),
-            "tags": chance.sample(["auth", "mail", "billing", "jwt"], chance.randint(0, 2)),
-            "files": chance.sample(places, chance.randint(0, 2)),
-            chance.choice(["confirms", "contradicts", "other"]): [chance.choice(ids)],
-        }
-        return f"---\n{yaml.safe_dump(header)}---\n# {chance.choice(texts)}\n"
-
-    def whole():
-        return entities(project.store, limit=500)
-
-    for step in range(60):
-        id = chance.choice(ids)
-        if step % 6 == 0:
-            project.write(
-                chance.choice(["src/auth/jwt.py", "jwt.py", "v1.2/api.py"]),
-                f"import {chance.choice(['jwt', 'mail', 'os'])}\n",
-            )
-        elif step % 7 == 0:
-            (project.root / f"oak/memories/{id}.md").unlink(missing_ok=True)
-        elif step % 10 == 1:
-            rating = f"---\nlearning: {id}\nuseful: false\nauthor: Kim {step}\n---\n# Rating\n"
-            project.write(f"oak/feedback/{step}.md", rating)
-        else:
-            project.write(f"oak/memories/{id}.md", note(id))
-        followed = whole()
-        if step % 3 == 2:
-            (project.root / ".oak/index/graph.json").unlink()
-            assert followed == whole(), step
-    assert len(followed.relations) > 20
 
 
 def test_a_kept_learning_ages(project, monkeypatch):
@@ -182,19 +163,6 @@ def test_a_kept_learning_ages(project, monkeypatch):
 
     project.json("remember", "Signing is slow")
     assert confidence() == 0.5
-    for module in ("learnings.graph.updating", "evidence.learnings"):
+    for module in ("learnings.graph.ontology", "evidence.learnings"):
         monkeypatch.setattr(f"oakgit.{module}.datetime", NextYear)
     assert confidence() == 0.36
-
-
-def test_a_later_command_reads_the_kept_graph_unless_it_is_damaged(project):
-    project.commit("Add code", {"auth/jwt.py": "x = 1\n", "billing/pay.py": "import auth.jwt\n"})
-    project.json("remember", "Always sign tokens", "--file", "auth/**")
-    first = project.json("entities", "which conventions apply to auth?")
-    assert [each["name"] for each in first["results"]] == ["Always sign tokens"]
-    [kept] = project.root.glob(".oak/index/graph-*")
-    written = kept.stat().st_mtime_ns
-    assert project.json("entities", "which conventions apply to auth?") == first
-    assert kept.stat().st_mtime_ns == written
-    kept.write_bytes(kept.read_bytes().replace(b"Always", b"Seldom"))
-    assert project.json("entities", "which conventions apply to auth?") == first

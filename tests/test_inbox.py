@@ -79,15 +79,9 @@ def test_a_command_that_works_another_way_is_proposed_once(project):
             "correction",
             "Never edit the generated client by hand.",
         ),
-        (
-            reply("Done. I chose Postgres over Redis for the queue."),
-            "decision",
-            "I chose Postgres over Redis for the queue.",
-        ),
-        (prompt("Let's go with UTC in the database."), "decision", "Let's go with UTC in the database."),
     ],
 )
-def test_corrections_and_decisions_are_proposed(project, said, source, body):
+def test_corrections_are_proposed(project, said, source, body):
     session(project, "s-1", prompt("Set up the project"), reply("I ran npm install."), said)
     assert [(each["source"], each["body"]) for each in waiting(project)] == [(source, body)]
 
@@ -110,14 +104,18 @@ def test_ordinary_work_proposes_nothing(project):
     assert waiting(project) == []
 
 
-def test_an_error_that_recurs_is_proposed_and_stays_dismissed(project):
-    session(project, "s-1", bash("make db", "Error: port 5432 is in use by 811"))
+def test_a_failed_check_teaches_nothing_without_its_cause(project):
+    for id in ("s-1", "s-2", "s-3"):
+        lint = bash("make lint", "app.py:3: Error: unused import"), edit("app.py"), bash("make lint")
+        session(project, id, *lint, reply("I kept the flag because scripts need it. Let's go with option 1."))
     assert waiting(project) == []
-    session(project, "s-2", bash("make db", "Error: port 5432 is in use by 97"))
-    (recurring,) = waiting(project)
-    assert "2 sessions" in recurring["body"]
-    project.run("inbox", "dismiss", "--all")
-    session(project, "s-3", bash("make db", "Error: port 5432 is in use by 5"))
+
+
+def test_what_is_dismissed_stays_dismissed(project):
+    steps = bash("python run.py", "python: command not found"), bash("python3 run.py")
+    session(project, "s-1", *steps)
+    assert len(project.json("inbox", "dismiss", "--all")["results"]) == 1
+    session(project, "s-2", *steps)
     assert waiting(project) == []
 
 
@@ -190,17 +188,17 @@ def test_what_an_editor_saves_with_a_byte_order_mark_keeps_its_title(project, mo
 
 
 def test_a_running_session_offers_only_its_notes(project):
-    for event in (prompt("Hello"), reply("We decided to keep money in cents.")):
+    for event in (prompt("Hello"), prompt("Always keep money in cents.")):
         events.record(project.store.repo, "s-1", "claude-code", event)
     project.run("work", "deviation", "Pinned urllib3", "--reason", "2.0 breaks the proxy", "--session", "s-1")
     assert [each["source"] for each in waiting(project)] == ["deviation"]
     events.record(project.store.repo, "s-1", "claude-code", {"kind": "end"})
-    assert {each["source"] for each in waiting(project)} == {"deviation", "decision"}
+    assert {each["source"] for each in waiting(project)} == {"deviation", "correction"}
 
 
 def test_what_the_session_recorded_itself_is_not_proposed(project):
     project.oak.remember("We decided to keep money in cents", type="decision", session="s-1")
-    session(project, "s-1", reply("We decided to keep money in cents."))
+    session(project, "s-1", prompt("Always keep money in cents."))
     assert waiting(project) == []
 
 
@@ -216,7 +214,7 @@ def test_gathering_can_be_tried_and_rationed(project):
 
 
 def test_deleting_a_session_deletes_its_proposals(project):
-    session(project, "s-1", reply("We decided to call it Zanzibar."))
+    session(project, "s-1", prompt("Always call it Zanzibar."))
     assert len(waiting(project)) == 1
     project.run("sessions", "delete", "s-1")
     assert waiting(project) == []

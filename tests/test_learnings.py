@@ -192,3 +192,10 @@ def test_a_page_of_learnings_is_that_part_of_the_whole_list(project):
         assert (page.results, page.total) == (whole[offset : offset + 1], 8)
     for narrowed in ({"min_confidence": 0.55}, {"status": "reinforced"}, {"tags": "auth,web"}):
         assert browsing.learnings(project.store, **narrowed).results == whole[:1]
+
+
+def test_a_tag_that_names_a_category_puts_a_learning_in_it(project):
+    saved = project.oak.remember("Workers share one connection", type="gotcha", tags="architecture,security")
+    for category in ("architecture", "security", "bug_pattern"):
+        assert [each.id for each in project.oak.learnings(category=category).results] == [saved.id]
+    assert project.oak.learnings(category="convention").results == ()

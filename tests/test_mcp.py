@@ -12,7 +12,15 @@ from mcp import Client, StdioServerParameters
 
 from oakgit.mcp.server import build
 
-CORE = {"oak_search", "oak_context", "oak_remember", "oak_resolve_memory", "oak_fetch"}
+CORE = {
+    "oak_search",
+    "oak_context",
+    "oak_remember",
+    "oak_resolve_memory",
+    "oak_fetch",
+    "oak_inbox",
+    "oak_answer",
+}
 
 
 def story(project, **options):
@@ -205,3 +213,19 @@ def test_concurrent_bare_calls_all_land_and_the_server_leaves_with_its_client(pr
         assert server.wait(60) == 0
     assert sorted(record.title for record in project.oak.memories().results) == sorted(subjects)
     assert len(project.oak.commit().committed) == 4 and project.git("status", "--porcelain") == ""
+
+
+def test_an_agent_answers_what_remember_and_the_inbox_ask(project):
+    project.oak.explore("The linter needs Node 22")
+
+    @story(project)
+    async def _(client):
+        old = await call(client, "oak_remember", observation="Feature flags live in LaunchDarkly.")
+        reply = await client.call_tool("oak_remember", {"observation": "Feature flags live in Unleash."})
+        assert f"{old['id']} Feature flags live in LaunchDarkly." in reply.content[0].text
+        asked = {each["kind"]: each for each in (await call(client, "oak_inbox"))["results"]}
+        await call(client, "oak_answer", id=asked["pair"]["id"], answer="replaces")
+        await call(client, "oak_answer", id=asked["proposal"]["id"], answer="dismiss")
+        assert project.oak.show(old["id"]).superseded_by == reply.structured_content["id"]
+        assert (await call(client, "oak_inbox"))["total"] == 0
+        assert "oak_answer" in (await client.get_prompt("tidy")).messages[0].content.text

@@ -32,16 +32,21 @@ _CONVENTION = re.compile(r"^(?:always|never|do not|don't|prefer|use|avoid)\b|\b(
 _ARCHITECTURE = re.compile(r"\b(?:architecture|layer(?:s|ed)?|depends on|talks to|consists of|is built on)\b")
 
 
+def category_name(stated: object) -> str:
+    """`Bug pattern` as `bug_pattern`."""
+    return re.sub(r"[ -]", "_", str(stated).lower())
+
+
 def category(record: Record) -> str:
     """The one that its writer or its importer stated, else one from its type, its tags or its title."""
     for stated in (record.extra.get("category"), record.extra.get("source_type")):
-        if stated and (name := NAMES.get(re.sub(r"[ -]", "_", str(stated).lower()))):
+        if stated and (name := NAMES.get(category_name(stated))):
             return name
     if record.type in _BY_TYPE:
         return _BY_TYPE[record.type]
     if record.kind == "source" and _DECISION_FOLDER.search(record.path):
         return "decision"
-    if tagged := next((tag.lower() for tag in record.tags if tag.lower() in CATEGORIES), None):
+    if tagged := next((name for name in map(category_name, record.tags) if name in CATEGORIES), None):
         return tagged
     title = record.title.lower()
     if _CONVENTION.search(title):

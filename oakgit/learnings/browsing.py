@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from oakgit import parsing
-from oakgit.evidence.categories import CATEGORIES, NAMES
+from oakgit.evidence.categories import NAMES, category_name
 from oakgit.evidence.confidence import AGELESS, BASE, HIGH_CONFIDENCE
 from oakgit.evidence.drift import all_drift
 from oakgit.evidence.learnings import STANDINGS, Learning, learnings_of
@@ -21,7 +21,7 @@ from oakgit.store.store import Store
 PATTERN_SOURCES = 2
 
 LIVE = Filter(kinds=("memory", "source"), without_types=("session_summary",))
-# Two sieves on a record's stored text, which let through all that matters and a little more.
+# Quick tests on a record's stored JSON, which pass every record that matters and a few others.
 _MAY_DECIDE = "kind = 'source' OR type = 'trade_off' OR json LIKE '%decision%'"
 _VOUCHED_FOR = """created IS NULL OR instr(json, '"confirmed"') OR instr(json, '"confidence"')"""
 
@@ -45,7 +45,7 @@ def learnings(
     catalog, where = store.catalog(), replace(LIVE, kinds=("memory",), tags=tuple(wanted))
     if standings & {"obsolete", "all"}:
         where = replace(where, statuses=(), archived=None)
-    # Building a learning is dear, so memories that can't be on the page are at most counted.
+    # Building a `Learning` is slow, so those that rank below this page are only counted.
     numbers, counted = set(catalog.numbers(where)), 0
     if min_confidence > BASE or (standings and standings <= {"reinforced", "contradicted"}):
         numbers.difference_update(*_unremarkable(store, where))
@@ -58,9 +58,9 @@ def learnings(
     standings = set(STANDINGS) if "all" in standings else standings or set(STANDINGS) - {"obsolete"}
     found = [
         each
-        for each in _trusted_first(store, records)
+        for each in trusted_first(store, records)
         if each.type != "source"
-        and each.category in categories
+        and _is_in(each, categories)
         and each.status in standings
         and min_confidence <= each.confidence <= max_confidence
         and wanted <= {tag.casefold() for tag in each.tags}
@@ -78,7 +78,7 @@ def decisions(
     records = catalog.by_number(number for (number,) in catalog.rows(query, values))
     found = [
         each
-        for each in _trusted_first(store, records.values())
+        for each in trusted_first(store, records.values())
         if (each.category == "decision" or each.type == "decision")
         and (each.created or "") >= since
         and (not module or _concerns(each, module))
@@ -91,11 +91,11 @@ def patterns(store: Store, *, category: Words = None, limit: int = 50) -> Page[L
     categories = _categories(category)
     found = [
         each
-        for each in _trusted_first(store, _repeated(store.catalog()))
+        for each in trusted_first(store, _repeated(store.catalog()))
         if each.evidence_count >= PATTERN_SOURCES
         and each.confidence >= HIGH_CONFIDENCE
         and each.status != "obsolete"
-        and each.category in categories
+        and _is_in(each, categories)
     ]
     return paged(sorted(found, key=lambda each: -each.evidence_count), limit)
 
@@ -121,15 +121,20 @@ def _unremarkable(store: Store, where: Filter) -> tuple[list[int], list[int]]:
     return queues
 
 
-def _trusted_first(store: Store, records: Iterable[Record]) -> list[Learning]:
+def trusted_first(store: Store, records: Iterable[Record]) -> list[Learning]:
     distinct = {each.id: each for each in learnings_of(store, records).values()}
     found = sorted(distinct.values(), key=lambda each: each.id)
     return sorted(found, key=lambda each: (each.confidence, each.last_seen or ""), reverse=True)
 
 
 def _categories(category: Words) -> set[str]:
-    names = (given("category", parsing.choice, word, NAMES) for word in words(category))
-    return {NAMES[name] for name in names} or set(CATEGORIES)
+    return {given("category", parsing.choice, word, NAMES) for word in words(category)}
+
+
+def _is_in(learning: Learning, names: set[str]) -> bool:
+    """Whether it has one of the categories, or a tag that names one. With no names, all pass."""
+    categories, tags = {NAMES[name] for name in names}, set(map(category_name, learning.tags))
+    return not names or learning.category in categories or bool(tags & (names | categories))
 
 
 def _concerns(learning: Learning, module: str) -> bool:

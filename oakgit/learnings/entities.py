@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass, replace
 
 from oakgit import parsing
+from oakgit.code.checkout import Checkout
 from oakgit.errors import UsageError
+from oakgit.git.authors import authors
 from oakgit.learnings.graph import walks
 from oakgit.learnings.graph.nodes import LEARNT, TYPES, folders, thing
 from oakgit.learnings.graph.ontology import Ontology, ontology
@@ -18,6 +20,7 @@ from oakgit.store.store import Store
 DEEPEST = 5
 _LONGEST_QUERY = 500
 _LONGEST_LABEL = 60
+_MOST_PLACES = 5
 _SHAPES = {"person": '(["{}"])', "system": '[["{}"]]', "file": '["{}"]', "library": '[("{}")]'}
 
 
@@ -40,7 +43,7 @@ class Relation:
     """depends_on, part_of, applies_to, mentions, authored, knows or contradicts."""
     target: str
     count: int
-    """How many imports or memories speak for it."""
+    """How many imports, memories or commits speak for it."""
 
 
 @dataclass(frozen=True)
@@ -61,14 +64,38 @@ def entities(
         raise UsageError(f"The depth must be from 0 to {DEEPEST}.")
     if len(query or "") > _LONGEST_QUERY:
         raise UsageError(f"The query may have {_LONGEST_QUERY} characters. Shorten it.")
-    question = Question.parse(query or "")
+    graph = ontology(store)
+    question = Question.parse(query or "", graph.things)
     if entity_type:
         singular = PLURALS.get(entity_type.lower(), entity_type)
         question = replace(question, type=given("entity_type", parsing.choice, singular, TYPES))
-    with ontology(store) as graph:
-        subjects = named(graph, store.repo, question) if question.words else []
-        answer = _dependence if question.relation else _surroundings
-        return answer(graph, question, subjects, limit, depth)
+    subjects = named(graph, store.repo, question) if question.words else []
+    if question.relation:
+        return _dependence(graph, question, subjects, limit, depth)
+    if question.type == "person" and question.words and not store.source:
+        return _people(store, graph, question, subjects, limit, depth)
+    return _surroundings(graph, question, subjects, limit, depth)
+
+
+def _people(
+    store: Store, graph: Ontology, question: Question, subjects: list[str], limit: int, depth: int
+) -> Graph:
+    """Who has committed to a place, the most commits first, and then who has written memories about it."""
+    exact = [f"file:{path}" for path in Checkout(store.repo).paths if path.casefold() == question.name]
+    places = exact or [id for id in subjects if thing(id).type in ("file", "system")][:_MOST_PLACES]
+    known = [
+        Relation(f"person:{author}", "knows", place, count)
+        for place in places
+        for author, count in authors(store.repo, thing(place).name).items()
+    ]
+    if not known:
+        return _surroundings(graph, question, subjects, limit, depth)
+    answers = dict.fromkeys((each.source for each in sorted(known, key=lambda each: -each.count)), 1)
+    answers |= _answers(graph, question, subjects)
+    results = dict(list(answers.items())[:limit])
+    whole = _graph(graph, results, dict.fromkeys([*places, *subjects] if depth else (), 0), len(answers))
+    relations = {(each.source, each.target): each for each in (*whole.relations, *known) if depth}
+    return replace(whole, relations=tuple(each for each in relations.values() if each.source in results))
 
 
 def _surroundings(graph: Ontology, question: Question, subjects: list[str], limit: int, depth: int) -> Graph:
@@ -77,9 +104,11 @@ def _surroundings(graph: Ontology, question: Question, subjects: list[str], limi
     if depth == 1 and any(results.values()):
         # Only what ties each answer to the question, and nothing else about it.
         kin = walks.with_parts(graph, subjects).union(*map(folders, subjects))
-        related = {other: 0 for id in results for _, other, _, _ in graph.neighbours(id) if other in kin}
+        related = {other.id: 0 for id in results for _, other, _ in graph.neighbours(id) if other.id in kin}
     else:
         related = walks.expanded(graph, list(results), depth, limit)
+        files = [id for id in subjects if id in results and thing(id).type == "file" and depth]
+        related |= {id: 1 for file in files for id in walks.about(graph, file)}
     return _graph(graph, results, related, len(answers))
 
 
@@ -87,8 +116,8 @@ def _answers(graph: Ontology, question: Question, subjects: list[str]) -> dict[s
     """With their distances: the subjects, what bears on them, and the learnings that speak of them."""
     type = question.type
     if not question.words:
-        things = (node.id for node in graph.things() if type in (None, node.type))
-        return dict.fromkeys([*walks.weightiest(graph, things), *graph.learnings(type)], 0)
+        ids = (node.id for node in (*graph.things, *graph.learnings.values()) if type in (None, node.type))
+        return dict.fromkeys(graph.weightiest(ids), 0)
     answers = {id: 0 for id in subjects if type in (None, thing(id).type)}
     for id in walks.around(graph, subjects, type, question.name) if type else ():
         answers.setdefault(id, 1)
@@ -119,10 +148,10 @@ def _dependence(graph: Ontology, question: Question, subjects: list[str], limit:
 def _graph(graph: Ontology, results: dict[str, int], related: dict[str, int], total: int) -> Graph:
     related = {id: distance for id, distance in related.items() if id not in results}
     shown = results | related
-    nodes, degrees = graph.nodes(shown), graph.degrees(shown)
 
     def entity(id: str) -> Entity:
-        return Entity(id, nodes[id].type, nodes[id].name, shown[id], degrees[id], nodes[id].confidence)
+        node = graph.node(id)
+        return Entity(id, node.type, node.name, shown[id], graph.degree(id), node.confidence)
 
     relations = [
         Relation(source, relation, target, count)

@@ -35,6 +35,8 @@ class Store:
         served: bool = False,
     ) -> None:
         self.repo = Repo.find(path)
+        self.folder = os.path.realpath(path or os.environ.get("OAK_ROOT") or ".")
+        """Where in the checkout the caller is."""
         self.settings = settings.load(self.repo.root)
         self.note = note
         """Tells the user something beside the result."""

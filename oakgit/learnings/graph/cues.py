@@ -41,7 +41,6 @@ class Cues(NamedTuple):
     dependencies: list[list[tuple[str, int]]]
     """For each sentence such as "billing depends on auth", its two names, and when each counts."""
     authors: list[str]
-    opponents: list[str]
 
 
 def cues_of(learning: Learning) -> Cues:
@@ -57,7 +56,6 @@ def cues_of(learning: Learning) -> Cues:
         title=learning.title,
         dependencies=list(_dependencies(learning.summary)),
         authors=list(learning.authors),
-        opponents=list(learning.contradicted_by),
     )
 
 

@@ -1,122 +1,118 @@
-"""The graph of people, systems, files and learnings, kept in SQLite so that nothing holds all of it."""
+"""The graph of people, systems, files and learnings. It is built anew when any of its inputs has changed."""
 
-import json
-import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import Any
+from weakref import WeakKeyDictionary
 
-from oakgit import files
-from oakgit.errors import OakError
-from oakgit.learnings.graph import tables
-from oakgit.learnings.graph.nodes import Node, is_thing, thing
-from oakgit.learnings.graph.tables import ONE_OF
-from oakgit.learnings.graph.updating import Grounds, grounds, update
+from oakgit.code.checkout import digest
+from oakgit.evidence.drift import all_drift
+from oakgit.index.imports import imports
+from oakgit.journal import uses
+from oakgit.learnings.browsing import LIVE, trusted_first
+from oakgit.learnings.graph import linking
+from oakgit.learnings.graph.cues import cues_of
+from oakgit.learnings.graph.nodes import Node, folders, is_thing, thing
+from oakgit.records.globs import covers, is_glob
+from oakgit.store.derived import Derived
 from oakgit.store.store import Store
 
-_FILE = "graph-2.db"  # raise the number with any change to the tables, or to what goes into them
-# An update that is cut short leaves no seal, so SQLite needn't guard against that.
-_UNGUARDED = "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -32000;"
-_TRUSTED_FIRST = "confidence DESC, seen DESC"
-_EDGES = """(SELECT source AS this, relation, target AS other, count FROM links
-    UNION ALL SELECT target, relation, source, count FROM links)"""
-_DEGREE = """(SELECT count(*) FROM links WHERE source = asked.value)
-    + (SELECT count(*) FROM links WHERE target = asked.value)"""
+Link = tuple[str, str, str, int]
+"""Source, relation, target, and how many imports or memories speak for it."""
+
+_OF_CATEGORY = {"bug_pattern": "pattern", "architecture": "fact", "domain_knowledge": "fact"}
+_loaded: WeakKeyDictionary[Store, tuple[str, "Ontology"]] = WeakKeyDictionary()
 
 
 class Ontology:
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+    def __init__(self, things: list[str], learnings: list[list[Any]], links: list[Link]) -> None:
+        self.things = list(map(thing, things))
+        self.learnings = {row[0]: Node(*row[:4]) for row in learnings}
+        """By id, the most trusted first."""
+        self.texts: dict[str, str] = {row[0]: row[4] for row in learnings}
+        """Each learning's summary and tags, in lower case."""
+        self.globs: dict[str, list[str]] = {row[0]: row[5] for row in learnings if row[5]}
+        """The anchors that are globs, in lower case."""
+        self._ranks = {id: rank for rank, id in enumerate(self.learnings)}
+        self._links: dict[str, list[Link]] = defaultdict(list)
+        for source, relation, target, count in links:
+            link = source, relation, target, count
+            self._links[source].append(link)
+            self._links[target].append(link)
 
-    def _of(self, ids: Iterable[str], query: str, *values: object) -> list[Any]:
-        return self._db.execute(query, [json.dumps(list(ids)), *values]).fetchall()
+    def node(self, id: str) -> Node:
+        return self.learnings.get(id) or thing(id)
 
-    def things(self) -> list[Node]:
-        return [thing(id) for (id,) in self._db.execute("SELECT id FROM things")]
+    def degree(self, id: str) -> int:
+        return len(self._links.get(id, ()))
 
-    def learnings(self, type: str | None) -> list[str]:
-        """The ids of the learnings of one type or of all, the most trusted first."""
-        query = f"SELECT id FROM learnings WHERE {'type = ?' if type else '? IS NULL'}"
-        return [id for (id,) in self._db.execute(f"{query} ORDER BY {_TRUSTED_FIRST}, id", [type])]
-
-    def nodes(self, ids: Iterable[str]) -> dict[str, Node]:
-        """The things, and after them the learnings, the most trusted first."""
-        ids = list(ids)
-        query = f"SELECT id, type, name, confidence FROM learnings WHERE id {ONE_OF}"
-        learnt = map(Node._make, self._of(ids, f"{query} ORDER BY {_TRUSTED_FIRST}, id"))
-        return {node.id: node for node in (*map(thing, filter(is_thing, ids)), *learnt)}
-
-    def degrees(self, ids: Iterable[str]) -> dict[str, int]:
-        return dict(self._of(ids, f"SELECT value, {_DEGREE} FROM json_each(?) asked"))
-
-    def globs(self, type: str) -> dict[str, list[str]]:
-        """For each learning of a type that is anchored to globs, those in lower case."""
-        rows = self._db.execute("SELECT id, globs FROM learnings WHERE type = ? AND globs != ''", [type])
-        return {id: globs.split("\n") for id, globs in rows}
-
-    def texts(self, words: Iterable[str]) -> dict[str, str]:
-        """The summary and tags, in lower case, of each learning that has all of these in them."""
-        patterns = [tables.holding(word) for word in words]
-        tests = " AND ".join(["1", *("text GLOB ?" for _ in patterns)])
-        return dict(self._db.execute(f"SELECT id, text FROM texts WHERE {tests}", patterns))
+    def weightiest(self, ids: Iterable[str]) -> list[str]:
+        """Things by how many relations they have, and then learnings by their confidence."""
+        return sorted(ids, key=lambda id: (self._ranks.get(id, -self.degree(id) - 1), id))
 
     def steps(self, ids: Iterable[str], relation: str, *, onward: bool) -> list[tuple[str, int]]:
         """The far end and the count of each such link from these or, unless `onward`, to them."""
-        near, far = ("source", "target") if onward else ("target", "source")
-        return self._of(
-            ids, f"SELECT {far}, count FROM links WHERE {near} {ONE_OF} AND relation = ?", relation
+        return [
+            (target if onward else source, count)
+            for id in ids
+            for source, kind, target, count in self._links.get(id, ())
+            if kind == relation and id == (source if onward else target)
+        ]
+
+    def neighbours(self, id: str) -> list[tuple[str, Node, int]]:
+        """The relation, the far end and the count of each link either way, strongest first."""
+        found = [
+            (relation, self.node(target if source == id else source), count)
+            for source, relation, target, count in self._links.get(id, ())
+        ]
+        return sorted(found, key=lambda each: (-each[2], self._ranks.get(each[1].id, len(self._ranks))))
+
+    def covering(self, path: str) -> list[str]:
+        """The learnings with a glob that matches a path. Links to every match would be too many to keep."""
+        return [
+            id for id, globs in self.globs.items() if any(covers(glob, path.casefold()) for glob in globs)
+        ]
+
+    def links(self, ids: dict[str, int]) -> list[Link]:
+        """The links among these."""
+        found = [link for id in ids for link in self._links.get(id, ()) if link[0] == id and link[2] in ids]
+        for file in (node for node in map(self.node, ids) if node.type == "file"):
+            found += [(id, "applies_to", file.id, 1) for id in self.covering(file.name) if id in ids]
+        return list(dict.fromkeys(found))
+
+
+def ontology(store: Store) -> Ontology:
+    """The graph as it is now."""
+    catalog, imported = store.catalog(), imports(store)
+    used = {id: len(users) for id, users in uses.users(store.repo).items()}
+    token = digest(ascii((catalog.version, datetime.now(UTC).date(), imported, all_drift(store), used)))
+    if _loaded.get(store, ("",))[0] != token:
+        _loaded[store] = (
+            token,
+            Ontology(*Derived(catalog, "graph").value(token, lambda: _build(store, imported))),
         )
-
-    def neighbours(self, id: str) -> list[tuple[str, str, str, int]]:
-        """The relation, the far end, its type and the count of each link either way, strongest first."""
-        query = f"""SELECT relation, other, coalesce(type, substr(other, 1, instr(other, ':') - 1)), count
-            FROM {_EDGES} LEFT JOIN learnings ON id = other
-            WHERE this = ? ORDER BY count DESC, {_TRUSTED_FIRST}, other, relation"""
-        return self._db.execute(query, [id]).fetchall()
-
-    def links(self, ids: Iterable[str]) -> list[tuple[str, str, str, int]]:
-        """The source, relation, target and count of each link among these."""
-        query = """SELECT source, relation, target, count FROM json_each(?1) asked
-            CROSS JOIN links ON source = asked.value WHERE +target IN (SELECT value FROM json_each(?1))"""
-        return self._of(ids, query)
+    return _loaded[store][1]
 
 
-@contextmanager
-def ontology(store: Store) -> Iterator[Ontology]:
-    """The graph as it is now, which nobody else reads or changes meanwhile."""
-    path = Path(store.cache, _FILE)
-    with store.steady(), files.lock(str(path.with_name("graph.lock"))):
-        try:
-            _level(store, path)
-            with closing(sqlite3.connect(path)) as db:
-                yield Ontology(db)
-        except sqlite3.DatabaseError as error:
-            path.unlink(missing_ok=True)
-            raise OakError(f"Can't use {path}: {error}. The next command builds it again.") from None
-
-
-def _level(store: Store, path: Path) -> None:
-    """Update the graph. Its seal holds its grounds and its file's stamp, and is absent meanwhile."""
-    seal = path.with_name("graph.json")
-    new = grounds(store)
-    old = _sealed(path, seal, store.catalog().build)
-    if old == new:
-        return
-    seal.unlink(missing_ok=True)
-    if old is None:
-        path.unlink(missing_ok=True)
-    with closing(sqlite3.connect(path)) as db, db:
-        db.executescript(_UNGUARDED + ("" if old else tables.SCHEMA))
-        update(db, store, old or Grounds(), new)
-    files.write_atomic(str(seal), json.dumps([files.stamp(str(path)), vars(new)]).encode())
-
-
-def _sealed(path: Path, seal: Path, build: str) -> Grounds | None:
-    """The grounds of the graph on disk, if it is just as oak left it and follows the present catalog."""
-    with suppress(OSError, ValueError, TypeError):
-        stamp, fields = json.loads(seal.read_bytes())
-        old = Grounds(**fields)
-        if stamp == files.stamp(str(path)) and old.version.startswith(build):
-            return old
-    return None
+def _build(store: Store, imported: dict[str, list[str]]) -> tuple[list[str], list[list[Any]], list[Link]]:
+    learnings = trusted_first(store, store.catalog().select(LIVE))
+    cues = {learning.id: cues_of(learning) for learning in learnings}
+    links = Counter(linking.code_links(imported))
+    code = {*(f"file:{path}" for path in imported), *(target for _, _, target in links)}
+    known = linking.Vocabulary(linking.names_of(code).union(*map(linking.names_in, cues.values())))
+    rows = []
+    for learning in store.progress(learnings, "Linking learnings", len(learnings)):
+        id, category = learning.id, learning.category
+        links.update(linking.learning_links(id, cues[id], known))
+        opponents = [other for other in learning.contradicted_by if other < id and other in cues]
+        links.update((id, "contradicts", other) for other in opponents)
+        text = " ".join((learning.summary, *learning.tags)).casefold()
+        globs = [anchor.casefold() for anchor in learning.file_patterns if is_glob(anchor)]
+        rows.append(
+            [id, _OF_CATEGORY.get(category, category), learning.title, learning.confidence, text, globs]
+        )
+    ends = code | {end for source, _, target in links for end in (source, target) if is_thing(end)}
+    things = sorted({id for end in ends for id in (end, *folders(end))})
+    links.update((id, "part_of", folder) for id in things if (folder := next(folders(id), None)))
+    return things, rows, [(*link, count) for link, count in sorted(links.items()) if link[0] != link[2]]

@@ -1,13 +1,13 @@
 """What a query asks of the graph, and which entities its words name."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from oakgit.git.repo import Repo
 from oakgit.learnings.graph.nodes import THINGS, TYPES, Node
 from oakgit.learnings.graph.ontology import Ontology
-from oakgit.learnings.graph.walks import weightiest
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers, is_glob
 
@@ -16,6 +16,7 @@ _ASKS_FOR = PLURALS | {"who": "person"}
 _DEPENDENCIES = re.compile(r"\b(?:does|do) (.+?) (?:depend|rely|use|import|need)|\bdependencies of (.+)")
 _DEPENDENTS = re.compile(r"\b(?:(?:depends?|rel(?:y|ies)) on|(?:what|who) (?:uses|imports|calls)) (.+)")
 _QUESTION = re.compile(r"(?:what|which|who)\b|\w+s (?:for|in|of|on|about|that|here)\b")
+_NAME_MARK = "\ufffc"
 _HERE = re.compile(r"\bhere\b|\bthis (?:area|folder|directory|code)\b")
 _FILLER = re.compile(
     r"(?<!\S)(?:what|which|the|an?|our|is|are|there|do(?:es)?|appl(?:y|ies)|knows?|wrote|works|made|were|we|have"
@@ -33,27 +34,36 @@ class Question:
     """`dependencies` or `dependents`, if it asks for those."""
 
     @classmethod
-    def parse(cls, query: str) -> "Question":
+    def parse(cls, query: str, things: Iterable[Node]) -> "Question":
+        """The name of one of the `things` stays whole, even if it has words that a question is made of."""
         text = " ".join(query.encode(errors="replace").decode().casefold().split()).rstrip("?")
+        names = {name for node in things for name in _endings(node.name.casefold()) if name in text}
+        spaced = max((name for name in names if " " in name), key=len, default="")
+        text = text.replace(spaced, _NAME_MARK) if spaced else text
+
+        def subject(words: str) -> str:
+            bare, last = " ".join(_FILLER.sub(" ", words).split()), words.strip().rpartition(" ")[2]
+            return (bare or (last if last in names else "")).replace(_NAME_MARK, spaced)
+
         opening = text.split()[:2] if _QUESTION.match(text) else []
         noun = next((word for word in opening if word in _ASKS_FOR), "")
         for relation, pattern in (("dependencies", _DEPENDENCIES), ("dependents", _DEPENDENTS)):
             if asked := pattern.search(text):  # "who uses auth" doesn't ask for people
-                return cls(_bare(asked[asked.lastindex or 0]), PLURALS.get(noun), relation)
-        return cls(_bare(text.replace(noun, " ", 1)), _ASKS_FOR.get(noun))
+                return cls(subject(asked[asked.lastindex or 0]), PLURALS.get(noun), relation)
+        return cls(subject(text.replace(noun, " ", 1)), _ASKS_FOR.get(noun))
 
     @property
     def name(self) -> str:
         return Anchor.parse(self.words.strip("`\"'")).path
 
 
-def _bare(text: str) -> str:
-    return " ".join(_FILLER.sub(" ", text).split())
+def _endings(path: str) -> tuple[str, str]:
+    return path, path.rpartition("/")[2]
 
 
 def named(graph: Ontology, repo: Repo, question: Question) -> list[str]:
     """The people, systems, files and libraries that a question names; else those that hold its name."""
-    things = graph.things()
+    things = graph.things
     if _HERE.search(question.words):
         return [node.id for node in _here(things, repo)]
     name = question.name
@@ -71,7 +81,7 @@ def named(graph: Ontology, repo: Repo, question: Question) -> list[str]:
             for node in things
             if (word.search(node.name) if node.type == "library" else name in node.name.casefold())
         ]
-    return sorted(weightiest(graph, (node.id for node in found)), key=lambda id: id.startswith("file:"))
+    return sorted(graph.weightiest(node.id for node in found), key=lambda id: id.startswith("file:"))
 
 
 def _here(things: list[Node], repo: Repo) -> list[Node]:
@@ -88,10 +98,9 @@ def saying(graph: Ontology, question: Question) -> list[str]:
     """The learnings that hold every word of a question, those that have them in the title first."""
     if _HERE.search(question.words) or question.type in THINGS:
         return []
-    words = set(question.words.split())
     # The word leads each pattern, so that the search can skip to it.
-    starts = [re.compile(rf"{word}(?<![^\W_]{word})") for word in map(re.escape, words)]
-    ids = [id for id, text in graph.texts(words).items() if all(start.search(text) for start in starts)]
-    found = [node for node in graph.nodes(ids).values() if question.type in (None, node.type)]
+    starts = [re.compile(rf"{word}(?<![^\W_]{word})") for word in map(re.escape, question.words.split())]
+    ids = [id for id, text in graph.texts.items() if all(start.search(text) for start in starts)]
+    found = [node for node in map(graph.node, ids) if question.type in (None, node.type)]
     found.sort(key=lambda node: sum(not start.search(node.name.casefold()) for start in starts))
     return [node.id for node in found]

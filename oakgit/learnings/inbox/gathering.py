@@ -3,10 +3,8 @@
 import json
 import os
 import sys
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from oakgit import parsing
 from oakgit.journal import events, journal, presence, uses
@@ -19,7 +17,6 @@ from oakgit.records.titles import title_and_body
 from oakgit.store.filters import Filter
 from oakgit.store.store import Store
 
-RECURRING_SESSIONS, RECURRING_TIMES = 2, 3
 NO_SESSION = "notes-"
 """The start of the name of a day's journal of notes that came from no known session."""
 
@@ -55,14 +52,10 @@ def gather(store: Store, *, max_events: int | None = None, dry_run: bool = False
     logs, progress = proposals.read(repo), proposals.progress(repo)
     found: dict[str, Proposal] = {}
     marks = []
-    for file, entries, mark in _unread(store, journals, progress, max_events or sys.maxsize):
-        made, errors = _read_session(store, mark["session"], entries, mark["finished"])
+    for entries, mark in _unread(store, journals, progress, max_events or sys.maxsize):
+        made = _read_session(store, mark["session"], entries, mark["finished"])
         found = {proposal.id: proposal for proposal in made} | found
-        progress[file] = mark | {"errors": errors}
-        marks.append(progress[file])
-    if marks:
-        present = [progress[file.name] for file in journals if file.name in progress]
-        found |= {proposal.id: proposal for proposal in _recurring(present)}
+        marks.append(mark)
     fresh = [each for each in found.values() if each.id not in logs.proposals and each.id not in logs.settled]
     if not dry_run:
         fresh = _improved(store, fresh)
@@ -76,8 +69,8 @@ def gather(store: Store, *, max_events: int | None = None, dry_run: bool = False
 
 def _unread(
     store: Store, journals: list[os.DirEntry[str]], progress: dict[str, Mark], budget: int
-) -> Iterator[tuple[str, list[Event], Mark]]:
-    """Each journal that has grown or finished: its name, its events so far, and how far that is."""
+) -> Iterator[tuple[list[Event], Mark]]:
+    """Each journal that has grown or finished: its events so far, and how far that is."""
     running = (seen["id"] for seen in presence.recent(store.repo) if presence.is_live(seen))
     live = {f"{presence.file_name(session)}.jsonl" for session in running}
     for file in store.progress(journals, "Reading sessions", len(journals)):
@@ -91,28 +84,15 @@ def _unread(
             budget -= max(0, count - before.get("events", 0))
             size = size if count == len(entries) else -1  # so that the rest is read next time
             mark = {"size": size, "finished": finished, "events": count, "session": session}
-            yield file.name, sorted(entries[:count], key=lambda entry: entry["at"]), mark
+            yield sorted(entries[:count], key=lambda entry: entry["at"]), mark
 
 
-def _read_session(
-    store: Store, session: str, entries: list[Event], finished: bool
-) -> tuple[list[Proposal], list[dict[str, Any]]]:
-    """A session's proposals, and its errors, which may turn out to recur."""
+def _read_session(store: Store, session: str, entries: list[Event], finished: bool) -> list[Proposal]:
     made = [_proposal(session, lesson) for lesson in lessons.notes(entries)]
-    if not finished:
-        return made, []
-    fixes = lessons.fixes(entries)
-    noticed = [_proposal(session, lesson) for lesson in (*fixes, *lessons.statements(entries))]
+    taught = (*lessons.fixes(entries), *lessons.corrections(entries)) if finished else ()
+    noticed = [_proposal(session, lesson) for lesson in taught]
     own = store.catalog().select(Filter(session=session, statuses=(), archived=None)) if noticed else []
-    made += [each for each in noticed if not any(_says(memory, each) for memory in own)]
-    errors: dict[str, dict[str, Any]] = {}
-    for place, command, error in lessons.failures(entries):
-        if error:
-            key = lessons.signature(error)
-            facts = {"key": key, "error": error, "command": command, "at": entries[place]["at"], "times": 0}
-            remedy = next((fix.type for fix in fixes if fix.key == key), None)
-            errors.setdefault(key, facts | {"remedy": remedy})["times"] += 1
-    return made, list(errors.values())
+    return made + [each for each in noticed if not any(_says(memory, each) for memory in own)]
 
 
 def _proposal(session: str, lesson: Lesson) -> Proposal:
@@ -142,25 +122,6 @@ def _says(memory: Record, proposal: Proposal) -> bool:
     return 2 * len(proposed & terms(memory.text)) > len(proposed)
 
 
-def _recurring(marks: Sequence[Mark]) -> Iterator[Proposal]:
-    seen: dict[str, list[tuple[str, dict[str, Any]]]] = defaultdict(list)
-    for mark in marks:
-        for error in mark["errors"]:
-            seen[error["key"]].append((mark["session"], error))
-    for key, occasions in seen.items():
-        session, last = occasions[-1]
-        times = sum(error["times"] for _, error in occasions)
-        if any(error.get("remedy") == "gotcha" for _, error in occasions):
-            continue  # the way round it has been proposed, which says more
-        if len(occasions) >= RECURRING_SESSIONS or (times >= RECURRING_TIMES and not last.get("remedy")):
-            where = "one session" if len(occasions) == 1 else f"{len(occasions)} sessions"
-            text = (
-                f"`{last['command']}` keeps failing with: {last['error']}\n\nSeen {times} times in {where}."
-            )
-            title = f"Recurring error: {last['error']}"
-            yield _proposal(session, Lesson("recurring", key, last["at"], text, "gotcha", title))
-
-
 def _improved(store: Store, drafts: list[Proposal]) -> list[Proposal]:
     """With titles and types by the user's language model, if they have one."""
     from oakgit.llm import LanguageModel
@@ -170,12 +131,8 @@ def _improved(store: Store, drafts: list[Proposal]) -> list[Proposal]:
         return drafts
     improved = []
     for draft in store.progress(drafts, "Wording proposals", len(drafts)):
-        if draft.action == "remember":
-            title = model.write(
-                "State the lesson of this note from a coding session, as a title.", draft.body
-            )
-            vague = draft.source in ("explore", "correction")
-            type = model.choose("Classify this note.", draft.body, TYPES[:-1]) if vague else None
-            draft = replace(draft, title=title or draft.title, type=type or draft.type)
-        improved.append(draft)
+        title = model.write("State the lesson of this note from a coding session, as a title.", draft.body)
+        vague = draft.source in ("explore", "correction")
+        type = model.choose("Classify this note.", draft.body, TYPES[:-1]) if vague else None
+        improved.append(replace(draft, title=title or draft.title, type=type or draft.type))
     return improved

@@ -1,4 +1,7 @@
-"""Finding in a session's events what may be worth remembering. It goes by wording and order alone."""
+"""Finding in a session's events what may be worth remembering.
+
+Only kinds that are mostly worth accepting on real transcripts are here. A failed test or lint run is not.
+"""
 
 import os
 import re
@@ -30,7 +33,7 @@ _FRAMING = re.compile(
 _TELLING = re.compile(
     r"(?i)error|exception|fail|panic|fatal|denied|refused|not found|no such|cannot|timed out"
 )
-_CAUSE = re.compile(r"(?i)\b(?:because|caused?|the (?:problem|issue|bug|fix) (?:was|is)|turned out|fixed)\b")
+_CAUSE = re.compile(r"(?i)\b(?:because|caused?|the (?:problem|issue|bug) was|turned out)\b")
 _OBJECTION = re.compile(
     r"(?i)(?:no(?:pe)?|wrong|wait|stop|actually|that(?:'s| is) (?:wrong|incorrect|not \w+(?: I \w+)?))"
     r"\s*(?:[,.!:;—-]+\s*|$)"
@@ -42,19 +45,13 @@ _STANDING_RULE = re.compile(
     r"(?i)^(?:please |we |you (?:should|must) )?(?:always|never) (?!mind)|\b(?:from now on|I told you)\b"
     r"|^(?:please )?(?:don't|do not|stop) (?:use|using|edit|editing|call|calling|run|running|mock|mocking)\b"
 )
-_DECISION = re.compile(
-    r"(?i)\b(?:(?:we|I)(?:'ve| have)? (?:decided|chosen?|settled on|opted|agreed)|decided (?:to|on|against)"
-    r"|(?:let's|we'll|we will|we're|I'll|I'm) (?:go(?:ing)?|stick(?:ing)?) with"
-    r"|(?:let's|we'll|we will) (?:use|switch to|adopt)\b.*\b(?:because|since|instead of|rather than|over))\b"
-    r"|^decision:"
-)
 _IN_DOUBT = re.compile(r"(?i)\?$|:$|\b(?:if|whether|maybe|haven't|not yet|for now|this time)\b")
 
 
 @dataclass(frozen=True)
 class Lesson:
     source: str
-    """`fix`, `correction`, `decision`, or the name of a note."""
+    """`fix`, `workaround`, `correction`, or the name of a note."""
     key: str
     """The same whenever the same lesson is found."""
     at: float
@@ -77,24 +74,18 @@ def notes(entries: Sequence[Event]) -> Iterator[Lesson]:
             yield Lesson(name, text, entry["at"], text, NOTE_TYPES[name], files=files, tags=tags)
 
 
-def statements(entries: Sequence[Event]) -> list[Lesson]:
-    """The user's corrections, and the decisions that either side stated."""
+def corrections(entries: Sequence[Event]) -> list[Lesson]:
+    """The rules that the user laid down."""
     found: dict[str, Lesson] = {}
     answered = False
     for entry in entries:
         text = entry.get("text", "").replace("’", "'")
-        by_user = entry["kind"] == "prompt" and labels.source_type(text) == "user"
-        if (by_user or entry["kind"] == "reply") and not entry.get("subagent"):
+        if entry["kind"] == "prompt" and labels.source_type(text) == "user" and not entry.get("subagent"):
             sentences = [line for line in labels.sentences(text) if len(line) <= _LONGEST_SENTENCE]
-            said = [("decision", line) for line in sentences if _DECISION.search(line)]
-            if by_user and not said:
-                said = [("correction", line) for line in _corrections(sentences, answered)]
-            for source, line in said:
+            for line in _corrections(sentences, answered):
                 if len(line.split()) >= _SHORTEST_SENTENCE and not _IN_DOUBT.search(line):
-                    type = "decision" if source == "decision" else "gotcha"
-                    found.setdefault(
-                        line, Lesson(source, line, entry["at"], line[0].upper() + line[1:], type)
-                    )
+                    rule = line[0].upper() + line[1:]
+                    found.setdefault(line, Lesson("correction", line, entry["at"], rule, "gotcha"))
         answered = answered or entry["kind"] in ("reply", "tool")
     return list(found.values())[-_MOST_STATEMENTS:]
 
@@ -111,7 +102,7 @@ def _corrections(sentences: list[str], answered: bool) -> list[str]:
     return [" ".join(sentences[at : at + (2 if len(sentences) <= 3 else 1)]) for at in ruled[:1]]
 
 
-def failures(entries: Sequence[Event]) -> Iterator[tuple[int, str, str]]:
+def _failures(entries: Sequence[Event]) -> Iterator[tuple[int, str, str]]:
     """The place, command and telling line of each failure that says something about the project."""
     for place, entry in enumerate(entries):
         command, error = _command(entry), entry.get("error")
@@ -122,16 +113,16 @@ def failures(entries: Sequence[Event]) -> Iterator[tuple[int, str, str]]:
             yield place, command, shorten(line.removeprefix("E  "), 160)
 
 
-def signature(error: str) -> str:
+def _signature(error: str) -> str:
     """What stays the same when an error comes again: not its numbers, addresses or temporary paths."""
     return re.sub(r"/tmp/\S+|\b[0-9a-f]{7,}\b|\d+", "#", error.lower())
 
 
 def fixes(entries: Sequence[Event]) -> list[Lesson]:
-    """Commands that failed and then passed, after a change to some files or to the command."""
+    """Commands that failed and then passed, when run another way or after a fix that the agent explained."""
     found: dict[int, Lesson] = {}
     commands = list(map(_command, entries))
-    for place, command, error in failures(entries):
+    for place, command, error in _failures(entries):
         changed: dict[str, None] = {}
         calls, words = 0, _words(command)
         for later in range(place + 1, len(entries)):
@@ -145,12 +136,13 @@ def fixes(entries: Sequence[Event]) -> list[Lesson]:
                 continue
             again = _words(retried)
             if changed and (again == words or (again < words and retried.split()[0] == command.split()[0])):
-                cause = _cause(entries[later:])
-                found.setdefault(later, _fixed(entry["at"], command, error, tuple(changed), cause))
-            elif not changed and calls <= _RETRY_CALLS and error and _is_variant(command, retried):
+                if cause := _cause(entries[later:], error):
+                    found.setdefault(later, _fixed(entry["at"], command, error, tuple(changed), cause))
+            elif not changed and calls <= _RETRY_CALLS and error and _is_variant(command, retried, error):
                 text = f"`{command}` fails with: {error}\n\n`{retried}` works."
                 title = shorten(f"Run `{retried}`, not `{command}`", 120)
-                found.setdefault(later, Lesson("fix", signature(error), entry["at"], text, "gotcha", title))
+                lesson = Lesson("workaround", _signature(error), entry["at"], text, "gotcha", title)
+                found.setdefault(later, lesson)
             elif again != words:
                 continue
             break
@@ -159,18 +151,20 @@ def fixes(entries: Sequence[Event]) -> list[Lesson]:
 
 def _fixed(at: float, command: str, error: str, changed: tuple[str, ...], cause: str) -> Lesson:
     files = changed[-_MOST_FILES:]
-    failed = f"`{command}` failed with: {error}" if error else f"`{command}` failed."
-    text = "\n\n".join(filter(None, [cause, failed, f"It passed after a change to {', '.join(files)}."]))
-    title = None if cause else shorten(f"Fixed in {files[-1]}: {error or f'`{command}` failed'}", 120)
-    return Lesson("fix", signature(error or command), at, text, "bug_fix", title, files)
+    text = f"{cause}\n\n`{command}` failed with: {error}\n\nIt passed after a change to {', '.join(files)}."
+    return Lesson("fix", _signature(error), at, text, "bug_fix", files=files)
 
 
-def _cause(entries: Sequence[Event]) -> str:
-    """What the agent's next reply says the trouble was."""
+def _cause(entries: Sequence[Event], error: str) -> str | None:
+    """The sentence of the agent's next reply that gives a cause and speaks of the error."""
+    from oakgit.supersession.likeness import terms
+
     reply = next((entry for entry in entries if entry["kind"] in ("reply", "prompt")), {"kind": None})
     sentences = labels.sentences(reply.get("text") or "") if reply["kind"] == "reply" else []
-    telling = [line for line in sentences if _CAUSE.search(line) and len(line.split()) >= _SHORTEST_SENTENCE]
-    return shorten(" ".join(telling[:2]), _LONGEST_SENTENCE)
+    # The words of a log line's paths and its "error" or "failed" are in many unrelated sentences.
+    named = terms(" ".join(word for word in error.split() if "/" not in word and not _TELLING.search(word)))
+    causes = (line for line in sentences if _CAUSE.search(line) and len(line) <= _LONGEST_SENTENCE)
+    return next((line for line in causes if terms(line) & named), None)
 
 
 def _command(entry: Event) -> str:
@@ -183,9 +177,12 @@ def _words(command: str) -> set[str]:
     return {word for word in command.split() if not word.startswith("-")}
 
 
-def _is_variant(command: str, retried: str) -> bool:
+def _is_variant(command: str, retried: str, error: str) -> bool:
     """Whether two commands are ways of doing one thing, rather than one tool turned to something else."""
     one, other = command.split(), retried.split()
-    if one == other or set(other) < set(one):
+    if one == other or set(other) < set(one) or ">" in one:
+        return False
+    # A step put in front, such as `git stash`, is only a remedy if it was the program itself that complained.
+    if retried.count("&&") > command.count("&&") and one[0] not in error:
         return False
     return set(one) < set(other) or (len(one) > 1 and one[1:] == other[1 - len(one) :])

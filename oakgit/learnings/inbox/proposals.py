@@ -16,7 +16,7 @@ from oakgit.journal.events import journal_path
 from oakgit.records.titles import title_and_body
 
 Mark = dict[str, Any]
-"""How far a session's journal has been read, and the errors that it holds."""
+"""How far a session's journal has been read."""
 
 
 @dataclass(frozen=True)
