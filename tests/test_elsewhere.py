@@ -92,6 +92,49 @@ def test_linked_repeats_take_one_place(project):
     note(project, "m-guess", "Uploads stall behind a proxy", "confirms: [m-first]\nresembles: [m-first]")
     note(project, "m-other", "Uploads of large videos stall on Safari")
     found = project.oak.search("uploads stall", limit=3).results
-    assert sorted(hit.repeats for hit in found) == [0, 0, 60]
+    assert sorted(hit.repeats or 0 for hit in found) == [0, 0, 60]
     assert {"m-guess", "m-other"} < {hit.id for hit in found}
     assert project.oak.search("m-copy7").results[0].id == "m-copy7"
+
+
+def test_the_writer_is_shown_a_duplicate_from_a_parallel_agent_and_no_link_is_written(project, sibling):
+    note(sibling, "m-stall", STALL)
+    saved = project.oak.remember("Uploads stall behind our proxy")
+    assert [(other.id, other.reason) for other in saved.elsewhere] == [
+        ("m-stall", f"in worktree {sibling.root}")
+    ]
+    assert "m-stall" not in project.read(saved.path)
+
+
+def test_an_abandoned_branchs_note_is_kept_and_the_branch_still_merges(project, sibling):
+    saved = sibling.oak.remember(STALL)
+    assert "oak remember --from" in project.run("feedback", saved.id, "--useful", code=1).err
+    project.run("remember", "--from", saved.id)
+    assert origins(project) == [(STALL, None)]
+    project.git("merge", "--no-edit", "uploads")
+    assert "nothing to bring" in project.run("remember", "--from", saved.id, code=1).err
+
+
+def test_a_personal_memory_follows_its_owner_and_stays_out_of_the_teams_files(project, tmp_path):
+    start = project.git("rev-parse", "HEAD")
+    mine = project.json("remember", STALL, "--personal", "--file", "src/upload.py")
+    assert mine["commit"] and project.git("status", "--short") == ""
+    other = Project.create(tmp_path / "other")
+    assert origins(other) == [(STALL, "personal memory")]
+    assert other.json("learnings", "context", "uploads stall")["results"][0]["origin"] == "personal memory"
+    assert [each["id"] for each in other.json("memories", "--personal")["results"]] == [mine["id"]]
+
+    team = project.json("remember", "Uploads stall behind our proxy")
+    assert team["elsewhere"][0]["id"] == mine["id"]
+    shared = [project.git("log", "--patch"), project.run("export").out, project.run("review", start).out]
+    shared += [project.run("memories").out, project.run("report", "knowledge-health").out]
+    assert not any(mine["id"] in text or STALL in text for text in shared)
+
+
+def test_a_personal_memory_moves_to_the_team_without_its_private_links(project):
+    old = project.oak.remember("Uploads are slow", personal=True).id
+    id = project.oak.remember(STALL, personal=True, supersedes=old).id
+    moved = project.json("remember", "--from", id)
+    assert moved["id"] == id and old not in project.git("show", "HEAD")
+    assert origins(project) == [(STALL, None)]
+    assert project.json("memories", "--personal")["results"] == []

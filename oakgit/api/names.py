@@ -68,6 +68,7 @@ from oakgit.learnings.observations import (
     observe,
 )
 from oakgit.learnings.topics import Topic, semantic_search
+from oakgit.memories.adopting import adopt
 from oakgit.memories.confirming import Confirmed, confirm
 from oakgit.memories.editing import edit, file, rewrite
 from oakgit.memories.plans import Plan, add_plan, list_plans, move_plans, refresh_plan, share_plan, show_plan
@@ -75,7 +76,6 @@ from oakgit.memories.reading import Log, log, memories
 from oakgit.memories.remember import Saved, remember
 from oakgit.memories.sharing import Shared, share_session
 from oakgit.memories.show import fetch, show
-from oakgit.memories.show import show as show_elsewhere
 from oakgit.memories.transitions import (
     Changed,
     Chosen,
@@ -102,7 +102,6 @@ from oakgit.reports.schedules import (
 )
 from oakgit.reports.stats import Stats, stats
 from oakgit.search.find import search
-from oakgit.search.find import search as search_elsewhere
 from oakgit.search.hits import Hit, Results, unmarked, word_pattern
 from oakgit.sessions.actions import (
     complete_session,

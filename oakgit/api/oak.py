@@ -52,6 +52,10 @@ class Oak:
         """The knowledge of a followed repository, read-only."""
         return self._over(api.open_remote(self.store, name))
 
+    def personal(self) -> Self:
+        """Your personal memories, which all your projects share."""
+        return self._over(api.open_personal(self.store, create=True))
+
     def _over(self, store: Store) -> Self:
         other = copy(self)
         other.store = store
@@ -70,6 +74,7 @@ class Oak:
 
     # Writing
     remember = _method(api.remember)
+    adopt = _method(api.adopt)
     edit = _method(api.edit)
     file = _method(api.file)
     rewrite = _method(api.rewrite)
@@ -107,9 +112,9 @@ class Oak:
     list_remotes = _method(api.list_remotes)
     sync_remotes = _method(api.sync_remotes)
     remove_remote = _method(api.remove_remote)
-    search_elsewhere = _method(api.search_elsewhere)
+    search_elsewhere = search
     context_elsewhere = _method(api.context_elsewhere)
-    show_elsewhere = _method(api.show_elsewhere)
+    show_elsewhere = show
 
     # Learnings
     learnings = _method(api.learnings)

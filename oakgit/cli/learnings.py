@@ -170,6 +170,7 @@ def _rows(found: "Page[Learning] | Topic", *, full: bool = False) -> Iterator[st
         yield f"{paint_id(each.id)}  {each.confidence:.2f}  {paint(each.title, bold=full)}"
         facts = [each.category, counted(each.evidence_count, "source"), (each.created or "")[:10]]
         facts += [f"code {each.drift}"] if each.drift else []
+        facts += [f"from {origin}"] if (origin := getattr(each, "origin", None)) else []
         standing = "" if each.status == "active" else f"{paint(each.status, _COLOURS[each.status])}, "
         yield f"    {standing}{paint(', '.join(filter(None, facts)), dim=True)}"
         if full:

@@ -29,19 +29,16 @@ def show(
     repo: Repo = None,
 ) -> None:
     """Show one record in full."""
-    if repo:
-        if at or explain:
-            raise typer.BadParameter("--repo goes with neither --at nor --explain.")
-        emit(api.show_elsewhere(open_store(), id, repo=repo), _record_lines)
-        return
+    if repo and at:
+        raise typer.BadParameter("Give --repo or --at, not both.")
     store = open_store().at(at)
-    record = api.show(store, id)
+    record = api.show(store, id, repo=repo)
     if not explain:
         emit(record, _record_lines)
         return
     from oakgit.cli.learnings import explanation_lines
 
-    learning = api.explain(store, record.id)
+    learning = api.explain(api.store_of_ids(store, record.id, writable=False), record.id)
     evidence = {
         "confidence": learning.confidence,
         "evidence_count": learning.evidence_count,
@@ -62,10 +59,17 @@ def memories(
         bool, typer.Option("--exclude-sessions", "-x", help="No session summaries.")
     ] = False,
     at: At = None,
+    personal: Annotated[bool, typer.Option("--personal", help="Your personal memories instead.")] = False,
 ) -> None:
     """List memories, newest first."""
     where = replace(where or Filter(), without_types=("session_summary",) if exclude_sessions else ())
-    page = api.memories(open_store(), where, limit=limit, offset=offset, at=at)
+    page = api.memories(
+        api.open_personal(open_store()) if personal else open_store(),
+        where,
+        limit=limit,
+        offset=offset,
+        at=at,
+    )
     emit(page, _page_lines)
     if not page.total:
         hint('No memories match. `oak remember "…"` writes one, and `--status all` shows closed ones too.')
@@ -94,6 +98,7 @@ def _record_lines(record: "Record") -> Iterator[str]:
         "tags": ", ".join(record.tags),
         "anchors": ", ".join(record.files),
         "context": record.context,
+        "from": getattr(record, "origin", None),
         "file": record.path,
     }
     yield from (f"{paint(name.ljust(11), dim=True)} {safe(value)}" for name, value in facts.items() if value)

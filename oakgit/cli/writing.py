@@ -25,6 +25,7 @@ Context = Annotated[str | None, typer.Option("--context", "-c", help="Where or w
     epilog=example(
         'oak remember "Two tabs refreshing at once log each other out" -t gotcha --file src/auth.py#refresh',
         'oak remember "Queue in Postgres" -t decision --rationale "One less service" --alternative Redis',
+        'oak remember "I prefer small commits" --personal',
         "oak remember < notes.md",
     )
 )
@@ -43,6 +44,11 @@ def remember(
     ] = None,
     repeats: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="A memory that says the same.")
+    ] = None,
+    personal: Annotated[bool, typer.Option("--personal", help="For you alone, in every project.")] = False,
+    source: Annotated[
+        str | None,
+        typer.Option("--from", metavar="ID", help="Bring a personal memory, or another branch's, here."),
     ] = None,
     editor: Annotated[
         bool, typer.Option("--edit", "-e", help="Write or finish the text in your editor.")
@@ -64,13 +70,18 @@ def remember(
         alternatives=alternatives,
         supersedes=supersedes,
         repeats=repeats,
+        personal=personal,
         session=session,
     )
-    if editor or (text is None and sys.stdin.isatty()):
+    if source:
+        if text or title or tags or files or personal or editor:
+            raise typer.BadParameter("--from takes the memory as it is. `oak edit` changes it afterwards.")
+        saved = api.adopt(store, source, session=session)
+    elif editor or (text is None and sys.stdin.isatty()):
         saved = compose(store.repo, text or "", save)
     else:
         saved = save(or_piped("-" if text is None else text) or "")
-    emit(saved, partial(saved_lines, "Remembered"))
+    emit(saved, partial(saved_lines, "Remembered for you alone" if personal else "Remembered"))
 
 
 @app.command(
@@ -119,9 +130,9 @@ def saved_lines(verb: str, saved: Saved) -> Iterator[str]:
     place = f"commit {saved.commit[:7]} on {saved.branch}" if saved.commit else "not committed yet"
     if saved.changed:
         yield paint(f"  {saved.path}, {place}", dim=True)
-    for other in dict.fromkeys((*saved.linked, *saved.similar)):
+    for other in dict.fromkeys((*saved.linked, *saved.similar, *saved.elsewhere)):
         why = paint(f"  ({other.reason})", dim=True) if other.reason else ""
-        text = other.text if other in saved.similar else other.title
+        text = other.text if other in (*saved.similar, *saved.elsewhere) else other.title
         yield f"  {other.relation} {paint_id(other.id)}  {safe(text)}{why}"
     if saved.superseded:
         yield paint(f"  If that one still holds: oak reopen {saved.superseded[0]}", dim=True)

@@ -19,7 +19,7 @@ def exists() -> bool:
 
 
 def open_personal(store: Store, *, create: bool = False) -> Store:
-    """The personal store, for the same caller as `store`."""
+    """The personal store, whose notes and progress go where those of `store` do."""
     root = folder()
     if not exists():
         if not create:
@@ -27,6 +27,6 @@ def open_personal(store: Store, *, create: bool = False) -> Store:
         os.makedirs(root, mode=0o700, exist_ok=True)
         git_dir = os.path.join(root, ".git")
         Repo(root, git_dir, git_dir).git("init", "--quiet", "--template=")
-    own = Store(root, note=store.note, progress=store.progress, served=store.served)
-    own.by_hand = store.by_hand
+    own = Store(root, note=store.note, progress=store.progress)
+    own.by_hand = True  # no agent works here, so a write has no later commit to wait for
     return own

@@ -15,6 +15,8 @@ from oakgit.index.model import Model
 Array = NDArray[Any]
 
 TOKENS_PER_WORD = 4
+LETTERS_PER_TOKEN = 1.5
+STEM_LETTERS = 5
 CONTENT, STOP, WHOLE = range(3)
 WORD = np.dtype(
     [
@@ -23,7 +25,7 @@ WORD = np.dtype(
         ("tokens", "<i4", TOKENS_PER_WORD),  # padded with -1, the table's row of zeros
         ("rank", "<u2"),  # its place by frequency in the language at large, roughly
         ("software_rank", "<u2"),  # and in writing about software
-        ("length", "<f4"),  # of its vector
+        ("length", "<f4"),  # of its vector; infinite if that has no meaning, which makes its cosines 0
         ("role", "<u4"),
     ]
 )
@@ -50,7 +52,12 @@ def describe(words: Sequence[str], roles: Sequence[int], model: Model | None) ->
         places = np.arange(TOKENS_PER_WORD)
         used = places < counts[:, None]
         rows["tokens"][used] = ids[(offsets[:-1, None].astype(int) + places)[used]]
-        rows["length"] = _lengths(word_vectors(rows, model))
+        # A word that the model spells out, as it does a hash or a Russian word, is like no other by meaning.
+        is_ascii = np.array([word.isascii() for word in words])
+        spelled = (counts * LETTERS_PER_TOKEN > [len(word) for word in words]) & ((counts > 1) | ~is_ascii)
+        rows["length"] = np.where(spelled, np.inf, _lengths(word_vectors(rows, model)))
+        for at in np.flatnonzero(spelled & ~is_ascii).tolist():  # the stemmer knows only English
+            rows["stem"][at] = zlib.crc32(words[at][:STEM_LETTERS].encode())
         first = rows["tokens"][:, 0] - model.commonest
         # Single characters come before `the`, and a word of several tokens is rarer than any of one.
         rows["rank"] = np.where(counts == 1, np.where(first < 0, 100, np.minimum(first + 1, RAREST)), RAREST)

@@ -79,7 +79,7 @@ def decisions(
     found = [
         each
         for each in trusted_first(store, records.values())
-        if (each.category == "decision" or each.type == "decision")
+        if (each.category == "decision" or (each.type == "decision" and each.category != "convention"))
         and (each.created or "") >= since
         and (not module or _concerns(each, module))
     ]

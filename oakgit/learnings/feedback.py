@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from oakgit import parsing
+from oakgit.elsewhere.scope import of_ids
 from oakgit.evidence.learnings import explain
 from oakgit.evidence.ledger import ledger
 from oakgit.records import read
@@ -29,6 +30,7 @@ def feedback(
     store: Store, learning_id: str, useful: bool, *, reason: str | None = None, session: str | None = None
 ) -> Rated:
     """Say whether a learning helped. Only the latest rating of each author and session counts."""
+    store = of_ids(store, learning_id)
     with writing(store, session=session) as writer:
         before, memory = explain(store, learning_id), writer.catalog.get(learning_id)
         title = f"{'Useful' if useful else 'Not useful'}: {memory.title}"

@@ -2,16 +2,20 @@
 
 import json
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import sqrt
 
 from oakgit import parsing
+from oakgit.elsewhere.combined import combined, origin_of
 from oakgit.evidence.learnings import SUMMARY_LENGTH, Learning, learnings_of
 from oakgit.evidence.targets import places
 from oakgit.journal import events, journal
 from oakgit.learnings.browsing import LIVE
 from oakgit.prose import shorten
 from oakgit.records.anchors import Anchor
+from oakgit.records.model import Record
 from oakgit.search.coverage import coverage
 from oakgit.search.find import search
 from oakgit.search.hits import snippet
@@ -20,6 +24,9 @@ from oakgit.store.pages import check_page, check_share
 from oakgit.store.store import Store
 
 CANDIDATES = 50
+TRUSTED = 0.3
+FAIR_SCORE = 0.3
+"""About what a paraphrase scores. An unrelated text in a small store scores far less."""
 SAME_FILES = 1.25
 BASE_WEIGHT = 1.5
 """Added to a confidence, so that it settles close calls and no others."""
@@ -30,6 +37,8 @@ EVENT_CONFIDENCE, EVENT_DAYS, EVENT_SESSIONS = 0.3, 14, 30
 class Found(Learning):
     similarity: float
     """How well it matches, from 0 to 1."""
+    origin: str | None = None
+    """Where it is from, if not from this checkout."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +49,7 @@ class Topic:
 
 
 def topic_context(
-    store: Store, topic: str, *, file_patterns: Words = None, limit: int = 10, min_confidence: float = 0.3
+    store: Store, topic: str, *, file_patterns: Words = None, limit: int = 10, min_confidence: float = TRUSTED
 ) -> Topic:
     """What is known about a topic, best first; nothing if the topic is foreign."""
     check_share(min_confidence=min_confidence)
@@ -55,16 +64,13 @@ def topic_context(
 
 
 def semantic_search(store: Store, query: str, *, limit: int = 10, min_similarity: float = 0.4) -> Topic:
-    """The learnings nearest to a query in meaning, the likest first."""
+    """The learnings nearest to a query in meaning, the best first."""
     check_share(min_similarity=min_similarity)
     check_page(limit)
-    found = search(
-        store, query, scope="memory", repo=".", where=LIVE, limit=CANDIDATES + limit, mode="semantic"
-    )
-    alike = sorted(found.results, key=lambda hit: -hit.similarity)
-    results = _as_learnings(
-        store, {hit.id: hit.similarity for hit in alike if hit.similarity >= min_similarity}
-    )
+    found = search(store, query, scope="memory", where=LIVE, limit=CANDIDATES + limit)
+    # A paraphrase shares few words with its answer, so it gets a lower bar than a relevant hit has.
+    alike = {hit.id: round(sqrt(hit.similarity * min(1, hit.score / FAIR_SCORE)), 3) for hit in found.results}
+    results = _as_learnings(store, {id: value for id, value in alike.items() if value >= min_similarity})
     return Topic(
         "semantic" if found.strategy == "hybrid" else found.strategy, tuple(results.values())[:limit]
     )
@@ -73,7 +79,7 @@ def semantic_search(store: Store, query: str, *, limit: int = 10, min_similarity
 def _known(store: Store, topic: str, paths: tuple[str, ...], limit: int, least: float) -> Topic:
     def ranked(scores: dict[str, float], similarities: dict[str, float]) -> tuple[Found, ...]:
         trusted = {
-            id: each for id, each in _as_learnings(store, similarities).items() if each.confidence >= least
+            id: each for id, each in _as_learnings(store, similarities).items() if _passes(each, least)
         }
 
         def weight(id: str) -> float:
@@ -86,7 +92,6 @@ def _known(store: Store, topic: str, paths: tuple[str, ...], limit: int, least: 
         store,
         topic,
         scope="memory",
-        repo=".",
         where=LIVE,
         limit=CANDIDATES + limit,
         files=paths,
@@ -100,14 +105,30 @@ def _known(store: Store, topic: str, paths: tuple[str, ...], limit: int, least: 
     return Topic("tokens" if results else "none", results)
 
 
+def _passes(learning: Learning, least: float) -> bool:
+    """Age and drift rank a learning lower, but hide it only from a caller who raises the bar."""
+    lost = (
+        sum(term.value for term in learning.terms if term.name in ("age", "drift")) if least <= TRUSTED else 0
+    )
+    return round(learning.confidence - lost, 2) >= least
+
+
 def _as_learnings(store: Store, similarities: dict[str, float]) -> dict[str, Found]:
     """Each learning once, under the id of the first of its memories to match."""
-    learnings = learnings_of(store, store.catalog().by_id(similarities).values())
+    records = combined(store)
+    by_store: dict[Store, list[Record]] = defaultdict(list)
+    for number, record in records.by_number(n for id in similarities for n in records.named(id)).items():
+        by_store[records.store_of(number) or store].append(record)
+    found = {}
+    for holder, held in by_store.items():
+        learnings = learnings_of(holder, held)
+        for record in held:
+            facts = vars(learnings[record.id])
+            found[record.id] = Found(**facts, similarity=similarities[record.id], origin=origin_of(record))
     firsts: dict[str, str] = {}
-    for id in similarities:
-        if id in learnings:
-            firsts.setdefault(learnings[id].id, id)
-    return {id: Found(**vars(learnings[id]), similarity=similarities[id]) for id in firsts.values()}
+    for id in filter(found.__contains__, similarities):
+        firsts.setdefault(found[id].id, id)
+    return {id: found[id] for id in firsts.values()}
 
 
 def _by_tokens(store: Store, topic: str) -> Iterator[tuple[str, float]]:

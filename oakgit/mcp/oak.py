@@ -17,6 +17,7 @@ MemoryType = Annotated[str, Field(description="gotcha, bug_fix, decision, discov
 Anchors = Annotated[Strings | None, Field(description="path, glob, path#symbol or path:10-24")]
 Importance = Annotated[int, Field(ge=1, le=10)]
 _PREVIEW = 300
+_NEAREST = 5
 
 
 @tool("reads", core=True)
@@ -30,13 +31,23 @@ def oak_search(
     """Search the team's memories, decisions, plans and sessions, or the code, by meaning and keyword."""
     where = Filter.of(include_resolved=include_resolved)
     found = api.search(store, query, scope=search_type, where=where, limit=limit)
-    lines = []
-    for hit in found.results:
+    if found.results and all(hit.relevance == "low" for hit in found.results):
+        found = replace(found, results=found.results[:_NEAREST])
+        store.note("Nothing matches well; these are only the nearest.")
+    # A weak hit's title is enough to tell whether it is worth fetching.
+    hits = [
+        replace(hit, snippet="", files=()) if hit.relevance == "low" and hit.kind != "code" else hit
+        for hit in found.results
+    ]
+    found, lines = replace(found, results=tuple(hits)), []
+    for hit in hits:
         marks = (
             hit.type,
             hit.status.removeprefix("active"),
             hit.drift and f"code {hit.drift}",
             hit.relevance,
+            hit.origin and f"from {hit.origin}",
+            hit.pair,
         )
         lines.append(f"{hit.id} [{', '.join(filter(None, marks))}] {hit.title}")
         lines += [f"  {hit.snippet}"] if hit.snippet not in ("", hit.title) else []
@@ -69,6 +80,7 @@ def oak_remember(
     importance: Importance | None = None,
     supersedes: Strings | None = None,
     repeats: Strings | None = None,
+    personal: Annotated[bool, Field(description="for this user alone, in every project")] = False,
 ) -> Reply:
     """Save one lasting fact for the team: what is true, and why. It is committed to git."""
     saved = api.remember(
@@ -82,6 +94,7 @@ def oak_remember(
         importance=importance,
         supersedes=supersedes,
         repeats=repeats,
+        personal=personal,
         session=session_id,
     )
     return Reply(saved, saved_lines(saved))
@@ -220,6 +233,7 @@ def saved_lines(saved: Saved) -> Iterator[str]:
     certain = [other for other in saved.linked if other not in saved.similar]
     yield from (f"It {other.relation} {other.id} {other.title}" for other in certain)
     yield from (f"Similar: {other.id} {other.text}" for other in saved.similar)
+    yield from (f"Similar, {other.reason}: {other.id} {other.text}" for other in saved.elsewhere)
     if saved.similar:
         yield f"Call oak_answer with id={saved.id}: `replaces` or `repeats` with `other`, else `neither`."
 

@@ -244,6 +244,8 @@ def _learning_lines(found: Sequence[Learning], *, advice: bool = False) -> Itera
         marks = (
             f"{each.category}, {each.status}, confidence {each.confidence}, evidence {each.evidence_count}"
         )
+        if origin := getattr(each, "origin", None):
+            marks += f", from {origin}"
         yield f"{each.id} [{marks}] {' '.join(each.summary.split())}"
         if advice:
             yield f"  {' '.join(each.suggested_actions)}"

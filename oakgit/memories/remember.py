@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from oakgit import parsing
+from oakgit.elsewhere.personal import open_personal
 from oakgit.errors import OakError, UsageError
 from oakgit.evidence.targets import places
 from oakgit.memories import transitions
@@ -53,6 +54,8 @@ class Saved(Outcome):
     """The records of those three, with the reasons."""
     similar: tuple[Other, ...] = ()
     """Up to three memories that this may replace or repeat. The writer says which, with `answer`."""
+    elsewhere: tuple[Other, ...] = ()
+    """The same from other branches, worktrees and repositories, and personal ones. `reason` says where."""
 
     @classmethod
     def of(cls, record: Record, outcome: Outcome, **more: Any) -> "Saved":
@@ -79,16 +82,22 @@ def remember(
     extra: dict[str, Any] | None = None,
     author: str | None = None,
     created: str | None = None,
+    personal: bool | str = False,
 ) -> Saved:
     """Write a memory, and supersede what it replaces. It is by you and of now, unless told.
 
-    `supersedes` and `repeats` name memories that you know it to replace or repeat.
+    `supersedes` and `repeats` name memories that you know it to replace or repeat. A `personal` memory is
+    yours alone, in every project.
     """
     created = created and given("created", parsing.instant, created)
     type = given("type", parsing.choice, type, TYPES)
     weight = DEFAULT_IMPORTANCE if importance is None else given("importance", read.importance, importance)
     auto_supersede = given("auto_supersede", parsing.flag, auto_supersede) and store.settings.auto_supersede
     check(text, title)
+    if given("personal", parsing.flag, personal):
+        # An anchor would point at whatever each project has at that path, so it stays plain text.
+        context, files = ", ".join(filter(None, (context, *parsing.listed(files)))), None
+        store = open_personal(store, create=True)
     with writing(store, session=session) as writer:
         title, body = title_and_body(writer.mask(text), writer.mask(title))
         body += writer.mask(_reasoning(rationale, alternatives))
@@ -117,7 +126,18 @@ def remember(
         if len({match.record.id for match in named}) < len(named):
             raise UsageError("A memory can't both supersede and repeat the same one.")
         found = _found(store, record, named, auto_supersede)
-        return _add(writer, writer.own(record), [*named, *found])
+        elsewhere = _elsewhere(store, record)
+        return replace(_add(writer, writer.own(record), [*named, *found]), elsewhere=elsewhere)
+
+
+def _elsewhere(store: Store, record: Record) -> tuple[Other, ...]:
+    from oakgit.elsewhere.combined import origin_of
+    from oakgit.supersession.outside import alike_elsewhere
+
+    return tuple(
+        _other(replace(match, relation=Relation.SIMILAR, reason=f"in {origin_of(match.record)}"))
+        for match in alike_elsewhere(store, record)
+    )
 
 
 def _with_folder(store: Store, extra: dict[str, Any]) -> dict[str, Any]:

@@ -47,7 +47,7 @@ class Hit:
     created: str | None = None
     drift: str | None = None
     """`changed` or `gone`, when the code that it is anchored to is no longer as it was."""
-    repeats: int = 0
+    repeats: int | None = None
     """How many other memories say the same, and so are left out."""
     pair: str | None = None
     """Says that a newer memory may replace this one, or that this is the newer."""

@@ -76,7 +76,7 @@ def record_hits(
             query,
             drift=drifts.get(record.id),
             pair=pairs.mark(record.id),
-            repeats=max(0, copies[records.facts.get(match.number, -1)] - 1),
+            repeats=copies.get(records.facts.get(match.number, -1), 1) - 1 or None,
         )
         for match in matches
         if (record := found.get(match.number))

@@ -7,14 +7,16 @@ rises with the logarithm of their number.
 
 import numpy as np
 
+from oakgit.index.similarity import INFLECTION
 from oakgit.index.words import PRIOR_TEXTS, Array
 from oakgit.search.query import Query
 
 HIGH, MEDIUM = 0.8, 0.5
+COMMON_RANK = 500  # a word as common as `go` or `fix` is no topic
 
 
 def relevance(query: Query, signals: dict[str, Array], passages: int) -> Array:
-    """From 0 to 1 for each passage, and MEDIUM where it just clears one of two bars."""
+    """From 0 to 1 for each passage, and MEDIUM where it just clears one of three bars."""
     size = np.log10(passages)
 
     # The passage has the words that name the query's subject, and the query has those that it begins with.
@@ -26,7 +28,11 @@ def relevance(query: Query, signals: dict[str, Array], passages: int) -> Array:
     specific = min(1, query.weights.sum() / (np.log(passages + PRIOR_TEXTS) - 1))
     mentioned = signals["nearness"] * specific - min(0.97, 0.5 + 0.11 * size)
 
-    margin = np.maximum(same_subject, mentioned) + signals["verbatim"] * specific * 0.15
+    # Or its title, tags and anchors have every word of a topic, however many other passages share that topic.
+    is_topic = query.words["software_rank"].max() > COMMON_RANK
+    titled = np.where(is_topic & (signals["titled"] >= INFLECTION), 0.05 + signals["opening"] / 5, -1)
+
+    margin = np.maximum.reduce([same_subject, mentioned, titled]) + signals["verbatim"] * specific * 0.15
     squashed: Array = 1 / (1 + np.exp(-10 * margin))
     return squashed
 

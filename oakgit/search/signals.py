@@ -52,6 +52,7 @@ def compare_words(index: SearchIndex, query: Query, rows: Array) -> dict[str, Ar
     anywhere = np.maximum.reduceat(alike, starts, axis=1)
     prominence = np.where(in_body, 0.9 / (1 + positions / 150), 1).astype(np.float32)
     prominent = np.maximum.reduceat(alike * prominence, starts, axis=1)
+    titled = np.maximum.reduceat(alike[query.words["role"] == CONTENT] * ~in_body, starts, axis=1)
     # A word that every rival has can't choose between them.
     deciding = weights * (1.2 - np.mean(anywhere > 0.9, axis=1))
     # A subject is named by words that are rare in the language, unless this index is full of them.
@@ -72,6 +73,7 @@ def compare_words(index: SearchIndex, query: Query, rows: Array) -> dict[str, Ar
         "opening": np.bincount(owners, asked_for * early) / (np.bincount(owners, early) + UNSAID),
         "focus": np.bincount(owners, asked_for * rarities) / (np.bincount(owners, rarities) + 1e-9),
         "subject": _mean(prominent, naming),
+        "titled": titled.min(axis=0) if len(titled) else np.zeros(len(rows)),
     }
 
 
