@@ -32,6 +32,7 @@ docs: $(VENV)/.dev
 
 eval: $(VENV)/.bench
 	$(BIN)/python benchmarks/ranking.py $(DATA)
+	$(BIN)/python benchmarks/staleness.py $(DATA)
 
 bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/speed.py $(DATA) $(OPTIONS)

@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
@@ -114,7 +113,9 @@ def test_a_deleted_symbol_is_gone_though_its_twin_remains(shop):
     shop.commit("Rename")
     culprit = shop.commit("Drop refresh", {"src/login.py": LOGOUT})
     assert stale(shop) == [("gone", culprit)]
-    assert "no longer an anchor" in shop.run("confirm", id).out
+    assert "src/auth.py#refresh_token is gone" in shop.run("confirm", id).out
+    assert shop.json("show", id)["files"] == ["src/auth.py#refresh_token"]
+    assert shop.json("check")["results"] == []
     assert stale(shop) == []
 
 
@@ -205,14 +206,11 @@ def test_a_resolved_memory_is_not_stale_and_cannot_be_confirmed(shop):
     assert "oak reopen" in shop.run("confirm", id, code=1).err
 
 
-def test_an_unchanged_file_is_not_parsed_again_and_a_damaged_cache_is_replaced(shop):
+def test_an_unchanged_file_is_not_parsed_again(shop):
     remember(shop)
     shop.write("src/auth.py", AUTH.replace("30", "45"))
     time.sleep(0.05)  # a file that has only just been written isn't trusted to stay the same
-    stale(shop)
-    [cache] = Path(shop.store.cache).glob("drift*.db")
-    cache.write_bytes(b"not a database" * 100)
-    assert stale(shop) == stale(shop) == [("changed", None)]
+    assert stale(shop) == [("changed", None)]
     script = (
         "import sys; from oakgit.store.store import Store; from oakgit.evidence.stale import stale;"
         "print(stale(Store()).results[0].state, {'tree_sitter', 'pygit2'} & set(sys.modules))"

@@ -17,15 +17,17 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_STATE_COLOURS = {"changed": "yellow", "gone": "red"}
+_STATE_COLOURS = {"changed": "yellow", "gone": "red", "touched": None}
 _BODY_LENGTH = 400
 _NO_COMMIT = "no commit found: uncommitted, or not in this clone's history"
 
 
-@app.command(epilog=example("oak stale"))
-def stale() -> None:
-    """List memories whose code has changed or is gone."""
-    emit(api.stale(open_store()), _stale_lines)
+@app.command(epilog=example("oak stale", "oak stale --all"))
+def stale(
+    all: Annotated[bool, typer.Option("--all", help="Also those whose files were only edited.")] = False,
+) -> None:
+    """List memories that name code which has changed or is gone."""
+    emit(api.stale(open_store(), all=all), _stale_lines)
 
 
 def _stale_lines(found: "Stale") -> Iterator[str]:
@@ -37,7 +39,7 @@ def _stale_lines(found: "Stale") -> Iterator[str]:
             did = drift.commit
             how = f"{did.id[:8]} {did.at[:10]} {did.author}: {did.subject}" if did else _NO_COMMIT
             yield f"         {paint(how, dim=True)}"
-    anchored = counted(found.checked, "anchored memory")
+    anchored = counted(found.checked, "memory") + " about code"
     if found.results:
         advice = "Run `oak confirm ID` if one still holds, else `oak resolve ID`."
         yield f"\n{len(found.results):,} of {anchored}. {advice}"
@@ -62,7 +64,9 @@ def _confirm_lines(confirmed: "Confirmed") -> Iterator[str]:
     for each in confirmed.results:
         yield f"Confirmed {paint_id(each.id)}  {safe(each.title)}"
         yield from (safe(f"  {old} is now {new}") for old, new in each.moved.items())
-        yield from (safe(f"  {old} is gone, and no longer an anchor") for old in each.dropped)
+        yield from (
+            safe(f"  {old} is gone. It stays an anchor; `oak edit --file` replaces it.") for old in each.gone
+        )
     if confirmed.commit:
         yield paint(f"Committed as {confirmed.commit[:8]}.", dim=True)
 

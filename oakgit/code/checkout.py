@@ -1,4 +1,4 @@
-"""The files of a working tree, as one command sees them: each question is put to git or the disk once."""
+"""The files of a working tree, as one command sees them. Each answer from git or the disk is cached."""
 
 import os
 import re
@@ -6,10 +6,11 @@ import stat
 import time
 from collections.abc import Callable, Collection
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from oakgit import files
 from oakgit.errors import OakError
+from oakgit.git import worktree
 from oakgit.git.repo import Repo
 from oakgit.settings import SHARED
 
@@ -19,27 +20,15 @@ if TYPE_CHECKING:  # a search needs only stamps
 KNOWLEDGE = tuple(f"{folder}/" for folder in (*SHARED, "oak/history"))  # the last is OAK's
 _CLOCK_TICK_NS = 20_000_000
 NOT_KNOWLEDGE = tuple(f":(exclude){folder}" for folder in KNOWLEDGE)
-_GREPPED = re.compile(r"([^\0]+)\0(\d+)\0(.*)\n?")
-
-
-class Line(NamedTuple):
-    path: str
-    number: int
-    text: str
-
-
-class Tracked(NamedTuple):
-    blobs: dict[str, str]
-    """Git's id of each file in the index."""
-    absent: set[str]
-    """Submodules, and files that a sparse checkout leaves out."""
+LARGEST_SEARCHED = 8000
+"""With more files than this, searching them all for a name would take longer than the rest of a write."""
 
 
 class Checkout:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self._stamps: dict[str, str] = {}
-        self.source = lru_cache(maxsize=32)(self._source)
+        self._sources = lru_cache(maxsize=512)(self._read)
 
     def stamp(self, path: str) -> str:
         """Changes whenever the file does. Empty if there is no such file."""
@@ -58,8 +47,11 @@ class Checkout:
             self._stamps[path] = stamp
         return self._stamps[path]
 
-    def _source(self, path: str, limit: int = -1) -> "Source | None":
+    def source(self, path: str, limit: int = -1) -> "Source | None":
         """None for a file that is missing, unreadable, behind a symlink or outside the repository."""
+        return self._sources(path, limit)
+
+    def _read(self, path: str, limit: int) -> "Source | None":
         from oakgit.code.source import Source
 
         self.stamp(path)  # before reading, so that an edit in between is seen next time
@@ -69,14 +61,10 @@ class Checkout:
             return None
         return None if data is None else Source(path, data)
 
-    def listed(self, *options: str) -> list[str]:
-        return list(dict.fromkeys(_paths(self.repo.git("ls-files", "-z", "--exclude-standard", *options))))
-
     @cached_property
     def paths(self) -> list[str]:
         """Every file that git tracks or would track, apart from oak's own."""
-        unwalked = (f"--exclude=/{folder}" for folder in KNOWLEDGE)  # a pathspec only filters what git finds
-        return self.listed("--cached", "--others", *unwalked, "--", *NOT_KNOWLEDGE)
+        return worktree.listed(self.repo, NOT_KNOWLEDGE, untracked=True, skip=KNOWLEDGE)
 
     @cached_property
     def _listing(self) -> str:
@@ -85,26 +73,32 @@ class Checkout:
     @cached_property
     def indexed(self) -> list[str]:
         """The files that git tracks: several times quicker to list than `paths`."""
-        return self.listed("--", *NOT_KNOWLEDGE)
+        return worktree.listed(self.repo, NOT_KNOWLEDGE, untracked=False)
 
     @cached_property
-    def tracked(self) -> Tracked:
-        tracked = Tracked({}, set())
-        for entry in _paths(self.repo.git("ls-files", "-z", "-t", "--stage", "--", *NOT_KNOWLEDGE)):
-            facts, _, path = entry.partition("\t")
-            flag, mode, tracked.blobs[path], _ = facts.split()
-            if flag == "S" or mode == "160000":
-                tracked.absent.add(path)
-        return tracked
+    def tracked(self) -> worktree.Tracked:
+        return worktree.tracked(self.repo, NOT_KNOWLEDGE)
 
     @cached_property
-    def state(self) -> str:
-        """Changes whenever any file that git tracks or would track does, apart from oak's own."""
-        status = ("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules")
-        dirty = [entry[3:] for entry in _paths(self.repo.git(*status, "--", *NOT_KNOWLEDGE))]
-        top = self.repo.git("ls-tree", "-z", "HEAD", ok=(0, 128))
-        committed = [entry for entry in _paths(top) if not entry.endswith(("\toak", "\t.oak"))]
-        return digest(*committed, *(f"{path} {self.stamp(path)}" for path in dirty))
+    def uncommitted(self) -> list[str]:
+        return worktree.uncommitted(self.repo, NOT_KNOWLEDGE)
+
+    @cached_property
+    def _committed(self) -> str:
+        from oakgit.git.history import tree
+
+        top = tree(self.repo, "HEAD", recursive=False)
+        return digest(*(f"{name} {id}" for name, id in top.items() if name not in ("oak", ".oak")))
+
+    def state(self, words: Collection[str] = ()) -> str:
+        """Changes with any file but oak's own. Given `words`, only uncommitted files with one count."""
+
+        def matters(path: str) -> bool:
+            source = self.source(path) if words else None
+            return source is None or any(word.encode() in source.data for word in words)
+
+        edits = (f"{path} {self.stamp(path)}" for path in self.uncommitted if matters(path))
+        return digest(self._committed, *edits)
 
     def first(self, pattern: str, matches: Callable[[str], bool]) -> str | None:
         """One existing or sparse file that a folder or a glob covers."""
@@ -116,36 +110,36 @@ class Checkout:
         likely = (path for path in self.paths if literal in path and matches(path))
         return next((path for path in likely if self.stamp(path) or path in self.tracked.absent), None)
 
-    def grep(self, words: Collection[str]) -> list[Line]:
-        """The lines of text files that hold any of these whole words."""
-        plain = ("--no-color", "--no-column", "--no-recurse-submodules")  # whatever is configured
-        search = ("grep", "-znIwF", "--untracked", *plain, "-f", "-", "--", *NOT_KNOWLEDGE)
-        said = self.repo.git(*search, input="\n".join(words), ok=(0, 1)) if words else ""
-        return [Line(path, int(number), text) for path, number, text in _GREPPED.findall(said)]
+    def grep(self, words: Collection[str]) -> list[worktree.Line]:
+        return worktree.grep(self.repo, words, NOT_KNOWLEDGE)
+
+    def holders(self, words: Collection[str]) -> dict[str, list[str]]:
+        """For each of some words or phrases, the files that contain it."""
+        found: dict[str, list[str]] = {word: [] for word in words}
+        for source in filter(None, map(self.source, worktree.containing(self.repo, words, NOT_KNOWLEDGE))):
+            for word in words:
+                if word.encode() in source.data:
+                    found[word].append(source.path)
+        return found
 
     def declaring(self, names: Collection[str]) -> dict[str, list[str]]:
         """For each name, the files with a line that looks like its declaration."""
-        from oakgit.code.source import declares
+        found = self.holders([name for name in names if name])
+        sources = {name: filter(None, map(self.source, found.get(name, ()))) for name in names}
+        return {name: [each.path for each in sources[name] if each.declares(name)] for name in names}
 
-        found: dict[str, dict[str, None]] = {name: {} for name in names}
-        for line in self.grep([name for name in names if name]):
-            for name, holders in found.items():
-                if declares(name, line.text):
-                    holders[line.path] = None
-        return {name: list(holders) for name, holders in found.items()}
+    def hidden(self, paths: Collection[str]) -> set[str]:
+        """Those of some missing paths that may well exist: ignored, in a submodule, or left out as sparse."""
 
-    def ignored(self, paths: Collection[str]) -> set[str]:
-        # Git gives up at a path inside a submodule, having answered for those before it.
-        listing = "".join(f"./{path}\0" for path in paths)
-        said = self.repo.git("check-ignore", "-z", "--stdin", input=listing, ok=(0, 1, 128)) if paths else ""
-        return {path.removeprefix("./") for path in _paths(said)}
+        def is_absent(path: str) -> bool:
+            parents = [path[:end] for end, letter in enumerate(path) if letter == "/"]
+            return not self.tracked.absent.isdisjoint([path, *parents])
+
+        absent = set(filter(is_absent, paths))
+        return absent | worktree.ignored(self.repo, {*paths} - absent)
 
 
 def digest(*parts: str) -> str:
     import hashlib
 
     return hashlib.blake2b(os.fsencode("\0".join(parts)), digest_size=8).hexdigest()
-
-
-def _paths(output: str) -> list[str]:
-    return output.split("\0")[:-1]

@@ -67,6 +67,14 @@ class Definition:
         own = self.name_node.parent if self.name_node and self.kind == "function" else None
         return own is not None and (own.type.endswith("_signature") or text_of(own).endswith("..."))
 
+    @property
+    def parameters(self) -> list[str] | None:
+        """The names of a function's required parameters. None if the grammar doesn't list them."""
+        own = self.name_node.parent if self.name_node else None
+        own = own and (own.child_by_field_name("value") or own)
+        listed = own and own.child_by_field_name("parameters")
+        return listed and [_parameter(each) for each in listed.named_children if _is_required(each)]
+
 
 def find_definitions(root: Node, language: Language, *, local: bool = False) -> list[Definition]:
     """Definitions in the order written. Looking inside functions (`local`) is several times slower."""
@@ -126,6 +134,19 @@ def _name_node(node: Node) -> Node | None:
     while name and name.type.endswith("declarator"):  # C wraps a name in its pointers and parameters
         name = name.child_by_field_name("declarator") or _first_child(name)
     return name
+
+
+def _is_required(parameter: Node) -> bool:
+    optional = re.search("optional|default|assignment|separator|comment", parameter.type)
+    return not (optional or parameter.child_by_field_name("value"))
+
+
+def _parameter(node: Node) -> str:
+    """Its name, without a type or a default. One that is destructured has no name."""
+    fields = ("pattern", "name", "declarator", "left")
+    own = next(filter(None, map(node.child_by_field_name, fields)), node)
+    name = re.match(r"(?:[&*.]|mut )*([\w$]+)", text_of(own))
+    return name[1] if name else "_"
 
 
 def _name(node: Node, name_node: Node) -> str | None:

@@ -52,8 +52,10 @@ def fingerprint(source: Source, symbol: str | None = None, lines: Lines | None =
     return f"{shape(source)}-{_blob_id(source.data)}"
 
 
-def is_fingerprint(text: str) -> bool:
-    return bool(_WHOLE.fullmatch(text) or _RANGE.fullmatch(text))
+def digest_in(value: str | None) -> str | None:
+    """The digest that a record's fingerprint starts with, if it is well formed."""
+    digest = (value or "").partition(" ")[0]
+    return digest if _WHOLE.fullmatch(digest) or _RANGE.fullmatch(digest) else None
 
 
 def locate(source: Source, symbol: str | None, lines: Lines | None, known: str | None) -> Place | None:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from oakgit.code.checkout import Checkout
 from oakgit.code.languages import language_of
 from oakgit.code.source import MAX_SOURCE_BYTES, Source
+from oakgit.git import worktree
 
 _SECRET_NAME = re.compile(
     r"""\.env(rc|[._-].*)? | \.dev\.vars | \.?(secrets?|credentials) | id_(rsa|dsa|ecdsa|ed25519).*
@@ -61,7 +62,7 @@ def fit_to_show(checkout: Checkout, path: str) -> Source | None:
     if (
         source
         and b"\0" not in source.data
-        and checkout.listed("--cached", "--others", "--", f":(literal){path}")
+        and worktree.listed(checkout.repo, [f":(literal){path}"], untracked=True)
     ):
         return source.masked()
     return None

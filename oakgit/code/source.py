@@ -24,6 +24,8 @@ _KEYWORDS = (
 )
 _BEFORE_A_NAME = r"(?:(?!\b(?:return|new|await|import|if|throw|raise|assert|yield)\s)[^=(#/])*"
 """Modifiers and a type. What follows the name may hold those words, as a function on one line does."""
+_COMMENT = re.compile(r"(?m)^[ \t]*(?://|/\*|\*(?=[ /]|$)|#(?=[ #]|$)|<!--|-- ).*|[ \t](?://|#) .*")
+_IMPORTED_TYPE = re.compile(rb"""\bimport\(\s*(["'])[^"'\n]*\1\s*\)(?=\.[\w.]+[<\[]|>)""")
 
 
 class Source:
@@ -39,12 +41,24 @@ class Source:
         return self.data.decode(errors="replace").removesuffix("\n").split("\n")
 
     @cached_property
+    def code(self) -> str:
+        """The text without its comments, as far as that can be told without parsing."""
+        text = "" if self.binary or len(self.data) > MAX_SOURCE_BYTES else self.data.decode(errors="replace")
+        return text if self.path.endswith((".md", ".mdx")) else _COMMENT.sub("", text)
+
+    @cached_property
     def tree(self) -> Node | None:
         if self.language is None:
             return None
         from tree_sitter import Parser
 
-        return Parser(grammar(self.language)).parse(self.data).root_node
+        parser = Parser(grammar(self.language))
+        root = parser.parse(self.data).root_node
+        if root.has_error and self.language.name == "typescript":
+            # The grammar can't read `import("x").Y<Z>`, so the import becomes a name of the same length.
+            data = _IMPORTED_TYPE.sub(lambda found: re.sub(rb"\W", b"_", found[0]), self.data)
+            return root if data == self.data else parser.parse(data).root_node
+        return root
 
     @cached_property
     def definitions(self) -> list[Definition]:
@@ -68,6 +82,10 @@ class Source:
         found = _named(self.definitions, symbol) or _named(self._with_locals, symbol)
         exact = [each for each in found if each.symbol == symbol]
         return exact if exact and not everywhere else found
+
+    def declares(self, name: str) -> bool:
+        """Whether some line looks like the declaration of a name."""
+        return any(declares(name, line) for line in self.lines if name in line)
 
     def masked(self) -> Source:
         """The file without the secrets that are written in it, and with every line where it was."""
@@ -117,7 +135,7 @@ class Source:
 
 
 def declares(name: str, line: str) -> bool:
-    """Whether a line may declare a name, in any language: a cheap sieve before parsing."""
+    """Whether a line may declare a name, in any language: a quick test before parsing."""
     return name in line and _declaration(name).match(line[:_LONGEST_DECLARATION]) is not None
 
 

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from oakgit.code.checkout import Checkout
-from oakgit.code.definitions import last_name
 from oakgit.code.source import Lines
 from oakgit.errors import UsageError
 from oakgit.evidence.drift import Drift, claims_in, drift_of
-from oakgit.evidence.traces import Trace, former_homes, traces
+from oakgit.evidence.moves import moved_to
+from oakgit.evidence.traces import Trace, traces
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
-from oakgit.store.catalog import Catalog
 from oakgit.store.filters import Filter
 from oakgit.store.store import Store
 
@@ -42,15 +41,16 @@ def anchored(
     """
     catalog, checkout = store.catalog(), Checkout(store.repo)
     paths = [target.path for target in targets]
-    if follow:
-        traces(store, claims_in(catalog, where, _may_have_moved(catalog, checkout, paths)))
-    claims = claims_in(catalog, replace(where, files=(*paths, *former_homes(store, paths)))) if paths else []
+    arrived = moved_to(store, paths, where, check=follow) if paths else {}
+    claims = claims_in(catalog, replace(where, files=tuple(paths))) if paths else []
     spans = [(target.path, _span(checkout, target)) for target in targets]
     best: dict[str, tuple[tuple[int, int], str, Lines | None]] = {}
-    for claim, trace in traces(store, claims).items():
+    for claim, trace in traces(store, [*claims, *arrived]).items():
         anchor = Anchor.parse(claim.anchor)
         lines = trace.lines if anchor.symbol or anchor.lines else None
-        if any(_points_at(anchor, trace, lines, path, span) for path, span in spans):
+        if (claim in arrived and not (anchor.symbol or anchor.lines)) or any(
+            _points_at(anchor, trace, lines, path, span) for path, span in spans
+        ):
             # The fewest lines first, then a whole file, then a folder or a glob.
             breadth = (0, lines[1] - lines[0]) if lines else (1 if trace.lines else 2, 0)
             if claim.id not in best or breadth < best[claim.id][0]:
@@ -59,20 +59,6 @@ def anchored(
     records.sort(key=lambda record: (urgency(record), best[record.id][0], -record.importance, record.id))
     drifts = drift_of(store, records[:limit])
     return [Anchored(record, *best[record.id][1:], drifts.get(record.id)) for record in records[:limit]]
-
-
-def _may_have_moved(catalog: Catalog, checkout: Checkout, paths: Sequence[str]) -> list[str] | None:
-    """The anchors whose file is gone, or whose symbol's name is in one of these files. None for all."""
-    texts = [source.data for source in map(checkout.source, paths) if source]
-    if len(texts) < len(paths):  # a folder or a glob
-        return None
-
-    def may_be_here(anchor: Anchor) -> bool:
-        named = anchor.symbol and any(last_name(anchor.symbol).encode() in text for text in texts)
-        return bool(named) or not checkout.stamp(anchor.path)
-
-    written = (text for (text,) in catalog.rows("SELECT DISTINCT anchor FROM anchors"))
-    return [text for text in written if may_be_here(Anchor.parse(text))]
 
 
 def urgency(record: Record) -> int:

@@ -1,57 +1,154 @@
-"""Drift: memories whose anchored code has changed or is gone. Searches import this, so it loads little."""
+"""Drift: signs in the code that a memory may no longer hold. Searches import this, so it loads little."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from oakgit.evidence.traces import GONE, SAME, Claim, Trace, traces
+from oakgit.evidence.listed_names import name_claims
+from oakgit.evidence.traces import CHANGED, GONE, SAME, Claim, Loss, Trace, traces
 from oakgit.records.anchors import Anchor
-from oakgit.records.model import CLOSED, Record
+from oakgit.records.model import Record
 from oakgit.store.catalog import Catalog
 from oakgit.store.filters import Filter
 from oakgit.store.store import Store
 
-if TYPE_CHECKING:
-    from oakgit.evidence.culprits import Culprit
-
 LIVE_MEMORIES = Filter(kinds=("memory",))
+CHOSEN = " chosen"
+"""Ends the fingerprint of a symbol or a line range that the writer gave, as against one found in the text."""
+TOUCHED = "touched"
+STATES = (GONE, CHANGED, TOUCHED)
+_NAMES_SAID = 3
+
+
+@dataclass(frozen=True)
+class Culprit:
+    """The commit that changed or removed the code."""
+
+    id: str
+    author: str
+    at: str
+    subject: str
 
 
 @dataclass(frozen=True)
 class Drift:
-    """What happened to the code behind one anchor."""
+    """What happened to the code behind one anchor, or to the names that a memory has in one file."""
 
     state: str
-    """`changed` or `gone`."""
+    """`gone`, `changed`, or `touched` for an edit that is no reason for doubt."""
     anchor: str
+    note: str
+    """One sentence that says what happened."""
     now: str | None = None
     """The anchor that points at the code today, if it has moved or been renamed."""
-    commit: "Culprit | None" = None
+    names: tuple[str, ...] = ()
+    """Those that are gone or have changed."""
+    commit: Culprit | None = None
     """Only `stale` looks for it."""
 
-    @property
-    def note(self) -> str:
-        what = f"{self.anchor} is gone" if self.state == GONE else f"{self.anchor} has changed"
-        return f"{what} (now {self.now})" if self.now else what
+
+Finding = tuple[Drift, Claim, Trace]
 
 
 def drift_of(store: Store, records: Iterable[Record]) -> dict[str, Drift]:
     """By id, the worst drift of those of some records that have any. Cheap enough for every search hit."""
-    claims = [claim for record in records if _can_drift(record) for claim in claims_of(record)]
-    if not claims or store.source:
+    # A plan or a backlog item names the code that it means to change.
+    memories = [record for record in records if record.kind == "memory" and record.is_live]
+    if not memories or store.source:
         return {}
-    traced = traces(store, claims, lambda: claims_in(store.catalog(), LIVE_MEMORIES))
-    return _worst({claim: traced[claim] for claim in claims})
+    claims = [claim for record in memories for claim in claims_of(record)]
+    return _worst(findings(store, claims + name_claims(store, [record.id for record in memories])))
 
 
 def all_drift(store: Store) -> dict[str, Drift]:
     """The same for every active memory."""
-    return {} if store.source else _worst(traces(store, claims_in(store.catalog(), LIVE_MEMORIES)))
+    claims = [] if store.source else claims_in(store.catalog(), LIVE_MEMORIES) + name_claims(store)
+    return _worst(findings(store, claims))
 
 
-def _worst(traced: Mapping[Claim, Trace]) -> dict[str, Drift]:
-    return {claim.id: drift(claim, trace) for claim, trace in reversed(drifted(traced).items())}
+def _worst(found: dict[str, list[Finding]]) -> dict[str, Drift]:
+    return {id: each[0][0] for id, each in found.items()}
+
+
+def findings(store: Store, claims: Sequence[Claim], *, touched: bool = False) -> dict[str, list[Finding]]:
+    """By id, each drift among some claims, the worst first."""
+
+    def is_needed(claim: Claim) -> bool:
+        """Comparing a whole file takes parsing, and can only show that it was touched."""
+        whole = not claim.names and os.path.isfile(f"{store.repo.root}/{claim.anchor}")
+        return claim.fingerprint != GONE and (touched or not whole)
+
+    traced = traces(store, list(filter(is_needed, claims)))
+    suspects: dict[str, dict[Claim, Trace]] = {}
+    for claim, trace in traced.items():
+        if trace.state != SAME:
+            suspects.setdefault(claim.id, {})[claim] = trace
+    found = {}
+    for id, record in store.catalog().by_id(suspects).items() if suspects else ():
+        own = [each for each in _findings(record, suspects[id]) if touched or each[0].state != TOUCHED]
+        if own:
+            found[id] = sorted(own, key=lambda each: (STATES.index(each[0].state), each[0].anchor))
+    return found
+
+
+def _findings(record: Record, traced: dict[Claim, Trace]) -> Iterator[Finding]:
+    gone = {loss.name.partition("(")[0] for trace in traced.values() for loss in trace.losses if loss.is_gone}
+    said = set()
+    for claim, trace in traced.items():
+        if not claim.names:
+            anchor = Anchor.parse(claim.anchor)
+            name = anchor.symbol and anchor.symbol.rpartition(".")[2]
+            # A symbol from the text matters as a name, wherever it is defined now.
+            counts = is_chosen(record, claim.anchor) or (trace.state == GONE and (not name or name in gone))
+            said |= {name} if name and counts else set()
+            yield _anchor_drift(anchor, claim, trace, trace.state if counts else TOUCHED), claim, trace
+    for claim, trace in traced.items():
+        if losses := tuple(loss for loss in trace.losses if _counts(record, claim.anchor, loss, said)):
+            yield _name_drift(claim, trace.path, losses), claim, trace._replace(losses=losses)
+
+
+def _anchor_drift(anchor: Anchor, claim: Claim, trace: Trace, state: str) -> Drift:
+    now = str(moved) if (moved := present(anchor, trace)) and moved != anchor else None
+    what = "is gone" if trace.state == GONE else "has changed" if state == CHANGED else "was edited"
+    return Drift(state, claim.anchor, f"{claim.anchor} {what}" + (f" (now {now})" if now else ""), now)
+
+
+def _counts(record: Record, path: str, loss: Loss, said: set[str]) -> bool:
+    """Whether the text still has the name and, if other files have it too, is about the file it left."""
+    from oakgit.code.names import bare, candidates
+
+    text = full_text(record)
+    is_about_file = path.rpartition("/")[2] in text or any(Anchor.parse(f).path == path for f in record.files)
+    name = bare(loss.name)
+    return name not in said and name in candidates(text) and (is_about_file or not loss.elsewhere)
+
+
+def _name_drift(claim: Claim, path: str, losses: Sequence[Loss]) -> Drift:
+    changed = [f"`{loss.name}` is now `{loss.now}`" for loss in losses if loss.now]
+    left = [f"`{loss.name.partition('(')[0]}`" for loss in losses if not loss.now]
+    more = f" and {len(left) - _NAMES_SAID} more" if len(left) > _NAMES_SAID else ""
+    clauses = [f"{path} no longer has {', '.join(left[:_NAMES_SAID])}{more}"] if left else []
+    state = GONE if any(loss.is_gone and "=" not in loss.name for loss in losses) else CHANGED
+    now, names = path if path != claim.anchor else None, tuple(loss.name for loss in losses)
+    return Drift(state, claim.anchor, "; ".join([*clauses, *changed][:2]), now, names)
+
+
+def full_text(record: Record) -> str:
+    """All of a record that can name code."""
+    return f"{record.text}\n{record.context or ''}"
+
+
+def is_chosen(record: Record, text: str) -> bool:
+    """Whether an anchor is a symbol or a line range that the writer gave, so that any change to it counts."""
+    anchor, fingerprint = Anchor.parse(text), record.fingerprints.get(text)
+    if not (anchor.symbol or anchor.lines):
+        return False
+    if fingerprint is None or fingerprint.endswith(CHOSEN):
+        return True
+    # Oak 0.1 marked nothing, but an anchor that it found in the text is spelled out there.
+    spelled = anchor.symbol.rpartition(".")[2] if anchor.symbol else text.rpartition("/")[2]
+    return not record.names and spelled not in full_text(record)
 
 
 def claims_of(record: Record) -> list[Claim]:
@@ -71,25 +168,8 @@ def claims_in(catalog: Catalog, where: Filter, anchors: Sequence[str] | None = N
     return [Claim(*row) for row in catalog.rows(query, values)]
 
 
-def drifted(traced: Mapping[Claim, Trace]) -> dict[Claim, Trace]:
-    """The claims that no longer hold, what is gone first."""
-    found = [(claim, trace) for claim, trace in traced.items() if trace.state != SAME]
-    return dict(sorted(found, key=lambda item: (item[1].state != GONE, item[0].anchor, item[0].id)))
-
-
-def drift(claim: Claim, trace: Trace) -> Drift:
-    anchor = Anchor.parse(claim.anchor)
-    now = present(anchor, trace)
-    return Drift(trace.state, claim.anchor, str(now) if now and now != anchor else None)
-
-
 def present(anchor: Anchor, trace: Trace) -> Anchor | None:
     """The anchor as it would be written today, if there is anything left to point at."""
     if trace.lines is None:
-        return None if trace.state == GONE else anchor
+        return None if trace.state == GONE else Anchor(trace.places[0]) if trace.places else anchor
     return Anchor(trace.path, trace.symbol, trace.lines if anchor.lines else None)
-
-
-def _can_drift(record: Record) -> bool:
-    # A plan or a backlog item names the code that it means to change.
-    return record.kind == "memory" and record.status not in CLOSED

@@ -1,150 +1,208 @@
-"""What git remembers of anchored files: their earlier versions, their renames and the commits to them."""
+"""The history of anchored files: their earlier versions, the commits to them, and where they moved."""
 
+import posixpath
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache, cached_property, lru_cache
 
-from oakgit.code.checkout import NOT_KNOWLEDGE
+from oakgit.code.checkout import KNOWLEDGE, NOT_KNOWLEDGE, Checkout
 from oakgit.code.languages import language_of
+from oakgit.code.names import is_code
 from oakgit.code.source import Source
 from oakgit.git import history
 from oakgit.git.history import Commit
-from oakgit.git.repo import Repo
 from oakgit.records.globs import covers
+from oakgit.records.model import Record
 
 _FEW = 10
 """Up to this many files, a `git log` each is quickest, because it stops at the first commit that it finds."""
-_LONGEST_CHAIN = 10
-_MOST_DELETIONS = 200
+_MOST_MOVES = 10
+MOST_COMMITS = 100
+_MOST_FILES = 300
 _MOST_READ_AHEAD = 1000
 _RECENT = 50
-_SWEEPING = 30
+_LARGE_COMMIT = 30
 """A commit to more files than this says nothing of which belong together."""
-_RENAMES = ("-r", "-z", "-M", "--name-status", "--diff-filter=R")
-_NO_FETCH = {"GIT_NO_LAZY_FETCH": "1"}  # what a partial clone lacks stays unknown
 
 
 class History:
-    def __init__(self, repo: Repo) -> None:
-        self.repo = repo
-        self.blob = lru_cache(maxsize=64)(self._blob)
-        self._blob_ids: dict[tuple[str, str], str | None] = {}
-        self._ahead: dict[str, bytes] = {}
+    """Git's answers are cached, and asked for in batches where a method takes many paths."""
 
-    def _blob(self, id: str | None, path: str) -> Source | None:
-        if id is None:
-            return None
-        found = self._ahead if id in self._ahead else history.blobs(self.repo, [id], fetch=False)
-        return Source(path, found[id]) if id in found else None
-
-    def read_ahead(self, blobs: Iterable[tuple[str | None, str]]) -> None:
-        """Read many `(id, path)` with one git process, ahead of `blob`. Only source code is surely small."""
-        wanted = dict.fromkeys(id for id, path in blobs if id and id not in self._ahead and language_of(path))
-        if ids := list(wanted)[: _MOST_READ_AHEAD - len(self._ahead)]:
-            self._ahead |= history.blobs(self.repo, ids, fetch=False)
-
-    def expect(self, versions: Iterable[tuple[str, str]]) -> None:
-        """Look up many `(commit, path)` at once, ahead of `at`."""
-        wanted = [each for each in set(versions) - self._blob_ids.keys() if each[1].isprintable()]
-        if wanted:
-            names = "".join(f"{commit}:{path}\n" for commit, path in wanted)
-            ask = ("cat-file", "--batch-check=%(objectname) %(objecttype)")
-            said = self.repo.git(*ask, input=names, ok=(0, 128), env=_NO_FETCH)
-            ids = [line.split()[0] if line.endswith(" blob") else None for line in said.split("\n")]
-            self._blob_ids.update(zip(wanted, ids, strict=False))
-            self.read_ahead((self._blob_ids.get(each), each[1]) for each in wanted)
-
-    def at(self, commit: str, path: str) -> Source | None:
-        self.expect([(commit, path)])
-        return self.blob(self._blob_ids.get((commit, path)), path)
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout, self.repo = checkout, checkout.repo
+        self.blob = lru_cache(maxsize=256)(self._blob)
+        self.changes = lru_cache(maxsize=8)(self._changes)
+        self._renamed = cache(lambda commit: history.renames(self.repo, commit))
+        self._ahead: dict[str, bytes | None] = {}
+        self._commits: dict[str, list[Commit]] = {}
 
     @cached_property
     def head(self) -> str | None:
         return self.repo.head()
 
+    def _blob(self, name: str | None, path: str) -> Source | None:
+        if name is None:
+            return None
+        found = self._ahead if name in self._ahead else history.blobs(self.repo, [name], fetch=False)
+        return None if (data := found.get(name)) is None else Source(path, data)
+
+    def read_ahead(self, blobs: Iterable[tuple[str | None, str]]) -> None:
+        """Read many `(name, path)` at once, ahead of `blob`. Only source code is surely small."""
+        wanted = [name for name, path in blobs if name and name not in self._ahead and language_of(path)]
+        if len(self._ahead) + len(wanted) > _MOST_READ_AHEAD:
+            self._ahead.clear()
+        self._ahead |= history.blobs(self.repo, wanted[:_MOST_READ_AHEAD], fetch=False)
+
+    def at(self, commit: str, path: str) -> Source | None:
+        return self.blob(f"{commit}:{path}", path)
+
     def log(self, paths: Collection[str], *options: str) -> list[Commit]:
         """The current branch's commits to some files, newest first."""
         return history.log(self.repo, [self.head], *options, paths=list(paths)) if paths and self.head else []
 
-    def written(self, paths: Collection[str]) -> dict[str, str]:
-        """For each record's file, the last commit that vouched for it. Tagging or reopening it doesn't."""
-        if len(paths) <= _FEW:
-            found = _last([commit for path in paths for commit in self.log([path], "-1")], paths, _vouches)
-            return found | _last(self.log({*paths} - found.keys()), paths, _vouches)
-        return _last(self.log(paths), paths, _vouches)
+    def commits(self, paths: Collection[str]) -> dict[str, list[Commit]]:
+        """The latest of those, by file."""
+        unknown: dict[str, list[Commit]] = {path: [] for path in paths if path not in self._commits}
+        for commit in self.log(unknown.keys()):
+            for path in unknown.keys() & commit.blobs.keys():
+                unknown[path].append(commit)
+        self._commits |= {path: commits[:MOST_COMMITS] for path, commits in unknown.items()}
+        return {path: self._commits[path] for path in paths}
+
+    def written(self, records: Collection[Record]) -> dict[str, str]:
+        """By id, the commit whose code each record describes. An uncommitted record has none.
+
+        That is the last commit that wrote or confirmed it or, for an imported one, the last before its date.
+        """
+        dated = [each for each in records if "imported_from" in each.extra and not each.confirmed]
+        mainline = history.mainline(self.repo) if dated else []
+        before = cache(lambda date: next((id for at, id in mainline if at <= date), None))
+        found = {each.id: commit for each in dated if (commit := before(each.created or ""))}
+        ids = {each.path: each.id for each in records if each.id not in found}
+        latest = [commit for path in ids for commit in self.log([path], "-1")] if len(ids) <= _FEW else []
+        by_path = _last(latest, ids, _confirms)
+        by_path |= _last(self.log(ids.keys() - by_path.keys()), ids, _confirms)
+        return found | {ids[path]: commit.id for path, commit in by_path.items()}
+
+    def _changes(self, commit: str | None) -> list[tuple[Source | None, Source]]:
+        """Each code file that a commit added or edited, before and after. None means uncommitted work."""
+        if commit is None:
+            paths = list(filter(is_code, self.checkout.uncommitted))[:_MOST_FILES]
+            self.read_ahead((f"HEAD:{path}", path) for path in paths)
+            pairs = [(self.at("HEAD", path), self.checkout.source(path)) for path in paths]
+        else:
+            edits = history.log(self.repo, [commit], "-1", paths=["."])[0].blobs
+            paths = [path for path in edits if is_code(path) and not path.startswith(KNOWLEDGE)][:_MOST_FILES]
+            self.read_ahead((id, path) for path in paths for id in edits[path])
+            pairs = [(self.blob(edits[path][0], path), self.blob(edits[path][1], path)) for path in paths]
+        return [(before, after) for before, after in pairs if after]
+
+    def removal(self, path: str, test: Callable[[Source], bool]) -> tuple[str | None, Source] | None:
+        """The commit after which a file stopped passing a test, and the file as it was before.
+
+        The commit is None if that change is uncommitted. The whole result is if history doesn't show it.
+        """
+        if (source := self.at("HEAD", path)) and test(source):
+            return None, source
+        for commit in self.commits([path])[path]:
+            if (source := self.blob(commit.blobs[path][0], path)) and test(source):
+                return commit.id, source
+        return None
 
     def renames(self, paths: Collection[str]) -> dict[str, list[str]]:
-        """The later names of files that are gone, in order, as far as git can tell."""
+        """The later names of missing files, in order, as far as git can tell."""
         names = {path: [path] for path in paths}
-        following = dict(names)
-        for _ in range(_LONGEST_CHAIN):
-            deletions = _last(self.log(following.keys(), "--diff-filter=D"), following.keys(), _deletes)
-            moves = {id: self._moves("diff-tree", "--no-commit-id", id) for id in set(deletions.values())}
-            renamed = {old: moves[id][old] for old, id in deletions.items() if old in moves[id]}
-            following = {new: following[old] for old, new in renamed.items() if new not in following[old]}
-            for new, chain in following.items():
-                chain.append(new)
-        uncommitted = self._moves("diff-index", "HEAD") if names else {}
-        return {
-            path: [*chain[1:], *filter(None, [uncommitted.get(chain[-1])])] for path, chain in names.items()
-        }
+        following = list(names.values())
+        for _ in range(_MOST_MOVES):
+            commits = self.commits({chain[-1] for chain in following})
+            unfinished = []
+            for chain in following:
+                last = next(iter(commits[chain[-1]]), None)
+                deleted_by = last.id if last and last.blobs[chain[-1]][1] is None else None
+                new = self._renamed(deleted_by).get(chain[-1]) if last else None
+                if new and new not in chain:
+                    chain.append(new)
+                    unfinished += [] if self.checkout.stamp(new) else [chain]
+            following = unfinished
+        return {path: chain[1:] for path, chain in names.items()}
 
-    def _moves(self, command: str, *arguments: str) -> dict[str, str]:
-        words = self.repo.git(command, *_RENAMES, *arguments, "--", ok=(0, 128), env=_NO_FETCH).split("\0")
-        return dict(zip(words[1::3], words[2::3], strict=False))
+    def successors(self, path: str, moves: int = _MOST_MOVES) -> list[str]:
+        """The files that a missing file was renamed to or split into, the largest part first."""
+        path = [path, *self.renames([path])[path]][-1]
+        if self.checkout.stamp(path):
+            return [path]
+        removal = self.removal(path, bool) if moves else None
+        parts = _parts(removal[1], self.changes(removal[0])) if removal else []
+        found = ([part] if self.checkout.stamp(part) else self.successors(part, moves - 1) for part in parts)
+        return list(dict.fromkeys(each for some in found for each in some))
 
-    def emptied(self, pattern: str) -> Commit | None:
-        """The commit that removed the last file of a folder or a glob. None if HEAD still has one."""
-        listing = self.repo.git("ls-tree", "-r", "-z", "--name-only", "HEAD")
-        if any(covers(pattern, path) for path in listing.split("\0")):
-            return None
-        folder = re.sub(r"/?[^/]*[*?{].*", "", pattern) or "."
-        deletions = self.log([folder], "--diff-filter=D", f"-{_MOST_DELETIONS}")
-        return next((each for each in deletions if any(covers(pattern, path) for path in each.blobs)), None)
+    def emptied(self, pattern: str) -> tuple[Commit | None, list[str]]:
+        """The commit that removed a folder's or a glob's last files (None if HEAD has them), and those."""
+        if paths := [path for path in self._head_files if covers(pattern, path)]:
+            return None, paths
+        for commit in self.log([_folder(pattern) or "."], "--diff-filter=D", f"-{MOST_COMMITS}"):
+            if paths := [path for path in commit.blobs if covers(pattern, path)]:
+                return commit, paths
+        return None, []
+
+    @cached_property
+    def _head_files(self) -> list[str]:
+        return list(history.tree(self.repo, "HEAD"))
+
+    def renamed_folder(self, pattern: str) -> str | None:
+        """A folder or a glob that covers nothing, with the folder that most of its files moved to."""
+        folder, votes = _folder(pattern), Counter[str]()
+        paths = self.emptied(pattern)[1][:_FEW] if folder else []
+        self.renames(paths)
+        for path in paths:
+            inner = path.removeprefix(folder)
+            votes.update(new.removesuffix(inner) for new in self.successors(path) if new.endswith(inner))
+        winners = [new for new, count in votes.most_common(1) if count * 2 >= len(paths)]
+        return winners[0] + pattern.removeprefix(folder) if winners else None
 
     def companions(self, path: str) -> tuple[int, Counter[str]]:
         """How many of a file's recent commits were of ordinary size, and what else those changed."""
-        changed: dict[str, list[str]] = {
-            each.id: [] for each in self.log([path], "--no-merges", f"-{_RECENT}")
-        }
-        # `log --full-diff` can't leave out oak's own files, of which an import has thousands.
-        diff = (
-            "diff-tree",
-            "--stdin",
-            "-r",
-            "-z",
-            "--root",
-            "--no-renames",
-            "--name-only",
-            "--",
-            *NOT_KNOWLEDGE,
-        )
-        paths: list[str] = []
-        for word in self.repo.git(*diff, input="".join(f"{id}\n" for id in changed)).split("\0")[:-1]:
-            if word in changed:
-                paths = changed[word]
-            else:
-                paths.append(word)
-        ordinary = [paths for paths in changed.values() if len(paths) <= _SWEEPING]
+        recent = [commit.id for commit in self.log([path], "--no-merges", f"-{_RECENT}")]
+        changed = history.changed_paths(self.repo, recent, NOT_KNOWLEDGE).values()
+        ordinary = [paths for paths in changed if len(paths) <= _LARGE_COMMIT]
         return len(ordinary), Counter(other for paths in ordinary for other in paths if other != path)
 
-    def holds(self, commit: str) -> bool:
-        """Whether the current branch still has a commit, which a rebase may have replaced."""
-        return self.repo.git("merge-base", "--end-of-options", commit, "HEAD", ok=(0, 1, 128)) == commit
+
+def _folder(pattern: str) -> str:
+    """A glob's leading folders that have no wildcard."""
+    return re.sub(r"/?[^/]*[*?{].*", "", pattern)
+
+
+def _parts(old: Source, changes: Sequence[tuple[Source | None, Source]]) -> list[str]:
+    """The files that gained a deleted file's lines, if together they gained half, as for a rename."""
+
+    def lines(source: Source | None) -> set[str]:
+        return {line.strip() for line in source.lines if re.search(r"\w\w", line)} if source else set()
+
+    wanted, extension = lines(old), posixpath.splitext(old.path)[1]
+    gains = {
+        after.path: (wanted & lines(after)) - lines(before)
+        for before, after in changes
+        if after.path.endswith(extension)
+    }
+    parts, left = [], set(wanted)
+    for path in sorted(gains, key=lambda path: -len(gains[path])):
+        # Any file may gain a few common lines, such as imports.
+        if gains[path] and len(gains[path] & left) >= min(5, len(wanted) / 5):
+            parts.append(path)
+            left -= gains[path]
+    return parts if len(left) * 2 <= len(wanted) else []
 
 
 def _last(
     commits: list[Commit], paths: Collection[str], counts: Callable[[Commit, str], bool]
-) -> dict[str, str]:
+) -> dict[str, Commit]:
     changes = ((path, commit) for commit in reversed(commits) for path in commit.blobs if path in paths)
-    return {path: commit.id for path, commit in changes if counts(commit, path)}
+    return {path: commit for path, commit in changes if counts(commit, path)}
 
 
-def _vouches(commit: Commit, path: str) -> bool:
+def _confirms(commit: Commit, path: str) -> bool:
+    """Writing a record or editing it by hand says that it holds. Tagging or reopening it doesn't."""
     added = commit.blobs[path][0] is None
     return added or not commit.trailers("Oak-Id") or "confirm" in commit.actions
-
-
-def _deletes(commit: Commit, path: str) -> bool:
-    return commit.blobs[path][1] is None

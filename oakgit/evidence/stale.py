@@ -1,11 +1,14 @@
-"""The list of memories whose code has drifted, each with the commit that did it."""
+"""The list of memories that the code has put in doubt, each with the commit that did it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
-from oakgit.evidence.culprits import culprits
-from oakgit.evidence.drift import LIVE_MEMORIES, Drift, claims_in, drift, drifted
+from oakgit.code.checkout import Checkout
+from oakgit.evidence.drift import LIVE_MEMORIES, STATES, Culprit, Drift, claims_in, findings
+from oakgit.evidence.listed_names import name_claims
 from oakgit.evidence.targets import require_checkout
-from oakgit.evidence.traces import traces
+from oakgit.evidence.traces import Claim, Trace
+from oakgit.git.history import is_ancestor
+from oakgit.store.derived import Derived
 from oakgit.store.store import Store
 
 
@@ -17,7 +20,7 @@ class StaleMemory:
     type: str
     state: str
     anchors: tuple[Drift, ...]
-    """Those that drifted, the worst first."""
+    """What drifted, the worst first."""
     commit: str | None
     """The commit behind the first of them. None while the change is uncommitted."""
 
@@ -26,25 +29,48 @@ class StaleMemory:
 class Stale:
     results: tuple[StaleMemory, ...]
     checked: int
-    """How many active memories have anchors."""
+    """How many active memories have anchors, or name something in the code."""
 
 
-def stale(store: Store) -> Stale:
-    """Every active memory whose anchored code has changed or is gone, with the commit that did it."""
+def stale(store: Store, *, all: bool = False) -> Stale:
+    """Memories that name code which has changed or is gone. `all` adds those whose files were edited."""
     require_checkout(store)
     catalog = store.catalog()
-    claims = claims_in(catalog, LIVE_MEMORIES)
-    found = drifted(traces(store, claims))
-    commits = culprits(store, found)
-    by_record: dict[str, list[Drift]] = {}
-    for claim, trace in found.items():
-        by_record.setdefault(claim.id, []).append(replace(drift(claim, trace), commit=commits[claim]))
+    claims = claims_in(catalog, LIVE_MEMORIES) + name_claims(store, thorough=True)
+    found = findings(store, claims, touched=all)
+    commits = _culprits(store, {claim: trace for each in found.values() for _, claim, trace in each})
     results = []
-    records = catalog.by_id(by_record)
-    for id, drifts in by_record.items():
-        record, worst = records[id], drifts[0]
-        commit = worst.commit.id if worst.commit else None
+    for id, record in catalog.by_id(found).items():
+        drifts = tuple(replace(drift, commit=commits[claim]) for drift, claim, _ in found[id])
+        commit = drifts[0].commit.id if drifts[0].commit else None
         results.append(
-            StaleMemory(id, record.path, record.title, record.type, worst.state, tuple(drifts), commit)
+            StaleMemory(id, record.path, record.title, record.type, drifts[0].state, drifts, commit)
         )
+    results.sort(key=lambda each: (STATES.index(each.state), each.anchors[0].anchor, each.id))
     return Stale(tuple(results), len({claim.id for claim in claims}))
+
+
+def _culprits(store: Store, drifted: dict[Claim, Trace]) -> dict[Claim, Culprit | None]:
+    """A cached commit stays valid while the branch only grows. "No commit" is valid for one HEAD."""
+    head = store.repo.head() if drifted else None
+    if head is None:
+        return dict.fromkeys(drifted)
+    cache, checkout = Derived(store.catalog(), "culprits"), Checkout(store.repo)
+    tokens = {claim.key: f"{checkout.stamp(trace.path)} {trace}" for claim, trace in drifted.items()}
+    cached = cache.get(tokens)
+    grown = {
+        old for old in {old for old, _ in cached.values()} if old == head or is_ancestor(store.repo, old)
+    }
+    found = {
+        claim: Culprit(*commit) if commit else None
+        for claim in drifted
+        for old, commit in [cached.get(claim.key, (None, None))]
+        if old == head or (commit and old in grown)
+    }
+    if unknown := {claim: trace for claim, trace in drifted.items() if claim not in found}:
+        from oakgit.evidence.culprits import culprits
+
+        found |= zip(unknown, culprits(checkout, unknown), strict=True)
+        rows = {claim.key: [head, (did := found[claim]) and astuple(did)] for claim in unknown}
+        cache.put({key: (tokens[key], row) for key, row in rows.items()})
+    return found

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from oakgit.code.fingerprints import fingerprint, locate
+from oakgit.code.fingerprints import digest_in, fingerprint, locate
 from oakgit.code.source import Lines, Source
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
@@ -28,7 +28,11 @@ def touches(record: Record, before: Source | None, after: Source | None) -> list
         anchor = Anchor.parse(text)
         if not any(source and anchor.matches(source.path) for source in (before, after)):
             continue
-        old = locate(before, anchor.symbol, anchor.lines, record.fingerprints.get(text)) if before else None
+        old = (
+            locate(before, anchor.symbol, anchor.lines, digest_in(record.fingerprints.get(text)))
+            if before
+            else None
+        )
         lines = old.lines if old and anchor.lines else anchor.lines
         known = fingerprint(before, anchor.symbol, lines) if before and old else None
         new = locate(after, anchor.symbol, lines, known) if after else None

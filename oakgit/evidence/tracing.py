@@ -2,28 +2,35 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 
 from oakgit import files
 from oakgit.code.checkout import KNOWLEDGE, Checkout
 from oakgit.code.definitions import dotted, last_name
-from oakgit.code.fingerprints import by_symbol, fingerprint, is_fingerprint, locate, shape
+from oakgit.code.fingerprints import by_symbol, digest_in, fingerprint, locate, shape
 from oakgit.code.selection import skipped_by_name
 from oakgit.code.source import Source
 from oakgit.errors import OakError
 from oakgit.evidence.history import History
+from oakgit.evidence.name_tracing import trace_names
 from oakgit.evidence.traces import CHANGED, GONE, SAME, Claim, Trace
 from oakgit.records.anchors import Anchor
+from oakgit.store.catalog import Catalog
 
 _MOST_CANDIDATES = 200
 
 
-class Tracer:
-    """Traces many claims together, so that git is asked each question once."""
+def trace_all(checkout: Checkout, catalog: Catalog, claims: Sequence[Claim]) -> dict[Claim, Trace]:
+    history = History(checkout)
+    anchors = Tracer(history, catalog, [claim for claim in claims if not claim.names]).trace()
+    return anchors | trace_names(history, [claim for claim in claims if claim.names])
 
-    def __init__(self, checkout: Checkout, claims: Sequence[Claim]) -> None:
-        self.checkout = checkout
-        self.history = History(checkout.repo)
+
+class Tracer:
+    """Traces many anchors together, so that git is asked each question once."""
+
+    def __init__(self, history: History, catalog: Catalog, claims: Sequence[Claim]) -> None:
+        self.history, self.checkout, self._catalog = history, history.checkout, catalog
         self._anchors = {claim: Anchor.parse(claim.anchor) for claim in claims}
         self._lost: dict[Claim, str | None] = {}
         self._written: dict[str, str] = {}
@@ -32,8 +39,7 @@ class Tracer:
         self._fingerprint = lru_cache(maxsize=32)(_fingerprint_if_edited)
 
     def trace(self) -> dict[Claim, Trace]:
-        bare = [claim for claim in self._anchors if not is_fingerprint(claim.fingerprint or "")]
-        self._find_written(bare)
+        self._find_written([claim for claim in self._anchors if not digest_in(claim.fingerprint)])
         traces = {}
         for claim, anchor in sorted(self._anchors.items(), key=lambda item: item[0].anchor):
             known = self._known(claim)
@@ -45,22 +51,22 @@ class Tracer:
         return traces | {claim: self._elsewhere(claim, known) for claim, known in self._lost.items()}
 
     def _find_written(self, claims: list[Claim]) -> None:
-        paths = {claim.record_path for claim in claims} - self._written.keys()
-        self._written |= dict.fromkeys(paths, "") | self.history.written(paths)
-        self.history.expect(
-            (self._written[each.record_path] or "HEAD", self._anchors[each].path) for each in claims
+        ids = {claim.id for claim in claims} - self._written.keys()
+        self._written |= dict.fromkeys(ids, "") | self.history.written(self._catalog.by_id(ids).values())
+        self.history.read_ahead(
+            (f"{self._written[each.id] or 'HEAD'}:{each.path}", each.path) for each in claims
         )
 
     def _then(self, claim: Claim, path: str) -> Source | None:
-        """A file as it was when the record was written, or last vouched for."""
-        return self.history.at(self._written[claim.record_path] or "HEAD", path)
+        """A file as it was when the record was written or last confirmed."""
+        return self.history.at(self._written[claim.id] or "HEAD", path)
 
     def _known(self, claim: Claim) -> str | None:
-        """The record's fingerprint. One written by hand has none, and is taken to describe its own commit."""
-        if is_fingerprint(claim.fingerprint or ""):
-            return claim.fingerprint
+        """The record's fingerprint. A hand-written or imported one has none, so history supplies it."""
+        if known := digest_in(claim.fingerprint):
+            return known
         anchor = self._anchors[claim]
-        source = self._then(claim, anchor.path) if self._written.get(claim.record_path) else None
+        source = self._then(claim, anchor.path) if self._written.get(claim.id) else None
         now = self.checkout.source(anchor.path)
         return self._fingerprint(source, now, anchor) if source else None
 
@@ -78,45 +84,48 @@ class Tracer:
 
     def _elsewhere(self, claim: Claim, known: str | None) -> Trace:
         anchor = self._anchors[claim]
-        if self._out_of_sight(anchor.path):
+        if not _is_inside(self.checkout.repo.root, anchor.path) or anchor.path in self._hidden:
             return Trace(SAME, anchor.path, anchor.symbol, known=known)
         homes = [anchor.path, *self._renames.get(anchor.path, ())]
-        home = next((path for path in reversed(homes) if self.checkout.stamp(path)), anchor.path)
+        home = homes[-1] if self.checkout.stamp(homes[-1]) else anchor.path
         found = self._in_place(anchor, known, home) if home != anchor.path else None
         if found is None and known:
             found = (
                 self._moved_symbol(claim, known, home) if anchor.symbol else self._moved_file(claim, known)
             )
+        if found is None and not anchor.symbol:
+            found = self._split_file(anchor, known) or self._moved_folder(anchor)
         return found or Trace(GONE, home, anchor.symbol, known=known)
-
-    def _out_of_sight(self, path: str) -> bool:
-        """Whether a path may well exist, but where this checkout doesn't show it or oak doesn't look."""
-        if not self._is_inside(path) or f"{path}/".startswith(KNOWLEDGE):
-            return True
-        if self.checkout.stamp(path):
-            return False
-        absent = self.checkout.tracked.absent
-        parents = [path[:end] for end, letter in enumerate(path) if letter == "/"]
-        return not absent.isdisjoint([path, *parents]) or path in self._ignored
-
-    def _is_inside(self, path: str) -> bool:
-        try:
-            return bool(files.inside(self.checkout.repo.root, path))
-        except (OakError, ValueError):
-            return False
 
     @cached_property
     def _missing(self) -> set[str]:
-        paths = {self._anchors[claim].path for claim in self._lost}
-        return {path for path in paths if not self.checkout.stamp(path) and self._is_inside(path)}
+        paths = {claim.path for claim in self._lost}
+        return {
+            path
+            for path in paths
+            if not self.checkout.stamp(path) and _is_inside(self.checkout.repo.root, path)
+        }
 
     @cached_property
-    def _ignored(self) -> set[str]:
-        return self.checkout.ignored(self._missing)
+    def _hidden(self) -> set[str]:
+        return self.checkout.hidden(self._missing)
 
     @cached_property
     def _renames(self) -> dict[str, list[str]]:
-        return self.history.renames(self._missing)
+        return self.history.renames(self._missing - self._hidden)
+
+    def _split_file(self, anchor: Anchor, known: str | None) -> Trace | None:
+        parts = self.history.successors(anchor.path)
+        found = (trace for part in parts if (trace := self._in_place(anchor, known, part)))
+        if anchor.lines:
+            return next((trace for trace in found if trace.state == SAME), None)
+        return next((trace._replace(places=tuple(parts)) for trace in found), None)
+
+    def _moved_folder(self, anchor: Anchor) -> Trace | None:
+        was_file = bool(self.history.commits([anchor.path])[anchor.path])
+        now = None if was_file else self.history.renamed_folder(anchor.path)
+        covered = self.checkout.first(now, Anchor(now).matches) if now else None
+        return Trace(SAME, covered, places=(now,)) if now and covered else None
 
     @cached_property
     def _holders(self) -> dict[str, list[str]]:
@@ -137,7 +146,7 @@ class Tracer:
         ]
         for path in candidates[:_MOST_CANDIDATES]:
             found = self._in_place(anchor, known, path)
-            # A file that stood beside the original is a twin, not the original in a new place.
+            # A file that existed at the same time as the original is a copy, not the original in a new place.
             if (
                 found
                 and found.state == SAME
@@ -151,13 +160,19 @@ class Tracer:
         symbol = dotted(anchor.symbol or "")
         original = self._then(claim, anchor.path)
         had_original = bool(original and original.find(symbol))
+        then = partial(self._then, claim)
+        removal = (
+            None if had_original else self.history.removal(anchor.path, lambda old: bool(old.find(symbol)))
+        )
+        if removal and removal[0]:  # the record is uncommitted, or was committed apart from its code
+            had_original, then = True, partial(self.history.at, f"{removal[0]}^")
         # Once its class is renamed or merged into another, a new namesake in the file is the method itself.
         owner, present = symbol.rpartition(".")[0], self.checkout.source(home)
         orphaned = bool(had_original and owner and present and not present.find(owner))
         edited = []
         for found in self._namesakes(anchor, known, home):
-            # Code that stood beside the original is a twin, not the original in a new place.
-            earlier = self._then(claim, anchor.path if found.path == home else found.path)
+            # Code that existed at the same time as the original is a copy, not the original in a new place.
+            earlier = then(anchor.path if found.path == home else found.path)
             was_there = bool(earlier and earlier.find(found.symbol or ""))
             if found.state != CHANGED and not (was_there and had_original):
                 return found
@@ -183,6 +198,14 @@ class Tracer:
             for symbol, group in by_symbol(source.definitions).items():
                 if group[0].kind != "variable" and shape(source, group) == known_shape:
                     yield Trace(GONE, home, symbol, (group[0].start, group[-1].end), known)
+
+
+def _is_inside(root: str, path: str) -> bool:
+    """Whether a path is in the code: not outside the repository, and not among oak's own files."""
+    try:
+        return bool(files.inside(root, path)) and not f"{path}/".startswith(KNOWLEDGE)
+    except (OakError, ValueError):
+        return False
 
 
 def _fingerprint_if_edited(then: Source, now: Source | None, anchor: Anchor) -> str | None:

@@ -1,5 +1,6 @@
 """What `git log` knows about files. These go through the git command, so they work in any repository."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ from oakgit.parsing import stamp
 # The user's own configuration must not change what is parsed.
 _PLAIN_LOG = ("log", "-z", "--no-color", "--no-show-signature", "--no-notes", "--encoding=UTF-8")
 MOST_PATHSPECS = 200
+_NO_FETCH = {"GIT_NO_LAZY_FETCH": "1"}  # what a partial clone lacks stays unknown
+_OBJECT = re.compile(rb"[0-9a-f]{40,64} (\w+) (\d+)\n")
 
 
 @dataclass(frozen=True)
@@ -67,20 +70,75 @@ def narrow(paths: Sequence[str]) -> list[str]:
     return list(paths) if len(paths) <= MOST_PATHSPECS else sorted({path.partition("/")[0] for path in paths})
 
 
-def blobs(repo: Repo, ids: Iterable[str], *, fetch: bool = True) -> dict[str, bytes]:
-    """The contents of those of the blobs that the repository has. A partial clone may `fetch` the rest."""
+def blobs(repo: Repo, names: Iterable[str], *, fetch: bool = True) -> dict[str, bytes]:
+    """The contents of blobs, each named by its id or as `COMMIT:PATH`. Those that don't exist are left out.
+
+    A partial clone may `fetch` what it lacks.
+    """
+    wanted = [name for name in dict.fromkeys(names) if "\n" not in name and "\0" not in name]
+    if not wanted:
+        return {}
     output = repo.git_bytes(
         *("cat-file", "--batch"),
-        input="".join(f"{id}\n" for id in set(ids)).encode(),
-        env={} if fetch else {"GIT_NO_LAZY_FETCH": "1"},
+        input=os.fsencode("".join(f"{name}\n" for name in wanted)),
+        env={} if fetch else _NO_FETCH,
         ok=(0,) if fetch else (0, 128),  # some versions of git stop at the first that they may not fetch
     )
     found, offset = {}, 0
-    while offset < len(output):
-        start = output.index(b"\n", offset) + 1
-        id, *facts = output[offset:start].decode().split()
-        offset = start
-        if facts[0] != "missing":
-            found[id] = output[start : start + int(facts[1])]
-            offset += int(facts[1]) + 1
+    for name in wanted:
+        if header := _OBJECT.match(output, offset):
+            offset = header.end() + int(header[2])
+            if header[1] == b"blob":
+                found[name] = output[header.end() : offset]
+        offset = output.find(b"\n", offset) + 1 or len(output)
     return found
+
+
+def tree(repo: Repo, commit: str, *, recursive: bool = True) -> dict[str, str]:
+    """The id of each file in a commit, or of each entry at its top. Empty if there is no such commit."""
+    listing = repo.git("ls-tree", "-z", *(["-r"] if recursive else []), commit, ok=(0, 128))
+    entries = (entry.partition("\t") for entry in listing.split("\0")[:-1])
+    return {path: facts.rpartition(" ")[2] for facts, _, path in entries}
+
+
+def changed_paths(repo: Repo, commits: Iterable[str], pathspecs: Sequence[str]) -> dict[str, list[str]]:
+    """The files that each commit changed."""
+    changed: dict[str, list[str]] = {id: [] for id in commits}
+    diff = ("diff-tree", "--stdin", "-r", "-z", "--root", "--no-renames", "--name-only", "--", *pathspecs)
+    paths: list[str] = []
+    for word in repo.git(*diff, input="".join(f"{id}\n" for id in changed)).split("\0")[:-1]:
+        if word in changed:
+            paths = changed[word]
+        else:
+            paths.append(word)
+    return changed
+
+
+def renames(repo: Repo, commit: str | None) -> dict[str, str]:
+    """By old path, the files that a commit renamed or, given None, those renamed since HEAD."""
+    diff = ("diff-tree", "--no-commit-id", commit) if commit else ("diff-index", "HEAD")
+    options = ("-r", "-z", "-M", "--name-status", "--diff-filter=R")
+    words = repo.git(diff[0], *options, *diff[1:], "--", ok=(0, 128), env=_NO_FETCH).split("\0")
+    return dict(zip(words[1::3], words[2::3], strict=False))
+
+
+def mainline(repo: Repo) -> list[tuple[str, str]]:
+    """When each first-parent commit of HEAD was committed, and its id, newest first."""
+    lines = repo.git("rev-list", "--first-parent", "--timestamp", "HEAD", "--", ok=(0, 128)).splitlines()
+    return [(stamp(int(time)), id) for time, id in map(str.split, lines)]
+
+
+def is_ancestor(repo: Repo, commit: str, of: str = "HEAD") -> bool:
+    return repo.git("merge-base", "--end-of-options", commit, of, ok=(0, 1, 128)) == commit
+
+
+def dropped(repo: Repo, old: str, new: str) -> set[str] | None:
+    """The commits that `old` has and `new` lacks. None if `old` itself has been pruned."""
+    if not repo.git("rev-list", "--ignore-missing", "--no-walk", old):
+        return None
+    return set(repo.git("rev-list", old, f"^{new}").split())
+
+
+def brought_in(repo: Repo, commit: str, parent: str | None) -> list[str]:
+    """The full id of a commit or, given one parent of a merge, of all that the merge added to it."""
+    return repo.git("rev-list", commit, f"^{parent}" if parent else "-1", "--", ok=(0, 128)).split()

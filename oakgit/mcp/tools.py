@@ -22,7 +22,7 @@ _RELIED_ON = {
     *("superseded_by", "resolved", "at", "by", "session", "reason"),
 }
 _PLAIN = (str, int, float)
-_INTERNAL = ("fingerprints", "signals")
+_INTERNAL = ("fingerprints", "names", "signals")
 
 
 def _listed(value: object) -> object:

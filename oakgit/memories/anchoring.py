@@ -2,22 +2,24 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from oakgit.code.checkout import KNOWLEDGE, Checkout
+from oakgit.code import names
+from oakgit.code.checkout import KNOWLEDGE, LARGEST_SEARCHED, Checkout
 from oakgit.code.definitions import dotted
 from oakgit.code.fingerprints import by_symbol, fingerprint
 from oakgit.code.languages import language_of
 from oakgit.code.selection import holds_secrets, skipped_by_name
 from oakgit.code.source import is_compound
+from oakgit.evidence.drift import CHOSEN, full_text
 from oakgit.evidence.targets import target
+from oakgit.git import worktree
 from oakgit.records.anchors import Anchor
+from oakgit.records.model import Record
 from oakgit.store.store import Store
 
 MOST_NAMED = 8
 """A text that names more than this, such as a stack trace, is anchored to the first of them."""
-LARGEST_SEARCHED = 8000
-"""With more files than this, reading them all for a symbol would take longer than the rest of a write."""
 _MOST_LOOKED_UP = 24
 _MOST_DECLARING = 6
 
@@ -39,21 +41,32 @@ def anchor(store: Store, given: Sequence[str], text: str) -> tuple[tuple[str, ..
     text = _URL.sub(" ", text)
     paths = list(_named_paths(checkout, text))
     symbols = list(_named_symbols(checkout, text, [each.path for each in (*anchors, *paths)]))
-    # A symbol says more than its file, and drifts less.
     exact = {each.path for each in (*anchors, *symbols)}
     named = [*(each for each in paths if each.symbol or each.lines or each.path not in exact), *symbols]
+    chosen = list(anchors)
     anchors += [each for each in dict.fromkeys(named) if not _repeats(each, anchors)][:MOST_NAMED]
-    return tuple(dict.fromkeys(map(str, anchors))), fingerprints(checkout, anchors)
+    return tuple(dict.fromkeys(map(str, anchors))), fingerprints(checkout, anchors, chosen)
 
 
-def fingerprints(checkout: Checkout, anchors: Iterable[Anchor]) -> dict[str, str]:
+def fingerprints(checkout: Checkout, anchors: Iterable[Anchor], chosen: Collection[Anchor]) -> dict[str, str]:
     found = {}
     for each in anchors:
         # A digest of a short secret can be guessed back.
         source = None if holds_secrets(each.path) else checkout.source(each.path)
         if source and (digest := fingerprint(source, each.symbol, each.lines)):
-            found[str(each)] = digest
+            found[str(each)] = digest + (CHOSEN if each in chosen and (each.symbol or each.lines) else "")
     return found
+
+
+def names_in_code(store: Store, record: Record) -> names.Names:
+    """A memory's `names`: what its text names in the code as it is now."""
+    checkout, text = Checkout(store.repo), full_text(record)
+    if record.kind != "memory" or not names.candidates(text):
+        return {}
+    near = list(dict.fromkeys(Anchor.parse(each).path for each in record.files))
+    found = names.find(checkout, text, near, everywhere=len(checkout.indexed) <= LARGEST_SEARCHED)
+    # Without the key, the names would be looked up in a commit, which lacks the writer's uncommitted edits.
+    return found or {".": []}
 
 
 def missing(checkout: Checkout, anchor: Anchor) -> str | None:
@@ -94,7 +107,7 @@ def _only_file(checkout: Checkout, path: str) -> str | None:
     if path.startswith(KNOWLEDGE):
         return None
     if checkout.stamp(path):
-        return None if checkout.ignored([path]) else path
+        return None if worktree.ignored(checkout.repo, [path]) else path
     if "." not in path:  # and/or
         return None
     found = [each for each in checkout.indexed if each.endswith(f"/{path}") and not skipped_by_name(each)]
@@ -124,24 +137,22 @@ def _declaring(checkout: Checkout, symbols: list[str]) -> dict[str, list[str]]:
         return {}
     parts = {symbol: symbol.split(".") for symbol in symbols}
     if len(checkout.indexed) <= LARGEST_SEARCHED:
-        declaring = checkout.declaring({name for names in parts.values() for name in names[-2:]})
+        declaring = checkout.declaring({name for own in parts.values() for name in own[-2:]})
         # Of `Session.close`, the class is by far the rarer name.
-        candidates = {
-            symbol: declaring[names[-2:][0]] or declaring[names[-1]] for symbol, names in parts.items()
-        }
+        candidates = {symbol: declaring[own[-2:][0]] or declaring[own[-1]] for symbol, own in parts.items()}
     else:
         listing = "\n".join(checkout.indexed)
-        candidates = {symbol: _named_after(listing, names) for symbol, names in parts.items()}
+        candidates = {symbol: _named_after(listing, own) for symbol, own in parts.items()}
     return {
         symbol: [path for path in paths if language_of(path) and not skipped_by_name(path)]
         for symbol, paths in candidates.items()
     }
 
 
-def _named_after(listing: str, names: list[str]) -> list[str]:
+def _named_after(listing: str, parts: list[str]) -> list[str]:
     """`TokenStore` belongs in TokenStore.java, token_store.py or token-store.ts."""
-    snakes = [re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower() for name in names]
-    stems = {*names, *snakes, *(snake.replace("_", "-") for snake in snakes)}
+    snakes = [re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower() for name in parts]
+    stems = {*parts, *snakes, *(snake.replace("_", "-") for snake in snakes)}
     ends = [
         found.end() for stem in stems for found in re.finditer(rf"/{re.escape(stem)}\.\w+$", listing, re.M)
     ]
@@ -153,8 +164,8 @@ def _defining(checkout: Checkout, symbol: str, paths: list[str]) -> list[Anchor]
     for source in filter(None, map(checkout.source, dict.fromkeys(paths))):
         # `auth.refresh` may be the function `refresh` in auth.py.
         module, _, rest = symbol.partition(".")
-        names = [symbol, rest] if rest and f"/{module}." in f"/{source.path}" else [symbol]
-        for name in names if source.language else ():
+        spellings = [symbol, rest] if rest and f"/{module}." in f"/{source.path}" else [symbol]
+        for name in spellings if source.language else ():
             groups = by_symbol(source.find(name, everywhere=True))
             # A constructor has the name of its class.
             own = [each for each in groups if each.rpartition(".")[0] not in groups]

@@ -1,13 +1,16 @@
 """Recording that a memory still holds, for the code as it is now."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 from oakgit.code.checkout import Checkout
 from oakgit.errors import OakError, UsageError
-from oakgit.evidence.drift import claims_of, present
+from oakgit.evidence.drift import claims_of, is_chosen, present
+from oakgit.evidence.moves import moves
 from oakgit.evidence.targets import places, target
-from oakgit.evidence.traces import traces
-from oakgit.memories.anchoring import fingerprints, missing
+from oakgit.evidence.traces import GONE, traces
+from oakgit.memories.anchoring import fingerprints, missing, names_in_code
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import CLOSED, Record
 from oakgit.store.filters import Words, words
@@ -22,8 +25,8 @@ class Confirmation:
     files: tuple[str, ...]
     moved: dict[str, str]
     """The anchors that now point somewhere else, by what they were."""
-    dropped: tuple[str, ...]
-    """The anchors that had nothing left to point at."""
+    gone: tuple[str, ...]
+    """The anchors that have nothing left to point at. They stay, and no longer make the memory stale."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +44,7 @@ def confirm(
 ) -> Confirmed:
     """Take new fingerprints, and note who says that the memories still hold.
 
-    Anchors follow code that has moved, and those whose code is gone are dropped. `files` adds anchors.
+    Anchors follow code that has moved. `files` adds anchors.
     """
     if not words(ids):
         raise UsageError("Give the id of the memory that still holds. `oak stale` lists those in doubt.")
@@ -60,18 +63,36 @@ def confirm(
                 raise OakError(
                     f"{record.id} is {record.status}. If it holds after all, run `oak reopen {record.id}`."
                 )
-            now = _anchors_now(store, writer.stated(record))
-            anchors = list(dict.fromkeys([*filter(None, now.values()), *added]))
-            texts = tuple(map(str, anchors))
-            values = {"files": texts, "fingerprints": fingerprints(checkout, anchors)}
+            values, confirmation = as_of_now(store, writer.stated(record), added)
             writer.edit(record, confirmed=writer.transition(reason), **values)
-            moved = {old: str(new) for old, new in now.items() if new and new != Anchor.parse(old)}
-            dropped = tuple(old for old, new in now.items() if new is None)
-            results.append(Confirmation(record.id, record.title, texts, moved, dropped))
+            results.append(confirmation)
         return Confirmed(**vars(writer.commit("confirm", reason=reason)), results=tuple(results))
 
 
-def _anchors_now(store: Store, record: Record) -> dict[str, Anchor | None]:
-    claims = claims_of(record)
-    traced = traces(store, claims)
-    return {claim.anchor: present(Anchor.parse(claim.anchor), traced[claim]) for claim in claims}
+def as_of_now(
+    store: Store, record: Record, added: Sequence[Anchor] = ()
+) -> tuple[dict[str, Any], Confirmation]:
+    """The fields that make a memory describe today's code, and what that does to its anchors."""
+    checkout, claims = Checkout(store.repo), claims_of(record)
+    traced, homes = traces(store, claims), moves(store, claims)
+    anchors, chosen, moved, gone = [], list(added), {}, []
+    for claim in claims:
+        old = Anchor.parse(claim.anchor)
+        now = present(old, traced[claim])
+        new = [now or old]
+        if claim in homes and not (old.symbol or old.lines):
+            new = [*([old] if now == old else []), *map(Anchor, homes[claim])]
+        if now is None:
+            gone.append(str(old))
+        elif old not in new:
+            moved[claim.anchor] = ", ".join(map(str, new))
+        anchors += new
+        chosen += new if is_chosen(record, claim.anchor) else []
+    anchors = list(dict.fromkeys([*anchors, *added]))
+    texts = tuple(map(str, anchors))
+    values = {
+        "files": texts,
+        "fingerprints": fingerprints(checkout, anchors, chosen) | dict.fromkeys(gone, GONE),
+        "names": names_in_code(store, replace(record, files=texts)),
+    }
+    return values, Confirmation(record.id, record.title, texts, moved, tuple(gone))

@@ -1,14 +1,16 @@
 """Correcting a record in place: field by field, or as the whole text of its file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from oakgit import parsing
+from oakgit.code.names import bare, candidates
 from oakgit.errors import FileError, OakError, UsageError
+from oakgit.evidence.drift import full_text
 from oakgit.evidence.targets import places
 from oakgit.journal import writes
 from oakgit.memories import transitions
-from oakgit.memories.anchoring import anchor
+from oakgit.memories.anchoring import anchor, names_in_code
 from oakgit.memories.remember import Saved, check
 from oakgit.records import read
 from oakgit.records.masking import masked, masked_file
@@ -69,10 +71,23 @@ def edit(
             # An anchor that stays keeps its fingerprint: only `oak confirm` says that a memory still holds.
             marks = fresh | old.fingerprints
             values["fingerprints"] = {file: marks[file] for file in values["files"] if file in marks}
+        if values.keys() & {"body", "context", "files"} and (old.names or "body" in values):
+            values["names"] = _with_new_names(store, replace(old, **values))
         changed = writer.edit(
             record, **{name: value for name, value in values.items() if value != getattr(old, name)}
         )
         return Saved.of(masked(writer.stated(record)), writer.commit("edit", reason=reason), changed=changed)
+
+
+def _with_new_names(store: Store, record: Record) -> dict[str, list[str]]:
+    """A name that the text still has stays as it was listed, so that it goes on showing as stale."""
+    wanted = candidates(full_text(record))
+    kept = {path: [name for name in names if bare(name) in wanted] for path, names in record.names.items()}
+    known = {bare(name) for names in kept.values() for name in names}
+    fresh = names_in_code(store, record)
+    for path, names in fresh.items():
+        kept[path] = [*kept.get(path, ()), *(name for name in names if bare(name) not in known)]
+    return {path: names for path, names in kept.items() if names} or fresh
 
 
 def reworded(old_title: str, old_body: str, text: str | None, title: str | None) -> dict[str, str]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from oakgit.errors import FileError, OakError
+from oakgit.evidence.moves import following
 from oakgit.git import history
 from oakgit.git.repo import Repo
 from oakgit.records.model import STATUSES, Record, Transition, differing
@@ -10,7 +11,7 @@ from oakgit.store.filters import Filter
 from oakgit.store.pages import Page, check_page
 from oakgit.store.store import Store
 
-_PROVENANCE = ("resolved", "reopened", "moved", "fingerprints")
+_PROVENANCE = ("resolved", "reopened", "moved", "fingerprints", "names")
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ def memories(
     check_page(limit, offset)
     where = where or Filter()
     where = replace(where, kinds=where.kinds or ("memory",))
-    catalog = store.at(at).catalog()
+    view = store.at(at)
+    catalog, where = view.catalog(), following(view, where)
     return Page(tuple(catalog.select(where, limit, offset)), catalog.count(where), offset=offset)
 
 

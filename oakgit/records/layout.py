@@ -18,7 +18,7 @@ SLOTS = (
     *("archived", "id", "status", "resolved", "reopened", "moved", "superseded_by", GAP),
     *("title", "type", GAP),
     *("tags", "created", "importance", GAP),
-    *("context", "author", "files", "fingerprints", GAP),
+    *("context", "author", "files", "fingerprints", "names", GAP),
     *("confirmed", "session", "supersedes", "priority", GAP),
     *("distinct", "assignee", "agent", "confirms", "evidence", GAP),
     *("contradicts", "resembles"),
@@ -26,7 +26,7 @@ SLOTS = (
 _FIRST_SLOTS = (
     *("archived", "id", "status", "resolved", "reopened", "moved", "superseded_by", "assignee", GAP),
     *("supersedes", GAP, "type", "priority", GAP),
-    *("tags", "created", "title", "context", "author", "files", "fingerprints", GAP),
+    *("tags", "created", "title", "context", "author", "files", "fingerprints", "names", GAP),
     *("confirmed", GAP, "importance", GAP, "confirms", "evidence", "session"),
     *("contradicts", "resembles", "agent", "distinct"),
 )

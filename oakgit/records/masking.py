@@ -18,6 +18,7 @@ def masked(record: Record) -> Record:
     steps = {name: vars(step) for name in TRANSITIONS if (step := getattr(record, name))}
     words = [*(getattr(record, name) for name in _TEXTS), *record.tags, *record.files]
     words += [file for file in record.fingerprints if file not in record.files]
+    words += [word for path, names in record.names.items() for word in (path, *names)]
     words += [fact for step in steps.values() for fact in step.values()]
     words.append(json.dumps(record.extra, ensure_ascii=False) if record.extra else None)
     # Nearly every record is clean, and one look at all of it is much quicker than one at each field.
@@ -28,6 +29,10 @@ def masked(record: Record) -> Record:
     }
     values |= {name: Transition(**redaction.mask_all(step)[0]) for name, step in steps.items()}
     values["fingerprints"] = {redaction.mask(file)[0]: mark for file, mark in record.fingerprints.items()}
+    values["names"] = {
+        redaction.mask(path)[0]: [redaction.mask(name)[0] for name in names]
+        for path, names in record.names.items()
+    }
     return replace(record, **values)
 
 

@@ -38,8 +38,8 @@ def merge(path: str, base: str | None, ours: str, theirs: str) -> Merged:
             changes[name] = right
         elif isinstance(left, tuple | list) and isinstance(right, tuple | list):
             changes[name] = _united(before or (), left, right)
-        elif name == "fingerprints":
-            changes[name] = _fingerprints(old.fingerprints, mine.fingerprints, other.fingerprints)
+        elif name in ("fingerprints", "names"):
+            changes[name] = _by_anchor(before or {}, left or {}, right or {})
         elif name == "confirmed":
             changes[name] = max(left, right, key=lambda when: (when and when.at) or "")
         else:
@@ -54,7 +54,7 @@ def _united(base: Sequence[Any], ours: Sequence[Any], theirs: Sequence[Any]) -> 
     return kept + [item for item in theirs if item not in ours and item not in base]
 
 
-def _fingerprints(base: dict[str, str], ours: dict[str, str], theirs: dict[str, str]) -> dict[str, str]:
+def _by_anchor(base: dict[str, Any], ours: dict[str, Any], theirs: dict[str, Any]) -> dict[str, Any]:
     kept = {anchor: mark for anchor, mark in ours.items() if anchor in theirs or anchor not in base}
     return kept | {anchor: mark for anchor, mark in theirs.items() if base.get(anchor) != mark}
 

@@ -77,6 +77,8 @@ class Record:
     """Anchors: see `Anchor`."""
     fingerprints: dict[str, str] = field(default_factory=dict)
     """By anchor, what its code was when the record was written or last confirmed."""
+    names: dict[str, list[str]] = field(default_factory=dict)
+    """By file, what the text named there at that time: see `code.names`."""
     confirmed: Transition | None = None
     session: str | None = None
     agent: str | None = None

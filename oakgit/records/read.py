@@ -154,6 +154,12 @@ def _fingerprints(value: object) -> dict[str, str]:
     return {anchor: _text(fingerprint) for anchor, fingerprint in value.items()}
 
 
+def _names(value: object) -> dict[str, list[str]]:
+    if not isinstance(value, dict) or not all(isinstance(names, list) for names in value.values()):
+        raise ValueError("expected `file: [name, ...]` lines")
+    return {path: [name for name in map(_line, names) if name] for path, names in value.items()}
+
+
 def _author(value: object) -> str:
     return ", ".join(_words(value)) if isinstance(value, list) else _line(value)
 
@@ -182,7 +188,7 @@ def _readers(kind: str) -> dict[str, Callable[[Any], Any]]:
             "superseded_by": _id,
             "status": lambda value: parsing.choice(value, STATUSES[kind]),
         }
-        | {"archived": parsing.flag, "importance": importance, "fingerprints": _fingerprints}
+        | {"archived": parsing.flag, "importance": importance, "fingerprints": _fingerprints, "names": _names}
         | dict.fromkeys(("context", "session", "agent"), _text)
         | dict.fromkeys(TRANSITIONS, _transition)
         | dict.fromkeys(LINKS, _words)

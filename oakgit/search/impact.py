@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from oakgit.code.checkout import Checkout, Line
+from oakgit.code.checkout import Checkout
 from oakgit.code.definitions import Definition
 from oakgit.code.languages import language_of
 from oakgit.code.selection import holds_secrets, role, skipped_by_name
 from oakgit.code.source import Source, declares, is_compound
 from oakgit.evidence.history import History
+from oakgit.git.worktree import Line
 from oakgit.index.exclusions import is_excluded
 from oakgit.records.anchors import Anchor
 from oakgit.search.coverage import terms
@@ -158,7 +159,7 @@ def _stem(path: str) -> str:
 
 
 def _companions(checkout: Checkout, path: str) -> Iterator[Code]:
-    commits, together = History(checkout.repo).companions(path)
+    commits, together = History(checkout).companions(path)
     for other, count in together.most_common(_MOST_EACH // 2):
         if count >= max(2, commits / 5) and checkout.stamp(other):
             yield Code(other, "changes_with", detail=f"{count} of {commits} commits")

@@ -45,6 +45,8 @@ class Filter:
     """A stamp: created then or later."""
     before: str | None = None
     without_types: tuple[str, ...] = ()
+    moved_there: tuple[str, ...] = ()
+    """The ids of records that pass `files` because their code has moved: see `evidence.moves.following`."""
 
     @classmethod
     def of(
@@ -95,10 +97,16 @@ class Filter:
             ("created >= ?", self.since),
             ("created < ?", self.before),
             *(("number IN (SELECT number FROM tags WHERE tag = ?)", tag.casefold()) for tag in self.tags),
-            (_ANCHORED, self.files and json.dumps(self.files)),
         ]
         tests = [(test, value) for test, value in tests if value not in (None, (), "")]
-        return " AND ".join(["served", *(test for test, _ in tests)]), [value for _, value in tests]
+        condition, values = (
+            " AND ".join(["served", *(test for test, _ in tests)]),
+            [value for _, value in tests],
+        )
+        if self.files:
+            condition += f" AND ({_ANCHORED} OR records.id {_ONE_OF})"
+            values += [json.dumps(self.files), json.dumps(self.moved_there)]
+        return condition, values
 
 
 EVERYTHING = Filter(statuses=(), archived=None)

@@ -80,7 +80,7 @@ def _change(each: Versions, commits: list[history.Commit]) -> Change:
         if before.archived != after.archived:
             return _told(after, "archived" if after.archived else "unarchived", told, changed)
         if after.confirmed and after.confirmed != before.confirmed:
-            rest = tuple(name for name in changed if name not in ("confirmed", "fingerprints"))
+            rest = tuple(name for name in changed if name not in ("confirmed", "fingerprints", "names"))
             return _told(after, "confirmed", after.confirmed, rest)
         editors = dict.fromkeys(filter(None, (provenance(commit).by for commit in commits)))
         return _told(after, "edited", replace(told, by=" and ".join(editors) or None), changed)

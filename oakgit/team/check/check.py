@@ -82,7 +82,7 @@ def _findings(store: Store) -> list[Finding]:
     ]
     found += crossings(store.repo, catalog)
     for claim, trace in traces(store, claims_in(catalog, LIVE_MEMORIES)).items():
-        if trace.state == GONE:
+        if trace.state == GONE and claim.fingerprint != GONE:
             line = _line(root, claim.record_path, re.escape(claim.anchor))
             message = shown(f"{claim.anchor} is gone; resolve the memory, or anchor it anew with `oak edit`")
             found.append(Finding(claim.record_path, line, "dead_anchor", message, "warning", claim.id))

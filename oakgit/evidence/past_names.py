@@ -1,0 +1,98 @@
+"""What a memory's text named in the code when it was written, for one that doesn't list its names."""
+
+import re
+from collections.abc import Collection
+from functools import cached_property
+from itertools import groupby
+
+from oakgit.code import names
+from oakgit.code.checkout import KNOWLEDGE, LARGEST_SEARCHED, Checkout
+from oakgit.code.fingerprints import digest_in
+from oakgit.code.source import MAX_SOURCE_BYTES, Source
+from oakgit.evidence.drift import full_text
+from oakgit.evidence.history import History
+from oakgit.git import history as git
+from oakgit.records.anchors import Anchor
+from oakgit.records.model import Record
+from oakgit.store.store import Store
+
+_WORD = re.compile(rb"\w+")
+_BATCH = 500
+
+
+def past_names(store: Store, records: Collection[Record], *, everywhere: bool) -> dict[str, names.Names]:
+    """By id. An uncommitted memory is taken to describe the working tree."""
+    history = History(Checkout(store.repo))
+    candidates = {record.id: names.candidates(full_text(record)) for record in records}
+    naming = [record for record in records if candidates[record.id]]
+    commits = history.written(naming)
+    index = _WordIndex(
+        history, {word for each in candidates.values() for name in each for word in _words(name)}
+    )
+    found: dict[str, names.Names] = {record.id: {} for record in records}
+    naming.sort(key=lambda record: commits.get(record.id, ""))
+    shown = store.progress(naming, "Reading the code that memories describe", len(naming))
+    for commit, group in groupby(shown, lambda record: commits.get(record.id)):
+        version = _Commit(history, commit, index) if commit else None
+        for record in group:
+            near = list(dict.fromkeys(Anchor.parse(text).path for text in record.files))
+            if version:
+                version.prefer(record)
+            found[record.id] = names.find(
+                version or history.checkout, full_text(record), near, everywhere=everywhere
+            )
+    return found
+
+
+def _words(name: str) -> set[bytes]:
+    return set(_WORD.findall(name.encode()))
+
+
+class _WordIndex:
+    """Which blobs have some wanted words. Commits share most of their blobs, so each is read only once."""
+
+    def __init__(self, history: History, wanted: set[bytes]) -> None:
+        self._repo, self._wanted = history.repo, wanted
+        self._read: set[str] = set()
+        self._holders: dict[bytes, set[str]] = {word: set() for word in wanted}
+
+    def add(self, blobs: Collection[str]) -> None:
+        new = [id for id in blobs if id not in self._read]
+        self._read.update(new)
+        for start in range(0, len(new), _BATCH):
+            for id, data in git.blobs(self._repo, new[start : start + _BATCH], fetch=False).items():
+                for word in self._wanted.intersection(_WORD.findall(data[:MAX_SOURCE_BYTES])):
+                    self._holders[word].add(id)
+
+    def holders(self, name: str) -> set[str]:
+        return set.intersection(*(self._holders[word] for word in _words(name)))
+
+
+class _Commit:
+    """The files of one commit, as `names.find` reads them."""
+
+    def __init__(self, history: History, commit: str, index: _WordIndex) -> None:
+        self._history, self._commit, self._index = history, commit, index
+        self._exact: dict[str, str] = {}
+
+    def prefer(self, record: Record) -> None:
+        """A file's fingerprint ends with its blob's id, which holds the edits that weren't yet committed."""
+        digests = {path: digest_in(value) for path, value in record.fingerprints.items()}
+        self._exact = {path: digest.rpartition("-")[2] for path, digest in digests.items() if digest}
+
+    def source(self, path: str) -> Source | None:
+        return self._history.blob(self._exact.get(path), path) or self._history.at(self._commit, path)
+
+    @cached_property
+    def _paths(self) -> dict[str, str]:
+        """By blob."""
+        files = git.tree(self._history.repo, self._commit)
+        code = {
+            id: path for path, id in files.items() if names.is_code(path) and not path.startswith(KNOWLEDGE)
+        }
+        self._index.add(code if len(code) <= LARGEST_SEARCHED else ())
+        return code
+
+    def holders(self, words: Collection[str]) -> dict[str, list[str]]:
+        paths = self._paths if words else {}
+        return {word: [paths[id] for id in self._index.holders(word) if id in paths] for word in words}

@@ -1,0 +1,74 @@
+"""Questions about the working tree and git's index. None of them changes anything."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from oakgit.git.repo import Repo
+
+_PLAIN_GREP = ("--no-color", "--no-column", "--no-recurse-submodules")  # whatever is configured
+_GREPPED = re.compile(r"([^\0]+)\0(\d+)\0(.*)\n?")
+
+
+class Line(NamedTuple):
+    path: str
+    number: int
+    text: str
+
+
+class Tracked(NamedTuple):
+    blobs: dict[str, str]
+    """Git's id of each file in the index."""
+    absent: set[str]
+    """Submodules, and files that a sparse checkout leaves out."""
+
+
+def listed(repo: Repo, pathspecs: Sequence[str], *, untracked: bool, skip: Sequence[str] = ()) -> list[str]:
+    """The files that git tracks and, with `untracked`, those it would track outside the `skip` folders."""
+    options = ["--others", "--exclude-standard", *(f"--exclude=/{folder}" for folder in skip)]
+    said = repo.git("ls-files", "-z", "--cached", *(options if untracked else ()), "--", *pathspecs)
+    return list(dict.fromkeys(_entries(said)))
+
+
+def tracked(repo: Repo, pathspecs: Sequence[str]) -> Tracked:
+    found = Tracked({}, set())
+    for entry in _entries(repo.git("ls-files", "-z", "-t", "--stage", "--", *pathspecs)):
+        facts, _, path = entry.partition("\t")
+        flag, mode, found.blobs[path], _ = facts.split()
+        if flag == "S" or mode == "160000":
+            found.absent.add(path)
+    return found
+
+
+def uncommitted(repo: Repo, pathspecs: Sequence[str]) -> list[str]:
+    """The files that differ from HEAD, untracked ones included."""
+    status = ("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules")
+    return [entry[3:] for entry in _entries(repo.git(*status, "--", *pathspecs))]
+
+
+def is_unmerged(repo: Repo, path: str) -> bool:
+    return bool(repo.git("--literal-pathspecs", "ls-files", "--unmerged", "--", path))
+
+
+def ignored(repo: Repo, paths: Collection[str]) -> set[str]:
+    # Git gives up at a path inside a submodule, having answered for those before it.
+    listing = "".join(f"./{path}\0" for path in paths)
+    said = repo.git("check-ignore", "-z", "--stdin", input=listing, ok=(0, 1, 128)) if paths else ""
+    return {path.removeprefix("./") for path in _entries(said)}
+
+
+def grep(repo: Repo, words: Collection[str], pathspecs: Sequence[str]) -> list[Line]:
+    """The lines of text files that hold any of these whole words."""
+    search = ("grep", "-znIwF", "--untracked", *_PLAIN_GREP, "-f", "-", "--", *pathspecs)
+    said = repo.git(*search, input="\n".join(words), ok=(0, 1)) if words else ""
+    return [Line(path, int(number), text) for path, number, text in _GREPPED.findall(said)]
+
+
+def containing(repo: Repo, words: Collection[str], pathspecs: Sequence[str]) -> list[str]:
+    """The text files that contain any of these. For many words, this is far quicker than `grep`."""
+    search = ("grep", "-zlIF", "--untracked", *_PLAIN_GREP, "-f", "-", "--", *pathspecs)
+    return _entries(repo.git(*search, input="\n".join(words), ok=(0, 1))) if words else []
+
+
+def _entries(output: str) -> list[str]:
+    return output.split("\0")[:-1]
