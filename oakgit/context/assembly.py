@@ -9,6 +9,7 @@ from itertools import chain, zip_longest
 
 from oakgit.code.checkout import Checkout
 from oakgit.context.notes import BYTES_PER_TOKEN, IN_FULL, LINE_BYTES, STANDINGS
+from oakgit.context.past import past_changes
 from oakgit.context.question import Found, ask
 from oakgit.context.touches import Touch
 from oakgit.elsewhere.combined import ALL, HERE, origin_of
@@ -16,6 +17,7 @@ from oakgit.elsewhere.scope import of_repo
 from oakgit.errors import UsageError
 from oakgit.evidence.consulting import consulted
 from oakgit.evidence.targets import target
+from oakgit.mining.lookup import PastChange
 from oakgit.parsing import listed
 from oakgit.prose import shorten, unquoted
 from oakgit.records.anchors import Anchor
@@ -59,12 +61,15 @@ class Context:
     constitution: str | None = None
     omitted: int = 0
     """How many more there were than the budget had room for."""
+    history: tuple[PastChange, ...] = ()
+    """Reverts and fixes behind the code."""
 
     @property
     def markdown(self) -> str:
         sections = {
             "Anchored to these files": [_memory_line(each) for each in self.memories if each.anchor],
             "Relevant to the task": [_memory_line(each) for each in self.memories if not each.anchor],
+            "From git's history of this code": [f"- {each.label}: {each.text}" for each in self.history],
         }
         for relation, heading in _HEADINGS.items():
             sections[heading] = [_code_line(each) for each in self.code if each.relation == relation]
@@ -98,15 +103,17 @@ def context(
         raise UsageError("Say what the task is, or name the files that it touches.")
     query = unquoted(task).strip() or " ".join(each.path for each in targets)
     # The code comes first, since a command is meanwhile checking the records' files in another process.
-    code, constitution = [], None
+    code, history, constitution = [], [], None
     if here and store.source is None:
         code = impact(store, checkout, query, targets)
         shown = {(each.path, each.symbol) for each in code}
         matches = _matches(store, checkout, query, weight=weight, wait=not targets) if task.strip() else []
         code += [each for each in matches if (each.path, each.symbol) not in shown]
+        places = [Anchor(each.path, each.symbol, each.lines) for each in matches]
+        history = past_changes(store, checkout, task, targets, places)
         constitution = CONSTITUTION if checkout.stamp(CONSTITUTION) else None
     whole = Context(tuple(_knowledge(store, task, targets if here else [], repo)), tuple(code), constitution)
-    fitted = _fitted(whole, max_tokens * BYTES_PER_TOKEN)
+    fitted = _fitted(replace(whole, history=tuple(history)), max_tokens * BYTES_PER_TOKEN)
     consulted(store, [memory.id for memory in fitted.memories])
     return fitted
 
@@ -176,27 +183,28 @@ def _matches(store: Store, checkout: Checkout, task: str, *, weight: bool, wait:
 
 
 def _fitted(whole: Context, room: int) -> Context:
-    """Spend the budget in tiers: gotchas, a line for each other memory, the best few in full, then code."""
+    """Spend the budget in tiers: gotchas, a line for each other memory, the best in full, history, code."""
     gotchas = [each for each in whole.memories if each.type == "gotcha"]
     others = [each for each in whole.memories if each.type != "gotcha"]
     kinds = [[each for each in whole.code if each.relation == relation] for relation in RELATIONS]
     code = [each for each in chain.from_iterable(zip_longest(*kinds)) if each]
-    wishes: list[Knowledge | Code] = [
+    wishes: list[Knowledge | PastChange | Code] = [
         *(replace(each, text="") for each in gotchas),
         *gotchas,
         *(replace(each, text="") for each in others),
         *(replace(each, text=shorten(each.text, LINE_BYTES)) for each in others),
         *others[:IN_FULL],
+        *whole.history,
         *code[:_FIRST_CODE],
         *others[IN_FULL:],
         *code[_FIRST_CODE:],
     ]
     room -= _size(Context(constitution=whole.constitution, omitted=len(wishes)))
     memories: dict[str, Knowledge] = {}
-    kept: set[Code] = set()
+    kept: set[PastChange | Code] = set()
     crowded = False
     for wish in wishes:
-        if isinstance(wish, Code):
+        if not isinstance(wish, Knowledge):
             if not crowded and _size(wish) <= room:
                 room -= _size(wish)
                 kept.add(wish)
@@ -211,11 +219,12 @@ def _fitted(whole: Context, room: int) -> Context:
         tuple(memories[each.id] for each in whole.memories if each.id in memories),
         tuple(each for each in whole.code if each in kept),
         whole.constitution,
-        len(whole.memories) + len(whole.code) - len(memories) - len(kept),
+        len(whole.memories) + len(whole.history) + len(whole.code) - len(memories) - len(kept),
+        tuple(each for each in whole.history if each in kept),
     )
 
 
-def _size(item: Context | Knowledge | Code) -> int:
+def _size(item: Context | Knowledge | PastChange | Code) -> int:
     """Its bytes as JSON, which is longer than its markdown, so that both stay within the budget."""
     return len(json.dumps(asdict(item), ensure_ascii=False).encode(errors="replace")) + 2
 
