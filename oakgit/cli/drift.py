@@ -82,7 +82,7 @@ def why(
 
 def _why_lines(found: "Why") -> Iterator[str]:
     place = safe(found.target + (f" (in {found.symbol})" if found.symbol and "#" not in found.target else ""))
-    yield paint(place, bold=True) if found.results else f"Nothing is recorded about {place}."
+    yield paint(place, bold=True) if found.results or found.history else f"Nothing is recorded about {place}."
     for each in found.results:
         drift = paint(f"  [code {each.drift}]", _STATE_COLOURS[each.drift]) if each.drift else ""
         yield f"\n{paint_id(each.id)}  {each.type}  {paint(each.title, bold=True)}{drift}"
@@ -91,3 +91,7 @@ def _why_lines(found: "Why") -> Iterator[str]:
         status = each.status if each.status != "active" else None
         facts = [each.anchor, each.author, (each.created or "")[:10], status]
         yield "  " + paint(", ".join(filter(None, facts)), dim=True)
+    for past in found.history:
+        yield f"\n{paint_id(past.short_id)}  history: {past.kind}  {paint(past.subject, bold=True)}"
+        yield textwrap.indent(textwrap.fill(safe(past.reason), 100), "  ")
+        yield "  " + paint(f"{past.anchor}, {past.author}, {past.at[:10]}", dim=True)

@@ -6,8 +6,12 @@ from oakgit.code.checkout import Checkout
 from oakgit.errors import OakError
 from oakgit.evidence.anchored import OPEN, Anchored, anchored
 from oakgit.evidence.targets import require_checkout, target
+from oakgit.mining.lookup import PastChange, behind
+from oakgit.mining.reading import read_history
 from oakgit.records.anchors import Anchor
 from oakgit.store.store import Store
+
+_MOST_HISTORY = 8
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class Why:
     symbol: str | None
     """The innermost definition around the line that was asked about."""
     results: tuple[Reason, ...]
+    history: tuple[PastChange, ...] = ()
+    """The reverts and fixes behind it."""
 
 
 def why(store: Store, place: str, *, include_resolved: bool = False) -> Why:
@@ -51,7 +57,10 @@ def why(store: Store, place: str, *, include_resolved: bool = False) -> Why:
     found = anchored(store, [asked], where=where, follow=True)
     if not (found or source or checkout.first(asked.path, Anchor(asked.path).matches)):
         raise OakError(f"There is no file {asked.path}, and no record is anchored to it. Check the spelling.")
-    return Why(str(asked), symbol, tuple(map(_reason, found)))
+    if source:
+        read_history(store)
+    history = behind(store.catalog().rows, checkout, asked)[:_MOST_HISTORY]
+    return Why(str(asked), symbol, tuple(map(_reason, found)), tuple(history))
 
 
 def _reason(found: Anchored) -> Reason:
