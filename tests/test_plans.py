@@ -141,3 +141,62 @@ def test_plans_are_filtered_and_closed_together(project, planned):
     assert project.git("rev-parse", "HEAD~") == start
     assert ids("reopen", "--tag", "tax") == ids("--status", "active") == {"p-tax"}
     project.run("plans", "done", code=2)
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_refresh_keeps_the_edits_to_a_shared_plan(project, planned, committed):
+    plan, source = planned
+    path = project.json("plans", "share", plan["id"])["path"]
+    edited = project.read(path).replace("invoice queue", "receipt queue").replace("Move billing", "Port tax")
+    project.commit("Edit", {path: edited}) if committed else project.write(path, edited)
+    project.run("plans", "refresh", plan["id"])
+    project.run("plans", "share", plan["id"])
+    assert project.read(path) == edited
+
+    for step in ("4. Tell sales.\n", "4. Tell support.\n"):
+        source.write_text(PLAN + step)
+        refreshed = project.json("plans", "refresh", plan["id"])
+        assert refreshed["title"] == "Port tax to queues" and "receipt queue" in refreshed["body"]
+        assert refreshed["body"].endswith("for good.\n" + step.strip())
+
+    before = project.read(path)
+    source.write_text(PLAN.replace("invoice queue", "refund queue"))
+    assert "Nothing was changed" in project.run("plans", "refresh", plan["id"], code=1).err
+    assert project.read(path) == before
+
+
+@pytest.mark.parametrize("digest", [True, False])
+def test_a_teammate_refreshes_a_plan_without_reverting_anyone(project, digest):
+    project.commit("Plan", {"docs/move.md": PLAN})
+    added = project.json("plans", "add", "docs/move.md", *(["--title", "Queues"] if digest else []))
+    text = project.read(added["path"])
+    if not digest:  # as oak 0.1 wrote it
+        text = text.replace("source_digest", "other")
+    project.commit("Edit", {added["path"]: text.replace("invoice queue", "receipt queue")})
+    clone = project.clone("teammate")
+    clone.run("plans", "refresh", added["id"])
+    assert clone.git("log", "-1", "--format=%s") == "Edit"
+    clone.commit("More", {"docs/move.md": PLAN + "4. Celebrate.\n"})
+    refreshed = clone.json("plans", "refresh", added["id"])
+    assert "receipt queue" in refreshed["body"] and "Celebrate" in refreshed["body"]
+    assert refreshed["title"] == added["title"]
+
+
+@pytest.mark.parametrize("in_a_file", [True, False])
+@pytest.mark.parametrize("finished", [True, False])
+def test_a_sessions_second_plan_is_a_plan_of_its_own(project, own_home, in_a_file, finished):
+    where = {"filePath": str(own_home / ".claude/plans/brave-otter.md")} if in_a_file else {}
+    agent = Agent(project, "s1").asked("Plan the billing move")
+    agent.uses("ExitPlanMode", output={"plan": PLAN} | where)
+    agent.uses("ExitPlanMode", output={"plan": PLAN.replace("Move", "Shift") + "4. Rest.\n"} | where)
+    (first,) = project.json("plans")["results"]
+    if finished:
+        project.run("plans", "done", first["id"])
+    second = "# Cache avatars\n\n1. Put a CDN before the bucket.\n"
+    agent.asked("Now avatars").uses("ExitPlanMode", output={"plan": second} | where)
+    agent.uses("ExitPlanMode", output={"plan": second + "2. Purge on upload.\n"} | where)
+    plans = {plan["title"]: plan for plan in project.json("plans")["results"]}
+    assert plans.keys() == {"Shift billing to queues", "Cache avatars"}
+    old, new = plans["Shift billing to queues"], plans["Cache avatars"]
+    assert (old["id"], old["status"], old["source"]) == (first["id"], "done" if finished else "active", None)
+    assert new["status"] == "active" and "Purge" in new["body"]

@@ -244,7 +244,8 @@ def test_a_person_completes_retitles_and_links_sessions(project):
     assert [one["id"] for one in shown["children"] + shown["related"]] == ["later", "later"]
     project.run("sessions", "unlink", "later")
     project.run("sessions", "unlink", "later", "quiet")
-    assert project.json("sessions", "summarize", "quiet")["summary"].startswith("Refresh now takes")
+    assert project.json("sessions", "summarize", "quiet")["summary"] == "Added a lock."
+    assert project.json("sessions", "summarize", "quiet", "")["summary"].startswith("Refresh now takes")
     shown = project.json("sessions", "show", "quiet")
     assert shown["children"] + shown["related"] == []
 

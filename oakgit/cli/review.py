@@ -78,6 +78,9 @@ def _review_lines(found: api.Review) -> Iterator[str]:
             )
         ],
         "Knowledge in this change": list(change_lines((*found.added, *found.changed))),
+        "Not committed yet, so not in this change (`oak commit` commits them)": [
+            f"  {paint_id(each.id or each.paths[0])}  {safe(each.subject)}" for each in found.uncommitted
+        ],
     }
     for number, (heading, lines) in enumerate(item for item in sections.items() if item[1]):
         yield "\n" * bool(number) + paint(heading, bold=True)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from oakgit.git.repo import Repo
 
 PATH = ".oak/ci/activities.db"
-VERSION = 4
+VERSION = 5
 SEARCH_INDEX = "sessions"
 """The name of the search index that is made from this database."""
 

@@ -1,6 +1,7 @@
 """Places in the code, as people and agents type them."""
 
 import os
+import re
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -10,22 +11,26 @@ from oakgit.records.anchors import Anchor
 from oakgit.store.filters import Words, words
 from oakgit.store.store import Store
 
+TOP = ":/"
+
 
 def target(store: Store, text: str) -> Anchor:
     """An anchor with its path from the top of the repository.
 
-    The path may be absolute, or relative to the top or to the current folder. If both have such a file,
-    the top's is meant, as in all that oak prints, unless the path starts with `./` or `../`.
+    As for git, the path starts from the folder where oak runs, or from the top after `:/`. One that only the
+    top has, as in all that oak prints, is taken from there.
     """
     if not text.strip() or "\0" in text or "\n" in text.strip():
         raise UsageError(f"{text!r} is not a path. Give a file, a folder, a glob, PATH#SYMBOL or PATH:LINE.")
-    anchor, root = Anchor.parse(text), store.repo.root
-    readings = [os.path.join(root, anchor.path)]
-    if _within(root, "."):
-        readings.insert(
-            0 if text.strip().partition("/")[0] in (".", "..") else 1, os.path.abspath(anchor.path)
-        )
-    relative = _within(root, next(filter(os.path.lexists, readings), readings[0]))
+    text, root = text.strip(), store.repo.root
+    anchor = Anchor.parse(text.removeprefix(TOP) or ".")
+    # The page shows paths from the top, wherever it was started.
+    folders = [root] if text.startswith(TOP) or store.by_hand else [store.folder, root]
+    if text.partition("/")[0] in (".", ".."):
+        folders = [os.getcwd() if store.folder == root and _within(root, ".") else store.folder]
+    fixed_start = re.split(r"[^/]*[*?{]", anchor.path)[0]
+    folder = next((each for each in folders if os.path.lexists(os.path.join(each, fixed_start))), folders[0])
+    relative = _within(root, os.path.join(folder, anchor.path))
     if relative is None:
         raise UsageError(f"{anchor.path} is outside the repository. Name a file inside {root}.")
     return replace(anchor, path="**" if relative == "." else relative)
@@ -35,9 +40,9 @@ def places(store: Store, given: Words, known: Collection[str] = ()) -> tuple[str
     """`words`, but a comma in the name of a file that exists, or in a `known` anchor, divides nothing."""
     found: list[str] = []
     for line in (line.strip() for text in listed(given) for line in text.split("\n")):
-        path = Anchor.parse(line).path
+        path = Anchor.parse(line.removeprefix(TOP)).path
         exists = "," in path and any(
-            os.path.lexists(os.path.join(top, path)) for top in (store.repo.root, ".")
+            os.path.lexists(os.path.join(top, path)) for top in (store.repo.root, store.folder)
         )
         found += [line] if exists or line in known else words(line)
     return tuple(dict.fromkeys(found))

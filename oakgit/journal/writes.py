@@ -114,6 +114,11 @@ def waiting(repo: Repo) -> list[Write]:
     return [replace(write, worktree=repo.root) if write.checkout == here else write for write in found]
 
 
+def logged(repo: Repo) -> list[Write]:
+    """The writes that no longer wait, oldest first."""
+    return [load(entry) for entry in journal.read(log_path(repo))[0] if "amends" not in entry]
+
+
 def settle(repo: Repo, writes: list[Write], commit: str | None) -> None:
     """Move writes from waiting to the log, with the commit that holds them if there is one."""
     entries = [

@@ -4,17 +4,21 @@ All that it commits is a function of the tracked records, so two clones write th
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from oakgit.errors import UsageError
+from oakgit.errors import FileError, UsageError
 from oakgit.evidence.ledger import join, ledger
+from oakgit.git import history
+from oakgit.journal import writes
 from oakgit.learnings import friction
 from oakgit.learnings.backlog import ALL_ITEMS, Item, as_item, evidence_of
 from oakgit.learnings.inbox.gathering import gather
 from oakgit.learnings.linking import Link, missing_links
 from oakgit.memories.transitions import relink
 from oakgit.prose import counted
-from oakgit.records.model import Record
+from oakgit.records import read
+from oakgit.records.model import FOLDERS, Record, kind_of
 from oakgit.store.derived import Derived
 from oakgit.store.store import Store
 from oakgit.supersession.relations import JUDGED, Relation
@@ -65,6 +69,8 @@ def consolidate(
     groups = _groups(store, grouped)
     known = catalog.by_id({id for ids in (*groups, *map(evidence_of, items)) for id in ids})
     drafts, extended = friction.plan(groups, known, items)
+    if drafts and (deleted := _deleted_items(store, items)):
+        drafts, extended = friction.plan(groups, known, [*items, *deleted])
     if not (links or drafts or extended):
         tidy.put({"": (version, True)})
         return nothing
@@ -87,6 +93,28 @@ def consolidate(
         commit=outcome.commit,
         waiting=outcome.waiting,
     )
+
+
+def _deleted_items(store: Store, items: Sequence[Record]) -> list[Record]:
+    """The backlog items that were once here. They count as rejected, or they would be drafted again."""
+    repo, folder = store.repo, FOLDERS["backlog"]
+    commits = history.log(repo, ["HEAD"], "--reverse", paths=[folder])
+    blobs = {path: new for commit in commits for path, (_, new) in commit.blobs.items() if new}
+    contents = history.blobs(repo, blobs.values())
+    texts = {path: contents[blob] for path, blob in blobs.items() if blob in contents}
+    # One that was deleted before any commit held it is only in the journal.
+    removals = (change for write in writes.logged(repo) for change in write.changes if change.after is None)
+    texts |= {
+        each.path: each.before.encode()
+        for each in removals
+        if each.before and kind_of(each.path) == "backlog"
+    }
+    present, deleted = {item.id for item in items}, []
+    for path, data in texts.items():
+        with suppress(FileError):
+            if (item := read.parse(path, data)).id not in present:
+                deleted.append(replace(item, status="rejected"))
+    return deleted
 
 
 def _groups(store: Store, links: Sequence[Link]) -> list[set[str]]:

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from oakgit import files, parsing
@@ -9,7 +10,7 @@ from oakgit.database.sql import after_write, opened, recovering
 from oakgit.errors import OakError, UsageError
 from oakgit.journal import events, labels, plans, tools
 from oakgit.memories import transitions
-from oakgit.memories.sharing import Shared, publish
+from oakgit.memories.sharing import Shared, committed_versions, publish
 from oakgit.records import read
 from oakgit.records.ids import meant
 from oakgit.records.model import STATUSES, Record, new_id
@@ -66,9 +67,8 @@ def add_plan(store: Store, file: str, *, title: str | None = None, session: str 
         raise OakError(f"{file} is a plan already.")
     record = _parsed(new_id("plan", f"file {source}"), _text(path), source)
     extra = record.extra | ({} if os.path.isabs(source) else {"source": source})
-    return publish(
-        store, replace(record, title=title or record.title, session=session, extra=extra), verb="add plan"
-    )
+    record = replace(record, session=session, extra=extra)
+    return publish(store, record, verb="add plan", title=title, earlier=_earlier(store, source, None))
 
 
 def share_plan(store: Store, id: str) -> Shared:
@@ -78,13 +78,12 @@ def share_plan(store: Store, id: str) -> Shared:
     if private is None:
         return Shared(plan.id, plan.path or "", plan.title, None, None)
     record = _parsed(plan.id, private.body, private.source or "plan.md")
-    return publish(
-        store, replace(record, status=private.status, created=private.created, session=private.session)
-    )
+    record = replace(record, status=private.status, created=private.created, session=private.session)
+    return publish(store, record, earlier=_earlier(store, private.source, private))
 
 
 def refresh_plan(store: Store, id: str) -> Plan:
-    """Read a plan's source file again. A shared plan's change is committed."""
+    """Read a plan's source file again. A shared plan takes the change, and keeps its own edits."""
     plan = show_plan(store, id)
     private = _captured(store).get(plan.id)
     if not plan.source:
@@ -102,7 +101,7 @@ def refresh_plan(store: Store, id: str) -> Plan:
     if private and text != private.body:
         _amend(store, private, text=text)
     if plan.shared:
-        publish(store, _parsed(plan.id, text, plan.source))
+        publish(store, _parsed(plan.id, text, plan.source), earlier=_earlier(store, plan.source, private))
     return show_plan(store, plan.id)
 
 
@@ -129,6 +128,16 @@ def move_plans(
             _amend(store, plan, status=status)
     touched = (transitions.Touched(p.id, "", p.title, status, p.status != status) for p in private)
     return replace(changed, results=(*changed.results, *touched))
+
+
+def _earlier(store: Store, source: str | None, private: Plan | None) -> Iterator[Record]:
+    """The former versions of a plan's source that its session's journal or git has."""
+    if private:
+        entries = events.read(store.repo, private.session or events.LOOSE_PLANS)
+        texts = (entry.get("text") for entry in entries if entry["kind"] in ("plan", "amend"))
+        yield from (_parsed(private.id, text, source or "plan.md") for text in texts if text and text.strip())
+    elif source and not os.path.isabs(source):
+        yield from (version for _, version in committed_versions(store.repo, source))
 
 
 def _amend(store: Store, plan: Plan, **change: str) -> None:

@@ -2,15 +2,27 @@
 
 import os
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 
-from oakgit.errors import OakError
+from oakgit.errors import FileError, OakError
+from oakgit.git import history
+from oakgit.git.merges import merge_lines
+from oakgit.git.repo import Repo
+from oakgit.journal.writes import digest
 from oakgit.prose import shorten
 from oakgit.records.model import Record, new_id
-from oakgit.records.read import tidy
+from oakgit.records.read import parse, tidy
+from oakgit.sessions.actions import summarize_session
 from oakgit.sessions.listing import session_row
 from oakgit.store.store import Store
 from oakgit.writes.writing import writing
+
+_SOURCE_DIGEST = "source_digest"
+"""Of the text that was last shared. It tells a change in the source from an edit to the record."""
+_MOST_VERSIONS = "--max-count=200"
 
 
 @dataclass(frozen=True)
@@ -24,32 +36,107 @@ class Shared:
 
 
 def share_session(store: Store, id: str, *, summary: str | None = None) -> Shared:
-    """Commit a session's title and summary as a `session_summary` memory. Sharing again updates it."""
+    """Commit a session's title and summary as a `session_summary` memory. Sharing again updates it.
+
+    A `summary` becomes the session's own, so that the automatic one never takes its place.
+    """
     row = session_row(store, id)
-    body = summary or row["summary"]
-    if not body:
+    if summary and tidy(summary).strip() != (row["summary"] or "").strip():
+        summarize_session(store, row["id"], tidy(summary))
+        row = session_row(store, row["id"])
+    if not row["summary"]:
         raise OakError(f"Session {row['id']} has no summary yet. Give one with --summary.")
-    title = row["title"] or shorten(body, 80)
-    record = Record(new_id("memory", f"session {row['id']}"), "", title, body, type="session_summary")
+    title = row["title"] or shorten(row["summary"], 80)
+    id = new_id("memory", f"session {row['id']}")
+    record = Record(id, "", title, row["summary"], type="session_summary")
+    for old in store.catalog().find(id):
+        # Oak 0.1 kept no sign of whether the wording was the user's.
+        if _SOURCE_DIGEST not in old.extra and not summary and row["summary_by"] != "user":
+            return Shared(id, old.path, old.title, None, None)
     return publish(
         store, replace(record, created=row["started_at"], session=row["id"]), root=row["project_root"]
     )
 
 
-def publish(store: Store, record: Record, *, verb: str = "share", root: str | None = None) -> Shared:
-    """Create the record or, if its id is there already, bring that one's text up to date."""
+def publish(
+    store: Store,
+    record: Record,
+    *,
+    verb: str = "share",
+    root: str | None = None,
+    title: str | None = None,
+    earlier: Iterable[Record] = (),
+) -> Shared:
+    """Create the record or, if its id is there already, give that one what has changed in its source.
+
+    `title` is the user's own. `earlier` are former versions of the source, for a three-way merge.
+    """
     with writing(store, session=record.session) as w:
-        title, body = (
-            w.mask(_portable(text, root or store.repo.root)) for text in (record.title, record.body)
-        )
+
+        def shareable(version: Record) -> Record:
+            texts = [
+                w.mask(_portable(text, root or store.repo.root)) for text in (version.title, version.body)
+            ]
+            return replace(version, title=texts[0], body=tidy(texts[1]))
+
+        new = shareable(record)
+        stamp = {_SOURCE_DIGEST: f"{_digest(new.title)}-{_digest(new.body)}"}
         existing = next((found for found in w.catalog.find(record.id) if found.id == record.id), None)
         if existing:
-            w.edit(existing, title=title, body=tidy(body))
-            path, verb = existing.path, "update"
+            changes = _changes(store, w.stated(existing), new, map(shareable, earlier))
+            w.edit(existing, **changes | (stamp if changes else {}) | ({"title": title} if title else {}))
+            shared, verb = w.staged(existing), "update"
         else:
-            path = w.create(w.own(replace(record, path="", title=title, body=tidy(body), author=None))).path
+            new = replace(new, path="", author=None, title=title or new.title, extra=new.extra | stamp)
+            shared = w.create(w.own(new))
         outcome = w.commit(verb)
-    return Shared(record.id, path, title, outcome.commit, outcome.waiting)
+    return Shared(record.id, shared.path, shared.title, outcome.commit, outcome.waiting)
+
+
+def _digest(text: str) -> str:
+    return "v" + (digest(text.strip()) or "")[:8]
+
+
+def _changes(store: Store, shared: Record, new: Record, sources: Iterable[Record]) -> dict[str, str]:
+    """The title and body, where the source has changed them, with everyone's edits to the record kept."""
+    title_was, body_was = _last_shared(store.repo, shared)
+    changes = {}
+    if _digest(new.title) != title_was:
+        changes["title"] = new.title if _digest(shared.title) == title_was else shared.title
+    if _digest(new.body) != body_was:
+        known = chain(
+            [shared], sources, (version for _, version in committed_versions(store.repo, shared.path))
+        )
+        base = next((version.body for version in known if _digest(version.body) == body_was), "")
+        body, clean = merge_lines(store.repo, f"{base}\n", f"{shared.body}\n", f"{new.body}\n")
+        if not clean:
+            raise OakError(
+                f"Nothing was changed: {shared.path} has been edited where the new text differs too. "
+                f"Bring the changes over with `oak edit {shared.id}`."
+            )
+        changes["body"] = tidy(body)
+    return changes
+
+
+def _last_shared(repo: Repo, shared: Record) -> tuple[str, str]:
+    """The digests of the source's title and body when the record last took them."""
+    if stated := shared.extra.get(_SOURCE_DIGEST):
+        return str(stated).partition("-")[::2]
+    # Oak 0.1 wrote no digest, and replaced the whole text each time.
+    versions = list(committed_versions(repo, shared.path))
+    replaced = [version for commit, version in versions if "update" in commit.actions]
+    last = replaced[0] if replaced else versions[-1][1] if versions else None
+    return (_digest(last.title), _digest(last.body)) if last else ("", "")
+
+
+def committed_versions(repo: Repo, path: str) -> Iterator[tuple[history.Commit, Record]]:
+    """A markdown file as each commit of this branch left it, newest first."""
+    commits = history.log(repo, ["HEAD"], _MOST_VERSIONS, paths=[path])
+    blobs = [(commit, blob) for commit in commits if (blob := commit.blobs.get(path, (None, None))[1])]
+    contents = history.blobs(repo, (blob for _, blob in blobs))
+    for commit, blob in blobs:
+        with suppress(FileError, KeyError):
+            yield commit, parse(path, contents[blob])
 
 
 def _portable(text: str, root: str) -> str:

@@ -108,6 +108,9 @@ def move(
 
     def change(writer: Writer, record: Record) -> bool:
         wanted = status or STATUSES[record.kind][0]
+        if (record.status, wanted) == ("superseded", "resolved"):  # which would cut its link to the successor
+            store.note(f"{record.id} stays superseded. To resolve it instead, reopen it first.")
+            return False
         changed = bool(values) and writer.edit(record, **values or {})
         if record.status == wanted and not changed:
             return False

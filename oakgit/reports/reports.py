@@ -5,11 +5,14 @@ import re
 import unicodedata
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import chain, count
 from pathlib import Path
 
 from oakgit import files, parsing, redaction
 from oakgit.database.sql import opened, recovering
 from oakgit.errors import UsageError
+from oakgit.git import history
+from oakgit.git.commits import changed
 from oakgit.prose import counted
 from oakgit.reports import codebase, health, productivity, prompts, usage
 from oakgit.reports.draft import Draft, plain
@@ -18,9 +21,10 @@ from oakgit.reports.runs import running
 from oakgit.store.filters import given
 from oakgit.store.pages import Page, paged
 from oakgit.store.store import Store
-from oakgit.writes.writing import writing
+from oakgit.writes.writing import Writer, writing
 
 FOLDER = "oak/insights"
+_SIGNATURE = re.compile(r"<!-- Made by .* for author (?P<owner>\w+)\.(?: Text (?P<checksum>\w+)\.)? -->")
 REPORTS = {
     "usage-report": usage,
     "productivity-report": productivity,
@@ -128,17 +132,41 @@ def run_report(store: Store, name: str, *, since: str | None = None, unattended:
         with writing(store, unattended=unattended) as w:
             person = store.repo.git("var", "GIT_AUTHOR_IDENT", ok=(0, 128)).partition(">")[0]
             owner = hashlib.sha256(person.casefold().encode("utf-8", "replace")).hexdigest()[:6]
-            signature = f"\n<!-- Made by `oak report {name}` for author {owner}. -->\n"
-            path = f"{FOLDER}/{name}-{_slug(w.by or '') or owner}{period}.md"
-            theirs = re.search(r"for author (\w+)\. -->", w.text(path) or "")
-            if theirs and theirs[1] != owner:  # a namesake's
-                path = f"{path.removesuffix('.md')}-{owner}.md"
-            markdown = w.mask(report.markdown) + signature
+            path = _free_path(w, f"{FOLDER}/{name}-{_slug(w.by or '') or owner}{period}", owner)
+            text = w.mask(report.markdown)
+            markdown = (
+                f"{text}\n<!-- Made by `oak report {name}` for author {owner}. Text {_checksum(text)}. -->\n"
+            )
             if markdown != (w.text(path) or "").replace("\r\n", "\n"):  # git may have checked it out so
                 w.put(path, markdown)
             outcome = w.commit("report", subject=f"report on {REPORTS[name].TITLE.lower()}")
         run |= {"result": " ".join(report.findings), "files": [path]}
     return replace(report, path=path, markdown=markdown, commit=outcome.commit, waiting=outcome.waiting)
+
+
+def _free_path(writer: Writer, stem: str, owner: str) -> str:
+    """The first file that holds neither a namesake's report nor anyone's edits."""
+    for suffix in chain(("", f"-{owner}"), (f"-{owner}-{number}" for number in count(2))):
+        path = f"{stem}{suffix}.md"
+        if (text := writer.text(path)) is None:
+            break
+        signed = _SIGNATURE.search(text)
+        if signed and signed["owner"] != owner:
+            continue
+        if signed and signed["checksum"]:
+            is_unedited = signed["checksum"] == _checksum(text.replace(signed[0], ""))
+        else:  # oak 0.1 wrote no checksum
+            last = history.log(writer.repo, ["HEAD"], "--max-count=1", paths=[path])
+            is_unedited = any("report" in each.actions for each in last) and not changed(writer.repo, [path])
+        if is_unedited:
+            break
+        writer.store.note(f"{path} has been edited by hand, so it stays as it is.")
+    return path
+
+
+def _checksum(text: str) -> str:
+    """Of the words alone, since git and formatters change line ends, spacing and marks."""
+    return hashlib.sha256("".join(filter(str.isalnum, text)).encode()).hexdigest()[:8]
 
 
 def _slug(author: str) -> str:

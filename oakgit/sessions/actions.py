@@ -32,11 +32,17 @@ def retitle_session(store: Store, id: str, title: str) -> Session:
 
 @recovering
 def summarize_session(store: Store, id: str, text: str | None = None) -> Session:
-    """Set a session's summary to `text`, or make it again: with your language model if you have set one."""
+    """Set a session's summary to `text`, or make it again: with your language model if you have set one.
+
+    A summary that you wrote stays until you give another, or an empty one.
+    """
     from oakgit.llm import LanguageModel
 
     row = session_row(store, id)
     changes: list[dict[str, Any]] = [{"summary": (text or "").strip()}]
+    if text is None and row["summary_by"] == "user":
+        store.note(f'Your own summary stays. `oak sessions summarize {row["id"]} ""` drops it.')
+        changes = []
     if not text and (model := LanguageModel.configured(store.repo, store.note)):
         with opened(store, records=False) as db:
             query = """SELECT prompt_number, substr(user_prompt, 1, 500), substr(response_summary, 1, 700)

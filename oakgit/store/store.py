@@ -37,6 +37,8 @@ class Store:
         self.repo = Repo.find(path)
         self.folder = os.path.realpath(path or os.environ.get("OAK_ROOT") or ".")
         """Where in the checkout the caller is."""
+        self.folder = os.path.realpath(path or os.environ.get("OAK_ROOT") or ".")
+        """Where the caller's relative paths start."""
         self.settings = settings.load(self.repo.root)
         self.note = note
         """Tells the user something beside the result."""

@@ -33,6 +33,7 @@ def markdown(review: Review) -> str:
         "History of the code that this changes": list(map(_history_item, review.history)),
         "Added": list(map(_change_item, review.added)),
         "Changed": list(map(_change_item, review.changed)),
+        "Not committed yet": [_text(each.subject) for each in review.uncommitted],
     }
     parts = [_section(heading, items) for heading, items in sections.items() if items]
     return "\n\n".join([f"{_MARKER}\n## oak review", *parts]) if parts else ""

@@ -11,9 +11,10 @@ from itertools import pairwise
 
 from oakgit.errors import OakError
 from oakgit.git import history
+from oakgit.git.merges import merge_lines
 from oakgit.git.repo import Repo
 from oakgit.journal import journal
-from oakgit.team.merge.three_way import Sides, align, merge_lines
+from oakgit.team.merge.three_way import Sides, align
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,10 @@ def _is_in(repo: Repo, entry: Entry, blobs: list[str | None]) -> bool:
     before, after, *texts = _texts(repo, [entry.before, entry.after, *blobs])
     for text in filter(None, texts):
         with suppress(OakError):
-            if after and merge_lines(repo, align(repo, entry.path, Sides(before, text, after))[0])[0] == text:
+            if (
+                after
+                and merge_lines(repo, *align(repo, entry.path, Sides(before, text, after))[0])[0] == text
+            ):
                 return True
     return False
 

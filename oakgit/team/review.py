@@ -20,6 +20,7 @@ from oakgit.team.changes import Change, describe
 from oakgit.team.diffs import ChangedFile, changed_files, default_base, fork_point, versions
 from oakgit.team.hazards import Finding, flaws, shown
 from oakgit.team.past import past_changes, warning
+from oakgit.writes.status import Pending, uncommitted
 
 _MOST_HISTORY = 5
 _DELETED = "the base has deleted this record, and git may give your change to a like one; drop the change"
@@ -45,6 +46,8 @@ class Review:
     """Of the kinds secret, invisible, broken, deleted, repeats, contradicts, resembles and undoes."""
     history: tuple[PastChange, ...] = ()
     """Earlier reverts and fixes whose lines it changes. Those that it undoes are warnings."""
+    uncommitted: tuple[Pending, ...] = ()
+    """This checkout's writes that the change will lack unless they are committed."""
 
 
 def review(store: Store, revisions: str | None = None) -> Review:
@@ -82,6 +85,7 @@ def review(store: Store, revisions: str | None = None) -> Review:
         affected=tuple(touched),
         warnings=tuple(sorted((*flawed, *orphans, *undone, *clashes), key=lambda finding: finding.severity)),
         history=tuple(each for each in past if not each.undone)[:_MOST_HISTORY],
+        uncommitted=uncommitted(store) if head == repo.head() else (),
     )
 
 

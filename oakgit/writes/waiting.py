@@ -54,8 +54,12 @@ def replay(change: Change, text: str | None) -> str | None:
     """What a file that now reads `text` becomes with the change, keeping what else was done to it."""
     from oakgit.records import edit, masking, merge, read
 
-    if text is None or change.after is None or text == change.before or not change.id:
+    if text is None or writes.digest(text) == writes.digest(change.before):
         return change.after
+    if not change.id:  # a report or a setting has no fields to merge, so what someone wrote meanwhile stays
+        return text
+    if change.after is None:
+        return None
     if change.before is None or writes.digest(text) == change.digest:
         return text
     merged = merge.merge(change.path, change.before, text, change.after)

@@ -34,13 +34,20 @@ def plan_id(session: str, source: str | None) -> str:
 
 
 def capture(db: sqlite3.Connection, session: str, batch: int | None, event: Event) -> None:
-    """Keep the text of a plan, unless a later one from that file is there. It stays with its first batch."""
+    """Keep a new plan, or a newer text of the last one from that file, which stays with its first batch."""
     text, path, at = event["text"], event.get("path"), stamp(event["at"])
-    id = plan_id(session, path)
-    plan = _held(db, id) or {"id": id, "session_id": session, "prompt_batch_id": batch, "created_at": at}
+    title = event.get("title") or labels.plan_title(text, path or "Plan")
+    id, plan, count = plan_id(session, path), dict[str, "Any"](), 1
+    while later := _held(db, id):
+        plan, count = later, count + 1
+        id = plan_id(session, f"{path or ''} {count}")
     if plan.get("updated_at", at) > at:
         return
-    title = event.get("title") or labels.plan_title(text, path or "Plan")
+    # Agents write each of a session's plans to one file, or to none. A refresh names the plan that it is for.
+    if plan and event["kind"] == "plan" and not _revises(plan, title, text):
+        db.execute("UPDATE captured_plans SET path = NULL WHERE id = ?", [plan["id"]])
+        plan = {}
+    plan = plan or {"id": id, "session_id": session, "prompt_batch_id": batch, "created_at": at}
     _save(db, plan | {"title": title, "content": text, "path": path, "updated_at": at})
     db.execute("DELETE FROM captured_plans WHERE id = ?", [plan_id(session, _TASK_LIST)])
     # OAK's queries look for a plan in the batch that produced it.
@@ -49,6 +56,19 @@ def capture(db: sqlite3.Connection, session: str, batch: int | None, event: Even
         classification = iif(classified_by IS NULL, 'plan', classification) WHERE id = ?""",
         [path, text, plan["prompt_batch_id"]],
     )
+
+
+def _revises(plan: dict[str, Any], title: str, text: str) -> bool:
+    """Whether a text is a new version of a plan, by how much of the shorter one's wording the other has."""
+    old, new = (_phrases(each) for each in (plan["content"], text))
+    shared = len(old & new) / min(len(old), len(new)) if old and new else float(title == plan["title"])
+    carries_on = title == plan["title"] and plan["status"] == "active"
+    return shared >= 0.5 or (carries_on and shared > 0)
+
+
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    words = re.findall(r"[^\W\d]{2,}", text.lower())
+    return {tuple(words[start : start + 3]) for start in range(len(words) - 2)}
 
 
 def set_status(db: sqlite3.Connection, session: str, event: Event) -> None:

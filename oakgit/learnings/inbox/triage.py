@@ -8,7 +8,7 @@ from typing import Any
 
 from oakgit import files, parsing, redaction
 from oakgit.errors import OakError, UsageError
-from oakgit.evidence.targets import places
+from oakgit.evidence.targets import TOP, places, target
 from oakgit.journal import journal
 from oakgit.learnings.inbox import proposals
 from oakgit.learnings.inbox.gathering import NO_SESSION, gather
@@ -83,7 +83,8 @@ def edit_proposal(
         if tags is not None:
             values["tags"] = read.tags(words(redaction.mask_all(tags)[0]))
         if files is not None:
-            values["files"] = places(store, redaction.mask_all(files)[0], old.files)
+            typed = places(store, redaction.mask_all(files)[0], old.files)
+            values["files"] = tuple(each if each in old.files else str(target(store, each)) for each in typed)
         proposal = replace(old, **values)
         proposals.keep(store.repo, proposal, edited=True)
     return proposal
@@ -151,6 +152,7 @@ def _carry_out(
     session = session or (None if (question.session or "").startswith(NO_SESSION) else question.session)
     stated = {name: getattr(question, name) for name in ("title", "type", "tags", "files", "extra", "author")}
     stated["extra"] = {FOLDER: None} | question.extra  # where it is accepted says nothing about it
+    stated["files"] = [TOP + anchor for anchor in question.files]
     saved = remember(
         store,
         question.body,

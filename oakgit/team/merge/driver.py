@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oakgit import files, plainyaml
+from oakgit.git import merges
 from oakgit.git.repo import Repo
 from oakgit.records.model import FOLDERS
 from oakgit.store.store import Store
@@ -30,7 +31,7 @@ def install_driver(store: Store, *, remove: bool = False) -> Driver:
     repo = store.repo
     if remove:
         _write_attributes(repo, [line for line in _attributes(repo) if not line.endswith(_ATTRIBUTE)])
-        repo.git("config", "--remove-section", "merge.oak", ok=(0, 128))
+        merges.remove_driver(repo, "oak")
     else:
         _install(repo, [f"/{folder}/**/*.md" for folder in FOLDERS.values()])
     return Driver(not remove)
@@ -62,8 +63,7 @@ def _install(repo: Repo, patterns: list[str]) -> None:
     # oak only brings the three files into line, and git merges them. If oak has gone, that is a plain merge.
     oak = f"{shlex.quote(sys.executable).replace('%', '%%')} -P -m oakgit merge --driver %O %A %B %P"
     plain = "git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B"
-    repo.git("config", "merge.oak.name", "oakgit records, field by field")
-    repo.git("config", "merge.oak.driver", f"{oak}; {plain}")
+    merges.set_driver(repo, "oak", "oakgit records, field by field", f"{oak}; {plain}")
     lines = _attributes(repo)
     wanted = {json.dumps(pattern, ensure_ascii=False) + _ATTRIBUTE for pattern in patterns}
     _write_attributes(repo, lines + sorted(wanted - set(lines)))

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from oakgit import plainyaml
 from oakgit.errors import Flaw, OakError
-from oakgit.git import commits, history
+from oakgit.git import commits, history, merges
 from oakgit.git.repo import Repo
 from oakgit.records import read
 from oakgit.records.model import CLOSED
 from oakgit.store.store import Store
 from oakgit.team import proposed
 from oakgit.team.diffs import is_record
-from oakgit.team.merge.three_way import Sides, align, merge_lines
+from oakgit.team.merge.three_way import Sides, align
 from oakgit.writes import waiting
 
 _MARKER = re.compile(r"([<=>|])\1{6}(?: |$)")
@@ -42,7 +42,7 @@ def merge(store: Store, *, dry_run: bool = False) -> Merged:
     settled: list[Conflict] = []
     left: list[Conflict] = []
     with waiting.locked(store):
-        stages = _stages(repo)
+        stages = merges.conflicts(repo)
         for path in filter(is_record, stages):
             try:
                 text, clean, notes = _settle(repo, path, stages[path])
@@ -52,8 +52,7 @@ def merge(store: Store, *, dry_run: bool = False) -> Merged:
                 clean, notes = False, [str(error).removeprefix(f"{path}:")]
             (settled if clean else left).append(Conflict(path, tuple(notes)))
         if settled and not dry_run:
-            paths = "\0".join(each.path for each in settled)
-            repo.git("update-index", "--add", "--remove", "-z", "--stdin", input=f"{paths}\0")
+            commits.stage(repo, [each.path for each in settled])
     for problem in store.catalog(exact=True).problems():
         if problem.kind is Flaw.CONFLICT and problem.path not in stages:
             left.append(
@@ -62,15 +61,6 @@ def merge(store: Store, *, dry_run: bool = False) -> Merged:
     others = tuple(path for path in stages if not is_record(path))
     operation = commits.situation(repo).operation
     return Merged(tuple(settled), tuple(left), others, operation.next_command if operation else None)
-
-
-def _stages(repo: Repo) -> dict[str, dict[int, str]]:
-    stages: dict[str, dict[int, str]] = {}
-    for entry in filter(None, repo.git("ls-files", "--unmerged", "-z").split("\0")):
-        facts, _, path = entry.partition("\t")
-        _, blob, stage = facts.split()
-        stages.setdefault(path, {})[int(stage)] = blob
-    return stages
 
 
 def _settle(repo: Repo, path: str, blobs: dict[int, str]) -> tuple[str | None, bool, list[str]]:
@@ -94,7 +84,7 @@ def _settle(repo: Repo, path: str, blobs: dict[int, str]) -> tuple[str | None, b
         text, clean, notes = mistake
     else:
         sides, notes = align(repo, path, proposed.in_light_of(repo, path, Sides(base, ours, theirs)))
-        text, clean = merge_lines(repo, sides)
+        text, clean = merges.merge_lines(repo, *sides)
         notes += [] if clean else ["both sides changed the same lines; see the markers"]
     chosen = on_disk and "<<<<<<<" not in on_disk and on_disk not in (ours, theirs, text)
     if chosen or _lines(on_disk) - _lines(base, ours, theirs, text):

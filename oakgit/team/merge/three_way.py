@@ -1,13 +1,12 @@
 """Merging three versions of one record: oak settles the fields, and git merges the lines that remain."""
 
 import re
-import tempfile
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from oakgit import plainyaml
 from oakgit.errors import OakError
+from oakgit.git.merges import merge_lines
 from oakgit.git.repo import Repo
 from oakgit.records import edit, header, merge, read
 from oakgit.records.model import path_id
@@ -34,7 +33,7 @@ def align(repo: Repo, path: str, sides: Sides) -> tuple[Sides, list[str]]:
     if sides.base:
         # Each side keeps its own text where it can, so that comments in the header merge too.
         own = Sides(*(edit.change(path, text or "", _differing(path, text or "", settled)) for text in sides))
-        text, clean = merge_lines(repo, own)
+        text, clean = merge_lines(repo, *own)
         if clean and _reads_as(path, text, settled):
             return own, notes
     if _comments(path, sides.theirs) - _comments(path, sides.base or "") - _comments(path, sides.ours):
@@ -44,20 +43,6 @@ def align(repo: Repo, path: str, sides: Sides) -> tuple[Sides, list[str]]:
         for text in (sides.base or "", sides.theirs)
     )
     return Sides(base, merged.text, theirs), notes
-
-
-def merge_lines(repo: Repo, sides: Sides) -> tuple[str, bool]:
-    """Git's merge of the texts, and whether it is free of conflict markers."""
-    with tempfile.TemporaryDirectory() as folder:
-        names = {name: Path(folder, name) for name in ("ours", "base", "theirs")}
-        for name, file in names.items():
-            file.write_bytes((getattr(sides, name) or "").encode())
-        labels = [word for name in names for word in ("-L", name)]
-        output = repo.git_bytes(
-            "merge-file", "--stdout", *labels, *map(str, names.values()), ok=tuple(range(128))
-        )
-    text = output.decode()
-    return text, text.count("<<<<<<< ours") <= max((side or "").count("<<<<<<< ours") for side in sides)
 
 
 def _fields(path: str, text: str, names: Iterable[str]) -> dict[str, Any]:
