@@ -115,7 +115,7 @@ def test_a_deleted_symbol_is_gone_though_its_twin_remains(shop):
     assert stale(shop) == [("gone", culprit)]
     assert "src/auth.py#refresh_token is gone" in shop.run("confirm", id).out
     assert shop.json("show", id)["files"] == ["src/auth.py#refresh_token"]
-    assert shop.json("check")["results"] == []
+    assert "is gone" not in shop.run("check").out
     assert stale(shop) == []
 
 

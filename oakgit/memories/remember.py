@@ -10,7 +10,7 @@ from oakgit.elsewhere.personal import open_personal
 from oakgit.errors import OakError, UsageError
 from oakgit.evidence.targets import places
 from oakgit.memories import transitions
-from oakgit.memories.anchoring import anchor
+from oakgit.memories.anchoring import anchor, names_in_code
 from oakgit.prose import shorten
 from oakgit.records import read
 from oakgit.records.model import DEFAULT_IMPORTANCE, LINKS, TYPES, Record, new_id
