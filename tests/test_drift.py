@@ -1,5 +1,7 @@
 """A memory is anchored to code, and the code moves on."""
 
+import json
+import re
 import subprocess
 import sys
 import time
@@ -260,3 +262,177 @@ def test_an_edited_method_is_followed_only_if_its_class_was_renamed(project, kep
     project.commit("Rename and edit", {"cart.py": kept + code.format("Basket", 2)})
     (found,) = project.oak.stale().results
     assert found.state == state
+
+
+SYNC = """import os
+
+MAX_RETRIES = 3
+OPTIONS = ["--dry-run", "--force"]
+
+
+def push_batch(rows, target):
+    os.environ["SYNC_TOKEN_PATH"]
+    return send(rows, target, mode="eager", timeout=30)
+
+
+def pull_batch(source):
+    checked = verify(source)
+    fetched = download(checked)
+    return unpack(fetched)
+"""
+ABOUT_SYNC = (
+    "push_batch() retries 3 times in 'eager' mode, with a timeout of 30s. "
+    "It reads SYNC_TOKEN_PATH even with --dry-run."
+)
+
+
+@pytest.fixture
+def sync(project):
+    project.commit("Add sync", {"src/sync.py": SYNC, "CHANGELOG.md": SYNC})
+    return project
+
+
+def notes(project, *options):
+    return [drift["note"] for each in project.json("stale", *options)["results"] for drift in each["anchors"]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("SYNC_TOKEN_PATH", "SYNC_KEY", "src/sync.py no longer has `SYNC_TOKEN_PATH`"),
+        ('    os.environ["S', '    # os.environ["S', "src/sync.py no longer has `SYNC_TOKEN_PATH`"),
+        ("--dry-run", "--dry-run-all", "src/sync.py no longer has `--dry-run`"),
+        ("eager", "lazy", "src/sync.py no longer has `eager`"),
+        ("MAX_RETRIES = 3", "MAX_RETRIES = 5\nWORKERS = 3", "src/sync.py no longer has `MAX_RETRIES=3`"),
+        ("timeout=30", "timeout=300", "src/sync.py no longer has `timeout=30`"),
+        ("(rows, target):", "(rows):", "`push_batch(rows, target)` is now `push_batch(rows)`"),
+        ("push_batch", "upload", "src/sync.py#push_batch is gone (now src/sync.py#upload)"),
+    ],
+)
+def test_a_memory_is_stale_when_something_that_it_names_goes(sync, old, new, said):
+    id = sync.json("remember", ABOUT_SYNC, "--file", "src/sync.py")["id"]
+    culprit = sync.commit("Change", {"src/sync.py": SYNC.replace(old, new)})
+    assert notes(sync) == notes(sync.clone("shallow", "--depth=1")) == [said]
+    assert stale(sync)[0][1] == culprit
+    assert sync.json("search", "retries")["results"][0]["drift"]
+    sync.run("confirm", id)
+    assert notes(sync) == []
+
+
+def test_an_edit_that_leaves_the_names_is_listed_only_with_all(sync):
+    sync.run("remember", ABOUT_SYNC, "--file", "src/sync.py")
+    edited = SYNC.replace("return send(", "return post(").replace("target):", "target, log=None):")
+    sync.commit("Edit", {"src/sync.py": edited})
+    assert notes(sync) == []
+    assert sync.json("search", "retries")["results"][0]["drift"] is None
+    assert notes(sync, "--all") == ["src/sync.py was edited", "src/sync.py#push_batch was edited"]
+
+
+def test_a_chosen_symbol_is_changed_by_any_edit_even_if_the_text_names_it(sync):
+    id = remember(sync, "src/sync.py#push_batch", ABOUT_SYNC)
+    for call in ("post", "put"):
+        sync.commit("Edit", {"src/sync.py": SYNC.replace("return send(", f"return {call}(")})
+        assert notes(sync) == ["src/sync.py#push_batch has changed"]
+        sync.run("confirm", id)
+
+
+def test_a_name_is_watched_without_an_anchor_until_the_text_drops_it(sync):
+    id = sync.json("remember", "Deploys need SYNC_TOKEN_PATH and OTHER_PROJECTS_NAME")["id"]
+    sync.commit("Change", {"src/sync.py": SYNC.replace("SYNC_TOKEN_PATH", "SYNC_KEY")})
+    sync.oak.edit(id, text="Every deploy needs SYNC_TOKEN_PATH")
+    assert notes(sync) == ["src/sync.py no longer has `SYNC_TOKEN_PATH`"]
+    sync.oak.edit(id, text="Every deploy needs SYNC_KEY")
+    assert notes(sync) == []
+    sync.commit("Change back", {"src/sync.py": SYNC})
+    assert notes(sync) == ["src/sync.py no longer has `SYNC_KEY`"]
+
+
+def test_a_memory_of_a_removal_that_is_not_yet_committed_holds(sync):
+    sync.write("src/sync.py", SYNC.replace("SYNC_TOKEN_PATH", "TOKEN"))
+    sync.run("remember", "SYNC_TOKEN_PATH was dropped, since nobody set it")
+    sync.commit("Drop it")
+    assert notes(sync) == []
+
+
+def test_a_name_that_leaves_its_file_counts_unless_it_moved(sync):
+    sync.commit("Another user", {"src/cli.py": 'read("SYNC_TOKEN_PATH")\n'})
+    remember(sync, "src/sync.py", "Syncing reads SYNC_TOKEN_PATH")
+    without = SYNC.replace('    os.environ["SYNC_TOKEN_PATH"]\n', "")
+    sync.write("src/sync.py", without)
+    assert notes(sync) == ["src/sync.py no longer has `SYNC_TOKEN_PATH`"]
+    sync.commit("Move", {"src/token.py": 'os.environ["SYNC_TOKEN_PATH"]\n'})
+    assert notes(sync) == []
+    assert len(sync.json("memories", "--file", "src/token.py")["results"]) == 1
+
+
+def found_at(project, path):
+    """The ids that each way of asking about a file gives."""
+    graph = project.json("entities", path)
+    answers = [
+        project.json("memories", "--file", path)["results"],
+        project.json("search", "slow", "--file", path)["results"],
+        project.json("why", path)["results"],
+        [each for each in (*graph["results"], *graph["related"]) if each["id"].startswith("m-")],
+    ]
+    return [{each["id"] for each in answer} for answer in answers]
+
+
+def test_a_split_file_is_followed_to_the_part_that_a_memory_is_about(sync):
+    pull = remember(sync, "src/sync.py", "pull_batch is slow on Mondays")
+    whole = remember(sync, "src/sync.py", "Everything here is slow without a network")
+    head, push, rest = SYNC.split("\n\n\n")
+    sync.git("rm", "src/sync.py")
+    padding = "".join(f"EXTRA_{n} = {n}\n" for n in range(40))
+    parts = {"src/sync/push.py": f"{head}\n{push}\n{padding}", "src/sync/pull.py": rest + padding}
+    sync.commit("Split", parts)
+    assert notes(sync) == []
+    assert found_at(sync, "src/sync/pull.py") == [{pull, whole}] * 4
+    assert found_at(sync, "src/sync/push.py") == [{whole}] * 4
+    assert {*sync.json("confirm", whole)["results"][0]["files"]} == {*parts}
+
+
+@pytest.mark.parametrize(("anchor", "now"), [("src", "lib"), ("src/*.py", "lib/*.py")])
+def test_a_renamed_folder_is_followed(sync, anchor, now):
+    id = remember(sync, anchor, "Everything here is slow without a network")
+    (sync.root / "src").rename(sync.root / "lib")
+    assert notes(sync) == []
+    sync.commit("Rename")
+    assert notes(sync) == []
+    assert found_at(sync, "lib/sync.py")[:3] == [{id}] * 3
+    assert sync.json("confirm", id)["results"][0]["files"] == [now]
+
+
+def test_a_memory_from_the_first_release_is_judged_by_its_names(sync):
+    id = sync.json("remember", ABOUT_SYNC, "--file", "src/sync.py")["id"]
+    path = sync.json("show", id)["path"]
+    sync.commit("As 0.1 wrote it", {path: re.sub(r"(?m)^names:\n(  .*\n)+", "", sync.read(path))})
+    assert sync.json("show", id)["names"] == {}
+    sync.commit("Edit", {"src/sync.py": SYNC.replace("return send(", "return post(")})
+    assert notes(sync) == []
+    sync.commit("Change", {"src/sync.py": SYNC.replace("timeout=30", "timeout=45")})
+    assert sync.clone("teammate").json("search", "retries")["results"][0]["drift"] == "changed"
+    assert notes(sync) == ["src/sync.py no longer has `timeout=30`"]
+
+
+def test_an_imported_memory_is_compared_with_the_code_of_its_date(project, monkeypatch):
+    for date, text in (("2025-01-01", SYNC), ("2025-03-01", SYNC.replace("SYNC_TOKEN_PATH", "SYNC_KEY"))):
+        monkeypatch.setenv("GIT_COMMITTER_DATE", f"{date}T12:00:00Z")
+        project.commit("Work", {"src/sync.py": text})
+    lines = [
+        {"id": id, "type": "convention", "content": content, "recorded_at": f"{date}T12:00:00Z"}
+        for id, content, date in (
+            ("mx-1", "Deploys need SYNC_TOKEN_PATH", "2025-02-01"),
+            ("mx-2", "SYNC_KEY has replaced SYNC_TOKEN_PATH", "2025-04-01"),
+        )
+    ]
+    project.write(".mulch/expertise/sync.jsonl", "".join(f"{json.dumps(line)}\n" for line in lines))
+    project.run("import", ".mulch")
+    assert [each["title"] for each in project.json("stale")["results"]] == ["Deploys need SYNC_TOKEN_PATH"]
+
+
+def test_a_typescript_function_after_an_imported_generic_type_is_not_gone(project):
+    code = "export function total() {\n  return 1;\n}\n"
+    project.commit("Code", {"cart.ts": code})
+    remember(project, "cart.ts#total")
+    project.commit("Add a type", {"cart.ts": f'type Rows = import("./db").Page<string>\n{code}'})
+    assert notes(project) == []

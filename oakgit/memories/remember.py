@@ -121,6 +121,7 @@ def remember(
             fingerprints=fingerprints,
             extra=_with_folder(store, extra or {}),
         )
+        record = replace(record, names=names_in_code(store, record))
         named = [Match(old, Relation.SUPERSEDES) for old in writer.named(words(supersedes))]
         named += [Match(old, Relation.CONFIRMS) for old in writer.named(words(repeats))]
         if len({match.record.id for match in named}) < len(named):

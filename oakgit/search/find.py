@@ -66,6 +66,10 @@ def search(
     check_page(limit, offset)
     store = store.at(at)
     kinds, where = _scoped(store, scope, where or Filter())
+    if where.files:
+        from oakgit.evidence.moves import following
+
+        where = following(store, where)
     if (repo not in (None, HERE) or all_branches) and (store.source or kinds in (("code",), ("session",))):
         raise UsageError("--repo and --all-branches go with neither --at, `-t code` nor `-t sessions`.")
     if repo not in (None, ALL) and of_repo(store, repo) is store:

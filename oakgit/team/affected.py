@@ -9,9 +9,10 @@ from pathlib import PurePosixPath
 
 from oakgit.code.source import Source
 from oakgit.evidence.anchored import OPEN, urgency
-from oakgit.evidence.drift import claims_of, present
+from oakgit.evidence.drift import claims_of
+from oakgit.evidence.moves import moves
 from oakgit.evidence.touches import Touch, touches
-from oakgit.evidence.traces import former_homes, traces
+from oakgit.evidence.traces import former_homes
 from oakgit.git.objects import Objects
 from oakgit.prose import shorten
 from oakgit.records.anchors import Anchor
@@ -75,10 +76,8 @@ def affected(
 
     # An anchor keeps its path after its code has moved, so those that may have are followed first.
     patterns = [path for (path,) in catalog.rows("SELECT DISTINCT path FROM anchors")] if under else []
-    absent = {
-        path for path in patterns if not is_glob(path) and not os.path.exists(f"{store.repo.root}/{path}")
-    }
-    moved = absent.union(former_homes(store, list(under)))
+    absent = {path for path in patterns if not os.path.exists(f"{store.repo.root}/{path}")}
+    moved = absent.union(former_homes(store, [file.path for file in changed]))
     test, values = OPEN.sql()
     numbers = catalog.rows(
         f"""SELECT number FROM records WHERE {test}
@@ -112,9 +111,9 @@ def _followed(store: Store, records: list[Record], moved: set[str]) -> list[Reco
         claim for record in records for claim in claims_of(record) if Anchor.parse(claim.anchor).path in moved
     ]
     now: dict[str, list[str]] = {}
-    for claim, trace in traces(store, claims).items():
-        if anchor := present(Anchor.parse(claim.anchor), trace):
-            now.setdefault(claim.id, []).append(str(anchor))
+    for claim, places in moves(store, claims).items():
+        anchor = Anchor.parse(claim.anchor)
+        now.setdefault(claim.id, []).extend(str(replace(anchor, path=place)) for place in places)
     return [replace(record, files=(*record.files, *now.get(record.id, ()))) for record in records]
 
 

@@ -2,12 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from oakgit.code.checkout import digest
 from oakgit.evidence.drift import all_drift
+from oakgit.evidence.learnings import Learning
+from oakgit.evidence.moves import all_moves
 from oakgit.index.imports import imports
 from oakgit.journal import uses
 from oakgit.learnings.browsing import LIVE, trusted_first
@@ -86,17 +89,29 @@ def ontology(store: Store) -> Ontology:
     """The graph as it is now."""
     catalog, imported = store.catalog(), imports(store)
     used = {id: len(users) for id, users in uses.users(store.repo).items()}
-    token = digest(ascii((catalog.version, datetime.now(UTC).date(), imported, all_drift(store), used)))
+    moved = {(claim.id, claim.anchor): places for claim, places in all_moves(store, LIVE).items()}
+    token = digest(
+        ascii((catalog.version, datetime.now(UTC).date(), imported, all_drift(store), used, moved))
+    )
     if _loaded.get(store, ("",))[0] != token:
         _loaded[store] = (
             token,
-            Ontology(*Derived(catalog, "graph").value(token, lambda: _build(store, imported))),
+            Ontology(*Derived(catalog, "graph").value(token, lambda: _build(store, imported, moved))),
         )
     return _loaded[store][1]
 
 
-def _build(store: Store, imported: dict[str, list[str]]) -> tuple[list[str], list[list[Any]], list[Link]]:
-    learnings = trusted_first(store, store.catalog().select(LIVE))
+def _build(
+    store: Store, imported: dict[str, list[str]], moved: dict[tuple[str, str], list[str]]
+) -> tuple[list[str], list[list[Any]], list[Link]]:
+    def followed(learning: Learning) -> Learning:
+        places = (
+            next((moved[id, text] for id in (learning.id, *learning.evidence) if (id, text) in moved), [text])
+            for text in learning.file_patterns
+        )
+        return replace(learning, file_patterns=tuple(place for each in places for place in each))
+
+    learnings = list(map(followed, trusted_first(store, store.catalog().select(LIVE))))
     cues = {learning.id: cues_of(learning) for learning in learnings}
     links = Counter(linking.code_links(imported))
     code = {*(f"file:{path}" for path in imported), *(target for _, _, target in links)}
