@@ -62,12 +62,19 @@ def tools() -> Iterator[str]:
 
 {NOTICE}
 
-`oak mcp` serves these over stdio, and `oak mcp --tools core` only those marked core. A result has a short
-text, and structured content with the keys of the matching command's `--json`, less those that are empty.
+`oak agents install` registers the `core` set, which costs an agent about 1,100 tokens. `--tools oka` adds
+Oka's tools to it, and `--tools all` is every tool, as is a bare `oak mcp`. Each tool is marked with the
+smallest set that has it.
+
+A result has a short text, and structured content with the keys of the matching command's `--json`, less
+those that are empty. In the `core` and `oka` sets, which are for agents, `oak_context` and `oak_inbox` give
+only the text, and a hit of `oak_search` has `id`, `title`, `type` and `relevance`, with any `snippet`,
+`drift`, `origin`, `pair` or closed `status`.
+
 A list parameter also takes one string, a comma-separated one or JSON text. Required parameters are bold.
 Clients are told each effect: `reads` is read-only, `adds` is not idempotent, and `hides` is destructive.
 
-| Tool | Effect | Parameters | |
+| Tool | Effect, set | Parameters | |
 |---|---|---|---|"""
     for tool in server.TOOLS.values():
         listing = tool.listing()
@@ -78,7 +85,7 @@ Clients are told each effect: `reads` is read-only, `adds` is not idempotent, an
             else name + (f"={part['default']}" if "default" in part else "")
             for name, part in schema["properties"].items()
         ]
-        effect = tool.effect + ", core" * tool.core
+        effect = f"{tool.effect}, {server.smallest_set(tool)}"
         yield f"| `{tool.name}` | {effect} | {', '.join(parameters)} | {_cell(listing.description)} |"
 
 

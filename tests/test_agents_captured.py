@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from agent_payloads import CAPTURED, Gemini, captured_lines, send, swapped
+from agent_payloads import CAPTURED, CopilotCli, Gemini, captured_lines, send, swapped
 from journals import outside_query
 
 PROMPT = "Why do invoices round half to even in billing? Then fix the token refresh."
@@ -95,3 +95,18 @@ def test_what_hooks_put_before_geminis_prompt_is_not_the_prompt(project):
     gemini = Gemini(project.root)
     send(project, gemini, gemini.prompt(f"<hook_context>Notes\nfrom a hook</hook_context>\n\n{PROMPT}"))
     assert project.json("sessions")["results"][0]["title"] == PROMPT.partition(" Then")[0]
+
+
+@pytest.mark.parametrize("kind", [Gemini, CopilotCli])
+def test_an_agent_that_drops_its_notes_on_resuming_is_told_again(project, kind):
+    project.oak.remember(DECISION, type="decision")
+    agent = kind(project.root)
+    for source in ("startup", "resume"):
+        told = send(project, agent, [*agent.start(source), *agent.prompt(PROMPT), *agent.prompt(PROMPT)])
+        assert told.count("This is session") == told.count(DECISION) == 1
+
+
+def test_gemini_is_told_nothing_that_it_would_put_before_the_prompt(project):
+    project.oak.remember(DECISION, type="decision")
+    gemini = Gemini(project.root)
+    assert send(project, gemini, gemini.start()) == ""

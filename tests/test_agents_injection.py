@@ -192,7 +192,7 @@ def test_the_briefing_has_the_session_recent_work_and_open_plans(project, claude
 
 def test_medium_enforcement_reminds_once_and_never_holds_the_agent_back(project, claude):
     project.write(".oak/config.yaml", "enforcement: medium\n")
-    assert "`context` before a task" in send(project, claude, claude.start())
+    assert "oak_context before a task" in send(project, claude, claude.start())
     assert send(project, claude, claude.read(SOURCE)) == ""
     assert "has recorded nothing" in send(project, claude, claude.edit(SOURCE))
     assert send(project, claude, claude.edit("src/cart.py")) == ""

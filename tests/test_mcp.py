@@ -3,23 +3,22 @@
 import asyncio
 import json
 import os
+import re
 import subprocess
 import sys
 import time
 
 import pytest
+from agent_payloads import ClaudeCode, send
 from mcp import Client, StdioServerParameters
 
-from oakgit.mcp.server import build
+from oakgit.agents.install.tool_sets import READ_ONLY
+from oakgit.mcp.server import TOOLS, build
 
 CORE = {
-    "oak_search",
-    "oak_context",
-    "oak_remember",
-    "oak_resolve_memory",
-    "oak_fetch",
-    "oak_inbox",
-    "oak_answer",
+    *("oak_context", "oak_search", "oak_fetch"),
+    *("oak_remember", "oak_update_memory", "oak_resolve_memory"),
+    *("oak_inbox", "oak_answer"),
 }
 
 
@@ -86,10 +85,75 @@ def test_tools_say_what_they_do_to_the_store(project):
         assert tools["oak_remember"].input_schema["required"] == ["observation"]
         assert all(0 < len(tool.description) < 250 for tool in tools.values())
 
-    @story(project, core=True)
+    @story(project, tool_set="core")
     async def _(client):
         assert {tool.name for tool in (await client.list_tools()).tools} == CORE
         assert "oak_search" in await refusal(client, "oak_stats")
+
+
+def test_the_installed_tools_cost_at_most_1500_tokens(project):
+    @story(project, tool_set="core")
+    async def _(client):
+        listed = [
+            {"name": f"mcp__oak__{tool.name}", "description": tool.description, "schema": tool.input_schema}
+            for tool in (await client.list_tools()).tools
+        ]
+        # Models' tokenizers make a token of about four of these characters, so three is a safe bound.
+        assert len(json.dumps(listed, separators=(",", ":")) + client.instructions) / 3 <= 1500
+
+
+@pytest.mark.parametrize("tool_set", READ_ONLY)
+def test_installing_allows_exactly_the_tools_that_only_read(project, tool_set):
+    @story(project, tool_set=tool_set)
+    async def _(client):
+        tools = (await client.list_tools()).tools
+        assert {tool.name for tool in tools if tool.annotations.read_only_hint} == set(READ_ONLY[tool_set])
+        names = {tool.name for tool in tools}
+        assert names >= CORE and ({"context", "observe", "done"} <= names) == (tool_set != "core")
+        assert tool_set == "all" or not any(tool.annotations.destructive_hint for tool in tools)
+
+
+def test_the_skill_the_briefing_and_the_server_name_only_installed_tools(project):
+    project.run("agents", "install", "claude-code")
+    project.commit("Enforce", {".oak/config.yaml": "enforcement: medium\n"})
+    claude = ClaudeCode(project.root)
+    told = send(project, claude, [*claude.start(), *claude.edit("README.md")])
+
+    def named(text):
+        return set(re.findall(r"\boak_\w+", text)) | (set(re.findall(r"`(\w+)` tool", text)) & TOOLS.keys())
+
+    @story(project, tool_set="core")
+    async def _(client):
+        assert named(project.read(".claude/skills/oakgit/SKILL.md")) == CORE
+        assert named(told) == named(client.instructions) <= CORE
+
+
+def test_an_agent_gets_shorter_results_than_a_program(project):
+    saved = project.oak.remember("Webhook retries arrive out of order", tags="hooks")
+
+    @story(project, tool_set="core")
+    async def _(client):
+        (hit,) = (await call(client, "oak_search", query="webhook retries"))["results"]
+        assert hit == {"id": saved.id, "title": saved.title, "type": "discovery", "relevance": "high"}
+        reply = await client.call_tool("oak_context", {"task": "Sort webhook retries"})
+        assert reply.structured_content is None and saved.id in reply.content[0].text
+
+    @story(project)
+    async def _(client):
+        assert (await call(client, "oak_search", query="webhook retries"))["results"][0]["path"] == saved.path
+        assert (await call(client, "oak_context", task="Sort webhook retries"))["memories"][0][
+            "id"
+        ] == saved.id
+
+
+def test_the_server_warns_claude_code_that_started_where_it_has_no_hooks(project, monkeypatch):
+    project.run("agents", "install", "claude-code")
+    project.commit("Connect oak", {"src/app.py": ""})
+    teammate = project.clone("teammate")
+
+    for clone, folder, warns in [(project, "src", False), (teammate, "", False), (teammate, "src", True)]:
+        monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(clone.root / folder))
+        assert ("oak agents install" in build(tool_set="core").instructions) == warns
 
 
 @pytest.mark.parametrize("tags", [["auth", "no"], "auth, no", '["auth", "no"]'])

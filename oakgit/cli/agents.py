@@ -23,7 +23,7 @@ app.add_typer(agents, name="agents")
 
 Agents = Annotated[list[str] | None, typer.Argument(metavar="AGENT", help=f"Any of {', '.join(NAMES)}.")]
 
-_TOOLS_HELP = "core finds, remembers and reviews; oka adds Oka's tools; all adds OAK's too."
+_TOOLS_HELP = "core finds, remembers and reviews; oka adds Oka's tools; all is every tool."
 _COLOURS = {"installed": "green", "outdated": "yellow", "unreadable": "red", "+": "green", "-": "red"}
 
 
@@ -78,14 +78,12 @@ def status(names: Agents = None) -> None:
 
 @app.command(epilog=example("oak mcp", "oak mcp --tools core"))
 def mcp(
-    tools: Annotated[
-        Literal["all", "core"], typer.Option(help="core is search, context, remember, resolve and fetch.")
-    ] = "all",
+    tools: Annotated[Literal["core", "oka", "all"], typer.Option(help=_TOOLS_HELP)] = "all",
 ) -> None:
     """Serve the tools to a coding agent, over stdio."""
     from oakgit.mcp.server import serve
 
-    serve(invocation.get().root, core=tools == "core")
+    serve(invocation.get().root, tool_set=tools)
 
 
 @app.command(

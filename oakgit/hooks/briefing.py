@@ -45,5 +45,5 @@ def introduction(store: Store, session: str) -> Note:
         "and oak_resolve_memory closes a note that a change has made untrue."
     )
     if store.settings.enforcement != "soft":
-        usage += " This team calls oak's `context` before a task, and `decision` or `observe` before it ends."
+        usage += " This team calls oak_context before a task, and oak_remember before it ends."
     return Note(BRIEFING, f"This is session {session}.", usage)

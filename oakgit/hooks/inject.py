@@ -49,7 +49,8 @@ def context(repo: Repo, settings: Settings, event: Event, stored: Event, *, remi
     """What to add to the agent's context now. `event` is from its adapter, `stored` as journalled."""
     kind, subagent = event["kind"], event.get("subagent")
     log = events.journal_path(repo, event["session"], "injected")
-    if (kind == "compact" or event.get("source") in ("compact", "clear")) and os.path.exists(log):
+    forgets = kind == "compact" or event.get("source") in ("compact", "clear") or event.get("forgets")
+    if forgets and os.path.exists(log):
         journal.append(log, {"at": time.time(), "forgotten": True})
     if not event.get("listens") or not settings.inject_tokens or not has_notes(repo):
         return ""
@@ -57,6 +58,8 @@ def context(repo: Repo, settings: Settings, event: Event, stored: Event, *, remi
     told = _Told(log, subagent)
     find = {"start": _at_start, "prompt": _for_prompt}.get(kind, _for_call)
     found, marks = find(repo, event, stored, told)
+    if event.get("briefs"):
+        found = [*_briefing_if_due(repo, event, stored, told), *found]
     said: list[str | None] = []
     if found or marks:
         from oakgit.context.notes import compose
@@ -95,6 +98,12 @@ def _at_start(repo: Repo, event: Event, stored: Event, told: _Told) -> tuple[lis
 
     with store.steady():
         return finding.at_start(store, event["session"]), {}
+
+
+def _briefing_if_due(repo: Repo, event: Event, stored: Event, told: _Told) -> list[Note]:
+    from oakgit.journal.uses import BRIEFING
+
+    return [] if BRIEFING in told.ids else _at_start(repo, event, stored, told)[0]
 
 
 def _for_prompt(repo: Repo, event: Event, stored: Event, told: _Told) -> tuple[list[Note], Event]:

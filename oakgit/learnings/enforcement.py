@@ -37,7 +37,7 @@ def reminder(store: Store, session: str) -> str | None:
         return None
     return (
         "This session has recorded nothing yet. Before you finish, record what you decided or found "
-        "with oak's `decision` or `observe` tool, or with `oak decision` or `oak observe`."
+        "with oak_remember, or with `oak remember`."
     )
 
 

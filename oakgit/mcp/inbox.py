@@ -25,7 +25,7 @@ def oak_inbox(store: Store, offset: int = 0) -> Reply:
     page = api.inbox(store, limit=_SHOWN, offset=offset)
     lines = [line for question in page.results for line in _lines(question)]
     closing = f"{len(page.results)} of {page.total}. Answer with oak_answer."
-    return Reply(page, [*lines, closing if page.total else "The inbox is empty."])
+    return Reply(page, [*lines, closing if page.total else "The inbox is empty."], brief={})
 
 
 @tool("changes", core=True)

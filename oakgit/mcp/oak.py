@@ -51,7 +51,17 @@ def oak_search(
         )
         lines.append(f"{hit.id} [{', '.join(filter(None, marks))}] {hit.title}")
         lines += [f"  {hit.snippet}"] if hit.snippet not in ("", hit.title) else []
-    return Reply(found, lines or ["Nothing found."])
+    return Reply(found, lines or ["Nothing found."], brief={"results": list(map(_brief_hit, hits))})
+
+
+def _brief_hit(hit: api.Hit) -> dict[str, str]:
+    """What an agent needs in order to use a hit, or to fetch it."""
+    fields = {
+        name: getattr(hit, name) for name in ("id", "title", "type", "relevance", "drift", "origin", "pair")
+    }
+    fields["status"] = hit.status.removeprefix("active")
+    fields["snippet"] = hit.snippet != hit.title and hit.snippet
+    return {name: value for name, value in fields.items() if value}
 
 
 @tool("reads", core=True)
@@ -62,9 +72,9 @@ def oak_context(
     files: Strings | None = None,
     max_tokens: int = 2000,
 ) -> Reply:
-    """What to know before a task: gotchas and decisions for it and its files, and the code it affects."""
+    """Call this before a task: gotchas and decisions for it and its files, and the code it affects."""
     found = api.context(store, task, files=[*(current_files or ()), *(files or ())], max_tokens=max_tokens)
-    return Reply(found, [found.markdown])
+    return Reply(found, [found.markdown], brief={})
 
 
 @tool("adds", core=True)
@@ -82,7 +92,7 @@ def oak_remember(
     repeats: Strings | None = None,
     personal: Annotated[bool, Field(description="for this user alone, in every project")] = False,
 ) -> Reply:
-    """Save one lasting fact for the team: what is true, and why. It is committed to git."""
+    """Save one lasting fact for the team: what is true, and why. It goes into your next commit."""
     saved = api.remember(
         store,
         observation,
@@ -122,7 +132,7 @@ def oak_fetch(store: Store, ids: Strings) -> Reply:
     return Reply(found, [*lines, *found.missing.values()])
 
 
-@tool("hides")
+@tool("changes", core=True)
 def oak_update_memory(
     store: Store,
     id: str,

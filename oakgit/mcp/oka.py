@@ -33,7 +33,7 @@ def context(
     min_confidence: Share = 0.3,
     session_id: str | None = None,
 ) -> Reply:
-    """Call this first: the team's learnings on a topic, ranked, with confidence and suggested actions."""
+    """The team's learnings on a topic, ranked, with confidence and suggested actions."""
     found = api.consult(
         store,
         topic,
@@ -182,7 +182,7 @@ def observe(
     category: Annotated[str | None, Field(description=", ".join(OBSERVED))] = None,
     **labels: Unpack[Labels],
 ) -> Saved:
-    """Record a fact or some friction for the team. It is committed to git."""
+    """Record a fact or some friction for the team. It goes into your next commit."""
     return api.observe(store, content, category=category, **labels)
 
 
@@ -196,7 +196,7 @@ def decision(
     confidence: Share | None = None,
     **labels: Unpack[Labels],
 ) -> Saved:
-    """Record a choice and its reasons for the team. It is committed to git."""
+    """Record a choice and its reasons for the team. It goes into your next commit."""
     if not (text := "\n\n".join(dict.fromkeys(filter(None, (decision, content))))):
         raise UsageError("decision: say what was chosen.")
     return api.decision(store, text, rationale, alternatives=alternatives, confidence=confidence, **labels)
@@ -210,7 +210,7 @@ def learning(
     confidence: Share | None = None,
     **labels: Unpack[Labels],
 ) -> Saved:
-    """Record an insight that should outlast this session. It is committed to git."""
+    """Record an insight that should outlast this session. It goes into your next commit."""
     return api.learning(store, content, category=category, confidence=confidence, **labels)
 
 

@@ -55,6 +55,11 @@ class Reply:
     """The operation's result, which becomes the structured content."""
     lines: Iterable[str]
     """The same in a few words, for clients that give the agent text."""
+    brief: dict[str, Any] | None = None
+    """A shorter structured content for agents' sets of tools, since Claude Code shows the model only that.
+
+    If it is empty there is none, and every client shows the text.
+    """
 
 
 class Tool:
@@ -105,7 +110,7 @@ TOOLS: dict[str, Tool] = {}
 
 
 def tool(effect: Effect, *, core: bool = False) -> Callable[[Function], Function]:
-    """Serve a function under its own name. `core` ones are served by `--tools core` too."""
+    """Serve a function under its own name. `core` ones are in every set of tools."""
 
     def register(function: Function) -> Function:
         TOOLS[function.__name__] = Tool(function, effect, core)

@@ -50,7 +50,9 @@ def parts(local: bool) -> list[Part]:
 def parse(payload: Payload) -> Payload:
     event = standard.parse(payload, _KINDS)
     if event["kind"] == "start":
-        event["forgets"] = event["source"] == "resume"
+        # `gemini -p` puts a start hook's context in front of the prompt, and a resumed session then drops
+        # the whole message, with the user's words. So the briefing waits for the prompt's hook.
+        event |= {"listens": False, "forgets": event["source"] == "resume"}
     if event["kind"] == "prompt":
         event |= {"briefs": True, "text": without_hook_context(event["text"] or "")}
     # Gemini sends this before every request to the model, and only afterwards decides whether to compress.
