@@ -32,6 +32,12 @@ def inside(root: str, relative: str) -> str:
     return path
 
 
+def link_target(root: str, relative: str) -> str:
+    """The path that `relative` leads to through symlinks. `inside` refuses one that leaves `root`."""
+    target = os.path.realpath(os.path.join(root, relative))
+    return os.path.relpath(target, os.path.realpath(root)).replace(os.sep, "/")
+
+
 def read_inside(root: str, relative: str, limit: int = -1) -> bytes | None:
     """At most `limit` bytes of a file of the repository, or None if there is no such file."""
     path = inside(root, relative)

@@ -29,6 +29,15 @@ _PUNCTUATION = ":#@`*&!%[]{},|>\"'?-"
 _HIDE = {ord(mark): 0x10FF00 + number for number, mark in enumerate(_PUNCTUATION)}
 _SHOW = {hidden: mark for mark, hidden in _HIDE.items()}
 _PROSE = r"(?im)^( *(?:title|name|description|summary|context|author|by|reason|prefix) *: +)(\S[^\r\n]*)"
+_SLIPS = (
+    (r"^(?:```|~~~)", "a code fence around the YAML; remove the two lines of the fence"),
+    (
+        r"^ *\t|^ *(?:-|[\w -]{1,60}:)?[^\S \t\r\n]",
+        "a tab or a no-break space where YAML needs a plain space",
+    ),
+)
+# A no-break space that indents a line, or follows its dash or its key, as in text copied from a web page.
+_ODD_SPACES = r"(?m)^[ \xa0]*(?:-[ \xa0]+)?(?:[\w-]{1,60}[ \xa0]*:[ \xa0]+)?"
 _HASHTAGS = r"(?im)^tags *:[^\r\n]*(?:\r?\n *- [^\r\n]*)*"
 
 
@@ -64,6 +73,8 @@ def load(text: str, path: str, first_line: int = 1) -> Node | None:
     """The document in `text`, or None if it is empty. `path` and `first_line` are for errors."""
     import yaml
 
+    if "\xa0" in text:
+        text = re.sub(_ODD_SPACES, lambda lead: lead[0].replace("\xa0", " "), text)
     if "#" in text:  # in `title: Fix #12` and `tags: #auth`, a hash with no space after it starts no comment
         text = re.sub(_PROSE, lambda line: line[1] + _hide_hashes(line[2]), text)
         text = re.sub(_HASHTAGS, lambda lines: _hide_hashes(lines[0]), text)
@@ -76,18 +87,25 @@ def load(text: str, path: str, first_line: int = 1) -> Node | None:
         mark = getattr(error, "problem_mark", None)
         line = min(mark.line, text.rstrip().count("\n")) if mark else 0
         problem = getattr(error, "problem", None) or "a control character"
-        source = text.split("\n")[line]
         kind = Flaw.BROKEN
         if marker := re.search(r"^<{7} ", text, re.M):
             kind = Flaw.CONFLICT
             line, cause = text.count("\n", 0, marker.start()), "conflict markers; settle it by hand"
         elif "nesting depth" in problem:
             cause, kind = _TOO_DEEP, Flaw.TOO_LARGE
-        elif source.lstrip(" ").startswith("\t") or ":\xa0" in source:
-            cause = "a tab or a no-break space where YAML needs a plain space"
+        elif slip := _slip(text):
+            line, cause = slip
         else:
             cause = f"broken YAML ({problem}); quote the value, or mend the indentation"
         raise FileError(path, first_line + line, cause, kind) from None
+
+
+def _slip(text: str) -> tuple[int, str] | None:
+    """The line and cause of a mistake that comes with pasting. The parser often fails on a later line."""
+    for pattern, cause in _SLIPS:
+        if found := re.search(pattern, text, re.MULTILINE):
+            return text.count("\n", 0, found.start()), cause
+    return None
 
 
 def _hide_hashes(text: str) -> str:

@@ -171,3 +171,28 @@ def test_an_ambiguous_date_is_reported_and_not_guessed(project):
     assert result["warnings"][0]["path"] == "adr/0001-a.md:3"
     assert "day or month" in result["warnings"][0]["reason"]
     assert "/undated/" in result["added"][0]["path"]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "# Kolejki\n\nData: 4 marca 2021\n\n## Stan\n\nOdrzucona\n\n## Kontekst\n\nTekst.",
+        "# Colas\n\n* Situación: Rechazada\n* Fecha: 4 de marzo de 2021\n\n## Contexto\n\nTexto.",
+        "# Warteschlangen\n\n## Entschieden am\n\n4. März 2021\n\n## Zustand\n\nAbgelehnt\n",
+        "# Files\n\n## État\n\nRefusée\n\n## Date\n\n4 mars 2021\n\n## Contexte\n\nTexte.",
+        "# キュー\n\n作成日：2021年3月4日\n\n## 状況\n\n却下\n",
+    ],
+)
+def test_a_status_and_a_date_are_read_under_headings_in_any_language(project, page):
+    project.write("adr/0001-queues.md", page)
+    result = project.json("import", "adr")
+    record = project.store.catalog().get(result["added"][0]["id"])
+    assert (record.status, record.created[:10], result["warnings"]) == ("resolved", "2021-03-04", [])
+
+
+def test_a_status_or_date_that_is_not_understood_is_reported(project):
+    project.write("adr/0001-a.md", "# Sorok\n\n## Állapot\n\nElutasítva\n")
+    project.write("adr/0002-b.md", "# Sorok\n\n## Status\n\nElutasítva\n")
+    project.write("adr/0003-c.md", "# Jonot\n\nPäivä: maaliskuu 2021\n\nStatus: accepted\n")
+    warned = [each["path"] for each in project.json("import", "adr")["warnings"]]
+    assert warned == ["adr/0001-a.md", "adr/0002-b.md:5", "adr/0003-c.md:3"]

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from oakgit.transfer.survey import sources
 
 KEY = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dE3fG5"
@@ -162,3 +164,115 @@ def test_from_overrides_and_the_usual_places_are_found(project):
     assert [found.path for found in sources(str(project.root))] == ["log", "CLAUDE.md"]
     assert "oak import log" in project.run("import", code=2).err
     assert project.json("import", "log", "--from", "adr")["added"][0]["status"] == "resolved"
+
+
+def test_a_mulch_record_is_by_whoever_first_committed_it_and_the_readme_is_no_memory(project, tmp_path):
+    first = {"id": "mx-1", "type": "convention", "content": "Use tabs."}
+    second = {"id": "mx-2", "type": "convention", "content": "Lint first.", "recorded_at": "2026-05-01"}
+    path = ".mulch/expertise/style.jsonl"
+    project.write(".mulch/README.md", "# .mulch/\n\nA tool manages this folder.\n")
+    for author, entries in (("Ana", [first]), ("Bo", [first | {"tags": ["edited"]}, second])):
+        project.write(path, lines(*entries))
+        project.git("add", ".")
+        project.git("commit", "-m", "Record", f"--author={author} <{author}@example.com>")
+    loose = tmp_path / "elsewhere/expertise/ci.jsonl"
+    loose.parent.mkdir(parents=True)
+    loose.write_text(lines({"id": "mx-3", "type": "convention", "content": "Cache the wheels."}))
+
+    added = project.json("import", ".", str(loose))["added"]
+
+    authors = {each["id"]: project.store.catalog().get(each["id"]).author for each in added}
+    assert authors == {"mx-1": "Ana", "mx-2": "Bo", "mx-3": None}
+
+
+def test_each_packages_decisions_are_found_but_not_those_of_tests(project):
+    record = "# Use queues\n\n- Status: accepted\n"
+    settings = "project:\n  packages:\n    - name: web\n      adrFolder: ./web/why  # ours\n"
+    folders = ("web/why", "packages/core/docs/adr", "tests/fixtures/adr", "vendor/lib/adr")
+    project.commit("Decide", {".log4brains.yml": settings} | {f"{f}/0001-queues.md": record for f in folders})
+    added = project.json("import", ".")["added"]
+    assert [each["source"].removesuffix("/0001-queues.md") for each in added] == list(folders[:2])
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "---\ntitle: note\npermalink: note\n---\n\n---\ntitle: Cache keys\ntags: [ci]\n---\n",
+        "---\ntags: [ci]\n---\n---\ntitle: Cache keys\n---\n",
+        "---\n---\ntitle: Cache keys\ntags:\n  - ci\n---\n",
+        "---\ntitle: Cache keys\ntags: [ci]\n---\n---\n",
+        "---\ntitle:\xa0Cache keys\ntags\xa0:\n\xa0\xa0-\xa0ci\n---\n",
+        "---\n```yaml\ntitle: Cache keys\ntags: [ci]\n```\n---\n",
+    ],
+)
+def test_a_header_as_tools_mangle_it_keeps_its_title_and_tags(project, top):
+    project.write("notes/note.md", f"{top}\nThey hold the lockfile's hash.\n")
+    record = project.store.catalog().get(project.json("import", "notes")["added"][0]["id"])
+    assert (record.title, record.tags, record.body) == (
+        "Cache keys",
+        ("ci",),
+        "They hold the lockfile's hash.",
+    )
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "    rows[[other]] = f[0](other.md)",
+        "1. Run:\n\n    ```r\n    rows[[other]]\n\n    ```",
+        "> ~~~\n> rows[[other]]\n> ~~~",
+        "Use ``rows[[other]] + `x` `` or `rows\n[[other]]`, or <code>rows[[other]]</code>.",
+        "<pre>\n# first\n\nrows[[other]]\n</pre>",
+        "$$\nM[[other]]\n$$",
+    ],
+)
+def test_code_in_a_note_comes_through_unchanged(project, code):
+    project.write("notes/other.md", "# Other\n\nText.\n")
+    project.write("notes/note.md", f"# Lists\n\nSee [[other]].\n\n{code}\n")
+    body = project.store.catalog().get(project.json("import", "notes")["added"][0]["id"]).body
+    assert body.startswith("See [other](")
+    assert body.endswith(f"\n\n{code}")
+
+
+def test_a_changelog_is_not_one_memory(project):
+    project.write("CHANGES.md", "## Version 2.1.0\n\n- Faster.\n\n## Version 2.0.0\n\n- Smaller.\n")
+    result = project.json("import", "CHANGES.md")
+    assert not result["added"]
+    assert "changelog" in result["skipped"][0]["reason"]
+
+
+def test_a_source_that_is_a_link_within_the_repository_is_searched(project, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside") / "private.md"
+    outside.write_text("Pelicans are confidential.")
+    project.write("AGENTS.md", "# Rules\n\nFeed the pelicans daily.\n")
+    project.write("handbook/birds.md", "# Birds\n\nPelicans bite.\n")
+    for link, target in (("CLAUDE.md", "AGENTS.md"), ("docs", "handbook"), ("OUT.md", outside)):
+        (project.root / link).symlink_to(target)
+    project.commit("Link", {".oak/config.yaml": "sources: [CLAUDE.md, OUT.md, docs/*.md]\n"})
+    for where in ((), ("--at", "HEAD")):
+        found = project.json("search", "pelicans", *where)["results"]
+        assert sorted(hit["path"] for hit in found) == ["AGENTS.md", "handbook/birds.md"]
+
+
+def test_oaks_own_csv_comes_back(project):
+    project.commit("Code", {"a.py": "def f(): pass\n"})
+    other = project.clone("other")
+    saved = project.oak.remember(
+        '=SUM(A1) is text\n\nWith "quotes", twice.', tags=["ci", "2026"], files=["a.py"]
+    )
+    project.run("resolve", saved.id, "--reason", "Fixed")
+    sheet = project.root.parent / "all.csv"
+    project.run("export", "-o", str(sheet))
+    assert project.json("import", str(sheet))["unchanged"] == 1
+
+    other.run("import", str(sheet))
+    here, there = (each.store.catalog().get(saved.id) for each in (project, other))
+    for name in ("path", "title", "body", "tags", "files", "status", "created", "author", "importance"):
+        assert getattr(there, name) == getattr(here, name)
+    assert there.resolved.reason == "Fixed"
+
+    sheet.write_text(sheet.read_text().replace("twice", "thrice"))
+    project.run("import", str(sheet), "--overwrite")
+    edited = project.store.catalog().get(saved.id)
+    assert "thrice" in edited.body
+    assert edited.fingerprints == here.fingerprints

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import posixpath
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -39,6 +40,17 @@ class Objects:
 
     def walk(self, commit: str, folder: str = "") -> Iterator[tuple[str, str]]:
         """The path and blob id of each regular file below a folder."""
+        return ((path, str(entry.id)) for path, entry in self._leaves(commit, folder) if _is_regular(entry))
+
+    def links(self, commit: str) -> dict[str, str]:
+        """Each symlink of a commit, and the path that it points to."""
+        return {
+            path: posixpath.normpath(posixpath.join(path, "..", os.fsdecode(self.blob(str(entry.id)))))
+            for path, entry in self._leaves(commit, "")
+            if entry.filemode == _SYMLINK
+        }
+
+    def _leaves(self, commit: str, folder: str) -> Iterator[tuple[str, pygit2.Object]]:
         import pygit2
 
         pending = [(f"{folder}/" if folder else "", self._entry(commit, folder))]
@@ -48,8 +60,8 @@ class Objects:
                 path = prefix + (entry.raw_name or b"").decode("utf-8", "replace")
                 if isinstance(entry, pygit2.Tree):
                     pending.append((f"{path}/", entry))
-                elif _is_regular(entry):
-                    yield path, str(entry.id)
+                else:
+                    yield path, entry
 
     def blob(self, id: str) -> bytes:
         if id not in self.repository:  # a partial clone, where only git knows how to get it

@@ -14,6 +14,8 @@ MAX_BYTES = 64 * 1024
 _KEY_LINE = re.compile(
     r"^[ \t]*[\"']?[A-Za-z_][\w -]{0,40}[\"']?:(?:\s|$)|^(?:id|status|type|title|tags|files):", re.M
 )
+# Lines of keys, items and indented values, with no blank one, up to a closing fence.
+_FIELDS = r"[A-Za-z_][\w -]{0,40}:.*\n(?:(?:[\w -]{1,40}:|[ \t#]|- ).*\n)*+---"
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,11 @@ class Header:
         return {name: node.value for name, (_, node) in self.entries.items()}
 
 
+def starts_with_one(text: str) -> bool:
+    """Whether the text below a header starts with a second one."""
+    return bool(re.match(rf"\s*(?:---+[ \t]*\r?\n\s*)+{_FIELDS}", text[:MAX_BYTES]))
+
+
 def split(path: str, text: str) -> Header:
     """The header of `text`. A BOM or blank lines above it don't hide it; a broken one raises FileError."""
     first = int(text.startswith("\ufeff"))
@@ -48,6 +55,8 @@ def split(path: str, text: str) -> Header:
     if not YAMLHandler.FM_BOUNDARY.match(flat):
         return none
     start = line_end(text, opening)
+    if doubled := re.match(rf"(?:---+[ \t]*\r?\n)+(?={_FIELDS})", flat[start - opening :][:MAX_BYTES]):
+        start += doubled.end()
     line = len(text[:start].splitlines()) + 1
     closing = YAMLHandler.FM_BOUNDARY.search(flat, start - opening)
     if closing is None:

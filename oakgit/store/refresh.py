@@ -17,6 +17,8 @@ from oakgit.store.sources import Progress, Source, WorkingTree
 Stale = tuple[str, str, str | None]
 """The folder, path and new signature (None if it is gone) of a file that may have changed."""
 
+_IS_IMPORTED = "SELECT json_extract(json, '$.extra.imported_from') FROM documents WHERE number = ?"
+
 
 def stale_files(db: sqlite3.Connection, source: Source, digests: dict[str, str]) -> list[Stale]:
     """The files whose stat changed, looking only in folders whose digest changed."""
@@ -145,6 +147,8 @@ def _date(db: sqlite3.Connection, source: Source, head: str | None, old_head: st
     dated = [row for row in rows if row[2] is None or row[1] in added]
     for number, path, _ in dated:
         created, author = (added[path].at, added[path].author) if path in added else (None, None)
+        if db.execute(_IS_IMPORTED, (number,)).fetchone()[0]:
+            author = None  # whoever imported it didn't write it
         if created is None:
             with suppress(OSError):
                 created = stamp(os.stat(os.path.join(source.repo.root, path)).st_mtime)

@@ -1,6 +1,7 @@
 """Where a catalog's files come from: the working tree, or the tree of a commit."""
 
 import os
+import posixpath
 import re
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -53,6 +54,17 @@ def _is_source(path: str, globs: Sequence[str]) -> bool:
     return any(covers(glob.removeprefix("./").rstrip("/"), path) for glob in globs)
 
 
+def _through_links(globs: Sequence[str], targets: dict[str, str]) -> list[str]:
+    """The globs, and what they name through symlinks such as CLAUDE.md. Files keep their real paths."""
+    followed = list(globs)
+    for link, target in targets.items():
+        if _is_source(link, globs):
+            followed.append(target)
+        plain = (f"{glob.removeprefix('./')}/" for glob in globs)
+        followed += [target + glob[len(link) :] for glob in plain if glob.startswith(f"{link}/")]
+    return followed
+
+
 class WorkingTree:
     def __init__(
         self, repo: Repo, globs: Sequence[str], watched: Callable[[], dict[str, str]] | None = None
@@ -75,17 +87,25 @@ class WorkingTree:
         return scan.digest(signatures), {prefix + file: mark for file, mark in signatures.items()}
 
     def _elsewhere(self) -> dict[str, str]:
+        root, paths = self.repo.root, self._listed(self.globs)
+        folders = {glob[:end] for glob in self.globs for end, mark in enumerate(f"{glob}/") if mark == "/"}
+        links = [path for path in (*paths, *folders) if os.path.islink(os.path.join(root, path))]
+        if links:
+            targets = {posixpath.normpath(link): files.link_target(root, link) for link in links}
+            paths = self._listed(_through_links(self.globs, targets))
+        found, now = {}, time.time_ns()
+        for path in paths:
+            with suppress(OakError, OSError):  # a link, or deleted
+                found[path] = scan.signature(os.stat(files.inside(root, path)), now)
+        return found
+
+    def _listed(self, globs: Sequence[str]) -> list[str]:
         # Git lists them, so that ignored files stay out. It is asked only about each glob's fixed start.
-        starts = {re.split(r"[^/]*[*?{]", glob)[0].strip("/") or "." for glob in self.globs}
+        starts = {re.split(r"[^/]*[*?{]", glob)[0].strip("/") or "." for glob in globs}
         starts = {start for start in starts if ".." not in start.split("/")}
         unignored = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         listed = self.repo.git("--literal-pathspecs", *unignored, "--", *starts) if starts else ""
-        found, now = {}, time.time_ns()
-        for path in sorted(set(listed.split("\0"))):
-            if _is_source(path, self.globs):
-                with suppress(OakError, OSError):  # a link, or deleted
-                    found[path] = scan.signature(os.stat(files.inside(self.repo.root, path)), now)
-        return found
+        return [path for path in sorted(set(listed.split("\0"))) if _is_source(path, globs)]
 
     def read(self, path: str) -> bytes | None:
         return files.read_inside(self.repo.root, path, LIMIT)
@@ -113,9 +133,10 @@ class CommitTree:
 
     @cached_property
     def _blobs(self) -> dict[str, str]:
+        globs = _through_links(self.globs, self._objects.links(self.commit)) if self.globs else ()
         return {
             path: blob
             for path, blob in self._objects.walk(self.commit, "" if self.globs else "oak")
             if (kind_of(path) != "source" and scan.is_record(path.rpartition("/")[2]))
-            or _is_source(path, self.globs)
+            or _is_source(path, globs)
         }

@@ -13,7 +13,7 @@ from oakgit.errors import FileError, OakError
 from oakgit.git.repo import Repo
 from oakgit.journal import journal, presence, writes
 from oakgit.store.store import Store
-from oakgit.transfer.source import File, Haul, Remark, json_lines
+from oakgit.transfer.source import File, ImportBatch, Remark, json_lines
 
 NAME = "backup"
 
@@ -99,27 +99,27 @@ def claims(folder: Sequence[File]) -> list[File]:
     return [file for file in folder if file.suffix != ".md" and _is_backup(file)]
 
 
-def read(files: Iterator[File], haul: Haul) -> None:
+def read(files: Iterator[File], batch: ImportBatch) -> None:
     for file in files:
         if file.in_repo and file.created:
-            haul.failed.append(
+            batch.failed.append(
                 Remark(file.shown, "a backup that git tracks may be anyone's; import a copy of it")
             )
             continue
         found: dict[str, list[dict[str, object]]] = {}
-        for line, row in json_lines(file, haul, _LONGEST_ENTRY):
+        for line, row in json_lines(file, batch, _LONGEST_ENTRY):
             name, entry = row.get("journal"), row.get("entry")
             if isinstance(name, str) and _JOURNAL.fullmatch(name) and isinstance(entry, dict):
                 found.setdefault(name, []).append(entry)
             elif row.get(_MARK) != 1:
-                haul.fail(FileError(file.shown, line, "not an entry of a backup that this oak can read"))
-        haul.journals += found.items()
+                batch.fail(FileError(file.shown, line, "not an entry of a backup that this oak can read"))
+        batch.journals += found.items()
 
 
-def restore(repo: Repo, haul: Haul, dry_run: bool) -> int:
+def restore(repo: Repo, batch: ImportBatch, dry_run: bool) -> int:
     """Add the entries that this clone's journal lacks, and count them."""
     added = 0
-    for name, entries in haul.journals:
+    for name, entries in batch.journals:
         path = os.path.join(repo.private, name)
         with presence.Lock(repo):
             present = Counter(_identity(entry) for entry in journal.read(path)[0])

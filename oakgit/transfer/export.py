@@ -1,10 +1,8 @@
 """`oak export`: records as JSON lines, as a spreadsheet, or as a digest for an agent's instruction file."""
 
-import csv
 import io
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,31 +10,19 @@ from pathlib import Path
 
 from oakgit import cores, files, parsing, plainyaml, redaction
 from oakgit.errors import FileError, OakError
-from oakgit.prose import FORMULA
 from oakgit.records import edit
 from oakgit.records.model import FOLDERS, Record
 from oakgit.store.catalog import Catalog
 from oakgit.store.filters import EVERYTHING, Filter, given
 from oakgit.store.sources import WorkingTree
 from oakgit.store.store import Store
-from oakgit.transfer import digest
+from oakgit.transfer import digest, spreadsheet
 from oakgit.transfer.apply.updating import as_exported
 
 FORMATS = ("jsonl", "csv", "digest")
 
 _BY_SUFFIX = {".csv": "csv", ".md": "digest", ".mdc": "digest"}
-_COLUMNS = (
-    *("id", "kind", "type", "status", "archived", "title", "body", "tags", "files", "importance", "created"),
-    *("author", "context", "session", "agent", "resolved_at", "resolved_by", "resolved_reason"),
-    *("superseded_by", "supersedes", "confirms", "contradicts", "path"),
-)
-# A spreadsheet runs these as formulas, or turns them into numbers, dates and truth values.
-_NOT_TEXT = re.compile(
-    rf"(?i){FORMULA}|\s*'|\s*(?:[(#$€£]?[\d.][\d\s.,:/%)-]*(?:e[-+]?\d+|[ap]m)?|true|false"
-    r"|(?:\d+[ -])?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ -]?\d[\d ,-]*)\s*$"
-)
 _PAGE = 1000
-_LONGEST_CELL = 32_000  # Excel spills a longer one over the rows below
 
 
 @dataclass(frozen=True)
@@ -76,7 +62,7 @@ def export(
         text, count = digest.block(list(records), max_tokens)
         data.write(text.encode())
     elif format == "csv":
-        data.write(_csv(records).encode())
+        data.write(spreadsheet.write(records).encode())
     else:
         data.writelines(_jsonl(store, records))
     if not output:
@@ -112,26 +98,6 @@ def _jsonl(store: Store, records: Iterable[Record]) -> Iterator[bytes]:
         return f"{text}\n".encode()
 
     return cores.spread(line, records)
-
-
-def _csv(records: Iterable[Record]) -> str:
-    sheet = io.StringIO()
-    sheet.write("\ufeff")  # without it Excel takes UTF-8 for the local code page
-    rows = csv.writer(sheet)
-    rows.writerow(_COLUMNS)
-    for record in records:
-        ended = vars(record.resolved) if record.resolved else {}
-        values = vars(record) | {f"resolved_{name}": value for name, value in ended.items()}
-        rows.writerow([_cell(values.get(column)) for column in _COLUMNS])
-    return sheet.getvalue()
-
-
-def _cell(value: object) -> object:
-    text = ", ".join(value) if isinstance(value, tuple) else value
-    if not isinstance(text, str):
-        return value
-    text = text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…"
-    return f"'{text}" if _NOT_TEXT.match(text[:200]) else text
 
 
 def _save(store: Store, output: Path, data: bytes, *, is_block: bool) -> None:

@@ -12,11 +12,11 @@ from oakgit.records.model import Record
 
 ORIGIN = "imported_from"
 """The header key that names a record's source."""
-STAMP = "imported_as"
+HASHES = "imported_as"
 """The header key that tells what the source said when it was last imported."""
 
 _CANONICAL = json.JSONEncoder(sort_keys=True, default=vars)
-_OURS = {*SLOTS, "date", "body", "path", "kind", "extra", ORIGIN, STAMP}
+_OURS = {*SLOTS, "date", "body", "path", "kind", "extra", ORIGIN, HASHES}
 # These mean the same in any tool, provided that their values are ones that oak would accept.
 _SHARED = {"id", "type", "importance", "archived", "files", "context", "session", "agent"}
 

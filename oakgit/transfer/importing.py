@@ -14,21 +14,22 @@ from oakgit.prose import counted
 from oakgit.records.model import FOLDERS
 from oakgit.store.filters import given
 from oakgit.store.store import Store
-from oakgit.transfer import backup, jsonl, mulch, survey
+from oakgit.transfer import backup, jsonl, mulch, spreadsheet, survey
 from oakgit.transfer.apply import private, staging
 from oakgit.transfer.apply.staging import Taken
 from oakgit.transfer.markdown import claude, decisions, notes, plans, rules
 from oakgit.transfer.oak import memories as oak
-from oakgit.transfer.source import File, Haul, Remark, Source
+from oakgit.transfer.source import File, ImportBatch, Remark, Source
 from oakgit.writes.writing import writing
 
 # The first to claim a file gets it, so what may be private comes before what is shared.
-SOURCES: tuple[Source, ...] = (backup, oak, mulch, jsonl, rules, claude, plans, decisions, notes)
+SOURCES: tuple[Source, ...] = (backup, oak, mulch, jsonl, spreadsheet, rules, claude, plans, decisions, notes)
 
 _OTHER_NAMES = {"madr": "adr", "decisions": "adr", "claude": "claude-memory", "claude-plans": "plans"}
 _OTHER_NAMES |= dict.fromkeys(("serena", "obsidian", "basic-memory", "notes"), "markdown")
 _OTHER_NAMES |= dict.fromkeys(("cursor", "agents-md", "claude-md"), "rules")
 _SUFFIXES = {"oak": (".sql", ".db"), "mulch": (".jsonl",), "jsonl": (".jsonl",), "backup": (".jsonl",)}
+_SUFFIXES["csv"] = (".csv", ".tsv")
 
 
 @dataclass(frozen=True)
@@ -68,29 +69,29 @@ def import_from(
 
     With `overwrite`, the source's text wins where both sides changed it, and deleted records come back.
     """
-    haul, repo = Haul(), store.repo
-    offered = _offered(store, [Path(path).expanduser() for path in paths], haul)
-    claimed = _recognise(offered, source, haul)
+    batch, repo = ImportBatch(), store.repo
+    offered = _candidates(store, [Path(path).expanduser() for path in paths], batch)
+    claimed = _recognise(offered, source, batch)
     for reader, own in claimed.items():
-        reader.read(iter(store.progress(own, f"Reading {reader.NAME}", len(own))), haul)
-    if not (haul.shared or haul.inbox or haul.plans or haul.sessions or haul.journals):
-        reasons = [f"{remark.path}: {remark.reason}" for remark in (haul.failed or haul.skipped)[:5]]
-        if haul.failed or not claimed:
+        reader.read(iter(store.progress(own, f"Reading {reader.NAME}", len(own))), batch)
+    if not (batch.shared or batch.inbox or batch.plans or batch.sessions or batch.journals):
+        reasons = [f"{remark.path}: {remark.reason}" for remark in (batch.failed or batch.skipped)[:5]]
+        if batch.failed or not claimed:
             raise OakError("\n".join(["Nothing could be imported.", *reasons]))
     with writing(store, session=session) as writer:
-        shared, inbox = (staging.prepared(items, writer) for items in (haul.shared, haul.inbox))
-        changes = staging.stage(writer, shared, haul, overwrite)
+        shared, inbox = (staging.mask_and_title(items, writer) for items in (batch.shared, batch.inbox))
+        changes = staging.stage(writer, shared, batch, overwrite)
         added, updated = (tuple(changes[kind]) for kind in ("added", "updated"))
         sources = {reader.NAME: len(own) for reader, own in claimed.items()}
         subject = f"import {counted(len(added) + len(updated), 'record')} from {', '.join(sources)}"
         commit = None if dry_run else writer.commit("import", subject=subject).commit
-        kept_plans = private.keep_plans(repo, staging.prepared(haul.plans, writer), dry_run)
-        sessions = private.keep_sessions(store, haul.sessions, dry_run)
-        entries = backup.restore(repo, haul, dry_run)
+        kept_plans = private.keep_plans(repo, staging.mask_and_title(batch.plans, writer), dry_run)
+        sessions = private.keep_sessions(store, batch.sessions, dry_run)
+        entries = backup.restore(repo, batch, dry_run)
     proposed = private.propose(store, inbox, dry_run)
     theirs = Path(repo.root, database.PATH)
-    if not (dry_run or haul.failed) and any(file.path == theirs for file in claimed.get(oak, ())):
-        private.set_aside(repo, haul)
+    if not (dry_run or batch.failed) and any(file.path == theirs for file in claimed.get(oak, ())):
+        private.set_aside(repo, batch)
     if not dry_run and (sessions or entries or oak in claimed):
         build_database(store)
     return Imported(
@@ -102,9 +103,9 @@ def import_from(
         plans=kept_plans,
         sessions=sessions,
         entries=entries,
-        skipped=tuple(haul.skipped),
-        failed=tuple(haul.failed),
-        warnings=tuple(haul.warnings),
+        skipped=tuple(batch.skipped),
+        failed=tuple(batch.failed),
+        warnings=tuple(batch.warnings),
         masked=tuple(dict.fromkeys(writer.masked)),
         commit=commit,
         dry_run=dry_run,
@@ -125,7 +126,7 @@ def restore_backup(
     return import_from(store, *paths, dry_run=dry_run)
 
 
-def _offered(store: Store, paths: Sequence[Path], haul: Haul) -> list[File]:
+def _candidates(store: Store, paths: Sequence[Path], batch: ImportBatch) -> list[File]:
     """The files to look at. The repository itself stands for its sources, not for all of its markdown."""
     root = Path(store.repo.root)
     if not paths:
@@ -138,7 +139,7 @@ def _offered(store: Store, paths: Sequence[Path], haul: Haul) -> list[File]:
         if not tops:
             raise OakError("This repository has no sources in the usual places. Name a file or folder in it.")
         for top in tops:
-            offered |= {file.path: file for file in survey.offer(store.repo, top, haul)}
+            offered |= {file.path: file for file in survey.list_files(store.repo, top, batch)}
     ours = tuple(f"{folder}/" for folder in (*FOLDERS.values(), "oak/insights"))
     wanted = [file for file in offered.values() if not (file.in_repo and file.name.startswith(ours))]
     if offered and not wanted:
@@ -146,7 +147,7 @@ def _offered(store: Store, paths: Sequence[Path], haul: Haul) -> list[File]:
     return wanted
 
 
-def _recognise(offered: Sequence[File], name: str | None, haul: Haul) -> dict[Source, list[File]]:
+def _recognise(offered: Sequence[File], name: str | None, batch: ImportBatch) -> dict[Source, list[File]]:
     forced = None
     if name:
         name = given("--from", parsing.choice, name, [*(source.NAME for source in SOURCES), *_OTHER_NAMES])
@@ -156,7 +157,7 @@ def _recognise(offered: Sequence[File], name: str | None, haul: Haul) -> dict[So
         if os.access(file.path, os.R_OK):
             folders[file.path.parent].append(file)
         else:
-            haul.failed.append(Remark(file.shown, "no permission to read it"))
+            batch.failed.append(Remark(file.shown, "no permission to read it"))
     claimed: defaultdict[Source, list[File]] = defaultdict(list)
     for folder in folders.values():
         for source in [forced] if forced else SOURCES:
@@ -167,5 +168,5 @@ def _recognise(offered: Sequence[File], name: str | None, haul: Haul) -> dict[So
             if taken:
                 claimed[source] += [file for file in folder if file in taken]
                 folder = [file for file in folder if file not in taken]
-        haul.skipped += [Remark(file.shown, "not a kind of file that oak imports") for file in folder]
+        batch.skipped += [Remark(file.shown, "not a kind of file that oak imports") for file in folder]
     return claimed

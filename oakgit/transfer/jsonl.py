@@ -9,27 +9,32 @@ from oakgit.errors import FileError
 from oakgit.records.model import FOLDERS, STATUSES, kind_of
 from oakgit.records.read import READERS
 from oakgit.transfer.fields import as_field, build, digest
-from oakgit.transfer.source import File, Haul, Item, Remark, json_lines
+from oakgit.transfer.source import File, ImportBatch, Item, json_lines
 
 NAME = "jsonl"
 
-_BODIES = ("body", "text", "content", "observation")
+BODIES = ("body", "text", "content", "observation")
 
 
 def claims(folder: Sequence[File]) -> list[File]:
     return [file for file in folder if file.suffix in (".jsonl", ".ndjson")]
 
 
-def read(files: Iterator[File], haul: Haul) -> None:
+def read(files: Iterator[File], batch: ImportBatch) -> None:
     for file in files:
-        for line, entry in json_lines(file, haul):
-            try:
-                haul.shared.append(_item(entry, f"{file.shown}:{line}", haul))
-            except ValueError as error:
-                haul.fail(FileError(file.shown, line, str(error)))
+        for line, entry in json_lines(file, batch):
+            add(entry, file, line, batch)
 
 
-def _item(entry: dict[str, Any], place: str, haul: Haul) -> Item:
+def add(entry: dict[str, Any], file: File, line: int, batch: ImportBatch, *, partial: bool = False) -> None:
+    """Add the record that one line's fields describe."""
+    try:
+        batch.shared.append(replace(_item(entry, f"{file.shown}:{line}", batch), partial=partial))
+    except ValueError as error:
+        batch.fail(FileError(file.shown, line, str(error)))
+
+
+def _item(entry: dict[str, Any], place: str, batch: ImportBatch) -> Item:
     spelt = {plainyaml.normal(key): key for key in entry}
 
     def take(name: str, expected: type) -> Any:
@@ -43,7 +48,7 @@ def _item(entry: dict[str, Any], place: str, haul: Haul) -> Item:
     if kind != "memory":
         fields["type"] = kind
         take("type", str)
-    fields["body"] = next(filter(None, (take(name, str) for name in _BODIES)), "")
+    fields["body"] = next(filter(None, (take(name, str) for name in BODIES)), "")
     for name in READERS[kind]:
         value = entry.get(spelt.get(name, ""))
         if value is not None and value != "":
@@ -51,7 +56,7 @@ def _item(entry: dict[str, Any], place: str, haul: Haul) -> Item:
                 fields[name] = as_field(kind, name, value)
                 del entry[spelt[name]]
             except ValueError as error:
-                haul.warnings.append(Remark(place, f"{name}: {error}"))
+                batch.warn(place, f"{name}: {error}")
     if date := fields.pop("date", None):
         fields.setdefault("created", date)
     if not fields["body"].strip() and not fields.get("title"):

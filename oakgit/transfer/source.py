@@ -22,13 +22,15 @@ def stem_of(path: str) -> str:
     """A file's name without its suffix. Some teams give each document a numbered folder, with a README."""
     *_, folder, name = f"/{path}".split("/")
     stem = posixpath.splitext(name)[0]
-    boxed = stem.lower() in ("readme", "index") and re.match(r"(?i)(?:adr\W?)?\d{3,}[-_].*[a-z]", folder)
-    return folder if boxed else stem
+    has_own_folder = stem.lower() in ("readme", "index") and re.match(
+        r"(?i)(?:adr\W?)?\d{3,}[-_].*[a-z]", folder
+    )
+    return folder if has_own_folder else stem
 
 
 @dataclass(frozen=True)
 class File:
-    """One file on offer."""
+    """A file that may be imported."""
 
     path: Path
     shown: str
@@ -52,7 +54,7 @@ class File:
 
     @cached_property
     def start(self) -> bytes:
-        """Enough of it to tell what it is."""
+        """Its first 4 KiB, which tell its format."""
         with self.path.open("rb") as file:
             return file.read(4096).removeprefix(b"\xef\xbb\xbf").lstrip().replace(b"\r", b"\n")
 
@@ -67,7 +69,7 @@ class File:
 
 @dataclass(frozen=True)
 class Item:
-    """A record to be. An empty id, path or title is filled in later."""
+    """A record that is about to be imported. An empty id, path or title is filled in later."""
 
     name: str
     """What it is called in its source, by which a later import finds it again."""
@@ -77,15 +79,17 @@ class Item:
     file: File | None = None
     """The document that it is, whose links lead to other documents."""
     successor: str = ""
-    """Words that name what replaced it."""
+    """The text that names its successor, such as "superseded by ADR-7"."""
     predecessors: str = ""
-    """Words that name what it replaced."""
+    """The text that names the records that it replaced."""
     dated: bool = False
     """Whether the source dates its transitions, so that they can be weighed against local ones."""
     exported: bool = False
     """Whether oak wrote it, in which case it comes back with nothing added."""
     markdown: str | None = None
-    """The exported file, where oak wouldn't write those very bytes from the record."""
+    """The exported file, where rendering the record would give other bytes."""
+    partial: bool = False
+    """Whether it is a spreadsheet's row, which has only some of a record's fields."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +110,7 @@ class Remark:
 
 
 @dataclass
-class Haul:
+class ImportBatch:
     """All that the importers found."""
 
     shared: list[Item] = field(default_factory=list)
@@ -116,10 +120,16 @@ class Haul:
     journals: list[tuple[str, list[dict[str, Any]]]] = field(default_factory=list)
     """A backup's entries, by journal."""
     skipped: list[Remark] = field(default_factory=list)
-    """What is no knowledge, such as a template."""
+    """What holds no knowledge, such as a template."""
     failed: list[Remark] = field(default_factory=list)
     """What couldn't be read."""
     warnings: list[Remark] = field(default_factory=list)
+
+    def skip(self, place: str, reason: str) -> None:
+        self.skipped.append(Remark(place, reason))
+
+    def warn(self, place: str, reason: str) -> None:
+        self.warnings.append(Remark(place, reason))
 
     def fail(self, error: FileError) -> None:
         self.failed.append(Remark(f"{error.path}:{error.line}", error.cause))
@@ -134,17 +144,19 @@ class Source(Protocol):
     def claims(self, folder: Sequence[File]) -> list[File]:
         """Those of one folder's files that are of this kind."""
 
-    def read(self, files: Iterator[File], haul: Haul) -> None:
+    def read(self, files: Iterator[File], batch: ImportBatch) -> None:
         """Add what the files hold."""
 
 
-def json_lines(file: File, haul: Haul, longest: int = _LONGEST_LINE) -> Iterator[tuple[int, dict[str, Any]]]:
+def json_lines(
+    file: File, batch: ImportBatch, longest: int = _LONGEST_LINE
+) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object of a file of JSON lines, with its line number. A bad line costs only itself."""
     with file.path.open(encoding="utf-8-sig", errors="surrogateescape") as lines:
         for number, line in enumerate(iter(lambda: lines.readline(longest), ""), 1):
             if len(line) == longest or "\0" in line[:4]:
                 cause = _NOT_UTF8 if "\0" in line[:4] else f"over the limit of {longest >> 20} MiB"
-                haul.fail(FileError(file.shown, number, cause))
+                batch.fail(FileError(file.shown, number, cause))
                 break
             if not line.strip() or line.startswith("#"):
                 continue
@@ -152,24 +164,24 @@ def json_lines(file: File, haul: Haul, longest: int = _LONGEST_LINE) -> Iterator
                 value = json.loads(line.lstrip("\ufeff").encode())
                 if not isinstance(value, dict):
                     raise ValueError
-                _check(value, plainyaml.MAX_DEPTH)
+                _check_encodable(value, plainyaml.MAX_DEPTH)
             except UnicodeError:
-                haul.fail(FileError(file.shown, number, _NOT_UTF8))
+                batch.fail(FileError(file.shown, number, _NOT_UTF8))
             except RecursionError:
-                haul.fail(FileError(file.shown, number, "nested deeper than the limit of 20 levels"))
+                batch.fail(FileError(file.shown, number, "nested deeper than the limit of 20 levels"))
             except ValueError:
-                haul.fail(
+                batch.fail(
                     FileError(file.shown, number, "not JSON; each line should be one whole {...} object")
                 )
             else:
                 yield number, value
 
 
-def _check(value: object, depth: int) -> None:
+def _check_encodable(value: object, depth: int) -> None:
     if isinstance(value, str):
         value.encode()  # JSON can carry half a surrogate pair, which no file can
     elif isinstance(value, dict | list):
         if not depth:
             raise RecursionError
         for inner in [*value, *value.values()] if isinstance(value, dict) else value:
-            _check(inner, depth - 1)
+            _check_encodable(inner, depth - 1)

@@ -9,27 +9,27 @@ from dataclasses import replace
 from urllib.parse import quote, unquote
 
 from oakgit.records.model import LINKS, Record
-from oakgit.transfer.apply.directory import WIKI_LINK, Directory, fold
+from oakgit.transfer.apply.link_index import WIKI_LINK, LinkIndex, fold
 from oakgit.transfer.markdown import documents, outline
 from oakgit.transfer.source import File, Item
 
-_TARGET = re.compile(r"(\]\(|^ {0,3}\[[^]^]{1,200}+\]: +)(<[^<>]++>|[^\s()]++)")
+_TARGET = re.compile(r"(\]\(|^ {0,3}\[[^]^\n]{1,200}+\]: +)(<[^<>\n]++>|[^\s()]++)", re.MULTILINE)
 
 
 def connect(items: Sequence[Item], earlier: Sequence[Record], root: str) -> list[Item]:
     """The items with their links leading to records. `earlier` are those imported before."""
-    directory = Directory(items, earlier)
+    index = LinkIndex(items, earlier)
     successors = {record.id: record.superseded_by for record in earlier if record.superseded_by}
     ended = {item.record.id for item in items if item.record.status == "superseded"}
     for item in items:
         successors.pop(item.record.id, None)
         if item.record.superseded_by:
             successors[item.record.id] = item.record.superseded_by
-        elif item.file and (named := directory.named_in(item.successor, item.file.name)):
+        elif item.file and (named := index.named_in(item.successor, item.file.name)):
             successors[item.record.id] = named[0].id
     # A newer record's "supersedes" only fills in a successor: whether a decision holds is for itself to say.
     for item in items:
-        for older in directory.named_in(item.predecessors, item.file.name) if item.file else ():
+        for older in index.named_in(item.predecessors, item.file.name) if item.file else ():
             if older.id in ended:
                 successors.setdefault(older.id, item.record.id)
     _break_circles(successors)
@@ -45,7 +45,7 @@ def connect(items: Sequence[Item], earlier: Sequence[Record], root: str) -> list
             if record.superseded_by:
                 record = replace(record, status="superseded")
         if item.file and ("[" in record.body or "[[" in str(record.extra)):
-            record = _relinked(item.file, record, directory, root)
+            record = _relinked(item.file, record, index, root)
         connected.append(item if record is item.record else replace(item, record=record))
     return connected
 
@@ -74,14 +74,14 @@ def retarget(record: Record, ids: dict[str, str], known: set[str] | None) -> Rec
     return record
 
 
-def _relinked(file: File, record: Record, directory: Directory, root: str) -> Record:
+def _relinked(file: File, record: Record, index: LinkIndex, root: str) -> Record:
     related = []
 
     def path_to(path: str) -> str:
         return quote(posixpath.relpath(f"/{path}", f"/{posixpath.dirname(record.path)}"))
 
     def wiki(link: re.Match[str]) -> str:
-        if not (other := directory.called(link[2], file.name)):
+        if not (other := index.called(link[2], file.name)):
             return link[0]
         related.append(other.id)
         section = f"#{fold(link[3])}" if link[3] and link[3][1:2] != "^" else ""
@@ -91,7 +91,7 @@ def _relinked(file: File, record: Record, directory: Directory, root: str) -> Re
         path, mark, section = link[2].strip("<>").partition("#")
         if not path or re.match(r"\w+:|/", path):
             return link[0]
-        if other := directory.at(path, file.name):
+        if other := index.at(path, file.name):
             related.append(other.id)
             return f"{link[1]}{path_to(other.path)}{mark}{section}"
         # The record lies elsewhere than the document, so its pictures and code need another path.

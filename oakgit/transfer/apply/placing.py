@@ -13,18 +13,18 @@ from oakgit.transfer.source import Item
 
 def place(items: Sequence[Item], existing: Sequence[Record], root: str) -> list[Item]:
     """The items with ids, paths and links. Nothing here depends on the clock or the machine."""
-    register = _Register(items, existing, root)
-    placed = list(map(register.enter, items))
+    allocator = _Allocator(items, existing, root)
+    placed = list(map(allocator.enter, items))
     # Where items share an id, a link to it means the first.
     given = {item.record.id: new.record.id for item, new in zip(items[::-1], placed[::-1], strict=True)}
     for number, item in enumerate(placed):
         # An export's links stay even where it left their targets out.
-        record = links.retarget(item.record, given, None if item.exported else register.ids)
+        record = links.retarget(item.record, given, None if item.exported else allocator.ids)
         placed[number] = item if record is item.record else replace(item, record=record)
-    return links.connect(placed, register.earlier, root)
+    return links.connect(placed, allocator.earlier, root)
 
 
-class _Register:
+class _Allocator:
     """The records that there are, and the ids and paths that are taken."""
 
     def __init__(self, items: Sequence[Item], existing: Sequence[Record], root: str) -> None:

@@ -13,7 +13,7 @@ from oakgit.learnings.inbox import gathering
 from oakgit.records.model import new_id
 from oakgit.store.store import Store
 from oakgit.transfer.fields import ORIGIN, digest
-from oakgit.transfer.source import Haul, Item, Remark, Session
+from oakgit.transfer.source import ImportBatch, Item, Session
 
 
 def keep_sessions(store: Store, sessions: Sequence[Session], dry_run: bool) -> int:
@@ -59,7 +59,7 @@ def propose(store: Store, items: Sequence[Item], dry_run: bool) -> int:
     return gathering.add(store, records, dry_run=dry_run) if records else 0
 
 
-def set_aside(repo: Repo, haul: Haul) -> None:
+def set_aside(repo: Repo, batch: ImportBatch) -> None:
     """Rename OAK's imported database, so that oak can keep its own where OAK's queries look for it."""
     path = Path(repo.root, database.PATH)
     number, aside = 1, path.with_suffix(".oak-imported.db")
@@ -69,4 +69,4 @@ def set_aside(repo: Repo, haul: Haul) -> None:
     for suffix in ("-wal", "-shm", ""):
         if os.path.exists(f"{path}{suffix}"):
             os.rename(f"{path}{suffix}", f"{aside}{suffix}")
-    haul.warnings.append(Remark(database.PATH, f"imported, and set aside as {aside.name}"))
+    batch.warn(database.PATH, f"imported, and set aside as {aside.name}")

@@ -1,4 +1,4 @@
-"""From what the importers found to the files of one write."""
+"""Turning the imported items into the files of one write."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,11 +10,12 @@ from oakgit.git import history
 from oakgit.records.model import FOLDERS, Record
 from oakgit.records.titles import title_and_body
 from oakgit.store.filters import EVERYTHING
+from oakgit.transfer import spreadsheet
 from oakgit.transfer.apply import updating
 from oakgit.transfer.apply.placing import place
 from oakgit.transfer.apply.updating import Version
-from oakgit.transfer.fields import ORIGIN, STAMP
-from oakgit.transfer.source import Haul, Item, Remark
+from oakgit.transfer.fields import HASHES, ORIGIN
+from oakgit.transfer.source import ImportBatch, Item, Remark
 from oakgit.writes.writing import Writer
 
 
@@ -27,8 +28,8 @@ class Taken:
     source: str
 
 
-def prepared(items: Sequence[Item], writer: Writer) -> list[Item]:
-    """Masked before anything is cut from them for a title or a file name."""
+def mask_and_title(items: Sequence[Item], writer: Writer) -> list[Item]:
+    """The items without secrets, and with titles. Masking comes first: a title may cut a secret short."""
     prepared = []
     checked = zip(items, cores.spread(_holds_a_secret, items), strict=True)
     for item, holds_a_secret in writer.store.progress(checked, "Checking for secrets", len(items)):
@@ -59,28 +60,37 @@ def _all_text(value: object, name: str = "") -> str:
     return f"{name}: {value}"
 
 
-def stage(writer: Writer, items: Sequence[Item], haul: Haul, overwrite: bool) -> dict[str, list[Taken]]:
+def stage(
+    writer: Writer, items: Sequence[Item], batch: ImportBatch, overwrite: bool
+) -> dict[str, list[Taken]]:
     """Put the items' files in the write, and say which are `added`, `updated` and `unchanged`."""
     changes: defaultdict[str, list[Taken]] = defaultdict(list)
     if not items:
         return changes
     existing = {one.path: one for one in writer.catalog.select(EVERYTHING) if one.kind != "source"}
     deleted = set() if overwrite else _deleted(writer) - existing.keys()
+    by_id = {record.id: record for record in existing.values()}
+    items = [_completed(item, by_id) for item in items]
     placed = place(items, list(existing.values()), writer.repo.root)
     versions = zip(placed, cores.spread(_version, placed), strict=True)
     for item, new in writer.store.progress(versions, "Importing", len(placed)):
         record = item.record
         if record.path in deleted:
-            haul.skipped.append(Remark(item.place, "deleted here; --overwrite brings it back"))
+            batch.skip(item.place, "deleted here; --overwrite brings it back")
         elif isinstance(new, Remark):
-            haul.failed.append(new)
+            batch.failed.append(new)
         else:
             try:
-                change = _put(writer, item, new, existing.get(record.path), haul, overwrite)
+                change = _put(writer, item, new, existing.get(record.path), batch, overwrite)
                 changes[change].append(Taken(record.id, record.path, record.title, record.status, item.place))
             except OakError as error:
-                haul.failed.append(Remark(item.place, str(error)))
+                batch.failed.append(Remark(item.place, str(error)))
     return changes
+
+
+def _completed(item: Item, existing: dict[str, Record]) -> Item:
+    old = existing.get(item.record.id) if item.partial and item.exported else None
+    return replace(item, record=spreadsheet.completed(item.record, old)) if old else item
 
 
 def _version(item: Item) -> Version | Remark:
@@ -90,23 +100,27 @@ def _version(item: Item) -> Version | Remark:
         return Remark(item.place, error.cause)
 
 
-def _put(writer: Writer, item: Item, new: Version, old: Record | None, haul: Haul, overwrite: bool) -> str:
-    if old and (old == item.record if item.exported else _marks(old) == _marks(new.record)):
+def _put(
+    writer: Writer, item: Item, new: Version, old: Record | None, batch: ImportBatch, overwrite: bool
+) -> str:
+    if old and (
+        old == item.record if item.exported else _origin_and_hashes(old) == _origin_and_hashes(new.record)
+    ):
         return "unchanged"
     text, before = new.text, writer.text(item.record.path)
     if before is not None and before != text:
         text, clashes = updating.update(item, new, before, writer.repo, overwrite)
         if clashes:
             reason = f"kept the {' and '.join(clashes)} as edited here; --overwrite takes the source's"
-            haul.warnings.append(Remark(item.place, reason))
+            batch.warn(item.place, reason)
     if text == before:
         return "unchanged"
     writer.put(item.record.path, text, record=new.record)
     return "added" if before is None else "updated"
 
 
-def _marks(record: Record) -> tuple[object, object]:
-    return record.extra.get(ORIGIN), record.extra.get(STAMP)
+def _origin_and_hashes(record: Record) -> tuple[object, object]:
+    return record.extra.get(ORIGIN), record.extra.get(HASHES)
 
 
 def _deleted(writer: Writer) -> set[str]:

@@ -13,7 +13,7 @@ from oakgit.git import history
 from oakgit.git.repo import Repo
 from oakgit.records import edit, masking, merge, read
 from oakgit.records.model import STANDING, Record
-from oakgit.transfer.fields import ORIGIN, STAMP, digest
+from oakgit.transfer.fields import HASHES, ORIGIN, digest
 from oakgit.transfer.source import Item
 
 _PARTS = (
@@ -40,12 +40,12 @@ def version(item: Item) -> Version:
         return Version(text, read.parse(record.path, text.encode()))
     # The hashes are of the file as it reads back, which is what they will be compared with.
     # The origin never changes, so it stands first, and parts the source's keys from oak's.
-    extra = {ORIGIN: None} | record.extra | {ORIGIN: item.name, STAMP: "unknown"}
+    extra = {ORIGIN: None} | record.extra | {ORIGIN: item.name, HASHES: "unknown"}
     text = edit.render(replace(record, extra=extra))
     parsed = read.parse(record.path, text.encode())
-    stamp = "v" + "".join(_hashes(parsed))
-    text = text.replace(f"\n{STAMP}: unknown\n", f"\n{STAMP}: {stamp}\n", 1)
-    return Version(text, replace(parsed, extra=parsed.extra | {STAMP: stamp}))
+    hashes = "v" + "".join(_hashes(parsed))
+    text = text.replace(f"\n{HASHES}: unknown\n", f"\n{HASHES}: {hashes}\n", 1)
+    return Version(text, replace(parsed, extra=parsed.extra | {HASHES: hashes}))
 
 
 def as_exported(record: Record, markdown: str) -> str:
@@ -59,7 +59,7 @@ def as_exported(record: Record, markdown: str) -> str:
 
 
 def _hashes(record: Record) -> list[str]:
-    extra = {key: value for key, value in record.extra.items() if key not in (ORIGIN, STAMP)}
+    extra = {key: value for key, value in record.extra.items() if key not in (ORIGIN, HASHES)}
     values = vars(record) | {"extra": extra}
     return [digest([values[name] for name in part], _DIGITS) for part in _PARTS]
 
@@ -68,21 +68,21 @@ def update(item: Item, new: Version, text: str, repo: Repo, overwrite: bool) -> 
     """The present file with the source's changes, and the fields that kept a conflicting local edit."""
     path = item.record.path
     ours = read.parse(path, text.encode())
-    stamp = None if item.exported else ours.extra.get(STAMP)
+    hashes = None if item.exported else ours.extra.get(HASHES)
     # A shallow clone can't tell who added the source, which is no reason to forget it.
     unknown = {name: getattr(ours, name) for name in ("created", "author") if not getattr(new.record, name)}
     said = replace(new.record, **unknown)
     if item.exported:  # an export has a mask where the file has what looks like a secret
         said = replace(said, **masking.restored(vars(said), ours))
     theirs = replace(said, supersedes=tuple(id for id in said.supersedes if id not in ours.distinct))
-    base = _base(ours, theirs, said, str(stamp), item.dated) if stamp else None
+    base = _base(ours, theirs, said, str(hashes), item.dated) if hashes else None
     merged = merge.merge(path, edit.render(base) if base else None, text, edit.render(theirs))
-    clashes = [name for name in merged.clashes if name not in (ORIGIN, STAMP, "path")]
-    taken = clashes if overwrite else [] if stamp else _unedited(repo, ours, theirs, clashes)
+    clashes = [name for name in merged.clashes if name not in (ORIGIN, HASHES, "path")]
+    taken = clashes if overwrite else [] if hashes else _unedited(repo, ours, theirs, clashes)
     changes: dict[str, Any] = {name: theirs.values.get(name) for name in taken}
     clashes = [name for name in clashes if name not in taken]
     if not item.exported:
-        changes |= {ORIGIN: item.name, STAMP: _next_stamp(str(stamp or ""), said, clashes)}
+        changes |= {ORIGIN: item.name, HASHES: _next_hashes(str(hashes or ""), said, clashes)}
     elif clashes:  # an export that is merely behind conflicts with nothing
         past = _history(repo, path)
         clashes = [
@@ -93,15 +93,15 @@ def update(item: Item, new: Version, text: str, repo: Repo, overwrite: bool) -> 
     return edit.change(path, merged.text, changes), clashes
 
 
-def _split(stamp: str) -> list[str]:
-    return [stamp[1 + number * _DIGITS :][:_DIGITS] for number in range(len(_PARTS))]
+def _split(hashes: str) -> list[str]:
+    return [hashes[1 + number * _DIGITS :][:_DIGITS] for number in range(len(_PARTS))]
 
 
-def _base(ours: Record, theirs: Record, said: Record, stamp: str, dated: bool) -> Record:
+def _base(ours: Record, theirs: Record, said: Record, hashes: str, dated: bool) -> Record:
     """What was last imported, taken part by part from whichever side still has it."""
     blank = Record(ours.id, ours.path, "?", "?", kind=ours.kind)
     values: dict[str, Any] = {}
-    for part, was, here, there in zip(_PARTS, _split(stamp), _hashes(ours), _hashes(said), strict=True):
+    for part, was, here, there in zip(_PARTS, _split(hashes), _hashes(ours), _hashes(said), strict=True):
         side = theirs if there == was else ours if here == was else blank
         if part is STANDING and (ours.resolved or ours.reopened):
             if dated:
@@ -112,12 +112,12 @@ def _base(ours: Record, theirs: Record, said: Record, stamp: str, dated: bool) -
     return replace(blank, **values)
 
 
-def _next_stamp(stamp: str, theirs: Record, clashes: list[str]) -> str:
+def _next_hashes(hashes: str, theirs: Record, clashes: list[str]) -> str:
     """A part that conflicts keeps its old hash, so that it is reported until someone settles it."""
     parts = {name if name in vars(theirs) else "extra" for name in clashes}
-    hashes = zip(_PARTS, _split(stamp), _hashes(theirs), strict=True)
+    versions = zip(_PARTS, _split(hashes), _hashes(theirs), strict=True)
     return "v" + "".join(
-        (was or "0" * _DIGITS) if parts.intersection(part) else now for part, was, now in hashes
+        (was or "0" * _DIGITS) if parts.intersection(part) else now for part, was, now in versions
     )
 
 

@@ -1,4 +1,4 @@
-"""Where a decision stands, from the words that its authors used."""
+"""A decision record's status, from the words that its authors used."""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from oakgit.transfer.markdown.outline import EMOJI, plain
 
 _SUPERSEDED = (
     r"super[sc]ee?ded|replaced|(?:obsoleted|invalidated) by|overridden"
-    r"|ersetzt|abgelöst|remplacée?|reemplazad[oa]"
+    r"|sostituit[oa]|vervangen|zastąpion[aye]|ersatt|erstattet|nahrazeno|ersetzt|abgelöst|remplacée?|reemplazad[oa]"
     r"|substitu[ií]d[oa]|sustituid[oa]|superad[oa]|замен[её]но?|(?:已?被.{0,30}?|已)(?:取代|替代)|置き?換え?|대체됨?"
 )
 _ENDED = (
@@ -16,14 +16,20 @@ _ENDED = (
     r"|won'?t (?:do|fix|implement)"
     r"|no longer \w+|abgelehnt|verworfen|veraltet|rejetée?|obsolète|dépréciée?|rechazad[oa]|rejeitad[oa]"
     r"|obsolet[oa]|отклонено?|устарело?|已?(?:废止|废弃|弃用|拒绝|否决)|却下|廃止|非推奨|폐기됨?|거부됨?"
+    r"|refusée?|abandonnée?|zurückgezogen|descartad[oa]|recusad[oa]|rifiutat[oa]|respint[oa]|deprecat[oa]"
+    r"|afgewezen|verouderd|odrzucon[aye]|avvisad|avslagen|avvist|afvist|zamítnuto|hylätty|reddedildi"
+    r"|отклон[её]н[ао]?|відхилено|棄却"
 )
-_STANDING = (
+_ACTIVE = (
     r"accepted|approved|adopted|decided|agreed|active|implemented|proposed|proposal|draft|pending|open|final"
     r"|implementable|provisional|experimental|in[ -]progress|(?:in|under) review|on hold|deferred|amended"
-    r"|已?(?:采用|采纳|接受)|承認済?み?|採用"
+    r"|已?(?:采用|采纳|接受)|承認済?み?|採用|提案中?|提议|草案|승인됨?|채택됨?|제안됨?"
+    r"|akzeptiert|angenommen|beschlossen|vorgeschlagen|entwurf|acceptée?|adoptée?|validée?|proposée?"
+    r"|aceptad[oa]|aprobad[oa]|propuest[oa]|aceit[oa]|aprovad[oa]|propost[oa]|accettat[oa]|approvat[oa]"
+    r"|geaccepteerd|voorgesteld|zaakceptowan[aye]|przyjęt[aye]|accepterad|godkänd|принято?|предложено"
 )
 _WORD = re.compile(
-    rf"(?<![a-z])(?:(?P<superseded>{_SUPERSEDED})|(?P<resolved>{_ENDED})|(?P<active>{_STANDING}))(?![a-z])",
+    rf"(?<![a-z])(?:(?P<superseded>{_SUPERSEDED})|(?P<resolved>{_ENDED})|(?P<active>{_ACTIVE}))(?![a-z])",
     re.I,
 )
 # What may precede a status within its clause: "2021-03-04: this ADR has now been ...".
@@ -42,20 +48,22 @@ _BADGE = re.compile(r"!\[[^][]*+\]\([^()]*?/badge/\w+-([^()-]++)[^()]*+\)")
 
 
 @dataclass(frozen=True)
-class Standing:
+class Status:
     status: str
     """`active`, `resolved` or `superseded`."""
     word: str
     """As the authors wrote it."""
     text: str
     """The statement, with the links that name a successor."""
+    understood: bool = True
+    """False for a word that oak doesn't know, which counts as active."""
 
 
-def stated(text: str) -> Standing | None:
-    """The standing that the value of a status field, or a status section, gives."""
+def stated(text: str) -> Status | None:
+    """The status that a status field or section gives."""
     text = "\n".join(line for line in text[:2000].split("\n") if not _is_advice(line))
     text = _BADGE.sub(r"\1", _UNCHOSEN.sub("", text)).strip()
-    if _is_a_menu(text):
+    if _is_unfilled(text):
         chosen = re.findall(r"\*\*([^*]+)\*\*", text)
         return stated(chosen[0]) if len(chosen) == 1 else None
     clauses = _clauses(text)
@@ -65,11 +73,11 @@ def stated(text: str) -> Standing | None:
         return ended
     word = _WORD.search(clauses[0])
     if word and not _PARTLY.search(clauses[0]):
-        return Standing(str(word.lastgroup), word[0], text)
-    return Standing("active", re.sub(r"^\W+", "", clauses[0])[:60], text)
+        return Status(str(word.lastgroup), word[0], text)
+    return Status("active", re.sub(r"^\W+", "", clauses[0])[:60], text, understood=bool(word))
 
 
-def announced(text: str, *, strict: bool = False) -> Standing | None:
+def announced(text: str, *, strict: bool = False) -> Status | None:
     """The end of a decision, if some clause of the text opens with it: "Accepted, later superseded by 7".
 
     Outside a status, `strict` wants the first clause to say that and little else.
@@ -89,12 +97,12 @@ def announced(text: str, *, strict: bool = False) -> Standing | None:
         if strict and not re.match(r"(?i)\W*(?:$|(?:by|in favou?r|as of|on|since)\b)", rest):
             continue
         if word["superseded"] or re.match(r"(?i)\W*(?:by|in favou?r of)\W+(?:ADR\W*)?\d", rest):
-            return Standing("superseded", word[0], text)
-        found = found or Standing("resolved", word[0], text)
+            return Status("superseded", word[0], text)
+        found = found or Status("resolved", word[0], text)
     return found
 
 
-def successor(ended: Standing) -> str:
+def successor(ended: Status) -> str:
     """The part of the statement that may name what replaced the decision."""
     after = ended.text[max(ended.text.find(ended.word), 0) :]
     if ended.status != "superseded" and not re.search(r"(?i)\b(?:by|in favou?r of)\b", after):
@@ -110,6 +118,11 @@ def is_known(text: str) -> bool:
     return bool(_WORD.search(plain(_BADGE.sub(r"\1", text[:300]))[:60]))
 
 
+def opens_with_one(text: str) -> bool:
+    """Whether the first word is a status."""
+    return bool(_WORD.match(re.sub(r"^\W+", "", plain(EMOJI.sub("", text[:300])))))
+
+
 def _clauses(text: str) -> list[str]:
     text = re.sub(r"\[[xX]\]", "", EMOJI.sub("", text))
     lines = "\n".join(plain(line) for line in text.split("\n"))
@@ -123,7 +136,7 @@ def _is_advice(line: str) -> bool:
     return len(_WORD.findall(line if introduced else " ".join(quoted))) > 2
 
 
-def _is_a_menu(text: str) -> bool:
+def _is_unfilled(text: str) -> bool:
     """A template's `proposed | accepted | rejected`, which nobody filled in."""
     choices = re.split(r"[|/]", plain(text.split("\n")[0]))
     return sum(bool(_WORD.match(choice.strip())) for choice in choices) > 2

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from oakgit.transfer.markdown import documents
-from oakgit.transfer.source import File, Haul, Remark
+from oakgit.transfer.source import File, ImportBatch
 
 NAME = "claude-memory"
 
@@ -26,9 +26,9 @@ def _is_memory(file: File) -> bool:
     return bool(kind and (kind[1].lower() == b"user" or _NAMED.search(file.start)))
 
 
-def read(files: Iterator[File], haul: Haul) -> None:
+def read(files: Iterator[File], batch: ImportBatch) -> None:
     titles: dict[Path, dict[str, str]] = {}
-    for document in documents.each(files, haul):
+    for document in documents.each(files, batch):
         file = document.file
         if file.path.parent not in titles:
             index = file.path.with_name("MEMORY.md")
@@ -36,7 +36,7 @@ def read(files: Iterator[File], haul: Haul) -> None:
             titles[file.path.parent] = {name: title for title, name in _ENTRY.findall(text)}
         listed = titles[file.path.parent]
         if file.path.stem.lower() in ("memory", "readme") and not document.header and listed:
-            haul.skipped.append(Remark(file.shown, "an index page"))
+            batch.skip(file.shown, "an index page")
             continue
         nested = document.stated("metadata")
         facts = {key.lower(): value for key, value in nested.items()} if isinstance(nested, dict) else {}
@@ -45,7 +45,7 @@ def read(files: Iterator[File], haul: Haul) -> None:
         name, session = documents.flat(facts.get("name")), documents.flat(facts.get("originsessionid"))
         item = documents.as_item(
             document,
-            haul,
+            batch,
             title=listed.get(file.path.name) or (name if " " in name else re.sub("[-_]", " ", name)),
             type="gotcha" if kind == "feedback" else None,
             context=documents.flat(facts.get("description")) or None,
@@ -55,4 +55,4 @@ def read(files: Iterator[File], haul: Haul) -> None:
         item.record.extra.pop("description", None)
         # Before memories had types, MEMORY.md held them all, those about the user among them.
         private = kind in ("user", "memory")
-        (haul.inbox if private else haul.shared).append(item)
+        (batch.inbox if private else batch.shared).append(item)

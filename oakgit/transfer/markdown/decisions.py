@@ -7,9 +7,9 @@ from itertools import islice
 
 from oakgit.records.model import Transition
 from oakgit.transfer.markdown import adr_status, documents, outline
-from oakgit.transfer.markdown.adr_status import Standing
+from oakgit.transfer.markdown.adr_status import Status
 from oakgit.transfer.markdown.documents import Document
-from oakgit.transfer.source import File, Haul, Item, Remark
+from oakgit.transfer.source import File, ImportBatch, Item
 
 NAME = "adr"
 
@@ -56,22 +56,28 @@ def _looks_like_one(file: File) -> bool:
     return sum(map(bool, [_NUMBERED.match(file.stem), *signs])) > 1
 
 
-def read(files: Iterator[File], haul: Haul) -> None:
+def read(files: Iterator[File], batch: ImportBatch) -> None:
     def wanted(file: File) -> bool:
         if reason := _not_a_decision(file):
-            haul.skipped.append(Remark(file.shown, reason))
+            batch.skip(file.shown, reason)
         return not reason
 
-    for document in documents.each(filter(wanted, files), haul):
-        found = _standing(document)
+    for document in documents.each(filter(wanted, files), batch):
+        found = _status(document)
         if not found and _is_index(document):
-            haul.skipped.append(Remark(document.file.shown, "an index page"))
-        else:
-            haul.shared.append(with_standing(document, found, haul, type="decision"))
+            batch.skip(document.file.shown, "an index page")
+            continue
+        if found and not found.understood:
+            batch.warn(
+                document.place_of(found.word), f"the status {found.word!r} isn't known; taken as active"
+            )
+        elif not found and not document.has_english_headings and _says_more_than_a_date(document):
+            batch.warn(document.file.shown, "no status was recognised; taken as active")
+        batch.shared.append(with_status(document, found, batch, type="decision"))
 
 
-def with_standing(document: Document, found: Standing | None, haul: Haul, **fields: object) -> Item:
-    """The document as an item with that standing, and with the authors' word for it."""
+def with_status(document: Document, found: Status | None, batch: ImportBatch, **fields: object) -> Item:
+    """The document as an item with that status, and with the authors' word for it."""
     older = [document.facts.get(name, "") for name in _PREDECESSORS]
     newer = []
     if found:
@@ -89,8 +95,15 @@ def with_standing(document: Document, found: Standing | None, haul: Haul, **fiel
             newer += re.findall(rf"(?m)^{re.escape(mark)}:(.*)", document.text)
         reason = outline.plain(found.text.partition("\n\n")[0])[:200]
         fields["resolved"] = Transition(reason=reason if found.word in reason else found.word)
-    item = documents.as_item(document, haul, **fields)
+    item = documents.as_item(document, batch, **fields)
     return replace(item, successor="\n".join(newer), predecessors="\n".join(older))
+
+
+def _says_more_than_a_date(document: Document) -> bool:
+    """Whether it has sections or fields at all, one of which could be its status."""
+    return len(document.sections) > 2 or any(
+        not re.search(r"\d{4}", fact) for fact in document.facts.values()
+    )
 
 
 def _is_index(document: Document) -> bool:
@@ -113,7 +126,7 @@ def _not_a_decision(file: File) -> str | None:
     return None
 
 
-def _standing(document: Document) -> Standing | None:
+def _status(document: Document) -> Status | None:
     """What the status says, unless something else at the top of the record says that it has ended."""
     statements = filter(None, map(adr_status.stated, _statuses(document)))
     # A header and a section may both give it, and often only one of them was brought up to date.
@@ -169,3 +182,5 @@ def _statuses(document: Document) -> Iterator[str]:
             and adr_status.is_known(text[:20])
         ):
             yield text  # - [approved](link) (2022-07-12)
+    if not document.has_english_headings:  # under a label in any language, a status is known by its value
+        yield from filter(adr_status.opens_with_one, document.short_values())

@@ -10,20 +10,19 @@ from oakgit import parsing, plainyaml
 from oakgit.errors import FileError, Flaw
 from oakgit.records import header, read
 from oakgit.transfer.fields import build
-from oakgit.transfer.markdown import outline
-from oakgit.transfer.source import File, Haul, Item, Remark
+from oakgit.transfer.markdown import dates, outline
+from oakgit.transfer.source import File, ImportBatch, Item
 
 SUFFIXES = (".md", ".markdown", ".mdx")
 
-_DATES = ("created", "date", "created at", "date created", "creation date", "decision date", "datum", "日期")
-_AUTHORS = ("author", "authors", "author s", "deciders", "decision makers", "owner", "owners", "submitters")
-_DATE = re.compile(
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?(?!\d)|\d\d?[-/.]\d\d?[-/.]\d{4}"
-    r"|\d\d?(?:st|nd|rd|th)?[ -][a-z]{3,9},?[ -]\d{4}|[a-z]{3,9} \d\d?(?:st|nd|rd|th)?,? \d{4}",
-    re.I,
+_DATES = (
+    *("created", "date", "created at", "date created", "creation date", "decision date", "datum", "日期"),
+    *("fecha", "data", "dato", "tarih", "дата", "日付", "날짜"),
 )
+_AUTHORS = ("author", "authors", "author s", "deciders", "decision makers", "owner", "owners", "submitters")
 _DATED_NAME = re.compile(r"((?:19|20)\d\d)-?(0[1-9]|1[0-2])-?([0-2]\d|3[01])(?!\d)")
 _NOT_TITLES = ("context", "context and problem statement", "status", "decision", "proposal", "summary")
+_ENGLISH = {*_NOT_TITLES, "decision outcome", "consequences", "considered options"} - {"status"}
 _PREAMBLES = ("metadata", "meta", "details", "info", "status", "")
 
 
@@ -38,33 +37,48 @@ class Document:
     facts: dict[str, str]
     """What the header and the opening lines state, by label."""
 
+    @property
+    def has_english_headings(self) -> bool:
+        return any(outline.label(section.title) in _ENGLISH for section in self.sections)
+
+    def short_values(self) -> list[str]:
+        """The facts at the top, and the first sections that are one short line: where a status or date is."""
+        lines = ([line for line in section.lines if line.strip()] for section in self.sections[1:6])
+        values = [*self.facts.values(), *(each[0] for each in lines if 0 < len(each) < 3)]
+        return [value for value in values if 0 < len(outline.plain(value[:500])) < 60]
+
+    def place_of(self, words: str) -> str:
+        """The file and the first line with these words, for a message."""
+        lines = self.file.text().split("\n")
+        return f"{self.file.shown}:{next((n for n, line in enumerate(lines, 1) if words in line), 1)}"
+
     def stated(self, name: str) -> Any:
         """The value of a header's key, however the key is spelt."""
         return next((value for key, value in self.header.items() if plainyaml.normal(key) == name), None)
 
 
-def each(files: Iterator[File], haul: Haul) -> Iterator[Document]:
+def each(files: Iterator[File], batch: ImportBatch) -> Iterator[Document]:
     """The files that can be read and say something."""
     for file in files:
         if {"templates", "_templates"}.intersection(file.folders[1:]):
-            haul.skipped.append(Remark(file.shown, "a template"))
+            batch.skip(file.shown, "a template")
             continue
         try:
-            document = _load(file, haul)
+            document = _load(file, batch)
         except FileError as error:
-            haul.fail(error)
+            batch.fail(error)
             continue
         if document.text or document.header:
             yield document
         else:
-            haul.skipped.append(Remark(file.shown, "empty"))
+            batch.skip(file.shown, "empty")
 
 
-def _load(file: File, haul: Haul) -> Document:
+def _load(file: File, batch: ImportBatch) -> Document:
     text = file.text()
     if line := read.conflict_line(text):
         raise FileError(file.shown, line, "conflict markers; settle the conflict first")
-    values, text = _split(file, text, haul)
+    values, text = _headers(file, text, batch)
     text = read.tidy(text)
     sections = outline.sections(text)
     facts = {outline.label(key): flat(value) for key, value in values.items() if value}
@@ -79,19 +93,32 @@ def _load(file: File, haul: Haul) -> Document:
     return Document(file, values, text, sections, facts)
 
 
-def _split(file: File, text: str, haul: Haul) -> tuple[dict[str, Any], str]:
+def _headers(file: File, text: str, batch: ImportBatch) -> tuple[dict[str, Any], str]:
+    """The header's values and the text below. Some tools put a header of their own above the author's."""
+    values, text = _header(file, text, batch)
+    while values and header.starts_with_one(text):
+        inner, text = _header(file, text, batch)
+        if not inner:
+            break
+        if tags := [each.pop(key) for each in (values, inner) for key in list(each) if key.lower() == "tags"]:
+            inner["tags"] = tags
+        values |= inner
+    return values, re.sub(r"\A---+[ \t]*\n", "", text) if values else text  # a doubled closing line
+
+
+def _header(file: File, text: str, batch: ImportBatch) -> tuple[dict[str, Any], str]:
     try:
         top = header.split(file.shown, text)
     except FileError as error:
         # Templates leave `{placeholders}` behind and Cursor writes `globs: *.ts`: lines, though not YAML.
-        fenced = re.match(r"\s*---+[ \t]*\n(.*?)^---+[ \t]*$", text, re.S | re.M)
+        fenced = re.match(r"\s*(?:---+[ \t]*\n)+(.*?)^---+[ \t]*$", text, re.S | re.M)
         if not fenced or error.kind is Flaw.TOO_LARGE:
             raise
         if file.suffix != ".mdc":
             remark = f"the header was read line by line: {error.cause.partition(';')[0]}"
-            haul.warnings.append(Remark(f"{error.path}:{error.line}", remark))
+            batch.warn(f"{error.path}:{error.line}", remark)
         values: dict[str, Any] = {}
-        for key, value in re.findall(r"(?m)^[ \t]*+(\w[\w -]{0,60}):(.*(?:\n[ \t]*+- .*)*)", fenced[1]):
+        for key, value in re.findall(r"(?m)^[ \t]*+(\w[\w -]{0,60}?)\xa0?:(.*(?:\n[ \t]*+- .*)*)", fenced[1]):
             listed = [item.strip().strip("\"'") for item in re.split(r"\n[ \t]*+- ", value) if item.strip()]
             values.setdefault(key, listed if "\n" in value else "".join(listed))
         return values, text[fenced.end() :]
@@ -105,18 +132,22 @@ def flat(value: Any) -> str:
     return ", ".join(map(flat, value)) if isinstance(value, list) else str(value or "")
 
 
-def as_item(document: Document, haul: Haul, **fields: Any) -> Item:
+def as_item(document: Document, batch: ImportBatch, **fields: Any) -> Item:
     """The document as an item. `fields` outrank the header, whose displaced values stay as `source_*`."""
     file = document.file
     title, body = _title_and_body(document, fields.pop("title", None) or flat(document.stated("title")))
     used = {"title", "tags", "author"}
     fields = {
         "tags": _tags(document.stated("tags") or document.facts.get("tags")),
-        "created": _created(document, haul),
+        "created": _created(document, batch, fields.get("type") == "decision"),
         "author": _author(document),
     } | fields
     for key in ("created", "date"):
-        if (date := document.stated(key)) and fields["created"] and _instant(flat(date)) == fields["created"]:
+        if (
+            (date := document.stated(key))
+            and fields["created"]
+            and dates.mentioned(flat(date)) == fields["created"]
+        ):
             used.add(key)
     rest = {key: value for key, value in document.header.items() if plainyaml.normal(key) not in used}
     return Item(file.name, file.shown, build(rest, fields | {"title": title, "body": body}), file)
@@ -141,30 +172,22 @@ def _tags(value: Any) -> tuple[str, ...]:
     return read.tags(re.sub(r"""[][`"]""", "", flat(value)))
 
 
-def _created(document: Document, haul: Haul) -> str | None:
-    stated = [outline.plain(document.facts[name][:200]) for name in _DATES if document.facts.get(name)]
+def _created(document: Document, batch: ImportBatch, is_decision: bool) -> str | None:
+    stated = [document.facts[name] for name in _DATES if document.facts.get(name)]
+    if is_decision and not document.has_english_headings and " the " not in document.text:
+        # In another language, whatever its label, a short value with a year in it is the date.
+        stated += [value for value in document.short_values() if re.search(r"(?:19|20)\d\d(?!\d)", value)][:1]
+    stated = [outline.plain(value[:200]) for value in stated]
     if named := _DATED_NAME.match(document.file.stem):
         stated.append("-".join(named.groups()))
-    if created := next(filter(None, map(_instant, stated)), None):
+    if created := next(filter(None, map(dates.mentioned, stated)), None):
         return created
     if stated and re.search(r"\d", stated[0]):
         try:
             parsing.instant(stated[0])
         except ValueError as error:
-            lines = document.file.text().split("\n")
-            line = next((number for number, text in enumerate(lines, 1) if stated[0] in text), 1)
-            haul.warnings.append(Remark(f"{document.file.shown}:{line}", str(error)))
+            batch.warn(document.place_of(stated[0]), str(error))
     return document.file.created
-
-
-def _instant(text: str) -> str | None:
-    """The date that `text` is, or else the first that it mentions."""
-    for candidate in (text, *_DATE.findall(text[:200])[:1]):
-        try:
-            return parsing.instant(candidate)
-        except ValueError:
-            continue
-    return None
 
 
 def _author(document: Document) -> str | None:

@@ -3,16 +3,27 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
 from oakgit.records import markdown
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 EMOJI = re.compile(r"(?<!\w):[a-z_]{2,40}:")
 # AsciiDoc's headings too, and those with no space after the hashes.
 _HEADING = re.compile(r" {0,3}(#{1,6}+(?=\s|[A-Z][a-z]+\b|\d+\. )|={1,6}+(?= \S))\s*+(\S.*)")
 _UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,}|\*{4,}|#{4,})\s*$")
 _TABLE_RULE = re.compile(r"[\s|:-]++$")
-_CODE_SPAN = re.compile(r"(`[^`\n]++`)")
+_MAY_HOLD_CODE = re.compile(r"```|~~~|    |\t|<")
+# Code that is no block of CommonMark: spans, HTML, mathematics, and the blocks of Liquid, Jira and AsciiDoc.
+_OTHER_CODE = re.compile(
+    r"(?<!`)(`++)(?:(?!\n\n).){1,2000}?(?<!`)\1(?!`)|<(code|pre|kbd|samp|tt)\b.{1,5000}?</\2>|\$\$.{1,2000}?\$\$"
+    r"|\{% ?(highlight|raw)\b.{1,5000}?\{% ?end\3|\{(code|noformat)\b.{1,5000}?\{\4\}"
+    r"|^\[source[^\n]*\n----\n.{1,5000}?\n----$",
+    re.DOTALL | re.MULTILINE | re.IGNORECASE,
+)
 _LINK = re.compile(r"!?\[([^][]*+)\]\([^()]*+\)")
 _TAG = re.compile(r"</?(?:b|strong|em|i|p|span|br|div|font|code|sub|small|tr|td|th)\b[^<>]*+>", re.IGNORECASE)
 _LABELLED = re.compile(r"([^:：=]{1,40}?)\s*(?:[:：=]|\s[-–—]\s)(.*)")
@@ -33,22 +44,42 @@ class Section:
     """The text, with code blocks and comments blanked."""
 
 
+def _code_blocks(text: str) -> Iterator[tuple[str, int, int]]:
+    """The type, first line and end of each block of code, also inside lists and quotations."""
+    for token in _parser().parse(text) if _MAY_HOLD_CODE.search(text) else ():
+        is_listing = token.type == "html_block" and re.match(r"(?i)\s*<(?:pre|script|style)", token.content)
+        if token.map and (is_listing or token.type in ("fence", "code_block")):
+            yield token.type, token.map[0], token.map[1]
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").disable("inline")
+
+
 def change_prose(text: str, change: Callable[[str], str]) -> str:
     """The text with `change` applied to everything but its code."""
+    lines = [f"{line}\n" for line in text.split("\n")]
     pieces, done = [], 0
-    for offset, line in markdown.prose_lines(text):
-        if "[" in line:
-            parts = _CODE_SPAN.split(line)
-            parts[::2] = map(change, parts[::2])
-            pieces += [text[done:offset], *parts]
-            done = offset + len(line)
-    return "".join([*pieces, text[done:]])
+    for _, start, end in [*_code_blocks(text), ("", len(lines), len(lines))]:
+        prose, position = "".join(lines[done:start]), 0
+        for code in _OTHER_CODE.finditer(prose):
+            pieces += [change(prose[position : code.start()]), code[0]]
+            position = code.end()
+        pieces += [change(prose[position:]), *lines[start:end]]
+        done = end
+    return "".join(pieces)[:-1]
 
 
 def sections(text: str) -> list[Section]:
     """The document, cut at every heading."""
-    outside = dict(markdown.prose_lines(text))
-    prose = "\n".join(outside.get(line.start(), "") for line in re.finditer("(?m)^", text))
+    lines = text.split("\n")
+    for type, start, end in _code_blocks(text):
+        if type != "code_block":  # an indented line is no heading, and may well be a status
+            lines[start:end] = [""] * (end - start)
+    prose = "\n".join(lines)
     prose = re.sub(r"<!--(?:[^<-]++|-(?!->)|<(?!!--))*+-->", lambda note: "\n" * note[0].count("\n"), prose)
     lines = ["" if line.startswith(("[//]:", "[comment]:")) else line for line in prose.split("\n")]
     marks = [(0, "", 0, 0)]

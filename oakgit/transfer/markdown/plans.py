@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from oakgit.records.model import Record
 from oakgit.transfer.markdown import documents
-from oakgit.transfer.source import File, Haul, Item, Remark
+from oakgit.transfer.source import File, ImportBatch, Item
 
 NAME = "plans"
 
@@ -25,13 +25,13 @@ def claims(folder: Sequence[File]) -> list[File]:
     ]
 
 
-def read(files: Iterator[File], haul: Haul) -> None:
-    for document in documents.each(files, haul):
+def read(files: Iterator[File], batch: ImportBatch) -> None:
+    for document in documents.each(files, batch):
         file = document.file
         if file.path.stem.lower() in ("readme", "index"):
-            haul.skipped.append(Remark(file.shown, "an index page"))
+            batch.skip(file.shown, "an index page")
             continue
-        found = documents.as_item(document, haul).record
+        found = documents.as_item(document, batch).record
         plan = Record("", "", found.title, file.text(), kind="plan", created=found.created)
         # The journal is this machine's, and refreshing a plan has to find its file again.
-        haul.plans.append(Item(file.name if file.in_repo else file.path.as_posix(), file.shown, plan, file))
+        batch.plans.append(Item(file.name if file.in_repo else file.path.as_posix(), file.shown, plan, file))

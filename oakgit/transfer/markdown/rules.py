@@ -9,7 +9,7 @@ from oakgit.records.model import Record
 from oakgit.records.read import tidy
 from oakgit.transfer.digest import BEGIN, END
 from oakgit.transfer.markdown import documents, outline
-from oakgit.transfer.source import File, Haul, Item, Remark
+from oakgit.transfer.source import File, ImportBatch, Item
 
 NAME = "rules"
 
@@ -33,8 +33,8 @@ def claims(folder: Sequence[File]) -> list[File]:
     ]
 
 
-def read(files: Iterator[File], haul: Haul) -> None:
-    for document in documents.each(files, haul):
+def read(files: Iterator[File], batch: ImportBatch) -> None:
+    for document in documents.each(files, batch):
         file, facts = document.file, document.facts
         globs = facts.get("globs") or facts.get("paths") or facts.get("applyto") or ""
         anchors = tuple(glob.strip("\"' ") for glob in parsing.several(globs.strip("[]")))
@@ -45,9 +45,9 @@ def read(files: Iterator[File], haul: Haul) -> None:
             seen[title] += 1
             name = f"{file.name}#{title}" + (f" {seen[title]}" if seen[title] > 1 else "")
             record = Record("", "", title, body, files=anchors, created=file.created, author=file.author)
-            haul.inbox.append(Item(name, f"{file.shown}:{line}", record))
+            batch.inbox.append(Item(name, f"{file.shown}:{line}", record))
         if not seen:
-            haul.skipped.append(Remark(file.shown, "no section has any text of its own"))
+            batch.skip(file.shown, "no section has any text of its own")
 
 
 def _parts(text: str) -> Iterator[tuple[int, str, str]]:

@@ -12,12 +12,12 @@ from oakgit.transfer.fields import build, digest
 from oakgit.transfer.oak.dumps import Row
 from oakgit.transfer.oak.sessions import read_sessions
 from oakgit.transfer.oak.tables import SQLITE, USED, clock, load, stamp, text, when
-from oakgit.transfer.source import File, Haul, Item, Remark, Session
+from oakgit.transfer.source import File, ImportBatch, Item, Session
 
 NAME = "oak"
 
 # What a record holds under another name, and OAK's own bookkeeping.
-_SPENT = {
+_MAPPED = {
     *("observation", "tags", "created_at", "created_at_epoch"),
     *("session_id", "file_path", "context", "status"),
     *("resolved_at", "resolved_by_session_id", "superseded_by", "source_machine_id", "memory_type"),
@@ -35,22 +35,22 @@ def claims(folder: Sequence[File]) -> list[File]:
     ]
 
 
-def read(files: Iterator[File], haul: Haul) -> None:
+def read(files: Iterator[File], batch: ImportBatch) -> None:
     items: dict[str, Item] = {}
     resolutions: list[Row] = []
     for file in files:
         try:
-            tables = load(file, haul)
+            tables = load(file, batch)
         except FileError as error:
-            haul.fail(error)
+            batch.fail(error)
             continue
         sessions = read_sessions(tables)
-        haul.sessions += sessions.values()
+        batch.sessions += sessions.values()
         resolutions += tables["resolution_events"]
         for row in tables["memory_observations"]:
             place = f"{file.shown} ({row.get('id')})"
             if not text(row, "observation").strip():
-                haul.skipped.append(Remark(place, "an empty memory"))
+                batch.skip(place, "an empty memory")
             elif row.get("memory_type") != "session_summary":
                 record = _memory(row, sessions[text(row, "session_id")])
                 name = f"oak:{record.id or digest(record.body, 12)}"
@@ -58,14 +58,14 @@ def read(files: Iterator[File], haul: Haul) -> None:
                 if name not in items or record.resolved:
                     items[name] = Item(name, place, record, dated=True)
         for table in sorted(table for table, rows in tables.items() if rows and table not in USED):
-            haul.skipped.append(Remark(f"{file.shown} ({table})", "a table that oak has no use for"))
+            batch.skip(f"{file.shown} ({table})", "a table that oak has no use for")
     for event in sorted(resolutions, key=when):
         name = f"oak:{event.get('observation_id')}"
         if name in items:
             items[name] = replace(items[name], record=_replayed(items[name].record, event))
         else:
-            haul.skipped.append(Remark(name, "resolves a memory of another dump; import the whole folder"))
-    haul.shared += items.values()
+            batch.skip(name, "resolves a memory of another dump; import the whole folder")
+    batch.shared += items.values()
 
 
 def _memory(row: Row, session: Session) -> Record:
@@ -92,7 +92,7 @@ def _memory(row: Row, session: Session) -> Record:
         zoned = re.search(r"(?:Z|[+-]\d\d:\d\d)$", text(row, "resolved_at"))
         at += offset if at and not zoned and abs(offset) < 86400 else 0
         fields |= _ending(status, row, at)
-    rest = {key: value for key, value in row.items() if key not in _SPENT and not isinstance(value, bytes)}
+    rest = {key: value for key, value in row.items() if key not in _MAPPED and not isinstance(value, bytes)}
     return build(rest | {"type": row.get("memory_type")}, fields)
 
 

@@ -33,7 +33,7 @@ def read_sessions(tables: Tables) -> dict[str, Session]:
         row = rows.get(id, {})
         events = sorted(found[id], key=lambda event: event["at"])
         agent = text(row, "agent") or "unknown"
-        events = _keyed(_framed(row, events) if row else events)
+        events = _keyed(_with_start_and_end(row, events) if row else events)
         sessions[id] = Session(id, _AGENTS.get(agent, agent), text(row, "project_root") or None, events)
     return sessions
 
@@ -68,7 +68,7 @@ def _call(call: Row) -> Row:
     }
 
 
-def _framed(row: Row, events: list[Row]) -> list[Row]:
+def _with_start_and_end(row: Row, events: list[Row]) -> list[Row]:
     start = when(row, "started_at")
     last = max([start + lasted(row), *(event["at"] for event in events if event["kind"] != "amend")])
     framed = [{"kind": "start", "at": start, "transcript": text(row, "transcript_path")}, *events]

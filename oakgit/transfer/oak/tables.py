@@ -14,7 +14,7 @@ from oakgit import parsing
 from oakgit.errors import FileError
 from oakgit.transfer.oak import dumps
 from oakgit.transfer.oak.dumps import Row
-from oakgit.transfer.source import File, Haul
+from oakgit.transfer.source import File, ImportBatch
 
 Tables = defaultdict[str, list[Row]]
 
@@ -23,15 +23,15 @@ USED = ("sessions", "prompt_batches", "activities", "memory_observations", "reso
 _LARGEST_DUMP = 256 << 20
 
 
-def load(file: File, haul: Haul) -> Tables:
-    return _database(file) if file.start.startswith(SQLITE) else _dump(file, haul)
+def load(file: File, batch: ImportBatch) -> Tables:
+    return _database(file) if file.start.startswith(SQLITE) else _dump(file, batch)
 
 
-def _dump(file: File, haul: Haul) -> Tables:
+def _dump(file: File, batch: ImportBatch) -> Tables:
     tables: Tables = defaultdict(list)
     for row in dumps.rows(file.shown, file.text(_LARGEST_DUMP)):
         if isinstance(row, FileError):
-            haul.fail(row)
+            batch.fail(row)
         else:
             tables[row[0]].append(row[1])
     return tables

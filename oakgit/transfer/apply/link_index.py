@@ -12,15 +12,17 @@ from oakgit.records.model import Record
 from oakgit.transfer.fields import ORIGIN
 from oakgit.transfer.source import File, Item, stem_of
 
-WIKI_LINK = re.compile(r"(!?)\[\[([^][|#\\]{1,300}+)(#[^][|\\]*+)?(?:\\?\|([^][]*+))?\]\]")
+WIKI_LINK = re.compile(r"(!?)\[\[([^][|#\\\n]{1,300}+)(#[^][|\\\n]*+)?(?:\\?\|([^][\n]*+))?\]\]")
 _NUMBER = re.compile(
     r"(?i)(?:\b(?:adr|dr|decision|record|by)\b\W{0,4}|adr|^\W*|\[|\b(?=0\d\d))(\d{1,8})(?![-./]\d|\d)"
 )
 _OWN_NUMBER = re.compile(r"(?:\d{4}-\d\d-\d\d)?+\D{0,40}(\d{1,8})(?!\d)")  # a date may precede it
-_SHELF = re.compile(r"archived?|old|drafts?|proposed|accepted|rejected|deprecated|super[sc]eded|obsolete")
+_STATUS_FOLDER = re.compile(
+    r"archived?|old|drafts?|proposed|accepted|rejected|deprecated|super[sc]eded|obsolete"
+)
 
 
-class Directory:
+class LinkIndex:
     def __init__(self, items: Sequence[Item], earlier: Sequence[Record]) -> None:
         self.by_name = {str(record.extra[ORIGIN]): record for record in earlier}
         self.by_name |= {item.file.name if item.file else item.name: item.record for item in items}
@@ -86,7 +88,9 @@ class Directory:
 def _series(file: File) -> Path:
     """The folder whose numbering a document shares, even if it has its own, or is filed by status."""
     folder = file.path.parent
-    return folder.parent if file.stem == folder.name or _SHELF.fullmatch(folder.name.lower()) else folder
+    return (
+        folder.parent if file.stem == folder.name or _STATUS_FOLDER.fullmatch(folder.name.lower()) else folder
+    )
 
 
 def _words(name: str, record: Record) -> Iterator[str]:

@@ -1,0 +1,103 @@
+"""Records as CSV: what `oak export` writes, also after a spreadsheet has saved it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from oakgit import plainyaml
+from oakgit.errors import FileError
+from oakgit.prose import FORMULA
+from oakgit.records.model import Record
+from oakgit.transfer import jsonl
+from oakgit.transfer.source import File, ImportBatch
+
+NAME = "csv"
+
+_COLUMNS = (
+    *("id", "kind", "type", "status", "archived", "title", "body", "tags", "files", "importance", "created"),
+    *("author", "context", "session", "agent", "resolved_at", "resolved_by", "resolved_reason"),
+    *("superseded_by", "supersedes", "confirms", "contradicts", "path"),
+)
+# A spreadsheet runs these as formulas, or turns them into numbers, dates and truth values.
+_NOT_TEXT = re.compile(
+    rf"(?i){FORMULA}|\s*'|\s*(?:[(#$€£]?[\d.][\d\s.,:/%)-]*(?:e[-+]?\d+|[ap]m)?|true|false"
+    r"|(?:\d+[ -])?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ -]?\d[\d ,-]*)\s*$"
+)
+_LONGEST_CELL = 32_000  # Excel spills a longer one over the rows below
+_LARGEST_FILE = 256 << 20
+
+
+def write(records: Iterable[Record]) -> str:
+    sheet = io.StringIO()
+    sheet.write("\ufeff")  # without it Excel takes UTF-8 for the local code page
+    rows = csv.writer(sheet)
+    rows.writerow(_COLUMNS)
+    for record in records:
+        rows.writerow(map(_cell, _row(record).values()))
+    return sheet.getvalue()
+
+
+def _row(record: Record) -> dict[str, Any]:
+    ended = vars(record.resolved) if record.resolved else {}
+    values = vars(record) | {f"resolved_{name}": value for name, value in ended.items()}
+    return {column: values.get(column) for column in _COLUMNS}
+
+
+def _cell(value: object) -> object:
+    text = ", ".join(value) if isinstance(value, tuple) else value
+    if not isinstance(text, str):
+        return value
+    text = text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…"
+    return f"'{text}" if _NOT_TEXT.match(text[:200]) else text
+
+
+def _text(cell: str) -> str:
+    """A cell without the quote that `_cell` put before it."""
+    return cell[1:] if cell.startswith("'") and _NOT_TEXT.match(cell[1:201]) else cell
+
+
+def claims(folder: Sequence[File]) -> list[File]:
+    return [file for file in folder if file.suffix in (".csv", ".tsv") and _delimiter(file)]
+
+
+def _delimiter(file: File) -> str | None:
+    """The delimiter, if the first row names the columns of records. Excel's varies with the locale."""
+    first = file.start.partition(b"\n")[0].decode(errors="replace").lower()
+    delimiter = max(",;\t", key=first.count)
+    columns = {name.strip('" ') for name in first.split(delimiter)}
+    return delimiter if columns.intersection(jsonl.BODIES) else None
+
+
+def read(files: Iterator[File], batch: ImportBatch) -> None:
+    for file in files:
+        try:
+            rows = csv.DictReader(io.StringIO(file.text(_LARGEST_FILE)), delimiter=_delimiter(file) or ",")
+            for row in rows:
+                _add(row, file, rows.line_num, batch)
+        except csv.Error as error:
+            batch.fail(FileError(file.shown, rows.reader.line_num, f"not CSV: {error}"))
+        except FileError as error:
+            batch.fail(error)
+
+
+def _add(row: dict[str | None, Any], file: File, line: int, batch: ImportBatch) -> None:
+    if None in row:
+        batch.fail(FileError(file.shown, line, "more cells than the first row has columns"))
+        return
+    entry: dict[str, Any] = {plainyaml.normal(str(key)): _text(cell) for key, cell in row.items() if cell}
+    ended = {name: entry.pop(f"resolved_{name}", None) for name in ("at", "by", "reason")}
+    if any(ended.values()):
+        entry["resolved"] = ended
+    if entry:
+        jsonl.add(entry, file, line, batch, partial=True)
+
+
+def completed(row: Record, existing: Record) -> Record:
+    """The existing record with the cells that differ from its own row. A row lacks most of a header."""
+    own, theirs = _row(existing), _row(row)
+    changed = {column for column in _COLUMNS if _cell(own[column]) != _cell(theirs[column])} - {"path"}
+    names = {"resolved" if column.startswith("resolved_") else column for column in changed}
+    return replace(existing, **{name: getattr(row, name) for name in names})
