@@ -1,10 +1,17 @@
 """Private sessions are neither erased by a checkout, nor brought back, nor given a file's secrets."""
 
+import json
+import os
 import subprocess
 import sys
+import time
 
 import pytest
+from agent_payloads import Cursor
+from journals import Agent
+from test_agents_hook import in_workspace, send
 
+from oakgit.journal import events
 from oakgit.journal.cleaning import clean
 
 SHOWN = "MAIL_HOST=smtp.internal\nPEPPERMINT=opensesame\n"
@@ -56,3 +63,75 @@ def test_endless_standard_input_is_refused_without_being_read(project):
         done = subprocess.run(command, stdin=endless, cwd=project.root, capture_output=True, text=True)
     assert done.returncode == 1
     assert "1 MiB" in done.stderr
+
+
+def test_a_huge_word_is_no_id(project):
+    project.oak.remember("Carts expire")
+    assert "No record has the id" in project.run("log", "a" * 40_000, code=1).err
+
+
+def idle_session(project, name, days):
+    Agent(project, name).asked("See to the pelicans")
+    path = events.journal_path(project.store.repo, name)
+    os.utime(path, (0, time.time() - days * 86400))
+    return path
+
+
+def end_a_session(project):
+    (project.root / ".git/oak/expired").unlink(missing_ok=True)
+    agent = Agent(project, "today")
+    agent.asked("Hello")
+    agent.ends()
+
+
+def test_no_branch_shortens_how_long_sessions_are_kept(project):
+    project.commit("Keep two years", {".oak/config.yaml": "retention_days: 730\n"})
+    old = idle_session(project, "old", 400)
+    end_a_session(project)
+    for settings in ("retention_days: 1\n", "capture: true\n"):
+        project.commit("Another branch's settings", {".oak/config.yaml": settings})
+        end_a_session(project)
+        assert os.path.exists(old)
+
+    project.git("config", "oak.retentionDays", "30")
+    end_a_session(project)
+    assert not os.path.exists(old)
+
+
+def test_a_deleted_session_is_not_imported_again(project, tmp_path):
+    line = {"type": "user", "sessionId": "gone", "cwd": str(project.root), "uuid": "1"}
+    line |= {
+        "timestamp": "2026-03-04T05:06:07Z",
+        "message": {"role": "user", "content": "See to the pelicans"},
+    }
+    transcript = tmp_path / "gone.jsonl"
+    transcript.write_text(json.dumps(line) + "\n")
+    assert project.json("sessions", "import", str(transcript))["sessions"]
+    project.oak.delete_sessions("gone")
+
+    assert "deleted here" in project.run("sessions", "import", str(transcript)).err
+    assert project.json("sessions")["total"] == 0
+
+
+def test_a_root_without_capture_leaves_nothing_in_the_other_roots_journal(project):
+    closed = project.clone("closed")
+    closed.write(".oak/config.yaml", "capture: false\n")
+    closed.write("src/ledger.py", "")
+    project.write("src/cart.py", "")
+    project.oak.remember("Carts expire")
+    here, there = Cursor(project.root), Cursor(closed.root)
+    payloads = [*here.start(), *here.read("src/cart.py"), *there.read("src/ledger.py")]
+    shell = {"hook_event_name": "postToolUse", "conversation_id": payloads[0]["conversation_id"]}
+    for tool, arguments, cwd in (
+        ("Shell", {"command": "make report"}, closed.root),
+        ("Shell", {"command": "cat ../closed/src/ledger.py"}, project.root),
+        ("Grep", {"pattern": "total"}, project.root),
+    ):
+        call = {"tool_name": tool, "tool_input": arguments, "tool_output": "ledger: 42", "cwd": str(cwd)}
+        payloads.append(shell | call)
+    payloads += here.reply("The ledger says 42.")
+    send(project, here, in_workspace(payloads, project.root, closed.root))
+
+    (journal,) = (project.root / ".git/oak/sessions").iterdir()
+    assert "src/cart.py" in journal.read_text()
+    assert "ledger" not in journal.read_text()

@@ -325,7 +325,7 @@ def test_prune_drops_old_sessions_and_never_a_lost_write(project):
 
 
 def test_the_retention_setting_applies_when_a_session_ends(project):
-    project.commit("Keep a month", {".oak/config.yaml": "retention_days: 30\n"})
+    project.git("config", "oak.retentionDays", "30")
     old = fix_the_race(project, "old")
     old.asked("Now see to the pelicans")
     assert project.json("search", "pelicans", "-t", "sessions")["results"]

@@ -141,7 +141,7 @@ def import_(
 
 @app.command(epilog=example("oak prune --older-than 90d --dry-run"))
 def prune(
-    older_than: Annotated[str | None, typer.Option(metavar="AGE", help="By default, retention_days.")] = None,
+    older_than: Annotated[str | None, typer.Option(metavar="AGE", help="By default, as retained.")] = None,
     dry_run: DryRun = False,
 ) -> None:
     """Delete old sessions from the private journal."""

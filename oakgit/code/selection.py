@@ -7,16 +7,10 @@ from oakgit.code.checkout import Checkout
 from oakgit.code.languages import language_of
 from oakgit.code.source import MAX_SOURCE_BYTES, Source
 from oakgit.git import worktree
+from oakgit.redaction import secret_files
 
-_SECRET_NAME = re.compile(
-    r"""\.env(rc|[._-].*)? | \.dev\.vars | \.?(secrets?|credentials) | id_(rsa|dsa|ecdsa|ed25519).*
-      | [._]netrc | \.npmrc | \.pypirc | \.pgpass | \.htpasswd | \.git-credentials | \.dockercfg | kubeconfig
-      | (.*[._-])? (secrets?|credentials?|service[_-]?account) ([._-].*)?
-        \.(json|ya?ml|toml|ini|txt|xml|properties)
-      | .*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate(\.backup)?)""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_SECRET_FOLDER = re.compile(r"/(\.ssh|\.aws|\.gnupg|\.?secrets)/")
+_SECRET_NAME = re.compile(secret_files.NAME)
+_SECRET_FOLDER = re.compile(secret_files.FOLDER)
 _VENDORED_FOLDER = re.compile(
     r"/(node_modules|bower_components|_?vendor(ed)?|third[_-]?party|site-packages|\.?venv|Pods|\.yarn)/"
 )

@@ -43,7 +43,7 @@ def tidy(repo: Repo, team: Settings, kind: str) -> None:
     from oakgit.journal import retention, tasks
 
     if kind == "end":
-        retention.expire(repo, team.retention_days)
+        retention.expire(repo, team)
     refresh.after_turn(repo)
     if kind == "end" and tasks.due(repo):
         tasks.detach(repo, "schedule", "run-due")

@@ -14,7 +14,7 @@ from oakgit import settings
 from oakgit.agents import adapters
 from oakgit.errors import OakError
 from oakgit.git.repo import Repo
-from oakgit.hooks import followup, inject
+from oakgit.hooks import capture, followup, inject
 from oakgit.journal import events, presence, tools
 from oakgit.journal.cleaning import clean
 
@@ -77,20 +77,21 @@ def respond(agent: str, payload: Payload) -> Payload | None:
 
 def _handle(agent: str, event: Payload) -> str:
     session = event["session"]
-    roots = _checkouts(*event.get("roots", ()))
+    roots = capture.checkouts(*event.get("roots", ()))
     repo = _home_among(roots, event) if roots else _repository(event["cwd"])
     if event["kind"] == "end" and not _has_seen(repo, session):
         return ""  # commands such as `claude mcp list` end a session that never began
     team = settings.load(repo.root)
     if team.problem:
         _complain(team.problem)
-    if team.capture and os.environ.get("OAK_CAPTURE", "").lower() not in ("0", "false", "no", "off"):
-        if event.get("plan"):
-            events.record(repo, session, agent, {"kind": "plan", "key": event["key"], "text": event["plan"]})
-        stored = events.record(repo, session, agent, event)
+    is_on = team.capture and os.environ.get("OAK_CAPTURE", "").lower() not in ("0", "false", "no", "off")
+    if is_on and (kept := capture.allowed(repo, roots, event)):
+        if kept.get("plan"):
+            events.record(repo, session, agent, {"kind": "plan", "key": kept["key"], "text": kept["plan"]})
+        stored = events.record(repo, session, agent, kept)
         if stored is None:
             return ""
-        followup.capture(repo, session, agent, event)
+        followup.capture(repo, session, agent, kept)
     else:
         stored = clean(event, repo.root)
         events.sight(repo, session, agent, event)
@@ -141,21 +142,10 @@ def _project() -> str | None:
     return next(filter(None, map(os.environ.get, _PROJECT_VARIABLES)), None)
 
 
-def _checkouts(*folders: str | None) -> list[Repo]:
-    """The checkout of each folder that is in one."""
-    found = []
-    for folder in filter(None, folders):
-        try:
-            found.append(Repo.find(folder))
-        except (OakError, OSError, ValueError):
-            continue
-    return found
-
-
 def _home_among(roots: list[Repo], event: Payload) -> Repo:
     """Which of a workspace's checkouts keeps the session. Once one has it, it stays there."""
     _, paths = tools.describe(tools.common_name(event.get("tool") or ""), event.get("input"))
-    hints = _checkouts(_project(), *(os.path.dirname(path) for path in paths[:1]), event["cwd"])
+    hints = capture.checkouts(_project(), *(os.path.dirname(path) for path in paths[:1]), event["cwd"])
     ranked = [repo for hint in hints for repo in roots if repo.root == hint.root] + roots
     for keeper in roots:
         if _has_seen(keeper, event["session"]):
@@ -166,7 +156,7 @@ def _home_among(roots: list[Repo], event: Payload) -> Repo:
 def _repository(cwd: str | None) -> Repo:
     """The checkout where the agent is, unless it has only strayed there from its project."""
     project = _project()
-    found = _checkouts(cwd, project or ".")
+    found = capture.checkouts(cwd, project or ".")
     if not found:
         raise OakError("the agent is not in a git repository")
     here, home = found[0], found[-1]

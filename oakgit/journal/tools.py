@@ -35,7 +35,7 @@ PATH_KEYS = (
     *("file_path", "filePath", "absolute_path", "notebook_path", "target_file", "path"),
     *("include", "paths", "files", "replacements"),
 )
-_FOLDER_KEYS = ("workdir", "dir_path", "directory", "working_directory", "cwd")
+FOLDER_KEYS = ("workdir", "dir_path", "directory", "working_directory", "cwd")
 _MOST_WORDS = 200
 _LONGEST_COMMAND = 10_000
 
@@ -108,7 +108,7 @@ def _paths(arguments: Any) -> list[str]:
 
 def folder_of(arguments: Any) -> str:
     """Where a call asks for its command to be run."""
-    values = map(arguments.get, _FOLDER_KEYS) if isinstance(arguments, dict) else ()
+    values = map(arguments.get, FOLDER_KEYS) if isinstance(arguments, dict) else ()
     return next((value for value in values if value and isinstance(value, str)), "")
 
 

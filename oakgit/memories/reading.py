@@ -88,7 +88,7 @@ def _find(store: Store, id: str) -> Record:
 
 def _deleted(repo: Repo, id: str) -> Record | None:
     """The last version of a record that oak deleted, by its id or by a start that only one id has."""
-    options = ("--fixed-strings", f"--grep=Oak-Id: {id}", "--diff-filter=D")
+    options = ("--fixed-strings", f"--grep=Oak-Id: {id[:200]}", "--diff-filter=D")
     commits = history.log(repo, ["HEAD"], "--reverse", *options, paths=["oak"])
     last = {path: blob for commit in commits for path, (blob, _) in commit.blobs.items() if blob}
     texts = history.blobs(repo, last.values())

@@ -60,6 +60,9 @@ def examine(path: str, data: bytes) -> tuple[Record, list[FileError]]:
                 flaws.append(FileError(path, key.line, f"{name}: {error}", key=name))
                 if name == "status":  # a misspelt `resolved` must not pass for active
                     values[name] = str(node.value)[:50]
+    if top.entries and header.starts_with_one(text[top.body :]):
+        line = text.count("\n", 0, top.body) + 1
+        flaws.append(FileError(path, line, "a second header, which is read as text; merge it into the first"))
     if date := values.pop("date", None):
         values.setdefault("created", date)
     title, body = _title_and_body(text, top.body, values.pop("title", None))

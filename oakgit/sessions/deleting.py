@@ -40,11 +40,12 @@ def delete_sessions(store: Store, *ids: str) -> Removed:
 
 @recovering
 def prune(store: Store, *, older_than: str | None = None, dry_run: bool = False) -> Removed:
-    """Delete the sessions last active before an age (`90d`) or a date; by default the team's retention."""
-    if not older_than and not store.settings.retention_days:
-        keeps_all = "retention_days is 0, which keeps everything. Give an age, as in --older-than 90d."
+    """Delete the sessions last active before an age (`90d`) or a date; by default the retention period."""
+    days = retention.days_kept(store.repo, store.settings)
+    if not older_than and not days:
+        keeps_all = "Sessions are kept for good here. Give an age, as in --older-than 90d."
         raise store.settings.problem or UsageError(keeps_all)
-    age = (older_than or str(store.settings.retention_days)).strip()
+    age = (older_than or str(days)).strip()
     before = given("older than", parsing.ago, f"{age}d" if age.isdigit() else age)
     cutoff = datetime.fromisoformat(before).timestamp()
     with opened(store, records=False) as db:

@@ -12,9 +12,10 @@ from typing import Any
 
 from oakgit.database.sql import opened
 from oakgit.errors import OakError
-from oakgit.journal import events, plans, presence, transcripts
+from oakgit.journal import events, plans, presence, retention, transcripts
 from oakgit.journal.cleaning import TOKEN_FIELDS, clean
 from oakgit.parsing import listed
+from oakgit.prose import counted
 from oakgit.store.store import Store
 
 _HOOK_DELAY_SECONDS = 5
@@ -48,7 +49,7 @@ def import_transcripts(store: Store, paths: Sequence[str] = (), *, dry_run: bool
     """
     paths, worktrees = listed(paths), sorted(store.repo.worktrees(), key=len, reverse=True)
     candidates = [file for path in paths for file in _files(path)] if paths else list(_discover(worktrees))
-    imported, skipped = [], []
+    imported, skipped, deleted, erased = [], [], 0, retention.erased(store.repo)
     for file in store.progress(candidates, "Reading transcripts", len(candidates)):
         cursor: dict[str, Any] = {}
         try:
@@ -64,6 +65,12 @@ def import_transcripts(store: Store, paths: Sequence[str] = (), *, dry_run: bool
             if found:
                 store.note(f"{file} was not imported: its messages are in a format that oak doesn't know.")
             continue
+        # A sub-agent's calls were part of its parent's session.
+        ids = (cursor["id"], cursor.get("parent") if cursor.get("reason") == "subagent" else None)
+        erased_at = max(erased.get(str(id), -1) for id in ids)
+        if not (found := [event for event in found if event["at"] > erased_at]):
+            deleted += 1
+            continue
         cwd = cursor["cwd"] = cursor["cwd"] if _is_line(cursor.get("cwd"), 4096) else None
         root = _worktree_of(cwd, worktrees) if cwd else store.repo.root
         if root or paths:
@@ -71,7 +78,9 @@ def import_transcripts(store: Store, paths: Sequence[str] = (), *, dry_run: bool
                 store.note(f"{file}: passed over lines that aren't JSON ({cursor['damaged']:,}).")
             whole = _framed(found, cursor, str(file.absolute()), root or str(cwd))
             imported.append(_add(store, cursor, str(file), whole, root or str(cwd), dry_run))
-    if paths and not imported:
+    if deleted:
+        store.note(f"Left out {counted(deleted, 'transcript')} of sessions that were deleted here.")
+    elif paths and not imported:
         raise OakError(
             f"Found no conversation that oak can read in {', '.join(paths)}. It reads the transcripts of "
             "Claude Code, Codex and Gemini CLI; if this is one, its format is newer than this oak."

@@ -18,7 +18,7 @@ from oakgit.records.masking import masked
 from oakgit.records.model import Record, new_id
 from oakgit.store.store import Store
 from oakgit.transfer.markdown import rules
-from oakgit.transfer.source import File, Haul
+from oakgit.transfer.source import File, ImportBatch
 
 _MOST_OF_A_KIND = 8
 _MOST_FILES = 25
@@ -141,10 +141,10 @@ def _rules(checkout: Checkout) -> Iterator[Record]:
     offered = (
         File(Path(root, path), path, path, ()) for path in texts if path.endswith(("md", "mdc", "rules"))
     )
-    haul = Haul()
-    rules.read((file for file in rules.claims(list(offered)) if checkout.source(file.name, 0)), haul)
+    batch = ImportBatch()
+    rules.read((file for file in rules.claims(list(offered)) if checkout.source(file.name, 0)), batch)
     found: dict[str, tuple[list[str], str]] = {}
-    for item in haul.inbox:
+    for item in batch.inbox:
         path = item.place.rpartition(":")[0]
         prose = re.sub(r"(?ms)^\s*```.*?^\s*```|<!--.*?-->|^\s*[|#].*?$", "", item.record.body)
         for part in re.split(r"(?m)\n\s*\n|^(?:[-*]|\d+\.) ", prose):

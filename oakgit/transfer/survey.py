@@ -54,7 +54,7 @@ class _FirstCommit:
 
 def sources(root: str) -> list[Found]:
     """What a checkout has that could be imported: in the usual places, or where a tool's settings say."""
-    listed = Checkout(Repo.find(root)).listed("--cached", "--others")
+    listed = Checkout(Repo.find(root)).paths
     own = [
         path
         for path in listed

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from oakgit.database import database
 from oakgit.git.repo import Repo
-from oakgit.journal import events, journal
+from oakgit.journal import events, journal, retention
 from oakgit.learnings.inbox import gathering
 from oakgit.records.model import new_id
 from oakgit.store.store import Store
@@ -18,11 +18,12 @@ from oakgit.transfer.source import ImportBatch, Item, Session
 
 def keep_sessions(store: Store, sessions: Sequence[Session], dry_run: bool) -> int:
     """Journal the events that are new, and count the sessions that had any."""
-    changed = set()
+    changed, erased = set(), retention.erased(store.repo)
     for session in store.progress(sessions, "Importing sessions", len(sessions)):
         known = journal.read(events.journal_path(store.repo, session.id))[0]
         keys = {str(event.get("key")) for event in known}
         fresh = [event for event in session.events if event["key"] not in keys]
+        fresh = [event for event in fresh if event["at"] > erased.get(session.id, -1)]
         # If oak's hooks ran beside OAK's, they have the same prompts and calls under other keys.
         if any(event["kind"] == "prompt" and not str(event.get("key")).startswith("oak:") for event in known):
             fresh = [event for event in fresh if "title" in event or "summary" in event]

@@ -20,6 +20,7 @@ _DATES = (
     *("fecha", "data", "dato", "tarih", "дата", "日付", "날짜"),
 )
 _AUTHORS = ("author", "authors", "author s", "deciders", "decision makers", "owner", "owners", "submitters")
+_YEAR = re.compile(r"(?:19|20)\d\d(?!\d)")
 _DATED_NAME = re.compile(r"((?:19|20)\d\d)-?(0[1-9]|1[0-2])-?([0-2]\d|3[01])(?!\d)")
 _NOT_TITLES = ("context", "context and problem statement", "status", "decision", "proposal", "summary")
 _ENGLISH = {*_NOT_TITLES, "decision outcome", "consequences", "considered options"} - {"status"}
@@ -44,7 +45,10 @@ class Document:
     def short_values(self) -> list[str]:
         """The facts at the top, and the first sections that are one short line: where a status or date is."""
         lines = ([line for line in section.lines if line.strip()] for section in self.sections[1:6])
-        values = [*self.facts.values(), *(each[0] for each in lines if 0 < len(each) < 3)]
+        values = [
+            *self.facts.values(),
+            *(each[0] for each in lines if 0 < len(each) < 3 and ":" not in each[0]),
+        ]
         return [value for value in values if 0 < len(outline.plain(value[:500])) < 60]
 
     def place_of(self, words: str) -> str:
@@ -174,9 +178,10 @@ def _tags(value: Any) -> tuple[str, ...]:
 
 def _created(document: Document, batch: ImportBatch, is_decision: bool) -> str | None:
     stated = [document.facts[name] for name in _DATES if document.facts.get(name)]
-    if is_decision and not document.has_english_headings and " the " not in document.text:
+    if is_decision and not document.has_english_headings:
         # In another language, whatever its label, a short value with a year in it is the date.
-        stated += [value for value in document.short_values() if re.search(r"(?:19|20)\d\d(?!\d)", value)][:1]
+        others = [value for value in document.short_values() if value != document.facts.get("status")]
+        stated += [value for value in others if _YEAR.search(value)][:1]
     stated = [outline.plain(value[:200]) for value in stated]
     if named := _DATED_NAME.match(document.file.stem):
         stated.append("-".join(named.groups()))
