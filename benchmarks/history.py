@@ -51,7 +51,7 @@ def replay(store, count, skip):
 
 
 def show(number, subject, before, after, past):
-    print(f"\n{number}. {past.anchor}: {past.effect}\n   told: {past.commit[:10]} {past.text}")
+    print(f"\n{number}. {past.label}\n   told: {past.text}")
     groups = difflib.SequenceMatcher(None, before.lines, after.lines).get_opcodes()
     edits = [group for group in groups if group[0] != "equal"]
     _, start, end, new_start, new_end = min(edits, key=lambda group: abs(group[1] - past.lines[0]))

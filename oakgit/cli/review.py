@@ -77,6 +77,14 @@ def _review_lines(found: api.Review) -> Iterator[str]:
                 f"{'':13}{paint(api.change_effect(each), dim=True)}",
             )
         ],
+        "History of the code that this changes": [
+            line
+            for past in found.history
+            for line in (
+                f"  {paint(past.kind.ljust(10), 'yellow')} {paint_id(past.short_id)}  {safe(past.text)}",
+                f"{'':13}{paint(f'this changes {past.anchor}', dim=True)}",
+            )
+        ],
         "Knowledge in this change": list(change_lines((*found.added, *found.changed))),
         "Not committed yet, so not in this change (`oak commit` commits them)": [
             f"  {paint_id(each.id or each.paths[0])}  {safe(each.subject)}" for each in found.uncommitted

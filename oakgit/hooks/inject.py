@@ -58,6 +58,7 @@ def context(repo: Repo, settings: Settings, event: Event, stored: Event, *, remi
     told = _Told(log, subagent)
     find = {"start": _at_start, "prompt": _for_prompt}.get(kind, _for_call)
     found, marks = find(repo, event, stored, told)
+    found += _from_history(repo, event, stored, told)
     if event.get("briefs"):
         found = [*_briefing_if_due(repo, event, stored, told), *found]
     said: list[str | None] = []
@@ -143,6 +144,26 @@ def _for_call(repo: Repo, event: Event, stored: Event, told: _Told) -> tuple[lis
     with store.steady():
         answer = finding.answer(store, touched=touched, error=error, shortlist=shortlist, told=told.ids)
     return (finding.notes_on(answer, for_task=False), {"asked": asked}) if answer else ([], {})
+
+
+def _from_history(repo: Repo, event: Event, stored: Event, told: _Told) -> list[Note]:
+    """The reverts and fixes behind an edit. A session's start has history read, in time for the first."""
+    is_edit = (
+        event["kind"] == "tool" and stored.get("effect") in ("edit", "create") and not event.get("error")
+    )
+    if not (is_edit or event["kind"] == "start"):
+        return []
+    from oakgit.mining.edits import for_edit
+
+    paths = [path for path in stored.get("files", []) if not os.path.isabs(path)]
+    if not (found := for_edit(repo, paths, event.get("input"), told.ids)):
+        return []
+    from oakgit.context.notes import Note
+
+    return [
+        Note(each.note_id, f"[git history] {each.label}:", each.text, why="history", file=each.path)
+        for each in found
+    ]
 
 
 def _shortlist(repo: Repo, session: str, told: _Told) -> Shortlist:

@@ -51,17 +51,16 @@ class PastChange:
 
     @property
     def label(self) -> str:
-        return f"{self.kind} {self.short_id} of {self.anchor}, {self.at[:10]}"
+        label = f"{self.kind} {self.short_id} of {self.anchor}, {self.at[:10]}"
+        return f"{label} ({self.warning})" if self.undone else label
 
     @property
     def text(self) -> str:
         return f"{self.subject} — {self.reason}" if self.reason else self.subject
 
     @property
-    def effect(self) -> str:
-        """What the change under review does to it."""
-        if not self.undone:
-            return f"this changes the code of a {self.kind}"
+    def warning(self) -> str:
+        """What to tell a change that has `undone` it."""
         return "this undoes a fix" if self.kind == "fix" else "this brings back a change that was reverted"
 
 

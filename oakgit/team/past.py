@@ -44,7 +44,7 @@ def past_changes(store: Store, base: str, changed: list[ChangedFile]) -> list[Pa
 
 
 def warning(past: PastChange) -> Finding:
-    message = f"{past.effect} (commit {past.short_id}): {past.text}"
+    message = f"{past.warning} (commit {past.short_id}): {past.text}"
     return Finding(past.path, past.lines[0], "undoes", message, "warning")
 
 

@@ -1,0 +1,246 @@
+"""With nothing recorded, the reverts and fixes behind some code are told to whoever changes it."""
+
+import json
+import time
+
+import pytest
+
+START = """import time
+
+
+def charge(order, gateway):
+    receipt = gateway.charge(order.total)
+    order.save(receipt)
+    return receipt
+
+
+def refund(order, gateway):
+    amount = round(order.total)
+    gateway.refund(order.id, amount)
+    return amount
+
+
+def invoice(order):
+    lines = [item.name for item in order.items]
+    return sorted(lines)
+"""
+PLAIN, KEYED = "gateway.charge(order.total)", "gateway.charge(order.total, key=order.id)"
+SERIAL, THREADED = (
+    "    gateway.refund(order.id, amount)\n",
+    "    pool.submit(gateway.refund, order.id, amount)\n",
+)
+FIX = """Fix double charges on retry
+
+The gateway can time out after it has taken the money, so a retry has to send the same key.
+
+Closes #12
+Reviewed-by: Bo Example <bo@example.com>"""
+WHY_REVERTED = "The gateway rejects two refunds at once for one merchant."
+
+
+def change(project, message, old, new, path="pay.py"):
+    text = project.read(path)
+    assert old in text
+    return project.commit(message, {path: text.replace(old, new)})
+
+
+def revert(project, commit, reason):
+    project.git("revert", "--no-edit", commit)
+    project.git("commit", "--amend", "-m", f"{project.git('log', '-1', '--format=%B')}\n\n{reason}")
+    return project.git("rev-parse", "HEAD")
+
+
+@pytest.fixture
+def shop(project):
+    project.commit("Take payments", {"pay.py": START})
+    project.fix = change(project, FIX, PLAIN, KEYED)
+    project.revert = revert(project, change(project, "Refund in a pool", SERIAL, THREADED), WHY_REVERTED)
+    return project
+
+
+def told(project, place):
+    return [each["commit"] for each in project.json("why", place)["history"]]
+
+
+def edit(project, old, new, session="s-1", tool="Edit", arguments=None):
+    project.write("pay.py", project.read("pay.py").replace(old, new))
+    arguments = arguments or {"file_path": "pay.py", "old_string": old, "new_string": new}
+    payload = {"hook_event_name": "PostToolUse", "session_id": session, "cwd": str(project.root)}
+    payload |= {"tool_name": tool, "tool_input": arguments}
+    out = project.spawn("hook", "claude-code", stdin=json.dumps(payload)).out
+    return json.loads(out)["hookSpecificOutput"]["additionalContext"] if out.strip() else ""
+
+
+def test_why_follows_symbols_and_lines(shop):
+    assert told(shop, "pay.py") == [shop.revert, shop.fix]
+    assert told(shop, "pay.py#charge") == told(shop, "pay.py:6") == [shop.fix]
+    assert told(shop, "pay.py#invoice") == []
+    out = shop.run("why", "pay.py#charge").out
+    assert shop.fix[:10] in out and "send the same key." in out
+    assert "Nothing is recorded" not in out and "Reviewed-by" not in out and "#12" not in out
+    assert WHY_REVERTED in shop.run("why", "pay.py#refund").out
+    assert shop.git("status", "--porcelain") == "" and not (shop.root / "oak").exists()
+
+
+def test_a_fix_is_followed_to_another_folder_and_layout_until_its_lines_are_gone(shop):
+    assert told(shop, "pay.py#charge") == [shop.fix]
+    shop.git("rm", "-q", "pay.py")
+    text = shop.git("show", "HEAD:pay.py").replace("    ", "\t").replace("\n", "\r\n")
+    shop.commit("Move", {"src/pay.py": "# Payments\r\n" + text})
+    assert told(shop, "src/pay.py#charge") == [shop.fix]
+    change(shop, "Use the queue", KEYED, "queue.put(order)", "src/pay.py")
+    assert told(shop, "src/pay.py#charge") == []
+
+
+LONG = "The invoice lines were sorted in a way that confused everyone who read the items of an order."
+
+
+@pytest.mark.parametrize(
+    ("message", "new"),
+    [
+        ("Fix the order of invoice lines", "sorted(lines, key=len)"),
+        (
+            "Fix invoice lines\n\nFixes #7\nSigned-off-by: Ada Example <ada@example.com>",
+            "sorted(lines, key=len)",
+        ),
+        (
+            "Fix invoice lines\n\n- sort the lines of the invoice by length\n- update the tests",
+            "sorted(lines, key=len)",
+        ),
+        (f"Fix a typo\n\n{LONG}", "sorted(line)"),
+        (f"Fix formatting\n\n{LONG}", "sorted(\n        lines,\n    )"),
+        (f"Fix a comment\n\n{LONG}", "sorted(lines)  # by name"),
+        (f"feat: sort invoice lines by length\n\n{LONG}\n\nFixes #7", "sorted(lines, key=len)"),
+        (f"Fix the invoice's version\n\n{LONG}", "sorted(lines, version='2.1.0')"),
+        (
+            f'Sort lines (#8)\n\n* Revert "Try"\n\nThis reverts commit 1234567.\n\n{LONG}',
+            "sorted(lines, key=len)",
+        ),
+    ],
+)
+def test_what_teaches_nothing_is_not_shown(shop, message, new):
+    change(shop, message, "sorted(lines)", new)
+    assert told(shop, "pay.py#invoice") == []
+
+
+def test_a_revert_is_not_shown_once_the_change_is_back(shop):
+    shop.git("revert", "--no-edit", shop.revert)
+    assert told(shop, "pay.py#refund") == []
+
+
+def test_a_message_is_masked_and_stays_text(shop):
+    secret = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+    message = f"Fix invoice\n\n{LONG} Use {secret} \x1b[31m\u202e @everyone <img src=x>."
+    change(shop, message, "sorted(lines)", "sorted(lines, key=len)")
+    out = shop.run("why", "pay.py#invoice").out
+    assert "confused everyone" in out and not any(each in out for each in (secret, "\x1b", "\u202e"))
+    assert not any(secret.encode() in file.read_bytes() for file in shop.root.glob(".oak/index/cache.db*"))
+    change(shop, "Simplify", "sorted(lines, key=len)", "sorted(lines)")
+    comment = shop.run("review", "HEAD~1", "--format", "markdown").out
+    assert "undoes a fix" in comment and "<img" not in comment and "@everyone" not in comment
+
+
+def test_a_review_is_told_what_it_undoes(shop):
+    shop.git("switch", "-qc", "work")
+    change(shop, "Speed refunds up", SERIAL, THREADED)
+    change(shop, "Simplify", KEYED, PLAIN)
+    back, undone = shop.json("review", "main")["warnings"]
+    assert (back["kind"], back["path"], back["line"]) == ("undoes", "pay.py", 12)
+    assert all(each in back["message"] for each in ("brings back", shop.revert[:10], WHY_REVERTED))
+    assert "undoes a fix" in undone["message"] and shop.fix[:10] in undone["message"]
+    assert "::warning file=pay.py,line=12" in shop.run("review", "main", "--format", "github").out
+
+
+def test_a_review_shows_the_history_of_only_the_code_that_it_changes(shop):
+    shop.git("switch", "-qc", "work")
+    change(shop, "Reverse", "sorted(lines)", "sorted(lines, reverse=True)")
+    assert shop.run("review", "main", "--format", "markdown").out == ""
+    change(shop, "Key by attempt", "key=order.id", "key=order.attempt")
+    review = shop.json("review", "main")
+    assert [each["commit"] for each in review["history"]] == [shop.fix] and not review["warnings"]
+    assert "send the same key" in shop.run("review", "main").out
+
+
+def test_a_revert_without_a_reason_is_told_only_when_its_change_comes_back(shop):
+    shop.git("revert", "--no-edit", change(shop, "Cache", "sorted(lines)", "cache.get(order.id, lines)"))
+    assert told(shop, "pay.py#invoice") == []
+    change(shop, "Cache again", "sorted(lines)", "cache.get(order.id, lines)")
+    assert "brings back" in shop.run("review", "HEAD~1").out
+
+
+def test_context_has_the_history_of_the_code_that_a_task_is_about(shop):
+    found = shop.json("context", "Retry a failed charge", "--file", "pay.py#charge")
+    assert [each["commit"] for each in found["history"]] == [shop.fix]
+    assert WHY_REVERTED in shop.run("context", "Make refunds faster", "--file", "pay.py").out
+    assert shop.json("context", "Sort the lines", "--file", "pay.py#invoice")["history"] == []
+
+
+def test_a_hook_tells_history_once_on_an_edit_of_that_code(shop):
+    shop.run("init")
+    assert edit(shop, "", "", tool="Read", arguments={"file_path": "pay.py"}) == ""
+    assert edit(shop, "sorted(lines)", "sorted(lines, reverse=True)") == ""
+    said = edit(shop, "order.save(receipt)", "order.store(receipt)")
+    assert shop.fix[:10] in said and "send the same key" in said and WHY_REVERTED not in said
+    assert edit(shop, "order.store(receipt)", "order.keep(receipt)") == ""
+    assert "undoes a fix" in edit(shop, KEYED, PLAIN)
+
+
+def test_a_hook_reads_patches_and_whole_files_and_puts_memories_first(shop):
+    shop.run("init")
+    patch = f"*** Begin Patch\n*** Update File: pay.py\n@@\n-{SERIAL}+{THREADED}*** End Patch\n"
+    assert "brings back" in edit(shop, SERIAL, THREADED, tool="apply_patch", arguments={"command": patch})
+    shop.run("remember", "Totals are in cents", "-t", "gotcha", "--file", "pay.py")
+    said = edit(shop, KEYED, PLAIN, "s-2", "Write", {"file_path": "pay.py", "content": "…"})
+    assert said.index("Totals are in cents") < said.index("undoes a fix")
+
+
+def test_a_hook_starts_the_reading_and_does_not_wait_for_it(shop):
+    shop.commit("Set up", {"oak/memories/.gitkeep": ""})
+    assert edit(shop, KEYED, PLAIN) == ""
+    for attempt in range(200):
+        shop.git("checkout", "pay.py")
+        if said := edit(shop, KEYED, PLAIN, f"s-{attempt + 2}"):
+            break
+        time.sleep(0.3)
+    assert shop.fix[:10] in said
+
+
+def test_a_shallow_clone_has_less_until_it_is_deepened(shop):
+    clone = shop.clone("shallow", "--depth=2")
+    assert told(clone, "pay.py") == [shop.revert]
+    clone.git("fetch", "--unshallow")
+    assert told(clone, "pay.py") == [shop.revert, shop.fix]
+
+
+def test_a_partial_clone_fetches_nothing(shop):
+    shop.git("config", "uploadpack.allowFilter", "true")
+    clone = shop.clone("partial", "--filter=blob:none")
+    missing = clone.git("rev-list", "--objects", "--missing=print", "HEAD")
+    assert told(clone, "pay.py") == []
+    assert "?" in missing and clone.git("rev-list", "--objects", "--missing=print", "HEAD") == missing
+
+
+def test_init_shows_what_it_can_tell_and_offers_candidates_once(shop):
+    again = (
+        "Fix lost receipts\n\nA crash between the charge and the save lost the receipt, so save it durably."
+    )
+    change(shop, again, "order.save(receipt)", "order.save(receipt, durable=True)")
+    warning = "# WARNING: keep these sorted, because the tax office compares\n    # invoices line by line.\n"
+    change(shop, "Explain", "    return sorted", f"    {warning}    return sorted")
+    rules = "# Rules\n\nThis is a shop.\n\n- Never log card numbers in `pay.py`.\n- Tests are in a folder.\n"
+    shop.commit("Rules", {"AGENTS.md": rules})
+    out = shop.run("init").out
+    assert WHY_REVERTED in out and "oak inbox" in out
+    offered = {each["files"][0]: each for each in shop.json("inbox")["results"]}
+    assert set(offered) == {"pay.py#refund", "pay.py#charge", "pay.py#invoice", "pay.py"}
+    assert shop.revert[:10] in offered["pay.py#refund"]["body"]
+    assert shop.fix[:10] in offered["pay.py#charge"]["body"]
+    assert "invoices line by line" in offered["pay.py#invoice"]["body"]
+    assert offered["pay.py"]["body"] == "Never log card numbers in `pay.py`.\n\nFrom AGENTS.md."
+    assert shop.json("memories")["results"] == []
+
+    shop.run("inbox", "accept", "--all")
+    assert len(shop.json("memories")["results"]) == 4
+    assert told(shop, "pay.py#refund") == []  # the memory says it now
+    shop.run("init")
+    assert shop.json("inbox")["results"] == []
