@@ -32,7 +32,7 @@ run oak remember "Queue jobs in Postgres" --type decision --rationale "One less 
 id=$(oak memories --type gotcha | cut -d' ' -f1)
 
 say "Find it again, in other words."
-run oak search "customers get signed out with several browser windows open" --limit 1
+run oak search "customers get signed out with several tabs open" --limit 1
 
 say "Fix the code, and resolve the memory."
 printf 'def refresh_token(user):\n    with lock(user):\n        return issue(user)\n' >auth.py

@@ -131,3 +131,11 @@ def user_cache() -> str:
     """The folder for what all of a user's repositories share, such as the model."""
     base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     return os.environ.get("OAK_CACHE_DIR") or os.path.join(base, "oakgit")
+
+
+def personal_folder() -> str:
+    """The git repository of the user's personal memories, which may not exist yet."""
+    data = os.environ.get("XDG_DATA_HOME") or "~/.local/share"
+    return os.path.realpath(
+        os.path.expanduser(os.environ.get("OAK_PERSONAL_DIR") or f"{data}/oakgit/personal")
+    )

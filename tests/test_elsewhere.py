@@ -1,5 +1,7 @@
 """Knowledge on other branches, in other worktrees, in followed repositories and in personal memory."""
 
+import json
+
 import pytest
 from conftest import Project
 
@@ -108,7 +110,7 @@ def test_the_writer_is_shown_a_duplicate_from_a_parallel_agent_and_no_link_is_wr
 
 def test_an_abandoned_branchs_note_is_kept_and_the_branch_still_merges(project, sibling):
     saved = sibling.oak.remember(STALL)
-    assert "oak remember --from" in project.run("feedback", saved.id, "--useful", code=1).err
+    assert "oak remember --from" in project.run("resolve", saved.id, code=1).err
     project.run("remember", "--from", saved.id)
     assert origins(project) == [(STALL, None)]
     project.git("merge", "--no-edit", "uploads")
@@ -138,3 +140,43 @@ def test_a_personal_memory_moves_to_the_team_without_its_private_links(project):
     assert moved["id"] == id and old not in project.git("show", "HEAD")
     assert origins(project) == [(STALL, None)]
     assert project.json("memories", "--personal")["results"] == []
+
+
+def test_the_usual_commands_work_on_a_personal_id(project):
+    id = project.json("remember", STALL, "--personal")["id"]
+    team = project.json("remember", "Invoices use the brand font")["id"]
+    head = project.git("rev-parse", "HEAD")
+    project.run("edit", id[:6], "--importance", "9")
+    project.run("tag", id, "--add", "proxy")
+    project.run("feedback", id, "--useful")
+    project.run("confirm", id)
+    assert project.json("show", id, "--explain")["importance"] == 9
+    project.run("resolve", id)
+    assert origins(project, "uploads stall", "--relevant") == []
+    project.run("reopen", id)
+    project.run("archive", id, team, code=2)
+    assert (project.git("rev-parse", "HEAD"), project.git("status", "--short")) == (head, "")
+
+
+def told(project, event, **more):
+    payload = {"session_id": "s-1", "cwd": str(project.root), "hook_event_name": event, **more}
+    return project.spawn("hook", "claude-code", stdin=json.dumps(payload)).out
+
+
+def test_hooks_and_context_tell_what_is_elsewhere_and_say_where(project, sibling):
+    mine = project.oak.remember("Invoices render with the brand font", personal=True).id
+    said = told(project, "UserPromptSubmit", prompt="change the brand font of invoices")
+    assert mine in said and "from personal memory" in said
+    theirs = sibling.oak.remember(STALL).id
+    assert f"{theirs}" in project.run("context", "uploads stall behind the proxy").out
+    assert "from branch uploads" in told(project, "UserPromptSubmit", prompt="uploads stall behind the proxy")
+
+
+def test_a_team_that_ignores_oak_is_never_asked_to_commit_and_its_worktrees_share(project, sibling):
+    project.write(".git/info/exclude", "oak/\n.oak/\n")
+    said = [project.run("init"), project.run("remember", STALL), project.run("status"), project.run("doctor")]
+    id = project.json("search", STALL)["results"][0]["id"]
+    assert id in told(sibling, "UserPromptSubmit", prompt="uploads stall behind the proxy")
+    said += [project.run("resolve", id), project.run("consolidate")]
+    text = "".join(ran.out + ran.err for ran in said) + told(project, "SessionStart", source="startup")
+    assert not any(urging in text for urging in ("oak commit", "committed yet", "warning"))

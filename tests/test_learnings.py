@@ -199,3 +199,18 @@ def test_a_tag_that_names_a_category_puts_a_learning_in_it(project):
     for category in ("architecture", "security", "bug_pattern"):
         assert [each.id for each in project.oak.learnings(category=category).results] == [saved.id]
     assert project.oak.learnings(category="convention").results == ()
+
+
+def test_age_and_drift_never_hide_a_gotcha_from_context(project):
+    project.commit("Add", {"auth.py": "def refresh():\n    return 1\n"})
+    id = project.oak.remember(RACE, type="gotcha", files="auth.py#refresh", created="2020-01-01").id
+    project.commit("Drop", {"auth.py": "TIMEOUT = 3\n"})
+    (found,) = topic_context(project.store, "token refresh").results
+    assert found.id == id and found.confidence < 0.3
+    assert topic_context(project.store, "token refresh", min_confidence=0.4).results == ()
+
+
+def test_an_imported_convention_is_no_decision(project):
+    written(project, "m-rule", "Quote identifiers", type="decision", source_type="convention")
+    written(project, "m-queue", "Queue in Postgres", type="decision")
+    assert ids(project.json("decisions")) == ["m-queue"]

@@ -1,6 +1,9 @@
 """Searching knowledge, as a person or an agent does."""
 
+import json
+import re
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
@@ -273,3 +276,49 @@ def test_a_search_loads_no_heavy_library(shop):
     names = {line.rpartition("|")[2].strip().partition(".")[0] for line in imported.splitlines()}
     assert "tantivy" in names
     assert not names & {"pygit2", "ruamel", "mcp", "huggingface_hub", "model2vec", "rich", "filelock"}
+
+
+def test_a_topic_is_relevant_to_every_note_that_has_it_in_its_title(project):
+    for number in range(30):
+        note(
+            project,
+            f"on{number}",
+            f"Table{number} needs a vacuum after each SQLite import of customers' orders",
+        )
+        note(project, f"off{number}", f"Queue{number} drains at night")
+    found = ids(project, "sqlite", "--relevant", "-n", "60")
+    assert sorted(found) == sorted(f"on{number}" for number in range(30))
+
+
+@pytest.mark.parametrize(
+    ("text", "chatter", "question"),
+    [
+        ("Список заказов загружается медленно", "большое спасибо", "почему заказы медленно загружаются"),
+        ("金曜日にマイグレーションを実行しないでください", "続けてください", "マイグレーションの実行"),
+    ],
+)
+def test_in_a_language_that_the_model_only_spells_words_alone_count(project, text, chatter, question):
+    note(project, "foreign", text)
+    assert (ids(project, chatter, "--relevant"), ids(project, question, "--relevant")) == ([], ["foreign"])
+
+
+def test_the_callers_own_session_is_left_out_unless_sessions_are_asked_for(project, monkeypatch):
+    for session in ("mine", "other"):
+        event = {"hook_event_name": "UserPromptSubmit", "prompt": "Why do uploads stall behind the proxy?"}
+        project.spawn(
+            "hook", "claude-code", stdin=json.dumps(event | {"session_id": session, "cwd": str(project.root)})
+        )
+    monkeypatch.setenv("OAK_SESSION", "mine")
+    assert ids(project, "uploads stall") == ["other"]
+    assert sorted(ids(project, "uploads stall", "-t", "sessions")) == ["mine", "other"]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/search.md"])
+def test_the_manuals_examples_print_the_label_that_they_show(project, page):
+    manual = (Path(__file__).parents[1] / page).read_text("utf-8")
+    query, title, label, text = re.search(
+        r'oak search "(.+)"\n\S+  (.+)  \((\w+), gotcha\)\n  (.+)', manual
+    ).groups()
+    project.commit("Add", {"src/auth.py": "def refresh_token(): ...\n"})
+    project.oak.remember(text, title=title, type="gotcha", files="src/auth.py#refresh_token")
+    assert hits(project, query)[0]["relevance"] == label

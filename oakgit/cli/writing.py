@@ -127,7 +127,11 @@ def edit(
 
 def saved_lines(verb: str, saved: Saved) -> Iterator[str]:
     yield f"{verb} {paint_id(saved.id)}  {paint(saved.title, bold=True)}"
-    place = f"commit {saved.commit[:7]} on {saved.branch}" if saved.commit else "not committed yet"
+    place = (
+        f"commit {saved.commit[:7]} on {saved.branch}"
+        if saved.commit
+        else "not committed" + " yet" * bool(saved.waiting)
+    )
     if saved.changed:
         yield paint(f"  {saved.path}, {place}", dim=True)
     for other in dict.fromkeys((*saved.linked, *saved.similar, *saved.elsewhere)):

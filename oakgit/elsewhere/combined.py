@@ -13,6 +13,7 @@ from functools import cached_property, lru_cache, partial
 from oakgit.elsewhere import personal
 from oakgit.elsewhere.branches import Unmerged
 from oakgit.errors import OakError
+from oakgit.files import personal_folder
 from oakgit.records.model import Record
 from oakgit.store import scan
 from oakgit.store.catalog import Behind, Catalog
@@ -91,6 +92,12 @@ class Combined:
                 return [first + number for number in found]
         return []
 
+    def on_branches(self, where: Filter) -> list[Record]:
+        """The records of other branches and worktrees. Only their anchors point at this project's code."""
+        firsts = [first for first, place in self._places.items() if place.repo is None]
+        numbers = {first + number for first in firsts for number in self._catalogs[first].numbers(where)}
+        return list(self.by_number(sorted(numbers - self._shadowed)).values())
+
     def store_of(self, number: int) -> Store | None:
         """The store of a record from elsewhere. All but the personal one are read-only."""
         place = self._places.get(number >> _PLACE_SHIFT << _PLACE_SHIFT)
@@ -130,7 +137,7 @@ class Combined:
         if isinstance(source, Unmerged) and (file := source.files.get(record.path)):
             origin = f"branch {file.branch}" if file.branch else f"worktree {file.worktree}"
             return OutsideRecord(**vars(record), origin=origin, branch=file.branch)
-        is_personal = source.repo.root == personal.folder()
+        is_personal = source.repo.root == personal_folder()
         origin = "personal memory" if is_personal else f"repository {repo}" if repo else "another branch"
         return OutsideRecord(**vars(record), origin=origin, repo=repo)
 
@@ -160,9 +167,9 @@ def _places(store: Store, catalog: Catalog, all_branches: bool) -> Iterator[Plac
         from oakgit.elsewhere import remotes
 
         followed = remotes.followed(store, catalog)
-    if personal.exists() and personal.folder() != store.repo.root and personal.NAME not in followed:
+    if personal.exists() and personal_folder() != store.repo.root and personal.NAME not in followed:
         yield Place(
-            personal.NAME, str(scan.digests(personal.folder())), lambda: personal.open_personal(store)
+            personal.NAME, str(scan.digests(personal_folder())), lambda: personal.open_personal(store)
         )
     for name, tree in followed.items():
         yield Place(name, tree.commit, partial(store.view, tree, f"remotes/{name}"))

@@ -3,24 +3,20 @@
 import os
 
 from oakgit.errors import OakError
+from oakgit.files import personal_folder
 from oakgit.git.repo import Repo
 from oakgit.store.store import Store
 
 NAME = "personal"
 
 
-def folder() -> str:
-    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
-    return os.path.realpath(os.path.expanduser(os.environ.get("OAK_PERSONAL_DIR") or f"{data}/oakgit/{NAME}"))
-
-
 def exists() -> bool:
-    return os.path.exists(os.path.join(folder(), ".git"))
+    return os.path.exists(os.path.join(personal_folder(), ".git"))
 
 
 def open_personal(store: Store, *, create: bool = False) -> Store:
     """The personal store, whose notes and progress go where those of `store` do."""
-    root = folder()
+    root = personal_folder()
     if not exists():
         if not create:
             raise OakError(f"There are no personal memories in {root}. `oak remember --personal` writes one.")

@@ -9,9 +9,11 @@ from oakgit import files
 from oakgit.context import touches
 from oakgit.context.notes import IN_FULL, Note, note_on
 from oakgit.context.question import KNOWLEDGE, Answer, ask
+from oakgit.elsewhere.combined import Combined, combined
 from oakgit.git.repo import Repo
 from oakgit.hooks import anchor_map
 from oakgit.journal import tasks
+from oakgit.records.anchors import Anchor
 from oakgit.store.catalog import Behind
 from oakgit.store.change_token import memories_token
 from oakgit.store.filters import Filter
@@ -30,13 +32,13 @@ def at_start(store: Store, session: str) -> list[Note]:
 
 def answer(store: Store, **question: Any) -> Answer | None:
     """What `ask` answers, or None if the catalog or the index is too far behind for a hook."""
-    busy: Sequence[type[Exception]] = ()
+    busy: Sequence[type[Exception]] = [Behind]
     if question.get("task") or question.get("error"):
         # These come before the catalog, so that they load while the other core looks at the files.
         import oakgit.context.task  # noqa: F401
         from oakgit.index.engine import IndexBusy
 
-        busy = [IndexBusy]
+        busy = [Behind, IndexBusy]
     if not _is_ready(store):
         return None
     with suppress(*busy):
@@ -68,12 +70,12 @@ def _is_ready(store: Store, *, remap: bool = False) -> bool:
     """Bring the catalog and the map of anchors up to date, unless that would take too long for a hook."""
     token, _ = memories_token(store.repo)
     try:
-        catalog = store.catalog(wait=False)
+        records = combined(store, wait=False)
     except Behind:
         tasks.detach(store.repo, *_CATCH_UP)
         return False
-    if remap or not anchor_map.is_current(store.repo, token, catalog.version):
-        anchor_map.write(store.repo, token, catalog.version, _anchors(store))
+    if remap or not anchor_map.is_current(store.repo, token, records.version):
+        anchor_map.write(store.repo, token, records.version, [*_anchors(store), *_branch_anchors(records)])
     return True
 
 
@@ -100,3 +102,14 @@ def _anchors(store: Store) -> list[tuple[str, "touches.Anchoring"]]:
     claims = claims_in(catalog, Filter(types=("gotcha",)), lost)[:_MOST_TRACED] if lost else []
     moved = traces(store, claims) if claims else {}
     return anchors + [(trace.path, (claim.id, "gotcha", touches.WHOLE, "")) for claim, trace in moved.items()]
+
+
+def _branch_anchors(records: Combined) -> list[tuple[str, "touches.Anchoring"]]:
+    return [
+        (
+            Anchor.parse(anchor).path,
+            (record.id, record.type, touches.WHOLE, f"{record.importance:02}{record.created}"),
+        )
+        for record in records.on_branches(KNOWLEDGE)
+        for anchor in record.files
+    ]

@@ -52,7 +52,11 @@ def context(repo: Repo, settings: Settings, event: Event, stored: Event, *, remi
     forgets = kind == "compact" or event.get("source") in ("compact", "clear") or event.get("forgets")
     if forgets and os.path.exists(log):
         journal.append(log, {"at": time.time(), "forgotten": True})
-    if not event.get("listens") or not settings.inject_tokens or not has_notes(repo):
+    if (
+        not event.get("listens")
+        or not settings.inject_tokens
+        or not (has_notes(repo) or os.path.isdir(files.personal_folder()))
+    ):
         return ""
 
     told = _Told(log, subagent)
@@ -87,7 +91,9 @@ def context(repo: Repo, settings: Settings, event: Event, stored: Event, *, remi
 
 
 def has_notes(repo: Repo) -> bool:
-    return any(os.path.isdir(os.path.join(repo.root, name)) for name in ("oak", ".oak"))
+    """Whether it uses oak. A new worktree lacks an oak/ that git ignores, so the main one counts too."""
+    roots = {repo.root, os.path.dirname(repo.common_dir)}
+    return any(os.path.isdir(os.path.join(root, name)) for root in roots for name in ("oak", ".oak"))
 
 
 # Each of these gives an event's notes, the most useful first, and what the log should say beside them.

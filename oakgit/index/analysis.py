@@ -62,6 +62,11 @@ def _runs(only_ascii: bool) -> re.Pattern[str]:
     return re.compile(rf"((?:{unspaced})+)|({word}+(?:\+\+|#(?!\w))?)")
 
 
+def is_stop_word(word: str) -> bool:
+    """Japanese writes its particles and endings in hiragana, and what carries meaning in other scripts."""
+    return word in STOP_WORDS or (min(word) > "\u3040" and max(word) < "\u30a0")
+
+
 def fold_accents(text: str) -> str:
     """`café` as `cafe`, whether its accent was composed or not."""
     if text.isascii():

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oakgit.index import common_words
-from oakgit.index.analysis import STOP_WORDS, analyse, stems
+from oakgit.index.analysis import analyse, is_stop_word, stems
 from oakgit.index.model import Model
 
 Array = NDArray[Any]
@@ -116,7 +116,7 @@ class Lexicon(dict[str, list[int]]):
     def __missing__(self, chunk: str) -> list[int]:
         numbers = self[chunk] = []
         for word, is_whole in analyse(chunk):
-            role = WHOLE if is_whole else STOP if word in STOP_WORDS else CONTENT
+            role = WHOLE if is_whole else STOP if is_stop_word(word) else CONTENT
             numbers.append(number := self._numbers.setdefault((word, role), len(self.words)))
             if number == len(self.words):
                 self.words.append(word)

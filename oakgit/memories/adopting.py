@@ -1,8 +1,8 @@
 """Bringing a memory from elsewhere into this checkout."""
 
-from oakgit.elsewhere import personal
 from oakgit.elsewhere.scope import of_ids
 from oakgit.errors import OakError
+from oakgit.files import personal_folder
 from oakgit.memories import transitions
 from oakgit.memories.remember import Saved
 from oakgit.records.masking import masked_file
@@ -28,6 +28,6 @@ def adopt(store: Store, id: str, *, session: str | None = None) -> Saved:
         if catalog.source.repo.common_dir != store.repo.common_dir:  # what it links to stays behind
             writer.edit(record, **{link: () for link in LINKS if getattr(record, link)})
         saved = Saved.of(record, writer.commit("remember"))
-    if holder.repo.root == personal.folder():
+    if holder.repo.root == personal_folder():
         transitions.delete(holder, record.id, reason=f"Moved to {store.repo.root}")
     return saved

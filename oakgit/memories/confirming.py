@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from oakgit.code.checkout import Checkout
+from oakgit.elsewhere.scope import of_ids
 from oakgit.errors import OakError, UsageError
 from oakgit.evidence.drift import claims_of, is_chosen, present
 from oakgit.evidence.moves import moves
@@ -48,6 +49,7 @@ def confirm(
     """
     if not words(ids):
         raise UsageError("Give the id of the memory that still holds. `oak stale` lists those in doubt.")
+    store = of_ids(store, ids)
     checkout = Checkout(store.repo)
     added = [target(store, text) for text in places(store, files)]
     if problems := [problem for each in added if (problem := missing(checkout, each))]:

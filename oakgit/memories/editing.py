@@ -5,6 +5,7 @@ from typing import Any
 
 from oakgit import parsing
 from oakgit.code.names import bare, candidates
+from oakgit.elsewhere.scope import of_ids
 from oakgit.errors import FileError, OakError, UsageError
 from oakgit.evidence.drift import full_text
 from oakgit.evidence.targets import places
@@ -50,6 +51,7 @@ def edit(
 ) -> Saved:
     """Correct a record in place. None leaves a field alone; empty tags, files or context clears it."""
     check(text, title)
+    store = of_ids(store, id)
     with writing(store, session=session) as writer:
         record = _unchanged(writer, id, version)
         old = masked(writer.stated(record))  # as the caller has seen it
@@ -99,6 +101,7 @@ def reworded(old_title: str, old_body: str, text: str | None, title: str | None)
 
 def file(store: Store, id: str) -> File:
     """The whole file of a record, to edit as text."""
+    store = of_ids(store, id)
     record = store.catalog().get(id)
     text = Draft(store).text(record.path) or ""
     return File(record.id, record.path, text, writes.digest(text) or "")
@@ -114,6 +117,7 @@ def rewrite(
     version: str | None = None,
 ) -> Saved:
     """Replace the whole file of a record, header and all."""
+    store = of_ids(store, id)
     with writing(store, session=session) as writer:
         record = _unchanged(writer, id, version)
         old = writer.stated(record)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from oakgit import parsing
+from oakgit.elsewhere.scope import of_ids
 from oakgit.errors import OakError, UsageError
 from oakgit.records import read
 from oakgit.records.model import CLOSED, LINKS, STATUSES, Record, Transition
@@ -227,6 +228,7 @@ def _each(
     dry_run: bool,
 ) -> Changed:
     """Apply a change to each chosen record. One unknown id or refusal, and nothing is written."""
+    store = of_ids(store, ids)
     with writing(store, session=session) as writer:
         if isinstance(ids, Filter):
             selected = writer.catalog.select(replace(ids, kinds=ids.kinds or ("memory",)))

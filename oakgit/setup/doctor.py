@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 from oakgit.errors import OakError
+from oakgit.git.commits import ignores_folder
 from oakgit.prose import counted
 from oakgit.store.filters import EVERYTHING
 from oakgit.store.store import Store
@@ -63,6 +64,8 @@ def _git(store: Store) -> list[Check]:
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
         return [Check("git", "failed", version, "Install git 2.34 or newer.")]
     lock = os.path.join(repo.git_dir, "index.lock")
+    is_private = ignores_folder(repo, "oak")
+    version += "; it ignores oak/, so nothing is shared" if is_private else ""
     troubles = [
         (
             not repo.author(),
@@ -75,9 +78,9 @@ def _git(store: Store) -> list[Check]:
             f"If no git is running, one was killed: remove {lock}, then run `oak commit`.",
         ),
         (
-            repo.git("check-ignore", "--no-index", "oak/memories/any.md", ok=(0, 1)),
-            "git ignores oak/memories, so nothing can be shared",
-            "Remove the rule that `git check-ignore -v oak/memories/any.md` names.",
+            repo.git("check-ignore", "--no-index", "oak/memories/any.md", ok=(0, 1)) and not is_private,
+            "git ignores oak/memories but not the rest of oak/, so memories wait uncommitted",
+            "Remove the rule that `git check-ignore -v oak/memories/any.md` names, or ignore all of oak/.",
         ),
         (
             repo.git("ls-files", "--", ".oak/ci/activities*", ".oak/ci/.gitignore", ".oak/index"),
