@@ -1,6 +1,5 @@
 """The search index of a store's records, and how a long record divides into passages."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from oakgit.elsewhere.combined import Combined, combined
@@ -13,7 +12,6 @@ NAME = "knowledge"
 LONG_RECORD = 2000  # characters; a longer record divides at its headings
 SHORT_PASSAGE = 400  # a shorter section stays with the next
 LONG_PASSAGE = 4000
-_HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(\S.*)")
 
 
 def knowledge_index(
@@ -46,10 +44,9 @@ def headings(text: str) -> dict[int, str]:
     """Each markdown heading by its offset."""
     if not text.startswith("#") and "\n#" not in text:
         return {}
-    from oakgit.records.markdown import prose_lines
+    from oakgit.records import markdown
 
-    found = ((offset, _HEADING.match(line)) for offset, line in prose_lines(text))
-    return {offset: heading[1].rstrip("# \t\r\n") for offset, heading in found if heading}
+    return {offset: words for offset, _, words in markdown.headings(text)}
 
 
 def passages(record: Record) -> list[tuple[int, str]]:

@@ -8,7 +8,7 @@ import re
 import time
 
 from oakgit import redaction
-from oakgit.journal import journal, tools
+from oakgit.journal import tools
 from oakgit.redaction import secret_files
 
 TYPE_CHECKING = False
@@ -31,7 +31,7 @@ _ABOUT_AN_EDIT = {*tools.PATH_KEYS, "explanation", "instruction", "cell_id", "ce
 _FILE_KEYS = (*tools.PATH_KEYS, "glob", "uri", "file", "filename")
 _WRITES_A_FILE = r"\bcat [^\n]{0,200}>|\btee "
 _TEXT_FIELDS = (
-    *("key", "source", "parent", "transcript", "tool", "error", "name", "path", "model", "subagent"),
+    *("source", "parent", "transcript", "tool", "error", "name", "path", "model", "subagent"),
     *("by", "reason", "related", "unrelated", "classification", "status"),
 )
 _COUNT_FIELDS = ("ms", "number")
@@ -47,8 +47,8 @@ def clean(event: Event, root: str) -> Event:
     for name in _TEXT_FIELDS:
         if event.get(name):
             entry[name] = _text(event[name], _FIELD_LIMIT, root if name == "error" else None)
-    if redaction.MASK in entry.get("key", ""):  # an agent's id for a call can look like a token
-        entry["key"] = f"{journal.checksum(event['key']):016x}"
+    if event.get("key"):  # an agent's id for a call is random, but no secret
+        entry["key"] = _storable(plain(event["key"])[:_FIELD_LIMIT])
     for name in ("text", "title", "summary"):
         if event.get(name) is not None:
             entry[name] = _text(event[name], _TEXT_LIMITS.get(kind, _FIELD_LIMIT))
@@ -131,8 +131,11 @@ def _text(value: Any, limit: int, root: str | None = None) -> str:
         text = text[: max(len(text) - _FIELD_LIMIT, 0)]
     if root and root + os.sep in text:
         text = re.sub(r"(?<![\w./~-])" + re.escape(root + os.sep), "", text)
-    text = text if len(text) <= limit else text[: limit - 1] + "…"
-    # JSON can carry half a surrogate pair and NUL, which SQLite's text can't.
+    return _storable(text if len(text) <= limit else text[: limit - 1] + "…")
+
+
+def _storable(text: str) -> str:
+    """JSON can carry half a surrogate pair and NUL, which SQLite's text can't."""
     return text.encode("utf-8", "replace").decode().replace("\0", "")
 
 

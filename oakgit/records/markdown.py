@@ -18,7 +18,7 @@ class Heading(NamedTuple):
     after: int
     """The offset past the whole heading, with its closing hashes or underline."""
     leads: bool
-    """Whether nothing but blank lines stands above it."""
+    """Whether only blank lines are above it."""
 
 
 def line_start(text: str, offset: int) -> int:
@@ -49,15 +49,26 @@ def without_closing_hashes(words: str) -> str:
     return bare.rstrip() if bare.endswith((" ", "\t")) else words
 
 
+def heading_words(line: str) -> str | None:
+    """The words of a line that is a heading with hashes."""
+    mark = re.match(_HEADING, line) if "#" in line[:4] else None
+    return mark and without_closing_hashes(line[mark.end() :].rstrip())
+
+
+def headings(text: str) -> Iterator[tuple[int, str, str]]:
+    """The offset, line and words of each heading with hashes that is outside fenced code."""
+    return ((offset, line, words) for offset, line in prose_lines(text) if (words := heading_words(line)))
+
+
 def heading(text: str, start: int = 0) -> Heading | None:
     """The first heading from `start` on."""
     top = len(text) - len(text[start:].lstrip())
     for offset, line in prose_lines(text, start):
         after = offset + len(line)
         leads = offset <= top < after
-        if mark := re.match(_HEADING, line):
-            words = without_closing_hashes(line[mark.end() :].rstrip())
-            return Heading(words, offset + mark.end(), offset + mark.end() + len(words), after, leads)
+        if words := heading_words(line):
+            first = after - len(line.lstrip(" ").lstrip("#").lstrip(" \t\xa0"))
+            return Heading(words, first, first + len(words), after, leads)
         if leads and not line.startswith("---") and (underline := re.compile(_UNDERLINE).match(text, after)):
             return Heading(line.strip(), top, offset + len(line.rstrip()), underline.end(), True)
     return None

@@ -113,11 +113,7 @@ _PASSWORD_OPTIONS = (
     ("sqlcmd bcp isql mosquitto_ ipmitool zip unzip", "-P ?+"),
     ("openssl", "-k "),
 )
-_PLACES_BY_CUE = [(cue, kind, pattern) for kind, cues, pattern in _PLACES for cue in cues.split()] + [
-    (program, "password", rf"{program}(?<![\w-]{program})\w{{0,10}}+{_OPTIONS}{option}{_ARGUMENT}")
-    for programs, option in _PASSWORD_OPTIONS
-    for program in programs.split()
-]
+_PLACES_BY_CUE = [(cue, kind, pattern) for kind, cues, pattern in _PLACES for cue in cues.split()]
 
 
 def tokens(text: str, words: list[str]) -> Iterator[Span]:
@@ -135,6 +131,10 @@ def tokens(text: str, words: list[str]) -> Iterator[Span]:
 def places(text: str, lower: str) -> Iterator[Span]:
     """Whatever stands where only a secret can."""
     cued = {pattern: kind for cue, kind, pattern in _PLACES_BY_CUE if cue in lower}
+    for programs, option in _PASSWORD_OPTIONS:
+        for program in programs.split() if f" {option[:2]}" in text else ():
+            if program in text:
+                cued[rf"{program}(?<![\w-]{program})\w{{0,10}}+{_OPTIONS}{option}{_ARGUMENT}"] = "password"
     for pattern, kind in cued.items():
         for match in re.finditer(pattern, text, re.ASCII):
             if match[1] and (kind == "private key" or not values.is_placeholder(match[1])):

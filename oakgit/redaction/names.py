@@ -5,6 +5,10 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 # How surely a name's value is a secret.
 NONE, LOGIN, VAGUE, SECRET, PASSWORD = range(5)
 
@@ -12,20 +16,12 @@ _TRANSLATED = (
     *("kennwort", "contraseña", "senha", "wachtwoord", "hasło", "lösenord", "пароль"),
     *("密码", "密碼", "パスワード", "비밀번호"),
 )
-SECRET_CUES = ("pass", "pw", "secret", "token", "key", "cred", "auth", "psk", "salt", "pepper", *_TRANSLATED)
-_CUES = (
-    *SECRET_CUES,
-    "pin",
-    "pat",
-    "login",
-    "logon",
-    "log in",
-    "sign in",
-    "sign-in",
-    "user",
-    "admin",
-    "account",
+SECRET_CUES = (
+    *("pass", "pw", "secret", "token", "key", "cred", "auth", "psk", "salt", "pepper", "sonar.login"),
+    *_TRANSLATED,
 )
+_LOGINS = ("login", "logon", "log in", "sign in", "sign-in", "user", "username", "admin", "account")
+_ACRONYMS = {"PIN": PASSWORD, "PAT": SECRET}
 WORD = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
 """One word of a sentence or of an identifier."""
 _IDENTIFIER = "abcdefghijklmnopqrstuvwxyz0123456789_-"
@@ -47,12 +43,12 @@ _RANKS = (
     (PASSWORD, r"(?:db|user|admin|root|smtp|mail|ftp|sql|redis|store|key|ssh|require) ?pass$"),
     (PASSWORD, r"\w ?pw$|\w pwd$|\bpsk$|de passe$"),
     (SECRET, r"(?:secret|\bpass|\bpwd?|(?:api|access|auth|refresh|bearer|bot|session) ?token)$"),
-    (SECRET, rf"(?:{_SECRET_KINDS}) ?key$|secret key base$|masterauth$|sonar login$|\bpat$"),
+    (SECRET, rf"(?:{_SECRET_KINDS}) ?key$|secret key base$|masterauth$|sonar login$"),
     (NONE, r"\b(?:id|ids|hash|sha|digest|fingerprint|name|file|path|dir|url|uri|arn|ref|version|commit)$"),
     (SECRET, r"(?:passwords|secrets|api ?keys|\bcreds|credentials?)$"),
     (VAGUE, r"(?:\bkey|\bauth|authorization|key data|\bsalt|\bpepper)s?$"),
     (VAGUE, r"(?:password|secret|token|api ?key)s?\b"),
-    (LOGIN, r"\b(?:log ?[io]n|sign in|user(?:name)?|account|authenticate|pin)s?$|admin$"),
+    (LOGIN, r"authenticate$"),
 )
 
 
@@ -85,28 +81,39 @@ class Name:
 
 def find(text: str, lower: str) -> list[Name]:
     """The names in a text, in order."""
-    starts = {}  # by end, since one identifier may hold several cues
-    for cue in _CUES:
-        start = lower.find(cue)
-        while start >= 0:
-            rest = lower[start + len(cue) : start + len(cue) + 32]
-            end = start + len(cue) + len(rest) - len(rest.lstrip(_IDENTIFIER))
-            starts[end] = start
-            start = lower.find(cue, end)
-    found = []
-    for end, start in sorted(starts.items()):
-        words, rank = _ranked(text[max(0, start - 24) : end])
-        if rank:
-            found.append(Name(start, end, words, rank))
-    return found
+    found = {}  # by end, since one identifier may hold several cues
+    for cue in _LOGINS:
+        for start, end in _identifiers(lower, cue):
+            if lower[start:end] in (cue, f"{cue}s") and not lower.startswith("/", start - 1):
+                found[end] = Name(start, end, text[start:end], LOGIN)
+    for cue, rank in _ACRONYMS.items():
+        for start, end in _identifiers(text, cue):
+            if end == start + len(cue) and not (
+                text[start - 1 : start].isalpha() or text[end : end + 1].isalpha()
+            ):
+                found[end] = Name(start, end, cue, rank)
+    for cue in SECRET_CUES:
+        for start, end in _identifiers(lower, cue):
+            words, rank = _ranked(text[max(0, start - 24) : end])
+            if rank:
+                found[end] = Name(start, end, words, rank)
+    return [found[end] for end in sorted(found)]
+
+
+def _identifiers(text: str, cue: str) -> Iterator[tuple[int, int]]:
+    """Where each occurrence of a cue starts, and where the identifier that holds it ends."""
+    start = text.find(cue)
+    while start >= 0:
+        rest = text[start + len(cue) : start + len(cue) + 32]
+        end = start + len(cue) + len(rest) - len(rest.lstrip(_IDENTIFIER))
+        yield start, end
+        start = text.find(cue, end)
 
 
 @lru_cache(1024)
 def _ranked(text: str) -> tuple[str, int]:
     name = re.split(r"\\[nrt]|[^\w .-]", text)[-1]
     if name.lower().endswith(_TRANSLATED):
-        return name, PASSWORD
-    if name.endswith("PIN") and not name[-4:-3].isalpha():
         return name, PASSWORD
     return name, _rank(" ".join(re.findall(WORD, name)[-4:]).lower())
 

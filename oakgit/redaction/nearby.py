@@ -46,9 +46,7 @@ _NOT_A_PASSWORD = (
 _PUBLIC_PREFIX = (
     r"(?i:sha\d+|md5|pk|pub|phc)[_-]|_*Z[NL]\w*\d|0x[\da-f]{1,16}$"  # or a C++ symbol, an address
 )
-_FILE_OR_CODE = (
-    r"\.[a-z]{2,5}$|^/.*/.*/|\.(?:[a-z]{3,}\.|[A-Z]?[a-z]{3,}[A-Z][a-z]{3})|(?i:[a-f\d]{8}-[a-f\d]{4}-)"
-)
+_FILE_OR_CODE = r"^/.*/.*/|\.(?:[a-z]{3,}\.|[A-Z]?[a-z]{3,}[A-Z][a-z]{3})|(?i:[a-f\d]{8}-[a-f\d]{4}-)"
 _NAMED_AFTERWARDS = r"""["'`*]* (?:as|is|was|for) (?:the|its|their|y?our|an?) """
 # These are matched against the text before a value, without its opening quote.
 _INTRODUCED = (
@@ -80,7 +78,7 @@ def _spaced(text: str) -> str:
 
 
 def secrets(text: str, words: list[str], names: list[Name]) -> Iterator[Span]:
-    if not (names or " -" in text or " / " in text):
+    if not (names or " / " in text or any(f" -{option}" in text for option in "pPwWakNuU")):
         words = [word for word in words if len(word) >= _TOKEN_LENGTHS.start or not _SIGNS.isdisjoint(word)]
     shaped = {word: found for word in words if (found := _value_in(word))}
     position, passed = 0, 0
@@ -101,12 +99,7 @@ def secrets(text: str, words: list[str], names: list[Name]) -> Iterator[Span]:
 def _value_in(word: str) -> tuple[int, str, int] | None:
     """The offset, text and shape of the part of a word that may be a secret."""
     value = word.rstrip(".*+").lstrip("*")
-    letters = value.replace("_", "").replace("-", "").replace(".", "").replace("/", "")
-    if letters.isdigit() or (letters.isalpha() and (letters.islower() or letters.isupper())):
-        return None
-    if not value.isprintable() or value.startswith(("//", "./", "../", "~/", "--")):
-        return None
-    if letters.isalpha() and sum(map(str.isupper, letters)) * 4 < len(letters):  # camelCase
+    if _is_ordinary(value):
         return None
     if value.startswith(("-p", "-P")):
         value = value[2:]
@@ -116,6 +109,21 @@ def _value_in(word: str) -> tuple[int, str, int] | None:
     if (shape := values.shape(value)) and not values.is_placeholder(value):
         return word.rindex(value), value, shape
     return None
+
+
+def _is_ordinary(word: str) -> bool:
+    """Whether it is plainly a name, a number or a path. This spares most hooks from compiling any pattern."""
+    letters = word.replace("_", "").replace("-", "").replace(".", "").replace("/", "")
+    if letters.isdigit() or not word.isprintable() or word.startswith(("//", "./", "../", "~/", "--")):
+        return True
+    if letters.isalpha():
+        return letters.isupper() or sum(map(str.isupper, letters)) * 4 < len(letters)
+    if not letters.isalnum():
+        return False
+    stem, _, suffix = word.rpartition(".")
+    is_file = stem and len(suffix) <= 5 and suffix.isalpha() and suffix.islower()
+    is_path = sum(part.isalpha() and part.islower() for part in word.split("/") if len(part) > 2) > 1
+    return bool(is_file or is_path or (len(word) < 16 and (stem or not word.strip("0123456789abcdef"))))
 
 
 class _Candidate:

@@ -100,7 +100,7 @@ def shape(value: str) -> int:
     numbered = re.search(
         r"[^\W\d_]{4}[-_]?\d\d|[A-Za-z][\d$!]+[a-z]{2}|[a-z]{3}[013][a-z]|\d{3}[a-z]{4}", value
     )
-    return NUMBERED if numbered or changes > (3 if has_digit else 1) else PLAIN
+    return NUMBERED if numbered or changes > (2 if has_digit else 1) else PLAIN
 
 
 def random_length(value: str) -> int:

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 SNIPPET_LENGTH = 200
 _RULE = re.compile(r"\s*(?:(?:```|~~~).*|[-=*_|:\s]+)")  # a fence, a rule or a table's
 _LINE_MARKS = re.compile(r"^[\s>]*(?:[-*+]\s+(?:\[[ xX]\]\s+)?|\|)?")
-_HEADING = re.compile(r"#{1,6}\s+(.*[^\s#:])[\s#:]*")
 _CODE_BOLD_OR_LINK = re.compile(
     r"(`[^`]+`)|(?<!\S)\*\*([^*]+)(?<!\s)\*\*(?![\w/])|(?<!\w)!?\[([^\][]+)\]\([^()\s]+\)"
 )
@@ -90,15 +89,15 @@ def snippet(text: str, query: str, length: int = SNIPPET_LENGTH) -> str:
 
 def unmarked(text: str) -> str:
     """Markdown as it reads: a heading becomes a label, and the marks of lists, links and bold text go."""
-    prose = set()
+    titles = {}
     if "# " in text:
-        from oakgit.records.markdown import prose_lines
+        from oakgit.records.markdown import headings
 
-        prose = {line.strip() for _, line in prose_lines(text)}
+        titles = {line.strip(): words for _, line, words in headings(text)}
     lines = []
     for line in map(str.strip, text.splitlines()):
-        if line in prose and (heading := _HEADING.fullmatch(line)):
-            lines.append(f"{heading[1]}:")
+        if line in titles:
+            lines.append(f"{titles[line].rstrip(': ')}:")
         elif not _RULE.fullmatch(line):
             lines.append(_LINE_MARKS.sub("", line))
     flat = " ".join(lines)

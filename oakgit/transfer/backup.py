@@ -128,7 +128,8 @@ def restore(repo: Repo, batch: ImportBatch, dry_run: bool) -> int:
             missing = []
             for entry in entries:
                 if not present[_identity(entry)]:
-                    entry = redaction.mask_all(entry)[0]
+                    own_id = {"key": entry["key"]} if "key" in entry else {}  # random, but no secret
+                    entry = redaction.mask_all(entry)[0] | own_id
                 if present[identity := _identity(entry)]:
                     present[identity] -= 1
                 else:

@@ -60,25 +60,31 @@ def _text(cell: str) -> str:
 
 
 def claims(folder: Sequence[File]) -> list[File]:
-    return [file for file in folder if file.suffix in (".csv", ".tsv") and _delimiter(file)]
+    """Only sheets with oak's own columns: a folder of notes may hold any table of data."""
+    sheets = [file for file in folder if file.suffix in (".csv", ".tsv")]
+    return [file for file in sheets if _header(file.start.decode(errors="replace"))]
 
 
-def _delimiter(file: File) -> str | None:
-    """The delimiter, if the first row names the columns of records. Excel's varies with the locale."""
-    first = file.start.partition(b"\n")[0].decode(errors="replace").lower()
-    delimiter = max(",;\t", key=first.count)
-    columns = {name.strip('" ') for name in first.split(delimiter)}
-    return delimiter if columns.intersection(jsonl.BODIES) else None
+def _header(text: str) -> tuple[int, str] | None:
+    """How many lines are above the columns' names, and the delimiter. Excel's varies with the locale."""
+    for number, line in enumerate(text[:4096].lower().split("\n")[:10]):
+        delimiter = max(",;\t", key=line.count)
+        if {"title", "body"} <= {name.strip('" ') for name in line.split(delimiter)}:
+            return number, delimiter
+    return None
 
 
 def read(files: Iterator[File], batch: ImportBatch) -> None:
     for file in files:
         try:
-            rows = csv.DictReader(io.StringIO(file.text(_LARGEST_FILE)), delimiter=_delimiter(file) or ",")
+            text = file.text(_LARGEST_FILE)
+            above, delimiter = _header(text) or (0, ",")
+            lines = io.StringIO(text.split("\n", above)[-1])
+            rows = csv.DictReader(lines, delimiter=delimiter)
             for row in rows:
-                _add(row, file, rows.line_num, batch)
+                _add(row, file, above + rows.line_num, batch)
         except csv.Error as error:
-            batch.fail(FileError(file.shown, rows.reader.line_num, f"not CSV: {error}"))
+            batch.fail(FileError(file.shown, above + rows.reader.line_num, f"not CSV: {error}"))
         except FileError as error:
             batch.fail(error)
 
@@ -87,7 +93,9 @@ def _add(row: dict[str | None, Any], file: File, line: int, batch: ImportBatch) 
     if None in row:
         batch.fail(FileError(file.shown, line, "more cells than the first row has columns"))
         return
-    entry: dict[str, Any] = {plainyaml.normal(str(key)): _text(cell) for key, cell in row.items() if cell}
+    entry: dict[str, Any] = {
+        plainyaml.normal(str(key)): _text(cell) for key, cell in row.items() if cell and cell.strip()
+    }
     ended = {name: entry.pop(f"resolved_{name}", None) for name in ("at", "by", "reason")}
     if any(ended.values()):
         entry["resolved"] = ended
