@@ -135,7 +135,7 @@ from oakgit.team.merge.merging import Merged, merge
 from oakgit.team.news import News, news
 from oakgit.team.proposing.proposal import Proposal as BranchProposal
 from oakgit.team.proposing.proposal import propose
-from oakgit.team.review import Review, review
+from oakgit.team.review import Review, confirm_review, review
 from oakgit.transfer.apply.staging import Taken
 from oakgit.transfer.backup import Backup, backup
 from oakgit.transfer.export import export

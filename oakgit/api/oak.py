@@ -104,6 +104,7 @@ class Oak:
     # Teams
     check = _method(api.check)
     review = _method(api.review)
+    confirm_review = _method(api.confirm_review)
     merge = _method(api.merge)
     install_driver = _method(api.install_driver)
     news = _method(api.news)

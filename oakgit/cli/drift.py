@@ -47,9 +47,14 @@ def _stale_lines(found: "Stale") -> Iterator[str]:
         yield f"Nothing is stale ({anchored})."
 
 
-@app.command(epilog=example("oak confirm m-7k2q", "oak confirm m-7k2q --file src/auth/tokens.py#rotate"))
+@app.command(
+    epilog=example("oak confirm m-7k2q --file src/auth/tokens.py#rotate", "oak confirm --review main")
+)
 def confirm(
-    ids: Annotated[list[str], typer.Argument(help="Ids or unique starts of them.")],
+    ids: Annotated[list[str] | None, typer.Argument(help="Ids or unique starts of them.")] = None,
+    review: Annotated[
+        str | None, typer.Option(metavar="BASE", help="All that `oak review BASE` lists as affected.")
+    ] = None,
     files: Annotated[
         list[str] | None, typer.Option("--file", metavar="ANCHOR", help="Anchor it to this code as well.")
     ] = None,
@@ -57,7 +62,13 @@ def confirm(
     session: Session = None,
 ) -> None:
     """Record that a memory still holds for today's code."""
-    emit(api.confirm(open_store(), ids, files=files or (), reason=reason, session=session), _confirm_lines)
+    if review and (ids or files):
+        raise typer.BadParameter("--review chooses the memories, so it goes with neither ids nor --file.")
+    if review:
+        confirmed = api.confirm_review(open_store(), review, reason=reason, session=session)
+    else:
+        confirmed = api.confirm(open_store(), ids, files=files or (), reason=reason, session=session)
+    emit(confirmed, _confirm_lines)
 
 
 def _confirm_lines(confirmed: "Confirmed") -> Iterator[str]:

@@ -7,6 +7,7 @@ import json
 from collections.abc import Collection
 
 from oakgit.evidence.traces import Claim
+from oakgit.store.catalog import Catalog
 from oakgit.store.derived import Derived
 from oakgit.store.filters import Filter
 from oakgit.store.store import Store
@@ -14,6 +15,15 @@ from oakgit.store.store import Store
 _QUERY = """SELECT id, path, json_extract(json, '$.names'), hex(content),
         number IN (SELECT number FROM anchors)
     FROM records JOIN files USING (number) JOIN documents USING (number) WHERE {}"""
+
+
+def named_files(catalog: Catalog) -> list[tuple[str, str]]:
+    """Each file in which a memory lists names, with that memory's id."""
+    return catalog.rows(
+        """SELECT key, records.id FROM documents JOIN records USING (number),
+            json_each(documents.json, '$.names')
+        WHERE instr(documents.json, '"names":{') AND served"""
+    )
 
 
 def name_claims(store: Store, ids: Collection[str] | None = None, *, thorough: bool = False) -> list[Claim]:

@@ -75,14 +75,17 @@ def _is_ready(store: Store, *, remap: bool = False) -> bool:
         tasks.detach(store.repo, *_CATCH_UP)
         return False
     if remap or not anchor_map.is_current(store.repo, token, records.version):
-        anchor_map.write(store.repo, token, records.version, [*_anchors(store), *_branch_anchors(records)])
+        from oakgit.evidence.listed_names import named_files
+
+        anchors, named = [*_anchors(store), *_branch_anchors(records)], named_files(store.catalog())
+        anchor_map.write(store.repo, token, records.version, anchors, {path for path, _ in named})
     return True
 
 
 def _anchors(store: Store) -> list[tuple[str, "touches.Anchoring"]]:
     """Where each memory points and, for a gotcha whose file is gone, where its code went."""
     from oakgit.evidence.drift import claims_in
-    from oakgit.evidence.traces import traces
+    from oakgit.evidence.moves import moves
 
     root, catalog = store.repo.root, store.catalog()
     test, values = KNOWLEDGE.sql()
@@ -100,8 +103,8 @@ def _anchors(store: Store) -> list[tuple[str, "touches.Anchoring"]]:
     gone = {path for path in paths if not os.path.lexists(os.path.join(root, path))}
     lost = [anchor for path, anchor, _, type, _ in rows if type == "gotcha" and path in gone]
     claims = claims_in(catalog, Filter(types=("gotcha",)), lost)[:_MOST_TRACED] if lost else []
-    moved = traces(store, claims) if claims else {}
-    return anchors + [(trace.path, (claim.id, "gotcha", touches.WHOLE, "")) for claim, trace in moved.items()]
+    moved = moves(store, claims).items()
+    return anchors + [(path, (claim.id, "gotcha", touches.WHOLE, "")) for claim, now in moved for path in now]
 
 
 def _branch_anchors(records: Combined) -> list[tuple[str, "touches.Anchoring"]]:

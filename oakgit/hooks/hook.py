@@ -98,12 +98,17 @@ def _handle(agent: str, event: Payload) -> str:
     followup.tidy(repo, team, event["kind"])
     about_git = _around_git(repo, event)
     context = inject.context(repo, team, event, stored)
+    question = ""
+    if stored.get("effect") not in (None, "read") and inject.has_notes(repo):
+        from oakgit.hooks import edits
+
+        question = edits.after(repo, team, event, stored)
     # A file's gotchas are in the root that holds it, wherever the session is kept.
     for other in roots if event["kind"] in ("tool", "compact") else ():
         if not context and other.root != repo.root and inject.has_notes(other):
             seen_there = clean(event, other.root)
             context = inject.context(other, settings.load(other.root), event, seen_there, remind=False)
-    return "\n\n".join(filter(None, (about_git, context)))
+    return "\n\n".join(filter(None, (about_git, context, question)))
 
 
 def _around_git(repo: Repo, event: Payload) -> str:

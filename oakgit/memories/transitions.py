@@ -7,6 +7,7 @@ from typing import Any
 from oakgit import parsing
 from oakgit.elsewhere.scope import of_ids
 from oakgit.errors import OakError, UsageError
+from oakgit.evidence.moves import following
 from oakgit.records import read
 from oakgit.records.model import CLOSED, LINKS, STATUSES, Record, Transition
 from oakgit.store.filters import Filter, Words, given, words
@@ -231,7 +232,7 @@ def _each(
     store = of_ids(store, ids)
     with writing(store, session=session) as writer:
         if isinstance(ids, Filter):
-            selected = writer.catalog.select(replace(ids, kinds=ids.kinds or ("memory",)))
+            selected = writer.catalog.select(replace(following(store, ids), kinds=ids.kinds or ("memory",)))
             records = list(map(writer.current, selected))
         elif words(ids):
             records = writer.named(words(ids))

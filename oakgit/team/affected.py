@@ -2,11 +2,12 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import PurePosixPath
 
+from oakgit.code.names import has
 from oakgit.code.source import Source
 from oakgit.evidence.anchored import OPEN, urgency
 from oakgit.evidence.drift import claims_of
@@ -40,6 +41,8 @@ class Affected:
     """The first changed line of the anchored code. None if the file is deleted."""
     gone: bool
     """Whether the change removes the anchored code."""
+    names: tuple[str, ...] = ()
+    """What the record names in that file, and the change takes out of it."""
 
 
 def affected(
@@ -72,7 +75,8 @@ def affected(
             for file in reached(Anchor.parse(text).path):
                 before, after = source(file.former_path, file.before), source(file.path, file.after)
                 for touch in touches(replace(record, files=(text,)), before, after):
-                    yield _affected(record, touch, file, changed_lines(file))
+                    names = _removed(record.names.get(file.former_path, ()), before, after)
+                    yield replace(_affected(record, touch, file, changed_lines(file)), names=names)
 
     # An anchor keeps its path after its code has moved, so those that may have are followed first.
     patterns = [path for (path,) in catalog.rows("SELECT DISTINCT path FROM anchors")] if under else []
@@ -115,6 +119,11 @@ def _followed(store: Store, records: list[Record], moved: set[str]) -> list[Reco
         anchor = Anchor.parse(claim.anchor)
         now.setdefault(claim.id, []).extend(str(replace(anchor, path=place)) for place in places)
     return [replace(record, files=(*record.files, *now.get(record.id, ()))) for record in records]
+
+
+def _removed(names: Iterable[str], before: Source | None, after: Source | None) -> tuple[str, ...]:
+    removed = (name for name in names if before and has(before, name) and not (after and has(after, name)))
+    return tuple(name.partition("(")[0] for name in removed)
 
 
 def _changed_lines(before: Source | None, after: Source | None) -> list[range]:

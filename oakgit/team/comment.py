@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from oakgit.mining.lookup import PastChange
 from oakgit.prose import shorten
@@ -36,6 +36,8 @@ def markdown(review: Review) -> str:
         "Not committed yet": [_text(each.subject) for each in review.uncommitted],
     }
     parts = [_section(heading, items) for heading, items in sections.items() if items]
+    if review.affected:
+        parts.append(f"If all of that knowledge still holds, run `oak confirm --review {review.base[:12]}`.")
     return "\n\n".join([f"{_MARKER}\n## oak review", *parts]) if parts else ""
 
 
@@ -55,7 +57,11 @@ def annotation(finding: Finding) -> str:
 
 
 def effect(each: Affected) -> str:
-    return f"this {'removes' if each.gone else 'changes'} {each.anchor}"
+    return f"this {'removes' if each.gone else 'changes'} {each.anchor}{_lost(each, str)}"
+
+
+def _lost(each: Affected, show: Callable[[str], str]) -> str:
+    return f", which loses {', '.join(map(show, each.names[:5]))}" if each.names and not each.gone else ""
 
 
 def details(change: Change) -> str:
@@ -82,6 +88,7 @@ def _section(heading: str, items: list[str]) -> str:
 
 def _affected_item(each: Affected) -> str:
     facts = f"{_code(each.id)}: this {'removes' if each.gone else 'changes'} {_code(each.anchor)}"
+    facts += _lost(each, _code)
     return f"**{each.type}** {_text(each.title)} ({facts})" + (f"<br>{_text(each.text)}" if each.text else "")
 
 

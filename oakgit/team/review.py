@@ -8,8 +8,11 @@ from dataclasses import dataclass, replace
 from oakgit import files
 from oakgit.errors import OakError, UsageError
 from oakgit.evidence.pairs import open_pairs
+from oakgit.evidence.stale import stale
+from oakgit.git import history
 from oakgit.git.objects import Objects
 from oakgit.git.repo import Repo
+from oakgit.memories.confirming import Confirmed, confirm
 from oakgit.mining.lookup import PastChange
 from oakgit.records.model import Record
 from oakgit.store.sources import CommitTree
@@ -87,6 +90,26 @@ def review(store: Store, revisions: str | None = None) -> Review:
         history=tuple(each for each in past if not each.undone)[:_MOST_HISTORY],
         uncommitted=uncommitted(store) if head == repo.head() else (),
     )
+
+
+def confirm_review(
+    store: Store, base: str | None = None, *, reason: str | None = None, session: str | None = None
+) -> Confirmed:
+    """Confirm, in one commit, the memories that this branch affects or has made stale."""
+    found = review(store, base)
+    if found.head != store.repo.head():
+        raise UsageError(
+            "Memories are confirmed for the code in the working tree. Check out that branch first."
+        )
+    own = history.dropped(store.repo, found.head, found.base) or set()
+    ids = [each.id for each in found.affected]
+    ids += [
+        each.id for each in stale(store).results if any(d.commit and d.commit.id in own for d in each.anchors)
+    ]
+    live = [id for id, each in store.catalog().by_id(ids).items() if each.kind == "memory" and each.is_live]
+    if not live:
+        raise OakError("This branch affects no memory, so there is nothing to confirm.")
+    return confirm(store, live, reason=reason, session=session)
 
 
 def _range(repo: Repo, revisions: str | None) -> tuple[str, str, str]:

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from oakgit import cores, files, parsing, plainyaml, redaction
 from oakgit.errors import FileError, OakError
+from oakgit.evidence.drift import all_drift
+from oakgit.evidence.moves import following
 from oakgit.records import edit
 from oakgit.records.model import FOLDERS, Record
 from oakgit.store.catalog import Catalog
@@ -48,7 +50,7 @@ def export(
     """
     format = format or _BY_SUFFIX.get(Path(output or "").suffix.lower(), "jsonl")
     format = given("format", parsing.choice, format, FORMATS)
-    where = where or EVERYTHING
+    where = following(store, where or EVERYTHING)
     if format == "digest":
         where = replace(where, kinds=("memory",), statuses=("active",), archived=False)
     catalog = store.catalog()
@@ -59,7 +61,10 @@ def export(
     records = store.progress(_paged(catalog, numbers), "Exporting", count)
     data = io.BytesIO()
     if format == "digest":
-        text, count = digest.block(list(records), max_tokens)
+        stale = all_drift(store)
+        text, count = digest.block([record for record in records if record.id not in stale], max_tokens)
+        if stale:
+            store.note("The digest leaves out the memories that `oak stale` lists, until they are confirmed.")
         data.write(text.encode())
     elif format == "csv":
         data.write(spreadsheet.write(records).encode())

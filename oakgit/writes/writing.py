@@ -180,15 +180,17 @@ class Writer:
         self.put(record.path, text, record=staged)
         return staged
 
-    def commit(self, verb: str, *, reason: str | None = None, subject: str | None = None) -> Outcome:
+    def commit(
+        self, verb: str, *, reason: str | None = None, subject: str | None = None, in_hook: bool = False
+    ) -> Outcome:
         """Write what was gathered, as one commit if that is safe now and isn't left for the agent's own.
 
-        The subject is `subject`, or else `verb` and the title of the first record.
+        The subject is `subject`, or else `verb` and the title of the first record. A hook never commits.
         """
         if not self._draft.changed():
             return Outcome(branch=self._draft.branch)
         left = self._for_agent and not self._is_transition and self.store.settings.commit_mode == "auto"
-        waits_for = WaitsFor.NEXT_COMMIT if left else WaitsFor.NOTHING
+        waits_for = WaitsFor.NEXT_COMMIT if left or in_hook else WaitsFor.NOTHING
         return self._save(*self._describe(verb, self.transition(reason), subject), waits_for)
 
     def repeat(self, write: Write) -> Outcome:

@@ -1,0 +1,126 @@
+"""The memories about code that an agent has just altered.
+
+Those that its own session wrote are brought up to date, since a writer's own edits are no reason for
+doubt. About each of the others it is asked once.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from oakgit.code.checkout import Checkout
+from oakgit.code.names import bare, has, new_parameters
+from oakgit.code.source import Lines, Source
+from oakgit.evidence.drift import TOUCHED, Finding, claims_in, claims_of, findings
+from oakgit.evidence.listed_names import name_claims, named_files
+from oakgit.evidence.touches import touches
+from oakgit.evidence.traces import Claim, traces
+from oakgit.git.history import blobs
+from oakgit.git.repo import Repo
+from oakgit.prose import shorten
+from oakgit.records.model import Record
+from oakgit.records.titles import one_line
+from oakgit.store.catalog import Behind
+from oakgit.store.filters import Filter
+from oakgit.store.store import Store
+
+_MOST_ASKED = 3
+_QUESTION = (
+    "oak: your edit changed code that these notes are about. Once your change is complete, check each. "
+    "Confirm one that still holds (oak_answer `holds`, or `oak confirm ID`), correct it (`oak edit ID`), "
+    "or resolve it (oak_answer `resolve`, or `oak resolve ID`)."
+)
+
+
+def check(
+    repo: Repo, session: str, paths: Sequence[str], asked: Collection[str], *, may_ask: bool
+) -> tuple[str, list[str], dict[str, list[Lines]]] | None:
+    """The question, the ids in it, and the lines that the remaining memories rest on. None if oak is busy."""
+    store = Store(repo.root)
+    try:
+        store.catalog(wait=False)
+    except Behind:
+        return None
+    with store.steady():
+        claims = _claims_on(store, paths)
+        records = store.catalog().by_id({claim.id for claim in claims})
+        own = {id for id, record in records.items() if _is_by(record, session)}
+        altered = _altered(store, [claim for claim in claims if claim.id in own or claim.id not in asked])
+    if outdated := [records[id] for id in altered if id in own]:
+        _refresh(store, session, outdated, paths)
+        claims = _claims_on(store, paths)
+    ids = [id for id in altered if id not in own and may_ask][:_MOST_ASKED]
+    lines = [shorten(one_line(f"- [{id}] {altered[id]}: {records[id].text}"), 400) for id in ids]
+    spans = _spans(store, [claim for claim in claims if claim.id in own or claim.id not in {*asked, *ids}])
+    return "\n".join([_QUESTION, *lines]) if lines else "", ids, spans
+
+
+def _is_by(record: Record, session: str) -> bool:
+    return session in (record.session, record.confirmed and record.confirmed.session)
+
+
+def _claims_on(store: Store, paths: Sequence[str]) -> list[Claim]:
+    """The symbols, line ranges and names that memories have in some files."""
+    catalog = store.catalog()
+    anchors = claims_in(catalog, Filter(kinds=("memory",), files=tuple(paths)))
+    ids = {claim.id for claim in anchors} | {id for path, id in named_files(catalog) if path in paths}
+    named = [claim for claim in name_claims(store, ids) if claim.anchor in paths]
+    return [claim for claim in anchors if claim.path in paths and claim.path != claim.anchor] + named
+
+
+def _altered(store: Store, claims: Sequence[Claim]) -> dict[str, str]:
+    """By id, what the uncommitted edits have done to a memory's code. Stale memories come first."""
+    found = findings(store, claims, touched=True)
+    checkout, paths = Checkout(store.repo), {claim.path for each in found.values() for _, claim, _ in each}
+    texts = blobs(store.repo, (f"HEAD:{path}" for path in paths), fetch=False)
+    committed = {path: Source(path, texts[f"HEAD:{path}"]) for path in paths if f"HEAD:{path}" in texts}
+
+    def is_new(record: Record, finding: Finding) -> bool:
+        _, claim, trace = finding
+        before = committed.get(claim.path)
+        if before is None:
+            return True
+        if claim.names:
+            return any(
+                has(before, each.name) and not new_parameters(before, each.name) for each in trace.losses
+            )
+        return bool(touches(replace(record, files=(claim.anchor,)), before, checkout.source(claim.path)))
+
+    records = store.catalog().by_id(found)
+    drifts = {id: [each[0] for each in found[id] if is_new(record, each)] for id, record in records.items()}
+    ids = sorted((id for id in drifts if drifts[id]), key=lambda id: drifts[id][0].state == TOUCHED)
+    return {id: drifts[id][0].note for id in ids}
+
+
+def _refresh(store: Store, session: str, records: Sequence[Record], paths: Sequence[str]) -> None:
+    """Take new fingerprints, unless a memory is also stale for a change to some other file."""
+    from oakgit.memories.confirming import as_of_now
+    from oakgit.writes.writing import writing
+
+    with writing(store, session=session) as writer:
+        for record in map(writer.stated, records):
+            found = findings(store, claims_of(record) + name_claims(store, [record.id])).get(record.id, ())
+            if found and all(claim.path in paths for _, claim, _ in found):
+                writer.edit(record, **as_of_now(store, record)[0])
+        writer.commit("update", in_hook=True)
+
+
+def _spans(store: Store, claims: Sequence[Claim]) -> dict[str, list[Lines]]:
+    checkout, spans = Checkout(store.repo), dict[str, list[Lines]]()
+    for claim, trace in traces(store, claims).items():
+        if source := checkout.source(claim.path):
+            own = [trace.lines] if trace.lines and trace.path == claim.path else []
+            named = [span for name in claim.names for span in _lines_with(source, name)]
+            spans.setdefault(claim.path, []).extend(own + named)
+    return spans
+
+
+def _lines_with(source: Source, name: str) -> Iterator[Lines]:
+    """A function's definition, or the first line that has any other name."""
+    if "(" in name:
+        yield from ((each.start, each.end) for each in source.find(bare(name), everywhere=True))
+        return
+    lines = (
+        number for number, line in enumerate(source.lines, 1) if has(Source(source.path, line.encode()), name)
+    )
+    yield from ((number, number) for number in islice(lines, 1))
