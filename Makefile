@@ -31,6 +31,7 @@ docs: $(VENV)/.dev
 	$(BIN)/python docs/generate.py
 
 eval: $(VENV)/.bench
+	$(BIN)/python benchmarks/replay.py $(DATA)
 	$(BIN)/python benchmarks/ranking.py $(DATA)
 	$(BIN)/python benchmarks/staleness.py $(DATA)
 

@@ -1,10 +1,10 @@
 """Whether an agent is told the memories that it needs, on real tasks replayed through `oak hook`.
 
-    python benchmarks/replay.py DATA REPOSITORIES [--every N]
+    python benchmarks/replay.py DATA [REPOSITORIES] [--every N]
 
 DATA/replay holds NAME.tasks.jsonl for each project: a task's `prompt`, the commit `base` that it began
 from, the `files` that it changed, and the ids of the Mulch notes that it went on to cite (`needed`).
-REPOSITORIES holds a clone of each project, called NAME.
+REPOSITORIES holds a clone of each project, called NAME; by default it is DATA/repositories.
 
 Some projects commit a task's notes ahead of its code, so `base` already has them, and they cite what the
 task needed. Each task is therefore played twice, the second time without the notes that it wrote itself.
@@ -111,9 +111,10 @@ def row(name: str, played: list[Played]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("repositories", type=Path)
+    parser.add_argument("repositories", type=Path, nargs="?")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="play only every Nth task")
     options = parser.parse_args()
+    options.repositories = options.repositories or options.data / "repositories"
     paths = sorted(options.data.glob("replay/*.tasks.jsonl"))
     tasks = {path.name.partition(".")[0]: json_lines(path) for path in paths}
     if missing := [name for name in tasks if not (options.repositories / name).exists()]:

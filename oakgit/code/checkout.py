@@ -18,6 +18,7 @@ if TYPE_CHECKING:  # a search needs only stamps
     from oakgit.code.source import Source
 
 KNOWLEDGE = tuple(f"{folder}/" for folder in (*SHARED, "oak/history"))  # the last is OAK's
+_MOST_GREPPED, _LARGEST_SOURCE = 60, 1 << 20
 _CLOCK_TICK_NS = 20_000_000
 NOT_KNOWLEDGE = tuple(f":(exclude){folder}" for folder in KNOWLEDGE)
 LARGEST_SEARCHED = 8000
@@ -124,7 +125,13 @@ class Checkout:
 
     def declaring(self, names: Collection[str]) -> dict[str, list[str]]:
         """For each name, the files with a line that looks like its declaration."""
-        found = self.holders([name for name in names if name])
+        if len(names) <= _MOST_GREPPED:
+            found = self.holders([name for name in names if name])
+        else:  # git grep takes longer for each further word, while splitting a file into words doesn't
+            found, wanted = {}, {name.encode() for name in names}
+            for source in filter(None, (self.source(path, _LARGEST_SOURCE) for path in self.indexed)):
+                for word in wanted.intersection(re.findall(rb"[\w$]+", source.data)):
+                    found.setdefault(word.decode(), []).append(source.path)
         sources = {name: filter(None, map(self.source, found.get(name, ()))) for name in names}
         return {name: [each.path for each in sources[name] if each.declares(name)] for name in names}
 

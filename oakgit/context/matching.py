@@ -13,13 +13,15 @@ import numpy as np
 from oakgit.index import keywords
 from oakgit.index.analysis import stems
 from oakgit.index.engine import SearchIndex
-from oakgit.index.words import CONTENT, STOP, Array, Lexicon, rarity, text_vectors
+from oakgit.index.passages import TITLE
+from oakgit.index.words import CONTENT, STOP, WHOLE, Array, Lexicon, rarity, text_vectors
 from oakgit.records.model import Record
 
 _MOST_TERMS = 64
-_HEADLINE, _MEANING = 0.5, 0.3  # beside 1 for the words of the whole text
+_HEADLINE, _MEANING = 0.4, 0.3  # beside 1 for the words of the whole text
 _HEADLINE_CHARACTERS = 200
 _TYPICAL_WEIGHT = 5
+_OPENING_WORDS = 16
 _UNCOMMON, _RARE = 500, 12_000  # by rank in the language
 
 _ERROR_WEIGHT = 8.0  # about two uncommon words
@@ -33,6 +35,8 @@ class Overlap:
     part: int
     fit: float
     """How much of the text the passage shares. It means the same for any text, store and model."""
+    opening_share: float
+    """How much of the passage's title, or first words, the text has, from 0 to 1."""
     score: float
     """Orders the passages of one text, from 1 down."""
 
@@ -58,6 +62,10 @@ class Text:
         ranks = self._words["software_rank"][self._is_content & (self._holders > 0)]
         return int(np.sum(ranks > _UNCOMMON)), int(np.sum(ranks > _RARE))
 
+    def identifiers_known(self) -> list[bool]:
+        """For each of its identifiers and file names, whether the index has it."""
+        return [bool(count) for count in self._holders[self._words["role"] == WHOLE]]
+
     def overlaps(self, allowed: Array, count: int) -> list[Overlap]:
         """The best passage of each of the `count` best records among the `allowed` numbers."""
         passages = self.index.passages
@@ -72,11 +80,14 @@ class Text:
         # People say what they want first, and then add background, logs and links.
         headline = keywords.scores(passages, self._terms(self._headline)[0], best)
         scores = _scaled(shared) + _HEADLINE * _scaled(headline) + _MEANING * _scaled(self._closeness(best))
+        shares = self._opening_shares(best)
         found: dict[int, Overlap] = {}
         for at in np.argsort(-scores, kind="stable").tolist():
             number, part = (int(passages.rows[name][best[at]]) for name in ("number", "part"))
             fit = float(shared[at]) / norm / _TYPICAL_WEIGHT
-            found.setdefault(number, Overlap(number, part, fit, float(scores[at] / scores.max())))
+            found.setdefault(
+                number, Overlap(number, part, fit, float(shares[at]), float(scores[at] / scores.max()))
+            )
         return list(found.values())
 
     def _terms(self, numbers: list[int]) -> tuple[dict[str, float], float]:
@@ -90,6 +101,20 @@ class Text:
             if self._holders[at]:
                 terms[self._stems[at]] = max(terms.get(self._stems[at], 0), count**0.5 * weight**2)
         return dict(sorted(terms.items(), key=lambda item: -item[1])[:_MOST_TERMS]), squares**0.5
+
+    def _opening_shares(self, rows: Array) -> Array:
+        passages = self.index.passages
+        lengths = passages.rows["lengths"][rows]
+        numbers, owners, _ = passages.read(
+            rows, np.clip(lengths[:, TITLE], _OPENING_WORDS, lengths.sum(axis=1))
+        )
+        words = passages.words.take(numbers)
+        weights = rarity(words, by="software_rank") * (words["role"] == CONTENT)
+        shared = weights * np.isin(words["stem"], self._words["stem"])
+        # One more word, which the text lacks, keeps a very short title from being matched by accident.
+        whole = np.bincount(owners, weights, len(rows)) + _TYPICAL_WEIGHT
+        shares: Array = np.bincount(owners, shared, len(rows)) / whole
+        return shares
 
     def _closeness(self, rows: Array) -> Array:
         """How much closer in meaning a row is than the furthest of them, so that no model's scale shows."""

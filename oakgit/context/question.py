@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from oakgit.context.touches import Shortlist
 
 KNOWLEDGE = Filter(kinds=("memory", "source", "plan"), without_types=("session_summary",))
+CLOSED_DECISIONS = Filter(kinds=("memory", "source"), types=("decision", "source"), statuses=("resolved",))
 _MOST_NAMED = 4  # for the files and symbols that a long task names
 _MOST_ASKED = 20
 _MOST_NAMES = 24
@@ -32,8 +33,8 @@ _MOST_NAMES = 24
 class Found:
     record: Record
     why: str
-    """`task`, `cited` (by a memory that fits the task), `anchor`, `code` (it names what is in the file) or
-    `error`."""
+    """`task`, `cited` (by a memory that fits the task), `anchor`, `code` (it fits the task, and
+    the file bears that out) or `error`."""
     file: str | None = None
     """The file that brought it."""
     anchor: str | None = None
@@ -75,7 +76,7 @@ def ask(
     if error or task.strip():
         from oakgit.context.task import Searcher  # loads numpy and the index, which files don't need
 
-        searcher = Searcher(store, KNOWLEDGE, repo, wait=wait)
+        searcher = Searcher(store, repo, wait=wait)
         for_error = _chosen(searcher.for_error(error)) if error else []
         if task.strip():
             candidates, is_long = searcher.for_task(task, explicit=explicit)

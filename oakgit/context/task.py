@@ -1,5 +1,7 @@
 """The memories for a task, or for an error, found through the search index."""
 
+import math
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -7,7 +9,9 @@ from datetime import datetime
 
 import numpy as np
 
-from oakgit.context.matching import Output, Text
+from oakgit.context import naming
+from oakgit.context.matching import Output, Overlap, Text
+from oakgit.context.question import CLOSED_DECISIONS, KNOWLEDGE
 from oakgit.elsewhere.combined import OUTSIDE_WEIGHT, combined, is_outside
 from oakgit.evidence.factors import factors
 from oakgit.index.knowledge import index_of, passages
@@ -16,21 +20,23 @@ from oakgit.prose import unquoted
 from oakgit.records.model import DEFAULT_IMPORTANCE, Record
 from oakgit.records.standing import REJECTED, standing
 from oakgit.search.ranking import rank
-from oakgit.store.filters import Filter
 from oakgit.store.store import Store
 
 _SHORTLISTED = 80
 _LONGEST_TASK = 6_000  # characters
 _SHORT, _LONG = 12, 30
 """In different words. Search judges a task of up to _LONG, and overlap one of over _SHORT."""
-_MOST_FOR_SHORT, _MOST_FOR_LONG = 5, 14
+_MOST_FOR_SHORT, _MOST_FOR_LONG = 5, 15
 _MOST_FOR_ERROR = 2
 
-# A task from a sister project rarely reaches the first fit. Once one memory has, the second is enough.
-_ON_TOPIC, _RELATED = 0.72, 0.25
-_RECENT, _RECENT_DAYS = 0.25, 2
+_ON_TOPIC, _MOST_OF_OPENING = 0.62, 0.65  # which a task from another project rarely reaches
+_WORTH_KEEPING = 0.6  # of that: too little to tell anything, unless the files that are touched bear it out
+_LEAST_FIT, _LEAST_SCORE = 0.15, 0.3
+_AFTER_SEARCH = 0.45
+_RECENT, _RECENT_DAYS = 0.2, 2
 _IMPORTANT = 0.02  # for each point
-_CITED, _CITING, _UNMATCHED = 0.45, 12, 0.3
+_CITED, _CITING, _UNMATCHED = 0.35, 20, 0.3
+_MOST_CLOSED = 400  # each has to be read to see whether it was rejected
 _ID = re.compile(r"\b[a-z]+-[0-9a-z]{6,}\b")
 
 
@@ -52,17 +58,14 @@ class Candidate:
 
 
 class Searcher:
-    """Searches the records that pass a filter, and the rejected options, which an agent must not reopen."""
+    """Searches all active knowledge, and the rejected options, which an agent must not reopen."""
 
-    def __init__(self, store: Store, where: Filter, repo: str | None, *, wait: bool) -> None:
+    def __init__(self, store: Store, repo: str | None, *, wait: bool) -> None:
         self._store, self._records = store, combined(store, wait=wait)
         self._index = index_of(store, self._records, wait=wait)
-        closed = replace(
-            where, kinds=("memory", "source"), types=("decision", "source"), statuses=("resolved",)
-        )
-        decisions = self._records.by_number(self._records.numbers(closed, repo)[-_SHORTLISTED * 5 :])
+        decisions = self._records.by_number(self._records.numbers(CLOSED_DECISIONS, repo)[-_MOST_CLOSED:])
         rejected = [number for number, record in decisions.items() if standing(record) == REJECTED]
-        self._allowed = np.array([*self._records.numbers(where, repo), *rejected], np.int64)
+        self._allowed = np.array([*self._records.numbers(KNOWLEDGE, repo), *rejected], np.int64)
 
     def for_error(self, output: str) -> list[Candidate]:
         """The memories that describe an error in a failed command's output."""
@@ -78,40 +81,57 @@ class Searcher:
     def for_task(self, task: str, *, explicit: bool) -> tuple[list[Candidate], bool]:
         """The candidates, best first, and whether the task is long. A remark in passing has none."""
         task = task[:_LONGEST_TASK]
-        text, matches = Text(self._index, task), []
-        if 0 < text.length <= _LONG:
-            found = rank(self._index, unquoted(task), allowed=self._allowed, limit=_SHORTLISTED // 2)
-            matches = [match for match in found if match.label != "low"]
-        # Some memory is about "commit" or "the tests", yet a prompt of such words asks for none.
-        uncommon, rare = text.subjects()
-        if not explicit and uncommon < 2:
-            matches = [match for match in matches if rare and match.label == "high"]
-        if not matches and text.length <= _SHORT:
-            return [], False
-        overlaps = text.overlaps(self._allowed, _SHORTLISTED)
-        on_topic = text.length > _SHORT and any(each.fit >= _ON_TOPIC for each in overlaps)
-        # What search finds comes first, in its order. Overlap alone is then the weaker evidence.
-        share = 0.6 if matches else 1
-        scored = {
-            each.number: (
-                share * each.score,
-                each.part,
-                "task" if on_topic and each.fit >= _RELATED else None,
-            )
-            for each in overlaps
-        }
-        scored |= {
-            each.number: (0.6 + 0.4 * each.score / matches[0].score, each.part, "task") for each in matches
-        }
+        text = Text(self._index, task)
+        is_long = text.length > _LONG
+        scored = {} if is_long else self._searched(task, text, explicit=explicit)
+        overlaps = text.overlaps(self._allowed, _SHORTLISTED) if scored or text.length > _SHORT else []
+        topicality = self._topicality(task, text, overlaps) if text.length > _SHORT else 0
+        if not scored and topicality < _WORTH_KEEPING:
+            return [], is_long
+        # What search finds comes first, in its order.
+        scale = _AFTER_SEARCH if scored else min(1, topicality)
+        for each in overlaps:
+            is_related = topicality >= 1 and each.fit >= _LEAST_FIT and each.score >= _LEAST_SCORE
+            scored.setdefault(each.number, (scale * each.score, each.part, "task" if is_related else None))
         candidates = [
             Candidate(n, record, *scored[n]) for n, record in self._records.by_number(scored).items()
         ]
         ordered = self._ordered(self._with_cited(self._ordered(self._weighted(candidates))))
         most = min(max(text.length // 3, _MOST_FOR_SHORT), _MOST_FOR_LONG)
         chosen = [each.number for each in ordered if each.why][:most]
-        return [
-            each if each.number in chosen else replace(each, why=None) for each in ordered
-        ], text.length > _LONG
+        return [each if each.number in chosen else replace(each, why=None) for each in ordered], is_long
+
+    def _searched(self, task: str, text: Text, *, explicit: bool) -> dict[int, tuple[float, int, str | None]]:
+        """By number, the score, part and reason of what search finds relevant."""
+        # Some memory is about "commit" or "the tests", yet a prompt of such words asks for none.
+        uncommon, rare = text.subjects()
+        labels = ("high", "medium") if explicit or uncommon > 1 else ("high",) if rare else ()
+        if not (labels and text.length):
+            return {}
+        found = rank(self._index, unquoted(task), allowed=self._allowed, limit=_SHORTLISTED // 2)
+        matches = [match for match in found if match.label in labels]
+        return {
+            match.number: (
+                _AFTER_SEARCH + (1 - _AFTER_SEARCH) * match.score / matches[0].score,
+                match.part,
+                "task",
+            )
+            for match in matches
+        }
+
+    def _topicality(self, task: str, text: Text, overlaps: list[Overlap]) -> float:
+        """1 or more if the task is about what the memories are about.
+
+        Related projects share their words, but not their files and identifiers. An unknown identifier is no
+        evidence against, since a small store knows few.
+        """
+        paths = [path for path in naming.file_names(task) if "/" in path and not os.path.isabs(path)]
+        here = [os.path.isfile(os.path.join(self._store.repo.root, path)) for path in paths]
+        fit = max((each.fit for each in overlaps), default=0)
+        fit *= max(1, _odds(text.identifiers_known()))
+        # A brief memory is never much of a long task, but the task may have most of that memory's subject.
+        opening = overlaps[0].opening_share if overlaps and overlaps[0].fit >= _ON_TOPIC / 2 else 0
+        return max(fit / _ON_TOPIC, opening / _MOST_OF_OPENING) * math.sqrt(_odds(here))
 
     def _ordered(self, candidates: Iterable[Candidate]) -> list[Candidate]:
         """Best first, with linked repeats in one place."""
@@ -151,3 +171,8 @@ class Searcher:
             why = known.why or (source.why and "cited")
             candidates[number] = replace(known, score=known.score + _CITED * source.score, why=why)
         return candidates.values()
+
+
+def _odds(known: list[bool]) -> float:
+    """Twice the share that are known, drawn towards 1 where they are few."""
+    return 2 * (sum(known) + 1) / (len(known) + 2)

@@ -24,9 +24,9 @@ PART, WHOLE, WIDE = "part", "whole", "wide"
 """An anchor's reach: a symbol or some lines; a file or a small folder; a large folder."""
 
 # A task's best memory scores 1. A file adds to that, and what then reaches the bar is told.
-BAR = 0.8
-_NAMES, _SAME_FILE, _CITED = 0.45, 0.15, 0.5
-_MOST_MATCHED = 3
+_BAR = 0.55
+_NAMES, _SAME_FILE = 0.45, 0.15
+_MOST_MATCHED = 4
 _FEW_ANCHORED = 2
 _LARGE_FOLDER = 20  # files
 _MOST_BYTES = 200_000
@@ -76,22 +76,22 @@ def choose(
 
 
 def _matched(root: str, touch: Touch, shortlist: Shortlist, told: Container[str]) -> list[str]:
-    """The shortlisted memories that reach the bar for naming this file or what is in it, or being cited."""
+    """The shortlisted memories that reach the bar, provided that one of them names this file or its code."""
     if not shortlist or not (data := read(root, touch.path)):
         return []
     if touch.lines:
         first, last = touch.lines
         data = b"\n".join(data.split(b"\n")[max(0, first - 1 - _NEARBY_LINES) : last + _NEARBY_LINES])
     words = set(data.translate(_WORDS_ONLY).decode(errors="replace").split())
-    scores = {}
+    scores, bears_out = {}, False
     for id, (score, names, paths) in shortlist.items():
         # The 2 keeps a memory with a single identifier from matching in full.
         bonus = _NAMES * len(words.intersection(names)) / (len(names) + 2)
         bonus += _SAME_FILE * any(f"/{touch.path}".endswith(f"/{path}") for path in paths)
-        bonus += _CITED * (id.rpartition("-")[2] in words and "-" in id and id.encode() in data)
-        if bonus and score + bonus >= BAR and id not in told:
-            scores[id] = score + bonus
-    return sorted(scores, key=lambda id: -scores[id])[:_MOST_MATCHED]
+        if score + bonus >= _BAR:
+            scores[id], bears_out = score + bonus, bears_out or bonus > 0
+    best = sorted(scores, key=lambda id: -scores[id]) if bears_out else []
+    return [id for id in best if id not in told][:_MOST_MATCHED]
 
 
 def read(root: str, path: str) -> bytes:

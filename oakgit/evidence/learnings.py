@@ -14,11 +14,16 @@ from oakgit.prose import shorten
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers
 from oakgit.records.model import Record
+from oakgit.records.standing import PROPOSED, REJECTED, standing
 from oakgit.store.store import Store
 
 STANDINGS = ("active", "reinforced", "contradicted", "obsolete")
 SUMMARY_LENGTH = 600
 
+_UNADOPTED = {
+    PROPOSED: "This is a proposal, and nothing is decided yet. Ask before you rely on it.",
+    REJECTED: "This option was rejected. Don't reopen it without a new reason.",
+}
 _ADVICE = {"bug_pattern": "Guard against this", "convention": "Follow this"}
 
 
@@ -80,7 +85,7 @@ def learnings_of(store: Store, records: Iterable[Record]) -> dict[str, Learning]
 def _learning(case: Case, witness: Record, drift: Drift | None, today: date) -> Learning:
     members, first = case.members, case.members[0]
     terms, count = confidence.terms(case, drift, today), confidence.sources(members)
-    standing = "contradicted" if case.opponents else "reinforced" if count > 1 else "active"
+    status = "contradicted" if case.opponents else "reinforced" if count > 1 else "active"
     text, kind = first.text, category(first)
     return Learning(
         id=first.id,
@@ -89,7 +94,7 @@ def _learning(case: Case, witness: Record, drift: Drift | None, today: date) -> 
         summary=text if len(text) <= SUMMARY_LENGTH else shorten(text[: 2 * SUMMARY_LENGTH], SUMMARY_LENGTH),
         type=first.type,
         category=kind,
-        status=standing if first.is_live else "obsolete",
+        status=status if first.is_live else "obsolete",
         confidence=round(abs(sum(term.value for term in terms)), 2),
         evidence_count=count,
         evidence=tuple(member.id for member in members),
@@ -112,6 +117,9 @@ def _distinct(values: Iterable[str | None]) -> tuple[str, ...]:
 
 def _actions(case: Case, kind: str, witness: Record, drift: Drift | None) -> Iterator[str]:
     first = case.members[0]
+    if stands := standing(first):
+        yield _UNADOPTED[stands]
+        return
     if not first.is_live:
         yield f"Read {first.superseded_by} instead." if first.superseded_by else "It no longer holds."
         return

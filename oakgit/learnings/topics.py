@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from math import sqrt
 
 from oakgit import parsing
+from oakgit.context.question import CLOSED_DECISIONS
 from oakgit.elsewhere.combined import combined, origin_of
 from oakgit.evidence.learnings import SUMMARY_LENGTH, Learning, learnings_of
 from oakgit.evidence.targets import places
@@ -16,9 +17,10 @@ from oakgit.learnings.browsing import LIVE
 from oakgit.prose import shorten
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
+from oakgit.records.standing import REJECTED, standing
 from oakgit.search.coverage import coverage
 from oakgit.search.find import search
-from oakgit.search.hits import snippet
+from oakgit.search.hits import Hit, snippet
 from oakgit.store.filters import Words
 from oakgit.store.pages import check_page, check_share
 from oakgit.store.store import Store
@@ -97,7 +99,7 @@ def _known(store: Store, topic: str, paths: tuple[str, ...], limit: int, least: 
         files=paths,
         relevant=True,
     )
-    hits = found.results
+    hits = [*found.results, *_rejected(store, topic)]
     if results := ranked({hit.id: hit.score for hit in hits}, {hit.id: hit.similarity for hit in hits}):
         return Topic(found.strategy, results)
     shares = dict(sorted(_by_tokens(store, topic), key=lambda pair: -pair[1])[: CANDIDATES + limit])
@@ -105,12 +107,18 @@ def _known(store: Store, topic: str, paths: tuple[str, ...], limit: int, least: 
     return Topic("tokens" if results else "none", results)
 
 
+def _rejected(store: Store, topic: str) -> list[Hit]:
+    """The options on a topic that were turned down, which are closed and yet worth knowing."""
+    hits = search(store, topic, scope="memory", where=CLOSED_DECISIONS, repo=".", relevant=True).results
+    return [hit for hit in hits if standing(store.catalog().get(hit.id)) == REJECTED]
+
+
 def _passes(learning: Learning, least: float) -> bool:
     """Age and drift rank a learning lower, but hide it only from a caller who raises the bar."""
     lost = (
         sum(term.value for term in learning.terms if term.name in ("age", "drift")) if least <= TRUSTED else 0
     )
-    return round(learning.confidence - lost, 2) >= least
+    return learning.status == "obsolete" or round(learning.confidence - lost, 2) >= least
 
 
 def _as_learnings(store: Store, similarities: dict[str, float]) -> dict[str, Found]:

@@ -38,14 +38,38 @@ def anchor(store: Store, given: Sequence[str], text: str) -> tuple[tuple[str, ..
     for each in anchors:
         if problem := missing(checkout, each):
             store.note(f"{problem} The anchor is kept as it is.")
-    text = _URL.sub(" ", text)
-    paths = list(_named_paths(checkout, text))
-    symbols = list(_named_symbols(checkout, text, [each.path for each in (*anchors, *paths)]))
-    exact = {each.path for each in (*anchors, *symbols)}
-    named = [*(each for each in paths if each.symbol or each.lines or each.path not in exact), *symbols]
-    chosen = list(anchors)
-    anchors += [each for each in dict.fromkeys(named) if not _repeats(each, anchors)][:MOST_NAMED]
-    return tuple(dict.fromkeys(map(str, anchors))), fingerprints(checkout, anchors, chosen)
+    every = [*anchors, *named_anchors(checkout, [(anchors, text)])[0]]
+    return tuple(dict.fromkeys(map(str, every))), fingerprints(checkout, every, anchors)
+
+
+def named_anchors(checkout: Checkout, memories: Sequence[tuple[list[Anchor], str]]) -> list[list[Anchor]]:
+    """For each memory's anchors and text, the further anchors that the text names unambiguously.
+
+    A symbol must have one definition in the files at hand, or else one in the whole repository, which is
+    searched once for all of the memories.
+    """
+    near, further = [], set()
+    for given, written in memories:
+        text = _URL.sub(" ", written)
+        paths, symbols = list(_named_paths(checkout, text)), _named_symbols(text)
+        found = {
+            symbol: _defining(checkout, symbol, [each.path for each in (*given, *paths)])
+            for symbol in symbols
+        }
+        found = {symbol: places for symbol, places in found.items() if places or symbols[symbol]}
+        further |= {symbol for symbol, places in found.items() if not places}
+        near.append((given, paths, found))
+    anywhere = {
+        symbol: _defining(checkout, symbol, paths) if len(paths) <= _MOST_DECLARING else []
+        for symbol, paths in _declaring(checkout, sorted(further)).items()
+    }
+    results = []
+    for given, paths, found in near:
+        defined = [places[0] for symbol in found if len(places := found[symbol] or anywhere[symbol]) == 1]
+        exact = {each.path for each in (*given, *defined)}
+        named = [*(each for each in paths if each.symbol or each.lines or each.path not in exact), *defined]
+        results.append([each for each in dict.fromkeys(named) if not _repeats(each, given)][:MOST_NAMED])
+    return results
 
 
 def fingerprints(checkout: Checkout, anchors: Iterable[Anchor], chosen: Collection[Anchor]) -> dict[str, str]:
@@ -107,15 +131,16 @@ def _only_file(checkout: Checkout, path: str) -> str | None:
     if path.startswith(KNOWLEDGE):
         return None
     if checkout.stamp(path):
-        return None if worktree.ignored(checkout.repo, [path]) else path
+        return path if path in checkout.indexed or not worktree.ignored(checkout.repo, [path]) else None
     if "." not in path:  # and/or
         return None
-    found = [each for each in checkout.indexed if each.endswith(f"/{path}") and not skipped_by_name(each)]
+    ending = f"/{path}"
+    found = [each for each in checkout.indexed if each.endswith(ending) and not skipped_by_name(each)]
     return found[0] if len(found) == 1 else None
 
 
-def _named_symbols(checkout: Checkout, text: str, near: list[str]) -> Iterator[Anchor]:
-    """Symbols that have one definition in the files at hand, or else one in the whole repository."""
+def _named_symbols(text: str) -> dict[str, bool]:
+    """What may be symbols, each with whether it is distinctive enough to look for everywhere."""
     distinctive: dict[str, bool] = {}
     for before, name, after in _NAME.findall(text):
         symbol, quoted = re.sub(r"^(self|this|cls)\.", "", dotted(name)), bool(before and after)
@@ -123,12 +148,7 @@ def _named_symbols(checkout: Checkout, text: str, near: list[str]) -> Iterator[A
         marked = is_compound(symbol) or after == "(" or (quoted and not symbol.islower())
         if (marked or quoted or "." in symbol) and not language_of(name) and len(symbol) > 3:
             distinctive[symbol] = distinctive.get(symbol, False) or marked or "." in symbol
-    symbols = list(distinctive)[:_MOST_LOOKED_UP]
-    found = {symbol: _defining(checkout, symbol, near) for symbol in symbols}
-    further = [symbol for symbol in symbols if distinctive[symbol] and not found[symbol]]
-    for symbol, paths in _declaring(checkout, further).items():
-        found[symbol] = _defining(checkout, symbol, paths) if len(paths) <= _MOST_DECLARING else []
-    return (anchors[0] for anchors in found.values() if len(anchors) == 1)
+    return dict(list(distinctive.items())[:_MOST_LOOKED_UP])
 
 
 def _declaring(checkout: Checkout, symbols: list[str]) -> dict[str, list[str]]:

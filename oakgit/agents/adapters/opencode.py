@@ -6,6 +6,7 @@ from oakgit.agents.adapters import standard
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from oakgit.agents.adapters import Payload
     from oakgit.agents.install.parts import Part
 
 TITLE = "OpenCode"
@@ -13,8 +14,14 @@ SIGNS: tuple[str, ...] = (".opencode", "opencode.json", "opencode.jsonc", "~/.co
 ADVICE = ""
 IN_SUBFOLDERS = ""
 
-parse = standard.parse
 answer = standard.answer
+
+
+def parse(payload: Payload) -> Payload:
+    event = standard.parse(payload)
+    if standard.event_name(payload) == "PostToolUseFailure":  # a tool that threw has no result to add to
+        event["listens"] = False
+    return event
 
 
 def parts(local: bool) -> list[Part]:

@@ -62,7 +62,7 @@ def parse(payload: Payload, kinds: dict[str, str] = KINDS) -> Payload:
         "stamp": text(payload, "timestamp"),
         "text": text(payload, *_TEXTS.get(kind or "", ())),
         # Never at the end of a turn, where context would make the agent go on.
-        "listens": kind in ("start", "prompt", "tool") and not name.endswith("Failure"),
+        "listens": kind in ("start", "prompt", "tool"),
     }
     if kind == "start":
         parent = text(payload, "parent_session_id", "parent_id")
