@@ -74,7 +74,7 @@ def load(root: str) -> Settings:
     # Importing a YAML parser costs more than a whole hook may, so the parsed values are kept as JSON.
     try:
         cached_stamp, values, last_good = json.loads(files.read_inside(root, _CACHE) or b"")
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, RecursionError):
         cached_stamp, last_good = None, ""
     if cached_stamp != stamp:
         if absent:
@@ -190,13 +190,18 @@ def _readers() -> dict[str, Callable[[Any], Any]]:
             )
         return number
 
+    def globs(value: object) -> list[str]:
+        if any(re.search("[\0-\x1f\ud800-\udfff]", glob) for glob in several(value)):
+            raise ValueError("a glob holds a control character")
+        return several(value)
+
     return {
         "format": supported,
         "commit_mode": lambda value: choice(value, ("auto", "always", "manual")),
         "commit_prefix": lambda value: " ".join(value.split()),
         "commit_signoff": flag,
-        "sources": several,
-        "exclude": several,
+        "sources": globs,
+        "exclude": globs,
         "auto_supersede": flag,
         "enforcement": lambda value: choice(value, ("soft", "medium", "hard")),
         "capture": flag,

@@ -1,12 +1,13 @@
 """Two branches change the same record."""
 
+import re
 import runpy
 from pathlib import Path
 
 import pytest
 
 from oakgit.records import edit
-from oakgit.records.model import Record
+from oakgit.records.model import LINKS, Record, Transition
 
 PATH = "oak/memories/note.md"
 BODY = "# Uploads stall\n\nFirst.\n\nSecond.\n\nThird.\n"
@@ -129,15 +130,58 @@ def test_a_hand_written_note_that_both_sides_gave_a_header(project, newline):
     assert project.read(PATH).endswith(BODY.replace("\n", newline))
 
 
+ALIKE = {"type": "gotcha", "files": "README.md", "session": "5b1e0c52-77aa-4c1e-9d0e-0f3f2f6a9b10"}
+
+
 def replace_while_another_branch_edits(project):
-    alike = {"type": "gotcha", "files": "README.md", "session": "5b1e0c52-77aa-4c1e-9d0e-0f3f2f6a9b10"}
-    old = project.oak.remember("Carts expire", **alike)
+    """With records as oak 0.1 wrote them, whose dividers are blank lines."""
+
+    def remember(text):
+        saved = project.oak.remember(text, **ALIKE)
+        project.commit("As before", {saved.path: re.sub("#--.*", "", project.read(saved.path))})
+        return saved
+
+    old = remember("Carts expire")
     project.git("branch", "other")
     project.oak.delete(old.id)
-    new = project.oak.remember("Logos scale", **alike)
+    new = remember("Logos scale")
     project.git("switch", "other")
     project.oak.edit(old.id, type="decision")
     return old, new
+
+
+EDITS = {
+    "type": {"type": "decision"},
+    "tags": {"tags": ["shop"]},
+    "importance": {"importance": 9},
+    "context": {"context": "At checkout"},
+    "another anchor": {"files": ["README.md", "src/**"]},
+    "no anchor": {"files": [], "fingerprints": {}},
+    "confirmed": {"confirmed": Transition("2027-02-01T10:00:00Z", "Lin Example")},
+    "archived": {"archived": True},
+    "status": {"status": "resolved"},
+    "title": {"title": "Baskets expire"},
+    "body": {"body": "After a week."},
+    "another key": {"ticket": "SHOP-1"},
+    **{link: {link: ["m-other"]} for link in LINKS},
+}
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_plain_git_never_gives_an_edit_of_a_deleted_record_to_a_new_one(project, name):
+    alike = {"created": "2027-01-01T10:00:00Z", "author": "Ada Example", "agent": "claude-code"}
+    alike |= ALIKE | {"files": ("README.md",), "fingerprints": {"README.md": "db51515c67-231ec9dfca"}}
+    old, new = (
+        edit.render(Record(id, PATH, title, **alike)) for id, title in [("m-1", "Carts"), ("m-2", "Logos")]
+    )
+    project.commit("Remember", {PATH: old})
+    project.git("switch", "--quiet", "-c", "other")
+    project.commit("Edit", {PATH: edit.change(PATH, old, EDITS[name])})
+    project.git("switch", "--quiet", "main")
+    (project.root / PATH).unlink()
+    project.commit("Replace", {"oak/memories/logos-m-2.md": new})
+    project.git("merge", "other", check=False)
+    assert unmerged(project)
 
 
 def join(project, how):
@@ -174,15 +218,6 @@ def test_review_warns_of_a_change_to_a_record_that_the_base_has_deleted(project)
     old, _ = replace_while_another_branch_edits(project)
     (warning,) = project.json("review", "main")["warnings"]
     assert (warning["kind"], warning["id"]) == ("deleted", old.id)
-
-
-@pytest.mark.parametrize("values", [{"importance": 9}, {"tags": ["shop"]}, {"archived": True}])
-def test_git_stops_rather_than_carry_a_common_change_to_another_record(project, values):
-    alike = {"author": "Ada Example", "session": "5b1e0c52-77aa-4c1e-9d0e-0f3f2f6a9b10"}
-    old = edit.render(Record("m-1", PATH, "Carts", created="2027-01-01T10:00:00Z", **alike))
-    new = edit.render(Record("m-2", PATH, "Logos", created="2027-01-02T10:00:00Z", **alike))
-    collide(project, old, new, edit.change(PATH, old, values))
-    assert unmerged(project) == PATH
 
 
 def test_the_driver_gives_no_change_to_the_wrong_record(project):

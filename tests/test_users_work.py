@@ -6,7 +6,7 @@ import pytest
 from journals import Agent
 from test_agent_commits import Agent as Caller
 
-from oakgit import Oak
+from oakgit import Filter, Oak
 
 
 def test_sharing_a_summary_again_keeps_the_users_wording(project):
@@ -70,11 +70,11 @@ def test_a_path_means_what_it_means_to_git_in_that_folder(project, typed, meant)
         assert Oak().show(Oak().remember("Lockfiles are checked in", files=typed).id).files == (meant,)
 
 
-@pytest.mark.parametrize("how", [["--tag", "auth", "--include-resolved"], None])
-def test_resolving_in_bulk_keeps_a_chain(project, how):
+@pytest.mark.parametrize("by_filter", [True, False])
+def test_resolving_in_bulk_keeps_a_chain(project, by_filter):
     old = project.oak.remember("Sessions last a day", tags="auth")
     new = project.oak.remember("Sessions last a week", tags="auth", supersedes=old.id)
-    project.run("resolve", *(how or [old.id, new.id]))
+    project.oak.resolve(Filter.of(tags="auth", status="all") if by_filter else [old.id, new.id])
     assert (project.oak.show(old.id).status, project.oak.show(old.id).superseded_by) == ("superseded", new.id)
     assert (project.oak.show(new.id).status, project.oak.show(new.id).supersedes) == ("resolved", (old.id,))
 

@@ -24,10 +24,13 @@ def target(store: Store, text: str) -> Anchor:
         raise UsageError(f"{text!r} is not a path. Give a file, a folder, a glob, PATH#SYMBOL or PATH:LINE.")
     text, root = text.strip(), store.repo.root
     anchor = Anchor.parse(text.removeprefix(TOP) or ".")
-    # The page shows paths from the top, wherever it was started.
-    folders = [root] if text.startswith(TOP) or store.by_hand else [store.folder, root]
-    if text.partition("/")[0] in (".", ".."):
-        folders = [os.getcwd() if store.folder == root and _within(root, ".") else store.folder]
+    current = [os.getcwd()] if _within(root, ".") else []
+    if text.startswith(TOP) or store.by_hand:  # the page shows paths from the top, wherever it was started
+        folders = [root]
+    elif text.partition("/")[0] in (".", ".."):
+        folders = current if current and store.folder == root else [store.folder]
+    else:
+        folders = [store.folder, root, *current]
     fixed_start = re.split(r"[^/]*[*?{]", anchor.path)[0]
     folder = next((each for each in folders if os.path.lexists(os.path.join(each, fixed_start))), folders[0])
     relative = _within(root, os.path.join(folder, anchor.path))

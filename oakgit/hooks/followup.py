@@ -22,7 +22,7 @@ _TRANSCRIPT_BYTES = 4 << 20
 def capture(repo: Repo, session: str, agent: str, event: events.Event) -> None:
     """Journal the plan and the token counts that a raw event brings, once it has been recorded."""
     plan = plans.noticed(event, repo.root, live=True)
-    if plan and not _inherited(repo, session, plan):
+    if plan and not (event["kind"] == "prompt" and _inherited(repo, session, plan)):
         events.add(repo, session, agent, [plan])
     if event["kind"] not in (*_TURN_ENDS, "subagent_stop"):
         return
@@ -51,8 +51,6 @@ def tidy(repo: Repo, team: Settings, kind: str) -> None:
 
 def _inherited(repo: Repo, session: str, plan: events.Event) -> bool:
     """Whether a prompt merely repeats a plan, as when Claude Code clears its context to carry one out."""
-    if plan.get("path"):
-        return False
     opening = clean(plan, repo.root)["text"]
     return any(
         entry["kind"] == "plan" and opening.startswith(entry.get("text", "\0").strip())

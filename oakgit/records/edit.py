@@ -9,7 +9,7 @@ from oakgit.errors import FileError
 from oakgit.plainyaml import Node, inline
 from oakgit.records import header, markdown, read
 from oakgit.records.header import Header
-from oakgit.records.layout import FIXED, GAP, SLOTS, slot
+from oakgit.records.layout import FIXED, GAP, SLOTS, divider, slot
 from oakgit.records.markdown import line_end, line_start
 from oakgit.records.model import Record, Transition
 
@@ -22,10 +22,10 @@ def render(record: Record) -> str:
     own = vars(record) | {"title": None, "type": record.type if record.kind == "memory" else None}
     values = {key: value for key, value in own.items() if key in _KEYS and value not in (None, ())}
     values |= {key: value for key, value in record.extra.items() if plainyaml.normal(key) not in values}
-    lines = ["---\n"]
+    lines, gap = ["---\n"], divider(record.id)
     for key in (*SLOTS, *(key for key in values if key not in _KEYS)):
         if key == GAP:
-            lines += [] if lines[-1] == "\n" else ["\n"]
+            lines += [] if lines[-1] == gap else [gap]
         elif key in values and (value := _simple(key, values[key])) is not None:
             lines.append(_entry(key, value))
         elif key in FIXED:

@@ -1,24 +1,30 @@
 """Where each key stands in a header.
 
 Git conflicts on changes to adjacent lines. So each key has a fixed slot, and between any two that can change
-stands a line that doesn't: a blank one, or one of `FIXED`.
+stands a line that doesn't: a divider, or one of `FIXED`.
+
+Git may also take a deleted record and a similar new one for a rename, and apply an edit of the old to the
+new. So every slot touches a line that differs between records, `id` or a divider, and git stops instead.
 """
+
+import re
+import zlib
 
 from oakgit.records.header import Header
 from oakgit.records.markdown import line_end
 
 GAP = ""
+_DIVIDER = re.compile(r"(#--[0-9a-f]{6})?")
+"""Headers of oak 0.1, and those written by hand, have blank lines."""
 FIXED = ("id", "created", "author", "session", "agent")
 """These are written even when they are empty, because they keep their neighbours apart."""
 
-# Git may take a deleted record and a like new one for a rename. What changes most often touches `id` or
-# `created`, which differ between the two, so that git stops rather than carry the change across.
 # Keys that share a slot change together, or belong to different kinds of record.
 SLOTS = (
     *("archived", "id", "status", "resolved", "reopened", "moved", "superseded_by", GAP),
     *("title", "type", GAP),
     *("tags", "created", "importance", GAP),
-    *("context", "author", "files", "fingerprints", "names", GAP),
+    *("context", "author", "fingerprints", "names", "files", GAP),
     *("confirmed", "session", "supersedes", "priority", GAP),
     *("distinct", "assignee", "agent", "confirms", "evidence", GAP),
     *("contradicts", "resembles"),
@@ -33,8 +39,13 @@ _FIRST_SLOTS = (
 """Those of headers that have `importance` below `author`, as oak once wrote them."""
 
 
+def divider(id: str) -> str:
+    """A YAML comment that is this record's own. With no space after the `#`, nothing takes it for a heading."""
+    return f"#--{zlib.crc32(id.encode(errors='replace')) >> 8:06x}\n"
+
+
 def slot(source: str, top: Header, key: str) -> int:
-    """Where a missing key goes: after the nearest key above its slot, and the blank lines between them."""
+    """Where a missing key goes: after the nearest key above its slot, and the dividers between them."""
     order = [name for name in top.entries if name in ("importance", "author")]
     slots = _FIRST_SLOTS if order in (["author", "importance"], ["importance"]) else SLOTS
     if key not in slots:
@@ -46,6 +57,6 @@ def slot(source: str, top: Header, key: str) -> int:
             break
         gaps += above == GAP
     for _ in range(gaps):
-        if not source[offset : line_end(source, offset)].strip():
+        if _DIVIDER.fullmatch(source[offset : line_end(source, offset)].strip()):
             offset = line_end(source, offset)
     return offset

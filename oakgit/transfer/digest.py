@@ -9,6 +9,7 @@ from oakgit.context.notes import BYTES_PER_TOKEN
 from oakgit.errors import OakError, UsageError
 from oakgit.prose import shorten
 from oakgit.records.model import Record
+from oakgit.records.titles import one_line
 
 BEGIN, END = "<!-- oak digest: begin -->", "<!-- oak digest: end -->"
 
@@ -61,7 +62,7 @@ def _line(record: Record) -> str:
     text = shorten(redaction.mask(text)[0], 240)
     line = f"- {text} ({', '.join([*record.files[:2], record.id])})"
     # A record's words must not end the block, or be an agent's `@file` include.
-    return re.sub(r"(?<!\w)@(?=\S)", r"\\@", line.replace("<!--", "&lt;!--").replace("\n", " ")) + "\n"
+    return re.sub(r"(?<!\w)@(?=\S)", r"\\@", one_line(line).replace("<!--", "&lt;!--")) + "\n"
 
 
 def _is_aside(paragraph: str) -> bool:
