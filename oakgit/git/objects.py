@@ -13,6 +13,7 @@ from oakgit.git.repo import Repo
 if TYPE_CHECKING:
     import pygit2
 
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _SYMLINK = 0o120000
 
 
@@ -72,6 +73,11 @@ class Objects:
         """A regular file as a commit has it, or None."""
         entry = self._entry(commit, path)
         return self.blob(str(entry.id)) if entry is not None and _is_regular(entry) else None
+
+
+def smudged(repo: Repo, blob: str, path: str) -> bytes:
+    """A blob as git would check it out at that path."""
+    return repo.git_bytes("cat-file", "--filters", f"--path={path}", blob)
 
 
 def _is_regular(entry: pygit2.Object) -> bool:

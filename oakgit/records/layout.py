@@ -40,7 +40,7 @@ _FIRST_SLOTS = (
 
 
 def divider(id: str) -> str:
-    """A YAML comment that is this record's own. With no space after the `#`, nothing takes it for a heading."""
+    """A YAML comment that is this record's own. With no space after `#`, it can't pass for a heading."""
     return f"#--{zlib.crc32(id.encode(errors='replace')) >> 8:06x}\n"
 
 

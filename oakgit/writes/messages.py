@@ -56,7 +56,7 @@ def message(store: Store, group: list[Write]) -> str:
     earlier = "\n".join(f"- {inert(write.subject)}" for write in group[:-1])
     lines = dict.fromkeys(line for write in reversed(group) for line in write.trailers)
     surplus = set([line for line in lines if line.startswith("Oak-Id:")][_MOST_IDS:])
-    kept = [inert(line) for line in lines if line not in surplus]
+    kept = [line if line.startswith("Oak-Id:") else inert(line) for line in lines if line not in surplus]
     if store.settings.commit_signoff:
         kept.append(f"Signed-off-by: {store.repo.git('var', 'GIT_COMMITTER_IDENT').rsplit(' ', 2)[0]}")
     paragraphs = (
