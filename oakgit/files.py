@@ -81,12 +81,12 @@ def write_atomic(path: str, data: bytes, *, durable: bool = False) -> None:
 def derived_folder(root: str, name: str, *, in_checkout: bool = True) -> str:
     """The folder `.oak/<name>`, which git ignores on every branch and which holds no symlink.
 
-    It is in the user's cache instead if the checkout is read-only, or tracks other ignore rules there.
+    It is in the user's cache instead if only that can be written, or if the checkout tracks other ignore
+    rules there.
     """
-    top = name.partition("/")[0]
-    nearest = next(filter(os.path.exists, (f"{root}/.oak/{top}", f"{root}/.oak")), root)
     rules = f".oak/{name}/.gitignore"
-    if not (in_checkout and os.access(nearest, os.W_OK)) or _exposed_by(root, rules):
+    only_cache_is_writable = not _is_writable(f"{root}/.oak/{name}") and _is_writable(user_cache())
+    if not in_checkout or only_cache_is_writable or _exposed_by(root, rules):
         root = os.path.join(user_cache(), "checkouts", str(os.stat(root).st_ino))
     folder = inside(root, f".oak/{name}")
     if read_inside(root, rules, 8) not in _IGNORE_ALL:
@@ -94,6 +94,13 @@ def derived_folder(root: str, name: str, *, in_checkout: bool = True) -> str:
         write_atomic(inside(root, rules), _IGNORE_ALL[0])
     _refuse_links(root, folder)
     return folder
+
+
+def _is_writable(folder: str) -> bool:
+    """Whether a folder can be written, or made."""
+    while not os.path.exists(folder) and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+    return os.access(folder or ".", os.W_OK)
 
 
 def _exposed_by(root: str, rules: str) -> bool:

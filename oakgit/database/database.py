@@ -84,12 +84,15 @@ def _folder(repo: Repo) -> str:
     if files.read_inside(folder, UNTRACKED, 100) != index:
         if repo.git("ls-files", "--", ":(icase).oak/ci/activities*"):
             return files.derived_folder(repo.root, "ci", in_checkout=False)
-        files.write_atomic(os.path.join(folder, UNTRACKED), index)
+        if os.access(folder, os.W_OK):
+            files.write_atomic(os.path.join(folder, UNTRACKED), index)
     return folder
 
 
 class _Connection(sqlite3.Connection):
-    path: str
+    def __init__(self, path: str, timeout: float) -> None:
+        super().__init__(uri(path, "mode=rw"), timeout=timeout, isolation_level=None, uri=True)
+        self.path = path
 
     def close(self) -> None:
         """Leave the log's files there: a reader in a sandbox can't create them."""
@@ -110,8 +113,13 @@ def connect(repo: Repo, *, wait: bool = True) -> sqlite3.Connection:
         with presence.Lock(repo, os.path.join(os.path.dirname(path), ".gitignore")):
             if not is_usable(path):
                 _create(path)
-    db = _Connection(uri(path, "mode=rw"), timeout=60 if wait else 0.5, isolation_level=None, uri=True)
-    db.path, db.row_factory = path, sqlite3.Row
+    if os.access(path, os.W_OK):
+        db: sqlite3.Connection = _Connection(path, timeout=60 if wait else 0.5)
+    else:
+        from oakgit.store.read_only import copy_in_memory
+
+        db = copy_in_memory(path)
+    db.row_factory = sqlite3.Row
     # All of it can be derived again, so nothing waits for the disk; what is deleted is overwritten.
     db.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF")
     return db

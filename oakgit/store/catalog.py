@@ -83,9 +83,13 @@ class Catalog:
         if self._db is None or not os.path.exists(self._path) or os.stat(self._path).st_ino != self._inode:
             self.close()
             os.makedirs(os.path.dirname(self._path), exist_ok=True)
-            self._db = db = sqlite3.connect(
-                self._path, timeout=60, isolation_level=None, check_same_thread=False
-            )
+            if os.access(self._path, os.W_OK) or not os.path.exists(self._path):
+                db = sqlite3.connect(self._path, timeout=60, isolation_level=None, check_same_thread=False)
+            else:
+                from oakgit.store.read_only import copy_in_memory
+
+                db = copy_in_memory(self._path)
+            self._db = db
             self._inode = os.stat(self._path).st_ino
             db.create_function("overlap", 2, lambda one, other: covers(one, other) or covers(other, one))
             db.execute("PRAGMA synchronous = OFF")  # a crash costs a rebuild at worst

@@ -148,9 +148,16 @@ def test_in_codexs_sandbox_the_command_points_to_the_tools_and_they_work(shop):
     assert "oak_remember" in last_result(sent[1])
     assert shop.sql(f"SELECT importance FROM memory_observations WHERE id = '{shop.gotcha}'") == [(9,)]
 
-    steps = [agent.shell("oak search invoices"), agent.oak("oak_search", query="invoices"), "Done."]
+    steps = [
+        agent.shell("oak search invoices"),
+        agent.oak("oak_search", query="invoices"),
+        agent.shell("oak sql 'SELECT observation FROM memory_observations'"),
+        agent.shell(f"oak show {shop.gotcha}"),
+        "Done.",
+    ]
     sent = shop.turn("Go", steps, "--sandbox", "read-only", unattended=False)
-    assert "oak_search" in last_result(sent[1]) and DECISION in last_result(sent[2])
+    refused, found, queried, shown = map(last_result, sent[1:])
+    assert "oak_search" in refused and DECISION in found and DECISION in queried and GOTCHA in shown
 
 
 def last_result(request):
