@@ -1,5 +1,6 @@
 """A person at the Activities page, in headless Chromium."""
 
+import json
 import re
 import shutil
 from contextlib import ExitStack, nullcontext
@@ -10,6 +11,7 @@ from journals import Agent
 from playwright.sync_api import expect, sync_playwright
 from serving import serving
 
+from oakgit import Filter
 from oakgit.sessions.actions import summarize_session
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -220,6 +222,8 @@ def test_sessions_and_their_plans(project, visit):
     assert last(project) == 'oak: remember "Billing runs from cron"'
     person.presses("Share summary")
     assert last(project) == 'oak: share "Billing plan"'
+    assert "Oak-Session" not in project.git("log", "-1", "--format=%b")
+    assert project.oak.memories(Filter(types=("session_summary",))).results[0].session == "planner"
 
     person.follows("Plans")
     person.follows("Move billing to queues")
@@ -249,7 +253,7 @@ def test_the_inbox_the_backlog_and_reports(project, visit):
     corrected(project, "two", "No, always use pnpm here instead of npm.")
     person = visit("/inbox")
 
-    person.sees("2 proposals")
+    person.sees("2 questions")
     person.follows("Edit")
     person.presses("Save", title="A house rule")
     assert last(project) == "Start"
@@ -262,7 +266,7 @@ def test_the_inbox_the_backlog_and_reports(project, visit):
 
     person.follows("Backlog")
     person.presses("Consolidate")
-    person.sees("drafted 0 items")
+    person.sees("Nothing needed consolidating")
     person.presses("New item", text="Mask logs", priority="HIGH")
     assert last(project) == 'oak: draft "Mask logs"'
     person.presses("Approve")
@@ -270,7 +274,15 @@ def test_the_inbox_the_backlog_and_reports(project, visit):
     person.follows("Mask logs")
     person.presses("Update", status="assigned", assignee="Lin")
     assert last(project) == 'oak: assign "Mask logs"'
+    person.presses("Update", status="in_progress")
+    person.presses("Update", status="assigned")
     person.sees(re.compile(r"Priority\s+High\s+Assignee\s+Lin"))
+    for verb in ("Archive", "Unarchive", "Archive"):
+        person.presses(verb)
+    person.sees(re.compile(r" archived it.* unarchived it.* archived it", re.S), "#history")
+    person.follows("Backlog")
+    person.follows("Archived")
+    person.sees("Mask logs", ".rows")
 
     person.follows("Reports")
     person.presses("Turn off")
@@ -415,3 +427,34 @@ def test_on_a_phone_links_are_large_and_a_notice_covers_none(project, visit):
         page.locator(".notice").first.bounding_box(),
     )
     assert link["y"] + link["height"] <= notice["y"]
+
+
+def test_the_inbox_shows_each_question_with_its_evidence(project, visit):
+    project.commit("Code", {"auth.py": REFRESH})
+    project.oak.remember("Refresh returns the token that the user has", files="auth.py#refresh")
+    project.commit("Change", {"auth.py": REFRESH.replace("user.token", "issue(user)")})
+    project.commit("Pair", note("old", 2020) | note("new", 2021, "resembles: [m-old]\n"))
+    person = visit("/inbox")
+    person.sees(re.compile(r"Newer.*Note new.*Older.*Note old", re.S), "li:has-text('replace the older')")
+    person.sees("auth.py#refresh", "li:has-text('still hold')")
+    person.presses("Replaces it")
+    person.sees("m-new replaces m-old", ".notices")
+    assert project.oak.show("m-old").superseded_by == "m-new"
+    person.presses("Still holds")
+    person.sees("Nothing to review")
+
+
+def test_a_session_shows_what_it_was_told_and_a_memory_that_it_is_uncommitted(project, visit):
+    project.commit("Code", {"auth.py": REFRESH})
+    project.oak.remember("Two tabs refreshing at once log the user out", type="gotcha", files="auth.py")
+    for event in ("PreToolUse", "PostToolUse"):
+        call = {"tool_name": "Edit", "tool_input": {"file_path": str(project.root / "auth.py")}}
+        payload = {"hook_event_name": event, "session_id": "s-1", "cwd": str(project.root)} | call
+        project.spawn("hook", "claude-code", stdin=json.dumps(payload))
+    project.git("switch", "--quiet", "--detach")
+    waiting = project.oak.remember("Avatars live in S3").id
+    person = visit("/sessions/s-1")
+    person.sees(re.compile(r"Two tabs refreshing.*Anchored to auth.py", re.S), "#told")
+    person.follows("Memories")
+    person.sees("Not committed", f"#row-{waiting}")
+    expect(person.page.locator(".rows").get_by_text("Not committed")).to_have_count(1)

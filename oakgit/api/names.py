@@ -51,8 +51,8 @@ from oakgit.learnings.entities import Entity, Graph, Relation, entities, mermaid
 from oakgit.learnings.feedback import Rated, feedback
 from oakgit.learnings.graph.nodes import LEARNT
 from oakgit.learnings.graph.nodes import TYPES as ENTITY_TYPES
-from oakgit.learnings.inbox.questions import Question, inbox
-from oakgit.learnings.inbox.questions import pending as pending_proposals
+from oakgit.learnings.inbox.questions import ANSWERS, Question, inbox
+from oakgit.learnings.inbox.questions import questions as open_questions
 from oakgit.learnings.inbox.triage import ALL as ALL_PROPOSALS
 from oakgit.learnings.inbox.triage import Verdict, accept, answer, dismiss, edit_proposal, show_proposal
 from oakgit.learnings.linking import Link

@@ -71,7 +71,9 @@ def backlog(
     context: typer.Context,
     status: Annotated[
         list[str] | None,
-        typer.Option(metavar="STATUS", help="draft, approved, assigned, in_progress, done, rejected or all."),
+        typer.Option(
+            metavar="STATUS", help="draft, approved, assigned, in_progress, done, rejected, archived or all."
+        ),
     ] = None,
     priority: Annotated[list[str] | None, typer.Option(metavar="LEVEL", help=_LEVELS)] = None,
     tags: WithTags = None,

@@ -10,6 +10,7 @@ from oakgit import api
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Reason, Session, example
 from oakgit.cli.output import emit, paint, paint_id, safe
+from oakgit.parsing import local_day
 from oakgit.prose import counted
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ def _stale_lines(found: "Stale") -> Iterator[str]:
         for drift in memory.anchors:
             yield f"         {safe(drift.note)}"
             did = drift.commit
-            how = f"{did.id[:8]} {did.at[:10]} {did.author}: {did.subject}" if did else _NO_COMMIT
+            how = f"{did.id[:8]} {local_day(did.at)} {did.author}: {did.subject}" if did else _NO_COMMIT
             yield f"         {paint(how, dim=True)}"
     anchored = counted(found.checked, "memory") + " about code"
     if found.results:
@@ -100,9 +101,9 @@ def _why_lines(found: "Why") -> Iterator[str]:
         if rest := each.body.removeprefix(each.title).lstrip(". \n"):
             yield textwrap.indent(textwrap.fill(textwrap.shorten(safe(rest), _BODY_LENGTH), 100), "  ")
         status = each.status if each.status != "active" else None
-        facts = [each.anchor, each.author, (each.created or "")[:10], status]
+        facts = [each.anchor, each.author, local_day(each.created), status]
         yield "  " + paint(", ".join(filter(None, facts)), dim=True)
     for past in found.history:
         yield f"\n{paint_id(past.short_id)}  history: {past.kind}  {paint(past.subject, bold=True)}"
         yield textwrap.indent(textwrap.fill(safe(past.reason), 100), "  ")
-        yield "  " + paint(f"{past.anchor}, {past.author}, {past.at[:10]}", dim=True)
+        yield "  " + paint(f"{past.anchor}, {past.author}, {local_day(past.at)}", dim=True)

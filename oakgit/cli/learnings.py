@@ -12,6 +12,7 @@ from oakgit.cli.invocation import open_store
 from oakgit.cli.options import At, Limit, Offset, Reason, Session, WithTags, example
 from oakgit.cli.output import emit, hint, paint, paint_id, safe
 from oakgit.errors import UsageError
+from oakgit.parsing import local_day
 from oakgit.prose import counted
 
 if TYPE_CHECKING:
@@ -168,7 +169,7 @@ def _show(found: Page[Learning], empty: str) -> None:
 def _rows(found: "Page[Learning] | Topic", *, full: bool = False) -> Iterator[str]:
     for each in found.results:
         yield f"{paint_id(each.id)}  {each.confidence:.2f}  {paint(each.title, bold=full)}"
-        facts = [each.category, counted(each.evidence_count, "source"), (each.created or "")[:10]]
+        facts = [each.category, counted(each.evidence_count, "source"), local_day(each.created)]
         facts += [f"code {each.drift}"] if each.drift else []
         facts += [f"from {origin}"] if (origin := getattr(each, "origin", None)) else []
         standing = "" if each.status == "active" else f"{paint(each.status, _COLOURS[each.status])}, "

@@ -12,6 +12,8 @@ from contextvars import ContextVar
 from datetime import datetime
 from typing import TypeVar
 
+from oakgit.parsing import MIDNIGHT, local_day
+
 Item = TypeVar("Item")
 
 wants_json: ContextVar[bool] = ContextVar("wants_json")
@@ -107,4 +109,9 @@ def fate(commit: str | None, waiting: str | None) -> str:
 
 
 def local_time(stamp: str | None, form: str = "%Y-%m-%d %H:%M") -> str:
-    return datetime.fromisoformat(stamp).astimezone().strftime(form) if stamp else "never"
+    """A stamp in the user's time zone. A date that was stored with no time stays a date."""
+    if not stamp:
+        return "never"
+    if stamp.endswith(MIDNIGHT) and form.startswith("%Y"):
+        return local_day(stamp)
+    return datetime.fromisoformat(stamp).astimezone().strftime(form)

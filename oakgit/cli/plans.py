@@ -13,6 +13,7 @@ from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Limit, Offset, Session, example
 from oakgit.cli.output import emit, fate, next_page, paint, paint_id, paint_status, safe
 from oakgit.cli.transitions import plain
+from oakgit.parsing import local_day
 
 app = typer.Typer()
 plans = typer.Typer(invoke_without_command=True)
@@ -87,5 +88,5 @@ def shared_lines(shared: Shared) -> Iterator[str]:
 
 def _heading(plan: Plan) -> Iterator[str]:
     yield f"{paint_id(plan.id)}  {paint(plan.title, bold=True)}"
-    facts = [(plan.created or "")[:10], paint_status(plan.status), safe(plan.path or "private")]
+    facts = [local_day(plan.created), paint_status(plan.status), safe(plan.path or "private")]
     yield "    " + " · ".join(filter(None, [*facts, plan.session and f"session {safe(plan.session[:8])}"]))

@@ -11,7 +11,8 @@ from oakgit.api import Filter
 from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import At, Limit, Offset, Repo, example
-from oakgit.cli.output import emit, hint, next_page, paint, paint_id, paint_status, safe
+from oakgit.cli.output import emit, hint, local_time, next_page, paint, paint_id, paint_status, safe
+from oakgit.parsing import local_day
 
 if TYPE_CHECKING:
     from oakgit.api import Log, Page, Record, Transition
@@ -111,7 +112,7 @@ def _page_lines(page: "Page[Record]") -> Iterator[str]:
     for record in page.results:
         marks = [] if record.status == "active" else [paint_status(record.status)]
         marks += [paint(f"#{tag}", dim=True) for tag in record.tags[:4]]
-        day = paint((record.created or "")[:10].ljust(10), dim=True)
+        day = paint(local_day(record.created).ljust(10), dim=True)
         yield "  ".join([paint_id(record.id), day, record.type.ljust(width), safe(record.title), *marks])
     yield from next_page(page.total, page.offset + len(page.results))
 
@@ -130,7 +131,7 @@ def _log_lines(log: "Log") -> Iterator[str]:
 
 def _who(at: str | None, by: str | None, agent: str | None, session: str | None) -> str:
     parts = (
-        at and f"{at[:10]} {at[11:16]} UTC",
+        at and local_time(at),
         by and f"by {by}",
         agent and f"with {agent}",
         session and f"in session {session}",

@@ -184,6 +184,7 @@ def _detail(session: SessionDetail) -> Iterator[str]:
         "Led to": [(child.id, child.title, child.parent_session_reason) for child in session.children],
         "Related": [(one.id, one.title, one.how) for one in session.related],
         "Memories": [(one.id, one.title, one.how) for one in session.memories],
+        "Told": [(one.id, one.title, one.how) for one in session.told],
         "Plans": [(one.id, one.title, one.how) for one in session.plans],
         "Commits": [(one.id[:7], one.title, one.how) for one in session.commits],
     }

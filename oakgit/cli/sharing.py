@@ -9,7 +9,7 @@ from oakgit import api
 from oakgit.api import Page, Repo
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, example
-from oakgit.cli.output import emit, note, paint, safe
+from oakgit.cli.output import emit, local_time, note, paint, safe
 from oakgit.cli.review import change_lines
 from oakgit.errors import OakError
 from oakgit.prose import counted
@@ -144,7 +144,7 @@ def _news_lines(found: api.News) -> Iterator[str]:
     if not (found.before and found.after):
         yield "This branch has had no pull yet. `oak news --since REV` compares with a revision."
         return
-    lead = f"The pull of {found.at[:16].replace('T', ' ')} UTC" if found.at else "History"
+    lead = f"The pull of {local_time(found.at)}" if found.at else "History"
     count = len(found.added) + len(found.changed)
     brought = f"changed {counted(count, 'record')}:" if count else "brought no knowledge."
     yield f"{lead} ({found.before[:7]}..{found.after[:7]}) {brought}"

@@ -3,6 +3,7 @@
 from oakgit.context.notes import Note
 from oakgit.journal.uses import BRIEFING
 from oakgit.memories.plans import list_plans
+from oakgit.parsing import local_day
 from oakgit.prose import counted
 from oakgit.sessions.listing import list_sessions
 from oakgit.store.filters import Filter
@@ -26,7 +27,7 @@ def briefing(store: Store, session: str) -> list[Note]:
         (record.created or "", record.id, record.text) for record in shared if record.session not in own
     ]
     notes = [
-        Note(BRIEFING, f"[{id}] session of {at[:10]}:", summary, _RECENT_BYTES)
+        Note(BRIEFING, f"[{id}] session of {local_day(at)}:", summary, _RECENT_BYTES)
         for at, id, summary in sorted(recent, reverse=True)[:_MOST_RECENT]
     ]
     plans = list_plans(store, status="active", limit=_MOST_RECENT, wait=False).results

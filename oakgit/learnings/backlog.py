@@ -54,12 +54,13 @@ class Item:
     evidence_count: int
     """The separate occasions on which trouble that is still unresolved was noted."""
     confidence: float
+    archived: bool = False
 
 
 def backlog(
     store: Store, *, status: Words = None, priority: Words = None, tags: Words = None, limit: int = 50
 ) -> Page[Item]:
-    """Backlog items, the most urgent first. With no `status`, the open ones."""
+    """Backlog items, the most urgent first. With no `status`, the open ones. `archived` is one too."""
     wanted = {given("priority", parsing.choice, word, PRIORITIES) for word in words(priority)} or PRIORITIES
     items = [item for item in _items(store, status or _OPEN, tags) if item.priority in wanted]
     return paged(sorted(items, key=_urgency), limit)
@@ -81,11 +82,14 @@ def priorities(store: Store, *, limit: int = 10) -> Page[Item]:
 
 def _items(store: Store, status: Words, tags: Words) -> list[Item]:
     statuses = [
-        given("status", parsing.choice, word, (*STATUSES["backlog"], "all")) for word in words(status)
+        given("status", parsing.choice, word, (*STATUSES["backlog"], "all", "archived"))
+        for word in words(status)
     ]
+    archived = True if "archived" in statuses else None if "all" in statuses else False
+    statuses = [status for status in statuses if status != "archived"]
     catalog = store.catalog()
     items = []
-    for record in catalog.select(Filter.of(kinds="backlog", status=statuses, tags=tags)):
+    for record in catalog.select(Filter.of(kinds="backlog", status=statuses, archived=archived, tags=tags)):
         # A repeat counts from the moment it is written, before any consolidation lists it.
         cited = catalog.by_id(evidence_of(record)).values()
         repeats = [repeat for memory in cited for repeat in catalog.linking("confirms", memory.id)]
@@ -129,16 +133,21 @@ def move_item(
 ) -> Changed:
     """Give backlog items a status, and perhaps an assignee or a priority, in one commit.
 
-    With no status, each keeps its own. An item that is `assigned` to nobody in particular is yours.
+    With no status, each keeps its own. An item that is `assigned` and has no assignee becomes yours.
     """
     if status is not None:
         status = given("status", parsing.choice, status, STATUSES["backlog"])
     values = {"priority": given("priority", parsing.choice, priority, PRIORITIES)} if priority else {}
     if assignee := one_line(assignee or ""):
         values["assignee"] = assignee
-    elif status == "assigned" and (you := store.repo.author()):
-        values["assignee"] = you
-    for record in map(store.catalog().get, words(ids)):
+    records = list(map(store.catalog().get, words(ids)))
+    if status == "assigned" and not assignee:
+        assigned = [bool(record.extra.get("assignee")) for record in records]
+        if any(assigned) and not all(assigned):
+            raise UsageError("Some of these have an assignee and some have none. Give a name for them all.")
+        if not any(assigned) and (you := store.repo.author()):
+            values["assignee"] = you
+    for record in records:
         if record.kind != "backlog":
             raise OakError(f"{record.id} is a {record.kind}, not a backlog item. `oak backlog` lists those.")
     if status is None:
@@ -163,6 +172,7 @@ def as_item(record: Record, evidence: Iterable[Record]) -> Item:
         evidence_count=count,
         # Each occasion halves the doubt. An item that cites nothing rests on its author's word.
         confidence=round(1 - 0.5**count, 3) if evidence_of(record) else 1.0,
+        archived=record.archived,
     )
 
 

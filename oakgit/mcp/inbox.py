@@ -6,6 +6,7 @@ from typing import Literal
 from oakgit import api
 from oakgit.api import Store
 from oakgit.mcp.tools import Reply, tool
+from oakgit.parsing import local_day
 
 TIDY = """Tidy the team's memories. Call oak_inbox, answer each question with oak_answer, and repeat.
 
@@ -44,7 +45,7 @@ def oak_answer(
 def _lines(question: api.Question) -> Iterator[str]:
     yield f"{question.id} [{question.kind}: {' | '.join(question.answers)}] {' '.join(question.text.split())}"
     for memory in question.memories:
-        facts = ", ".join(filter(None, [(memory.created or "")[:10], *memory.files[:3]]))
+        facts = ", ".join(filter(None, [local_day(memory.created), *memory.files[:3]]))
         yield f"  {memory.id} ({facts}) {memory.text}"
     if question.kind == "proposal":
         yield f"  ({', '.join([question.type, f'from: {question.source}', *question.files])})"

@@ -11,6 +11,7 @@ from oakgit import api
 from oakgit.api import Changed, Filter, Outcome, Saved, Store
 from oakgit.errors import UsageError
 from oakgit.mcp.tools import Reply, Strings, structured, tool
+from oakgit.parsing import local_day
 from oakgit.prose import shorten
 
 MemoryType = Annotated[str, Field(description="gotcha, bug_fix, decision, discovery or trade_off")]
@@ -206,7 +207,8 @@ def oak_sessions(
     page = api.list_sessions(store, limit=limit)
     sessions = [session if include_summary else replace(session, summary=None) for session in page.results]
     lines = [
-        f"{session.id} [{session.agent}, {session.status}, {session.started_at[:10]}] {session.title or ''}"
+        f"{session.id} [{session.agent}, {session.status}, {local_day(session.started_at)}]"
+        + f" {session.title or ''}"
         + (f"\n  {shorten(session.summary, _PREVIEW)}" if session.summary else "")
         for session in sessions
     ]

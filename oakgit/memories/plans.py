@@ -3,17 +3,19 @@
 import os
 import sqlite3
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from oakgit import files, parsing
 from oakgit.database.sql import after_write, opened, recovering
-from oakgit.errors import OakError, UsageError
+from oakgit.errors import FileError, OakError, UsageError
 from oakgit.journal import events, labels, plans, tools
 from oakgit.memories import transitions
 from oakgit.memories.sharing import Shared, committed_versions, publish
 from oakgit.records import read
 from oakgit.records.ids import meant
 from oakgit.records.model import STATUSES, Record, new_id
+from oakgit.records.titles import one_line
 from oakgit.search.sessions import shared_plan_ids
 from oakgit.store.filters import EVERYTHING, Filter, given, words
 from oakgit.store.pages import Page, paged
@@ -68,7 +70,9 @@ def add_plan(store: Store, file: str, *, title: str | None = None, session: str 
     record = _parsed(new_id("plan", f"file {source}"), _text(path), source)
     extra = record.extra | ({} if os.path.isabs(source) else {"source": source})
     record = replace(record, session=session, extra=extra)
-    return publish(store, record, verb="add plan", title=title, earlier=_earlier(store, source, None))
+    return publish(
+        store, record, verb="add plan", title=title, session=session, earlier=_earlier(store, source, None)
+    )
 
 
 def share_plan(store: Store, id: str) -> Shared:
@@ -163,10 +167,14 @@ def _matching(store: Store, where: Filter, wait: bool = True) -> list[Plan]:
     private, catalog = _captured(store, wait), store.catalog(wait=wait)
     shared = shared_plan_ids(catalog)
     me = (store.repo.author() or "") if where.author else ""
-    found = [plan for plan in private.values() if plan.id not in shared and _passes(plan, where, me)]
+    found = [
+        _readable(plan) for plan in private.values() if plan.id not in shared and _passes(plan, where, me)
+    ]
     for r in catalog.select(replace(where, kinds=("plan",), session=None)):
         source = private[r.id].source if r.id in private else str(r.extra.get("source") or "") or None
-        found.append(Plan(r.id, r.title, r.status, True, r.path, source, r.session, r.created, r.body))
+        found.append(
+            Plan(r.id, r.title, r.status, True, r.path, source, r.session, r.created, _with_todos(r))
+        )
     found.sort(key=lambda plan: (plan.created or "", plan.id), reverse=True)
     return [plan for plan in found if (plan.session or "").startswith(where.session or "")]
 
@@ -196,4 +204,27 @@ def _parsed(id: str, text: str, source: str) -> Record:
         raise UsageError(f"{source} is empty.")
     record = read.parse(f"oak/plans/{os.path.basename(source)}", text.encode())
     untitled = record.body.strip() == text.strip() or "name" in record.extra
-    return replace(record, id=id, title=labels.plan_title(text, source) if untitled else record.title)
+    title = labels.plan_title(text, source) if untitled else record.title
+    extra = {key: value for key, value in record.extra.items() if key not in ("overview", "todos")}
+    return replace(record, id=id, title=title, body=_with_todos(record), extra=extra)
+
+
+def _with_todos(record: Record) -> str:
+    """A plan's text, with the overview and the to-dos that Cursor keeps in its header."""
+    todos = record.extra.get("todos")
+    lines = [
+        f"- [{'x' if todo.get('status') == 'completed' else ' '}] {one_line(str(todo.get('content') or ''))}"
+        if isinstance(todo, dict)
+        else f"- [ ] {one_line(str(todo))}"
+        for todo in (todos if isinstance(todos, list) else [todos] if todos else [])
+    ]
+    parts = (record.extra.get("overview"), record.body, lines and "## To-dos\n\n" + "\n".join(lines))
+    return "\n\n".join(str(part) for part in parts if part)
+
+
+def _readable(private: Plan) -> Plan:
+    """A captured plan as it would read once shared, if it has a header."""
+    if private.body.lstrip().startswith("---"):
+        with suppress(FileError):
+            return replace(private, body=_parsed(private.id, private.body, private.source or "plan.md").body)
+    return private

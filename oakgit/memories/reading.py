@@ -29,7 +29,7 @@ class Entry:
     status: str | None
     """What the record's status was afterwards."""
     changes: tuple[str, ...]
-    """`created`, `deleted`, or the fields that it changed."""
+    """`created`, `deleted`, `archived`, `unarchived`, or the other fields that it changed."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +111,8 @@ def _entries(path: str, commit: history.Commit, before: bytes | None, after: byt
 
     def entry(step: Transition, status: str | None, *changes: str) -> Entry:
         who = (step.by or told.by, commit.subject, step.session, step.agent, step.reason)
+        if new and not new.archived:
+            changes = tuple("unarchived" if name == "archived" else name for name in changes)
         return Entry(commit.id or None, step.at or commit.at, *who, status, changes)
 
     if new is None:

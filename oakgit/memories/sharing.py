@@ -11,6 +11,7 @@ from oakgit.errors import FileError, OakError
 from oakgit.git import history
 from oakgit.git.merges import merge_lines
 from oakgit.git.repo import Repo
+from oakgit.journal.identity import identify
 from oakgit.journal.writes import digest
 from oakgit.prose import shorten
 from oakgit.records.model import Record, new_id
@@ -65,13 +66,15 @@ def publish(
     verb: str = "share",
     root: str | None = None,
     title: str | None = None,
+    session: str | None = None,
     earlier: Iterable[Record] = (),
 ) -> Shared:
     """Create the record or, if its id is there already, give that one what has changed in its source.
 
     `title` is the user's own. `earlier` are former versions of the source, for a three-way merge.
+    The commit is credited to whoever shares (`session`), and the record to the session that it came from.
     """
-    with writing(store, session=record.session) as w:
+    with writing(store, session=session) as w:
 
         def shareable(version: Record) -> Record:
             texts = [
@@ -88,7 +91,8 @@ def publish(
             shared, verb = w.staged(existing), "update"
         else:
             new = replace(new, path="", author=None, title=title or new.title, extra=new.extra | stamp)
-            shared = w.create(w.own(new))
+            source = identify(store.repo, record.session) if record.session else w.origin
+            shared = w.create(replace(w.own(new), session=source.session, agent=source.agent))
         outcome = w.commit(verb)
     return Shared(record.id, shared.path, shared.title, outcome.commit, outcome.waiting)
 

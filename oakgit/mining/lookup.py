@@ -12,6 +12,7 @@ from oakgit.code.selection import role
 from oakgit.code.source import Source
 from oakgit.mining import matching
 from oakgit.mining.matching import NEAR, Mined, Text
+from oakgit.parsing import local_day
 from oakgit.records.anchors import Anchor
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ class PastChange:
 
     @property
     def label(self) -> str:
-        label = f"{self.kind} {self.short_id} of {self.anchor}, {self.at[:10]}"
+        label = f"{self.kind} {self.short_id} of {self.anchor}, {local_day(self.at)}"
         return f"{label} ({self.warning})" if self.undone else label
 
     @property

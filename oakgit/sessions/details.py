@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from oakgit.database.sql import opened, recovering
 from oakgit.git import history
 from oakgit.git.repo import Repo
+from oakgit.journal import events, journal
 from oakgit.parsing import stamp
 from oakgit.search.sessions import similar_sessions
 from oakgit.sessions.listing import Activity, Session, ancestors, as_activity, as_session, find
@@ -13,6 +14,14 @@ from oakgit.store.store import Store
 
 _LINEAGE_LEVELS = 10
 _MOST_COMMITS = 200
+_REASONS = {
+    "task": "fits a prompt",
+    "cited": "cited by a note that fits a prompt",
+    "anchor": "anchored to {file}",
+    "code": "about the code in {file}",
+    "history": "a past fix or revert of {file}",
+    "error": "describes a failed command's error",
+}
 _LINKED = """SELECT s.id, coalesce(title, ''), 'linked' FROM session_relationships r JOIN sessions s
     ON s.id = iif(session_a_id = ?1, session_b_id, session_a_id) WHERE ?1 IN (session_a_id, session_b_id)
     ORDER BY r.id"""
@@ -79,6 +88,8 @@ class SessionDetail(Session):
     """`made` by this session, or only `during` it."""
     tokens: tuple[Tokens, ...]
     changed_files: tuple[str, ...]
+    told: tuple[Mention, ...]
+    """The notes that its hooks added, in order, each with the reason."""
 
 
 @recovering
@@ -124,6 +135,7 @@ def show_session(
             commits=_commits(store.repo, db, row),
             tokens=tuple(Tokens(*found) for found in rows(_TOKENS)),
             changed_files=tuple(found[0] for found in rows(_CHANGED)),
+            told=_told(store, id),
         )
 
 
@@ -145,6 +157,17 @@ def _commits(repo: Repo, db: sqlite3.Connection, session: sqlite3.Row) -> tuple[
         if session["id"] in makers or (mine and not makers):
             found.append(Mention(commit.id, commit.subject, "made" if makers else "during"))
     return tuple(found[-_MOST_COMMITS:])
+
+
+def _told(store: Store, session: str) -> tuple[Mention, ...]:
+    reasons: dict[str, str] = {}
+    for entry in journal.read(events.journal_path(store.repo, session, "injected"))[0]:
+        for id in entry.get("ids", ()):
+            why, file = entry.get("why", {}).get(id) or ("told", None)
+            reasons.setdefault(id, _REASONS.get(why, "{why}").format(why=why, file=file))
+    reasons.pop("briefing", None)
+    known = store.catalog().by_id(reasons)
+    return tuple(Mention(id, known[id].title if id in known else "", why) for id, why in reasons.items())
 
 
 def _plans(store: Store, captured: list[sqlite3.Row]) -> tuple[Mention, ...]:

@@ -12,6 +12,7 @@ from oakgit.code.selection import fit_to_show, role, skipped_by_content, skipped
 from oakgit.learnings.inbox.gathering import add
 from oakgit.mining.lookup import PastChange, behind, once_each
 from oakgit.mining.reading import all_mined, read_history
+from oakgit.parsing import local_day
 from oakgit.prose import shorten
 from oakgit.records.anchors import Anchor
 from oakgit.records.masking import masked
@@ -83,7 +84,7 @@ def _candidate(key: str, title: str, body: str, anchors: list[str], type: str = 
 def _reverts(past: list[PastChange]) -> Iterator[Record]:
     for each in past:
         if each.kind == "revert":
-            body = f"{each.reason}\n\nFrom commit {each.short_id}, {each.at[:10]}."
+            body = f"{each.reason}\n\nFrom commit {each.short_id}, {local_day(each.at)}."
             yield _candidate(each.commit, each.subject, body, [each.anchor])
 
 

@@ -94,8 +94,11 @@ class Filter:
                 "instr(session, ?) = 1" if _UUID_START.fullmatch(self.session or "") else "session = ?",
                 self.session,
             ),
-            ("created >= ?", self.since),
+            # A date with no time is stored as midnight UTC, and counts as that day in every time zone.
+            ("created >= ?", self.since and min(self.since, _as_date(self.since))),
+            (f"(created >= ? OR created LIKE '%{parsing.MIDNIGHT}')", self.since),
             ("created < ?", self.before),
+            ("created != ?", self.before and _as_date(self.before)),
             *(("number IN (SELECT number FROM tags WHERE tag = ?)", tag.casefold()) for tag in self.tags),
         ]
         tests = [(test, value) for test, value in tests if value not in (None, (), "")]
@@ -112,13 +115,19 @@ class Filter:
 EVERYTHING = Filter(statuses=(), archived=None)
 
 
+def _as_date(stamp: str) -> str:
+    """The start of a local day as a date with no time is stored. Any other stamp stays as it is."""
+    day = parsing.local_day(stamp)
+    return day + parsing.MIDNIGHT if parsing.instant(day, local=True) == stamp else stamp
+
+
 def words(value: Words) -> tuple[str, ...]:
     """The words in one comma-separated string, or in several."""
     return tuple(dict.fromkeys(word for text in parsing.listed(value) for word in parsing.several(text)))
 
 
 def given(name: str, read: Callable[..., Value], *arguments: object) -> Value:
-    """A caller's value through one of the readers in `spelling`, with its refusal as a usage error."""
+    """A caller's value through one of the readers in `parsing`, with its refusal as a usage error."""
     try:
         return read(*arguments)
     except ValueError as error:

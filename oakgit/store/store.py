@@ -36,8 +36,6 @@ class Store:
     ) -> None:
         self.repo = Repo.find(path)
         self.folder = os.path.realpath(path or os.environ.get("OAK_ROOT") or ".")
-        """Where in the checkout the caller is."""
-        self.folder = os.path.realpath(path or os.environ.get("OAK_ROOT") or ".")
         """Where the caller's relative paths start."""
         self.settings = settings.load(self.repo.root)
         self.note = note

@@ -32,7 +32,7 @@ def memories(store: Store, asked: Asked) -> View:
     )
     found: dict[str, Any]
     if asked["q"].strip():
-        hits = api.search(store, asked["q"], where=where, limit=PAGE_SIZE + 1, offset=asked.offset)
+        hits = api.search(store, asked["q"], where=where, repo=".", limit=PAGE_SIZE + 1, offset=asked.offset)
         rows, more = hits.results[:PAGE_SIZE], len(hits.results) > PAGE_SIZE
         found = {"rows": rows, "more": more, "strategy": hits.strategy}
     else:

@@ -1,18 +1,20 @@
 """The pages of what waits for a person: the inbox, the backlog, stale memories and uncommitted writes."""
 
 import sys
+from collections.abc import Sequence
 
 from oakgit import api
 from oakgit.api import Store
 from oakgit.prose import counted
 from oakgit.web.memories import changed, form_of
-from oakgit.web.routing import TROUBLES, Asked, Done, View, action, page
+from oakgit.web.routing import MOST_NAMED, TROUBLES, Asked, Done, View, action, named, page
 
 
 @page("/inbox")
 def proposals(store: Store, asked: Asked) -> View:
-    pending = api.pending_proposals(store)
-    return View("inbox", {"rows": asked.cut(pending), "total": len(pending), "proposals": len(pending)})
+    questions = api.open_questions(store, tuple(api.ANSWERS))
+    chosen = [each for each in questions if asked["kind"] in ("", each.kind)]
+    return View("inbox", {"rows": asked.cut(chosen), "total": len(chosen), "proposals": len(questions)})
 
 
 @page("/inbox/{id}/edit")
@@ -32,13 +34,23 @@ def reword(store: Store, asked: Asked) -> View | Done:
 
 @action("/inbox/accept")
 def accept(store: Store, asked: Asked) -> Done:
-    verdicts = api.accept(store, asked.ids).results
-    return Done(f"Accepted {counted(len(verdicts), 'proposal')}.", verdicts[-1].commit)
+    return _answered(api.accept(store, asked.ids).results)
+
+
+@action("/inbox/answer")
+def answer(store: Store, asked: Asked) -> Done:
+    return _answered(api.answer(store, asked["id"], asked["answer"], reason=asked["reason"] or None).results)
+
+
+def _answered(verdicts: Sequence[api.Verdict]) -> Done:
+    said = " ".join(f"{verdict.summary}." for verdict in verdicts[:MOST_NAMED])
+    rest = f" And {len(verdicts) - MOST_NAMED} more." if verdicts[MOST_NAMED:] else ""
+    return Done(said + rest, verdicts[-1].commit if verdicts else None)
 
 
 @action("/inbox/dismiss")
 def dismiss(store: Store, asked: Asked) -> Done:
-    return Done(f"Dismissed {counted(len(api.dismiss(store, asked.ids).results), 'proposal')}.")
+    return Done(f"Dismissed {named(api.dismiss(store, asked.ids).results)}.")
 
 
 @page("/backlog")
@@ -62,9 +74,11 @@ def move(store: Store, asked: Asked) -> Done:
 @action("/backlog/consolidate")
 def draft(store: Store, asked: Asked) -> Done:
     done = api.consolidate(store)
-    links = counted(len(done.grouped) + len(done.contradictions), "link")
-    items = counted(len(done.drafted), "item")
-    return Done(f"Made {links} between memories and drafted {items}.", done.commit)
+    links = len(done.grouped) + len(done.contradictions) + len(done.likely)
+    said = [f"Made {counted(links, 'link')} between memories."] if links else []
+    said += [f"Drafted {named(done.drafted)}."] if done.drafted else []
+    said += [f"Added evidence to {named([item])}, now {item.priority}." for item in done.extended]
+    return Done(" ".join(said) or "Nothing needed consolidating.", done.commit)
 
 
 @page("/stale")

@@ -22,7 +22,7 @@ from oakgit.prose import shorten
 from oakgit.web.markup import TEMPLATES
 
 PAGE_SIZE = 30
-_MOST_NAMED = 5
+MOST_NAMED = 5
 ROUTES: list[Route] = []
 TROUBLES = (OakError, OSError, sqlite3.OperationalError)
 """The failures that are the user's to mend, and so are shown."""
@@ -85,8 +85,8 @@ class Done:
 
 def named(records: Sequence[Any]) -> str:
     """The titles of the records that an action changed, for its notice."""
-    titles = ", ".join(f"“{shorten(record.title, 60)}”" for record in records[:_MOST_NAMED])
-    return titles + (f" and {len(records) - _MOST_NAMED} more" if records[_MOST_NAMED:] else "")
+    titles = ", ".join(f"“{shorten(record.title, 60)}”" for record in records[:MOST_NAMED])
+    return titles + (f" and {len(records) - MOST_NAMED} more" if records[MOST_NAMED:] else "")
 
 
 Handler = Callable[[Store, Asked], View | Done]
