@@ -314,6 +314,7 @@ def test_ordinary_text_stays(text):
         ('api_keys = {"prod": "@@", "dev": "@@"}', made_up(32, HEX)),
         ("passwords:\n  dana: @@\nhost: replica01", "Maple" + "2024"),
         ("APP_KEY=@@", "keyboardcat" + "99"),
+        ("flyway -user=app -password=@@ migrate", "Migr8" + "Now"),
         ("ldapsearch -x -D cn=admin -w @@ -b dc=corp", "ldapadmin"),
         ("sometool connect -u ops -p @@ db.internal", "Harbor" + "2031"),
         ("A vendor that nobody lists wants @@ here.", "acme_live_" + made_up(36)),

@@ -35,7 +35,7 @@ def import_(
         typer.Option(
             "--from",
             metavar="KIND",
-            help="Read as adr, oak, mulch, claude-memory, plans, rules, markdown, jsonl or backup.",
+            help="Read as adr, oak, mulch, claude-memory, plans, rules, markdown, jsonl, csv or backup.",
         ),
     ] = None,
     overwrite: Annotated[

@@ -42,7 +42,7 @@ def starts_with_one(text: str) -> bool:
 
 
 def split(path: str, text: str) -> Header:
-    """The header of `text`. A BOM or blank lines above it don't hide it; a broken one raises FileError."""
+    """The header of `text`. A BOM or blank lines may precede it. A broken one raises FileError."""
     first = int(text.startswith("\ufeff"))
     none = Header(first, first, first, {})
     opening = len(text) - len(text[first:].lstrip())

@@ -1,4 +1,4 @@
-"""Telling which id is meant, from as much of it as was typed."""
+"""Finding an id from a prefix of it."""
 
 from collections.abc import Collection
 
@@ -6,7 +6,7 @@ from oakgit.errors import OakError
 
 
 def meant(name: str, ids: Collection[str], noun: str, command: str) -> str:
-    """The id that is `name` or alone begins so, with or without its letter. `command` lists them."""
+    """The one id that equals `name` or starts with it, with or without its letter. `command` lists ids."""
     if name in ids:
         return name
     found = [id for id in ids if name and (id.startswith(name) or id.startswith(f"-{name}", 1))]

@@ -1,4 +1,4 @@
-"""A record as oak may hand it on, and the way back: a person's file can hold a secret, or a false alarm."""
+"""Masking a hand-written record when it is read, and keeping its own text when it is edited."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ def masked(record: Record) -> Record:
     words += [word for path, names in record.names.items() for word in (path, *names)]
     words += [fact for step in steps.values() for fact in step.values()]
     words.append(json.dumps(record.extra, ensure_ascii=False) if record.extra else None)
-    # Nearly every record is clean, and one look at all of it is much quicker than one at each field.
+    # Nearly every record is clean, and one scan of all its text is much faster than one for each field.
     if not redaction.find("\n\n".join(filter(None, words))):
         return record
     values = {
@@ -65,7 +65,7 @@ def _restored(value: Any, shown: Any, own: Any) -> Any:
         return own
     if isinstance(value, str) and isinstance(own, str):
         text = "\n".join(_kept(value.split("\n"), shown.split("\n"), _lines(own)))
-        # A secret that has lost the line which named it would be handed on from now.
+        # If the edit removed the line that named a secret, the secret would no longer be masked.
         return text if redaction.mask(text)[0] == value else value
     if isinstance(value, list | tuple) and isinstance(own, list | tuple):
         return type(value)(_kept(value, shown, own))

@@ -24,10 +24,12 @@ def merge(path: str, base: str | None, ours: str, theirs: str) -> Merged:
     was, have, want = old.values, mine.values, other.values
     changes: dict[str, Any] = {}
     clashes, notes = [], []
-    if _standing(other) not in (_standing(old), _standing(mine)):
+    if _status_fields(other) not in (_status_fields(old), _status_fields(mine)):
         winner = other
-        if _standing(mine) != _standing(old):
-            loser, winner = sorted((mine, other), key=lambda side: (_moved_at(side), str(_standing(side))))
+        if _status_fields(mine) != _status_fields(old):
+            loser, winner = sorted(
+                (mine, other), key=lambda side: (_moved_at(side), str(_status_fields(side)))
+            )
             notes.append(f"the later transition won: {_outcome(winner)}, over {_outcome(loser)}")
         changes |= {name: getattr(winner, name) for name in STANDING}
     for name in have | want | was:
@@ -37,7 +39,7 @@ def merge(path: str, base: str | None, ours: str, theirs: str) -> Merged:
         if left == before:
             changes[name] = right
         elif isinstance(left, tuple | list) and isinstance(right, tuple | list):
-            changes[name] = _united(before or (), left, right)
+            changes[name] = _union(before or (), left, right)
         elif name in ("fingerprints", "names"):
             changes[name] = _by_anchor(before or {}, left or {}, right or {})
         elif name == "confirmed":
@@ -48,7 +50,7 @@ def merge(path: str, base: str | None, ours: str, theirs: str) -> Merged:
     return Merged(edit.change(path, ours, changes), tuple(clashes), tuple(notes))
 
 
-def _united(base: Sequence[Any], ours: Sequence[Any], theirs: Sequence[Any]) -> list[Any]:
+def _union(base: Sequence[Any], ours: Sequence[Any], theirs: Sequence[Any]) -> list[Any]:
     """What either side added, less what either removed."""
     kept = [item for item in ours if item in theirs or item not in base]
     return kept + [item for item in theirs if item not in ours and item not in base]
@@ -59,7 +61,7 @@ def _by_anchor(base: dict[str, Any], ours: dict[str, Any], theirs: dict[str, Any
     return kept | {anchor: mark for anchor, mark in theirs.items() if base.get(anchor) != mark}
 
 
-def _standing(record: Record) -> list[object]:
+def _status_fields(record: Record) -> list[object]:
     return [getattr(record, name) for name in STANDING]
 
 

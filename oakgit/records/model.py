@@ -1,4 +1,4 @@
-"""What a record is: its kinds, types and statuses, its id and its place."""
+"""What a record is: its kinds, types and statuses, its id and its path."""
 
 import os
 import re
@@ -30,7 +30,7 @@ STATUSES = {
 
 CLOSED = ("resolved", "superseded", "done", "abandoned", "rejected")
 STANDING = ("status", "resolved", "reopened", "moved", "superseded_by")
-"""The fields that say one thing between them: where a record stands, and why."""
+"""The status and the fields that explain it, which change together."""
 TRANSITIONS = ("resolved", "reopened", "moved", "confirmed")
 LINKS = ("supersedes", "confirms", "contradicts", "resembles", "distinct")
 DEFAULT_IMPORTANCE = 5
@@ -125,7 +125,7 @@ def kind_of(path: str) -> str:
 
 
 def new_id(kind: str = "memory", source: str | None = None) -> str:
-    """A random id or, given what it derives from, the id that every clone derives."""
+    """A random id or, given a `source`, one derived from it that is the same in every clone."""
     import hashlib  # which loads OpenSSL, and a search makes no id
 
     noise = os.urandom(10) if source is None else hashlib.sha256(os.fsencode(source)).digest()

@@ -36,7 +36,7 @@ def parse(path: str, data: bytes) -> Record:
 
 
 def examine(path: str, data: bytes) -> tuple[Record, list[FileError]]:
-    """The record in a file, and the values in it that made no sense and were passed over."""
+    """The record in a file, and the values in it that were invalid and were skipped."""
     if len(data) > MAX_BYTES:
         raise FileError(path, 1, "the record is over the limit of 1 MiB", Flaw.TOO_LARGE)
     text = plainyaml.decode(path, data)
@@ -104,7 +104,7 @@ def tidy(text: str) -> str:
 
 
 def _source_status(stated: object, body: str) -> str:
-    """A team's own decision records say in their own words that they no longer hold."""
+    """The status of a document listed under `sources`, from its header or its status line."""
     line = _STATUS_LINE.search(body[:2000])
     word = str(stated or (line[1] if line else "")).lower()
     return next((status for stem, status in _SOURCE_STATUSES.items() if word.startswith(stem)), "active")

@@ -53,6 +53,10 @@ _CODE = (
     r"|[\w.]*(?:Private|Secret)Key|\w+\.[\w.$]+@[a-f\d]+$|\w+\]\(|(?:password|token)\d$"
     r"|(?:self|this|args|opts|options|config|cfg|settings|env|process|form|req|request|os|var|data)\."
 )
+# A plural is more often given the names of secrets than a secret.
+_PLURAL = r"(?i)(?:[^s]s|credential)$"
+# Letters with digits or a sign among them, which no word of a description has.
+_WORD_WITH_MORE = r"(?=(?:\d*[^\W\d_]){5})[^\W\d_]+(?:\d+[^\W\d_]*)+|[A-Za-z]+[!@#$%^&*]\w+"
 # What follows a value that ends its statement.
 _STATEMENT_END = r"""$|\.?\r?\n|\.$|\. |\\n| -| #| *\||["'`&]|;\w|</[\w:.-]*(?i:pass)"""
 # Long English words that describe something nearly all end in a suffix.
@@ -160,31 +164,29 @@ def _read(pattern: str, text: str, start: int, end: int) -> str:
 def _is_secret(name: Name, join: str, quote: str, value: str, after: str) -> bool:
     """The less that the name and the join say, the more the value must look like a secret."""
     is_setting = name.word.isupper() and (name.rank > VAGUE or name.is_token)
-    is_variable = (is_setting and join == "=") or (name.word.startswith("--") and name.rank == PASSWORD)
+    is_variable = is_setting and join == "="
+    is_option = name.word.startswith("-") and name.rank == PASSWORD
     is_string = quote not in ("", "`")
-    if _is_code(value, quote) and not (is_variable and value[0].isupper()):
+    if _is_code(value, quote) and not ((is_variable or is_option) and value[0].isupper()):
         return False
     if re.fullmatch(_NAMING, value) or (name.word == "PASS" and not is_variable):
         return False
     if " " in value:
-        is_phrase = is_string or (quote and re.fullmatch(r"[a-z]+(?: [a-z]+){3,}", value))
-        return (
-            (name.rank == PASSWORD or is_variable) and bool(is_phrase) and not _is_message(value, is_setting)
-        )
+        is_phrase = is_string or bool(quote and re.fullmatch(r"[a-z]+(?: [a-z]+){3,}", value))
+        return is_phrase and (name.rank == PASSWORD or is_variable) and not _is_message(value, is_setting)
     shape = values.shape(value)
     if shape >= values.ID:
         return shape > values.ID or name.may_hold(value)
     if name.rank == VAGUE and not is_variable:
-        is_named_well = name.is_token or (name.word.isupper() and "_" in name.word)
-        return shape == values.NUMBERED and join != "prose" and is_named_well
-    if values.is_term(value) or re.search(r"(?i)(?:[^s]s|credential)$", name.word):  # a plural lists names
+        is_key_setting = name.word.isupper() and "_" in name.word
+        return shape == values.NUMBERED and join != "prose" and (name.is_token or is_key_setting)
+    if values.is_term(value) or re.search(_PLURAL, name.word):
         return False
-    if shape == values.NUMBERED or re.fullmatch(
-        r"[^\W\d_]{5,}\d{1,4}[A-Za-z]*|[A-Za-z]+[!@#$%^&*]\w+", value
-    ):
+    if shape == values.NUMBERED or re.fullmatch(_WORD_WITH_MORE, value):
         return True
-    if (is_variable and join == "=") or (is_string and (join in ("=", "code") or value.count("-") > 1)):
-        return not re.fullmatch(r"[A-Z_]+_[A-Z]+", value) and (name.rank == PASSWORD or len(value) >= 8)
+    if is_variable or (is_string and (join in ("=", "code") or value.count("-") > 1)):
+        is_constant = re.fullmatch(r"[A-Z_]+_[A-Z]+", value)
+        return not is_constant and (name.rank == PASSWORD or len(value) >= 8)
     return name.rank == PASSWORD and _is_plain_password(name, join, quote, value, after)
 
 

@@ -98,7 +98,8 @@ def shape(value: str) -> int:
         return MIXED
     # A number after a word, or a digit or a sign in place of a letter.
     numbered = re.search(
-        r"[^\W\d_]{4}[-_]?\d\d|[A-Za-z][\d$!]+[a-z]{2}|[a-z]{3}[013][a-z]|\d{3}[a-z]{4}", value
+        r"[^\W\d_]{4}[-_]?\d\d|[A-Za-z][\d$!]+[a-z]{2}|[a-z]{3}[013][a-z]|[a-z][013]+[a-z]|\d{3}[a-z]{4}",
+        value,
     )
     return NUMBERED if numbered or changes > (2 if has_digit else 1) else PLAIN
 

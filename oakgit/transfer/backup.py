@@ -142,7 +142,7 @@ def restore(repo: Repo, batch: ImportBatch, dry_run: bool) -> int:
 
 
 def _identity(entry: dict[str, object]) -> str:
-    """A write is the same once it is committed, and a session's first line differs between machines."""
+    """What is the same in every copy of an entry: a write's id, or all fields but a header's."""
     if "trailers" in entry:
         return str(entry.get("id"))
     return "session" if entry.get("kind") == "session" else json.dumps(entry, sort_keys=True)

@@ -127,7 +127,7 @@ def restore_backup(
 
 
 def _candidates(store: Store, paths: Sequence[Path], batch: ImportBatch) -> list[File]:
-    """The files to look at. The repository itself stands for its sources, not for all of its markdown."""
+    """The files to look at. The repository's root means its known sources, not all of its markdown."""
     root = Path(store.repo.root)
     if not paths:
         found = [f"  oak import {found.path}  # {found.kind}" for found in survey.sources(str(root))]

@@ -1,1 +1,1 @@
-"""What happens to the items of any source: ids, links, merging with earlier imports, and keeping."""
+"""Applying any importer's items: giving ids, resolving links, merging with earlier imports, and saving."""

@@ -26,21 +26,21 @@ class LinkIndex:
     def __init__(self, items: Sequence[Item], earlier: Sequence[Record]) -> None:
         self.by_name = {str(record.extra[ORIGIN]): record for record in earlier}
         self.by_name |= {item.file.name if item.file else item.name: item.record for item in items}
-        self.series = {item.file.name: _series(item.file) for item in items if item.file}
+        self.numbering = {item.file.name: _numbering_folder(item.file) for item in items if item.file}
         self.by_word: defaultdict[str, list[str]] = defaultdict(list)
         for name, record in self.by_name.items():
             if not re.match(r"\w+:", name):
                 for word in dict.fromkeys(_words(name, record)):
                     self.by_word[word].append(name)
 
-    def at(self, target: str, origin: str) -> Record | None:
+    def by_path(self, target: str, origin: str) -> Record | None:
         """The record that a link's path or address leads to, from the document named `origin`."""
         path = unicodedata.normalize("NFC", unquote(target.strip("<>").partition("#")[0]))
         name = posixpath.normpath(posixpath.join(posixpath.dirname(origin), path))
         return self.by_name.get(name) or self.by_name.get("/".join(name.split("/")[-2:])) if path else None
 
-    def called(self, words: str, origin: str) -> Record | None:
-        """The record of that file name, title or alias: the one beside `origin`, or else the only one."""
+    def by_title(self, words: str, origin: str) -> Record | None:
+        """The record with that file name, title or alias: the one beside `origin`, or else the only one."""
         for word in (fold(words), fold(words.rstrip("/").rpartition("/")[2])):
             if found := self._nearest(word, origin):
                 return found
@@ -51,12 +51,12 @@ class LinkIndex:
         found: list[Record | None] = []
         for line in filter(None, text.split("\n")):
             targets = re.findall(r"(?<=\]\()[^()]+(?=\))|[\w.-]{1,200}+(?<=\.md)", line)
-            found += [self.at(target, origin) or self._renamed(target, origin) for target in targets]
-            found += [self.called(link[2], origin) for link in WIKI_LINK.finditer(line)]
+            found += [self.by_path(target, origin) or self._renamed(target, origin) for target in targets]
+            found += [self.by_title(link[2], origin) for link in WIKI_LINK.finditer(line)]
             if not re.search(r"\.(?:md|html)\b", line):
                 words = re.sub(r"\]\([^()]*\)|https?://\S+", "]", line)
                 found += [self._nearest(f"#{int(number)}", origin) for number in _NUMBER.findall(words)]
-                found.append(self.called(re.sub(r"(?i)^.{0,20}?\bby\b", "", words), origin))
+                found.append(self.by_title(re.sub(r"(?i)^.{0,20}?\bby\b", "", words), origin))
         return [record for record in found if record and record is not self.by_name.get(origin)]
 
     def _renamed(self, target: str, origin: str) -> Record | None:
@@ -76,7 +76,7 @@ class LinkIndex:
             closeness = {
                 name: (shared, len(self._subject(name) & self._subject(origin)))
                 for name, (shared, _) in closeness.items()
-                if shared > 1 or self.series.get(name) == self.series[origin]
+                if shared > 1 or self.numbering.get(name) == self.numbering[origin]
             }
         best = [name for name in closeness if closeness[name] == max(closeness.values())]
         return self.by_name[best[0]] if len(best) == 1 else None
@@ -85,7 +85,7 @@ class LinkIndex:
         return set(re.findall(r"[a-z]{4,}", self.by_name[name].title.lower()))
 
 
-def _series(file: File) -> Path:
+def _numbering_folder(file: File) -> Path:
     """The folder whose numbering a document shares, even if it has its own, or is filed by status."""
     folder = file.path.parent
     return (

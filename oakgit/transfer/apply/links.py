@@ -27,12 +27,12 @@ def connect(items: Sequence[Item], earlier: Sequence[Record], root: str) -> list
             successors[item.record.id] = item.record.superseded_by
         elif item.file and (named := index.named_in(item.successor, item.file.name)):
             successors[item.record.id] = named[0].id
-    # A newer record's "supersedes" only fills in a successor: whether a decision holds is for itself to say.
+    # A newer record's "supersedes" only links to a record whose own status says that it was superseded.
     for item in items:
         for older in index.named_in(item.predecessors, item.file.name) if item.file else ():
             if older.id in ended:
                 successors.setdefault(older.id, item.record.id)
-    _break_circles(successors)
+    _break_cycles(successors)
     replaced: defaultdict[str, list[str]] = defaultdict(list)
     for old, new in sorted(successors.items()):
         replaced[new].append(old)
@@ -50,7 +50,7 @@ def connect(items: Sequence[Item], earlier: Sequence[Record], root: str) -> list
     return connected
 
 
-def _break_circles(successors: dict[str, str]) -> None:
+def _break_cycles(successors: dict[str, str]) -> None:
     reached_from: dict[str, str] = {}
     for start in sorted(successors):
         id = start
@@ -81,7 +81,7 @@ def _relinked(file: File, record: Record, index: LinkIndex, root: str) -> Record
         return quote(posixpath.relpath(f"/{path}", f"/{posixpath.dirname(record.path)}"))
 
     def wiki(link: re.Match[str]) -> str:
-        if not (other := index.called(link[2], file.name)):
+        if not (other := index.by_title(link[2], file.name)):
             return link[0]
         related.append(other.id)
         section = f"#{fold(link[3])}" if link[3] and link[3][1:2] != "^" else ""
@@ -91,10 +91,10 @@ def _relinked(file: File, record: Record, index: LinkIndex, root: str) -> Record
         path, mark, section = link[2].strip("<>").partition("#")
         if not path or re.match(r"\w+:|/", path):
             return link[0]
-        if other := index.at(path, file.name):
+        if other := index.by_path(path, file.name):
             related.append(other.id)
             return f"{link[1]}{path_to(other.path)}{mark}{section}"
-        # The record lies elsewhere than the document, so its pictures and code need another path.
+        # The record is in another folder than the document, so links to images and code need a new path.
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(file.name), unquote(path)))
         if file.in_repo and not beside.startswith("..") and os.path.lexists(os.path.join(root, beside)):
             return f"{link[1]}{path_to(beside)}{mark}{section}"

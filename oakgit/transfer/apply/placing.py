@@ -14,7 +14,7 @@ from oakgit.transfer.source import Item
 def place(items: Sequence[Item], existing: Sequence[Record], root: str) -> list[Item]:
     """The items with ids, paths and links. Nothing here depends on the clock or the machine."""
     allocator = _Allocator(items, existing, root)
-    placed = list(map(allocator.enter, items))
+    placed = list(map(allocator.assign, items))
     # Where items share an id, a link to it means the first.
     given = {item.record.id: new.record.id for item, new in zip(items[::-1], placed[::-1], strict=True)}
     for number, item in enumerate(placed):
@@ -25,7 +25,7 @@ def place(items: Sequence[Item], existing: Sequence[Record], root: str) -> list[
 
 
 class _Allocator:
-    """The records that there are, and the ids and paths that are taken."""
+    """Hands out ids and paths, avoiding those that are taken."""
 
     def __init__(self, items: Sequence[Item], existing: Sequence[Record], root: str) -> None:
         self.root, self.names = root, {item.name for item in items}
@@ -36,7 +36,7 @@ class _Allocator:
         self.ids, self.paths = set(self.by_id), {record.path.casefold() for record in existing}
         self.claimed: set[str] = set()
 
-    def enter(self, item: Item) -> Item:
+    def assign(self, item: Item) -> Item:
         record, name = item.record, item.name
         old = self.by_name.get(name)
         if old and not (item.file and item.file.in_repo) and not _is_the_same(old, record):
@@ -61,24 +61,24 @@ class _Allocator:
     def _renamed(self, item: Item, *ids: str) -> Record | None:
         """The record that the item became when its source had another name."""
         record = item.record
-        twins = [self.by_id.get(id) for id in ids]
-        twins += [self.by_text.get((record.title, record.body))] if item.file else []
-        for twin in twins:
-            if not twin or twin.id in self.claimed or not _is_the_same(twin, record):
+        candidates = [self.by_id.get(id) for id in ids]
+        candidates += [self.by_text.get((record.title, record.body))] if item.file else []
+        for other in candidates:
+            if not other or other.id in self.claimed or not _is_the_same(other, record):
                 continue
             # Another project's entry may have the same id and much the same words, but not the same time.
-            same_entry = item.file or record.created in (None, twin.created)
-            if item.exported or (same_entry and self._has_lost_its_source(twin)):
-                return twin
+            same_entry = item.file or record.created in (None, other.created)
+            if item.exported or (same_entry and self._source_is_gone(other)):
+                return other
         return None
 
-    def _has_lost_its_source(self, record: Record) -> bool:
+    def _source_is_gone(self, record: Record) -> bool:
         name = str(record.extra.get(ORIGIN, ""))
         return not name or not (name in self.names or os.path.lexists(os.path.join(self.root, name)))
 
 
 def _is_the_same(old: Record, new: Record) -> bool:
-    """Whether one could be an edit of the other, and not just its namesake."""
+    """Whether one could be an edit of the other, and not another record with the same name."""
     if old.kind != new.kind:
         return False
     if old.title == new.title or (old.created and old.created == new.created):

@@ -1,4 +1,4 @@
-"""Keeping what was imported and isn't for the team: sessions, plans and proposals."""
+"""Saving the private part of an import: sessions, plans and proposals."""
 
 import os
 from collections.abc import Sequence

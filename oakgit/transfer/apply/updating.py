@@ -1,4 +1,4 @@
-"""An item's file, new or brought up to date with what was done to it here kept.
+"""Writing an item's file, or merging the source's changes into the file of an earlier import.
 
 A merge needs to know what the source said last time. Git can't tell after a squash, nor can the journal in
 another clone, so the record carries a short hash of each part of it.
@@ -26,7 +26,7 @@ _VERSIONS_READ = 50
 
 @dataclass(frozen=True)
 class Version:
-    """What the source says now."""
+    """The file and the record that the source gives now."""
 
     text: str
     record: Record
@@ -39,7 +39,7 @@ def version(item: Item) -> Version:
         text = edit.render(record) if item.markdown is None else as_exported(record, item.markdown)
         return Version(text, read.parse(record.path, text.encode()))
     # The hashes are of the file as it reads back, which is what they will be compared with.
-    # The origin never changes, so it stands first, and parts the source's keys from oak's.
+    # `imported_from` never changes, so it goes first, and keeps merges of the lines around it apart.
     extra = {ORIGIN: None} | record.extra | {ORIGIN: item.name, HASHES: "unknown"}
     text = edit.render(replace(record, extra=extra))
     parsed = read.parse(record.path, text.encode())
@@ -71,18 +71,18 @@ def update(item: Item, new: Version, text: str, repo: Repo, overwrite: bool) -> 
     hashes = None if item.exported else ours.extra.get(HASHES)
     # A shallow clone can't tell who added the source, which is no reason to forget it.
     unknown = {name: getattr(ours, name) for name in ("created", "author") if not getattr(new.record, name)}
-    said = replace(new.record, **unknown)
+    source = replace(new.record, **unknown)
     if item.exported:  # an export has a mask where the file has what looks like a secret
-        said = replace(said, **masking.restored(vars(said), ours))
-    theirs = replace(said, supersedes=tuple(id for id in said.supersedes if id not in ours.distinct))
-    base = _base(ours, theirs, said, str(hashes), item.dated) if hashes else None
+        source = replace(source, **masking.restored(vars(source), ours))
+    theirs = replace(source, supersedes=tuple(id for id in source.supersedes if id not in ours.distinct))
+    base = _base(ours, theirs, source, str(hashes), item.dated) if hashes else None
     merged = merge.merge(path, edit.render(base) if base else None, text, edit.render(theirs))
     clashes = [name for name in merged.clashes if name not in (ORIGIN, HASHES, "path")]
     taken = clashes if overwrite else [] if hashes else _unedited(repo, ours, theirs, clashes)
     changes: dict[str, Any] = {name: theirs.values.get(name) for name in taken}
     clashes = [name for name in clashes if name not in taken]
     if not item.exported:
-        changes |= {ORIGIN: item.name, HASHES: _next_hashes(str(hashes or ""), said, clashes)}
+        changes |= {ORIGIN: item.name, HASHES: _next_hashes(str(hashes or ""), source, clashes)}
     elif clashes:  # an export that is merely behind conflicts with nothing
         past = _history(repo, path)
         clashes = [
@@ -97,11 +97,11 @@ def _split(hashes: str) -> list[str]:
     return [hashes[1 + number * _DIGITS :][:_DIGITS] for number in range(len(_PARTS))]
 
 
-def _base(ours: Record, theirs: Record, said: Record, hashes: str, dated: bool) -> Record:
+def _base(ours: Record, theirs: Record, source: Record, hashes: str, dated: bool) -> Record:
     """What was last imported, taken part by part from whichever side still has it."""
     blank = Record(ours.id, ours.path, "?", "?", kind=ours.kind)
     values: dict[str, Any] = {}
-    for part, was, here, there in zip(_PARTS, _split(hashes), _hashes(ours), _hashes(said), strict=True):
+    for part, was, here, there in zip(_PARTS, _split(hashes), _hashes(ours), _hashes(source), strict=True):
         side = theirs if there == was else ours if here == was else blank
         if part is STANDING and (ours.resolved or ours.reopened):
             if dated:
@@ -122,7 +122,7 @@ def _next_hashes(hashes: str, theirs: Record, clashes: list[str]) -> str:
 
 
 def _unedited(repo: Repo, ours: Record, theirs: Record, names: list[str]) -> list[str]:
-    """Of a record with no hashes, the fields that only imports have set, and that the source has moved on."""
+    """For a record with no hashes: the fields that only imports have set, and that the source has changed."""
     past = _history(repo, ours.path) if names else []
     unedited = []
     for name in names:

@@ -61,7 +61,7 @@ class Status:
 
 def stated(text: str) -> Status | None:
     """The status that a status field or section gives."""
-    text = "\n".join(line for line in text[:2000].split("\n") if not _is_advice(line))
+    text = "\n".join(line for line in text[:2000].split("\n") if not _lists_the_choices(line))
     text = _BADGE.sub(r"\1", _UNCHOSEN.sub("", text)).strip()
     if _is_unfilled(text):
         chosen = re.findall(r"\*\*([^*]+)\*\*", text)
@@ -129,7 +129,7 @@ def _clauses(text: str) -> list[str]:
     return [clause.strip() for clause in _CLAUSE_END.split(lines) if re.search(r"[^\W\d_]", clause)]
 
 
-def _is_advice(line: str) -> bool:
+def _lists_the_choices(line: str) -> bool:
     """A template's list of the words that an author may use, left in the record."""
     quoted = re.findall(r"""["“'`](\w+)""", line)
     introduced = re.search(r"(?i)\b(?:statuses|values|one of)\b", line)

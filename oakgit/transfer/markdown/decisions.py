@@ -39,7 +39,7 @@ _PREDECESSORS = ("supersedes", "supercedes", "replaces", "obsoletes")
 
 
 def claims(folder: Sequence[File]) -> list[File]:
-    """Decision records come by the folder, and its other pages are told apart when they are read."""
+    """A whole folder is claimed or not. Its templates and indexes are skipped when they are read."""
     pages = [file for file in folder if file.suffix in _SUFFIXES]
     if pages and any(map(_FOLDER.search, pages[0].folders)):
         return pages
@@ -133,13 +133,13 @@ def _status(document: Document) -> Status | None:
     stated = list(islice(statements, 2 if document.header else 1))
     if over := [one for one in stated if one.status != "active"]:
         return replace(over[0], text="\n\n".join(one.text for one in over))
-    for notice in _notices(document):
+    for notice in _end_notices(document):
         if ended := adr_status.announced(notice, strict=True):
             return ended
     return stated[0] if stated else adr_status.announced(document.file.path.parent.name, strict=True)
 
 
-def _notices(document: Document) -> Iterator[str]:
+def _end_notices(document: Document) -> Iterator[str]:
     """What may announce a decision's end outside its status: a field, a note in its title, a banner."""
     for name in _SUCCESSOR:
         if re.search(r"\d|\]\(|\[\[|\.md", value := document.facts.get(name, "")):

@@ -62,7 +62,7 @@ class Document:
 
 
 def each(files: Iterator[File], batch: ImportBatch) -> Iterator[Document]:
-    """The files that can be read and say something."""
+    """The files as documents, without templates, empty files and those that can't be read."""
     for file in files:
         if {"templates", "_templates"}.intersection(file.folders[1:]):
             batch.skip(file.shown, "a template")
@@ -137,7 +137,7 @@ def flat(value: Any) -> str:
 
 
 def as_item(document: Document, batch: ImportBatch, **fields: Any) -> Item:
-    """The document as an item. `fields` outrank the header, whose displaced values stay as `source_*`."""
+    """The document as an item. `fields` override the header, whose own values are kept as `source_*`."""
     file = document.file
     title, body = _title_and_body(document, fields.pop("title", None) or flat(document.stated("title")))
     used = {"title", "tags", "author"}

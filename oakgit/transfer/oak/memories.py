@@ -11,7 +11,7 @@ from oakgit.records.model import Record, Transition
 from oakgit.transfer.fields import build, digest
 from oakgit.transfer.oak.dumps import Row
 from oakgit.transfer.oak.sessions import read_sessions
-from oakgit.transfer.oak.tables import SQLITE, USED, clock, load, stamp, text, when
+from oakgit.transfer.oak.tables import SQLITE, USED, load, stamp, text, time_of, written_time
 from oakgit.transfer.source import File, ImportBatch, Item, Session
 
 NAME = "oak"
@@ -59,7 +59,7 @@ def read(files: Iterator[File], batch: ImportBatch) -> None:
                     items[name] = Item(name, place, record, dated=True)
         for table in sorted(table for table, rows in tables.items() if rows and table not in USED):
             batch.skip(f"{file.shown} ({table})", "a table that oak has no use for")
-    for event in sorted(resolutions, key=when):
+    for event in sorted(resolutions, key=time_of):
         name = f"oak:{event.get('observation_id')}"
         if name in items:
             items[name] = replace(items[name], record=_replayed(items[name].record, event))
@@ -78,7 +78,7 @@ def _memory(row: Row, session: Session) -> Record:
     fields = {
         "body": text(row, "observation"),
         "tags": records.tags(text(row, "tags")),
-        "created": stamp(when(row)),
+        "created": stamp(time_of(row)),
         "author": login and login[1],
         "context": context or None,
         "files": (path,) if path and not re.match(r"[/~]|\w:|\.\.", path) else (),
@@ -87,16 +87,16 @@ def _memory(row: Row, session: Session) -> Record:
     }
     if (status := row.get("status")) in ("resolved", "superseded"):
         # `resolved_at` has no epoch beside it, but is in the zone that `created_at` is in.
-        at = clock(row, "resolved_at")
-        offset = round((when(row) - clock(row, "created_at")) / 900) * 900
+        at = written_time(row, "resolved_at")
+        offset = round((time_of(row) - written_time(row, "created_at")) / 900) * 900
         zoned = re.search(r"(?:Z|[+-]\d\d:\d\d)$", text(row, "resolved_at"))
         at += offset if at and not zoned and abs(offset) < 86400 else 0
-        fields |= _ending(status, row, at)
+        fields |= _transition_fields(status, row, at)
     rest = {key: value for key, value in row.items() if key not in _MAPPED and not isinstance(value, bytes)}
     return build(rest | {"type": row.get("memory_type")}, fields)
 
 
-def _ending(status: str, row: Row, at: float) -> dict[str, Any]:
+def _transition_fields(status: str, row: Row, at: float) -> dict[str, Any]:
     session, reason = text(row, "resolved_by_session_id"), text(row, "reason")
     return {
         "status": status,
@@ -106,12 +106,13 @@ def _ending(status: str, row: Row, at: float) -> dict[str, Any]:
 
 
 def _replayed(record: Record, event: Row) -> Record:
-    at, action = when(event), text(event, "action")
+    """The record after a resolution event, unless it has a later transition."""
+    at, action = time_of(event), text(event, "action")
     known = (record.resolved and record.resolved.at) or ""
     # The row's own resolution is stamped a moment apart from its event, which alone has the reason.
     if (stamp(at + (2 if action == record.status else 0)) or "") < known:
         return record
     if action in ("resolved", "superseded"):
-        return replace(record, reopened=None, **_ending(action, event, at))
-    reopened = _ending(action, event, at)["resolved"]
+        return replace(record, reopened=None, **_transition_fields(action, event, at))
+    reopened = _transition_fields(action, event, at)["resolved"]
     return replace(record, status="active", resolved=None, superseded_by=None, reopened=reopened)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from oakgit.transfer.fields import digest
 from oakgit.transfer.oak.dumps import Row
-from oakgit.transfer.oak.tables import Tables, lasted, parsed, text, when
+from oakgit.transfer.oak.tables import Tables, duration, parsed, text, time_of
 from oakgit.transfer.source import Session
 
 _AGENTS = {"claude": "claude-code", "vscode-copilot": "copilot"}
@@ -16,7 +16,7 @@ def read_sessions(tables: Tables) -> dict[str, Session]:
     rows = {text(row, "id"): row for row in tables["sessions"]}
     found: defaultdict[str, list[Row]] = defaultdict(list)
     numbers: Counter[str] = Counter()
-    for batch in sorted(tables["prompt_batches"], key=when):
+    for batch in sorted(tables["prompt_batches"], key=time_of):
         id = text(batch, "session_id")
         numbers[id] += 1
         found[id] += _batch(batch, numbers[id])
@@ -25,7 +25,7 @@ def read_sessions(tables: Tables) -> dict[str, Session]:
     for row in tables["memory_observations"]:
         summaries = [row] if row.get("memory_type") == "session_summary" else []
         found[text(row, "session_id")] += [
-            {"kind": "amend", "at": when(row), "summary": text(row, "observation"), "by": "model"}
+            {"kind": "amend", "at": time_of(row), "summary": text(row, "observation"), "by": "model"}
             for row in summaries
         ]
     sessions = {}
@@ -39,7 +39,7 @@ def read_sessions(tables: Tables) -> dict[str, Session]:
 
 
 def _batch(batch: Row, number: int) -> Iterator[Row]:
-    at = when(batch, "started_at")
+    at = time_of(batch, "started_at")
     yield {"kind": "prompt", "at": at, "text": text(batch, "user_prompt")}
     if label := text(batch, "classification"):
         yield {"kind": "amend", "at": at, "number": number, "classification": label}
@@ -51,14 +51,14 @@ def _batch(batch: Row, number: int) -> Iterator[Row]:
             "path": text(batch, "plan_file_path") or f"prompt-{number}",
         }
     if batch.get("ended_at") or batch.get("response_summary"):
-        yield {"kind": "reply", "at": at + lasted(batch), "text": text(batch, "response_summary") or None}
+        yield {"kind": "reply", "at": at + duration(batch), "text": text(batch, "response_summary") or None}
 
 
 def _call(call: Row) -> Row:
     files = parsed(call, "files_affected")
     return {
         "kind": "tool",
-        "at": when(call, "timestamp"),
+        "at": time_of(call, "timestamp"),
         "tool": text(call, "tool_name"),
         "input": parsed(call, "tool_input"),
         "output": parsed(call, "tool_output_summary"),
@@ -69,8 +69,8 @@ def _call(call: Row) -> Row:
 
 
 def _with_start_and_end(row: Row, events: list[Row]) -> list[Row]:
-    start = when(row, "started_at")
-    last = max([start + lasted(row), *(event["at"] for event in events if event["kind"] != "amend")])
+    start = time_of(row, "started_at")
+    last = max([start + duration(row), *(event["at"] for event in events if event["kind"] != "amend")])
     framed = [{"kind": "start", "at": start, "transcript": text(row, "transcript_path")}, *events]
     if row.get("status") != "active":
         framed.append({"kind": "end", "at": last})
@@ -84,7 +84,7 @@ def _with_start_and_end(row: Row, events: list[Row]) -> list[Row]:
 
 
 def _keyed(events: list[Row]) -> list[Row]:
-    """Keys that any dump of the session gives its events. Equal calls in the same second stay apart."""
+    """Give each event a key that is the same in every dump. Equal calls in one second get different keys."""
     seen: Counter[str] = Counter()
     for event in events:
         what = {"tool": ("at", "tool"), "prompt": ("at",), "reply": ("at",), "start": (), "end": ("at",)}

@@ -73,7 +73,7 @@ def parsed(row: Row, column: str) -> Any:
         return text(row, column) or None
 
 
-def clock(row: Row, column: str) -> float:
+def written_time(row: Row, column: str) -> float:
     """A column's time, as if it were UTC where it names no zone; 0 if it has none."""
     try:
         moment = datetime.fromisoformat(text(row, column))
@@ -82,16 +82,16 @@ def clock(row: Row, column: str) -> float:
         return 0
 
 
-def when(row: Row, column: str = "created_at") -> float:
+def time_of(row: Row, column: str = "created_at") -> float:
     """A row's time. The text is in an unknown zone, so it gives only the fraction of the epoch's second."""
     epoch = row.get(f"{column}_epoch", row.get("created_at_epoch"))
     if isinstance(epoch, int | float) and 0 < epoch < 1e11:
-        return int(epoch) + clock(row, column) % 1
-    return clock(row, column)
+        return int(epoch) + written_time(row, column) % 1
+    return written_time(row, column)
 
 
-def lasted(row: Row) -> float:
-    began, ended = clock(row, "started_at"), clock(row, "ended_at")
+def duration(row: Row) -> float:
+    began, ended = written_time(row, "started_at"), written_time(row, "ended_at")
     return max(ended - began, 0) if began else 0
 
 
