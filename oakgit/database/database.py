@@ -82,7 +82,9 @@ def _folder(repo: Repo) -> str:
     # Asking git takes longer than a hook should, so the answer is kept until git's index changes.
     index = str(files.stamp(os.path.join(repo.git_dir, "index"))).encode()
     if files.read_inside(folder, UNTRACKED, 100) != index:
-        if repo.git("ls-files", "--", ":(icase).oak/ci/activities*"):
+        from oakgit.git import worktree
+
+        if worktree.listed(repo, [":(icase).oak/ci/activities*"], untracked=False):
             return files.derived_folder(repo.root, "ci", in_checkout=False)
         if os.access(folder, os.W_OK):
             files.write_atomic(os.path.join(folder, UNTRACKED), index)

@@ -94,6 +94,11 @@ def blobs(repo: Repo, names: Iterable[str], *, fetch: bool = True) -> dict[str, 
     return found
 
 
+def blob(repo: Repo, name: str, *, fetch: bool = True) -> bytes:
+    """One of `blobs`. Empty if it doesn't exist."""
+    return blobs(repo, [name], fetch=fetch).get(name, b"")
+
+
 def tree(repo: Repo, commit: str, *, recursive: bool = True) -> dict[str, str]:
     """The id of each file in a commit, or of each entry at its top. Empty if there is no such commit."""
     listing = repo.git("ls-tree", "-z", *(["-r"] if recursive else []), commit, ok=(0, 128))
@@ -126,6 +131,11 @@ def mainline(repo: Repo) -> list[tuple[str, str]]:
     """When each first-parent commit of HEAD was committed, and its id, newest first."""
     lines = repo.git("rev-list", "--first-parent", "--timestamp", "HEAD", "--", ok=(0, 128)).splitlines()
     return [(stamp(int(time)), id) for time, id in map(str.split, lines)]
+
+
+def touching(repo: Repo, revisions: Iterable[str], path: str) -> list[str]:
+    """The ids of the commits that change a file or a folder, newest first."""
+    return repo.git("rev-list", *revisions, "--", path, seconds=600).split()
 
 
 def is_ancestor(repo: Repo, commit: str, of: str = "HEAD") -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from oakgit.errors import OakError
+from oakgit.git import history
 from oakgit.git.repo import Repo
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ class Objects:
 
     def blob(self, id: str) -> bytes:
         if id not in self.repository:  # a partial clone, where only git knows how to get it
-            return self.repo.git_bytes("cat-file", "blob", id)
+            return history.blob(self.repo, id)
         return self.repository[id].read_raw()
 
     def read(self, commit: str, path: str) -> bytes | None:

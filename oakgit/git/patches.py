@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from oakgit.git.history import blob
 from oakgit.git.repo import Repo
 
 # Git before 2.39.4 doesn't know the first variable, and the second leaves it no protocol to fetch with.
@@ -37,7 +38,7 @@ def hunks(repo: Repo, commits: Iterable[str]) -> dict[str, list[Hunk]]:
 
 def committed_text(repo: Repo, path: str) -> str:
     """A file as HEAD has it. Empty if it has none."""
-    data = repo.git_bytes("cat-file", "blob", f"HEAD:{path}", ok=(0, 128), env=_NO_FETCH)
+    data = blob(repo, f"HEAD:{path}", fetch=False)
     return data.decode(errors="replace").replace("\r\n", "\n")
 
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 
 from oakgit.errors import FileError, UsageError
 from oakgit.evidence.ledger import join, ledger
-from oakgit.git import history
 from oakgit.journal import writes
 from oakgit.learnings import friction
 from oakgit.learnings.backlog import ALL_ITEMS, Item, as_item, evidence_of
@@ -20,6 +19,7 @@ from oakgit.prose import counted
 from oakgit.records import read
 from oakgit.records.model import FOLDERS, Record, kind_of
 from oakgit.store.derived import Derived
+from oakgit.store.record_history import deletions
 from oakgit.store.store import Store
 from oakgit.supersession.relations import JUDGED, Relation
 from oakgit.writes.writing import Outcome, writing
@@ -98,10 +98,8 @@ def consolidate(
 def _deleted_items(store: Store, items: Sequence[Record]) -> list[Record]:
     """The backlog items that were once here. They count as rejected, or they would be drafted again."""
     repo, folder = store.repo, FOLDERS["backlog"]
-    commits = history.log(repo, ["HEAD"], "--reverse", paths=[folder])
-    blobs = {path: new for commit in commits for path, (_, new) in commit.blobs.items() if new}
-    contents = history.blobs(repo, blobs.values())
-    texts = {path: contents[blob] for path, blob in blobs.items() if blob in contents}
+    changes = reversed(deletions(repo, "--diff-filter=D", paths=[folder]))
+    texts = {change.path: change.old_data for change in changes if change.old_data}
     # One that was deleted before any commit held it is only in the journal.
     removals = (change for write in writes.logged(repo) for change in write.changes if change.after is None)
     texts |= {

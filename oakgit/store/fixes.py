@@ -34,10 +34,9 @@ def follow(repo: Repo, known: list[Fix], old: str | None, new: str | None) -> li
     if new is None:
         return []
     if old and known:
-        if not repo.git("rev-list", "-1", "--ignore-missing", "--no-walk", old):
+        if (left := history.dropped(repo, old, new)) is None:
             old, known = None, []
         else:
-            left = set(repo.git("rev-list", old, f"^{new}").split())
             known = [fix for fix in known if fix.commit not in left]
     arrived = history.log(repo, [new, f"^{old}"] if old else [new], "--topo-order", *_GREP)
     return [_fix(repo, commit) for commit in arrived] + known
@@ -58,8 +57,7 @@ def _undone(repo: Repo, name: str, mainline: str) -> list[str]:
     """Reverting a merge undoes all that it brought in, and `revert --reference` abbreviates the id."""
     if len(name) in (40, 64) and not mainline:
         return [name]
-    commits = repo.git("rev-list", name, f"^{mainline}" if mainline else "-1", "--", ok=(0, 128))
-    return commits.split() or [name]
+    return history.brought_in(repo, name, mainline) or [name]
 
 
 def reverted(fixes: list[Fix]) -> dict[str, Fix]:

@@ -8,7 +8,7 @@ from hashlib import blake2b
 
 from oakgit import cores, redaction
 from oakgit.errors import FileError, Flaw, OakError
-from oakgit.git import history
+from oakgit.git import history, worktree
 from oakgit.parsing import stamp
 from oakgit.records.model import CONFLICTED, Record, kind_of
 from oakgit.store import fixes, overlays, scan, tables
@@ -126,7 +126,7 @@ def _unmerged(source: Source, path: str, data: bytes) -> FileError | None:
     marker = data.find(b"\n<<<<<<< ")
     if marker < 0 or not isinstance(source, WorkingTree):
         return None
-    unmerged = source.repo.git("--literal-pathspecs", "ls-files", "--unmerged", "--", path)
+    unmerged = worktree.is_unmerged(source.repo, path)
     return FileError(path, data.count(b"\n", 0, marker) + 2, CONFLICTED, Flaw.CONFLICT) if unmerged else None
 
 

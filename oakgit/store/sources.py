@@ -103,9 +103,11 @@ class WorkingTree:
         # Git lists them, so that ignored files stay out. It is asked only about each glob's fixed start.
         starts = {re.split(r"[^/]*[*?{]", glob)[0].strip("/") or "." for glob in globs}
         starts = {start for start in starts if ".." not in start.split("/")}
-        unignored = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        listed = self.repo.git("--literal-pathspecs", *unignored, "--", *starts) if starts else ""
-        return [path for path in sorted(set(listed.split("\0"))) if _is_source(path, globs)]
+        from oakgit.git import worktree
+
+        pathspecs = [f":(literal){start}" for start in starts]
+        listed = worktree.listed(self.repo, pathspecs, untracked=True) if starts else []
+        return [path for path in sorted(listed) if _is_source(path, globs)]
 
     def read(self, path: str) -> bytes | None:
         return files.read_inside(self.repo.root, path, LIMIT)

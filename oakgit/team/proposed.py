@@ -14,6 +14,7 @@ from oakgit.git import history
 from oakgit.git.merges import merge_lines
 from oakgit.git.repo import Repo
 from oakgit.journal import journal
+from oakgit.store.record_history import record_changes
 from oakgit.team.merge.three_way import Sides, align
 
 
@@ -48,9 +49,8 @@ def landed(repo: Repo, among: list[Entry], revision: str) -> set[str]:
     since: dict[tuple[str, str], list[str | None]] = {}
     for start in {entry.start for entry in among}:
         paths = [entry.path for entry in among if entry.start == start]
-        for commit in history.log(repo, [revision, f"^{start}"], "--full-history", paths=paths):
-            for path, (_, blob) in commit.blobs.items():
-                since.setdefault((start, path), []).append(blob)
+        for change in record_changes(repo, [revision, f"^{start}"], "--full-history", paths=paths):
+            since.setdefault((start, change.path), []).append(change.blobs[1])
     return {entry.path for entry in among if _is_in(repo, entry, since.get((entry.start, entry.path), []))}
 
 
@@ -89,7 +89,7 @@ def in_light_of(repo: Repo, path: str, sides: Sides) -> Sides:
     if not (versions := accepted_versions(repo, path)):
         return sides
     onto = [entry.onto for entry in entries(repo) if entry.path == path][-1]
-    upstream = repo.git_bytes("cat-file", "blob", f"{onto}:{path}", ok=(0, 128)).decode(errors="replace")
+    upstream = history.blob(repo, f"{onto}:{path}").decode(errors="replace")
     if upstream not in (sides.ours, sides.theirs):
         return sides
     local = sides.theirs if upstream == sides.ours else sides.ours

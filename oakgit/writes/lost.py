@@ -12,6 +12,7 @@ from oakgit.git import commits, history, refs
 from oakgit.git.repo import Repo
 from oakgit.journal import journal, writes
 from oakgit.journal.writes import Change, WaitsFor, Write
+from oakgit.store.record_history import record_changes
 from oakgit.store.store import Store
 from oakgit.writes import messages, waiting
 
@@ -166,14 +167,10 @@ def _vanished(repo: Repo) -> list[Write]:
 
 def _versions(repo: Repo, paths: list[str], revisions: list[str], *options: str) -> Versions:
     versions: Versions = {path: [] for path in paths}
-    log = history.log(repo, revisions, *options, paths=paths) if revisions else []
-    found = [
-        (each.id, path, new) for each in log for path, (_, new) in each.blobs.items() if path in versions
-    ]
-    contents = history.blobs(repo, (blob for *_, blob in found if blob), fetch=False)
-    for commit, path, blob in found:
-        if blob is None or blob in contents:
-            versions[path].append((commit, blob and contents[blob].decode("utf-8", "replace")))
+    for change in record_changes(repo, revisions, *options, paths=paths, fetch=False) if revisions else ():
+        if change.path in versions and (change.blobs[1] is None or change.new_data is not None):
+            text = None if change.new_data is None else change.new_data.decode("utf-8", "replace")
+            versions[change.path].append((change.commit.id, text))
     return versions
 
 

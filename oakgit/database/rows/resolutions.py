@@ -1,18 +1,16 @@
 """The table `resolution_events`. A file holds only a memory's latest transition; git has the earlier ones."""
 
 import sqlite3
-from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from oakgit.database import database
 from oakgit.database.database import put, times
-from oakgit.errors import FileError
 from oakgit.git import history
 from oakgit.git.repo import Repo
-from oakgit.records import read
 from oakgit.records.masking import masked
 from oakgit.records.model import Record
+from oakgit.store.record_history import record_changes
 
 
 def stated(record: Record) -> list[dict[str, Any]]:
@@ -44,8 +42,7 @@ def follow(db: sqlite3.Connection, repo: Repo, head: str | None) -> None:
     if head == old:
         return
     if old and db.execute("SELECT 1 FROM resolution_events WHERE ended_in IS NOT NULL").fetchone():
-        if head and repo.git("rev-list", "--ignore-missing", "--no-walk", old):
-            left = repo.git("rev-list", old, f"^{head}").split()
+        if head and (left := history.dropped(repo, old, head)) is not None:
             db.executemany("DELETE FROM resolution_events WHERE ended_in = ?", [[id] for id in left])
         else:
             db.execute("DELETE FROM resolution_events WHERE ended_in IS NOT NULL")
@@ -55,18 +52,15 @@ def follow(db: sqlite3.Connection, repo: Repo, head: str | None) -> None:
 
 
 def _add(db: sqlite3.Connection, repo: Repo, revisions: list[str]) -> None:
-    commits = history.log(repo, revisions, "--reverse", "--diff-filter=M", paths=["oak/memories"])
-    edits = [(commit.id, path, ids) for commit in commits for path, ids in commit.blobs.items()]
-    texts = history.blobs(repo, (id for *_, ids in edits for id in ids if id), fetch=False) if edits else {}
-    for commit, path, ids in edits:
-        before, after = (texts.get(id or "", b"") for id in ids)
-        if after and (b"resolved:" in before or b"reopened:" in before):
-            with suppress(FileError):
-                kept = {_moment(row) for row in stated(read.parse(path, after))}
-                for row in stated(masked(read.parse(path, before))):
-                    if _moment(row) not in kept:
-                        ended = {"id": f"{row['id']} until {commit[:12]}", "ended_in": commit}
-                        put(db, "resolution_events", row | ended)
+    edits = ("--reverse", "--diff-filter=M")
+    for change in record_changes(repo, revisions, *edits, paths=["oak/memories"], fetch=False):
+        had_transition = any(key in (change.old_data or b"") for key in (b"resolved:", b"reopened:"))
+        if had_transition and change.before and change.after:
+            commit, kept = change.commit.id, {_moment(row) for row in stated(change.after)}
+            for row in stated(masked(change.before)):
+                if _moment(row) not in kept:
+                    ended = {"id": f"{row['id']} until {commit[:12]}", "ended_in": commit}
+                    put(db, "resolution_events", row | ended)
 
 
 def _moment(row: dict[str, Any]) -> tuple[str, str | None]:

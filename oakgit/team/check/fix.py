@@ -5,12 +5,11 @@ from contextlib import suppress
 from functools import cached_property
 
 from oakgit.errors import OakError
-from oakgit.git import history
 from oakgit.records import edit, read
 from oakgit.records.masking import masked_file
 from oakgit.records.model import LINKS, path_id
+from oakgit.store.record_history import deletions
 from oakgit.store.store import Store
-from oakgit.team.diffs import records_in
 from oakgit.team.hazards import Finding, visible
 from oakgit.writes.writing import Outcome, Writer, writing
 
@@ -87,7 +86,5 @@ class _Mender:
 
     @cached_property
     def _deleted(self) -> set[str]:
-        repo = self.writer.repo
-        commits = history.log(repo, ["HEAD"], "--full-history", "--diff-filter=D", paths=["oak"])
-        last = [(path, blob) for commit in commits for path, (blob, _) in commit.blobs.items()]
-        return {record.id.lower() for record in records_in(repo, last)}
+        last = (change.before for change in deletions(self.writer.repo, "--diff-filter=D"))
+        return {record.id.lower() for record in last if record}

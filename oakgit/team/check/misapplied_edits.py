@@ -11,6 +11,7 @@ from oakgit.git import history
 from oakgit.git.repo import Repo
 from oakgit.records.model import Record, differing
 from oakgit.store.catalog import Catalog
+from oakgit.store.record_history import deletions
 from oakgit.team.diffs import records_in, stated_id
 from oakgit.team.hazards import Finding, shown
 
@@ -32,11 +33,10 @@ class _Suspect:
 
 def crossings(repo: Repo, catalog: Catalog) -> Iterator[Finding]:
     """The records that still hold a change which was made to one that has been deleted."""
-    commits = history.log(repo, ["HEAD"], _RECENT_COMMITS, "--full-history", paths=["oak"])
-    last = [(path, old) for commit in commits for path, (old, new) in commit.blobs.items() if not new]
-    if not last:
+    deleted = {each.before.id: each.before for each in deletions(repo, _RECENT_COMMITS) if each.before}
+    if not deleted:
         return
-    deleted = {record.id: record for record in records_in(repo, last)}
+    commits = history.log(repo, ["HEAD"], _RECENT_COMMITS, "--full-history", paths=["oak"])
     for id in catalog.by_id(deleted):  # which was only moved, or has been restored
         deleted.pop(id, None)
     for suspect in (*_replayed(commits, deleted), *_merged(repo)):

@@ -84,7 +84,5 @@ def graft(repo: Repo, tip: str, steps: list[Step], present: Blobs, result: Blobs
 
 def _masked(repo: Repo, path: str, blob: str) -> str | None:
     """A hand edit may hold a secret, which a proposal must not publish."""
-    text, kinds = masked_file(
-        path, repo.git_bytes("cat-file", "blob", blob).decode("utf-8", "surrogateescape")
-    )
+    text, kinds = masked_file(path, history.blob(repo, blob).decode("utf-8", "surrogateescape"))
     return blob_of(repo, path, text) if kinds else blob
