@@ -16,14 +16,14 @@ DEPTH = 50  # the passages that are compared with the query word by word
 RRF_K = 60
 
 NOTES = {
-    "keywords": 0.11,
-    "meaning": 0.14,
+    "keywords": 0.08,
+    "meaning": 0.11,
     "distinctness": 0.11,
-    "coverage": 0.11,
-    "prominence": 0.14,
-    "nearness": 0.14,
-    "order": 0.08,
-    "opening": 0.17,
+    "coverage": 0.09,
+    "prominence": 0.18,
+    "nearness": 0.1,
+    "order": 0.11,
+    "opening": 0.22,
     "verbatim": 0.25,
 }
 CODE = {  # code doesn't keep the order of a question, and a short definition does one thing
