@@ -6,6 +6,7 @@ Hooks import this module, so it loads little until it finds a commit near the ed
 from __future__ import annotations
 
 import re
+from _sqlite3 import Error
 
 from oakgit import files
 from oakgit.errors import OakError
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
     from oakgit.git.repo import Repo
     from oakgit.mining.lookup import PastChange
-    from oakgit.mining.matching import Rows
+    from oakgit.mining.matching import Mined, Rows
 
 _MOST_TOLD = 2
 _MOST_FILES = 5
@@ -28,14 +29,12 @@ _MOST_BYTES = 1 << 20
 
 def for_edit(repo: Repo, paths: list[str], arguments: Any, told: Collection[str]) -> list[PastChange]:
     """At most two commits whose `note_id` is not among those `told`. `arguments` are the editing tool's."""
-    import sqlite3
-
     try:
         rows = freshness.read_so_far(repo)
         found = [
             each for path in paths[:_MOST_FILES] if rows for each in _news(repo, rows, path, arguments, told)
         ]
-    except (sqlite3.Error, OSError, OakError):  # the next command mends a damaged cache
+    except (Error, OSError, OakError):  # the next command mends a damaged cache
         return []
     fresh = (each for each in found if each.note_id not in told)
     news = {each.commit: each for each in fresh if matching.note_id(each.commit, True) not in told}
@@ -49,26 +48,33 @@ def _news(repo: Repo, rows: Rows, path: str, arguments: Any, told: Collection[st
     after = data.decode(errors="replace").replace("\r\n", "\n")
     before = _before(after, arguments)
     if before is None:
-        if not matching.candidates(rows, matching.Text(after.split("\n")).keys):
+        if not matching.candidates(rows, path, matching.Text(after.split("\n")).keys):
             return []
         from oakgit.git.patches import committed_text
 
         before = committed_text(repo, path)
-    old, new = matching.differing(before.split("\n"), after.split("\n"))
-    for mined in matching.candidates(rows, old.keys + new.keys):
-        touches, undoes = (matching.note_id(mined["commit"], undone) not in told for undone in (False, True))
-        if undoes and (
-            any(matching.undone(mined, path, old, new))
-            or (touches and matching.is_near(mined, path, old, new))
-        ):
-            from oakgit.code.checkout import Checkout
-            from oakgit.code.source import Source
-            from oakgit.mining.lookup import in_change
+    versions = before.split("\n"), after.split("\n")
+    old, new = matching.differing(*versions, margin=matching.NEAR)
+    nearby = matching.candidates(rows, path, old.keys + new.keys)
+    if not nearby:
+        return []
+    old, new = matching.differing(*versions)
 
-            return in_change(
-                rows, Checkout(repo), Source(path, before.encode(errors="replace")), Source(path, data)
-            )
-    return []
+    def has_news(mined: Mined) -> bool:
+        if matching.note_id(mined["commit"], undone=True) in told:
+            return False
+        is_new = matching.note_id(mined["commit"], undone=False) not in told
+        return any(matching.undone(mined, path, old, new)) or (
+            is_new and matching.is_near(mined, path, old, new)
+        )
+
+    if not any(map(has_news, nearby)):
+        return []
+    from oakgit.code.checkout import Checkout
+    from oakgit.code.source import Source
+    from oakgit.mining.lookup import in_change
+
+    return in_change(rows, Checkout(repo), Source(path, before.encode(errors="replace")), Source(path, data))
 
 
 def _before(after: str, arguments: Any) -> str | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from _sqlite3 import connect  # the package around it loads datetime, which takes three times as long
 
 from oakgit import files
 
@@ -24,11 +25,9 @@ def head_token(repo: Repo) -> str:
 
 def read_so_far(repo: Repo) -> Rows | None:
     """A way to query the cache as it is, without loading the catalog. If it is behind, reading starts."""
-    import sqlite3
-
     path, token, rows = os.path.join(files.derived_folder(repo.root, "index"), "cache.db"), None, None
     if os.path.exists(path):
-        db = sqlite3.connect(path, timeout=0.05)
+        db = connect(path, timeout=0.05)
         db.execute("PRAGMA trusted_schema = OFF")
         # The inode tells this from a file that came with a clone, as in `tables.are_ours`.
         layout = db.execute("SELECT value FROM meta WHERE key = 'layout'").fetchone()

@@ -10,6 +10,8 @@ from __future__ import annotations
 import json
 import re
 from binascii import crc32
+from itertools import compress, count
+from operator import ne
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 Mined = dict[str, "Any"]
 Span = tuple[int, int]
 
-NEAR = 8
+NEAR = 5
 """How many lines from a commit's own a change may be, at most, and still concern it."""
 _MARGIN = 60
 _SLACK = 3
@@ -77,24 +79,31 @@ class Text:
         return _position(run, self.keys) is not None
 
 
-def differing(old: list[str], new: list[str]) -> tuple[Text, Text]:
-    """The part of two versions of a file where they differ, with a margin."""
-    start = max(_common_start(old, new) - _MARGIN, 0)
-    tail = max(_common_start(old[start:][::-1], new[start:][::-1]) - 2 * _MARGIN, 0)
+def differing(old: list[str], new: list[str], margin: int = _MARGIN) -> tuple[Text, Text]:
+    """The part of two versions of a file where they differ, with a margin of lines around it."""
+    same = _common_start(old, new)
+    start, tail = max(same - margin, 0), max(_common_start(old[same:][::-1], new[same:][::-1]) - margin, 0)
     return Text(old[start : len(old) - tail], start + 1), Text(new[start : len(new) - tail], start + 1)
 
 
-def candidates(rows: Rows, keys: list[int]) -> list[Mined]:
-    """The mined commits that have any of these lines, the last to be read first."""
-    query = """SELECT json FROM mined WHERE id IN
-        (SELECT id FROM mined_lines WHERE line IN (SELECT value FROM json_each(?))) ORDER BY rowid DESC"""
-    return [json.loads(text) for (text,) in rows(query, [json.dumps(keys)])]
+def candidates(rows: Rows, path: str, keys: list[int]) -> list[Mined]:
+    """The commits that changed one of these lines in a file of this name, or have many. Last read first."""
+    query = """SELECT json FROM mined WHERE id IN (
+        SELECT id FROM mined_lines WHERE line IN (SELECT value FROM json_each(?))
+        GROUP BY id HAVING max(file = ?) OR count(DISTINCT line) >= ?) ORDER BY rowid DESC"""
+    name = file_name(path).encode(errors="replace").decode()
+    return [json.loads(text) for (text,) in rows(query, [json.dumps(keys), name, _ENOUGH_IF_MOVED])]
+
+
+def file_name(path: str) -> str:
+    """What identifies a file that may have gone to another folder."""
+    return path.rpartition("/")[2]
 
 
 def standing(mined: Mined, path: str, text: Text) -> Iterator[tuple[Mined, Span]]:
     """The explained hunks of a commit whose result is in a file, each with its lines."""
     for hunk in mined["hunks"]:
-        moved = _renamed(hunk, path)
+        moved = file_name(hunk["path"]) != file_name(path)
         span = hunk["explains"] and text.find(hunk["after"], hunk["before"], moved=moved)
         if span and not (mined["kind"] == "revert" and text.find(hunk["before"], hunk["after"], moved=moved)):
             yield hunk, span
@@ -103,7 +112,7 @@ def standing(mined: Mined, path: str, text: Text) -> Iterator[tuple[Mined, Span]
 def undone(mined: Mined, path: str, old: Text, new: Text) -> Iterator[tuple[Mined, Span]]:
     """The hunks of a commit that a change takes back, each with its lines in the new text."""
     for hunk in mined["hunks"]:
-        before, after, moved = hunk["before"], hunk["after"], _renamed(hunk, path)
+        before, after, moved = hunk["before"], hunk["after"], file_name(hunk["path"]) != file_name(path)
         span = new.find(before, after, moved=moved)
         if not span or old.find(before, after, moved=moved):
             continue
@@ -126,16 +135,10 @@ def note_id(commit: str, undone: bool) -> str:
     return f"{'undone' if undone else 'commit'}-{commit[:10]}"
 
 
-def _renamed(hunk: Mined, path: str) -> bool:
-    """A file that only went to another folder counts as the same."""
-    return bool(hunk["path"].rpartition("/")[2] != path.rpartition("/")[2])
-
-
 def _position(run: list[int], keys: list[int]) -> int | None:
     starts = (at for at, key in enumerate(keys) if key == run[0] and keys[at : at + len(run)] == run)
     return next(starts, None) if run else 0
 
 
 def _common_start(one: list[Any], other: list[Any]) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((at for at, (left, right) in pairs if left != right), min(len(one), len(other)))
+    return next(compress(count(), map(ne, one, other)), min(len(one), len(other)))

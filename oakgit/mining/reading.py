@@ -12,7 +12,7 @@ from oakgit.git.patches import Hunk
 from oakgit.git.repo import Repo
 from oakgit.mining import selection
 from oakgit.mining.freshness import READ, head_token, read_later
-from oakgit.mining.matching import Mined, Text
+from oakgit.mining.matching import Mined, Text, file_name
 from oakgit.prose import shorten
 from oakgit.store.derived import Derived
 from oakgit.store.store import Store
@@ -21,7 +21,6 @@ _MOST_COMMITS = 50_000
 _RECENT_COMMITS = 3_500
 _BATCH = 200
 _TIPS_KEPT = 10
-_INDEXED_LINES = 2
 _LONGEST_SUBJECT, _LONGEST_REASON = 120, 600
 
 
@@ -69,20 +68,20 @@ def _store(store: Store, commits: list[Commit]) -> None:
     for commit in commits:
         kind = selection.kind_of(commit.message) or ""
         hunks = selection.chosen(kind, commit.message, diffs.get(commit.id, []))
-        lines |= {(key, commit.id) for hunk, _ in hunks for key in _distinctive(hunk)}
+        lines |= {(*line, commit.id) for hunk, _ in hunks for line in _lines(hunk)}
         rows.append((commit.id, json.dumps(_mined(commit, kind, hunks)) if hunks else None))
     catalog = store.catalog()
-    catalog.try_write("INSERT OR IGNORE INTO mined_lines VALUES (?, ?)", list(lines))
-    if catalog.rows("SELECT 1 FROM mined_lines WHERE line = ? AND id = ?", min(lines)) if lines else True:
+    catalog.try_write("INSERT OR IGNORE INTO mined_lines VALUES (?, ?, ?)", list(lines))
+    # A write is dropped while the database is busy, and a commit without its lines could never be found.
+    if not lines or catalog.rows("SELECT 1 FROM mined_lines WHERE (line, file, id) = (?, ?, ?)", min(lines)):
         catalog.try_write("INSERT OR IGNORE INTO mined VALUES (?, ?)", rows)
 
 
-def _distinctive(hunk: Hunk) -> Iterator[int]:
-    """The checksums to look a hunk up by: on each side, those of its longest changed lines, else of any."""
-    for signs, other in ((" +", " -"), (" -", " +")):
-        keys = Text(sorted(hunk.only(signs), key=lambda line: -len(line.strip()))).keys
-        shared = set(Text(hunk.only(other)).keys)
-        yield from ([key for key in keys if key not in shared] or keys)[:_INDEXED_LINES]
+def _lines(hunk: Hunk) -> Iterator[tuple[int, str]]:
+    """Each line's checksum, with the file's name if it changed or borders a pure removal."""
+    before, after = (set(Text(hunk.only(signs)).keys) for signs in (" -", " +"))
+    changed = (after - before or after) | (before - after or before)
+    return ((key, file_name(hunk.path) if key in changed else "") for key in before | after)
 
 
 def _mined(commit: Commit, kind: str, hunks: list[tuple[Hunk, bool]]) -> Mined:
