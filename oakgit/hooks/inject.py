@@ -154,15 +154,18 @@ def _for_call(repo: Repo, event: Event, stored: Event, told: _Told) -> tuple[lis
 
 def _from_history(repo: Repo, event: Event, stored: Event, told: _Told) -> list[Note]:
     """The reverts and fixes behind an edit. A session's start has history read, in time for the first."""
-    is_edit = (
-        event["kind"] == "tool" and stored.get("effect") in ("edit", "create") and not event.get("error")
-    )
-    if not (is_edit or event["kind"] == "start"):
+    is_edit = stored.get("effect") in ("edit", "create") and not event.get("error")
+    paths = [path for path in stored.get("files", []) if not os.path.isabs(path)] if is_edit else []
+    if not (paths or event["kind"] == "start"):
+        return []
+    from oakgit.mining.freshness import read_so_far
+
+    rows = read_so_far(repo)
+    if not (rows and paths):
         return []
     from oakgit.mining.edits import for_edit
 
-    paths = [path for path in stored.get("files", []) if not os.path.isabs(path)]
-    if not (found := for_edit(repo, paths, event.get("input"), told.ids)):
+    if not (found := for_edit(repo, rows, paths, event.get("input"), told.ids)):
         return []
     from oakgit.context.notes import Note
 

@@ -6,16 +6,15 @@ Hooks import this module, so it loads little until it finds a commit near the ed
 from __future__ import annotations
 
 import re
-from _sqlite3 import Error
 
 from oakgit import files
 from oakgit.errors import OakError
 from oakgit.journal import tools
-from oakgit.mining import freshness, matching
+from oakgit.mining import matching
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator
+    from collections.abc import Iterator
     from typing import Any
 
     from oakgit.git.repo import Repo
@@ -27,22 +26,19 @@ _MOST_FILES = 5
 _MOST_BYTES = 1 << 20
 
 
-def for_edit(repo: Repo, paths: list[str], arguments: Any, told: Collection[str]) -> list[PastChange]:
+def for_edit(repo: Repo, rows: Rows, paths: list[str], arguments: Any, told: set[str]) -> list[PastChange]:
     """At most two commits whose `note_id` is not among those `told`. `arguments` are the editing tool's."""
-    try:
-        rows = freshness.read_so_far(repo)
-        found = [
-            each for path in paths[:_MOST_FILES] if rows for each in _news(repo, rows, path, arguments, told)
-        ]
-    except (Error, OSError, OakError):  # the next command mends a damaged cache
-        return []
+    found = [each for path in paths[:_MOST_FILES] for each in _news(repo, rows, path, arguments, told)]
     fresh = (each for each in found if each.note_id not in told)
     news = {each.commit: each for each in fresh if matching.note_id(each.commit, True) not in told}
     return sorted(news.values(), key=lambda each: not each.undone)[:_MOST_TOLD]
 
 
-def _news(repo: Repo, rows: Rows, path: str, arguments: Any, told: Collection[str]) -> list[PastChange]:
-    data = files.read_inside(repo.root, path, _MOST_BYTES) or b""
+def _news(repo: Repo, rows: Rows, path: str, arguments: Any, told: set[str]) -> list[PastChange]:
+    try:
+        data = files.read_inside(repo.root, path, _MOST_BYTES) or b""
+    except (OakError, OSError, ValueError):  # a link, or no file that can be read
+        return []
     if not 0 < len(data) < _MOST_BYTES:
         return []
     after = data.decode(errors="replace").replace("\r\n", "\n")
@@ -64,9 +60,8 @@ def _news(repo: Repo, rows: Rows, path: str, arguments: Any, told: Collection[st
         if matching.note_id(mined["commit"], undone=True) in told:
             return False
         is_new = matching.note_id(mined["commit"], undone=False) not in told
-        return any(matching.undone(mined, path, old, new)) or (
-            is_new and matching.is_near(mined, path, old, new)
-        )
+        is_near = is_new and matching.is_near(mined, path, old, new)
+        return is_near or any(matching.undone(mined, path, old, new))
 
     if not any(map(has_news, nearby)):
         return []

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import os
-from _sqlite3 import connect  # the package around it loads datetime, which takes three times as long
+from _sqlite3 import Error, connect  # `sqlite3` loads datetime too, and takes three times as long
 
 from oakgit import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from oakgit.git.repo import Repo
     from oakgit.mining.matching import Rows
 
@@ -24,19 +25,27 @@ def head_token(repo: Repo) -> str:
 
 
 def read_so_far(repo: Repo) -> Rows | None:
-    """A way to query the cache as it is, without loading the catalog. If it is behind, reading starts."""
-    path, token, rows = os.path.join(files.derived_folder(repo.root, "index"), "cache.db"), None, None
-    if os.path.exists(path):
-        db = connect(path, timeout=0.05)
-        db.execute("PRAGMA trusted_schema = OFF")
-        # The inode tells this from a file that came with a clone, as in `tables.are_ours`.
-        layout = db.execute("SELECT value FROM meta WHERE key = 'layout'").fetchone()
-        if layout and json.loads(layout[0])[1] == os.stat(path).st_ino:
-            token = db.execute("SELECT token FROM derived WHERE name = ?", [f"{READ} 1"]).fetchone()
-            rows = lambda sql, values: db.execute(sql, values).fetchall()  # noqa: E731
-    if token != (head_token(repo),):
+    """A way to query the cache without loading the catalog, or None if it has no commit to tell of.
+
+    If it is behind HEAD, reading starts in the background.
+    """
+    path = os.path.join(files.derived_folder(repo.root, "index"), "cache.db")
+    db = connect(path, timeout=0.05) if os.path.exists(path) else None
+
+    def rows(sql: str, values: list[object]) -> list[Any]:
+        try:
+            return db.execute(sql, values).fetchall() if db else []
+        except Error:  # it is busy, or damaged, which the catalog mends
+            return []
+
+    rows("PRAGMA trusted_schema = OFF", [])
+    # The inode tells this from a file that came with a clone, as in `tables.are_ours`.
+    layout = "SELECT 1 FROM meta WHERE key = 'layout' AND value LIKE '%,' || ? || ']'"
+    is_ours = db and rows(layout, [str(os.stat(path).st_ino)])
+    state = "SELECT 1 FROM derived WHERE name = ? AND token = ?"
+    if not (is_ours and rows(state, [f"{READ} 1", head_token(repo)])):
         read_later(repo)
-    return rows
+    return rows if is_ours and rows("SELECT 1 FROM mined_lines LIMIT 1", []) else None
 
 
 def read_later(repo: Repo) -> None:
