@@ -73,7 +73,7 @@ def behind(rows: Rows, checkout: Checkout, place: Anchor) -> list[PastChange]:
     text = Text(source.lines)
     found = ranked(
         _past(mined, source, span)
-        for mined in matching.candidates(rows, text.keys)
+        for mined in matching.candidates(rows, source.path, text.keys)
         for span in _standing(mined, checkout, source, text)
     )
     if place.symbol:
@@ -94,7 +94,7 @@ def in_change(rows: Rows, checkout: Checkout, before: Source, after: Source) -> 
         return []
     old, new = matching.differing(before.lines, after.lines)
     found = []
-    for mined in matching.candidates(rows, old.keys + new.keys):
+    for mined in matching.candidates(rows, before.path, old.keys + new.keys):
         taken_back = list(matching.undone(mined, before.path, old, new))
         own = [hunk for hunk in mined["hunks"] if hunk["path"] == before.path]
         # One small hunk of a large revert may come back by chance.
