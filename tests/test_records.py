@@ -289,3 +289,18 @@ def test_a_header_without_spaces_is_reported_and_not_taken_for_text(project):
     project.write("oak/memories/n.md", "---\ntype:gotcha\nstatus:resolved\n---\n# Note\n")
     assert "with the space" in project.run("check", code=1).out
     assert project.json("memories")["results"] == []
+
+
+def test_a_doubled_fence_or_a_no_break_space_reads_like_the_clean_header():
+    clean = "---\ntitle: Cache keys\ntags:\n  - ci\n---\nText.\n"
+    for text in (f"---\n{clean}", clean.replace(": ", ":\xa0").replace("  - ", "\xa0\xa0-\xa0")):
+        assert read.parse("oak/memories/a.md", text.encode()) == read.parse(
+            "oak/memories/a.md", clean.encode()
+        )
+
+
+def test_a_second_header_and_a_code_fence_around_yaml_are_named():
+    _, (flaw,) = read.examine("oak/memories/a.md", b"---\nid: a\n---\n---\ntags: [ci]\n---\nText.\n")
+    assert (flaw.line, "second header" in flaw.cause) == (4, True)
+    with pytest.raises(FileError, match=r"a\.md:2: a code fence"):
+        read.parse("oak/memories/a.md", b"---\n```yaml\ntitle: A\n```\n---\nText.\n")

@@ -44,9 +44,12 @@ _NOT_A_PASSWORD = (
     r"\b(?:user(?:name)?|login|host(?:name)?|server|name[ds]?|called|region|db|database)(?: is)?$"
 )
 _PUBLIC_PREFIX = (
-    r"(?i:sha\d+|md5|pk|pub|phc)[_-]|_*Z[NL]\w*\d|0x[\da-f]{1,16}$"  # or a C++ symbol, an address
+    r"(?i:sha\d+|md5|pk|pub|phc)[_-]|_*Z[NL]\w*\d|\w*0x[\da-f]{8,16}$"  # or a C++ symbol, an address
 )
-_FILE_OR_CODE = r"^/.*/.*/|\.(?:[a-z]{3,}\.|[A-Z]?[a-z]{3,}[A-Z][a-z]{3})|(?i:[a-f\d]{8}-[a-f\d]{4}-)"
+_FILE_OR_CODE = (
+    r"^/(?:.*/.*/|[a-f\d]+$)|^(?:%\w\w)+$"
+    r"|\.(?:[a-z]{3,}\.|[A-Z]?[a-z]{3,}[A-Z][a-z]{3})|(?i:[a-f\d]{8}-[a-f\d]{4}-)"
+)
 _NAMED_AFTERWARDS = r"""["'`*]* (?:as|is|was|for) (?:the|its|their|y?our|an?) """
 # These are matched against the text before a value, without its opening quote.
 _INTRODUCED = (
@@ -148,6 +151,8 @@ class _Candidate:
             return None
         if self.rest.startswith(("(", "...", "…")):  # a call, or a sample that was cut short
             return None
+        if re.search(r"[?&][\w-]+=$|\w\\+$", self.lead):  # a query's field has its own name; a Windows path
+            return None
         if self.shape == values.RANDOM:
             return self._as_random()
         return self._as_mixed() if self.shape == values.MIXED else self._as_introduced()
@@ -162,7 +167,7 @@ class _Candidate:
             return "password"
         is_long = values.random_length(value) in _TOKEN_LENGTHS and len(value) in _TOKEN_LENGTHS
         is_data = (
-            re.search(r"[\w+/=]{40}\s*$|base64,$|://\S*$|(?:boundary|[?&]\w+)=$", self.lead)
+            re.search(r"[\w+/=]{40}\s*$|base64,$|://\S*$|boundary=$", self.lead)
             or "/" in value
             or "+" in value
         )
@@ -185,8 +190,6 @@ class _Candidate:
     def _as_introduced(self) -> str | None:
         if re.match(r"""["'`*]{0,2}(?: / |[=:]\S|: )|\]\(""", self.rest):
             return None  # a user's name, a map's key or a link
-        if re.search(r"[?&][\w-]+=$", self.lead):
-            return None  # a query's field has a name of its own
         if self.shape != values.ID:
             if re.search(_OPTION_WITH_A_PAIR, self.lead):
                 return "password"

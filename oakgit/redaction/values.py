@@ -89,6 +89,8 @@ def shape(value: str) -> int:
             return ID if re.fullmatch(r"[a-z]{2,8}_[A-Za-z\d]{1,27}", value) else RANDOM
     if not 6 <= len(value) <= 40 or re.match(_NOT_A_PASSWORD, value) or is_term(value):
         return PLAIN
+    if len(value) > 20 and changes < 5 and not has_sign and len(re.findall(r"[A-Z][a-z]{3}", value)) > 2:
+        return PLAIN  # a class's name
     both_cases = not (value.islower() or value.isupper())
     if has_sign and has_digit:
         if re.fullmatch(r"[A-Za-z]+\d{1,2}!+|\w+![A-Z]{1,2}\d+", value):  # Python3!, Sheet1!A1

@@ -10,6 +10,7 @@ import re
 
 from oakgit.database.database import put
 from oakgit.journal import labels
+from oakgit.journal.events import LOOSE_PLANS
 from oakgit.journal.journal import checksum
 from oakgit.parsing import stamp
 from oakgit.prose import shorten
@@ -44,7 +45,8 @@ def capture(db: sqlite3.Connection, session: str, batch: int | None, event: Even
     if plan.get("updated_at", at) > at:
         return
     # Agents write each of a session's plans to one file, or to none. A refresh names the plan that it is for.
-    if plan and event["kind"] == "plan" and not _revises(plan, title, text):
+    # An imported file is always the same plan.
+    if plan and event["kind"] == "plan" and session != LOOSE_PLANS and not _revises(plan, title, text):
         db.execute("UPDATE captured_plans SET path = NULL WHERE id = ?", [plan["id"]])
         plan = {}
     plan = plan or {"id": id, "session_id": session, "prompt_batch_id": batch, "created_at": at}
