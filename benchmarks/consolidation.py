@@ -1,4 +1,4 @@
-"""Time `oak consolidate` against the floor, and print what supersession does to real memories.
+"""Time `oak consolidate` against the floor, and print the patterns that it finds in real memories.
 
 python benchmarks/consolidation.py DATA [--records N]
 """
@@ -8,14 +8,11 @@ import json
 import random
 import statistics
 import tempfile
-from itertools import combinations
 from pathlib import Path
 
 from harness import FLOOR, OAK, commit, run, write
 
 from oakgit import Oak
-from oakgit.supersession.candidates import JUDGED, age
-from oakgit.supersession.judgement import Relation, judge
 
 
 def repository(folder: Path) -> Path:
@@ -53,7 +50,7 @@ def report(folder: Path, notes: list[str]) -> None:
     commit(folder, "Notes")
     run(folder, OAK, "memories")
     floor = statistics.median(run(folder, *FLOOR).seconds for _ in range(5))
-    for attempt in ("first", "again"):
+    for attempt in ("first", "second", "again"):
         done = run(folder, OAK, "consolidate", "--json")
         counts = {
             key: len(value) for key, value in json.loads(done.output).items() if isinstance(value, list)
@@ -62,16 +59,14 @@ def report(folder: Path, notes: list[str]) -> None:
 
 
 def real_memories(folder: Path, source: Path) -> None:
-    """Judge every pair, which is more than `remember` would look at."""
     run(folder, OAK, "import", source)
-    memories = sorted(Oak(folder).store.catalog().select(JUDGED), key=age)
-    print(f"{source.name}: {len(memories)} memories")
-    for older, newer in combinations(memories, 2):
-        verdict = judge(older, newer)
-        if verdict.relation in (Relation.SUPERSEDES, Relation.CONTRADICTS, Relation.CONFIRMS):
-            print(
-                f"  {verdict.relation} ({verdict.reason})\n    {older.text[:300]!r}\n    {newer.text[:300]!r}"
-            )
+    oak = Oak(folder)
+    done = oak.consolidate()
+    print(f"{source.name}: {done.examined} memories, {oak.inbox(kind='pair').total} likely pairs")
+    for pattern in oak.patterns().results:
+        print(f"  pattern of confidence {pattern.confidence}")
+        print(*(f"    {oak.show(id).title}" for id in pattern.evidence), sep="\n")
+    print(*(f"  {item.priority} {item.title}" for item in done.drafted), sep="\n")
 
 
 if __name__ == "__main__":

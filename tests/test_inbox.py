@@ -42,13 +42,15 @@ def waiting(project):
 
 def test_a_failure_and_its_fix_is_proposed_edited_and_accepted(project):
     project.commit("Add", {"billing.py": "RATE = 1\n"})
-    why = "It failed because old invoices have no currency."
-    steps = bash("pytest -q 2>&1 | tail", MISSING), edit("billing.py"), bash("pytest"), reply(f"Done. {why}")
+    why = "Invoices from before the migration have no currency."
+    cause = f"{why} The exporter reads that key without a default, so it fails on the first one."
+    report = reply(f"Done.\n\n**Root cause:** {cause}\n\n**Tests:** all pass.")
+    steps = bash("pytest -q 2>&1 | tail", MISSING), edit("billing.py"), bash("pytest"), report
     session(project, "s-1", prompt("Make the tests pass"), *steps)
     head = project.git("rev-parse", "HEAD")
     (fix,) = waiting(project)
     assert (fix["type"], fix["title"], fix["files"]) == ("bug_fix", why.rstrip("."), ["billing.py"])
-    assert "`pytest -q` failed with: KeyError: 'currency'" in project.run("inbox", "show", fix["id"][:6]).out
+    assert fix["body"] == cause and cause in project.run("inbox", "show", fix["id"][:6]).out
     assert (project.git("rev-parse", "HEAD"), project.git("status", "--porcelain")) == (head, "")
 
     project.run("inbox", "edit", fix["id"], "--title", "Old invoices have no currency", "--tag", "billing")
@@ -163,10 +165,12 @@ def test_a_title_follows_its_edited_text(project, title):
 
 
 def test_accepting_says_what_it_supersedes_and_accepting_all_only_asks(project):
-    pool, wait = (project.oak.remember(text).id for text in ("The pool size is 20", "Locks last 5 seconds"))
+    pool, wait = (
+        project.oak.remember(text).id for text in ("The pool size is 20", "Locks expire after 5 seconds")
+    )
     project.run("explore", "The pool size is 50")
     assert f"supersedes {pool}" in project.run("inbox", "accept", waiting(project)[0]["id"]).out
-    project.run("explore", "Locks last 9 seconds")
+    project.run("explore", "Locks expire after 9 seconds")
     project.run("inbox", "accept", "--all")
     (pair,) = waiting(project)
     assert (pair["kind"], pair["memories"][1]["id"]) == ("pair", wait)

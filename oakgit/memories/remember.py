@@ -143,9 +143,8 @@ def _elsewhere(store: Store, record: Record) -> tuple[Other, ...]:
 
 def _with_folder(store: Store, extra: dict[str, Any]) -> dict[str, Any]:
     """What is noted in one package of a monorepo says nothing about another."""
-    here = Path.cwd().resolve()
-    inside = here.is_relative_to(store.repo.root) and here != Path(store.repo.root)
-    return {FOLDER: here.relative_to(store.repo.root).as_posix()} | extra if inside else extra
+    folder = Path(store.folder).relative_to(store.repo.root).as_posix()
+    return extra if folder == "." else {FOLDER: folder} | extra
 
 
 def _found(store: Store, record: Record, named: list[Match], auto_supersede: bool) -> list[Match]:

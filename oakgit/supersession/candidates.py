@@ -1,6 +1,6 @@
 """Finding the few memories that a new one may replace or repeat."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
@@ -24,9 +24,9 @@ SEARCHED = 25
 ASKED = 0.25, 0.1
 LIKELY = 0.35, 0.28
 SAME_TROUBLE = 0.36, 0.23
-SAME_TROUBLE_OF_THREE = 0.17, 0.12
-"""Three that all resemble one another are less often an accident than two."""
-ASKED_BY_MEANING = 0.45
+ASKED_BY_MEANING = 0.26, 0.15
+SAME_TROUBLE_OF_THREE = 0.16
+"""Or twice the tenth neighbour's likeness. Three that are all alike are less often an accident than two."""
 
 
 def relate(
@@ -55,12 +55,14 @@ def relate(
     ]
     likeness = Likeness(partial(keywords.frequency, index.passages), len(allowed))
     matches = compare(record, others, likeness)
-    if use_model and index.model:
-        rest = [other for other in others if all(other is not match.record for match in matches)]
-        scores = similarity(index.model, text, list(map(judgement.claim, rest)))
-        bar = max(ASKED_BY_MEANING, _background(scores) + ASKED[1])
-        reworded = sorted(zip(scores, rest, strict=True), key=lambda pair: -pair[0])
-        matches += [Match(other, Relation.SIMILAR, score) for score, other in reworded if score >= bar]
+    if use_model:
+        scores = similarity(index.model, text, list(map(judgement.claim, others)))
+        bar, found = _bar(ASKED_BY_MEANING, scores), {match.record.id for match in matches}
+        reworded = [
+            Match(other, Relation.SIMILAR, score) for other, score in zip(others, scores, strict=True)
+        ]
+        reworded = [match for match in reworded if match.score >= bar and match.record.id not in found]
+        matches += sorted(reworded, key=lambda match: -match.score)
     return [match for match in matches if not are_distinct(record, match.record)]
 
 
@@ -77,16 +79,13 @@ def with_repeats(store: Store, record: Record, matches: list[Match]) -> list[Mat
 
 def compare(record: Record, older: Iterable[Record], likeness: Likeness) -> list[Match]:
     """How a memory bears on those of some older ones that are like it. No model takes part."""
-    scored = [Match(other, Relation.SIMILAR, likeness.between(record, other)) for other in older]
-    scored = sorted(scored, key=lambda match: -match.score)[:NEIGHBOURS]
-    background = _background([match.score for match in scored])
-
-    def bar(kind: tuple[float, float]) -> float:
-        return max(kind[0], background + kind[1])
-
-    troubles = [match for match in scored if match.score > background and _may_group(match.record, record)]
-    grouped = {match.record.id for match in troubles if match.score >= bar(SAME_TROUBLE)}
-    grouped.update(_trios(troubles, likeness, bar(SAME_TROUBLE_OF_THREE)))
+    nearest = sorted(older, key=lambda other: -likeness.between(record, other, least_shared=1))[:NEIGHBOURS]
+    scored = [Match(other, Relation.SIMILAR, likeness.between(record, other)) for other in nearest]
+    bar = partial(_bar, scores=[match.score for match in scored])
+    troubles = [match.record for match in scored if _may_group(match.record, record)]
+    grouped = {other.id for other in troubles if likeness.between(record, other) >= bar(SAME_TROUBLE)}
+    tenth = likeness.between(record, nearest[-1], least_shared=1) if len(nearest) == NEIGHBOURS else 0
+    grouped.update(_trio(record, troubles, likeness, max(SAME_TROUBLE_OF_THREE, 2 * tenth)))
     matches = []
     for match in scored:
         if match.score >= LIKELY[0] and (worded := _by_wording(match, record, match.score >= bar(LIKELY))):
@@ -100,8 +99,9 @@ def compare(record: Record, older: Iterable[Record], likeness: Likeness) -> list
     return matches
 
 
-def _background(scores: Sequence[float]) -> float:
-    return sorted(scores)[-NEIGHBOURS] if len(scores) >= NEIGHBOURS else 0
+def _bar(kind: tuple[float, float], scores: Sequence[float]) -> float:
+    least, margin = kind
+    return max(least, sorted(scores)[-NEIGHBOURS] + margin) if len(scores) >= NEIGHBOURS else least
 
 
 def _by_wording(match: Match, newer: Record, stands_out: bool) -> Match | None:
@@ -132,9 +132,11 @@ def _may_group(older: Record, newer: Record) -> bool:
     return titles_meet and not judgement.look_alike(older, newer)
 
 
-def _trios(matches: Sequence[Match], likeness: Likeness, bar: float) -> Iterator[str]:
-    """The ids of each two that resemble one another as well as the new memory, which prevents chains."""
-    for one, other in combinations(matches, 2):
-        least, middle, _ = sorted((one.score, other.score, likeness.between(one.record, other.record)))
-        if (least + middle) / 2 >= bar and least >= bar / 2 and _may_group(one.record, other.record):
-            yield from (one.record.id, other.record.id)
+def _trio(record: Record, older: Sequence[Record], likeness: Likeness, bar: float) -> list[str]:
+    """The ids of the nearest memory and the next that resembles both. Asking that of all prevents chains."""
+    for other in older[1:4]:
+        pairs = combinations((record, older[0], other), 2)
+        scores = least, middle, _ = sorted(likeness.between(*pair, least_shared=1) for pair in pairs)
+        if min(sum(scores) / 3, middle, 2 * least) >= bar and _may_group(older[0], other):
+            return [older[0].id, other.id]
+    return []

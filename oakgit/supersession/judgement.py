@@ -19,8 +19,11 @@ COPIED_SHARE = 0.6
 
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
 _TOKEN = re.compile(rf"{_NUMBER.pattern}|\w+(?:[-./']\w+)*[+#]*|[^\w\s`*\"“”]")
-_UNIT = re.compile(r"%|[mnµ]?s|[mhd]|sec|second|min|minut|hour|day|week|month|year|time|byte|[kmgt]i?b")
+_DURATION = re.compile(r"[mnµ]?s|[mhd]|sec|second|min|minut|hour|day|week|month|year|time")
+_SIZE = re.compile(r"%|byte|[kmgt]i?b")
 _DENIAL = re.compile(r"not?|never|cannot|\w+n't")
+_QUALIFIERS = {"a", "an", "if", "when", "unless", "until", "while", "where", "whose", "that", "which"}
+"""Before a number, these make it one case among several: "retry if the status is 429"."""
 _FILLER = {"the", "now"}
 _GLUE = {"a", "an", "is", "are", "was", "were", "has", "have", "been", "we", "use", "to", "for", ",", "."}
 _PAST = re.compile(
@@ -98,12 +101,16 @@ def _scope(record: Record) -> object:
 
 def _is_quantity(tokens: list[str], at: int, marked: bool) -> bool:
     """Whether the number at a position measures something. A port, a year or an error code only names it."""
+    plain = _QUALIFIERS.isdisjoint(tokens[:at])
     rest = tokens[at + 1 :]
     rest = rest[: rest.index(".")] if "." in rest else rest
-    if rest and _UNIT.fullmatch(rest[0]):
-        # More words may make it one of several, as in "3 days before it expires".
-        return marked or rest[1:2] in ([], ["per"])
-    return tokens[at - 1 : at] == ["is"]
+    unit = rest[0] if rest else ""
+    if marked and (_DURATION.fullmatch(unit) or _SIZE.fullmatch(unit)):
+        return True
+    # Other wordings may list one of several: "passes run for 1 month", "is sent 3 days before it expires".
+    if tokens[at - 1 : at] == ["after"]:
+        return plain and len(rest) == 1 and bool(_DURATION.fullmatch(unit))
+    return plain and tokens[at - 1 : at] == ["is"]
 
 
 def _replaced_values(old: list[str], new: list[str]) -> Iterator[str]:
@@ -111,6 +118,8 @@ def _replaced_values(old: list[str], new: list[str]) -> Iterator[str]:
     text = " ".join(new)
     for phrase in _PAST.finditer(text):
         past = (phrase["past"] or phrase["also"]).split()
+        if " ".join(past) not in " ".join(old):  # "instead of npm locally" narrows it
+            continue
         rest = f"{text[: phrase.start()]} {text[phrase.end() :]}".split()
         match _differences(*([word for word in words if word not in _GLUE] for words in (old, rest))):
             case [Difference(lost, gained)] if (

@@ -6,7 +6,7 @@ It uses no embedding model, because two clones may have different ones and must 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from math import log1p, sqrt
+from math import fsum, log1p, sqrt
 
 import numpy as np
 
@@ -59,15 +59,16 @@ class Likeness:
         """A memory's terms, and the sum of their weights."""
         if record.id not in self._bags:
             found = _terms_of(record)
-            self._bags[record.id] = found, sum(map(self.weight, found))
+            self._bags[record.id] = found, fsum(map(self.weight, found))
         return self._bags[record.id]
 
-    def between(self, one: Record, other: Record) -> float:
+    def between(self, one: Record, other: Record, *, least_shared: int = 2) -> float:
+        """From 0 to 1. Fewer terms in common than `least_shared` are taken for chance."""
         (ours, size), (theirs, other_size) = self.bag(one), self.bag(other)
         shared = ours & theirs
-        if len(shared) < min(2, len(ours), len(theirs)) or not shared:  # one word in common is chance
+        if not shared or len(shared) < min(least_shared, len(ours), len(theirs)):
             return 0
-        return round(sum(map(self._weights.__getitem__, shared)) / sqrt(size * other_size), 3)
+        return round(fsum(map(self._weights.__getitem__, shared)) / sqrt(size * other_size), 3)
 
 
 def earlier_neighbours(records: Sequence[Record], likeness: Likeness) -> Iterator[list[Record]]:

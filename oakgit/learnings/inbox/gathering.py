@@ -89,8 +89,8 @@ def _unread(
 
 def _read_session(store: Store, session: str, entries: list[Event], finished: bool) -> list[Proposal]:
     made = [_proposal(session, lesson) for lesson in lessons.notes(entries)]
-    taught = (*lessons.fixes(entries), *lessons.corrections(entries)) if finished else ()
-    noticed = [_proposal(session, lesson) for lesson in taught]
+    finders = (lessons.fixes, lessons.workarounds, lessons.corrections) if finished else ()
+    noticed = [_proposal(session, lesson) for find in finders for lesson in find(entries)]
     own = store.catalog().select(Filter(session=session, statuses=(), archived=None)) if noticed else []
     return made + [each for each in noticed if not any(_says(memory, each) for memory in own)]
 

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice, takewhile
 
 from oakgit.journal import labels, tools
 from oakgit.journal.events import Event
@@ -18,6 +19,7 @@ _MOST_STATEMENTS = 5
 _LONGEST_SENTENCE = 400
 _SHORTEST_SENTENCE = 4  # words
 _RETRY_CALLS = 3
+_CAUSE_CHARACTERS = range(100, 1200)
 
 _LOOKING = re.compile(
     r"(?:ls|cat|head|tail|sed|find|[er]?grep|rg|which|test|\[|echo|wc|diff|pwd|stat)(?:\s|$)"
@@ -33,7 +35,8 @@ _FRAMING = re.compile(
 _TELLING = re.compile(
     r"(?i)error|exception|fail|panic|fatal|denied|refused|not found|no such|cannot|timed out"
 )
-_CAUSE = re.compile(r"(?i)\b(?:because|caused?|the (?:problem|issue|bug) was|turned out)\b")
+_CAUSE = re.compile(r"(?im)^[#* ]*(?:the )?root cause\**(?::\**|$)\s*")
+_NEXT_SECTION = re.compile(r"(?m)^(?:#+ |\*\*[^*\n]{1,40}(?::\*\*|\*\*:|\*\*$)|---)")
 _OBJECTION = re.compile(
     r"(?i)(?:no(?:pe)?|wrong|wait|stop|actually|that(?:'s| is) (?:wrong|incorrect|not \w+(?: I \w+)?))"
     r"\s*(?:[,.!:;—-]+\s*|$)"
@@ -118,63 +121,44 @@ def _signature(error: str) -> str:
     return re.sub(r"/tmp/\S+|\b[0-9a-f]{7,}\b|\d+", "#", error.lower())
 
 
-def fixes(entries: Sequence[Event]) -> list[Lesson]:
-    """Commands that failed and then passed, when run another way or after a fix that the agent explained."""
-    found: dict[int, Lesson] = {}
-    commands = list(map(_command, entries))
+def workarounds(entries: Sequence[Event]) -> Iterator[Lesson]:
+    """Commands that failed, and then worked when run another way with no edit in between."""
     for place, command, error in _failures(entries):
-        changed: dict[str, None] = {}
-        calls, words = 0, _words(command)
-        for later in range(place + 1, len(entries)):
-            entry, retried = entries[later], commands[later]
-            calls += entry["kind"] == "tool"
-            if entry.get("error"):
-                continue
-            if entry.get("effect") in ("edit", "create"):
-                changed |= dict.fromkeys(path for path in entry.get("files", ()) if not os.path.isabs(path))
-            if not retried or _LOOKING.match(retried):
-                continue
-            again = _words(retried)
-            if changed and (again == words or (again < words and retried.split()[0] == command.split()[0])):
-                if cause := _cause(entries[later:], error):
-                    found.setdefault(later, _fixed(entry["at"], command, error, tuple(changed), cause))
-            elif not changed and calls <= _RETRY_CALLS and error and _is_variant(command, retried, error):
+        calls = (entry for entry in entries[place + 1 :] if entry["kind"] == "tool")
+        for entry in takewhile(lambda entry: not _edited(entry), islice(calls, _RETRY_CALLS)):
+            retried = _command(entry)
+            if error and retried and not entry.get("error") and _is_variant(command, retried, error):
                 text = f"`{command}` fails with: {error}\n\n`{retried}` works."
                 title = shorten(f"Run `{retried}`, not `{command}`", 120)
-                lesson = Lesson("workaround", _signature(error), entry["at"], text, "gotcha", title)
-                found.setdefault(later, lesson)
-            elif again != words:
-                continue
-            break
-    return list(found.values())
+                yield Lesson("workaround", _signature(error), entry["at"], text, "gotcha", title)
+                break
 
 
-def _fixed(at: float, command: str, error: str, changed: tuple[str, ...], cause: str) -> Lesson:
-    files = changed[-_MOST_FILES:]
-    text = f"{cause}\n\n`{command}` failed with: {error}\n\nIt passed after a change to {', '.join(files)}."
-    return Lesson("fix", _signature(error), at, text, "bug_fix", files=files)
+def fixes(entries: Sequence[Event]) -> list[Lesson]:
+    """The last root cause that the agent set out under that heading, in a session that changed code."""
+    edited = dict.fromkeys(path for entry in entries for path in _edited(entry))
+    for entry in reversed(entries if edited else ()):
+        reply = entry.get("text", "") if entry["kind"] == "reply" and not entry.get("subagent") else ""
+        if heading := _CAUSE.search(reply):
+            section = reply[heading.end() :]
+            end = _NEXT_SECTION.search(section, 1)
+            text = section[: end.start() if end else None].strip()
+            text = re.sub(r"^\*\*(.+?)\*\*", r"\1", text)  # its first sentence becomes a title
+            if len(text) in _CAUSE_CHARACTERS and not text.endswith((":", "?")):
+                files = [path for path in edited if os.path.basename(path) in reply] or list(edited)
+                return [Lesson("fix", text, entry["at"], text, "bug_fix", files=tuple(files[:_MOST_FILES]))]
+    return []
 
 
-def _cause(entries: Sequence[Event], error: str) -> str | None:
-    """The sentence of the agent's next reply that gives a cause and speaks of the error."""
-    from oakgit.supersession.likeness import terms
-
-    reply = next((entry for entry in entries if entry["kind"] in ("reply", "prompt")), {"kind": None})
-    sentences = labels.sentences(reply.get("text") or "") if reply["kind"] == "reply" else []
-    # The words of a log line's paths and its "error" or "failed" are in many unrelated sentences.
-    named = terms(" ".join(word for word in error.split() if "/" not in word and not _TELLING.search(word)))
-    causes = (line for line in sentences if _CAUSE.search(line) and len(line) <= _LONGEST_SENTENCE)
-    return next((line for line in causes if terms(line) & named), None)
+def _edited(entry: Event) -> list[str]:
+    changed = entry.get("effect") in ("edit", "create") and not entry.get("error")
+    return [path for path in entry.get("files", ()) if changed and not os.path.isabs(path)]
 
 
 def _command(entry: Event) -> str:
     """A call's shell command, without the folder that it changes to and the trimming of its output."""
     command = tools.command_of(entry.get("input")) if entry.get("tool") == "Bash" else ""
     return shorten(re.sub(r"^cd \S+ && | 2>&1| \| *(?:tail|head)\b.*", "", command), 200)
-
-
-def _words(command: str) -> set[str]:
-    return {word for word in command.split() if not word.startswith("-")}
 
 
 def _is_variant(command: str, retried: str, error: str) -> bool:

@@ -1,0 +1,88 @@
+"""What `remember` hides, asks and groups, in a store that holds the real memories of a Mulch project.
+
+python benchmarks/supersession.py DATA [--errors] [--tuning]
+
+Quote the figures of the held-out files. The rules were fitted to the tuning files.
+"""
+
+import argparse
+import subprocess
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from oakgit import Oak
+
+PAIRS = Path(__file__).with_name("pairs")
+
+
+@contextmanager
+def real_store(data: Path) -> Iterator[Oak]:
+    with tempfile.TemporaryDirectory() as folder:
+        for command in ("init -q", "config user.name Benchmark", "config user.email benchmark@example.com"):
+            subprocess.run(["git", *command.split()], cwd=folder, check=True)
+        oak = Oak(folder)
+        oak.import_from(str(data / "import/mulch/overstory"))
+        print(f"In a store of {oak.memories().total} memories:")
+        yield oak
+
+
+def rows(file: Path) -> list[list[str]]:
+    lines = file.read_text(encoding="utf-8").splitlines()
+    return [line.split(" | ") for line in lines if not line.startswith("#")]
+
+
+def measure_pairs(oak: Oak, file: Path, errors: bool) -> None:
+    """The older memories are on separate subjects, so each is unrelated to all that came before it."""
+    pairs, counts = rows(file), Counter[str]()
+    olds = [oak.remember(older) for _, older, _ in pairs]
+    for (label, _, newer), old in zip(pairs, olds, strict=True):
+        new, is_update = oak.remember(newer), label == "update"
+        found = old.id in (*new.superseded, *(other.id for other in new.similar))
+        faults = {
+            "true memories hidden": set(new.superseded) - ({old.id} if is_update else set()),
+            "updates neither superseded nor shown": is_update and not found,
+            "unrelated memories asked about": old.similar,
+        }
+        counts.update({name: bool(fault) for name, fault in faults.items()})
+        counts["updates superseded"] += is_update and old.id in new.superseded
+        counts["updates linked as a likely pair"] += is_update and old.id in (
+            *new.contradicts,
+            *oak.show(new.id).resembles,
+        )
+        counts[f"pairs labelled {label}"] += 1
+        if errors and any(faults.values()):
+            print("   ", [name for name, fault in faults.items() if fault], old.title, "|", newer)
+    print(*(f"  {count} {name}" for name, count in counts.items()), sep="\n")
+
+
+def measure_troubles(oak: Oak, file: Path) -> None:
+    troubles = rows(file)
+    labels = {
+        oak.remember(text, type="gotcha", session=f"s-{turn}-{number}").id: number
+        for turn in range(3)
+        for number, text in enumerate(tellings[turn] for tellings in troubles)
+    }
+    drafted = {evidence.id for item in oak.consolidate().drafted for evidence in item.evidence}
+    groups = [each.evidence for each in oak.patterns().results if labels.keys() & set(each.evidence)]
+    pure = [group for group in groups if len({labels.get(id) for id in group}) == 1]
+    whole, listed = sum(len(group) == 3 for group in pure), sum(group[0] in drafted for group in pure)
+    print(f"  {len(pure)} of {len(troubles)} troubles are patterns, {whole} with all three reports")
+    print(f"  {listed} are in the backlog; {len(groups) - len(pure)} patterns mix troubles")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--errors", action="store_true", help="print each pair that goes wrong")
+    parser.add_argument("--tuning", action="store_true", help="measure the tuning files too")
+    arguments = parser.parse_args()
+    for file in sorted(PAIRS.glob("*.txt" if arguments.tuning else "held-out-*.txt")):
+        print(file.name)
+        with real_store(arguments.data.resolve()) as oak:
+            if "troubles" in file.name:
+                measure_troubles(oak, file)
+            else:
+                measure_pairs(oak, file, arguments.errors)
