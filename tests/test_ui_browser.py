@@ -212,13 +212,14 @@ def test_sessions_and_their_plans(project, visit):
     person.sees("Find the slow invoice query", "#lineage")
     assert shown()["parent_session_id"] == "first"
     assert {"id": "second", "title": "Paint the logo", "how": "linked"} in shown()["related"]
-    summarize_session(project.store, "planner", "Out of date")
+    summarize_session(project.store, "planner", "My own words")
     for button in ("Unlink parent", "Unlink", "Complete", "Regenerate summary"):
         person.presses(button)
+    person.sees("Your own summary stays", ".notices")
     person.presses("Rename", title="Billing plan")
     now = shown()
     assert (now["parent_session_id"], now["status"], now["title"]) == (None, "completed", "Billing plan")
-    assert "ready" in now["summary"] and "linked" not in [other["how"] for other in now["related"]]
+    assert now["summary"] == "My own words" and "linked" not in [other["how"] for other in now["related"]]
     assert last(project) == 'oak: remember "Billing runs from cron"'
     person.presses("Share summary")
     assert last(project) == 'oak: share "Billing plan"'
@@ -458,3 +459,13 @@ def test_a_session_shows_what_it_was_told_and_a_memory_that_it_is_uncommitted(pr
     person.follows("Memories")
     person.sees("Not committed", f"#row-{waiting}")
     expect(person.page.locator(".rows").get_by_text("Not committed")).to_have_count(1)
+
+
+def test_editing_only_the_text_of_a_short_proposal_changes_its_title_too(project, visit):
+    corrected(project, "one", "No, always run the importer with 4 threads instead.")
+    person = visit("/inbox")
+    person.follows("Edit")
+    person.presses("Save", text="Run the importer with 16 threads.")
+    person.presses("Accept", within=".rows")
+    assert last(project) == 'oak: remember "Run the importer with 16 threads"'
+    assert "16-threads" in project.oak.memories().results[0].path

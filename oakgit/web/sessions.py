@@ -29,8 +29,9 @@ def complete(store: Store, asked: Asked) -> Done:
 
 @action("/sessions/summarize")
 def summarize(store: Store, asked: Asked) -> Done:
-    api.summarize_session(store, asked["id"])
-    return Done("Regenerated the summary.")
+    before = api.show_session(store, asked["id"], limit=0, find_related=False).summary
+    is_new = api.summarize_session(store, asked["id"]).summary != before
+    return Done("Regenerated the summary." if is_new else "The summary is unchanged.")
 
 
 @action("/sessions/rename")
