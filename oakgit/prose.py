@@ -15,6 +15,17 @@ def shorten(text: str, length: int) -> str:
     return (kept if len(kept) > length // 2 else text[: length - 1]).rstrip(" ,;:") + "…"
 
 
+def beyond(title: str, text: str) -> str:
+    """What to print under a title: the text, less the start that the title was taken from."""
+    flat, start = " ".join(text.split()), title.removesuffix("…")
+    if not flat.startswith(start):
+        return text
+    rest = flat[len(start) :]
+    if start != title:
+        return f"…{rest.lstrip(' ,;:')}" if rest else ""
+    return rest.lstrip(" .:!?。") if not rest or rest[0] in ".:!?。" else text
+
+
 def unquoted(text: str) -> str:
     """Prose as a query, in which quotation marks would demand an exact phrase."""
     return re.sub('["“”]', " ", text)

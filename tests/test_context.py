@@ -164,3 +164,24 @@ def test_a_decision_that_was_never_adopted_is_told_as_what_it_is(project, claude
     assert said in project.run("context", topic).out
     advice = project.run("learnings", "context", topic).out
     assert said in advice and "Keep to this" not in advice
+
+
+def test_review_lists_what_bears_on_a_small_change_and_little_else(project, claude):
+    note(project, "cents", "`round_lines` must keep two places: the bank refuses more.")
+    for number in range(12):
+        note(project, f"rule-{number}", f"Rule {number} of the tax office.", files=[SOURCE])
+    note(project, "passing", "# Logins expire\n\nAs README.md says.", files=["README.md"])
+    base = project.commit("Notes")
+    project.commit("Rename", {SOURCE: CODE.replace("round_lines(lines)", "round_lines(lines, places)")})
+    assert [each["id"] for each in project.json("review", base)["affected"]] == ["cents"]
+    project.commit("Reword", {"README.md": "# The shop\n"})
+    assert "passing" not in project.run("review", "HEAD~1").out
+
+
+def test_review_shows_an_added_memorys_text_once(project, claude):
+    base = project.commit("Notes")
+    first = "When the scheduler restarts in the middle of a long export, " * 2 + "its lock file stays."
+    project.run("remember", f"{first} Delete it by hand.")
+    for form in ("text", "markdown"):
+        said = project.run("review", base, "--format", form).out
+        assert "Delete it by hand" in said and said.count("When the scheduler") == 2

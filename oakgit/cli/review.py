@@ -61,6 +61,8 @@ def change_lines(changes: Sequence[Change]) -> Iterator[str]:
         colour = {"added": "green", "deleted": "red"}.get(change.action, "yellow")
         action = paint(change.action.ljust(10), colour)
         yield f"  {action} {paint_id(change.id)}  [{change.type}] {safe(change.title)}"
+        if change.text:
+            yield f"{'':13}{safe(change.text)}"
         if details := api.change_details(change):
             yield f"{'':13}{paint(details, dim=True)}"
 

@@ -60,9 +60,9 @@ class Candidate:
 class Searcher:
     """Searches all active knowledge, and the rejected options, which an agent must not reopen."""
 
-    def __init__(self, store: Store, repo: str | None, *, wait: bool) -> None:
+    def __init__(self, store: Store, repo: str | None, *, wait: bool, download: bool = True) -> None:
         self._store, self._records = store, combined(store, wait=wait)
-        self._index = index_of(store, self._records, wait=wait)
+        self._index = index_of(store, self._records, wait=wait, download=download)
         decisions = self._records.by_number(self._records.numbers(CLOSED_DECISIONS, repo)[-_MOST_CLOSED:])
         rejected = [number for number, record in decisions.items() if standing(record) == REJECTED]
         self._allowed = np.array([*self._records.numbers(KNOWLEDGE, repo), *rejected], np.int64)

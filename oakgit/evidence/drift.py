@@ -144,9 +144,9 @@ def is_chosen(record: Record, text: str) -> bool:
     anchor, fingerprint = Anchor.parse(text), record.fingerprints.get(text)
     if not (anchor.symbol or anchor.lines):
         return False
-    if fingerprint is None or fingerprint.endswith(CHOSEN):
+    if fingerprint.endswith(CHOSEN) if fingerprint else "imported_from" not in record.extra:
         return True
-    # Oak 0.1 marked nothing, but an anchor that it found in the text is spelled out there.
+    # Imports and oak 0.1 mark nothing, but an anchor that they found in the text is spelled out there.
     spelled = anchor.symbol.rpartition(".")[2] if anchor.symbol else text.rpartition("/")[2]
     return not record.names and spelled not in full_text(record)
 

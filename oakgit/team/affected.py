@@ -1,30 +1,33 @@
-"""The existing knowledge that is anchored to the code which a change touches."""
+"""The existing knowledge that a change bears on."""
 
 import json
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import islice
 from pathlib import PurePosixPath
 
 from oakgit.code.names import has
 from oakgit.code.source import Source
+from oakgit.context.touches import WIDE, reach
 from oakgit.evidence.anchored import OPEN, urgency
 from oakgit.evidence.drift import claims_of
 from oakgit.evidence.moves import moves
 from oakgit.evidence.touches import Touch, touches
 from oakgit.evidence.traces import former_homes
 from oakgit.git.objects import Objects
-from oakgit.prose import shorten
+from oakgit.prose import beyond, shorten
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers, is_glob
 from oakgit.records.model import Record, is_shared
-from oakgit.store.catalog import Catalog
 from oakgit.store.store import Store
+from oakgit.team import relevance
 from oakgit.team.diffs import ChangedFile
 from oakgit.team.hazards import shown
 
 _LONGEST_TEXT = 300
+_MOST_READ = 200  # changed files
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,8 @@ class Affected:
     type: str
     text: str
     """The start of what it says beyond its title."""
-    anchor: str
+    anchor: str | None
+    """None if it is here for what it says, and not for an anchor."""
     file: str
     line: int | None
     """The first changed line of the anchored code. None if the file is deleted."""
@@ -47,13 +51,13 @@ class Affected:
 
 def affected(
     store: Store,
-    catalog: Catalog,
+    view: Store,
     objects: Objects,
     changed: list[ChangedFile],
     overrides: dict[str, Record | None],
 ) -> list[Affected]:
-    """Gotchas and decisions first. `overrides` replace the catalog's records by id; None leaves one out."""
-    under = _by_place(changed)
+    """The most pressing first. `overrides` replace the catalog's records by id; None leaves one out."""
+    catalog, under = view.catalog(), _by_place(changed)
 
     @cache
     def reached(pattern: str) -> list[ChangedFile]:
@@ -95,8 +99,54 @@ def affected(
         if record and record.kind in OPEN.kinds and record.is_live
     ]
     records.sort(key=lambda record: (urgency(record), -record.importance, record.id))
-    found = (next(first_touch(record), None) for record in _followed(store, records, moved))
-    return [each for each in found if each]
+    found = ((record, next(first_touch(record), None)) for record in _followed(store, records, moved))
+    anchored = [(record, each) for record, each in found if each]
+    sides = ((source(file.former_path, file.before), source(file.path, file.after)) for file in changed)
+    edits = [edit for pair in islice(sides, _MOST_READ) if (edit := relevance.edit_of(*pair))]
+    related = {id: each for id, each in relevance.related(view, edits).items() if overrides.get(id, True)}
+    # A change in a large folder has to bear on a memory in some other way too.
+    anchored = [
+        (record, each)
+        for record, each in anchored
+        if reach(store.repo.root, each.anchor or "") != WIDE
+        or (record.type == "gotcha" and record.id in related)
+    ]
+    return _worth_showing(anchored, related, relevance.room_for(edits))
+
+
+def _worth_showing(
+    anchored: list[tuple[Record, Affected]], related: dict[str, relevance.Related], room: int
+) -> list[Affected]:
+    """All that the change may make untrue, then the best `room` of the others."""
+    pressing, exact, whole = [], [], []
+    for record, each in anchored:
+        anchor = Anchor.parse(each.anchor or "")
+        is_part = anchor.symbol or anchor.lines
+        if each.gone or each.names or (is_part and record.type == "gotcha"):
+            pressing.append(each)
+        elif is_part:
+            exact.append(each)
+        else:
+            whole.append((record, each))
+    few = relevance.few_on_their_file([(record, each.anchor or "") for record, each in whole])
+    others = [*exact, *(each for _, each in whole if each.id in few or each.id in related)]
+    listed = {each.id for each in (*pressing, *others)}
+    for record, _, edit in relevance.unanchored(related):
+        if record.id not in listed:
+            others.append(
+                Affected(*_identity(record), anchor=None, file=edit.path, line=edit.line, gone=False)
+            )
+
+    def worth(each: Affected) -> float:
+        score = related[each.id].score if each.id in related else 0
+        return score + 0.6 * (each in exact) + 0.5 * bool(each.anchor) * (1 + (each.type == "gotcha"))
+
+    return [*pressing, *sorted(others, key=worth, reverse=True)[:room]]
+
+
+def _identity(record: Record) -> tuple[str, str, str, str, str]:
+    text = shorten(beyond(shown(record.title), shown(record.body)), _LONGEST_TEXT)
+    return record.id, record.path, shown(record.title), record.type, text
 
 
 def _by_place(changed: list[ChangedFile]) -> dict[str, list[ChangedFile]]:
@@ -142,10 +192,8 @@ def _affected(record: Record, touch: Touch, file: ChangedFile, changed: list[ran
     gone = (
         touch.lines is None if anchor.symbol or anchor.lines else not file.after and anchor.path == file.path
     )
-    text = shown(record.body).removeprefix(shown(record.title)).lstrip(" .:")
     return Affected(
-        *(record.id, record.path, shown(record.title), record.type),
-        text=shorten(text, _LONGEST_TEXT),
+        *_identity(record),
         anchor=shown(touch.anchor),
         file=file.path,
         line=next(inside, first) if file.after else None,

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from oakgit.git import history
 from oakgit.git.repo import Repo
 from oakgit.memories.reading import provenance
+from oakgit.prose import beyond, shorten
 from oakgit.records.model import CLOSED, STANDING, STATUSES, Record, Transition, differing
 from oakgit.store import fixes
 from oakgit.store.catalog import Catalog
 from oakgit.team.diffs import Versions
 from oakgit.team.hazards import shown
 
+_LONGEST_TEXT = 1_000
 _BOOKKEEPING = ("id", "archived", *STANDING)
 
 
@@ -31,6 +33,8 @@ class Change:
     fields: tuple[str, ...] = ()
     """What else differs."""
     superseded_by: str | None = None
+    text: str = ""
+    """What an added or reworded record says beyond its title, since that is what a reviewer approves."""
 
 
 def describe(repo: Repo, catalog: Catalog, old: str, new: str, found: list[Versions]) -> list[Change]:
@@ -109,4 +113,6 @@ def _told(record: Record, action: str, step: Transition, changed: tuple[str, ...
         text and shown(text) for text in (step.by, step.session, step.agent, step.reason)
     )
     identity = (record.id, record.path, shown(record.title), record.type, record.status)
-    return Change(*identity, action, by, session, agent, reason, changed, record.superseded_by)
+    is_new = action == "added" or "body" in changed
+    text = shorten(beyond(shown(record.title), shown(record.body)), _LONGEST_TEXT) if is_new else ""
+    return Change(*identity, action, by, session, agent, reason, changed, record.superseded_by, text)

@@ -16,6 +16,7 @@ _MARKER = "<!-- oak review -->"
 _MOST_ITEMS = 25
 _SECTION_CHARACTERS = 12_000  # five sections stay under the 65,536 that GitHub allows a comment
 _LONGEST_PHRASE = 300
+_LONGEST_MEMORY = 1_000
 _MOST_ANNOTATIONS = 50
 
 _MARKUP = re.compile(r"[\\`*_\[\]|~$]|:(?=\S)|(?<=www)\.", re.I)
@@ -57,11 +58,14 @@ def annotation(finding: Finding) -> str:
 
 
 def effect(each: Affected) -> str:
-    return f"this {'removes' if each.gone else 'changes'} {each.anchor}{_lost(each, str)}"
+    return _effect(each, str)
 
 
-def _lost(each: Affected, show: Callable[[str], str]) -> str:
-    return f", which loses {', '.join(map(show, each.names[:5]))}" if each.names and not each.gone else ""
+def _effect(each: Affected, show: Callable[[str], str]) -> str:
+    if each.anchor is None:
+        return f"may bear on the change to {show(each.file)}"
+    lost = f", which loses {', '.join(map(show, each.names[:5]))}" if each.names and not each.gone else ""
+    return f"this {'removes' if each.gone else 'changes'} {show(each.anchor)}{lost}"
 
 
 def details(change: Change) -> str:
@@ -87,8 +91,7 @@ def _section(heading: str, items: list[str]) -> str:
 
 
 def _affected_item(each: Affected) -> str:
-    facts = f"{_code(each.id)}: this {'removes' if each.gone else 'changes'} {_code(each.anchor)}"
-    facts += _lost(each, _code)
+    facts = f"{_code(each.id)}: {_effect(each, _code)}"
     return f"**{each.type}** {_text(each.title)} ({facts})" + (f"<br>{_text(each.text)}" if each.text else "")
 
 
@@ -98,12 +101,14 @@ def _history_item(past: PastChange) -> str:
 
 def _change_item(change: Change) -> str:
     lead = change.type if change.action == "added" else change.action
-    return f"**{_text(lead)}** {_text(change.title)} ({_code(change.id)})<br>{_text(details(change))}"
+    lines = [f"**{_text(lead)}** {_text(change.title)} ({_code(change.id)})"]
+    lines += [_text(change.text, _LONGEST_MEMORY)] if change.text else []
+    return "<br>".join([*lines, _text(details(change))])
 
 
-def _text(text: str) -> str:
+def _text(text: str, length: int = _LONGEST_PHRASE) -> str:
     """Someone's words, as words: no markup, link, image, mention or reference."""
-    text = shorten(one_line(visible(text)), _LONGEST_PHRASE)
+    text = shorten(one_line(visible(text)), length)
     return _REFERENCE.sub(r"\g<0>&#8203;", _MARKUP.sub(r"\\\g<0>", html.escape(text, quote=False)))
 
 

@@ -73,7 +73,7 @@ def review(store: Store, revisions: str | None = None) -> Review:
     with _as_of(store, head) as view:
         changes = describe(repo, view.catalog(), fork, head, ours)
         overrides = meanwhile | dict.fromkeys((record.id for record in added), None)
-        touched = affected(store, view.catalog(), objects, changed, overrides)
+        touched = affected(store, view, objects, changed, overrides)
         live = {change.id for change in changes if change.status == "active"}
         clashes = list(_clashes(view, [record for record in added if record.id in live], overrides))
     ids = {change.path: change.id for change in changes}

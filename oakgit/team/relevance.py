@@ -1,0 +1,98 @@
+"""Which memories a reviewer should see: the question that an agent's hooks ask, put to a diff."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from oakgit.code.fingerprints import fingerprint
+from oakgit.code.languages import language_of
+from oakgit.code.selection import holds_secrets, skipped_by_name
+from oakgit.code.source import Source
+from oakgit.context import naming
+from oakgit.records.anchors import Anchor
+from oakgit.records.model import Record, is_shared
+from oakgit.store.store import Store
+
+_MOST_FILES = 12
+_FEW_ON_A_FILE = 3
+_FEWEST, _MOST, _LINES_FOR_EACH = 3, 12, 15
+_LEAST_UNANCHORED = 0.7
+_SUBJECT = 60  # characters of a title
+
+
+class Edit(NamedTuple):
+    path: str
+    line: int | None
+    """The first changed line, or None if the file is deleted."""
+    lines: list[str]
+    """Those that were added or removed."""
+
+
+class Related(NamedTuple):
+    record: Record
+    score: float
+    edit: Edit
+
+
+def edit_of(before: Source | None, after: Source | None) -> Edit | None:
+    """What changed in a file. None for oak's own, secret and generated files, and for mere formatting."""
+    import pygit2
+
+    source = after or before
+    if not source or is_shared(source.path) or holds_secrets(source.path) or skipped_by_name(source.path):
+        return None
+    if before and after and fingerprint(before, None, None) == fingerprint(after, None, None):
+        return None
+    old, new = (each.data if each else b"" for each in (before, after))
+    hunks = pygit2.Patch.create_from(old, new, context_lines=0).hunks
+    lines = [line.raw_content.decode(errors="replace") for hunk in hunks for line in hunk.lines]
+    return Edit(source.path, max(hunks[0].new_start, 1) if after else None, lines) if hunks else None
+
+
+def related(store: Store, edits: Sequence[Edit]) -> dict[str, Related]:
+    """By id, the memories that the changed lines alone give reason to show."""
+    if not edits:
+        return {}
+    from oakgit.context.task import Searcher
+
+    searcher = Searcher(store, ".", wait=True, download=False)
+    found: dict[str, Related] = {}
+    # Documents and changelogs speak of everything, so they count only where no code has changed.
+    code = [edit for edit in edits if language_of(edit.path)] or edits
+    for edit in sorted(code, key=lambda edit: -len(edit.lines))[:_MOST_FILES]:
+        text = "".join(edit.lines)
+        # A task's first line counts most. For code, that is what its identifiers are.
+        candidates, _ = searcher.for_task(f"{' '.join(naming.identifiers(text))}\n{text}", explicit=False)
+        for each in candidates:
+            if each.why and (each.record.id not in found or each.score > found[each.record.id].score):
+                found[each.record.id] = Related(each.record, each.score, edit)
+    return found
+
+
+def room_for(edits: Sequence[Edit]) -> int:
+    """How many memories a change of this size is worth, beside those that it may make untrue."""
+    return min(_FEWEST + sum(len(edit.lines) for edit in edits) // _LINES_FOR_EACH, _MOST)
+
+
+def unanchored(found: Mapping[str, Related]) -> Iterator[Related]:
+    """Those that need no anchor to be worth showing: they fit well, and name something that changed."""
+    for each in found.values():
+        names = set(naming.identifiers("".join(each.edit.lines)))
+        is_named = not names.isdisjoint(naming.identifiers(each.record.text))
+        if each.score >= _LEAST_UNANCHORED and (is_named or not each.record.files):
+            yield each
+
+
+def few_on_their_file(anchored: Sequence[tuple[Record, str]]) -> set[str]:
+    """Of memories on whole files, those that any change to the file concerns, since it has few others.
+
+    A document that a memory only mentions in passing, such as the changelog, is not what it is about.
+    """
+
+    def is_about(record: Record, path: str) -> bool:
+        name = path.rpartition("/")[2]
+        return bool(language_of(path)) or name in record.title[:_SUBJECT] or name not in record.text
+
+    about = [(record, path) for record, text in anchored if is_about(record, path := Anchor.parse(text).path)]
+    crowd = Counter((path, record.type == "gotcha") for record, path in about)
+    return {record.id for record, path in about if crowd[path, record.type == "gotcha"] <= _FEW_ON_A_FILE}
