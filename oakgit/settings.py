@@ -219,9 +219,11 @@ def change(root: str, key: str, value: object) -> None:
 
     from ruamel.yaml import YAML
 
+    from oakgit import plainyaml
+
     data = files.read_inside(root, PATH) or b""
     known = parse(data)
-    text = data.decode("utf-8-sig")
+    text = plainyaml.with_plain_spaces(data.decode("utf-8-sig"))
     yaml = YAML()
     yaml.preserve_quotes = True
     yaml.indent(mapping=2, sequence=4, offset=2)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from oakgit import redaction
 from oakgit.code.checkout import Checkout
 from oakgit.elsewhere.scope import of_ids
 from oakgit.errors import OakError, UsageError
@@ -97,4 +98,5 @@ def as_of_now(
         "fingerprints": fingerprints(checkout, anchors, chosen) | dict.fromkeys(gone, GONE),
         "names": names_in_code(store, replace(record, files=texts)),
     }
-    return values, Confirmation(record.id, record.title, texts, moved, tuple(gone))
+    # The record is as its file has it, and a hand-written one may hold a secret.
+    return values, Confirmation(record.id, *redaction.mask_all((record.title, texts, moved, tuple(gone)))[0])
