@@ -23,7 +23,7 @@ _UNPRINTABLE = {
     code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029, 0xFEFF, 0xFFFE, 0xFFFF)
 }
 
-# Punctuation that a writer meant as text is swapped for private-use characters while the parser runs.
+# Punctuation that the writer meant as text is swapped for private-use characters while the parser runs.
 # The swap keeps every offset, so the places of values stay true.
 _PUNCTUATION = ":#@`*&!%[]{},|>\"'?-"
 _HIDE = {ord(mark): 0x10FF00 + number for number, mark in enumerate(_PUNCTUATION)}
@@ -69,12 +69,16 @@ def normal(key: str) -> str:
     return key.strip().lower().replace("-", "_").replace(" ", "_").replace(".", "_")
 
 
+def with_plain_spaces(text: str) -> str:
+    """YAML without no-break spaces in its indentation or around its keys. Offsets don't change."""
+    return re.sub(_ODD_SPACES, lambda lead: lead[0].replace("\xa0", " "), text) if "\xa0" in text else text
+
+
 def load(text: str, path: str, first_line: int = 1) -> Node | None:
     """The document in `text`, or None if it is empty. `path` and `first_line` are for errors."""
     import yaml
 
-    if "\xa0" in text:
-        text = re.sub(_ODD_SPACES, lambda lead: lead[0].replace("\xa0", " "), text)
+    text = with_plain_spaces(text)
     if "#" in text:  # in `title: Fix #12` and `tags: #auth`, a hash with no space after it starts no comment
         text = re.sub(_PROSE, lambda line: line[1] + _hide_hashes(line[2]), text)
         text = re.sub(_HASHTAGS, lambda lines: _hide_hashes(lines[0]), text)
