@@ -17,6 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from oakgit.agents.adapters import HookEvent
     from oakgit.journal.events import Event
 
 _FIRST_LINE = ("offset", "start_line", "startLine")
@@ -25,7 +26,7 @@ _NEW_TEXT = ("new_string", "newString", "new_str", "newText")
 _ERROR_ENDS = 3_000  # characters from each end of the output, where programs report what went wrong
 
 
-def touched(root: str, event: Event, stored: Event) -> list[Touch]:
+def touched(root: str, event: HookEvent, stored: Event) -> list[Touch]:
     """The repository's files that a call read or changed. `event` is from its adapter, `stored` as kept."""
     paths, arguments = stored.get("files", []), event.get("input")
     if not paths and stored["tool"] == "Bash" and stored.get("effect"):
@@ -64,7 +65,7 @@ def _edited(root: str, path: str, arguments: dict[str, Any]) -> tuple[int, int] 
     return first, first + new.count(b"\n")
 
 
-def error(event: Event, stored: Event) -> str:
+def error(event: HookEvent, stored: Event) -> str:
     """What a failed command printed. Empty if it didn't fail, or gave no more than its exit code."""
     if stored["tool"] != "Bash" or not event.get("error"):
         return ""

@@ -11,10 +11,10 @@ from oakgit.journal import tools
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from oakgit.journal.events import Event
+    from oakgit.agents.adapters import HookEvent
 
 
-def allowed(home: Repo, workspace: list[Repo], event: Event) -> Event | None:
+def allowed(home: Repo, workspace: list[Repo], event: HookEvent) -> HookEvent | None:
     """The event as `home` may keep it, or None if it is about a checkout that allows no capture."""
     touched = checkouts(*_folders_outside(home, event))
     private = {repo.root for repo in (*workspace, *touched) if repo.root != home.root and _opts_out(repo)}
@@ -44,7 +44,7 @@ def checkouts(*folders: str | None) -> list[Repo]:
     return found
 
 
-def _folders_outside(home: Repo, event: Event) -> set[str]:
+def _folders_outside(home: Repo, event: HookEvent) -> set[str]:
     """The folders outside `home` where a tool call ran, or whose files it named."""
     if event["kind"] not in ("tool", "tool_start"):
         return set()

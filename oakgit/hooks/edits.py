@@ -13,12 +13,13 @@ from oakgit.journal import events, journal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from oakgit.agents.adapters import HookEvent
     from oakgit.git.repo import Repo
     from oakgit.journal.events import Event
     from oakgit.settings import Settings
 
 
-def after(repo: Repo, settings: Settings, event: Event, stored: Event) -> str:
+def after(repo: Repo, settings: Settings, event: HookEvent, stored: Event) -> str:
     """Update the session's own memories, and give the question about any others that the edit bears on."""
     if event["kind"] != "tool" or event.get("error"):
         return ""

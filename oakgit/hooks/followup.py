@@ -12,6 +12,7 @@ from oakgit.journal.cleaning import clean
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from oakgit.agents.adapters import HookEvent
     from oakgit.git.repo import Repo
     from oakgit.settings import Settings
 
@@ -19,7 +20,7 @@ _TURN_ENDS = ("reply", "end")
 _TRANSCRIPT_BYTES = 4 << 20
 
 
-def capture(repo: Repo, session: str, agent: str, event: events.Event) -> None:
+def capture(repo: Repo, session: str, agent: str, event: HookEvent) -> None:
     """Journal the plan and the token counts that a raw event brings, once it has been recorded."""
     plan = plans.noticed(event, repo.root, live=True)
     if plan and not (event["kind"] == "prompt" and _inherited(repo, session, plan)):

@@ -1,5 +1,7 @@
 """What oak does around an agent's own git commands, so that its memories travel with its work."""
 
+from __future__ import annotations
+
 import json
 import os
 import re
@@ -9,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from oakgit.errors import OakError
 from oakgit.git.processes import split_options
@@ -18,6 +20,9 @@ from oakgit.journal import tools, writes
 from oakgit.prose import counted
 from oakgit.store.store import Store
 from oakgit.writes import lost, messages, next_commit, waiting
+
+if TYPE_CHECKING:
+    from oakgit.agents.adapters import HookEvent
 
 # What may come earlier in the same line without being disturbed by oak's commit, or by its staged files.
 _BEFORE_PUSH = {"add", "branch", "config", "diff", "fetch", "log", "ls-files", "ls-remote", "pull"}
@@ -37,7 +42,7 @@ class _Command:
     arguments: list[str]
 
 
-def before(home: Repo, event: dict[str, Any]) -> None:
+def before(home: Repo, event: HookEvent) -> None:
     """Stage what waits before a commit, commit it before a push, and note what is lost before a reset."""
     line = tools.command_of(event.get("input"))
     commands = list(_commands(line, os.path.join(event["cwd"] or home.root, tools.folder_of(event["input"]))))
@@ -60,7 +65,7 @@ def before(home: Repo, event: dict[str, Any]) -> None:
     _note_file(home).write_text(json.dumps(done))
 
 
-def after(home: Repo, event: dict[str, Any]) -> str:
+def after(home: Repo, event: HookEvent) -> str:
     """Finish what `before` began for this command, and give what the agent should know."""
     try:
         done = json.loads(_note_file(home).read_bytes())

@@ -20,7 +20,7 @@ from oakgit.journal.cleaning import clean
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from oakgit.agents.adapters import Payload
+    from oakgit.agents.adapters import HookEvent, Payload
 
 _PROJECT_VARIABLES = ("OAK_ROOT", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR")
 
@@ -66,7 +66,7 @@ def respond(agent: str, payload: Payload) -> Payload | None:
     adapter = adapters.load(agent)
     event = adapter.parse(payload)
     context = ""
-    session = event["session"] or ""
+    session = event["session"]
     if event["kind"] and 0 < len(session) <= events.LONGEST_ID and session.isprintable():
         try:
             context = _handle(agent, event)
@@ -75,7 +75,7 @@ def respond(agent: str, payload: Payload) -> Payload | None:
     return adapter.answer(payload, context)
 
 
-def _handle(agent: str, event: Payload) -> str:
+def _handle(agent: str, event: HookEvent) -> str:
     session = event["session"]
     roots = capture.checkouts(*event.get("roots", ()))
     repo = _home_among(roots, event) if roots else _repository(event["cwd"])
@@ -111,7 +111,7 @@ def _handle(agent: str, event: Payload) -> str:
     return "\n\n".join(filter(None, (about_git, context, question)))
 
 
-def _around_git(repo: Repo, event: Payload) -> str:
+def _around_git(repo: Repo, event: HookEvent) -> str:
     """Do what a commit, push or reset of the agent's calls for. Any other call costs only this check."""
     if event["kind"] not in ("tool_start", "tool"):
         return ""
@@ -147,7 +147,7 @@ def _project() -> str | None:
     return next(filter(None, map(os.environ.get, _PROJECT_VARIABLES)), None)
 
 
-def _home_among(roots: list[Repo], event: Payload) -> Repo:
+def _home_among(roots: list[Repo], event: HookEvent) -> Repo:
     """Which of a workspace's checkouts keeps the session. Once one has it, it stays there."""
     _, paths = tools.describe(tools.common_name(event.get("tool") or ""), event.get("input"))
     hints = capture.checkouts(_project(), *(os.path.dirname(path) for path in paths[:1]), event["cwd"])

@@ -14,6 +14,7 @@ from oakgit.journal import events, journal, labels, presence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from oakgit.agents.adapters import HookEvent
     from oakgit.context.notes import Note
     from oakgit.context.touches import Shortlist, Touch
     from oakgit.git.repo import Repo
@@ -45,7 +46,7 @@ class _Told:
                 self.for_task += len(entry["ids"])
 
 
-def context(repo: Repo, settings: Settings, event: Event, stored: Event, *, remind: bool = True) -> str:
+def context(repo: Repo, settings: Settings, event: HookEvent, stored: Event, *, remind: bool = True) -> str:
     """What to add to the agent's context now. `event` is from its adapter, `stored` as journalled."""
     kind, subagent = event["kind"], event.get("subagent")
     log = events.journal_path(repo, event["session"], "injected")
@@ -99,7 +100,7 @@ def has_notes(repo: Repo) -> bool:
 # Each of these gives an event's notes, the most useful first, and what the log should say beside them.
 
 
-def _at_start(repo: Repo, event: Event, stored: Event, told: _Told) -> tuple[list[Note], Event]:
+def _at_start(repo: Repo, event: HookEvent, stored: Event, told: _Told) -> tuple[list[Note], Event]:
     store = _open(repo)
     from oakgit.hooks import finding
 
@@ -107,13 +108,13 @@ def _at_start(repo: Repo, event: Event, stored: Event, told: _Told) -> tuple[lis
         return finding.at_start(store, event["session"]), {}
 
 
-def _briefing_if_due(repo: Repo, event: Event, stored: Event, told: _Told) -> list[Note]:
+def _briefing_if_due(repo: Repo, event: HookEvent, stored: Event, told: _Told) -> list[Note]:
     from oakgit.journal.uses import BRIEFING
 
     return [] if BRIEFING in told.ids else _at_start(repo, event, stored, told)[0]
 
 
-def _for_prompt(repo: Repo, event: Event, stored: Event, told: _Told) -> tuple[list[Note], Event]:
+def _for_prompt(repo: Repo, event: HookEvent, stored: Event, told: _Told) -> tuple[list[Note], Event]:
     prompt = stored.get("text", "").strip()
     is_one_word = prompt.isascii() and prompt.rstrip(".!?").isalpha() and prompt[1:].islower()  # "continue"
     if not prompt or is_one_word or labels.source_type(prompt) not in ("user", "plan"):
@@ -131,7 +132,7 @@ def _for_prompt(repo: Repo, event: Event, stored: Event, told: _Told) -> tuple[l
     return finding.notes_on(answer, for_task=True), {"task": True} if answer.shortlist else {}
 
 
-def _for_call(repo: Repo, event: Event, stored: Event, told: _Told) -> tuple[list[Note], Event]:
+def _for_call(repo: Repo, event: HookEvent, stored: Event, told: _Told) -> tuple[list[Note], Event]:
     if not (stored.get("effect") or event.get("error")):
         return [], {}
     from oakgit.hooks import calls
@@ -152,7 +153,7 @@ def _for_call(repo: Repo, event: Event, stored: Event, told: _Told) -> tuple[lis
     return (finding.notes_on(answer, for_task=False), {"asked": asked}) if answer else ([], {})
 
 
-def _from_history(repo: Repo, event: Event, stored: Event, told: _Told) -> list[Note]:
+def _from_history(repo: Repo, event: HookEvent, stored: Event, told: _Told) -> list[Note]:
     """The reverts and fixes behind an edit. A session's start has history read, in time for the first."""
     is_edit = stored.get("effect") in ("edit", "create") and not event.get("error")
     paths = [path for path in stored.get("files", []) if not os.path.isabs(path)] if is_edit else []

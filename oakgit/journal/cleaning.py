@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from oakgit.journal.events import Event
+    from oakgit.journal.events import Event, RawEvent
 
 _TEXT_LIMITS = {"prompt": 10_000, "reply": 15_000, "plan": 200_000, "note": 10_000, "amend": 200_000}
 _FIELD_LIMIT = 500
@@ -38,7 +38,7 @@ _COUNT_FIELDS = ("ms", "number")
 TOKEN_FIELDS = ("input", "output", "cache_read", "cache_write")
 
 
-def clean(event: Event, root: str) -> Event:
+def clean(event: RawEvent, root: str) -> Event:
     """The event as the journal holds it: known fields of the right type, masked, cut, with relative paths."""
     kind = event["kind"]
     if kind in ("tool", "tool_start"):
@@ -66,7 +66,7 @@ def clean(event: Event, root: str) -> Event:
     return entry
 
 
-def _without_secret_files(call: Event) -> Event:
+def _without_secret_files(call: RawEvent) -> RawEvent:
     """Only the length of what a call showed of a file of secrets, or wrote to one."""
     if tools.common_name(str(call.get("tool"))) in ("Read", "Edit", "Write"):
         return call  # their content is never kept
@@ -78,13 +78,13 @@ def _without_secret_files(call: Event) -> Event:
         plain([*shown.values()])
     ):
         return call
-    call = call | {name: tools.length_of(text) for name, text in shown.items()}
+    call = {**call, **{name: tools.length_of(text) for name, text in shown.items()}}
     if target := secret_files.written_by(command):
         call["input"] = {"command": f"{tools.length_of(command)} > {target}"}
     return call
 
 
-def _call(event: Event, name: str, root: str, cwd: str | None) -> Event:
+def _call(event: RawEvent, name: str, root: str, cwd: str | None) -> Event:
     effect, paths = tools.describe(name, event.get("input"))
     if isinstance(event.get("files"), list):
         paths = [path for path in event["files"] if isinstance(path, str)] or paths

@@ -35,10 +35,13 @@ from oakgit.journal.cleaning import clean
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Mapping
     from typing import Any
 
     from oakgit.git.repo import Repo
+
+    RawEvent = Mapping[str, Any]
+    """An event that hasn't been cleaned, whose fields may be of any type."""
 
 Event = dict[str, "Any"]
 
@@ -68,7 +71,7 @@ def read(repo: Repo, session: str) -> list[Event]:
     return journal.read(journal_path(repo, session))[0]
 
 
-def record(repo: Repo, session: str, agent: str, event: Event) -> Event | None:
+def record(repo: Repo, session: str, agent: str, event: RawEvent) -> Event | None:
     """Journal what a hook saw just now. Gives the event as it was stored, or None for a repeat delivery."""
     entry = clean(event, repo.root)
     entry["digest"] = digest = _digest(event, entry)
@@ -92,7 +95,7 @@ def record(repo: Repo, session: str, agent: str, event: Event) -> Event | None:
     return entry
 
 
-def sight(repo: Repo, session: str, agent: str, event: Event) -> None:
+def sight(repo: Repo, session: str, agent: str, event: RawEvent) -> None:
     """With capture off, note only that the session is running, so that its writes still name it."""
     if event["kind"] in ("start", "prompt", "reply", "end"):
         entry = {"kind": event["kind"], "source": event.get("source"), "digest": None}
@@ -102,7 +105,7 @@ def sight(repo: Repo, session: str, agent: str, event: Event) -> None:
             presence.update(repo, session, agent, entry, presence.load(repo, session))
 
 
-def _digest(event: Event, entry: Event) -> str:
+def _digest(event: RawEvent, entry: Event) -> str:
     """What two deliveries of one event have in common."""
     parts = [entry["kind"], entry.get("key"), entry.get("text")]
     if "key" not in entry:
@@ -111,7 +114,7 @@ def _digest(event: Event, entry: Event) -> str:
     return f"{journal.checksum(parts):016x}"
 
 
-def add(repo: Repo, session: str, agent: str, events: Iterable[Event], *, root: str | None = None) -> int:
+def add(repo: Repo, session: str, agent: str, events: Iterable[RawEvent], *, root: str | None = None) -> int:
     """Journal events that don't show the session to be running: imported ones, or a person's amendments.
 
     `root` is where the repository was when they happened. Gives how many there were.

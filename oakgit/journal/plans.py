@@ -8,14 +8,14 @@ from oakgit.journal import labels, tools
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from oakgit.journal.events import Event
+    from oakgit.journal.events import Event, RawEvent
 
 _PLAN_FOLDERS = {f"{agent}/plans" for agent in (".claude", ".cursor", ".windsurf", ".opencode", "opencode")}
 _MOST_BYTES = 1 << 20
 _SHORTEST_PROMPT = 80
 
 
-def noticed(event: Event, root: str, *, live: bool) -> Event | None:
+def noticed(event: RawEvent, root: str, *, live: bool) -> Event | None:
     """The plan that a raw event brings, if any. Only a `live` event's files are still as it left them."""
     if event["kind"] == "prompt":
         text = str(event.get("text") or "").lstrip()

@@ -11,11 +11,43 @@ from oakgit.errors import UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Protocol
+    from typing import Any, Protocol, TypedDict
 
     from oakgit.agents.install.parts import Part
 
     Payload = dict[str, Any]
+
+    class HookEvent(TypedDict, total=False):
+        """A payload in oak's words. `journal.events` says which kinds there are, and what each holds."""
+
+        kind: str
+        """Empty if the event isn't worth recording."""
+        session: str
+        cwd: str | None
+        transcript: str | None
+        stamp: str | None
+        key: str | None
+        text: str | None
+        source: str
+        parent: str | None
+        name: str | None
+        subagent: str | None
+        tool: str | None
+        input: Any
+        output: Any
+        error: str | None
+        ms: object
+        files: list[str]
+        plan: str | None
+        """A plan that the event states."""
+        roots: list[str]
+        """The workspace's folders, if there are several."""
+        listens: bool
+        """Whether the agent takes context now."""
+        briefs: bool
+        """Whether this prompt carries the briefing, if the session hasn't had it."""
+        forgets: bool
+        """Whether the agent has dropped what it was told."""
 
     class Adapter(Protocol):
         TITLE: str
@@ -29,17 +61,7 @@ if TYPE_CHECKING:
         def parts(self, local: bool) -> list[Part]:
             """What to install. `local` prefers the settings that are not meant to be committed."""
 
-        def parse(self, payload: Payload) -> Payload:
-            """An event of `journal.events`, whose `kind` is None if it isn't worth recording.
-
-            It also has `session`, and may have:
-
-                listens   the agent takes context now
-                briefs    this prompt carries the briefing, if the session hasn't had it
-                forgets   the agent has dropped what it was told
-                plan      a plan that the event states
-                roots     the workspace's folders, if there are several
-            """
+        def parse(self, payload: Payload) -> HookEvent: ...
 
         def answer(self, payload: Payload, context: str) -> Payload | None:
             """What to print, if anything."""

@@ -9,7 +9,7 @@ from oakgit.journal.tools import decoded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from oakgit.agents.adapters import Payload
+    from oakgit.agents.adapters import HookEvent, Payload
     from oakgit.agents.install.parts import Part
 
 TITLE = "Codex"
@@ -33,7 +33,7 @@ def parts(local: bool) -> list[Part]:
     return [TomlServer((".codex/config.toml",)), hooks, skill()]
 
 
-def parse(payload: Payload) -> Payload:
+def parse(payload: Payload) -> HookEvent:
     event = standard.parse(payload)
     if event["kind"] == "tool" and not event["error"]:
         output = standard.text(event, "output")
@@ -47,7 +47,7 @@ def parse(payload: Payload) -> Payload:
     return event
 
 
-def _exit_code(call: Payload) -> object:
+def _exit_code(call: HookEvent) -> object:
     """A command's exit code. Codex leaves it out of the payload, but has just put it in the transcript."""
     if call["tool"] != "Bash" or not call["key"]:
         return None

@@ -12,7 +12,7 @@ from oakgit.journal.tools import common_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from oakgit.agents.adapters import Payload
+    from oakgit.agents.adapters import HookEvent, Payload
     from oakgit.agents.install.parts import Part
 
 TITLE = "Copilot"
@@ -51,7 +51,7 @@ def parts(local: bool) -> list[Part]:
     ]
 
 
-def parse(payload: Payload) -> Payload:
+def parse(payload: Payload) -> HookEvent:
     event = standard.parse(payload)
     if event["kind"] == "start":
         event["source"] = "startup" if event["source"] == "new" else event["source"]

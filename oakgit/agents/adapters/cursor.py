@@ -8,7 +8,7 @@ from oakgit.agents.adapters import standard
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from oakgit.agents.adapters import Payload
+    from oakgit.agents.adapters import HookEvent, Payload
     from oakgit.agents.install.parts import Part
 
 TITLE = "Cursor"
@@ -44,10 +44,10 @@ def parts(local: bool) -> list[Part]:
     ]
 
 
-def parse(payload: Payload) -> Payload:
+def parse(payload: Payload) -> HookEvent:
     name = standard.event_name(payload)
     event = standard.parse(payload, standard.KINDS | _KINDS | _OPTIONAL)
-    event["session"] = standard.text(payload, "parent_conversation_id", "conversation_id", "session_id")
+    event["session"] = standard.text(payload, "parent_conversation_id", "conversation_id", "session_id") or ""
     event["listens"] = name in ("sessionStart", "beforeSubmitPrompt", "postToolUse")
     listed = payload.get("workspace_roots")
     roots = [root for root in listed if isinstance(root, str)] if isinstance(listed, list) else []

@@ -8,7 +8,7 @@ from oakgit.agents.adapters import standard
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from oakgit.agents.adapters import Payload
+    from oakgit.agents.adapters import HookEvent, Payload
     from oakgit.agents.install.parts import Part
 
 TITLE = "Devin"
@@ -42,7 +42,7 @@ def parts(local: bool) -> list[Part]:
     ]
 
 
-def parse(payload: Payload) -> Payload:
+def parse(payload: Payload) -> HookEvent:
     event = standard.parse(payload, _KINDS)
     event["cwd"] = event["cwd"] or os.environ.get("DEVIN_PROJECT_DIR")
     if event.get("tool") == "exec":

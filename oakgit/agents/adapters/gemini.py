@@ -9,7 +9,7 @@ from oakgit.journal.agent_text import without_hook_context
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from oakgit.agents.adapters import Payload
+    from oakgit.agents.adapters import HookEvent, Payload
     from oakgit.agents.install.parts import Part
 
 TITLE = "Gemini CLI"
@@ -47,7 +47,7 @@ def parts(local: bool) -> list[Part]:
     return [Server(settings), allowed, Hooks(settings, "gemini", events, nested=True), skill()]
 
 
-def parse(payload: Payload) -> Payload:
+def parse(payload: Payload) -> HookEvent:
     event = standard.parse(payload, _KINDS)
     if event["kind"] == "start":
         # `gemini -p` puts a start hook's context in front of the prompt, and a resumed session then drops
@@ -57,7 +57,7 @@ def parse(payload: Payload) -> Payload:
         event |= {"briefs": True, "text": without_hook_context(event["text"] or "")}
     # Gemini sends this before every request to the model, and only afterwards decides whether to compress.
     if event["kind"] == "compact" and event["text"] == "auto":
-        event["kind"] = None
+        event["kind"] = ""
     if event["kind"] == "tool" and isinstance(result := event["output"], dict):
         event["error"] = standard.text(result, "error") or standard.text(result.get("error"), "message")
         if not event["error"] and event["tool"] == "run_shell_command":

@@ -6,7 +6,7 @@ from oakgit.agents.adapters import standard
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from oakgit.agents.adapters import Payload
+    from oakgit.agents.adapters import HookEvent, Payload
     from oakgit.agents.install.parts import Part
 
 TITLE = "OpenCode"
@@ -17,7 +17,7 @@ IN_SUBFOLDERS = ""
 answer = standard.answer
 
 
-def parse(payload: Payload) -> Payload:
+def parse(payload: Payload) -> HookEvent:
     event = standard.parse(payload)
     if standard.event_name(payload) == "PostToolUseFailure":  # a tool that threw has no result to add to
         event["listens"] = False

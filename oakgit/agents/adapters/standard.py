@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from oakgit.agents.adapters import Payload
+    from oakgit.agents.adapters import HookEvent, Payload
 
 KINDS = {
     "SessionStart": "start",
@@ -51,16 +51,16 @@ def event_name(payload: Payload) -> str:
     return text(payload, "hook_event_name", "hookEventName") or ""
 
 
-def parse(payload: Payload, kinds: dict[str, str] = KINDS) -> Payload:
+def parse(payload: Payload, kinds: dict[str, str] = KINDS) -> HookEvent:
     name = event_name(payload)
-    kind = kinds.get(name)
-    event = {
+    kind = kinds.get(name, "")
+    event: HookEvent = {
         "kind": kind,
-        "session": text(payload, "session_id", "sessionId", "sessionID"),
+        "session": text(payload, "session_id", "sessionId", "sessionID") or "",
         "cwd": text(payload, "cwd"),
         "transcript": text(payload, "transcript_path"),
         "stamp": text(payload, "timestamp"),
-        "text": text(payload, *_TEXTS.get(kind or "", ())),
+        "text": text(payload, *_TEXTS.get(kind, ())),
         # Never at the end of a turn, where context would make the agent go on.
         "listens": kind in ("start", "prompt", "tool"),
     }
@@ -78,7 +78,7 @@ def parse(payload: Payload, kinds: dict[str, str] = KINDS) -> Payload:
     return event
 
 
-def _call(payload: Payload, *, failed: bool) -> Payload:
+def _call(payload: Payload, *, failed: bool) -> HookEvent:
     output = payload.get("tool_response") or decoded(payload.get("tool_output"))
     return {
         "key": text(payload, "tool_use_id"),

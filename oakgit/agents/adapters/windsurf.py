@@ -6,7 +6,7 @@ from oakgit.agents.adapters import standard
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from oakgit.agents.adapters import Payload
+    from oakgit.agents.adapters import HookEvent, Payload
     from oakgit.agents.install.parts import Part
 
 TITLE = "Windsurf"
@@ -38,12 +38,12 @@ def parts(local: bool) -> list[Part]:
     return [hooks, skill()]
 
 
-def parse(payload: Payload) -> Payload:
+def parse(payload: Payload) -> HookEvent:
     action = standard.text(payload, "agent_action_name") or ""
     details = payload.get("tool_info")
-    event: Payload = {
-        "kind": _KINDS.get(action),
-        "session": standard.text(payload, "trajectory_id"),
+    event: HookEvent = {
+        "kind": _KINDS.get(action, ""),
+        "session": standard.text(payload, "trajectory_id") or "",
         "cwd": standard.text(payload, "cwd"),
         "stamp": standard.text(payload, "timestamp"),
     }
