@@ -180,3 +180,19 @@ def test_a_team_that_ignores_oak_is_never_asked_to_commit_and_its_worktrees_shar
     said += [project.run("resolve", id), project.run("consolidate")]
     text = "".join(ran.out + ran.err for ran in said) + told(project, "SessionStart", source="startup")
     assert not any(urging in text for urging in ("oak commit", "committed yet", "warning"))
+
+
+def test_a_parallel_agents_gotcha_is_told_with_the_file_that_it_is_about(project, sibling):
+    project.commit("Add", {"upload.py": "x = 1\n", "oak/memories/.gitkeep": ""})
+    call = {"tool_name": "Read", "tool_input": {"file_path": str(project.root / "upload.py")}}
+
+    def read(id):
+        return "".join(
+            told(project, event, tool_use_id=id, **call) for event in ("PreToolUse", "PostToolUse")
+        )
+
+    assert read("first") == ""
+    id = sibling.oak.remember(STALL, type="gotcha", files="upload.py").id
+    said = read("second")
+    assert id in said and "from branch uploads" in said
+    assert id in project.run("context", "--file", "upload.py").out

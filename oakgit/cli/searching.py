@@ -11,26 +11,36 @@ from oakgit.cli.invocation import open_store
 from oakgit.cli.output import emit, hint, paint, paint_id, paint_status, safe, wants_json
 from oakgit.prose import beyond
 
+_FILTERS = {"--tag": "tags"} | {f"--{name}": name for name in ("status", "author", "since", "before")}
 _RELEVANCE_COLOURS = {"high": "green", "medium": "yellow"}
 
 
 def plain_options(arguments: list[str]) -> dict[str, Any] | None:
-    """The arguments of `answer` for words, `--json`, `-t` and `-n`. Anything else is left to typer."""
+    """The arguments of `answer` for words and the commonest options. Anything else is left to typer."""
     words: list[str] = []
     options: dict[str, Any] = {"words": words}
+    filters: dict[str, Any] = {}
     while arguments:
         match arguments:
             case ["--json", *arguments]:
                 wants_json.set(True)
+            case ["--relevant" | "--explain" as flag, *arguments]:
+                options[flag[2:]] = True
+            case ["--include-resolved", *arguments]:
+                filters["include_resolved"] = True
             case ["-t" | "--type", scope, *arguments]:
                 options["scope"] = scope
             case ["-n" | "--limit", count, *arguments] if count.isdecimal() and len(count) < 10:
                 options["limit"] = int(count)
+            case [name, value, *arguments] if (
+                name in _FILTERS and _FILTERS[name] not in filters and api.words(value)
+            ):
+                filters[_FILTERS[name]] = value
             case [word, *arguments] if not word.startswith("-"):
                 words.append(word)
             case _:
                 return None
-    return options if words else None
+    return options | {"where": api.Filter.of(**filters) if filters else None} if words else None
 
 
 def answer(words: list[str], **options: Any) -> None:

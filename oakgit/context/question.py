@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from oakgit.context import naming, touches
 from oakgit.context.touches import Touch
-from oakgit.elsewhere.combined import ALL, HERE, Combined, is_outside, origin_of
+from oakgit.elsewhere.combined import ALL, HERE, Combined, combined, is_outside, origin_of
 from oakgit.errors import UsageError
 from oakgit.evidence.drift import Drift, drift_of
 from oakgit.evidence.pairs import open_pairs
@@ -149,8 +149,16 @@ def _for_file(
         # Its writer's anchors come before those that oak took from its text.
         given = next((text for text in record.files if Anchor.parse(text).matches(anchor.path)), each.anchor)
         anchors[record.id] = each.anchor if Anchor.parse(given).path != given else given
+    unmerged = {
+        each.id: each for each in combined(store).on_branches(replace(KNOWLEDGE, files=(touch.path,)))
+    }
+    for record in unmerged.values():
+        places = (text for text in record.files if Anchor.parse(text).matches(touch.path))
+        anchors[record.id] = next(places, record.files[0])
+        reach = touches.reach(root, Anchor.parse(anchors[record.id]).path)
+        anchorings.append((record.id, record.type, reach, ""))  # which sorts after every local one
     ids = touches.choose(root, touch, anchorings, shortlist, told, _MOST_ASKED if explicit else None)
-    records = store.catalog().by_id(ids)
+    records = unmerged | store.catalog().by_id(ids)
     return [
         Found(records[id], "anchor" if id in anchors else "code", touch.path, anchors.get(id))
         for id in ids

@@ -15,7 +15,7 @@ def factors(store: Store, catalog: Catalog, numbers: Mapping[str, int]) -> dict[
     """By number, what feedback and other memories make of a search score, for numbers given by id."""
     book = ledger(catalog)
     known = (book.groups, book.conflicts, book.ratings, uses.users(store.repo))
-    notable = {id: number for id, number in numbers.items() if any(id in each for each in known)}
+    notable = {id: numbers[id] for each in known for id in numbers.keys() & each.keys()}
     if not notable:
         return {}
     from oakgit.evidence.cases import cases

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
@@ -42,15 +42,19 @@ def analyse(text: str) -> Iterator[tuple[str, bool]]:
             yield from ((unspaced[at : at + 2], False) for at in range(max(1, len(unspaced) - 1)))
             yield from ((letter, True) for letter in unspaced if letter >= "\u3400")  # each can be a word
             continue
-        plain = (run.isalpha() and run[1:].islower()) or _HEX.fullmatch(run)
-        parts = [run] if plain else [part for part in _PART_BOUNDARY.split(run) if part]
-        for part in parts:
-            yield part.casefold()[:LONGEST_WORD], False
-        if len(parts) > 1:
-            yield "".join(parts).casefold()[:LONGEST_WORD], True
+        yield from _words(run)
     for path in _PATH.findall(text.casefold()) if "." in text and len(text) < 300 else ():
         folders = path.split("/")
         yield from (("/".join(folders[-count:]), True) for count in range(1, min(len(folders), 3) + 1))
+
+
+@lru_cache(maxsize=2**15)
+def _words(run: str) -> list[tuple[str, bool]]:
+    """Cached, because code repeats a name with every kind of punctuation around it."""
+    plain = (run.isalpha() and run[1:].islower()) or _HEX.fullmatch(run)
+    parts = [run] if plain else [part for part in _PART_BOUNDARY.split(run) if part]
+    words = [(part.casefold()[:LONGEST_WORD], False) for part in parts]
+    return [*words, ("".join(parts).casefold()[:LONGEST_WORD], True)] if len(parts) > 1 else words
 
 
 @cache

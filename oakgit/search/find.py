@@ -104,9 +104,9 @@ def search(
             )
             lists.append(list(code.results))
     hits = [hit for hit in _merged(lists) if not relevant or hit.relevance != "low"][offset:count]
-    return Results(
-        "hybrid" if hybrid else "keyword", tuple(h if explain else replace(h, signals={}) for h in hits)
-    )
+    for hit in () if explain else hits:
+        hit.signals.clear()
+    return Results("hybrid" if hybrid else "keyword", tuple(hits))
 
 
 def _merged(lists: Sequence[Sequence[Hit]]) -> list[Hit]:

@@ -108,7 +108,8 @@ def densest(text: str, query: str, span: int = SNIPPET_LENGTH, sections: Sequenc
     """Where the most of the query's words begin to appear within `span` characters and within one section."""
     lowered = text.replace("İ", "i").lower()  # the one letter that grows, which would shift every place
     starts, words, read = [], [], 0
-    places = ((at, -len(word), word) for word in _word_starts(query) for at in _places(word, lowered))
+    present = [word for word in _word_starts(query) if word in lowered]
+    places = [(at, -len(word), word) for word in present for at in _places(word, lowered)]
     for at, _, word in sorted(places):
         if at >= read:  # an identifier counts once, and not again for its parts
             starts.append(at)
@@ -125,9 +126,9 @@ def densest(text: str, query: str, span: int = SNIPPET_LENGTH, sections: Sequenc
 
 def _places(word: str, text: str) -> Iterator[int]:
     """Searching for each word is several times quicker than compiling and running `word_pattern`."""
-    at = text.find(word)
+    at, is_short = text.find(word), _is_short(word)
     while at >= 0:
-        if not (at and _is_short(word) and (text[at - 1].isalnum() or text[at - 1] == "_")):
+        if not (at and is_short and (text[at - 1].isalnum() or text[at - 1] == "_")):
             yield at
         at = text.find(word, at + len(word))
 

@@ -9,7 +9,6 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 from oakgit import files
@@ -77,7 +76,7 @@ def remove(folder: str) -> None:
     """
     emptied = set()
     for parent, folders, names in os.walk(folder, topdown=False):
-        ours = [name for name in names if re.fullmatch(_DERIVED, Path(parent, name).as_posix())]
+        ours = [name for name in names if re.fullmatch(_DERIVED, f"{parent}/{name}".replace(os.sep, "/"))]
         left = {*names, *(name for name in folders if os.path.join(parent, name) not in emptied)} - {*ours}
         try:
             # The ignore rule goes last, so that it hides whatever stays.
