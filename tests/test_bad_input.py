@@ -42,6 +42,22 @@ def test_a_read_only_checkout_can_be_read(project, tmp_path):
         subprocess.run(["chmod", "-R", "u+w", project.root], check=True)
 
 
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() == 0, reason="root can write anywhere")
+def test_reading_works_where_nothing_at_all_can_be_written(project, tmp_path):
+    project.run("init")
+    saved = project.oak.remember(TOPICS[1])
+    project.write(saved.path, project.read(saved.path).replace(TOPICS[1], TOPICS[0]))
+    sandbox = {"OAK_CACHE_DIR": str(tmp_path / "cache"), "OAK_MODEL": "none"}
+    subprocess.run(["chmod", "-R", "a-w", tmp_path], check=True)
+    try:
+        found = project.spawn("search", "billing", "--json", env=sandbox)
+        assert [hit["id"] for hit in found.json["results"]] == [saved.id]
+        queried = project.spawn("sql", "SELECT observation FROM memory_observations", "--json", env=sandbox)
+        assert queried.json["rows"] == [[TOPICS[0]]]
+    finally:
+        subprocess.run(["chmod", "-R", "u+w", tmp_path], check=True)
+
+
 def test_a_newer_format_is_refused(project):
     project.commit("Upgrade", {".oak/config.yaml": "format: 2\ncommit: {brand: new}\n"})
     for command in (["init"], ["remember", "x"], ["memories"]):

@@ -50,10 +50,7 @@ def _sandbox_advice(error: BaseException | None) -> str:
     """Agents' sandboxes refuse a write with EROFS on Linux and EPERM on macOS."""
     if not isinstance(error, OSError) or error.errno not in (errno.EROFS, errno.EPERM):
         return ""
-    return (
-        " In an agent's sandbox, use oak's MCP tools, which run outside it: "
-        "oak_search, oak_context, oak_remember and the rest."
-    )
+    return " In an agent's sandbox, use oak's MCP tools, which run outside it: oak_remember and the rest."
 
 
 def _fail(message: str, code: int = 1) -> int:

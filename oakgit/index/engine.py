@@ -67,7 +67,10 @@ def open_index(
     stamp = f"{LAYOUT} {__version__} {model and model.fingerprint}"
     version, current = _load(home, stamp, model)
     if current is None or version != source.version or not version:
-        current = _update(store, home, stamp, model, source, wait=wait)
+        if os.access(store.cache, os.W_OK):
+            current = _update(store, home, stamp, model, source, wait=wait)
+        else:
+            current = _build_in_memory(store, model, source, wait=wait)
     return SearchIndex(current, model, source)
 
 
@@ -109,9 +112,7 @@ def _update(
                 raise TimeoutError
             if current is None or len(gone) or added:
                 os.makedirs(folder, exist_ok=True)
-                numbers = iter(store.progress(added, "Indexing", len(added)))
-                batches = iter(lambda: list(islice(numbers, 100)), [])
-                documents = (one for batch in batches for one in source.read(batch))
+                documents = _documents(store, source, added)
                 known, rows = len(rows), passages.write(folder, rows, gone, documents, model)
                 rows["key"][known:] = [keys[number] for number in rows["number"][known:].tolist()]
                 current = Passages(folder, rows, model)
@@ -123,6 +124,22 @@ def _update(
         ) from None
     except (OSError, ValueError) as error:  # Tantivy reports a full disk as a ValueError
         raise OakError(f"Can't write the search index in {home}: {error}") from error
+
+
+def _build_in_memory(store: Store, model: Model | None, source: Source, *, wait: bool) -> Passages:
+    """For an agent's read-only sandbox. Tantivy can't even open a saved index without writing its lock."""
+    keys = source.keys()
+    if len(keys) > QUICK_UPDATE and not wait:
+        raise IndexBusy("The search index can't be written here, and is too large to build at once.")
+    built = passages.in_memory(_documents(store, source, sorted(keys)), model)
+    built.rows["key"] = [keys[number] for number in built.rows["number"].tolist()]
+    return built
+
+
+def _documents(store: Store, source: Source, numbers: list[int]) -> Iterable[Document]:
+    remaining = iter(store.progress(numbers, "Indexing", len(numbers)))
+    batches = iter(lambda: list(islice(remaining, 100)), [])
+    return (one for batch in batches for one in source.read(batch))
 
 
 def _save(home: str, stamp: str, version: str, current: Passages) -> None:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import mmap
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
+from io import BytesIO
 from itertools import chain, islice
+from typing import BinaryIO
 
 import numpy as np
 import tantivy
@@ -17,6 +20,8 @@ from oakgit.index.model import Model
 from oakgit.index.words import WORD, Array, Lexicon, text_vectors, unit
 
 BATCH = 500
+_ARRAYS = ("words", "text", "vectors")
+_Held = tuple[tantivy.Index, Sequence[bytes | mmap.mmap]]
 TITLE, BODY, EXTRA = range(3)
 ROW = np.dtype(
     [
@@ -45,15 +50,17 @@ class Document:
 class Passages:
     """The files as they were when opened. A row is one Document, and Tantivy knows it by its place."""
 
-    def __init__(self, folder: str, rows: Array, model: Model | None) -> None:
+    def __init__(self, folder: str, rows: Array, model: Model | None, held: _Held | None = None) -> None:
+        """An index that is `held` in memory has no folder."""
         self.folder = folder
         self.rows = rows
-        self.words = _mapped(folder, "words", WORD)
-        self.text = _mapped(folder, "text", np.dtype("<u4"))
-        self.vectors = _mapped(folder, "vectors", np.dtype("i1")).reshape(
-            -1, model.table.shape[1] if model else 1
+        keywords, (words, text, vectors) = held or (
+            tantivy.Index.open(folder),
+            [_mapped(os.path.join(folder, name)) for name in _ARRAYS],
         )
-        keywords = tantivy.Index.open(folder)
+        self.words = np.frombuffer(words, WORD)
+        self.text = np.frombuffer(text, "<u4")
+        self.vectors = np.frombuffer(vectors, "i1").reshape(-1, model.table.shape[1] if model else 1)
         self.schema = keywords.schema
         self.searcher = keywords.searcher()
         self._last_among = np.zeros(0, int), np.zeros(len(rows), bool)
@@ -82,25 +89,51 @@ class Passages:
         return self.text.take(np.repeat(self.rows["start"][rows], lengths) + positions), owners, positions
 
 
-def _mapped(folder: str, name: str, dtype: np.dtype[np.generic]) -> Array:
-    with open(os.path.join(folder, name), "rb") as file:
-        if not os.fstat(file.fileno()).st_size:
-            return np.zeros(0, dtype)
-        return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), dtype)
+def _mapped(path: str) -> bytes | mmap.mmap:
+    with open(path, "rb") as file:
+        return (
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if os.fstat(file.fileno()).st_size else b""
+        )
 
 
 def write(folder: str, rows: Array, gone: Array, added: Iterable[Document], model: Model | None) -> Array:
     """Retire the rows `gone`, append the documents, and return all rows. The caller fills in the keys."""
+    with ExitStack() as stack:
+        arrays = [stack.enter_context(open(os.path.join(folder, name), "ab")) for name in _ARRAYS]
+        return _write(tantivy.Index(_schema(), folder), arrays, rows, gone, added, model)
+
+
+def in_memory(documents: Iterable[Document], model: Model | None) -> Passages:
+    """An index that writes no file. The caller fills in the keys."""
+    keywords, arrays = tantivy.Index(_schema()), [BytesIO() for _ in _ARRAYS]
+    rows = _write(keywords, arrays, np.zeros(0, ROW), np.zeros(0, int), documents, model)
+    keywords.reload()
+    return Passages("", rows, model, (keywords, [array.getvalue() for array in arrays]))
+
+
+def _schema() -> tantivy.Schema:
     fields = tantivy.SchemaBuilder()
     fields.add_unsigned_field("row", indexed=True, fast=True)
     for name in ("title", "text"):
         fields.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
-    schema = fields.build()
-    writer = tantivy.Index(schema, folder).writer(heap_size=100_000_000, num_threads=1)
+    return fields.build()
+
+
+def _write(
+    keywords: tantivy.Index,
+    arrays: Sequence[BinaryIO],
+    rows: Array,
+    gone: Array,
+    added: Iterable[Document],
+    model: Model | None,
+) -> Array:
+    writer = keywords.writer(heap_size=100_000_000, num_threads=1)
     try:
         if len(gone):
-            writer.delete_documents_by_query(tantivy.Query.term_set_query(schema, "row", gone.tolist()))
-        rows = np.concatenate([rows, *_append(folder, writer, len(rows), iter(added), model)])
+            writer.delete_documents_by_query(
+                tantivy.Query.term_set_query(keywords.schema, "row", gone.tolist())
+            )
+        rows = np.concatenate([rows, *_append(arrays, writer, len(rows), iter(added), model)])
         rows["live"][gone] = False
         writer.commit()
     finally:
@@ -109,44 +142,44 @@ def write(folder: str, rows: Array, gone: Array, added: Iterable[Document], mode
 
 
 def _append(
-    folder: str, writer: tantivy.IndexWriter, row: int, added: Iterator[Document], model: Model | None
+    arrays: Sequence[BinaryIO],
+    writer: tantivy.IndexWriter,
+    row: int,
+    added: Iterator[Document],
+    model: Model | None,
 ) -> Iterator[Array]:
     # Each update brings its own lexicon. A word is then stored twice at times, and nothing has to be loaded.
     lexicon = Lexicon(model)
     terms: list[str] = []
     parts: dict[int, int] = {}
-    with (
-        open(os.path.join(folder, "words"), "ab") as words_file,
-        open(os.path.join(folder, "text"), "ab") as text_file,
-        open(os.path.join(folder, "vectors"), "ab") as vectors_file,
-    ):
-        while batch := list(islice(added, BATCH)):
-            texts = [[lexicon.numbered(text) for text in (one.title, one.body, one.extra)] for one in batch]
-            terms += stems(lexicon.words[len(terms) :])
-            for fields in texts:
-                entry = tantivy.Document()
-                entry.add_unsigned("row", row)
-                entry.add_text("title", " ".join(map(terms.__getitem__, fields[TITLE])))
-                entry.add_text("text", " ".join(map(terms.__getitem__, chain(*fields))))
-                writer.add_document(entry)
-                row += 1
+    words_file, text_file, vectors_file = arrays
+    while batch := list(islice(added, BATCH)):
+        texts = [[lexicon.numbered(text) for text in (one.title, one.body, one.extra)] for one in batch]
+        terms += stems(lexicon.words[len(terms) :])
+        for fields in texts:
+            entry = tantivy.Document()
+            entry.add_unsigned("row", row)
+            entry.add_text("title", " ".join(map(terms.__getitem__, fields[TITLE])))
+            entry.add_text("text", " ".join(map(terms.__getitem__, chain(*fields))))
+            writer.add_document(entry)
+            row += 1
 
-            rows = np.zeros(len(batch), ROW)
-            rows["live"] = True
-            rows["number"] = [one.number for one in batch]
-            for place, one in enumerate(batch):
-                rows["part"][place] = parts[one.number] = parts.get(one.number, -1) + 1
-            rows["lengths"] = [[len(field) for field in fields] for fields in texts]
-            lengths = rows["lengths"].sum(axis=1)
-            rows["start"] = text_file.tell() // 4 + np.cumsum(lengths) - lengths
-            numbers = np.fromiter(chain.from_iterable(chain.from_iterable(texts)), "<u4")
-            text_file.write((numbers + words_file.tell() // WORD.itemsize).tobytes())
-            if model:
-                vectors = _embed(texts, lexicon.rows(), model)
-                rows["scale"] = 1 / np.maximum(1, np.linalg.norm(vectors, axis=1))
-                vectors_file.write(vectors.astype(np.int8).tobytes())
-            yield rows
-        words_file.write(lexicon.rows().tobytes())
+        rows = np.zeros(len(batch), ROW)
+        rows["live"] = True
+        rows["number"] = [one.number for one in batch]
+        for place, one in enumerate(batch):
+            rows["part"][place] = parts[one.number] = parts.get(one.number, -1) + 1
+        rows["lengths"] = [[len(field) for field in fields] for fields in texts]
+        lengths = rows["lengths"].sum(axis=1)
+        rows["start"] = text_file.tell() // 4 + np.cumsum(lengths) - lengths
+        numbers = np.fromiter(chain.from_iterable(chain.from_iterable(texts)), "<u4")
+        text_file.write((numbers + words_file.tell() // WORD.itemsize).tobytes())
+        if model:
+            vectors = _embed(texts, lexicon.rows(), model)
+            rows["scale"] = 1 / np.maximum(1, np.linalg.norm(vectors, axis=1))
+            vectors_file.write(vectors.astype(np.int8).tobytes())
+        yield rows
+    words_file.write(lexicon.rows().tobytes())
 
 
 def _embed(texts: list[list[list[int]]], words: Array, model: Model) -> Array:

@@ -12,6 +12,7 @@ from workspace import (
     CACHE,
     CACHE_GOTCHA,
     DECISION,
+    ERROR_NOTE,
     FAILING,
     GOTCHA,
     NEW_LINE,
@@ -60,6 +61,7 @@ def test_a_turn_is_told_the_notes_and_commits_what_it_learned(shop, program):
     capture.save(shop, agent.name)
 
     assert sent[0].count(BRIEFING) == sent[0].count(DECISION) == sent[1].count(GOTCHA) == 1
+    assert ERROR_NOTE not in sent[1] and sent[2].count(ERROR_NOTE) == 1
     assert CACHE_GOTCHA not in sent[-1]
 
     ((session, name, title),) = shop.sql("SELECT id, agent, title FROM sessions")
@@ -137,7 +139,7 @@ def test_a_fork_names_its_parent_and_counts_only_its_own_tokens(shop):
 
 
 @pytest.mark.parametrize("program", [Codex])
-def test_in_codexs_sandbox_the_command_points_to_the_tools_and_they_work(shop):
+def test_in_codexs_sandbox_commands_read_and_only_the_tools_write(shop):
     agent = shop.agent
     steps = [
         agent.shell(f"oak remember '{LESSON}'"),
@@ -150,14 +152,14 @@ def test_in_codexs_sandbox_the_command_points_to_the_tools_and_they_work(shop):
 
     steps = [
         agent.shell("oak search invoices"),
-        agent.oak("oak_search", query="invoices"),
+        agent.shell(f"oak context 'Fix the refresh' --file {AUTH}"),
         agent.shell("oak sql 'SELECT observation FROM memory_observations'"),
         agent.shell(f"oak show {shop.gotcha}"),
         "Done.",
     ]
     sent = shop.turn("Go", steps, "--sandbox", "read-only", unattended=False)
-    refused, found, queried, shown = map(last_result, sent[1:])
-    assert "oak_search" in refused and DECISION in found and DECISION in queried and GOTCHA in shown
+    found, context, queried, shown = map(last_result, sent[1:])
+    assert DECISION in found and GOTCHA in context and DECISION in queried and GOTCHA in shown
 
 
 def last_result(request):

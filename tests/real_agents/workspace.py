@@ -17,6 +17,7 @@ PROMPT = "Why do invoices round half to even in billing? Then fix the token refr
 FAILING = "ls missing.txt"
 GOTCHA = "Two tabs refreshing at once each invalidate the other one."
 CACHE_GOTCHA = "Eviction is lazy, so sizes overshoot."
+ERROR_NOTE = "When ls cannot access missing.txt (No such file or directory), run make fixtures first."
 DECISION = "Invoices round half to even in billing because the auditor requires it."
 
 _TURN_SECONDS = 300
@@ -64,6 +65,7 @@ class Workspace:
         self.run("oak", "init")
         self.gotcha = self.oak("remember", GOTCHA, "-t", "gotcha", "--file", AUTH)["id"]
         self.oak("remember", CACHE_GOTCHA, "-t", "gotcha", "--file", CACHE)
+        self.oak("remember", ERROR_NOTE, "-t", "gotcha")
         self.oak("remember", DECISION, "-t", "decision")
         self.oak("agents", "install", self.agent.name)
         # Claude Code shows the model the last five subjects, which must not give a memory away.
