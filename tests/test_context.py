@@ -185,3 +185,26 @@ def test_review_shows_an_added_memorys_text_once(project, claude):
     for form in ("text", "markdown"):
         said = project.run("review", base, "--format", form).out
         assert "Delete it by hand" in said and said.count("When the scheduler") == 2
+
+
+def test_an_import_anchors_a_note_to_what_it_names_and_a_second_import_keeps_that(project, claude):
+    def source(text):
+        entry = {
+            "id": "mx-1a2b3c",
+            "type": "convention",
+            "content": text,
+            "recorded_at": "2026-05-01T10:00:00Z",
+        }
+        project.write(".mulch/expertise/billing.jsonl", json.dumps(entry))
+        return project.json("import", ".mulch/expertise")
+
+    text = "Credit notes go through _apply_credit, and README.md lists the rules."
+    source(text)
+    anchors = ["README.md", f"{SOURCE}#_apply_credit"]
+    assert project.json("show", "mx-1a2b3c")["files"] == anchors
+    assert source(text)["unchanged"] == 1
+    assert not source(f"{text} Always.")["warnings"]
+    assert project.json("show", "mx-1a2b3c")["files"] == anchors
+    project.commit("Clamp", {SOURCE: CODE.replace("total - credit", "max(total - credit, 0)")})
+    assert "[mx-1a2b3c]" in send(project, claude, claude.read(SOURCE))
+    assert project.json("stale")["results"] == []

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -38,6 +39,9 @@ _IMPORTANT = 0.02  # for each point
 _CITED, _CITING, _UNMATCHED = 0.35, 20, 0.3
 _MOST_CLOSED = 400  # each has to be read to see whether it was rejected
 _ID = re.compile(r"\b[a-z]+-[0-9a-z]{6,}\b")
+
+Scored = tuple[float, int, str | None]
+"""A candidate's score, part and reason."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,7 @@ class Searcher:
         task = task[:_LONGEST_TASK]
         text = Text(self._index, task)
         is_long = text.length > _LONG
-        scored = {} if is_long else self._searched(task, text, explicit=explicit)
+        scored = {} if is_long else self._naming(task, text) | self._searched(task, text, explicit=explicit)
         overlaps = text.overlaps(self._allowed, _SHORTLISTED) if scored or text.length > _SHORT else []
         topicality = self._topicality(task, text, overlaps) if text.length > _SHORT else 0
         if not scored and topicality < _WORTH_KEEPING:
@@ -101,8 +105,8 @@ class Searcher:
         chosen = [each.number for each in ordered if each.why][:most]
         return [each if each.number in chosen else replace(each, why=None) for each in ordered], is_long
 
-    def _searched(self, task: str, text: Text, *, explicit: bool) -> dict[int, tuple[float, int, str | None]]:
-        """By number, the score, part and reason of what search finds relevant."""
+    def _searched(self, task: str, text: Text, *, explicit: bool) -> dict[int, Scored]:
+        """What search finds relevant."""
         # Some memory is about "commit" or "the tests", yet a prompt of such words asks for none.
         uncommon, rare = text.subjects()
         labels = ("high", "medium") if explicit or uncommon > 1 else ("high",) if rare else ()
@@ -111,12 +115,25 @@ class Searcher:
         found = rank(self._index, unquoted(task), allowed=self._allowed, limit=_SHORTLISTED // 2)
         matches = [match for match in found if match.label in labels]
         return {
-            match.number: (
-                _AFTER_SEARCH + (1 - _AFTER_SEARCH) * match.score / matches[0].score,
-                match.part,
-                "task",
-            )
-            for match in matches
+            each.number: (_AFTER_SEARCH + 0.55 * each.score / matches[0].score, each.part, "task")
+            for each in matches
+        }
+
+    def _naming(self, task: str, text: Text) -> dict[int, Scored]:
+        """The memories that name one of a task's functions or variables, if few do."""
+        names = {name for name in naming.identifiers(task) if "_" in name or name[0].islower()}
+        overlaps = (
+            {each.number: each for each in text.overlaps(self._allowed, _SHORTLISTED // 2)} if names else {}
+        )
+        said = {
+            n: names.intersection(naming.identifiers(each.text))
+            for n, each in self._records.by_number(overlaps).items()
+        }
+        counts = Counter(name for found in said.values() for name in found)
+        return {
+            number: (_AFTER_SEARCH + 0.45 * each.score, each.part, "task")
+            for number, each in overlaps.items()
+            if any(counts[name] <= _MOST_FOR_SHORT for name in said.get(number, ()))
         }
 
     def _topicality(self, task: str, text: Text, overlaps: list[Overlap]) -> float:

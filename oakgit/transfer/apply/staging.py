@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from oakgit import cores, redaction
 from oakgit.errors import FileError, OakError
 from oakgit.git import history
+from oakgit.records import edit
 from oakgit.records.model import FOLDERS, Record
 from oakgit.records.titles import title_and_body
 from oakgit.store.filters import EVERYTHING
 from oakgit.transfer import spreadsheet
-from oakgit.transfer.apply import updating
+from oakgit.transfer.apply import anchors, updating
 from oakgit.transfer.apply.placing import place
 from oakgit.transfer.apply.updating import Version
 from oakgit.transfer.fields import HASHES, ORIGIN
@@ -72,6 +73,7 @@ def stage(
     by_id = {record.id: record for record in existing.values()}
     items = [_completed(item, by_id) for item in items]
     placed = place(items, list(existing.values()), writer.repo.root)
+    named = anchors.inferred(writer.repo, [item for item in placed if item.record.path not in existing])
     versions = zip(placed, cores.spread(_version, placed), strict=True)
     for item, new in writer.store.progress(versions, "Importing", len(placed)):
         record = item.record
@@ -81,6 +83,9 @@ def stage(
             batch.failed.append(new)
         else:
             try:
+                if files := named.get(record.path):
+                    text = edit.change(record.path, new.text, {"files": files})
+                    new = Version(text, replace(new.record, files=files))
                 change = _put(writer, item, new, existing.get(record.path), batch, overwrite)
                 changes[change].append(Taken(record.id, record.path, record.title, record.status, item.place))
             except OakError as error:
