@@ -4,6 +4,7 @@ import json
 import time
 
 import pytest
+from test_agent_commits import Agent
 
 START = """import time
 
@@ -244,3 +245,24 @@ def test_init_shows_what_it_can_tell_and_offers_candidates_once(shop):
     assert told(shop, "pay.py#refund") == []  # the memory says it now
     shop.run("init")
     assert shop.json("inbox")["results"] == []
+
+
+def test_an_agent_turns_the_candidates_into_memories_in_one_commit(shop):
+    shop.commit("Rules", {"AGENTS.md": "- Never log card numbers in `pay.py`.\n"})
+    shop.run("init")
+    agent, start = Agent(shop), shop.git("rev-parse", "HEAD")
+    for each in agent.call("oak_inbox")["results"]:
+        agent.call("oak_answer", id=each["id"], answer="accept")
+    agent.shell("git commit -qm 'Add the first memories'")
+    assert shop.git("rev-parse", "HEAD~1") == start
+    assert len(shop.git("show", "--format=", "--name-only", "--", "oak/memories").split()) == 2
+
+
+@pytest.mark.parametrize("path", ["my shop/zählung.py", 'a "b".py'])
+def test_any_file_name_and_git_settings(project, path):
+    for setting in ("diff.noprefix", "diff.suppressBlankEmpty", "log.showSignature", "diff.mnemonicPrefix"):
+        project.git("config", setting, "true")
+    project.git("config", "color.ui", "always")
+    project.commit("Take payments", {path: START})
+    fix = change(project, FIX, PLAIN, KEYED, path)
+    assert told(project, f"{path}#charge") == [fix]
