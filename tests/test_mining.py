@@ -184,6 +184,8 @@ def test_a_hook_tells_history_once_on_an_edit_of_that_code(shop):
     assert shop.fix[:10] in said and "send the same key" in said and WHY_REVERTED not in said
     assert edit(shop, "order.store(receipt)", "order.keep(receipt)") == ""
     assert "undoes a fix" in edit(shop, KEYED, PLAIN)
+    unwritten = {"file_path": "pay.py", "old_string": SERIAL, "new_string": THREADED}
+    assert "brings back" in edit(shop, "", "", arguments=unwritten)
 
 
 def test_a_hook_reads_patches_and_whole_files_and_puts_memories_first(shop):

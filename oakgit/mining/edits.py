@@ -1,4 +1,4 @@
-"""The reverts and fixes behind the lines that an agent has just edited, as far as history has been read.
+"""The reverts and fixes behind the lines that an agent edits, as far as history has been read.
 
 Hooks import this module, so it loads little until it finds a commit near the edit.
 """
@@ -41,9 +41,11 @@ def _news(repo: Repo, rows: Rows, path: str, arguments: Any, told: set[str]) -> 
         return []
     if not 0 < len(data) < _MOST_BYTES:
         return []
-    after = data.decode(errors="replace").replace("\r\n", "\n")
-    before = _before(after, arguments)
-    if before is None:
+    text, pairs = data.decode(errors="replace").replace("\r\n", "\n"), list(_replacements(arguments))
+    before, after = _replaced(text, [(new, old) for old, new in reversed(pairs)]), text
+    if before == after:  # the edit may not be on disk yet
+        after = _replaced(text, pairs)
+    if before == after:  # the tool wrote the whole file, or only removed text
         if not matching.candidates(rows, path, matching.Text(after.split("\n")).keys):
             return []
         from oakgit.git.patches import committed_text
@@ -69,16 +71,16 @@ def _news(repo: Repo, rows: Rows, path: str, arguments: Any, told: set[str]) -> 
     from oakgit.code.source import Source
     from oakgit.mining.lookup import in_change
 
-    return in_change(rows, Checkout(repo), Source(path, before.encode(errors="replace")), Source(path, data))
+    sources = (Source(path, each.encode(errors="replace")) for each in (before, after))
+    return in_change(rows, Checkout(repo), *sources)
 
 
-def _before(after: str, arguments: Any) -> str | None:
-    """The file as it was, where taking the tool's replacements back leaves no doubt."""
-    before = after
-    for old, new in reversed(list(_replacements(arguments))):
-        if new and before.count(new) == 1:
-            before = before.replace(new, old)
-    return None if before == after else before
+def _replaced(text: str, pairs: list[tuple[str, str]]) -> str:
+    """With those replacements made whose place is beyond doubt."""
+    for old, new in pairs:
+        if old and text.count(old) == 1:
+            text = text.replace(old, new)
+    return text
 
 
 def _replacements(arguments: Any) -> Iterator[tuple[str, str]]:
