@@ -12,8 +12,7 @@ DAMAGE = {
     "overwritten": lambda data: b"\xfe\x07junk" * (len(data) // 6) + b"\xfe" * (len(data) % 6),
     "deleted": lambda data: None,
 }
-CACHES = """cache.db knowledge code sessions settings.json
-    activities.db activities.untracked"""
+CACHES = "cache.db knowledge code sessions settings.json activities.db"
 
 
 def hook(project, event, **fields):

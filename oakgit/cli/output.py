@@ -105,7 +105,7 @@ def section(heading: str, lines: Iterable[str]) -> list[str]:
 
 
 def fate(commit: str | None, waiting: str | None) -> str:
-    return f"committed as {commit[:7]}" if commit else "waiting" if waiting else "unchanged"
+    return f"committed as {commit[:7]}" if commit else "waiting" if waiting else "nothing to commit"
 
 
 def local_time(stamp: str | None, form: str = "%Y-%m-%d %H:%M") -> str:

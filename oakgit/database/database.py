@@ -19,9 +19,6 @@ VERSION = 5
 SEARCH_INDEX = "sessions"
 """The name of the search index that is made from this database."""
 
-UNTRACKED = "activities.untracked"
-"""The name of a note beside it: the state of git's index when that last held no such database."""
-
 _STAND_IN = "activities.oakgit.db"
 _APPLICATION_ID = int.from_bytes(b"OAKG")
 _MADE_HERE = "-oakgit"
@@ -66,7 +63,7 @@ def uri(path: str, options: str) -> str:
 
 def location(repo: Repo) -> str:
     """Where the database is. It stands aside for as long as OAK's is in its place."""
-    folder = _folder(repo)
+    folder = files.derived_folder(repo.root, "ci")
     usual = os.path.join(folder, os.path.basename(PATH))
     stand_in = os.path.join(folder, _STAND_IN)
     if is_foreign(usual):
@@ -74,21 +71,6 @@ def location(repo: Repo) -> str:
     if os.path.exists(stand_in):
         remove(stand_in)
     return usual
-
-
-def _folder(repo: Repo) -> str:
-    """No ignore rule holds back a tracked file, so prompts must not be written to one."""
-    folder = files.derived_folder(repo.root, "ci")
-    # Asking git takes longer than a hook should, so the answer is kept until git's index changes.
-    index = str(files.stamp(os.path.join(repo.git_dir, "index"))).encode()
-    if files.read_inside(folder, UNTRACKED, 100) != index:
-        from oakgit.git import worktree
-
-        if worktree.listed(repo, [":(icase).oak/ci/activities*"], untracked=False):
-            return files.derived_folder(repo.root, "ci", in_checkout=False)
-        if os.access(folder, os.W_OK):
-            files.write_atomic(os.path.join(folder, UNTRACKED), index)
-    return folder
 
 
 class _Connection(sqlite3.Connection):

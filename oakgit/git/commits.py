@@ -221,6 +221,19 @@ def unstage(repo: Repo, paths: Sequence[str]) -> None:
         repo.git(*NO_HOOKS, "--literal-pathspecs", "reset", "--quiet", *from_stdin, input="\0".join(still))
 
 
+def discard_changes(repo: Repo, paths: Sequence[str]) -> None:
+    """Put tracked files back as the index has them."""
+    repo.git("checkout-index", "--force", "--index", "-z", "--stdin", input="\0".join(paths))
+
+
+def staged_versions(repo: Repo, folder: str, suffix: str) -> dict[str, bytes]:
+    """What the commit being made has of each file that differs in the working tree. Empty if it has none."""
+    env = index_in_hook()
+    listed = repo.git("ls-files", "-z", "--modified", "--others", "--", folder, env=env).split("\0")
+    paths = sorted({path for path in listed if path.lower().endswith(suffix)})
+    return {path: repo.git_bytes("cat-file", "blob", f":0:{path}", ok=(0, 128), env=env) for path in paths}
+
+
 def ignores_folder(repo: Repo, folder: str) -> bool:
     """Whether git ignores whatever is put in a folder."""
     return bool(repo.git("check-ignore", "--no-index", "--", f"{folder}/any/file", ok=(0, 1, 128)))

@@ -14,7 +14,6 @@ from oakgit.git.repo import Repo
 if TYPE_CHECKING:
     import pygit2
 
-LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _SYMLINK = 0o120000
 
 

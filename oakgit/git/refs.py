@@ -5,6 +5,8 @@ from itertools import takewhile
 
 from oakgit.git.repo import NO_HOOKS, Repo
 
+_PUSH_SECONDS = 600
+
 
 def tips(repo: Repo) -> list[str]:
     """What each branch, remote branch and tag points at."""
@@ -13,8 +15,10 @@ def tips(repo: Repo) -> list[str]:
     ).split()
 
 
-def branches(repo: Repo) -> list[str]:
-    return repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
+def branches(repo: Repo, *, remote: bool = False) -> list[str]:
+    """The short names of the local branches, and perhaps of the `remote` ones too."""
+    places = ("refs/heads", "refs/remotes") if remote else ("refs/heads",)
+    return repo.git("for-each-ref", "--format=%(refname:lstrip=2)", *places).split()
 
 
 def stashes(repo: Repo) -> list[str]:
@@ -74,3 +78,28 @@ def unpushed_since_merge(repo: Repo, most: int) -> list[str]:
 def move_head(repo: Repo, new: str, old: str, reason: str) -> None:
     """Move the current branch, unless it is no longer at `old`."""
     repo.git(*NO_HOOKS, "update-ref", "-m", reason, "HEAD", new, old)
+
+
+def lookup(repo: Repo, name: str) -> str | None:
+    """The object that a ref or `COMMIT:PATH` names, if there is one."""
+    return repo.git("rev-parse", "--quiet", "--verify", "--end-of-options", name, ok=(0, 1)) or None
+
+
+def is_branch_name(repo: Repo, name: str) -> bool:
+    return repo.git("check-ref-format", "--branch", name, ok=(0, 128)) == name
+
+
+def set_branch(repo: Repo, name: str, commit: str, *, force: bool) -> None:
+    repo.git("branch", "--no-track", *(["--force"] if force else []), name, commit)
+
+
+def push(repo: Repo, remote: str, branch: str, env: dict[str, str]) -> None:
+    ref = f"refs/heads/{branch}"
+    repo.git("push", "--set-upstream", remote, f"{ref}:{ref}", seconds=_PUSH_SECONDS, env=env)
+
+
+def reflog(repo: Repo, branch: str) -> list[tuple[str, int, str]]:
+    """Each commit that a branch has been at, newest first, with when and why it moved there."""
+    log = ("log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs")
+    rows = (line.split(" ", 2) for line in repo.git(*log, f"refs/heads/{branch}", "--").split("\n") if line)
+    return [(commit, int(when.rpartition("{")[2].rstrip("}")), why) for commit, when, why in rows]

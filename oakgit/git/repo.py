@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import sys
 
+from oakgit import files
 from oakgit.errors import OakError
 
 TYPE_CHECKING = False
@@ -56,12 +57,10 @@ class Repo:
         if not os.path.isdir(folder):
             raise OakError(f"{folder} is not a folder.")
         while True:
-            git_dir = os.path.join(folder, ".git")
-            if os.path.isfile(git_dir):
-                git_dir = _pointer(git_dir)
+            git_dir = files.git_folder(folder)
             if os.path.isfile(os.path.join(git_dir, "HEAD")):
                 shared = os.path.join(git_dir, "commondir")
-                return cls(folder, git_dir, _pointer(shared) if os.path.isfile(shared) else git_dir)
+                return cls(folder, git_dir, files.named_in(shared) if os.path.isfile(shared) else git_dir)
             if folder == os.path.dirname(folder):
                 raise OakError(
                     f"{first} is not in a git repository. Run `git init` there, or name one with -C DIR."
@@ -218,10 +217,3 @@ def _stop(child: Popen[bytes], apart: bool, hook: bool) -> None:
 def index_in_hook() -> dict[str, str]:
     """For `commit -a` or `commit PATH`, git gives its hooks an index of their own. This passes it on."""
     return {name: value for name, value in os.environ.items() if name == "GIT_INDEX_FILE"}
-
-
-def _pointer(path: str) -> str:
-    """The folder that a `.git` or `commondir` file names."""
-    with open(path, "rb") as file:
-        target = os.fsdecode(file.read(4096)).removeprefix("gitdir: ").rstrip("\r\n")
-    return os.path.realpath(os.path.join(os.path.dirname(path), target))

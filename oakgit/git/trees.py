@@ -1,9 +1,9 @@
 """Making trees and commits that no ref points at yet. The cost follows the change, not the repository."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
-from oakgit.git.history import MOST_PATHSPECS
+from oakgit.git.history import MOST_PATHSPECS, narrow
 from oakgit.git.repo import DEADLINE_SECONDS, Repo
 
 # Before 2.38, mktree fetches each neighbouring file that a partial clone lacks, only to check its type.
@@ -68,6 +68,19 @@ def changed_by(repo: Repo, commit: str) -> dict[str, str | None]:
     words = repo.git("diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", commit).split("\0")
     rows = zip(words[1::2], map(str.split, words[::2]), strict=False)
     return {path: None if row[4] == "D" else f"{row[1]} blob {row[3]}" for path, row in rows}
+
+
+def blobs_at(repo: Repo, commit: str | None, paths: Collection[str]) -> dict[str, str | None]:
+    """The blob of each of these files in a commit, or None where it has no such file."""
+    listing = ("--literal-pathspecs", "ls-tree", "-r", "-z", commit or "", "--", *narrow(list(paths)))
+    entries = (entry.partition("\t") for entry in repo.git(*listing).split("\0")) if commit and paths else ()
+    found = {path: facts.split()[2] for facts, _, path in entries if path}
+    return {path: found.get(path) for path in paths}
+
+
+def store_blob(repo: Repo, path: str, text: str | None) -> str | None:
+    """Store a text as git would store it for that path, and give its blob."""
+    return None if text is None else repo.git("hash-object", "-w", f"--path={path}", "--stdin", input=text)
 
 
 def _list(repo: Repo, commit: str, folders: set[str]) -> dict[str, str]:

@@ -46,6 +46,11 @@ def uncommitted(repo: Repo, pathspecs: Sequence[str]) -> list[str]:
     return [entry[3:] for entry in _entries(repo.git(*status, "--", *pathspecs))]
 
 
+def is_clean(repo: Repo, folder: str) -> bool:
+    """Whether a folder holds what HEAD has and nothing else, not even an ignored file."""
+    return not repo.git("status", "--porcelain", "--untracked-files=all", "--ignored", "--", folder)
+
+
 def is_unmerged(repo: Repo, path: str) -> bool:
     return bool(repo.git("--literal-pathspecs", "ls-files", "--unmerged", "--", path))
 

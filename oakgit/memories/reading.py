@@ -99,10 +99,12 @@ def _deleted(repo: Repo, id: str) -> Record | None:
 
 def provenance(commit: history.Commit) -> Transition:
     """What a commit's trailers say."""
+    from oakgit.writes.messages import as_typed
+
     by, session, agent, reason = (
         next(iter(commit.trailers(f"Oak-{key}")), None) for key in ("By", "Session", "Agent", "Reason")
     )
-    return Transition(commit.at, by or commit.author or None, session, agent, reason)
+    return Transition(commit.at, by or commit.author or None, session, agent, reason and as_typed(reason))
 
 
 def _entries(path: str, commit: history.Commit, before: bytes | None, after: bytes | None) -> list[Entry]:

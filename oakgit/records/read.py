@@ -22,6 +22,7 @@ from oakgit.records.model import (
 )
 
 MAX_BYTES = 1024 * 1024
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 _FOR_NUL = "\ufffd"  # as in CommonMark; git would take a file with a NUL for binary
 _CONFLICT = re.compile(r"(?:<{7}|>{7})(?: |$)")
@@ -42,6 +43,8 @@ def examine(path: str, data: bytes) -> tuple[Record, list[FileError]]:
     text = plainyaml.decode(path, data)
     if is_binary(text):
         raise FileError(path, 1, "not UTF-8 text; save it as UTF-8")
+    if data.startswith(LFS_POINTER):
+        raise FileError(path, 1, "only a Git LFS pointer is here; install Git LFS and run `git lfs pull`")
     text = text.replace("\0", _FOR_NUL)
     if line := conflict_line(text):
         raise FileError(path, line, CONFLICTED, Flaw.CONFLICT)

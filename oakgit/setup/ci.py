@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from oakgit import files, parsing
 from oakgit.errors import UsageError
+from oakgit.git import worktree
 from oakgit.git.repo import Repo
 from oakgit.store.filters import given
 
@@ -112,9 +113,9 @@ def workflow(repo: Repo, platform: str, source: str | None = None) -> Workflow:
 
 
 def installed_workflows(repo: Repo) -> list[str]:
-    """The tracked files that `workflow` gave."""
+    """The files that `workflow` gave."""
     places = (".github/workflows", ".gitlab-ci.yml", ".gitlab")
-    return repo.git("grep", "-lF", "-e", _MARK, "--", *places, ok=(0, 1)).splitlines()
+    return worktree.containing(repo, [_MARK], places)
 
 
 def _own_source() -> str | None:

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 from oakgit.errors import OakError
+from oakgit.git import facts, worktree
 from oakgit.git.commits import ignores_folder
 from oakgit.prose import counted
 from oakgit.store.filters import EVERYTHING
@@ -60,7 +61,7 @@ def doctor(store: Store, *, fix: bool = False) -> Diagnosis:
 
 def _git(store: Store) -> list[Check]:
     repo = store.repo
-    version = repo.git("--version")
+    version = facts.version(repo)
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
         return [Check("git", "failed", version, "Install git 2.34 or newer.")]
     lock = os.path.join(repo.git_dir, "index.lock")
@@ -78,12 +79,14 @@ def _git(store: Store) -> list[Check]:
             f"If no git is running, one was killed: remove {lock}, then run `oak commit`.",
         ),
         (
-            repo.git("check-ignore", "--no-index", "oak/memories/any.md", ok=(0, 1)) and not is_private,
+            worktree.ignored(repo, ["oak/memories/any.md"]) and not is_private,
             "git ignores oak/memories but not the rest of oak/, so memories wait uncommitted",
             "Remove the rule that `git check-ignore -v oak/memories/any.md` names, or ignore all of oak/.",
         ),
         (
-            repo.git("ls-files", "--", ".oak/ci/activities*", ".oak/ci/.gitignore", ".oak/index"),
+            worktree.listed(
+                repo, [".oak/ci/activities*", ".oak/ci/.gitignore", ".oak/index"], untracked=False
+            ),
             "git tracks derived files under .oak, which may hold someone's prompts",
             "Run `git rm -r --cached --ignore-unmatch .oak/ci .oak/index`, and commit.",
         ),
@@ -93,7 +96,7 @@ def _git(store: Store) -> list[Check]:
             "Run `git sparse-checkout add oak .oak`.",
         ),
         (
-            repo.git("rev-parse", "--show-object-format") != "sha1",
+            not facts.is_sha1(repo),
             "pygit2 can't read a SHA-256 repository",
             "Writing and search work; --at, review and propose don't.",
         ),

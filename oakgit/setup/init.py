@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oakgit import files, settings
+from oakgit.git import facts, worktree
 from oakgit.git.commits import ignores_folder, refuse_left_out, refuse_unsafe_change
 from oakgit.git.repo import Repo
 from oakgit.setup.ci import installed_workflows, workflow
@@ -74,7 +75,7 @@ def init(store: Store, *, ci: str | None = None, ci_source: str | None = None) -
     empty = [folder for folder in _FOLDERS if not any(Path(repo.root, folder).glob("*"))]
     wanted = {path: texts[path] for path in missing if not repo.left_out(path)}
     wanted |= {f"{folder}/.gitkeep": "" for folder in empty if not repo.left_out(folder)}
-    ignored = repo.git("check-ignore", "--", *wanted, ok=(0, 1)).splitlines() if wanted else []
+    ignored = sorted(worktree.ignored(repo, wanted))
     with writing(store) as writer:
         for path, text in wanted.items():
             if path in ignored:
@@ -111,7 +112,7 @@ def _advice(store: Store) -> list[str]:
         f"Found {found.kind} at {found.path}: `oak import {found.path}` brings it in."
         for found in sources(repo.root)
     ]
-    hooks = Path(repo.root, repo.git("rev-parse", "--git-path", "hooks"))
+    hooks = Path(facts.hooks_folder(repo))
     if any(os.access(hooks / name, os.X_OK) for name in _COMMIT_HOOKS):
         advice.append(
             "This repository has commit hooks, which oak's commits skip. `git config oak.runHooks true` runs "
@@ -163,9 +164,8 @@ def _remove_derived(repo: Repo) -> None:
     from oakgit.database import database
     from oakgit.store import derived
 
-    path = Path(database.location(repo))
-    database.remove(str(path))
-    path.with_name(database.UNTRACKED).unlink(missing_ok=True)
+    database.remove(database.location(repo))
+    Path(repo.root, ".oak/ci/activities.untracked").unlink(missing_ok=True)  # which oak 0.1 left
     for name in _DERIVED:
         if not repo.tracked(name):
             derived.remove(files.inside(repo.root, name))

@@ -11,8 +11,8 @@ from typing import Protocol, TypeVar
 
 from oakgit import files
 from oakgit.errors import OakError
-from oakgit.git.objects import Objects
-from oakgit.git.repo import Repo
+from oakgit.git.objects import Objects, smudged
+from oakgit.git.repo import GitError, Repo
 from oakgit.records.globs import covers
 from oakgit.records.model import kind_of
 from oakgit.store import prefetch, scan
@@ -127,7 +127,14 @@ class CommitTree:
         return self.digests()[name], self._blobs
 
     def read(self, path: str) -> bytes | None:
-        return self._objects.blob(self._blobs[path])
+        from oakgit.records.read import LFS_POINTER
+
+        data = self._objects.blob(self._blobs[path])
+        # Git LFS commits a pointer, and git-crypt binary data. Git's filters give what a checkout would have.
+        if data.startswith((LFS_POINTER, b"\0")):
+            with suppress(GitError):
+                data = smudged(self.repo, self._blobs[path], path)
+        return data
 
     @cached_property
     def _objects(self) -> Objects:

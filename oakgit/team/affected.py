@@ -16,6 +16,7 @@ from oakgit.evidence.drift import claims_of
 from oakgit.evidence.moves import moves
 from oakgit.evidence.touches import Touch, touches
 from oakgit.evidence.traces import former_homes
+from oakgit.git.diffs import ChangedFile
 from oakgit.git.objects import Objects
 from oakgit.prose import beyond, shorten
 from oakgit.records.anchors import Anchor
@@ -23,7 +24,6 @@ from oakgit.records.globs import covers, is_glob
 from oakgit.records.model import Record, is_shared
 from oakgit.store.store import Store
 from oakgit.team import relevance
-from oakgit.team.diffs import ChangedFile
 from oakgit.team.hazards import shown
 
 _LONGEST_TEXT = 300

@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from oakgit.errors import FileError
-from oakgit.git import history
+from oakgit.git import history, refs
+from oakgit.git.diffs import ChangedFile
 from oakgit.git.objects import Objects
 from oakgit.git.repo import Repo
 from oakgit.records import read
@@ -14,17 +15,6 @@ from oakgit.records.model import Record, kind_of, path_id
 from oakgit.store import scan
 
 _USUAL_BASES = ("origin/main", "origin/master", "main", "master")
-_REGULAR = ("100644", "100755")
-
-
-@dataclass(frozen=True)
-class ChangedFile:
-    path: str
-    before: str | None
-    """The blob, or None where there was no regular file."""
-    after: str | None
-    former_path: str
-    """Differs from `path` if it was renamed."""
 
 
 @dataclass(frozen=True)
@@ -47,28 +37,8 @@ def is_record(path: str) -> bool:
 
 def default_base(repo: Repo) -> str | None:
     """The branch that pull requests go to, as far as this clone knows."""
-    present = repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes").split()
+    present = refs.branches(repo, remote=True)
     return repo.default_branch() or next((name for name in _USUAL_BASES if name in present), None)
-
-
-def fork_point(repo: Repo, one: str, other: str) -> str | None:
-    return repo.git("merge-base", one, other, ok=(0, 1)) or None
-
-
-def changed_files(
-    repo: Repo, old: str | None, new: str, *folders: str, renames: bool = False
-) -> list[ChangedFile]:
-    """How two commits differ; with no `old`, all that `new` has. Git fetches what a partial clone lacks."""
-    old = old or repo.git("hash-object", "-t", "tree", "--stdin", input="")
-    listed = repo.git("diff-tree", "-r", "-z", "-M" if renames else "--no-renames", old, new, "--", *folders)
-    found, words = [], iter(listed.split("\0"))
-    for facts in filter(None, words):
-        old_mode, new_mode, before, after, change = facts[1:].split()
-        former = next(words)
-        path = next(words) if change.startswith("R") else former
-        old_blob = before if old_mode in _REGULAR else None
-        found.append(ChangedFile(path, old_blob, after if new_mode in _REGULAR else None, former))
-    return found
 
 
 def versions(objects: Objects, files: list[ChangedFile]) -> list[Versions]:

@@ -4,12 +4,14 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
+from oakgit.git import refs
+from oakgit.git.diffs import changed_files, fork_point
 from oakgit.git.objects import Objects
 from oakgit.git.repo import Repo
 from oakgit.parsing import stamp
 from oakgit.store.store import Store
 from oakgit.team.changes import Change, describe
-from oakgit.team.diffs import changed_files, fork_point, versions
+from oakgit.team.diffs import versions
 
 _REBASED = re.compile(r"\(finish\): \S+ onto ([0-9a-f]+)$")
 _MERGED = re.compile(r"pull\b|merge \S+:|commit \(merge\)")
@@ -44,14 +46,9 @@ def _last_pull(repo: Repo) -> tuple[News, str | None]:
     branch = repo.branch()
     if branch is None or repo.head() is None:
         return News(), None
-    log = ("log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs")
-    entries = [
-        line.split(" ", 2) for line in repo.git(*log, f"refs/heads/{branch}", "--").split("\n") if line
-    ]
-    for (after, selector, action), (before, *_) in pairwise(entries):
+    for (after, when, action), (before, *_) in pairwise(refs.reflog(repo, branch)):
         onto = _REBASED.search(action)
         # A rebase onto the branch's own past only tidies it.
         if fork_point(repo, onto[1], before) != onto[1] if onto else _MERGED.match(action):
-            at = stamp(int(selector.rpartition("{")[2].rstrip("}")))
-            return News(before, after, at), onto[1] if onto else None
+            return News(before, after, stamp(when)), onto[1] if onto else None
     return News(), None

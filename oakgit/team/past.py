@@ -8,11 +8,11 @@ from oakgit.code.checkout import Checkout
 from oakgit.code.languages import language_of
 from oakgit.code.source import Source
 from oakgit.git import history
+from oakgit.git.diffs import ChangedFile
 from oakgit.mining.lookup import PastChange, in_change, once_each, ranked
 from oakgit.mining.matching import Text, standing
 from oakgit.mining.reading import all_mined, read_history
 from oakgit.store.store import Store
-from oakgit.team.diffs import ChangedFile
 from oakgit.team.hazards import Finding
 
 _MOST_FILES = 300

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from oakgit.errors import OakError
-from oakgit.git import history
+from oakgit.git import history, refs
 from oakgit.git.merges import merge_lines
 from oakgit.git.repo import Repo
 from oakgit.journal import journal
@@ -61,7 +61,7 @@ def _is_in(repo: Repo, entry: Entry, blobs: list[str | None]) -> bool:
     if entry.before is None or entry.after in blobs:
         return True
     reviewed = f"refs/remotes/{entry.onto.partition('/')[0]}/{entry.branch}:{entry.path}"
-    last_seen = repo.git("rev-parse", "--quiet", "--verify", reviewed, ok=(0, 1))
+    last_seen = refs.lookup(repo, reviewed)
     if last_seen in blobs and last_seen != entry.before:
         return True
     before, after, *texts = _texts(repo, [entry.before, entry.after, *blobs])

@@ -9,7 +9,8 @@ from oakgit import files
 from oakgit.errors import OakError, UsageError
 from oakgit.evidence.pairs import open_pairs
 from oakgit.evidence.stale import stale
-from oakgit.git import history
+from oakgit.git import facts, history, worktree
+from oakgit.git.diffs import ChangedFile, changed_files, fork_point
 from oakgit.git.objects import Objects
 from oakgit.git.repo import Repo
 from oakgit.memories.confirming import Confirmed, confirm
@@ -20,7 +21,7 @@ from oakgit.store.store import Store
 from oakgit.supersession.relations import Match, Relation, age, is_judged, shortlist
 from oakgit.team.affected import Affected, affected
 from oakgit.team.changes import Change, describe
-from oakgit.team.diffs import ChangedFile, changed_files, default_base, fork_point, versions
+from oakgit.team.diffs import default_base, versions
 from oakgit.team.hazards import Finding, flaws, shown
 from oakgit.team.past import past_changes, warning
 from oakgit.writes.status import Pending, uncommitted
@@ -119,7 +120,7 @@ def _range(repo: Repo, revisions: str | None) -> tuple[str, str, str]:
     base, head = repo.resolve(left), repo.resolve(right or "HEAD")
     if fork := fork_point(repo, base, head):
         return base, fork, head
-    shallow = repo.git("rev-parse", "--is-shallow-repository") == "true"
+    shallow = facts.is_shallow(repo)
     advice = "Run `git fetch --unshallow`, or set fetch-depth: 0 in CI." if shallow else "Name another base."
     raise OakError(f"{left} and {right or 'HEAD'} have no commit in common here. {advice}")
 
@@ -128,8 +129,11 @@ def _range(repo: Repo, revisions: str | None) -> tuple[str, str, str]:
 def _as_of(store: Store, commit: str) -> Iterator[Store]:
     """A commit's records, without reading them all anew for every commit."""
     repo = store.repo
-    status = ("status", "--porcelain", "--untracked-files=all", "--ignored", "--", "oak")
-    on_disk = commit == repo.head() and not repo.switched_on("core.sparseCheckout") and not repo.git(*status)
+    on_disk = (
+        commit == repo.head()
+        and not repo.switched_on("core.sparseCheckout")
+        and worktree.is_clean(repo, "oak")
+    )
     view = (
         Store(repo.root)
         if on_disk

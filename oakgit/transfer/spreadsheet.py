@@ -26,6 +26,7 @@ _NOT_TEXT = re.compile(
     rf"(?i){FORMULA}|\s*'|\s*(?:[(#$€£]?[\d.][\d\s.,:/%)-]*(?:e[-+]?\d+|[ap]m)?|true|false"
     r"|(?:\d+[ -])?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ -]?\d[\d ,-]*)\s*$"
 )
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")  # these drive a terminal that shows it
 _LONGEST_CELL = 32_000  # Excel spills a longer one over the rows below
 _LARGEST_FILE = 256 << 20
 
@@ -50,6 +51,7 @@ def _cell(value: object) -> object:
     text = ", ".join(value) if isinstance(value, tuple) else value
     if not isinstance(text, str):
         return value
+    text = _CONTROL.sub("", text)
     text = text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…"
     return f"'{text}" if _NOT_TEXT.match(text[:200]) else text
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from oakgit import redaction
+from oakgit.git import facts
 from oakgit.journal.writes import Write
 from oakgit.records.titles import one_line
 from oakgit.store.store import Store
@@ -47,8 +48,8 @@ def head_moved(commit: str) -> str:
     return f"HEAD is now oak's commit {commit[:7]}. Don't amend, reset or revert it in place of your own."
 
 
-def trailers(facts: Iterable[tuple[str, str | None]]) -> list[str]:
-    return [f"Oak-{key}: {masked_line(value)}" for key, value in facts if value]
+def trailers(values: Iterable[tuple[str, str | None]]) -> list[str]:
+    return [f"Oak-{key}: {masked_line(value)}" for key, value in values if value]
 
 
 def message(store: Store, group: list[Write]) -> str:
@@ -58,7 +59,7 @@ def message(store: Store, group: list[Write]) -> str:
     surplus = set([line for line in lines if line.startswith("Oak-Id:")][_MOST_IDS:])
     kept = [line if line.startswith("Oak-Id:") else inert(line) for line in lines if line not in surplus]
     if store.settings.commit_signoff:
-        kept.append(f"Signed-off-by: {store.repo.git('var', 'GIT_COMMITTER_IDENT').rsplit(' ', 2)[0]}")
+        kept.append(f"Signed-off-by: {facts.committer(store.repo)}")
     paragraphs = (
         one_line(f"{store.settings.commit_prefix} {inert(group[-1].subject)}"),
         earlier and f"Written earlier, and waiting until now:\n{earlier}",

@@ -10,7 +10,8 @@ from oakgit import files, plainyaml, settings
 from oakgit.errors import Flaw, OakError
 from oakgit.evidence.drift import LIVE_MEMORIES, claims_in
 from oakgit.evidence.traces import GONE, traces
-from oakgit.git.repo import Repo, index_in_hook
+from oakgit.git import commits
+from oakgit.git.repo import Repo
 from oakgit.learnings.enforcement import unrecorded
 from oakgit.records import read
 from oakgit.records.model import LINKS, Record, is_shared
@@ -91,14 +92,9 @@ def _findings(store: Store) -> list[Finding]:
 
 def _as_staged(repo: Repo, found: list[Finding]) -> list[Finding]:
     """The findings, but from git's index wherever that differs from the working tree."""
-    index = index_in_hook()
-    listed = repo.git("ls-files", "-z", "--modified", "--others", "--", "oak", env=index)
-    differing = set(listed.split("\0"))
-    found = [each for each in found if each.path not in differing]
-    for path in sorted(path for path in differing if path.lower().endswith(".md")):
-        if data := repo.git_bytes("cat-file", "blob", f":0:{path}", ok=(0, 128), env=index):
-            found += flaws(path, data)
-    return found
+    staged = commits.staged_versions(repo, "oak", ".md")
+    kept = [each for each in found if each.path not in staged]
+    return kept + [flaw for path, data in staged.items() if data for flaw in flaws(path, data)]
 
 
 def _text(root: str, path: str) -> str:

@@ -1,13 +1,14 @@
 """Changes that a merge or a rebase put on the wrong record.
 
-When one branch deletes a short record and adds a like one, git takes that for a rename, and carries the other
-branch's change across. The commonest changes then conflict (see `records.layout`), but one of `type` may not.
+When one branch deletes a short record and adds a similar one, git takes that for a rename, and applies the
+other branch's edit to it. Dividers turn that into a conflict (see `records.layout`), where headers have them.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from oakgit.git import history
+from oakgit.git.diffs import merged_renames
 from oakgit.git.repo import Repo
 from oakgit.records.model import Record, differing
 from oakgit.store.catalog import Catalog
@@ -62,18 +63,9 @@ def _replayed(commits: list[history.Commit], deleted: dict[str, Record]) -> Iter
 
 def _merged(repo: Repo) -> Iterator[_Suspect]:
     """A merge shows each file that one side had changed under another name."""
-    log = ("log", _RECENT_COMMITS, "--merges", "--no-show-signature", "--format=%H", "--full-history")
-    combined = ("-c", "--combined-all-paths", "--find-renames", "--raw", "--no-abbrev")
-    commit = ""
-    for line in filter(None, repo.git(*log, *combined, "HEAD", "--", "oak").split("\n")):
-        facts, *paths = line.split("\t")
-        if not paths:
-            commit = facts
-        elif facts.endswith((" MR", " RM")):
-            *blobs, after, changes = facts.split()[-4:]
-            renamed = changes.index("R")
-            for meant in records_in(repo, [(paths[renamed], blobs[renamed])]):
-                yield _Suspect(commit, paths[-1], blobs[1 - renamed], after, meant)
+    for each in merged_renames(repo, "oak", _RECENT_COMMITS):
+        for meant in records_in(repo, [(each.other_path, each.other_blob)]):
+            yield _Suspect(each.commit, each.path, each.before, each.after, meant)
 
 
 def _still_held(repo: Repo, suspect: _Suspect, record: Record) -> list[str]:

@@ -1,6 +1,5 @@
 """Making commits on another branch without a checkout."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 from oakgit import plainyaml, redaction
@@ -29,17 +28,6 @@ class Step:
     """The original's parent, if the original holds nothing else and so can serve as it is."""
 
 
-def blobs_at(repo: Repo, commit: str | None, paths: Collection[str]) -> Blobs:
-    listing = ("--literal-pathspecs", "ls-tree", "-r", "-z", commit or "", "--", *history.narrow(list(paths)))
-    entries = (entry.partition("\t") for entry in repo.git(*listing).split("\0")) if commit and paths else ()
-    found = {path: facts.split()[2] for facts, _, path in entries if path}
-    return {path: found.get(path) for path in paths}
-
-
-def blob_of(repo: Repo, path: str, text: str | None) -> str | None:
-    return None if text is None else repo.git("hash-object", "-w", f"--path={path}", "--stdin", input=text)
-
-
 def merged_blob(repo: Repo, path: str, base: str | None, there: str | None, local: str | None) -> str | None:
     """A file with the local change and the other branch's both in it, and with no secret."""
     if there in (base, local):
@@ -50,7 +38,7 @@ def merged_blob(repo: Repo, path: str, base: str | None, there: str | None, loca
         sides = Sides(texts.get(base or ""), texts[there], texts[local])
         text, clean = merge_lines(repo, *(align(repo, path, sides)[0] if is_record(path) else sides))
         if clean:
-            return blob_of(repo, path, masked_file(path, text)[0])
+            return trees.store_blob(repo, path, masked_file(path, text)[0])
     raise OakError(
         f"Nothing was proposed: {path} has changed on the remote too. Pull, and settle that first."
     )
@@ -85,4 +73,4 @@ def graft(repo: Repo, tip: str, steps: list[Step], present: Blobs, result: Blobs
 def _masked(repo: Repo, path: str, blob: str) -> str | None:
     """A hand edit may hold a secret, which a proposal must not publish."""
     text, kinds = masked_file(path, history.blob(repo, blob).decode("utf-8", "surrogateescape"))
-    return blob_of(repo, path, text) if kinds else blob
+    return trees.store_blob(repo, path, text) if kinds else blob

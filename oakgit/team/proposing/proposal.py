@@ -4,19 +4,19 @@ from dataclasses import dataclass, replace
 
 from oakgit.elsewhere.remotes import may_prompt
 from oakgit.errors import OakError, UsageError
-from oakgit.git import commits
+from oakgit.git import commits, refs
+from oakgit.git.diffs import fork_point
 from oakgit.git.repo import GitError, Repo
+from oakgit.git.trees import blobs_at
 from oakgit.records.model import LINKS
 from oakgit.store.store import Store
 from oakgit.team import proposed
-from oakgit.team.diffs import default_base, fork_point, records_in
+from oakgit.team.diffs import default_base, records_in
 from oakgit.team.merge import driver
 from oakgit.team.proposed import Entry
-from oakgit.team.proposing.grafting import Blobs, blobs_at, graft, merged_blob
+from oakgit.team.proposing.grafting import Blobs, graft, merged_blob
 from oakgit.team.proposing.unshared import Unshared, gather, withdraw
 from oakgit.writes import waiting
-
-_PUSH_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -60,15 +60,13 @@ def propose(
     """
     repo = store.repo
     onto = onto or default_base(repo) or ""
-    if not repo.git("rev-parse", "--quiet", "--verify", f"refs/remotes/{onto}", ok=(0, 1)) or "/" not in onto:
+    if not refs.lookup(repo, f"refs/remotes/{onto}") or "/" not in onto:
         raise OakError(
             f"There is no remote branch {onto!r}. Fetch it, or name another, as in `--onto origin/main`."
             if onto
             else "oak can't tell which remote branch this is for. Fetch, or name it: `--onto origin/main`."
         )
-    if branch and (
-        branch in _branches(repo) or repo.git("check-ref-format", "--branch", branch, ok=(0, 128)) != branch
-    ):
+    if branch and (branch in refs.branches(repo) or not refs.is_branch_name(repo, branch)):
         raise UsageError(f"{branch!r} can't name a new branch. Choose another name.")
     with waiting.locked(store):
         if (now := commits.situation(repo)).operation:
@@ -79,9 +77,8 @@ def propose(
             raise OakError(f"Nothing was proposed, because git refused: {error}") from None
     if not (push and made.branch) or dry_run:
         return made
-    remote, ref = onto.partition("/")[0], f"refs/heads/{made.branch}"
     try:
-        repo.git("push", "--set-upstream", remote, f"{ref}:{ref}", seconds=_PUSH_SECONDS, env=may_prompt())
+        refs.push(repo, onto.partition("/")[0], made.branch, may_prompt())
     except GitError as error:
         raise OakError(f"The knowledge is on the branch {made.branch}, but pushing failed: {error}") from None
     return replace(made, pushed=True)
@@ -103,7 +100,7 @@ def _make(store: Store, onto: str, name: str | None, dry_run: bool) -> Proposal:
     driven = tuple(entry.path for entry in entries if entry.versions)
     if not dry_run:
         if name and entries:
-            repo.git("branch", "--no-track", *(["--force"] if plan.branch else []), name, tip)
+            refs.set_branch(repo, name, tip, force=bool(plan.branch))
             proposed.note(repo, entries)
             driver.use_for(repo, driven)
         withdraw(repo, unshared.leaving, tip)
@@ -140,7 +137,7 @@ def _plan(store: Store, onto: str, unshared: Unshared, *, may_join: bool) -> _Pl
 
 def _earlier(repo: Repo, onto: str, paths: set[str]) -> tuple[dict[str, Entry], dict[str, Entry]]:
     """By path, what is still under review, and what has been accepted but is yet to be pulled."""
-    branches = _branches(repo)
+    branches = refs.branches(repo)
     latest = {entry.path: entry for entry in proposed.entries(repo) if entry.onto == onto}
     ledger = [entry for entry in latest.values() if entry.branch in branches or entry.path in paths]
     merged, pulled = proposed.landed(repo, ledger, onto), proposed.landed(repo, ledger, "HEAD")
@@ -161,7 +158,3 @@ def _holder(repo: Repo, under_review: dict[str, Entry], fresh: Blobs) -> str | N
         repo, [(path, entry.after) for path, entry in under_review.items() if not entry.before]
     )
     return next((under_review[record.path].branch for record in added if record.id in linked), None)
-
-
-def _branches(repo: Repo) -> list[str]:
-    return repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n")

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-from oakgit.git import commits, history
+from oakgit.git import commits, history, refs, trees
+from oakgit.git.diffs import changed_files
 from oakgit.git.repo import Repo
 from oakgit.journal import writes
 from oakgit.journal.writes import Write
 from oakgit.records.model import is_shared
 from oakgit.settings import SHARED
 from oakgit.store.store import Store
-from oakgit.team.diffs import changed_files
-from oakgit.team.proposing.grafting import Step, blob_of, blobs_at
+from oakgit.team.proposing.grafting import Step
 from oakgit.writes import committing, messages, waiting
 
 
@@ -36,7 +36,7 @@ def gather(store: Store) -> Unshared:
         if "!" in marks:
             store.note(f"Git ignores the file of `{group[-1].subject}`, so that stays here.")
         elif texts and all(map(is_shared, texts)):
-            blobs = {path: blob_of(repo, path, text) for path, text in texts.items()}
+            blobs = {path: trees.store_blob(repo, path, text) for path, text in texts.items()}
             steps.append(Step(messages.message(store, group), {}, blobs))
             if marks <= {" ", "?"}:
                 leaving += group
@@ -47,20 +47,20 @@ def gather(store: Store) -> Unshared:
 
 def withdraw(repo: Repo, leaving: list[Write], commit: str) -> None:
     """Git refuses to pull over uncommitted files, so what `commit` now holds leaves the working tree."""
-    at_head = blobs_at(repo, "HEAD", {path for write in leaving for path in write.paths})
+    at_head = trees.blobs_at(repo, "HEAD", {path for write in leaving for path in write.paths})
     writes.settle(repo, leaving, commit)
     for path in (path for path, blob in at_head.items() if not blob):
         waiting.put(repo.root, path, None)
     if tracked := commits.changed(repo, [path for path, blob in at_head.items() if blob]):
-        repo.git("checkout-index", "--force", "--index", "-z", "--stdin", input="\0".join(tracked))
+        commits.discard_changes(repo, list(tracked))
 
 
 def _unpushed(repo: Repo) -> list[Step]:
     """What each commit that no remote has did to the knowledge."""
-    ids = repo.git("rev-list", "--topo-order", "--no-merges", "HEAD", "--not", "--remotes").split()
+    ids = refs.unpushed(repo, "--topo-order", "--no-merges")
     steps = []
     for commit in reversed(history.log(repo, ids, "--no-walk=unsorted", paths=SHARED) if ids else []):
-        parent = repo.git("rev-list", "--max-count=1", f"{commit.id}^@") or None
+        parent = trees.parent(repo, commit.id)
         mixed = len(changed_files(repo, parent, commit.id)) > len(commit.blobs)
         # The message of a commit that also holds code is about that code, and may resolve a memory.
         message = f"Record what was learned in: {commit.subject}\n" if mixed else commit.message
