@@ -467,5 +467,5 @@ def test_editing_only_the_text_of_a_short_proposal_changes_its_title_too(project
     person.follows("Edit")
     person.presses("Save", text="Run the importer with 16 threads.")
     person.presses("Accept", within=".rows")
-    assert last(project) == 'oak: remember "Run the importer with 16 threads"'
+    assert last(project) == 'oak: remember "Run the importer with 16 threads."'
     assert "16-threads" in project.oak.memories().results[0].path
