@@ -56,7 +56,8 @@ class CodeFiles:
             # The path's hash leads, so that ties fall the same way in every clone.
             return {number: number ^ zlib.crc32(stamp.encode()) for number, stamp in stamps.items()}
 
-        return engine.open_index(self.store, NAME, engine.Source(version, keys, self._documents), wait=wait)
+        source = engine.Source(version, keys, self._documents, is_slow=True)
+        return engine.open_index(self.store, NAME, source, wait=wait)
 
     def chunks(self, number: int) -> list[Chunk]:
         source = self.checkout.source(self.paths[number]) if number in self.paths else None

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from oakgit import __version__, files
+from oakgit import __version__, cores, files
 from oakgit.errors import OakError
 from oakgit.index import passages
 from oakgit.index.model import Model, load_model
@@ -39,6 +39,8 @@ class Source:
     keys: Callable[[], Mapping[int, int]]
     """For each number, a 63-bit hash of its identity and text. Ties in ranking are broken by it."""
     read: Callable[[Sequence[int]], Iterable[Document]]
+    is_slow: bool = False
+    """Whether reading is worth other cores. `read` then runs in forked children, so can use no database."""
 
 
 @dataclass(frozen=True)
@@ -138,8 +140,9 @@ def _build_in_memory(store: Store, model: Model | None, source: Source, *, wait:
 
 def _documents(store: Store, source: Source, numbers: list[int]) -> Iterable[Document]:
     remaining = iter(store.progress(numbers, "Indexing", len(numbers)))
-    batches = iter(lambda: list(islice(remaining, 100)), [])
-    return (one for batch in batches for one in source.read(batch))
+    if source.is_slow:
+        return chain.from_iterable(cores.spread(lambda number: list(source.read([number])), remaining))
+    return chain.from_iterable(map(source.read, iter(lambda: list(islice(remaining, 100)), [])))
 
 
 def _save(home: str, stamp: str, version: str, current: Passages) -> None:
