@@ -154,11 +154,15 @@ def test_linked_repeats_take_one_place(project, claude):
     assert len(project.json("context", "rounding Swiss francs", "-f", SOURCE)["memories"]) == 2
 
 
+@pytest.mark.parametrize("in_place", [False, True])
 @pytest.mark.parametrize(("status", "said"), [("Proposed", "proposal"), ("Rejected", "rejected")])
-def test_a_decision_that_was_never_adopted_is_told_as_what_it_is(project, claude, status, said):
+def test_a_decision_that_was_never_adopted_is_told_as_what_it_is(project, claude, status, said, in_place):
     text = f"# 7. Use GraphQL for the partner gateway\n\n## Status\n\n{status}\n\n## Context\n\nMany calls.\n"
     project.commit("Decide", {"docs/adr/0007-graphql.md": text})
-    project.run("import", "docs/adr")
+    if in_place:
+        project.write(".oak/config.yaml", "sources: [docs/adr]\n")
+    else:
+        project.run("import", "docs/adr")
     topic = "GraphQL for the partner gateway"
     assert said in send(project, claude, claude.prompt(f"Should we use {topic}?")).split(":")[0]
     assert said in project.run("context", topic).out

@@ -71,7 +71,8 @@ def examine(path: str, data: bytes) -> tuple[Record, list[FileError]]:
     title, body = _title_and_body(text, top.body, values.pop("title", None))
     title = title or unicodedata.normalize("NFC", path.rpartition("/")[2].rpartition(".")[0] or path)
     if kind == "source":
-        values["status"] = _source_status(top.values.get("status"), body)
+        values["status"], word = _source_status(top.values.get("status"), body)
+        extra |= {"source_status": word} if word else {}
         flaws = []  # these files follow their own rules
     values["id"] = values.get("id") or path_id(path)
     return Record(path=path, title=title, body=body or title, kind=kind, extra=extra, **values), flaws
@@ -106,11 +107,13 @@ def tidy(text: str) -> str:
     return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
 
 
-def _source_status(stated: object, body: str) -> str:
-    """The status of a document listed under `sources`, from its header or its status line."""
+def _source_status(stated: object, body: str) -> tuple[str, str]:
+    """The status of a document listed under `sources`, and the word for it in its header or status line."""
     line = _STATUS_LINE.search(body[:2000])
     word = str(stated or (line[1] if line else "")).lower()
-    return next((status for stem, status in _SOURCE_STATUSES.items() if word.startswith(stem)), "active")
+    return next(
+        (status for stem, status in _SOURCE_STATUSES.items() if word.startswith(stem)), "active"
+    ), word
 
 
 def _text(value: object) -> str:
