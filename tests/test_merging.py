@@ -138,7 +138,7 @@ def replace_while_another_branch_edits(project):
 
     def remember(text):
         saved = project.oak.remember(text, **ALIKE)
-        project.commit("As before", {saved.path: re.sub("#--.*", "", project.read(saved.path))})
+        project.commit("As before", {saved.path: re.sub("#[.~]{16}", "", project.read(saved.path))})
         return saved
 
     old = remember("Carts expire")

@@ -99,3 +99,13 @@ def test_review_says_what_is_not_committed(project):
     project.git("switch", "--quiet", "-c", "work")
     saved = Caller(project).remember()
     assert f"{saved['id']}  remember" in project.run("review", "main").out
+
+
+def test_nothing_that_oak_puts_in_a_header_passes_for_a_secret(project):
+    project.commit("Code", {"auth.py": "def token():\n    return 1\n", "plan.md": "# Rotate the password\n"})
+    for number in range(5):
+        project.oak.remember(
+            f"Password login {number} needs a secret token", files="auth.py#token", tags="secret"
+        )
+    project.run("plans", "add", "plan.md")
+    assert project.json("check")["problems"] == []

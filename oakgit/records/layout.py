@@ -14,7 +14,7 @@ from oakgit.records.header import Header
 from oakgit.records.markdown import line_end
 
 GAP = ""
-_DIVIDER = re.compile(r"(#--[0-9a-f]{6})?")
+_DIVIDER = re.compile(r"(#[.~]{16})?")
 """Headers of oak 0.1, and those written by hand, have blank lines."""
 FIXED = ("id", "created", "author", "session", "agent")
 """These are written even when they are empty, because they keep their neighbours apart."""
@@ -40,8 +40,9 @@ _FIRST_SLOTS = (
 
 
 def divider(id: str) -> str:
-    """A YAML comment that is this record's own. With no space after `#`, it can't pass for a heading."""
-    return f"#--{zlib.crc32(id.encode(errors='replace')) >> 8:06x}\n"
+    """A YAML comment that is this record's own. It has no letter, so it passes for no secret or title."""
+    bits = f"{zlib.crc32(id.encode(errors='replace')) & 0xFFFF:016b}"
+    return f"#{bits.replace('0', '.').replace('1', '~')}\n"
 
 
 def slot(source: str, top: Header, key: str) -> int:
