@@ -174,7 +174,11 @@ def test_hooks_and_context_tell_what_is_elsewhere_and_say_where(project, sibling
 
 def test_a_team_that_ignores_oak_is_never_asked_to_commit_and_its_worktrees_share(project, sibling):
     project.write(".git/info/exclude", "oak/\n.oak/\n")
-    said = [project.run("init"), project.run("remember", STALL), project.run("status"), project.run("doctor")]
+    project.commit("Add", {"upload.py": "def send():\n    return 1\n"})
+    said = [project.run("init"), project.run("remember", STALL, "--file", "upload.py#send")]
+    project.commit("Change", {"upload.py": "def send():\n    return 2\n"})
+    assert len(project.json("review", "HEAD~1")["affected"]) == 1
+    said += [project.run("status"), project.run("doctor")]
     id = project.json("search", STALL)["results"][0]["id"]
     assert id in told(sibling, "UserPromptSubmit", prompt="uploads stall behind the proxy")
     said += [project.run("resolve", id), project.run("consolidate")]
@@ -196,3 +200,9 @@ def test_a_parallel_agents_gotcha_is_told_with_the_file_that_it_is_about(project
     said = read("second")
     assert id in said and "from branch uploads" in said
     assert id in project.run("context", "--file", "upload.py").out
+
+
+def test_a_broken_branch_does_not_break_search(project):
+    note(project, "m-stall", STALL)
+    project.write(".git/refs/heads/broken", "1" * 40 + "\n")
+    assert origins(project) == [(STALL, None)]

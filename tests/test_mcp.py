@@ -293,3 +293,30 @@ def test_an_agent_answers_what_remember_and_the_inbox_ask(project):
         assert project.oak.show(old["id"]).superseded_by == reply.structured_content["id"]
         assert (await call(client, "oak_inbox"))["total"] == 0
         assert "oak_answer" in (await client.get_prompt("tidy")).messages[0].content.text
+
+
+def test_a_search_that_nothing_matches_well_says_so_briefly(project):
+    for number in range(12):
+        project.write(
+            f"oak/memories/{number}.md", f"# Cart {number} is cached\n\n{'It takes an hour. ' * 30}\n"
+        )
+
+    @story(project)
+    async def steps(client):
+        found = await call(client, "oak_search", query="how long to roast a chicken")
+        assert "Nothing matches well" in found["notes"][0] and len(json.dumps(found)) < 2000
+        assert "notes" not in await call(client, "oak_search", query="cart is cached")
+
+
+def test_an_agent_keeps_a_personal_memory(project):
+    @story(project)
+    async def steps(client):
+        saved = await call(client, "oak_remember", observation="Ada wants small commits", personal=True)
+        assert saved["commit"] and not (project.root / "oak").exists()
+        (hit,) = (await call(client, "oak_search", query="small commits"))["results"]
+        assert (hit["id"], hit["origin"]) == (saved["id"], "personal memory")
+        new = await call(client, "oak_remember", observation="Ada wants one commit a task", personal=True)
+        await call(client, "oak_answer", id=new["id"], answer="replaces", other=saved["id"])
+        await call(client, "oak_update_memory", id=new["id"], observation="Ada wants one commit a day")
+        (hit,) = (await call(client, "oak_search", query="Ada commits"))["results"]
+        assert hit["title"] == "Ada wants one commit a day"

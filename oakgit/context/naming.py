@@ -41,7 +41,7 @@ def places(store: Store, task: str, *, strict: bool) -> list[Touch]:
     symbols = list(dict.fromkeys([*identifiers(task), *(() if strict else marked)]))
     if not (mentions or symbols):
         return []
-    root, anchors = store.repo.root, store.catalog().rows("SELECT DISTINCT path, anchor FROM anchors")
+    root, anchors = store.repo.root, store.catalog().anchors()
     paths = list(dict.fromkeys(path for path, _ in anchors))
     if strict:
         mentions = [each for each in mentions if "/" in each.path]

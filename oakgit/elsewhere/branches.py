@@ -45,7 +45,8 @@ class Unmerged:
         return self.digests()[name], {path: file.signature for path, file in self.files.items()}
 
     def read(self, path: str) -> bytes | None:
-        file = self.files[path]
+        if not (file := self.files.get(path)):  # its name isn't UTF-8
+            return None
         if file.worktree and not file.committed:
             return files.read_inside(file.worktree, path, LIMIT)
         return self._blobs.get(file.signature)

@@ -79,7 +79,7 @@ def _suspects(store: Store, paths: Sequence[str]) -> list[str] | None:
     named = {
         claim.anchor for claim in (name_claims(store) if words else ()) if any(map(is_there, claim.names))
     }
-    anchors = {text: Anchor.parse(text) for (text,) in catalog.rows("SELECT DISTINCT anchor FROM anchors")}
+    anchors = {text: Anchor.parse(text) for _, text in catalog.anchors()}
     return [
         text
         for text, anchor in anchors.items()

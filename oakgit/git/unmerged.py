@@ -63,7 +63,9 @@ def _changes(
 ) -> Iterator[tuple[str, int, str, bool, str | None]]:
     """Newest first: the tip, the commit's time, the path, whether the file is new, and its blob after."""
     options = ("--root", "--date-order", "--ignore-missing", "--format=%ct %S")
-    output = repo.git("-c", "log.follow=false", *_RAW_LOG, *options, *revisions, "--", *folders)
+    # A search must neither fetch for a partial clone nor fail because of a broken branch.
+    command = ("-c", "log.follow=false", *_RAW_LOG, *options, *revisions, "--", *folders)
+    output = repo.git(*command, env={"GIT_NO_LAZY_FETCH": "1"}, ok=(0, 128))
     words, time, tip = iter(output.split("\0")), "0", ""
     for word in map(str.strip, words):
         if word.startswith(":"):

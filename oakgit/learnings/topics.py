@@ -1,6 +1,5 @@
 """Learnings on a topic, in three stages of which each is tried only if the one before found nothing."""
 
-import json
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -141,13 +140,9 @@ def _as_learnings(store: Store, similarities: dict[str, float]) -> dict[str, Fou
 
 def _by_tokens(store: Store, topic: str) -> Iterator[tuple[str, float]]:
     """By tags and titles alone."""
-    test, values = LIVE.sql()
-    query = f"""SELECT id, json_extract(json, '$.title', '$.tags')
-        FROM records JOIN documents USING (number) WHERE {test}"""
     covered = coverage(topic)
-    for id, stated in store.catalog().rows(query, values):
-        title, tags = json.loads(stated)
-        if share := covered(title, " ".join(tags or ())):
+    for id, title, tags in store.catalog().titles(LIVE):
+        if share := covered(title, " ".join(tags)):
             yield id, share
 
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections.abc import Collection
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from oakgit.database.sql import opened, recovering
+from oakgit.store.filters import EVERYTHING
 
 if TYPE_CHECKING:
     from oakgit.search.hits import Hit
@@ -59,7 +61,7 @@ def session_hits(
 
 
 def shared_plan_ids(catalog: Catalog) -> set[str]:
-    return {id for (id,) in catalog.rows("SELECT id FROM records WHERE kind = 'plan'")}
+    return {id for id, *_ in catalog.titles(replace(EVERYTHING, kinds=("plan",)))}
 
 
 def similar_sessions(store: Store, session: sqlite3.Row, known: Collection[str]) -> list[tuple[str, str]]:

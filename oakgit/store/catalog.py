@@ -232,6 +232,25 @@ class Catalog:
         query = f"SELECT number, id, importance, created FROM records WHERE number {_ONE_OF}"
         return self.rows(query, (json.dumps(list(numbers)),))
 
+    def anchors(self) -> list[tuple[str, str]]:
+        """Each anchor's path or glob, and the anchor as it is written."""
+        return self.rows("SELECT DISTINCT path, anchor FROM anchors")
+
+    def anchored_at(self, paths: Iterable[str], where: Filter) -> list[Record]:
+        """The records that pass and have an anchor with exactly one of these paths or globs."""
+        test, values = where.sql()
+        anchored = f"SELECT number FROM anchors WHERE path {_ONE_OF}"
+        query = f"SELECT number FROM records WHERE {test} AND number IN ({anchored})"
+        rows = self.rows(query, [*values, json.dumps(list(paths))])
+        return list(self.by_number(number for (number,) in rows).values())
+
+    def titles(self, where: Filter) -> list[tuple[str, str, list[str]]]:
+        """The id, title and tags of each record that passes."""
+        test, values = where.sql()
+        query = f"""SELECT id, json_extract(json, '$.title'), coalesce(json_extract(json, '$.tags'), '[]')
+            FROM records JOIN documents USING (number) WHERE {test}"""
+        return [(id, title or "", json.loads(tags)) for id, title, tags in self.rows(query, values)]
+
     def anchor_paths(self, numbers: Iterable[int]) -> list[tuple[int, str]]:
         """The path or glob of each of these records' anchors, with the record's number."""
         return self.rows(

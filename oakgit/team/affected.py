@@ -1,6 +1,5 @@
 """The existing knowledge that a change bears on."""
 
-import json
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -83,16 +82,11 @@ def affected(
                     yield replace(_affected(record, touch, file, changed_lines(file)), names=names)
 
     # An anchor keeps its path after its code has moved, so those that may have are followed first.
-    patterns = [path for (path,) in catalog.rows("SELECT DISTINCT path FROM anchors")] if under else []
+    patterns = {path for path, _ in catalog.anchors()} if under else set()
     absent = {path for path in patterns if not os.path.exists(f"{store.repo.root}/{path}")}
     moved = absent.union(former_homes(store, [file.path for file in changed]))
-    test, values = OPEN.sql()
-    numbers = catalog.rows(
-        f"""SELECT number FROM records WHERE {test}
-        AND number IN (SELECT number FROM anchors WHERE path IN (SELECT value FROM json_each(?)))""",
-        [*values, json.dumps([path for path in patterns if reached(path) or path in moved])],
-    )
-    known = {record.id: record for record in catalog.by_number(number for (number,) in numbers).values()}
+    candidates = catalog.anchored_at((path for path in patterns if reached(path) or path in moved), OPEN)
+    known = {record.id: record for record in candidates}
     records = [
         record
         for record in (known | overrides).values()

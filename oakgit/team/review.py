@@ -10,6 +10,7 @@ from oakgit.errors import OakError, UsageError
 from oakgit.evidence.pairs import open_pairs
 from oakgit.evidence.stale import stale
 from oakgit.git import facts, history, worktree
+from oakgit.git.commits import ignores_folder
 from oakgit.git.diffs import ChangedFile, changed_files, fork_point
 from oakgit.git.objects import Objects
 from oakgit.git.repo import Repo
@@ -133,7 +134,7 @@ def _as_of(store: Store, commit: str) -> Iterator[Store]:
         commit == repo.head()
         and not repo.switched_on("core.sparseCheckout")
         and worktree.is_clean(repo, "oak")
-    )
+    ) or ignores_folder(repo, "oak")  # then no commit has the records
     view = (
         Store(repo.root)
         if on_disk

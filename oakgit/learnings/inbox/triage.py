@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from oakgit import files, parsing, redaction
+from oakgit.elsewhere.scope import of_ids
 from oakgit.errors import OakError, UsageError
 from oakgit.evidence.targets import TOP, places, target
 from oakgit.journal import journal
@@ -107,6 +108,7 @@ def answer(
     answer = given("answer", parsing.choice, answer, sum(ANSWERS.values(), ()))
     if answer in ANSWERS["proposal"]:
         return accept(store, [id], session=session) if answer == "accept" else dismiss(store, [id])
+    store = of_ids(store, id)
     if id.startswith("i-") or not store.catalog().find(id):
         question = show_proposal(store, id)
         if answer not in question.answers:

@@ -75,7 +75,7 @@ def _findings(store: Store) -> list[Finding]:
     unread = "\n".join(_text(root, path) for path in reported if not catalog.find(path))
     found += [each for each in sweep(store) if each.kind != "symlink" or each.path not in reported]
     records = list(catalog.by_number(number for (number,) in catalog.rows(_LINKED_OR_KEYED)).values())
-    known = {id.lower() for (id,) in catalog.rows("SELECT id FROM records WHERE served")}
+    known = set(catalog.ids())
     found += [
         *_dangling(root, records, known, unread),
         *_cycles(store, records, known),
