@@ -30,7 +30,7 @@ class Agent:
         event = {"kind": kind, "at": self.clock and next(self.clock), "transcript": self.transcript} | fields
         if events.record(self.repo, self.session, self.name, event):
             followup.capture(self.repo, self.session, self.name, event)
-            followup.tidy(self.repo, settings.load(self.repo.root), kind)
+            followup.maintain(self.repo, settings.load(self.repo.root), kind)
         return self
 
     def asked(self, text):

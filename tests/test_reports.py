@@ -45,9 +45,7 @@ def made(project, name, *options):
 def test_usage_prices_what_it_knows_and_no_more(worked):
     report = made(worked, "usage")
     # 0.1M at $3, 0.02M at $15, 1M at $0.30 and 0.04M at $3.75
-    assert (
-        "| claude-sonnet-4-5-20250929 | 1,140,000 | 100,000 | 1,000,000 | 40,000 | 20,000 | $1.05 |" in report
-    )
+    assert "| claude-sonnet-4-5 | 1,140,000 | 100,000 | 1,000,000 | 40,000 | 20,000 | $1.05 |" in report
     assert "| local-model | 500,000 | 500,000 | 0 | 0 | 10,000 | unknown |" in report
     assert "2 sessions by Ada Example, from 2025-03-03 to 2025-03-10" in report
     assert "| 2025-03-10 | 1 | +0% |" in report
@@ -60,6 +58,12 @@ def test_usage_prices_what_it_knows_and_no_more(worked):
     report = made(worked, "usage")
     assert "| All | 1,640,000 | 600,000 | 1,000,000 | 40,000 | 30,000 | $2.45 |" in report
     assert "-19% on the week before" in report  # $1.35, then $1.10
+
+
+def test_a_model_and_its_dated_name_are_one_row(project):
+    for session, model in (("s1", "claude-sonnet-4-5"), ("s2", "anthropic/claude-sonnet-4-5-20250929")):
+        Agent(project, session).send("usage", key=session, model=model, input=1_000_000, output=0).ends()
+    assert "| claude-sonnet-4-5 | 2,000,000 | 2,000,000 | 0 | 0 | 0 | $6.00 |" in made(project, "usage")
 
 
 def test_productivity_codebase_and_prompt_figures(worked):

@@ -36,8 +36,8 @@ def capture(repo: Repo, session: str, agent: str, event: HookEvent) -> None:
             tasks.detach(repo, "sessions", "import", *map(os.path.abspath, unread))
 
 
-def tidy(repo: Repo, team: Settings, kind: str) -> None:
-    """Do at the end of a turn or a session what a daemon would, whether or not sessions are recorded."""
+def maintain(repo: Repo, team: Settings, kind: str) -> None:
+    """After a turn or a session, refresh the SQL database, expire old sessions and run what is scheduled."""
     if kind not in _TURN_ENDS:
         return
     from oakgit.database import refresh

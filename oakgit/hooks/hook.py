@@ -94,8 +94,8 @@ def _handle(agent: str, event: HookEvent) -> str:
         followup.capture(repo, session, agent, kept)
     else:
         stored = clean(event, repo.root)
-        events.sight(repo, session, agent, event)
-    followup.tidy(repo, team, event["kind"])
+        events.mark_running(repo, session, agent, event)
+    followup.maintain(repo, team, event["kind"])
     about_git = _around_git(repo, event)
     context = inject.context(repo, team, event, stored)
     question = ""

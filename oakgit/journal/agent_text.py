@@ -1,4 +1,4 @@
-"""Text that both the adapters and the transcript readers must put in the same form."""
+"""Putting agents' messages and errors in one form, for the adapters and the transcript readers."""
 
 import re
 
@@ -11,3 +11,10 @@ def without_hook_context(prompt: str) -> str:
 def exit_failure(code: object, output: object) -> str | None:
     """The error of a shell command with this exit code, in the form that Claude Code gives it."""
     return f"Exit code {code}\n{output or ''}".strip() if type(code) is int and code else None
+
+
+def message_text(content: object) -> str:
+    """The text of a message, which is one string or a list of parts."""
+    parts = content if isinstance(content, list) else [content]
+    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
+    return "\n".join(text for text in texts if isinstance(text, str)).strip()

@@ -1,4 +1,4 @@
-"""Preparing an agent's event for the journal. Hooks import this module, so it loads little."""
+"""Preparing an agent's event for the journal."""
 
 from __future__ import annotations
 

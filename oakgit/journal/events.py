@@ -21,8 +21,6 @@ An event is a dict with a `kind`, a time `at` (Unix seconds; by default now) and
 `key` is the agent's own id for the prompt or call; an agent that has none may give its own time as `stamp`.
 `cwd` is what relative paths start from, and `subagent` names the sub-agent that acted.
 Each journal begins with a `session` line: id, agent and root.
-
-Hooks import this module, so it loads little.
 """
 
 from __future__ import annotations
@@ -50,7 +48,7 @@ LOOSE_PLANS = "plans"
 """The journal of private plans that came from no session."""
 
 _TAIL_BYTES = 1 << 20
-_ECHO_SECONDS = 2.0
+_DUPLICATE_SECONDS = 2.0
 
 
 def folder(repo: Repo) -> str:
@@ -82,8 +80,8 @@ def record(repo: Repo, session: str, agent: str, event: RawEvent) -> Event | Non
                 journal_path(repo, session), digest, _TAIL_BYTES
             ):
                 return None
-        # Without the agent's own id, only an immediate echo is a repeat: people do say "continue" twice.
-        elif seen.get("digest") == digest and time.time() - seen["at"] < _ECHO_SECONDS:
+        # Without the agent's own id, only an immediate copy is a duplicate: people do say "continue" twice.
+        elif seen.get("digest") == digest and time.time() - seen["at"] < _DUPLICATE_SECONDS:
             return None
         if entry["kind"] == "start" and entry.get("source") == "clear" and "parent" not in entry:
             entry |= presence.predecessor(repo, session, agent)
@@ -95,7 +93,7 @@ def record(repo: Repo, session: str, agent: str, event: RawEvent) -> Event | Non
     return entry
 
 
-def sight(repo: Repo, session: str, agent: str, event: RawEvent) -> None:
+def mark_running(repo: Repo, session: str, agent: str, event: RawEvent) -> None:
     """With capture off, note only that the session is running, so that its writes still name it."""
     if event["kind"] in ("start", "prompt", "reply", "end"):
         entry = {"kind": event["kind"], "source": event.get("source"), "digest": None}
@@ -128,7 +126,7 @@ def add(repo: Repo, session: str, agent: str, events: Iterable[RawEvent], *, roo
 
 
 def append(repo: Repo, session: str, agent: str, root: str, entries: list[Event]) -> None:
-    """Write events that `clean` has been over. The caller holds the lock."""
+    """Write events that are already cleaned. The caller holds the lock."""
     path = journal_path(repo, session)
     if not os.path.exists(path):
         names = {"id": session, "agent": agent, "root": root.encode("utf-8", "replace").decode()}

@@ -23,8 +23,8 @@ _VARIABLES = {
     "GEMINI_SESSION_ID": "gemini",
 }
 _OUR_TOOL = r"(?<![a-z])oak"  # not keycloak's
-_TELLING_WORDS = 7
-_UNPROVEN_IMPORTANCE = 5
+_COMPARED_WORDS = 7
+_READ_ONLY_SESSION_IMPORTANCE = 5
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,12 @@ def identify(repo: Repo, session: str | None = None, *, served: bool = False) ->
     session = (session or "").strip() or os.environ.get("OAK_SESSION")
     if not session:
         everyone = presence.recent(repo)
-        session = _served(repo, everyone, named) if served else _from_shell(everyone, named)
+        session = _from_server(repo, everyone, named) if served else _from_shell(everyone, named)
     if not session:
         return Origin()
     if len(session) > events.LONGEST_ID or not session.isprintable():
         raise UsageError(f"A session id is one line of at most {events.LONGEST_ID} characters.")
-    session = _in_full(repo, session)
+    session = _full_id(repo, session)
     entries = events.read(repo, session)
     seen = presence.load(repo, session)
     root = seen.get("root")
@@ -65,11 +65,11 @@ def identify(repo: Repo, session: str | None = None, *, served: bool = False) ->
         session=session,
         agent=(entries[0] if entries else seen).get("agent") or named.get(session),
         worktree=root if root and os.path.exists(os.path.join(root, ".git")) else None,
-        importance_cap=_UNPROVEN_IMPORTANCE if origin in ("planning", "investigation") else None,
+        importance_cap=_READ_ONLY_SESSION_IMPORTANCE if origin in ("planning", "investigation") else None,
     )
 
 
-def _in_full(repo: Repo, session: str) -> str:
+def _full_id(repo: Repo, session: str) -> str:
     """The UUID that `oak sessions` cuts down to this; any other id as it is."""
     folder = events.folder(repo)
     is_short = re.fullmatch("[0-9a-f]{8}(-[0-9a-f]{4}){0,2}", session) and os.path.isdir(folder)
@@ -84,7 +84,7 @@ def _from_shell(everyone: list[Seen], named: dict[str, str]) -> str | None:
         return next(iter(named))
     # An agent that exports no id, or that was started by another: its hook saw this very command begin.
     # Words are compared, since the shell has taken the quotes off.
-    words = re.findall(r"\w+", " ".join(sys.argv[1:]))[:_TELLING_WORDS]
+    words = re.findall(r"\w+", " ".join(sys.argv[1:]))[:_COMPARED_WORDS]
     return _only(
         [
             seen["id"]
@@ -96,8 +96,8 @@ def _from_shell(everyone: list[Seen], named: dict[str, str]) -> str | None:
     )
 
 
-def _served(repo: Repo, everyone: list[Seen], named: dict[str, str]) -> str | None:
-    live = presence.unreplaced([seen for seen in everyone if presence.is_live(seen)], everyone)
+def _from_server(repo: Repo, everyone: list[Seen], named: dict[str, str]) -> str | None:
+    live = presence.not_replaced([seen for seen in everyone if presence.is_live(seen)], everyone)
     launched = _only(list(named))
     if launched:
         live = [seen for seen in live if seen["agent"] == named[launched]]

@@ -1,7 +1,4 @@
-"""Append-only files of JSON lines: the form of everything private.
-
-Hooks import this module, so it loads little.
-"""
+"""Append-only files of JSON lines: the form of everything private."""
 
 from __future__ import annotations
 

@@ -1,7 +1,4 @@
-"""Labels, titles and summaries for sessions, made from their own words with no model.
-
-Hooks import this module, so it loads little.
-"""
+"""Labels, titles and summaries for sessions, made from their own words with no model."""
 
 from __future__ import annotations
 
@@ -69,7 +66,7 @@ def sentences(text: str) -> list[str]:
     return [line for line in lines if any(character.isalpha() for character in line)]
 
 
-def gist(prompt: str) -> str | None:
+def request_of(prompt: str) -> str | None:
     """What a prompt asks for: its first sentence that says more than "ok" or "go on"."""
     for sentence in sentences(prompt):
         if len(sentence.split()) >= _REQUEST_WORDS or (len(sentence) > 5 and not sentence.isascii()):
@@ -79,7 +76,9 @@ def gist(prompt: str) -> str | None:
 
 def title(prompts: list[str]) -> str | None:
     return (
-        next(filter(None, map(gist, prompts)), None) or shorten(" ".join(prompts[:1]), _TITLE_LENGTH) or None
+        next(filter(None, map(request_of, prompts)), None)
+        or shorten(" ".join(prompts[:1]), _TITLE_LENGTH)
+        or None
     )
 
 
@@ -90,7 +89,7 @@ def summary(prompts: list[str], replies: list[str], changed: list[str]) -> str |
     """
     outcomes = [_outcome(reply) for reply in replies[:_MOST_LISTED]]
     said = next((text for text in outcomes if 3 * len(text) >= max(map(len, outcomes))), "")
-    asked = list(dict.fromkeys(filter(None, map(gist, prompts))))
+    asked = list(dict.fromkeys(filter(None, map(request_of, prompts))))
     paths = [f"`{path}`" for path in changed]  # once shared it is markdown, where `__init__` would be bold
     parts = [said, _listing("Asked", asked, "; "), _listing("Changed", paths, ", ")]
     return "\n".join(filter(None, parts)) or None

@@ -1,4 +1,4 @@
-"""Noticing the plans that an agent writes. Hooks import this module, so it loads little."""
+"""Noticing the plans that an agent writes."""
 
 from __future__ import annotations
 

@@ -1,7 +1,4 @@
-"""Which sessions are running, and where: one small file each, which their hooks keep current.
-
-Hooks import this module, so it loads little.
-"""
+"""Which sessions are running, and where: one small file each, which their hooks keep current."""
 
 from __future__ import annotations
 
@@ -168,12 +165,12 @@ def predecessor(repo: Repo, session: str, agent: str) -> dict[str, str]:
     ended = [seen for seen in others if seen["ended"]]
     if ended and time.time() - ended[0]["at"] <= _CLEAR_SECONDS:
         return {"parent": ended[0]["id"], "reason": "clear"}
-    if running := unreplaced([seen for seen in others if is_live(seen)], others):
+    if running := not_replaced([seen for seen in others if is_live(seen)], others):
         return {"parent": running[0]["id"], "reason": "clear_active"} if len(running) == 1 else {}
     return {"parent": ended[0]["id"], "reason": "inferred"} if ended else {}
 
 
-def unreplaced(sessions: list[Seen], everyone: list[Seen]) -> list[Seen]:
+def not_replaced(sessions: list[Seen], everyone: list[Seen]) -> list[Seen]:
     """Those that no later session has taken over from, by /clear, compaction or resuming."""
     return [
         seen

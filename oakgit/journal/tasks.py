@@ -1,6 +1,6 @@
 """Schedules, and the runs of oak's own tasks, as the journal holds them.
 
-Both are private to a clone, so no tracked file can make anything run. Hooks import this module.
+Both are private to a clone, so no tracked file can make anything run.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""What a tool call did, in the same words for every agent. Hooks import this module, so it loads little."""
+"""What a tool call did, in the same words for every agent."""
 
 from __future__ import annotations
 
@@ -60,13 +60,6 @@ def decoded(value: Any) -> Any:
         return json.loads(value) if isinstance(value, str) and value.startswith("{") else value
     except (ValueError, RecursionError):
         return value
-
-
-def said(content: Any) -> str:
-    """The text of a message, which is one string or a list of parts."""
-    parts = content if isinstance(content, list) else [content]
-    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
-    return "\n".join(text for text in texts if isinstance(text, str)).strip()
 
 
 def command_of(arguments: Any) -> str:

@@ -1,7 +1,6 @@
 """Which memories a session was given, and which of them it went on to use: private, implicit feedback.
 
 Both logs name a session only by a hash, so deleting the session leaves nothing of it here.
-Hooks import this module, so it loads little.
 """
 
 from __future__ import annotations
@@ -26,7 +25,7 @@ BRIEFING = "briefing"
 
 _RECENT_BYTES = 256 * 1024
 # Naming a memory in order to rate it or to retire it is not putting it to use.
-_ABOUT_IT = r"(?<![a-z])oak.*[\W_](?:feedback|resolve|supersede|archive|delete)(?![a-z])|^feedback$"
+_RATES_OR_RETIRES = r"(?<![a-z])oak.*[\W_](?:feedback|resolve|supersede|archive|delete)(?![a-z])|^feedback$"
 
 
 def path(repo: Repo) -> str:
@@ -35,12 +34,12 @@ def path(repo: Repo) -> str:
 
 def give(repo: Repo, session: str, ids: Iterable[str]) -> None:
     """Note that a session asked for context, and what it was given."""
-    journal.append(_told_path(repo), {"by": _mark(session), "at": time.time(), "ids": list(ids)})
+    journal.append(_told_path(repo), {"by": _session_hash(session), "at": time.time(), "ids": list(ids)})
 
 
 def told(repo: Repo, session: str) -> list[dict[str, Any]]:
     """The times that a session has lately asked for context."""
-    mark = _mark(session)
+    mark = _session_hash(session)
     return [entry for entry in _latest(_told_path(repo)) if entry.get("by") == mark]
 
 
@@ -57,13 +56,13 @@ def notice(repo: Repo, session: str, said: str = "") -> None:
         return
     texts = [(time.time(), said), *_calls(_latest(events.journal_path(repo, session)))]
     used = [id for id, since in given.items() if any(at >= since and id in text for at, text in texts)]
-    known, mark = users(repo) if used else {}, _mark(session)
+    known, mark = users(repo) if used else {}, _session_hash(session)
     if fresh := [{"id": id, "by": mark} for id in used if mark not in known.get(id, ())]:
         journal.append(path(repo), *fresh)
 
 
 def users(repo: Repo) -> dict[str, set[str]]:
-    """By id, a mark for each session that used it."""
+    """By id, a hash of each session that used it."""
     found: dict[str, set[str]] = {}
     for entry in journal.read(path(repo))[0]:
         found.setdefault(str(entry.get("id")), set()).add(str(entry.get("by")))
@@ -71,7 +70,7 @@ def users(repo: Repo) -> dict[str, set[str]]:
 
 
 def _latest(file: str) -> list[dict[str, Any]]:
-    """The end of a journal. Every turn's end looks, so the rest has been seen before."""
+    """The end of a journal. This runs after every turn, so the rest has been read before."""
     return journal.read(file, journal.last(file, _RECENT_BYTES))[0]
 
 
@@ -79,7 +78,7 @@ def _calls(entries: Iterable[dict[str, Any]]) -> Iterable[tuple[float, str]]:
     for entry in entries:
         if entry.get("kind") == "tool":
             arguments = json.dumps(entry.get("input"))
-            if not (re.search(_ABOUT_IT, entry["tool"]) or re.search(_ABOUT_IT, arguments)):
+            if not (re.search(_RATES_OR_RETIRES, entry["tool"]) or re.search(_RATES_OR_RETIRES, arguments)):
                 yield entry["at"], arguments
 
 
@@ -87,6 +86,6 @@ def _told_path(repo: Repo) -> str:
     return os.path.join(repo.private, "consulted.jsonl")
 
 
-def _mark(session: str) -> str:
+def _session_hash(session: str) -> str:
     data = session.encode("utf-8", "replace")
     return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}"

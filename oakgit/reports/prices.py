@@ -7,7 +7,7 @@ from importlib.metadata import version
 from oakgit.errors import OakError
 from oakgit.journal.cleaning import TOKEN_FIELDS
 
-DATED = f"genai-prices {version('genai-prices')}"
+SOURCE = f"genai-prices {version('genai-prices')}"
 """Where the list prices come from. That package holds its table, so nothing is fetched."""
 
 

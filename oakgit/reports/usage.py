@@ -73,7 +73,7 @@ def _models(draft: Draft) -> None:
         )
     if cached < _LOW_CACHE_SHARE * everything:
         draft.advice.append("Most input is uncached. Long pauses and changing model both empty the cache.")
-    basis = f"At the list prices of {prices.DATED}, or the team's own. Your bill may differ."
+    basis = f"At the list prices of {prices.SOURCE}, or the team's own. Your bill may differ."
     draft.section("By model", basis + (f" Every sum of costs leaves out {unpriced}." if unpriced else ""))
     rows = [*models, ("All", *total)] if len(models) > 1 else models
     draft.table("<Model|Input|Of it uncached|Cache read|Cache write|Output|$Cost", rows)

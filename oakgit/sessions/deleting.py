@@ -31,7 +31,7 @@ def delete_sessions(store: Store, *ids: str) -> Removed:
     """Delete sessions with their prompts, tool calls and private plans. Their memories and commits stay."""
     with opened(store, records=False) as db:
         removed = _remove(store, db, [find(db, id)["id"] for id in ids], dry_run=False)
-    _scrub(store)
+    _purge_derived_data(store)
     backups = os.path.join(store.repo.private, "backups")
     if os.path.isdir(backups) and os.listdir(backups):
         store.note(f"The backups in {backups} keep what they held. Remove them too to be rid of it.")
@@ -54,23 +54,23 @@ def prune(store: Store, *, older_than: str | None = None, dry_run: bool = False)
     if dry_run:
         return removed
     if old:
-        _scrub(store)
+        _purge_derived_data(store)
     return replace(removed, writes=lost.prune(store, before))
 
 
 def _remove(store: Store, db: sqlite3.Connection, ids: list[str], dry_run: bool) -> Removed:
-    db.execute("CREATE TEMP TABLE doomed (id TEXT PRIMARY KEY)")
-    db.executemany("INSERT OR IGNORE INTO doomed VALUES (?)", [(id,) for id in ids])
+    db.execute("CREATE TEMP TABLE deleted (id TEXT PRIMARY KEY)")
+    db.executemany("INSERT OR IGNORE INTO deleted VALUES (?)", [(id,) for id in ids])
     activities, plans = (
-        db.execute(f"SELECT count(*) FROM {table} WHERE session_id IN doomed").fetchone()[0]
+        db.execute(f"SELECT count(*) FROM {table} WHERE session_id IN deleted").fetchone()[0]
         for table in ("activities", "captured_plans")
     )
     if not dry_run:
-        children = "SELECT id, agent FROM sessions WHERE parent_session_id IN doomed AND id NOT IN doomed"
+        children = "SELECT id, agent FROM sessions WHERE parent_session_id IN deleted AND id NOT IN deleted"
         for id, agent in db.execute(children).fetchall():
             events.add(store.repo, id, agent, [{"kind": "amend", "reason": "unlinked"}])
         related = """SELECT s.id, agent, session_b_id FROM session_relationships JOIN sessions s
-            ON s.id = session_a_id WHERE session_b_id IN doomed"""
+            ON s.id = session_a_id WHERE session_b_id IN deleted"""
         for id, agent, other in db.execute(related).fetchall():
             events.add(store.repo, id, agent, [{"kind": "amend", "unrelated": other}])
         for id in ids:
@@ -78,7 +78,7 @@ def _remove(store: Store, db: sqlite3.Connection, ids: list[str], dry_run: bool)
     return Removed(tuple(dict.fromkeys(ids)), activities, plans, dry_run)
 
 
-def _scrub(store: Store) -> None:
+def _purge_derived_data(store: Store) -> None:
     """Each worktree has a database and a search index of its own, and none may keep what was deleted."""
     for root in store.repo.worktrees():
         if os.path.isdir(os.path.join(root, os.path.dirname(database.PATH))):

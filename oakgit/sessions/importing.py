@@ -57,8 +57,8 @@ def import_transcripts(store: Store, paths: Sequence[str] = (), *, dry_run: bool
         except OSError as error:
             raise OakError(f"{file} can't be read: {error.strerror}.") from None
         # Token counts and calls alone mean that the agent has changed how it writes messages.
-        spoken = any(event["kind"] in ("prompt", "reply") for event in found)
-        if not (spoken or (found and cursor.get("reason") == "subagent")) or not _is_line(
+        has_messages = any(event["kind"] in ("prompt", "reply") for event in found)
+        if not (has_messages or (found and cursor.get("reason") == "subagent")) or not _is_line(
             cursor.get("id"), events.LONGEST_ID
         ):
             skipped.append(str(file))
@@ -76,7 +76,7 @@ def import_transcripts(store: Store, paths: Sequence[str] = (), *, dry_run: bool
         if root or paths:
             if "damaged" in cursor:
                 store.note(f"{file}: passed over lines that aren't JSON ({cursor['damaged']:,}).")
-            whole = _framed(found, cursor, str(file.absolute()), root or str(cwd))
+            whole = _with_start_and_end(found, cursor, str(file.absolute()), root or str(cwd))
             imported.append(_add(store, cursor, str(file), whole, root or str(cwd), dry_run))
     if deleted:
         store.note(f"Left out {counted(deleted, 'transcript')} of sessions that were deleted here.")
@@ -132,7 +132,9 @@ def _worktree_of(folder: str, worktrees: list[str]) -> str | None:
     return next((root for root in worktrees if os.path.isabs(folder) and place.is_relative_to(root)), None)
 
 
-def _framed(found: list[events.Event], cursor: dict[str, Any], path: str, root: str) -> list[events.Event]:
+def _with_start_and_end(
+    found: list[events.Event], cursor: dict[str, Any], path: str, root: str
+) -> list[events.Event]:
     """A transcript's events with their plans, between a start and, if it has gone quiet, an end."""
     first, last = min(event["at"] for event in found), max(event["at"] for event in found)
     lineage = {name: cursor.get(name) for name in ("parent", "reason")}
@@ -156,10 +158,10 @@ def _add(
     held = events.read(store.repo, session)
     live_from = min((entry["at"] for entry in held if "digest" in entry), default=float("inf"))
     before_hooks = live_from - _HOOK_DELAY_SECONDS if session == cursor["id"] else 0
-    known = {_identity(entry) for entry in held}
+    known = {_duplicate_key(entry) for entry in held}
     entries = [clean(event, root) for event in whole]
     wanted = [entry for entry in entries if entry["kind"] == "usage" or entry["at"] < before_hooks]
-    new = [entry for entry in wanted if _identity(entry) not in known]
+    new = [entry for entry in wanted if _duplicate_key(entry) not in known]
     if new and not dry_run:
         with presence.Lock(store.repo):
             events.append(store.repo, session, cursor["agent"], root, new)
@@ -178,7 +180,7 @@ def _add(
     )
 
 
-def _identity(entry: events.Event) -> str:
+def _duplicate_key(entry: events.Event) -> str:
     if entry["kind"] == "usage":
         return json.dumps([entry.get(name) for name in ("key", *TOKEN_FIELDS)])
     return json.dumps([entry["kind"], entry.get("key") or entry["at"], entry.get("text"), entry.get("title")])

@@ -3,7 +3,6 @@
 A reader takes a transcript's lines and a `cursor`, in which it leaves the session's `id` and, where the
 transcript tells, its `cwd`, `parent` and the `reason` for that. It can go on later from the same cursor.
 These formats change without notice, so a line of any other shape is passed over.
-Hooks import this module.
 """
 
 from __future__ import annotations
@@ -29,7 +28,7 @@ def read(path: str, cursor: dict[str, Any], most_bytes: float = 1e18) -> list[Ev
     """The events after `cursor`, which moves on. It gains `agent` and `id` if the file is a transcript."""
     lines = []
     for line in objects(path, cursor, most_bytes):
-        if agent := cursor.get("agent") or _author(line):
+        if agent := cursor.get("agent") or _agent_of(line):
             cursor["agent"] = agent
             lines.append(line)
     found = list(_READERS[cursor["agent"]](lines, cursor)) if lines else []
@@ -38,10 +37,10 @@ def read(path: str, cursor: dict[str, Any], most_bytes: float = 1e18) -> list[Ev
         cursor["at"] = event["at"] = _seconds(event.get("at")) or cursor.get("at") or os.path.getmtime(path)
         if began := _seconds(event.pop("began", None)):
             event.setdefault("ms", (event["at"] - began) * 1000)
-    # Only a turn's last words are its reply, even if a tool call came after them.
+    # Only a turn's last message is its reply, even if a tool call came after them.
     said = [event for event in found if event["kind"] in ("prompt", "reply")]
-    asides = {id(first) for first, then in pairwise(said) if first["kind"] == then["kind"] == "reply"}
-    return [event for event in found if id(event) not in asides]
+    interim = {id(first) for first, then in pairwise(said) if first["kind"] == then["kind"] == "reply"}
+    return [event for event in found if id(event) not in interim]
 
 
 def objects(path: str, cursor: dict[str, Any], most_bytes: float = 1e18) -> Iterator[dict[str, Any]]:
@@ -72,7 +71,7 @@ def _object(data: bytes) -> dict[str, Any] | None:
     return value if isinstance(value, dict) else None
 
 
-def _author(line: dict[str, Any]) -> str | None:
+def _agent_of(line: dict[str, Any]) -> str | None:
     match line:
         case {"type": "session_meta"}:
             return "codex"

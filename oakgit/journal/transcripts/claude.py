@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from oakgit.journal.tools import said
+from oakgit.journal.agent_text import message_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,9 +47,9 @@ def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]
             case {"type": "user" | "assistant", "message": dict(message), "sessionId": str(session)}:
                 _identify(line, session, cursor)
                 content = message.get("content")
-                if line["type"] == "user" and (prompt := _typed(line, said(content))):
+                if line["type"] == "user" and (prompt := _typed(line, message_text(content))):
                     yield {"kind": "prompt", "at": at, "text": prompt}
-                elif line["type"] == "assistant" and (text := said(content)):
+                elif line["type"] == "assistant" and (text := message_text(content)):
                     yield {"kind": "reply", "at": at, "text": text}
                 yield from _finished_calls(line, content if isinstance(content, list) else [], calls)
                 match message:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from oakgit.journal.agent_text import exit_failure
-from oakgit.journal.tools import command_of, decoded, said
+from oakgit.journal.agent_text import exit_failure, message_text
+from oakgit.journal.tools import command_of, decoded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def _item(item: dict[Any, Any]) -> Iterator[Event]:
     call = {"kind": "tool", "key": str(item.get("id"))}
     failure = None if item.get("status") == "completed" else str(item.get("status") or "failed")
     match item:
-        case {"type": "UserMessage" | "AgentMessage" as kind} if text := said(item.get("content")):
+        case {"type": "UserMessage" | "AgentMessage" as kind} if text := message_text(item.get("content")):
             yield {"kind": "prompt" if kind == "UserMessage" else "reply", "text": text}
         case {"type": "Plan", "text": str(text)}:
             yield {"kind": "plan", "key": call["key"], "text": text}

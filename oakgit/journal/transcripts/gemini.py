@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 
-from oakgit.journal.agent_text import without_hook_context
-from oakgit.journal.tools import said
+from oakgit.journal.agent_text import message_text, without_hook_context
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]
                 versions = [line]
         messages |= {str(each["id"]): each for each in versions if isinstance(each, dict) and "id" in each}
     for key, message in messages.items():
-        at, text = message.get("timestamp"), said(message.get("content"))
+        at, text = message.get("timestamp"), message_text(message.get("content"))
         if message.get("type") == "user":
             if (typed := without_hook_context(text)) and not typed.startswith("<session_context>"):
                 yield {"kind": "prompt", "at": at, "text": typed}
