@@ -6,6 +6,7 @@ A record lists them by the file that had them, each in one of three spellings: `
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Protocol
 
 from oakgit.code.languages import language_of
@@ -16,7 +17,7 @@ Names = dict[str, list[str]]
 """By file."""
 
 _MOST_NAMES = 40
-_MOST_HOLDERS = 12
+MOST_HOLDERS = 12
 """A name in more files than this is part of the project's vocabulary, and won't vanish."""
 
 _URL = re.compile(r"\b\w{2,10}://\S+")
@@ -63,8 +64,8 @@ def find(version: Version, text: str, near: Sequence[str], *, everywhere: bool) 
     found = {source.path: [name for name in wanted if has(source, name)] for source in sources}
     further = [name for name in wanted if wanted[name] and not any(name in each for each in found.values())]
     for name, paths in version.holders(further).items() if everywhere else ():
-        paths = list(filter(is_code, paths))
-        if len(paths) <= _MOST_HOLDERS and (home := best_holder(version, name, paths)):
+        paths = list(islice(filter(is_code, paths), MOST_HOLDERS + 1))
+        if len(paths) <= MOST_HOLDERS and (home := best_holder(version, name, paths)):
             found.setdefault(home, []).append(name)
     words = {word.lower() for word in _WORD.findall(text)}
     spelled: Names = {}
@@ -88,8 +89,8 @@ def best_holder(version: Version, name: str, paths: Sequence[str]) -> str | None
         declared = bare(name).isidentifier() and source.declares(bare(name))
         return role(source.path) == "test", source.language is None, not declared, source.path
 
-    holding = [source for source in map(version.source, paths) if source and has(source, name)]
-    return min(holding, key=rank).path if holding else None
+    present = [source for source in map(version.source, paths) if source]
+    return next((source.path for source in sorted(present, key=rank) if has(source, name)), None)
 
 
 def bare(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
 
 from oakgit.code import names
@@ -30,10 +30,11 @@ def past_names(store: Store, records: Collection[Record], *, everywhere: bool) -
         history, {word for each in candidates.values() for name in each for word in _words(name)}
     )
     found: dict[str, names.Names] = {record.id: {} for record in records}
-    naming.sort(key=lambda record: commits.get(record.id, ""))
+    # Commits that are close in time share most of their files, which then stay cached.
+    naming.sort(key=lambda record: (record.created or "", commits.get(record.id, "")))
     shown = store.progress(naming, "Reading the code that memories describe", len(naming))
     for commit, group in groupby(shown, lambda record: commits.get(record.id)):
-        version = _Commit(history, commit, index) if commit else None
+        version = _Commit(history, commit, index if everywhere else None) if commit else None
         for record in group:
             near = list(dict.fromkeys(Anchor.parse(text).path for text in record.files))
             if version:
@@ -71,7 +72,7 @@ class _WordIndex:
 class _Commit:
     """The files of one commit, as `names.find` reads them."""
 
-    def __init__(self, history: History, commit: str, index: _WordIndex) -> None:
+    def __init__(self, history: History, commit: str, index: _WordIndex | None) -> None:
         self._history, self._commit, self._index = history, commit, index
         self._exact: dict[str, str] = {}
 
@@ -81,18 +82,29 @@ class _Commit:
         self._exact = {path: digest.rpartition("-")[2] for path, digest in digests.items() if digest}
 
     def source(self, path: str) -> Source | None:
-        return self._history.blob(self._exact.get(path), path) or self._history.at(self._commit, path)
+        name = self._files.get(path) if self._index else f"{self._commit}:{path}"
+        return self._history.blob(self._exact.get(path), path) or self._history.blob(name, path)
 
     @cached_property
-    def _paths(self) -> dict[str, str]:
-        """By blob."""
-        files = git.tree(self._history.repo, self._commit)
-        code = {
-            id: path for path, id in files.items() if names.is_code(path) and not path.startswith(KNOWLEDGE)
-        }
-        self._index.add(code if len(code) <= LARGEST_SEARCHED else ())
-        return code
+    def _files(self) -> dict[str, str]:
+        return git.tree(self._history.repo, self._commit)
+
+    @cached_property
+    def _code(self) -> dict[str, str]:
+        """Paths by blob. Empty if there are too many to search."""
+        code = {id: path for path, id in self._files.items() if _is_searched(path)}
+        return code if len(code) <= LARGEST_SEARCHED else {}
 
     def holders(self, words: Collection[str]) -> dict[str, list[str]]:
-        paths = self._paths if words else {}
-        return {word: [paths[id] for id in self._index.holders(word) if id in paths] for word in words}
+        if not (words and self._index):
+            return {}
+        self._index.add(self._code)
+        blobs = {word: self._code.keys() & self._index.holders(word) for word in words}
+        rare = (ids for ids in blobs.values() if len(ids) <= names.MOST_HOLDERS)
+        self._history.read_ahead((id, self._code[id]) for ids in rare for id in ids)
+        return {word: [self._code[id] for id in ids] for word, ids in blobs.items()}
+
+
+@lru_cache(maxsize=2 * LARGEST_SEARCHED)
+def _is_searched(path: str) -> bool:
+    return names.is_code(path) and not path.startswith(KNOWLEDGE)
