@@ -72,7 +72,8 @@ def find(version: Version, text: str, near: Sequence[str], *, everywhere: bool) 
     for path, names in found.items():
         if source := version.source(path):
             spelled[path] = [with_parameters(source, name) for name in names if not _is_value(name)]
-            for value in filter(_is_value, wanted):
+            # In a document, the word before a number is no key.
+            for value in filter(_is_value, wanted) if role(path) != "docs" else ():
                 spelled[path] += _with_keys(source, value, words if path in near else names, value in names)
     return {path: names for path, names in spelled.items() if names}
 

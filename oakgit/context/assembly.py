@@ -233,7 +233,9 @@ def _memory_line(memory: Knowledge) -> str:
     said = memory.text
     if not said.startswith(memory.title.rstrip("…")):
         said = f"{memory.title}: {said}" if said else memory.title
-    warning = {"changed": "its code has changed since", "gone": "its code is gone"}.get(memory.drift or "")
+    warning = {"changed": "code that it names has changed", "gone": "code that it names is gone"}.get(
+        memory.drift or ""
+    )
     facts = [memory.id, memory.anchor, warning, memory.caveat]
     return f"- [{memory.type}] {said} ({', '.join(filter(None, facts))})"
 

@@ -14,8 +14,8 @@ from oakgit.store.filters import Filter
 from oakgit.store.store import Store
 
 LIVE_MEMORIES = Filter(kinds=("memory",))
-CHOSEN = " chosen"
-"""Ends the fingerprint of a symbol or a line range that the writer gave, as against one found in the text."""
+CHOSEN, INFERRED = " chosen", " inferred"
+"""End the fingerprint of a symbol or a line range: the writer gave it, or oak found it in the text."""
 TOUCHED = "touched"
 STATES = (GONE, CHANGED, TOUCHED)
 _NAMES_SAID = 3
@@ -74,12 +74,21 @@ def _worst(found: dict[str, list[Finding]]) -> dict[str, Drift]:
 def findings(store: Store, claims: Sequence[Claim], *, touched: bool = False) -> dict[str, list[Finding]]:
     """By id, each drift among some claims, the worst first."""
 
-    def is_needed(claim: Claim) -> bool:
-        """Comparing a whole file takes parsing, and can only show that it was touched."""
-        whole = not claim.names and os.path.isfile(f"{store.repo.root}/{claim.anchor}")
-        return claim.fingerprint != GONE and (touched or not whole)
+    def is_only_a_place(claim: Claim) -> bool:
+        """Comparing a whole file or an inferred symbol takes parsing, and can only show an edit."""
+        if claim.names or touched:
+            return False
+        is_inferred = (claim.fingerprint or "").endswith(INFERRED)
+        return is_inferred or os.path.isfile(f"{root}/{claim.anchor}")
 
-    traced = traces(store, list(filter(is_needed, claims)))
+    root, claims = store.repo.root, [claim for claim in claims if claim.fingerprint != GONE]
+    traced = traces(store, [claim for claim in claims if not is_only_a_place(claim)])
+    # If a symbol's name is gone, its anchor may tell what it is called now.
+    lost = {
+        (claim.id, claim.anchor) for claim, trace in traced.items() if claim.names and trace.state == GONE
+    }
+    inferred = [claim for claim in claims if lost and (claim.fingerprint or "").endswith(INFERRED)]
+    traced |= traces(store, [claim for claim in inferred if (claim.id, claim.path) in lost])
     suspects: dict[str, dict[Claim, Trace]] = {}
     for claim, trace in traced.items():
         if trace.state != SAME:
@@ -142,13 +151,13 @@ def full_text(record: Record) -> str:
 def is_chosen(record: Record, text: str) -> bool:
     """Whether an anchor is a symbol or a line range that the writer gave, so that any change to it counts."""
     anchor, fingerprint = Anchor.parse(text), record.fingerprints.get(text)
-    if not (anchor.symbol or anchor.lines):
+    if not (anchor.symbol or anchor.lines) or (fingerprint or "").endswith(INFERRED):
         return False
     if fingerprint.endswith(CHOSEN) if fingerprint else "imported_from" not in record.extra:
         return True
     # Imports and oak 0.1 mark nothing, but an anchor that they found in the text is spelled out there.
     spelled = anchor.symbol.rpartition(".")[2] if anchor.symbol else text.rpartition("/")[2]
-    return not record.names and spelled not in full_text(record)
+    return spelled not in full_text(record)
 
 
 def claims_of(record: Record) -> list[Claim]:

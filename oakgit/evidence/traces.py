@@ -107,7 +107,8 @@ def _token(checkout: Checkout, claim: Claim, trace: Trace) -> str:
         stamps.append(checkout.stamp(claim.record_path))
     # Lost code may turn up in any file. `state` is slow, so it isn't used for a path that never had any.
     had_code = trace.known or claim.names or is_glob(home) or trace.path != home
-    if (trace.state == GONE or not stamps[1]) and (had_code or os.path.isdir(f"{checkout.repo.root}/{home}")):
+    is_lost = trace.state == GONE or not stamps[1] or any(loss.elsewhere for loss in trace.losses)
+    if is_lost and (had_code or os.path.isdir(f"{checkout.repo.root}/{home}")):
         names = [loss.name.partition("(")[0].rpartition("=")[2] for loss in trace.losses]
         stamps.append(checkout.state([trace.symbol.rpartition(".")[2]] if trace.symbol else names))
     return " ".join(stamps)

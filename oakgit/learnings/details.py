@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from oakgit.code.checkout import Checkout
 from oakgit.code.selection import fit_to_show
-from oakgit.evidence.drift import claims_of, present
+from oakgit.evidence.drift import TOUCHED, claims_of, is_chosen, present
 from oakgit.evidence.learnings import Learning, learnings_of
-from oakgit.evidence.traces import Trace, traces
+from oakgit.evidence.traces import CHANGED, Trace, traces
 from oakgit.learnings.backlog import evidence_of
 from oakgit.memories.reading import Entry, log
 from oakgit.records.anchors import Anchor
@@ -25,7 +25,7 @@ class Excerpt:
 
     anchor: str
     state: str
-    """`same`, `changed` or `gone`."""
+    """`same`, `touched`, `changed` or `gone`."""
     now: str | None
     """The anchor that points at it today, if it has moved."""
     lines: dict[int, str]
@@ -62,7 +62,7 @@ def dossier(store: Store, id: str) -> Dossier:
         evidence=tuple(catalog.by_id(cited).values()),
         against=tuple(catalog.by_id(learning.contradicted_by if learning else ()).values()),
         chain=_chain(catalog, record),
-        code=tuple(_excerpt(checkout, Anchor.parse(claim.anchor), traced[claim]) for claim in claims),
+        code=tuple(_excerpt(checkout, record, claim.anchor, traced[claim]) for claim in claims),
         history=log(store, record.id).results,
     )
 
@@ -87,9 +87,11 @@ def _chain(catalog: Catalog, record: Record) -> tuple[Record, ...]:
     return (*reversed(older), record, *newer)
 
 
-def _excerpt(checkout: Checkout, anchor: Anchor, trace: Trace) -> Excerpt:
+def _excerpt(checkout: Checkout, record: Record, text: str, trace: Trace) -> Excerpt:
+    anchor = Anchor.parse(text)
+    state = TOUCHED if trace.state == CHANGED and not is_chosen(record, text) else trace.state
     now, lines = present(anchor, trace), []
     if trace.lines and (source := fit_to_show(checkout, trace.path)):
         lines = list(enumerate(source.lines, 1))[trace.lines[0] - 1 : trace.lines[1]]
     moved = str(now) if now and now != anchor else None
-    return Excerpt(str(anchor), trace.state, moved, dict(lines[:_MOST_LINES]), len(lines[_MOST_LINES:]))
+    return Excerpt(str(anchor), state, moved, dict(lines[:_MOST_LINES]), len(lines[_MOST_LINES:]))

@@ -11,7 +11,7 @@ from oakgit.code.fingerprints import by_symbol, fingerprint
 from oakgit.code.languages import language_of
 from oakgit.code.selection import holds_secrets, skipped_by_name
 from oakgit.code.source import is_compound
-from oakgit.evidence.drift import CHOSEN, full_text
+from oakgit.evidence.drift import CHOSEN, INFERRED, full_text
 from oakgit.evidence.targets import target
 from oakgit.git import worktree
 from oakgit.records.anchors import Anchor
@@ -78,7 +78,8 @@ def fingerprints(checkout: Checkout, anchors: Iterable[Anchor], chosen: Collecti
         # A digest of a short secret can be guessed back.
         source = None if holds_secrets(each.path) else checkout.source(each.path)
         if source and (digest := fingerprint(source, each.symbol, each.lines)):
-            found[str(each)] = digest + (CHOSEN if each in chosen and (each.symbol or each.lines) else "")
+            mark = CHOSEN if each in chosen else INFERRED
+            found[str(each)] = digest + (mark if each.symbol or each.lines else "")
     return found
 
 

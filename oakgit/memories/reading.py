@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from oakgit.errors import FileError, OakError
+from oakgit.errors import OakError
 from oakgit.evidence.moves import following
 from oakgit.git import history
 from oakgit.git.repo import Repo
@@ -54,19 +54,16 @@ def memories(
 
 def log(store: Store, id: str) -> Log:
     """Who changed what in a record, in which session and why. A deleted record has a log too."""
+    from oakgit.store.record_history import changes_to
     from oakgit.writes import waiting
 
     repo = store.repo
     record = _find(store, id)
     path = record.path
-    commits = history.log(repo, ["HEAD"], "--follow", "--find-renames=90%", paths=[path])
-    pairs = [next(iter(commit.blobs.values()), (None, None)) for commit in commits]
-    blobs = history.blobs(repo, (blob for pair in pairs for blob in pair if blob))
     entries = [
         entry
-        for commit, (before, after) in zip(commits, pairs, strict=True)
-        if before or after
-        for entry in _entries(path, commit, blobs.get(before or ""), blobs.get(after or ""))
+        for change in changes_to(repo, store.catalog(), path)
+        for entry in _entries(path, change.commit, change.old_data, change.new_data)
     ]
     for write in waiting.uncommitted(repo):
         for change in write.changes:
@@ -88,12 +85,11 @@ def _find(store: Store, id: str) -> Record:
 
 def _deleted(repo: Repo, id: str) -> Record | None:
     """The last version of a record that oak deleted, by its id or by a start that only one id has."""
+    from oakgit.store.record_history import deletions
+
     options = ("--fixed-strings", f"--grep=Oak-Id: {id[:200]}", "--diff-filter=D")
-    commits = history.log(repo, ["HEAD"], "--reverse", *options, paths=["oak"])
-    last = {path: blob for commit in commits for path, (blob, _) in commit.blobs.items() if blob}
-    texts = history.blobs(repo, last.values())
-    versions = filter(None, (_version(path, texts.get(blob)) for path, blob in last.items()))
-    found = {record.id: record for record in versions if record.id.startswith(id)}
+    last = (change.before for change in reversed(deletions(repo, *options)))
+    found = {record.id: record for record in last if record and record.id.startswith(id)}
     return found.get(id) or (next(iter(found.values())) if id and len(found) == 1 else None)
 
 
@@ -132,10 +128,8 @@ def _entries(path: str, commit: history.Commit, before: bytes | None, after: byt
 
 
 def _version(path: str, data: bytes | None) -> Record | None:
-    from oakgit.records import read
     from oakgit.records.masking import masked
+    from oakgit.store.record_history import parsed
 
-    try:
-        return None if data is None else masked(read.parse(path, data))
-    except FileError:
-        return None
+    record = parsed(path, data)
+    return record and masked(record)

@@ -3,11 +3,10 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from oakgit.errors import FileError, OakError
+from oakgit.errors import OakError
 from oakgit.git import history
 from oakgit.git.merges import merge_lines
 from oakgit.git.repo import Repo
@@ -15,9 +14,10 @@ from oakgit.journal.identity import identify
 from oakgit.journal.writes import digest
 from oakgit.prose import shorten
 from oakgit.records.model import Record, new_id
-from oakgit.records.read import parse, tidy
+from oakgit.records.read import tidy
 from oakgit.sessions.actions import summarize_session
 from oakgit.sessions.listing import session_row
+from oakgit.store.record_history import record_changes
 from oakgit.store.store import Store
 from oakgit.writes.writing import writing
 
@@ -135,12 +135,8 @@ def _last_shared(repo: Repo, shared: Record) -> tuple[str, str]:
 
 def committed_versions(repo: Repo, path: str) -> Iterator[tuple[history.Commit, Record]]:
     """A markdown file as each commit of this branch left it, newest first."""
-    commits = history.log(repo, ["HEAD"], _MOST_VERSIONS, paths=[path])
-    blobs = [(commit, blob) for commit in commits if (blob := commit.blobs.get(path, (None, None))[1])]
-    contents = history.blobs(repo, (blob for _, blob in blobs))
-    for commit, blob in blobs:
-        with suppress(FileError, KeyError):
-            yield commit, parse(path, contents[blob])
+    changes = record_changes(repo, ["HEAD"], _MOST_VERSIONS, paths=[path])
+    return ((change.commit, change.after) for change in changes if change.after)
 
 
 def _portable(text: str, root: str) -> str:

@@ -10,6 +10,7 @@ from oakgit.prose import beyond, shorten
 from oakgit.records.model import CLOSED, STANDING, STATUSES, Record, Transition, differing
 from oakgit.store import fixes
 from oakgit.store.catalog import Catalog
+from oakgit.store.record_history import record_changes
 from oakgit.team.diffs import Versions
 from oakgit.team.hazards import shown
 
@@ -39,11 +40,9 @@ class Change:
 
 def describe(repo: Repo, catalog: Catalog, old: str, new: str, found: list[Versions]) -> list[Change]:
     """Each change with who made it and why. `catalog` holds the records as of `new`."""
-    commits = history.log(repo, [new, f"^{old}"], paths=["oak"]) if found else []
     by_path: dict[str, list[history.Commit]] = {}
-    for commit in reversed(commits):
-        for path in commit.blobs:
-            by_path.setdefault(path, []).append(commit)
+    for change in reversed(record_changes(repo, [new, f"^{old}"]) if found else []):
+        by_path.setdefault(change.path, []).append(change.commit)
     changes = {change.id: change for change in (_change(each, by_path.get(each.path, [])) for each in found)}
     for record, action, step in _moved_from_outside(repo, catalog, old, new, found):
         known = changes.get(record.id)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from oakgit import files, parsing, redaction
 from oakgit.errors import FileError, OakError
+from oakgit.git import worktree
 from oakgit.git.repo import Repo
 from oakgit.journal import journal, presence, writes
 from oakgit.store.store import Store
@@ -83,7 +84,7 @@ def _hide_from_git(store: Store, target: Path) -> None:
     if not target.is_relative_to(repo.root) or target.is_relative_to(repo.common_dir):
         return
     name = target.relative_to(repo.root).as_posix()
-    if not repo.git("check-ignore", "--", name, ok=(0, 1)):
+    if not worktree.ignored(repo, [name]):
         exclude = Path(repo.common_dir, "info", "exclude")
         exclude.parent.mkdir(exist_ok=True)
         with exclude.open("ab") as file:

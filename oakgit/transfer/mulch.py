@@ -9,10 +9,10 @@ from typing import Any
 
 from oakgit import parsing
 from oakgit.errors import FileError
-from oakgit.git import history
 from oakgit.git.repo import Repo
 from oakgit.records import read as records
 from oakgit.records.model import Record, Transition
+from oakgit.store.record_history import record_changes
 from oakgit.transfer.fields import build
 from oakgit.transfer.source import File, ImportBatch, Item, json_lines
 
@@ -64,15 +64,11 @@ def _authors(file: File) -> dict[str, str]:
     repo = Repo.find(file.path.parent)
     # An archived record was first committed in the same domain's file of expertise.
     paths = [file.path, file.path.parent.with_name("expertise") / file.path.name]
-    commits = history.log(
-        repo, ["HEAD"], paths=[str(path) for path in paths if path.is_relative_to(repo.root)]
-    )
-    versions = [(commit.author, blob) for commit in commits for _, blob in commit.blobs.values() if blob]
-    contents = history.blobs(repo, [blob for _, blob in versions])
+    inside = [str(path) for path in paths if path.is_relative_to(repo.root)]
     return {  # newest first, so the oldest commit wins
-        time.decode(errors="replace"): author
-        for author, blob in versions
-        for time in re.findall(rb'"recorded_at": ?"([^"]+)"', contents.get(blob, b""))
+        time.decode(errors="replace"): change.commit.author
+        for change in record_changes(repo, ["HEAD"], paths=inside)
+        for time in re.findall(rb'"recorded_at": ?"([^"]+)"', change.new_data or b"")
     }
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from oakgit import cores, redaction
 from oakgit.errors import FileError, OakError
-from oakgit.git import history
 from oakgit.records import edit
-from oakgit.records.model import FOLDERS, Record
+from oakgit.records.model import Record
 from oakgit.records.titles import title_and_body
 from oakgit.store.filters import EVERYTHING
+from oakgit.store.record_history import deletions
 from oakgit.transfer import spreadsheet
 from oakgit.transfer.apply import anchors, updating
 from oakgit.transfer.apply.placing import place
@@ -131,5 +131,4 @@ def _origin_and_hashes(record: Record) -> tuple[object, object]:
 def _deleted(writer: Writer) -> set[str]:
     """The records that someone deleted with oak, which an import shouldn't bring back."""
     options = ("--grep=^Oak-Status: deleted", "--diff-filter=D")
-    commits = history.log(writer.repo, ["HEAD"], *options, paths=list(FOLDERS.values()))
-    return {path for commit in commits for path in commit.blobs}
+    return {change.path for change in deletions(writer.repo, *options)}

@@ -4,15 +4,13 @@ A merge needs to know what the source said last time. Git can't tell after a squ
 another clone, so the record carries a short hash of each part of it.
 """
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from oakgit.errors import FileError
-from oakgit.git import history
 from oakgit.git.repo import Repo
 from oakgit.records import edit, masking, merge, read
 from oakgit.records.model import STANDING, Record
+from oakgit.store.record_history import record_changes
 from oakgit.transfer.fields import HASHES, ORIGIN, digest
 from oakgit.transfer.source import Item
 
@@ -135,11 +133,9 @@ def _unedited(repo: Repo, ours: Record, theirs: Record, names: list[str]) -> lis
 
 def _history(repo: Repo, path: str) -> list[tuple[Record, bool]]:
     """A record's committed versions, oldest first, and whether an import made each."""
-    commits = history.log(repo, ["HEAD"], f"-{_VERSIONS_READ}", "--diff-filter=AM", paths=[path])
-    blobs = [(commit, blob) for commit in reversed(commits) for _, blob in commit.blobs.values() if blob]
-    contents = history.blobs(repo, (blob for _, blob in blobs))
-    past = []
-    for commit, blob in blobs:
-        with suppress(FileError):  # it was broken for a while
-            past.append((read.parse(path, contents[blob]), commit.actions & {"import", "edit"} == {"import"}))
-    return past
+    changes = record_changes(repo, ["HEAD"], f"-{_VERSIONS_READ}", "--diff-filter=AM", paths=[path])
+    return [
+        (change.after, change.commit.actions & {"import", "edit"} == {"import"})
+        for change in reversed(changes)
+        if change.after
+    ]
