@@ -436,3 +436,11 @@ def test_a_typescript_function_after_an_imported_generic_type_is_not_gone(projec
     remember(project, "cart.ts#total")
     project.commit("Add a type", {"cart.ts": f'type Rows = import("./db").Page<string>\n{code}'})
     assert notes(project) == []
+
+
+def test_fingerprints_and_names_of_code_about_passwords_are_no_secrets(project):
+    code = "MAX_TOKENS = 4096\n\n\ndef check_password(password):\n    pass\n\n\ndef api_key():\n    pass\n"
+    project.commit("Code", {"bin/password": code, "auth.py": code})
+    anchors = ("--file", "auth.py#check_password", "--file", "bin/password:4-5")
+    project.run("remember", "api_key() ignores MAX_TOKENS, which is 4096", *anchors)
+    assert "0 problems" in project.run("check").out
