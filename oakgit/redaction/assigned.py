@@ -42,7 +42,7 @@ _LONGEST_ROW = 400
 
 # A record's anchors have hashes or lines: `login.py#check_password: 3fa4b2c19d`, `bin/set_password:10-24`.
 _ANCHOR = (
-    r"""\w[/#][\w.-]++["']?: ["']?[a-f\d]{8,16}$|: "?[a-f\d]{10}-[a-f\d]{10}$"""
+    r"""\w[/#][\w.-]++["']?: ["']?[a-f\d]{8,16}$"""
     r"|\w/[\w.-]++:\d{1,5}-\d{1,5}$"
 )
 # A name for a secret rather than a secret: db_password, "API key", config.apiToken, server.key.
