@@ -150,7 +150,11 @@ class Output(Text):
         best = 0.0
         for line in self._lines:
             runs = (run for run in zip(line, line[1:], line[2:], strict=False) if run in triples)
-            best = max(best, self._weight({word for run in runs for word in run}))
+            quoted = {word for run in runs for word in run}
+            # Most of a line word for word is no accident, even in common words.
+            best = max(
+                best, self._weight(quoted) * (2 if len(quoted) >= _ERROR_SHARE * len(set(line)) else 1)
+            )
             shared = self._weight(known.intersection(line))
             if record.type in ("gotcha", "bug_fix") and shared >= _ERROR_SHARE * self._weight(set(line)):
                 best = max(best, shared)

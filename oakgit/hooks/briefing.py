@@ -10,7 +10,7 @@ from oakgit.store.filters import Filter
 from oakgit.store.store import Store
 from oakgit.writes import waiting
 
-_RECENT_BYTES = 240
+_RECENT_BYTES = 180
 _MOST_RECENT = 3
 
 
