@@ -28,7 +28,7 @@ _LONGEST_TASK = 6_000  # characters
 _SHORT, _LONG = 12, 30
 """In different words. Search judges a task of up to _LONG, and overlap one of over _SHORT."""
 _MOST_FOR_SHORT, _MOST_FOR_LONG = 5, 15
-_MOST_FOR_ERROR = 2
+_MOST_FOR_ERROR = 3
 
 _ON_TOPIC, _MOST_OF_OPENING = 0.62, 0.65  # which a task from another project rarely reaches
 _WORTH_KEEPING = 0.6  # of that: too little to tell anything, unless the files that are touched bear it out
@@ -74,7 +74,7 @@ class Searcher:
     def for_error(self, output: str) -> list[Candidate]:
         """The memories that describe an error in a failed command's output."""
         printed = Output(self._index, output)
-        parts = {each.number: each.part for each in printed.overlaps(self._allowed, _SHORTLISTED // 2)}
+        parts = {each.number: each.part for each in printed.overlaps(self._allowed, _SHORTLISTED)}
         found = [
             Candidate(number, record, weight, parts[number], "error")
             for number, record in self._records.by_number(parts).items()
