@@ -183,7 +183,8 @@ def test_the_writer_can_say_so_up_front(project):
 def test_a_pair_that_a_merge_brings_is_asked_about_without_consolidating(project):
     for day, text in enumerate((OLD, NEW), 1):
         project.write(f"oak/memories/{day}.md", f"---\nid: m-{day}\ncreated: 2027-01-0{day}\n---\n# {text}\n")
-    project.commit("Merge")
+        project.commit("Merge")
+        assert project.oak.inbox().total == day - 1
     (question,) = project.oak.inbox().results
     assert project.oak.answer(question.id, "replaces").results[0].superseded == ("m-1",)
 

@@ -11,6 +11,10 @@ from oakgit.store.store import Store
 from oakgit.supersession.relations import JUDGED, Match, Relation, age, shortlist
 
 _EVER_JUDGED = replace(JUDGED, statuses=(), archived=None)
+_FEW = 50
+
+Pair = tuple[str, str, str, str]
+"""The newer id, the older one, their relation and its reason."""
 
 
 @dataclass(frozen=True)
@@ -25,13 +29,12 @@ class Link:
     relation: Relation
 
 
-def missing_links(store: Store) -> list[Link]:
-    """The likely pairs of active memories that no header mentions yet, oldest first."""
-    catalog = store.catalog()
-    # Comparing is slow, so it covers closed memories too and is kept until a text or a type changes.
-    keys, troubles = catalog.text_keys(), catalog.numbers(replace(_EVER_JUDGED, types=("gotcha", "bug_fix")))
-    token = hash((*sorted(keys[number] for number in catalog.numbers(_EVER_JUDGED)), *sorted(troubles)))
-    pairs = Derived(catalog, "pairs").value(str(token), lambda: list(_compare_all(store)))
+def missing_links(store: Store, *, exact: bool = True) -> list[Link]:
+    """The likely pairs of active memories that no header mentions yet.
+
+    Unless `exact`, a few new memories are looked up by search. That is quicker, but clones may disagree.
+    """
+    catalog, pairs = store.catalog(), _pairs(store, exact)
     known = catalog.by_id({id for pair in pairs for id in pair[:2]})
     found: dict[str, list[Match]] = defaultdict(list)
     for new, old, relation, reason in pairs:
@@ -46,7 +49,34 @@ def missing_links(store: Store) -> list[Link]:
     ]
 
 
-def _compare_all(store: Store) -> Iterator[tuple[str, str, str, str]]:
+def _pairs(store: Store, exact: bool) -> list[Pair]:
+    """Comparing is slow, so it covers closed memories too and is kept until a text or a type changes."""
+    catalog, texts = store.catalog(), store.catalog().text_keys()
+    troubles = set(catalog.numbers(replace(_EVER_JUDGED, types=("gotcha", "bug_fix"))))
+    keys = {texts[number] + (number in troubles): number for number in catalog.numbers(_EVER_JUDGED)}
+    cache = Derived(catalog, "pairs")
+    compared, pairs = cache.get({"": ""}).get("", ([], []))
+    unseen = keys.keys() - set(compared)
+    if not unseen and (len(compared) == len(keys) or not exact):
+        return list(pairs)
+    if exact or not compared or len(unseen) > _FEW:
+        pairs = list(_compare_all(store))
+        cache.put({"": ("", (list(keys), pairs))})
+        return list(pairs)
+    from oakgit.supersession.candidates import relate
+
+    fresh = {memory.id: memory for memory in catalog.by_number(keys[key] for key in unseen).values()}
+    found = [pair for pair in pairs if fresh.keys().isdisjoint(pair[:2])]
+    for memory in fresh.values():
+        for match in relate(store, memory, use_model=False):
+            if age(match.record) < age(memory):
+                found += _pair(memory, match)
+            elif match.record.id not in fresh:
+                found += _pair(match.record, replace(match, record=memory))
+    return found
+
+
+def _compare_all(store: Store) -> Iterator[Pair]:
     from oakgit.supersession.candidates import compare
     from oakgit.supersession.likeness import Likeness, earlier_neighbours
 
@@ -55,10 +85,14 @@ def _compare_all(store: Store) -> Iterator[tuple[str, str, str, str]]:
     neighbours = earlier_neighbours(memories, likeness)
     for memory, older in zip(store.progress(memories, "Comparing", len(memories)), neighbours, strict=True):
         for match in compare(memory, older, likeness):
-            if match.relation.links:
-                # No writer is here to see a supersession and undo it, so an update is only marked.
-                relation = Relation.CONTRADICTS if match.relation == Relation.SUPERSEDES else match.relation
-                yield memory.id, match.record.id, relation, match.reason
+            yield from _pair(memory, match)
+
+
+def _pair(newer: Record, match: Match) -> Iterator[Pair]:
+    if match.relation.links:
+        # No writer is here to see a supersession and undo it, so an update is only marked.
+        relation = Relation.CONTRADICTS if match.relation == Relation.SUPERSEDES else match.relation
+        yield newer.id, match.record.id, relation, match.reason
 
 
 def _linked(one: Record, other: Record) -> bool:

@@ -57,7 +57,7 @@ def relate(
     matches = compare(record, others, likeness)
     if use_model:
         scores = similarity(index.model, text, list(map(judgement.claim, others)))
-        bar, found = _bar(ASKED_BY_MEANING, scores), {match.record.id for match in matches}
+        bar, found = _bar(ASKED_BY_MEANING, _tenth(scores)), {match.record.id for match in matches}
         reworded = [
             Match(other, Relation.SIMILAR, score) for other, score in zip(others, scores, strict=True)
         ]
@@ -79,46 +79,48 @@ def with_repeats(store: Store, record: Record, matches: list[Match]) -> list[Mat
 
 def compare(record: Record, older: Iterable[Record], likeness: Likeness) -> list[Match]:
     """How a memory bears on those of some older ones that are like it. No model takes part."""
-    nearest = sorted(older, key=lambda other: -likeness.between(record, other, least_shared=1))[:NEIGHBOURS]
-    scored = [Match(other, Relation.SIMILAR, likeness.between(record, other)) for other in nearest]
-    bar = partial(_bar, scores=[match.score for match in scored])
-    troubles = [match.record for match in scored if _may_group(match.record, record)]
-    grouped = {other.id for other in troubles if likeness.between(record, other) >= bar(SAME_TROUBLE)}
-    tenth = likeness.between(record, nearest[-1], least_shared=1) if len(nearest) == NEIGHBOURS else 0
-    grouped.update(_trio(record, troubles, likeness, max(SAME_TROUBLE_OF_THREE, 2 * tenth)))
+    scored = [(likeness.between(record, other), other) for other in older]
+    scored = sorted(scored, key=lambda each: -each[0])[:NEIGHBOURS]
+    tenth = _tenth([score for score, _ in scored])
+    troubles = [other for _, other in scored if is_trouble(other)] if is_trouble(record) else []
+    trio = _trio(record, troubles, likeness, max(SAME_TROUBLE_OF_THREE, 2 * tenth))
     matches = []
-    for match in scored:
-        if match.score >= LIKELY[0] and (worded := _by_wording(match, record, match.score >= bar(LIKELY))):
+    for score, other in scored:
+        match, likely = Match(other, Relation.SIMILAR, score), score >= _bar(LIKELY, tenth)
+        asked = score >= min(_bar(ASKED, tenth), 2 * ASKED[0]) and likeness.share_enough(record, other)
+        same_trouble = asked and score >= _bar(SAME_TROUBLE, tenth) and _may_group(other, record)
+        if asked and score >= LIKELY[0] and (worded := _by_wording(match, record, likeness, likely)):
             matches.append(worded)
-        elif match.record.id in grouped:
+        elif same_trouble or other.id in trio:
             matches.append(replace(match, relation=Relation.GROUPS, reason="seems to be the same trouble"))
-        elif match.score >= bar(LIKELY):
-            matches.append(replace(match, relation=Relation.RESEMBLES))
-        elif match.score >= bar(ASKED) or match.score >= 2 * ASKED[0]:
-            matches.append(match)
+        elif asked:
+            matches.append(replace(match, relation=Relation.RESEMBLES) if likely else match)
     return matches
 
 
-def _bar(kind: tuple[float, float], scores: Sequence[float]) -> float:
+def _tenth(scores: Sequence[float]) -> float:
+    return sorted(scores)[-NEIGHBOURS] if len(scores) >= NEIGHBOURS else 0
+
+
+def _bar(kind: tuple[float, float], tenth: float) -> float:
     least, margin = kind
-    return max(least, sorted(scores)[-NEIGHBOURS] + margin) if len(scores) >= NEIGHBOURS else least
+    return max(least, tenth + margin)
 
 
-def _by_wording(match: Match, newer: Record, stands_out: bool) -> Match | None:
-    older, apart = match.record, judgement.apart(match.record, newer)
-    ours, theirs = terms(judgement.claim(newer)), terms(judgement.claim(older))
-    if ours == theirs and not apart and judgement.says_the_same(older, newer):
-        return replace(match, relation=Relation.CONFIRMS, reason="says the same")
-    # A rule below needs all but a value or two of the older text to be in the newer one.
-    if len(theirs - ours) > 3 or apart:
+def _by_wording(match: Match, newer: Record, likeness: Likeness, stands_out: bool) -> Match | None:
+    older = match.record
+    # Each rule needs all but a value or an anchor of the older memory to be in the newer one.
+    if len(likeness.bag(older)[0] - likeness.bag(newer)[0]) > 6 or judgement.apart(older, newer):
         return None
+    if judgement.says_the_same(older, newer):
+        return replace(match, relation=Relation.CONFIRMS, reason="says the same")
     if reason := judgement.update(older, newer):
         return replace(match, relation=Relation.SUPERSEDES, reason=reason)
     if not stands_out:  # one of a series
         return None
     if reason := judgement.conflict(older, newer):
         return replace(match, relation=Relation.CONTRADICTS, reason=reason)
-    if ours == theirs:
+    if terms(judgement.claim(newer)) == terms(judgement.claim(older)):
         return replace(match, relation=Relation.GROUPS, reason="has the same words")
     return None
 
@@ -135,8 +137,8 @@ def _may_group(older: Record, newer: Record) -> bool:
 def _trio(record: Record, older: Sequence[Record], likeness: Likeness, bar: float) -> list[str]:
     """The ids of the nearest memory and the next that resembles both. Asking that of all prevents chains."""
     for other in older[1:4]:
-        pairs = combinations((record, older[0], other), 2)
-        scores = least, middle, _ = sorted(likeness.between(*pair, least_shared=1) for pair in pairs)
-        if min(sum(scores) / 3, middle, 2 * least) >= bar and _may_group(older[0], other):
+        pairs = list(combinations((older[0], other, record), 2))
+        scores = least, middle, _ = sorted(likeness.between(*pair) for pair in pairs)
+        if min(sum(scores) / 3, middle, 2 * least) >= bar and all(_may_group(*pair) for pair in pairs):
             return [older[0].id, other.id]
     return []

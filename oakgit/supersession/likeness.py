@@ -19,7 +19,7 @@ from oakgit.supersession.judgement import claim
 
 NEIGHBOURS = 10
 _SHORTLIST = 20
-_MOST_POSTINGS = 4000  # bounds the work for one memory where a small vocabulary makes every word common
+_MOST_POSTINGS = 1500  # bounds the work for one memory where a small vocabulary makes every word common
 
 Terms = frozenset[str]
 
@@ -62,13 +62,16 @@ class Likeness:
             self._bags[record.id] = found, fsum(map(self.weight, found))
         return self._bags[record.id]
 
-    def between(self, one: Record, other: Record, *, least_shared: int = 2) -> float:
-        """From 0 to 1. Fewer terms in common than `least_shared` are taken for chance."""
+    def between(self, one: Record, other: Record) -> float:
+        """From 0 to 1."""
         (ours, size), (theirs, other_size) = self.bag(one), self.bag(other)
-        shared = ours & theirs
-        if not shared or len(shared) < min(least_shared, len(ours), len(theirs)):
-            return 0
-        return round(fsum(map(self._weights.__getitem__, shared)) / sqrt(size * other_size), 3)
+        shared = fsum(map(self._weights.__getitem__, ours & theirs))
+        return shared and round(shared / sqrt(size * other_size), 3)
+
+    def share_enough(self, one: Record, other: Record) -> bool:
+        """One term in common is chance, however short the texts."""
+        ours, theirs = self.bag(one)[0], self.bag(other)[0]
+        return len(ours & theirs) >= min(2, len(ours), len(theirs))
 
 
 def earlier_neighbours(records: Sequence[Record], likeness: Likeness) -> Iterator[list[Record]]:

@@ -65,12 +65,8 @@ def are_distinct(one: Record, other: Record) -> bool:
 
 
 def age(record: Record) -> tuple[str, bool, str]:
-    """Sorts records oldest first, in the same order in every clone. Within a second, links say which."""
-    return (
-        record.created or "9999",
-        bool(record.confirms or record.resembles or record.contradicts),
-        record.id,
-    )
+    """Sorts records oldest first, in the same order in every clone. In one second, a fix comes last."""
+    return record.created or "9999", record.type == "bug_fix", record.id
 
 
 def shortlist(matches: Sequence[Match]) -> list[Match]:

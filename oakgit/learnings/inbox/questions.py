@@ -86,7 +86,9 @@ def questions(store: Store, kinds: Sequence[str]) -> list[Question]:
 def _pairs(store: Store) -> Iterator[Question]:
     catalog = store.catalog()
     pairs = [(new, old) for new, older in open_pairs(catalog).older.items() for old in older]
-    pairs += [(link.id, link.to) for link in missing_links(store) if not link.relation.is_certain]
+    pairs += [
+        (link.id, link.to) for link in missing_links(store, exact=False) if not link.relation.is_certain
+    ]
     known = catalog.by_id({id for pair in pairs for id in pair})
     for new, old in pairs:
         why = f"{new} may replace or repeat {old}."
