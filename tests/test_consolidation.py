@@ -157,7 +157,7 @@ def test_items_can_be_written_by_hand(untidy):
 def test_mistakes_are_explained(untidy):
     assert "not a backlog item" in untidy.run("backlog", "done", "m-safe", code=1).err
     assert "CRITICAL" in untidy.run("backlog", "--priority", "urgent", code=2).err
-    assert "draft" in untidy.run("backlog", "--status", "active", code=2).err
+    assert "draft" in untidy.run("backlog", "--status", "unknown", code=2).err
 
 
 TROUBLES = [

@@ -1,25 +1,37 @@
 """Which of Oka's categories a memory falls in."""
 
 import re
+from typing import NamedTuple
 
 from oakgit.records.model import Record
 
-CATEGORIES = ("architecture", "bug_pattern", "convention", "domain_knowledge", "pattern", "decision")
 
-OBSERVED = {
-    "architecture": "architecture",
-    "bug": "bug_pattern",
-    "convention": "convention",
-    "performance": "pattern",
-    "security": "domain_knowledge",
-    "workflow": "convention",
-    "dependency": "architecture",
-    "code_quality": "convention",
+class Category(NamedTuple):
+    learning: str
+    """What `learnings` lists it under."""
+    type: str
+    """That of a memory written with it."""
+    entity: str
+    """Its type in the entity graph."""
+
+
+NAMES = {
+    "architecture": Category("architecture", "discovery", "fact"),
+    "bug_pattern": Category("bug_pattern", "gotcha", "pattern"),
+    "convention": Category("convention", "discovery", "convention"),
+    "domain_knowledge": Category("domain_knowledge", "discovery", "fact"),
+    "pattern": Category("pattern", "discovery", "pattern"),
+    "decision": Category("decision", "decision", "decision"),
+    "bug": Category("bug_pattern", "gotcha", "pattern"),
+    "performance": Category("pattern", "discovery", "pattern"),
+    "security": Category("domain_knowledge", "gotcha", "fact"),
+    "workflow": Category("convention", "discovery", "convention"),
+    "dependency": Category("architecture", "discovery", "fact"),
+    "code_quality": Category("convention", "discovery", "convention"),
 }
-"""The categories of an observation, each with that of the learning that it becomes."""
-
-NAMES = {name: name for name in CATEGORIES} | OBSERVED
-"""Both kinds of name, each with the category that it means."""
+"""The categories of learnings, and then those that only `observe` has."""
+CATEGORIES = tuple(name for name, category in NAMES.items() if name == category.learning)
+OBSERVED = ("architecture", "convention", *(name for name in NAMES if name not in CATEGORIES))
 
 _BY_TYPE = {
     "decision": "decision",
@@ -40,8 +52,8 @@ def category_name(stated: object) -> str:
 def category(record: Record) -> str:
     """The one that its writer or its importer stated, else one from its type, its tags or its title."""
     for stated in (record.extra.get("category"), record.extra.get("source_type")):
-        if stated and (name := NAMES.get(category_name(stated))):
-            return name
+        if stated and (known := NAMES.get(category_name(stated))):
+            return known.learning
     if record.type in _BY_TYPE:
         return _BY_TYPE[record.type]
     if record.kind == "source" and _DECISION_FOLDER.search(record.path):

@@ -133,7 +133,7 @@ def _categories(category: Words) -> set[str]:
 
 def _is_in(learning: Learning, names: set[str]) -> bool:
     """Whether it has one of the categories, or a tag that names one. With no names, all pass."""
-    categories, tags = {NAMES[name] for name in names}, set(map(category_name, learning.tags))
+    categories, tags = {NAMES[name].learning for name in names}, set(map(category_name, learning.tags))
     return not names or learning.category in categories or bool(tags & (names | categories))
 
 

@@ -20,7 +20,6 @@ from oakgit.store.filters import Words, given, words
 from oakgit.store.pages import check_share
 from oakgit.store.store import Store
 
-_TYPES = {"bug": "gotcha", "bug_pattern": "gotcha", "security": "gotcha", "decision": "decision"}
 _LONGEST_NOTE = 10_000
 
 
@@ -75,7 +74,7 @@ def learning(
     extra = _stated(confidence)
     if category:
         extra["category"] = given("category", parsing.choice, category, NAMES)
-    type = _TYPES.get(extra.get("category", ""), "discovery")
+    type = NAMES[extra["category"]].type if category else "discovery"
     saved = remember(store, content, type=type, extra=extra, **labels)
     uses.notice(store.repo, caller(store, labels.get("session")), content)
     return saved

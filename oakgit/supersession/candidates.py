@@ -8,6 +8,7 @@ from itertools import combinations
 from oakgit.evidence.ledger import ledger
 from oakgit.index import keywords
 from oakgit.index.knowledge import knowledge_index
+from oakgit.index.model import Model
 from oakgit.index.similarity import similarity
 from oakgit.prose import unquoted
 from oakgit.records.model import Record
@@ -15,9 +16,17 @@ from oakgit.search.ranking import rank
 from oakgit.store.store import Store
 from oakgit.supersession import judgement
 from oakgit.supersession.likeness import NEIGHBOURS, Likeness, terms
-from oakgit.supersession.relations import JUDGED, Match, Relation, are_distinct, is_judged, is_trouble
+from oakgit.supersession.relations import (
+    JUDGED,
+    MOST_ASKED,
+    Match,
+    Relation,
+    are_distinct,
+    is_judged,
+    is_trouble,
+)
 
-SEARCHED = 25
+SEARCHED, COMPARED_BY_MEANING = 25, 14
 
 # In a large store every memory has neighbours that merely share its subject. So each bar is a likeness, and
 # a margin by which that must exceed the likeness of the memory's tenth neighbour.
@@ -55,15 +64,19 @@ def relate(
     ]
     likeness = Likeness(partial(keywords.frequency, index.passages), len(allowed))
     matches = compare(record, others, likeness)
-    if use_model:
-        scores = similarity(index.model, text, list(map(judgement.claim, others)))
-        bar, found = _bar(ASKED_BY_MEANING, _tenth(scores)), {match.record.id for match in matches}
-        reworded = [
-            Match(other, Relation.SIMILAR, score) for other, score in zip(others, scores, strict=True)
-        ]
-        reworded = [match for match in reworded if match.score >= bar and match.record.id not in found]
-        matches += sorted(reworded, key=lambda match: -match.score)
+    if use_model and len(matches) < MOST_ASKED:
+        found = {match.record.id for match in matches}
+        reworded = _reworded(index.model, text, others[:COMPARED_BY_MEANING])
+        matches += [match for match in reworded if match.record.id not in found]
     return [match for match in matches if not are_distinct(record, match.record)]
+
+
+def _reworded(model: Model | None, text: str, others: Sequence[Record]) -> list[Match]:
+    """The memories that share few words with a text, but much of its meaning."""
+    scores = similarity(model, text, list(map(judgement.claim, others)))
+    bar = _bar(ASKED_BY_MEANING, _tenth(scores))
+    scored = sorted(zip(scores, others, strict=True), key=lambda each: -each[0])
+    return [Match(other, Relation.SIMILAR, score) for score, other in scored if score >= bar]
 
 
 def with_repeats(store: Store, record: Record, matches: list[Match]) -> list[Match]:

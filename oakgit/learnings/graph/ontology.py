@@ -8,6 +8,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from oakgit.code.checkout import digest
+from oakgit.evidence.categories import NAMES
 from oakgit.evidence.drift import all_drift
 from oakgit.evidence.learnings import Learning
 from oakgit.evidence.moves import all_moves
@@ -24,7 +25,6 @@ from oakgit.store.store import Store
 Link = tuple[str, str, str, int]
 """Source, relation, target, and how many imports or memories speak for it."""
 
-_OF_CATEGORY = {"bug_pattern": "pattern", "architecture": "fact", "domain_knowledge": "fact"}
 _loaded: WeakKeyDictionary[Store, tuple[str, "Ontology"]] = WeakKeyDictionary()
 
 
@@ -124,9 +124,7 @@ def _build(
         links.update((id, "contradicts", other) for other in opponents)
         text = " ".join((learning.summary, *learning.tags)).casefold()
         globs = [anchor.casefold() for anchor in learning.file_patterns if is_glob(anchor)]
-        rows.append(
-            [id, _OF_CATEGORY.get(category, category), learning.title, learning.confidence, text, globs]
-        )
+        rows.append([id, NAMES[category].entity, learning.title, learning.confidence, text, globs])
     ends = code | {end for source, _, target in links for end in (source, target) if is_thing(end)}
     things = sorted({id for end in ends for id in (end, *folders(end))})
     links.update((id, "part_of", folder) for id in things if (folder := next(folders(id), None)))
