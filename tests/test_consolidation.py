@@ -187,6 +187,8 @@ def test_a_trouble_told_in_three_ways_is_a_pattern_and_a_backlog_item(project, i
     groups = [{project.oak.show(id).body for id in each.evidence} for each in patterns]
     assert sorted(map(sorted, groups)) == sorted(map(sorted, TROUBLES))
     assert len(project.oak.memories().results) == 7
+    told = " ".join(text for each in patterns for text in (each.summary, *each.suggested_actions))
+    assert all(tellings[2] in told for tellings in TROUBLES)
 
 
 def test_what_comes_from_the_journal_goes_to_the_inbox_and_not_to_git(project):

@@ -123,6 +123,9 @@ def _actions(case: Case, kind: str, witness: Record, drift: Drift | None) -> Ite
     if not first.is_live:
         yield f"Read {first.superseded_by} instead." if first.superseded_by else "It no longer holds."
         return
+    # Only the oldest gives the summary, and a memory that was grouped on a guess may say more.
+    for newer in [member for member in case.members[1:] if member.resembles][-3:]:
+        yield f"Read {newer.id} too, which is newer: {shorten(newer.text, SUMMARY_LENGTH // 2)}"
     if case.opponents:
         yield f"Find out whether this or {case.opponents[0].id} is right, and supersede the other."
     if drift:
