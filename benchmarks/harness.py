@@ -16,6 +16,7 @@ BARE = (sys.executable, "-c", "pass")
 SOURCE_FILES = 400
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+os.environ["OAK_PERSONAL_DIR"] = os.devnull  # so that your own memories stay out of the results
 for role in ("AUTHOR", "COMMITTER"):
     os.environ |= {f"GIT_{role}_NAME": "Benchmark", f"GIT_{role}_EMAIL": "benchmark@example.com"}
 

@@ -154,6 +154,7 @@ def test_the_usual_commands_work_on_a_personal_id(project):
     project.run("resolve", id)
     assert origins(project, "uploads stall", "--relevant") == []
     project.run("reopen", id)
+    assert project.json("log", id)["results"][0]["status"] == "active"
     project.run("archive", id, team, code=2)
     assert (project.git("rev-parse", "HEAD"), project.git("status", "--short")) == (head, "")
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from oakgit.elsewhere.combined import Combined, combined
 from oakgit.index.engine import Document, SearchIndex, Source, open_index
 from oakgit.records.model import Record
-from oakgit.store.catalog import Catalog
 from oakgit.store.store import Store
 
 NAME = "knowledge"
@@ -14,9 +13,7 @@ SHORT_PASSAGE = 400  # a shorter section stays with the next
 LONG_PASSAGE = 4000
 
 
-def knowledge_index(
-    store: Store, *, wait: bool = True, download: bool = True, catalog: Catalog | None = None
-) -> SearchIndex:
+def knowledge_index(store: Store, *, wait: bool = True, download: bool = True) -> SearchIndex:
     """The index of every record: this store's under the catalog's numbers, and those elsewhere."""
     return index_of(store, combined(store, wait=wait), wait=wait, download=download)
 

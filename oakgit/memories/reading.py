@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from oakgit.elsewhere.scope import of_ids
 from oakgit.errors import OakError
 from oakgit.evidence.moves import following
 from oakgit.git import history
@@ -57,6 +58,7 @@ def log(store: Store, id: str) -> Log:
     from oakgit.store.record_history import changes_to
     from oakgit.writes import waiting
 
+    store = of_ids(store, id)
     repo = store.repo
     record = _find(store, id)
     path = record.path

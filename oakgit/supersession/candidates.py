@@ -53,7 +53,7 @@ def relate(
     allowed = catalog.numbers(JUDGED)
     if not is_judged(record) or not (allowed or overrides):
         return []
-    index = knowledge_index(store, catalog=catalog, download=use_model)
+    index = knowledge_index(store, download=use_model)
     text = unquoted(judgement.claim(record))
     hits = rank(index, text, allowed=allowed, limit=SEARCHED, mode="hybrid" if use_model else "keyword")
     known = {other.id: other for other in catalog.by_number(hit.number for hit in hits).values()}
