@@ -18,6 +18,22 @@ def trailers(project):
     return project.git("log", "-1", "--format=%(trailers:only,unfold)").splitlines()
 
 
+def test_a_log_follows_a_renamed_file_and_the_current_branch(project):
+    saved = project.json("remember", "Totals include tax")
+
+    def changes():
+        return [entry["changes"] for entry in project.json("log", saved["id"])["results"]]
+
+    assert changes() == [["created"]]
+    project.git("switch", "-c", "topic")
+    project.git("mv", saved["path"], "oak/memories/tax.md")
+    project.commit("Rename")
+    project.run("tag", saved["id"], "--add", "tax")
+    assert changes() == [["tags"], [], ["created"]]
+    project.git("switch", "main")
+    assert changes() == [["created"]]
+
+
 def test_the_main_story(project):
     project.run("init")
     saved = project.json(

@@ -87,10 +87,11 @@ def test_a_cache_that_came_with_a_clone_hides_no_drift(used):
     used.git("rm", "--quiet", "pay.py")
     used.commit("No more refunds")
     (gone,) = used.json("stale")["results"]
-    (cache,) = used.root.glob(".oak/index/drift-*.db")
+    cache = used.root / ".oak/index/cache.db"
     with closing(sqlite3.connect(cache)) as db, db:
-        db.execute("UPDATE traces SET state = 'same', stamp = '  ', known = NULL")
-    used.git("add", "--force", cache)
+        hide = """UPDATE derived SET value = replace(value, '"gone"', '"same"') WHERE name LIKE 'traces%'"""
+        assert db.execute(hide).rowcount
+    used.git("add", "--force", *used.root.glob(".oak/index/cache.db*"))
     used.commit("With the cache")
     assert used.clone("clone").json("stale")["results"] == [gone]
 

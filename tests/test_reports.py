@@ -100,7 +100,7 @@ def test_a_renamed_file_keeps_its_knowledge_in_a_report(project):
 def test_knowledge_health_names_what_needs_a_look(worked):
     for version in range(3):
         worked.commit("Work", {"src/tax.py": f"RATE = {version}\n", "src/cart.py": f"TOTAL = {version}\n"})
-    stale = worked.json("remember", "Totals include tax", "--file", "src/cart.py")["id"]
+    stale = worked.json("remember", "Totals include tax", "--file", "src/cart.py#TOTAL")["id"]
     closed = "status: resolved\ncreated: 2025-03-01\nresolved:\n  at: 2025-03-05"
     headers = {"old": "", "new": "contradicts: [m-old]", "copy": "confirms: [m-new]", "closed": closed}
     notes = {
@@ -115,7 +115,7 @@ def test_knowledge_health_names_what_needs_a_look(worked):
 
     report = made(worked, "knowledge")
 
-    assert f"| {stale} | Totals include tax | src/cart.py | changed |" in report
+    assert f"| {stale} | Totals include tax | src/cart.py#TOTAL | changed |" in report
     assert "| m-old | Note old | m-new | Note new |" in report
     assert "| m-copy | Note copy | m-new |" in report
     assert "Never used in these sessions: 2." in report

@@ -73,16 +73,16 @@ def learnings_of(store: Store, records: Iterable[Record]) -> dict[str, Learning]
     wanted = {record.id: record for record in records}
     groups = list(cases(store, store.catalog(), wanted))
     # Whoever last said it saw the code as it was then.
-    witnesses = [next((m for m in reversed(case.members) if m.files), case.members[0]) for case in groups]
-    drifts, today = drift_of(store, witnesses), datetime.now(UTC).date()
+    anchored = [next((m for m in reversed(case.members) if m.files), case.members[0]) for case in groups]
+    drifts, today = drift_of(store, anchored), datetime.now(UTC).date()
     found: dict[str, Learning] = {}
-    for case, witness in zip(groups, witnesses, strict=True):
-        learning = _learning(case, witness, drifts.get(witness.id), today)
+    for case, memory in zip(groups, anchored, strict=True):
+        learning = _learning(case, memory, drifts.get(memory.id), today)
         found |= dict.fromkeys(learning.evidence, learning)
     return {id: found[id] for id in wanted}
 
 
-def _learning(case: Case, witness: Record, drift: Drift | None, today: date) -> Learning:
+def _learning(case: Case, memory: Record, drift: Drift | None, today: date) -> Learning:
     members, first = case.members, case.members[0]
     terms, count = confidence.terms(case, drift, today), confidence.sources(members)
     status = "contradicted" if case.opponents else "reinforced" if count > 1 else "active"
@@ -107,7 +107,7 @@ def _learning(case: Case, witness: Record, drift: Drift | None, today: date) -> 
         last_seen=case.last_seen,
         drift=drift.state if drift else None,
         terms=terms,
-        suggested_actions=tuple(_actions(case, kind, witness, drift)),
+        suggested_actions=tuple(_actions(case, kind, memory, drift)),
     )
 
 
@@ -115,7 +115,7 @@ def _distinct(values: Iterable[str | None]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, values)))
 
 
-def _actions(case: Case, kind: str, witness: Record, drift: Drift | None) -> Iterator[str]:
+def _actions(case: Case, kind: str, memory: Record, drift: Drift | None) -> Iterator[str]:
     first = case.members[0]
     if stands := standing(first):
         yield _UNADOPTED[stands]
@@ -129,8 +129,8 @@ def _actions(case: Case, kind: str, witness: Record, drift: Drift | None) -> Ite
     if case.opponents:
         yield f"Find out whether this or {case.opponents[0].id} is right, and supersede the other."
     if drift:
-        yield f"Check it against the code, since {drift.note}; then confirm or resolve {witness.id}."
-    place = ", ".join(witness.files[:2])
+        yield f"Check it against the code, since {drift.note}; then confirm or resolve {memory.id}."
+    place = ", ".join(memory.files[:2])
     where = f"when you change {place}" if place else "where it applies"
     if kind == "decision":
         yield f"Keep to this decision, or record one that supersedes {first.id}."

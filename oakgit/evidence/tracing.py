@@ -166,11 +166,11 @@ class Tracer:
         )
         if removal and removal[0]:  # the record is uncommitted, or was committed apart from its code
             had_original, then = True, partial(self.history.at, f"{removal[0]}^")
-        # Once its class is renamed or merged into another, a new namesake in the file is the method itself.
+        # Once its class is renamed or merged into another, a new method of that name is the same one.
         owner, present = symbol.rpartition(".")[0], self.checkout.source(home)
         orphaned = bool(had_original and owner and present and not present.find(owner))
         edited = []
-        for found in self._namesakes(anchor, known, home):
+        for found in self._same_name_or_shape(anchor, known, home):
             # Code that existed at the same time as the original is a copy, not the original in a new place.
             earlier = then(anchor.path if found.path == home else found.path)
             was_there = bool(earlier and earlier.find(found.symbol or ""))
@@ -183,7 +183,7 @@ class Tracer:
                 edited.append(found)
         return edited[0] if len(edited) == 1 else None
 
-    def _namesakes(self, anchor: Anchor, known: str, home: str) -> Iterator[Trace]:
+    def _same_name_or_shape(self, anchor: Anchor, known: str, home: str) -> Iterator[Trace]:
         """Definitions with a lost symbol's name, and then any in its old file that has its shape."""
         name, known_shape = last_name(anchor.symbol or ""), known.partition("-")[0]
         paths = [path for path in self._holders.get(name, ()) if not skipped_by_name(path)]

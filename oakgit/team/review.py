@@ -104,7 +104,7 @@ def confirm_review(
             "Memories are confirmed for the code in the working tree. Check out that branch first."
         )
     own = history.dropped(store.repo, found.head, found.base) or set()
-    ids = [each.id for each in found.affected]
+    ids = [each.id for each in found.affected if each.anchor]
     ids += [
         each.id for each in stale(store).results if any(d.commit and d.commit.id in own for d in each.anchors)
     ]
