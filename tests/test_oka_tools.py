@@ -69,7 +69,8 @@ def test_repo_asks_a_followed_repository(project):
     other = project.clone("platform")
     id = other.oak.remember("The gateway strips trailing slashes").id
     add_remote(project.store, "platform", str(other.root))
-    assert project.json("learnings", "context", "gateway slashes")["results"] == []
+    (found,) = project.json("learnings", "context", "gateway slashes")["results"]
+    assert (found["id"], found["origin"]) == (id, "repository platform")
     assert (
         project.json("learnings", "context", "gateway slashes", "--repo", "platform")["results"][0]["id"]
         == id
