@@ -29,7 +29,7 @@ CONSTITUTION = "oak/constitution.md"
 FEWEST_TOKENS = 50
 _MOST_MATCHES = 5
 _LONGEST_TEXT = 700
-_FIRST_CODE = 8
+_FEWEST_CODE, _FIRST_CODE = 2, 8
 _HEADINGS = {
     "defines": "Defined here",
     "uses": "Used by",
@@ -192,10 +192,11 @@ def _fitted(whole: Context, room: int) -> Context:
         *(replace(each, text="") for each in gotchas),
         *gotchas,
         *(replace(each, text="") for each in others),
+        *code[:_FEWEST_CODE],
         *(replace(each, text=shorten(each.text, LINE_BYTES)) for each in others),
         *others[:IN_FULL],
         *whole.history,
-        *code[:_FIRST_CODE],
+        *code[_FEWEST_CODE:_FIRST_CODE],
         *others[IN_FULL:],
         *code[_FIRST_CODE:],
     ]
