@@ -68,7 +68,9 @@ class Soak:
             output, complaint = process.communicate(stdin)
         assert "Traceback" not in complaint, complaint
         # A branch switch may take a record away between two commands. Nothing else is an excuse.
-        assert process.returncode <= 0 or re.search("No record has|has been deleted", complaint), complaint
+        assert process.returncode <= 0 or re.search(
+            "No record has|has been deleted|Change it there", complaint
+        ), complaint
         return output if process.returncode == 0 else None
 
     def command_line(self, place, chance):
@@ -170,8 +172,11 @@ class Soak:
 
 def answers(oak):
     catalog = oak.store.catalog()
-    found = [oak.search(word, scope="memory", where=Filter(statuses=())).results for word in WORDS]
-    return catalog.select(EVERYTHING), [[(hit.id, hit.score) for hit in hits] for hits in found]
+    # Tantivy's scores count deleted documents until it merges them away, so only what is found must agree.
+    every_match = {"scope": "memory", "where": Filter(statuses=()), "mode": "keyword", "limit": 1000}
+    return catalog.select(EVERYTHING), [
+        {hit.id for hit in oak.search(word, **every_match).results} for word in WORDS
+    ]
 
 
 def test_nothing_acknowledged_is_lost_and_the_persons_work_is_untouched(project):

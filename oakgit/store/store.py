@@ -79,6 +79,7 @@ class Store:
             folder, source = self.cache, self.source or WorkingTree(self.repo, self.settings.sources, watched)
             if not catalog:
                 seed_cache.seed(folder, self.repo, source)
+                self._note_sparse()
             catalog = catalog or Catalog(folder, source, self.progress)
             catalog.source, version = source, catalog.version
             catalog.refresh(wait=wait)
@@ -109,6 +110,10 @@ class Store:
     def _note_settings(self) -> None:
         if self.settings.problem:
             self.note(f"{self.settings.problem}. Until it is mended, writes wait uncommitted.")
+
+    def _note_sparse(self) -> None:
+        if not self.source and any(path.endswith(".md") for path in self.repo.left_out("oak/memories")):
+            self.note("This sparse checkout leaves out memories. Run `git sparse-checkout add oak`.")
 
     def _note_problems(self, catalog: Catalog) -> None:
         problems = catalog.problems()

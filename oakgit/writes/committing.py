@@ -1,4 +1,4 @@
-"""Moving waiting writes on: from the queue into the files, and from there into commits."""
+"""Applying queued writes to the files, and committing the writes that wait."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -81,7 +81,7 @@ def _apply(repo: Repo, write: Write) -> Write:
     texts = {change.path: waiting.replay(change, found[change.path]) for change in write.changes}
     changes = [replace(change, digest=writes.digest(texts[change.path])) for change in write.changes]
     write = replace(write, changes=changes)
-    if commits.changed(repo, waiting.not_left_by(waiting.here(repo), found)):
+    if commits.changed(repo, waiting.edited_by_others(waiting.here(repo), found)):
         write = replace(write, waits_for=WaitsFor.HAND_EDITS)
     elif write.unattended:
         write = replace(write, waits_for=WaitsFor.NOTHING)
@@ -114,7 +114,10 @@ def _commit_applied(store: Store, progress: Progress, branch: str | None, scope:
         try:
             commit = None if obstacle else commits.commit(repo, paths, message(store, group))
         except (GitError, OSError) as error:  # a full disk may take the record, but no copy of the index
-            commit, obstacle = None, commits.situation(repo).obstacle or f"git refused ({_gist(str(error))})"
+            commit, obstacle = (
+                None,
+                commits.situation(repo).obstacle or f"git refused ({_error_line(str(error))})",
+            )
         if commit:
             progress.commits |= {write.id: commit for write in group}
             with suppress(OSError):  # the commit is made, and the next write finds that out
@@ -138,7 +141,7 @@ def _reason_to_wait(repo: Repo, group: list[Write], branch: str | None, scope: S
     if scope is Scope.ALL:
         return None
     if scope is Scope.PUSH:
-        return None if _is_oaks_alone(repo, group) else REASONS[WaitsFor.HAND_EDITS]
+        return None if _can_go_unasked(repo, group) else REASONS[WaitsFor.HAND_EDITS]
     if _hand_edited(repo, group):
         return REASONS[WaitsFor.HAND_EDITS]
     if scope is Scope.NONE or all(write.waits_for is WaitsFor.NEXT_COMMIT for write in group):
@@ -155,8 +158,8 @@ def _hand_edited(repo: Repo, group: list[Write]) -> bool:
     )
 
 
-def _is_oaks_alone(repo: Repo, group: list[Write]) -> bool:
-    """Whether committing these takes nobody's unfinished edit along. A new record goes as it was reviewed."""
+def _can_go_unasked(repo: Repo, group: list[Write]) -> bool:
+    """Whether committing these includes nobody's unfinished edit. Edits to a new record go with it."""
     first = {change.path: change for write in reversed(group) for change in write.changes}
     return all(change.before is None for change in first.values()) or not _hand_edited(repo, group)
 
@@ -168,7 +171,7 @@ def stageable(repo: Repo) -> list[str]:
     paths: list[str] = []
     for group in groups(applied):
         dirty = {path: codes[path] for write in group for path in write.paths if path in codes}
-        if not _git_cannot_take(dirty) and _is_oaks_alone(repo, group):
+        if not _git_cannot_take(dirty) and _can_go_unasked(repo, group):
             paths += (path for path, code in dirty.items() if code[1] != " ")
     return paths
 
@@ -197,8 +200,8 @@ def groups(applied: list[Write]) -> list[list[Write]]:
     return list(found.values())
 
 
-def _gist(complaint: str) -> str:
-    """The line of git's complaint that says what is wrong."""
+def _error_line(complaint: str) -> str:
+    """The line of git's error output that says what is wrong."""
     if "Please tell me who you are" in complaint:
         return "it has no identity: set user.name and user.email"
     lines = complaint.splitlines()

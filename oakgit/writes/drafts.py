@@ -1,4 +1,4 @@
-"""Files as one write will leave them, and getting that write into the journal and onto the disk."""
+"""The pending file changes of one write, and saving them to the journal and the working tree."""
 
 import os
 import time
@@ -66,10 +66,10 @@ class Draft:
         dirty = commits.changed(repo, existing)
         # A person or git may have changed a file since it was read. Then the write is replayed on what is
         # there, once the branch that it was meant for is.
-        overtaken = any(waiting.on_disk(repo.root, path) != self._before[path] for path in existing)
+        changed_since_read = any(waiting.on_disk(repo.root, path) != self._before[path] for path in existing)
         must_queue = (
             self.unattended
-            or overtaken
+            or changed_since_read
             or any(path in self.queued for path in paths)
             or any(_would_obstruct(now, dirty.get(path, "  ")) for path in existing)
         )
@@ -77,14 +77,14 @@ class Draft:
             waits_for = WaitsFor.PERSON
         elif not must_queue:
             edited = {path: self._before[path] for path, code in dirty.items() if code != "!!"}
-            if waiting.not_left_by(self._still_waiting(paths), edited):
+            if waiting.edited_by_others(self._still_waiting(paths), edited):
                 waits_for = WaitsFor.HAND_EDITS
         write = Write(
             id=f"{time.time_ns():020}-{os.urandom(3).hex()}",
             at=stamp(),
             worktree=repo.root,
             checkout=writes.checkout(repo),
-            branch=self.branch if overtaken else now.branch,
+            branch=self.branch if changed_since_read else now.branch,
             base=repo.head(),
             subject=subject,
             trailers=trailers,
@@ -102,11 +102,11 @@ class Draft:
         except OSError as error:
             raise OakError(
                 f"Can't write {path}: {error.strerror}. "
-                "The journal keeps the write, so mend that and run `oak commit` rather than repeat it."
+                "The journal keeps the write, so fix that and run `oak commit` rather than repeat it."
             ) from None
         return writes.mark(repo, write, queued=False)
 
-    def take_back(self, write: Write) -> Write:
+    def requeue(self, write: Write) -> Write:
         """Queue the write that `submit` put into the files, and leave them as they were."""
         write = writes.mark(self.repo, write, queued=True)
         for path in write.paths:

@@ -94,7 +94,7 @@ def wait_again(repo: Repo, write: Write, *, queued: bool = False) -> None:
     writes.amend(repo, {write.id: None})
 
 
-def let_go(repo: Repo, lost: list[Write]) -> None:
+def dismiss(repo: Repo, lost: list[Write]) -> None:
     """Stop listing these writes. The caller holds the lock."""
     ids = {write.id for write in lost}
     writes.settle(repo, [write for write in writes.waiting(repo) if write.id in ids], None)
@@ -127,9 +127,9 @@ def _unreachable(repo: Repo, tips: list[str]) -> list[Write]:
     log = writes.log_path(repo)
     offset, entries, old_tips = 0, [], None
     with suppress(OSError, ValueError, TypeError):
-        seen, old_tips, doubtful = json.loads(_checkpoint(repo).read_bytes())
+        seen, old_tips, unreached = json.loads(_checkpoint(repo).read_bytes())
         if seen <= os.path.getsize(log) and not refs.unreachable(repo, set(old_tips) - set(tips), tips):
-            offset, entries = seen, doubtful
+            offset, entries = seen, unreached
     news, end = journal.read(log, offset)
     by_id = {entry["id"]: entry for entry in entries}
     for entry in news:
@@ -140,11 +140,11 @@ def _unreachable(repo: Repo, tips: list[str]) -> list[Write]:
         elif entry["amends"] in by_id:
             by_id[entry["amends"]]["commit"] = entry["commit"]
     gone = refs.unreachable(repo, {entry["commit"] for entry in by_id.values() if entry["commit"]}, tips)
-    doubtful = [entry for entry in by_id.values() if entry["commit"] is None or entry["commit"] in gone]
+    unreached = [entry for entry in by_id.values() if entry["commit"] is None or entry["commit"] in gone]
     if (end, tips) != (offset, old_tips):
         with suppress(OSError):  # a read-only disk only makes the next look slower
-            files.write_atomic(str(_checkpoint(repo)), json.dumps([end, tips, doubtful]).encode())
-    return [writes.load(entry) for entry in doubtful]
+            files.write_atomic(str(_checkpoint(repo)), json.dumps([end, tips, unreached]).encode())
+    return [writes.load(entry) for entry in unreached]
 
 
 def _vanished(repo: Repo) -> list[Write]:

@@ -1,4 +1,4 @@
-"""Where the store stands, and finishing or replaying the writes that aren't in a commit."""
+"""`oak status`, `oak commit` and `oak restore`."""
 
 from dataclasses import dataclass, replace
 
@@ -132,7 +132,7 @@ def commit(store: Store, *, stage: bool = False, split: bool = False) -> Committ
         return Committed(store.repo.head() if separated else None, (), (), (), separated=separated)
     if stage:
         staged = tuple(next_commit.stage(store))
-        return Committed(None, (), (), tuple(map(_pending, waiting.set_aside(store.repo))), staged)
+        return Committed(None, (), (), tuple(map(_pending, waiting.stashed_by_hook(store.repo))), staged)
     with writing(store) as writer:
         lost.reconcile(store)
         progress = writer.commit_waiting()
@@ -161,7 +161,7 @@ def restore(store: Store, ids: Words = None, *, dismiss: bool = False, dry_run: 
         for write in chosen:
             if not dismiss:
                 last = Writer(store).repeat(write).commit or last
-            lost.let_go(store.repo, [write])
+            lost.dismiss(store.repo, [write])
         return Restored(results, last, dismiss)
 
 

@@ -115,7 +115,7 @@ def uncommitted(repo: Repo) -> list[Write]:
     return _by_commit(repo)[0]
 
 
-def set_aside(repo: Repo) -> list[Write]:
+def stashed_by_hook(repo: Repo) -> list[Write]:
     """The waiting writes that a hook runner has taken out of the files, with the other unstaged changes."""
     everything = here(repo)
     shown = present(repo, everything)
@@ -141,7 +141,7 @@ def _by_commit(repo: Repo) -> tuple[list[Write], list[Write]]:
     return [each for each in found if each.id in pending], [each for each in found if each.id not in pending]
 
 
-def not_left_by(waiting: list[Write], texts: dict[str, str | None]) -> list[str]:
+def edited_by_others(waiting: list[Write], texts: dict[str, str | None]) -> list[str]:
     """The paths whose text is not what any of these writes made it."""
     ours = {(change.path, change.digest) for write in waiting for change in write.changes}
     return [path for path, text in texts.items() if (path, writes.digest(text)) not in ours]

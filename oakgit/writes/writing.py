@@ -218,7 +218,7 @@ class Writer:
             queued = any(each.queued for each in progress.writes if each.id == write.id)
             # A rebase that found the files clean a moment ago is about to replay commits over them.
             if reason and not now.obstacle and not write.queued and commits.situation(self.repo).replaying:
-                queued = draft.take_back(write).queued
+                queued = draft.requeue(write).queued
         self._refresh(progress)
         masked = tuple(dict.fromkeys(self.masked))
         if masked:

@@ -18,7 +18,7 @@ from oakgit.records.model import LINKS, Record, is_shared
 from oakgit.store.filters import EVERYTHING
 from oakgit.store.store import Store
 from oakgit.team.check.fix import mend
-from oakgit.team.check.misapplied_edits import crossings
+from oakgit.team.check.misapplied_edits import misapplied_edits
 from oakgit.team.check.scan_secrets import sweep
 from oakgit.team.hazards import Finding, flaws, line_at, shown
 from oakgit.transfer.fields import ORIGIN
@@ -81,7 +81,7 @@ def _findings(store: Store) -> list[Finding]:
         *_cycles(store, records, known),
         *_slips(root, records),
     ]
-    found += crossings(store.repo, catalog)
+    found += misapplied_edits(store.repo, catalog)
     for claim, trace in traces(store, claims_in(catalog, LIVE_MEMORIES)).items():
         if trace.state == GONE and claim.fingerprint != GONE:
             line = _line(root, claim.record_path, re.escape(claim.anchor))

@@ -32,7 +32,7 @@ class _Suspect:
     """The ids that the commit says it changes."""
 
 
-def crossings(repo: Repo, catalog: Catalog) -> Iterator[Finding]:
+def misapplied_edits(repo: Repo, catalog: Catalog) -> Iterator[Finding]:
     """The records that still hold a change which was made to one that has been deleted."""
     deleted = {each.before.id: each.before for each in deletions(repo, _RECENT_COMMITS) if each.before}
     if not deleted:
