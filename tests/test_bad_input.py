@@ -115,7 +115,7 @@ def test_a_memory_about_conflict_markers_is_not_a_conflict(project):
     [
         (["show", "m-nothing"], 1, "No record"),
         (["show", "m-a"], 1, "more than one"),
-        (["inbox", "show", ""], 1, "no waiting proposal"),
+        (["inbox", "show", ""], 1, "no open question"),
         (["remember", " \n"], 2, "empty"),
         (["remember", "x", "--importance", "11"], 2, "1 to 10"),
         (["remember", "x" * 1_100_000], 1, "1 MiB"),
