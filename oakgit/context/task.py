@@ -21,6 +21,7 @@ from oakgit.prose import unquoted
 from oakgit.records.model import DEFAULT_IMPORTANCE, Record
 from oakgit.records.standing import REJECTED, standing
 from oakgit.search.ranking import rank
+from oakgit.search.relevance import HIGH, MEDIUM
 from oakgit.store.store import Store
 
 _SHORTLISTED = 80
@@ -109,11 +110,12 @@ class Searcher:
         """What search finds relevant."""
         # Some memory is about "commit" or "the tests", yet a prompt of such words asks for none.
         uncommon, rare = text.subjects()
-        labels = ("high", "medium") if explicit or uncommon > 1 else ("high",) if rare else ()
-        if not (labels and text.length):
+        if not text.length or not (explicit or rare or uncommon > 1):
             return {}
+        # Everyday words such as "clean up and finish", or one word alone, need a closer match.
+        least = MEDIUM if explicit or (rare and uncommon > 1) else HIGH if rare else (MEDIUM + HIGH) / 2
         found = rank(self._index, unquoted(task), allowed=self._allowed, limit=_SHORTLISTED // 2)
-        matches = [match for match in found if match.label in labels]
+        matches = [match for match in found if match.relevance >= least]
         return {
             each.number: (_AFTER_SEARCH + 0.55 * each.score / matches[0].score, each.part, "task")
             for each in matches
