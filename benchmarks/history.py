@@ -3,7 +3,8 @@
     python benchmarks/history.py REPOSITORY [--commits 500] [--skip 0] [--sample 50] [--seed 1]
 
 Recent commits are replayed as edits. Each file that one changes is told what the hook would tell: at most
-two earlier reverts or fixes. The sample shows each of those with the edit. The repository is only read.
+two earlier reverts or fixes, each once for a commit.
+The sample shows each of those with the edit. The repository is only read.
 """
 
 import argparse
@@ -13,16 +14,17 @@ import random
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from contextlib import contextmanager
 
-from oakgit.code.checkout import Checkout
 from oakgit.code.source import Source
+from oakgit.git.diffs import changed_files
 from oakgit.git.objects import Objects
-from oakgit.mining.lookup import behind, in_change
+from oakgit.mining.checksums import differing
+from oakgit.mining.edits import filter_keys, read_filter
 from oakgit.mining.reading import read_history
 from oakgit.records.anchors import Anchor
 from oakgit.store.store import Store
-from oakgit.team.diffs import changed_files
 
 MOST_FILES = 10
 """A commit to more files is a sweep, which no agent makes edit by edit."""
@@ -35,19 +37,26 @@ def timed(label):
     print(f"{label}: {sum(os.times()[:4]) - cpu:.2f} s of CPU, {time.perf_counter() - wall:.3f} s")
 
 
-def replay(store, count, skip):
-    """Each edit as its commit's subject, the file before and after, and what is told."""
-    objects, checkout, rows = Objects(store.repo), Checkout(store.repo), store.catalog().rows
+def replay(store, history, count, skip):
+    """Each edit: its commit's subject, the file before and after unless filtered out, and what is told."""
+    objects, known = Objects(store.repo), set(read_filter(store.repo)[1])
     log = store.repo.git("log", "--topo-order", "--no-merges", "--min-parents=1", "--format=%H %s")
     commits = [line.partition(" ")[::2] for line in log.split("\n")]
     age = {commit: place for place, (commit, _) in enumerate(commits)}
     for commit, subject in commits[skip : skip + count]:
-        files = changed_files(store.repo, f"{commit}^", commit)
+        files, told = changed_files(store.repo, f"{commit}^", commit), set()
         for file in files if len(files) <= MOST_FILES else ():
             if file.before and file.after:
                 before, after = (Source(file.path, objects.blob(blob)) for blob in (file.before, file.after))
-                found = in_change(rows, checkout, before, after)
-                yield subject, before, after, [each for each in found if age[each.commit] > age[commit]][:2]
+                if known.isdisjoint(filter_keys(file.path, *differing(before.lines, after.lines))):
+                    yield subject, None, None, []
+                    continue
+                earlier = [
+                    each for each in history.in_change(before, after) if age[each.commit] > age[commit]
+                ]
+                found = [each for each in earlier if each.commit not in told][:2]
+                told.update(each.commit for each in found)
+                yield subject, before, after, found
 
 
 def show(number, subject, before, after, past):
@@ -57,7 +66,7 @@ def show(number, subject, before, after, past):
     _, start, end, new_start, new_end = min(edits, key=lambda group: abs(group[1] - past.lines[0]))
     print(f"   edit: {subject}")
     for sign, lines in (("-", before.lines[start:end]), ("+", after.lines[new_start:new_end])):
-        for line in lines[:3]:
+        for line in lines[:8]:
             print(f"     {sign} {line.strip()}")
 
 
@@ -70,19 +79,18 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["git", "clone", "--quiet", "--shared", options.repository, folder], check=True)
         store = Store(folder)
-        rows = store.catalog().rows
         with timed(f"First reading, of {store.repo.git('rev-list', '--count', 'HEAD')} commits"):
-            read_history(store)
-        print("Kept:", rows("SELECT json ->> 'kind', count(*) FROM mined WHERE json NOTNULL GROUP BY 1"))
-        edits = list(replay(store, options.commits, options.skip))
+            history = read_history(store)
+        print("Kept:", dict(Counter(each["facts"]["kind"] for each in history.commits)))
+        edits = list(replay(store, history, options.commits, options.skip))
         told = [(*edit, past) for *edit, found in edits for past in found]
         speaking = sum(bool(edit[-1]) for edit in edits)
         print(f"Told at {speaking} of {len(edits)} edits; {sum(each[-1].undone for each in told)} as undone")
+        print(f"The filter let {sum(bool(edit[1]) for edit in edits)} through")
         sample = random.Random(options.seed).sample(told, min(options.sample, len(told)))
         with timed(f"Repeated, for {len(sample)} whole files"):
             for *_, past in sample:
-                read_history(store)
-                behind(rows, Checkout(store.repo), Anchor(past.path))
+                read_history(store).behind(Anchor(past.path))
         for number, each in enumerate(sample, 1):
             show(number, *each)
 

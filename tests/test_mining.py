@@ -1,6 +1,8 @@
 """With nothing recorded, the reverts and fixes behind some code are told to whoever changes it."""
 
 import json
+import subprocess
+import sys
 import time
 
 import pytest
@@ -156,7 +158,7 @@ def test_a_review_shows_the_history_of_only_the_code_that_it_changes(shop):
     shop.git("switch", "-qc", "work")
     change(shop, "Reverse", "sorted(lines)", "sorted(lines, reverse=True)")
     assert shop.run("review", "main", "--format", "markdown").out == ""
-    change(shop, "Key by attempt", "key=order.id", "key=order.attempt")
+    change(shop, "Key by attempt", "key=order.id", "key=new_key()")
     review = shop.json("review", "main")
     assert [each["commit"] for each in review["history"]] == [shop.fix] and not review["warnings"]
     assert "send the same key" in shop.run("review", "main").out
@@ -180,12 +182,68 @@ def test_a_hook_tells_history_once_on_an_edit_of_that_code(shop):
     shop.run("init")
     assert edit(shop, "", "", tool="Read", arguments={"file_path": "pay.py"}) == ""
     assert edit(shop, "sorted(lines)", "sorted(lines, reverse=True)") == ""
-    said = edit(shop, "order.save(receipt)", "order.store(receipt)")
+    assert edit(shop, "order.save(receipt)", "order.store(receipt)") == ""
+    said = edit(shop, "key=order.id", "key=new_key()")
     assert shop.fix[:10] in said and "send the same key" in said and WHY_REVERTED not in said
-    assert edit(shop, "order.store(receipt)", "order.keep(receipt)") == ""
+    assert edit(shop, "key=new_key()", "key=order.id") == ""
+    assert edit(shop, "key=order.id", "key=other_key()") == ""
+    shop.git("checkout", "pay.py")
     assert "undoes a fix" in edit(shop, KEYED, PLAIN)
     unwritten = {"file_path": "pay.py", "old_string": SERIAL, "new_string": THREADED}
     assert "brings back" in edit(shop, "", "", arguments=unwritten)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("key=order.id", "idempotency_key=order.number"),
+        ("key=order.id", "key=order.id, timeout=5"),
+        (f"receipt = {KEYED}", f"receipt = send(order)\n\n\ndef send(order):\n    return {KEYED}"),
+        (START[START.index("def charge") : START.index("def refund")].replace(PLAIN, KEYED), ""),
+    ],
+    ids=["renamed", "added to", "moved", "dropped whole"],
+)
+def test_an_edit_that_leaves_a_fix_in_effect_is_told_nothing(shop, old, new):
+    change(shop, "Tidy", old, new)
+    review = shop.json("review", "HEAD~1")
+    assert review["history"] == review["warnings"] == []
+
+
+def test_a_fix_to_types_or_to_a_build_file_is_not_shown(shop):
+    change(shop, f"Fix the invoice's signature\n\n{LONG}", "invoice(order)", "invoice(order: Order)")
+    change(shop, f"Fix the invoice's lines\n\n{LONG}", "lines = [", "lines: list[str] = [")
+    assert told(shop, "pay.py#invoice") == []
+    shop.commit("Build", {"Makefile": "invoice:\n\tsort lines\n"})
+    change(shop, f"Fix the invoice's lines\n\n{LONG}", "sort lines", "sort -n lines", "Makefile")
+    assert told(shop, "Makefile") == []
+
+
+def test_a_fix_to_a_constant_or_a_tested_one_in_any_language_is_shown(project):
+    project.commit("Start", {"limits.py": "LINES = 10\n", "invoice.php": "<?php\nsort($lines);\n"})
+    message = f"Fix the invoice's lines\n\n{LONG}"
+    constant = project.commit(message, {"limits.py": "LINES = 20\n"})
+    tested = project.commit(message, {"invoice.php": "<?php\nrsort($lines);\n", "tests/a.php": "<?php\n"})
+    assert (told(project, "limits.py"), told(project, "invoice.php")) == ([constant], [tested])
+
+
+def test_a_hook_with_nothing_to_say_opens_no_database(shop):
+    shop.run("init")
+    edit(shop, "sorted(lines)", "sorted(lines, reverse=True)")
+    arguments = {
+        "file_path": "pay.py",
+        "old_string": "sorted(lines)",
+        "new_string": "sorted(lines, reverse=True)",
+    }
+    payload = {
+        "hook_event_name": "PostToolUse",
+        "session_id": "s-1",
+        "cwd": str(shop.root),
+        "tool_use_id": "2",
+    }
+    payload |= {"tool_name": "Edit", "tool_input": arguments}
+    command = [sys.executable, "-X", "importtime", "-m", "oakgit", "hook", "claude-code"]
+    loaded = subprocess.run(command, input=json.dumps(payload), capture_output=True, text=True).stderr
+    assert "mining.edits" in loaded and "sqlite3" not in loaded and "typing" not in loaded
 
 
 def test_a_hook_reads_patches_and_whole_files_and_puts_memories_first(shop):

@@ -110,7 +110,7 @@ def context(
         matches = _matches(store, checkout, query, weight=weight, wait=not targets) if task.strip() else []
         code += [each for each in matches if (each.path, each.symbol) not in shown]
         places = [Anchor(each.path, each.symbol, each.lines) for each in matches]
-        history = past_changes(store, checkout, task, targets, places)
+        history = past_changes(store, task, targets, places)
         constitution = CONSTITUTION if checkout.stamp(CONSTITUTION) else None
     whole = Context(tuple(_knowledge(store, task, targets if here else [], repo)), tuple(code), constitution)
     fitted = _fitted(replace(whole, history=tuple(history)), max_tokens * BYTES_PER_TOKEN)

@@ -1,7 +1,6 @@
 """The reverts and fixes behind the code that a task is about."""
 
-from oakgit.code.checkout import Checkout
-from oakgit.mining.lookup import PastChange, behind, once_each
+from oakgit.mining.lookup import PastChange, once_each
 from oakgit.mining.reading import read_history
 from oakgit.mining.selection import terms
 from oakgit.records.anchors import Anchor
@@ -11,14 +10,11 @@ _MOST = 3
 _MOST_PLACES = 20
 
 
-def past_changes(
-    store: Store, checkout: Checkout, task: str, named: list[Anchor], matching: list[Anchor]
-) -> list[PastChange]:
+def past_changes(store: Store, task: str, named: list[Anchor], matching: list[Anchor]) -> list[PastChange]:
     """All of a `named` symbol's. Of a whole file or of `matching` code, those that the task speaks of."""
     if not (named or matching):
         return []
-    read_history(store, wait=False)
-    rows, asked = store.catalog().rows, terms(task)
+    history, asked = read_history(store, wait=False), terms(task)
 
     def shared(past: PastChange) -> int:
         return 2 * len(asked & terms((past.symbol or "").rpartition(".")[2])) + len(asked & terms(past.text))
@@ -26,5 +22,5 @@ def past_changes(
     found = []
     for place in [*named, *matching][:_MOST_PLACES]:
         is_exact = place in named and bool(place.symbol or place.lines or not asked)
-        found += [each for each in behind(rows, checkout, place) if is_exact or shared(each) >= 2]
+        found += [each for each in history.behind(place) if is_exact or shared(each) >= 2]
     return once_each(sorted(found, key=shared, reverse=True))[:_MOST]

@@ -6,7 +6,7 @@ from oakgit.code.checkout import Checkout
 from oakgit.errors import OakError
 from oakgit.evidence.anchored import OPEN, Anchored, anchored
 from oakgit.evidence.targets import require_checkout, target
-from oakgit.mining.lookup import PastChange, behind
+from oakgit.mining.lookup import PastChange
 from oakgit.mining.reading import read_history
 from oakgit.records.anchors import Anchor
 from oakgit.store.store import Store
@@ -57,9 +57,7 @@ def why(store: Store, place: str, *, include_resolved: bool = False) -> Why:
     found = anchored(store, [asked], where=where, follow=True)
     if not (found or source or checkout.first(asked.path, Anchor(asked.path).matches)):
         raise OakError(f"There is no file {asked.path}, and no record is anchored to it. Check the spelling.")
-    if source:
-        read_history(store)
-    history = behind(store.catalog().rows, checkout, asked)[:_MOST_HISTORY]
+    history = read_history(store).behind(asked)[:_MOST_HISTORY] if source else []
     return Why(str(asked), symbol, tuple(map(_reason, found)), tuple(history))
 
 

@@ -159,14 +159,9 @@ def _from_history(repo: Repo, event: HookEvent, stored: Event, told: _Told) -> l
     paths = [path for path in stored.get("files", []) if not os.path.isabs(path)] if is_edit else []
     if not (paths or event["kind"] == "start"):
         return []
-    from oakgit.mining.freshness import read_so_far
-
-    rows = read_so_far(repo)
-    if not (rows and paths):
-        return []
     from oakgit.mining.edits import for_edit
 
-    if not (found := for_edit(repo, rows, paths, event.get("input"), told.ids)):
+    if not (found := for_edit(repo, paths, event.get("input"), told.ids)):
         return []
     from oakgit.context.notes import Note
 

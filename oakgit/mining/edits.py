@@ -1,82 +1,120 @@
-"""The reverts and fixes behind the lines that an agent edits, as far as history has been read.
+"""The reverts and fixes behind an agent's edit. Hooks import this module.
 
-Hooks import this module, so it loads little until it finds a commit near the edit.
+Few edits concern one, and opening the cache to find that out would be too slow for a hook. So `reading`
+also writes a filter: a file with a checksum of each line whose removal or return would concern a commit.
 """
 
 from __future__ import annotations
 
-import re
+import os
+import sys
+from zlib import crc32
 
 from oakgit import files
 from oakgit.errors import OakError
 from oakgit.journal import tools
-from oakgit.mining import matching
+from oakgit.mining.checksums import differing, file_name, squeezed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
     from typing import Any
 
     from oakgit.git.repo import Repo
     from oakgit.mining.lookup import PastChange
-    from oakgit.mining.matching import Mined, Rows
 
 _MOST_TOLD = 2
 _MOST_FILES = 5
 _MOST_BYTES = 1 << 20
+_DISTINCTIVE_LENGTH = 30
+"""A line this long is recognised in any file, and a shorter one only in a file of the same name."""
 
 
-def for_edit(repo: Repo, rows: Rows, paths: list[str], arguments: Any, told: set[str]) -> list[PastChange]:
-    """At most two commits whose `note_id` is not among those `told`. `arguments` are the editing tool's."""
-    found = [each for path in paths[:_MOST_FILES] for each in _news(repo, rows, path, arguments, told)]
-    fresh = (each for each in found if each.note_id not in told)
-    news = {each.commit: each for each in fresh if matching.note_id(each.commit, True) not in told}
-    return sorted(news.values(), key=lambda each: not each.undone)[:_MOST_TOLD]
+def for_edit(repo: Repo, paths: list[str], arguments: Any, told: set[str]) -> list[PastChange]:
+    """At most two commits whose `note_id` is not among those `told`. `arguments` are the editing tool's.
+
+    If history hasn't been read up to HEAD, that starts in the background.
+    """
+    token, known = read_filter(repo)
+    if token != head_token(repo):
+        read_later(repo)
+    edits = [_edit(repo, path, arguments, known) for path in paths[:_MOST_FILES] if known]
+    if not any(edits):
+        return []
+    from oakgit.code.source import Source
+    from oakgit.mining.reading import history_so_far
+
+    history, news = history_so_far(repo), {}
+    for path, *versions in filter(None, edits):
+        before, after = (Source(path, text.encode(errors="replace")) for text in versions)
+        for past in history.in_change(before, after):
+            if not told & {past.note_id, past.undone_note_id}:
+                news[past.commit] = past
+    return sorted(news.values(), key=lambda past: not past.undone)[:_MOST_TOLD]
 
 
-def _news(repo: Repo, rows: Rows, path: str, arguments: Any, told: set[str]) -> list[PastChange]:
+def filter_keys(path: str, removed: Iterable[str], added: Iterable[str]) -> set[int]:
+    """What the filter holds for lines that an edit removes from a file, and for those that it adds."""
+    name = file_name(path).encode(errors="replace")
+    signed = [*(b"-" + squeezed(line) for line in removed), *(b"+" + squeezed(line) for line in added)]
+    return {crc32(line if len(line) > _DISTINCTIVE_LENGTH else name + line) for line in signed if line[1:]}
+
+
+def name_key(path: str) -> int:
+    """What the filter holds for a file that has any history."""
+    return crc32(file_name(path).encode(errors="replace"))
+
+
+def read_filter(repo: Repo) -> tuple[str, memoryview]:
+    """The `head_token` that it is complete for, and its keys."""
+    token, _, keys = (files.read_inside(repo.git_dir, "oak/history-filter") or b"").partition(b"\n")
+    return token.decode(errors="replace"), memoryview(b"" if len(keys) % 4 else keys).cast("I")
+
+
+def write_filter(repo: Repo, token: str, keys: set[int]) -> None:
+    data = f"{token}\n".encode() + b"".join(key.to_bytes(4, sys.byteorder) for key in keys)
+    files.write_atomic(os.path.join(repo.git_dir, "oak", "history-filter"), data)
+
+
+def head_token(repo: Repo) -> str:
+    """Text that changes whenever HEAD has other commits."""
+    paths = [os.path.join(repo.git_dir, name) for name in ("HEAD", "logs/HEAD", "reftable")]
+    return str([files.stamp(path) for path in (*paths, os.path.join(repo.common_dir, "shallow"))])
+
+
+def read_later(repo: Repo) -> None:
+    from oakgit.journal import tasks
+
+    tasks.detach(repo, "hook", "--read-history")
+
+
+def _edit(repo: Repo, path: str, arguments: Any, known: memoryview) -> tuple[str, str, str] | None:
+    """A file's path and its text before and after an edit, unless the filter rules the edit out."""
     try:
         data = files.read_inside(repo.root, path, _MOST_BYTES) or b""
     except (OakError, OSError, ValueError):  # a link, or no file that can be read
-        return []
+        return None
     if not 0 < len(data) < _MOST_BYTES:
-        return []
+        return None
+
+    def may_concern(old: str, new: str) -> bool:
+        return not filter_keys(path, *differing(old.split("\n"), new.split("\n"))).isdisjoint(known)
+
     text, pairs = data.decode(errors="replace").replace("\r\n", "\n"), list(_replacements(arguments))
     before, after = _replaced(text, [(new, old) for old, new in reversed(pairs)]), text
     if before == after:  # the edit may not be on disk yet
         after = _replaced(text, pairs)
-    if before == after:  # the tool wrote the whole file, or only removed text
-        if not matching.candidates(rows, path, matching.Text(after.split("\n")).keys):
-            return []
+    if before == after:  # the tool only removed text, or wrote the whole file
+        if not (any(may_concern(*pair) for pair in pairs) if pairs else name_key(path) in known):
+            return None
         from oakgit.git.patches import committed_text
 
         before = committed_text(repo, path)
-    versions = before.split("\n"), after.split("\n")
-    old, new = matching.differing(*versions, margin=matching.NEAR)
-    nearby = matching.candidates(rows, path, old.keys + new.keys)
-    if not nearby:
-        return []
-    old, new = matching.differing(*versions)
-
-    def has_news(mined: Mined) -> bool:
-        if matching.note_id(mined["commit"], undone=True) in told:
-            return False
-        is_new = matching.note_id(mined["commit"], undone=False) not in told
-        is_near = is_new and matching.is_near(mined, path, old, new)
-        return is_near or any(matching.undone(mined, path, old, new))
-
-    if not any(map(has_news, nearby)):
-        return []
-    from oakgit.code.checkout import Checkout
-    from oakgit.code.source import Source
-    from oakgit.mining.lookup import in_change
-
-    sources = (Source(path, each.encode(errors="replace")) for each in (before, after))
-    return in_change(rows, Checkout(repo), *sources)
+    return (path, before, after) if may_concern(before, after) else None
 
 
 def _replaced(text: str, pairs: list[tuple[str, str]]) -> str:
-    """With those replacements made whose place is beyond doubt."""
+    """Make each replacement whose old text occurs exactly once."""
     for old, new in pairs:
         if old and text.count(old) == 1:
             text = text.replace(old, new)
@@ -86,8 +124,8 @@ def _replaced(text: str, pairs: list[tuple[str, str]]) -> str:
 def _replacements(arguments: Any) -> Iterator[tuple[str, str]]:
     """Each old text with its new one: from a patch, or from keys such as `old_string` and `newText`."""
     patch = tools.command_of(arguments)
-    for hunk in re.split(r"(?m)^(?:@@|\*\*\*).*\n?", patch) if "*** Begin Patch" in patch else ():
-        lines = hunk.splitlines()
+    for hunk in patch.replace("\n***", "\n@@").split("\n@@")[1:] if "*** Begin Patch" in patch else ():
+        lines = hunk.splitlines()[1:]
         old, new = ("\n".join(line[1:] for line in lines if line[:1] != sign) for sign in "+-")
         yield old, new
     for key, value in arguments.items() if isinstance(arguments, dict) else ():

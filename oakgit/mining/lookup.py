@@ -1,24 +1,37 @@
 """The reverts and fixes behind some code, or behind what a change does to it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TypedDict
 
 from oakgit.code.checkout import Checkout
 from oakgit.code.definitions import Definition
 from oakgit.code.selection import role
 from oakgit.code.source import Source
-from oakgit.mining import matching
-from oakgit.mining.matching import NEAR, Mined, Text
+from oakgit.mining.behaviour import Edit, running_tokens
+from oakgit.mining.checksums import ENOUGH_IF_MOVED, Span, Text, file_name
 from oakgit.parsing import local_day
 from oakgit.records.anchors import Anchor
+from oakgit.store.filters import Filter
+from oakgit.store.store import Store
 
-if TYPE_CHECKING:
-    from oakgit.mining.matching import Rows
 
-_SHORT_FUNCTION = 10
+class MinedHunk(TypedDict):
+    path: str
+    before: list[int]
+    """The checksum of each line, as in `after`."""
+    after: list[int]
+    tokens: list[int]
+    """The checksum of each token that the commit added."""
+    explained: bool
+    """Whether the message speaks of this hunk."""
+
+
+class MinedCommit(TypedDict):
+    facts: dict[str, str]
+    """The first six fields of a `PastChange`."""
+    hunks: list[MinedHunk]
+    filter_keys: list[int]
 
 
 @dataclass(frozen=True)
@@ -44,7 +57,12 @@ class PastChange:
 
     @property
     def note_id(self) -> str:
-        return matching.note_id(self.commit, self.undone)
+        return self.undone_note_id if self.undone else f"commit-{self.short_id}"
+
+    @property
+    def undone_note_id(self) -> str:
+        """An agent that was told of a commit is told once more if it then undoes it."""
+        return f"undone-{self.short_id}"
 
     @property
     def anchor(self) -> str:
@@ -65,59 +83,88 @@ class PastChange:
         return "this undoes a fix" if self.kind == "fix" else "this brings back a change that was reverted"
 
 
-def behind(rows: Rows, checkout: Checkout, place: Anchor) -> list[PastChange]:
-    """What history says of a file, a symbol or some lines, which stand for the function around them."""
-    source = checkout.source(place.path)
-    if source is None or source.binary:
-        return []
-    text = Text(source.lines)
-    found = ranked(
-        _past(mined, source, span)
-        for mined in matching.candidates(rows, source.path, text.keys)
-        for span in _standing(mined, checkout, source, text)
-    )
-    if place.symbol:
-        spans = [(each.top, each.end) for each in source.find(place.symbol)]
-        found = [each for each in found if any(_distance(each.lines, span) <= 0 for span in spans)]
-    elif lines := place.lines:
-        around = _around(source, lines)
-        inside = around is not None and around.kind == "function"
-        span = (around.top, around.end) if around and inside else lines
-        found = [each for each in found if _distance(each.lines, span) <= 0]
-        found.sort(key=lambda each: max(_distance(each.lines, lines), 0))
-    return once_each(_unrecorded(rows, found))
+class History:
+    """The commits that have been mined, newest first. `reading` makes one."""
 
+    def __init__(self, store: Store, commits: list[MinedCommit], *, complete: bool = True) -> None:
+        self.commits, self.complete = commits, complete
+        self._store, self._checkout = store, Checkout(store.repo)
 
-def in_change(rows: Rows, checkout: Checkout, before: Source, after: Source) -> list[PastChange]:
-    """The commits that a change to a file undoes, then those whose code it changes."""
-    if before.binary or after.binary:
-        return []
-    old, new = matching.differing(before.lines, after.lines)
-    found = []
-    for mined in matching.candidates(rows, before.path, old.keys + new.keys):
-        taken_back = list(matching.undone(mined, before.path, old, new))
-        own = [hunk for hunk in mined["hunks"] if hunk["path"] == before.path]
-        # One small hunk of a large revert may come back by chance.
-        if taken_back and (any(hunk["explains"] for hunk, _ in taken_back) or 2 * len(taken_back) > len(own)):
-            found.append(_past(mined, after, taken_back[0][1], undone=True))
-        for first, last in _standing(mined, checkout, before, old):
-            if not new.keeps(old, *_reach(before, first, last)):
-                found.append(_past(mined, before, (first, last)))
-    return once_each(ranked(_unrecorded(rows, found)))
+    def behind(self, place: Anchor) -> list[PastChange]:
+        """The commits behind a file, a symbol or some lines, which stand for the function around them."""
+        source = self._checkout.source(place.path) if self.commits else None
+        if source is None or source.binary:
+            return []
+        found = self.in_effect(source)
+        if place.symbol:
+            spans = [(each.top, each.end) for each in source.find(place.symbol)]
+            found = [each for each in found if any(_distance(each.lines, span) <= 0 for span in spans)]
+        elif lines := place.lines:
+            around = _definition_at(source, lines)
+            span = (around.top, around.end) if around and around.kind == "function" else lines
+            found = [each for each in found if _distance(each.lines, span) <= 0]
+            found.sort(key=lambda each: max(_distance(each.lines, lines), 0))
+        return once_each(self._unrecorded(found))
 
+    def in_effect(self, source: Source) -> list[PastChange]:
+        """A commit for each explained hunk whose result is in a file."""
+        text = Text(source.lines)
+        return ranked(
+            _past(commit, source, span)
+            for commit, hunks in self._candidates(source.path, text.keys)
+            for _, span in self._in_effect(commit, hunks, source, text)
+        )
 
-def _unrecorded(rows: Rows, found: list[PastChange]) -> list[PastChange]:
-    """Without the commits that a memory on the same file cites, since that says it better."""
-    citing = "SELECT 1 FROM anchors JOIN documents USING (number) WHERE path = ? AND instr(json, ?)"
-    return [each for each in found if each.undone or not rows(citing, [each.path, each.commit[:7]])]
+    def in_change(self, before: Source, after: Source) -> list[PastChange]:
+        """The commits that a change to a file undoes, then those whose effect it changes."""
+        if before.binary or after.binary:
+            return []
+        edit, found = Edit(before, after), []
+        for commit, hunks in self._candidates(before.path, edit.old.keys + edit.new.keys):
+            undone = [(hunk, span) for hunk in hunks if (span := _undone(commit, hunk, edit))]
+            # One small hunk of a large revert may come back by chance.
+            if any(hunk["explained"] for hunk, _ in undone) or 2 * len(undone) > len(hunks):
+                found.append(_past(commit, after, undone[0][1], undone=True))
+            for hunk, span in self._in_effect(commit, hunks, before, edit.old):
+                added = set(hunk["after"]) - set(hunk["before"])
+                if edit.takes_from(span, added, hunk["tokens"]):
+                    past = _past(commit, before, span)
+                    if not (past.symbol and edit.takes_apart(past.symbol, len(added))):
+                        found.append(past)
+        return once_each(ranked(self._unrecorded(found)))
 
+    def _candidates(self, path: str, keys: list[int]) -> Iterator[tuple[MinedCommit, list[MinedHunk]]]:
+        """Each commit's hunks that are from a file of this name, or have many of these lines."""
+        name, present = file_name(path), set(keys)
+        for commit in self.commits:
+            if hunks := [
+                hunk
+                for hunk in commit["hunks"]
+                if file_name(hunk["path"]) == name
+                or len(present.intersection(hunk["before"] + hunk["after"])) >= ENOUGH_IF_MOVED
+            ]:
+                yield commit, hunks
 
-def _reach(source: Source, first: int, last: int) -> tuple[int, int]:
-    """The lines that a commit's own bear on: in a short function, also those near them."""
-    around = _around(source, (first, last))
-    if around is None or around.kind != "function" or around.end - around.start >= _SHORT_FUNCTION:
-        return first, last
-    return max(first - NEAR, around.start), min(last + NEAR, around.end)
+    def _in_effect(
+        self, commit: MinedCommit, hunks: list[MinedHunk], source: Source, text: Text
+    ) -> Iterator[tuple[MinedHunk, Span]]:
+        for hunk in hunks:
+            before, after, moved = hunk["before"], hunk["after"], _is_moved(hunk, source)
+            span = hunk["explained"] and text.find(after, before, moved=moved)
+            if not span or (_is_revert(commit) and text.find(before, after, moved=moved)):
+                continue
+            origin = self._checkout.source(hunk["path"]) if hunk["path"] != source.path else None
+            if origin and Text(origin.lines).find(after, before):
+                continue  # this is similar code, and not the same code moved
+            if _matters(commit, hunk, source, span):
+                yield hunk, span
+
+    def _unrecorded(self, found: list[PastChange]) -> list[PastChange]:
+        """Without the commits that a memory on the same file cites, since that says it better."""
+        on_file = Filter(files=tuple({each.path for each in found}), statuses=(), archived=None)
+        records = self._store.catalog(wait=False).select(on_file) if found else []
+        cited = " ".join(f"{record.title} {record.body}" for record in records)
+        return [each for each in found if each.undone or each.commit[:7] not in cited]
 
 
 def once_each(found: Iterable[PastChange]) -> list[PastChange]:
@@ -135,29 +182,49 @@ def ranked(found: Iterable[PastChange]) -> list[PastChange]:
     return sorted(found, key=lambda each: (each.undone, each.kind == "revert", each.at), reverse=True)
 
 
-def _standing(mined: Mined, checkout: Checkout, source: Source, text: Text) -> Iterator[tuple[int, int]]:
-    for hunk, span in matching.standing(mined, source.path, text):
-        origin = checkout.source(hunk["path"]) if hunk["path"] != source.path else None
-        if origin and Text(origin.lines).find(hunk["after"], hunk["before"]):
-            continue  # this is similar code, and not the same code moved
-        if around := _around(source, span):
-            if role(around.symbol.replace(".", "/")) != "test":  # Rust keeps tests in the source file
-                yield span
-        elif mined["kind"] == "revert" or not source.definitions:  # else a fix's imports would be told
-            yield span
+def _undone(commit: MinedCommit, hunk: MinedHunk, edit: Edit) -> Span | None:
+    """The new lines where an edit takes a hunk back, if it does."""
+    before, after, moved = hunk["before"], hunk["after"], _is_moved(hunk, edit.before)
+    span = edit.new.find(before, after, moved=moved)
+    if not span or edit.old.find(before, after, moved=moved):
+        return None
+    # A reverted change may come back in another place, but a fix can only be undone where it is.
+    if _is_revert(commit) and not moved and set(before) - set(after):
+        return span
+    added, was_at = set(after) - set(before), edit.old.find(after, before, moved=moved)
+    gone = [key for key in added if edit.new.keys.count(key) < edit.old.keys.count(key)]
+    if was_at and 4 * len(gone) >= 3 * len(added) and _matters(commit, hunk, edit.before, was_at):
+        return span
+    return None
 
 
-def _past(mined: Mined, source: Source, span: tuple[int, int], *, undone: bool = False) -> PastChange:
-    facts = {name: value for name, value in mined.items() if name != "hunks"}
-    symbol = around.symbol if (around := _around(source, span)) else None
-    return PastChange(**facts, path=source.path, lines=span, symbol=symbol, undone=undone)
+def _matters(commit: MinedCommit, hunk: MinedHunk, source: Source, span: Span) -> bool:
+    """False for a test, which Rust keeps in the source file, and for a fix that added nothing that runs."""
+    around = _definition_at(source, span)
+    if around and role(around.symbol.replace(".", "/")) == "test":
+        return False
+    running = running_tokens(source, range(span[0], span[1] + 1))
+    return _is_revert(commit) or bool(running.intersection(hunk["tokens"] or running))
 
 
-def _around(source: Source, span: tuple[int, int]) -> Definition | None:
+def _is_revert(commit: MinedCommit) -> bool:
+    return commit["facts"]["kind"] == "revert"
+
+
+def _is_moved(hunk: MinedHunk, source: Source) -> bool:
+    return file_name(hunk["path"]) != file_name(source.path)
+
+
+def _past(commit: MinedCommit, source: Source, span: Span, *, undone: bool = False) -> PastChange:
+    symbol = around.symbol if (around := _definition_at(source, span)) else None
+    return PastChange(**commit["facts"], path=source.path, lines=span, symbol=symbol, undone=undone)
+
+
+def _definition_at(source: Source, span: Span) -> Definition | None:
     """The innermost definition that holds the first of some lines, or else the last."""
     holding = (each for line in span for each in source.definitions[::-1] if each.top <= line <= each.end)
     return next(holding, None)
 
 
-def _distance(one: tuple[int, int], other: tuple[int, int]) -> int:
+def _distance(one: Span, other: Span) -> int:
     return max(one[0], other[0]) - min(one[1], other[1])

@@ -1,11 +1,13 @@
 """Which commits are worth telling: reverts, and small fixes whose message explains the code they change."""
 
 import re
+from os.path import splitext
 
+from oakgit.code.languages import language_of
 from oakgit.code.selection import role, skipped_by_name
 from oakgit.git.patches import Hunk
 from oakgit.index.analysis import STOP_WORDS, analyse, stems
-from oakgit.mining.matching import code_of
+from oakgit.mining.checksums import code_of
 
 _FEWEST_WORDS = {"fix": 10, "revert": 4}
 _MOST_FILES = {"fix": 3, "revert": 30}
@@ -69,8 +71,11 @@ def chosen(kind: str, message: str, hunks: list[Hunk]) -> list[tuple[Hunk, bool]
     size = sum(bool(code_of(line).strip()) for each in code for line in each.only("+-"))
     if kind == "fix" and size > _MOST_FIX_LINES:
         return []
+    code = [each for each in code if not any(_VERSION.search(code_of(line)) for line in each.only("+"))]
     if kind == "fix":
-        code = [each for each in code if not any(_VERSION.search(code_of(line)) for line in each.only("+"))]
+        # Where oak has no grammar, only a test in the same language tells code from a build file.
+        tested = {splitext(each.path)[1] for each in hunks if role(each.path) == "test"} - {""}
+        code = [each for each in code if language_of(each.path) or splitext(each.path)[1] in tested]
     explained = _explained(kind, message, code)
     kept = code if kind == "revert" else explained
     return [(each, each in explained) for each in kept if len(each.lines) <= _MOST_HUNK_LINES]

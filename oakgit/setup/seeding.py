@@ -10,8 +10,8 @@ from pathlib import Path, PurePosixPath
 from oakgit.code.checkout import Checkout
 from oakgit.code.selection import fit_to_show, role, skipped_by_content, skipped_by_name
 from oakgit.learnings.inbox.gathering import add
-from oakgit.mining.lookup import PastChange, behind, once_each
-from oakgit.mining.reading import all_mined, read_history
+from oakgit.mining.lookup import History, PastChange, once_each
+from oakgit.mining.reading import read_history
 from oakgit.parsing import local_day
 from oakgit.prose import shorten
 from oakgit.records.anchors import Anchor
@@ -46,8 +46,8 @@ class Seeded:
 def seed(store: Store) -> Seeded:
     """Offer the best few of each kind to the inbox. What was offered before is not offered again."""
     checkout = Checkout(store.repo)
-    complete = read_history(store, wait=False)
-    past = sorted(_past_changes(store, checkout), key=lambda each: each.at, reverse=True)
+    history = read_history(store, wait=False)
+    past = sorted(_past_changes(history, checkout), key=lambda each: each.at, reverse=True)
     kinds = {
         "revert": _reverts(past),
         "repeated fix": _repeated_fixes(past),
@@ -60,21 +60,22 @@ def seed(store: Store) -> Seeded:
     }
     examples = sorted(past, key=lambda each: (len(each.reason) < _FULL_REASON, each.kind != "revert"))
     return Seeded(
-        tuple(examples[:_EXAMPLES]), complete, {kind: count for kind, count in offered.items() if count}
+        tuple(examples[:_EXAMPLES]),
+        history.complete,
+        {kind: count for kind, count in offered.items() if count},
     )
 
 
-def _past_changes(store: Store, checkout: Checkout) -> list[PastChange]:
+def _past_changes(history: History, checkout: Checkout) -> list[PastChange]:
     """Those in the files with the most reverts and fixes, since parsing all of a large project is slow."""
     tracked = {PurePosixPath(path).name: path for path in checkout.indexed}  # for files that have moved
     weights: Counter[str] = Counter()
-    for mined in all_mined(store):
-        for path in {hunk["path"] for hunk in mined["hunks"] if hunk["explains"]}:
+    for mined in history.commits:
+        for path in {hunk["path"] for hunk in mined["hunks"] if hunk["explained"]}:
             if now := path if checkout.stamp(path) else tracked.get(PurePosixPath(path).name):
-                weights[now] += 5 if mined["kind"] == "revert" else 1
-    rows = store.catalog().rows
+                weights[now] += 5 if mined["facts"]["kind"] == "revert" else 1
     paths = sorted(weights, key=lambda path: (-weights[path], path))[:_MOST_FILES]
-    return once_each(each for path in paths for each in behind(rows, checkout, Anchor(path)))
+    return once_each(each for path in paths for each in history.behind(Anchor(path)))
 
 
 def _candidate(key: str, title: str, body: str, anchors: list[str], type: str = "gotcha") -> Record:

@@ -45,10 +45,6 @@ SCHEMA = (
     # The revision at which each record, removed ones too, last changed: what is derived follows this.
     "CREATE TABLE changes (number INTEGER PRIMARY KEY, revision INTEGER)",
     "CREATE INDEX changes_by_revision ON changes (revision)",
-    # The reverts and fixes in the repository's history, and the checksums of their hunks' lines.
-    "CREATE TABLE mined (id TEXT PRIMARY KEY, json TEXT)",
-    # `file` is the name of the file, without its folders, where the commit changed that line; else empty.
-    "CREATE TABLE mined_lines (line INTEGER, file TEXT, id TEXT, PRIMARY KEY (line, file, id)) WITHOUT ROWID",
     "CREATE TABLE derived (name TEXT, key TEXT, token TEXT, value TEXT, PRIMARY KEY (name, key))",
 )
 LAYOUT = f"{__version__} {zlib.crc32(repr(SCHEMA).encode())}"
