@@ -28,7 +28,7 @@ _SHORTLISTED = 80
 _LONGEST_TASK = 6_000  # characters
 _SHORT, _LONG = 12, 30
 """In different words. Search judges a task of up to _LONG, and overlap one of over _SHORT."""
-_MOST_FOR_SHORT, _MOST_FOR_LONG = 5, 15
+_MOST_FOR_SHORT, _MOST_FOR_LONG = 5, 14
 _MOST_FOR_ERROR = 3
 
 _ON_TOPIC, _MOST_OF_OPENING = 0.62, 0.65  # which a task from another project rarely reaches

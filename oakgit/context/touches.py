@@ -24,7 +24,7 @@ PART, WHOLE, WIDE = "part", "whole", "wide"
 """An anchor's reach: a symbol or some lines; a file or a small folder; a large folder."""
 
 # A task's best memory scores 1. A file adds to that, and what then reaches the bar is told.
-_BAR = 0.55
+_BAR = 0.57
 _NAMES, _SAME_FILE = 0.45, 0.15
 _MOST_MATCHED = 4
 _FEW_ANCHORED = 2

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from oakgit.store.store import Store
 
 _REMINDER = "reminded"
-_MOST_FOR_TASK = 21
+_MOST_FOR_TASK = 19
 """After this many notes for one task, a file brings only what is anchored to it."""
 
 

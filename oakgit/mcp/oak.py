@@ -129,7 +129,10 @@ def oak_resolve_memory(
 def oak_fetch(store: Store, ids: Strings) -> Reply:
     """The full text of search results, by id."""
     found = api.fetch(store, ids)
-    lines = [f"{item.id} [{item.type}, {item.status}] {item.title}\n{item.body}\n" for item in found.results]
+    lines = []
+    for item in found.results:
+        title = "" if item.body.startswith(item.title.removesuffix("…")) else f"{item.title}\n"
+        lines.append(f"{item.id} [{item.type}, {item.status}] {title}{item.body}\n")
     return Reply(found, [*lines, *found.missing.values()])
 
 
