@@ -222,6 +222,12 @@ def test_code_amended_into_oaks_commit_is_named_and_separated(project, origin):
     assert status["amended"] == status["lost"] == status["waiting"] == []
 
 
+def test_an_agent_that_amends_oaks_commit_is_told(project, agent):
+    agent.call("oak_resolve_memory", id=agent.remember()["id"])
+    project.write("README.md", "Fixed")
+    assert "oak commit --split" in agent.shell("git commit --all --amend --no-edit")
+
+
 def test_a_pushed_commit_is_not_rewritten(project, origin):
     project.oak.remember(FACTS[0])
     project.write("README.md", "Fixed")

@@ -236,7 +236,8 @@ def staged_versions(repo: Repo, folder: str, suffix: str) -> dict[str, bytes]:
 
 def ignores_folder(repo: Repo, folder: str) -> bool:
     """Whether git ignores whatever is put in a folder."""
-    return bool(repo.git("check-ignore", "--no-index", "--", f"{folder}/any/file", ok=(0, 1, 128)))
+    samples = [f"{folder}/any/file", f"{folder}/any/file.md"]  # some rules list the kinds that they allow
+    return repo.git("check-ignore", "--no-index", "--", *samples, ok=(0, 1, 128)).split("\n") == samples
 
 
 def commit(repo: Repo, paths: Sequence[str], message: str) -> str:

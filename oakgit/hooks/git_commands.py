@@ -19,7 +19,7 @@ from oakgit.git.repo import Repo
 from oakgit.journal import tools, writes
 from oakgit.prose import counted
 from oakgit.store.store import Store
-from oakgit.writes import lost, messages, next_commit, waiting
+from oakgit.writes import amended, lost, messages, next_commit, waiting
 
 if TYPE_CHECKING:
     from oakgit.agents.adapters import HookEvent
@@ -52,7 +52,7 @@ def before(home: Repo, event: HookEvent) -> None:
     repo = main and _repo_with_writes(main.folder)
     if not repo:
         return
-    store, done = Store(repo.root), dict[str, Any](line=line, root=repo.root)
+    store, done = Store(repo.root), dict[str, Any](line=writes.digest(line), root=repo.root)
     commands = [each for each in commands if _repo_with_writes(each.folder, repo.root)]
     if any(each.name in ("reset", "clean") for each in commands):
         done["lost"] = [write.id for write in lost.find(store)]
@@ -60,8 +60,8 @@ def before(home: Repo, event: HookEvent) -> None:
         done["staged"] = next_commit.stage(store)
     elif (push := _first(commands, "push", _BEFORE_PUSH)) and _pushes_head(push, repo.branch()):
         done["commit"] = next_commit.commit_before_push(store)
+    done["amends"] = any("--amend" in each.arguments for each in commands)
     done["pushes"] = any(each.name == "push" for each in commands)
-    done["line"] = writes.digest(line)
     _note_file(home).write_text(json.dumps(done))
 
 
@@ -80,10 +80,16 @@ def after(home: Repo, event: HookEvent) -> str:
     if "lost" in done and (kept := next_commit.keep_new_memories(store, done["lost"])):
         paths = ", ".join(sorted({path for write in kept for path in write.paths}))
         said.append(f"oak put back {paths}, uncommitted. Delete any that is no longer true.")
+    if done["amends"] and (mixed := amended.find(store)):
+        said.append(
+            f"Your code is in oak's commit {mixed[0].commit[:7]}. `oak commit --split` separates them."
+        )
     if done.get("commit"):
         said.append(f"oak committed the memories that were left. {messages.head_moved(done['commit'])}")
     elif done["pushes"] and (left := waiting.uncommitted(store.repo)):
-        said.append(f"{counted(len(left), 'change')} to oak's memories weren't pushed: see `oak status`.")
+        said.append(
+            f"The push lacks {counted(len(left), 'uncommitted change')} to memories: see `oak status`."
+        )
     return " ".join(said)
 
 
