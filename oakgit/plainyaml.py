@@ -14,7 +14,7 @@ from oakgit.errors import FileError, Flaw
 
 MAX_DEPTH = 20
 
-_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
+TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 _NULLS = ("", "~", "null", "Null", "NULL")
 _RESERVED = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 _PLAIN = r"[^\W\d_](?:[\w./@+()'*=!$%&;<>^~#-]| (?![ #]|$)|:(?=\w))*|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
@@ -96,7 +96,7 @@ def load(text: str, path: str, first_line: int = 1) -> Node | None:
             kind = Flaw.CONFLICT
             line, cause = text.count("\n", 0, marker.start()), "conflict markers; settle it by hand"
         elif "nesting depth" in problem:
-            cause, kind = _TOO_DEEP, Flaw.TOO_LARGE
+            cause, kind = TOO_DEEP, Flaw.TOO_LARGE
         elif slip := _slip(text):
             line, cause = slip
         else:
@@ -165,7 +165,7 @@ class _Reader:
                 self.path, node.line, "YAML aliases aren't allowed; quote a value that starts with *"
             )
         if depth >= MAX_DEPTH:
-            raise FileError(self.path, node.line, _TOO_DEEP, Flaw.TOO_LARGE)
+            raise FileError(self.path, node.line, TOO_DEEP, Flaw.TOO_LARGE)
         children = []
         for inner in self.events:
             if type(inner).__name__ in ("MappingEndEvent", "SequenceEndEvent"):

@@ -132,3 +132,8 @@ def test_a_backup_holds_the_writes_that_still_wait(project, elsewhere):
 def test_a_digest_gives_a_text_however_it_starts(project, body, gist):
     id = project.oak.remember(body, title="Writer").id
     assert f"- Writer: {gist} ({id})" in project.run("export", "--format", "digest").out
+
+
+def test_a_digest_quotes_prose_and_not_code(project):
+    id = project.oak.remember("```sh\n# log in\n\ngh auth login\n```\n\nLog in first.", title="Projects").id
+    assert f"- Projects: Log in first. ({id})" in project.run("export", "--format", "digest").out

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from oakgit.transfer.survey import sources
+from oakgit.git.repo import Repo
+from oakgit.transfer.discovery import sources
 
 KEY = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dE3fG5"
 
@@ -161,7 +162,7 @@ def test_from_overrides_and_the_usual_places_are_found(project):
     project.commit(
         "Notes", {".adr-dir": "log\n", "log/choice.md": "# Choice\n\nStatus: Rejected\n", "CLAUDE.md": "Hi"}
     )
-    assert [found.path for found in sources(str(project.root))] == ["log", "CLAUDE.md"]
+    assert list(sources(Repo.find(project.root))) == ["log", "CLAUDE.md"]
     assert "oak import log" in project.run("import", code=2).err
     assert project.json("import", "log", "--from", "adr")["added"][0]["status"] == "resolved"
 

@@ -136,11 +136,11 @@ from oakgit.team.news import News, news
 from oakgit.team.proposing.proposal import Proposal as BranchProposal
 from oakgit.team.proposing.proposal import propose
 from oakgit.team.review import Review, confirm_review, review
-from oakgit.transfer.apply.staging import Taken
+from oakgit.transfer.apply.shared import ImportedRecord
 from oakgit.transfer.backup import Backup, backup
+from oakgit.transfer.batch import Remark
 from oakgit.transfer.export import export
 from oakgit.transfer.importing import Imported, import_from, restore_backup
-from oakgit.transfer.source import Remark
 from oakgit.writes.status import Committed, Pending, Restored, Status, commit, restore, status
 from oakgit.writes.waiting import here as waiting_writes
 from oakgit.writes.writing import Outcome

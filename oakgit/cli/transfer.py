@@ -15,7 +15,7 @@ from oakgit.cli.output import abridged, emit, paint, paint_id, paint_status, saf
 from oakgit.prose import counted
 
 if TYPE_CHECKING:
-    from oakgit.api import Backup, Imported, Remark, Taken
+    from oakgit.api import Backup, Imported, ImportedRecord, Remark
 
 app = typer.Typer()
 
@@ -109,7 +109,7 @@ def _remarks(heading: str, remarks: Sequence["Remark"], colour: str | None) -> I
         )
 
 
-def _record_line(record: "Taken") -> str:
+def _record_line(record: "ImportedRecord") -> str:
     status = "" if record.status == "active" else f"  {paint_status(record.status)}"
     return f"{paint_id(record.id)}  {safe(record.title)}{status}"
 

@@ -105,12 +105,11 @@ def init(store: Store, *, ci: str | None = None, ci_source: str | None = None) -
 
 
 def _advice(store: Store) -> list[str]:
-    from oakgit.transfer.survey import sources
+    from oakgit.transfer.discovery import sources
 
     repo = store.repo
     advice = [
-        f"Found {found.kind} at {found.path}: `oak import {found.path}` brings it in."
-        for found in sources(repo.root)
+        f"Found {kind} at {path}: `oak import {path}` brings it in." for path, kind in sources(repo).items()
     ]
     hooks = Path(facts.hooks_folder(repo))
     if any(os.access(hooks / name, os.X_OK) for name in _COMMIT_HOOKS):

@@ -18,8 +18,9 @@ from oakgit.records.anchors import Anchor
 from oakgit.records.masking import masked
 from oakgit.records.model import Record, new_id
 from oakgit.store.store import Store
+from oakgit.transfer.batch import ImportBatch
+from oakgit.transfer.inputs import InputFile
 from oakgit.transfer.markdown import rules
-from oakgit.transfer.source import File, ImportBatch
 
 _MOST_OF_A_KIND = 8
 _MOST_FILES = 25
@@ -141,7 +142,7 @@ def _rules(checkout: Checkout) -> Iterator[Record]:
     root, tracked = checkout.repo.root, set(checkout.indexed)
     texts = [path for path in checkout.indexed if role(path) != "test" and not skipped_by_name(path)]
     offered = (
-        File(Path(root, path), path, path, ()) for path in texts if path.endswith(("md", "mdc", "rules"))
+        InputFile(Path(root, path), path, path) for path in texts if path.endswith(("md", "mdc", "rules"))
     )
     batch = ImportBatch()
     rules.read((file for file in rules.claims(list(offered)) if checkout.source(file.name, 0)), batch)

@@ -1,1 +1,1 @@
-"""Bringing in what a team already has, and taking knowledge out again. One module reads each source."""
+"""Import, export and backup. `importing` lists the importers, one module for each format."""

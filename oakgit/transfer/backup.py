@@ -4,17 +4,18 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from oakgit import files, parsing, redaction
-from oakgit.errors import FileError, OakError
+from oakgit.errors import OakError
 from oakgit.git import worktree
 from oakgit.git.repo import Repo
 from oakgit.journal import journal, presence, writes
 from oakgit.store.store import Store
-from oakgit.transfer.source import File, ImportBatch, Remark, json_lines
+from oakgit.transfer.batch import ImportBatch
+from oakgit.transfer.inputs import InputFile
 
 NAME = "backup"
 
@@ -49,18 +50,16 @@ def backup(
     target = Path(output or folder(repo)).resolve()
     if not output or target.is_dir():
         target /= f"oak-backup-{parsing.stamp().replace(':', '')}.jsonl"
-    if target.is_file() and target.stat().st_size and not _is_backup(File(target, "", "", ())):
+    if target.is_file() and target.stat().st_size and not _is_backup(InputFile(target)):
         raise OakError(f"{output} exists and is not a backup. Name another file.")
-    names = sorted(
-        path.relative_to(repo.private).as_posix() for path in Path(repo.private).glob("**/*.jsonl")
-    )
-    names = list(filter(_JOURNAL.fullmatch, names))
+    found = (path.relative_to(repo.private).as_posix() for path in Path(repo.private).glob("**/*.jsonl"))
+    names = sorted(filter(_JOURNAL.fullmatch, found))
     lines = [json.dumps({_MARK: 1, "at": parsing.stamp()})]
     for name in store.progress(names, "Saving the journal", len(names)):
         for entry in journal.read(os.path.join(repo.private, name))[0]:
             if activities or entry.get("kind") not in ("tool", "tool_start"):
                 lines.append(json.dumps({"journal": name, "entry": entry}, separators=(",", ":")))
-    # Where its files are missing, a write with no commit counts as lost, and `oak restore` replays it.
+    # Writes that wait for a commit are saved too, so that `oak restore` can replay them elsewhere.
     lines += (
         json.dumps({"journal": _WRITES, "entry": write}, default=vars)
         for write in writes.waiting(repo)
@@ -92,28 +91,26 @@ def _hide_from_git(store: Store, target: Path) -> None:
         store.note(f"{name} is private, so git will ignore it in this clone.")
 
 
-def _is_backup(file: File) -> bool:
+def _is_backup(file: InputFile) -> bool:
     return f'"{_MARK}"'.encode() in file.start.partition(b"\n")[0][:100]
 
 
-def claims(folder: Sequence[File]) -> list[File]:
+def claims(folder: Sequence[InputFile]) -> list[InputFile]:
     return [file for file in folder if file.suffix != ".md" and _is_backup(file)]
 
 
-def read(files: Iterator[File], batch: ImportBatch) -> None:
+def read(files: Iterable[InputFile], batch: ImportBatch) -> None:
     for file in files:
         if file.in_repo and file.created:
-            batch.failed.append(
-                Remark(file.shown, "a backup that git tracks may be anyone's; import a copy of it")
-            )
+            batch.fail(file.shown, "a backup that git tracks may be anyone's; import a copy of it")
             continue
         found: dict[str, list[dict[str, object]]] = {}
-        for line, row in json_lines(file, batch, _LONGEST_ENTRY):
+        for place, row in file.json_lines(batch, _LONGEST_ENTRY):
             name, entry = row.get("journal"), row.get("entry")
             if isinstance(name, str) and _JOURNAL.fullmatch(name) and isinstance(entry, dict):
                 found.setdefault(name, []).append(entry)
             elif row.get(_MARK) != 1:
-                batch.fail(FileError(file.shown, line, "not an entry of a backup that this oak can read"))
+                batch.fail(place, "not an entry of a backup that this oak can read")
         batch.journals += found.items()
 
 
@@ -129,7 +126,7 @@ def restore(repo: Repo, batch: ImportBatch, dry_run: bool) -> int:
             missing = []
             for entry in entries:
                 if not present[_identity(entry)]:
-                    own_id = {"key": entry["key"]} if "key" in entry else {}  # random, but no secret
+                    own_id = {"key": entry["key"]} if "key" in entry else {}  # it only looks like a secret
                     entry = redaction.mask_all(entry)[0] | own_id
                 if present[identity := _identity(entry)]:
                     present[identity] -= 1

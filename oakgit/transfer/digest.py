@@ -1,4 +1,4 @@
-"""The weightiest memories, one line each, as a marked block of an agent's instruction file."""
+"""The most important memories, one line each, as a marked block of an agent's instruction file."""
 
 import re
 from collections import Counter
@@ -10,6 +10,7 @@ from oakgit.errors import OakError, UsageError
 from oakgit.prose import shorten
 from oakgit.records.model import Record
 from oakgit.records.titles import one_line
+from oakgit.transfer.markdown import outline
 
 BEGIN, END = "<!-- oak digest: begin -->", "<!-- oak digest: end -->"
 
@@ -51,13 +52,18 @@ def block(records: Sequence[Record], max_tokens: int) -> tuple[str, int]:
     return f"{BEGIN}\n{_INTRO}{''.join(groups)}{END}\n", sum(map(len, chosen.values()))
 
 
+def _gist(body: str) -> str:
+    """The first paragraph of prose. In a decision record, the first under the heading "Decision"."""
+    sections = outline.sections(body)
+    titles = [outline.label(section.title) for section in sections]
+    first = next((n for n, title in enumerate(titles) if title in ("decision", "decision outcome")), 0)
+    text = "\n\n".join("\n".join(section.lines) for section in sections[first:])
+    paragraphs = [part.strip() for part in text[:4000].split("\n\n")]
+    return " ".join(min(filter(None, paragraphs), key=_is_aside, default="").split())
+
+
 def _line(record: Record) -> str:
-    body = record.body
-    # A decision record opens with its background, and only then says what was decided.
-    if outcome := re.search(r"(?im)^#+ *decision(?: outcome)?\W*$", body):
-        body = body[outcome.end() :]
-    paragraphs = [part.strip() for part in re.sub(r"(?m)^#+ .*", "", body[:4000]).split("\n\n")]
-    gist = " ".join(min(filter(None, paragraphs), key=_is_aside, default="").split())
+    gist = _gist(record.body)
     text = gist if gist.startswith(record.title.rstrip("…")) else f"{record.title}: {gist}".removesuffix(": ")
     text = shorten(redaction.mask(text)[0], 240)
     line = f"- {text} ({', '.join([*record.files[:2], record.id])})"
@@ -66,9 +72,9 @@ def _line(record: Record) -> str:
 
 
 def _is_aside(paragraph: str) -> bool:
-    """A table, HTML, a quotation, a fence, a list, or a field such as `Status: accepted`."""
+    """A table, HTML, a quotation, a list, or a field such as `Status: accepted`."""
     is_field = re.match(r"\W*\w+\W*: ", paragraph) and not paragraph.endswith((".", "!", "?"))
-    return bool(is_field or re.match(r"[|<>]|```|~~~|-[ -]", paragraph))
+    return bool(is_field or re.match(r"[|<>]|-[ -]", paragraph))
 
 
 def put(name: str, page: str, block: str) -> str:

@@ -20,6 +20,7 @@ from oakgit.store.sources import WorkingTree
 from oakgit.store.store import Store
 from oakgit.transfer import digest, spreadsheet
 from oakgit.transfer.apply.updating import as_exported
+from oakgit.transfer.inputs import leaves_by_symlink
 
 FORMATS = ("jsonl", "csv", "digest")
 
@@ -54,9 +55,9 @@ def export(
     if format == "digest":
         where = replace(where, kinds=("memory",), statuses=("active",), archived=False)
     catalog = store.catalog()
-    test, values = replace(where, kinds=where.kinds or tuple(FOLDERS)).sql()
-    oldest_first = f"SELECT number FROM records WHERE {test} ORDER BY created, id COLLATE BINARY"
-    numbers = [number for (number,) in catalog.rows(oldest_first, values)]
+    rows = catalog.brief(catalog.numbers(replace(where, kinds=where.kinds or tuple(FOLDERS))))
+    oldest_first = sorted((created or "", id, number) for number, id, _, created in rows)
+    numbers = [number for _, _, number in oldest_first]
     count = len(numbers)
     records = store.progress(_paged(catalog, numbers), "Exporting", count)
     data = io.BytesIO()
@@ -83,20 +84,11 @@ def _paged(catalog: Catalog, numbers: Sequence[int]) -> Iterator[Record]:
 
 def _jsonl(store: Store, records: Iterable[Record]) -> Iterator[bytes]:
     source = store.source or WorkingTree(store.repo, ())
-    # History and other records add to what some files say.
-    query = """SELECT path FROM files
-        WHERE number IN (SELECT number FROM origins UNION SELECT number FROM overlays)"""
-    derived = {path for (path,) in store.catalog().rows(query)}
 
     def line(record: Record) -> bytes:
         row = dict(vars(record))
-        # The fields say everything but a person's comments, quoting and order.
-        markdown, plain = plainyaml.decode(record.path, source.read(record.path) or b""), edit.render(record)
-        # The catalog has masked the fields. They have to do for a file with a secret or an awkward header.
-        if markdown not in ("", plain) and not redaction.find(markdown.removesuffix(f"{record.body}\n")):
-            with suppress(FileError):
-                markdown = as_exported(record, markdown) if record.path in derived else markdown
-                row |= {"markdown": markdown} if markdown != plain else {}
+        if markdown := _markdown(record, source.read(record.path) or b""):
+            row["markdown"] = markdown
         text = json.dumps(row, ensure_ascii=False, default=vars)
         for mark in "\x85\u2028\u2029":  # some readers split lines at these too
             text = text.replace(mark, f"\\u{ord(mark):04x}")
@@ -105,9 +97,21 @@ def _jsonl(store: Store, records: Iterable[Record]) -> Iterator[bytes]:
     return cores.spread(line, records)
 
 
+def _markdown(record: Record, data: bytes) -> str | None:
+    """The record's file, if it has what the fields can't say: a person's comments, quoting or order."""
+    markdown, rendered = plainyaml.decode(record.path, data), edit.render(record)
+    # The catalog has masked the fields, but not the file.
+    if markdown in ("", rendered) or redaction.find(markdown.removesuffix(f"{record.body}\n")):
+        return None
+    with suppress(FileError):  # a header that oak can't edit
+        if (markdown := as_exported(record, markdown)) != rendered:
+            return markdown
+    return None
+
+
 def _save(store: Store, output: Path, data: bytes, *, is_block: bool) -> None:
-    target, root = output.resolve(), store.repo.root
-    if Path(os.path.abspath(output)).is_relative_to(root) and not target.is_relative_to(root):
+    target = output.resolve()
+    if leaves_by_symlink(store.repo, output):
         raise OakError(f"{output} is a symbolic link that leaves the repository. Name another file.")
     try:
         if is_block and target.is_file():

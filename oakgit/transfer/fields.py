@@ -13,15 +13,15 @@ from oakgit.records.model import Record
 ORIGIN = "imported_from"
 """The header key that names a record's source."""
 HASHES = "imported_as"
-"""The header key that tells what the source said when it was last imported."""
+"""The header key with hashes of what the source said at the last import: see `apply.updating`."""
 
 _CANONICAL = json.JSONEncoder(sort_keys=True, default=vars)
-_OURS = {*SLOTS, "date", "body", "path", "kind", "extra", ORIGIN, HASHES}
+_RESERVED = {*SLOTS, "date", "body", "path", "kind", "extra", ORIGIN, HASHES}
 # These mean the same in any tool, provided that their values are ones that oak would accept.
-_SHARED = {"id", "type", "importance", "archived", "files", "context", "session", "agent"}
+_COMMON = {"id", "type", "importance", "archived", "files", "context", "session", "agent"}
 
 
-def build(theirs: Mapping[str, Any], ours: Mapping[str, Any]) -> Record:
+def to_record(theirs: Mapping[str, Any], ours: Mapping[str, Any]) -> Record:
     """A record with the fields `ours` and `theirs`. One of theirs that doesn't fit becomes `source_*`."""
     fields = {name: value for name, value in ours.items() if value is not None}
     extra = dict(fields.pop("extra", {}))
@@ -30,10 +30,10 @@ def build(theirs: Mapping[str, Any], ours: Mapping[str, Any]) -> Record:
         name = plainyaml.normal(key)
         if value in (None, "", [], {}) or not name:
             continue
-        accepted = _accepted(name, value) if name in _SHARED else None
+        accepted = _accepted(name, value) if name in _COMMON else None
         if accepted is not None and fields.setdefault(name, accepted) == accepted:
             continue
-        key = f"source_{name}" if name in _OURS else key
+        key = f"source_{name}" if name in _RESERVED else key
         while plainyaml.normal(key) in taken:
             key = f"source_{key}"
         taken.add(plainyaml.normal(key))
@@ -54,6 +54,6 @@ def _accepted(name: str, value: Any) -> Any:
         return None
 
 
-def digest(value: object, length: int) -> str:
-    """A short hash that every machine agrees on."""
+def short_hash(value: object, length: int) -> str:
+    """A hash that is the same on every machine."""
     return hashlib.sha256(_CANONICAL.encode(value).encode()).hexdigest()[:length]

@@ -1,35 +1,54 @@
-"""`oak import`: recognise each file, read it, and write what is new in one commit."""
+"""`oak import`: give each file to an importer, and write what is new in one commit."""
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from oakgit import parsing
 from oakgit.database import database
 from oakgit.database.sql import build_database
 from oakgit.errors import OakError, UsageError
+from oakgit.git.repo import Repo
 from oakgit.prose import counted
 from oakgit.records.model import FOLDERS
 from oakgit.store.filters import given
 from oakgit.store.store import Store
-from oakgit.transfer import backup, jsonl, mulch, spreadsheet, survey
-from oakgit.transfer.apply import private, staging
-from oakgit.transfer.apply.staging import Taken
+from oakgit.transfer import backup, discovery, jsonl, mulch, spreadsheet
+from oakgit.transfer.apply import private, shared
+from oakgit.transfer.apply.shared import ImportedRecord
+from oakgit.transfer.batch import ImportBatch, Remark
+from oakgit.transfer.inputs import InputFile, list_files
 from oakgit.transfer.markdown import claude, decisions, notes, plans, rules
 from oakgit.transfer.oak import memories as oak
-from oakgit.transfer.source import File, ImportBatch, Remark, Source
 from oakgit.writes.writing import writing
 
-# The first to claim a file gets it, so what may be private comes before what is shared.
-SOURCES: tuple[Source, ...] = (backup, oak, mulch, jsonl, spreadsheet, rules, claude, plans, decisions, notes)
 
-_OTHER_NAMES = {"madr": "adr", "decisions": "adr", "claude": "claude-memory", "claude-plans": "plans"}
-_OTHER_NAMES |= dict.fromkeys(("serena", "obsidian", "basic-memory", "notes"), "markdown")
-_OTHER_NAMES |= dict.fromkeys(("cursor", "agents-md", "claude-md"), "rules")
-_SUFFIXES = {"oak": (".sql", ".db"), "mulch": (".jsonl",), "jsonl": (".jsonl",), "backup": (".jsonl",)}
-_SUFFIXES["csv"] = (".csv", ".tsv")
+class Importer(Protocol):
+    """A module that reads one format."""
+
+    NAME: str
+    """What `--from` calls it."""
+
+    def claims(self, folder: Sequence[InputFile]) -> list[InputFile]:
+        """Those of one folder's files that are in this format."""
+
+    def read(self, files: Iterable[InputFile], batch: ImportBatch) -> None:
+        """Add what the files hold."""
+
+
+# The first to claim a file gets it, so formats that may be private come before those that are shared.
+IMPORTERS: list[Importer] = [backup, oak, mulch, jsonl, spreadsheet, rules, claude, plans, decisions, notes]
+
+_BY_NAME: dict[str, Importer] = {importer.NAME: importer for importer in IMPORTERS}
+_BY_NAME |= {"madr": decisions, "decisions": decisions, "claude": claude, "claude-plans": plans}
+_BY_NAME |= dict.fromkeys(("serena", "obsidian", "basic-memory", "notes"), notes)
+_BY_NAME |= dict.fromkeys(("cursor", "agents-md", "claude-md"), rules)
+# With `--from`, an importer gets every file with these suffixes, or else `.md`.
+_SUFFIXES: dict[Importer, tuple[str, ...]] = {oak: (".sql", ".db"), spreadsheet: (".csv", ".tsv")}
+_SUFFIXES |= {mulch: (".jsonl",), jsonl: (".jsonl",), backup: (".jsonl",)}
 
 
 @dataclass(frozen=True)
@@ -37,9 +56,9 @@ class Imported:
     """What an import did or, in a dry run, would do."""
 
     sources: dict[str, int]
-    """How many files were read as each kind."""
-    added: tuple[Taken, ...]
-    updated: tuple[Taken, ...]
+    """How many files were read in each format."""
+    added: tuple[ImportedRecord, ...]
+    updated: tuple[ImportedRecord, ...]
     unchanged: int
     inbox: int
     """New private proposals."""
@@ -70,37 +89,36 @@ def import_from(
     With `overwrite`, the source's text wins where both sides changed it, and deleted records come back.
     """
     batch, repo = ImportBatch(), store.repo
-    offered = _candidates(store, [Path(path).expanduser() for path in paths], batch)
-    claimed = _recognise(offered, source, batch)
-    for reader, own in claimed.items():
-        reader.read(iter(store.progress(own, f"Reading {reader.NAME}", len(own))), batch)
-    if not (batch.shared or batch.inbox or batch.plans or batch.sessions or batch.journals):
+    claimed = _assign(_files(repo, [Path(path).expanduser() for path in paths], batch), source, batch)
+    for importer, files in claimed.items():
+        importer.read(store.progress(files, f"Reading {importer.NAME}", len(files)), batch)
+    found_any = batch.shared or batch.inbox or batch.plans or batch.sessions or batch.journals
+    if not found_any and (batch.failed or not claimed):
         reasons = [f"{remark.path}: {remark.reason}" for remark in (batch.failed or batch.skipped)[:5]]
-        if batch.failed or not claimed:
-            raise OakError("\n".join(["Nothing could be imported.", *reasons]))
+        raise OakError("\n".join(["Nothing could be imported.", *reasons]))
+    sources = {importer.NAME: len(files) for importer, files in claimed.items()}
     with writing(store, session=session) as writer:
-        shared, inbox = (staging.mask_and_title(items, writer) for items in (batch.shared, batch.inbox))
-        changes = staging.stage(writer, shared, batch, overwrite)
-        added, updated = (tuple(changes[kind]) for kind in ("added", "updated"))
-        sources = {reader.NAME: len(own) for reader, own in claimed.items()}
+        shared.mask_and_title([*batch.shared, *batch.inbox, *batch.plans], writer)
+        results = shared.write(writer, batch, overwrite)
+        added, updated = tuple(results["added"]), tuple(results["updated"])
         subject = f"import {counted(len(added) + len(updated), 'record')} from {', '.join(sources)}"
         commit = None if dry_run else writer.commit("import", subject=subject).commit
-        kept_plans = private.keep_plans(repo, staging.mask_and_title(batch.plans, writer), dry_run)
-        sessions = private.keep_sessions(store, batch.sessions, dry_run)
+        saved_plans = private.save_plans(repo, batch.plans, dry_run)
+        sessions = private.save_sessions(store, batch.sessions, dry_run)
         entries = backup.restore(repo, batch, dry_run)
-    proposed = private.propose(store, inbox, dry_run)
-    theirs = Path(repo.root, database.PATH)
-    if not (dry_run or batch.failed) and any(file.path == theirs for file in claimed.get(oak, ())):
-        private.set_aside(repo, batch)
+    proposed = private.propose(store, batch.inbox, dry_run)
+    read_oaks_database = any(file.path == Path(repo.root, database.PATH) for file in claimed.get(oak, ()))
+    if read_oaks_database and not (dry_run or batch.failed):
+        private.set_aside_oaks_database(repo, batch)
     if not dry_run and (sessions or entries or oak in claimed):
         build_database(store)
     return Imported(
         sources=sources,
         added=added,
         updated=updated,
-        unchanged=len(changes["unchanged"]),
+        unchanged=len(results["unchanged"]),
         inbox=proposed,
-        plans=kept_plans,
+        plans=saved_plans,
         sessions=sessions,
         entries=entries,
         skipped=tuple(batch.skipped),
@@ -118,55 +136,52 @@ def restore_backup(
     """Import a backup: by default OAK's dumps in this repository, and the newest that `oak backup` made."""
     if path:
         return import_from(store, path, dry_run=dry_run)
-    root = store.repo.root
-    paths = [Path(root, found.path) for found in survey.sources(root) if found.path in survey.HISTORIES]
-    paths += sorted(backup.folder(store.repo).glob("*.jsonl"))[-1:]
+    repo = store.repo
+    paths = [Path(repo.root, found) for found in discovery.sources(repo) if found in discovery.OAK_HISTORIES]
+    paths += sorted(backup.folder(repo).glob("*.jsonl"))[-1:]
     if not paths:
         raise OakError("There is no backup here, and no oak/history. Name one with --input.")
     return import_from(store, *paths, dry_run=dry_run)
 
 
-def _candidates(store: Store, paths: Sequence[Path], batch: ImportBatch) -> list[File]:
+def _files(repo: Repo, paths: Sequence[Path], batch: ImportBatch) -> list[InputFile]:
     """The files to look at. The repository's root means its known sources, not all of its markdown."""
-    root = Path(store.repo.root)
     if not paths:
-        found = [f"  oak import {found.path}  # {found.kind}" for found in survey.sources(str(root))]
-        raise UsageError("\n".join(["Name a file or folder to import.", *found]))
-    offered: dict[Path, File] = {}
+        hints = [f"  oak import {path}  # {kind}" for path, kind in discovery.sources(repo).items()]
+        raise UsageError("\n".join(["Name a file or folder to import.", *hints]))
+    listed: dict[Path, InputFile] = {}
     for path in paths:
-        whole = path.resolve() == root
-        tops = [path / found.path for found in survey.sources(str(root))] if whole else [path]
+        is_root = path.resolve() == Path(repo.root)
+        tops = [path / found for found in discovery.sources(repo)] if is_root else [path]
         if not tops:
             raise OakError("This repository has no sources in the usual places. Name a file or folder in it.")
-        for top in tops:
-            offered |= {file.path: file for file in survey.list_files(store.repo, top, batch)}
+        listed |= {file.path: file for top in tops for file in list_files(repo, top, batch)}
     ours = tuple(f"{folder}/" for folder in (*FOLDERS.values(), "oak/insights"))
-    wanted = [file for file in offered.values() if not (file.in_repo and file.name.startswith(ours))]
-    if offered and not wanted:
+    wanted = [file for file in listed.values() if not (file.in_repo and file.name.startswith(ours))]
+    if listed and not wanted:
         raise OakError("Those are oak's own records already.")
     return wanted
 
 
-def _recognise(offered: Sequence[File], name: str | None, batch: ImportBatch) -> dict[Source, list[File]]:
-    forced = None
-    if name:
-        name = given("--from", parsing.choice, name, [*(source.NAME for source in SOURCES), *_OTHER_NAMES])
-        forced = next(source for source in SOURCES if _OTHER_NAMES.get(name, name) == source.NAME)
-    folders: defaultdict[Path, list[File]] = defaultdict(list)
-    for file in offered:
+def _assign(files: list[InputFile], name: str | None, batch: ImportBatch) -> dict[Importer, list[InputFile]]:
+    """Each importer's files, decided a folder at a time. `name` is the user's `--from`."""
+    importers = [_BY_NAME[given("--from", parsing.choice, name, _BY_NAME)]] if name else IMPORTERS
+    folders: defaultdict[Path, list[InputFile]] = defaultdict(list)
+    for file in files:
         if os.access(file.path, os.R_OK):
             folders[file.path.parent].append(file)
         else:
-            batch.failed.append(Remark(file.shown, "no permission to read it"))
-    claimed: defaultdict[Source, list[File]] = defaultdict(list)
+            batch.fail(file.shown, "no permission to read it")
+    claimed: defaultdict[Importer, list[InputFile]] = defaultdict(list)
     for folder in folders.values():
-        for source in [forced] if forced else SOURCES:
-            taken = set(source.claims(folder))
-            if forced:
-                suffixes = _SUFFIXES.get(source.NAME, (".md",))
-                taken.update(file for file in folder if len(offered) == 1 or file.suffix in suffixes)
+        for importer in importers:
+            taken = set(importer.claims(folder))
+            if name:
+                suffixes = _SUFFIXES.get(importer, (".md",))
+                taken.update(file for file in folder if len(files) == 1 or file.suffix in suffixes)
             if taken:
-                claimed[source] += [file for file in folder if file in taken]
+                claimed[importer] += [file for file in folder if file in taken]
                 folder = [file for file in folder if file not in taken]
-        batch.skipped += [Remark(file.shown, "not a kind of file that oak imports") for file in folder]
+        for file in folder:
+            batch.skip(file.shown, "not a kind of file that oak imports")
     return claimed

@@ -2,19 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from oakgit import parsing
-from oakgit.errors import FileError
 from oakgit.git.repo import Repo
 from oakgit.records import read as records
 from oakgit.records.model import Record, Transition
 from oakgit.store.record_history import record_changes
-from oakgit.transfer.fields import build
-from oakgit.transfer.source import File, ImportBatch, Item, json_lines
+from oakgit.transfer.batch import ImportBatch, Item
+from oakgit.transfer.fields import to_record
+from oakgit.transfer.inputs import InputFile
 
 NAME = "mulch"
 
@@ -22,42 +22,43 @@ _TYPES = {"decision": "decision", "convention": "decision", "failure": "gotcha"}
 _IMPORTANCE = {"foundational": 8, "tactical": 5, "observational": 3}
 
 
-def claims(folder: Sequence[File]) -> list[File]:
+def claims(folder: Sequence[InputFile]) -> list[InputFile]:
     return [file for file in folder if _is_expertise(file) or file.path.parent.name == ".mulch"]
 
 
-def _is_expertise(file: File) -> bool:
+def _is_expertise(file: InputFile) -> bool:
     has_records = b'"recorded_at"' in file.start and b'"kind"' not in file.start
     return file.suffix == ".jsonl" and (file.path.parent.name == "expertise" or has_records)
 
 
-def read(files: Iterator[File], batch: ImportBatch) -> None:
+def read(files: Iterable[InputFile], batch: ImportBatch) -> None:
     items: dict[str, Item] = {}
     for file in files:
         if file.path.parent.name == ".mulch" and not _is_expertise(file):
             batch.skip(file.shown, "one of Mulch's own files")
             continue
         authors = _authors(file)
-        for line, entry in json_lines(file, batch):
-            author = authors.get(str(entry.get("recorded_at")))
-            try:
+        for place, entry in file.json_lines(batch):
+            with batch.reading(place):
+                author = authors.get(str(entry.get("recorded_at")))
                 record = _record({key.lower(): value for key, value in entry.items()}, file.path.stem, author)
-            except ValueError as error:
-                batch.fail(FileError(file.shown, line, str(error)))
-                continue
-            name = f"mulch:{_domain(file)}/{record.id or record.title or record.created}"
-            # Mulch's ids hash a record's name, so different records can share one; and its files merge by
-            # union, so one record can appear twice.
-            if name in items and items[name].record != record:
-                name += f"@{record.created}"
-            while name in items and items[name].record != record:
-                name += "+"
-            items[name] = Item(name, f"{file.shown}:{line}", record)
-    _mark_superseded(items)
+                name = _unique_name(file, record, items)
+                items[name] = Item(name, place, record)
+    _mark_superseded(list(items.values()))
     batch.shared += items.values()
 
 
-def _authors(file: File) -> dict[str, str]:
+def _unique_name(file: InputFile, record: Record, items: dict[str, Item]) -> str:
+    """Mulch's ids hash a record's name, so two records can share one. A merge can also repeat a record."""
+    name = f"mulch:{_domain(file)}/{record.id or record.title or record.created}"
+    if name in items and items[name].record != record:
+        name += f"@{record.created}"
+    while name in items and items[name].record != record:
+        name += "+"
+    return name
+
+
+def _authors(file: InputFile) -> dict[str, str]:
     """By `recorded_at`, who first committed each record. Many people append to one file."""
     if not file.created:  # git doesn't have it, or the clone is too shallow to tell
         return {}
@@ -72,22 +73,22 @@ def _authors(file: File) -> dict[str, str]:
     }
 
 
-def _mark_superseded(items: dict[str, Item]) -> None:
-    by_id: defaultdict[str, list[str]] = defaultdict(list)
-    for name, item in items.items():
-        by_id[item.record.id].append(name)
-    for newer in list(items.values()):
-        domain = newer.name.partition("/")[0] + "/"
-        for id in newer.record.supersedes:
-            for name in sorted(by_id[id], key=lambda name: not name.startswith(domain))[:1]:
-                ended = Transition(at=newer.record.created, by=newer.record.author)
-                record = replace(items[name].record, status="superseded", resolved=ended)
-                if id != newer.record.id:
-                    items[name] = replace(items[name], record=replace(record, superseded_by=newer.record.id))
+def _mark_superseded(items: list[Item]) -> None:
+    """Mulch notes supersession only in the newer record. An id means the one in its own domain, if any."""
+    by_id: defaultdict[str, list[Item]] = defaultdict(list)
+    for item in items:
+        by_id[item.record.id].append(item)
+    for item in items:
+        newer, domain = item.record, item.name.partition("/")[0] + "/"
+        for id in newer.supersedes:
+            if by_id[id] and id != newer.id:
+                old = min(by_id[id], key=lambda each: not each.name.startswith(domain))
+                ended = Transition(at=newer.created, by=newer.author)
+                old.record = replace(old.record, status="superseded", resolved=ended, superseded_by=newer.id)
 
 
-def _domain(file: File) -> str:
-    """The file's domain, after its project's name if that is another: two may have the same ids."""
+def _domain(file: InputFile) -> str:
+    """The file's domain. That of another project is `project:domain`, since two may use the same ids."""
     path = Path(file.name) if ".mulch/" in file.name or file.in_repo else file.path
     folders = [name for name in path.parent.parts if name not in ("/", ".mulch", "expertise", "archive")]
     return ":".join([*folders[-1:], file.path.stem])
@@ -97,9 +98,12 @@ def _record(entry: dict[str, Any], domain: str, author: str | None) -> Record:
     def take(name: str) -> str:
         return entry.pop(name).strip() if isinstance(entry.get(name), str) else ""
 
-    kind, status, weight = (
-        str(entry.get(name)).strip().lower() for name in ("type", "status", "classification")
-    )
+    def take_list(name: str) -> list[str]:
+        return parsing.several(entry.pop(name, None))
+
+    def word(name: str) -> str:
+        return str(entry.get(name)).strip().lower()
+
     title = take("title") or take("name")
     parts = [take("content"), take("description"), take("rationale")]
     if resolution := take("resolution"):
@@ -108,33 +112,29 @@ def _record(entry: dict[str, Any], domain: str, author: str | None) -> Record:
     if not body and not title:
         if "recorded_at" not in entry:
             raise ValueError("not a Mulch record: it has no content, description or rationale")
-        # A team's own type names its own fields.
-        own = {
-            key: value for key, value in entry.items() if key not in ("id", "recorded_at", "classification")
-        }
-        body = "\n".join(f"- {key}: {value}" for key, value in own.items() if isinstance(value, str))
-    evidence = entry.get("evidence")
-    cited = evidence.get("file") if isinstance(evidence, dict) else None
-    anchors = [
-        *parsing.several(entry.pop("files", None)),
-        *parsing.several(entry.pop("dir_anchors", None)),
-    ]
-    if related := parsing.several(entry.pop("relates_to", None)):
+        # A type that a team defined has fields of its own.
+        body = "\n".join(
+            f"- {key}: {value}"
+            for key, value in entry.items()
+            if isinstance(value, str) and key not in ("id", "recorded_at", "classification")
+        )
+    anchors = [*take_list("files"), *take_list("dir_anchors")]
+    if isinstance(evidence := entry.get("evidence"), dict) and isinstance(evidence.get("file"), str):
+        anchors += parsing.several(evidence["file"])
+    if related := take_list("relates_to"):
         entry["related"] = [id.rpartition(":")[2] for id in related]  # `domain:id` points into another domain
     fields: dict[str, Any] = {
         "title": title,
         "body": body,
-        "type": _TYPES.get(kind) or ("gotcha" if resolution else "discovery"),
-        "tags": records.tags([domain, *parsing.several(entry.pop("tags", None))]),
+        "type": _TYPES.get(word("type")) or ("gotcha" if resolution else "discovery"),
+        "tags": records.tags([domain, *take_list("tags")]),
         "created": parsing.instant(entry.pop("recorded_at")) if entry.get("recorded_at") else None,
         "author": take("owner") or author,
-        "importance": _IMPORTANCE.get(weight),
-        "files": tuple(
-            dict.fromkeys([*anchors, *parsing.several(cited if isinstance(cited, str) else None)])
-        ),
-        "supersedes": tuple(id.rpartition(":")[2] for id in parsing.several(entry.pop("supersedes", None))),
-        "archived": status == "archived",
+        "importance": _IMPORTANCE.get(word("classification")),
+        "files": tuple(dict.fromkeys(anchors)),
+        "supersedes": tuple(id.rpartition(":")[2] for id in take_list("supersedes")),
+        "archived": word("status") == "archived",
     }
-    if status == "deprecated":
+    if word("status") == "deprecated":
         fields |= {"status": "resolved", "resolved": Transition(reason="deprecated")}
-    return build(entry, fields)
+    return to_record(entry, fields)

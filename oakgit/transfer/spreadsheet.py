@@ -12,7 +12,8 @@ from oakgit.errors import FileError
 from oakgit.prose import FORMULA
 from oakgit.records.model import Record
 from oakgit.transfer import jsonl
-from oakgit.transfer.source import File, ImportBatch
+from oakgit.transfer.batch import ImportBatch
+from oakgit.transfer.inputs import InputFile
 
 NAME = "csv"
 
@@ -26,7 +27,7 @@ _NOT_TEXT = re.compile(
     rf"(?i){FORMULA}|\s*'|\s*(?:[(#$€£]?[\d.][\d\s.,:/%)-]*(?:e[-+]?\d+|[ap]m)?|true|false"
     r"|(?:\d+[ -])?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ -]?\d[\d ,-]*)\s*$"
 )
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")  # these drive a terminal that shows it
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")  # a terminal would obey these
 _LONGEST_CELL = 32_000  # Excel spills a longer one over the rows below
 _LARGEST_FILE = 256 << 20
 
@@ -61,7 +62,7 @@ def _text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _NOT_TEXT.match(cell[1:201]) else cell
 
 
-def claims(folder: Sequence[File]) -> list[File]:
+def claims(folder: Sequence[InputFile]) -> list[InputFile]:
     """Only sheets with oak's own columns: a folder of notes may hold any table of data."""
     sheets = [file for file in folder if file.suffix in (".csv", ".tsv")]
     return [file for file in sheets if _header(file.start.decode(errors="replace"))]
@@ -76,37 +77,39 @@ def _header(text: str) -> tuple[int, str] | None:
     return None
 
 
-def read(files: Iterator[File], batch: ImportBatch) -> None:
+def read(files: Iterable[InputFile], batch: ImportBatch) -> None:
     for file in files:
-        try:
-            text = file.text(_LARGEST_FILE)
-            above, delimiter = _header(text) or (0, ",")
-            lines = io.StringIO(text.split("\n", above)[-1])
-            rows = csv.DictReader(lines, delimiter=delimiter)
-            for row in rows:
-                _add(row, file, above + rows.line_num, batch)
-        except csv.Error as error:
-            batch.fail(FileError(file.shown, above + rows.reader.line_num, f"not CSV: {error}"))
-        except FileError as error:
-            batch.fail(error)
+        with batch.reading(file.shown):
+            for place, row in _rows(file):
+                with batch.reading(place):
+                    if entry := _entry(row):
+                        batch.shared.append(replace(jsonl.to_item(entry, place, batch), partial=True))
 
 
-def _add(row: dict[str | None, Any], file: File, line: int, batch: ImportBatch) -> None:
+def _rows(file: InputFile) -> Iterator[tuple[str, dict[str | None, Any]]]:
+    text = file.text(_LARGEST_FILE)
+    above, delimiter = _header(text) or (0, ",")
+    rows = csv.DictReader(io.StringIO(text.split("\n", above)[-1]), delimiter=delimiter)
+    try:
+        for row in rows:
+            yield f"{file.shown}:{above + rows.line_num}", row
+    except csv.Error as error:
+        raise FileError(file.shown, above + rows.reader.line_num, f"not CSV: {error}") from None
+
+
+def _entry(row: dict[str | None, Any]) -> dict[str, Any]:
+    """A row's fields as a line of JSON would have them."""
     if None in row:
-        batch.fail(FileError(file.shown, line, "more cells than the first row has columns"))
-        return
+        raise ValueError("more cells than the first row has columns")
     entry: dict[str, Any] = {
         plainyaml.normal(str(key)): _text(cell) for key, cell in row.items() if cell and cell.strip()
     }
-    ended = {name: entry.pop(f"resolved_{name}", None) for name in ("at", "by", "reason")}
-    if any(ended.values()):
-        entry["resolved"] = ended
-    if entry:
-        jsonl.add(entry, file, line, batch, partial=True)
+    resolved = {name: entry.pop(f"resolved_{name}", None) for name in ("at", "by", "reason")}
+    return entry | {"resolved": resolved} if any(resolved.values()) else entry
 
 
 def completed(row: Record, existing: Record) -> Record:
-    """The existing record with the cells that differ from its own row. A row lacks most of a header."""
+    """The existing record with the cells that were edited in the sheet. A row lacks many of its fields."""
     own, theirs = _row(existing), _row(row)
     changed = {column for column in _COLUMNS if _cell(own[column]) != _cell(theirs[column])} - {"path"}
     names = {"resolved" if column.startswith("resolved_") else column for column in changed}

@@ -1,1 +1,1 @@
-"""Applying any importer's items: giving ids, resolving links, merging with earlier imports, and saving."""
+"""Saving an `ImportBatch`: `shared` writes the team's records, and `private` adds to the journal."""

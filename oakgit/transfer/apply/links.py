@@ -8,19 +8,36 @@ from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import quote, unquote
 
-from oakgit.records.model import LINKS, Record
-from oakgit.transfer.apply.link_index import WIKI_LINK, LinkIndex, fold
+from oakgit.records.model import Record
+from oakgit.transfer.apply.link_index import WIKI_LINK, LinkIndex, slug
+from oakgit.transfer.batch import Item
+from oakgit.transfer.inputs import InputFile
 from oakgit.transfer.markdown import documents, outline
-from oakgit.transfer.source import File, Item
 
 _TARGET = re.compile(r"(\]\(|^ {0,3}\[[^]^\n]{1,200}+\]: +)(<[^<>\n]++>|[^\s()]++)", re.MULTILINE)
 
 
-def connect(items: Sequence[Item], earlier: Sequence[Record], root: str) -> list[Item]:
-    """The items with their links leading to records. `earlier` are those imported before."""
+def connect(items: Sequence[Item], earlier: Sequence[Record], root: str) -> None:
+    """Make the items' links lead to records. `earlier` are the records of earlier imports."""
     index = LinkIndex(items, earlier)
+    successors = _successors(items, earlier, index)
+    replaced: defaultdict[str, list[str]] = defaultdict(list)
+    for old, new in sorted(successors.items()):
+        replaced[new].append(old)
+    for item in items:
+        record = item.record
+        if not item.exported:
+            successor = successors.get(record.id)
+            supersedes = tuple(dict.fromkeys([*record.supersedes, *replaced[record.id]]))
+            status = "superseded" if successor else record.status
+            item.record = replace(record, supersedes=supersedes, superseded_by=successor, status=status)
+        if item.file and ("[" in record.body or "[[" in str(record.extra)):
+            item.record = _relinked(item.file, item.record, index, root)
+
+
+def _successors(items: Sequence[Item], earlier: Sequence[Record], index: LinkIndex) -> dict[str, str]:
+    """The id of the record that replaced each superseded one."""
     successors = {record.id: record.superseded_by for record in earlier if record.superseded_by}
-    ended = {item.record.id for item in items if item.record.status == "superseded"}
     for item in items:
         successors.pop(item.record.id, None)
         if item.record.superseded_by:
@@ -28,26 +45,13 @@ def connect(items: Sequence[Item], earlier: Sequence[Record], root: str) -> list
         elif item.file and (named := index.named_in(item.successor, item.file.name)):
             successors[item.record.id] = named[0].id
     # A newer record's "supersedes" only links to a record whose own status says that it was superseded.
+    superseded = {item.record.id for item in items if item.record.status == "superseded"}
     for item in items:
         for older in index.named_in(item.predecessors, item.file.name) if item.file else ():
-            if older.id in ended:
+            if older.id in superseded:
                 successors.setdefault(older.id, item.record.id)
     _break_cycles(successors)
-    replaced: defaultdict[str, list[str]] = defaultdict(list)
-    for old, new in sorted(successors.items()):
-        replaced[new].append(old)
-    connected = []
-    for item in items:
-        record = item.record
-        if not item.exported and (replaced[record.id] or record.id in successors or record.superseded_by):
-            supersedes = tuple(dict.fromkeys([*record.supersedes, *replaced[record.id]]))
-            record = replace(record, supersedes=supersedes, superseded_by=successors.get(record.id))
-            if record.superseded_by:
-                record = replace(record, status="superseded")
-        if item.file and ("[" in record.body or "[[" in str(record.extra)):
-            record = _relinked(item.file, record, index, root)
-        connected.append(item if record is item.record else replace(item, record=record))
-    return connected
+    return successors
 
 
 def _break_cycles(successors: dict[str, str]) -> None:
@@ -61,20 +65,8 @@ def _break_cycles(successors: dict[str, str]) -> None:
             successors.pop(id, None)
 
 
-def retarget(record: Record, ids: dict[str, str], known: set[str] | None) -> Record:
-    """The record with the ids that its links' targets were given. A missing target stays as text."""
-    for name in (*LINKS, "superseded_by"):
-        if not (stated := getattr(record, name)):
-            continue
-        targets = [ids.get(id, id) for id in ([stated] if isinstance(stated, str) else stated)]
-        if missing := [id for id in targets if known and id not in known]:
-            record = replace(record, extra=record.extra | {f"source_{name}": missing})
-        kept = tuple(id for id in targets if id not in missing and id != record.id)
-        record = replace(record, **{name: kept if name in LINKS else next(iter(kept), None)})  # type: ignore[arg-type]
-    return record
-
-
-def _relinked(file: File, record: Record, index: LinkIndex, root: str) -> Record:
+def _relinked(file: InputFile, record: Record, index: LinkIndex, root: str) -> Record:
+    """The record with its text's links leading to records, which it also lists as `related`."""
     related = []
 
     def path_to(path: str) -> str:
@@ -84,7 +76,7 @@ def _relinked(file: File, record: Record, index: LinkIndex, root: str) -> Record
         if not (other := index.by_title(link[2], file.name)):
             return link[0]
         related.append(other.id)
-        section = f"#{fold(link[3])}" if link[3] and link[3][1:2] != "^" else ""
+        section = f"#{slug(link[3])}" if link[3] and link[3][1:2] != "^" else ""
         return f"[{link[4] or link[2]}]({path_to(other.path)}{section})"
 
     def target(link: re.Match[str]) -> str:
@@ -101,7 +93,7 @@ def _relinked(file: File, record: Record, index: LinkIndex, root: str) -> Record
         return link[0]
 
     body = outline.change_prose(record.body, lambda text: WIKI_LINK.sub(wiki, _TARGET.sub(target, text)))
-    for link in WIKI_LINK.finditer(documents.flat(list(record.extra.values()))):
+    for link in WIKI_LINK.finditer(documents.as_text(list(record.extra.values()))):
         wiki(link)  # a link in the header stays as it is, but counts as related
     extra = dict(record.extra)
     if others := [id for id in dict.fromkeys(related) if id != record.id]:

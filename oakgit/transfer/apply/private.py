@@ -12,18 +12,18 @@ from oakgit.journal import events, journal, retention
 from oakgit.learnings.inbox import gathering
 from oakgit.records.model import new_id
 from oakgit.store.store import Store
-from oakgit.transfer.fields import ORIGIN, digest
-from oakgit.transfer.source import ImportBatch, Item, Session
+from oakgit.transfer.batch import ImportBatch, Item, SessionEvents
+from oakgit.transfer.fields import ORIGIN, short_hash
 
 
-def keep_sessions(store: Store, sessions: Sequence[Session], dry_run: bool) -> int:
-    """Journal the events that are new, and count the sessions that had any."""
+def save_sessions(store: Store, sessions: Sequence[SessionEvents], dry_run: bool) -> int:
+    """Add to the journal the events that are new, and count the sessions that had any."""
     changed, erased = set(), retention.erased(store.repo)
     for session in store.progress(sessions, "Importing sessions", len(sessions)):
         known = journal.read(events.journal_path(store.repo, session.id))[0]
         keys = {str(event.get("key")) for event in known}
-        fresh = [event for event in session.events if event["key"] not in keys]
-        fresh = [event for event in fresh if event["at"] > erased.get(session.id, -1)]
+        erased_at = erased.get(session.id, -1)
+        fresh = [event for event in session.events if event["key"] not in keys and event["at"] > erased_at]
         # If oak's hooks ran beside OAK's, they have the same prompts and calls under other keys.
         if any(event["kind"] == "prompt" and not str(event.get("key")).startswith("oak:") for event in known):
             fresh = [event for event in fresh if "title" in event or "summary" in event]
@@ -34,13 +34,13 @@ def keep_sessions(store: Store, sessions: Sequence[Session], dry_run: bool) -> i
     return len(changed)
 
 
-def keep_plans(repo: Repo, plans: Sequence[Item], dry_run: bool) -> int:
-    """Journal the plans that are new or have changed, and count them."""
+def save_plans(repo: Repo, plans: Sequence[Item], dry_run: bool) -> int:
+    """Add to the journal the plans that are new or have changed, and count them."""
     known = journal.read(events.journal_path(repo, events.LOOSE_PLANS))[0]
     latest = {event.get("path"): event.get("key") for event in known if event["kind"] == "plan"}
     fresh = []
     for item in plans:
-        plan, key = item.record, digest(item.record.body, 12)
+        plan, key = item.record, short_hash(item.record.body, 12)
         if latest.get(item.name) != key:
             first = item.name not in latest and plan.created
             at = datetime.fromisoformat(first).timestamp() if first else None
@@ -60,7 +60,7 @@ def propose(store: Store, items: Sequence[Item], dry_run: bool) -> int:
     return gathering.add(store, records, dry_run=dry_run) if records else 0
 
 
-def set_aside(repo: Repo, batch: ImportBatch) -> None:
+def set_aside_oaks_database(repo: Repo, batch: ImportBatch) -> None:
     """Rename OAK's imported database, so that oak can keep its own where OAK's queries look for it."""
     path = Path(repo.root, database.PATH)
     number, aside = 1, path.with_suffix(".oak-imported.db")

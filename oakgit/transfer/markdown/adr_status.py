@@ -48,7 +48,7 @@ _BADGE = re.compile(r"!\[[^][]*+\]\([^()]*?/badge/\w+-([^()-]++)[^()]*+\)")
 
 
 @dataclass(frozen=True)
-class Status:
+class AdrStatus:
     status: str
     """`active`, `resolved` or `superseded`."""
     word: str
@@ -59,28 +59,28 @@ class Status:
     """False for a word that oak doesn't know, which counts as active."""
 
 
-def stated(text: str) -> Status | None:
+def parse(text: str) -> AdrStatus | None:
     """The status that a status field or section gives."""
     text = "\n".join(line for line in text[:2000].split("\n") if not _lists_the_choices(line))
     text = _BADGE.sub(r"\1", _UNCHOSEN.sub("", text)).strip()
     if _is_unfilled(text):
         chosen = re.findall(r"\*\*([^*]+)\*\*", text)
-        return stated(chosen[0]) if len(chosen) == 1 else None
+        return parse(chosen[0]) if len(chosen) == 1 else None
     clauses = _clauses(text)
     if not clauses:
         return None
-    if ended := announced(text):
+    if ended := ending(text):
         return ended
     word = _WORD.search(clauses[0])
     if word and not _PARTLY.search(clauses[0]):
-        return Status(str(word.lastgroup), word[0], text)
-    return Status("active", re.sub(r"^\W+", "", clauses[0])[:60], text, understood=bool(word))
+        return AdrStatus(str(word.lastgroup), word[0], text)
+    return AdrStatus("active", re.sub(r"^\W+", "", clauses[0])[:60], text, understood=bool(word))
 
 
-def announced(text: str, *, strict: bool = False) -> Status | None:
-    """The end of a decision, if some clause of the text opens with it: "Accepted, later superseded by 7".
+def ending(text: str, *, strict: bool = False) -> AdrStatus | None:
+    """A status that ends the decision, if any clause opens with one: "Accepted, later superseded by 7".
 
-    Outside a status, `strict` wants the first clause to say that and little else.
+    `strict` is for text outside a status field: the first clause must say that and little else.
     """
     found = None
     for clause in _clauses(text[:2000])[: 1 if strict else None]:
@@ -97,12 +97,12 @@ def announced(text: str, *, strict: bool = False) -> Status | None:
         if strict and not re.match(r"(?i)\W*(?:$|(?:by|in favou?r|as of|on|since)\b)", rest):
             continue
         if word["superseded"] or re.match(r"(?i)\W*(?:by|in favou?r of)\W+(?:ADR\W*)?\d", rest):
-            return Status("superseded", word[0], text)
-        found = found or Status("resolved", word[0], text)
+            return AdrStatus("superseded", word[0], text)
+        found = found or AdrStatus("resolved", word[0], text)
     return found
 
 
-def successor(ended: Status) -> str:
+def successor(ended: AdrStatus) -> str:
     """The part of the statement that may name what replaced the decision."""
     after = ended.text[max(ended.text.find(ended.word), 0) :]
     if ended.status != "superseded" and not re.search(r"(?i)\b(?:by|in favou?r of)\b", after):
@@ -113,13 +113,12 @@ def successor(ended: Status) -> str:
     return "\n".join(filter(wanted.search, after.split("\n\n")))
 
 
-def is_known(text: str) -> bool:
-    """Whether text opens as a status does, and so is no table heading or line of prose."""
+def has_status_word(text: str) -> bool:
+    """Whether a status word is near the start, so that the text is no table heading or line of prose."""
     return bool(_WORD.search(plain(_BADGE.sub(r"\1", text[:300]))[:60]))
 
 
-def opens_with_one(text: str) -> bool:
-    """Whether the first word is a status."""
+def starts_with_status(text: str) -> bool:
     return bool(_WORD.match(re.sub(r"^\W+", "", plain(EMOJI.sub("", text[:300])))))
 
 

@@ -6,15 +6,9 @@ from oakgit import parsing
 
 # How each month's name starts in German, Dutch, the Romance and Nordic languages, Polish and Russian.
 _MONTHS = (
-    *(
-        "j[aä]n|ene|gen|stycz|янв",
-        "f[eé][bv]|lut|фев",
-        "m[aä]r|maa|мар",
-        "a[bpv]r|kwie|апр",
-        "ma[yijg]|mei|ма[йя]",
-    ),
-    *("jun|juin|giu|czerw|июн", "jul|juil|lug|lip|июл", "aug|ago|ao[uû]|sierp|авг", "se[pt]|wrze|сен"),
-    *("o[ckut]t|paźd|окт", "nov|listop|ноя", "d[eéi][cz]|grud|дек"),
+    *("j[aä]n|ene|gen|stycz|янв", "f[eé][bv]|lut|фев", "m[aä]r|maa|мар", "a[bpv]r|kwie|апр"),
+    *("ma[yijg]|mei|ма[йя]", "jun|juin|giu|czerw|июн", "jul|juil|lug|lip|июл", "aug|ago|ao[uû]|sierp|авг"),
+    *("se[pt]|wrze|сен", "o[ckut]t|paźd|окт", "nov|listop|ноя", "d[eéi][cz]|grud|дек"),
 )
 _DAY_FIRST = re.compile(r"(?<!\d)(\d\d?)(?:\.|er|º)? (?:de )?([^\W\d]{3,12})\.?,? (?:del? )?(\d{4})")
 _EAST_ASIAN = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")

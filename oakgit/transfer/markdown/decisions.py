@@ -1,25 +1,30 @@
 """Decision records: adr-tools, MADR, log4brains, and the kinds that teams make up."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
 from oakgit.records.model import Transition
+from oakgit.transfer.batch import ImportBatch, Item
+from oakgit.transfer.inputs import InputFile
 from oakgit.transfer.markdown import adr_status, documents, outline
-from oakgit.transfer.markdown.adr_status import Status
+from oakgit.transfer.markdown.adr_status import AdrStatus
 from oakgit.transfer.markdown.documents import Document
-from oakgit.transfer.source import File, ImportBatch, Item
 
 NAME = "adr"
 
 _SUFFIXES = (*documents.SUFFIXES, ".rst", ".adoc")
 _FOLDER = re.compile(r"(?:^|[-_. ])(?:adrs?|decisions?)(?:$|[-_ ])")
 _NUMBERED = re.compile(r"(?i)(?:\D{0,40}(?:dr|decision|rfc)\D{0,40}|[a-z]{2,5}-(?=0))?(\d+)")
-_DECIDES = re.compile(rb"(?im)^[^a-z\n]{0,10}decisions?(?: outcome| drivers)?\W*?$|^# .*\bADR\b")
-_EXPLAINS = re.compile(rb"(?im)^[^a-z\n]{0,10}(?:status\b|context(?: and problem|\W*?$))")
-_WEIGHS = re.compile(rb"(?im)^[^a-z\n]{0,10}(?:consequences|(?:considered )?(?:options|alternatives))\b")
-_VERDICT = re.compile(rb"(?im)^[^a-z\n]{0,10}status[^a-z]{1,20}(?:accepted|proposed|rejected|super[sc]eded)")
+_DECISION_HEADING = re.compile(rb"(?im)^[^a-z\n]{0,10}decisions?(?: outcome| drivers)?\W*?$|^# .*\bADR\b")
+_CONTEXT_HEADING = re.compile(rb"(?im)^[^a-z\n]{0,10}(?:status\b|context(?: and problem|\W*?$))")
+_OPTIONS_HEADING = re.compile(
+    rb"(?im)^[^a-z\n]{0,10}(?:consequences|(?:considered )?(?:options|alternatives))\b"
+)
+_STATUS_LINE = re.compile(
+    rb"(?im)^[^a-z\n]{0,10}status[^a-z]{1,20}(?:accepted|proposed|rejected|super[sc]eded)"
+)
 _INDEX = re.compile(r"(?i)[\W\d_]*(?:readme(?:[._-]\w+)?|index|toc|summary|contents|contributing|changelog)")
 _TEMPLATE = re.compile(r"(?i)(?:^|[\W_])(?:template|skeleton|tmpl)(?:$|[\W_])")
 _TEMPLATE_WORDS = re.compile(
@@ -38,31 +43,34 @@ _REPLACES_THIS = re.compile(
 _PREDECESSORS = ("supersedes", "supercedes", "replaces", "obsoletes")
 
 
-def claims(folder: Sequence[File]) -> list[File]:
+def claims(folder: Sequence[InputFile]) -> list[InputFile]:
     """A whole folder is claimed or not. Its templates and indexes are skipped when they are read."""
     pages = [file for file in folder if file.suffix in _SUFFIXES]
     if pages and any(map(_FOLDER.search, pages[0].folders)):
         return pages
-    candidates = [file for file in pages if not _not_a_decision(file)]
+    candidates = [file for file in pages if not _reason_to_skip(file)]
     if not candidates:  # the records may lie in folders beneath their template and index
         return pages if any(_TEMPLATE.search(file.stem) for file in pages) else []
-    return pages if 2 * sum(map(_looks_like_one, candidates)) > len(candidates) else []
+    return pages if 2 * sum(map(_looks_like_a_decision, candidates)) > len(candidates) else []
 
 
-def _looks_like_one(file: File) -> bool:
+def _looks_like_a_decision(file: InputFile) -> bool:
     if re.match(r"(?i)adr\W?\d|0\d{3}[-_]", file.stem):
         return True
-    signs = [sign.search(file.start) for sign in (_DECIDES, _EXPLAINS, _WEIGHS, _VERDICT)]
+    signs = [
+        sign.search(file.start)
+        for sign in (_DECISION_HEADING, _CONTEXT_HEADING, _OPTIONS_HEADING, _STATUS_LINE)
+    ]
     return sum(map(bool, [_NUMBERED.match(file.stem), *signs])) > 1
 
 
-def read(files: Iterator[File], batch: ImportBatch) -> None:
-    def wanted(file: File) -> bool:
-        if reason := _not_a_decision(file):
+def read(files: Iterable[InputFile], batch: ImportBatch) -> None:
+    def wanted(file: InputFile) -> bool:
+        if reason := _reason_to_skip(file):
             batch.skip(file.shown, reason)
         return not reason
 
-    for document in documents.each(filter(wanted, files), batch):
+    for document in documents.load_all(filter(wanted, files), batch):
         found = _status(document)
         if not found and _is_index(document):
             batch.skip(document.file.shown, "an index page")
@@ -71,12 +79,12 @@ def read(files: Iterator[File], batch: ImportBatch) -> None:
             batch.warn(
                 document.place_of(found.word), f"the status {found.word!r} isn't known; taken as active"
             )
-        elif not found and not document.has_english_headings and _says_more_than_a_date(document):
+        elif not found and not document.has_english_headings and _could_state_a_status(document):
             batch.warn(document.file.shown, "no status was recognised; taken as active")
         batch.shared.append(with_status(document, found, batch, type="decision"))
 
 
-def with_status(document: Document, found: Status | None, batch: ImportBatch, **fields: object) -> Item:
+def with_status(document: Document, found: AdrStatus | None, batch: ImportBatch, **fields: object) -> Item:
     """The document as an item with that status, and with the authors' word for it."""
     older = [document.facts.get(name, "") for name in _PREDECESSORS]
     newer = []
@@ -99,8 +107,8 @@ def with_status(document: Document, found: Status | None, batch: ImportBatch, **
     return replace(item, successor="\n".join(newer), predecessors="\n".join(older))
 
 
-def _says_more_than_a_date(document: Document) -> bool:
-    """Whether it has sections or fields at all, one of which could be its status."""
+def _could_state_a_status(document: Document) -> bool:
+    """Whether it has sections, or fields other than a date."""
     return len(document.sections) > 2 or any(
         not re.search(r"\d{4}", fact) for fact in document.facts.values()
     )
@@ -110,10 +118,12 @@ def _is_index(document: Document) -> bool:
     """Whether it has no number, decides nothing, and lists other pages."""
     lines = [line for section in document.sections for line in section.lines if line.strip()]
     links = sum(bool(re.match(r"\s*+[-*+|\d].{0,200}?\]\((?!http)[^()]*\.md\)", line)) for line in lines)
-    return links > 2 and not (_NUMBERED.match(document.file.stem) or _DECIDES.search(document.file.start))
+    return links > 2 and not (
+        _NUMBERED.match(document.file.stem) or _DECISION_HEADING.search(document.file.start)
+    )
 
 
-def _not_a_decision(file: File) -> str | None:
+def _reason_to_skip(file: InputFile) -> str | None:
     stem = file.stem
     # A decision may be about templates.
     placeholder = re.search(r"(?i)(?:^|[\W_])(?:x{3,}|n{3,}|y{4})(?:$|[\W_])", stem)
@@ -126,17 +136,17 @@ def _not_a_decision(file: File) -> str | None:
     return None
 
 
-def _status(document: Document) -> Status | None:
+def _status(document: Document) -> AdrStatus | None:
     """What the status says, unless something else at the top of the record says that it has ended."""
-    statements = filter(None, map(adr_status.stated, _statuses(document)))
+    statements = filter(None, map(adr_status.parse, _status_texts(document)))
     # A header and a section may both give it, and often only one of them was brought up to date.
     stated = list(islice(statements, 2 if document.header else 1))
-    if over := [one for one in stated if one.status != "active"]:
-        return replace(over[0], text="\n\n".join(one.text for one in over))
+    if closed := [one for one in stated if one.status != "active"]:
+        return replace(closed[0], text="\n\n".join(one.text for one in closed))
     for notice in _end_notices(document):
-        if ended := adr_status.announced(notice, strict=True):
+        if ended := adr_status.ending(notice, strict=True):
             return ended
-    return stated[0] if stated else adr_status.announced(document.file.path.parent.name, strict=True)
+    return stated[0] if stated else adr_status.ending(document.file.path.parent.name, strict=True)
 
 
 def _end_notices(document: Document) -> Iterator[str]:
@@ -153,34 +163,32 @@ def _end_notices(document: Document) -> Iterator[str]:
                     yield f"superseded by {replaces[1]}"
 
 
-def _statuses(document: Document) -> Iterator[str]:
+def _status_texts(document: Document) -> Iterator[str]:
     """Each place that may hold the status, the likeliest first."""
     for key, value in document.header.items():
         if _STATUS.fullmatch(name := outline.label(key)) or name == "state":
-            yield documents.flat(value)
+            yield documents.as_text(value)
     for number, section in enumerate(document.sections):
         name, _, beside = outline.EMOJI.sub("", section.title).partition(":")
         if _STATUS.fullmatch(outline.label(name)):
             if not beside.strip("*_ "):
                 yield from (value for key, value in outline.facts(section) if _STATUS.fullmatch(key))
             text = "\n".join([beside, *section.lines])
-            if number < 4 or section.level < 3 or adr_status.is_known(text):
+            if number < 4 or section.level < 3 or adr_status.has_status_word(text):
                 yield text
         elif number < 3 or outline.label(name) in ("metadata", "decision", "decision outcome"):
             for key, value in outline.facts(section):
-                if (_STATUS.fullmatch(key) or key == "state") and (number < 2 or adr_status.is_known(value)):
+                if (_STATUS.fullmatch(key) or key == "state") and (
+                    number < 2 or adr_status.has_status_word(value)
+                ):
                     yield value
     opening = "\n".join(line for section in document.sections[:2] for line in section.lines)
     yield from re.findall(r"(?i)!\[[^][]*\]\([^()]*/badge/status-[^()]*\)", opening[:2000])
     for section in document.sections:
         name, text = outline.label(section.title), "\n".join(section.lines).strip()
-        if name == "state" and adr_status.is_known(text):
+        # A change log may open with `- [approved](link) (2022-07-12)`.
+        is_log = name in ("change log", "changelog") and re.match(r"[-*] \[\w+\]\(", text)
+        if (name == "state" or is_log) and adr_status.has_status_word(text[:20] if is_log else text):
             yield text
-        elif (
-            name in ("change log", "changelog")
-            and re.match(r"[-*] \[\w+\]\(", text)
-            and adr_status.is_known(text[:20])
-        ):
-            yield text  # - [approved](link) (2022-07-12)
     if not document.has_english_headings:  # under a label in any language, a status is known by its value
-        yield from filter(adr_status.opens_with_one, document.short_values())
+        yield from filter(adr_status.starts_with_status, document.short_values())

@@ -2,16 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from oakgit import parsing, plainyaml
 from oakgit.errors import FileError, Flaw
 from oakgit.records import header, read
-from oakgit.transfer.fields import build
+from oakgit.transfer.batch import ImportBatch, Item
+from oakgit.transfer.fields import to_record
+from oakgit.transfer.inputs import InputFile
 from oakgit.transfer.markdown import dates, outline
-from oakgit.transfer.source import File, ImportBatch, Item
 
 SUFFIXES = (".md", ".markdown", ".mdx")
 
@@ -29,14 +30,14 @@ _PREAMBLES = ("metadata", "meta", "details", "info", "status", "")
 
 @dataclass(frozen=True)
 class Document:
-    file: File
+    file: InputFile
     header: dict[str, Any]
     """By each key as it was written."""
     text: str
     """All that is below the header."""
     sections: list[outline.Section]
     facts: dict[str, str]
-    """What the header and the opening lines state, by label."""
+    """The fields of the header and of the opening lines, such as `Date: 2021-03-04`, by `outline.label`."""
 
     @property
     def has_english_headings(self) -> bool:
@@ -45,47 +46,41 @@ class Document:
     def short_values(self) -> list[str]:
         """The facts at the top, and the first sections that are one short line: where a status or date is."""
         lines = ([line for line in section.lines if line.strip()] for section in self.sections[1:6])
-        values = [
-            *self.facts.values(),
-            *(each[0] for each in lines if 0 < len(each) < 3 and ":" not in each[0]),
-        ]
-        return [value for value in values if 0 < len(outline.plain(value[:500])) < 60]
+        openings = [each[0] for each in lines if 0 < len(each) < 3 and ":" not in each[0]]
+        return [each for each in (*self.facts.values(), *openings) if 0 < len(outline.plain(each[:500])) < 60]
 
     def place_of(self, words: str) -> str:
         """The file and the first line with these words, for a message."""
         lines = self.file.text().split("\n")
         return f"{self.file.shown}:{next((n for n, line in enumerate(lines, 1) if words in line), 1)}"
 
-    def stated(self, name: str) -> Any:
+    def value(self, name: str) -> Any:
         """The value of a header's key, however the key is spelt."""
         return next((value for key, value in self.header.items() if plainyaml.normal(key) == name), None)
 
 
-def each(files: Iterator[File], batch: ImportBatch) -> Iterator[Document]:
+def load_all(files: Iterable[InputFile], batch: ImportBatch) -> Iterator[Document]:
     """The files as documents, without templates, empty files and those that can't be read."""
     for file in files:
         if {"templates", "_templates"}.intersection(file.folders[1:]):
             batch.skip(file.shown, "a template")
             continue
-        try:
+        with batch.reading(file.shown):
             document = _load(file, batch)
-        except FileError as error:
-            batch.fail(error)
-            continue
-        if document.text or document.header:
-            yield document
-        else:
-            batch.skip(file.shown, "empty")
+            if document.text or document.header:
+                yield document
+            else:
+                batch.skip(file.shown, "empty")
 
 
-def _load(file: File, batch: ImportBatch) -> Document:
+def _load(file: InputFile, batch: ImportBatch) -> Document:
     text = file.text()
     if line := read.conflict_line(text):
         raise FileError(file.shown, line, "conflict markers; settle the conflict first")
     values, text = _headers(file, text, batch)
     text = read.tidy(text)
     sections = outline.sections(text)
-    facts = {outline.label(key): flat(value) for key, value in values.items() if value}
+    facts = {outline.label(key): as_text(value) for key, value in values.items() if value}
     for number, section in enumerate(sections[:6]):
         name = outline.label(section.title)
         if number < 2 or name in _PREAMBLES:
@@ -97,7 +92,7 @@ def _load(file: File, batch: ImportBatch) -> Document:
     return Document(file, values, text, sections, facts)
 
 
-def _headers(file: File, text: str, batch: ImportBatch) -> tuple[dict[str, Any], str]:
+def _headers(file: InputFile, text: str, batch: ImportBatch) -> tuple[dict[str, Any], str]:
     """The header's values and the text below. Some tools put a header of their own above the author's."""
     values, text = _header(file, text, batch)
     while values and header.starts_with_one(text):
@@ -110,11 +105,11 @@ def _headers(file: File, text: str, batch: ImportBatch) -> tuple[dict[str, Any],
     return values, re.sub(r"\A---+[ \t]*\n", "", text) if values else text  # a doubled closing line
 
 
-def _header(file: File, text: str, batch: ImportBatch) -> tuple[dict[str, Any], str]:
+def _header(file: InputFile, text: str, batch: ImportBatch) -> tuple[dict[str, Any], str]:
     try:
         top = header.split(file.shown, text)
     except FileError as error:
-        # Templates leave `{placeholders}` behind and Cursor writes `globs: *.ts`: lines, though not YAML.
+        # Templates leave `{placeholders}` behind and Cursor writes `globs: *.ts`. Neither is YAML.
         fenced = re.match(r"\s*(?:---+[ \t]*\n)+(.*?)^---+[ \t]*$", text, re.S | re.M)
         if not fenced or error.kind is Flaw.TOO_LARGE:
             raise
@@ -129,32 +124,28 @@ def _header(file: File, text: str, batch: ImportBatch) -> tuple[dict[str, Any], 
     return {key.value: node.value for key, node in top.entries.values()}, text[top.body :]
 
 
-def flat(value: Any) -> str:
+def as_text(value: Any) -> str:
     """A header's value as one text. YAML takes a template's `{accepted}` for a mapping."""
     if isinstance(value, dict):
-        value = [key if inner is None else f"{key}: {flat(inner)}" for key, inner in value.items()]
-    return ", ".join(map(flat, value)) if isinstance(value, list) else str(value or "")
+        value = [key if inner is None else f"{key}: {as_text(inner)}" for key, inner in value.items()]
+    return ", ".join(map(as_text, value)) if isinstance(value, list) else str(value or "")
 
 
 def as_item(document: Document, batch: ImportBatch, **fields: Any) -> Item:
     """The document as an item. `fields` override the header, whose own values are kept as `source_*`."""
     file = document.file
-    title, body = _title_and_body(document, fields.pop("title", None) or flat(document.stated("title")))
+    title, body = _title_and_body(document, fields.pop("title", None) or as_text(document.value("title")))
     used = {"title", "tags", "author"}
     fields = {
-        "tags": _tags(document.stated("tags") or document.facts.get("tags")),
+        "tags": _tags(document.value("tags") or document.facts.get("tags")),
         "created": _created(document, batch, fields.get("type") == "decision"),
         "author": _author(document),
     } | fields
     for key in ("created", "date"):
-        if (
-            (date := document.stated(key))
-            and fields["created"]
-            and dates.mentioned(flat(date)) == fields["created"]
-        ):
+        if fields["created"] and dates.mentioned(as_text(document.value(key))) == fields["created"]:
             used.add(key)
     rest = {key: value for key, value in document.header.items() if plainyaml.normal(key) not in used}
-    return Item(file.name, file.shown, build(rest, fields | {"title": title, "body": body}), file)
+    return Item(file.name, file.shown, to_record(rest, fields | {"title": title, "body": body}), file)
 
 
 def _title_and_body(document: Document, stated: str) -> tuple[str, str]:
@@ -173,7 +164,7 @@ def _title_and_body(document: Document, stated: str) -> tuple[str, str]:
 
 def _tags(value: Any) -> tuple[str, ...]:
     # Basic Memory has written a list's JSON, cut at its commas, as the list's items.
-    return read.tags(re.sub(r"""[][`"]""", "", flat(value)))
+    return read.tags(re.sub(r"""[][`"]""", "", as_text(value)))
 
 
 def _created(document: Document, batch: ImportBatch, is_decision: bool) -> str | None:

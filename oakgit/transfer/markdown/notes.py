@@ -1,10 +1,11 @@
 """Any folder of markdown: Serena's memories, Basic Memory, an Obsidian vault."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
+from oakgit.transfer.batch import ImportBatch
+from oakgit.transfer.inputs import InputFile
 from oakgit.transfer.markdown import adr_status, decisions, documents
-from oakgit.transfer.source import File, ImportBatch
 
 NAME = "markdown"
 
@@ -14,18 +15,18 @@ _NUMBERED_SECTION = re.compile(r"[\d.]+ [A-Za-z]")
 _TYPE_IN_NAME = re.compile(r"(decision|gotcha|trade.?off|bug.?fix)[-_ ]", re.I)
 
 
-def claims(folder: Sequence[File]) -> list[File]:
+def claims(folder: Sequence[InputFile]) -> list[InputFile]:
     return [file for file in folder if file.suffix in documents.SUFFIXES]
 
 
-def read(files: Iterator[File], batch: ImportBatch) -> None:
-    for document in documents.each(files, batch):
+def read(files: Iterable[InputFile], batch: ImportBatch) -> None:
+    for document in documents.load_all(files, batch):
         file = document.file
         if _is_a_changelog(document):
             batch.skip(file.shown, "a changelog; list it under `sources` in .oak/config.yaml to search it")
             continue
-        # A note's text may report the status of anything, so only its header speaks for the note.
-        found = adr_status.stated(documents.flat(document.stated("status")))
+        # A note's text may report the status of anything, so only its header counts.
+        found = adr_status.parse(documents.as_text(document.value("status")))
         named = _TYPE_IN_NAME.match(file.path.name)
         if named and "type" not in document.facts:
             document.header["type"] = named[1]

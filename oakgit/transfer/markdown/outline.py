@@ -3,13 +3,11 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+from functools import lru_cache
+
+from markdown_it import MarkdownIt
 
 from oakgit.records import markdown
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
 
 EMOJI = re.compile(r"(?<!\w):[a-z_]{2,40}:")
 # AsciiDoc's headings too, and those with no space after the hashes.
@@ -29,6 +27,7 @@ _TAG = re.compile(r"</?(?:b|strong|em|i|p|span|br|div|font|code|sub|small|tr|td|
 _LABELLED = re.compile(r"([^:：=]{1,40}?)\s*(?:[:：=]|\s[-–—]\s)(.*)")
 _BOLD_LABEL = re.compile(r"\W{0,6}?(?:\*\*|__)([^*_]{1,40})(?:\*\*|__)(.*)")
 _LONGEST_FACT = 2000
+_PARSER = MarkdownIt("commonmark").disable("inline")
 
 
 @dataclass(frozen=True)
@@ -46,17 +45,10 @@ class Section:
 
 def _code_blocks(text: str) -> Iterator[tuple[str, int, int]]:
     """The type, first line and end of each block of code, also inside lists and quotations."""
-    for token in _parser().parse(text) if _MAY_HOLD_CODE.search(text) else ():
+    for token in _PARSER.parse(text) if _MAY_HOLD_CODE.search(text) else ():
         is_listing = token.type == "html_block" and re.match(r"(?i)\s*<(?:pre|script|style)", token.content)
         if token.map and (is_listing or token.type in ("fence", "code_block")):
             yield token.type, token.map[0], token.map[1]
-
-
-@cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    return MarkdownIt("commonmark").disable("inline")
 
 
 def change_prose(text: str, change: Callable[[str], str]) -> str:
@@ -82,6 +74,7 @@ def sections(text: str) -> list[Section]:
     prose = "\n".join(lines)
     prose = re.sub(r"<!--(?:[^<-]++|-(?!->)|<(?!!--))*+-->", lambda note: "\n" * note[0].count("\n"), prose)
     lines = ["" if line.startswith(("[//]:", "[comment]:")) else line for line in prose.split("\n")]
+    # The level, title, first line and first line of text of each section.
     marks = [(0, "", 0, 0)]
     for number, line in enumerate(lines):
         if _UNDERLINE.match(line):

@@ -1,37 +1,36 @@
 """An agent's folder of plans. They stay private until someone shares them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from oakgit.records.model import Record
+from oakgit.transfer.batch import ImportBatch, Item
+from oakgit.transfer.inputs import InputFile
 from oakgit.transfer.markdown import documents
-from oakgit.transfer.source import File, ImportBatch, Item
 
 NAME = "plans"
 
 _FOLDER = re.compile(r"(?:^|[-_. ])plans$")
+_PATH = re.compile(r"/\.(?:claude|cursor|windsurf)/plans/|\.plan\.md$")
+_TITLE = re.compile(rb"(?i)# (?:implementation )?plan:")
 
 
-def claims(folder: Sequence[File]) -> list[File]:
-    return [
-        file
-        for file in folder
-        if file.suffix == ".md"
-        and (
-            any(map(_FOLDER.search, file.folders))
-            or re.search(r"/\.(?:claude|cursor|windsurf)/plans/|\.plan\.md$", file.path.as_posix())
-            or re.match(rb"(?i)# (?:implementation )?plan:", file.start)
-        )
-    ]
+def claims(folder: Sequence[InputFile]) -> list[InputFile]:
+    return [file for file in folder if file.suffix == ".md" and _is_plan(file)]
 
 
-def read(files: Iterator[File], batch: ImportBatch) -> None:
-    for document in documents.each(files, batch):
+def _is_plan(file: InputFile) -> bool:
+    in_folder = any(map(_FOLDER.search, file.folders))
+    return bool(in_folder or _PATH.search(file.path.as_posix()) or _TITLE.match(file.start))
+
+
+def read(files: Iterable[InputFile], batch: ImportBatch) -> None:
+    for document in documents.load_all(files, batch):
         file = document.file
         if file.path.stem.lower() in ("readme", "index"):
             batch.skip(file.shown, "an index page")
             continue
         found = documents.as_item(document, batch).record
         plan = Record("", "", found.title, file.text(), kind="plan", created=found.created)
-        # The journal is this machine's, and refreshing a plan has to find its file again.
+        # The name is a real path, because refreshing the plan reads the file again.
         batch.plans.append(Item(file.name if file.in_repo else file.path.as_posix(), file.shown, plan, file))

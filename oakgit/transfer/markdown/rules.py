@@ -2,28 +2,28 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from oakgit import parsing
 from oakgit.records.model import Record
 from oakgit.records.read import tidy
+from oakgit.transfer.batch import ImportBatch, Item
 from oakgit.transfer.digest import BEGIN, END
+from oakgit.transfer.inputs import InputFile
 from oakgit.transfer.markdown import documents, outline
-from oakgit.transfer.source import File, ImportBatch, Item
 
 NAME = "rules"
 
-_FILES = (
-    *("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md"),
-    *(".cursorrules", ".windsurfrules", ".github/copilot-instructions.md"),
+_NAMES = (
+    *("claude.md", "claude.local.md", "agents.md", "gemini.md"),
+    *(".cursorrules", ".windsurfrules", "copilot-instructions.md"),
 )
-_NAMES = {name.rpartition("/")[2].lower() for name in _FILES}
 _FOLDER = re.compile(r"/\.(?:cursor|claude|windsurf)/rules/|\.instructions\.md$")
 # `@AGENTS.md` only includes another file, and Claude Code opens each file that it writes with one sentence.
 _SAYS_NOTHING = re.compile(r"(?m)^@\S+$|^This file provides guidance to .* in this repository\.$")
 
 
-def claims(folder: Sequence[File]) -> list[File]:
+def claims(folder: Sequence[InputFile]) -> list[InputFile]:
     return [
         file
         for file in folder
@@ -33,8 +33,8 @@ def claims(folder: Sequence[File]) -> list[File]:
     ]
 
 
-def read(files: Iterator[File], batch: ImportBatch) -> None:
-    for document in documents.each(files, batch):
+def read(files: Iterable[InputFile], batch: ImportBatch) -> None:
+    for document in documents.load_all(files, batch):
         file, facts = document.file, document.facts
         globs = facts.get("globs") or facts.get("paths") or facts.get("applyto") or ""
         anchors = tuple(glob.strip("\"' ") for glob in parsing.several(globs.strip("[]")))

@@ -1,18 +1,18 @@
 """OAK's `activities.db`, and its dumps in `oak/history/`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from oakgit.errors import FileError
 from oakgit.records import read as records
 from oakgit.records.model import Record, Transition
-from oakgit.transfer.fields import build, digest
+from oakgit.transfer.batch import ImportBatch, Item, SessionEvents
+from oakgit.transfer.fields import short_hash, to_record
+from oakgit.transfer.inputs import InputFile
 from oakgit.transfer.oak.dumps import Row
 from oakgit.transfer.oak.sessions import read_sessions
 from oakgit.transfer.oak.tables import SQLITE, USED, load, stamp, text, time_of, written_time
-from oakgit.transfer.source import File, ImportBatch, Item, Session
 
 NAME = "oak"
 
@@ -25,7 +25,7 @@ _MAPPED = {
 }
 
 
-def claims(folder: Sequence[File]) -> list[File]:
+def claims(folder: Sequence[InputFile]) -> list[InputFile]:
     dump = re.compile(rb'(?i)\A-- OAK |INSERT INTO "?(?:memory_observations|prompt_batches)\b')
     return [
         file
@@ -35,15 +35,11 @@ def claims(folder: Sequence[File]) -> list[File]:
     ]
 
 
-def read(files: Iterator[File], batch: ImportBatch) -> None:
+def read(files: Iterable[InputFile], batch: ImportBatch) -> None:
     items: dict[str, Item] = {}
     resolutions: list[Row] = []
     for file in files:
-        try:
-            tables = load(file, batch)
-        except FileError as error:
-            batch.fail(error)
-            continue
+        tables = load(file, batch)
         sessions = read_sessions(tables)
         batch.sessions += sessions.values()
         resolutions += tables["resolution_events"]
@@ -53,7 +49,7 @@ def read(files: Iterator[File], batch: ImportBatch) -> None:
                 batch.skip(place, "an empty memory")
             elif row.get("memory_type") != "session_summary":
                 record = _memory(row, sessions[text(row, "session_id")])
-                name = f"oak:{record.id or digest(record.body, 12)}"
+                name = f"oak:{record.id or short_hash(record.body, 12)}"
                 # Several machines' dumps may hold the same memory, and one may have resolved it.
                 if name not in items or record.resolved:
                     items[name] = Item(name, place, record, dated=True)
@@ -62,13 +58,13 @@ def read(files: Iterator[File], batch: ImportBatch) -> None:
     for event in sorted(resolutions, key=time_of):
         name = f"oak:{event.get('observation_id')}"
         if name in items:
-            items[name] = replace(items[name], record=_replayed(items[name].record, event))
+            items[name].record = _after_event(items[name].record, event)
         else:
             batch.skip(name, "resolves a memory of another dump; import the whole folder")
     batch.shared += items.values()
 
 
-def _memory(row: Row, session: Session) -> Record:
+def _memory(row: Row, session: SessionEvents) -> Record:
     inside = f"{session.root}/".replace("\\", "/")
     context = re.sub(r"(?<!\S)/(?:Users|home)/[^/\s]+/", "~/", text(row, "context").replace(inside, ""))
     path = text(row, "file_path").replace("\\", "/").removeprefix(inside)
@@ -93,7 +89,7 @@ def _memory(row: Row, session: Session) -> Record:
         at += offset if at and not zoned and abs(offset) < 86400 else 0
         fields |= _transition_fields(status, row, at)
     rest = {key: value for key, value in row.items() if key not in _MAPPED and not isinstance(value, bytes)}
-    return build(rest | {"type": row.get("memory_type")}, fields)
+    return to_record(rest | {"type": row.get("memory_type")}, fields)
 
 
 def _transition_fields(status: str, row: Row, at: float) -> dict[str, Any]:
@@ -105,11 +101,11 @@ def _transition_fields(status: str, row: Row, at: float) -> dict[str, Any]:
     }
 
 
-def _replayed(record: Record, event: Row) -> Record:
+def _after_event(record: Record, event: Row) -> Record:
     """The record after a resolution event, unless it has a later transition."""
     at, action = time_of(event), text(event, "action")
     known = (record.resolved and record.resolved.at) or ""
-    # The row's own resolution is stamped a moment apart from its event, which alone has the reason.
+    # The row's own resolution is timed a moment apart from its event, which alone has the reason.
     if (stamp(at + (2 if action == record.status else 0)) or "") < known:
         return record
     if action in ("resolved", "superseded"):

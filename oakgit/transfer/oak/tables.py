@@ -12,9 +12,10 @@ from typing import Any
 
 from oakgit import parsing
 from oakgit.errors import FileError
+from oakgit.transfer.batch import ImportBatch
+from oakgit.transfer.inputs import InputFile
 from oakgit.transfer.oak import dumps
 from oakgit.transfer.oak.dumps import Row
-from oakgit.transfer.source import File, ImportBatch
 
 Tables = defaultdict[str, list[Row]]
 
@@ -23,21 +24,21 @@ USED = ("sessions", "prompt_batches", "activities", "memory_observations", "reso
 _LARGEST_DUMP = 256 << 20
 
 
-def load(file: File, batch: ImportBatch) -> Tables:
-    return _database(file) if file.start.startswith(SQLITE) else _dump(file, batch)
-
-
-def _dump(file: File, batch: ImportBatch) -> Tables:
+def load(file: InputFile, batch: ImportBatch) -> Tables:
+    """The rows of each table. What can't be read is reported in the batch."""
     tables: Tables = defaultdict(list)
-    for row in dumps.rows(file.shown, file.text(_LARGEST_DUMP)):
-        if isinstance(row, FileError):
-            batch.fail(row)
-        else:
-            tables[row[0]].append(row[1])
+    with batch.reading(file.shown):
+        if file.start.startswith(SQLITE):
+            return _database(file)
+        for row in dumps.rows(file.shown, file.text(_LARGEST_DUMP)):
+            if isinstance(row, FileError):
+                batch.fail(f"{row.path}:{row.line}", row.cause)
+            else:
+                tables[row[0]].append(row[1])
     return tables
 
 
-def _database(file: File) -> Tables:
+def _database(file: InputFile) -> Tables:
     tables: Tables = defaultdict(list)
     # Even a reader makes SQLite write beside a database in WAL mode, so a copy is read, with its log.
     with tempfile.TemporaryDirectory() as folder:
@@ -50,9 +51,8 @@ def _database(file: File) -> Tables:
                 database.row_factory = sqlite3.Row
                 if database.execute("PRAGMA application_id").fetchone()[0]:
                     raise FileError(file.shown, 1, "not OAK's database; oak rebuilds its own from the files")
-                present = {
-                    row[0] for row in database.execute("SELECT name FROM sqlite_master WHERE type='table'")
-                }
+                names = database.execute("SELECT name FROM sqlite_master WHERE type='table'")
+                present = {name for (name,) in names}
                 if "memory_observations" not in present:
                     raise FileError(file.shown, 1, "not OAK's database: it has no memory_observations table")
                 for table in present.intersection(USED):
@@ -66,7 +66,7 @@ def text(row: Row, column: str) -> str:
     return "" if row.get(column) is None else str(row[column])
 
 
-def parsed(row: Row, column: str) -> Any:
+def json_value(row: Row, column: str) -> Any:
     try:
         return json.loads(text(row, column))
     except (ValueError, RecursionError):
@@ -83,7 +83,7 @@ def written_time(row: Row, column: str) -> float:
 
 
 def time_of(row: Row, column: str = "created_at") -> float:
-    """A row's time. The text is in an unknown zone, so it gives only the fraction of the epoch's second."""
+    """A row's time: the seconds of the `_epoch` column, and the fraction from the text, which has no zone."""
     epoch = row.get(f"{column}_epoch", row.get("created_at_epoch"))
     if isinstance(epoch, int | float) and 0 < epoch < 1e11:
         return int(epoch) + written_time(row, column) % 1
