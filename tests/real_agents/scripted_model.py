@@ -25,10 +25,10 @@ class Call:
 
 
 class ScriptedModel(ThreadingHTTPServer):
-    def __init__(self):
+    def __init__(self, before_reply):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.numbers = count(1)
+        self.numbers, self.before_reply = count(1), before_reply
         self.play([])
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -54,6 +54,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(HTTPStatus.NOT_FOUND)
             return
         step, number = self.server.step_for(request), next(self.server.numbers)
+        self.server.before_reply()
         self.send_response(HTTPStatus.OK)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()

@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from scripted_model import ScriptedModel
@@ -21,10 +22,14 @@ ERROR_NOTE = "When ls cannot access missing.txt (No such file or directory), run
 DECISION = "Invoices round half to even in billing because the auditor requires it."
 
 _TURN_SECONDS = 300
-# Stands in for `oak` on the agent's PATH, and keeps what each hook is sent.
+_SERVER_SECONDS = 60
+# Stands in for `oak` on the agent's PATH, and keeps what each hook is sent and what the server says.
 _RECORDER = """#!/bin/sh
-[ "$1" = hook ] || exec {oak} "$@"
-tee "{folder}/$(date +%s%N).json" | {oak} "$@" 2>>"{folder}/errors"
+case $1 in
+hook) tee "{folder}/$(date +%s%N).json" | {oak} "$@" 2>>"{folder}/errors" ;;
+mcp) {oak} "$@" | tee -a "{folder}/server" ;;
+*) exec {oak} "$@" ;;
+esac
 """
 
 
@@ -33,7 +38,7 @@ class Workspace:
         if [name for _, name in socket.if_nameindex() if name != "lo" and _is_routed(name)]:
             raise RuntimeError("The agents must have no network but loopback. Run `make agents`.")
         self.folder, self.root, self.home = folder, folder / "shop", folder / "home"
-        self.agent, self.model = program(self.root), ScriptedModel()
+        self.agent, self.model = program(self.root), ScriptedModel(self._wait_for_server)
         # Nothing is inherited, so that no agent sees a real key or joins the session that runs this.
         self.variables = self.agent.variables(self.model.url) | {
             "HOME": str(self.home),
@@ -97,6 +102,7 @@ class Workspace:
 
     def turn(self, prompt, steps, *options, subagent=(), folder=".", resume=False, unattended=True):
         """Have the agent work through the steps. Gives each request that the model got, as JSON text."""
+        (self.folder / "hooks/server").unlink(missing_ok=True)
         self.model.play(steps, subagent)
         binary = Path(os.environ["AGENTS_BIN"], self.agent.binary)
         arguments = self.agent.arguments(prompt, resume=resume, unattended=unattended)
@@ -108,6 +114,12 @@ class Workspace:
         errors = self.folder / "hooks/errors"
         assert not errors.exists() or errors.read_text() == ""
         return requests
+
+    def _wait_for_server(self):
+        """Agents start `oak mcp` in the background. A real model is slow enough for it to be ready."""
+        said, deadline = self.folder / "hooks/server", time.monotonic() + _SERVER_SECONDS
+        while said.exists() and '"inputSchema"' not in said.read_text() and time.monotonic() < deadline:
+            time.sleep(0.1)
 
     def payloads(self):
         return [json.loads(path.read_text()) for path in sorted(self.folder.glob("hooks/*.json"))]
