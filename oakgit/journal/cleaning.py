@@ -129,6 +129,7 @@ def _text(value: Any, limit: int, root: str | None = None) -> str:
     text = redaction.mask(whole[: limit + _MASKING_MARGIN])[0]
     if len(whole) > limit + _MASKING_MARGIN:
         text = text[: max(len(text) - _FIELD_LIMIT, 0)]
+    text = text.removeprefix(root + os.sep) if root else text  # a lone path needs no pattern compiled
     if root and root + os.sep in text:
         text = re.sub(r"(?<![\w./~-])" + re.escape(root + os.sep), "", text)
     return _storable(text if len(text) <= limit else text[: limit - 1] + "…")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from oakgit.journal import labels, tools
+from oakgit.journal import tools
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +18,8 @@ _SHORTEST_PROMPT = 80
 def noticed(event: RawEvent, root: str, *, live: bool) -> Event | None:
     """The plan that a raw event brings, if any. Only a `live` event's files are still as it left them."""
     if event["kind"] == "prompt":
+        from oakgit.journal import labels
+
         text = str(event.get("text") or "").lstrip()
         plan = text.removeprefix(labels.PLAN_PREFIXES[0]).strip()
         if text.startswith(labels.PLAN_PREFIXES[0]) and len(plan) >= _SHORTEST_PROMPT:

@@ -35,16 +35,25 @@ def change_token(repo: Repo, paths: Iterable[str] = ()) -> str:
 def memories_token(repo: Repo) -> tuple[str, bool]:
     """The change token with the memories' files, and whether they were few enough to stat them all.
 
-    If not, it has their folders, which show whatever oak or git does, but not an edit made in place.
+    If not, it has only their folders, which show whatever oak or git does, but not an edit made in place.
     """
     folders = [os.path.join(repo.root, "oak", "memories")]
-    names: list[str] = []
+    entries: list[os.DirEntry[str]] = []
     for folder in folders:
-        if len(names) <= _MOST_FILES and os.path.isdir(folder) and os.path.realpath(folder) == folder:
+        if len(entries) <= _MOST_FILES and os.path.isdir(folder) and os.path.realpath(folder) == folder:
             with os.scandir(folder) as listing:
-                for entry in islice(listing, _MOST_FILES + 1):
-                    names.append(entry.path)
-                    if entry.is_dir():
-                        folders.append(entry.path)
-    complete = len(names) <= _MOST_FILES
-    return change_token(repo, sorted(names if complete else folders)), complete
+                listed = list(islice(listing, _MOST_FILES + 1))
+            entries += listed
+            folders += [entry.path for entry in listed if entry.is_dir()]
+    complete = len(entries) <= _MOST_FILES
+    edits = sum(map(_stat_hash, entries)) if complete else 0
+    return f"{change_token(repo, sorted(folders))} {edits}", complete
+
+
+def _stat_hash(entry: os.DirEntry[str]) -> int:
+    """What `files.stamp` shows, as a number, which takes a third of the time."""
+    try:
+        stat = entry.stat(follow_symlinks=False)
+    except FileNotFoundError:
+        return 0
+    return hash((stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
