@@ -2,7 +2,7 @@
 
 The map is a line of JSON (the globs, and the state of the store that it is good for), then a line for each
 plain anchor and for each file in which a memory names something. The lines can be searched without being
-parsed. Hooks import this module, so it loads little.
+parsed.
 """
 
 from __future__ import annotations

@@ -15,6 +15,7 @@ from oakgit.agents import adapters
 from oakgit.errors import OakError
 from oakgit.git.repo import Repo
 from oakgit.hooks import capture, followup, inject
+from oakgit.hooks.delivery import Delivery
 from oakgit.journal import events, presence, tools
 from oakgit.journal.cleaning import clean
 
@@ -52,7 +53,7 @@ def main(argv: list[str]) -> None:
         if (answer := respond(agent, payload)) is not None:
             print(json.dumps(answer), file=stdout, flush=True)
     except BaseException as error:  # a panic in a Rust library is no Exception
-        _complain(error)
+        _report(error)
     finally:
         sys.stdout = stdout
 
@@ -71,19 +72,19 @@ def respond(agent: str, payload: Payload) -> Payload | None:
         try:
             context = _handle(agent, event)
         except Exception as error:
-            _complain(error)
+            _report(error)
     return adapter.answer(payload, context)
 
 
 def _handle(agent: str, event: HookEvent) -> str:
     session = event["session"]
     roots = capture.checkouts(*event.get("roots", ()))
-    repo = _home_among(roots, event) if roots else _repository(event["cwd"])
+    repo = _session_checkout(roots, event) if roots else _repository(event["cwd"])
     if event["kind"] == "end" and not _has_seen(repo, session):
         return ""  # commands such as `claude mcp list` end a session that never began
     team = settings.load(repo.root)
     if team.problem:
-        _complain(team.problem)
+        _report(team.problem)
     is_on = team.capture and os.environ.get("OAK_CAPTURE", "").lower() not in ("0", "false", "no", "off")
     if is_on and (kept := capture.allowed(repo, roots, event)):
         if kept.get("plan"):
@@ -97,17 +98,18 @@ def _handle(agent: str, event: HookEvent) -> str:
         events.mark_running(repo, session, agent, event)
     followup.maintain(repo, team, event["kind"])
     about_git = _around_git(repo, event)
-    context = inject.context(repo, team, event, stored)
+    delivery = Delivery(repo, event, stored)
+    context = inject.context(delivery, team)
     question = ""
-    if stored.get("effect") not in (None, "read") and inject.has_notes(repo):
+    if stored.get("effect") not in (None, "read") and inject.uses_oak(repo):
         from oakgit.hooks import edits
 
-        question = edits.after(repo, team, event, stored)
+        question = edits.question(delivery, team)
     # A file's gotchas are in the root that holds it, wherever the session is kept.
     for other in roots if event["kind"] in ("tool", "compact") else ():
-        if not context and other.root != repo.root and inject.has_notes(other):
-            seen_there = clean(event, other.root)
-            context = inject.context(other, settings.load(other.root), event, seen_there, remind=False)
+        if not context and other.root != repo.root and inject.uses_oak(other):
+            there = Delivery(other, event, clean(event, other.root))
+            context = inject.context(there, settings.load(other.root), remind=False)
     return "\n\n".join(filter(None, (about_git, context, question)))
 
 
@@ -147,7 +149,7 @@ def _project() -> str | None:
     return next(filter(None, map(os.environ.get, _PROJECT_VARIABLES)), None)
 
 
-def _home_among(roots: list[Repo], event: HookEvent) -> Repo:
+def _session_checkout(roots: list[Repo], event: HookEvent) -> Repo:
     """Which of a workspace's checkouts keeps the session. Once one has it, it stays there."""
     _, paths = tools.describe(tools.common_name(event.get("tool") or ""), event.get("input"))
     hints = capture.checkouts(_project(), *(os.path.dirname(path) for path in paths[:1]), event["cwd"])
@@ -155,21 +157,21 @@ def _home_among(roots: list[Repo], event: HookEvent) -> Repo:
     for keeper in roots:
         if _has_seen(keeper, event["session"]):
             return next(repo for repo in ranked if repo.common_dir == keeper.common_dir)
-    return next(filter(inject.has_notes, ranked), ranked[0])
+    return next(filter(inject.uses_oak, ranked), ranked[0])
 
 
 def _repository(cwd: str | None) -> Repo:
-    """The checkout where the agent is, unless it has only strayed there from its project."""
+    """The checkout where the agent is, or its project's if it has gone into one that doesn't use oak."""
     project = _project()
     found = capture.checkouts(cwd, project or ".")
     if not found:
         raise OakError("the agent is not in a git repository")
     here, home = found[0], found[-1]
-    uses_oak = os.path.isdir(os.path.join(here.root, ".oak"))
-    return here if here.common_dir == home.common_dir or uses_oak or not project else home
+    is_set_up = os.path.isdir(os.path.join(here.root, ".oak"))
+    return here if here.common_dir == home.common_dir or is_set_up or not project else home
 
 
-def _complain(error: BaseException) -> None:
+def _report(error: BaseException) -> None:
     if os.environ.get("OAK_DEBUG"):
         sys.excepthook(type(error), error, error.__traceback__)
     else:

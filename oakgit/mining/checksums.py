@@ -68,11 +68,11 @@ class Text:
 
     def _find_gap(self, wanted: list[int], other: list[int]) -> Span | None:
         """The lines on both sides of where something was taken out or reordered."""
-        start = _position(wanted, self.keys)
+        start = position(wanted, self.keys)
         if start is None:
             return None
         # At the start or the end of a file, this side is a part of the other one.
-        if _position(other, self.keys[max(start - len(other), 0) : start + len(other)]) is not None:
+        if position(other, self.keys[max(start - len(other), 0) : start + len(other)]) is not None:
             return None
         gap = start + _common_start(wanted, other)
         return self.numbers[max(gap - 1, start)], self.numbers[min(gap, start + len(wanted) - 1)]
@@ -85,9 +85,15 @@ def differing(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
     return old[start : len(old) - tail], new[start : len(new) - tail]
 
 
-def _position(run: list[int], keys: list[int]) -> int | None:
-    starts = (at for at, key in enumerate(keys) if key == run[0] and keys[at : at + len(run)] == run)
-    return next(starts, None) if run else 0
+def position(run: list[int], keys: list[int]) -> int | None:
+    """Where `keys` first has all of `run`, in one piece."""
+    at = 0
+    try:
+        while keys[at : at + len(run)] != run:
+            at = keys.index(run[0], at + 1)
+    except ValueError:
+        return None
+    return at
 
 
 def _common_start(one: list[int] | list[str], other: list[int] | list[str]) -> int:
