@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from oakgit import Oak
-from oakgit.evidence.pairs import open_pairs
 from oakgit.records.model import Record
 from oakgit.records.titles import title_and_body
+from oakgit.store.links import open_pairs
 from oakgit.supersession import judgement
 
 OLD = "Thumbnails are generated synchronously in the upload handler."

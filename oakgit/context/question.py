@@ -11,11 +11,11 @@ from oakgit.context.touches import Touch
 from oakgit.elsewhere.combined import ALL, HERE, Combined, combined, is_outside, origin_of
 from oakgit.errors import UsageError
 from oakgit.evidence.drift import Drift, drift_of
-from oakgit.evidence.pairs import open_pairs
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
 from oakgit.records.standing import standing
 from oakgit.store.filters import Filter
+from oakgit.store.links import open_pairs
 from oakgit.store.store import Store
 
 if TYPE_CHECKING:

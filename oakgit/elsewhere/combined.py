@@ -18,6 +18,7 @@ from oakgit.records.model import Record
 from oakgit.store import scan
 from oakgit.store.catalog import Behind, Catalog
 from oakgit.store.filters import Filter
+from oakgit.store.links import certain_repeats, join
 from oakgit.store.store import Store
 
 HERE, ALL = ".", "all"
@@ -107,11 +108,9 @@ class Combined:
     def facts(self) -> dict[int, int]:
         """For each record that is linked to repeats of it, one number that they all share."""
         groups: dict[str, set[str]] = {}
-        for pair in (pair for catalog in self._catalogs.values() for pair in catalog.repeats()):
-            smaller, larger = sorted((groups.setdefault(id, {id}) for id in map(str.lower, pair)), key=len)
-            if smaller is not larger:
-                larger |= smaller
-                groups |= dict.fromkeys(smaller, larger)
+        for catalog in self._catalogs.values():
+            for new, old in certain_repeats(catalog):
+                join(groups, new.lower(), old.lower())
         shared: dict[int, int] = {}
         return {
             first + number: shared.setdefault(id(groups[name]), first + number)

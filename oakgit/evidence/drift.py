@@ -1,6 +1,5 @@
 """Drift: signs in the code that a memory may no longer hold. Searches import this, so it loads little."""
 
-import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -166,15 +165,7 @@ def claims_of(record: Record) -> list[Claim]:
 
 def claims_in(catalog: Catalog, where: Filter, anchors: Sequence[str] | None = None) -> list[Claim]:
     """The claims of the records that pass a filter, or just those on some `anchors`. No record is built."""
-    test, values = where.sql()
-    if anchors is not None:
-        test, values = (
-            f"anchor IN (SELECT value FROM json_each(?)) AND {test}",
-            [json.dumps(anchors), *values],
-        )
-    query = f"""SELECT id, files.path, anchor, fingerprint
-        FROM anchors CROSS JOIN records USING (number) JOIN files USING (number) WHERE {test}"""
-    return [Claim(*row) for row in catalog.rows(query, values)]
+    return [Claim(*row) for row in catalog.fingerprints(where, anchors)]
 
 
 def present(anchor: Anchor, trace: Trace) -> Anchor | None:

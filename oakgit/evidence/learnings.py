@@ -6,13 +6,12 @@ from datetime import UTC, date, datetime
 
 from oakgit.errors import OakError
 from oakgit.evidence import confidence
-from oakgit.evidence.cases import cases
 from oakgit.evidence.categories import category
-from oakgit.evidence.confidence import Case, Term
+from oakgit.evidence.confidence import Evidence, Term
 from oakgit.evidence.drift import Drift, drift_of
 from oakgit.prose import shorten
 from oakgit.records.anchors import Anchor
-from oakgit.records.globs import covers
+from oakgit.records.globs import overlap
 from oakgit.records.model import Record
 from oakgit.records.standing import PROPOSED, REJECTED, standing
 from oakgit.store.store import Store
@@ -36,7 +35,7 @@ class Learning:
     type: str
     category: str
     status: str
-    """Its standing: one of STANDINGS."""
+    """One of STANDINGS."""
     confidence: float
     evidence_count: int
     """How many independent sources say so."""
@@ -57,7 +56,7 @@ class Learning:
     def is_about(self, place: str) -> bool:
         """Whether one of its anchors overlaps a path, a folder or a glob."""
         paths = (Anchor.parse(anchor).path for anchor in self.file_patterns)
-        return any(covers(place, path) or covers(path, place) for path in paths)
+        return any(overlap(place, path) for path in paths)
 
 
 def explain(store: Store, id: str) -> Learning:
@@ -71,21 +70,21 @@ def explain(store: Store, id: str) -> Learning:
 def learnings_of(store: Store, records: Iterable[Record]) -> dict[str, Learning]:
     """By id, the learning of each of any number of memories. Repeats share one."""
     wanted = {record.id: record for record in records}
-    groups = list(cases(store, store.catalog(), wanted))
-    # Whoever last said it saw the code as it was then.
-    anchored = [next((m for m in reversed(case.members) if m.files), case.members[0]) for case in groups]
+    groups = list(confidence.gather(store, store.catalog(), wanted))
+    # Drift is that of the newest anchored memory, which describes the latest code.
+    anchored = [next((m for m in reversed(group.members) if m.files), group.members[0]) for group in groups]
     drifts, today = drift_of(store, anchored), datetime.now(UTC).date()
     found: dict[str, Learning] = {}
-    for case, memory in zip(groups, anchored, strict=True):
-        learning = _learning(case, memory, drifts.get(memory.id), today)
+    for group, memory in zip(groups, anchored, strict=True):
+        learning = _learning(group, memory, drifts.get(memory.id), today)
         found |= dict.fromkeys(learning.evidence, learning)
     return {id: found[id] for id in wanted}
 
 
-def _learning(case: Case, memory: Record, drift: Drift | None, today: date) -> Learning:
-    members, first = case.members, case.members[0]
-    terms, count = confidence.terms(case, drift, today), confidence.sources(members)
-    status = "contradicted" if case.opponents else "reinforced" if count > 1 else "active"
+def _learning(group: Evidence, memory: Record, drift: Drift | None, today: date) -> Learning:
+    members, first = group.members, group.members[0]
+    terms, count = confidence.terms(group, drift, today), confidence.sources(members)
+    status = "contradicted" if group.contradicting else "reinforced" if count > 1 else "active"
     text, kind = first.text, category(first)
     return Learning(
         id=first.id,
@@ -98,16 +97,16 @@ def _learning(case: Case, memory: Record, drift: Drift | None, today: date) -> L
         confidence=round(abs(sum(term.value for term in terms)), 2),
         evidence_count=count,
         evidence=tuple(member.id for member in members),
-        contradicted_by=tuple(other.id for other in case.opponents),
+        contradicted_by=tuple(other.id for other in group.contradicting),
         sessions=_distinct(member.session for member in members),
         authors=_distinct(member.author for member in members),
         tags=_distinct(tag for member in members for tag in member.tags),
         file_patterns=_distinct(file for member in members for file in member.files),
         created=first.created,
-        last_seen=case.last_seen,
+        last_seen=group.last_seen,
         drift=drift.state if drift else None,
         terms=terms,
-        suggested_actions=tuple(_actions(case, kind, memory, drift)),
+        suggested_actions=tuple(_actions(group, kind, memory, drift)),
     )
 
 
@@ -115,19 +114,19 @@ def _distinct(values: Iterable[str | None]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, values)))
 
 
-def _actions(case: Case, kind: str, memory: Record, drift: Drift | None) -> Iterator[str]:
-    first = case.members[0]
-    if stands := standing(first):
-        yield _UNADOPTED[stands]
+def _actions(group: Evidence, kind: str, memory: Record, drift: Drift | None) -> Iterator[str]:
+    first = group.members[0]
+    if decided := standing(first):
+        yield _UNADOPTED[decided]
         return
     if not first.is_live:
         yield f"Read {first.superseded_by} instead." if first.superseded_by else "It no longer holds."
         return
     # Only the oldest gives the summary, and a memory that was grouped on a guess may say more.
-    for newer in [member for member in case.members[1:] if member.resembles][-3:]:
+    for newer in [member for member in group.members[1:] if member.resembles][-3:]:
         yield f"Read {newer.id} too, which is newer: {shorten(newer.text, SUMMARY_LENGTH // 2)}"
-    if case.opponents:
-        yield f"Find out whether this or {case.opponents[0].id} is right, and supersede the other."
+    if group.contradicting:
+        yield f"Find out whether this or {group.contradicting[0].id} is right, and supersede the other."
     if drift:
         yield f"Check it against the code, since {drift.note}; then confirm or resolve {memory.id}."
     place = ", ".join(memory.files[:2])

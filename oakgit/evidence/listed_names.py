@@ -12,18 +12,10 @@ from oakgit.store.derived import Derived
 from oakgit.store.filters import Filter
 from oakgit.store.store import Store
 
-_QUERY = """SELECT id, path, json_extract(json, '$.names'), hex(content),
-        number IN (SELECT number FROM anchors)
-    FROM records JOIN files USING (number) JOIN documents USING (number) WHERE {}"""
-
 
 def named_files(catalog: Catalog) -> list[tuple[str, str]]:
     """Each file in which a memory lists names, with that memory's id."""
-    return catalog.rows(
-        """SELECT key, records.id FROM documents JOIN records USING (number),
-            json_each(documents.json, '$.names')
-        WHERE instr(documents.json, '"names":{') AND served"""
-    )
+    return catalog.named_files()
 
 
 def name_claims(store: Store, ids: Collection[str] | None = None, *, thorough: bool = False) -> list[Claim]:
@@ -33,10 +25,7 @@ def name_claims(store: Store, ids: Collection[str] | None = None, *, thorough: b
     whole commit, which is too slow for a search, and later calls then use that answer.
     """
     catalog = store.catalog()
-    test, values = Filter(kinds=("memory",)).sql()
-    if ids is not None:
-        test, values = f"id IN (SELECT value FROM json_each(?)) AND {test}", [json.dumps([*ids]), *values]
-    rows = catalog.rows(_QUERY.format(test), values)
+    rows = catalog.listed_names(Filter(kinds=("memory",)), ids)
     tokens = {id: content for id, _, names, content, _ in rows if names is None}
     cache = Derived(catalog, "names")
     past = cache.get(tokens) if tokens else {}

@@ -9,7 +9,7 @@ from oakgit.evidence.drift import claims_in
 from oakgit.evidence.listed_names import name_claims
 from oakgit.evidence.traces import Claim, former_homes, traces
 from oakgit.records.anchors import Anchor
-from oakgit.records.globs import covers
+from oakgit.records.globs import overlap
 from oakgit.store.filters import Filter
 from oakgit.store.store import Store
 
@@ -53,7 +53,7 @@ def moved_to(store: Store, paths: Sequence[str], where: Filter, *, check: bool) 
     return {
         claim: places
         for claim, places in moves(store, claims).items()
-        if any(covers(path, place) or covers(place, path) for path in paths for place in places)
+        if any(overlap(path, place) for path in paths for place in places)
     }
 
 

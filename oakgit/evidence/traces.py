@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from oakgit.code.checkout import Checkout
 from oakgit.records.anchors import Anchor
-from oakgit.records.globs import covers, is_glob
+from oakgit.records.globs import is_glob, overlap
 from oakgit.store.derived import Derived
 from oakgit.store.store import Store
 
@@ -85,7 +85,7 @@ def traces(store: Store, claims: Sequence[Claim]) -> dict[Claim, Trace]:
 def former_homes(store: Store, paths: Collection[str]) -> list[str]:
     """The anchored paths whose code has at some time been traced to these files, folders or globs."""
     moves = (move for _, move in Derived(store.catalog(), "moves").entries().values())
-    return [old for old, new in moves if any(covers(path, new) or covers(new, path) for path in paths)]
+    return [old for old, new in moves if any(overlap(path, new) for path in paths)]
 
 
 def _moved(claim: Claim, trace: Trace) -> set[str]:

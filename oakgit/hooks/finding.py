@@ -88,12 +88,7 @@ def _anchors(store: Store) -> list[tuple[str, "touches.Anchoring"]]:
     from oakgit.evidence.moves import moves
 
     root, catalog = store.repo.root, store.catalog()
-    test, values = KNOWLEDGE.sql()
-    rows = catalog.rows(
-        f"""SELECT path, anchor, id, type, printf('%02d%s', importance, created)
-        FROM anchors CROSS JOIN records USING (number) WHERE {test}""",
-        values,
-    )
+    rows = catalog.anchors_with_order(KNOWLEDGE)
     paths = {row[0] for row in rows}
     reaches = {path: touches.reach(root, path) for path in paths}
     anchors = [

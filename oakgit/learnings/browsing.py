@@ -9,21 +9,18 @@ from oakgit.evidence.categories import NAMES, category_name
 from oakgit.evidence.confidence import AGELESS, BASE, HIGH_CONFIDENCE
 from oakgit.evidence.drift import all_drift
 from oakgit.evidence.learnings import STANDINGS, Learning, learnings_of
-from oakgit.evidence.ledger import ledger
 from oakgit.journal import uses
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
 from oakgit.store.catalog import Catalog
 from oakgit.store.filters import Filter, Words, given, words
+from oakgit.store.links import read_links
 from oakgit.store.pages import Page, check_page, check_share, paged
 from oakgit.store.store import Store
 
 PATTERN_SOURCES = 2
 
 LIVE = Filter(kinds=("memory", "source"), without_types=("session_summary",))
-# Quick tests on a record's stored JSON, which pass every record that matters and a few others.
-_MAY_DECIDE = "kind = 'source' OR type = 'trade_off' OR json LIKE '%decision%'"
-_VOUCHED_FOR = """created IS NULL OR instr(json, '"confirmed"') OR instr(json, '"confidence"')"""
 
 
 def learnings(
@@ -73,12 +70,9 @@ def decisions(
 ) -> Page[Learning]:
     """The decisions in force, newest first. `module` is a tag, a path or a word of the title."""
     since = given("timeframe", parsing.ago, timeframe) if timeframe else ""
-    catalog, (test, values) = store.catalog(), LIVE.sql()
-    query = f"SELECT number FROM records JOIN documents USING (number) WHERE {test} AND ({_MAY_DECIDE})"
-    records = catalog.by_number(number for (number,) in catalog.rows(query, values))
     found = [
         each
-        for each in trusted_first(store, records.values())
+        for each in trusted_first(store, store.catalog().possible_decisions(LIVE))
         if (each.category == "decision" or (each.type == "decision" and each.category != "convention"))
         and (each.created or "") >= since
         and (not module or _concerns(each, module))
@@ -101,7 +95,7 @@ def patterns(store: Store, *, category: Words = None, limit: int = 50) -> Page[L
 
 
 def _repeated(catalog: Catalog) -> Iterable[Record]:
-    return catalog.by_id(ledger(catalog).groups).values()
+    return catalog.by_id(read_links(catalog).groups).values()
 
 
 def _unremarkable(store: Store, where: Filter) -> tuple[list[int], list[int]]:
@@ -109,13 +103,17 @@ def _unremarkable(store: Store, where: Filter) -> tuple[list[int], list[int]]:
 
     Those that age and those that don't are in a queue each.
     """
-    catalog, (test, values) = store.catalog(), where.sql()
-    book = ledger(catalog)
-    remarked = {*book.groups, *book.conflicts, *book.ratings, *uses.users(store.repo), *all_drift(store)}
-    query = f"""SELECT number, id, type FROM records JOIN documents USING (number)
-        WHERE {test} AND NOT ({_VOUCHED_FOR}) ORDER BY created DESC, id COLLATE BINARY"""
+    catalog = store.catalog()
+    linked = read_links(catalog)
+    remarked = {
+        *linked.groups,
+        *linked.conflicts,
+        *linked.ratings,
+        *uses.users(store.repo),
+        *all_drift(store),
+    }
     queues: tuple[list[int], list[int]] = [], []
-    for number, id, type in catalog.rows(query, values):
+    for number, id, type in catalog.unconfirmed(where):
         if id not in remarked:
             queues[type in AGELESS].append(number)
     return queues

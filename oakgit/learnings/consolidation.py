@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from oakgit.errors import FileError, UsageError
-from oakgit.evidence.ledger import join, ledger
 from oakgit.journal import writes
 from oakgit.learnings import friction
 from oakgit.learnings.backlog import ALL_ITEMS, Item, as_item, evidence_of
@@ -19,6 +18,7 @@ from oakgit.prose import counted
 from oakgit.records import read
 from oakgit.records.model import FOLDERS, Record, kind_of
 from oakgit.store.derived import Derived
+from oakgit.store.links import join, read_links
 from oakgit.store.record_history import deletions
 from oakgit.store.store import Store
 from oakgit.supersession.relations import JUDGED, Relation
@@ -118,7 +118,7 @@ def _deleted_items(store: Store, items: Sequence[Record]) -> list[Record]:
 def _groups(store: Store, links: Sequence[Link]) -> list[set[str]]:
     """The ids of each group of repeats, as it will be with some more links."""
     groups: dict[str, set[str]] = {}
-    for member, group in ledger(store.catalog()).groups.items():
+    for member, group in read_links(store.catalog()).groups.items():
         join(groups, member, next(iter(group)))
     for link in links:
         join(groups, link.id, link.to)

@@ -69,8 +69,7 @@ def dossier(store: Store, id: str) -> Dossier:
 
 def tags(store: Store) -> dict[str, int]:
     """The most used tags, with the number of records that have each."""
-    query = "SELECT tag, count(*) FROM tags GROUP BY tag ORDER BY 2 DESC, 1 LIMIT ?"
-    return dict(store.catalog().rows(query, [_MOST_TAGS]))
+    return store.catalog().tag_counts(_MOST_TAGS)
 
 
 def _chain(catalog: Catalog, record: Record) -> tuple[Record, ...]:

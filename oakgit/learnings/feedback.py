@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from oakgit import parsing
 from oakgit.elsewhere.scope import of_ids
 from oakgit.evidence.learnings import explain
-from oakgit.evidence.ledger import ledger
 from oakgit.records import read
 from oakgit.records.model import Record, new_id, new_path
+from oakgit.store.links import read_links
 from oakgit.store.store import Store
 from oakgit.writes.writing import Outcome, writing
 
@@ -36,7 +36,9 @@ def feedback(
         title = f"{'Useful' if useful else 'Not useful'}: {memory.title}"
         body = writer.mask(read.tidy(reason or "")) or title
         rater = (writer.by, writer.origin.session)
-        last = next((r for r in ledger(writer.catalog).verdicts(before.evidence) if r.rater == rater), None)
+        last = next(
+            (r for r in read_links(writer.catalog).latest_ratings(before.evidence) if r.rater == rater), None
+        )
         changed = not (last and last.useful == useful and (not reason or last.record.body == body))
         if last and not changed:
             record = last.record

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from oakgit.evidence.ledger import ledger
 from oakgit.records.model import LINKS, Record
 from oakgit.store.derived import Derived
+from oakgit.store.links import read_links
 from oakgit.store.store import Store
 from oakgit.supersession.relations import JUDGED, Match, Relation, age, shortlist
 
@@ -40,7 +40,7 @@ def missing_links(store: Store, *, exact: bool = True) -> list[Link]:
     for new, old, relation, reason in pairs:
         if new in known and old in known and known[new].is_live and known[old].is_live:
             found[new].append(Match(known[old], Relation(relation), reason=reason))
-    groups = ledger(catalog).groups
+    groups = read_links(catalog).groups
     return [
         Link(id, known[id].title, match.record.id, match.record.title, match.reason, match.relation)
         for id, matches in found.items()

@@ -1,10 +1,10 @@
 """Recording a reader's answer about two memories: one replaces the other, repeats it, or neither."""
 
 from oakgit.errors import OakError, UsageError
-from oakgit.evidence.pairs import open_pairs
 from oakgit.memories import transitions
 from oakgit.records.model import Record
 from oakgit.store.filters import Words, words
+from oakgit.store.links import open_pairs
 from oakgit.store.store import Store
 from oakgit.supersession.relations import GUESSES, shortlist
 from oakgit.writes.writing import Outcome, writing

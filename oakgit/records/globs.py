@@ -27,6 +27,11 @@ def covers(pattern: str, path: str) -> bool:
     return any(end == len(path) or path[end] == "/" for end in reached)
 
 
+def overlap(one: str, other: str) -> bool:
+    """Whether either of two paths, folders or globs covers the other."""
+    return covers(one, other) or covers(other, one)
+
+
 @lru_cache(maxsize=4096)
 def _parts(pattern: str) -> list[str]:
     parts: list[str] = []

@@ -11,6 +11,7 @@ from oakgit.evidence.drift import all_drift
 from oakgit.journal import journal, uses
 from oakgit.reports.codebase import known_files, resolution_times
 from oakgit.reports.draft import Draft, Row
+from oakgit.store.links import linked_pairs, read_links
 
 TITLE = "Knowledge health"
 ABOUT = "Stale, contradicted, duplicated and unused memories, and code that has none"
@@ -19,8 +20,6 @@ _LISTED = 15
 _COMMITS = 500
 _OFTEN = 3
 _ACTIVE = "FROM memory_observations WHERE status = 'active' AND NOT archived"
-_LINKED = """SELECT new.id, old.id FROM links JOIN records new USING (number)
-    JOIN records old ON old.id = target WHERE link = ? AND new.served AND old.served"""
 _UNUSED, _BARE = "Never used in these sessions", "Often-changed files with no knowledge"
 _ADVICE = {
     "Stale": "Run `oak stale`, then confirm or resolve each memory whose code has changed.",
@@ -38,7 +37,7 @@ def write(draft: Draft) -> None:
     catalog = draft.store.catalog()
 
     def pairs(link: str) -> set[tuple[str, str]]:
-        return {(new, old) for new, old in catalog.rows(_LINKED, [link]) if new in titles and old in titles}
+        return {(new, old) for new, old in linked_pairs(catalog, link) if new in titles and old in titles}
 
     stale = sorted(
         (id, titles.get(id), each.anchor, each.state) for id, each in all_drift(draft.store).items()
@@ -84,15 +83,12 @@ def _copies(draft: Draft) -> dict[str, str]:
 def _used(draft: Draft) -> set[str]:
     """The ids that were put before an agent, named in a call to oak, or rated."""
     logs = Path(draft.store.repo.private, "injected").glob("*.jsonl")
-    used = set(uses.users(draft.store.repo))
+    used = {*uses.users(draft.store.repo), *read_links(draft.store.catalog()).ratings}
     used |= {id for log in logs for entry in journal.read(str(log))[0] for id in entry.get("ids", ())}
     mentions = draft.rows(
         """SELECT coalesce(tool_input, '') || ' ' || coalesce(tool_output_summary, '') FROM activities
         WHERE id IN (SELECT rowid FROM activities_fts('{tool_name tool_input}: oak'))
         AND tool_name || tool_input NOT LIKE '%remember%'"""
-    )
-    mentions += draft.store.catalog().rows(
-        "SELECT json FROM documents JOIN records USING (number) WHERE kind = 'feedback'"
     )
     used.update(word for (text,) in mentions for word in re.findall(r"[\w-]+", text))
     return used

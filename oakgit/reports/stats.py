@@ -1,9 +1,11 @@
 """How much there is of everything."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from oakgit.database.sql import opened, recovering
 from oakgit.memories.plans import list_plans
+from oakgit.store.catalog import Tally
 from oakgit.store.store import Store
 
 
@@ -36,13 +38,10 @@ def stats(store: Store) -> Stats:
     """Count the memories, plans, sessions, tokens and code files."""
     from oakgit.index.code import CodeFiles
 
-    catalog = store.catalog()
-    kinds = dict(catalog.rows("SELECT kind, count(*) FROM records WHERE served GROUP BY 1"))
-
-    def memories(column: str, where: str = "1") -> dict[str, int]:
-        query = f"SELECT {column}, count(*) FROM records WHERE served AND kind = 'memory' AND {where}"
-        return dict(catalog.rows(f"{query} GROUP BY 1 ORDER BY 2 DESC, 1"))
-
+    tallies = store.catalog().tally()
+    kinds = _totals(tallies, "kind")
+    memories = [each for each in tallies if each.kind == "memory"]
+    live = [each for each in memories if each.status == "active" and not each.archived]
     plans = list_plans(store, limit=1 << 62).results
     with opened(store, records=False) as db:
         tally = "SELECT {}, count(*) FROM sessions GROUP BY 1 ORDER BY 2 DESC, 1"
@@ -54,9 +53,9 @@ def stats(store: Store) -> Stats:
         ).fetchone()
     return Stats(
         memories=kinds.get("memory", 0),
-        memories_by_status=memories("status"),
-        active_by_type=memories("type", "status = 'active' AND NOT archived"),
-        archived=sum(memories("status", "archived").values()),
+        memories_by_status=_totals(memories, "status"),
+        active_by_type=_totals(live, "type"),
+        archived=sum(each.records for each in memories if each.archived),
         plans=len(plans),
         private_plans=sum(not plan.shared for plan in plans),
         backlog=kinds.get("backlog", 0),
@@ -70,3 +69,11 @@ def stats(store: Store) -> Stats:
         input_tokens=int(tokens_in),
         output_tokens=int(tokens_out),
     )
+
+
+def _totals(tallies: list[Tally], field: str) -> dict[str, int]:
+    """The number of records with each value of a field, the largest first."""
+    totals: Counter[str] = Counter()
+    for each in tallies:
+        totals[getattr(each, field)] += each.records
+    return dict(sorted(totals.items(), key=lambda item: (-item[1], item[0])))

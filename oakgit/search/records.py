@@ -11,18 +11,18 @@ import numpy as np
 
 from oakgit.elsewhere.combined import OUTSIDE_WEIGHT, Combined, is_outside
 from oakgit.evidence.factors import factors as learned
-from oakgit.evidence.pairs import open_pairs
 from oakgit.index import knowledge
 from oakgit.index.words import Array
 from oakgit.parsing import listed
 from oakgit.records.anchors import Anchor
-from oakgit.records.globs import covers
+from oakgit.records.globs import overlap
 from oakgit.records.model import DEFAULT_IMPORTANCE, Record
 from oakgit.search import hits
 from oakgit.search.hits import Hit
 from oakgit.search.ranking import DEPTH, Match, rank
 from oakgit.store.catalog import Catalog
 from oakgit.store.filters import Filter
+from oakgit.store.links import open_pairs
 from oakgit.store.store import Store
 
 # The most that each can move a score: enough to settle a close call, and no more.
@@ -117,7 +117,7 @@ def _standing(store: Store, catalog: Catalog, numbers: list[int], paths: list[st
     """A factor for each record, from its place, importance and age, the caller's files and its evidence."""
     factors = dict.fromkeys(filter(is_outside, numbers), OUTSIDE_WEIGHT)
     anchors = catalog.anchor_paths(numbers) if paths else []
-    overlapping = {n for n, anchor in anchors if any(covers(anchor, p) or covers(p, anchor) for p in paths)}
+    overlapping = {n for n, anchor in anchors if any(overlap(anchor, p) for p in paths)}
     briefs, today = catalog.brief(numbers), datetime.now(UTC).date()
     for number, _, importance, created in briefs:
         days = max(0, (today - date.fromisoformat(created[:10])).days) if created else 0

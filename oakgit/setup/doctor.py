@@ -120,7 +120,7 @@ def _index(store: Store) -> Check:
 
     try:
         catalog = store.catalog()
-        if catalog.rows("PRAGMA quick_check(1)") != [("ok",)]:
+        if not catalog.is_intact():
             catalog.rebuild()
         strategy = knowledge_index(store).strategy
     except (OakError, OSError) as error:

@@ -6,10 +6,10 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from oakgit.errors import FileError, Flaw, OakError
-from oakgit.records.globs import covers
+from oakgit.records.globs import overlap
 from oakgit.records.model import Record
 from oakgit.store import tables
 from oakgit.store.filters import EVERYTHING, Filter
@@ -26,6 +26,16 @@ _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_IOERR_SHORT_READ")
 
 class Behind(OakError):
     """Catching up would take longer than the caller can wait."""
+
+
+class Tally(NamedTuple):
+    """How many records there are of one kind, type and status."""
+
+    kind: str
+    type: str
+    status: str
+    archived: bool
+    records: int
 
 
 class Catalog:
@@ -91,7 +101,7 @@ class Catalog:
                 db = copy_in_memory(self._path)
             self._db = db
             self._inode = os.stat(self._path).st_ino
-            db.create_function("overlap", 2, lambda one, other: covers(one, other) or covers(other, one))
+            db.create_function("overlap", 2, overlap)
             db.execute("PRAGMA synchronous = OFF")  # a crash costs a rebuild at worst
             db.execute("PRAGMA trusted_schema = OFF")
             db.execute("PRAGMA cache_size = -32000")
@@ -139,7 +149,7 @@ class Catalog:
             self._db = None
 
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
-        """The rows of any query on the tables in `tables`."""
+        """The rows of any query on the tables in `tables`. Other packages use the named queries below."""
         with self._lock:
             try:
                 return (self._db or self._connect(wait=True)).execute(sql, parameters).fetchall()
@@ -161,6 +171,18 @@ class Catalog:
                     db.executemany(sql, rows)
             finally:
                 db.execute(f"PRAGMA busy_timeout = {patience}")
+
+    def is_intact(self) -> bool:
+        return self.rows("PRAGMA quick_check(1)") == [("ok",)]
+
+    def head(self) -> str | None:
+        """The commit that HEAD was at the last refresh."""
+        rows = self.rows("SELECT json_extract(value, '$') FROM meta WHERE key = 'head'")
+        return rows[0][0] if rows else None
+
+    def _records(self, query: str, parameters: Sequence[object] = ()) -> list[Record]:
+        """The records whose numbers a query gives, in its order."""
+        return list(self.by_number(number for (number,) in self.rows(query, parameters)).values())
 
     def find(self, name: str) -> list[Record]:
         """The record with that id or path or else, up to a handful, those whose id starts so."""
@@ -192,11 +214,21 @@ class Catalog:
         test, values = where.sql()
         page = f"SELECT number FROM records WHERE {test} ORDER BY created DESC, id LIMIT ? OFFSET ?"
         bounds = (-1 if limit is None else min(limit, 2**62), min(offset, 2**62))
-        return list(self.by_number(number for (number,) in self.rows(page, (*values, *bounds))).values())
+        return self._records(page, (*values, *bounds))
 
     def count(self, where: Filter) -> int:
         test, values = where.sql()
         return int(self.rows(f"SELECT count(*) FROM records WHERE {test}", values)[0][0])
+
+    def tally(self) -> list[Tally]:
+        query = "SELECT kind, type, status, archived, count(*) FROM records WHERE served GROUP BY 1, 2, 3, 4"
+        return [Tally(*row) for row in self.rows(query)]
+
+    def tag_counts(self, limit: int) -> dict[str, int]:
+        """The most used tags, with the number of records that have each."""
+        return dict(
+            self.rows("SELECT tag, count(*) FROM tags GROUP BY tag ORDER BY 2 DESC, 1 LIMIT ?", [limit])
+        )
 
     def numbers(self, where: Filter) -> list[int]:
         test, values = where.sql()
@@ -208,17 +240,14 @@ class Catalog:
     def by_number(self, numbers: Iterable[int]) -> dict[int, Record]:
         """Those of the records that still exist, in the order asked for."""
         wanted = [int(number) for number in numbers]
-        query = (
-            f"SELECT {RECORD_COLUMNS} FROM {RECORD_TABLES} WHERE number IN (SELECT value FROM json_each(?))"
-        )
+        query = f"SELECT {RECORD_COLUMNS} FROM {RECORD_TABLES} WHERE number {_ONE_OF}"
         found = {number: parts for number, *parts in self.rows(query, (json.dumps(wanted),))}
         return {number: tables.record(*found[number]) for number in wanted if number in found}
 
     def by_id(self, ids: Iterable[str]) -> dict[str, Record]:
         """Those of the records that exist, by their whole ids."""
         query = "SELECT number FROM json_each(?) asked JOIN records ON records.id = asked.value WHERE served"
-        numbers = [number for (number,) in self.rows(query, (json.dumps(list(ids)),))]
-        return {record.id: record for record in self.by_number(numbers).values()}
+        return {record.id: record for record in self._records(query, [json.dumps(list(ids))])}
 
     def ids(self, where: Filter = EVERYTHING, among: Iterable[str] | None = None) -> dict[str, int]:
         """The number of each record that passes and has one of the ids `among`, by its id in lower case."""
@@ -241,8 +270,71 @@ class Catalog:
         test, values = where.sql()
         anchored = f"SELECT number FROM anchors WHERE path {_ONE_OF}"
         query = f"SELECT number FROM records WHERE {test} AND number IN ({anchored})"
-        rows = self.rows(query, [*values, json.dumps(list(paths))])
-        return list(self.by_number(number for (number,) in rows).values())
+        return self._records(query, [*values, json.dumps(list(paths))])
+
+    def fingerprints(
+        self, where: Filter, anchors: Sequence[str] | None = None
+    ) -> list[tuple[str, str, str, str | None]]:
+        """The record's id and path, the anchor and its fingerprint: for every anchor, or for these."""
+        test, values = where.sql()
+        if anchors is not None:
+            test, values = f"anchor {_ONE_OF} AND {test}", [json.dumps(anchors), *values]
+        query = f"""SELECT id, files.path, anchor, fingerprint
+            FROM anchors CROSS JOIN records USING (number) JOIN files USING (number) WHERE {test}"""
+        return self.rows(query, values)
+
+    def anchors_with_order(self, where: Filter) -> list[tuple[str, str, str, str, str]]:
+        """Each anchor's path and text, and its record's id, type and a key to sort by importance and age."""
+        test, values = where.sql()
+        query = f"""SELECT path, anchor, id, type, printf('%02d%s', importance, created)
+            FROM anchors CROSS JOIN records USING (number) WHERE {test}"""
+        return self.rows(query, values)
+
+    def listed_names(
+        self, where: Filter, ids: Iterable[str] | None = None
+    ) -> list[tuple[str, str, str | None, str, bool]]:
+        """Each record's id, path, `names` as JSON, content hash, and whether it has anchors."""
+        test, values = where.sql()
+        if ids is not None:
+            test, values = f"id {_ONE_OF} AND {test}", [json.dumps(list(ids)), *values]
+        query = f"""SELECT id, path, json_extract(json, '$.names'), hex(content),
+                number IN (SELECT number FROM anchors)
+            FROM records JOIN files USING (number) JOIN documents USING (number) WHERE {test}"""
+        return self.rows(query, values)
+
+    def named_files(self) -> list[tuple[str, str]]:
+        """Each file in which a record lists names, with that record's id."""
+        return self.rows(
+            """SELECT key, records.id FROM documents JOIN records USING (number),
+                json_each(documents.json, '$.names')
+            WHERE instr(documents.json, '"names":{') AND served"""
+        )
+
+    def possible_decisions(self, where: Filter) -> list[Record]:
+        """Every record that may count as a decision, and a few others."""
+        test, values = where.sql()
+        query = f"""SELECT number FROM records JOIN documents USING (number)
+            WHERE {test} AND (kind = 'source' OR type = 'trade_off' OR json LIKE '%decision%')"""
+        return self._records(query, values)
+
+    def unconfirmed(self, where: Filter) -> list[tuple[int, str, str]]:
+        """The number, id and type of dated records with no confirmation or confidence, newest first."""
+        test, values = where.sql()
+        query = f"""SELECT number, id, type FROM records JOIN documents USING (number) WHERE {test}
+            AND NOT (created IS NULL OR instr(json, '"confirmed"') OR instr(json, '"confidence"'))
+            ORDER BY created DESC, id COLLATE BINARY"""
+        return self.rows(query, values)
+
+    def with_links_or_unknown_keys(self) -> list[Record]:
+        """Most records have neither. An imported record's unknown keys are its source's, and don't count."""
+        return self._records(
+            """SELECT number FROM records JOIN documents USING (number)
+            WHERE served AND kind != 'source' AND (
+                number IN (SELECT number FROM links) OR json_extract(json, '$.superseded_by') NOTNULL
+                OR json_extract(json, '$.extra') NOTNULL
+                AND json_extract(json, '$.extra.imported_from') ISNULL
+            )"""
+        )
 
     def titles(self, where: Filter) -> list[tuple[str, str, list[str]]]:
         """The id, title and tags of each record that passes."""
@@ -255,15 +347,6 @@ class Catalog:
         """The path or glob of each of these records' anchors, with the record's number."""
         return self.rows(
             f"SELECT number, path FROM anchors WHERE number {_ONE_OF}", (json.dumps(list(numbers)),)
-        )
-
-    def repeats(self) -> list[tuple[str, str]]:
-        """The ids of each memory and the one that it repeats. A link that is still a guess is left out."""
-        return self.rows(
-            """SELECT id, target FROM links CROSS JOIN records USING (number)
-            WHERE link = 'confirms' AND served AND NOT EXISTS (SELECT 1 FROM links guess
-                WHERE guess.number = links.number
-                AND guess.link = 'resembles' AND guess.target = links.target)"""
         )
 
     def text_keys(self) -> dict[int, int]:
@@ -288,12 +371,12 @@ class Catalog:
         query = (
             "SELECT number FROM links JOIN records USING (number) WHERE served AND link = ? AND target = ?"
         )
-        return list(self.by_number(number for (number,) in self.rows(query, (link, id))).values())
+        return self._records(query, (link, id))
 
     def fixed(self) -> list[Record]:
-        """The records that a fix commit or its revert has moved, and whose files don't say so yet."""
+        """The records that a fix commit or its revert gave a status that their files don't have yet."""
         query = "SELECT number FROM overlays WHERE json_extract(json, '$.superseded_by') IS NULL"
-        return list(self.by_number(number for (number,) in self.rows(query)).values())
+        return self._records(query)
 
     def problems(self) -> list[FileError]:
         """Files that can't be served, and values that were passed over."""

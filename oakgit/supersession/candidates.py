@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import combinations
 
-from oakgit.evidence.ledger import ledger
 from oakgit.index import keywords
 from oakgit.index.knowledge import knowledge_index
 from oakgit.index.model import Model
@@ -13,6 +12,7 @@ from oakgit.index.similarity import similarity
 from oakgit.prose import unquoted
 from oakgit.records.model import Record
 from oakgit.search.ranking import rank
+from oakgit.store.links import read_links
 from oakgit.store.store import Store
 from oakgit.supersession import judgement
 from oakgit.supersession.likeness import NEIGHBOURS, Likeness, terms
@@ -83,7 +83,7 @@ def with_repeats(store: Store, record: Record, matches: list[Match]) -> list[Mat
     """With every copy of what is superseded: a fact may be repeated more often than a search finds."""
     catalog, found = store.catalog(), {match.record.id: match for match in matches}
     replaced = [match.record for match in matches if match.relation == Relation.SUPERSEDES]
-    groups = ledger(catalog).groups if replaced else {}
+    groups = read_links(catalog).groups if replaced else {}
     for copy in catalog.by_id(sorted({id for old in replaced for id in groups.get(old.id, ())})).values():
         if copy.is_live and not are_distinct(record, copy) and (reason := judgement.update(copy, record)):
             found.setdefault(copy.id, Match(copy, Relation.SUPERSEDES, reason=reason))

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 from oakgit import files
 from oakgit.errors import OakError, UsageError
-from oakgit.evidence.pairs import open_pairs
 from oakgit.evidence.stale import stale
 from oakgit.git import facts, history, worktree
 from oakgit.git.commits import ignores_folder
@@ -17,6 +16,7 @@ from oakgit.git.repo import Repo
 from oakgit.memories.confirming import Confirmed, confirm
 from oakgit.mining.lookup import PastChange
 from oakgit.records.model import Record
+from oakgit.store.links import open_pairs
 from oakgit.store.sources import CommitTree
 from oakgit.store.store import Store
 from oakgit.supersession.relations import Match, Relation, age, is_judged, shortlist

@@ -85,15 +85,14 @@ def status(store: Store) -> Status:
     """What the store holds, and what waits, is lost, is unpushed or is broken."""
     repo, catalog = store.repo, store.catalog()
     records: dict[str, dict[str, int]] = {}
-    for kind, state, count in catalog.rows(
-        "SELECT kind, iif(archived, 'archived', status), count(*) FROM records WHERE served GROUP BY 1, 2"
-    ):
-        records.setdefault(kind, {})[state] = count
+    for kind, _, state, archived, count in catalog.tally():
+        counts, state = records.setdefault(kind, {}), "archived" if archived else state
+        counts[state] = counts.get(state, 0) + count
     situation, found = commits.situation(repo), lost.survey(store)
     unpushed = refs.unpushed_subjects(repo, SHARED) if refs.has_remote(repo) else {}
     return Status(
         branch=situation.branch,
-        records=records,
+        records={kind: dict(sorted(counts.items())) for kind, counts in records.items()},
         waiting=_uncommitted(store, found, situation.obstacle),
         lost=tuple(map(_pending, found.lost)),
         stashed=tuple(map(_pending, found.stashed)),

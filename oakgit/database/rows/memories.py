@@ -23,11 +23,11 @@ def refresh(db: sqlite3.Connection, repo: Repo, catalog: Catalog, token: str) ->
     """Copy what has changed in the catalog. `token` is the files' state from before it looked."""
     version = catalog.version
     known = [database.stamp(db, name) for name in ("catalog", "files", "history")]
-    if known == [version, token, _head(catalog)]:
+    if known == [version, token, catalog.head()]:
         return
     with db:
         db.execute("BEGIN IMMEDIATE")
-        resolutions.follow(db, repo, _head(catalog))  # asked again, or a slow writer could undo a newer one
+        resolutions.follow(db, repo, catalog.head())  # asked again, or a slow writer could undo a newer one
         if changes := catalog.changed_since(database.stamp(db, "catalog")):
             changed, gone = changes
             _delete(db, [*changed, *gone])
@@ -39,11 +39,6 @@ def refresh(db: sqlite3.Connection, repo: Repo, catalog: Catalog, token: str) ->
                 _add(db, catalog.by_number(numbers[start : start + _AT_ONCE]))
         database.set_stamp(db, "catalog", version)
         database.set_stamp(db, "files", token)
-
-
-def _head(catalog: Catalog) -> str | None:
-    rows = catalog.rows("SELECT json_extract(value, '$') FROM meta WHERE key = 'head'")
-    return rows[0][0] if rows else None
 
 
 def _delete(db: sqlite3.Connection, numbers: list[int]) -> None:

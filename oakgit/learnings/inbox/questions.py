@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from oakgit import parsing
 from oakgit.evidence.drift import all_drift
-from oakgit.evidence.pairs import open_pairs
 from oakgit.journal import journal
 from oakgit.learnings.inbox import proposals
 from oakgit.learnings.inbox.gathering import gather
@@ -16,6 +15,7 @@ from oakgit.memories.answering import PAIR_ANSWERS
 from oakgit.prose import shorten
 from oakgit.records.model import Record, new_id
 from oakgit.store.filters import Words, given, words
+from oakgit.store.links import open_pairs
 from oakgit.store.pages import Page, paged
 from oakgit.store.store import Store
 

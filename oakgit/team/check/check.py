@@ -23,12 +23,6 @@ from oakgit.team.check.scan_secrets import sweep
 from oakgit.team.hazards import Finding, flaws, line_at, shown
 from oakgit.transfer.fields import ORIGIN
 
-_LINKED_OR_KEYED = f"""SELECT number FROM records JOIN documents USING (number)
-    WHERE served AND kind != 'source' AND (
-        number IN (SELECT number FROM links) OR json_extract(json, '$.superseded_by') IS NOT NULL
-        OR (json_extract(json, '$.extra') IS NOT NULL AND json_extract(json, '$.extra.{ORIGIN}') IS NULL))"""
-"""The records that have links, or keys which oak doesn't know. Most have neither, and are never loaded."""
-
 
 @dataclass(frozen=True)
 class Checked:
@@ -74,7 +68,7 @@ def _findings(store: Store) -> list[Finding]:
     reported = {each.path for each in found}
     unread = "\n".join(_text(root, path) for path in reported if not catalog.find(path))
     found += [each for each in sweep(store) if each.kind != "symlink" or each.path not in reported]
-    records = list(catalog.by_number(number for (number,) in catalog.rows(_LINKED_OR_KEYED)).values())
+    records = catalog.with_links_or_unknown_keys()
     known = set(catalog.ids())
     found += [
         *_dangling(root, records, known, unread),
