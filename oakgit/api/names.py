@@ -40,7 +40,6 @@ from oakgit.index.code import CodeIndexStatus, index_code
 from oakgit.index.exclusions import Exclusions, exclude
 from oakgit.index.knowledge import knowledge_index
 from oakgit.journal.events import journals
-from oakgit.journal.identity import identify
 from oakgit.journal.tasks import detach as run_detached
 from oakgit.journal.tasks import due as schedules_due
 from oakgit.learnings.backlog import PRIORITIES, Item, add_item, backlog, move_item, priorities, suggest
@@ -117,6 +116,7 @@ from oakgit.sessions.importing import TranscriptImport, import_transcripts
 from oakgit.sessions.listing import Activity, Session, has_session, list_sessions, session_activity
 from oakgit.setup.doctor import Diagnosis, doctor, reindex
 from oakgit.setup.init import SetUp, TakenAway, deinit, init
+from oakgit.store.caller import Caller
 from oakgit.store.filters import Filter, given, words
 from oakgit.store.pages import Page
 from oakgit.store.prefetch import forget as forget_prefetched

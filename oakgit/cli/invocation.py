@@ -20,11 +20,10 @@ class Invocation:
 invocation: ContextVar[Invocation] = ContextVar("invocation")
 
 
-def open_store(*, lasting: bool = False) -> "Store":
-    """The store that the command line names. A `lasting` one, for a server, keeps looking at the files."""
+def open_store() -> "Store":
+    """The store that the command line names. It checks the files for changes once."""
     from oakgit.api import Store
 
     store = Store(invocation.get().root, note=note, progress=progress)
-    if not lasting:
-        invocation.get().cleanup.enter_context(store.steady())
+    invocation.get().cleanup.enter_context(store.steady())
     return store

@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
-from oakgit.cli.invocation import open_store
+from oakgit import api
+from oakgit.cli.invocation import invocation
 from oakgit.cli.options import example
-from oakgit.cli.output import emit, hint, paint
+from oakgit.cli.output import emit, hint, note, paint, progress
 
 app = typer.Typer()
 
@@ -21,7 +22,7 @@ def ui(
     """Browse and manage sessions, plans and memories in a browser."""
     from oakgit.web.server import serve
 
-    store = open_store(lasting=True)
+    store = api.Store(invocation.get().root, note=note, progress=progress, caller=api.Caller.PERSON)
 
     def announce(url: str) -> None:
         emit({"url": url}, lambda _: [paint(url, "cyan")])

@@ -5,6 +5,7 @@ import os
 from oakgit.errors import OakError
 from oakgit.files import personal_folder
 from oakgit.git.repo import Repo
+from oakgit.store.caller import Caller
 from oakgit.store.store import Store
 
 NAME = "personal"
@@ -23,6 +24,5 @@ def open_personal(store: Store, *, create: bool = False) -> Store:
         os.makedirs(root, mode=0o700, exist_ok=True)
         git_dir = os.path.join(root, ".git")
         Repo(root, git_dir, git_dir).git("init", "--quiet", "--template=")
-    own = Store(root, note=store.note, progress=store.progress)
-    own.by_hand = True  # no agent works here, so a write has no later commit to wait for
-    return own
+    # No agent works in this repository, so a write has no later commit to wait for.
+    return Store(root, note=store.note, progress=store.progress, caller=Caller.PERSON)

@@ -32,7 +32,7 @@ def of_workspace(store: Store, workspace: str | None) -> Store:
     if not holders:
         raise OakError(f"The workspace {workspace} is outside {store.repo.root}. Leave it out to write here.")
     root = max(holders, key=len)
-    return store if root == store.repo.root else Store(root, note=store.note, served=store.served)
+    return store if root == store.repo.root else Store(root, note=store.note, caller=store.caller)
 
 
 def of_ids(store: Store, ids: Words | Filter, *, writable: bool = True) -> Store:

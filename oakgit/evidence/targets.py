@@ -8,6 +8,7 @@ from dataclasses import replace
 from oakgit.errors import UsageError
 from oakgit.parsing import listed
 from oakgit.records.anchors import Anchor
+from oakgit.store.caller import Caller
 from oakgit.store.filters import Words, words
 from oakgit.store.store import Store
 
@@ -25,7 +26,7 @@ def target(store: Store, text: str) -> Anchor:
     text, root = text.strip(), store.repo.root
     anchor = Anchor.parse(text.removeprefix(TOP) or ".")
     current = [os.getcwd()] if _within(root, ".") else []
-    if text.startswith(TOP) or store.by_hand:  # the page shows paths from the top, wherever it was started
+    if text.startswith(TOP) or store.caller is Caller.PERSON:  # the page shows paths from the top
         folders = [root]
     elif text.partition("/")[0] in (".", ".."):
         folders = current if current and store.folder == root else [store.folder]

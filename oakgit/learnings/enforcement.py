@@ -6,11 +6,12 @@
 import os
 
 from oakgit.errors import OakError
-from oakgit.evidence.consulting import caller
+from oakgit.evidence.consulting import asker
 from oakgit.git.repo import index_in_hook
 from oakgit.journal import uses
 from oakgit.journal.identity import identify
 from oakgit.records.model import FOLDERS
+from oakgit.store.caller import Caller
 from oakgit.store.filters import Filter
 from oakgit.store.store import Store
 
@@ -23,8 +24,9 @@ def require_context(store: Store, session: str | None, tool: str) -> None:
     store.catalog()  # which rereads the settings, for a server
     if store.settings.enforcement != "hard":
         return
-    if not uses.told(store.repo, caller(store, session)):
-        how = "Call `context` with your topic" if store.served else "Run `oak learnings context TOPIC`"
+    if not uses.told(store.repo, asker(store, session)):
+        over_mcp = store.caller is Caller.AGENT
+        how = "Call `context` with your topic" if over_mcp else "Run `oak learnings context TOPIC`"
         raise OakError(
             f"This team's enforcement is hard, so `{tool}` is refused until this session has asked what is "
             f"known already. {how}, then try again. Nothing was written."

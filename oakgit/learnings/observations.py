@@ -7,10 +7,9 @@ from typing import Any, TypedDict, Unpack
 from oakgit import parsing, redaction
 from oakgit.errors import UsageError
 from oakgit.evidence.categories import NAMES
-from oakgit.evidence.consulting import caller, consulted
+from oakgit.evidence.consulting import asker, consulted
 from oakgit.evidence.targets import places, target
 from oakgit.journal import events, uses
-from oakgit.journal.identity import identify
 from oakgit.learnings import enforcement
 from oakgit.learnings.inbox.gathering import NO_SESSION
 from oakgit.learnings.topics import Topic, topic_context
@@ -76,7 +75,7 @@ def learning(
         extra["category"] = given("category", parsing.choice, category, NAMES)
     type = NAMES[extra["category"]].type if category else "discovery"
     saved = remember(store, content, type=type, extra=extra, **labels)
-    uses.notice(store.repo, caller(store, labels.get("session")), content)
+    uses.notice(store.repo, asker(store, labels.get("session")), content)
     return saved
 
 
@@ -102,7 +101,7 @@ def decision(
         extra=_stated(confidence),
         **labels,
     )
-    uses.notice(store.repo, caller(store, labels.get("session")), f"{decision}\n{rationale}")
+    uses.notice(store.repo, asker(store, labels.get("session")), f"{decision}\n{rationale}")
     return saved
 
 
@@ -151,7 +150,7 @@ def _note(
         raise UsageError(f"A note may have {_LONGEST_NOTE:,} characters. Shorten it, or use `oak remember`.")
     if masked:
         store.note(f"Masked what looked like a secret: {', '.join(dict.fromkeys(masked))}.")
-    origin = identify(store.repo, session, served=store.served)
+    origin = store.caller.origin(store.repo, session)
     labels = {
         "tags": list(read.tags(words(tags))),
         "files": [str(target(store, f)) for f in places(store, files)],
@@ -161,5 +160,5 @@ def _note(
     if not origin.session and not events.read(store.repo, journal):
         entries.append({"kind": "amend", "title": "Notes from no known session", "by": "user"})
     events.add(store.repo, journal, origin.agent or "unknown", entries)
-    uses.notice(store.repo, caller(store, session), text)
+    uses.notice(store.repo, asker(store, session), text)
     return Noted(name, origin.session, tuple(dict.fromkeys(masked)))

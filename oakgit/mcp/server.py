@@ -14,7 +14,7 @@ from mcp.server.stdio import stdio_server
 
 from oakgit import __version__, api
 from oakgit.allocator import share_one_arena
-from oakgit.api import Store
+from oakgit.api import Caller, Store
 from oakgit.errors import OakError
 from oakgit.mcp import inbox, oak, oka  # noqa: F401  (importing them registers their tools)
 from oakgit.mcp.tools import TOOLS, Tool, structured
@@ -44,13 +44,15 @@ class Checkouts:
         home = self._open(self._root)
         if not os.path.isdir(os.path.join(home.repo.common_dir, "worktrees")):
             return home
-        worktree = api.identify(home.repo, session, served=True).worktree
+        worktree = home.caller.origin(home.repo, session).worktree
         return self._open(worktree) if worktree and worktree != home.repo.root else home
 
     def _open(self, root: str) -> Store:
         with self._lock:
             if root not in self._stores:
-                self._stores[root] = Store(root, note=lambda text: _notes.get([]).append(text), served=True)
+                self._stores[root] = Store(
+                    root, note=lambda text: _notes.get([]).append(text), caller=Caller.AGENT
+                )
                 self._stores[root].watch()
             return self._stores[root]
 

@@ -12,6 +12,7 @@ from oakgit.elsewhere.scope import of_repo
 from oakgit.errors import UsageError
 from oakgit.records.model import TYPES
 from oakgit.search.hits import Hit, Results
+from oakgit.store.caller import Caller
 from oakgit.store.catalog import Behind
 from oakgit.store.filters import Filter, given
 from oakgit.store.pages import check_page
@@ -175,9 +176,7 @@ def _without_own_session(store: Store, hits: list[Hit]) -> list[Hit]:
     live = {hit.id for hit in hits if hit.kind == "session" and hit.status == "active"}
     if not live:
         return hits
-    from oakgit.journal.identity import identify
-
-    own = identify(store.repo, served=store.served).session
+    own = store.caller.origin(store.repo).session
     # A server's caller is one of the live sessions, even when it can't tell which.
-    hidden = live if store.served and not own else {own}
+    hidden = live if store.caller is Caller.AGENT and not own else {own}
     return [hit for hit in hits if hit.id not in hidden]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 from oakgit import files, settings
 from oakgit.git.repo import Repo
 from oakgit.store import seed_cache
+from oakgit.store.caller import Caller
 from oakgit.store.catalog import Catalog
 from oakgit.store.sources import CommitTree, Item, Progress, Source, WorkingTree
 
@@ -32,7 +33,7 @@ class Store:
         *,
         note: Callable[[str], None] = lambda text: None,
         progress: Progress = no_progress,
-        served: bool = False,
+        caller: Caller = Caller.SHELL,
     ) -> None:
         self.repo = Repo.find(path)
         self.folder = os.path.realpath(path or os.environ.get("OAK_ROOT") or ".")
@@ -42,10 +43,7 @@ class Store:
         """Tells the user something beside the result."""
         self.progress = progress
         """Wraps the items of long work."""
-        self.served = served
-        """Whether calls come through a server, whose environment says nothing about who is calling."""
-        self.by_hand = False
-        """Whether a person is known to be acting, so that no agent's session is credited."""
+        self.caller = caller
         self.source: Source | None = None
         """Set in a read-only view of something other than the working tree."""
         self._place = "index"
@@ -144,6 +142,6 @@ class Store:
 
     def view(self, source: Source, name: str) -> Self:
         """A read-only store of any source, with what is derived from it kept in `.oak/views/<name>`."""
-        view = type(self)(self.repo.root, progress=self.progress, served=self.served)
+        view = type(self)(self.repo.root, progress=self.progress, caller=self.caller)
         view.note, view.source, view._place = self.note, source, f"views/{name}"
         return view

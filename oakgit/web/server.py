@@ -43,7 +43,6 @@ def serve(store: Store, port: int | None, announce: Callable[[str], None], *, br
     # Or each reply's body would wait 40 ms for the browser to acknowledge its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     port = listener.getsockname()[1]
-    store.served = store.by_hand = True
     store.watch()
     site = Site(store)
     # Ports share their cookies, so each server's has a name of its own.

@@ -11,13 +11,13 @@ from typing import Any
 from oakgit import redaction
 from oakgit.errors import FileError, OakError
 from oakgit.git import commits
-from oakgit.journal.identity import Origin, identify
 from oakgit.journal.writes import WaitsFor, Write
 from oakgit.parsing import stamp
 from oakgit.prose import shorten
 from oakgit.records import edit, masking, read
 from oakgit.records.model import Record, Transition, new_path
 from oakgit.records.titles import one_line
+from oakgit.store.caller import Caller
 from oakgit.store.store import Store
 from oakgit.writes import committing, messages, waiting
 from oakgit.writes.committing import Scope
@@ -60,9 +60,7 @@ class Writer:
         self.catalog = store.catalog()
         self.masked: list[str] = []
         session = session and one_line(self.mask(session))
-        self.origin = (
-            Origin() if store.by_hand and not session else identify(self.repo, session, served=store.served)
-        )
+        self.origin = store.caller.origin(self.repo, session)
         self.at = stamp()
         self._draft = Draft(store, unattended=unattended)
         self._records: dict[str, Record] = {}
@@ -72,11 +70,6 @@ class Writer:
     @cached_property
     def by(self) -> str | None:
         return self.repo.author()
-
-    @property
-    def _for_agent(self) -> bool:
-        """Whether the call came over MCP, where the caller doesn't see HEAD move."""
-        return self.store.served and not self.store.by_hand
 
     def mask(self, value: Any) -> Any:
         """Text, or a collection of it, without its secrets. The outcome says what was masked."""
@@ -189,7 +182,11 @@ class Writer:
         """
         if not self._draft.changed():
             return Outcome(branch=self._draft.branch)
-        left = self._for_agent and not self._is_transition and self.store.settings.commit_mode == "auto"
+        left = (
+            self.store.caller is Caller.AGENT
+            and not self._is_transition
+            and self.store.settings.commit_mode == "auto"
+        )
         waits_for = WaitsFor.NEXT_COMMIT if left or in_hook else WaitsFor.NOTHING
         return self._save(*self._describe(verb, self.transition(reason), subject), waits_for)
 
@@ -228,7 +225,7 @@ class Writer:
         elif reason:
             what = "Queued, so the files don't show it yet" if queued else "Saved, but not committed"
             self.store.note(f"{what}: {reason}. `oak commit` commits it later.")
-        elif commit and self._for_agent:
+        elif commit and self.store.caller is Caller.AGENT:
             self.store.note(messages.head_moved(list(progress.commits.values())[-1]))
         elif commit:
             self._mention_propose(write.branch)
