@@ -1,4 +1,4 @@
-"""The file `.oak/ci/activities.db`: whose it is, and opening it. Hooks import this module."""
+"""The file `.oak/ci/activities.db`: finding, creating and connecting to it. Hooks import this module."""
 
 from __future__ import annotations
 
@@ -19,27 +19,27 @@ VERSION = 5
 SEARCH_INDEX = "sessions"
 """The name of the search index that is made from this database."""
 
-_STAND_IN = "activities.oakgit.db"
+_FALLBACK_NAME = "activities.oakgit.db"
 _APPLICATION_ID = int.from_bytes(b"OAKG")
-_MADE_HERE = "-oakgit"
+_MARKER_SUFFIX = "-oakgit"
 
 
 def is_foreign(path: str) -> bool:
     """Whether something that oakgit didn't write is there, such as OAK's own database."""
     if not os.path.exists(path) or not os.path.getsize(path):
         return False
-    if marks := _marks(path):
-        return marks[0] != _APPLICATION_ID
-    # Damage can take the header with it, so a file beside it says that it was ours.
-    return not os.path.exists(path + _MADE_HERE)
+    if header := _header(path):
+        return header[0] != _APPLICATION_ID
+    # The header is damaged, so go by the empty marker file that `_create` puts beside the database.
+    return not os.path.exists(path + _MARKER_SUFFIX)
 
 
 def is_usable(path: str) -> bool:
     """Whether this version of oakgit made it."""
-    return _marks(path) == (_APPLICATION_ID, VERSION)
+    return _header(path) == (_APPLICATION_ID, VERSION)
 
 
-def _marks(path: str) -> tuple[int, int] | None:
+def _header(path: str) -> tuple[int, int] | None:
     """The application id and version in a database's header, read without touching it or its log."""
     # Not with open(): closing any descriptor of the file would drop other threads' locks on it.
     try:
@@ -62,14 +62,14 @@ def uri(path: str, options: str) -> str:
 
 
 def location(repo: Repo) -> str:
-    """Where the database is. It stands aside for as long as OAK's is in its place."""
+    """Where the database is. It has another name for as long as OAK's own database is at `PATH`."""
     folder = files.derived_folder(repo.root, "ci")
     usual = os.path.join(folder, os.path.basename(PATH))
-    stand_in = os.path.join(folder, _STAND_IN)
+    fallback = os.path.join(folder, _FALLBACK_NAME)
     if is_foreign(usual):
-        return stand_in
-    if os.path.exists(stand_in):
-        remove(stand_in)
+        return fallback
+    if os.path.exists(fallback):
+        remove(fallback)
     return usual
 
 
@@ -79,7 +79,7 @@ class _Connection(sqlite3.Connection):
         self.path = path
 
     def close(self) -> None:
-        """Leave the log's files there: a reader in a sandbox can't create them."""
+        """Keep the `-wal` and `-shm` files: a reader in a sandbox needs them and can't create them."""
         super().close()
         try:
             # The last writer removes them as it closes, and a read-only connection never does.
@@ -91,7 +91,7 @@ class _Connection(sqlite3.Connection):
 
 
 def connect(repo: Repo, *, wait: bool = True) -> sqlite3.Connection:
-    """The database, created if need be, in autocommit. Without `wait`, another writer soon means an error."""
+    """The database, created if need be, in autocommit. Without `wait`, a held lock soon raises."""
     path = location(repo)
     if not is_usable(path):
         with presence.Lock(repo, os.path.join(os.path.dirname(path), ".gitignore")):
@@ -104,7 +104,7 @@ def connect(repo: Repo, *, wait: bool = True) -> sqlite3.Connection:
 
         db = copy_in_memory(path)
     db.row_factory = sqlite3.Row
-    # All of it can be derived again, so nothing waits for the disk; what is deleted is overwritten.
+    # No fsync, since all of it can be rebuilt. Deleted rows are overwritten, since they hold prompts.
     db.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF")
     return db
 
@@ -121,18 +121,18 @@ def _create(path: str) -> None:
     )
     db.close()
     remove(path)
-    files.write_atomic(path + _MADE_HERE, b"")
+    files.write_atomic(path + _MARKER_SUFFIX, b"")
     os.replace(draft, path)
 
 
 def remove(path: str) -> None:
-    for suffix in ("", "-wal", "-shm", _MADE_HERE):
+    for suffix in ("", "-wal", "-shm", _MARKER_SUFFIX):
         if os.path.exists(path + suffix):
             os.remove(path + suffix)
 
 
 def drop_search_index(root: str) -> None:
-    """Updating it would only retire a deleted session's words, and leave them in its files."""
+    """Tantivy only marks a document as deleted, so a deleted session's words would stay on disk."""
     from oakgit.store import derived
 
     derived.remove(os.path.join(files.derived_folder(root, "index"), SEARCH_INDEX))
@@ -155,7 +155,7 @@ def has_sessions(db: sqlite3.Connection) -> bool:
 
 
 def stamp(db: sqlite3.Connection, name: str) -> str | None:
-    """The state of a source when it was last read."""
+    """The change token that an input, such as `catalog` or `sessions`, had when it was last read."""
     row = db.execute("SELECT stamp FROM stamps WHERE name = ?", [name]).fetchone()
     return row[0] if row else None
 
@@ -165,5 +165,5 @@ def set_stamp(db: sqlite3.Connection, name: str, stamp: str | None) -> None:
 
 
 def times(column: str, epoch: float | None) -> dict[str, Any]:
-    """A time in both of OAK's forms."""
+    """A time as the two columns that OAK has for it: text, and seconds since 1970."""
     return {} if epoch is None else {column: parsing.stamp(epoch), f"{column}_epoch": int(epoch)}

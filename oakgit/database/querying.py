@@ -4,7 +4,7 @@ import sqlite3
 from dataclasses import dataclass
 from typing import Any
 
-from oakgit.database.sql import mention_stand_in, opened, recovering
+from oakgit.database.sql import mention_fallback, opened, recovering
 from oakgit.errors import OakError, UsageError
 from oakgit.store.store import Store
 
@@ -15,15 +15,9 @@ SCHEMA = """SELECT t.name AS "table", c.name AS "column", c.type
 """Lists the tables that are meant for users, a row for each column."""
 
 _LONGEST_QUERY = 10_000
-_DESCRIBING_PRAGMAS = ("table_info", "table_xinfo", "table_list", "index_list", "index_info", "index_xinfo")
-_ASKING_PRAGMAS = (
-    "data_version",
-    "journal_mode",
-    "user_version",
-    "page_size",
-    "integrity_check",
-    "quick_check",
-)
+_SCHEMA_PRAGMAS = ("table_info", "table_xinfo", "table_list", "index_list", "index_info", "index_xinfo")
+# Allowed only without an argument, which would set most of them.
+_VALUE_PRAGMAS = "data_version journal_mode user_version page_size integrity_check quick_check"
 _REFUSED = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_AUTH)
 
 
@@ -37,13 +31,13 @@ def sql(store: Store, query: str) -> Table:
     """The result of one SQL statement, which may only read."""
     if not query.strip() or len(query) > _LONGEST_QUERY:
         raise UsageError(f"Give one SQL statement, of at most {_LONGEST_QUERY:,} characters.")
-    mention_stand_in(store)
-    return _ask(store, query)
+    mention_fallback(store)
+    return _run(store, query)
 
 
 @recovering
-def _ask(store: Store, query: str) -> Table:
-    # On the connection that brought it up to date: by now another file may be half built at its path.
+def _run(store: Store, query: str) -> Table:
+    # No second, read-only connection: a rebuild may have put a half-filled file at the path by then.
     with opened(store) as db:
         db.execute("PRAGMA query_only = ON")
         db.set_authorizer(_authorize)
@@ -70,7 +64,7 @@ def _authorize(action: int, name: str | None, value: str | None, *_: object) -> 
     allowed = action != sqlite3.SQLITE_ATTACH
     if action == sqlite3.SQLITE_PRAGMA:
         name = (name or "").lower()
-        allowed = name in _DESCRIBING_PRAGMAS or (name in _ASKING_PRAGMAS and value is None)
+        allowed = name in _SCHEMA_PRAGMAS or (name in _VALUE_PRAGMAS.split() and value is None)
     return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
 
 

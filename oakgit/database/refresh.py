@@ -25,7 +25,7 @@ def after_turn(repo: Repo) -> None:
         try:
             current = journals.refresh(db, repo, wait=False)
             known = database.stamp(db, "files")
-            if token != known and (known or complete):  # a large store's first copy is long work
+            if token != known and (known or complete):  # a large store's first copy is too slow for a hook
                 # A commit, a pull or a hand edit: rare enough to be worth loading the rest of oak for.
                 from oakgit.database.rows import memories
                 from oakgit.store.store import Store
@@ -40,4 +40,5 @@ def after_turn(repo: Repo) -> None:
 
 
 def catch_up(repo: Repo) -> None:
+    """Update the database in a background process."""
     tasks.detach(repo, "team", "start")

@@ -1,6 +1,6 @@
 """The search index of what is private: sessions, and the plans that were captured from them.
 
-A session's number is twice its row's in the SQL database, and a plan's is one more than that.
+In the index, a session's number is `rowid * 2` and a plan's is `rowid * 2 + 1`.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ _CHANGED = "SELECT path FROM session_files WHERE session_id = ? AND edits + crea
 def session_index(
     store: Store, db: sqlite3.Connection, *, wait: bool = True, download: bool = True
 ) -> SearchIndex:
-    """The index, level with the database, in which the caller has begun a transaction."""
+    """The index, updated from the database. The caller must have begun a transaction."""
 
     def read(numbers: Sequence[int]) -> Iterator[Document]:
         for number, row in by_number(db, numbers).items():

@@ -1,7 +1,7 @@
 """Starting a new worktree's SQL database and index of sessions from the main checkout's.
 
-They share one journal, a year of which takes many seconds to read. The copies are then refreshed like any
-others, so they are only ever quicker, never different.
+All worktrees share one journal, and reading a year of it takes many seconds. The copies are then updated as
+usual, so the result is the same.
 """
 
 import os
@@ -15,8 +15,8 @@ from oakgit.errors import OakError
 from oakgit.git.repo import Repo
 
 
-def borrow(repo: Repo, db: sqlite3.Connection) -> None:
-    """Fill a database that has read no journal yet. Where that can't be done, it reads them itself."""
+def copy_from_main_checkout(repo: Repo, db: sqlite3.Connection) -> None:
+    """Fill a database that has read no journal yet. If this fails, the journals are read as usual."""
     main = Repo(os.path.dirname(repo.common_dir), repo.common_dir, repo.common_dir)
     # A copy of a read-only index would be read-only too.
     if not os.access(os.path.join(main.root, database.PATH), os.W_OK):
@@ -26,10 +26,10 @@ def borrow(repo: Repo, db: sqlite3.Connection) -> None:
         theirs, ours = (files.derived_folder(each.root, "index") for each in (main, repo))
         with (
             files.lock(os.path.join(ours, "borrowing.lock")),
-            closing(sqlite3.connect(database.uri(path, "mode=ro"), uri=True)) as donor,
+            closing(sqlite3.connect(database.uri(path, "mode=ro"), uri=True)) as original,
         ):
-            if database.is_usable(path) and database.has_sessions(donor) and not database.has_sessions(db):
-                donor.backup(db)
+            if database.is_usable(path) and database.has_sessions(original) and not database.has_sessions(db):
+                original.backup(db)
                 database.set_stamp(db, "files", None)  # so that no hook takes on copying all the memories
                 db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # or a log as large as the database stays
                 copytree(

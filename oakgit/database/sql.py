@@ -1,4 +1,4 @@
-"""The SQL database, brought up to date for whoever opens it."""
+"""Opening the SQL database: bringing it up to date first, and rebuilding it if it is damaged."""
 
 import os
 import sqlite3
@@ -45,16 +45,16 @@ def recovering(operation: Callable[Arguments, Result]) -> Callable[Arguments, Re
 
 @contextmanager
 def opened(store: Store, *, records: bool = True, wait: bool = True) -> Iterator[sqlite3.Connection]:
-    """The database, level with the journal and, if `records`, the files. Without `wait` it may be behind."""
+    """The database, updated from the journal and, if `records`, the memories. Without `wait` it may lag."""
     if store.source is not None:
         store = Store(store.repo.root)  # there is one database, and it describes the checkout
-    db = _current(store, records, wait)
-    with _explained(store), closing(db):
+    db = _connect_and_update(store, records, wait)
+    with _as_oak_errors(store), closing(db):
         yield db
 
 
 @contextmanager
-def _explained(store: Store) -> Iterator[None]:
+def _as_oak_errors(store: Store) -> Iterator[None]:
     try:
         yield
     except sqlite3.DatabaseError as error:
@@ -67,22 +67,22 @@ def _explained(store: Store) -> Iterator[None]:
 
 
 @recovering
-def _current(store: Store, records: bool, wait: bool) -> sqlite3.Connection:
+def _connect_and_update(store: Store, records: bool, wait: bool) -> sqlite3.Connection:
     def progress(names: list[str]) -> Iterable[str]:
         return store.progress(names, "Reading sessions", len(names))
 
-    with _explained(store):
+    with _as_oak_errors(store):
         db = database.connect(store.repo, wait=wait)
         try:
             if wait and store.repo.git_dir != store.repo.common_dir and not database.has_sessions(db):
-                from oakgit.database.seed import borrow
+                from oakgit.database.seed import copy_from_main_checkout
 
-                borrow(store.repo, db)
-            # Whoever waits for the records can also wait for a look at each journal.
-            if not journals.refresh(db, store.repo, wait=wait, thorough=wait and records, progress=progress):
+                copy_from_main_checkout(store.repo, db)
+            # A blocking call stats every journal. Other calls stat only those of running sessions.
+            if not journals.refresh(db, store.repo, wait=wait, stat_all=wait and records, progress=progress):
                 refresh.catch_up(store.repo)
             if records:
-                from oakgit.database.rows import memories  # which a search has no use for
+                from oakgit.database.rows import memories  # slow to import, and a search doesn't need it
 
                 token, _ = memories_token(store.repo)
                 memories.refresh(db, store.repo, store.catalog(), token)
@@ -107,7 +107,7 @@ def build_database(store: Store, *, rebuild: bool = False) -> Database:
     path = database.location(store.repo)
     if rebuild:
         database.remove(path)
-    mention_stand_in(store)
+    mention_fallback(store)
     with opened(store) as db:
         tables = ("sessions", "activities", "memory_observations")
         counts = [db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in tables]
@@ -117,7 +117,7 @@ def build_database(store: Store, *, rebuild: bool = False) -> Database:
 
 
 def _index_sessions(store: Store, db: sqlite3.Connection) -> None:
-    """Spare the next search this work, which takes seconds for a year of sessions."""
+    """Index now, so that the next search doesn't wait. A year of sessions takes seconds."""
     from oakgit.database.search_index import session_index
     from oakgit.index.engine import IndexBusy
 
@@ -126,7 +126,7 @@ def _index_sessions(store: Store, db: sqlite3.Connection) -> None:
         session_index(store, db, download=False)
 
 
-def mention_stand_in(store: Store) -> None:
+def mention_fallback(store: Store) -> None:
     path = database.location(store.repo)
     if os.path.basename(path) != os.path.basename(database.PATH):
         store.note(

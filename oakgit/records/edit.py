@@ -14,7 +14,7 @@ from oakgit.records.markdown import line_end, line_start
 from oakgit.records.model import Record, Transition
 
 _KEYS = {*SLOTS} - {GAP}
-_STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 
 
 def render(record: Record) -> str:
@@ -26,7 +26,7 @@ def render(record: Record) -> str:
     for key in (*SLOTS, *(key for key in values if key not in _KEYS)):
         if key == GAP:
             lines += [] if lines[-1] == gap else [gap]
-        elif key in values and (value := _simple(key, values[key])) is not None:
+        elif key in values and (value := _as_yaml_value(key, values[key])) is not None:
             lines.append(_entry(key, value))
         elif key in FIXED:
             lines.append(f"{key}:\n")
@@ -37,9 +37,9 @@ def render(record: Record) -> str:
 def change(path: str, text: str, values: Mapping[str, Any]) -> str:
     """`text` with those fields set. `title` and `body` are fields too; None or nothing removes a key."""
     newline = match[0] if (match := re.search(r"\r\n|\r|\n", text)) else "\n"
-    keys = {key: _simple(key, value) for key, value in values.items() if key not in ("title", "body")}
+    keys = {key: _as_yaml_value(key, value) for key, value in values.items() if key not in ("title", "body")}
     if "title" in values or "body" in values:
-        text, stated = _reword(path, text, values, newline)
+        text, stated = _with_title_and_body(path, text, values, newline)
         keys |= stated
     top = before = header.split(path, text)
     if top.start == top.body and any(value is not None for value in keys.values()):
@@ -53,25 +53,28 @@ def change(path: str, text: str, values: Mapping[str, Any]) -> str:
             if source.lstrip().startswith("{"):
                 if re.search(r"(?m)(^|\s)#", source):  # a comment would have no line to stay on
                     raise unsafe
-                lines = _as_lines(source, top, newline)
+                lines = _block_style(source, top, newline)
                 return change(path, text[: top.start] + lines + text[top.end :], keys)
             text = text[: top.start] + changed + text[top.end :]
             top = header.split(path, text)
-    wanted = before.values | {plainyaml.normal(key): _as_read(value) for key, value in keys.items()}
+    # Check that every key, changed or not, now reads as it should.
+    wanted = before.values | {plainyaml.normal(key): _as_parsed(value) for key, value in keys.items()}
     if any(top.values.get(key) != value for key, value in wanted.items()):
         raise unsafe
     return text
 
 
-def _as_lines(source: str, top: Header, newline: str) -> str:
-    """A header in braces, such as JSON, with a line for each key and every key and value spelt as it was."""
+def _block_style(source: str, top: Header, newline: str) -> str:
+    """A header in braces, such as JSON, with a line for each key, and all else spelt as it was."""
     return "".join(
         f"{source[name.start : name.end]}: {source[node.start : node.end]}{newline}"
         for name, node in top.entries.values()
     )
 
 
-def _reword(path: str, text: str, values: Mapping[str, Any], newline: str) -> tuple[str, dict[str, str]]:
+def _with_title_and_body(
+    path: str, text: str, values: Mapping[str, Any], newline: str
+) -> tuple[str, dict[str, str]]:
     """The text with a new title or body, and the `title` key where that is what holds the title."""
     old, top = read.parse(path, text.encode()), header.split(path, text)
     title, body = values.get("title") or old.title, values.get("body") or old.body
@@ -101,7 +104,7 @@ def _body(body: str) -> str:
     return re.sub(r"(?m)^(?=<{7}|={7}$|>{7})", " ", body) if read.conflict_line(body) else body
 
 
-def _simple(key: str, value: Any) -> Any:
+def _as_yaml_value(key: str, value: Any) -> Any:
     """A field's value as lists and dicts, or None where the key is better left out."""
     if isinstance(value, Transition):
         value = {name: fact for name, fact in vars(value).items() if fact}
@@ -110,16 +113,17 @@ def _simple(key: str, value: Any) -> Any:
     return None if value in ("", [], {}) or (key == "archived" and value is False) else value
 
 
-def _as_read(value: Any) -> Any:
+def _as_parsed(value: Any) -> Any:
+    """A value as `plainyaml` would read it back: numbers and flags become text."""
     if isinstance(value, dict):
-        return {key: None if item is None else _as_read(item) for key, item in value.items()}
+        return {key: None if item is None else _as_parsed(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_as_read(item) for item in value]
+        return [_as_parsed(item) for item in value]
     return value if value is None else inline(value) if isinstance(value, int) else str(value)
 
 
 def _scalar(key: str, value: Any, quote: str = "") -> str:
-    is_time = key in ("created", "at") and isinstance(value, str) and _STAMP.fullmatch(value)
+    is_time = key in ("created", "at") and isinstance(value, str) and _TIMESTAMP.fullmatch(value)
     return value if is_time and not quote else inline(value, quote)
 
 
@@ -145,7 +149,7 @@ def _set(source: str, top: Header, key: str, value: Any, newline: str) -> str:
         at = slot(source, top, key)
         return source[:at] + _entry(key, value, indent).replace("\n", newline) + source[at:]
     name, node = top.entries[plainyaml.normal(key)]
-    if value is not None and node.value == _as_read(value):
+    if value is not None and node.value == _as_parsed(value):
         return source
     if isinstance(value, list) and node.items and _keeps_order(node, value):
         return _set_items(source, node, value, newline)
@@ -160,12 +164,13 @@ def _set(source: str, top: Header, key: str, value: Any, newline: str) -> str:
 
 
 def _keeps_order(node: Node, value: list[Any]) -> bool:
-    """Whether the new list is the old one less some items, plus some at the end."""
+    """Whether the list changes only by losing items and gaining some at the end."""
     kept = [item for item in node.value if item in value]
     return value[: len(kept)] == kept
 
 
 def _set_items(source: str, node: Node, value: list[Any], newline: str) -> str:
+    """Remove and append a list's items in place, which keeps the others' comments and quoting."""
     items = node.items or []
     added = [inline(item) for item in value[sum(item.value in value for item in items) :]]
     if node.style == "[":

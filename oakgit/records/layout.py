@@ -29,7 +29,7 @@ SLOTS = (
     *("distinct", "assignee", "agent", "confirms", "evidence", GAP),
     *("contradicts", "resembles"),
 )
-_FIRST_SLOTS = (
+_OLD_SLOTS = (
     *("archived", "id", "status", "resolved", "reopened", "moved", "superseded_by", "assignee", GAP),
     *("supersedes", GAP, "type", "priority", GAP),
     *("tags", "created", "title", "context", "author", "files", "fingerprints", "names", GAP),
@@ -48,7 +48,7 @@ def divider(id: str) -> str:
 def slot(source: str, top: Header, key: str) -> int:
     """Where a missing key goes: after the nearest key above its slot, and the dividers between them."""
     order = [name for name in top.entries if name in ("importance", "author")]
-    slots = _FIRST_SLOTS if order in (["author", "importance"], ["importance"]) else SLOTS
+    slots = _OLD_SLOTS if order in (["author", "importance"], ["importance"]) else SLOTS
     if key not in slots:
         return len(source)
     offset, gaps = 0, 0

@@ -1,4 +1,4 @@
-"""The lines and the heading of markdown text. A search imports this module, so it loads little."""
+"""The lines and headings of markdown text, with their offsets."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Masking a hand-written record when it is read, and keeping its own text when it is edited."""
+"""Masking a hand-written record when it is read, and keeping the file's text when it is edited."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -15,11 +15,11 @@ _TEXTS = ("title", "body", "context", "status", "author", "session", "agent")
 
 def masked(record: Record) -> Record:
     """The record without its secrets. Ids and the path stay, since they are how it is asked for."""
-    steps = {name: vars(step) for name in TRANSITIONS if (step := getattr(record, name))}
+    transitions = {name: vars(transition) for name in TRANSITIONS if (transition := getattr(record, name))}
     words = [*(getattr(record, name) for name in _TEXTS), *record.tags, *record.files]
     words += [file for file in record.fingerprints if file not in record.files]
     words += [word for path, names in record.names.items() for word in (path, *names)]
-    words += [fact for step in steps.values() for fact in step.values()]
+    words += [fact for transition in transitions.values() for fact in transition.values()]
     words.append(json.dumps(record.extra, ensure_ascii=False) if record.extra else None)
     # Nearly every record is clean, and one scan of all its text is much faster than one for each field.
     if not redaction.find("\n\n".join(filter(None, words))):
@@ -27,7 +27,9 @@ def masked(record: Record) -> Record:
     values = {
         name: redaction.mask_all(getattr(record, name))[0] for name in (*_TEXTS, "tags", "files", "extra")
     }
-    values |= {name: Transition(**redaction.mask_all(step)[0]) for name, step in steps.items()}
+    values |= {
+        name: Transition(**redaction.mask_all(transition)[0]) for name, transition in transitions.items()
+    }
     values["fingerprints"] = {redaction.mask(file)[0]: mark for file, mark in record.fingerprints.items()}
     values["names"] = {
         redaction.mask(path)[0]: [redaction.mask(name)[0] for name in names]
@@ -50,27 +52,27 @@ def masked_file(path: str, text: str) -> tuple[str, list[str]]:
 
 
 def restored(values: Mapping[str, Any], stated: Record) -> dict[str, Any]:
-    """New values for a record's fields, with the file's own words where they are still as `masked` gave them.
+    """An edit's values, with each masked line or item that it left alone put back as the file has it.
 
-    That goes by line and by item, so whoever changes one thing writes no mask over the rest.
+    An editor sees the record masked, and saving that would overwrite the file's text with masks.
     """
-    own, shown = (each.values | {"extra": each.extra} for each in (stated, masked(stated)))
-    return {name: _restored(value, shown.get(name), own.get(name)) for name, value in values.items()}
+    original, shown = (each.values | {"extra": each.extra} for each in (stated, masked(stated)))
+    return {name: _restored(value, shown.get(name), original.get(name)) for name, value in values.items()}
 
 
-def _restored(value: Any, shown: Any, own: Any) -> Any:
-    if shown == own:
+def _restored(value: Any, shown: Any, original: Any) -> Any:
+    if shown == original:
         return value
     if value == shown:
-        return own
-    if isinstance(value, str) and isinstance(own, str):
-        text = "\n".join(_kept(value.split("\n"), shown.split("\n"), _lines(own)))
+        return original
+    if isinstance(value, str) and isinstance(original, str):
+        text = "\n".join(_with_originals(value.split("\n"), shown.split("\n"), _lines(original)))
         # If the edit removed the line that named a secret, the secret would no longer be masked.
         return text if redaction.mask(text)[0] == value else value
-    if isinstance(value, list | tuple) and isinstance(own, list | tuple):
-        return type(value)(_kept(value, shown, own))
-    if isinstance(value, dict) and isinstance(own, dict):
-        return dict(_kept(*(list(each.items()) for each in (value, shown, own))))
+    if isinstance(value, list | tuple) and isinstance(original, list | tuple):
+        return type(value)(_with_originals(value, shown, original))
+    if isinstance(value, dict) and isinstance(original, dict):
+        return dict(_with_originals(*(list(each.items()) for each in (value, shown, original))))
     return value
 
 
@@ -81,10 +83,11 @@ def _lines(text: str) -> list[str]:
     return [line.replace("\0", "\n") for line in text.split("\n")]
 
 
-def _kept(new: Sequence[Any], shown: Sequence[Any], own: Sequence[Any]) -> list[Any]:
+def _with_originals(new: Sequence[Any], shown: Sequence[Any], original: Sequence[Any]) -> list[Any]:
+    """`new`, with each item that is still as it was `shown` replaced by its original."""
     from difflib import SequenceMatcher
 
     items, matcher = list(new), SequenceMatcher(None, list(map(repr, shown)), list(map(repr, new)))
-    for was, now, size in matcher.get_matching_blocks() if len(shown) == len(own) else ():
-        items[now : now + size] = own[was : was + size]
+    for was, now, size in matcher.get_matching_blocks() if len(shown) == len(original) else ():
+        items[now : now + size] = original[was : was + size]
     return items

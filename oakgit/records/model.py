@@ -15,7 +15,7 @@ FOLDERS = {
     "backlog": "oak/backlog",
     "feedback": "oak/feedback",
 }
-"""Where each kind of record lives. A record of kind `source` lies wherever the team keeps it."""
+"""Where each kind of record lives. A `source` is a document that stays wherever the team keeps it."""
 
 TYPES = ("gotcha", "bug_fix", "decision", "discovery", "trade_off", "session_summary")
 
@@ -126,10 +126,10 @@ def kind_of(path: str) -> str:
 
 def new_id(kind: str = "memory", source: str | None = None) -> str:
     """A random id or, given a `source`, one derived from it that is the same in every clone."""
-    import hashlib  # which loads OpenSSL, and a search makes no id
+    import hashlib  # slow to import, and a search needs no new id
 
-    noise = os.urandom(10) if source is None else hashlib.sha256(os.fsencode(source)).digest()
-    return f"{kind[0]}-" + "".join(_ID_DIGITS[byte % 32] for byte in noise[:10])
+    data = os.urandom(10) if source is None else hashlib.sha256(os.fsencode(source)).digest()
+    return f"{kind[0]}-" + "".join(_ID_DIGITS[byte % 32] for byte in data[:10])
 
 
 def differing(old: Record, new: Record, ignored: Collection[str]) -> list[str]:

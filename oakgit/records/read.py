@@ -79,7 +79,7 @@ def examine(path: str, data: bytes) -> tuple[Record, list[FileError]]:
 
 
 def is_binary(text: str) -> bool:
-    """UTF-16 and most binary formats have a NUL at once. A later one is a stray, as in a pasted log."""
+    """UTF-16 and most binary formats have a NUL at once. A later one can come from a pasted log."""
     return "\0" in text[:8]
 
 
@@ -111,9 +111,8 @@ def _source_status(stated: object, body: str) -> tuple[str, str]:
     """The status of a document listed under `sources`, and the word for it in its header or status line."""
     line = _STATUS_LINE.search(body[:2000])
     word = str(stated or (line[1] if line else "")).lower()
-    return next(
-        (status for stem, status in _SOURCE_STATUSES.items() if word.startswith(stem)), "active"
-    ), word
+    statuses = (status for stem, status in _SOURCE_STATUSES.items() if word.startswith(stem))
+    return next(statuses, "active"), word
 
 
 def _text(value: object) -> str:
@@ -190,18 +189,11 @@ def _readers(kind: str) -> dict[str, Callable[[Any], Any]]:
         return readers
     if kind == "memory":
         readers["type"] = lambda value: parsing.choice(value, TYPES)
-    return (
-        readers
-        | {
-            "id": _id,
-            "superseded_by": _id,
-            "status": lambda value: parsing.choice(value, STATUSES[kind]),
-        }
-        | {"archived": parsing.flag, "importance": importance, "fingerprints": _fingerprints, "names": _names}
-        | dict.fromkeys(("context", "session", "agent"), _text)
-        | dict.fromkeys(TRANSITIONS, _transition)
-        | dict.fromkeys(LINKS, _words)
-    )
+    readers |= {"id": _id, "superseded_by": _id, "status": lambda word: parsing.choice(word, STATUSES[kind])}
+    readers |= {"archived": parsing.flag, "importance": importance}
+    readers |= {"fingerprints": _fingerprints, "names": _names}
+    readers |= dict.fromkeys(("context", "session", "agent"), _text)
+    return readers | dict.fromkeys(TRANSITIONS, _transition) | dict.fromkeys(LINKS, _words)
 
 
 READERS = {kind: _readers(kind) for kind in STATUSES}

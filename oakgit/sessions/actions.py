@@ -22,12 +22,12 @@ def complete_session(store: Store, id: str) -> Session:
             presence.save(store.repo, seen | {"ended": True})
     if row["status"] == "completed":
         return as_session(row)
-    return _add(store, row, {"kind": "end", "at": row["last_active_epoch"], "text": "completed by hand"})
+    return _amend(store, row, {"kind": "end", "at": row["last_active_epoch"], "text": "completed by hand"})
 
 
 def retitle_session(store: Store, id: str, title: str) -> Session:
     """Give a session a title that nothing automatic replaces. An empty one restores the automatic title."""
-    return _add(store, session_row(store, id), {"title": shorten(one_line(title), 200)})
+    return _amend(store, session_row(store, id), {"title": shorten(one_line(title), 200)})
 
 
 @recovering
@@ -50,16 +50,16 @@ def summarize_session(store: Store, id: str, text: str | None = None) -> Session
             turns = {
                 n: f"User: {asked}\nAgent: {said or ''}" for n, asked, said in db.execute(query, [row["id"]])
             }
-        story = "\n\n".join(turns.values())
-        title = model.write("Give this coding session a title of 6 to 12 words.", story)
+        conversation = "\n\n".join(turns.values())
+        title = model.write("Give this coding session a title of 6 to 12 words.", conversation)
         summary = model.write(
-            "Say in three sentences what this coding session did, and why.", story, limit=600
+            "Say in three sentences what this coding session did, and why.", conversation, limit=600
         )
         changes.append({"title": title, "summary": summary, "by": "model"})
         for number, turn in list(turns.items())[:_MOST_CLASSIFIED]:
             label = model.choose("Classify the work in this turn.", turn, labels.CLASSIFICATIONS)
             changes.append({"number": number, "classification": label, "by": "model"})
-    return _add(store, row, *changes)
+    return _amend(store, row, *changes)
 
 
 @recovering
@@ -67,12 +67,12 @@ def link_session(store: Store, id: str, other: str, *, related: bool = False) ->
     """Make `other` (an id or a title) a session's parent or, with `related`, link the two as equals."""
     with opened(store, records=False) as db:
         row, parent = find(db, id), find_by_id_or_title(db, other)
-        line = [parent, *([] if related else ancestors(db, parent))]
-    if any(each["id"] == row["id"] for each in line):
+        lineage = [parent, *([] if related else ancestors(db, parent))]
+    if any(each["id"] == row["id"] for each in lineage):
         raise OakError("A session can't be linked to itself, or descend from itself.")
     if related:
         return _relate(store, row, parent, "related")
-    return _add(store, row, {"parent": parent["id"], "reason": "manual"})
+    return _amend(store, row, {"parent": parent["id"], "reason": "manual"})
 
 
 def unlink_session(store: Store, id: str, related: str | None = None) -> Session:
@@ -80,16 +80,16 @@ def unlink_session(store: Store, id: str, related: str | None = None) -> Session
     row = session_row(store, id)
     if related:
         return _relate(store, row, session_row(store, related), "unrelated")
-    return _add(store, row, {"reason": "unlinked"}) if row["parent_session_id"] else as_session(row)
+    return _amend(store, row, {"reason": "unlinked"}) if row["parent_session_id"] else as_session(row)
 
 
 def _relate(store: Store, row: sqlite3.Row, other: sqlite3.Row, change: str) -> Session:
-    # A pair always lives in the same one of its two journals, so that the last word on it is plain.
+    # A pair always lives in the same one of its two journals, so its latest entry there decides.
     first, second = sorted((row, other), key=lambda each: each["id"])
-    _add(store, first, {change: second["id"]})
+    _amend(store, first, {change: second["id"]})
     return as_session(row)
 
 
-def _add(store: Store, row: sqlite3.Row, *changes: dict[str, Any]) -> Session:
+def _amend(store: Store, row: sqlite3.Row, *changes: dict[str, Any]) -> Session:
     events.add(store.repo, row["id"], row["agent"], [{"kind": "amend"} | change for change in changes])
     return as_session(session_row(store, row["id"]))

@@ -33,7 +33,7 @@ _PLANS = "SELECT id, title, status FROM captured_plans WHERE session_id = ? ORDE
 _TOKENS = """SELECT model, sum(input_tokens), sum(cache_read_tokens), sum(cache_write_tokens),
     sum(output_tokens)
     FROM token_usage WHERE session_id = ? GROUP BY model"""
-_PRINTED = """SELECT session_id FROM activities WHERE id IN
+_SESSION_THAT_COMMITTED = """SELECT session_id FROM activities WHERE id IN
     (SELECT rowid FROM activities_fts WHERE activities_fts MATCH 'tool_output_summary:' || ? || '*')
     AND tool_input LIKE '%git%commit%' ORDER BY timestamp_epoch LIMIT 1"""
 _CHANGED = "SELECT path FROM session_files WHERE session_id = ? AND edits + creations ORDER BY path"
@@ -65,7 +65,7 @@ class Tokens:
 
 @dataclass(frozen=True)
 class Mention:
-    """A memory, plan, commit or other session, and how a session is tied to it."""
+    """A memory, plan, commit or other session, and how it relates to a session."""
 
     id: str
     title: str
@@ -102,7 +102,7 @@ def show_session(
     from_end: bool = False,
     find_related: bool = True,
 ) -> SessionDetail:
-    """All that is known of a session. `limit` and `offset` page its batches, `from_end` or the start."""
+    """All that is known of a session. `limit` and `offset` page its batches, from the start or `from_end`."""
     with opened(store) as db:
         row = find(db, id)
         id = row["id"]
@@ -135,7 +135,7 @@ def show_session(
             commits=_commits(store.repo, db, row),
             tokens=tuple(Tokens(*found) for found in rows(_TOKENS)),
             changed_files=tuple(found[0] for found in rows(_CHANGED)),
-            told=_told(store, id),
+            told=_injected_notes(store, id),
         )
 
 
@@ -153,13 +153,13 @@ def _commits(repo: Repo, db: sqlite3.Connection, session: sqlite3.Row) -> tuple[
         makers = commit.trailers("Oak-Session")
         mine = not makers and stamp(first) <= commit.at <= stamp(last) and commit.author == me
         if mine:
-            makers = [row[0] for row in db.execute(_PRINTED, [commit.id[:7]])]
+            makers = [row[0] for row in db.execute(_SESSION_THAT_COMMITTED, [commit.id[:7]])]
         if session["id"] in makers or (mine and not makers):
             found.append(Mention(commit.id, commit.subject, "made" if makers else "during"))
     return tuple(found[-_MOST_COMMITS:])
 
 
-def _told(store: Store, session: str) -> tuple[Mention, ...]:
+def _injected_notes(store: Store, session: str) -> tuple[Mention, ...]:
     reasons: dict[str, str] = {}
     for entry in journal.read(events.journal_path(store.repo, session, "injected"))[0]:
         for id in entry.get("ids", ()):
@@ -171,7 +171,7 @@ def _told(store: Store, session: str) -> tuple[Mention, ...]:
 
 
 def _plans(store: Store, captured: list[sqlite3.Row]) -> tuple[Mention, ...]:
-    """Once a plan is shared, its file has the last word."""
+    """Once a plan is shared, its title and status come from its file."""
     shared = store.catalog().by_id(row["id"] for row in captured)
     return tuple(
         Mention(id, shared[id].title, shared[id].status) if id in shared else Mention(id, title, status)

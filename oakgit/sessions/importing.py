@@ -42,6 +42,22 @@ class TranscriptImport:
     dry_run: bool
 
 
+@dataclass
+class _Transcript:
+    file: Path
+    id: str
+    agent: str
+    cwd: str | None
+    parent: str | None
+    parent_reason: str | None
+    damaged_lines: int
+    events: list[dict[str, Any]]
+
+    @property
+    def subagent_of(self) -> str | None:
+        return self.parent if self.parent_reason == "subagent" else None
+
+
 def import_transcripts(store: Store, paths: Sequence[str] = (), *, dry_run: bool = False) -> TranscriptImport:
     """Read Claude Code, Codex and Gemini transcripts: files, folders, or by default this repository's.
 
@@ -51,33 +67,19 @@ def import_transcripts(store: Store, paths: Sequence[str] = (), *, dry_run: bool
     candidates = [file for path in paths for file in _files(path)] if paths else list(_discover(worktrees))
     imported, skipped, deleted, erased = [], [], 0, retention.erased(store.repo)
     for file in store.progress(candidates, "Reading transcripts", len(candidates)):
-        cursor: dict[str, Any] = {}
-        try:
-            found = transcripts.read(str(file), cursor)
-        except OSError as error:
-            raise OakError(f"{file} can't be read: {error.strerror}.") from None
-        # Token counts and calls alone mean that the agent has changed how it writes messages.
-        has_messages = any(event["kind"] in ("prompt", "reply") for event in found)
-        if not (has_messages or (found and cursor.get("reason") == "subagent")) or not _is_line(
-            cursor.get("id"), events.LONGEST_ID
-        ):
+        if not (transcript := _read(store, file)):
             skipped.append(str(file))
-            if found:
-                store.note(f"{file} was not imported: its messages are in a format that oak doesn't know.")
             continue
         # A sub-agent's calls were part of its parent's session.
-        ids = (cursor["id"], cursor.get("parent") if cursor.get("reason") == "subagent" else None)
-        erased_at = max(erased.get(str(id), -1) for id in ids)
-        if not (found := [event for event in found if event["at"] > erased_at]):
+        erased_at = max(erased.get(str(id), -1) for id in (transcript.id, transcript.subagent_of))
+        transcript.events = [event for event in transcript.events if event["at"] > erased_at]
+        root = _worktree_of(transcript.cwd, worktrees) if transcript.cwd else store.repo.root
+        if not transcript.events:
             deleted += 1
-            continue
-        cwd = cursor["cwd"] = cursor["cwd"] if _is_line(cursor.get("cwd"), 4096) else None
-        root = _worktree_of(cwd, worktrees) if cwd else store.repo.root
-        if root or paths:
-            if "damaged" in cursor:
-                store.note(f"{file}: passed over lines that aren't JSON ({cursor['damaged']:,}).")
-            whole = _with_start_and_end(found, cursor, str(file.absolute()), root or str(cwd))
-            imported.append(_add(store, cursor, str(file), whole, root or str(cwd), dry_run))
+        elif root or paths:
+            if transcript.damaged_lines:
+                store.note(f"{file}: passed over lines that aren't JSON ({transcript.damaged_lines:,}).")
+            imported.append(_add(store, transcript, root or str(transcript.cwd), dry_run))
     if deleted:
         store.note(f"Left out {counted(deleted, 'transcript')} of sessions that were deleted here.")
     elif paths and not imported:
@@ -87,6 +89,25 @@ def import_transcripts(store: Store, paths: Sequence[str] = (), *, dry_run: bool
         )
     with opened(store, records=False):
         return TranscriptImport(tuple(imported), tuple(skipped), dry_run)
+
+
+def _read(store: Store, file: Path) -> _Transcript | None:
+    """None if the file holds no conversation in a known format."""
+    about: dict[str, Any] = {}
+    try:
+        found = transcripts.read(str(file), about)
+    except OSError as error:
+        raise OakError(f"{file} can't be read: {error.strerror}.") from None
+    if not found:
+        return None
+    # Token counts and calls alone mean that the agent has changed how it writes messages.
+    has_messages = any(event["kind"] in ("prompt", "reply") for event in found)
+    parent, reason = about.get("parent"), about.get("reason")
+    if not (has_messages or reason == "subagent") or not _is_line(about.get("id"), events.LONGEST_ID):
+        store.note(f"{file} was not imported: its messages are in a format that oak doesn't know.")
+        return None
+    cwd = about["cwd"] if _is_line(about.get("cwd"), 4096) else None
+    return _Transcript(file, about["id"], about["agent"], cwd, parent, reason, about.get("damaged", 0), found)
 
 
 def _is_line(value: object, most: int) -> bool:
@@ -132,44 +153,38 @@ def _worktree_of(folder: str, worktrees: list[str]) -> str | None:
     return next((root for root in worktrees if os.path.isabs(folder) and place.is_relative_to(root)), None)
 
 
-def _with_start_and_end(
-    found: list[events.Event], cursor: dict[str, Any], path: str, root: str
-) -> list[events.Event]:
-    """A transcript's events with their plans, between a start and, if it has gone quiet, an end."""
-    first, last = min(event["at"] for event in found), max(event["at"] for event in found)
-    lineage = {name: cursor.get(name) for name in ("parent", "reason")}
-    whole = [{"kind": "start", "at": first, "transcript": path} | lineage]
-    for event in found:
-        event["cwd"] = cursor["cwd"]
+def _entries(transcript: _Transcript, root: str) -> list[events.Event]:
+    """A transcript as journal entries: a start, its events with their plans and, if it is over, an end."""
+    times = [event["at"] for event in transcript.events]
+    start = {"kind": "start", "at": min(times), "transcript": str(transcript.file.absolute())}
+    whole = [start | {"parent": transcript.parent, "reason": transcript.parent_reason}]
+    for event in transcript.events:
+        event["cwd"] = transcript.cwd
         whole += filter(None, [event, plans.noticed(event, root, live=False)])
-    if time.time() - last > presence.STALE_SECONDS or cursor.get("reason") == "subagent":
-        whole.append({"kind": "end", "at": last})
-    return whole
+    if time.time() - max(times) > presence.STALE_SECONDS or transcript.parent_reason == "subagent":
+        whole.append({"kind": "end", "at": max(times)})
+    return [clean(event, root) for event in whole]
 
 
-def _add(
-    store: Store, cursor: dict[str, Any], path: str, whole: list[events.Event], root: str, dry_run: bool
-) -> ImportedSession:
-    session = cursor["id"]
-    if cursor.get("reason") == "subagent":
-        # Hooks record a sub-agent's calls in its parent, so its tokens go there too.
-        hooked = any("digest" in entry for entry in events.read(store.repo, cursor["parent"]))
-        session = cursor["parent"] if hooked else session
-    held = events.read(store.repo, session)
-    live_from = min((entry["at"] for entry in held if "digest" in entry), default=float("inf"))
-    before_hooks = live_from - _HOOK_DELAY_SECONDS if session == cursor["id"] else 0
-    known = {_duplicate_key(entry) for entry in held}
-    entries = [clean(event, root) for event in whole]
+def _add(store: Store, transcript: _Transcript, root: str, dry_run: bool) -> ImportedSession:
+    session, parent, entries = transcript.id, transcript.subagent_of, _entries(transcript, root)
+    # Only hooks give an entry a `digest`. They record a sub-agent's calls in its parent's session.
+    if parent and any("digest" in entry for entry in events.read(store.repo, parent)):
+        session = parent
+    recorded = events.read(store.repo, session)
+    hooks_began = min((entry["at"] for entry in recorded if "digest" in entry), default=float("inf"))
+    before_hooks = hooks_began - _HOOK_DELAY_SECONDS if session == transcript.id else 0
+    known = {_duplicate_key(entry) for entry in recorded}
     wanted = [entry for entry in entries if entry["kind"] == "usage" or entry["at"] < before_hooks]
     new = [entry for entry in wanted if _duplicate_key(entry) not in known]
     if new and not dry_run:
         with presence.Lock(store.repo):
-            events.append(store.repo, session, cursor["agent"], root, new)
+            events.append(store.repo, session, transcript.agent, root, new)
     usage = [entry for entry in entries if entry["kind"] == "usage"]
     return ImportedSession(
         id=session,
-        agent=cursor["agent"],
-        path=path,
+        agent=transcript.agent,
+        path=str(transcript.file),
         new_events=len(new),
         prompts=sum(entry["kind"] == "prompt" for entry in entries),
         tool_calls=sum(entry["kind"] == "tool" for entry in entries),

@@ -71,13 +71,11 @@ def list_sessions(
     agent: str | None = None,
     wait: bool = True,
 ) -> Page[Session]:
-    """Sessions, the most recently active first. Without `wait`, a long backlog of events is left unread."""
+    """Sessions, the most recently active first. Without `wait`, many new events may be left unread."""
     status = given("status", parsing.choice, status or "all", (*STATUSES, "all"))
-    where = "FROM sessions WHERE ? IN ('all', status) AND agent LIKE coalesce(?, '') || '%'"
+    matching = "sessions WHERE ? IN ('all', status) AND agent LIKE coalesce(?, '') || '%'"
     with opened(store, records=False, wait=wait) as db:
-        page = f"SELECT * {where} ORDER BY last_active_epoch DESC, id LIMIT ? OFFSET ?"
-        rows = db.execute(page, [status, agent, *_paging(limit, offset)]).fetchall()
-        total = db.execute(f"SELECT count(*) {where}", [status, agent]).fetchone()[0]
+        rows, total = _page(db, matching, [status, agent], "last_active_epoch DESC, id", limit, offset)
     return Page(tuple(map(as_session, rows)), total, offset=offset)
 
 
@@ -86,13 +84,11 @@ def session_activity(
     store: Store, id: str, *, tool_name: str | None = None, limit: int = 50, offset: int = 0
 ) -> ActivityList:
     """A session's latest tool calls, in the order that they were made. `offset` counts back from the last."""
-    where = "FROM activities WHERE session_id = ? AND tool_name = coalesce(?, tool_name) COLLATE NOCASE"
+    matching = "activities WHERE session_id = ? AND tool_name = coalesce(?, tool_name) COLLATE NOCASE"
     with opened(store, records=False) as db:
         id = find(db, id)["id"]
-        values = [id, tools.common_name(tool_name) if tool_name else None]
-        page = f"SELECT * {where} ORDER BY id DESC LIMIT ? OFFSET ?"
-        rows = db.execute(page, [*values, *_paging(limit, offset)]).fetchall()
-        total = db.execute(f"SELECT count(*) {where}", values).fetchone()[0]
+        tool = tools.common_name(tool_name) if tool_name else None
+        rows, total = _page(db, matching, [id, tool], "id DESC", limit, offset)
     return ActivityList(tuple(map(as_activity, reversed(rows))), total, id)
 
 
@@ -147,9 +143,14 @@ def as_session(row: sqlite3.Row) -> Session:
     return Session(**columns, last_active_at=parsing.stamp(row["last_active_epoch"]))
 
 
-def _paging(limit: int, offset: int) -> tuple[int, int]:
+def _page(
+    db: sqlite3.Connection, matching: str, values: list[str | None], order: str, limit: int, offset: int
+) -> tuple[list[sqlite3.Row], int]:
+    """One page of rows, and how many there are in all. `matching` is a table and its WHERE clause."""
     check_page(limit, offset)
-    return min(limit, 1 << 62), min(offset, 1 << 62)
+    bounds = min(limit, 1 << 62), min(offset, 1 << 62)
+    rows = db.execute(f"SELECT * FROM {matching} ORDER BY {order} LIMIT ? OFFSET ?", [*values, *bounds])
+    return rows.fetchall(), db.execute(f"SELECT count(*) FROM {matching}", values).fetchone()[0]
 
 
 def as_activity(row: sqlite3.Row) -> Activity:

@@ -1,4 +1,4 @@
-"""What follows from the whole of a session. Hooks import this module, so it loads little."""
+"""The columns of a session's row that depend on all of its events."""
 
 from __future__ import annotations
 

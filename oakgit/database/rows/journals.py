@@ -1,7 +1,4 @@
-"""Keeping the database's private half (sessions, runs and schedules) level with the journal.
-
-Hooks import this module, so it loads little.
-"""
+"""Updating the database's sessions, runs and schedules from the journal."""
 
 from __future__ import annotations
 
@@ -28,29 +25,25 @@ _KNOWN = "SELECT name, stamp, offset FROM journals"
 _QUICK_BYTES = 2 << 20
 _TRANSACTION_SECONDS = 0.5
 _OPENING_BYTES = 48
+"""A journal whose first bytes differ has been replaced."""
 
 
 def refresh(
-    db: sqlite3.Connection,
-    repo: Repo,
-    *,
-    wait: bool = True,
-    thorough: bool = False,
-    progress: Progress = iter,
+    db: sqlite3.Connection, repo: Repo, *, wait: bool, stat_all: bool = False, progress: Progress = iter
 ) -> bool:
-    """Read what is new in the journal. If that is too much for one who can't `wait`, give False instead.
+    """Read what is new in the journal. Without `wait`, give False instead if that would be slow.
 
-    Unless the folder's time has moved, oak has changed only running sessions. `thorough` looks at the rest
-    all the same, as happens once an hour anyway.
+    Only running sessions' journals are checked, unless the folder has changed, an hour has passed, or
+    `stat_all` is set.
     """
     folder = events.folder(repo)
     running = [f"{name}.jsonl" for name in presence.file_names(repo)]
-    state = f"{files.stamp(folder)} {time.time() // 3600}"
-    moved = state != database.stamp(db, "sessions")
-    changed, gone, unread = _differences(db, folder, None if moved or thorough else running)
+    token = f"{files.stamp(folder)} {time.time() // 3600}"
+    folder_changed = token != database.stamp(db, "sessions")
+    changed, gone, unread = _differences(db, folder, None if folder_changed or stat_all else running)
     if unread > _QUICK_BYTES and not wait:
         return False
-    # Short transactions let a hook's turn come in the middle of a long build.
+    # Transactions are short, so that a hook can write in the middle of a long build.
     began = 0.0
     for name in progress(sorted([*changed, *gone])):
         if not db.in_transaction:
@@ -60,15 +53,15 @@ def refresh(
         if time.monotonic() - began > _TRANSACTION_SECONDS:
             db.commit()
     db.commit()
-    if moved:
-        database.set_stamp(db, "sessions", state)
+    if folder_changed:
+        database.set_stamp(db, "sessions", token)
     _refresh_tasks(db, repo)
     idle = "FROM sessions WHERE status = 'active' AND last_active_epoch < ?"
     limit = [time.time() - presence.STALE_SECONDS]
     if db.execute(f"SELECT 1 {idle}", limit).fetchone():
         db.execute(f"UPDATE sessions SET status = 'stale' WHERE id IN (SELECT id {idle})", limit)
     if gone:
-        _scrub(db)
+        _purge_deleted(db)
         database.drop_search_index(repo.root)
     return True
 
@@ -76,7 +69,7 @@ def refresh(
 def _differences(
     db: sqlite3.Connection, folder: str, names: list[str] | None
 ) -> tuple[list[str], set[str], int]:
-    """Of some journals, or of all: those that changed, those that went, and the work, in bytes."""
+    """Among `names`, or all journals: those that changed, those deleted, and the bytes of work."""
     if names is None:
         names = os.listdir(folder) if os.path.isdir(folder) else []
         rows = db.execute(_KNOWN).fetchall()
@@ -89,7 +82,7 @@ def _differences(
     changed = [name for name, stamp in now.items() if stamp != known.get(name)]
     gone = known.keys() - now.keys()
     unread = sum(abs(_size(now[name]) - offsets.get(name, 0)) for name in changed)
-    return changed, gone, unread + (sum(offsets.values()) if gone else 0)  # scrubbing rewrites all the words
+    return changed, gone, unread + (sum(offsets.values()) if gone else 0)  # a purge rewrites all text
 
 
 def _size(stamp: str | None) -> int:
@@ -97,6 +90,7 @@ def _size(stamp: str | None) -> int:
 
 
 def _read_journal(db: sqlite3.Connection, folder: str, name: str) -> None:
+    """Add a journal's new events, or erase its session if the file is gone."""
     path = os.path.join(folder, name)
     stamp = files.stamp(path)
     try:
@@ -112,9 +106,9 @@ def _read_journal(db: sqlite3.Connection, folder: str, name: str) -> None:
     header: events.Event = {}
     if before and before["opening"] == opening and before["last_active_epoch"]:
         entries, offset = _events(path, before["offset"])
-        moments = [entry["at"] for entry in entries if entry["kind"] not in sessions.ASIDES]
+        activity_times = [entry["at"] for entry in entries if entry["kind"] not in sessions.ANNOTATIONS]
         shrunk = _size(stamp) < before["offset"]
-        if min(moments, default=1e18) >= before["last_active_epoch"] and not shrunk:
+        if min(activity_times, default=1e18) >= before["last_active_epoch"] and not shrunk:
             header = {"id": before["session_id"]}
     if not header:  # new, replaced or out of order: start again
         if before:
@@ -126,9 +120,9 @@ def _read_journal(db: sqlite3.Connection, folder: str, name: str) -> None:
         return
     db.execute("SAVEPOINT journal")
     try:
-        sessions.Fold(db, header).add(entries)
+        sessions.SessionRows(db, header).add(entries)
     except (LookupError, TypeError, AttributeError, sqlite3.ProgrammingError, sqlite3.IntegrityError):
-        db.execute("ROLLBACK TO journal")  # a journal that oak didn't write costs only that session
+        db.execute("ROLLBACK TO journal")  # a malformed journal loses only its own session
     db.execute("RELEASE journal")
     row = {"name": name, "stamp": stamp, "session_id": header.get("id"), "opening": opening, "offset": offset}
     put(db, "journals", row)
@@ -139,7 +133,7 @@ def _events(path: str, offset: int) -> tuple[list[events.Event], int]:
     return [entry for entry in entries if "kind" in entry and type(entry.get("at")) in (int, float)], end
 
 
-def _scrub(db: sqlite3.Connection) -> None:
+def _purge_deleted(db: sqlite3.Connection) -> None:
     """Leave no word of a deleted session in the full-text index or the write-ahead log."""
     db.execute("INSERT INTO activities_fts (activities_fts) VALUES ('optimize')")
     db.execute("PRAGMA wal_checkpoint(TRUNCATE)")

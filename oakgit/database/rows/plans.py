@@ -1,7 +1,4 @@
-"""A session's private plans as rows: those that it wrote or, failing that, its list of tasks.
-
-Hooks import this module, so it loads little.
-"""
+"""A session's private plans as rows: those that it wrote or, if it wrote none, its list of tasks."""
 
 from __future__ import annotations
 
@@ -35,18 +32,18 @@ def plan_id(session: str, source: str | None) -> str:
 
 
 def capture(db: sqlite3.Connection, session: str, batch: int | None, event: Event) -> None:
-    """Keep a new plan, or a newer text of the last one from that file, which stays with its first batch."""
+    """Save a new plan, or a newer text of the last plan from the same file."""
     text, path, at = event["text"], event.get("path"), stamp(event["at"])
     title = event.get("title") or labels.plan_title(text, path or "Plan")
+    # Find the file's latest plan, and the id that a further one would get.
     id, plan, count = plan_id(session, path), dict[str, "Any"](), 1
-    while later := _held(db, id):
+    while later := _load(db, id):
         plan, count = later, count + 1
         id = plan_id(session, f"{path or ''} {count}")
     if plan.get("updated_at", at) > at:
         return
-    # Agents write each of a session's plans to one file, or to none. A refresh names the plan that it is for.
-    # An imported file is always the same plan.
-    if plan and event["kind"] == "plan" and session != LOOSE_PLANS and not _revises(plan, title, text):
+    # An agent may reuse a file for an unrelated plan. A refreshed or imported file is always the same plan.
+    if plan and event["kind"] == "plan" and session != LOOSE_PLANS and not _is_revision(plan, title, text):
         db.execute("UPDATE captured_plans SET path = NULL WHERE id = ?", [plan["id"]])
         plan = {}
     plan = plan or {"id": id, "session_id": session, "prompt_batch_id": batch, "created_at": at}
@@ -60,15 +57,15 @@ def capture(db: sqlite3.Connection, session: str, batch: int | None, event: Even
     )
 
 
-def _revises(plan: dict[str, Any], title: str, text: str) -> bool:
+def _is_revision(plan: dict[str, Any], title: str, text: str) -> bool:
     """Whether a text is a new version of a plan, by how much of the shorter one's wording the other has."""
-    old, new = (_phrases(each) for each in (plan["content"], text))
+    old, new = (_trigrams(each) for each in (plan["content"], text))
     shared = len(old & new) / min(len(old), len(new)) if old and new else float(title == plan["title"])
     carries_on = title == plan["title"] and plan["status"] == "active"
     return shared >= 0.5 or (carries_on and shared > 0)
 
 
-def _phrases(text: str) -> set[tuple[str, ...]]:
+def _trigrams(text: str) -> set[tuple[str, ...]]:
     words = re.findall(r"[^\W\d]{2,}", text.lower())
     return {tuple(words[start : start + 3]) for start in range(len(words) - 2)}
 
@@ -78,7 +75,7 @@ def set_status(db: sqlite3.Connection, session: str, event: Event) -> None:
     db.execute("UPDATE captured_plans SET status = ?, status_by = 'user' WHERE id = ?", [event["status"], id])
 
 
-def derive(db: sqlite3.Connection, session: str) -> None:
+def from_tasks(db: sqlite3.Connection, session: str) -> None:
     """Make a plan of the session's tasks, if it wrote no other. It is done when they all are."""
     id = plan_id(session, _TASK_LIST)
     if db.execute("SELECT 1 FROM captured_plans WHERE session_id = ? AND id != ?", [session, id]).fetchone():
@@ -90,7 +87,7 @@ def derive(db: sqlite3.Connection, session: str) -> None:
         db.execute("DELETE FROM captured_plans WHERE id = ?", [id])
         return
     title = shorten(f"Tasks: {'; '.join(str(task['subject']) for task in tasks.values())}", 120)
-    plan = _held(db, id) | {"id": id, "session_id": session, "prompt_batch_id": calls[0]["prompt_batch_id"]}
+    plan = _load(db, id) | {"id": id, "session_id": session, "prompt_batch_id": calls[0]["prompt_batch_id"]}
     plan |= {"created_at": calls[0]["timestamp"], "updated_at": calls[-1]["timestamp"], "title": title}
     plan["content"] = f"# {title}\n\n" + "".join(_line(number, task) for number, task in tasks.items())
     if not plan.get("status_by"):
@@ -98,7 +95,7 @@ def derive(db: sqlite3.Connection, session: str) -> None:
     _save(db, plan)
 
 
-def _held(db: sqlite3.Connection, id: str) -> dict[str, Any]:
+def _load(db: sqlite3.Connection, id: str) -> dict[str, Any]:
     return dict(db.execute("SELECT rowid, * FROM captured_plans WHERE id = ?", [id]).fetchone() or {})
 
 
@@ -118,13 +115,15 @@ def _tasks(calls: list[sqlite3.Row]) -> dict[str, dict[str, Any]]:
             stated = re.search(_TASK_ID, call["tool_output_summary"] or "")
             tasks[stated[1] if stated else str(len(tasks) + 1)] = fields | {"after": []}
         elif number in tasks:
-            tasks[number] |= fields | {"after": tasks[number]["after"] + _numbers(fields.get("addBlockedBy"))}
-            for blocked in tasks.keys() & _numbers(fields.get("addBlocks")):
+            tasks[number] |= fields | {
+                "after": tasks[number]["after"] + _task_numbers(fields.get("addBlockedBy"))
+            }
+            for blocked in tasks.keys() & _task_numbers(fields.get("addBlocks")):
                 tasks[blocked]["after"].append(number)
     return {number: task for number, task in tasks.items() if task.get("status") != "deleted"}
 
 
-def _numbers(value: object) -> list[str]:
+def _task_numbers(value: object) -> list[str]:
     return list(map(str, value)) if isinstance(value, list) else []
 
 

@@ -14,7 +14,7 @@ from oakgit.store.record_history import record_changes
 
 
 def stated(record: Record) -> list[dict[str, Any]]:
-    """A row for each transition that the record's own header tells of."""
+    """A row for each transition in the record's header."""
     closing = record.resolved if record.status != "active" else None
     return [
         {
@@ -37,7 +37,7 @@ def epoch(stamp: str | None) -> float | None:
 
 
 def follow(db: sqlite3.Connection, repo: Repo, head: str | None) -> None:
-    """Hold a row for each transition that a commit in the history of `head` took out of its file."""
+    """Keep a row for each transition that a commit in the history of `head` removed from its file."""
     old = database.stamp(db, "history")
     if head == old:
         return
@@ -56,13 +56,13 @@ def _add(db: sqlite3.Connection, repo: Repo, revisions: list[str]) -> None:
     for change in record_changes(repo, revisions, *edits, paths=["oak/memories"], fetch=False):
         had_transition = any(key in (change.old_data or b"") for key in (b"resolved:", b"reopened:"))
         if had_transition and change.before and change.after:
-            commit, kept = change.commit.id, {_moment(row) for row in stated(change.after)}
+            commit, kept = change.commit.id, {_event_key(row) for row in stated(change.after)}
             for row in stated(masked(change.before)):
-                if _moment(row) not in kept:
+                if _event_key(row) not in kept:
                     ended = {"id": f"{row['id']} until {commit[:12]}", "ended_in": commit}
                     put(db, "resolution_events", row | ended)
 
 
-def _moment(row: dict[str, Any]) -> tuple[str, str | None]:
+def _event_key(row: dict[str, Any]) -> tuple[str, str | None]:
     """What stays the same when only a transition's reason is corrected."""
     return row["action"], row.get("created_at")

@@ -1,7 +1,4 @@
-"""One session's events as rows. Folding them in several goes gives the same rows as folding them in one.
-
-Hooks import this module, so it loads little.
-"""
+"""One session's events as rows. Adding them a few at a time gives the same rows as adding them at once."""
 
 from __future__ import annotations
 
@@ -22,11 +19,12 @@ if TYPE_CHECKING:
 
     from oakgit.journal.events import Event
 
-ASIDES = ("usage", "amend")
-"""Events that say something about a session without being a moment in it."""
+ANNOTATIONS = ("usage", "amend")
+"""Events that describe a session, and don't count as activity in it."""
 
 _REOPEN_SECONDS = 60
-_MARKERS = {
+"""A tool call this soon after a reply still belongs to that prompt."""
+_ACTIVITY_NAMES = {
     "subagent_start": "SubagentStart",
     "subagent_stop": "SubagentStop",
     "compact": "ContextCompact",
@@ -34,14 +32,7 @@ _MARKERS = {
     "note": "Note",
 }
 _SEARCHED = "tool_name, tool_input, tool_output_summary, file_path, error_message"
-_SESSION_TABLES = (
-    "activities",
-    "prompt_batches",
-    "token_usage",
-    "session_files",
-    "captured_plans",
-    "session_link_events",
-)
+_SESSION_TABLES = "activities prompt_batches token_usage session_files captured_plans session_link_events"
 _LAST_BATCH = "SELECT * FROM prompt_batches WHERE session_id = ? ORDER BY id DESC LIMIT 1"
 _COUNTS = {"activity_count": 0, "error_count": 0, "read_count": 0, "edit_count": 0, "create_count": 0}
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -53,7 +44,7 @@ PLACE_MEMORIES = """
         prompt_batch_id = (SELECT max(id) FROM prompt_batches b
             WHERE b.session_id = m.session_id AND b.created_at_epoch <= m.created_at_epoch)
     WHERE """
-"""What a memory's row takes from its session. The caller adds which rows."""
+"""Sets the columns of a memory's row that come from its session. The caller appends the condition."""
 
 
 def erase(db: sqlite3.Connection, session: str) -> None:
@@ -62,15 +53,15 @@ def erase(db: sqlite3.Connection, session: str) -> None:
         f" SELECT 'delete', id, {_SEARCHED} FROM activities WHERE session_id = ?",
         [session],
     )
-    for table in _SESSION_TABLES:
+    for table in _SESSION_TABLES.split():
         db.execute(f"DELETE FROM {table} WHERE session_id = ?", [session])
     db.execute("DELETE FROM session_relationships WHERE session_a_id = ?", [session])
     db.execute("DELETE FROM sessions WHERE id = ?", [session])
     db.execute(PLACE_MEMORIES + "session_id = ?", [session])
 
 
-class Fold:
-    """Adds events to what the database already holds of a session."""
+class SessionRows:
+    """Adds events to a session's rows. A batch is OAK's word for a prompt and all that follows from it."""
 
     def __init__(self, db: sqlite3.Connection, header: Event) -> None:
         self.db = db
@@ -88,10 +79,10 @@ class Fold:
         newest = self.db.execute("SELECT coalesce(max(id), 0) FROM activities").fetchone()[0]
         ordered = sorted(events, key=lambda event: event["at"])
         for event in ordered:
-            if event["kind"] not in (*ASIDES, "session"):
-                self._moment(event)
+            if event["kind"] not in (*ANNOTATIONS, "session"):
+                self._event(event)
         if any(event.get("tool") in plans.TASK_TOOLS for event in events):
-            plans.derive(self.db, self.id)
+            plans.from_tasks(self.db, self.id)
         for event in ordered:
             if event["kind"] == "amend":
                 self._amend(event)
@@ -107,7 +98,7 @@ class Fold:
             put(self.db, "sessions", self.session | describe(self.db, self.session))
             self.db.execute(PLACE_MEMORIES + "session_id = ?", [self.id])
 
-    def _moment(self, event: Event) -> None:
+    def _event(self, event: Event) -> None:
         kind, at, session = event["kind"], event["at"], self.session
         if "started_at" not in session:
             session |= {"started_at": stamp(at), "created_at_epoch": int(at)}
@@ -132,7 +123,7 @@ class Fold:
             session |= {"status": "completed", "ended_at": stamp(at)}
         elif kind == "plan" and event.get("text"):
             self._plan(event)
-        elif kind == "tool" or kind in _MARKERS:
+        elif kind == "tool" or kind in _ACTIVITY_NAMES:
             self._activity(event)
 
     def _open_batch(self, at: float, prompt: str | None, source: str) -> None:
@@ -177,7 +168,7 @@ class Fold:
         row = {
             "session_id": self.id,
             "prompt_batch_id": self.batch["id"],
-            "tool_name": event["tool"] if is_call else _MARKERS[event["kind"]],
+            "tool_name": event["tool"] if is_call else _ACTIVITY_NAMES[event["kind"]],
             "tool_input": None if arguments is None else _as_json(arguments),
             "tool_output_summary": event.get("output") or event.get("text"),
             "file_path": files[0] if files else None,
@@ -236,7 +227,7 @@ class Fold:
                 [event["classification"], event.get("by", "model"), self.id, event.get("number")],
             )
             self.batch = self._row(_LAST_BATCH)
-        if event.get("text"):  # a refresh, which mustn't make the session look active
+        if event.get("text"):  # a plan's file was read again
             self._plan(event)
         if "status" in event:
             plans.set_status(self.db, self.id, event)
