@@ -1,4 +1,4 @@
-"""Doing a command's work on more than one core. Hooks import this module, so it loads little.
+"""Running work in forked children, to use more than one core.
 
 `multiprocessing` won't do: its locks need /dev/shm, which a sandbox may close, and a pool waits for ever
 when one of its workers is killed.
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     Item = TypeVar("Item")
     Result = TypeVar("Result")
 
-_OWN_SHARE = 100
-"""Done before any fork: a few items need none, and children inherit what these have imported and compiled."""
-_SHARE = 450
+_BEFORE_FORKING = 100
+"""Items done in this process first. Small jobs never fork, and children inherit the imports."""
+_CHUNK_SIZE = 450
 _MOST_CORES = 4
 
 may_fork = False
@@ -68,23 +68,23 @@ def _collect(child: int, reading: int) -> Any:
 
 
 def spread(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """As `map`, for a function with no effects. The items are drawn in this process."""
+    """As `map`, for a function with no side effects. The items are produced in this process."""
     from functools import partial
 
-    def each(share: list[Item]) -> list[Result]:
-        return list(map(function, share))
+    def each(chunk: list[Item]) -> list[Result]:
+        return list(map(function, chunk))
 
     # Only Linux forks safely once other libraries are loaded.
     cores = 1
     if sys.platform == "linux":
         cores = min(len(os.sched_getaffinity(0)), _MOST_CORES)
     remaining = iter(items)
-    yield from map(function, islice(remaining, _OWN_SHARE if cores > 1 else None))
-    shares = iter(lambda: list(islice(remaining, _SHARE)), [])
-    started = ((share, beside(partial(each, share))) for share in shares)
+    yield from map(function, islice(remaining, _BEFORE_FORKING if cores > 1 else None))
+    chunks = iter(lambda: list(islice(remaining, _CHUNK_SIZE)), [])
+    started = ((chunk, beside(partial(each, chunk))) for chunk in chunks)
     running = list(islice(started, cores))
     while running:
-        share, collect = running.pop(0)
-        results = collect() or each(share)
+        chunk, collect = running.pop(0)
+        results = collect() or each(chunk)
         running += islice(started, 1)
         yield from results

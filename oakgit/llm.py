@@ -1,10 +1,8 @@
 """An optional language model, behind any OpenAI-compatible endpoint.
 
-Every question answers None when the model is slow, busy or talks nonsense, so that each caller keeps
+Every method returns None when the model is slow, busy or gives an unusable reply, so that each caller keeps
 the result that it worked out without one.
 """
-
-from __future__ import annotations
 
 import json
 import os
@@ -12,6 +10,7 @@ import re
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 from urllib.parse import urlsplit
 
 from oakgit import redaction
@@ -22,7 +21,7 @@ MAX_PROMPT_CHARACTERS = 6000
 MAX_REPLY_BYTES = 1 << 20
 MIN_GROUNDED_SHARE = 0.6
 
-_CHATTER = re.compile(r"(sure|certainly|sorry|here is|here's|as an ai|i am|i'm|i can|i will|i'll)\b", re.I)
+_PREAMBLE = re.compile(r"(sure|certainly|sorry|here is|here's|as an ai|i am|i'm|i can|i will|i'll)\b", re.I)
 
 
 @dataclass
@@ -35,11 +34,11 @@ class LanguageModel:
     seconds: float = 20
     note: Callable[[str], None] = lambda text: None
     failed: bool = False
-    reasons: bool = False
-    """Set once the model has refused a cap on its reply, or thought past it. It then gets none."""
+    uncapped: bool = False
+    """Set once the model has refused a cap on its reply, or used it all up on reasoning."""
 
     @classmethod
-    def configured(cls, repo: Repo, note: Callable[[str], None] = lambda text: None) -> LanguageModel | None:
+    def configured(cls, repo: Repo, note: Callable[[str], None] = lambda text: None) -> Self | None:
         """The user's own model, if they have named one. No tracked file can."""
 
         def setting(name: str) -> str | None:
@@ -60,7 +59,7 @@ class LanguageModel:
         reply = self._ask(f"{instruction} Answer with that alone, in under {limit} characters.", text, limit)
         line = " ".join(reply.split())
         line = re.sub(r"^[#*\s]*(title|summary|answer)[*\s]*:", "", line, flags=re.I).strip('#*"“” ')
-        if len(line) > limit or not line.isprintable() or _CHATTER.match(line) or not _grounded(line, text):
+        if len(line) > limit or not line.isprintable() or _PREAMBLE.match(line) or not _keeps_to(line, text):
             return None
         # Small models often just repeat the text.
         return None if text.lstrip().startswith(line) else redaction.mask(line)[0]
@@ -77,16 +76,12 @@ class LanguageModel:
         # Masking comes first, because a secret cut in half is no longer recognised.
         masked = redaction.mask(text)[0][:MAX_PROMPT_CHARACTERS]
         messages = [{"role": "system", "content": instruction}, {"role": "user", "content": masked}]
-        request = {"model": self.name, "messages": messages}
-        bounded = request | {"temperature": 0, "max_tokens": limit // 2 + 20}
         outcome: list[str | Exception] = []
 
         def call() -> None:
             try:
-                reply = None if self.reasons else self._post(bounded, capped=True)
-                self.reasons = reply is None
-                outcome.append(self._post(request) or "" if reply is None else reply)
-            except Exception as error:  # The endpoint is anybody's, and may fail in any way.
+                outcome.append(self._complete(messages, limit))
+            except Exception as error:  # an endpoint may fail in any way
                 outcome.append(error)
 
         # A socket's timeout restarts with each byte, so only a thread bounds a reply that trickles.
@@ -100,8 +95,18 @@ class LanguageModel:
             return ""
         return reply.rpartition("</think>")[2]
 
-    def _post(self, body: object, *, capped: bool = False) -> str | None:
-        """The reply's text, or None if the request is `capped` and the model needs one that is not."""
+    def _complete(self, messages: list[dict[str, str]], limit: int) -> str:
+        """Ask with a cap on the reply's length. A reasoning model is asked again without one."""
+        request = {"model": self.name, "messages": messages}
+        if not self.uncapped:
+            reply = self._post(request | {"temperature": 0, "max_tokens": limit // 2 + 20})
+            if reply is not None:
+                return reply
+            self.uncapped = True
+        return self._post(request) or ""
+
+    def _post(self, body: object) -> str | None:
+        """The reply's text, or None if the model needs a request with no cap."""
         from urllib import request
 
         # An opener built by hand follows no redirect, which would carry the key and the text elsewhere.
@@ -116,31 +121,28 @@ class LanguageModel:
         base = urlsplit(self.url)
         path = base.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
         url = base._replace(path=path).geturl()
-        with opener.open(
-            request.Request(url, json.dumps(body).encode(), headers), timeout=self.seconds
-        ) as response:
-            if response.status == 400 and capped:
+        post = request.Request(url, json.dumps(body).encode(), headers)
+        with opener.open(post, timeout=self.seconds) as response:
+            if response.status == 400 and not self.uncapped:
                 return None
             if response.status != 200:
                 raise OakError(f"it answered HTTP {response.status}")
             data = response.read(MAX_REPLY_BYTES)
         try:
             choice = json.loads(data)["choices"][0]
-            text, cut_off = (
-                str(choice["message"].get("content") or ""),
-                choice.get("finish_reason") == "length",
-            )
+            text = str(choice["message"].get("content") or "")
+            cut_off = choice.get("finish_reason") == "length"
         except (ValueError, LookupError, TypeError, AttributeError):
             raise OakError("its reply is not a chat completion") from None
         # A model that is still thinking has written no text yet, or text that is inside <think>.
         if cut_off and (not text.strip() or "<think>" in text):
-            if capped:
+            if not self.uncapped:
                 return None
             raise OakError("it ran out of tokens while thinking")
         return "" if cut_off else text
 
 
-def _grounded(line: str, source: str) -> bool:
+def _keeps_to(line: str, source: str) -> bool:
     """Whether a line keeps to its source: most of its words, and every number, path and address."""
     known = source.lower()
     words = re.findall(r"[^\W\d_]{3,}", line.lower())

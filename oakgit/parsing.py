@@ -1,7 +1,10 @@
-"""Values as people spell them. Each reader raises ValueError with a cause that can be shown."""
+"""Parsing values as people write them. Each parser raises ValueError with a cause that can be shown.
+
+A "stamp" is a time as oak stores it: `2027-01-04T09:12:30Z`.
+"""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 
 _DATE_LAYOUTS = ("%Y %m %d", "%d %m %Y", "%d %b %Y", "%b %d %Y", "%Y %b %d")
@@ -10,6 +13,7 @@ _CLOCK = re.compile(
     r"[ T]+(?:at )?(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([ap]m)? ?(?:z|utc|gmt)?([+-]\d\d(?::?\d\d)?)?$",
     re.I,
 )
+_WEEKDAY_OR_ORDINAL = re.compile(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(?<=\d)(?:st|nd|rd|th)\b|,")
 MIDNIGHT = "T00:00:00Z"
 _UNITS = {"h": 1, "d": 24, "w": 24 * 7, "m": 24 * 30, "y": 24 * 365}
 
@@ -53,7 +57,7 @@ def several(value: object) -> list[str]:
 
 
 def listed(value: str | Iterable[str] | None) -> list[str]:
-    """One text or several, without repeats. A lone one is neither divided nor read letter by letter."""
+    """One text or several, without repeats. A single text stays whole."""
     return list(dict.fromkeys([value] if isinstance(value, str) else value or ()))
 
 
@@ -81,20 +85,20 @@ def instant(value: object, *, local: bool = False) -> str:
 
     With no zone it is UTC, as in files, or else `local`, as people type it.
     """
-
-    def stamped(iso: str) -> str:
-        moment = datetime.fromisoformat(iso)
-        return stamp(moment.astimezone() if local else moment)
-
     text = " ".join(str(value)[:100].split())
-    try:
-        return stamped(text)
-    except (ValueError, OverflowError):
-        pass
-    day = re.sub(
-        r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(?<=\d)(?:st|nd|rd|th)\b|,", "", text, flags=re.I
-    )
-    time = "00:00"
+    for iso in _as_iso(text):
+        try:
+            moment = datetime.fromisoformat(iso)
+            return stamp(moment.astimezone() if local else moment)
+        except (ValueError, OverflowError):
+            continue
+    raise ValueError(f"{text!r} is not a date; write it as YYYY-MM-DD")
+
+
+def _as_iso(text: str) -> Iterator[str]:
+    """The text itself, and then its readings in ISO 8601."""
+    yield text
+    day, time = _WEEKDAY_OR_ORDINAL.sub("", text), "00:00"
     if clock := _CLOCK.search(day):
         hour = int(clock[1]) % 12 + 12 * (clock[4].lower() == "pm") if clock[4] else int(clock[1])
         day, time = day[: clock.start()], f"{hour:02}:{clock[2]}:{clock[3] or '00'}{clock[5] or ''}"
@@ -103,15 +107,14 @@ def instant(value: object, *, local: bool = False) -> str:
         if month != date <= 12:
             raise ValueError(f"{text!r} could be day or month first; write it as YYYY-MM-DD")
         day = f"{numbers[3]}-{month}-{date}"
-    elif re.fullmatch(r"\d+ \d+ \d+", day):  # only dots say that the day comes first
-        day = ""
+    if re.fullmatch(r"\d+ \d+ \d+", day) or not re.search(r"\d{4}", day):
+        return  # unlike 1.2.2024, `1 2 2024` doesn't say that the day comes first
     day = re.sub(r"[ ./-]+", " ", _MONTH.sub(r"\1", day))
-    for layout in _DATE_LAYOUTS if re.search(r"\d{4}", day) else ():
+    for layout in _DATE_LAYOUTS:
         try:
-            return stamped(f"{datetime.strptime(day, layout).date()}T{time}")
-        except (ValueError, OverflowError):
+            yield f"{datetime.strptime(day, layout).date()}T{time}"
+        except ValueError:
             continue
-    raise ValueError(f"{text!r} is not a date; write it as YYYY-MM-DD")
 
 
 def ago(value: object) -> str:

@@ -1,4 +1,4 @@
-"""YAML read as text, with the place of every value, and written so that every parser agrees.
+"""YAML read as text, with the position of every value, and written so that every parser agrees.
 
 YAML parsers disagree on what `no`, `010` or `1e3` are, so here each is the text that was typed.
 """
@@ -24,12 +24,12 @@ _UNPRINTABLE = {
 }
 
 # Punctuation that the writer meant as text is swapped for private-use characters while the parser runs.
-# The swap keeps every offset, so the places of values stay true.
+# The swap keeps every offset, so the positions of values stay true.
 _PUNCTUATION = ":#@`*&!%[]{},|>\"'?-"
 _HIDE = {ord(mark): 0x10FF00 + number for number, mark in enumerate(_PUNCTUATION)}
 _SHOW = {hidden: mark for mark, hidden in _HIDE.items()}
-_PROSE = r"(?im)^( *(?:title|name|description|summary|context|author|by|reason|prefix) *: +)(\S[^\r\n]*)"
-_SLIPS = (
+_PROSE_LINE = r"(?im)^( *(?:title|name|description|summary|context|author|by|reason|prefix) *: +)(\S[^\r\n]*)"
+_PASTING_MISTAKES = (
     (r"^(?:```|~~~)", "a code fence around the YAML; remove the two lines of the fence"),
     (
         r"^ *\t|^ *(?:-|[\w -]{1,60}:)?[^\S \t\r\n]",
@@ -80,36 +80,31 @@ def load(text: str, path: str, first_line: int = 1) -> Node | None:
 
     text = with_plain_spaces(text)
     if "#" in text:  # in `title: Fix #12` and `tags: #auth`, a hash with no space after it starts no comment
-        text = re.sub(_PROSE, lambda line: line[1] + _hide_hashes(line[2]), text)
+        text = re.sub(_PROSE_LINE, lambda line: line[1] + _hide_hashes(line[2]), text)
         text = re.sub(_HASHTAGS, lambda lines: _hide_hashes(lines[0]), text)
     try:
         try:
             return _Reader(text, path, first_line).document()
         except (yaml.YAMLError, FileError):
-            return _Reader(re.sub(_PROSE, _hide_prose, text), path, first_line).document()
+            return _Reader(re.sub(_PROSE_LINE, _hide_prose, text), path, first_line).document()
     except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        line = min(mark.line, text.rstrip().count("\n")) if mark else 0
-        problem = getattr(error, "problem", None) or "a control character"
-        kind = Flaw.BROKEN
-        if marker := re.search(r"^<{7} ", text, re.M):
-            kind = Flaw.CONFLICT
-            line, cause = text.count("\n", 0, marker.start()), "conflict markers; settle it by hand"
-        elif "nesting depth" in problem:
-            cause, kind = TOO_DEEP, Flaw.TOO_LARGE
-        elif slip := _slip(text):
-            line, cause = slip
-        else:
-            cause = f"broken YAML ({problem}); quote the value, or mend the indentation"
+        line, cause, kind = _diagnose(text, error)
         raise FileError(path, first_line + line, cause, kind) from None
 
 
-def _slip(text: str) -> tuple[int, str] | None:
-    """The line and cause of a mistake that comes with pasting. The parser often fails on a later line."""
-    for pattern, cause in _SLIPS:
-        if found := re.search(pattern, text, re.MULTILINE):
-            return text.count("\n", 0, found.start()), cause
-    return None
+def _diagnose(text: str, error: Exception) -> tuple[int, str, Flaw]:
+    """The line, cause and kind of a parser's error. The parser often stops below the real mistake."""
+    if marker := re.search(r"^<{7} ", text, re.M):
+        return text.count("\n", 0, marker.start()), "conflict markers; settle it by hand", Flaw.CONFLICT
+    mark = getattr(error, "problem_mark", None)
+    line = min(mark.line, text.rstrip().count("\n")) if mark else 0
+    problem = getattr(error, "problem", None) or "a control character"
+    if "nesting depth" in problem:
+        return line, TOO_DEEP, Flaw.TOO_LARGE
+    for pattern, cause in _PASTING_MISTAKES:
+        if found := re.search(pattern, text, re.M):
+            return text.count("\n", 0, found.start()), cause, Flaw.BROKEN
+    return line, f"broken YAML ({problem}); quote the value, or mend the indentation", Flaw.BROKEN
 
 
 def _hide_hashes(text: str) -> str:
@@ -132,7 +127,7 @@ def _hide_prose(line: re.Match[str]) -> str:
 
 
 class _Reader:
-    """Builds nodes from the events of PyYAML's C parser, refusing what could blow up."""
+    """Builds nodes from the events of PyYAML's C parser, refusing aliases and deep nesting."""
 
     def __init__(self, text: str, path: str, first_line: int) -> None:
         import yaml

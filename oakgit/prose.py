@@ -1,4 +1,4 @@
-"""Wording that every interface needs. Hooks import this module, so it loads little."""
+"""Text helpers that every interface needs."""
 
 import re
 

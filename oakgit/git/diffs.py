@@ -1,5 +1,6 @@
 """How two commits differ, and where two branches parted."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -64,3 +65,11 @@ def merged_renames(repo: Repo, folder: str, *options: str) -> Iterator[MergedRen
             *blobs, after, changes = facts.split()[-4:]
             other = changes.index("R")
             yield MergedRename(commit, paths[-1], blobs[1 - other], after, paths[other], blobs[other])
+
+
+def change_counts(repo: Repo, commits: int, *pathspecs: str) -> Counter[str]:
+    """How many of the latest commits that match `pathspecs` changed each file."""
+    if not repo.head():
+        return Counter()
+    options = ("--no-merges", "--no-renames", "--no-show-signature", "--name-only", "--format=", "-z")
+    return Counter(repo.git("log", f"-{commits}", *options, "HEAD", "--", *pathspecs).split("\0")[:-1])

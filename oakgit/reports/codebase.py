@@ -1,4 +1,4 @@
-"""The codebase activity report: where agents read, edit and stumble, and what the team has noted."""
+"""The codebase activity report: where agents read, edit and hit errors, and what the team has noted."""
 
 from collections.abc import Callable
 from pathlib import PurePosixPath
@@ -9,15 +9,15 @@ from oakgit.evidence.traces import traces
 from oakgit.prose import counted
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers, is_glob
-from oakgit.reports.draft import FEW, Draft, plain, share
+from oakgit.reports.draft import MIN_CASES, Draft, escape, percent
 
 TITLE = "Codebase activity"
 ABOUT = "File hotspots, tool patterns and the life of memories"
 
-_LINGERING_DAYS = 14
+_OLD_PLANNING_DAYS = 14
 _FOLDERS, _FILES, _TOOLS, _PAIRS = 12, 20, 15, 8
-_EXPLAIN = "is read again and again. A memory that explains it would save the reading."
-_WARN = "keeps causing errors. Anchor a gotcha to it with `oak remember --file`."
+_READ_ADVICE = "is read again and again. A memory that explains it would save the reading."
+_ERROR_ADVICE = "keeps causing errors. Anchor a gotcha to it with `oak remember --file`."
 
 
 def write(draft: Draft) -> None:
@@ -47,12 +47,12 @@ def _files(draft: Draft) -> None:
         draft.findings.append(f"The most edited is {edited[0][0]}, with {counted(edited[0][1], 'edit')}.")
     is_known = known_files(draft)
     for title, column, advice in (
-        ("Most read files", "reads", _EXPLAIN),
-        ("Error-prone files", "errors", _WARN),
+        ("Most read files", "reads", _READ_ADVICE),
+        ("Error-prone files", "errors", _ERROR_ADVICE),
     ):
         ranked = _ranking(draft, title, column)
-        if bare := [path for path, times in ranked if times >= FEW and not is_known(path)]:
-            draft.advice.append(f"{plain(bare[0])} {advice}")
+        if unexplained := [path for path, times in ranked if times >= MIN_CASES and not is_known(path)]:
+            draft.advice.append(f"{escape(unexplained[0])} {advice}")
     folders = draft.rows(
         """SELECT iif(instr(path, '/'), substr(path, 1, instr(path, '/')), '(top level)'),
             sum(reads + edits + errors), count(*), sum(edits), sum(reads), sum(errors)
@@ -90,13 +90,13 @@ def _ranking(draft: Draft, title: str, column: str) -> list[tuple[str, int]]:
 
 def _tools(draft: Draft) -> None:
     draft.db.execute(
-        """CREATE TEMP TABLE used AS SELECT prompt_batch_id AS batch, tool_name AS tool, count(*) AS calls,
-            sum(success) AS succeeded, sum(duration_ms) AS ms, count(duration_ms) AS timed FROM calls
-            GROUP BY 1, 2"""
+        """CREATE TEMP TABLE tool_use AS SELECT prompt_batch_id AS batch, tool_name AS tool,
+            count(*) AS calls, sum(success) AS succeeded, sum(duration_ms) AS ms, count(duration_ms) AS timed
+        FROM calls GROUP BY 1, 2"""
     )
     tools = draft.rows(
         """SELECT tool, sum(calls), sum(succeeded), sum(ms) / sum(timed)
-        FROM used GROUP BY tool ORDER BY 2 DESC, tool"""
+        FROM tool_use GROUP BY tool ORDER BY 2 DESC, tool"""
     )
     if not tools:
         return
@@ -104,7 +104,7 @@ def _tools(draft: Draft) -> None:
     draft.bars("Calls by tool", tools[:8], sideways=True)
     draft.table(
         "<Tool|Calls|Succeeded|Mean ms",
-        [(tool, calls, share(good, calls), ms) for tool, calls, good, ms in tools],
+        [(tool, calls, percent(good, calls), ms) for tool, calls, good, ms in tools],
         _TOOLS,
     )
     draft.table(
@@ -118,7 +118,7 @@ def _tools(draft: Draft) -> None:
         ),
     )
     pairs = draft.rows(
-        """SELECT one.tool || ' and ' || other.tool, count(*) FROM used one JOIN used other
+        """SELECT one.tool || ' and ' || other.tool, count(*) FROM tool_use one JOIN tool_use other
         ON one.batch = other.batch AND one.tool < other.tool GROUP BY 1 ORDER BY 2 DESC, 1"""
     )
     if pairs:
@@ -131,8 +131,8 @@ def _memories(draft: Draft) -> None:
         f"SELECT memory_type, {statuses} FROM memory_observations GROUP BY 1 ORDER BY 2 DESC, 1"
     )
     written, sessions = draft.row(
-        "SELECT count(*), (SELECT count(*) FROM active) FROM memory_observations"
-        " WHERE session_id IN (SELECT id FROM active) AND created_at_epoch >= ?",
+        "SELECT count(*), (SELECT count(*) FROM period_sessions) FROM memory_observations"
+        " WHERE session_id IN (SELECT id FROM period_sessions) AND created_at_epoch >= ?",
         draft.start,
     )
     draft.findings.append(
@@ -143,22 +143,24 @@ def _memories(draft: Draft) -> None:
     draft.section("Memories", "These tables cover the whole team's memories.")
     draft.table("<Type|Memories|Active|Resolved|Superseded", types)
     months = draft.rows(
-        f"""SELECT strftime('%Y-%m', {draft.clock("created_at_epoch")}), {statuses}
+        f"""SELECT strftime('%Y-%m', {draft.time_args("created_at_epoch")}), {statuses}
         FROM memory_observations WHERE created_at IS NOT NULL GROUP BY 1 ORDER BY 1"""
     )
     draft.table("<Written in|Memories|Active|Resolved|Superseded", months)
     resolution_times(draft)
-    (lingering,) = draft.row(
+    (old_planning,) = draft.row(
         """SELECT count(*) FROM memory_observations WHERE status = 'active'
         AND session_origin_type = 'planning'
-        AND NOT archived AND created_at_epoch < (SELECT max(last_epoch) FROM active) - ? * 86400""",
-        _LINGERING_DAYS,
+        AND NOT archived AND created_at_epoch < (SELECT max(last_epoch) FROM period_sessions) - ? * 86400""",
+        _OLD_PLANNING_DAYS,
     )
     draft.blocks.append(
-        f"Memories from planning sessions still active after {_LINGERING_DAYS} days: {lingering:,}."
+        f"Memories from planning sessions still active after {_OLD_PLANNING_DAYS} days: {old_planning:,}."
     )
-    if lingering:
-        draft.advice.append(f"Review {counted(lingering, 'memory')} left over from planning: plans change.")
+    if old_planning:
+        draft.advice.append(
+            f"Review {counted(old_planning, 'memory')} left over from planning: plans change."
+        )
 
 
 def resolution_times(draft: Draft) -> None:

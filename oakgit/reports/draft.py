@@ -1,4 +1,4 @@
-"""A report as it is put together, and the markdown that GitHub renders it from."""
+"""Building a report: helpers for its queries, and its tables and charts as GitHub's markdown."""
 
 import re
 import sqlite3
@@ -12,13 +12,13 @@ from oakgit.store.store import Store
 Row = Sequence[Any]
 
 WEEKS = 8
-FEW = 5
-"""Below this many cases, a rate is too shaky to advise on."""
+MIN_CASES = 5
+"""Below this many cases, a rate is too uncertain to advise on."""
 
 
 @dataclass
 class Draft:
-    """Its queries read the tables that `period` makes."""
+    """A report that is being written. Its queries read the temporary tables that `period` makes."""
 
     store: Store
     db: sqlite3.Connection
@@ -42,19 +42,18 @@ class Draft:
     def zone(self) -> str:
         return "UTC" if self.utc else "local time"
 
-    def clock(self, epoch: str) -> str:
+    def time_args(self, epoch: str) -> str:
         """The arguments with which SQLite's date functions read a time in the report's zone."""
         return f"{epoch}, 'unixepoch'" + ("" if self.utc else ", 'localtime'")
 
     def week_of(self, epoch: str) -> str:
         """SQL for the Monday of the week that holds a time."""
-        return f"date({self.clock(epoch)}, '-6 days', 'weekday 1')"
+        return f"date({self.time_args(epoch)}, '-6 days', 'weekday 1')"
 
     def weeks(self) -> list[str]:
         """The last eight weeks that the sessions span, quiet ones included. Today's date plays no part."""
-        first, last = self.row(
-            f"SELECT {self.week_of('min(first_epoch)')}, {self.week_of('max(last_epoch)')} FROM active"
-        )
+        span = f"{self.week_of('min(first_epoch)')}, {self.week_of('max(last_epoch)')}"
+        first, last = self.row(f"SELECT {span} FROM period_sessions")
         self.omits_weeks = date.fromisoformat(last) - date.fromisoformat(first) >= timedelta(weeks=WEEKS)
         mondays = (date.fromisoformat(last) - timedelta(weeks=back) for back in reversed(range(WEEKS)))
         return [monday.isoformat() for monday in mondays if monday.isoformat() >= first]
@@ -69,11 +68,11 @@ class Draft:
         self.blocks += filter(None, [f"## {title}", note])
 
     def table(self, columns: str, rows: Iterable[Row], limit: int | None = None) -> None:
-        """`columns` are separated by `|`. A name after `<` holds text, and one after `$` holds dollars."""
+        """`columns` are separated by `|`. `<Name` is a column of text, and `$Name` one of dollars."""
         names, rows = columns.split("|"), list(rows)
         if limit and len(rows) > limit:
             self.blocks.append(f"The first {limit} of {len(rows):,}.")
-        forms = [(lambda cost: plain(dollars(cost))) if name[0] == "$" else _cell for name in names]
+        forms = [(lambda cost: escape(dollars(cost))) if name[0] == "$" else _cell for name in names]
         lines = [[form(value) for form, value in zip(forms, row, strict=True)] for row in rows[:limit]]
         head = [[name.lstrip("<$") for name in names], ["---" if name[0] == "<" else "--:" for name in names]]
         self.blocks.append(
@@ -102,7 +101,7 @@ class Draft:
         self.blocks.append("```mermaid\n" + "\n    ".join(lines) + "\n```")
 
     def markdown(self, title: str, coverage: str) -> str:
-        findings = "\n".join(f"- {plain(line)}" for line in self.findings)
+        findings = "\n".join(f"- {escape(line)}" for line in self.findings)
         advice = "\n".join(f"- {line}" for line in self.advice)
         coverage += f" Tables by week show the last {WEEKS}." * self.omits_weeks
         opening = [f"# {title}", coverage, "## Findings", findings]
@@ -110,7 +109,7 @@ class Draft:
         return "\n\n".join(opening + self.blocks) + "\n"
 
 
-def plain(text: object) -> str:
+def escape(text: object) -> str:
     """Someone else's text, so that markdown shows it as it is."""
     return re.sub(r"([\\`*\[\]<>|&~@$]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(str(text).split()))
 
@@ -118,7 +117,7 @@ def plain(text: object) -> str:
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:,.1f}"
-    return "–" if value is None else f"{value:,}" if isinstance(value, int) else plain(value)
+    return "–" if value is None else f"{value:,}" if isinstance(value, int) else escape(value)
 
 
 def _label(text: object) -> str:
@@ -129,5 +128,5 @@ def dollars(cost: float | None) -> str:
     return "unknown" if cost is None else f"${cost:,.{2 if cost >= 1 or not cost else 4}f}"
 
 
-def share(part: float | None, whole: float | None) -> str:
+def percent(part: float | None, whole: float | None) -> str:
     return f"{(part or 0) / whole:.0%}" if whole else "–"

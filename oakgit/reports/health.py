@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from oakgit.code import selection
 from oakgit.evidence.drift import all_drift
+from oakgit.git import diffs
 from oakgit.journal import journal, uses
 from oakgit.reports.codebase import known_files, resolution_times
 from oakgit.reports.draft import Draft, Row
@@ -18,15 +18,15 @@ ABOUT = "Stale, contradicted, duplicated and unused memories, and code that has 
 
 _LISTED = 15
 _COMMITS = 500
-_OFTEN = 3
+_MIN_COMMITS = 3
 _ACTIVE = "FROM memory_observations WHERE status = 'active' AND NOT archived"
-_UNUSED, _BARE = "Never used in these sessions", "Often-changed files with no knowledge"
+_UNUSED, _NO_MEMORY = "Never used in these sessions", "Often-changed files with no knowledge"
 _ADVICE = {
     "Stale": "Run `oak stale`, then confirm or resolve each memory whose code has changed.",
     "Contradicted": "Settle each contradiction: `oak resolve ID --status superseded --by OTHER`.",
     "Duplicated": "Archive the repeats that add nothing. `oak consolidate` finds reworded ones.",
     _UNUSED: "Give unused memories an anchor or a clearer title. Before archiving one, ask if others use it.",
-    _BARE: "Ask who changes these files what surprised them, and anchor that with `oak remember --file`.",
+    _NO_MEMORY: "Ask who changes these files what surprised them, and anchor it with `oak remember --file`.",
 }
 
 
@@ -47,22 +47,24 @@ def write(draft: Draft) -> None:
     repeats = sorted((new, titles[new], old) for new, old in originals.items())
     tallies = [("Stale", len(stale)), ("Contradicted", len(contradicted)), ("Duplicated", len(repeats))]
     draft.bars("Active memories", [("All", len(titles)), *tallies])
-    _list(draft, "Stale", "<Id|<Memory|<Anchor|<State", stale)
-    _list(draft, "Contradicted", "<Id|<Memory|<By|<Which says", contradicted)
-    _list(draft, "Duplicated", "<Id|<Memory|<Repeats", repeats)
-    if draft.rows("SELECT 1 FROM active LIMIT 1"):
-        newer = draft.rows(f"SELECT id {_ACTIVE} AND created_at_epoch > (SELECT max(last_epoch) FROM active)")
-        spared = _used(draft) | {id for (id,) in newer}  # no session has had the chance to use those
-        _list(
-            draft, _UNUSED, "<Id|<Memory", [(id, title) for id, title in titles.items() if id not in spared]
+    _section(draft, "Stale", "<Id|<Memory|<Anchor|<State", stale)
+    _section(draft, "Contradicted", "<Id|<Memory|<By|<Which says", contradicted)
+    _section(draft, "Duplicated", "<Id|<Memory|<Repeats", repeats)
+    if draft.rows("SELECT 1 FROM period_sessions LIMIT 1"):
+        newer = draft.rows(
+            f"SELECT id {_ACTIVE} AND created_at_epoch > (SELECT max(last_epoch) FROM period_sessions)"
+        )
+        excluded = _used(draft) | {id for (id,) in newer}  # no session has had the chance to use those
+        _section(
+            draft, _UNUSED, "<Id|<Memory", [(id, title) for id, title in titles.items() if id not in excluded]
         )
     else:
         draft.findings.append("Never used: unknown, with no sessions to go by.")
     resolution_times(draft)
-    _list(draft, _BARE, "<File|Commits", _bare_files(draft))
+    _section(draft, _NO_MEMORY, "<File|Commits", _files_with_no_memory(draft))
 
 
-def _list(draft: Draft, title: str, columns: str, rows: Sequence[Row]) -> None:
+def _section(draft: Draft, title: str, columns: str, rows: Sequence[Row]) -> None:
     draft.findings.append(f"{title}: {len(rows):,}.")
     if rows:
         draft.advice.append(_ADVICE[title])
@@ -81,7 +83,7 @@ def _copies(draft: Draft) -> dict[str, str]:
 
 
 def _used(draft: Draft) -> set[str]:
-    """The ids that were put before an agent, named in a call to oak, or rated."""
+    """The ids that were shown to an agent, named in a call to oak, or rated."""
     logs = Path(draft.store.repo.private, "injected").glob("*.jsonl")
     used = {*uses.users(draft.store.repo), *read_links(draft.store.catalog()).ratings}
     used |= {id for log in logs for entry in journal.read(str(log))[0] for id in entry.get("ids", ())}
@@ -94,19 +96,16 @@ def _used(draft: Draft) -> set[str]:
     return used
 
 
-def _bare_files(draft: Draft) -> list[tuple[str, int]]:
+def _files_with_no_memory(draft: Draft) -> list[tuple[str, int]]:
     """Source files that several of the latest commits changed, and that no active memory is anchored to."""
     repo = draft.store.repo
-    if not repo.head():
-        return []
-    options = ("--no-merges", "--no-renames", "--no-show-signature", "--name-only", "--format=", "-z")
     # Leaving out oak's own commits keeps one report from changing the next.
-    changes = Counter(repo.git("log", f"-{_COMMITS}", *options, "HEAD", "--", ":!oak", ":!.oak").split("\0"))
+    changes = diffs.change_counts(repo, _COMMITS, ":!oak", ":!.oak")
     is_known = known_files(draft)
     return [
         (path, commits)
         for path, commits in sorted(changes.items(), key=lambda item: (-item[1], item[0]))
-        if commits >= _OFTEN
+        if commits >= _MIN_COMMITS
         and os.path.isfile(os.path.join(repo.root, path))
         and selection.role(path) == "source"
         and not selection.skipped_by_name(path)

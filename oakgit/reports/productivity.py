@@ -1,7 +1,7 @@
 """The productivity report: how sessions go, what kind of work they are, and what fails."""
 
 from oakgit.prose import counted
-from oakgit.reports.draft import FEW, Draft, plain, share
+from oakgit.reports.draft import MIN_CASES, Draft, escape, percent
 from oakgit.reports.period import PROMPT_KINDS
 
 TITLE = "Productivity"
@@ -45,11 +45,11 @@ def write(draft: Draft) -> None:
 def _sessions(draft: Draft) -> None:
     sessions, completed, summarised, prompts, calls = draft.row(
         "SELECT count(*), sum(status = 'completed'), count(summary), avg(prompt_count), avg(tool_count)"
-        " FROM active"
+        " FROM period_sessions"
     )
     draft.findings += [
-        f"{completed:,} of {counted(sessions, 'session')} completed ({share(completed, sessions)}),"
-        f" and {share(summarised, sessions)} have a summary.",
+        f"{completed:,} of {counted(sessions, 'session')} completed ({percent(completed, sessions)}),"
+        f" and {percent(summarised, sessions)} have a summary.",
         f"The mean session has {prompts:,.1f} prompts and {calls:,.1f} tool calls.",
     ]
     draft.section("Sessions by activity")
@@ -57,7 +57,7 @@ def _sessions(draft: Draft) -> None:
         """SELECT CASE WHEN tool_count >= 50 THEN 'High (50 or more calls)'
                 WHEN tool_count >= 5 THEN 'Medium (5 to 49)' ELSE 'Low (under 5)' END,
             count(*), sum(status = 'completed'), avg(prompt_count), avg(tool_count)
-        FROM active GROUP BY 1 ORDER BY 5 DESC"""
+        FROM period_sessions GROUP BY 1 ORDER BY 5 DESC"""
     )
     draft.table("<Activity|Sessions|Completed|Mean prompts|Mean tool calls", tiers)
 
@@ -68,14 +68,14 @@ def _kinds_of_work(draft: Draft) -> None:
             avg(max(last_epoch - first_epoch, 0)) / 60
         FROM (SELECT session_id, classification, count(*) AS batches, sum(activity_count) AS calls
             FROM prompts GROUP BY 1, 2)
-        JOIN active s ON s.id = session_id GROUP BY 1 ORDER BY 2 DESC, 1"""
+        JOIN period_sessions s ON s.id = session_id GROUP BY 1 ORDER BY 2 DESC, 1"""
     )
     if not kinds:
         return
     total = sum(row[1] for row in kinds)
-    mix = ", ".join(f"{share(number, total)} {kind}" for kind, number, *_ in kinds[:4])
+    mix = ", ".join(f"{percent(number, total)} {kind}" for kind, number, *_ in kinds[:4])
     draft.findings.append(f"By kind of work, prompts are {mix}.")
-    if [row[0] for row in kinds if row[1] == kinds[0][1]] == ["debugging"] and total >= FEW:
+    if [row[0] for row in kinds if row[1] == kinds[0][1]] == ["debugging"] and total >= MIN_CASES:
         draft.advice.append(
             "Debugging leads. Save each root cause with `oak remember -t bug_fix`, so it is found once."
         )
@@ -85,7 +85,7 @@ def _kinds_of_work(draft: Draft) -> None:
     draft.pie("Prompts by kind of work", kinds)
     draft.table(
         "<Kind|Prompts|Share|Calls a prompt|Session prompts|Session minutes",
-        [(kind, number, share(number, total), *rest) for kind, number, *rest in kinds],
+        [(kind, number, percent(number, total), *rest) for kind, number, *rest in kinds],
     )
     counts = ", ".join(f"sum(classification = '{kind}')" for kind in PROMPT_KINDS)
     draft.table(
@@ -97,7 +97,7 @@ def _kinds_of_work(draft: Draft) -> None:
 def _errors(draft: Draft) -> None:
     calls, errors = draft.row("SELECT sum(calls), sum(errors) FROM timeline")
     fixed = dict(draft.rows(_PASSED_LATER))
-    draft.findings.append(f"{errors:,} of {counted(calls, 'tool call')} failed ({share(errors, calls)}).")
+    draft.findings.append(f"{errors:,} of {counted(calls, 'tool call')} failed ({percent(errors, calls)}).")
     if fixed:
         draft.findings.append(
             f"{sum(fixed.values()):,} of those were commands that passed later, as a test does after its fix."
@@ -106,23 +106,23 @@ def _errors(draft: Draft) -> None:
         "SELECT tool_name, sum(calls), sum(errors) FROM timeline GROUP BY 1 ORDER BY 3 DESC, 2 DESC, 1"
     )
     for tool, made, failed in tools[:3]:
-        if made >= FEW and (lasting := failed - fixed.get(tool, 0)) > _HIGH_ERROR_RATE * made:
+        if made >= MIN_CASES and (lasting := failed - fixed.get(tool, 0)) > _HIGH_ERROR_RATE * made:
             draft.advice.append(
-                f"{plain(tool)} fails {share(lasting, made)} of the time without passing later."
+                f"{escape(tool)} fails {percent(lasting, made)} of the time without passing later."
                 " Where the cause recurs, save it as a gotcha."
             )
     draft.section("Errors")
-    rows = [(*row, share(row[2], row[1]), fixed.get(row[0], 0)) for row in tools]
+    rows = [(*row, percent(row[2], row[1]), fixed.get(row[0], 0)) for row in tools]
     draft.table("<Tool|Calls|Failed|Error rate|Passed later", rows, limit=15)
     weeks = draft.weekly(f"SELECT {draft.week_of('at')}, sum(calls), sum(errors) FROM timeline GROUP BY 1")
-    draft.table("<Week of|Calls|Failed|Error rate", [(*row, share(row[2], row[1])) for row in weeks])
+    draft.table("<Week of|Calls|Failed|Error rate", [(*row, percent(row[2], row[1])) for row in weeks])
     draft.db.create_function("error_kind", 1, _error_kind)
     kinds = draft.rows(
         "SELECT error_kind(error_message), count(*) FROM calls WHERE NOT success"
         " GROUP BY 1 ORDER BY 2 DESC, 1"
     )
     if kinds:
-        draft.table("<Kind of error|Times|Share", [(*row, share(row[1], errors)) for row in kinds])
+        draft.table("<Kind of error|Times|Share", [(*row, percent(row[1], errors)) for row in kinds])
 
 
 def _error_kind(message: str) -> str:
@@ -135,7 +135,7 @@ def _error_kind(message: str) -> str:
 
 
 def _hours(draft: Draft) -> None:
-    by = f"SELECT 0 + strftime(?, {draft.clock('at')}), sum(calls) FROM timeline GROUP BY 1"
+    by = f"SELECT 0 + strftime(?, {draft.time_args('at')}), sum(calls) FROM timeline GROUP BY 1"
     hours = dict(draft.rows(by, "%H"))
     days = {(from_sunday - 1) % 7: calls for from_sunday, calls in draft.rows(by, "%w")}
     hour, day = max(hours, key=hours.__getitem__), max(sorted(days), key=days.__getitem__)

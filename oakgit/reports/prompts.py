@@ -3,7 +3,7 @@
 from statistics import mean, median
 
 from oakgit.prose import counted
-from oakgit.reports.draft import FEW, Draft, share
+from oakgit.reports.draft import MIN_CASES, Draft, percent
 from oakgit.reports.period import PROMPT_KINDS
 
 TITLE = "Prompt analysis"
@@ -18,13 +18,14 @@ _PRODUCTIVE = "changes > 0 AND error_count = 0"
 
 def write(draft: Draft) -> None:
     draft.db.execute(
-        """CREATE TEMP TABLE p AS SELECT session_id, length(user_prompt) AS size, activity_count, error_count,
-            edit_count + create_count AS changes, classification, created_at_epoch,
+        """CREATE TEMP TABLE prompt_stats AS SELECT session_id, length(user_prompt) AS size,
+            activity_count, error_count, edit_count + create_count AS changes,
+            classification, created_at_epoch,
             row_number() OVER (PARTITION BY session_id, lower(trim(user_prompt)) ORDER BY id) > 1 AS repeated
         FROM prompts WHERE user_prompt != ''
-        AND session_id NOT IN (SELECT id FROM active WHERE parent_session_reason = 'subagent')"""
+        AND session_id NOT IN (SELECT id FROM period_sessions WHERE parent_session_reason = 'subagent')"""
     )
-    sizes = [size for (size,) in draft.rows("SELECT size FROM p ORDER BY size")]
+    sizes = [size for (size,) in draft.rows("SELECT size FROM prompt_stats ORDER BY size")]
     if not sizes:
         draft.findings.append("These sessions hold no prompts.")
         return
@@ -38,32 +39,37 @@ def write(draft: Draft) -> None:
     figures = "count(*), avg(size), avg(activity_count), avg(error_count)"
     draft.table(
         "<Prompts|Count|Mean length|Mean tool calls|Mean errors",
-        [(name, *draft.row(f"SELECT {figures} FROM p WHERE {test}")) for name, test in groups.items()],
+        [
+            (name, *draft.row(f"SELECT {figures} FROM prompt_stats WHERE {test}"))
+            for name, test in groups.items()
+        ],
     )
     draft.section("By week")
-    weeks = draft.weekly(f"SELECT {draft.week_of('created_at_epoch')}, {figures} FROM p GROUP BY 1")
+    weeks = draft.weekly(
+        f"SELECT {draft.week_of('created_at_epoch')}, {figures} FROM prompt_stats GROUP BY 1"
+    )
     draft.table("<Week of|Prompts|Mean length|Mean tool calls|Mean errors", weeks)
 
 
 def _overview(draft: Draft, sizes: list[int]) -> None:
-    each = [number for (number,) in draft.rows("SELECT count(*) FROM p GROUP BY session_id")]
+    each = [number for (number,) in draft.rows("SELECT count(*) FROM prompt_stats GROUP BY session_id")]
     short, repeats, classified = draft.row(
-        f"SELECT sum(size < {_SHORT}), sum(repeated), count(classification) FROM p"
+        f"SELECT sum(size < {_SHORT}), sum(repeated), count(classification) FROM prompt_stats"
     )
     total = len(sizes)
     draft.findings += [
         f"{counted(total, 'prompt')}: a mean of {mean(each):,.1f} and a median of {median(each):,.1f}"
-        f" a session. {share(classified, total)} are classified.",
+        f" a session. {percent(classified, total)} are classified.",
         f"They run from {sizes[0]:,} to {sizes[-1]:,} characters, with a mean of {mean(sizes):,.0f}"
         f" and a median of {median(sizes):,.0f}.",
-        f"Under {_SHORT} characters: {short:,} ({share(short, total)})."
-        f" Repeated within a session: {repeats:,} ({share(repeats, total)}).",
+        f"Under {_SHORT} characters: {short:,} ({percent(short, total)})."
+        f" Repeated within a session: {repeats:,} ({percent(repeats, total)}).",
     ]
-    if total >= FEW and short > total / 4:
+    if total >= MIN_CASES and short > total / 4:
         draft.advice.append(
             "Many prompts are a word or two. Name the file, the symptom and what done looks like."
         )
-    if total >= FEW and repeats > total / 10:
+    if total >= MIN_CASES and repeats > total / 10:
         draft.advice.append("Prompts are often repeated. What you keep having to say belongs in a memory.")
 
 
@@ -71,16 +77,16 @@ def _by_length(draft: Draft) -> None:
     kinds = ", ".join(f"sum(classification = '{kind}')" for kind in PROMPT_KINDS)
     rows = draft.rows(
         f"""SELECT {_RANGE}, count(*), avg(activity_count), sum(error_count), sum(activity_count),
-        sum({_PRODUCTIVE}), {kinds} FROM p GROUP BY 1 ORDER BY min(size)"""
+        sum({_PRODUCTIVE}), {kinds} FROM prompt_stats GROUP BY 1 ORDER BY min(size)"""
     )
     draft.section("By length", "Lengths are in characters.")
     draft.bars("Prompts by length", [(row[0].replace(",", ""), row[1]) for row in rows])
     draft.table(
         "<Length|Prompts|Mean tool calls|Error rate|Productive",
-        [(*row[:3], share(row[3], row[4]), share(row[5], row[1])) for row in rows],
+        [(*row[:3], percent(row[3], row[4]), percent(row[5], row[1])) for row in rows],
     )
     draft.table("|".join(["<Length", *map(str.title, PROMPT_KINDS)]), [(row[0], *row[6:]) for row in rows])
-    rates = {row[0]: row[5] / row[1] for row in rows if row[1] >= FEW}
+    rates = {row[0]: row[5] / row[1] for row in rows if row[1] >= MIN_CASES}
     if len(set(rates.values())) > 1:
         best = max(rates, key=rates.__getitem__)
         draft.findings.append(f"The most productive length is {best.lower()} characters ({rates[best]:.0%}).")

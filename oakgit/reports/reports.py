@@ -11,11 +11,12 @@ from pathlib import Path
 from oakgit import files, parsing, redaction
 from oakgit.database.sql import opened, recovering
 from oakgit.errors import UsageError
-from oakgit.git import history
+from oakgit.git import facts, history
 from oakgit.git.commits import changed
+from oakgit.git.repo import Repo
 from oakgit.prose import counted
 from oakgit.reports import codebase, health, productivity, prompts, usage
-from oakgit.reports.draft import Draft, plain
+from oakgit.reports.draft import Draft, escape
 from oakgit.reports.period import choose_period
 from oakgit.reports.runs import running
 from oakgit.store.filters import given
@@ -24,7 +25,7 @@ from oakgit.store.store import Store
 from oakgit.writes.writing import Writer, writing
 
 FOLDER = "oak/insights"
-_SIGNATURE = re.compile(r"<!-- Made by .* for author (?P<owner>\w+)\.(?: Text (?P<checksum>\w+)\.)? -->")
+_FOOTER = re.compile(r"<!-- Made by .* for author (?P<owner>\w+)\.(?: Text (?P<checksum>\w+)\.)? -->")
 REPORTS = {
     "usage-report": usage,
     "productivity-report": productivity,
@@ -104,8 +105,8 @@ def make_report(store: Store, name: str, *, since: str | None = None, utc: bool 
         choose_period(db, start)
         draft = Draft(store, db, start, utc)
         sessions, first, last = draft.row(
-            f"""SELECT count(*), date({draft.clock("min(first_epoch)")}),
-            date({draft.clock("max(last_epoch)")}) FROM active"""
+            f"""SELECT count(*), date({draft.time_args("min(first_epoch)")}),
+            date({draft.time_args("max(last_epoch)")}) FROM period_sessions"""
         )
         if sessions or kind is health:
             kind.write(draft)
@@ -114,7 +115,7 @@ def make_report(store: Store, name: str, *, since: str | None = None, utc: bool 
             draft.advice.append(
                 "Record them with `oak agents install`, or bring past ones in with `oak sessions import`."
             )
-    whose = plain(store.repo.author() or "an unnamed author")
+    whose = escape(store.repo.author() or "an unnamed author")
     days = f"on {first}" if first == last else f"from {first} to {last}"
     period = f", {days} ({draft.zone})" if sessions else ""
     covered = f"{counted(sessions, 'session')} by {whose}{period}"
@@ -126,35 +127,39 @@ def make_report(store: Store, name: str, *, since: str | None = None, utc: bool 
 def run_report(store: Store, name: str, *, since: str | None = None, unattended: bool = False) -> Report:
     """Make a report and commit it under `oak/insights/`, in UTC. An `unattended` one waits."""
     name = report_name(name)
-    period = f"-since-{_slug(since)}" if since else ""  # which must not replace the report on all time
+    period = f"-since-{_slug(since)}" if since else ""  # a file apart from the all-time report's
     with running(store, name, unattended=unattended) as run:
         report = make_report(store, name, since=since, utc=True)
-        with writing(store, unattended=unattended) as w:
-            person = store.repo.git("var", "GIT_AUTHOR_IDENT", ok=(0, 128)).partition(">")[0]
-            owner = hashlib.sha256(person.casefold().encode("utf-8", "replace")).hexdigest()[:6]
-            path = _free_path(w, f"{FOLDER}/{name}-{_slug(w.by or '') or owner}{period}", owner)
-            text = w.mask(report.markdown)
-            markdown = (
-                f"{text}\n<!-- Made by `oak report {name}` for author {owner}. Text {_checksum(text)}. -->\n"
-            )
-            if markdown != (w.text(path) or "").replace("\r\n", "\n"):  # git may have checked it out so
-                w.put(path, markdown)
-            outcome = w.commit("report", subject=f"report on {REPORTS[name].TITLE.lower()}")
+        with writing(store, unattended=unattended) as writer:
+            owner = _author_hash(store.repo)
+            path = _free_path(writer, f"{FOLDER}/{name}-{_slug(writer.by or '') or owner}{period}", owner)
+            text = writer.mask(report.markdown)
+            footer = f"<!-- Made by `oak report {name}` for author {owner}. Text {_checksum(text)}. -->"
+            markdown = f"{text}\n{footer}\n"
+            if markdown != (writer.text(path) or "").replace("\r\n", "\n"):  # git may have checked it out so
+                writer.put(path, markdown)
+            outcome = writer.commit("report", subject=f"report on {REPORTS[name].TITLE.lower()}")
         run |= {"result": " ".join(report.findings), "files": [path]}
     return replace(report, path=path, markdown=markdown, commit=outcome.commit, waiting=outcome.waiting)
 
 
+def _author_hash(repo: Repo) -> str:
+    """Tells apart two authors with one name, without putting an address in the file."""
+    identity = facts.author(repo).removesuffix(">").casefold()
+    return hashlib.sha256(identity.encode("utf-8", "replace")).hexdigest()[:6]
+
+
 def _free_path(writer: Writer, stem: str, owner: str) -> str:
-    """The first file that holds neither a namesake's report nor anyone's edits."""
+    """The first file that holds neither another author's report nor anyone's edits."""
     for suffix in chain(("", f"-{owner}"), (f"-{owner}-{number}" for number in count(2))):
         path = f"{stem}{suffix}.md"
         if (text := writer.text(path)) is None:
             break
-        signed = _SIGNATURE.search(text)
-        if signed and signed["owner"] != owner:
+        footer = _FOOTER.search(text)
+        if footer and footer["owner"] != owner:
             continue
-        if signed and signed["checksum"]:
-            is_unedited = signed["checksum"] == _checksum(text.replace(signed[0], ""))
+        if footer and footer["checksum"]:
+            is_unedited = footer["checksum"] == _checksum(text.replace(footer[0], ""))
         else:  # oak 0.1 wrote no checksum
             last = history.log(writer.repo, ["HEAD"], "--max-count=1", paths=[path])
             is_unedited = any("report" in each.actions for each in last) and not changed(writer.repo, [path])

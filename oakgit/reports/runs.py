@@ -1,4 +1,4 @@
-"""Noting each run of a report or a scheduled task, for the `agent_runs` table."""
+"""Recording each run of a report or a scheduled task, for the `agent_runs` table."""
 
 import os
 import time
@@ -14,7 +14,7 @@ from oakgit.store.store import Store
 
 @contextmanager
 def running(store: Store, task: str, *, unattended: bool) -> Iterator[dict[str, Any]]:
-    """The run's `id`; the block adds its `result` and `files`."""
+    """Record a run around a block, which adds `result` and `files` to the dict that it is given."""
     run: dict[str, Any] = {"id": os.urandom(8).hex(), "status": "completed"}
     started_by = "schedule" if unattended else "person"
     tasks.note(store.repo, "runs", run["id"], task=task, status="running", started_by=started_by)

@@ -15,7 +15,7 @@ from oakgit.store.pages import Page, paged
 from oakgit.store.store import Store
 
 CONSOLIDATE = "consolidate"
-_NICKNAMES = {"hourly": "0 * * * *", "daily": "0 0 * * *", "weekly": "0 0 * * 0", "monthly": "0 0 1 * *"}
+_CRON_ALIASES = {"hourly": "0 * * * *", "daily": "0 0 * * *", "weekly": "0 0 * * 0", "monthly": "0 0 1 * *"}
 
 
 @dataclass(frozen=True)
@@ -63,16 +63,16 @@ def add_schedule(store: Store, task: str, cron: str) -> Page[Schedule]:
     from cronsim import CronSimError
 
     task = _task(task)
-    cron = _NICKNAMES.get(cron.strip().lower().removeprefix("@"), " ".join(cron.split()))
+    cron = _CRON_ALIASES.get(cron.strip().lower().removeprefix("@"), " ".join(cron.split()))
     try:
         next_run = tasks.next_run(cron)
     except (CronSimError, ValueError, StopIteration) as error:
         raise UsageError(
-            f"{cron!r} is not a cron expression that comes round: {str(error).lower() or 'no date fits'}."
+            f"{cron!r} is not a valid cron expression: {str(error).lower() or 'no date fits'}."
             ' Give five fields in quotes, as in "0 9 * * 1" for Mondays at nine, or @daily.'
         ) from None
     about = REPORTS[task].ABOUT if task in REPORTS else tasks.CONSOLIDATION
-    tasks.schedules(store.repo)  # the default schedule is set down before any other
+    tasks.schedules(store.repo)  # writes the default schedule first, if there is none yet
     return _change(store, task, cron=cron, description=about, enabled=True, next_run=next_run)
 
 
@@ -92,7 +92,7 @@ def remove_schedule(store: Store, task: str) -> Page[Schedule]:
 def run_due(store: Store, *, everything: bool = False) -> Page[Run]:
     """Run each task that is due, once however many runs it missed; or every enabled one."""
     repo = store.repo
-    # Moving the next run on, under a lock, is what keeps two callers from both taking it.
+    # The next run is set under a lock, so that two callers don't both run a task.
     with files.lock(os.path.join(repo.private, "schedules.lock")):
         schedules = tasks.schedules(repo)
         enabled = [task for task, fields in schedules.items() if fields["enabled"]]

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from oakgit.prose import counted
 from oakgit.reports import prices
-from oakgit.reports.draft import Draft, dollars, plain, share
+from oakgit.reports.draft import Draft, dollars, escape, percent
 
 TITLE = "Usage"
 ABOUT = "Tokens and cost by model, agent and week"
@@ -16,7 +16,7 @@ _SHARP_RISE = 1.5
 def write(draft: Draft) -> None:
     _price_tokens(draft)
     sessions, measured = draft.row(
-        "SELECT count(*), (SELECT count(DISTINCT session_id) FROM spent) FROM active"
+        "SELECT count(*), (SELECT count(DISTINCT session_id) FROM spent) FROM period_sessions"
     )
     if measured < sessions:
         draft.advice.append(
@@ -40,13 +40,14 @@ def _price_tokens(draft: Draft) -> None:
     draft.db.create_function("short_name", 1, prices.short_name)
     draft.db.execute(
         f"""CREATE TEMP TABLE spent AS SELECT session_id, agent, short_name(model) AS model,
-            date({draft.clock("u.created_at_epoch")}) AS day, {draft.week_of("u.created_at_epoch")} AS week,
+            date({draft.time_args("u.created_at_epoch")}) AS day,
+            {draft.week_of("u.created_at_epoch")} AS week,
             sum(input_tokens + cache_read_tokens + cache_write_tokens) AS input, sum(input_tokens) AS fresh,
             sum(cache_read_tokens) AS cached, sum(cache_write_tokens) AS written,
             sum(output_tokens) AS output,
             sum(input_tokens * p.input + output_tokens * p.output + cache_read_tokens * p.cache_read
                 + cache_write_tokens * p.cache_write) / 1e6 AS cost
-        FROM usage u JOIN active s ON s.id = session_id LEFT JOIN price p USING (model)
+        FROM usage u JOIN period_sessions s ON s.id = session_id LEFT JOIN price p USING (model)
         GROUP BY session_id, u.model, day"""
     )
 
@@ -55,7 +56,7 @@ def _models(draft: Draft) -> None:
     totals = "sum(input), sum(fresh), sum(cached), sum(written), sum(output), sum(cost)"
     models = draft.rows(f"SELECT model, {totals} FROM spent GROUP BY model ORDER BY 7 DESC, 2 DESC, model")
     everything, _, cached, _, output, cost = total = draft.row(f"SELECT {totals} FROM spent")
-    unpriced = ", ".join(plain(row[0]) for row in models if row[-1] is None)
+    unpriced = ", ".join(escape(row[0]) for row in models if row[-1] is None)
     draft.findings.append(
         f"Sessions used {everything:,} input and {output:,} output tokens"
         + (f", {everything / output:,.0f} in for each one out." if output else ".")
@@ -65,8 +66,8 @@ def _models(draft: Draft) -> None:
         caveat = ", without the models that have no price" if unpriced else ""
         draft.findings.append(f"That cost {dollars(cost)}, or {dollars(cost / priced)} a session{caveat}.")
         if cost and len(models) > 1:
-            draft.findings.append(f"{models[0][0]} accounts for {share(models[0][-1], cost)} of the cost.")
-    draft.findings.append(f"{share(cached, everything)} of the input was read from a cache.")
+            draft.findings.append(f"{models[0][0]} accounts for {percent(models[0][-1], cost)} of the cost.")
+    draft.findings.append(f"{percent(cached, everything)} of the input was read from a cache.")
     if unpriced:
         draft.advice.append(
             f"The cost of {unpriced} is unknown. Add it under `prices` in `.oak/config.yaml`."
@@ -113,7 +114,7 @@ def _weeks(draft: Draft) -> None:
 def _costliest(draft: Draft) -> None:
     rows = draft.rows(
         """SELECT min(day), s.agent, prompt_count, tool_count, sum(input), sum(output), sum(cost)
-        FROM spent JOIN active s ON s.id = session_id WHERE cost IS NOT NULL GROUP BY s.id
+        FROM spent JOIN period_sessions s ON s.id = session_id WHERE cost IS NOT NULL GROUP BY s.id
         ORDER BY 7 DESC, s.id LIMIT 5"""
     )
     if rows:
@@ -123,14 +124,14 @@ def _costliest(draft: Draft) -> None:
 
 def _sessions(draft: Draft) -> None:
     means = "count(*), avg(max(last_epoch - first_epoch, 0)) / 60, avg(tool_count)"
-    _, minutes, calls = draft.row(f"SELECT {means} FROM active")
+    _, minutes, calls = draft.row(f"SELECT {means} FROM period_sessions")
     draft.findings.append(f"The mean session took {minutes:,.1f} minutes and {calls:,.1f} tool calls.")
     draft.section("Sessions")
     draft.table(
         "<Agent|Sessions|Mean minutes|Mean tool calls",
-        draft.rows(f"SELECT agent, {means} FROM active GROUP BY agent ORDER BY 2 DESC, agent"),
+        draft.rows(f"SELECT agent, {means} FROM period_sessions GROUP BY agent ORDER BY 2 DESC, agent"),
     )
-    weeks = draft.weekly(f"SELECT {draft.week_of('first_epoch')}, count(*) FROM active GROUP BY 1")
+    weeks = draft.weekly(f"SELECT {draft.week_of('first_epoch')}, count(*) FROM period_sessions GROUP BY 1")
     draft.bars("Sessions a week", weeks)
     steps = pairwise([("", 0), *weeks])
     rows = [(week, now, f"{now / before - 1:+.0%}" if before else None) for (_, before), (week, now) in steps]
