@@ -21,7 +21,7 @@ from oakgit.code.source import Source
 from oakgit.git.diffs import changed_files
 from oakgit.git.objects import Objects
 from oakgit.mining.checksums import differing
-from oakgit.mining.edits import filter_keys, read_filter
+from oakgit.mining.edits import filter_keys
 from oakgit.mining.reading import read_history
 from oakgit.records.anchors import Anchor
 from oakgit.store.store import Store
@@ -39,16 +39,19 @@ def timed(label):
 
 def replay(store, history, count, skip):
     """Each edit: its commit's subject, the file before and after unless filtered out, and what is told."""
-    objects, known = Objects(store.repo), set(read_filter(store.repo)[1])
+    objects = Objects(store.repo)
     log = store.repo.git("log", "--topo-order", "--no-merges", "--min-parents=1", "--format=%H %s")
     commits = [line.partition(" ")[::2] for line in log.split("\n")]
     age = {commit: place for place, (commit, _) in enumerate(commits)}
+    by_age = sorted(history.commits, key=lambda each: age[each["facts"]["commit"]])
+    oldest = {key: age[each["facts"]["commit"]] for each in by_age for key in each["filter_keys"]}
     for commit, subject in commits[skip : skip + count]:
         files, told = changed_files(store.repo, f"{commit}^", commit), set()
         for file in files if len(files) <= MOST_FILES else ():
             if file.before and file.after:
                 before, after = (Source(file.path, objects.blob(blob)) for blob in (file.before, file.after))
-                if known.isdisjoint(filter_keys(file.path, *differing(before.lines, after.lines))):
+                keys = filter_keys(file.path, *differing(before.lines, after.lines))
+                if not any(oldest.get(key, 0) > age[commit] for key in keys):
                     yield subject, None, None, []
                     continue
                 earlier = [

@@ -210,3 +210,25 @@ def test_a_hook_leaves_a_long_index_build_to_another_process(project, claude):
             return
         time.sleep(0.2)
     pytest.fail("the index was never built")
+
+
+GUIDES = {
+    "docs/options.md": "# Options\n\nThis page explains what an option does. To change its default, update "
+    "the code that declares it. A request for help prints its documentation, and parsing fails on a typo.\n",
+    "docs/files.md": "# Files\n\nA file is opened lazily, so a run that fails changes nothing. In atomic "
+    "mode, closing it commits the write. Tests can pull the text from a buffer and review it.\n",
+    "docs/completion.md": "# Shell completion\n\nThe completion script for zsh is cached in `~/.zcompdump`, "
+    "so delete that file after adding a subcommand.\n",
+}
+
+
+def test_documentation_in_sources_is_told_only_to_a_prompt_about_it(project, claude):
+    project.commit("Document", GUIDES | {".oak/config.yaml": "sources: [docs/**]\n"})
+    generic = (
+        "Run the tests and fix what fails",
+        "Please commit this and open a pull request",
+        "Explain what this code does",
+        "Review my change and update the documentation",
+    )
+    assert [send(project, claude, claude.prompt(prompt)) for prompt in generic] == [""] * len(generic)
+    assert ".zcompdump" in send(project, claude, claude.prompt("zsh completion misses my new subcommand"))

@@ -298,6 +298,7 @@ def test_init_shows_what_it_can_tell_and_offers_candidates_once(shop):
     assert shop.fix[:10] in offered["pay.py#charge"]["body"]
     assert "invoices line by line" in offered["pay.py#invoice"]["body"]
     assert offered["pay.py"]["body"] == "Never log card numbers in `pay.py`.\n\nFrom AGENTS.md."
+    assert (offered["pay.py"]["type"], offered["pay.py#refund"]["type"]) == ("decision", "gotcha")
     assert shop.json("memories")["results"] == []
 
     shop.run("inbox", "accept", "--all")

@@ -26,7 +26,11 @@ Ids = Annotated[
 ]
 All = Annotated[bool, typer.Option("--all", help="Every proposal that waits.")]
 
-_SOURCES = {"workaround": "a command that worked another way", "correction": "your correction"}
+_SOURCES = {
+    "workaround": "a command that worked another way",
+    "correction": "your correction",
+    "seed": "oak init",
+}
 _PREVIEW = 200
 
 

@@ -1,5 +1,6 @@
 """init, deinit, reindex and doctor."""
 
+import textwrap
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
@@ -13,7 +14,7 @@ from oakgit.prose import counted, shorten
 
 app = typer.Typer()
 
-_EXAMPLE_LENGTH = 240
+_EXAMPLE_LENGTH = 190
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 
@@ -62,21 +63,25 @@ def doctor(
 
 def _init_lines(done: api.SetUp) -> Iterator[str]:
     lead = "Set up" if done.created else "Already set up:"
-    yield f"{lead} {safe(done.root)}, with {counted(done.records, 'record')}."
+    records = f", with {counted(done.records, 'record')}" if done.records else ""
+    yield f"{lead} {safe(done.root)}{records}."
     yield from (paint(f"  {path}", dim=True) for path in done.created)
+    if done.commit:
+        yield paint(f"  commit {done.commit[:7]} on {done.branch}", dim=True)
     yield f"Model: {safe(done.model)}"
     yield from map(safe, done.advice)
     if done.seeded.examples:
         yield "\nFrom this repository's history, oak can already tell an agent things like these:"
     for past in done.seeded.examples:
         yield f"  {paint('oak why ' + past.anchor, bold=True)}"
-        yield f"    {past.kind} {past.short_id}: {safe(shorten(past.text, _EXAMPLE_LENGTH))}"
+        yield f"    {past.short_id}  {safe(past.subject)}"
+        yield textwrap.indent(textwrap.fill(safe(shorten(past.reason, _EXAMPLE_LENGTH)), 100), "    ")
     if not done.seeded.history_read:
         yield "Older commits are being read in the background."
     if offered := ", ".join(counted(count, kind) for kind, count in done.seeded.offered.items()):
         yield f"\nCandidates for first memories are in `oak inbox`: {offered}."
         yield 'Ask your agent to "work through the oak inbox", and review what it keeps as one change.'
-    yield 'Next: `oak remember "…"` writes a memory, and `oak agents install` connects your coding agent.'
+    yield '\nNext: `oak remember "…"` writes a memory, and `oak agents install` connects your coding agent.'
 
 
 def _deinit_lines(done: api.TakenAway) -> Iterator[str]:

@@ -7,6 +7,7 @@ import os
 import sys
 import time
 import zlib
+from functools import lru_cache
 
 from oakgit.files import write_atomic
 from oakgit.journal import journal, tools
@@ -62,6 +63,7 @@ class Lock:
         os.close(self._file)
 
 
+@lru_cache(maxsize=16)
 def file_name(session: str) -> str:
     """A name of its own for each id, whatever the id holds and even where letter case doesn't count."""
     name = "".join(c if c.isascii() and (c.isalnum() or c in "-_") else "_" for c in session[:80].lower())
@@ -86,6 +88,7 @@ def _read(file_path: str) -> Seen:
     return seen
 
 
+@lru_cache(maxsize=16)
 def file_names(repo: Repo) -> list[str]:
     """The `file_name` of each session that hooks have seen lately."""
     names = (file.name for file in journal.listing(os.path.join(repo.private, "running")))

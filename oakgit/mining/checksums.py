@@ -5,6 +5,9 @@ A line is known by a checksum of its code, so the cache holds no source text, an
 
 from __future__ import annotations
 
+from collections import Counter
+from itertools import compress, count
+from operator import ne
 from zlib import crc32
 
 Span = tuple[int, int]
@@ -79,10 +82,12 @@ class Text:
 
 
 def differing(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
-    """Two versions of a file, without the lines that they both start and end with."""
+    """The lines that an edit removes and those that it adds. If it only reorders some, those."""
     start = _common_start(old, new)
     tail = _common_start(old[start:][::-1], new[start:][::-1])
-    return old[start : len(old) - tail], new[start : len(new) - tail]
+    old, new = old[start : len(old) - tail], new[start : len(new) - tail]
+    removed, added = list(Counter(old) - Counter(new)), list(Counter(new) - Counter(old))
+    return (removed, added) if removed or added else (old, new)
 
 
 def position(run: list[int], keys: list[int]) -> int | None:
@@ -97,5 +102,4 @@ def position(run: list[int], keys: list[int]) -> int | None:
 
 
 def _common_start(one: list[int] | list[str], other: list[int] | list[str]) -> int:
-    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differences, min(len(one), len(other)))
+    return next(compress(count(), map(ne, one, other)), min(len(one), len(other)))

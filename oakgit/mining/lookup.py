@@ -193,9 +193,11 @@ def _undone(commit: MinedCommit, hunk: MinedHunk, edit: Edit) -> Span | None:
         return span
     added, was_at = set(after) - set(before), edit.old.find(after, before, moved=moved)
     gone = [key for key in added if edit.new.keys.count(key) < edit.old.keys.count(key)]
-    if was_at and 4 * len(gone) >= 3 * len(added) and _matters(commit, hunk, edit.before, was_at):
-        return span
-    return None
+    if not was_at or 4 * len(gone) < 3 * len(added) or not _matters(commit, hunk, edit.before, was_at):
+        return None
+    around = _definition_at(edit.before, was_at)
+    # A definition that is gone has most likely moved to another file, with its fix.
+    return span if _is_revert(commit) or not around or edit.after.find(around.symbol) else None
 
 
 def _matters(commit: MinedCommit, hunk: MinedHunk, source: Source, span: Span) -> bool:

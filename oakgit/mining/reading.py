@@ -13,7 +13,7 @@ from oakgit.git.patches import Hunk
 from oakgit.git.repo import Repo
 from oakgit.mining import edits, selection
 from oakgit.mining.behaviour import token_checksums
-from oakgit.mining.checksums import Text
+from oakgit.mining.checksums import Text, squeezed
 from oakgit.mining.lookup import History, MinedCommit, MinedHunk
 from oakgit.prose import shorten
 from oakgit.store.catalog import Behind, Catalog
@@ -92,11 +92,29 @@ def _mine(repo: Repo, commits: list[Commit]) -> Iterator[MinedCommit]:
     for commit in commits:
         kind = selection.kind_of(commit.message) or ""
         if hunks := selection.chosen(kind, commit.message, diffs.get(commit.id, [])):
-            keys = {edits.name_key(hunk.path) for hunk, _ in hunks}
-            for hunk, _ in hunks:  # an edit concerns the commit by doing the opposite
-                keys |= edits.filter_keys(hunk.path, removed=hunk.only("+"), added=hunk.only("-"))
+            keys = {key for hunk, explained in hunks for key in _filter_keys(kind, hunk, explained)}
             mined = [_mined_hunk(hunk, explained) for hunk, explained in hunks]
             yield MinedCommit(facts=_facts(commit, kind), hunks=mined, filter_keys=list(keys))
+
+
+def _filter_keys(kind: str, hunk: Hunk, explained: bool) -> set[int]:
+    """An edit concerns a hunk by removing lines that it added, or by bringing back lines that it removed."""
+    added, removed = (
+        _longest_half(hunk.only("+"), hunk.only("-")),
+        _longest_half(hunk.only("-"), hunk.only("+")),
+    )
+    if not (added or removed):  # it only reordered them
+        added = hunk.only("+")
+    to_remove = added if explained or not removed else []
+    to_add = removed if kind == "revert" or not added else []
+    return {edits.name_key(hunk.path), *edits.filter_keys(hunk.path, to_remove, to_add)}
+
+
+def _longest_half(lines: list[str], other_side: list[str]) -> list[str]:
+    """Just over half of one side's own lines, so that an edit of half of them can't miss these."""
+    shared = {b"", *map(squeezed, other_side)}
+    own = {code: line for line in lines if (code := squeezed(line)) not in shared}
+    return [own[code] for code in sorted(own, key=len, reverse=True)[: len(own) // 2 + 1]]
 
 
 def _mined_hunk(hunk: Hunk, explained: bool) -> MinedHunk:

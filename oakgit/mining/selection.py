@@ -1,6 +1,7 @@
 """Which commits are worth telling: reverts, and small fixes whose message explains the code they change."""
 
 import re
+from itertools import pairwise
 from os.path import splitext
 
 from oakgit.code.languages import language_of
@@ -29,9 +30,10 @@ _PASTED = re.compile(r"(?ms)^```.*?(?:^```|\Z)|<!--.*?(?:-->|\Z)|^\W*Squashed co
 _NOT_PROSE = re.compile(
     r"\w+(?:-\w+)+: |[|>$#]+ |\S+:\d+[:,]|\W*$| {4}|\t|This reverts commit \w+(?:\.|, reversing)?$"
 )
-_LIST_ITEM = re.compile(r"(?m)^ ?[-*] .*(?:\n {2,}\S.*)*")
+_LIST_ITEM = re.compile(r"(?m)^ ?(?:[-*] |-[a-z]{3}).*(?:\n {2,}\S.*)*")
 """A list says what a commit does, or which commits were squashed into it, and not why."""
 _LONGEST_MESSAGE = 5_000
+_FULL_LINE = 55
 
 _DOCSTRING_LINE = re.compile(r"(?m)^\W*(?:[\w'`.,-]+ ){5}[^=(\n]*$")
 _VERSION = re.compile(r"(?<![\d.])\d+\.\d+\.\d+(?![\d.])")
@@ -51,20 +53,28 @@ def reason(kind: str, message: str) -> str:
     """The prose of a message's body, without trailers and pasted output. Empty if it is too short."""
     body = _PASTED.sub("", message[:_LONGEST_MESSAGE].replace("\r\n", "\n").partition("\n")[2])
     lines = _LIST_ITEM.sub("", body).split("\n")
-    words = " ".join(line for line in lines if not (_NOT_PROSE.match(line) or _only_refers(line))).split()
+    prose = (
+        line
+        for above, line in pairwise(["", *lines])
+        if not (_NOT_PROSE.match(line) or _only_refers(line, above))
+    )
+    words = " ".join(prose).split()
     return " ".join(words) if len(words) >= _FEWEST_WORDS[kind] else ""
 
 
-def _only_refers(line: str) -> bool:
-    """As `Closes #12` and `Follow-up to 1a2b3c4` do."""
+def _only_refers(line: str, above: str) -> bool:
+    """As `Closes #12` and `Follow-up to 1a2b3c4` do, unless they end a wrapped sentence."""
+    if len(above) > _FULL_LINE and above[-1].isalnum() and line[:1].islower():
+        return False
     rest, references = _REFERENCE.subn("", line)
     return references > 0 and len(re.findall(r"\w+", rest)) <= 3
 
 
 def chosen(kind: str, message: str, hunks: list[Hunk]) -> list[tuple[Hunk, bool]]:
     """The hunks to keep, each with whether the message explains it. A revert keeps all that change code."""
-    roles = ("source", "config") if kind == "revert" else ("source",)
-    code = [each for each in hunks if role(each.path) in roles and not skipped_by_name(each.path)]
+    if kind == "fix" and not _is_surely_a_fix(message, hunks):
+        return []
+    code = [each for each in hunks if _is_code(each.path, kind, hunks)]
     if len({each.path for each in code}) > _MOST_FILES[kind]:
         return []
     code = [each for each in code if _tokens(each.only(" -")) != _tokens(each.only(" +"))]
@@ -72,13 +82,30 @@ def chosen(kind: str, message: str, hunks: list[Hunk]) -> list[tuple[Hunk, bool]
     if kind == "fix" and size > _MOST_FIX_LINES:
         return []
     code = [each for each in code if not any(_VERSION.search(code_of(line)) for line in each.only("+"))]
-    if kind == "fix":
-        # Where oak has no grammar, only a test in the same language tells code from a build file.
-        tested = {splitext(each.path)[1] for each in hunks if role(each.path) == "test"} - {""}
-        code = [each for each in code if language_of(each.path) or splitext(each.path)[1] in tested]
     explained = _explained(kind, message, code)
     kept = code if kind == "revert" else explained
     return [(each, each in explained) for each in kept if len(each.lines) <= _MOST_HUNK_LINES]
+
+
+def _is_surely_a_fix(message: str, hunks: list[Hunk]) -> bool:
+    """A refactoring may mention a bug in passing, but then it cites no report and brings no test."""
+    cites = any(_FIXES.search(line) and _REFERENCE.search(line) for line in message.split("\n"))
+    return bool(
+        cites or _FIX.search(message.partition("\n")[0]) or any(role(each.path) == "test" for each in hunks)
+    )
+
+
+def _is_code(path: str, kind: str, hunks: list[Hunk]) -> bool:
+    """Whether a file is part of the program. For a revert, settings count too, unless they are hidden."""
+    extension = splitext(path)[1]
+    if skipped_by_name(path) or role(path) not in (("source", "config") if kind == "revert" else ("source",)):
+        return False
+    if language_of(path) or not extension or path.startswith("."):
+        return language_of(path) is not None
+    # Where oak has no grammar, only a test in the same language tells code from a build file.
+    return kind == "revert" or any(
+        role(each.path) == "test" and each.path.endswith(extension) for each in hunks
+    )
 
 
 def _explained(kind: str, message: str, hunks: list[Hunk]) -> list[Hunk]:

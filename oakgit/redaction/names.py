@@ -82,7 +82,7 @@ class Name:
 def find(text: str, lower: str) -> list[Name]:
     """The names in a text, in order."""
     found = {}  # by end, since one identifier may hold several cues
-    for cue in _LOGINS:
+    for cue in filter(lower.__contains__, _LOGINS):
         for start, end in _identifiers(lower, cue):
             if lower[start:end] in (cue, f"{cue}s") and not lower.startswith("/", start - 1):
                 found[end] = Name(start, end, text[start:end], LOGIN)
@@ -92,7 +92,7 @@ def find(text: str, lower: str) -> list[Name]:
                 text[start - 1 : start].isalpha() or text[end : end + 1].isalpha()
             ):
                 found[end] = Name(start, end, cue, rank)
-    for cue in SECRET_CUES:
+    for cue in filter(lower.__contains__, SECRET_CUES):
         for start, end in _identifiers(lower, cue):
             words, rank = _ranked(text[max(0, start - 24) : end])
             if rank:

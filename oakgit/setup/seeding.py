@@ -80,7 +80,8 @@ def _past_changes(history: History, checkout: Checkout) -> list[PastChange]:
 
 
 def _candidate(key: str, title: str, body: str, anchors: list[str], type: str = "gotcha") -> Record:
-    return Record(new_id("inbox", key), "", shorten(title, _LONGEST_TITLE), body, type, files=tuple(anchors))
+    title = shorten(title, _LONGEST_TITLE)
+    return Record(new_id("inbox", key), "", title, body, type=type, files=tuple(anchors))
 
 
 def _reverts(past: list[PastChange]) -> Iterator[Record]:
@@ -98,7 +99,7 @@ def _repeated_fixes(past: list[PastChange]) -> Iterator[Record]:
     for anchor, fixes in sorted(by_symbol.items(), key=lambda item: -len(item[1])):
         if len(fixes) > 1:
             quoted = [f"- {each.text} (commit {each.short_id})" for each in fixes[:_MOST_FIXES_QUOTED]]
-            title = f"{fixes[0].symbol} has been fixed {len(fixes)} times"
+            title = f"{fixes[0].symbol} has needed {len(fixes)} fixes"
             yield _candidate(anchor, title, "\n".join(quoted), [anchor])
 
 
