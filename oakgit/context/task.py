@@ -116,6 +116,9 @@ class Searcher:
         least = MEDIUM if explicit or (rare and uncommon > 1) else HIGH if rare else (MEDIUM + HIGH) / 2
         found = rank(self._index, unquoted(task), allowed=self._allowed, limit=_SHORTLISTED // 2)
         matches = [match for match in found if match.relevance >= least]
+        if not (explicit or rare):  # documentation has every everyday word somewhere
+            records = self._records.by_number(match.number for match in matches)
+            matches = [match for match in matches if records[match.number].kind != "source"]
         return {
             each.number: (_AFTER_SEARCH + 0.55 * each.score / matches[0].score, each.part, "task")
             for each in matches
