@@ -6,6 +6,8 @@ import subprocess
 import pytest
 from conftest import Project
 
+from oakgit.git import history
+
 TOPICS = ["Billing rounds half up", "Avatars live in S3", "Cron runs in UTC"]
 
 
@@ -374,3 +376,16 @@ def test_a_confirmation_says_why_it_waits(project):
     saved = project.oak.remember(TOPICS[0])
     project.git("switch", "--quiet", "--detach")
     assert project.json("confirm", saved.id)["waiting"] == "HEAD is detached"
+
+
+def test_blobs_that_are_asked_for_one_by_one_are_read_together(project, monkeypatch):
+    for number in range(5):
+        project.write(f"{number}.txt", str(number))
+    project.git("add", ".")
+    project.git("commit", "-m", "Add five files")
+    names = [f"HEAD:{number}.txt" for number in range(6)]
+    calls, read = [], history.blobs
+    monkeypatch.setattr(history, "blobs", lambda *given, **how: calls.append(given) or read(*given, **how))
+    contents = history.Blobs(project.oak.store.repo, names)
+    assert [contents.get(name) for name in reversed(names)] == [None, b"4", b"3", b"2", b"1", b"0"]
+    assert len(calls) == 1

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from oakgit import files
 from oakgit.errors import OakError
-from oakgit.git import history, unmerged
+from oakgit.git import unmerged
+from oakgit.git.history import Blobs
 from oakgit.git.repo import Repo
 from oakgit.journal.journal import checksum
 from oakgit.store import scan
@@ -52,9 +53,9 @@ class Unmerged:
         return self._blobs.get(file.signature)
 
     @cached_property
-    def _blobs(self) -> dict[str, bytes]:
+    def _blobs(self) -> Blobs:
         ids = [file.signature for file in self.files.values() if file.committed]
-        return history.blobs(self.repo, ids, fetch=False)
+        return Blobs(self.repo, ids, fetch=False)
 
 
 def _committed(repo: Repo, catalog: Catalog, siblings: dict[str, Repo], with_remote: bool) -> dict[str, File]:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from oakgit import files, redaction, settings
 from oakgit.errors import OakError, UsageError
+from oakgit.git import history
 from oakgit.git.objects import Objects
 from oakgit.git.repo import GitError, Repo
 from oakgit.parsing import stamp
@@ -165,7 +166,7 @@ def _synced(mirror: Repo) -> str | None:
 def _knowledge(mirror: Repo, commit: str) -> CommitTree:
     globs: list[str] = []
     with suppress(OakError):
-        globs = settings.parse(Objects(mirror).read(commit, settings.PATH) or b"").get("sources", [])
+        globs = settings.parse(history.blob(mirror, f"{commit}:{settings.PATH}")).get("sources", [])
     return CommitTree(mirror, commit, globs)
 
 
@@ -183,7 +184,7 @@ def _fetch(repo: Repo, name: str, url: str, branch: str | None) -> None:
             commit, objects = mirror.resolve(_INCOMING), Objects(mirror)
             blobs = set(_knowledge(mirror, commit).folder("")[1].values())
             # Git would fetch each missing file on its own. This asks as git does, but for all at once.
-            if missing := "".join(f"{blob}\n" for blob in blobs if blob not in objects.repository):
+            if missing := "".join(f"{blob}\n" for blob in blobs if blob not in objects):
                 at_once = ("-c", "fetch.negotiationAlgorithm=noop", *fetch, "--stdin")
                 mirror.git(*at_once, input=missing, seconds=_FETCH_SECONDS, env=may_prompt())
             mirror.git("update-ref", _FOLLOWED, commit)

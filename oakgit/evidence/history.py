@@ -11,7 +11,7 @@ from oakgit.code.languages import language_of
 from oakgit.code.names import is_code
 from oakgit.code.source import Source
 from oakgit.git import history
-from oakgit.git.history import Commit
+from oakgit.git.history import Blobs, Commit
 from oakgit.records.globs import covers
 from oakgit.records.model import Record
 
@@ -34,7 +34,7 @@ class History:
         self.blob = lru_cache(maxsize=256)(self._blob)
         self.changes = lru_cache(maxsize=8)(self._changes)
         self._renamed = cache(lambda commit: history.renames(self.repo, commit))
-        self._ahead: dict[str, bytes | None] = {}
+        self._contents = Blobs(self.repo, fetch=False)
         self._commits: dict[str, list[Commit]] = {}
 
     @cached_property
@@ -42,17 +42,11 @@ class History:
         return self.repo.head()
 
     def _blob(self, name: str | None, path: str) -> Source | None:
-        if name is None:
-            return None
-        found = self._ahead if name in self._ahead else history.blobs(self.repo, [name], fetch=False)
-        return None if (data := found.get(name)) is None else Source(path, data)
+        return None if (data := self._contents.get(name)) is None else Source(path, data)
 
     def read_ahead(self, blobs: Iterable[tuple[str | None, str]]) -> None:
-        """Read many `(name, path)` at once, ahead of `blob`. Only source code is surely small."""
-        wanted = [name for name, path in blobs if name and name not in self._ahead and language_of(path)]
-        if len(self._ahead) + len(wanted) > _MOST_READ_AHEAD:
-            self._ahead.clear()
-        self._ahead |= history.blobs(self.repo, wanted[:_MOST_READ_AHEAD], fetch=False)
+        """Say which `(name, path)` will be asked of `blob`. Only source code is sure to be small."""
+        self._contents.expect([name for name, path in blobs if language_of(path)][:_MOST_READ_AHEAD])
 
     def at(self, commit: str, path: str) -> Source | None:
         return self.blob(f"{commit}:{path}", path)

@@ -17,7 +17,6 @@ from oakgit.records.model import Record
 from oakgit.store.store import Store
 
 _WORD = re.compile(rb"\w+")
-_BATCH = 500
 
 
 def past_names(store: Store, records: Collection[Record], *, everywhere: bool) -> dict[str, names.Names]:
@@ -60,10 +59,12 @@ class _WordIndex:
     def add(self, blobs: Collection[str]) -> None:
         new = [id for id in blobs if id not in self._read]
         self._read.update(new)
-        for start in range(0, len(new), _BATCH):
-            for id, data in git.blobs(self._repo, new[start : start + _BATCH], fetch=False).items():
-                for word in self._wanted.intersection(_WORD.findall(data[:MAX_SOURCE_BYTES])):
-                    self._holders[word].add(id)
+        contents = git.Blobs(self._repo, new, fetch=False)
+        for id in new:
+            for word in self._wanted.intersection(
+                _WORD.findall((contents.get(id) or b"")[:MAX_SOURCE_BYTES])
+            ):
+                self._holders[word].add(id)
 
     def holders(self, name: str) -> set[str]:
         return set.intersection(*(self._holders[word] for word in _words(name)))

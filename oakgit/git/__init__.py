@@ -1,1 +1,1 @@
-"""Commits through the git command, object reads through pygit2."""
+"""Every call to git. Commits and blobs go through the git command; pygit2 walks trees."""

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from oakgit.git.repo import Repo
 from oakgit.parsing import stamp
@@ -12,6 +13,7 @@ from oakgit.parsing import stamp
 _PLAIN_LOG = ("log", "-z", "--no-color", "--no-show-signature", "--no-notes", "--encoding=UTF-8")
 MOST_PATHSPECS = 200
 _NO_FETCH = {"GIT_NO_LAZY_FETCH": "1"}  # what a partial clone lacks stays unknown
+_BATCH, _MOST_CACHED_BYTES = 1000, 64 << 20
 _OBJECT = re.compile(rb"[0-9a-f]{40,64} (\w+) (\d+)\n")
 
 
@@ -97,6 +99,32 @@ def blobs(repo: Repo, names: Iterable[str], *, fetch: bool = True) -> dict[str, 
 def blob(repo: Repo, name: str, *, fetch: bool = True) -> bytes:
     """One of `blobs`. Empty if it doesn't exist."""
     return blobs(repo, [name], fetch=fetch).get(name, b"")
+
+
+class Blobs:
+    """`blobs` for a caller that asks for one at a time. Those that it expects are read in batches."""
+
+    def __init__(self, repo: Repo, expected: Iterable[str | None] = (), *, fetch: bool = True) -> None:
+        self._repo, self._fetch = repo, fetch
+        self._expected: dict[str, None] = {}
+        self._read: dict[str, bytes | None] = {}
+        self._size = 0
+        self.expect(expected)
+
+    def expect(self, names: Iterable[str | None]) -> None:
+        self._expected |= dict.fromkeys(name for name in names if name and name not in self._read)
+
+    def get(self, name: str | None) -> bytes | None:
+        if name and name not in self._read:
+            if self._size > _MOST_CACHED_BYTES:
+                self._read, self._size = {}, 0
+            batch = [name, *islice(self._expected, _BATCH)]
+            found = blobs(self._repo, batch, fetch=self._fetch)
+            self._size += sum(map(len, found.values()))
+            for each in batch:
+                self._read[each] = found.get(each)
+                self._expected.pop(each, None)
+        return self._read[name] if name else None
 
 
 def tree(repo: Repo, commit: str, *, recursive: bool = True) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Reading commits, trees and blobs with pygit2, without a checkout."""
+"""Walking the tree of a commit with pygit2, without a checkout."""
 
 from __future__ import annotations
 
@@ -26,18 +26,12 @@ class Objects:
         import pygit2
 
         self.repo = repo
-        self.repository = pygit2.Repository()
-        self.repository.set_odb(pygit2.Odb(os.path.join(repo.common_dir, "objects")))
+        self._repository = pygit2.Repository()
+        self._repository.set_odb(pygit2.Odb(os.path.join(repo.common_dir, "objects")))
 
-    def _entry(self, commit: str, path: str) -> pygit2.Object | None:
-        """What a commit has at a path. The empty path is its whole tree."""
-        import pygit2
-
-        top = self.repository[commit].peel(pygit2.Tree)
-        try:
-            return top[path] if path else top
-        except KeyError:
-            return None
+    def __contains__(self, id: str) -> bool:
+        """A partial clone lacks the objects that it hasn't fetched yet."""
+        return id in self._repository
 
     def walk(self, commit: str, folder: str = "") -> Iterator[tuple[str, str]]:
         """The path and blob id of each regular file below a folder."""
@@ -45,16 +39,20 @@ class Objects:
 
     def links(self, commit: str) -> dict[str, str]:
         """Each symlink of a commit, and the path that it points to."""
+        ids = {path: str(entry.id) for path, entry in self._leaves(commit, "") if entry.filemode == _SYMLINK}
+        targets = history.blobs(self.repo, ids.values())
         return {
-            path: posixpath.normpath(posixpath.join(path, "..", os.fsdecode(self.blob(str(entry.id)))))
-            for path, entry in self._leaves(commit, "")
-            if entry.filemode == _SYMLINK
+            path: posixpath.normpath(posixpath.join(path, "..", os.fsdecode(targets.get(id, b""))))
+            for path, id in ids.items()
         }
 
     def _leaves(self, commit: str, folder: str) -> Iterator[tuple[str, pygit2.Object]]:
         import pygit2
 
-        pending = [(f"{folder}/" if folder else "", self._entry(commit, folder))]
+        top = self._repository[commit].peel(pygit2.Tree)
+        if folder and folder not in top:
+            return
+        pending = [(f"{folder}/", top[folder]) if folder else ("", top)]
         while pending:
             prefix, tree = pending.pop()
             for entry in tree if isinstance(tree, pygit2.Tree) else ():
@@ -63,16 +61,6 @@ class Objects:
                     pending.append((f"{path}/", entry))
                 else:
                     yield path, entry
-
-    def blob(self, id: str) -> bytes:
-        if id not in self.repository:  # a partial clone, where only git knows how to get it
-            return history.blob(self.repo, id)
-        return self.repository[id].read_raw()
-
-    def read(self, commit: str, path: str) -> bytes | None:
-        """A regular file as a commit has it, or None."""
-        entry = self._entry(commit, path)
-        return self.blob(str(entry.id)) if entry is not None and _is_regular(entry) else None
 
 
 def smudged(repo: Repo, blob: str, path: str) -> bytes:

@@ -1,13 +1,13 @@
 """The one reader of records' history: what each commit did to each record's file."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 from oakgit import files
 from oakgit.errors import FileError
 from oakgit.git import history
-from oakgit.git.history import Commit
+from oakgit.git.history import Blobs, Commit
 from oakgit.git.repo import Repo
 from oakgit.records import read
 from oakgit.records.model import FOLDERS, Record
@@ -22,8 +22,8 @@ class RecordChange:
 
     commit: Commit
     path: str
-    contents: Callable[[], dict[str, bytes]]
-    """By blob, for all the changes that were found together, so that git is run once."""
+    contents: Blobs
+    """Shared by all the changes that were found together, so that they are read in batches."""
 
     @property
     def blobs(self) -> tuple[str | None, str | None]:
@@ -32,11 +32,11 @@ class RecordChange:
 
     @property
     def old_data(self) -> bytes | None:
-        return self.contents().get(self.blobs[0] or "")
+        return self.contents.get(self.blobs[0])
 
     @property
     def new_data(self) -> bytes | None:
-        return self.contents().get(self.blobs[1] or "")
+        return self.contents.get(self.blobs[1])
 
     @cached_property
     def before(self) -> Record | None:
@@ -80,6 +80,7 @@ def changes_to(repo: Repo, catalog: Catalog, path: str) -> list[RecordChange]:
 
 
 def parsed(path: str, data: bytes | None) -> Record | None:
+    """The record in a blob, unless there is no blob or it isn't a valid record."""
     try:
         return None if data is None else read.parse(path, data)
     except FileError:
@@ -87,8 +88,7 @@ def parsed(path: str, data: bytes | None) -> Record | None:
 
 
 def _changes(repo: Repo, found: list[tuple[Commit, str]], *, fetch: bool) -> list[RecordChange]:
-    ids = (id for commit, path in found for id in commit.blobs[path] if id)
-    contents = cache(lambda: history.blobs(repo, ids, fetch=fetch))
+    contents = Blobs(repo, (id for commit, path in found for id in commit.blobs[path]), fetch=fetch)
     return [RecordChange(commit, path, contents) for commit, path in found]
 
 

@@ -10,9 +10,9 @@ from oakgit import cores, redaction
 from oakgit.errors import FileError, Flaw, OakError
 from oakgit.git import history, worktree
 from oakgit.parsing import stamp
-from oakgit.records.model import CONFLICTED, Record, kind_of
-from oakgit.store import fixes, overlays, scan, tables
-from oakgit.store.sources import Progress, Source, WorkingTree
+from oakgit.records.model import CONFLICTED, Record
+from oakgit.store import fixes, overlays, tables
+from oakgit.store.sources import Progress, Source, WorkingTree, is_record_path
 
 Stale = tuple[str, str, str | None]
 """The folder, path and new signature (None if it is gone) of a file that may have changed."""
@@ -45,7 +45,7 @@ def written_files(db: sqlite3.Connection, root: str, paths: Iterable[str]) -> li
     stale = [
         (path.rpartition("/")[0], path, "?" if os.path.exists(os.path.join(root, path)) else None)
         for path in paths
-        if kind_of(path) != "source" and scan.is_record(path.rpartition("/")[2])
+        if is_record_path(path)
     ]
     db.executemany("INSERT OR REPLACE INTO folders VALUES (?, '?')", {(folder,) for folder, *_ in stale})
     return stale

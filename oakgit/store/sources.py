@@ -11,6 +11,7 @@ from typing import Protocol, TypeVar
 
 from oakgit import files
 from oakgit.errors import OakError
+from oakgit.git.history import Blobs
 from oakgit.git.objects import Objects, smudged
 from oakgit.git.repo import GitError, Repo
 from oakgit.records.globs import covers
@@ -46,6 +47,11 @@ class Source(Protocol):
         """A folder's digest as of now, and the signature of each file in it, by path."""
 
     def read(self, path: str) -> bytes | None: ...
+
+
+def is_record_path(path: str) -> bool:
+    """Whether a path is that of a memory, a plan, a backlog item or a rating."""
+    return kind_of(path) != "source" and scan.is_record(path.rpartition("/")[2])
 
 
 def _is_source(path: str, globs: Sequence[str]) -> bool:
@@ -129,7 +135,7 @@ class CommitTree:
     def read(self, path: str) -> bytes | None:
         from oakgit.records.read import LFS_POINTER
 
-        data = self._objects.blob(self._blobs[path])
+        data = self._contents.get(self._blobs[path]) or b""
         # Git LFS commits a pointer, and git-crypt binary data. Git's filters give what a checkout would have.
         if data.startswith((LFS_POINTER, b"\0")):
             with suppress(GitError):
@@ -137,15 +143,15 @@ class CommitTree:
         return data
 
     @cached_property
-    def _objects(self) -> Objects:
-        return Objects(self.repo)
+    def _contents(self) -> Blobs:
+        return Blobs(self.repo, (self._blobs[path] for path in sorted(self._blobs)))
 
     @cached_property
     def _blobs(self) -> dict[str, str]:
-        globs = _through_links(self.globs, self._objects.links(self.commit)) if self.globs else ()
+        objects = Objects(self.repo)
+        globs = _through_links(self.globs, objects.links(self.commit)) if self.globs else ()
         return {
             path: blob
-            for path, blob in self._objects.walk(self.commit, "" if self.globs else "oak")
-            if (kind_of(path) != "source" and scan.is_record(path.rpartition("/")[2]))
-            or _is_source(path, globs)
+            for path, blob in objects.walk(self.commit, "" if self.globs else "oak")
+            if is_record_path(path) or _is_source(path, globs)
         }

@@ -16,7 +16,7 @@ from oakgit.evidence.moves import moves
 from oakgit.evidence.touches import Touch, touches
 from oakgit.evidence.traces import former_homes
 from oakgit.git.diffs import ChangedFile
-from oakgit.git.objects import Objects
+from oakgit.git.history import Blobs
 from oakgit.prose import beyond, shorten
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers, is_glob
@@ -51,12 +51,14 @@ class Affected:
 def affected(
     store: Store,
     view: Store,
-    objects: Objects,
     changed: list[ChangedFile],
     overrides: dict[str, Record | None],
 ) -> list[Affected]:
     """The most pressing first. `overrides` replace the catalog's records by id; None leaves one out."""
     catalog, under = view.catalog(), _by_place(changed)
+    contents = Blobs(
+        store.repo, (blob for file in changed[:_MOST_READ] for blob in (file.before, file.after))
+    )
 
     @cache
     def reached(pattern: str) -> list[ChangedFile]:
@@ -67,7 +69,7 @@ def affected(
 
     @cache
     def source(path: str, blob: str | None) -> Source | None:
-        return Source(path, objects.blob(blob)) if blob else None
+        return Source(path, contents.get(blob) or b"") if blob else None
 
     @cache
     def changed_lines(file: ChangedFile) -> list[range]:
@@ -83,6 +85,8 @@ def affected(
 
     # An anchor keeps its path after its code has moved, so those that may have are followed first.
     patterns = {path for path, _ in catalog.anchors()} if under else set()
+    anchored_files = (file for file in changed if not patterns.isdisjoint((file.path, file.former_path)))
+    contents.expect(blob for file in anchored_files for blob in (file.before, file.after))
     absent = {path for path in patterns if not os.path.exists(f"{store.repo.root}/{path}")}
     moved = absent.union(former_homes(store, [file.path for file in changed]))
     candidates = catalog.anchored_at((path for path in patterns if reached(path) or path in moved), OPEN)

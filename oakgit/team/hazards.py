@@ -8,7 +8,7 @@ from oakgit import redaction
 from oakgit.errors import FileError
 from oakgit.records import read
 from oakgit.records.titles import one_line
-from oakgit.team.diffs import is_record
+from oakgit.store.sources import is_record_path
 
 # Joiners, direction marks and variation selectors belong to emoji and to many scripts, so those count only
 # where they can have no purpose. A tag sequence is kept only as the flag of a region, such as Scotland's.
@@ -57,7 +57,7 @@ def hazards(path: str, text: str) -> list[Finding]:
 def flaws(path: str, data: bytes) -> list[Finding]:
     """All that one version of a file shows on its own: its hazards, and what makes it no record."""
     try:
-        errors = read.examine(path, data)[1] if is_record(path) else []
+        errors = read.examine(path, data)[1] if is_record_path(path) else []
     except FileError as error:
         errors = [error]
     broken = [Finding(error.path, error.line, "broken", shown(error.cause)) for error in errors]

@@ -6,7 +6,6 @@ from itertools import pairwise
 
 from oakgit.git import refs
 from oakgit.git.diffs import changed_files, fork_point
-from oakgit.git.objects import Objects
 from oakgit.git.repo import Repo
 from oakgit.parsing import stamp
 from oakgit.store.store import Store
@@ -33,7 +32,7 @@ def news(store: Store, *, since: str | None = None) -> News:
     pull, onto = (News(repo.resolve(since), repo.resolve("HEAD")), None) if since else _last_pull(repo)
     if not (pull.before and pull.after):
         return pull
-    found = versions(Objects(repo), changed_files(repo, pull.before, pull.after, "oak", renames=True))
+    found = versions(repo, changed_files(repo, pull.before, pull.after, "oak", renames=True))
     # The commits that a rebase put on top are new to git, but they are one's own.
     changes = describe(repo, store.catalog(), pull.before, onto or pull.after, found)
     added = tuple(change for change in changes if change.action == "added")

@@ -11,7 +11,7 @@ from oakgit.evidence.stale import stale
 from oakgit.git import facts, history, worktree
 from oakgit.git.commits import ignores_folder
 from oakgit.git.diffs import ChangedFile, changed_files, fork_point
-from oakgit.git.objects import Objects
+from oakgit.git.history import Blobs
 from oakgit.git.repo import Repo
 from oakgit.memories.confirming import Confirmed, confirm
 from oakgit.mining.lookup import PastChange
@@ -58,13 +58,12 @@ class Review:
 def review(store: Store, revisions: str | None = None) -> Review:
     """Review `BASE[...HEAD]`, as a pull request shows it. The base is by default the default branch."""
     repo = store.repo
-    objects = Objects(repo)
     base, fork, head = _range(repo, revisions)
     changed = changed_files(repo, fork, head, renames=True)
-    ours = versions(objects, changed)
+    ours = versions(repo, changed)
     added = [each.after for each in ours if each.after and not each.before]
     # The change will meet what the base has learned since the fork, so that counts too.
-    theirs = {each.id: each.after for each in versions(objects, changed_files(repo, fork, base, "oak"))}
+    theirs = {each.id: each.after for each in versions(repo, changed_files(repo, fork, base, "oak"))}
     own_ids = {each.id for each in ours}
     meanwhile = {id: record for id, record in theirs.items() if id not in own_ids}
     orphans = [
@@ -75,11 +74,11 @@ def review(store: Store, revisions: str | None = None) -> Review:
     with _as_of(store, head) as view:
         changes = describe(repo, view.catalog(), fork, head, ours)
         overrides = meanwhile | dict.fromkeys((record.id for record in added), None)
-        touched = affected(store, view, objects, changed, overrides)
+        touched = affected(store, view, changed, overrides)
         live = {change.id for change in changes if change.status == "active"}
         clashes = list(_clashes(view, [record for record in added if record.id in live], overrides))
     ids = {change.path: change.id for change in changes}
-    flawed = [replace(flaw, id=ids.get(flaw.path)) for file in changed for flaw in _flaws(objects, file)]
+    flawed = [replace(flaw, id=ids.get(flaw.path)) for flaw in _flaws(repo, changed)]
     past = past_changes(store, base, changed)
     undone = [warning(each) for each in past if each.undone]
     return Review(
@@ -145,10 +144,15 @@ def _as_of(store: Store, commit: str) -> Iterator[Store]:
         yield view
 
 
-def _flaws(objects: Objects, file: ChangedFile) -> list[Finding]:
-    if not (file.after and file.path.startswith("oak/") and file.path.lower().endswith(".md")):
-        return []
-    return flaws(file.path, objects.blob(file.after))
+def _flaws(repo: Repo, changed: list[ChangedFile]) -> list[Finding]:
+    ours = [file for file in changed if file.path.startswith("oak/") and file.path.lower().endswith(".md")]
+    contents = Blobs(repo, (file.after for file in ours))
+    return [
+        flaw
+        for file in ours
+        if (data := contents.get(file.after)) is not None
+        for flaw in flaws(file.path, data)
+    ]
 
 
 def _clashes(view: Store, added: list[Record], overrides: dict[str, Record | None]) -> Iterator[Finding]:

@@ -12,7 +12,7 @@ from oakgit.git.diffs import merged_renames
 from oakgit.git.repo import Repo
 from oakgit.records.model import Record, differing
 from oakgit.store.catalog import Catalog
-from oakgit.store.record_history import deletions
+from oakgit.store.record_history import deletions, record_changes
 from oakgit.team.diffs import records_in, stated_id
 from oakgit.team.hazards import Finding, shown
 
@@ -64,17 +64,16 @@ def _replayed(commits: list[history.Commit], deleted: dict[str, Record]) -> Iter
 def _merged(repo: Repo) -> Iterator[_Suspect]:
     """A merge shows each file that one side had changed under another name."""
     for each in merged_renames(repo, "oak", _RECENT_COMMITS):
-        for meant in records_in(repo, [(each.other_path, each.other_blob)]):
+        if meant := records_in(repo, [(each.other_path, each.other_blob)])[0]:
             yield _Suspect(each.commit, each.path, each.before, each.after, meant)
 
 
 def _still_held(repo: Repo, suspect: _Suspect, record: Record) -> list[str]:
     """The fields that were carried across, less those that someone has set or confirmed since."""
-    since = history.log(repo, ["HEAD", f"^{suspect.commit}"], "--ancestry-path", paths=[record.path])
-    blobs = [suspect.before, suspect.after, *(blob for each in since for _, blob in each.blobs.values())]
-    versions = list(records_in(repo, [(record.path, blob) for blob in blobs]))
-    if len(versions) < 2:
+    before, after = records_in(repo, [(record.path, suspect.before), (record.path, suspect.after)])
+    if not (before and after):
         return []
-    before, after, *later = versions
+    since = record_changes(repo, ["HEAD", f"^{suspect.commit}"], "--ancestry-path", paths=[record.path])
+    later = [change.after for change in since if change.after]
     changed = {name for version in (*later, record) for name in differing(after, version, ())}
     return [] if "confirmed" in changed else differing(before, after, changed)

@@ -9,9 +9,9 @@ from oakgit.git import commits, history, merges
 from oakgit.git.repo import Repo
 from oakgit.records import read
 from oakgit.records.model import CLOSED
+from oakgit.store.sources import is_record_path
 from oakgit.store.store import Store
 from oakgit.team import proposed
-from oakgit.team.diffs import is_record
 from oakgit.team.merge.three_way import Sides, align
 from oakgit.writes import waiting
 
@@ -43,7 +43,7 @@ def merge(store: Store, *, dry_run: bool = False) -> Merged:
     left: list[Conflict] = []
     with waiting.locked(store):
         stages = merges.conflicts(repo)
-        for path in filter(is_record, stages):
+        for path in filter(is_record_path, stages):
             try:
                 text, clean, notes = _settle(repo, path, stages[path])
                 if not dry_run:
@@ -58,7 +58,7 @@ def merge(store: Store, *, dry_run: bool = False) -> Merged:
             left.append(
                 Conflict(problem.path, ("git no longer has its versions; settle the markers by hand",))
             )
-    others = tuple(path for path in stages if not is_record(path))
+    others = tuple(path for path in stages if not is_record_path(path))
     operation = commits.situation(repo).operation
     return Merged(tuple(settled), tuple(left), others, operation.next_command if operation else None)
 

@@ -8,7 +8,7 @@ from oakgit.git import history, trees
 from oakgit.git.merges import merge_lines
 from oakgit.git.repo import Repo
 from oakgit.records.masking import masked_file
-from oakgit.team.diffs import is_record
+from oakgit.store.sources import is_record_path
 from oakgit.team.merge.three_way import Sides, align
 
 Blobs = dict[str, str | None]
@@ -36,7 +36,7 @@ def merged_blob(repo: Repo, path: str, base: str | None, there: str | None, loca
         contents = history.blobs(repo, filter(None, (base, there, local)))
         texts = {blob: plainyaml.decode(path, data) for blob, data in contents.items()}
         sides = Sides(texts.get(base or ""), texts[there], texts[local])
-        text, clean = merge_lines(repo, *(align(repo, path, sides)[0] if is_record(path) else sides))
+        text, clean = merge_lines(repo, *(align(repo, path, sides)[0] if is_record_path(path) else sides))
         if clean:
             return trees.store_blob(repo, path, masked_file(path, text)[0])
     raise OakError(

@@ -152,9 +152,11 @@ def _holder(repo: Repo, under_review: dict[str, Entry], fresh: Blobs) -> str | N
     holders = [entry.branch for path, entry in under_review.items() if path in fresh]
     if holders or not under_review:
         return next(iter(holders), None)
-    records = records_in(repo, list(fresh.items()))
+    records = filter(None, records_in(repo, list(fresh.items())))
     linked = {id for record in records for link in LINKS for id in getattr(record, link)}
     added = records_in(
         repo, [(path, entry.after) for path, entry in under_review.items() if not entry.before]
     )
-    return next((under_review[record.path].branch for record in added if record.id in linked), None)
+    return next(
+        (under_review[record.path].branch for record in added if record and record.id in linked), None
+    )
