@@ -70,6 +70,11 @@ def stamp(moment: datetime | float | None = None) -> str:
     return moment.isoformat(timespec="seconds") + "Z"
 
 
+def epoch(moment: str) -> float:
+    """A stamp in seconds since 1970."""
+    return datetime.fromisoformat(moment).timestamp()
+
+
 def local_day(moment: str | None) -> str:
     """The day of a stamp where the user is. A date with no time, stored as midnight UTC, stays that day."""
     if not moment or moment.endswith(MIDNIGHT):

@@ -154,16 +154,19 @@ def has_sessions(db: sqlite3.Connection) -> bool:
     return bool(db.execute("SELECT 1 FROM journals").fetchone())
 
 
-def stamp(db: sqlite3.Connection, name: str) -> str | None:
+def last_token(db: sqlite3.Connection, name: str) -> str | None:
     """The change token that an input, such as `catalog` or `sessions`, had when it was last read."""
     row = db.execute("SELECT stamp FROM stamps WHERE name = ?", [name]).fetchone()
     return row[0] if row else None
 
 
-def set_stamp(db: sqlite3.Connection, name: str, stamp: str | None) -> None:
-    put(db, "stamps", {"name": name, "stamp": stamp})
+def set_token(db: sqlite3.Connection, name: str, token: str | None) -> None:
+    put(db, "stamps", {"name": name, "stamp": token})
 
 
-def times(column: str, epoch: float | None) -> dict[str, Any]:
+def times(column: str, time: float | str | None) -> dict[str, Any]:
     """A time as the two columns that OAK has for it: text, and seconds since 1970."""
-    return {} if epoch is None else {column: parsing.stamp(epoch), f"{column}_epoch": int(epoch)}
+    if time is None:
+        return {}
+    epoch = parsing.epoch(time) if isinstance(time, str) else time
+    return {column: parsing.stamp(epoch), f"{column}_epoch": int(epoch)}

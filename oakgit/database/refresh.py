@@ -24,7 +24,7 @@ def after_turn(repo: Repo) -> None:
         db = database.connect(repo, wait=False)
         try:
             current = journals.refresh(db, repo, wait=False)
-            known = database.stamp(db, "files")
+            known = database.last_token(db, "files")
             if token != known and (known or complete):  # a large store's first copy is too slow for a hook
                 # A commit, a pull or a hand edit: rare enough to be worth loading the rest of oak for.
                 from oakgit.database.rows import memories

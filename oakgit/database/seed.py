@@ -30,7 +30,7 @@ def copy_from_main_checkout(repo: Repo, db: sqlite3.Connection) -> None:
         ):
             if database.is_usable(path) and database.has_sessions(original) and not database.has_sessions(db):
                 original.backup(db)
-                database.set_stamp(db, "files", None)  # so that no hook takes on copying all the memories
+                database.set_token(db, "files", None)  # so that no hook takes on copying all the memories
                 db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # or a log as large as the database stays
                 copytree(
                     os.path.join(theirs, database.SEARCH_INDEX), os.path.join(ours, database.SEARCH_INDEX)

@@ -13,7 +13,7 @@ from oakgit.journal import events, labels, plans, tools
 from oakgit.memories import transitions
 from oakgit.memories.sharing import Shared, committed_versions, publish
 from oakgit.records import read
-from oakgit.records.ids import meant
+from oakgit.records.ids import expand_id
 from oakgit.records.model import STATUSES, Record, new_id
 from oakgit.records.titles import one_line
 from oakgit.search.sessions import shared_plan_ids
@@ -56,7 +56,7 @@ def list_plans(
 def show_plan(store: Store, id: str) -> Plan:
     """The plan with that id, or with the only id that begins so."""
     everything = {plan.id: plan for plan in _matching(store, EVERYTHING)}
-    return everything[meant(id, everything, "plan", "oak plans")]
+    return everything[expand_id(id, everything, "plan", "oak plans")]
 
 
 def add_plan(store: Store, file: str, *, title: str | None = None, session: str | None = None) -> Shared:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from oakgit.errors import OakError
 
 
-def meant(name: str, ids: Collection[str], noun: str, command: str) -> str:
+def expand_id(name: str, ids: Collection[str], noun: str, command: str) -> str:
     """The one id that equals `name` or starts with it, with or without its letter. `command` lists ids."""
     if name in ids:
         return name

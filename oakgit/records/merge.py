@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from oakgit.records import edit, read
-from oakgit.records.model import STANDING, Record
+from oakgit.records.model import STATUS_FIELDS, Record
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ def merge(path: str, base: str | None, ours: str, theirs: str) -> Merged:
         if _status_fields(mine) != _status_fields(old):
             loser, winner = sorted((mine, other), key=_transition_order)
             notes.append(f"the later transition won: {_outcome(winner)}, over {_outcome(loser)}")
-        changes |= {name: getattr(winner, name) for name in STANDING}
+        changes |= {name: getattr(winner, name) for name in STATUS_FIELDS}
     old_values, my_values, other_values = old.values, mine.values, other.values
     for name in my_values | other_values | old_values:
         before, left, right = old_values.get(name), my_values.get(name), other_values.get(name)
-        if name in STANDING or right in (before, left):
+        if name in STATUS_FIELDS or right in (before, left):
             continue
         if left == before:
             changes[name] = right
@@ -60,7 +60,7 @@ def _merge_dicts(base: dict[str, Any], ours: dict[str, Any], theirs: dict[str, A
 
 
 def _status_fields(record: Record) -> list[object]:
-    return [getattr(record, name) for name in STANDING]
+    return [getattr(record, name) for name in STATUS_FIELDS]
 
 
 def _outcome(record: Record) -> str:

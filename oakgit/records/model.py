@@ -29,7 +29,7 @@ STATUSES = {
 """By kind; a new record has the first."""
 
 CLOSED = ("resolved", "superseded", "done", "abandoned", "rejected")
-STANDING = ("status", "resolved", "reopened", "moved", "superseded_by")
+STATUS_FIELDS = ("status", "resolved", "reopened", "moved", "superseded_by")
 """The status and the fields that explain it, which change together."""
 TRANSITIONS = ("resolved", "reopened", "moved", "confirmed")
 LINKS = ("supersedes", "confirms", "contradicts", "resembles", "distinct")

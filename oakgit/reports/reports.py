@@ -4,7 +4,6 @@ import hashlib
 import re
 import unicodedata
 from dataclasses import dataclass, replace
-from datetime import datetime
 from itertools import chain, count
 from pathlib import Path
 
@@ -99,7 +98,7 @@ def make_report(store: Store, name: str, *, since: str | None = None, utc: bool 
     """A report on what this clone's sessions did since an age (`30d`) or a date. Nothing is written."""
     name = report_name(name)
     kind = REPORTS[name]
-    start = int(datetime.fromisoformat(given("since", parsing.ago, since)).timestamp()) if since else 0
+    start = int(parsing.epoch(given("since", parsing.ago, since))) if since else 0
     with opened(store) as db:
         db.execute("BEGIN")  # so that every figure is of the same moment
         choose_period(db, start)

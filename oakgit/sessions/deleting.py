@@ -3,7 +3,6 @@
 import os
 import sqlite3
 from dataclasses import dataclass, replace
-from datetime import datetime
 
 from oakgit import parsing
 from oakgit.database import database
@@ -47,7 +46,7 @@ def prune(store: Store, *, older_than: str | None = None, dry_run: bool = False)
         raise store.settings.problem or UsageError(keeps_all)
     age = (older_than or str(days)).strip()
     before = given("older than", parsing.ago, f"{age}d" if age.isdigit() else age)
-    cutoff = datetime.fromisoformat(before).timestamp()
+    cutoff = parsing.epoch(before)
     with opened(store, records=False) as db:
         old = [id for (id,) in db.execute("SELECT id FROM sessions WHERE last_active_epoch < ?", [cutoff])]
         removed = _remove(store, db, old, dry_run)

@@ -11,7 +11,7 @@ from oakgit.database.sql import opened, recovering
 from oakgit.errors import OakError
 from oakgit.journal import events, tools
 from oakgit.prose import shorten
-from oakgit.records.ids import meant
+from oakgit.records.ids import expand_id
 from oakgit.store.filters import given
 from oakgit.store.pages import Page, check_page
 from oakgit.store.store import Store
@@ -103,7 +103,7 @@ def find(db: sqlite3.Connection, id: str) -> sqlite3.Row:
     id = id.strip().encode("utf-8", "replace").decode()
     query = "SELECT * FROM sessions WHERE id >= ?1 AND id < ?1 || char(1114111) ORDER BY id LIMIT 4"
     rows: dict[str, sqlite3.Row] = {row["id"]: row for row in db.execute(query, [id])}
-    return rows[meant(id, rows, "session", "oak sessions")]
+    return rows[expand_id(id, rows, "session", "oak sessions")]
 
 
 def find_by_id_or_title(db: sqlite3.Connection, name: str) -> sqlite3.Row:

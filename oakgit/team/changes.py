@@ -7,7 +7,7 @@ from oakgit.git import history
 from oakgit.git.repo import Repo
 from oakgit.memories.reading import provenance
 from oakgit.prose import beyond, shorten
-from oakgit.records.model import CLOSED, STANDING, STATUSES, Record, Transition, differing
+from oakgit.records.model import CLOSED, STATUS_FIELDS, STATUSES, Record, Transition, differing
 from oakgit.store import fixes
 from oakgit.store.catalog import Catalog
 from oakgit.store.record_history import record_changes
@@ -15,7 +15,7 @@ from oakgit.team.diffs import Versions
 from oakgit.team.hazards import shown
 
 _LONGEST_TEXT = 1_000
-_BOOKKEEPING = ("id", "archived", *STANDING)
+_BOOKKEEPING = ("id", "archived", *STATUS_FIELDS)
 
 
 @dataclass(frozen=True)

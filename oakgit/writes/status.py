@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from oakgit.errors import UsageError
 from oakgit.git import commits, refs
 from oakgit.journal.writes import WaitsFor, Write
-from oakgit.records.ids import meant
+from oakgit.records.ids import expand_id
 from oakgit.records.model import FOLDERS
 from oakgit.settings import SHARED
 from oakgit.store.filters import Words, words
@@ -166,7 +166,7 @@ def restore(store: Store, ids: Words = None, *, dismiss: bool = False, dry_run: 
 
 def _of(gone: list[Write], names: tuple[str, ...]) -> list[Write]:
     known = {change.id for write in gone for change in write.changes if change.id}
-    ids = {meant(name, known, "lost record", "oak status") for name in names}
+    ids = {expand_id(name, known, "lost record", "oak status") for name in names}
     return [write for write in gone if any(change.id in ids for change in write.changes)]
 
 

@@ -39,7 +39,7 @@ def refresh(
     folder = events.folder(repo)
     running = [f"{name}.jsonl" for name in presence.file_names(repo)]
     token = f"{files.stamp(folder)} {time.time() // 3600}"
-    folder_changed = token != database.stamp(db, "sessions")
+    folder_changed = token != database.last_token(db, "sessions")
     changed, gone, unread = _differences(db, folder, None if folder_changed or stat_all else running)
     if unread > _QUICK_BYTES and not wait:
         return False
@@ -54,7 +54,7 @@ def refresh(
             db.commit()
     db.commit()
     if folder_changed:
-        database.set_stamp(db, "sessions", token)
+        database.set_token(db, "sessions", token)
     _refresh_tasks(db, repo)
     idle = "FROM sessions WHERE status = 'active' AND last_active_epoch < ?"
     limit = [time.time() - presence.STALE_SECONDS]
@@ -141,7 +141,7 @@ def _purge_deleted(db: sqlite3.Connection) -> None:
 
 def _refresh_tasks(db: sqlite3.Connection, repo: Repo) -> None:
     stamp = str([files.stamp(tasks.path(repo, name)) for name in ("runs", "schedules")])
-    if stamp == database.stamp(db, "tasks"):
+    if stamp == database.last_token(db, "tasks"):
         return
     db.execute("BEGIN IMMEDIATE")
     db.execute("DELETE FROM agent_runs")
@@ -159,5 +159,5 @@ def _refresh_tasks(db: sqlite3.Connection, repo: Repo) -> None:
         row |= times("created_at", schedule["created"]) | times("updated_at", schedule["updated"])
         row |= times("next_run_at", schedule["next_run"] if schedule["enabled"] else None)
         put(db, "agent_schedules", row | times("last_run_at", schedule.get("last_run")))
-    database.set_stamp(db, "tasks", stamp)
+    database.set_token(db, "tasks", stamp)
     db.commit()

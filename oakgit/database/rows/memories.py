@@ -22,13 +22,13 @@ _AT_ONCE = 2000
 def refresh(db: sqlite3.Connection, repo: Repo, catalog: Catalog, token: str) -> None:
     """Copy what has changed in the catalog. `token` is the files' state from before it looked."""
     version = catalog.version
-    known = [database.stamp(db, name) for name in ("catalog", "files", "history")]
+    known = [database.last_token(db, name) for name in ("catalog", "files", "history")]
     if known == [version, token, catalog.head()]:
         return
     with db:
         db.execute("BEGIN IMMEDIATE")
         resolutions.follow(db, repo, catalog.head())  # asked again, or a slow writer could undo a newer one
-        if changes := catalog.changed_since(database.stamp(db, "catalog")):
+        if changes := catalog.changed_since(database.last_token(db, "catalog")):
             changed, gone = changes
             _delete(db, [*changed, *gone])
             _add(db, changed)
@@ -37,8 +37,8 @@ def refresh(db: sqlite3.Connection, repo: Repo, catalog: Catalog, token: str) ->
             numbers = catalog.numbers(EVERYTHING)
             for start in range(0, len(numbers), _AT_ONCE):
                 _add(db, catalog.by_number(numbers[start : start + _AT_ONCE]))
-        database.set_stamp(db, "catalog", version)
-        database.set_stamp(db, "files", token)
+        database.set_token(db, "catalog", version)
+        database.set_token(db, "files", token)
 
 
 def _delete(db: sqlite3.Connection, numbers: list[int]) -> None:
@@ -80,6 +80,6 @@ def _insert(db: sqlite3.Connection, number: int, record: Record) -> None:
     if record.status != "active" and (closing := record.resolved):
         row |= {"resolved_by_session_id": closing.session, "resolved_at": closing.at}
         row |= {"resolved_by": closing.by, "resolution_reason": closing.reason}
-    put(db, "memory_observations", row | times("created_at", resolutions.epoch(record.created)))
+    put(db, "memory_observations", row | times("created_at", record.created))
     for event in resolutions.stated(record):
         put(db, "resolution_events", event | {"number": number})

@@ -1,7 +1,6 @@
 """The table `resolution_events`. A file holds only a memory's latest transition; git has the earlier ones."""
 
 import sqlite3
-from datetime import datetime
 from typing import Any
 
 from oakgit.database import database
@@ -26,19 +25,15 @@ def stated(record: Record) -> list[dict[str, Any]]:
             "reason": step.reason,
             "author": step.by,
         }
-        | times("created_at", epoch(step.at))
+        | times("created_at", step.at)
         for action, step in (("reactivated", record.reopened), (record.status, closing))
         if step
     ]
 
 
-def epoch(stamp: str | None) -> float | None:
-    return datetime.fromisoformat(stamp).timestamp() if stamp else None
-
-
 def follow(db: sqlite3.Connection, repo: Repo, head: str | None) -> None:
     """Keep a row for each transition that a commit in the history of `head` removed from its file."""
-    old = database.stamp(db, "history")
+    old = database.last_token(db, "history")
     if head == old:
         return
     if old and db.execute("SELECT 1 FROM resolution_events WHERE ended_in IS NOT NULL").fetchone():
@@ -48,7 +43,7 @@ def follow(db: sqlite3.Connection, repo: Repo, head: str | None) -> None:
             db.execute("DELETE FROM resolution_events WHERE ended_in IS NOT NULL")
     if head:
         _add(db, repo, [head, f"^{old}"] if old else [head])
-    database.set_stamp(db, "history", head)
+    database.set_token(db, "history", head)
 
 
 def _add(db: sqlite3.Connection, repo: Repo, revisions: list[str]) -> None:

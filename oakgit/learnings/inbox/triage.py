@@ -20,7 +20,7 @@ from oakgit.memories.editing import reworded
 from oakgit.memories.remember import remember
 from oakgit.memories.transitions import resolve
 from oakgit.records import read
-from oakgit.records.ids import meant
+from oakgit.records.ids import expand_id
 from oakgit.records.model import TYPES
 from oakgit.store.filters import Words, given, words
 from oakgit.store.pages import Page, paged
@@ -193,7 +193,7 @@ def _named(store: Store, names: Sequence[str]) -> list[Question]:
     waiting = {each.id: each for each in pending(store)}
     if not waiting.keys() >= set(names):  # the other kinds take longer to find
         waiting = {each.id: each for each in questions(store, tuple(ANSWERS))}
-    chosen = dict.fromkeys(meant(name, waiting, "open question", "oak inbox") for name in names)
+    chosen = dict.fromkeys(expand_id(name, waiting, "open question", "oak inbox") for name in names)
     return [waiting[id] for id in chosen]
 
 

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 
+from oakgit import parsing
 from oakgit.database import database
 from oakgit.git.repo import Repo
 from oakgit.journal import events, journal, retention
@@ -43,7 +43,7 @@ def save_plans(repo: Repo, plans: Sequence[Item], dry_run: bool) -> int:
         plan, key = item.record, short_hash(item.record.body, 12)
         if latest.get(item.name) != key:
             first = item.name not in latest and plan.created
-            at = datetime.fromisoformat(first).timestamp() if first else None
+            at = parsing.epoch(first) if first else None
             event = {"kind": "plan", "key": key, "at": at, "path": item.name}
             fresh.append(event | {"title": plan.title, "text": plan.body})
     if not dry_run:

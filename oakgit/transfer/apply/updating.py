@@ -9,14 +9,14 @@ from typing import Any
 
 from oakgit.git.repo import Repo
 from oakgit.records import edit, masking, merge, read
-from oakgit.records.model import STANDING, Record
+from oakgit.records.model import STATUS_FIELDS, Record
 from oakgit.store.record_history import RecordChange, record_changes
 from oakgit.transfer.batch import Item
 from oakgit.transfer.fields import HASHES, ORIGIN, short_hash
 
 # `imported_as` is a `v` and then one hash for each of these groups of fields.
 _PARTS = (
-    *(("title",), ("body",), STANDING, ("archived",), ("supersedes",), ("tags",), ("files",)),
+    *(("title",), ("body",), STATUS_FIELDS, ("archived",), ("supersedes",), ("tags",), ("files",)),
     *(("type", "importance", "context"), ("created", "author", "session", "agent", "extra")),
 )
 _DIGITS = 5
@@ -89,7 +89,7 @@ def _merge_base(ours: Record, theirs: Record, source: Record, hashes: str, dated
     values: dict[str, Any] = {}
     for part, was, here, there in zip(_PARTS, _split(hashes), _hashes(ours), _hashes(source), strict=True):
         side = theirs if there == was else ours if here == was else blank
-        if part is STANDING and (ours.resolved or ours.reopened):
+        if part is STATUS_FIELDS and (ours.resolved or ours.reopened):
             if dated:
                 side = blank  # so the later transition wins, and an older dump undoes nothing
             elif side is blank:
