@@ -130,6 +130,7 @@ def features(stage: Stage) -> Samples:
         "log": [stage.any_id()],
         "check": [],
         "learnings": [],
+        "inbox": [],
         "entities": [],
         "sql": ["SELECT status, count(*) FROM memory_observations GROUP BY 1"],
         "export": [],
@@ -139,8 +140,8 @@ def features(stage: Stage) -> Samples:
         for name, arguments in commands.items():
             yield "floor", run(stage.root, *FLOOR)
             yield f"oak {name}{when}", stage.oak(*name.split(), *arguments)
-    for when in (", first time", ""):
-        yield f"oak consolidate{when}", stage.oak("consolidate", "--dry-run")
+    for when in (", first time", ", after it wrote", "", "", ""):
+        yield f"oak consolidate{when}", stage.oak("consolidate")
 
 
 def hooks(stage: Stage) -> Samples:
@@ -163,8 +164,13 @@ def hooks(stage: Stage) -> Samples:
         yield "MCP oak_search after a prompt", server.call("oak_search", query=stage.corpus.query())
         yield "hook that records", tool("Bash", command="pytest -q tests")
         yield "MCP oak_search after a tool call", server.call("oak_search", query=stage.corpus.query())
-        yield "hook on a file with no gotcha", tool("Read", file_path="README.md")
         yield "hook on a file with a gotcha", tool("Read", file_path=source(number)[0])
+        yield "hook on a read with nothing new", tool("Read", file_path=source(number)[0])
+        edit = {"file_path": source(number)[0], "old_string": "order", "new_string": "order"}
+        yield "hook on a file's first edit", tool("Edit", **edit)
+        yield "hook on an edit with nothing new", tool("Edit", **edit)
+        task = " ".join(stage.new_text() for _ in range(5))[:2000]
+        yield "hook on a prompt of 2,000 characters", hook("UserPromptSubmit", prompt=task)
         yield "hook at a turn's end", hook("Stop", last_assistant_message="The tests pass.")
         time.sleep(0.5)  # for what the end of a turn left running
     server.close()
@@ -230,6 +236,10 @@ def api(stage: Stage) -> Samples:
         yield "API show", timed(oak.show, stage.any_id())
     for _ in range(stage.rounds):
         yield "API remember", timed(oak.remember, stage.new_text())
+    oak.watch()
+    time.sleep(0.5)  # for the watcher to start
+    for _ in range(stage.rounds * 2):
+        yield "API search, watching", timed(oak.search, stage.corpus.query())
 
 
 @contextmanager
@@ -257,6 +267,8 @@ def browsing(stage: Stage, root: Path) -> Iterator[tuple[Run, Callable[[str], Ru
 def web(stage: Stage) -> Samples:
     with browsing(stage, stage.root) as (start, visit):
         yield "oak ui start", start
+        yield "the first page, while it warms up", visit("/memories")
+        time.sleep(2 + stage.size / 2_000)
         for number in range(stage.rounds):
             for page in PAGES:
                 yield f"page {page}" + ("" if number else ", first visit"), visit(page)

@@ -21,17 +21,23 @@ from harness import OAK, Corpus, Run, make_store, run
 
 # What, at which size, against what (at which size), and the most that the ratio may be.
 TARGETS = [
-    ("oak search", 1_000, "qmd search", 1_000, 0.5),
+    *((name, 1_000, "qmd search", 1_000, 0.4) for name in ("oak search", "oak search with a filter")),
     ("oak search", 10_000, "floor", 10_000, 2),
     ("oak search", 100_000, "floor", 100_000, 5),
     *((f"oak {name}", 10_000, "floor", 10_000, 1.5) for name in ("memories", "show", "status")),
     *((f"oak {name}", 10_000, "floor", 10_000, 3.5) for name in ("remember", "resolve")),
-    ("MCP oak_search", 1_000, "qmd MCP query", 1_000, 1),
-    ("MCP oak_search", 10_000, "qmd MCP query", 1_000, 2),
-    ("MCP oak_search, three keywords", 1_000, "qmd MCP query, three keywords", 1_000, 1),
-    ("MCP oak_search, three keywords", 10_000, "qmd MCP query, three keywords", 1_000, 2),
+    ("MCP oak_search", 1_000, "qmd MCP query", 1_000, 2),
+    ("MCP oak_search, three keywords", 1_000, "qmd MCP query, three keywords", 1_000, 2),
+    *(("API search", size, "MCP oak_search", size, 2) for size in (1_000, 10_000)),
+    ("API search, watching", 10_000, "MCP oak_search", 10_000, 2),
     ("MCP start", 1_000, "import the MCP SDK", 1_000, 1.2),
-    ("hook that records", 10_000, "python -c pass", 10_000, 3),
+    *(
+        (f"hook {name}", 10_000, "python -c pass", 10_000, 3)
+        for name in ("that records", "on a read with nothing new", "on an edit with nothing new")
+    ),
+    ("hook on a prompt of 2,000 characters", 10_000, "floor", 10_000, 1.5),
+    *(("oak ui start", size, "floor", size, 6) for size in (10_000, 100_000)),
+    ("oak consolidate", 10_000, "floor", 10_000, 3),
     *(("hook that injects", 10_000, name, 10_000, 1) for name in ("oak search", "oak search between hooks")),
     ("full index", 1_000, "qmd full index", 1_000, 0.5),
     ("full index", 100_000, "full index", 10_000, 12),

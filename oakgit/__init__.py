@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from oakgit.api.oak import Oak
     from oakgit.errors import OakError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Filter", "Oak", "OakError", "Record"]
 
 
