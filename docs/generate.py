@@ -28,9 +28,8 @@ success, an empty search included, 1 on a failure or a finding, and 2 on a usage
 
 Dates that you type or read are in your time zone. An age such as `7d` works wherever a date does.
 
-For scripts written for OAK, `oak ci COMMAND` works too. There, `search`, `context` and `remember` print JSON
-unless you give `--format text`, `search` covers code and sessions as well, `--session` always names who is
-acting, and `restore` imports a backup."""
+`oak ci COMMAND` is [OAK's spelling](oak-and-oka.md#oaks-commands-and-tools), in which `search`, `context` and
+`remember` print JSON."""
     root = get_command(app)
     for heading, entries in GROUPS.items():
         yield f"\n## {heading}\n\n| Command | | Options |\n|---|---|---|"
@@ -63,8 +62,8 @@ def tools() -> Iterator[str]:
 {NOTICE}
 
 `oak agents install` registers the `core` set, which costs an agent about 1,100 tokens. `--tools oka` adds
-Oka's tools to it, and `--tools all` is every tool, as is a bare `oak mcp`. Each tool is marked with the
-smallest set that has it.
+[Oka's tools](oak-and-oka.md#okas-tools) to it, and `--tools all` is every tool, as is a bare `oak mcp`.
+Each tool is marked with the smallest set that has it.
 
 A result has a short text, and structured content with the keys of the matching command's `--json`, less
 those that are empty. In the `core` and `oka` sets, which are for agents, `oak_context` and `oak_inbox` give
@@ -104,8 +103,9 @@ oak.resolve(saved.id, reason="They are refreshed in the background now")
 The methods are the functions that the commands and tools call. They are typed, return frozen dataclasses
 whose fields are the keys of `--json`, and raise `OakError` with a message that can be shown. Pass
 `note=print` to `Oak` to see what a command would say on stderr. Each call looks at the files afresh; in a
-long-lived program, `oak.watch()` replaces that look with a file watcher. `oak.at("v1.2")` is a read-only
-store of a revision.
+long-lived program, `oak.watch()` replaces that look with a file watcher, as the MCP server and the page do. A
+watcher can take a tenth of a second to see a file that was overwritten in place. `oak.at("v1.2")` is a
+read-only store of a revision.
 
 | Method | |
 |---|---|"""

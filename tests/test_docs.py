@@ -20,7 +20,8 @@ PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]
 STORIES = [TOP / "README.md", TOP / "docs/tutorial.md"]
 
 EXAMPLE = re.compile(
-    r"^```(?P<kind>sh|console)\n(?P<block>.*?)^```|^<!-- \$ (?P<unseen>.*?) -->\n(?:```text\n(?P<output>.*?)^```)?",
+    r"^```(?P<kind>sh|console)\n(?P<block>.*?)^```"
+    r"|^<!-- \$ (?P<unseen>.*?) -->\n(?:```text\n(?P<output>.*?)^```)?",
     re.M | re.S,
 )
 VARIES = re.compile(
@@ -103,22 +104,23 @@ def shop(project):
         {
             "src/auth.py": AUTH,
             "connect/retry.py": "class RetryUtil: ...\n",
-            "docs/adr/0001-queue.md": "# 1. Queue in Postgres\n\n## Status\n\nAccepted\n\n## Context\n\nJobs.\n",
+            "docs/adr/0001-queue.md": "# 1. Queue in Postgres\n\n## Status\n\nAccepted\n",
             "docs/move.md": "# Move the queue\n",
             "query.sql": "SELECT 1",
         },
     )
     project.run("init")
+    project.git("config", "receive.denyCurrentBranch", "updateInstead")
     Project(Path.home()).git(
         "config", "--global", f"url.{project.root}.insteadOf", "git@example.com:acme/platform.git"
     )
     clone = project.clone("shop")
-    clone.git("remote", "set-head", "origin", "--delete")
+    clone.write(".git/oak/propose-mentioned", "")  # the hint that a clone's first write gives
     return clone
 
 
 def records(shop):
-    """A session, a private plan, a proposal and the README's memory, by the ids that the guides show."""
+    """A session, a private plan and the README's memory, by the ids that the guides show."""
     plan = shop.write(".claude/plans/queue.md", "# Move the queue\n\nTo Postgres.\n")
     for event in (
         {"hook_event_name": "UserPromptSubmit", "prompt": "Plan the move of the queue"},
@@ -128,20 +130,13 @@ def records(shop):
         shop.spawn(
             "hook", "claude-code", stdin=json.dumps(event | {"session_id": "5b1e0c52", "cwd": str(shop.root)})
         )
-    rules = shop.write("../CLAUDE.md", "# Rules\n\n## Invoices\n\nOld invoices have no currency at all.\n")
-    shop.run("import", rules)
     memory = shop.oak.remember(
         "Two tabs refreshing at once revoke each other's token, and the user is logged out.",
         title="Refresh races across tabs",
         type="gotcha",
         files="src/auth.py#refresh_token",
     )
-    shop.git("push", "--quiet", "origin", "main:shared")
-    return {
-        "m-7k2qf9xw3d": memory.id,
-        "p-4f2a6hd0cs": shop.oak.list_plans().results[0].id,
-        "i-3mx8v1bq5e": shop.oak.inbox().results[0].id,
-    }
+    return {"m-7k2qf9xw3d": memory.id, "p-4f2a6hd0cs": shop.oak.list_plans().results[0].id}
 
 
 @pytest.mark.parametrize("page", STORIES, ids=lambda page: page.stem)

@@ -1,9 +1,7 @@
 """Searching knowledge, as a person or an agent does."""
 
 import json
-import re
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 
@@ -311,14 +309,3 @@ def test_the_callers_own_session_is_left_out_unless_sessions_are_asked_for(proje
     monkeypatch.setenv("OAK_SESSION", "mine")
     assert ids(project, "uploads stall") == ["other"]
     assert sorted(ids(project, "uploads stall", "-t", "sessions")) == ["mine", "other"]
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/search.md"])
-def test_the_manuals_examples_print_the_label_that_they_show(project, page):
-    manual = (Path(__file__).parents[1] / page).read_text("utf-8")
-    query, title, label, text = re.search(
-        r'oak search "(.+)"\n\S+  (.+)  \((\w+), gotcha\)\n  (.+)', manual
-    ).groups()
-    project.commit("Add", {"src/auth.py": "def refresh_token(): ...\n"})
-    project.oak.remember(text, title=title, type="gotcha", files="src/auth.py#refresh_token")
-    assert hits(project, query)[0]["relevance"] == label
