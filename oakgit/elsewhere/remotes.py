@@ -18,6 +18,7 @@ from oakgit.git import history
 from oakgit.git.objects import Objects
 from oakgit.git.repo import GitError, Repo
 from oakgit.parsing import stamp
+from oakgit.settings import config_file
 from oakgit.store import derived
 from oakgit.store.catalog import Catalog
 from oakgit.store.derived import Derived
@@ -166,7 +167,7 @@ def _synced(mirror: Repo) -> str | None:
 def _knowledge(mirror: Repo, commit: str) -> CommitTree:
     globs: list[str] = []
     with suppress(OakError):
-        globs = settings.parse(history.blob(mirror, f"{commit}:{settings.PATH}")).get("sources", [])
+        globs = config_file.parse(history.blob(mirror, f"{commit}:{settings.PATH}")).get("sources", [])
     return CommitTree(mirror, commit, globs)
 
 

@@ -37,7 +37,9 @@ def exclude(
         from oakgit.git.commits import refuse_unsafe_change
 
         refuse_unsafe_change(store.repo, [settings.PATH])
-        settings.change(root, "exclude", patterns or None)
+        from oakgit.settings import config_file  # slow to import, and a search reads this module
+
+        config_file.change(root, "exclude", patterns or None)
         store.settings = settings.load(root)
     return Exclusions(tuple(patterns), patterns != before)
 
