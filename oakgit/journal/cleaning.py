@@ -1,21 +1,13 @@
 """Preparing an agent's event for the journal."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
 import time
 
 from oakgit import redaction
-from oakgit.journal import tools
+from oakgit.journal import Json, JsonObject, RawEvent, tools
 from oakgit.redaction import secret_files
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from oakgit.journal.events import Event, RawEvent
 
 _TEXT_LIMITS = {"prompt": 10_000, "reply": 15_000, "plan": 200_000, "note": 10_000, "amend": 200_000}
 _FIELD_LIMIT = 500
@@ -27,7 +19,7 @@ _CONTENT_KEYS = {
     *("old_str", "new_str", "oldText", "newText"),
 }
 # A tool that writes files may call their content anything, so only these of its arguments are kept as text.
-_ABOUT_AN_EDIT = {*tools.PATH_KEYS, "explanation", "instruction", "cell_id", "cell_type", "edit_mode"}
+_KEPT_EDIT_KEYS = {*tools.PATH_KEYS, "explanation", "instruction", "cell_id", "cell_type", "edit_mode"}
 _FILE_KEYS = (*tools.PATH_KEYS, "glob", "uri", "file", "filename")
 _WRITES_A_FILE = r"\bcat [^\n]{0,200}>|\btee "
 _TEXT_FIELDS = (
@@ -38,12 +30,12 @@ _COUNT_FIELDS = ("ms", "number")
 TOKEN_FIELDS = ("input", "output", "cache_read", "cache_write")
 
 
-def clean(event: RawEvent, root: str) -> Event:
+def clean(event: RawEvent, root: str) -> JsonObject:
     """The event as the journal holds it: known fields of the right type, masked, cut, with relative paths."""
     kind = event["kind"]
     if kind in ("tool", "tool_start"):
         event = _without_secret_files(event)
-    entry: Event = {"kind": kind, "at": round(_number(event.get("at"), 1e11) or time.time(), 3)}
+    entry: JsonObject = {"kind": kind, "at": round(_number(event.get("at"), 1e11) or time.time(), 3)}
     for name in _TEXT_FIELDS:
         if event.get(name):
             entry[name] = _text(event[name], _FIELD_LIMIT, root if name == "error" else None)
@@ -61,13 +53,13 @@ def clean(event: RawEvent, root: str) -> Event:
     if kind in ("tool", "tool_start"):
         entry |= _call(event, tools.common_name(entry.get("tool", "unknown")), root, cwd)
     if kind != "usage" and event.get("input") is not None:
-        outline = _outline(event["input"], entry, root, [_MOST_VALUES])
-        entry["input"] = redaction.mask_all(outline)[0]
+        arguments = _arguments(event["input"], entry, root, [_MOST_VALUES])
+        entry["input"] = redaction.mask_all(arguments)[0]
     return entry
 
 
 def _without_secret_files(call: RawEvent) -> RawEvent:
-    """Only the length of what a call showed of a file of secrets, or wrote to one."""
+    """If a call read or wrote a file of secrets such as .env, replace that text with its length."""
     if tools.common_name(str(call.get("tool"))) in ("Read", "Edit", "Write"):
         return call  # their content is never kept
     arguments = call.get("input")
@@ -84,7 +76,7 @@ def _without_secret_files(call: RawEvent) -> RawEvent:
     return call
 
 
-def _call(event: RawEvent, name: str, root: str, cwd: str | None) -> Event:
+def _call(event: RawEvent, name: str, root: str, cwd: str | None) -> JsonObject:
     effect, paths = tools.describe(name, event.get("input"))
     if isinstance(event.get("files"), list):
         paths = [path for path in event["files"] if isinstance(path, str)] or paths
@@ -105,11 +97,11 @@ def _call(event: RawEvent, name: str, root: str, cwd: str | None) -> Event:
     return {key: value for key, value in call.items() if value}
 
 
-def _number(value: Any, most: float) -> float | None:
+def _number(value: Json, most: float) -> float | None:
     return value if type(value) in (int, float) and 0 <= value < most else None
 
 
-def plain(value: Any, depth: int = 0) -> str:
+def plain(value: Json, depth: int = 0) -> str:
     """The words in a result, which agents wrap in blocks and objects."""
     if depth > _DEEPEST:
         return "…"
@@ -123,9 +115,9 @@ def plain(value: Any, depth: int = 0) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _text(value: Any, limit: int, root: str | None = None) -> str:
+def _text(value: Json, limit: int, root: str | None = None) -> str:
     whole = plain(value)
-    # Masking comes before the cut, and looks past it, since half a secret no longer looks like one.
+    # Mask before truncating, and a little past the limit, since half a secret isn't recognised as one.
     text = redaction.mask(whole[: limit + _MASKING_MARGIN])[0]
     if len(whole) > limit + _MASKING_MARGIN:
         text = text[: max(len(text) - _FIELD_LIMIT, 0)]
@@ -136,26 +128,26 @@ def _text(value: Any, limit: int, root: str | None = None) -> str:
 
 
 def _storable(text: str) -> str:
-    """JSON can carry half a surrogate pair and NUL, which SQLite's text can't."""
+    """Replace lone surrogates and drop NUL, which JSON can carry and SQLite's text can't."""
     return text.encode("utf-8", "replace").decode().replace("\0", "")
 
 
-def _outline(value: Any, call: Event, root: str, budget: list[int], key: str = "") -> Any:
-    """A call's arguments, with file contents counted and not kept. `budget` bounds how many values stay."""
+def _arguments(value: Json, call: JsonObject, root: str, budget: list[int], key: str = "") -> Json:
+    """A call's arguments, with file contents replaced by their length. At most `budget[0]` values stay."""
     budget[0] -= 1
     if isinstance(value, dict):
         return {
-            _text(name, 100): _outline(item, call, root, budget, name)
+            _text(name, 100): _arguments(item, call, root, budget, name)
             for name, item in value.items()
             if budget[0] > 0
         }
     if isinstance(value, list):
-        return [_outline(item, call, root, budget, key) for item in value if budget[0] > 0]
+        return [_arguments(item, call, root, budget, key) for item in value if budget[0] > 0]
     if isinstance(value, float) and not abs(value) < float("inf"):
         return None
     if not isinstance(value, str):
         return value
-    if key in _CONTENT_KEYS or (call.get("tool") in ("Edit", "Write") and key not in _ABOUT_AN_EDIT):
+    if key in _CONTENT_KEYS or (call.get("tool") in ("Edit", "Write") and key not in _KEPT_EDIT_KEYS):
         return tools.length_of(value)
     if "<<" in value and (call.get("effect") == "edit" or re.search(_WRITES_A_FILE, value)):
         value = tools.without_documents(value)

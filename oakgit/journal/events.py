@@ -23,25 +23,15 @@ An event is a dict with a `kind`, a time `at` (Unix seconds; by default now) and
 Each journal begins with a `session` line: id, agent and root.
 """
 
-from __future__ import annotations
-
 import os
 import time
+from collections.abc import Iterable
 
-from oakgit.journal import journal, presence
+from oakgit.git.repo import Repo
+from oakgit.journal import JsonObject, RawEvent, journal, presence
 from oakgit.journal.cleaning import clean
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
-    from typing import Any
-
-    from oakgit.git.repo import Repo
-
-    RawEvent = Mapping[str, Any]
-    """An event that hasn't been cleaned, whose fields may be of any type."""
-
-Event = dict[str, "Any"]
+Event = JsonObject
 
 LONGEST_ID = 200
 LOOSE_PLANS = "plans"
@@ -70,7 +60,7 @@ def read(repo: Repo, session: str) -> list[Event]:
 
 
 def record(repo: Repo, session: str, agent: str, event: RawEvent) -> Event | None:
-    """Journal what a hook saw just now. Gives the event as it was stored, or None for a repeat delivery."""
+    """Journal what a hook saw just now. Returns the event as stored, or None for a second delivery."""
     entry = clean(event, repo.root)
     entry["digest"] = digest = _digest(event, entry)
     with presence.Lock(repo):
@@ -104,7 +94,7 @@ def mark_running(repo: Repo, session: str, agent: str, event: RawEvent) -> None:
 
 
 def _digest(event: RawEvent, entry: Event) -> str:
-    """What two deliveries of one event have in common."""
+    """A checksum that is the same for two deliveries of one event."""
     parts = [entry["kind"], entry.get("key"), entry.get("text")]
     if "key" not in entry:
         parts += [event.get("stamp"), event.get("input")]
@@ -115,7 +105,7 @@ def _digest(event: RawEvent, entry: Event) -> str:
 def add(repo: Repo, session: str, agent: str, events: Iterable[RawEvent], *, root: str | None = None) -> int:
     """Journal events that don't show the session to be running: imported ones, or a person's amendments.
 
-    `root` is where the repository was when they happened. Gives how many there were.
+    `root` is where the repository was when they happened. Returns their number.
     """
     root = root or repo.root
     entries = [clean(event, root) for event in events]
@@ -130,7 +120,7 @@ def append(repo: Repo, session: str, agent: str, root: str, entries: list[Event]
     path = journal_path(repo, session)
     if not os.path.exists(path):
         names = {"id": session, "agent": agent, "root": root.encode("utf-8", "replace").decode()}
-        # `copy` tells a journal from one that was deleted and written again.
+        # The random `copy` lets readers notice that a journal was deleted and written again.
         entries = [{"kind": "session", "copy": os.urandom(6).hex(), "at": entries[0]["at"]} | names, *entries]
     journal.append(path, *entries)
     if not os.path.exists(presence.path(repo, session)):

@@ -1,20 +1,14 @@
 """Which session a write comes from. Where that is in doubt the answer is none, never a guess."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from oakgit.errors import UsageError
-from oakgit.journal import events, presence
+from oakgit.git.repo import Repo
+from oakgit.journal import JsonObject, events, presence
 from oakgit.journal.labels import origin_type
-
-if TYPE_CHECKING:
-    from oakgit.git.repo import Repo
-    from oakgit.journal.presence import Seen
 
 _VARIABLES = {
     "CLAUDE_CODE_SESSION_ID": "claude-code",
@@ -22,7 +16,7 @@ _VARIABLES = {
     "CODEX_SESSION_ID": "codex",
     "GEMINI_SESSION_ID": "gemini",
 }
-_OUR_TOOL = r"(?<![a-z])oak"  # not keycloak's
+_OAK_TOOL = r"(?<![a-z])oak"  # not keycloak's
 _COMPARED_WORDS = 7
 _READ_ONLY_SESSION_IMPORTANCE = 5
 
@@ -34,7 +28,7 @@ class Origin:
     worktree: str | None = None
     """Where the session's hooks last saw it, if that checkout still exists."""
     importance_cap: int | None = None
-    """Set while the session has only planned or investigated."""
+    """The highest importance that its memories get, while it has only planned or investigated."""
 
 
 def identify(repo: Repo, session: str | None = None, *, served: bool = False) -> Origin:
@@ -42,14 +36,14 @@ def identify(repo: Repo, session: str | None = None, *, served: bool = False) ->
 
     `served` is a call to the MCP server, whose environment dates from its launch.
     """
-    named: dict[str, str] = {}
+    exported: dict[str, str] = {}  # the agent of each session that the environment names
     for variable, agent_name in _VARIABLES.items():
-        if os.environ.get(variable) and agent_name not in named.values():
-            named[os.environ[variable]] = agent_name
+        if os.environ.get(variable) and agent_name not in exported.values():
+            exported[os.environ[variable]] = agent_name
     session = (session or "").strip() or os.environ.get("OAK_SESSION")
     if not session:
         everyone = presence.recent(repo)
-        session = _from_server(repo, everyone, named) if served else _from_shell(everyone, named)
+        session = _from_server(repo, everyone, exported) if served else _from_shell(everyone, exported)
     if not session:
         return Origin()
     if len(session) > events.LONGEST_ID or not session.isprintable():
@@ -63,14 +57,14 @@ def identify(repo: Repo, session: str | None = None, *, served: bool = False) ->
     origin = origin_type(effects.count("read"), edits, any(entry["kind"] == "plan" for entry in entries))
     return Origin(
         session=session,
-        agent=(entries[0] if entries else seen).get("agent") or named.get(session),
+        agent=(entries[0] if entries else seen).get("agent") or exported.get(session),
         worktree=root if root and os.path.exists(os.path.join(root, ".git")) else None,
         importance_cap=_READ_ONLY_SESSION_IMPORTANCE if origin in ("planning", "investigation") else None,
     )
 
 
 def _full_id(repo: Repo, session: str) -> str:
-    """The UUID that `oak sessions` cuts down to this; any other id as it is."""
+    """Expand a UUID that `oak sessions` has shortened. Any other id is returned unchanged."""
     folder = events.folder(repo)
     is_short = re.fullmatch("[0-9a-f]{8}(-[0-9a-f]{4}){0,2}", session) and os.path.isdir(folder)
     if not is_short or os.path.exists(events.journal_path(repo, session)):
@@ -79,11 +73,11 @@ def _full_id(repo: Repo, session: str) -> str:
     return ids[0] if len(ids) == 1 and "." not in ids[0] else session
 
 
-def _from_shell(everyone: list[Seen], named: dict[str, str]) -> str | None:
-    if len(named) == 1:
-        return next(iter(named))
-    # An agent that exports no id, or that was started by another: its hook saw this very command begin.
-    # Words are compared, since the shell has taken the quotes off.
+def _from_shell(everyone: list[JsonObject], exported: dict[str, str]) -> str | None:
+    if len(exported) == 1:
+        return next(iter(exported))
+    # The agent exports no id, or was started by another agent. Find the session whose hook saw this command
+    # start. Words are compared, since the shell has removed the quotes.
     words = re.findall(r"\w+", " ".join(sys.argv[1:]))[:_COMPARED_WORDS]
     return _only(
         [
@@ -96,15 +90,15 @@ def _from_shell(everyone: list[Seen], named: dict[str, str]) -> str | None:
     )
 
 
-def _from_server(repo: Repo, everyone: list[Seen], named: dict[str, str]) -> str | None:
+def _from_server(repo: Repo, everyone: list[JsonObject], exported: dict[str, str]) -> str | None:
     live = presence.not_replaced([seen for seen in everyone if presence.is_live(seen)], everyone)
-    launched = _only(list(named))
+    launched = _only(list(exported))
     if launched:
-        live = [seen for seen in live if seen["agent"] == named[launched]]
-    # The launch-time id holds until that session is cleared, and then passes to the one that replaced it.
+        live = [seen for seen in live if seen["agent"] == exported[launched]]
+    # The server belongs to the session that launched it and, after /clear, to the one that continues it.
     own = [seen for seen in live if launched == seen["id"] or launched in seen.get("replaces", ())]
     calling = [
-        seen for seen in live if any(re.search(_OUR_TOOL, call["tool"]) for call in seen["calls"].values())
+        seen for seen in live if any(re.search(_OAK_TOOL, call["tool"]) for call in seen["calls"].values())
     ]
     if len(own) == 1:
         in_doubt = any(other.get("cleared", 0) > own[0]["at"] for other in live)
@@ -112,7 +106,7 @@ def _from_server(repo: Repo, everyone: list[Seen], named: dict[str, str]) -> str
             return str(own[0]["id"])
     if calling:
         return _only([seen["id"] for seen in calling])
-    # One that was running beside the session which launched this server has a server of its own.
+    # A session that began before the launching one ended has a server of its own, so it isn't the caller.
     since = max((seen["at"] for seen in everyone if seen["id"] == launched and seen["ended"]), default=0)
     here = [seen for seen in live if seen["root"] == repo.root and seen["began"] >= since]
     if launched and not here and not os.path.exists(events.journal_path(repo, launched)):

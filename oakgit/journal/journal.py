@@ -1,29 +1,25 @@
-"""Append-only files of JSON lines: the form of everything private."""
-
-from __future__ import annotations
+"""Append-only files of JSON lines, the format of every private log."""
 
 import json
 import os
 import sys
 import zlib
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from oakgit.journal import JsonObject
 
-_MARK = b'{"v":1,'
-"""How each line begins. It gives the format, and tells oak's entries from any other JSON."""
+_LINE_START = b'{"v":1,'
+"""The start of each line. It gives the format's version, and distinguishes oak's entries from other JSON."""
 LOCKED_BYTE = 1 << 30
-"""Past any file's end, since Windows lets nobody read a byte that is locked."""
+"""The byte to lock on Windows. It is past any file's end, since a locked byte can't be read."""
 
 
-def lines(*entries: dict[str, Any]) -> bytes:
-    # The leading newline ends whatever a crash left half-written, so that it costs no later entry.
+def lines(*entries: JsonObject) -> bytes:
+    # The leading newline ends any line that a crash left half-written, which would otherwise corrupt ours.
     texts = (json.dumps({"v": 1} | entry, separators=(",", ":")) for entry in entries)
     return "\n".join(("", *texts, "")).encode()
 
 
-def append(path: str, *entries: dict[str, Any], durable: bool = False) -> None:
+def append(path: str, *entries: JsonObject, durable: bool = False) -> None:
     """Add entries in a single write, which the system doesn't interleave with other appenders'."""
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
@@ -38,8 +34,8 @@ def append(path: str, *entries: dict[str, Any], durable: bool = False) -> None:
             os.fsync(file.fileno())
 
 
-def read(path: str, offset: int = 0) -> tuple[list[dict[str, Any]], int]:
-    """The entries from byte `offset` on, and the offset to go on from. Damaged lines are passed over."""
+def read(path: str, offset: int = 0) -> tuple[list[JsonObject], int]:
+    """The entries from byte `offset` on, and the offset for the next read. Damaged lines are skipped."""
     try:
         with open(path, "rb") as file:
             file.seek(offset)
@@ -49,9 +45,9 @@ def read(path: str, offset: int = 0) -> tuple[list[dict[str, Any]], int]:
     end = data.rfind(b"\n") + 1  # what follows may still be being written
     entries = []
     for line in data[:end].split(b"\n"):
-        if line.startswith(_MARK):
+        if line.startswith(_LINE_START):
             try:
-                entries.append(json.loads(b"{" + line[len(_MARK) :]))
+                entries.append(json.loads(b"{" + line[len(_LINE_START) :]))
             except ValueError:
                 continue
     return entries, offset + end
@@ -62,7 +58,7 @@ def listing(folder: str) -> list[os.DirEntry[str]]:
     return list(os.scandir(folder)) if os.path.isdir(folder) else []
 
 
-def last(path: str, size: int) -> int:
+def tail_offset(path: str, size: int) -> int:
     """The offset of a file's last `size` bytes."""
     return max(0, os.path.getsize(path) - size) if os.path.exists(path) else 0
 
@@ -71,7 +67,7 @@ def last_line_with(path: str, text: str, size: int) -> str | None:
     """The last line that holds `text` in a file's last `size` bytes."""
     try:
         with open(path, "rb") as file:
-            file.seek(last(path, size))
+            file.seek(tail_offset(path, size))
             data = file.read()
     except (OSError, ValueError):
         return None
@@ -80,7 +76,7 @@ def last_line_with(path: str, text: str, size: int) -> str | None:
     return data[data.rfind(b"\n", 0, at) + 1 :].partition(b"\n")[0].decode("utf-8", "replace")
 
 
-def checksum(*facts: object) -> int:
-    """63 bits that change with the facts. hashlib would take a hook too long to import."""
-    data = ascii(facts).encode()
+def checksum(*values: object) -> int:
+    """A 63-bit checksum of the values. hashlib would take a hook too long to import."""
+    data = ascii(values).encode()
     return zlib.crc32(data) << 31 ^ zlib.adler32(data)

@@ -1,7 +1,5 @@
 """Labels, titles and summaries for sessions, made from their own words with no model."""
 
-from __future__ import annotations
-
 import re
 
 from oakgit.prose import shorten
@@ -85,7 +83,8 @@ def title(prompts: list[str]) -> str | None:
 def summary(prompts: list[str], replies: list[str], changed: list[str]) -> str | None:
     """What came of a session, what was asked, and which files changed.
 
-    The outcome is from the first of `replies` that isn't far shorter than another, as "Done, tests pass." is.
+    The outcome comes from the first of `replies` with substance: "Done, tests pass." is skipped if another
+    reply is over three times as long.
     """
     outcomes = [_outcome(reply) for reply in replies[:_MOST_LISTED]]
     said = next((text for text in outcomes if 3 * len(text) >= max(map(len, outcomes))), "")

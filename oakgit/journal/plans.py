@@ -1,14 +1,9 @@
 """Noticing the plans that an agent writes."""
 
-from __future__ import annotations
-
 import os
 
-from oakgit.journal import tools
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from oakgit.journal.events import Event, RawEvent
+from oakgit.journal import RawEvent, tools
+from oakgit.journal.events import Event
 
 _PLAN_FOLDERS = {f"{agent}/plans" for agent in (".claude", ".cursor", ".windsurf", ".opencode", "opencode")}
 _MOST_BYTES = 1 << 20
@@ -16,7 +11,7 @@ _SHORTEST_PROMPT = 80
 
 
 def noticed(event: RawEvent, root: str, *, live: bool) -> Event | None:
-    """The plan that a raw event brings, if any. Only a `live` event's files are still as it left them."""
+    """The plan in a raw event, if any. A plan's file is read only for a `live` event, not an imported one."""
     if event["kind"] == "prompt":
         from oakgit.journal import labels
 
@@ -27,19 +22,19 @@ def noticed(event: RawEvent, root: str, *, live: bool) -> Event | None:
     if event["kind"] != "tool" or event.get("error"):
         return None
     name = tools.common_name(str(event.get("tool")))
-    said = {key: value for part in ("input", "output") for key, value in _strings(event.get(part)).items()}
+    fields = {key: value for part in ("input", "output") for key, value in _strings(event.get(part)).items()}
     if name == "ExitPlanMode":
-        path = said.get("filePath") or said.get("planFilePath") or said.get("plan_path")
-        if not path and "plan_filename" in said and "GEMINI_PLANS_DIR" in os.environ:
-            path = os.path.join(os.environ["GEMINI_PLANS_DIR"], said["plan_filename"])
-        stated = said.get("plan")
+        path = fields.get("filePath") or fields.get("planFilePath") or fields.get("plan_path")
+        if not path and "plan_filename" in fields and "GEMINI_PLANS_DIR" in os.environ:
+            path = os.path.join(os.environ["GEMINI_PLANS_DIR"], fields["plan_filename"])
+        stated = fields.get("plan")
     else:
         effect, paths = tools.describe(name, event.get("input"))
         paths = event["files"] if isinstance(event.get("files"), list) and event["files"] else paths
         path = next(filter(_in_plans_folder, map(str, paths)), None)
         if not path or effect not in ("edit", "create"):  # reading a plan doesn't make it this session's
             return None
-        stated = said.get("content") if name == "Write" else None
+        stated = fields.get("content") if name == "Write" else None
     if path:
         path = os.path.join(str(event.get("cwd") or root), os.path.expanduser(path.replace("\0", "")))
     on_disk = read(path) if path and live else None

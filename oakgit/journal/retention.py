@@ -1,17 +1,12 @@
 """Removing sessions from the journal. Writes have a journal of their own, so none is lost here."""
 
-from __future__ import annotations
-
 import os
 import time
 
 from oakgit import files
+from oakgit.git.repo import Repo
 from oakgit.journal import events, journal, presence
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from oakgit.git.repo import Repo
-    from oakgit.settings import Settings
+from oakgit.settings import Settings
 
 _DAY = 24 * 3600
 _ERASED = "erased.jsonl"
@@ -34,10 +29,10 @@ def erased(repo: Repo) -> dict[str, float]:
 
 
 def days_kept(repo: Repo, team: Settings) -> int:
-    """How long sessions are kept; 0 is for good.
+    """How long sessions are kept; 0 means forever.
 
-    Any branch can change the team's setting, so only the user's own can shorten the time. Without that, the
-    longest that this clone has seen holds.
+    Any branch can change the team's setting, so only `oak.retentionDays` can shorten the time. Otherwise
+    the longest period that this clone has seen applies.
     """
     if (own := repo.personal("oak.retentionDays")) is not None:
         return int(own) if own.isdecimal() else 0
@@ -53,7 +48,7 @@ def days_kept(repo: Repo, team: Settings) -> int:
 
 
 def expire(repo: Repo, team: Settings) -> None:
-    """Once a day, remove the sessions that nothing was added to for the time that they are kept.
+    """Once a day, remove the sessions that have been idle for longer than `days_kept`.
 
     This goes by each file's age, so that history imported today isn't gone tomorrow.
     """

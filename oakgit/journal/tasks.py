@@ -3,19 +3,12 @@
 Both are private to a clone, so no tracked file can make anything run.
 """
 
-from __future__ import annotations
-
 import os
 import sys
 import time
 
-from oakgit.journal import journal
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from oakgit.git.repo import Repo
+from oakgit.git.repo import Repo
+from oakgit.journal import Json, JsonObject, journal
 
 CONSOLIDATION = "Link memories that confirm each other, and draft the backlog"
 _DAILY = "0 3 * * *"
@@ -26,24 +19,24 @@ def path(repo: Repo, name: str) -> str:
     return os.path.join(repo.private, f"{name}.jsonl")
 
 
-def note(repo: Repo, name: str, id: str, **fields: Any) -> None:
+def note(repo: Repo, name: str, id: str, **fields: Json) -> None:
     """Set some fields of one run or schedule."""
     journal.append(path(repo, name), {"id": id, "updated": round(time.time(), 3), **fields})
 
 
-def _current(repo: Repo, name: str) -> dict[str, dict[str, Any]]:
-    merged: dict[str, dict[str, Any]] = {}
+def _current(repo: Repo, name: str) -> dict[str, JsonObject]:
+    merged: dict[str, JsonObject] = {}
     for entry in sorted(journal.read(path(repo, name))[0], key=lambda entry: entry["updated"]):
         merged.setdefault(entry["id"], {"created": entry["updated"]}).update(entry)
     return merged
 
 
-def runs(repo: Repo) -> dict[str, dict[str, Any]]:
+def runs(repo: Repo) -> dict[str, JsonObject]:
     """Each run by id: task, status, created, completed, result, error, files, started_by."""
     return {id: run for id, run in _current(repo, "runs").items() if "task" in run}
 
 
-def schedules(repo: Repo) -> dict[str, dict[str, Any]]:
+def schedules(repo: Repo) -> dict[str, JsonObject]:
     """Each schedule by task: cron, description, enabled, next_run, last_run, last_run_id."""
     if not os.path.exists(path(repo, "schedules")) and os.access(repo.common_dir, os.W_OK):
         defaults = {"cron": _DAILY, "description": CONSOLIDATION, "enabled": True}

@@ -1,14 +1,10 @@
 """What a tool call did, in the same words for every agent."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from oakgit.journal import Json
 
 # Claude Code's names are the common ones, because queries written for OAK use them.
 _SPELLINGS = {
@@ -54,15 +50,15 @@ def common_name(name: str) -> str:
     return _NAMES.get(name.lower().removeprefix("copilot_").replace("_", ""), name)
 
 
-def decoded(value: Any) -> Any:
-    """Arguments or a result, which some agents send as JSON inside a string."""
+def decoded(value: Json) -> Json:
+    """Decode a call's arguments or result, which some agents send as JSON inside a string."""
     try:
         return json.loads(value) if isinstance(value, str) and value.startswith("{") else value
     except (ValueError, RecursionError):
         return value
 
 
-def command_of(arguments: Any) -> str:
+def command_of(arguments: Json) -> str:
     """The shell command or patch among a call's arguments."""
     if isinstance(arguments, dict):
         keys = ("command", "cmd", "command_line", "patchText", "patch", "input")
@@ -72,7 +68,7 @@ def command_of(arguments: Any) -> str:
     return arguments if isinstance(arguments, str) else ""
 
 
-def describe(name: str, arguments: Any) -> tuple[str | None, list[str]]:
+def describe(name: str, arguments: Json) -> tuple[str | None, list[str]]:
     """A call's effect (`read`, `edit`, `create` or None) and the files that it names."""
     command = command_of(arguments) if name in ("Edit", "Bash") else ""
     if "*** Begin Patch" in command and (patched := re.findall(_PATCHED, command)):
@@ -88,7 +84,7 @@ def describe(name: str, arguments: Any) -> tuple[str | None, list[str]]:
     return (_EFFECTS[name], list(dict.fromkeys(_paths(arguments)))) if name in _EFFECTS else (None, [])
 
 
-def _paths(arguments: Any) -> list[str]:
+def _paths(arguments: Json) -> list[str]:
     """The file in a call's arguments, or those in its list of files or of edits."""
     for value in map(arguments.get, PATH_KEYS) if isinstance(arguments, dict) else ():
         if isinstance(value, str):
@@ -99,14 +95,14 @@ def _paths(arguments: Any) -> list[str]:
     return []
 
 
-def folder_of(arguments: Any) -> str:
+def folder_of(arguments: Json) -> str:
     """Where a call asks for its command to be run."""
     values = map(arguments.get, FOLDER_KEYS) if isinstance(arguments, dict) else ()
     return next((value for value in values if value and isinstance(value, str)), "")
 
 
 def _words(command: str, folder: str) -> list[tuple[str, str]]:
-    """A shell command's words, each after the folder that `cd` has led to by then."""
+    """A shell command's words as (folder, word), where the folder follows each earlier `cd`."""
     found, outer, previous = [], [], ""
     for word in re.findall(_SHELL_WORD, without_documents(command)[:_LONGEST_COMMAND])[:_MOST_WORDS]:
         plain = os.path.expanduser(
@@ -137,8 +133,8 @@ def without_documents(command: str) -> str:
     return re.sub(_HERE_DOCUMENT, lambda found: f"{found[1]}{length_of(found[3])}\n", command)
 
 
-def shell_files(arguments: Any, cwd: str) -> list[str]:
-    """The existing files that a shell call names, in full."""
+def shell_files(arguments: Json, cwd: str) -> list[str]:
+    """The absolute paths of the existing files that a shell call names."""
     paths = []
     for folder, word in _words(command_of(arguments), folder_of(arguments)):
         # Claude Code reports the folder that the command ended in, where its `cd` has been made already.
@@ -154,7 +150,7 @@ def shell_files(arguments: Any, cwd: str) -> list[str]:
 
 
 def relative(path: str, root: str, cwd: str | None = None) -> str:
-    """`path` from the top of the repository if it lies inside, else in full."""
+    """`path` relative to the top of the repository, or absolute if it is outside."""
     full = os.path.normpath(os.path.join(cwd or root, path))
     top = os.path.join(root, "")
     # The agent may know the repository by a symlink, as macOS does /tmp.

@@ -3,22 +3,15 @@
 Both logs name a session only by a hash, so deleting the session leaves nothing of it here.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import re
 import time
 import zlib
+from collections.abc import Iterable
 
-from oakgit.journal import journal
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
-
-    from oakgit.git.repo import Repo
+from oakgit.git.repo import Repo
+from oakgit.journal import JsonObject, journal
 
 BRIEFING = "briefing"
 """Stands for a session's briefing among the ids that it was given."""
@@ -37,10 +30,10 @@ def give(repo: Repo, session: str, ids: Iterable[str]) -> None:
     journal.append(_told_path(repo), {"by": _session_hash(session), "at": time.time(), "ids": list(ids)})
 
 
-def told(repo: Repo, session: str) -> list[dict[str, Any]]:
+def told(repo: Repo, session: str) -> list[JsonObject]:
     """The times that a session has lately asked for context."""
-    mark = _session_hash(session)
-    return [entry for entry in _latest(_told_path(repo)) if entry.get("by") == mark]
+    hashed = _session_hash(session)
+    return [entry for entry in _latest(_told_path(repo)) if entry.get("by") == hashed]
 
 
 def notice(repo: Repo, session: str, said: str = "") -> None:
@@ -56,8 +49,8 @@ def notice(repo: Repo, session: str, said: str = "") -> None:
         return
     texts = [(time.time(), said), *_calls(_latest(events.journal_path(repo, session)))]
     used = [id for id, since in given.items() if any(at >= since and id in text for at, text in texts)]
-    known, mark = users(repo) if used else {}, _session_hash(session)
-    if fresh := [{"id": id, "by": mark} for id in used if mark not in known.get(id, ())]:
+    known, hashed = users(repo) if used else {}, _session_hash(session)
+    if fresh := [{"id": id, "by": hashed} for id in used if hashed not in known.get(id, ())]:
         journal.append(path(repo), *fresh)
 
 
@@ -69,12 +62,12 @@ def users(repo: Repo) -> dict[str, set[str]]:
     return found
 
 
-def _latest(file: str) -> list[dict[str, Any]]:
-    """The end of a journal. This runs after every turn, so the rest has been read before."""
-    return journal.read(file, journal.last(file, _RECENT_BYTES))[0]
+def _latest(file: str) -> list[JsonObject]:
+    """The entries at the end of a journal. This runs after every turn, so it has read the others before."""
+    return journal.read(file, journal.tail_offset(file, _RECENT_BYTES))[0]
 
 
-def _calls(entries: Iterable[dict[str, Any]]) -> Iterable[tuple[float, str]]:
+def _calls(entries: Iterable[JsonObject]) -> Iterable[tuple[float, str]]:
     for entry in entries:
         if entry.get("kind") == "tool":
             arguments = json.dumps(entry.get("input"))

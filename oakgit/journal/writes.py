@@ -1,4 +1,4 @@
-"""The journal's copy of every write, which outlives a reset, an abort, a clean and a dropped branch.
+"""The journal's copy of every write, which survives a reset, an abort, a clean and a deleted branch.
 
 A write waits as a file of its own until a commit holds it, and then moves to the end of `writes.jsonl`.
 """
@@ -28,7 +28,7 @@ class Change:
     after: str | None
     """None for a deletion."""
     digest: str | None
-    """Of the file as it was written."""
+    """The `digest` of the file as it was written, before masking."""
 
 
 class WaitsFor(StrEnum):
@@ -60,7 +60,7 @@ class Write:
     queued: bool = False
     """Whether the files have yet to be changed."""
     derived: bool = False
-    """Whether it only records what a fix commit says, and so is never lost: it comes and goes with that."""
+    """Whether it only copies a fix commit's trailer into a record. Such a write is never reported as lost."""
     commit: str | None = None
     checkout: str = "."
     """Git's own name for the worktree, which stays when its folder is moved or mounted elsewhere."""
@@ -75,7 +75,7 @@ class Write:
 
 
 def digest(text: str | None) -> str | None:
-    """Line ends don't count, since git may change them."""
+    """A hash of a file's text that ignores line endings, since git may change them."""
     return None if text is None else blake2b(text.replace("\r\n", "\n").encode(), digest_size=12).hexdigest()
 
 
@@ -130,7 +130,7 @@ def settle(repo: Repo, writes: list[Write], commit: str | None) -> None:
 
 
 def amend(repo: Repo, commits: dict[str, str | None]) -> None:
-    """By write, the commit that holds it now, as after a rebase; None lets it go for good."""
+    """Log which commit now holds each write, as after a rebase. None stops tracking the write."""
     if commits:
         journal.append(log_path(repo), *({"amends": id, "commit": commit} for id, commit in commits.items()))
 

@@ -1,24 +1,23 @@
 """One module for each coding agent: where its settings are, what its hooks send and what they accept.
 
-Hooks import these modules, so they load little, and `parts` does its own imports.
+Hooks import these modules, so `parts`, which only installing calls, does its own imports.
 """
-
-from __future__ import annotations
 
 import sys
 
 from oakgit.errors import UsageError
+from oakgit.journal import JsonObject
+
+Payload = JsonObject
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Protocol, TypedDict
 
-    from oakgit.agents.install.parts import Part
-
-    Payload = dict[str, Any]
+    from oakgit.agents.install.parts import Part as Part
 
     class HookEvent(TypedDict, total=False):
-        """A payload in oak's words. `journal.events` says which kinds there are, and what each holds."""
+        """A payload in the form that all agents share. `journal.events` lists the kinds."""
 
         kind: str
         """Empty if the event isn't worth recording."""
@@ -43,7 +42,7 @@ if TYPE_CHECKING:
         roots: list[str]
         """The workspace's folders, if there are several."""
         listens: bool
-        """Whether the agent takes context now."""
+        """Whether the agent accepts context in the answer to this event."""
         briefs: bool
         """Whether this prompt carries the briefing, if the session hasn't had it."""
         forgets: bool
@@ -51,11 +50,11 @@ if TYPE_CHECKING:
 
     class Adapter(Protocol):
         TITLE: str
-        SIGNS: tuple[str, ...]
+        MARKER_PATHS: tuple[str, ...]
         """Paths, in the repository or under `~`, that show the agent to be in use."""
         ADVICE: str
         """What the user must still do after installing."""
-        IN_SUBFOLDERS: str
+        SUBFOLDER_WARNING: str
         """What fails if the agent starts in a subfolder, unless its parts for `subfolders` are installed."""
 
         def parts(self, local: bool) -> list[Part]:
@@ -65,6 +64,9 @@ if TYPE_CHECKING:
 
         def answer(self, payload: Payload, context: str) -> Payload | None:
             """What to print, if anything."""
+
+else:
+    HookEvent = Part = Adapter = object  # only annotations use them
 
 
 NAMES = ("claude-code", "codex", "cursor", "gemini", "copilot", "devin", "windsurf", "opencode")

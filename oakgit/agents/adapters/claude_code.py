@@ -1,23 +1,16 @@
 """Claude Code."""
 
-from __future__ import annotations
-
 import os
 
-from oakgit.agents.adapters import standard
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from oakgit.agents.adapters import Payload
-    from oakgit.agents.install.parts import Part
+from oakgit.agents.adapters import Part, Payload, standard
 
 TITLE = "Claude Code"
-SIGNS: tuple[str, ...] = (".claude", "CLAUDE.md", "~/.claude")
+MARKER_PATHS: tuple[str, ...] = (".claude", "CLAUDE.md", "~/.claude")
 ADVICE = (
     "Claude Code asks once whether to use the oak server in .mcp.json, and then before each write. "
     "For `claude -p`, allow writes with `--allowedTools mcp__oak`."
 )
-IN_SUBFOLDERS = (
+SUBFOLDER_WARNING = (
     "Claude Code runs none of oak's hooks when it starts in a subfolder, so it gets no notes and is not "
     "recorded. Run `oak agents install claude-code` once in this clone."
 )

@@ -1,21 +1,14 @@
 """Codex CLI."""
 
-from __future__ import annotations
-
-from oakgit.agents.adapters import standard
+from oakgit.agents.adapters import HookEvent, Part, Payload, standard
 from oakgit.journal import journal
 from oakgit.journal.agent_text import exit_failure
 from oakgit.journal.tools import decoded
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from oakgit.agents.adapters import HookEvent, Payload
-    from oakgit.agents.install.parts import Part
-
 TITLE = "Codex"
-SIGNS: tuple[str, ...] = (".codex", "~/.codex")
-ADVICE = "Codex runs the hooks once you trust this project, and then them, in /hooks."
-IN_SUBFOLDERS = ""
+MARKER_PATHS: tuple[str, ...] = (".codex", "~/.codex")
+ADVICE = "Codex runs the hooks once you trust this project, and then trust the hooks in /hooks."
+SUBFOLDER_WARNING = ""
 
 _LONGEST_SESSION_END = 3
 _EXIT_CODE = r"\A(?:.*\n){0,3}(?:Exit code:|Process exited with code) (-?[1-9]\d{0,9})"

@@ -1,22 +1,15 @@
 """GitHub Copilot, in VS Code and in its CLI, which share a file of hooks."""
 
-from __future__ import annotations
-
 import os
 import re
 import time
 
-from oakgit.agents.adapters import standard
+from oakgit.agents.adapters import HookEvent, Part, Payload, standard
 from oakgit.journal import journal
 from oakgit.journal.tools import common_name
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from oakgit.agents.adapters import HookEvent, Payload
-    from oakgit.agents.install.parts import Part
-
 TITLE = "Copilot"
-SIGNS: tuple[str, ...] = (
+MARKER_PATHS: tuple[str, ...] = (
     ".github/copilot-instructions.md",
     ".github/hooks",
     ".vscode/mcp.json",
@@ -26,7 +19,7 @@ ADVICE = (
     "Copilot reads a project's hooks once you trust its folder, and asks before each write. "
     "For `copilot -p`, allow writes with `--allow-tool oak`."
 )
-IN_SUBFOLDERS = ""
+SUBFOLDER_WARNING = ""
 
 _PLAN = r"(?m)^(?:#{1,3} +Plan\b|Plan: )"
 _EXIT_CODE = r"<[^<>\n]*exit code (-?[1-9]\d{0,9})>\s*\Z"
@@ -39,7 +32,7 @@ def parts(local: bool) -> list[Part]:
     from oakgit.agents.install.parts import Hooks, Server, server_entry, skill
 
     hooks = Hooks(
-        (".github/hooks/oakgit.json",), "copilot", standard.HOOKS, preamble={"version": 1}, powershell=True
+        (".github/hooks/oakgit.json",), "copilot", standard.HOOKS, required={"version": 1}, powershell=True
     )
     return [
         Server(
@@ -96,7 +89,7 @@ def _latest_turn(transcript: str) -> list[Payload]:
     from oakgit.journal.transcripts import objects
 
     turn: list[Payload] = []
-    for entry in objects(transcript, {"offset": journal.last(transcript, _TAIL_BYTES)}):
+    for entry in objects(transcript, {"offset": journal.tail_offset(transcript, _TAIL_BYTES)}):
         match entry:
             case {"type": "user.message"}:
                 turn.clear()

@@ -1,20 +1,13 @@
 """Cursor."""
 
-from __future__ import annotations
-
 import os
 
-from oakgit.agents.adapters import standard
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from oakgit.agents.adapters import HookEvent, Payload
-    from oakgit.agents.install.parts import Part
+from oakgit.agents.adapters import HookEvent, Part, Payload, standard
 
 TITLE = "Cursor"
-SIGNS: tuple[str, ...] = (".cursor", ".cursorrules", "~/.cursor")
+MARKER_PATHS: tuple[str, ...] = (".cursor", ".cursorrules", "~/.cursor")
 ADVICE = "Cursor asks you to enable the oak server in its MCP settings, and asks before each call."
-IN_SUBFOLDERS = ""
+SUBFOLDER_WARNING = ""
 
 _KINDS = {
     "sessionStart": "start",
@@ -29,7 +22,7 @@ _KINDS = {
     "stop": "reply",
     "sessionEnd": "end",
 }
-# Understood, but not asked for: postToolUse reports each edit too, and thoughts are many.
+# Parsed if they arrive, but not installed: postToolUse reports each edit too, and thoughts are too many.
 _OPTIONAL = {"afterFileEdit": "tool", "afterAgentThought": "thought"}
 
 
@@ -39,7 +32,7 @@ def parts(local: bool) -> list[Part]:
     events = {name: {"timeout": standard.TIMEOUT_SECONDS} for name in _KINDS}
     return [
         Server((".cursor/mcp.json",)),
-        Hooks((".cursor/hooks.json",), "cursor", events, preamble={"version": 1}),
+        Hooks((".cursor/hooks.json",), "cursor", events, required={"version": 1}),
         skill(),
     ]
 

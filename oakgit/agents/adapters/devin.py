@@ -1,20 +1,13 @@
 """Devin, in its CLI and as Devin Local in the editor that was Windsurf."""
 
-from __future__ import annotations
-
 import os
 
-from oakgit.agents.adapters import standard
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from oakgit.agents.adapters import HookEvent, Payload
-    from oakgit.agents.install.parts import Part
+from oakgit.agents.adapters import HookEvent, Part, Payload, standard
 
 TITLE = "Devin"
-SIGNS: tuple[str, ...] = (".devin", "~/.config/devin")
+MARKER_PATHS: tuple[str, ...] = (".devin", "~/.config/devin")
 ADVICE = "Devin asks before each write to the team's memory."
-IN_SUBFOLDERS = ""
+SUBFOLDER_WARNING = ""
 
 _KINDS = {
     "SessionStart": "start",

@@ -1,24 +1,17 @@
 """Gemini CLI."""
 
-from __future__ import annotations
-
 import os
 
-from oakgit.agents.adapters import standard
+from oakgit.agents.adapters import HookEvent, Part, Payload, standard
 from oakgit.journal.agent_text import without_hook_context
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from oakgit.agents.adapters import HookEvent, Payload
-    from oakgit.agents.install.parts import Part
-
 TITLE = "Gemini CLI"
-SIGNS: tuple[str, ...] = (".gemini", "GEMINI.md", "~/.gemini")
+MARKER_PATHS: tuple[str, ...] = (".gemini", "GEMINI.md", "~/.gemini")
 ADVICE = (
     "Gemini CLI reads a project's settings once you trust its folder, and asks before each write. "
     "The project's `tools.allowed` takes the place of any in your own settings."
 )
-IN_SUBFOLDERS = (
+SUBFOLDER_WARNING = (
     "Gemini CLI has neither oak's hooks nor its server when it starts in a subfolder. "
     "Start it at the top of the repository."
 )
@@ -68,7 +61,7 @@ def parse(payload: Payload) -> HookEvent:
 
 
 def _files_read(parts: list[object], cwd: str) -> list[str]:
-    """What a call's globs and folders came to. Each file is a part of the result, under `--- PATH ---`."""
+    """The files that a call's globs matched. Each is a part of the result, under `--- PATH ---`."""
     headings = (part.partition(" ---\n")[0] for part in parts if isinstance(part, str))
     paths = (heading[4:] for heading in headings if heading.startswith("--- "))
     return [path for path in paths if os.path.isfile(os.path.join(cwd, path))]

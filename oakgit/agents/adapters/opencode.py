@@ -1,18 +1,11 @@
 """OpenCode, which has plugins in place of hooks. Ours (install/opencode.js) speaks the standard protocol."""
 
-from __future__ import annotations
-
-from oakgit.agents.adapters import standard
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from oakgit.agents.adapters import HookEvent, Payload
-    from oakgit.agents.install.parts import Part
+from oakgit.agents.adapters import HookEvent, Part, Payload, standard
 
 TITLE = "OpenCode"
-SIGNS: tuple[str, ...] = (".opencode", "opencode.json", "opencode.jsonc", "~/.config/opencode")
+MARKER_PATHS: tuple[str, ...] = (".opencode", "opencode.json", "opencode.jsonc", "~/.config/opencode")
 ADVICE = ""
-IN_SUBFOLDERS = ""
+SUBFOLDER_WARNING = ""
 
 answer = standard.answer
 

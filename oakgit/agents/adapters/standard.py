@@ -1,17 +1,11 @@
-"""The hook protocol that Claude Code began, and that most agents follow with changes of spelling."""
-
-from __future__ import annotations
+"""Claude Code's hook protocol, which most other agents follow with different names for fields."""
 
 import re
 
+from oakgit.agents.adapters import HookEvent, Payload
+from oakgit.journal import Json
 from oakgit.journal.agent_text import exit_failure
 from oakgit.journal.tools import decoded
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from oakgit.agents.adapters import HookEvent, Payload
 
 KINDS = {
     "SessionStart": "start",
@@ -41,7 +35,7 @@ _TEXTS = {
 }
 
 
-def text(payload: Any, *keys: str) -> str | None:
+def text(payload: Json, *keys: str) -> str | None:
     """The first of these fields that holds text. Any field may be missing, or of another type."""
     values = (payload.get(key) for key in keys) if isinstance(payload, dict) else ()
     return next((value for value in values if isinstance(value, str) and value), None)
@@ -61,7 +55,7 @@ def parse(payload: Payload, kinds: dict[str, str] = KINDS) -> HookEvent:
         "transcript": text(payload, "transcript_path"),
         "stamp": text(payload, "timestamp"),
         "text": text(payload, *_TEXTS.get(kind, ())),
-        # Never at the end of a turn, where context would make the agent go on.
+        # Context at the end of a turn would make the agent continue.
         "listens": kind in ("start", "prompt", "tool"),
     }
     if kind == "start":
@@ -91,8 +85,8 @@ def _call(payload: Payload, *, failed: bool) -> HookEvent:
     }
 
 
-def _failure(output: Any) -> str | None:
-    """What a result says went wrong. Text on stderr alone is no failure."""
+def _failure(output: Json) -> str | None:
+    """The error that a tool's result reports. Text on stderr alone is no failure."""
     if not isinstance(output, dict):
         return None
     code = output.get("exit_code", output.get("exitCode"))

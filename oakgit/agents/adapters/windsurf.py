@@ -1,22 +1,15 @@
 """Windsurf's Cascade agent. Its hooks can't add context, and it reports no start or end of a session."""
 
-from __future__ import annotations
-
-from oakgit.agents.adapters import standard
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from oakgit.agents.adapters import HookEvent, Payload
-    from oakgit.agents.install.parts import Part
+from oakgit.agents.adapters import HookEvent, Part, Payload, standard
 
 TITLE = "Windsurf"
-SIGNS: tuple[str, ...] = (".windsurf", ".windsurfrules", "~/.codeium/windsurf")
+MARKER_PATHS: tuple[str, ...] = (".windsurf", ".windsurfrules", "~/.codeium/windsurf")
 ADVICE = (
     "Windsurf's Cascade reads servers only from ~/.codeium/windsurf/mcp_config.json: add "
     "`oak mcp --tools core` there, or the skill uses the oak command. "
     "For the editor's other agent, Devin Local, run `oak agents install devin`."
 )
-IN_SUBFOLDERS = ""
+SUBFOLDER_WARNING = ""
 
 _KINDS = {
     "pre_user_prompt": "prompt",

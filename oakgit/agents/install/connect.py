@@ -1,4 +1,4 @@
-"""Connecting coding agents to a repository, and disconnecting them."""
+"""`oak agents install`, `uninstall` and `status`."""
 
 import difflib
 import os
@@ -82,7 +82,7 @@ def install_agents(
     repo = store.repo
     if tools and tools not in READ_ONLY:
         raise UsageError(f"tools: choose from {', '.join(READ_ONLY)}.")
-    names = _chosen(agents) if agents else [name for name in adapters.NAMES if _in_use(repo, name)]
+    names = _canonical_names(agents) if agents else [name for name in adapters.NAMES if _in_use(repo, name)]
     if not names:
         raise OakError(f"Found no coding agent here. Name one of {', '.join(adapters.NAMES)}.")
     texts: dict[str, str] = {}
@@ -90,7 +90,7 @@ def install_agents(
     for name in names:
         adapter = adapters.load(name)
         for part in adapter.parts(local):
-            path = _place(repo, part)
+            path = _path_of(repo, part)
             text = texts.get(path) or _read(repo, path)
             added = _edit(part, path, text, adding=True, tools=tools)
             if part.remove(old := _read(repo, path)) != old:
@@ -105,7 +105,7 @@ def install_agents(
                 )
         notes.append(adapter.ADVICE)
         if not any(part.role == SUBFOLDERS for part in adapter.parts(local)):
-            notes.append(adapter.IN_SUBFOLDERS)
+            notes.append(adapter.SUBFOLDER_WARNING)
     if not shutil.which("oak"):
         notes.append("`oak` is not on PATH, where agents look for it. Install it with uv tool or pipx.")
 
@@ -115,7 +115,7 @@ def install_agents(
         receipts = Receipts(repo)
         for change in changes:
             path = change.path
-            receipts.note(path, _read(repo, path), texts[path], first=path not in had_oak)
+            receipts.add(path, _read(repo, path), texts[path], first=path not in had_oak)
         for change in changes:
             files.write_atomic(files.inside(repo.root, change.path), texts[change.path].encode())
         receipts.save()
@@ -129,7 +129,7 @@ def uninstall_agents(
 ) -> AgentChanges:
     """Take out what `install_agents` put in: by default, for every agent."""
     repo = store.repo
-    names = _chosen(agents) if agents else list(adapters.NAMES)
+    names = _canonical_names(agents) if agents else list(adapters.NAMES)
     staying = [_status(repo, name) for name in adapters.NAMES if name not in names]
     shared = {path for status in staying if status.hooks != "missing" for path in status.files}
     receipts = Receipts(repo)
@@ -139,14 +139,14 @@ def uninstall_agents(
         part for name in names for mode in (False, True) for part in adapters.load(name).parts(mode)
     ):
         try:
-            path = _place(repo, part)
+            path = _path_of(repo, part)
             notes += [
                 f"This sparse checkout leaves out {each}, so it stays as it is."
                 for each in repo.left_out(*part.paths)
             ]
             if path in shared or not (text := _read(repo, path)) or (local and repo.tracked(path)):
                 continue
-            if receipts.covers(path, text):
+            if receipts.matches(path, text):
                 texts[path] = receipts.original(path, text)
                 continue
             texts[path] = left = _edit(part, path, texts.get(path, text) or "", adding=False) or None
@@ -160,7 +160,7 @@ def uninstall_agents(
         refuse_unsafe_change(repo, [change.path for change in changes])
         for change in changes:
             if (left := texts[change.path]) is None:
-                _delete(repo, change.path, receipts.first_folder(change.path))
+                _delete(repo, change.path, receipts.existing_folder(change.path))
             else:
                 files.write_atomic(files.inside(repo.root, change.path), left.encode())
             receipts.drop(change.path)
@@ -171,7 +171,7 @@ def uninstall_agents(
 
 def agent_status(store: Store, agents: Sequence[str] = ()) -> AgentStatuses:
     """Which agents are in use here, and how much of oak each has."""
-    names = _chosen(agents) if agents else adapters.NAMES
+    names = _canonical_names(agents) if agents else adapters.NAMES
     return AgentStatuses(tuple(_status(store.repo, name) for name in names), bool(shutil.which("oak")))
 
 
@@ -183,7 +183,7 @@ def _status(repo: Repo, name: str) -> AgentStatus:
         states = []
         for part in variants:
             try:
-                path = _place(repo, part)
+                path = _path_of(repo, part)
                 states.append(_state(part, path, _read(repo, path)))
                 paths += [path] if states[-1] != "missing" else []
             except OakError as error:
@@ -199,7 +199,7 @@ def _status(repo: Repo, name: str) -> AgentStatus:
         installed=set(worst.values()) == {"installed"},
         files=tuple(dict.fromkeys(paths)),
         problems=tuple(dict.fromkeys(problems)),
-        in_subfolders=None if works_in_subfolders else adapter.IN_SUBFOLDERS or None,
+        in_subfolders=None if works_in_subfolders else adapter.SUBFOLDER_WARNING or None,
         **{"server": "manual"} | worst,
     )
 
@@ -215,15 +215,17 @@ def _state(part: Part, path: str, text: str) -> str:
     return "outdated" if part.remove(text) != text else "missing"
 
 
-def _chosen(agents: Sequence[str]) -> list[str]:
+def _canonical_names(agents: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(map(adapters.canonical, listed(agents))))
 
 
 def _in_use(repo: Repo, name: str) -> bool:
-    return any(Path(repo.root, os.path.expanduser(sign)).exists() for sign in adapters.load(name).SIGNS)
+    return any(
+        Path(repo.root, os.path.expanduser(path)).exists() for path in adapters.load(name).MARKER_PATHS
+    )
 
 
-def _place(repo: Repo, part: Part) -> str:
+def _path_of(repo: Repo, part: Part) -> str:
     """The file that a part goes in. Teams often link one agent's folder to another's, which is followed."""
     path = next((path for path in part.paths if Path(repo.root, path).exists()), part.paths[-1])
     target = Path(os.path.realpath(Path(repo.root, path)))
@@ -247,7 +249,7 @@ def _edit(part: Part, path: str, text: str, *, adding: bool, tools: ToolSet | No
     try:
         return part.add(text, tools) if adding else part.remove(text)
     except ValueError as error:
-        raise OakError(f"{path}: {error}. Mend the file and try again.") from None
+        raise OakError(f"{path}: {error}. Fix the file and try again.") from None
 
 
 def _changes(repo: Repo, texts: Mapping[str, str | None]) -> tuple[FileChange, ...]:

@@ -1,4 +1,4 @@
-"""The things that oak puts into an agent's files. Each knows how to add itself to a text and to leave it."""
+"""The parts that oak installs in an agent's settings. Each can add itself to a text, and remove itself."""
 
 import json
 import re
@@ -17,7 +17,7 @@ SUBFOLDERS = "subfolders"
 
 _SIGNATURE = "Written by `oak agents install`"
 _ARGUMENTS = {tools: ["mcp", "--tools", tools] for tools in READ_ONLY}
-_EVERY_TOOL = ["mcp"]
+_NO_TOOL_SET = ["mcp"]
 
 
 class Part(Protocol):
@@ -48,20 +48,20 @@ class Hooks:
     """What each event's entry holds beside the command."""
     nested: bool = False
     """Whether entries sit in groups, `[{"hooks": [entry]}]`."""
-    preamble: Mapping[str, Any] = field(default_factory=dict)
-    """What the file must hold beside hooks."""
+    required: Mapping[str, Any] = field(default_factory=dict)
+    """The top-level keys that the file must have."""
     powershell: bool = False
     under: tuple[str, ...] = ("hooks",)
     """The keys that lead to the events."""
     role: str = "hooks"
 
     def add(self, text: str, tools: ToolSet | None) -> str:
-        text = _with(text, self.preamble)
+        text = _with_required(text, self.required)
         # For a teammate who has no oak, or another program of that name, this says and blocks nothing.
         entry = {"command": f"oak hook {self.agent} 2>/dev/null || true"}
         if self.powershell:
             entry["powershell"] = f"try {{ oak hook {self.agent} 2>$null }} catch {{ }}; exit 0"
-        hooked = {path[len(self.under)] for path in self._ours(text)}
+        hooked = {path[len(self.under)] for path in self._installed(text)}
         for event, options in self.events.items():
             if event not in hooked:
                 hook = {**options, **entry}
@@ -71,11 +71,11 @@ class Hooks:
         return text
 
     def remove(self, text: str) -> str:
-        for path in reversed(list(self._ours(text))):
-            text = _remove(text, path, self.preamble)
+        for path in reversed(list(self._installed(text))):
+            text = _remove(text, path, self.required)
         return text
 
-    def _ours(self, text: str) -> Iterator[jsonc.Path]:
+    def _installed(self, text: str) -> Iterator[jsonc.Path]:
         settings = jsonc.read(text)
         paths: list[jsonc.Path] = _members(settings, self.under)
         paths = [entry for event in paths for entry in _members(settings, event)]
@@ -92,13 +92,13 @@ def server_entry(arguments: list[str]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Server:
-    """The MCP server's entry. One that somebody has adjusted is theirs, and stays as it is."""
+    """The MCP server's entry. An entry that someone has edited is left alone."""
 
     paths: tuple[str, ...]
     key: str = "mcpServers"
     entry: Callable[[list[str]], dict[str, Any]] = server_entry
     """The entry that runs `oak` with these arguments."""
-    preamble: Mapping[str, Any] = field(default_factory=dict)
+    required: Mapping[str, Any] = field(default_factory=dict)
     role: str = "server"
 
     def add(self, text: str, tools: ToolSet | None) -> str:
@@ -107,10 +107,10 @@ class Server:
             if not _replaceable(self._arguments(text), tools):
                 return text
             text = jsonc.remove(text, path)
-        return jsonc.add(_with(text, self.preamble), path, self.entry(_ARGUMENTS[tools or "core"]))
+        return jsonc.add(_with_required(text, self.required), path, self.entry(_ARGUMENTS[tools or "core"]))
 
     def remove(self, text: str) -> str:
-        return _remove(text, (self.key, SERVER_NAME), self.preamble) if self._arguments(text) else text
+        return _remove(text, (self.key, SERVER_NAME), self.required) if self._arguments(text) else text
 
     def _arguments(self, text: str) -> list[str] | None:
         return _own_arguments(_get(jsonc.read(text), (self.key, SERVER_NAME)), self.entry)
@@ -151,12 +151,12 @@ class TomlServer:
 
 def _own_arguments(found: Any, entry: Callable[[list[str]], dict[str, Any]]) -> list[str] | None:
     """The arguments in a server's entry, if it is one that installing writes."""
-    return next((each for each in (_EVERY_TOOL, *_ARGUMENTS.values()) if entry(each) == found), None)
+    return next((each for each in (_NO_TOOL_SET, *_ARGUMENTS.values()) if entry(each) == found), None)
 
 
 def _replaceable(arguments: list[str] | None, tools: ToolSet | None) -> bool:
-    """Whether an entry of oak's own names no set of tools, or another than the one asked for."""
-    return arguments == _EVERY_TOOL or bool(arguments and tools and arguments != _ARGUMENTS[tools])
+    """Whether an entry that oak wrote names no tool set, or a different one from `tools`."""
+    return arguments == _NO_TOOL_SET or bool(arguments and tools and arguments != _ARGUMENTS[tools])
 
 
 @dataclass(frozen=True)
@@ -171,18 +171,18 @@ class AllowedTools:
     role: str = "server"
 
     def add(self, text: str, tools: ToolSet | None) -> str:
-        listed = self._ours(text).values()
+        listed = self._installed(text).values()
         for tool in READ_ONLY[tools or "core"]:
             if self.prefix + tool not in listed:
                 text = jsonc.add(text, (*self.under, jsonc.APPEND), self.prefix + tool)
         return text
 
     def remove(self, text: str) -> str:
-        for path in reversed(self._ours(text)):
+        for path in reversed(self._installed(text)):
             text = _remove(text, path, {})
         return text
 
-    def _ours(self, text: str) -> dict[jsonc.Path, str]:
+    def _installed(self, text: str) -> dict[jsonc.Path, str]:
         settings, names = jsonc.read(text), [self.prefix + tool for tool in READ_ONLY["all"]]
         entries = {path: _get(settings, path) for path in _members(settings, self.under)}
         return {path: name for path, name in entries.items() if name in names}
@@ -224,16 +224,16 @@ def _members(settings: Any, path: jsonc.Path) -> list[jsonc.Path]:
     return [(*path, step) for step in steps]
 
 
-def _with(text: str, preamble: Mapping[str, Any]) -> str:
-    for key, value in preamble.items():
+def _with_required(text: str, required: Mapping[str, Any]) -> str:
+    for key, value in required.items():
         if (key,) not in _members(jsonc.read(text), ()):
             text = jsonc.add(text, (key,), value)
     return text
 
 
-def _remove(text: str, path: jsonc.Path, preamble: Mapping[str, Any]) -> str:
+def _remove(text: str, path: jsonc.Path, required: Mapping[str, Any]) -> str:
     """Take a value out, and then each container that is left with neither values nor comments."""
     text = jsonc.remove(text, path)
     while (path := path[:-1]) and jsonc.is_bare(text, path):
         text = jsonc.remove(text, path)
-    return "" if "".join(text.split()) in ("{}", "".join(json.dumps(preamble).split())) else text
+    return "" if "".join(text.split()) in ("{}", "".join(json.dumps(required).split())) else text

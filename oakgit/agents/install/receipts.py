@@ -1,4 +1,4 @@
-"""What installing added to each file, so that uninstalling can give back the very same bytes.
+"""What installing added to each file, so that uninstalling can restore the original bytes.
 
 Taking oak's entries out can't tell whether `"hooks": {}` or the file itself was there before. A receipt
 holds positions rather than a copy, because agents' settings often hold tokens.
@@ -25,29 +25,29 @@ class Receipts:
         except (OSError, ValueError, TypeError):
             self._receipts = {}
 
-    def note(self, path: str, old: str, new: str, *, first: bool) -> None:
+    def add(self, path: str, old: str, new: str, *, first: bool) -> None:
         """Call this before writing `new` over `old`. `first` says that `old` holds nothing of oak's."""
         original = old if os.path.exists(os.path.join(self._root, path)) else None
         folder = os.path.dirname(path)
         while not os.path.isdir(os.path.join(self._root, folder)):
             folder = os.path.dirname(folder)
-        if self.covers(path, old):
-            original, folder = self.original(path, old), self.first_folder(path)
+        if self.matches(path, old):
+            original, folder = self.original(path, old), self.existing_folder(path)
         elif not first:
             return
         spans = None if original is None else _spans(original, new)
         self._receipts[path] = {"digest": _digest(new), "spans": spans, "folder": folder}
 
-    def covers(self, path: str, text: str) -> bool:
+    def matches(self, path: str, text: str) -> bool:
         """Whether the file is still just as installing left it."""
         return bool(self._receipts.get(path, {}).get("digest") == _digest(text))
 
     def original(self, path: str, text: str) -> str | None:
-        """What a file that is covered held before, or None if there was no such file."""
+        """The text before installing, for a file that `matches`. None if there was no such file."""
         spans = self._receipts[path]["spans"]
         return None if spans is None else "".join(text[start:end] for start, end in spans)
 
-    def first_folder(self, path: str) -> str:
+    def existing_folder(self, path: str) -> str:
         """The deepest of the file's folders that was there before oak."""
         return str(self._receipts.get(path, {}).get("folder", ""))
 
@@ -65,7 +65,7 @@ def _digest(text: str) -> str:
 
 
 def _spans(old: str, new: str) -> list[list[int]]:
-    """The stretches of `new` that spell `old`. They exist, since installing removes only its own text."""
+    """The ranges of `new` that make up `old`. They exist, since installing never removes the user's text."""
     spans = [[0, 0]]
     for character in old:
         at = new.index(character, spans[-1][1])

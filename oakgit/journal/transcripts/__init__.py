@@ -1,31 +1,25 @@
 """Agents' own transcripts, read as events: one module for each format.
 
 A reader takes a transcript's lines and a `cursor`, in which it leaves the session's `id` and, where the
-transcript tells, its `cwd`, `parent` and the `reason` for that. It can go on later from the same cursor.
-These formats change without notice, so a line of any other shape is passed over.
+transcript tells, its `cwd`, `parent` and the `reason` for that. It can resume later from the same cursor.
+These formats change without notice, so a line of any other shape is skipped.
 """
-
-from __future__ import annotations
 
 import json
 import os
+from collections.abc import Iterator
 from datetime import datetime
 from itertools import pairwise
 
+from oakgit.journal import JsonObject
+from oakgit.journal.events import Event
 from oakgit.journal.transcripts import claude, codex, gemini
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
-    from oakgit.journal.events import Event
 
 _READERS = {"claude-code": claude.read, "codex": codex.read, "gemini": gemini.read}
 
 
-def read(path: str, cursor: dict[str, Any], most_bytes: float = 1e18) -> list[Event]:
-    """The events after `cursor`, which moves on. It gains `agent` and `id` if the file is a transcript."""
+def read(path: str, cursor: JsonObject, most_bytes: float = 1e18) -> list[Event]:
+    """The events after `cursor`. The cursor advances, and gains `agent` and `id` if this is a transcript."""
     lines = []
     for line in objects(path, cursor, most_bytes):
         if agent := cursor.get("agent") or _agent_of(line):
@@ -43,8 +37,8 @@ def read(path: str, cursor: dict[str, Any], most_bytes: float = 1e18) -> list[Ev
     return [event for event in found if id(event) not in interim]
 
 
-def objects(path: str, cursor: dict[str, Any], most_bytes: float = 1e18) -> Iterator[dict[str, Any]]:
-    """The JSON objects after the cursor's `offset`, which moves on."""
+def objects(path: str, cursor: JsonObject, most_bytes: float = 1e18) -> Iterator[JsonObject]:
+    """The JSON objects after the cursor's `offset`, which advances."""
     with open(path, "rb") as file:
         if path.lower().endswith(".json") and (whole := _object(file.read())):
             yield whole
@@ -63,7 +57,7 @@ def objects(path: str, cursor: dict[str, Any], most_bytes: float = 1e18) -> Iter
                 return
 
 
-def _object(data: bytes) -> dict[str, Any] | None:
+def _object(data: bytes) -> JsonObject | None:
     try:
         value = json.loads(data.decode("utf-8-sig", "replace"))
     except (ValueError, RecursionError):
@@ -71,7 +65,7 @@ def _object(data: bytes) -> dict[str, Any] | None:
     return value if isinstance(value, dict) else None
 
 
-def _agent_of(line: dict[str, Any]) -> str | None:
+def _agent_of(line: JsonObject) -> str | None:
     match line:
         case {"type": "session_meta"}:
             return "codex"
@@ -82,9 +76,9 @@ def _agent_of(line: dict[str, Any]) -> str | None:
     return None
 
 
-def _seconds(stamp: object) -> float | None:
+def _seconds(timestamp: object) -> float | None:
     try:
-        moment = datetime.fromisoformat(str(stamp))
+        moment = datetime.fromisoformat(str(timestamp))
     except ValueError:
         return None
     return moment.timestamp() if 2000 < moment.year < 3000 else None

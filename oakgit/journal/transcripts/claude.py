@@ -1,19 +1,13 @@
 """Claude Code's transcripts: a line for each content block, in ~/.claude/projects."""
 
-from __future__ import annotations
-
 import re
+from collections.abc import Iterator
 
+from oakgit.journal import Json, JsonObject
 from oakgit.journal.agent_text import message_text
+from oakgit.journal.events import Event
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
-    from oakgit.journal.events import Event
-
-_NOT_TYPED = ("<local-command-", "<bash-", "[Request interrupted")
+_GENERATED_PREFIXES = ("<local-command-", "<bash-", "[Request interrupted")
 _TOKENS = {
     "input": "input_tokens",
     "output": "output_tokens",
@@ -22,23 +16,23 @@ _TOKENS = {
 }
 
 
-def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]:
-    own = next(
+def read(lines: list[JsonObject], cursor: JsonObject) -> Iterator[Event]:
+    own_id = next(
         (line["sessionId"] for line in reversed(lines) if isinstance(line.get("sessionId"), str)), None
     )
     calls: dict[str, Event] = {}
     usage: dict[str, Event] = {}
     # A fork begins with a copy of its parent. Only the replies in that copy name the parent.
-    copied = [n for n, line in enumerate(lines) if line.get("requestSessionId", own) not in (own, None)]
+    copied = [n for n, line in enumerate(lines) if line.get("requestSessionId", own_id) not in (own_id, None)]
     if copied:
         cursor |= {"parent": lines[copied[-1]]["requestSessionId"], "reason": "fork"}
     for line in lines[copied[-1] + 1 if copied else 0 :]:
         at = line.get("timestamp")
         match line:
-            # The marks that earlier versions put on each copied line.
+            # Earlier versions of Claude Code mark each copied line instead.
             case {"forkedFrom": {"sessionId": str(parent)}}:
                 cursor |= {"parent": parent, "reason": "fork"}
-            case {"sessionId": str(parent), "message": _} if parent != own:
+            case {"sessionId": str(parent), "message": _} if parent != own_id:
                 cursor |= {"parent": parent, "reason": "resume"}
             case {"type": "system", "subtype": "compact_boundary"}:
                 yield {"kind": "compact", "at": at}
@@ -47,7 +41,7 @@ def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]
             case {"type": "user" | "assistant", "message": dict(message), "sessionId": str(session)}:
                 _identify(line, session, cursor)
                 content = message.get("content")
-                if line["type"] == "user" and (prompt := _typed(line, message_text(content))):
+                if line["type"] == "user" and (prompt := _prompt(line, message_text(content))):
                     yield {"kind": "prompt", "at": at, "text": prompt}
                 elif line["type"] == "assistant" and (text := message_text(content)):
                     yield {"kind": "reply", "at": at, "text": text}
@@ -60,7 +54,7 @@ def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]
     yield from usage.values()
 
 
-def _identify(line: dict[str, Any], session: str, cursor: dict[str, Any]) -> None:
+def _identify(line: JsonObject, session: str, cursor: JsonObject) -> None:
     if "id" in cursor:
         return
     cursor |= {"id": session, "cwd": line.get("cwd")}
@@ -68,9 +62,9 @@ def _identify(line: dict[str, Any], session: str, cursor: dict[str, Any]) -> Non
         cursor |= {"id": f"agent-{line['agentId']}-{session}", "parent": session, "reason": "subagent"}
 
 
-def _typed(line: dict[str, Any], text: str) -> str:
+def _prompt(line: JsonObject, text: str) -> str:
     """A user line's text if it was a prompt, and not the program's own bookkeeping."""
-    if line.get("isMeta") or line.get("isCompactSummary") or text.startswith(_NOT_TYPED):
+    if line.get("isMeta") or line.get("isCompactSummary") or text.startswith(_GENERATED_PREFIXES):
         return ""
     if text.startswith("<command-"):
         name, arguments = (re.search(f"<command-{part}>([^<]*)", text) for part in ("name", "args"))
@@ -78,7 +72,7 @@ def _typed(line: dict[str, Any], text: str) -> str:
     return text
 
 
-def _finished_calls(line: dict[str, Any], blocks: list[Any], calls: dict[str, Event]) -> Iterator[Event]:
+def _finished_calls(line: JsonObject, blocks: list[Json], calls: dict[str, Event]) -> Iterator[Event]:
     at = line.get("timestamp")
     for block in blocks:
         match block:

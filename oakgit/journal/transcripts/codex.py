@@ -1,18 +1,12 @@
 """Codex's rollouts: lines of timestamp, type and payload, in ~/.codex/sessions."""
 
-from __future__ import annotations
-
 import re
+from collections.abc import Iterator
 
+from oakgit.journal import JsonObject
 from oakgit.journal.agent_text import exit_failure, message_text
+from oakgit.journal.events import Event
 from oakgit.journal.tools import command_of, decoded
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
-    from oakgit.journal.events import Event
 
 _TOTALS = ("input_tokens", "cached_input_tokens", "output_tokens")
 _FAILED = (
@@ -20,14 +14,14 @@ _FAILED = (
 )
 
 
-def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]:
+def read(lines: list[JsonObject], cursor: JsonObject) -> Iterator[Event]:
     calls: dict[str, Event] = {}
     done: set[object] = set()
     for line in lines:
         at, payload = line.get("timestamp"), line.get("payload", {})
         match line.get("type"), payload:
             case "session_meta", {"id": str(session)} as meta if "id" not in cursor:
-                cursor |= {"id": session, "cwd": meta.get("cwd")} | _lineage(meta)
+                cursor |= {"id": session, "cwd": meta.get("cwd")} | _parent(meta)
             case "turn_context", {"model": str(model)}:
                 cursor["model"] = model
             case "compacted", _:
@@ -60,7 +54,7 @@ def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]
                 }
 
 
-def _item(item: dict[Any, Any]) -> Iterator[Event]:
+def _item(item: JsonObject) -> Iterator[Event]:
     """The event for one finished message or call."""
     call = {"kind": "tool", "key": str(item.get("id"))}
     failure = None if item.get("status") == "completed" else str(item.get("status") or "failed")
@@ -90,14 +84,14 @@ def _item(item: dict[Any, Any]) -> Iterator[Event]:
             yield call | {"tool": f"mcp__{server}__{tool}", "input": item.get("arguments")} | result
 
 
-def _duration(payload: dict[Any, Any]) -> int | None:
+def _duration(payload: JsonObject) -> int | None:
     match payload:
         case {"started_at_ms": int(began), "completed_at_ms": int(ended)} if ended > began:
             return ended - began
     return None
 
 
-def _lineage(meta: dict[Any, Any]) -> dict[str, str]:
+def _parent(meta: JsonObject) -> dict[str, str]:
     match meta:
         case {"source": {"subagent": {"thread_spawn": {"parent_thread_id": str(parent)}}}}:
             return {"parent": parent, "reason": "subagent"}
@@ -106,7 +100,7 @@ def _lineage(meta: dict[Any, Any]) -> dict[str, str]:
     return {}
 
 
-def _usage(at: object, totals: dict[str, Any], cursor: dict[str, Any]) -> Iterator[Event]:
+def _usage(at: object, totals: JsonObject, cursor: JsonObject) -> Iterator[Event]:
     """What was used since the last count. Counts are cumulative, and they repeat."""
     now = [count if type(count := totals.get(name)) is int else 0 for name in _TOTALS]
     before = cursor.get("totals", [0, 0, 0])

@@ -1,22 +1,16 @@
 """Gemini CLI's chats, in ~/.gemini/tmp: one object with `messages`, or lately a line for each message."""
 
-from __future__ import annotations
-
 import re
+from collections.abc import Iterator
 
+from oakgit.journal import JsonObject
 from oakgit.journal.agent_text import message_text, without_hook_context
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
-    from oakgit.journal.events import Event
+from oakgit.journal.events import Event
 
 
-def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]:
-    # `$rewindTo` is passed over: the calls that it takes back still ran, and their tokens were spent.
-    messages: dict[str, dict[str, Any]] = {}
+def read(lines: list[JsonObject], cursor: JsonObject) -> Iterator[Event]:
+    # `$rewindTo` is skipped: the calls that it takes back still ran, and their tokens were spent.
+    messages: dict[str, JsonObject] = {}
     for line in lines:
         if isinstance(line.get("sessionId"), str):
             cursor.setdefault("id", line["sessionId"])
@@ -41,7 +35,7 @@ def read(lines: list[dict[str, Any]], cursor: dict[str, Any]) -> Iterator[Event]
                 yield usage | _tokens(message["tokens"])
 
 
-def _call(call: dict[str, Any], began: object) -> Event:
+def _call(call: JsonObject, began: object) -> Event:
     output, failed = call.get("resultDisplay"), call.get("status") in ("error", "cancelled")
     match call.get("result"):
         case [{"functionResponse": {"response": {"output": str(text)} | {"error": str(text)}}}, *_]:
@@ -55,7 +49,7 @@ def _call(call: dict[str, Any], began: object) -> Event:
     return {"kind": "tool", "at": call.get("timestamp") or began, "began": began} | names | result
 
 
-def _tokens(counts: dict[str, Any]) -> dict[str, int]:
+def _tokens(counts: JsonObject) -> dict[str, int]:
     """`input` includes what was cached, and thoughts are billed as output."""
     names = ("input", "cached", "tool", "output", "thoughts")
     prompt, cached, tool, output, thoughts = (
