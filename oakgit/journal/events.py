@@ -75,7 +75,7 @@ def record(repo: Repo, session: str, agent: str, event: RawEvent) -> Event | Non
             return None
         if entry["kind"] == "start" and entry.get("source") == "clear" and "parent" not in entry:
             entry |= presence.predecessor(repo, session, agent)
-        if entry["kind"] == "tool" and (began := seen.get("calls", {}).get(presence.call_name(entry))):
+        if entry["kind"] == "tool" and (began := seen.get("calls", {}).get(presence.call_key(entry))):
             entry.setdefault("ms", max(round((entry["at"] - began["at"]) * 1000), 0))
         if entry["kind"] != "tool_start":
             append(repo, session, agent, repo.root, [entry])

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from oakgit.errors import UsageError
 from oakgit.git.repo import Repo
-from oakgit.journal import JsonObject, events, presence
+from oakgit.journal import events, presence
 from oakgit.journal.labels import origin_type
+from oakgit.journal.presence import Presence
 
 _VARIABLES = {
     "CLAUDE_CODE_SESSION_ID": "claude-code",
@@ -73,7 +74,7 @@ def _full_id(repo: Repo, session: str) -> str:
     return ids[0] if len(ids) == 1 and "." not in ids[0] else session
 
 
-def _from_shell(everyone: list[JsonObject], exported: dict[str, str]) -> str | None:
+def _from_shell(everyone: list[Presence], exported: dict[str, str]) -> str | None:
     if len(exported) == 1:
         return next(iter(exported))
     # The agent exports no id, or was started by another agent. Find the session whose hook saw this command
@@ -90,7 +91,7 @@ def _from_shell(everyone: list[JsonObject], exported: dict[str, str]) -> str | N
     )
 
 
-def _from_server(repo: Repo, everyone: list[JsonObject], exported: dict[str, str]) -> str | None:
+def _from_server(repo: Repo, everyone: list[Presence], exported: dict[str, str]) -> str | None:
     live = presence.not_replaced([seen for seen in everyone if presence.is_live(seen)], everyone)
     launched = _only(list(exported))
     if launched:

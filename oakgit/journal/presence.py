@@ -1,7 +1,5 @@
 """Which sessions are running, and where: one small file each, which their hooks keep current."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys
@@ -10,16 +8,21 @@ import zlib
 from functools import lru_cache
 
 from oakgit.files import write_atomic
-from oakgit.journal import journal, tools
+from oakgit.git.repo import Repo
+from oakgit.journal import JsonObject, journal, tools
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+Presence = JsonObject
+"""What hooks last saw of a session:
 
-    from oakgit.git.repo import Repo
-
-    Seen = dict[str, Any]
-    """id, agent, root, began, at, ended, digest, calls (in flight), cleared (when), replaces, cursors."""
+    id, agent, root
+    began, at   the times of its start and of its latest event
+    ended       whether it has ended
+    digest      of its latest event, to recognise a second delivery
+    calls       the tool calls that have started and not finished
+    cleared     when it began with /clear, if the session before it isn't known for certain
+    replaces    the earlier sessions that it continues
+    cursors     by path, how far each of its transcripts has been read
+"""
 
 STALE_SECONDS = 3600
 _CLEAR_SECONDS = 5
@@ -28,7 +31,7 @@ _LOCK_SECONDS = 0.5
 
 
 class Lock:
-    """Keeps writers of journals apart. It gives up waiting soon, because a hook must never hang its agent.
+    """The lock for writing to journals. After a short wait it goes ahead unlocked, so no hook hangs.
 
     filelock would take longer to import than a hook may run.
     """
@@ -65,7 +68,7 @@ class Lock:
 
 @lru_cache(maxsize=16)
 def file_name(session: str) -> str:
-    """A name of its own for each id, whatever the id holds and even where letter case doesn't count."""
+    """A safe file name for a session's id, unique even on a file system that ignores letter case."""
     name = "".join(c if c.isascii() and (c.isalnum() or c in "-_") else "_" for c in session[:80].lower())
     return name if name == session else f"{name}.{zlib.crc32(session.encode('utf-8', 'replace')):08x}"
 
@@ -74,28 +77,26 @@ def path(repo: Repo, session: str) -> str:
     return os.path.join(repo.private, "running", file_name(session) + ".json")
 
 
-def load(repo: Repo, session: str) -> Seen:
+def load(repo: Repo, session: str) -> Presence:
     """What hooks last saw of a session; empty if they saw nothing in the last day."""
     return _read(path(repo, session))
 
 
-def _read(file_path: str) -> Seen:
+def _read(file_path: str) -> Presence:
     try:
         with open(file_path, "rb") as file:
-            seen: Seen = json.load(file)
-    except (OSError, ValueError):
+            return dict(json.load(file))
+    except (OSError, ValueError, TypeError):
         return {}
-    return seen
 
 
-@lru_cache(maxsize=16)
 def file_names(repo: Repo) -> list[str]:
     """The `file_name` of each session that hooks have seen lately."""
     names = (file.name for file in journal.listing(os.path.join(repo.private, "running")))
     return [name.removesuffix(".json") for name in names if name.endswith(".json")]
 
 
-def recent(repo: Repo) -> list[Seen]:
+def recent(repo: Repo) -> list[Presence]:
     """The sessions that hooks saw in the last day, the latest first. Older ones are forgotten."""
     found = []
     for name in file_names(repo):
@@ -116,25 +117,26 @@ def forget(repo: Repo, session: str) -> None:
 
 
 def signal(repo: Repo) -> None:
-    """Say that a journal has changed which isn't a running session's. Readers watch those themselves."""
+    """Touch the journals' folder. Readers stat only that folder and the journals of running sessions."""
     folder = os.path.join(repo.private, "sessions")
     if os.path.isdir(folder):
         os.utime(folder, ns=(time.time_ns(),) * 2)
 
 
-def is_live(seen: Seen) -> bool:
+def is_live(seen: Presence) -> bool:
     return not seen["ended"] and time.time() - seen["at"] < STALE_SECONDS
 
 
-def update(repo: Repo, session: str, agent: str, entry: dict[str, Any], seen: Seen) -> None:
+def update(repo: Repo, session: str, agent: str, entry: JsonObject, seen: Presence) -> None:
+    """Save a session's presence as it is after the event `entry`."""
     kind = entry["kind"]
     calls = {} if kind in ("start", "prompt", "reply", "end") else seen.get("calls", {})
     if kind == "tool":
-        calls.pop(call_name(entry), None)
+        calls.pop(call_key(entry), None)
     elif kind == "tool_start":
         command = tools.command_of(entry.get("input")) if entry["tool"] == "Bash" else ""
         call = {"at": entry["at"], "tool": entry["tool"], "command": command if "oak" in command else ""}
-        calls[call_name(entry)] = call
+        calls[call_key(entry)] = call
     # A hook that was still running when the session ended doesn't bring it back.
     ended = kind == "end" or (seen.get("ended", False) and kind not in ("start", "prompt"))
     seen = seen | {"id": session, "agent": agent, "root": repo.root, "at": time.time(), "ended": ended}
@@ -149,12 +151,12 @@ def update(repo: Repo, session: str, agent: str, entry: dict[str, Any], seen: Se
     save(repo, seen)
 
 
-def save(repo: Repo, seen: Seen) -> None:
+def save(repo: Repo, seen: Presence) -> None:
     write_atomic(path(repo, seen["id"]), json.dumps(seen).encode())
 
 
-def call_name(entry: dict[str, Any]) -> str:
-    """What a tool call's start and its result have in common."""
+def call_key(entry: JsonObject) -> str:
+    """The key that matches a tool call's result to its start."""
     return str(entry.get("key", entry["tool"]))
 
 
@@ -173,8 +175,8 @@ def predecessor(repo: Repo, session: str, agent: str) -> dict[str, str]:
     return {"parent": ended[0]["id"], "reason": "inferred"} if ended else {}
 
 
-def not_replaced(sessions: list[Seen], everyone: list[Seen]) -> list[Seen]:
-    """Those that no later session has taken over from, by /clear, compaction or resuming."""
+def not_replaced(sessions: list[Presence], everyone: list[Presence]) -> list[Presence]:
+    """The `sessions` that no later session continues, after /clear, compaction or resuming."""
     return [
         seen
         for seen in sessions
