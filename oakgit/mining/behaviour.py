@@ -11,7 +11,7 @@ from zlib import crc32
 
 from oakgit.code.definitions import Definition, text_of
 from oakgit.code.source import Source
-from oakgit.mining.checksums import Span, Text, code_of
+from oakgit.mining.checksums import Span, Text, code_of, differing
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -70,6 +70,7 @@ class Edit:
     def __init__(self, before: Source, after: Source) -> None:
         self.before, self.after = before, after
         self.old, self.new = Text(before.lines), Text(after.lines)
+        self.changed = {key for lines in differing(before.lines, after.lines) for key in Text(lines).keys}
 
     def takes_from(self, span: Span, keys: set[int], tokens: list[int]) -> bool:
         """Whether it rewrites half of the lines that a commit added, and loses a token that it added.

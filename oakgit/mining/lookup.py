@@ -121,11 +121,12 @@ class History:
             return []
         edit, found = Edit(before, after), []
         for commit, hunks in self._candidates(before.path, edit.old.keys + edit.new.keys):
-            undone = [(hunk, span) for hunk in hunks if (span := _undone(commit, hunk, edit))]
+            touched = [hunk for hunk in hunks if not edit.changed.isdisjoint(hunk["before"] + hunk["after"])]
+            undone = [(hunk, span) for hunk in touched if (span := _undone(commit, hunk, edit))]
             # One small hunk of a large revert may come back by chance.
             if any(hunk["explained"] for hunk, _ in undone) or 2 * len(undone) > len(hunks):
                 found.append(_past(commit, after, undone[0][1], undone=True))
-            for hunk, span in self._in_effect(commit, hunks, before, edit.old):
+            for hunk, span in self._in_effect(commit, touched, before, edit.old):
                 added = set(hunk["after"]) - set(hunk["before"])
                 if edit.takes_from(span, added, hunk["tokens"]):
                     past = _past(commit, before, span)
