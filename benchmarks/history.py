@@ -17,9 +17,9 @@ import time
 from collections import Counter
 from contextlib import contextmanager
 
+import pygit2
+
 from oakgit.code.source import Source
-from oakgit.git.diffs import changed_files
-from oakgit.git.objects import Objects
 from oakgit.mining.checksums import differing
 from oakgit.mining.edits import filter_keys
 from oakgit.mining.reading import read_history
@@ -39,18 +39,19 @@ def timed(label):
 
 def replay(store, history, count, skip):
     """Each edit: its commit's subject, the file before and after unless filtered out, and what is told."""
-    objects = Objects(store.repo)
+    git = pygit2.Repository(store.repo.root)
     log = store.repo.git("log", "--topo-order", "--no-merges", "--min-parents=1", "--format=%H %s")
     commits = [line.partition(" ")[::2] for line in log.split("\n")]
     age = {commit: place for place, (commit, _) in enumerate(commits)}
     by_age = sorted(history.commits, key=lambda each: age[each["facts"]["commit"]])
     oldest = {key: age[each["facts"]["commit"]] for each in by_age for key in each["filter_keys"]}
     for commit, subject in commits[skip : skip + count]:
-        files, told = changed_files(store.repo, f"{commit}^", commit), set()
+        files, told = list(git.diff(f"{commit}^", commit).deltas), set()
         for file in files if len(files) <= MOST_FILES else ():
-            if file.before and file.after:
-                before, after = (Source(file.path, objects.blob(blob)) for blob in (file.before, file.after))
-                keys = filter_keys(file.path, *differing(before.lines, after.lines))
+            if file.status_char() == "M" and file.new_file.id in git:  # a submodule's commit isn't
+                sides = (file.old_file, file.new_file)
+                before, after = (Source(side.path, git[side.id].data) for side in sides)
+                keys = filter_keys(after.path, *differing(before.lines, after.lines))
                 if not any(oldest.get(key, 0) > age[commit] for key in keys):
                     yield subject, None, None, []
                     continue

@@ -83,6 +83,11 @@ class Source:
         exact = [each for each in found if each.symbol == symbol]
         return exact if exact and not everywhere else found
 
+    def definition_at(self, *lines: int) -> Definition | None:
+        """The innermost definition, with its comment, that holds the first of these lines that any holds."""
+        holding = (each for line in lines for each in self.definitions[::-1] if each.top <= line <= each.end)
+        return next(holding, None)
+
     def declares(self, name: str) -> bool:
         """Whether some line looks like the declaration of a name."""
         return any(declares(name, line) for line in self.lines if name in line)

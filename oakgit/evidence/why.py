@@ -51,8 +51,7 @@ def why(store: Store, place: str, *, include_resolved: bool = False) -> Why:
         line = asked.lines[0]
         if not 1 <= line <= len(source.lines):
             raise OakError(f"{asked.path} has no line {line}: it has {len(source.lines)}.")
-        around = [each.symbol for each in source.definitions if each.top <= line <= each.end]
-        symbol = around[-1] if around else None
+        symbol = around.symbol if (around := source.definition_at(line)) else None
     where = replace(OPEN, statuses=()) if include_resolved else OPEN
     found = anchored(store, [asked], where=where, follow=True)
     if not (found or source or checkout.first(asked.path, Anchor(asked.path).matches)):

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from oakgit.code.checkout import Checkout
-from oakgit.code.definitions import Definition
 from oakgit.code.selection import role
 from oakgit.code.source import Source
 from oakgit.mining.behaviour import Edit, running_tokens
@@ -100,7 +99,7 @@ class History:
             spans = [(each.top, each.end) for each in source.find(place.symbol)]
             found = [each for each in found if any(_distance(each.lines, span) <= 0 for span in spans)]
         elif lines := place.lines:
-            around = _definition_at(source, lines)
+            around = source.definition_at(*lines)
             span = (around.top, around.end) if around and around.kind == "function" else lines
             found = [each for each in found if _distance(each.lines, span) <= 0]
             found.sort(key=lambda each: max(_distance(each.lines, lines), 0))
@@ -196,14 +195,14 @@ def _undone(commit: MinedCommit, hunk: MinedHunk, edit: Edit) -> Span | None:
     gone = [key for key in added if edit.new.keys.count(key) < edit.old.keys.count(key)]
     if not was_at or 4 * len(gone) < 3 * len(added) or not _matters(commit, hunk, edit.before, was_at):
         return None
-    around = _definition_at(edit.before, was_at)
+    around = edit.before.definition_at(*was_at)
     # A definition that is gone has most likely moved to another file, with its fix.
     return span if _is_revert(commit) or not around or edit.after.find(around.symbol) else None
 
 
 def _matters(commit: MinedCommit, hunk: MinedHunk, source: Source, span: Span) -> bool:
     """False for a test, which Rust keeps in the source file, and for a fix that added nothing that runs."""
-    around = _definition_at(source, span)
+    around = source.definition_at(*span)
     if around and role(around.symbol.replace(".", "/")) == "test":
         return False
     running = running_tokens(source, range(span[0], span[1] + 1))
@@ -219,14 +218,8 @@ def _is_moved(hunk: MinedHunk, source: Source) -> bool:
 
 
 def _past(commit: MinedCommit, source: Source, span: Span, *, undone: bool = False) -> PastChange:
-    symbol = around.symbol if (around := _definition_at(source, span)) else None
+    symbol = around.symbol if (around := source.definition_at(*span)) else None
     return PastChange(**commit["facts"], path=source.path, lines=span, symbol=symbol, undone=undone)
-
-
-def _definition_at(source: Source, span: Span) -> Definition | None:
-    """The innermost definition that holds the first of some lines, or else the last."""
-    holding = (each for line in span for each in source.definitions[::-1] if each.top <= line <= each.end)
-    return next(holding, None)
 
 
 def _distance(one: Span, other: Span) -> int:

@@ -92,13 +92,13 @@ class Workflow:
     path: str
     text: str
     advice: tuple[str, ...]
-    """What is left for a person to do."""
+    """What the user still has to do."""
 
 
 def workflow(repo: Repo, platform: str, source: str | None = None) -> Workflow:
     """The file for a platform. It installs oakgit from `source`, by default from where this copy came."""
     platform = given("ci", parsing.choice, platform, PLATFORMS)
-    if source and _public(source) != source:
+    if source and _without_credentials(source) != source:
         raise UsageError(f"The source must be a URL with no password in it, such as {_EXAMPLE}.")
     source = source or _own_source()
     path, template, advice = ".github/workflows/oak.yml", _GITHUB, []
@@ -113,7 +113,7 @@ def workflow(repo: Repo, platform: str, source: str | None = None) -> Workflow:
 
 
 def installed_workflows(repo: Repo) -> list[str]:
-    """The files that `workflow` gave."""
+    """The files that have `workflow`'s opening comment."""
     places = (".github/workflows", ".gitlab-ci.yml", ".gitlab")
     return worktree.containing(repo, [_MARK], places)
 
@@ -125,14 +125,14 @@ def _own_source() -> str | None:
     for installed in distributions(name="oakgit"):
         origin = json.loads(installed.read_text("direct_url.json") or "{}")
         if origin.get("vcs_info", {}).get("vcs") == "git":
-            return _public(f"git+{origin['url']}@{origin['vcs_info']['commit_id']}")
+            return _without_credentials(f"git+{origin['url']}@{origin['vcs_info']['commit_id']}")
         if "archive_info" in origin:
-            return _public(origin["url"])
+            return _without_credentials(origin["url"])
     return None
 
 
-def _public(url: str) -> str | None:
-    """A URL that a CI job could reach, without any credentials, since the workflow is committed."""
+def _without_credentials(url: str) -> str | None:
+    """The workflow is committed, so it must hold no password. None if CI couldn't install from the URL."""
     if not _SOURCE.fullmatch(url):
         return None
     parts = urlsplit(url)

@@ -1,4 +1,4 @@
-"""Finding what is wrong with an installation, and saying how to mend it."""
+"""Finding what is wrong with an installation, and saying how to fix it."""
 
 import os
 import re
@@ -52,7 +52,7 @@ def reindex(store: Store) -> Rebuilt:
 
 
 def doctor(store: Store, *, fix: bool = False) -> Diagnosis:
-    """Check git, the model, the index and the files. `fix` mends the model and the index."""
+    """Check git, the model, the index and the files. `fix` repairs the model and the index."""
     if fix:
         reindex(store)
     checks = [*_git(store), _model(store), _index(store), *_files(store)]
@@ -67,7 +67,7 @@ def _git(store: Store) -> list[Check]:
     lock = os.path.join(repo.git_dir, "index.lock")
     is_private = ignores_folder(repo, "oak")
     version += "; it ignores oak/, so nothing is shared" if is_private else ""
-    troubles = [
+    problems = [
         (
             not repo.author(),
             "git has no identity, so writes wait uncommitted",
@@ -101,7 +101,7 @@ def _git(store: Store) -> list[Check]:
             "Writing and search work; --at, review and propose don't.",
         ),
     ]
-    warnings = [Check("git", "warning", detail, remedy) for found, detail, remedy in troubles if found]
+    warnings = [Check("git", "warning", detail, remedy) for found, detail, remedy in problems if found]
     return warnings or [Check("git", "ok", version)]
 
 

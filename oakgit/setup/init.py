@@ -1,4 +1,4 @@
-"""Setting a repository up for oak, and taking the set-up away."""
+"""Setting a repository up for oak, and removing that set-up."""
 
 import os
 from dataclasses import dataclass
@@ -126,7 +126,7 @@ def deinit(store: Store) -> TakenAway:
 
     repo, root = store.repo, store.repo.root
     refuse_left_out(repo, list(_FILES))
-    # A file that differs holds the team's choices, or is OAK's, which uses the same names.
+    # A file that differs has the team's own settings, or is OAK's, which uses the same names.
     ours = [
         path
         for path in _FILES

@@ -117,16 +117,13 @@ def _warnings(checkout: Checkout) -> Iterator[Record]:
         block = _comment(source.lines[number - 1 :])
         text = " ".join(" ".join(block).split())
         # "Do not" also opens comments that only describe the next line, and those are short.
-        if (
-            _FEWEST_WORDS * (1 if marker.isupper() else 2) <= len(text.split()) <= _MOST_WORDS
-            and text not in seen
-        ):
-            seen |= {path, text}
-            around = [each.symbol for each in source.definitions if each.top <= number <= each.end]
-            anchor = (
-                Anchor(path, around[-1]) if around else Anchor(path, lines=(number, number + len(block) - 1))
-            )
-            yield _candidate(text, text, f"{text}\n\nFrom a comment in {path}.", [str(anchor)])
+        fewest = _FEWEST_WORDS if marker.isupper() else 2 * _FEWEST_WORDS
+        if text in seen or not fewest <= len(text.split()) <= _MOST_WORDS:
+            continue
+        seen |= {path, text}
+        around, lines = source.definition_at(number), (number, number + len(block) - 1)
+        anchor = Anchor(path, around.symbol) if around else Anchor(path, lines=lines)
+        yield _candidate(text, text, f"{text}\n\nFrom a comment in {path}.", [str(anchor)])
 
 
 def _comment(lines: list[str]) -> list[str]:
@@ -139,7 +136,10 @@ def _comment(lines: list[str]) -> list[str]:
 
 
 def _rules(checkout: Checkout) -> Iterator[Record]:
-    """Paragraphs and list items that command something. Those that name code come first."""
+    """Paragraphs and list items of AGENTS.md and similar files that state a rule.
+
+    Those that name a file come first.
+    """
     root, tracked = checkout.repo.root, set(checkout.indexed)
     texts = [path for path in checkout.indexed if role(path) != "test" and not skipped_by_name(path)]
     offered = (
