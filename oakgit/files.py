@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 LOCK_SECONDS = 120
 DRAFT = ".oak-tmp"
+_CLOCK_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
 _TRACKED = "oak-tracked-caches"
 _NOT_INHERITED = ("GIT_INDEX_FILE", "_PATHSPECS")
 _IGNORE_ALL = (b"*\n", b"*\r\n")
@@ -56,6 +57,14 @@ def stamp(path: str) -> str | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"
+
+
+def signature(stat: os.stat_result, now: int) -> str:
+    """As `stamp`, but one taken just after a change never equals a later one. `now` is in nanoseconds."""
+    changed = stat.st_mtime_ns if os.name == "nt" else stat.st_ctime_ns  # there, ctime is the file's birth
+    if abs(now - changed) < (_CLOCK_TICK_NS if changed % 1_000_000_000 else _COARSE_TICK_NS):
+        return f"{stat.st_size} ?{now}"  # another edit within this tick would leave the stats as they are
+    return f"{stat.st_size} {stat.st_ino} {stat.st_mtime_ns} {changed}"
 
 
 def write_atomic(path: str, data: bytes, *, durable: bool = False) -> None:

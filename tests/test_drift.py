@@ -444,3 +444,11 @@ def test_fingerprints_and_names_of_code_about_passwords_are_no_secrets(project):
     anchors = ("--file", "auth.py#check_password", "--file", "bin/password:4-5")
     project.run("remember", "api_key() ignores MAX_TOKENS, which is 4096", *anchors)
     assert "0 problems" in project.run("check").out
+
+
+@pytest.mark.parametrize("names", ['"../outside.py": [refresh_token]', 'src/auth.py: ["(", "ttl="]'])
+def test_hand_written_names_that_point_at_nothing_stop_no_command(shop, names):
+    header = f"id: m-0000000001\nfiles: [src/auth.py]\nnames:\n  {names}"
+    shop.commit("Add a note", {"oak/memories/tabs.md": f"---\n{header}\n---\n# Tabs race in refresh_token\n"})
+    assert stale(shop) == []
+    assert "drift" not in shop.run("search", "tabs race").out

@@ -389,3 +389,6 @@ def test_blobs_that_are_asked_for_one_by_one_are_read_together(project, monkeypa
     contents = history.Blobs(project.oak.store.repo, names)
     assert [contents.get(name) for name in reversed(names)] == [None, b"4", b"3", b"2", b"1", b"0"]
     assert len(calls) == 1
+    names = ["HEAD:0.txt", "HEAD:../outside.txt", "HEAD:1.txt"]  # git stops at the second
+    contents = history.Blobs(project.oak.store.repo, names, fetch=False)
+    assert list(map(contents.get, names)) == [b"0", None, b"1"]

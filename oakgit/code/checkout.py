@@ -17,9 +17,9 @@ from oakgit.settings import SHARED
 if TYPE_CHECKING:  # a search needs only stamps
     from oakgit.code.source import Source
 
-KNOWLEDGE = tuple(f"{folder}/" for folder in (*SHARED, "oak/history"))  # the last is OAK's
+KNOWLEDGE = tuple(f"{folder}/" for folder in (*SHARED, "oak/history"))
+"""The folders that hold records and not code. OAK keeps its backups in the last."""
 _MOST_GREPPED, _LARGEST_SOURCE = 60, 1 << 20
-_CLOCK_TICK_NS = 20_000_000
 NOT_KNOWLEDGE = tuple(f":(exclude){folder}" for folder in KNOWLEDGE)
 LARGEST_SEARCHED = 8000
 """With more files than this, searching them all for a name would take longer than the rest of a write."""
@@ -32,20 +32,14 @@ class Checkout:
         self._sources = lru_cache(maxsize=512)(self._read)
 
     def stamp(self, path: str) -> str:
-        """Changes whenever the file does. Empty if there is no such file."""
+        """Starts with the size, and changes whenever the file does. Empty if there is no such file."""
         if path not in self._stamps:
             try:
                 facts = os.lstat(f"{self.repo.root}/{path}")
             except (OSError, ValueError):
                 facts = None
-            stamp = ""
-            if facts and stat.S_ISREG(facts.st_mode):
-                stamp = f"{facts.st_size}:{facts.st_mtime_ns}:{facts.st_ctime_ns}"
-                # A second edit within one tick of the file system's clock would leave the same stamp.
-                now = time.time_ns()
-                if any(0 <= now - then < _CLOCK_TICK_NS for then in (facts.st_mtime_ns, facts.st_ctime_ns)):
-                    stamp += f":{now}"
-            self._stamps[path] = stamp
+            is_file = facts and stat.S_ISREG(facts.st_mode)
+            self._stamps[path] = files.signature(facts, time.time_ns()) if facts and is_file else ""
         return self._stamps[path]
 
     def source(self, path: str, limit: int = -1) -> "Source | None":
@@ -92,7 +86,7 @@ class Checkout:
         return digest(*(f"{name} {id}" for name, id in top.items() if name not in ("oak", ".oak")))
 
     def state(self, words: Collection[str] = ()) -> str:
-        """Changes with any file but oak's own. Given `words`, only uncommitted files with one count."""
+        """A token that changes with any code. Given `words`, only uncommitted files with one count."""
 
         def matters(path: str) -> bool:
             source = self.source(path) if words else None

@@ -29,7 +29,7 @@ _shapes: dict[int, bytes] = {}
 
 
 @dataclass(frozen=True)
-class Place:
+class Location:
     """Where anchored code is in one version of a file."""
 
     lines: Lines
@@ -43,12 +43,12 @@ def fingerprint(source: Source, symbol: str | None = None, lines: Lines | None =
         found = source.find(symbol)
         return f"{shape(source, found)}-{_text(source, found)}" if found else None
     if lines:
-        filled = _filled(source)
-        window = [line for line in filled if lines[0] <= line[0] <= lines[1]]
+        non_blank = _non_blank(source)
+        window = [line for line in non_blank if lines[0] <= line[0] <= lines[1]]
         if not window:
             return None
         first, digest = _first(window[0]), _window(window)
-        return f"{len(window)}x{len(_copies(filled, len(window), first, digest))}-{first}-{digest}"
+        return f"{len(window)}x{len(_copies(non_blank, len(window), first, digest))}-{first}-{digest}"
     return f"{shape(source)}-{_blob_id(source.data)}"
 
 
@@ -58,20 +58,20 @@ def digest_in(value: str | None) -> str | None:
     return digest if _WHOLE.fullmatch(digest) or _RANGE.fullmatch(digest) else None
 
 
-def locate(source: Source, symbol: str | None, lines: Lines | None, known: str | None) -> Place | None:
+def locate(source: Source, symbol: str | None, lines: Lines | None, known: str | None) -> Location | None:
     """Find anchored code and compare it with its `known` fingerprint. Without one, being there is enough."""
     if lines and not symbol:
         return _locate_range(source, lines, known or "")
     known_shape, _, known_text = (known or "").partition("-")
     if not symbol:
         same = not known or _blob_id(source.data) == known_text or shape(source) == known_shape
-        return Place((1, len(source.lines)), same)
+        return Location((1, len(source.lines)), same)
     found = source.find(symbol)
     # A `run` that was alone when anchored is the same `run` after another class gains one.
     for group in (found, *by_symbol(found).values()) if found else ():
         if not known or _text(source, group) == known_text or shape(source, group) == known_shape:
-            return Place((group[0].start, group[-1].end), True)
-    return Place((found[0].start, found[-1].end), False) if found else None
+            return Location((group[0].start, group[-1].end), True)
+    return Location((found[0].start, found[-1].end), False) if found else None
 
 
 def by_symbol(definitions: Iterable[Definition]) -> dict[str, list[Definition]]:
@@ -87,7 +87,7 @@ def shape(source: Source, definitions: Sequence[Definition] = ()) -> str:
         return _digest([source.data])
     if source.language is None or source.tree is None:
         spans = [(each.start, each.end) for each in definitions] or [(1, len(source.lines))]
-        return _window([line for line in _filled(source) if any(a <= line[0] <= b for a, b in spans)])
+        return _window([line for line in _non_blank(source) if any(a <= line[0] <= b for a, b in spans)])
     if definitions:
         return _digest(_shape(each.nodes, source.language, each.name_node) for each in definitions)
     return _digest(_shape([node], source.language) for node in statements(source.tree, source.language))
@@ -120,7 +120,7 @@ _Line = tuple[int, int, bytes]
 """A line that isn't blank: its number, its indentation and its words."""
 
 
-def _filled(source: Source) -> list[_Line]:
+def _non_blank(source: Source) -> list[_Line]:
     return [
         (number, len(line) - len(line.lstrip()), b" ".join(line.split()))
         for number, line in enumerate(source.data.split(b"\n"), 1)
@@ -138,21 +138,21 @@ def _window(lines: Sequence[_Line]) -> str:
     return _digest(b"%d %s" % (rank[indent], words) for _, indent, words in lines)
 
 
-def _copies(filled: list[_Line], count: int, first: str, digest: str) -> list[Lines]:
-    windows = (filled[n : n + count] for n, line in enumerate(filled) if _first(line) == first)
+def _copies(non_blank: list[_Line], count: int, first: str, digest: str) -> list[Lines]:
+    windows = (non_blank[n : n + count] for n, line in enumerate(non_blank) if _first(line) == first)
     return [(window[0][0], window[-1][0]) for window in windows if _window(window) == digest]
 
 
-def _locate_range(source: Source, lines: Lines, known: str) -> Place | None:
+def _locate_range(source: Source, lines: Lines, known: str) -> Location | None:
     start, end = lines
     parts = _RANGE.fullmatch(known)
     if parts is None:
-        return Place(lines, True) if start <= len(source.lines) else None
-    filled = _filled(source)
-    copies = _copies(filled, int(parts[1]), parts[3], parts[4])
+        return Location(lines, True) if start <= len(source.lines) else None
+    non_blank = _non_blank(source)
+    copies = _copies(non_blank, int(parts[1]), parts[3], parts[4])
     if copies:
         # With fewer copies than there were, the one that was meant may be the one that changed.
-        return Place(min(copies, key=lambda copy: abs(copy[0] - start)), len(copies) >= int(parts[2]))
-    starts = [line[0] for line in filled if _first(line) == parts[3]]
+        return Location(min(copies, key=lambda copy: abs(copy[0] - start)), len(copies) >= int(parts[2]))
+    starts = [line[0] for line in non_blank if _first(line) == parts[3]]
     moved = min(starts, key=lambda number: abs(number - start), default=start)
-    return Place((moved, moved + end - start), False)
+    return Location((moved, moved + end - start), False)

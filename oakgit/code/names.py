@@ -18,7 +18,7 @@ Names = dict[str, list[str]]
 
 _MOST_NAMES = 40
 MOST_HOLDERS = 12
-"""A name in more files than this is part of the project's vocabulary, and won't vanish."""
+"""A name in more files than this is too widely used to be worth tracking."""
 
 _URL = re.compile(r"\b\w{2,10}://\S+")
 _IDENTIFIER = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*", re.ASCII)
@@ -104,7 +104,7 @@ def has(source: Source, name: str) -> bool:
     word, key = bare(name), name.partition("(")[0].rpartition("=")[0]
     if _is_value(word):
         return any(not key or key in keys for keys in _keys(source, word))
-    return word in source.code and re.search(_whole(word), source.code) is not None
+    return bool(word) and word in source.code and re.search(_whole(word), source.code) is not None
 
 
 def with_parameters(source: Source, name: str) -> str:
@@ -144,17 +144,17 @@ def _keys(source: Source, value: str) -> Iterator[list[str]]:
 
 
 def _with_keys(source: Source, value: str, words: Collection[str], is_listed: bool) -> list[str]:
-    """A value with the keys that the text speaks of, such as `MAX_RETRIES=3` for "retries 3 times".
+    """A value with the keys that the text mentions, such as `MAX_RETRIES=3` for "retries 3 times".
 
     Without such a key, a single digit or a boolean could be anything.
     """
 
-    def is_spoken_of(key: str) -> bool:
+    def is_mentioned(key: str) -> bool:
         return key in words or any(word.lower() in words for word in _WORD.findall(key))
 
     places = list(_keys(source, value))
     # The last but one identifier is the key when a type stands between them, as in `TTL: int = 30`.
-    keys = {key for before in places for key in list(filter(is_spoken_of, before[-2:]))[-1:]}
+    keys = {key for before in places for key in list(filter(is_mentioned, before[-2:]))[-1:]}
     if len(keys) == 1:
         return [f"{keys.pop()}={value}"]
     if not is_listed or len(value) < 2 or value.isalpha():

@@ -93,7 +93,7 @@ def _uncommitted(catalog: Catalog, siblings: dict[str, Repo], committed: dict[st
         for path, is_new in paths.items():
             if (is_new or path in committed) and scan.is_record(os.path.basename(path)):
                 with suppress(OSError, OakError):  # deleted, or a link
-                    signature = scan.signature(os.stat(files.inside(root, path)), now)
+                    signature = files.signature(os.stat(files.inside(root, path)), now)
                     found[path] = File(signature, worktree=root, committed=False)
     return found
 
@@ -108,5 +108,5 @@ def _token(paths: Iterable[str]) -> str:
     signatures, now = [], time.time_ns()
     for path in paths:
         with suppress(OSError):
-            signatures.append((path, scan.signature(os.stat(path), now)))
+            signatures.append((path, files.signature(os.stat(path), now)))
     return str(checksum(signatures))

@@ -37,7 +37,7 @@ def anchored(
 ) -> list[Anchored]:
     """The records anchored to some files, symbols or lines: gotchas and decisions first, then the most exact.
 
-    Code that moved here is known once its records have been checked for drift. `follow` sees to that.
+    Code that moved here is known once its records have been checked for drift. `follow` checks them first.
     """
     catalog, checkout = store.catalog(), Checkout(store.repo)
     paths = [target.path for target in targets]

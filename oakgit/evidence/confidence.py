@@ -36,7 +36,7 @@ class Term:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class GroupEvidence:
     """The memories of one learning, those that contradict it, its ratings, and how often it was used."""
 
     members: Sequence[Record]
@@ -54,7 +54,7 @@ class Evidence:
         return max(filter(None, times), default=None)
 
 
-def gather(store: Store, catalog: Catalog, records: dict[str, Record]) -> Iterator[Evidence]:
+def gather(store: Store, catalog: Catalog, records: dict[str, Record]) -> Iterator[GroupEvidence]:
     """The evidence of each group of repeats that the records, given by id, belong to."""
     linked, used = read_links(catalog), uses.users(store.repo)
 
@@ -77,7 +77,7 @@ def gather(store: Store, catalog: Catalog, records: dict[str, Record]) -> Iterat
         ids = [one for one in group if one in known and known[one].is_live == record.is_live]
         others = [known[one] for one in contradicting(ids) - group if record.is_live and one in known]
         done.update(ids)
-        yield Evidence(
+        yield GroupEvidence(
             members=sorted((known[one] for one in ids), key=_oldest_first),
             contradicting=sorted((other for other in others if other.is_live), key=_oldest_first),
             ratings=linked.latest_ratings(ids),
@@ -95,7 +95,7 @@ def sources(records: Sequence[Record]) -> int:
     return len({(record.author, record.session or (record.created or "")[:10]) for record in records})
 
 
-def terms(evidence: Evidence, drift: "Drift | None", today: date) -> tuple[Term, ...]:
+def terms(evidence: GroupEvidence, drift: "Drift | None", today: date) -> tuple[Term, ...]:
     first = evidence.members[0]
     found = [_base(first), *agreement(evidence), *feedback(evidence)]
     if drift:
@@ -121,7 +121,7 @@ def _days(seen: str, today: date) -> int:
     return (today - date.fromisoformat(seen[:10])).days
 
 
-def agreement(evidence: Evidence) -> Iterator[Term]:
+def agreement(evidence: GroupEvidence) -> Iterator[Term]:
     """The terms that come from other memories."""
     if len(evidence.members) > 1:
         if (count := sources(evidence.members)) > 1:
@@ -141,7 +141,7 @@ def agreement(evidence: Evidence) -> Iterator[Term]:
         )
 
 
-def feedback(evidence: Evidence) -> Iterator[Term]:
+def feedback(evidence: GroupEvidence) -> Iterator[Term]:
     """The terms that come from ratings and uses."""
     useful = sum(rating.useful for rating in evidence.ratings)
     for name, most, count, why in (

@@ -1,4 +1,4 @@
-"""Drift: signs in the code that a memory may no longer hold. Searches import this, so it loads little."""
+"""Drift: signs in the code that a memory may no longer hold."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,14 +14,14 @@ from oakgit.store.store import Store
 
 LIVE_MEMORIES = Filter(kinds=("memory",))
 CHOSEN, INFERRED = " chosen", " inferred"
-"""End the fingerprint of a symbol or a line range: the writer gave it, or oak found it in the text."""
+"""The suffix of a symbol's or a line range's fingerprint: the writer gave it, or oak found it in the text."""
 TOUCHED = "touched"
 STATES = (GONE, CHANGED, TOUCHED)
-_NAMES_SAID = 3
+_NAMES_SHOWN = 3
 
 
 @dataclass(frozen=True)
-class Culprit:
+class Blame:
     """The commit that changed or removed the code."""
 
     id: str
@@ -42,17 +42,18 @@ class Drift:
     now: str | None = None
     """The anchor that points at the code today, if it has moved or been renamed."""
     names: tuple[str, ...] = ()
-    """Those that are gone or have changed."""
-    commit: Culprit | None = None
-    """Only `stale` looks for it."""
+    """The names that are gone or have changed."""
+    commit: Blame | None = None
+    """The commit that caused it. Only `stale` looks this up."""
 
 
 Finding = tuple[Drift, Claim, Trace]
+"""A drift, with the claim and the trace that show it."""
 
 
 def drift_of(store: Store, records: Iterable[Record]) -> dict[str, Drift]:
     """By id, the worst drift of those of some records that have any. Cheap enough for every search hit."""
-    # A plan or a backlog item names the code that it means to change.
+    # Plans and backlog items never drift: they name the code that they mean to change.
     memories = [record for record in records if record.kind == "memory" and record.is_live]
     if not memories or store.source:
         return {}
@@ -73,46 +74,48 @@ def _worst(found: dict[str, list[Finding]]) -> dict[str, Drift]:
 def findings(store: Store, claims: Sequence[Claim], *, touched: bool = False) -> dict[str, list[Finding]]:
     """By id, each drift among some claims, the worst first."""
 
-    def is_only_a_place(claim: Claim) -> bool:
-        """Comparing a whole file or an inferred symbol takes parsing, and can only show an edit."""
+    def can_only_be_touched(claim: Claim) -> bool:
+        """A whole file or an inferred symbol is slow to compare, and an edit to it is no warning."""
         if claim.names or touched:
             return False
         is_inferred = (claim.fingerprint or "").endswith(INFERRED)
         return is_inferred or os.path.isfile(f"{root}/{claim.anchor}")
 
     root, claims = store.repo.root, [claim for claim in claims if claim.fingerprint != GONE]
-    traced = traces(store, [claim for claim in claims if not is_only_a_place(claim)])
+    traced = traces(store, [claim for claim in claims if not can_only_be_touched(claim)])
     # If a symbol's name is gone, its anchor may tell what it is called now.
     lost = {
         (claim.id, claim.anchor) for claim, trace in traced.items() if claim.names and trace.state == GONE
     }
     inferred = [claim for claim in claims if lost and (claim.fingerprint or "").endswith(INFERRED)]
     traced |= traces(store, [claim for claim in inferred if (claim.id, claim.path) in lost])
-    suspects: dict[str, dict[Claim, Trace]] = {}
+    differing: dict[str, dict[Claim, Trace]] = {}
     for claim, trace in traced.items():
         if trace.state != SAME:
-            suspects.setdefault(claim.id, {})[claim] = trace
+            differing.setdefault(claim.id, {})[claim] = trace
     found = {}
-    for id, record in store.catalog().by_id(suspects).items() if suspects else ():
-        own = [each for each in _findings(record, suspects[id]) if touched or each[0].state != TOUCHED]
+    for id, record in store.catalog().by_id(differing).items() if differing else ():
+        own = [each for each in _findings(record, differing[id]) if touched or each[0].state != TOUCHED]
         if own:
             found[id] = sorted(own, key=lambda each: (STATES.index(each[0].state), each[0].anchor))
     return found
 
 
 def _findings(record: Record, traced: dict[Claim, Trace]) -> Iterator[Finding]:
-    gone = {loss.name.partition("(")[0] for trace in traced.values() for loss in trace.losses if loss.is_gone}
-    said = set()
+    gone = {loss.label for trace in traced.values() for loss in trace.losses if loss.is_gone}
+    reported = set()
     for claim, trace in traced.items():
         if not claim.names:
             anchor = Anchor.parse(claim.anchor)
             name = anchor.symbol and anchor.symbol.rpartition(".")[2]
-            # A symbol from the text matters as a name, wherever it is defined now.
+            # An inferred symbol counts only if its name is gone from all the code.
             counts = is_chosen(record, claim.anchor) or (trace.state == GONE and (not name or name in gone))
-            said |= {name} if name and counts else set()
+            reported |= {name} if name and counts else set()
             yield _anchor_drift(anchor, claim, trace, trace.state if counts else TOUCHED), claim, trace
     for claim, trace in traced.items():
-        if losses := tuple(loss for loss in trace.losses if _counts(record, claim.anchor, loss, said)):
+        if losses := tuple(
+            loss for loss in trace.losses if _is_relevant(record, claim.anchor, loss, reported)
+        ):
             yield _name_drift(claim, trace.path, losses), claim, trace._replace(losses=losses)
 
 
@@ -122,28 +125,28 @@ def _anchor_drift(anchor: Anchor, claim: Claim, trace: Trace, state: str) -> Dri
     return Drift(state, claim.anchor, f"{claim.anchor} {what}" + (f" (now {now})" if now else ""), now)
 
 
-def _counts(record: Record, path: str, loss: Loss, said: set[str]) -> bool:
+def _is_relevant(record: Record, path: str, loss: Loss, reported: set[str]) -> bool:
     """Whether the text still has the name and, if other files have it too, is about the file it left."""
     from oakgit.code.names import bare, candidates
 
     text = full_text(record)
     is_about_file = path.rpartition("/")[2] in text or any(Anchor.parse(f).path == path for f in record.files)
     name = bare(loss.name)
-    return name not in said and name in candidates(text) and (is_about_file or not loss.elsewhere)
+    return name not in reported and name in candidates(text) and (is_about_file or not loss.elsewhere)
 
 
 def _name_drift(claim: Claim, path: str, losses: Sequence[Loss]) -> Drift:
     changed = [f"`{loss.name}` is now `{loss.now}`" for loss in losses if loss.now]
-    left = [f"`{loss.name.partition('(')[0]}`" for loss in losses if not loss.now]
-    more = f" and {len(left) - _NAMES_SAID} more" if len(left) > _NAMES_SAID else ""
-    clauses = [f"{path} no longer has {', '.join(left[:_NAMES_SAID])}{more}"] if left else []
+    left = [f"`{loss.label}`" for loss in losses if not loss.now]
+    more = f" and {len(left) - _NAMES_SHOWN} more" if len(left) > _NAMES_SHOWN else ""
+    clauses = [f"{path} no longer has {', '.join(left[:_NAMES_SHOWN])}{more}"] if left else []
     state = GONE if any(loss.is_gone and "=" not in loss.name for loss in losses) else CHANGED
     now, names = path if path != claim.anchor else None, tuple(loss.name for loss in losses)
     return Drift(state, claim.anchor, "; ".join([*clauses, *changed][:2]), now, names)
 
 
 def full_text(record: Record) -> str:
-    """All of a record that can name code."""
+    """The parts of a record that can name code."""
     return f"{record.text}\n{record.context or ''}"
 
 

@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache, cached_property, lru_cache
 
+from oakgit import files
 from oakgit.code.checkout import KNOWLEDGE, NOT_KNOWLEDGE, Checkout
 from oakgit.code.languages import language_of
 from oakgit.code.names import is_code
 from oakgit.code.source import Source
+from oakgit.errors import OakError
 from oakgit.git import history
 from oakgit.git.history import Blobs, Commit
 from oakgit.records.globs import covers
@@ -23,10 +25,10 @@ _MOST_FILES = 300
 _MOST_READ_AHEAD = 1000
 _RECENT = 50
 _LARGE_COMMIT = 30
-"""A commit to more files than this says nothing of which belong together."""
+"""A commit to more files than this doesn't show which files belong together."""
 
 
-class History:
+class CodeHistory:
     """Git's answers are cached, and asked for in batches where a method takes many paths."""
 
     def __init__(self, checkout: Checkout) -> None:
@@ -121,6 +123,17 @@ class History:
             following = unfinished
         return {path: chain[1:] for path, chain in names.items()}
 
+    def current_paths(self, paths: Collection[str]) -> dict[str, str]:
+        """The latest name of each file, which may since have been deleted.
+
+        Those that can't be checked are left out: outside the code, ignored, or not checked out.
+        """
+        inside = {path for path in paths if _is_in_code(self.repo.root, path)}
+        missing = {path for path in inside if not self.checkout.stamp(path)}
+        hidden = self.checkout.hidden(missing)
+        renames = self.renames(missing - hidden)
+        return {path: [path, *renames.get(path, ())][-1] for path in inside - hidden}
+
     def successors(self, path: str, moves: int = _MOST_MOVES) -> list[str]:
         """The files that a missing file was renamed to or split into, the largest part first."""
         path = [path, *self.renames([path])[path]][-1]
@@ -155,12 +168,20 @@ class History:
         winners = [new for new, count in votes.most_common(1) if count * 2 >= len(paths)]
         return winners[0] + pattern.removeprefix(folder) if winners else None
 
-    def companions(self, path: str) -> tuple[int, Counter[str]]:
+    def changed_together(self, path: str) -> tuple[int, Counter[str]]:
         """How many of a file's recent commits were of ordinary size, and what else those changed."""
         recent = [commit.id for commit in self.log([path], "--no-merges", f"-{_RECENT}")]
         changed = history.changed_paths(self.repo, recent, NOT_KNOWLEDGE).values()
         ordinary = [paths for paths in changed if len(paths) <= _LARGE_COMMIT]
         return len(ordinary), Counter(other for paths in ordinary for other in paths if other != path)
+
+
+def _is_in_code(root: str, path: str) -> bool:
+    """Whether a path is neither outside the repository nor among oak's own files."""
+    try:
+        return bool(files.inside(root, path)) and not f"{path}/".startswith(KNOWLEDGE)
+    except (OakError, ValueError):
+        return False
 
 
 def _folder(pattern: str) -> str:
@@ -197,6 +218,6 @@ def _last(
 
 
 def _confirms(commit: Commit, path: str) -> bool:
-    """Writing a record or editing it by hand says that it holds. Tagging or reopening it doesn't."""
+    """Whether a commit wrote, hand-edited or confirmed a record. Tagging or reopening it doesn't count."""
     added = commit.blobs[path][0] is None
     return added or not commit.trailers("Oak-Id") or "confirm" in commit.actions

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime
 from oakgit.errors import OakError
 from oakgit.evidence import confidence
 from oakgit.evidence.categories import category
-from oakgit.evidence.confidence import Evidence, Term
+from oakgit.evidence.confidence import GroupEvidence, Term
 from oakgit.evidence.drift import Drift, drift_of
 from oakgit.prose import shorten
 from oakgit.records.anchors import Anchor
@@ -81,7 +81,7 @@ def learnings_of(store: Store, records: Iterable[Record]) -> dict[str, Learning]
     return {id: found[id] for id in wanted}
 
 
-def _learning(group: Evidence, memory: Record, drift: Drift | None, today: date) -> Learning:
+def _learning(group: GroupEvidence, memory: Record, drift: Drift | None, today: date) -> Learning:
     members, first = group.members, group.members[0]
     terms, count = confidence.terms(group, drift, today), confidence.sources(members)
     status = "contradicted" if group.contradicting else "reinforced" if count > 1 else "active"
@@ -114,7 +114,7 @@ def _distinct(values: Iterable[str | None]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, values)))
 
 
-def _actions(group: Evidence, kind: str, memory: Record, drift: Drift | None) -> Iterator[str]:
+def _actions(group: GroupEvidence, kind: str, memory: Record, drift: Drift | None) -> Iterator[str]:
     first = group.members[0]
     if decided := standing(first):
         yield _UNADOPTED[decided]

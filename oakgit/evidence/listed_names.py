@@ -7,19 +7,13 @@ import json
 from collections.abc import Collection
 
 from oakgit.evidence.traces import Claim
-from oakgit.store.catalog import Catalog
 from oakgit.store.derived import Derived
 from oakgit.store.filters import Filter
 from oakgit.store.store import Store
 
 
-def named_files(catalog: Catalog) -> list[tuple[str, str]]:
-    """Each file in which a memory lists names, with that memory's id."""
-    return catalog.named_files()
-
-
 def name_claims(store: Store, ids: Collection[str] | None = None, *, thorough: bool = False) -> list[Claim]:
-    """Those of some active memories, or of all.
+    """The claims of the active memories with these ids, or of all.
 
     For a memory that lists no names, only its anchored files are read from history. `thorough` reads the
     whole commit, which is too slow for a search, and later calls then use that answer.
@@ -29,15 +23,14 @@ def name_claims(store: Store, ids: Collection[str] | None = None, *, thorough: b
     tokens = {id: content for id, _, names, content, _ in rows if names is None}
     cache = Derived(catalog, "names")
     past = cache.get(tokens) if tokens else {}
-    unknown = [
-        id
-        for id, *_, is_anchored in rows
-        if id in tokens and (thorough and not past[id][0] if id in past else thorough or is_anchored)
-    ]
+    if thorough:
+        unknown = tokens.keys() - {id for id, (was_thorough, _) in past.items() if was_thorough}
+    else:
+        unknown = {id for id, *_, is_anchored in rows if is_anchored and id in tokens} - past.keys()
     if unknown:
         from oakgit.evidence.past_names import past_names
 
-        found = past_names(store, catalog.by_id(unknown).values(), everywhere=thorough)
+        found = past_names(store, catalog.by_id(sorted(unknown)).values(), everywhere=thorough)
         past |= {id: (thorough, names) for id, names in found.items()}
         cache.put({id: (tokens[id], past[id]) for id in found})
     return [

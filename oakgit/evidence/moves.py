@@ -7,7 +7,7 @@ from dataclasses import replace
 from oakgit.code.checkout import Checkout
 from oakgit.evidence.drift import claims_in
 from oakgit.evidence.listed_names import name_claims
-from oakgit.evidence.traces import Claim, former_homes, traces
+from oakgit.evidence.traces import Claim, former_paths, traces
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import overlap
 from oakgit.store.filters import Filter
@@ -17,7 +17,7 @@ from oakgit.store.store import Store
 def moves(store: Store, claims: Sequence[Claim]) -> dict[Claim, list[str]]:
     """For each anchor whose code has moved, the files, folders or globs that hold it now.
 
-    Of a whole file, that is wherever the names in the record's text went, or else all its parts.
+    For a whole file, that is wherever the names in the record's text went, or else all its parts.
     """
     whole = {(claim.id, claim.anchor) for claim in claims if claim.anchor == claim.path}
     named = name_claims(store, {id for id, _ in whole}) if whole else []
@@ -26,10 +26,7 @@ def moves(store: Store, claims: Sequence[Claim]) -> dict[Claim, list[str]]:
     by_name = {(claim.id, claim.anchor): traced[claim].places for claim in named}
     found = {}
     for claim in claims:
-        trace = traced[claim]
-        places = (
-            by_name.get((claim.id, claim.anchor)) or trace.places or ([trace.path] if trace.lines else [])
-        )
+        places = by_name.get((claim.id, claim.anchor)) or traced[claim].paths
         if others := [place for place in places if place != claim.path]:
             found[claim] = others
     return found
@@ -37,7 +34,7 @@ def moves(store: Store, claims: Sequence[Claim]) -> dict[Claim, list[str]]:
 
 def all_moves(store: Store, where: Filter) -> dict[Claim, list[str]]:
     """The same for the anchors whose path is missing, of all the records that pass a filter."""
-    return moves(store, claims_in(store.catalog(), where, _suspects(store, [])))
+    return moves(store, claims_in(store.catalog(), where, _may_have_moved(store, [])))
 
 
 def moved_to(store: Store, paths: Sequence[str], where: Filter, *, check: bool) -> dict[Claim, list[str]]:
@@ -46,10 +43,10 @@ def moved_to(store: Store, paths: Sequence[str], where: Filter, *, check: bool) 
     Without `check`, that covers only the moves that an earlier command has seen.
     """
     catalog = store.catalog()
-    former = former_homes(store, paths)
+    former = former_paths(store, paths)
     claims = claims_in(catalog, replace(where, files=tuple(former))) if former else []
     if check:
-        claims += claims_in(catalog, where, _suspects(store, paths))
+        claims += claims_in(catalog, where, _may_have_moved(store, paths))
     return {
         claim: places
         for claim, places in moves(store, claims).items()
@@ -65,7 +62,7 @@ def following(store: Store, where: Filter) -> Filter:
     return replace(where, moved_there=tuple({claim.id for claim in arrived}))
 
 
-def _suspects(store: Store, paths: Sequence[str]) -> list[str] | None:
+def _may_have_moved(store: Store, paths: Sequence[str]) -> list[str] | None:
     """The anchors whose file is missing, or that have a name which is in one of these files. None for all."""
     catalog, checkout = store.catalog(), Checkout(store.repo)
     sources = list(filter(None, map(checkout.source, paths)))

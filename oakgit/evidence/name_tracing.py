@@ -4,21 +4,18 @@ from collections.abc import Sequence
 
 from oakgit.code.names import bare, best_holder, has, is_code, new_parameters
 from oakgit.code.selection import role
-from oakgit.evidence.history import History
+from oakgit.evidence.history import CodeHistory
 from oakgit.evidence.traces import CHANGED, GONE, SAME, Claim, Loss, Trace
 
 
-def trace_names(history: History, claims: Sequence[Claim]) -> dict[Claim, Trace]:
+def trace_names(history: CodeHistory, claims: Sequence[Claim]) -> dict[Claim, Trace]:
     checkout = history.checkout
     claims = sorted(claims, key=lambda claim: claim.anchor)
-    missing = {claim.anchor for claim in claims if not checkout.stamp(claim.anchor)}
-    hidden = checkout.hidden(missing)
-    renames = history.renames(missing - hidden)
-    homes = {claim: [claim.anchor, *renames.get(claim.anchor, ())][-1] for claim in claims}
+    current = history.current_paths({claim.anchor for claim in claims})
+    homes = {claim: current[claim.anchor] for claim in claims if claim.anchor in current}
     left = {
         claim: [name for name in claim.names if not ((now := checkout.source(home)) and has(now, name))]
         for claim, home in homes.items()
-        if claim.anchor not in hidden
     }
     holders = checkout.holders({bare(name) for names in left.values() for name in names})
     history.commits({homes[claim] for claim, names in left.items() if any(holders[bare(n)] for n in names)})
@@ -39,10 +36,10 @@ def trace_names(history: History, claims: Sequence[Claim]) -> dict[Claim, Trace]
     return {claim: trace(claim) if claim in left else Trace(SAME, claim.anchor) for claim in claims}
 
 
-def _follow(history: History, name: str, home: str, holders: Sequence[str]) -> str | Loss:
-    """The file that a name moved to when it left its own."""
+def _follow(history: CodeHistory, name: str, home: str, holders: Sequence[str]) -> str | Loss:
+    """The file that a name moved to when it left `home`, or its loss."""
     checkout = history.checkout
-    # Tests may go on spelling out a name that the code has dropped.
+    # Tests may still use a name that the code has dropped.
     others = [path for path in holders if is_code(path) and (role(path) != "test" or role(home) == "test")]
     holder = best_holder(checkout, name, others)
     if holder is None:

@@ -10,7 +10,7 @@ from oakgit.code.checkout import KNOWLEDGE, LARGEST_SEARCHED, Checkout
 from oakgit.code.fingerprints import digest_in
 from oakgit.code.source import MAX_SOURCE_BYTES, Source
 from oakgit.evidence.drift import full_text
-from oakgit.evidence.history import History
+from oakgit.evidence.history import CodeHistory
 from oakgit.git import history as git
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
@@ -21,7 +21,7 @@ _WORD = re.compile(rb"\w+")
 
 def past_names(store: Store, records: Collection[Record], *, everywhere: bool) -> dict[str, names.Names]:
     """By id. An uncommitted memory is taken to describe the working tree."""
-    history = History(Checkout(store.repo))
+    history = CodeHistory(Checkout(store.repo))
     candidates = {record.id: names.candidates(full_text(record)) for record in records}
     naming = [record for record in records if candidates[record.id]]
     commits = history.written(naming)
@@ -51,7 +51,7 @@ def _words(name: str) -> set[bytes]:
 class _WordIndex:
     """Which blobs have some wanted words. Commits share most of their blobs, so each is read only once."""
 
-    def __init__(self, history: History, wanted: set[bytes]) -> None:
+    def __init__(self, history: CodeHistory, wanted: set[bytes]) -> None:
         self._repo, self._wanted = history.repo, wanted
         self._read: set[str] = set()
         self._holders: dict[bytes, set[str]] = {word: set() for word in wanted}
@@ -73,7 +73,7 @@ class _WordIndex:
 class _Commit:
     """The files of one commit, as `names.find` reads them."""
 
-    def __init__(self, history: History, commit: str, index: _WordIndex | None) -> None:
+    def __init__(self, history: CodeHistory, commit: str, index: _WordIndex | None) -> None:
         self._history, self._commit, self._index = history, commit, index
         self._exact: dict[str, str] = {}
 

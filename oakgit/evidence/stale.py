@@ -1,9 +1,9 @@
-"""The list of memories that the code has put in doubt, each with the commit that did it."""
+"""`oak stale`: the memories whose code has changed or is gone, each with the commit that did it."""
 
 from dataclasses import astuple, dataclass, replace
 
 from oakgit.code.checkout import Checkout
-from oakgit.evidence.drift import LIVE_MEMORIES, STATES, Culprit, Drift, claims_in, findings
+from oakgit.evidence.drift import LIVE_MEMORIES, STATES, Blame, Drift, claims_in, findings
 from oakgit.evidence.listed_names import name_claims
 from oakgit.evidence.targets import require_checkout
 from oakgit.evidence.traces import Claim, Trace
@@ -38,7 +38,7 @@ def stale(store: Store, *, all: bool = False) -> Stale:
     catalog = store.catalog()
     claims = claims_in(catalog, LIVE_MEMORIES) + name_claims(store, thorough=True)
     found = findings(store, claims, touched=all)
-    commits = _culprits(store, {claim: trace for each in found.values() for _, claim, trace in each})
+    commits = _cached_blame(store, {claim: trace for each in found.values() for _, claim, trace in each})
     results = []
     for id, record in catalog.by_id(found).items():
         drifts = tuple(replace(drift, commit=commits[claim]) for drift, claim, _ in found[id])
@@ -50,27 +50,25 @@ def stale(store: Store, *, all: bool = False) -> Stale:
     return Stale(tuple(results), len({claim.id for claim in claims}))
 
 
-def _culprits(store: Store, drifted: dict[Claim, Trace]) -> dict[Claim, Culprit | None]:
+def _cached_blame(store: Store, drifted: dict[Claim, Trace]) -> dict[Claim, Blame | None]:
     """A cached commit stays valid while the branch only grows. "No commit" is valid for one HEAD."""
     head = store.repo.head() if drifted else None
     if head is None:
         return dict.fromkeys(drifted)
-    cache, checkout = Derived(store.catalog(), "culprits"), Checkout(store.repo)
+    cache, checkout = Derived(store.catalog(), "blame"), Checkout(store.repo)
     tokens = {claim.key: f"{checkout.stamp(trace.path)} {trace}" for claim, trace in drifted.items()}
     cached = cache.get(tokens)
-    grown = {
-        old for old in {old for old, _ in cached.values()} if old == head or is_ancestor(store.repo, old)
-    }
-    found = {
-        claim: Culprit(*commit) if commit else None
-        for claim in drifted
-        for old, commit in [cached.get(claim.key, (None, None))]
-        if old == head or (commit and old in grown)
-    }
+    heads = {then for then, _ in cached.values()}
+    ancestors = {then for then in heads if then == head or is_ancestor(store.repo, then)}
+    found: dict[Claim, Blame | None] = {}
+    for claim in drifted:
+        then, commit = cached.get(claim.key, (None, None))
+        if then == head or (commit and then in ancestors):
+            found[claim] = Blame(*commit) if commit else None
     if unknown := {claim: trace for claim, trace in drifted.items() if claim not in found}:
-        from oakgit.evidence.culprits import culprits
+        from oakgit.evidence.blame import blame
 
-        found |= zip(unknown, culprits(checkout, unknown), strict=True)
-        rows = {claim.key: [head, (did := found[claim]) and astuple(did)] for claim in unknown}
+        found |= zip(unknown, blame(checkout, unknown), strict=True)
+        rows = {claim.key: [head, (each := found[claim]) and astuple(each)] for claim in unknown}
         cache.put({key: (tokens[key], row) for key, row in rows.items()})
     return found

@@ -41,6 +41,11 @@ class Loss(NamedTuple):
     """Whether other files have it, though it didn't move there."""
 
     @property
+    def label(self) -> str:
+        """The name without its parameters."""
+        return self.name.partition("(")[0]
+
+    @property
     def is_gone(self) -> bool:
         return not (self.now or self.elsewhere)
 
@@ -60,14 +65,19 @@ class Trace(NamedTuple):
     """The parts of a split file, the new name of a folder or a glob, or the files that hold the names."""
     losses: tuple[Loss, ...] = ()
 
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """All the files, folders or globs that hold the code now."""
+        return self.places or ((self.path,) if self.lines else ())
+
 
 def traces(store: Store, claims: Sequence[Claim]) -> dict[Claim, Trace]:
-    """Trace claims. For files that are as they were last time, that costs one `stat` each."""
+    """Trace claims. For a file that hasn't changed since the last time, that costs one `stat`."""
     if not claims:
         return {}
     checkout, catalog = Checkout(store.repo), store.catalog()
     cache, keys = Derived(catalog, "traces"), {claim.key: claim for claim in claims}
-    cached = {keys[key]: (token, _trace(*value)) for key, (token, value) in cache.entries(keys).items()}
+    cached = {keys[key]: (token, _from_json(*value)) for key, (token, value) in cache.entries(keys).items()}
     found = {
         claim: trace for claim, (token, trace) in cached.items() if token == _token(checkout, claim, trace)
     }
@@ -76,24 +86,21 @@ def traces(store: Store, claims: Sequence[Claim]) -> dict[Claim, Trace]:
 
         traced = trace_all(checkout, catalog, unknown)
         cache.put({claim.key: (_token(checkout, claim, trace), trace) for claim, trace in traced.items()})
-        rows = [(claim.path, place) for claim, trace in traced.items() for place in _moved(claim, trace)]
-        Derived(catalog, "moves").put({f"{old}\n{new}": ("", [old, new]) for old, new in rows})
+        rows = [(claim.path, place) for claim, trace in traced.items() for place in trace.paths]
+        Derived(catalog, "moves").put({f"{old}\n{new}": ("", [old, new]) for old, new in rows if old != new})
         found |= traced
     return found
 
 
-def former_homes(store: Store, paths: Collection[str]) -> list[str]:
+def former_paths(store: Store, paths: Collection[str]) -> list[str]:
     """The anchored paths whose code has at some time been traced to these files, folders or globs."""
     moves = (move for _, move in Derived(store.catalog(), "moves").entries().values())
     return [old for old, new in moves if any(overlap(path, new) for path in paths)]
 
 
-def _moved(claim: Claim, trace: Trace) -> set[str]:
-    places = trace.places or ([trace.path] if trace.lines else [])
-    return {*places} - {claim.path}
-
-
-def _trace(state: str, path: str, symbol: str | None, lines: Any, known: str | None, *lists: Any) -> Trace:
+def _from_json(
+    state: str, path: str, symbol: str | None, lines: Any, known: str | None, *lists: Any
+) -> Trace:
     places, losses = lists
     return Trace(
         state, path, symbol, lines and tuple(lines), known, tuple(places), tuple(map(Loss._make, losses))
@@ -101,6 +108,7 @@ def _trace(state: str, path: str, symbol: str | None, lines: Any, known: str | N
 
 
 def _token(checkout: Checkout, claim: Claim, trace: Trace) -> str:
+    """Changes when a cached trace may no longer be right."""
     home = claim.path
     stamps = [checkout.stamp(path) for path in (home, trace.path, *trace.places)]
     if not (claim.fingerprint or claim.names):  # then the record's own commit says what the code was
@@ -109,6 +117,6 @@ def _token(checkout: Checkout, claim: Claim, trace: Trace) -> str:
     had_code = trace.known or claim.names or is_glob(home) or trace.path != home
     is_lost = trace.state == GONE or not stamps[1] or any(loss.elsewhere for loss in trace.losses)
     if is_lost and (had_code or os.path.isdir(f"{checkout.repo.root}/{home}")):
-        names = [loss.name.partition("(")[0].rpartition("=")[2] for loss in trace.losses]
+        names = [loss.label.rpartition("=")[2] for loss in trace.losses]
         stamps.append(checkout.state([trace.symbol.rpartition(".")[2]] if trace.symbol else names))
     return " ".join(stamps)

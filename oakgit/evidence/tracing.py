@@ -4,14 +4,12 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache, partial
 
-from oakgit import files
-from oakgit.code.checkout import KNOWLEDGE, Checkout
+from oakgit.code.checkout import Checkout
 from oakgit.code.definitions import dotted, last_name
 from oakgit.code.fingerprints import by_symbol, digest_in, fingerprint, locate, shape
 from oakgit.code.selection import skipped_by_name
 from oakgit.code.source import Source
-from oakgit.errors import OakError
-from oakgit.evidence.history import History
+from oakgit.evidence.history import CodeHistory
 from oakgit.evidence.name_tracing import trace_names
 from oakgit.evidence.traces import CHANGED, GONE, SAME, Claim, Trace
 from oakgit.records.anchors import Anchor
@@ -21,7 +19,7 @@ _MOST_CANDIDATES = 200
 
 
 def trace_all(checkout: Checkout, catalog: Catalog, claims: Sequence[Claim]) -> dict[Claim, Trace]:
-    history = History(checkout)
+    history = CodeHistory(checkout)
     anchors = Tracer(history, catalog, [claim for claim in claims if not claim.names]).trace()
     return anchors | trace_names(history, [claim for claim in claims if claim.names])
 
@@ -29,7 +27,7 @@ def trace_all(checkout: Checkout, catalog: Catalog, claims: Sequence[Claim]) -> 
 class Tracer:
     """Traces many anchors together, so that git is asked each question once."""
 
-    def __init__(self, history: History, catalog: Catalog, claims: Sequence[Claim]) -> None:
+    def __init__(self, history: CodeHistory, catalog: Catalog, claims: Sequence[Claim]) -> None:
         self.history, self.checkout, self._catalog = history, history.checkout, catalog
         self._anchors = {claim: Anchor.parse(claim.anchor) for claim in claims}
         self._lost: dict[Claim, str | None] = {}
@@ -48,9 +46,10 @@ class Tracer:
             else:
                 self._lost[claim] = known
         self._find_written([claim for claim, known in self._lost.items() if known])
-        return traces | {claim: self._elsewhere(claim, known) for claim, known in self._lost.items()}
+        return traces | {claim: self._find_moved(claim, known) for claim, known in self._lost.items()}
 
     def _find_written(self, claims: list[Claim]) -> None:
+        """Look up the commit that each record describes, for `_then`."""
         ids = {claim.id for claim in claims} - self._written.keys()
         self._written |= dict.fromkeys(ids, "") | self.history.written(self._catalog.by_id(ids).values())
         self.history.read_ahead(
@@ -78,16 +77,16 @@ class Tracer:
             return Trace(SAME, covered) if covered else None
         if place := locate(source, anchor.symbol, anchor.lines, known):
             return Trace(SAME if place.same else CHANGED, path, anchor.symbol, place.lines, known)
-        # Not a definition, and never was: a field, a key or a test's title.
+        # With no fingerprint, the symbol may never have been a definition, but a key or a test's title.
         unparsed = anchor.symbol and not known and last_name(anchor.symbol).encode() in source.data
         return Trace(SAME, path, anchor.symbol) if unparsed else None
 
-    def _elsewhere(self, claim: Claim, known: str | None) -> Trace:
+    def _find_moved(self, claim: Claim, known: str | None) -> Trace:
+        """Look for code that isn't at its anchor any more."""
         anchor = self._anchors[claim]
-        if not _is_inside(self.checkout.repo.root, anchor.path) or anchor.path in self._hidden:
+        if anchor.path not in self._current:
             return Trace(SAME, anchor.path, anchor.symbol, known=known)
-        homes = [anchor.path, *self._renames.get(anchor.path, ())]
-        home = homes[-1] if self.checkout.stamp(homes[-1]) else anchor.path
+        home = self._current[anchor.path] if self.checkout.stamp(self._current[anchor.path]) else anchor.path
         found = self._in_place(anchor, known, home) if home != anchor.path else None
         if found is None and known:
             found = (
@@ -98,21 +97,8 @@ class Tracer:
         return found or Trace(GONE, home, anchor.symbol, known=known)
 
     @cached_property
-    def _missing(self) -> set[str]:
-        paths = {claim.path for claim in self._lost}
-        return {
-            path
-            for path in paths
-            if not self.checkout.stamp(path) and _is_inside(self.checkout.repo.root, path)
-        }
-
-    @cached_property
-    def _hidden(self) -> set[str]:
-        return self.checkout.hidden(self._missing)
-
-    @cached_property
-    def _renames(self) -> dict[str, list[str]]:
-        return self.history.renames(self._missing - self._hidden)
+    def _current(self) -> dict[str, str]:
+        return self.history.current_paths({claim.path for claim in self._lost})
 
     def _split_file(self, anchor: Anchor, known: str | None) -> Trace | None:
         parts = self.history.successors(anchor.path)
@@ -200,16 +186,8 @@ class Tracer:
                     yield Trace(GONE, home, symbol, (group[0].start, group[-1].end), known)
 
 
-def _is_inside(root: str, path: str) -> bool:
-    """Whether a path is in the code: not outside the repository, and not among oak's own files."""
-    try:
-        return bool(files.inside(root, path)) and not f"{path}/".startswith(KNOWLEDGE)
-    except (OakError, ValueError):
-        return False
-
-
 def _fingerprint_if_edited(then: Source, now: Source | None, anchor: Anchor) -> str | None:
-    """Of the code as it was. Taking one is slow, and needless while the text is the same."""
+    """The fingerprint of the code as it was, or None while the text is the same: taking one is slow."""
 
     def text(source: Source, symbol: str) -> list[list[str]]:
         return [source.lines[each.start - 1 : each.end] for each in source.find(symbol)]

@@ -121,8 +121,9 @@ class Blobs:
             batch = [name, *islice(self._expected, _BATCH)]
             found = blobs(self._repo, batch, fetch=self._fetch)
             self._size += sum(map(len, found.values()))
+            # Git may stop partway through a batch, so only the first name is known to be missing.
+            self._read |= {name: None, **found}
             for each in batch:
-                self._read[each] = found.get(each)
                 self._expected.pop(each, None)
         return self._read[name] if name else None
 

@@ -12,7 +12,7 @@ from oakgit.code.checkout import Checkout
 from oakgit.code.names import bare, has, new_parameters
 from oakgit.code.source import Lines, Source
 from oakgit.evidence.drift import TOUCHED, Finding, claims_in, claims_of, findings
-from oakgit.evidence.listed_names import name_claims, named_files
+from oakgit.evidence.listed_names import name_claims
 from oakgit.evidence.touches import touches
 from oakgit.evidence.traces import Claim, traces
 from oakgit.git.history import blobs
@@ -63,7 +63,7 @@ def _claims_on(store: Store, paths: Sequence[str]) -> list[Claim]:
     """The symbols, line ranges and names that memories have in some files."""
     catalog = store.catalog()
     anchors = claims_in(catalog, Filter(kinds=("memory",), files=tuple(paths)))
-    ids = {claim.id for claim in anchors} | {id for path, id in named_files(catalog) if path in paths}
+    ids = {claim.id for claim in anchors} | {id for path, id in catalog.named_files() if path in paths}
     named = [claim for claim in name_claims(store, ids) if claim.anchor in paths]
     return [claim for claim in anchors if claim.path in paths and claim.path != claim.anchor] + named
 

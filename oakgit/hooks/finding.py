@@ -75,9 +75,7 @@ def _is_ready(store: Store, *, remap: bool = False) -> bool:
         tasks.detach(store.repo, *_CATCH_UP)
         return False
     if remap or not anchor_map.is_current(store.repo, token, records.version):
-        from oakgit.evidence.listed_names import named_files
-
-        anchors, named = [*_anchors(store), *_branch_anchors(records)], named_files(store.catalog())
+        anchors, named = [*_anchors(store), *_branch_anchors(records)], store.catalog().named_files()
         anchor_map.write(store.repo, token, records.version, anchors, {path for path, _ in named})
     return True
 

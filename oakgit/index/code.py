@@ -43,7 +43,7 @@ class CodeFiles:
             return "excluded"
         if reason := skipped_by_name(path):
             return reason
-        size = self.checkout.stamp(path).partition(":")[0]
+        size = self.checkout.stamp(path).partition(" ")[0]
         return "not a file" if not size else "too large" if int(size) > MAX_SOURCE_BYTES else None
 
     def index(self, *, wait: bool = True) -> SearchIndex:

@@ -1,4 +1,4 @@
-"""What a change to some files may touch: their definitions, their users, their tests and their companions."""
+"""What a change to some files may touch: definitions, users, tests, and files that change with them."""
 
 import posixpath
 import re
@@ -12,7 +12,7 @@ from oakgit.code.definitions import Definition
 from oakgit.code.languages import language_of
 from oakgit.code.selection import holds_secrets, role, skipped_by_name
 from oakgit.code.source import Source, declares, is_compound
-from oakgit.evidence.history import History
+from oakgit.evidence.history import CodeHistory
 from oakgit.git.worktree import Line
 from oakgit.index.exclusions import is_excluded
 from oakgit.records.anchors import Anchor
@@ -22,7 +22,7 @@ from oakgit.store.store import Store
 RELATIONS = ("defines", "uses", "tests", "changes_with", "matches")
 _MOST_FILES = 20
 _MOST_TRACED = 8
-"""Finding a file's users and companions reads the whole repository and its history."""
+"""Finding a file's users and what changes with it reads the whole repository and its history."""
 _MOST_NAMES = 24
 _MOST_EACH = 12
 _MODULE_FILES = ("__init__", "index", "mod", "lib", "main")
@@ -42,17 +42,17 @@ class Code:
 
 
 def impact(store: Store, checkout: Checkout, task: str, targets: Sequence[Anchor]) -> list[Code]:
-    """The code around some files, the most telling of each relation first."""
+    """The code around some files, the most relevant of each relation first."""
     words = terms(task)
     found = []
     for place, (target, source) in enumerate(islice(_sources(store, checkout, targets), _MOST_FILES)):
-        definitions = _telling(source.masked(), target, words)
+        definitions = _ranked_definitions(source.masked(), target, words)
         found += [
             Code(source.path, "defines", each.symbol, (each.start, each.end), each.summary)
             for each in definitions[:_MOST_EACH]
         ] or [Code(source.path, "defines")]
         if place < _MOST_TRACED:
-            others = [*_users(checkout, source, definitions), *_companions(checkout, source.path)]
+            others = [*_users(checkout, source, definitions), *_changed_together(checkout, source.path)]
             outside = (each for each in others if not any(own.matches(each.path) for own in targets))
             found += [each for each in outside if _is_shown(store, each.path)]
     unique = {(each.path, each.relation, each.symbol): each for each in found}
@@ -76,7 +76,7 @@ def _is_shown(store: Store, path: str) -> bool:
     return not skipped_by_name(path) and not is_excluded(path, store.settings.exclude)
 
 
-def _telling(source: Source, target: Anchor, words: set[str]) -> list[Definition]:
+def _ranked_definitions(source: Source, target: Anchor, words: set[str]) -> list[Definition]:
     """A file's definitions: those that the task names, then the public ones from the outside in."""
     definitions = source.find(target.symbol) if target.symbol else source.definitions
     if target.lines:
@@ -99,30 +99,30 @@ def _users(checkout: Checkout, source: Source, definitions: list[Definition]) ->
     folder, stem = posixpath.dirname(source.path), _stem(source.path)
     is_package = stem in _MODULE_FILES or source.path.endswith(".go")
     module = (posixpath.basename(folder) if is_package else "") or stem
-    names, unmistakable = _public_names(source, definitions)
+    names, distinctive = _public_names(source, definitions)
     mentions = _mentions(checkout, [*names, module]) if source.language else {}
-    namesakes = {path for path in checkout.paths if stem.lower() in path.lower() and _tests(path, stem)}
+    own_tests = {path for path in checkout.paths if stem.lower() in path.lower() and _tests(path, stem)}
     ranked = []
-    for path in {*mentions, *namesakes} - {source.path}:
+    for path in {*mentions, *own_tests} - {source.path}:
         lines = mentions.get(path, {})
         near = module in lines or (path.endswith(".go") and posixpath.dirname(path) == folder)
-        used = [name for name in names if name in lines and (near or name in unmistakable)]
-        if used or path in namesakes:
-            ranked.append((path not in namesakes, not near, -len(used), path, used))
+        used = [name for name in names if name in lines and (near or name in distinctive)]
+        if used or path in own_tests:
+            ranked.append((path not in own_tests, not near, -len(used), path, used))
     counts: Counter[str] = Counter()
     for *_, path, used in sorted(ranked):
         relation = "tests" if role(path) == "test" else "uses"
         if counts[relation] == _MOST_EACH:
             continue
-        used = [name for name in used if not _has_its_own(checkout, name, mentions[path][name])]
-        if used or path in namesakes:
+        used = [name for name in used if not _defines_its_own(checkout, name, mentions[path][name])]
+        if used or path in own_tests:
             counts[relation] += 1
             number = mentions[path][used[0]].number if used else None
             yield Code(path, relation, None, (number, number) if number else None, ", ".join(used[:4]))
 
 
 def _public_names(source: Source, definitions: list[Definition]) -> tuple[list[str], set[str]]:
-    """The names to look for, and those of them that mean this file wherever they stand."""
+    """The names to look for, and those of them that can only mean this file."""
     outermost = min((each.symbol.count(".") for each in source.definitions), default=0)
     public = [each for each in definitions if not each.name.startswith("__")]
     top = [each.name for each in public if each.symbol.count(".") == outermost]
@@ -142,7 +142,7 @@ def _mentions(checkout: Checkout, names: list[str]) -> dict[str, dict[str, Line]
     return mentions
 
 
-def _has_its_own(checkout: Checkout, name: str, first: Line) -> bool:
+def _defines_its_own(checkout: Checkout, name: str, first: Line) -> bool:
     """Whether a file's first mention of a name defines another thing of that name."""
     source = checkout.source(first.path) if declares(name, first.text) else None
     return source is not None and any(each.symbol == name for each in source.definitions)
@@ -158,8 +158,8 @@ def _stem(path: str) -> str:
     return posixpath.splitext(posixpath.basename(path))[0]
 
 
-def _companions(checkout: Checkout, path: str) -> Iterator[Code]:
-    commits, together = History(checkout).companions(path)
+def _changed_together(checkout: Checkout, path: str) -> Iterator[Code]:
+    commits, together = CodeHistory(checkout).changed_together(path)
     for other, count in together.most_common(_MOST_EACH // 2):
         if count >= max(2, commits / 5) and checkout.stamp(other):
             yield Code(other, "changes_with", detail=f"{count} of {commits} commits")

@@ -49,11 +49,6 @@ class Derived:
         rows = [(self._name, key, token, json.dumps(value)) for key, (token, value) in entries.items()]
         self._catalog.try_write("REPLACE INTO derived VALUES (?, ?, ?, ?)", rows)
 
-    def keep_only(self, keys: Iterable[str]) -> None:
-        """Delete the entries of all other keys."""
-        query = "DELETE FROM derived WHERE name = ? AND key NOT IN (SELECT value FROM json_each(?))"
-        self._catalog.try_write(query, [(self._name, json.dumps(list(keys)))])
-
     def values(
         self, tokens: Mapping[str, str], compute: Callable[[list[str]], Iterable[Any]]
     ) -> dict[str, Any]:

@@ -15,8 +15,6 @@ from oakgit.errors import OakError
 FOLDERS = ("oak/memories", "oak/plans", "oak/backlog", "oak/feedback")
 _EDITOR_TEMPORARIES = (".#", "._")
 _MANY_FOLDERS = 48  # four years of months
-_CLOCK_TICK_NS = 20_000_000
-_COARSE_TICK_NS = 2_000_000_000
 
 Look = tuple[str | None, list[str]]
 """The digest of a folder's own records, if it has any, and the folders in it."""
@@ -24,14 +22,6 @@ Look = tuple[str | None, list[str]]
 
 def is_record(name: str) -> bool:
     return name[-3:].lower() == ".md" and not name.startswith(_EDITOR_TEMPORARIES)
-
-
-def signature(stat: os.stat_result, now: int) -> str:
-    """Text that changes whenever the file does."""
-    changed = stat.st_mtime_ns if os.name == "nt" else stat.st_ctime_ns  # there, ctime is the file's birth
-    if abs(now - changed) < (_CLOCK_TICK_NS if changed % 1_000_000_000 else _COARSE_TICK_NS):
-        return f"?{now}"  # another edit within this tick would leave the stats as they are
-    return f"{stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {changed}"
 
 
 def listing(root: str, folder: str) -> tuple[dict[str, str], list[str]]:
@@ -55,7 +45,7 @@ def listing(root: str, folder: str) -> tuple[dict[str, str], list[str]]:
                 if S_ISDIR(stat.st_mode):
                     inner.append(entry.name)
                 elif is_record(entry.name):
-                    found[entry.name] = signature(stat, now)
+                    found[entry.name] = files.signature(stat, now)
     finally:
         if isinstance(handle, int):
             os.close(handle)

@@ -102,7 +102,7 @@ class WorkingTree:
         found, now = {}, time.time_ns()
         for path in paths:
             with suppress(OakError, OSError):  # a link, or deleted
-                found[path] = scan.signature(os.stat(files.inside(root, path)), now)
+                found[path] = files.signature(os.stat(files.inside(root, path)), now)
         return found
 
     def _listed(self, globs: Sequence[str]) -> list[str]:

@@ -6,6 +6,7 @@ import threading
 import time
 from contextlib import suppress
 
+from oakgit import files
 from oakgit.git.repo import Repo
 from oakgit.store import scan
 from oakgit.store.change_token import change_token
@@ -53,7 +54,7 @@ class Watcher:
         def look(root: str, folder: str) -> scan.Look:
             try:
                 # Git and oak replace files, which shows here at once. An edit in place brings an event.
-                state = self._period(), scan.signature(os.lstat(os.path.join(root, folder)), time.time_ns())
+                state = self._period(), files.signature(os.lstat(os.path.join(root, folder)), time.time_ns())
             except OSError:
                 return scan.look(root, folder)
             is_known = folder in kept and kept[folder][0] == state

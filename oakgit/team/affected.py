@@ -14,7 +14,7 @@ from oakgit.evidence.anchored import OPEN, urgency
 from oakgit.evidence.drift import claims_of
 from oakgit.evidence.moves import moves
 from oakgit.evidence.touches import Touch, touches
-from oakgit.evidence.traces import former_homes
+from oakgit.evidence.traces import former_paths
 from oakgit.git.diffs import ChangedFile
 from oakgit.git.history import Blobs
 from oakgit.prose import beyond, shorten
@@ -88,7 +88,7 @@ def affected(
     anchored_files = (file for file in changed if not patterns.isdisjoint((file.path, file.former_path)))
     contents.expect(blob for file in anchored_files for blob in (file.before, file.after))
     absent = {path for path in patterns if not os.path.exists(f"{store.repo.root}/{path}")}
-    moved = absent.union(former_homes(store, [file.path for file in changed]))
+    moved = absent.union(former_paths(store, [file.path for file in changed]))
     candidates = catalog.anchored_at((path for path in patterns if reached(path) or path in moved), OPEN)
     known = {record.id: record for record in candidates}
     records = [

@@ -7,16 +7,16 @@ from oakgit.code.checkout import Checkout
 from oakgit.code.fingerprints import fingerprint, locate
 from oakgit.code.names import has, new_parameters
 from oakgit.code.source import Source
-from oakgit.evidence.drift import Culprit
-from oakgit.evidence.history import MOST_COMMITS, History
+from oakgit.evidence.drift import Blame
+from oakgit.evidence.history import MOST_COMMITS, CodeHistory
 from oakgit.evidence.traces import Claim, Trace
 from oakgit.git.history import Commit
 from oakgit.records.anchors import Anchor
 
 
-def culprits(checkout: Checkout, drifted: Mapping[Claim, Trace]) -> Iterator[Culprit | None]:
-    """One for each claim. None if the change is uncommitted, or the history isn't here."""
-    history = History(checkout)
+def blame(checkout: Checkout, drifted: Mapping[Claim, Trace]) -> Iterator[Blame | None]:
+    """The commit behind each claim's drift. None if the change is uncommitted, or the history isn't here."""
+    history = CodeHistory(checkout)
     renames = history.renames({claim.path for claim in drifted if not checkout.stamp(claim.path)})
     paths = {
         claim: dict.fromkeys([trace.path, *trace.places, claim.path, *renames.get(claim.path, ())])
@@ -31,16 +31,18 @@ def culprits(checkout: Checkout, drifted: Mapping[Claim, Trace]) -> Iterator[Cul
     for claim, trace in drifted.items():
         own = sorted({position for path in paths[claim] for position in positions[path]})[:MOST_COMMITS]
         if own:
-            did = _culprit(history, claim, trace, paths[claim], [commits[position] for position in own])
+            found = _blamed_commit(
+                history, claim, trace, paths[claim], [commits[position] for position in own]
+            )
         else:
-            did = history.emptied(claim.path)[0]
-        yield Culprit(did.id, did.author, did.at, did.subject) if did else None
+            found = history.emptied(claim.path)[0]
+        yield Blame(found.id, found.author, found.at, found.subject) if found else None
 
 
-def _culprit(
-    history: History, claim: Claim, trace: Trace, paths: Collection[str], commits: list[Commit]
+def _blamed_commit(
+    history: CodeHistory, claim: Claim, trace: Trace, paths: Collection[str], commits: list[Commit]
 ) -> Commit | None:
-    """The commit that took the code from what the record knew; failing that, the last one to alter it."""
+    """The commit after which the code stopped matching the record, or else the last one to alter it."""
     anchor = Anchor.parse(claim.anchor)
 
     def symbol(source: Source) -> str | None:
