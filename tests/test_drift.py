@@ -193,6 +193,16 @@ def test_a_hand_written_memory_describes_the_code_of_its_own_commit(shop):
     assert stale(shop) == [("changed", culprit)]
 
 
+def test_a_memory_without_names_describes_the_code_of_its_last_rewording(shop):
+    note = "---\nid: m-0000000001\nfiles: [src/auth.py]\n---\n# Tabs race\n\n{}\n"
+    shop.commit("Note", {"oak/memories/tabs.md": note.format("Both call refresh_token.")})
+    shop.commit("Stop refreshing", {"src/auth.py": LOGOUT})
+    assert len(stale(shop)) == 1
+    reworded = note.format("We dropped refresh_token for that reason.")
+    shop.commit('oak: edit "Tabs race"\n\nOak-Id: m-0000000001', {"oak/memories/tabs.md": reworded})
+    assert stale(shop) == []
+
+
 def test_code_outside_a_sparse_checkout_is_not_gone(shop):
     remember(shop)
     shop.git("sparse-checkout", "set", "oak")

@@ -12,10 +12,12 @@ from oakgit.code.languages import language_of
 from oakgit.code.names import is_code
 from oakgit.code.source import Source
 from oakgit.errors import OakError
+from oakgit.evidence.drift import full_text
 from oakgit.git import history
 from oakgit.git.history import Blobs, Commit
 from oakgit.records.globs import covers
 from oakgit.records.model import Record
+from oakgit.store.record_history import RecordChange, record_changes
 
 _FEW = 10
 """Up to this many files, a `git log` each is quickest, because it stops at the first commit that it finds."""
@@ -69,17 +71,21 @@ class CodeHistory:
     def written(self, records: Collection[Record]) -> dict[str, str]:
         """By id, the commit whose code each record describes. An uncommitted record has none.
 
-        That is the last commit that wrote or confirmed it or, for an imported one, the last before its date.
+        That is the last commit that changed its text or confirmed it. For an imported record, it is the last
+        one before its date.
         """
         dated = [each for each in records if "imported_from" in each.extra and not each.confirmed]
         mainline = history.mainline(self.repo) if dated else []
         before = cache(lambda date: next((id for at, id in mainline if at <= date), None))
         found = {each.id: commit for each in dated if (commit := before(each.created or ""))}
         ids = {each.path: each.id for each in records if each.id not in found}
-        latest = [commit for path in ids for commit in self.log([path], "-1")] if len(ids) <= _FEW else []
-        by_path = _last(latest, ids, _confirms)
-        by_path |= _last(self.log(ids.keys() - by_path.keys()), ids, _confirms)
-        return found | {ids[path]: commit.id for path, commit in by_path.items()}
+        latest = [each for path in ids for each in self._edits([path], "-1")] if len(ids) <= _FEW else []
+        by_path = _last_stated(latest, ids)
+        by_path |= _last_stated(self._edits(list(ids.keys() - by_path.keys())), ids)
+        return found | {ids[path]: commit for path, commit in by_path.items()}
+
+    def _edits(self, paths: Sequence[str], *options: str) -> list[RecordChange]:
+        return record_changes(self.repo, [self.head], *options, paths=paths, fetch=False) if self.head else []
 
     def _changes(self, commit: str | None) -> list[tuple[Source | None, Source]]:
         """Each code file that a commit added or edited, before and after. None means uncommitted work."""
@@ -210,14 +216,19 @@ def _parts(old: Source, changes: Sequence[tuple[Source | None, Source]]) -> list
     return parts if len(left) * 2 <= len(wanted) else []
 
 
-def _last(
-    commits: list[Commit], paths: Collection[str], counts: Callable[[Commit, str], bool]
-) -> dict[str, Commit]:
-    changes = ((path, commit) for commit in reversed(commits) for path in commit.blobs if path in paths)
-    return {path: commit for path, commit in changes if counts(commit, path)}
+def _last_stated(changes: Iterable[RecordChange], paths: Collection[str]) -> dict[str, str]:
+    """By path, the commit of the first of these changes that says that its record holds."""
+    found: dict[str, str] = {}
+    for change in changes:
+        if change.path in paths and change.path not in found and _states(change):
+            found[change.path] = change.commit.id
+    return found
 
 
-def _confirms(commit: Commit, path: str) -> bool:
-    """Whether a commit wrote, hand-edited or confirmed a record. Tagging or reopening it doesn't count."""
-    added = commit.blobs[path][0] is None
-    return added or not commit.trailers("Oak-Id") or "confirm" in commit.actions
+def _states(change: RecordChange) -> bool:
+    """Whether it wrote, hand-edited, confirmed or reworded a record. Tagging it doesn't count."""
+    commit = change.commit
+    if change.blobs[0] is None or not commit.trailers("Oak-Id") or "confirm" in commit.actions:
+        return True
+    before, after = change.before, change.after
+    return bool(before and after and full_text(before) != full_text(after))
