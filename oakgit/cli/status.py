@@ -95,7 +95,7 @@ def _staged_lines(committed: Committed) -> Iterator[str]:
 
 def _split_lines(committed: Committed) -> Iterator[str]:
     for each in committed.separated:
-        yield f"{counted(len(each.paths), 'file')} of {each.commit[:7]} now follow in a commit of their own."
+        yield f"Moved {counted(len(each.paths), 'file')} from {each.commit[:7]} to a separate commit."
     if not committed.separated:
         yield "No unpushed commit of oak's holds code."
 

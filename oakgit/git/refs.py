@@ -1,7 +1,7 @@
 """Branches, tags and stashes, and which commits they lead to."""
 
 from collections.abc import Iterable
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from oakgit.git.repo import NO_HOOKS, Repo
 
@@ -50,6 +50,17 @@ def made_here(repo: Repo) -> set[str]:
     made = r"^commit|^cherry-pick|\((pick|continue|reword|edit|squash|fixup)\):"
     actions = ("--extended-regexp", f"--grep-reflog={made}")
     return set(repo.git("rev-list", "--ignore-missing", "--walk-reflogs", *actions, "HEAD", "--").split())
+
+
+def before_amending(repo: Repo, most: int) -> dict[str, str]:
+    """For each commit that `--amend` made in the last moves of HEAD, the commit as it was first."""
+    log = ("log", "--walk-reflogs", "--no-show-signature", f"--max-count={most}", "--format=%H %gs")
+    moves = [line.partition(" ") for line in repo.git(*log, "HEAD", "--").split("\n")]
+    first: dict[str, str] = {}
+    for (old, _, _), (new, _, action) in pairwise(reversed(moves)):
+        if action.startswith("commit (amend)"):
+            first[new] = first.get(old, old)
+    return first
 
 
 def unpushed(repo: Repo, *options: str) -> list[str]:

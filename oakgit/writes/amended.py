@@ -1,5 +1,6 @@
 """Finding commits of oak's that code was amended into, and separating the two."""
 
+import re
 from dataclasses import dataclass
 
 from oakgit.errors import OakError
@@ -18,19 +19,27 @@ class Amended:
     subject: str
     paths: tuple[str, ...]
     """The files in it that aren't oak's."""
+    original: str
+    """The commit that has oak's message. It is an earlier one if the amend replaced the message."""
 
 
 def find(store: Store) -> list[Amended]:
     """The unpushed ones since the last merge, newest first."""
     repo = store.repo
-    found, line = [], refs.unpushed_since_merge(repo, _MOST_COMMITS)
-    ours = history.log(repo, line, "--no-walk=unsorted", "--grep=^Oak-Id: ") if line else []
-    for commit in ours:
-        # A squash has the user's own text before the trailers that it folds in.
-        opening = commit.message.partition("\nOak-")[0].partition("\nWritten earlier")[0]
-        if opening.strip() == commit.subject and commit.subject.startswith(store.settings.commit_prefix):
-            paths = tuple(path for path in trees.changed_by(repo, commit.id) if not _is_oaks(path))
-            found += [Amended(commit.id, commit.subject, paths)] if paths else []
+    if not (line := refs.unpushed_since_merge(repo, _MOST_COMMITS)):
+        return []
+    first = refs.before_amending(repo, 10 * _MOST_COMMITS)
+    versions = [*line, *(first[commit] for commit in line if commit in first)]
+    marked = history.log(repo, versions, "--no-walk", "--grep=^Oak-Id: ")
+    ours = {commit.id for commit in marked if _has_oaks_message(store, commit)}
+    originals = {commit: commit if commit in ours else first.get(commit) for commit in line}
+    suspects = [commit for commit in line if originals[commit] in ours]
+    found = []
+    for commit in history.log(repo, suspects, "--no-walk=unsorted") if suspects else ():
+        changed = trees.changed_by(repo, commit.id)
+        paths = tuple(path for path in changed if not _is_oaks(path))
+        if 0 < len(paths) < len(changed):
+            found.append(Amended(commit.id, commit.subject, paths, originals[commit.id] or commit.id))
     return found
 
 
@@ -54,14 +63,28 @@ def split(store: Store) -> tuple[Amended, ...]:
                     path: entry for path, entry in trees.changed_by(repo, commit).items() if _is_oaks(path)
                 }
                 if tree := trees.graft(repo, tip, records):
-                    tip = trees.recommit(repo, commit, tip, tree=tree)
-                more = f" and {len(mixed.paths) - 1} more" if mixed.paths[1:] else ""
-                tip = trees.recommit(repo, commit, tip, message=f"Change {mixed.paths[0]}{more}\n")
+                    tip = trees.recommit(repo, mixed.original, tip, tree=tree)
+                tip = trees.recommit(repo, commit, tip, message=_message_for_code(store, mixed))
             else:
                 tip = trees.recommit(repo, commit, tip)
         assert tip
         refs.move_head(repo, tip, line[0], "oak commit --split")
         return tuple(amended.values())
+
+
+def _has_oaks_message(store: Store, commit: history.Commit) -> bool:
+    # A squash has the user's own text before the trailers that it folds in.
+    opening = commit.message.partition("\nOak-")[0].partition("\nWritten earlier")[0]
+    return opening.strip() == commit.subject and commit.subject.startswith(store.settings.commit_prefix)
+
+
+def _message_for_code(store: Store, mixed: Amended) -> str:
+    """The message that the user gave when amending, or else one that names the files."""
+    if mixed.original != mixed.commit:
+        (commit,) = history.log(store.repo, [mixed.commit], "--no-walk")
+        return re.sub(r"(?m)^Oak-\w+: .*\n?", "", commit.message)
+    more = f" and {len(mixed.paths) - 1} more" if mixed.paths[1:] else ""
+    return f"Change {mixed.paths[0]}{more}\n"
 
 
 def _is_oaks(path: str) -> bool:
