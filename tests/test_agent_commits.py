@@ -172,6 +172,9 @@ def test_oak_makes_no_commit_where_it_would_be_in_the_way(project, agent, origin
         ["git add -A", "git reset --hard"],
         ["git reset --hard && git clean -fd"],
         ["git commit -am Attempt", "git reset --hard HEAD~"],
+        ["git add -A && git checkout -f"],
+        ["git add -A", "git restore --staged --worktree ."],
+        ["git stash -u", "git stash drop"],
     ],
 )
 def test_a_new_memory_outlives_a_dead_end(project, agent, lines):
@@ -183,6 +186,16 @@ def test_a_new_memory_outlives_a_dead_end(project, agent, lines):
     assert project.git("status", "--porcelain", "-uall") == f"?? {saved['path']}"
     agent.shell("git commit -m Next")
     assert in_head(project) == [saved["path"]] and subjects(project) == ["Next", "Start"]
+
+
+def test_an_agent_is_told_of_a_memory_that_went_with_a_deleted_branch(project, agent):
+    agent.shell("git switch -c attempt")
+    saved = agent.remember()
+    agent.shell("git commit -m Attempt")
+    assert "dropped 1 change" in agent.shell("git switch main && git branch -D attempt")
+    assert project.git("status", "--porcelain") == "" and agent.shell("git switch main") == ""
+    project.run("restore")
+    assert in_head(project) == [saved["path"]]
 
 
 def test_a_new_memory_outlives_a_reset_with_no_hooks(project, agent):
@@ -220,6 +233,27 @@ def test_code_amended_into_oaks_commit_is_named_and_separated(project, origin):
     assert project.git("status", "--porcelain") == "A  staged.txt"
     status = json.loads(project.run("status", "--json").out)
     assert status["amended"] == status["lost"] == status["waiting"] == []
+
+
+def test_an_amend_that_replaces_oaks_message_is_named_and_both_messages_are_kept(project):
+    saved = project.oak.remember(FACTS[0])
+    project.git("commit", "--amend", "-m", "Only reworded")
+    assert project.oak.status().amended == ()
+    project.write("README.md", "Fixed")
+    project.git("commit", "--all", "--amend", "-m", "Fix the title\n\nIt was wrong.")
+    assert [each.paths for each in project.oak.status().amended] == [("README.md",)]
+
+    project.run("commit", "--split")
+    assert project.git("log", "-1", "--format=%B") == "Fix the title\n\nIt was wrong."
+    assert in_head(project) == ["README.md"] and project.oak.status().amended == ()
+    assert f"Oak-Id: {saved.id}" in project.git("show", "--no-patch", "HEAD~")
+
+
+def test_amending_ones_own_commit_that_carries_a_memory_is_not_named(project, agent):
+    agent.remember()
+    agent.shell("git commit -m Fix")
+    project.write("README.md", "Fixed")
+    assert agent.shell("git commit --all --amend -m Fixed") == ""
 
 
 def test_an_agent_that_amends_oaks_commit_is_told(project, agent):

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _BEFORE_PUSH = {"add", "branch", "config", "diff", "fetch", "log", "ls-files", "ls-remote", "pull"}
 _BEFORE_PUSH |= {"remote", "rev-parse", "show", "status"}
 _BEFORE_COMMIT = _BEFORE_PUSH - {"pull"} | {"checkout", "switch", "mv", "rm", "restore", "reset", "clean"}
+_MAY_DROP_WORK = {"reset", "clean", "checkout", "switch", "restore", "stash", "branch", "worktree"}
 _OPENS_PULL_REQUEST = (["gh", "pr", "create"], ["gh", "pr", "new"], ["glab", "mr", "create"])
 _PUSHES_NO_BRANCH = {"--delete", "-d", "--dry-run", "-n", "--help", "-h"}
 _PREFIX = re.compile(r"\w+=.*|-.*|\d+[smh]?|[{!]|if|then|else|do|command|env|exec|time|timeout|nice", re.S)
@@ -43,19 +44,21 @@ class _Command:
 
 
 def before(home: Repo, event: HookEvent) -> None:
-    """Stage what waits before a commit, commit it before a push, and note what is lost before a reset."""
+    """Stage what waits before a commit, commit it before a push, and note what is lost already."""
     line = tools.command_of(event.get("input"))
     commands = list(_commands(line, os.path.join(event["cwd"] or home.root, tools.folder_of(event["input"]))))
     if (event.get("tool") or "").endswith("create_pull_request"):
         commands = [_Command(home.root, "push", [])]
-    main = next((each for each in commands if each.name in ("commit", "push", "reset", "clean")), None)
-    repo = main and _repo_with_writes(main.folder)
-    if not repo:
+    main = [each for each in commands if each.name in ("commit", "push")]
+    main += [each for each in commands if each.name in _MAY_DROP_WORK]
+    if not (repo := main and _repo_with_writes(main[0].folder)):
         return
     store, done = Store(repo.root), dict[str, Any](line=writes.digest(line), root=repo.root)
     commands = [each for each in commands if _repo_with_writes(each.folder, repo.root)]
-    if any(each.name in ("reset", "clean") for each in commands):
+    if any(each.name in _MAY_DROP_WORK for each in commands):
         done["lost"] = [write.id for write in lost.find(store)]
+        # A deleted branch may have been merged elsewhere, and a file that was put back would block the pull.
+        done["put_back"] = not any(map(_deletes_branch_or_worktree, commands))
     if _first(commands, "commit", _BEFORE_COMMIT):
         done["staged"] = next_commit.stage(store)
     elif (push := _first(commands, "push", _BEFORE_PUSH)) and _pushes_head(push, repo.branch()):
@@ -77,9 +80,8 @@ def after(home: Repo, event: HookEvent) -> str:
     store, said = Store(done["root"]), []
     if done.get("staged"):
         next_commit.unstage(store, done["staged"])
-    if "lost" in done and (kept := next_commit.keep_new_memories(store, done["lost"])):
-        paths = ", ".join(sorted({path for write in kept for path in write.paths}))
-        said.append(f"oak put back {paths}, uncommitted. Delete any that is no longer true.")
+    if "lost" in done:
+        said += _after_dropping(store, done["lost"], put_back=done["put_back"])
     if done["amends"] and (mixed := amended.find(store)):
         said.append(
             f"Your code is in oak's commit {mixed[0].commit[:7]}. `oak commit --split` separates them."
@@ -91,6 +93,21 @@ def after(home: Repo, event: HookEvent) -> str:
             f"The push lacks {counted(len(left), 'uncommitted change')} to memories: see `oak status`."
         )
     return " ".join(said)
+
+
+def _deletes_branch_or_worktree(command: _Command) -> bool:
+    return command.name in ("branch", "worktree") and bool({"-D", "remove"}.intersection(command.arguments))
+
+
+def _after_dropping(store: Store, lost_before: list[str], *, put_back: bool) -> Iterator[str]:
+    if not (gone := {write.id for write in lost.find(store)}.difference(lost_before)):
+        return
+    kept = next_commit.keep_new_memories(store, lost_before) if put_back else []
+    if kept:
+        paths = ", ".join(sorted({path for write in kept for path in write.paths}))
+        yield f"oak put back {paths}, uncommitted. Delete any that is no longer true."
+    if left := gone.difference(write.id for write in kept):
+        yield f"That dropped {counted(len(left), 'change')} to memories, which `oak restore` brings back."
 
 
 def _note_file(repo: Repo) -> Path:

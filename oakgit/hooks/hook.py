@@ -25,6 +25,11 @@ if TYPE_CHECKING:
 
 _PROJECT_VARIABLES = ("OAK_ROOT", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR")
 
+_GIT_COMMANDS = (
+    *("commit", "push", "reset", "clean", "checkout", "switch", "restore", "stash"),
+    *("branch -D", "worktree remove"),
+)
+
 
 def main(argv: list[str]) -> None:
     """`argv` is `AGENT`, or OAK's `EVENT -a AGENT`."""
@@ -119,7 +124,7 @@ def _around_git(repo: Repo, event: HookEvent) -> str:
         return ""
     tool = event.get("tool") or ""
     line = tools.command_of(event.get("input")) if tools.common_name(tool) == "Bash" else ""
-    named = "git" in line and any(word in line for word in ("commit", "push", "reset", "clean"))
+    named = "git" in line and any(word in line for word in _GIT_COMMANDS)
     if not (named or "gh pr " in line or "glab mr " in line or tool.endswith("create_pull_request")):
         return ""
     from oakgit.hooks import git_commands

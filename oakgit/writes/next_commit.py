@@ -41,7 +41,7 @@ def commit_before_push(store: Store) -> str | None:
 
 
 def keep_new_memories(store: Store, lost_before: list[str]) -> list[Write]:
-    """Put back the agent's new records that a reset or a clean has just removed, and give their writes."""
+    """Put back the agent's new records that a git command has just removed, and give their writes."""
     with waiting.locked(store):
         gone = [write for write in lost.reconcile(store).lost if write.id not in lost_before]
         agents = [write for write in gone if write.waits_for is WaitsFor.NEXT_COMMIT]
