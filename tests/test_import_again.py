@@ -96,6 +96,22 @@ def test_a_deleted_record_stays_deleted_and_a_renamed_file_is_followed(team):
     assert ids(team.json("import", "adr", "--overwrite")) == [mysql]
 
 
+def test_a_record_removed_with_git_stays_removed_when_its_source_is_retitled(team):
+    mysql = team.json("import", "adr")["added"][0]
+    team.git("rm", mysql["path"])
+    team.commit("Drop it")
+    assert ids(team.json("import", "adr")) == []
+    team.commit("Retitle", {"adr/0001-mysql.md": MYSQL.replace("Use MySQL", "Keep orders in MySQL")})
+    assert ids(team.json("import", "adr")) == []
+    assert ids(team.json("import", "adr", "--overwrite")) == [mysql["id"]]
+
+
+def test_a_reverted_import_can_be_made_again(team):
+    first = ids(team.json("import", "adr"))
+    team.git("revert", "--no-edit", "HEAD")
+    assert ids(team.json("import", "adr")) == first
+
+
 def test_namesakes_from_two_sources_both_stay(project, tmp_path):
     for name, text in (("a", "# Caching\n\nEntries expire hourly.\n"), ("b", "# Hiring\n\nAsk twice.\n")):
         (tmp_path / name / "notes").mkdir(parents=True)

@@ -63,7 +63,6 @@ def write(writer: Writer, batch: ImportBatch, overwrite: bool) -> dict[str, list
     if not (items := batch.shared):
         return results
     existing = {one.path: one for one in writer.catalog.select(EVERYTHING) if one.kind != "source"}
-    deleted = set() if overwrite else _deleted_with_oak(writer.repo) - existing.keys()
     by_id = {record.id: record for record in existing.values()}
     for item in items:
         if item.partial and item.exported and (old := by_id.get(item.record.id)):
@@ -71,7 +70,9 @@ def write(writer: Writer, batch: ImportBatch, overwrite: bool) -> dict[str, list
     earlier = [record for record in existing.values() if ORIGIN in record.extra]
     ids.assign(items, list(existing.values()), writer.repo.root)
     links.connect(items, earlier, writer.repo.root)
-    anchors = _inferred_anchors(writer.repo, [item for item in items if item.record.path not in existing])
+    missing = [item for item in items if item.record.path not in existing]
+    deleted = set() if overwrite else _deleted_here(writer.repo, missing)
+    anchors = _inferred_anchors(writer.repo, missing)
     rendered = zip(items, cores.spread(_render, items), strict=True)
     for item, file in writer.store.progress(rendered, "Importing", len(items)):
         record = item.record
@@ -93,8 +94,18 @@ def write(writer: Writer, batch: ImportBatch, overwrite: bool) -> dict[str, list
     return results
 
 
-def _deleted_with_oak(repo: Repo) -> set[str]:
-    return {change.path for change in deletions(repo, "--grep=^Oak-Status: deleted", "--diff-filter=D")}
+def _deleted_here(repo: Repo, items: Sequence[Item]) -> set[str]:
+    """The paths of the items whose records a commit has deleted. A revert only undoes an import."""
+    options = ("--diff-filter=D", "--invert-grep", "--grep=^This reverts commit")
+    changes = deletions(repo, *options) if items else []
+    paths = {change.path for change in changes}
+    sources = {str(change.before.extra.get(ORIGIN)) for change in changes if change.before}
+    # A source's new title gives a new path. Outside the repository, two sources may share a name.
+    return {
+        item.record.path
+        for item in items
+        if item.record.path in paths or (item.file and item.file.in_repo and item.name in sources)
+    }
 
 
 def _inferred_anchors(repo: Repo, items: Sequence[Item]) -> dict[str, tuple[str, ...]]:
