@@ -159,6 +159,25 @@ def test_the_usual_commands_work_on_a_personal_id(project):
     assert (project.git("rev-parse", "HEAD"), project.git("status", "--short")) == (head, "")
 
 
+def test_a_write_to_personal_memory_says_where_it_went(project, own_home):
+    id = project.json("remember", STALL, "--personal")["id"]
+    assert "only your personal memory" in project.run("resolve", id).err
+    (own_home / ".gitconfig").write_text("[user]\nuseConfigOnly = true\n")
+    assert "Run `oak commit` there" in project.run("reopen", id).err
+
+
+def test_personal_and_team_memories_are_never_linked(project):
+    own = project.json("remember", STALL, "--personal")["id"]
+    team = project.json("remember", "Invoices use the brand font")["id"]
+    for arguments in (
+        ("supersede", own, "--by", team),
+        ("supersede", team, "--by", own),
+        ("remember", "Uploads are fine", "--supersedes", own),
+        ("remember", "Invoices use Arial", "--personal", "--supersedes", team),
+    ):
+        assert "can't be linked" in project.run(*arguments, code=2).err
+
+
 def told(project, event, **more):
     payload = {"session_id": "s-1", "cwd": str(project.root), "hook_event_name": event, **more}
     return project.spawn("hook", "claude-code", stdin=json.dumps(payload)).out

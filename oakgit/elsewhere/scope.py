@@ -56,3 +56,13 @@ def of_ids(store: Store, ids: Words | Filter, *, writable: bool = True) -> Store
         raise UsageError("Some of these ids are personal and some are the team's. Give each kind apart.")
     holder = holders.pop() if holders else store
     return holder if holder is store or holder.source else personal.open_personal(store)
+
+
+def check_links(store: Store, holder: Store, ids: Words) -> None:
+    """Refuse to link a record of `holder` to those that another place holds."""
+    for id in words(ids):
+        if not holder.catalog().named(id) and of_ids(store, id).catalog().named(id):
+            raise UsageError(
+                "A personal memory and one of the team's can't be linked. "
+                "`oak remember --from ID` moves a personal one to the team."
+            )

@@ -7,6 +7,7 @@ from typing import Any
 
 from oakgit import parsing
 from oakgit.elsewhere.personal import open_personal
+from oakgit.elsewhere.scope import check_links
 from oakgit.errors import OakError, UsageError
 from oakgit.evidence.targets import places
 from oakgit.memories import transitions
@@ -94,10 +95,12 @@ def remember(
     weight = DEFAULT_IMPORTANCE if importance is None else given("importance", read.importance, importance)
     auto_supersede = given("auto_supersede", parsing.flag, auto_supersede) and store.settings.auto_supersede
     check(text, title)
+    project = store
     if given("personal", parsing.flag, personal):
         # An anchor would point at whatever each project has at that path, so it stays plain text.
         context, files = ", ".join(filter(None, (context, *parsing.listed(files)))), None
         store = open_personal(store, create=True)
+    check_links(project, store, (*words(supersedes), *words(repeats)))
     with writing(store, session=session) as writer:
         title, body = title_and_body(writer.mask(text), writer.mask(title))
         body += writer.mask(_reasoning(rationale, alternatives))

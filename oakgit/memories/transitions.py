@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from oakgit import parsing
-from oakgit.elsewhere.scope import of_ids
+from oakgit.elsewhere.scope import check_links, of_ids
 from oakgit.errors import OakError, UsageError
 from oakgit.evidence.moves import following
 from oakgit.records import read
@@ -62,6 +62,7 @@ def supersede(
     dry_run: bool = False,
 ) -> Changed:
     """Mark memories as replaced, by the record `by` if there is one."""
+    check_links(store, of_ids(store, ids), by)
 
     def change(writer: Writer, old: Record) -> bool:
         new = writer.catalog.get(by) if by else None

@@ -10,6 +10,7 @@ from typing import Any
 
 from oakgit import redaction
 from oakgit.errors import FileError, OakError
+from oakgit.files import personal_folder
 from oakgit.git import commits
 from oakgit.journal.writes import WaitsFor, Write
 from oakgit.parsing import stamp
@@ -220,7 +221,10 @@ class Writer:
         masked = tuple(dict.fromkeys(self.masked))
         if masked:
             self.store.note(f"Masked what looked like a secret: {', '.join(masked)}.")
-        if reason and waits_for is WaitsFor.NEXT_COMMIT and not queued:
+        if self.repo.root == personal_folder():
+            later = f" Not committed: {reason}. Run `oak commit` there." if reason else ""
+            self.store.note(f"This changed only your personal memory, in {self.repo.root}.{later}")
+        elif reason and waits_for is WaitsFor.NEXT_COMMIT and not queued:
             self.store.note(f"It is in the working tree, uncommitted: {committing.REASONS[write.waits_for]}.")
         elif reason:
             what = "Queued, so the files don't show it yet" if queued else "Saved, but not committed"
