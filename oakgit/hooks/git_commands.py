@@ -77,7 +77,7 @@ def after(home: Repo, event: HookEvent) -> str:
     if done["line"] != writes.digest(tools.command_of(event.get("input"))):
         return ""
     _note_file(home).unlink(missing_ok=True)
-    store, said = Store(done["root"]), []
+    store, said = Store(done["root"]), list[str]()
     if done.get("staged"):
         next_commit.unstage(store, done["staged"])
     if "lost" in done:
