@@ -106,6 +106,19 @@ def test_a_decision_keeps_its_reasons_and_text_can_be_piped(project):
     )
 
 
+def test_a_decisions_sections_read_as_labels_on_one_line(project):
+    project.commit("Add jobs", {"jobs.py": "def enqueue(job):\n    return insert(job)\n"})
+    project.git("switch", "--quiet", "--create", "queue")
+    project.oak.remember(
+        "Queue jobs in Postgres", type="decision", rationale="One less service.", files="jobs.py#enqueue"
+    )
+    project.commit("Publish jobs", {"jobs.py": "def enqueue(job):\n    return publish(job)\n"})
+    for command in ("review main", "why jobs.py", "context -f jobs.py", "search postgres", "inbox"):
+        printed = project.run(*command.split()).out
+        assert "Rationale: One less service." in printed, command
+        assert printed.count("Queue jobs in Postgres") == 1, command
+
+
 def test_the_editor_writes_and_edits_and_never_loses_text(project, monkeypatch):
     monkeypatch.delenv("VISUAL", raising=False)
     monkeypatch.setenv("EDITOR", "echo 'Typed in an editor' >")

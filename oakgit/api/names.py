@@ -88,6 +88,7 @@ from oakgit.memories.transitions import (
     unarchive,
 )
 from oakgit.mining.lookup import PastChange
+from oakgit.records.markdown import headings_as_labels
 from oakgit.records.model import FOLDERS, STATUSES, TYPES, Record, Transition
 from oakgit.redaction import mask
 from oakgit.reports.reports import Report, ReportKind, list_reports, make_report, run_report, saved_report

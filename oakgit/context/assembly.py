@@ -21,6 +21,7 @@ from oakgit.mining.lookup import PastChange
 from oakgit.parsing import listed
 from oakgit.prose import shorten, unquoted
 from oakgit.records.anchors import Anchor
+from oakgit.records.markdown import headings_as_labels
 from oakgit.records.standing import standing
 from oakgit.search.impact import RELATIONS, Code, impact
 from oakgit.store.store import Store
@@ -164,7 +165,8 @@ def _caveat(found: Found) -> str | None:
 
 
 def _text(found: Found) -> str:
-    text = shorten((found.excerpt or found.record.body).lstrip("# "), _LONGEST_TEXT)
+    body = headings_as_labels(found.record.body)
+    text = shorten(found.excerpt.lstrip("# ") if found.excerpt else body, _LONGEST_TEXT)
     return "" if text == found.record.title else text
 
 

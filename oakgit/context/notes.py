@@ -50,7 +50,7 @@ def _said(found: Found) -> str:
     record = found.record
     if found.excerpt:
         return f"{record.title}: {found.excerpt.lstrip('# ')}"
-    return record.body if record.text == record.body else f"{record.title} — {record.body}"
+    return record.quotation
 
 
 def compose(notes: list[Note], tokens: int) -> tuple[str, list[Note]]:

@@ -50,7 +50,7 @@ def check(
         _refresh(store, session, outdated, paths)
         claims = _claims_on(store, paths)
     ids = [id for id in altered if id not in own and may_ask][:_MOST_ASKED]
-    lines = [shorten(one_line(f"- [{id}] {altered[id]}: {records[id].text}"), 400) for id in ids]
+    lines = [shorten(one_line(f"- [{id}] {altered[id]}: {records[id].quotation}"), 400) for id in ids]
     spans = _spans(store, [claim for claim in claims if claim.id in own or claim.id not in {*asked, *ids}])
     return "\n".join([_QUESTION, *lines]) if lines else "", ids, spans
 

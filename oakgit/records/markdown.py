@@ -60,6 +60,17 @@ def headings(text: str) -> Iterator[tuple[int, str, str]]:
     return ((offset, line, words) for offset, line in prose_lines(text) if (words := heading_words(line)))
 
 
+def headings_as_labels(text: str) -> str:
+    """Text that still reads well on one line: `## Rationale` becomes `Rationale:`, after a full stop."""
+    parts, end = [], 0
+    for offset, line, words in headings(text) if "# " in text else ():
+        if before := text[end:offset].rstrip():
+            parts.append(f"{before}{'.' * before[-1].isalnum()}\n")
+        parts.append(f"{words.rstrip(': ')}:")
+        end = offset + len(line)
+    return "".join([*parts, text[end:]])
+
+
 def heading(text: str, start: int = 0) -> Heading | None:
     """The first heading from `start` on."""
     top = len(text) - len(text[start:].lstrip())

@@ -119,6 +119,14 @@ class Record:
         """All that the record says, without saying the title twice."""
         return self.body if self.body.startswith(self.title.rstrip("…")) else f"{self.title}\n\n{self.body}"
 
+    @property
+    def quotation(self) -> str:
+        """`text`, for showing on one line."""
+        from oakgit.records.markdown import headings_as_labels
+
+        body = headings_as_labels(self.body)
+        return body if self.text == self.body else f"{self.title} — {body}"
+
 
 def kind_of(path: str) -> str:
     return next((kind for kind, folder in FOLDERS.items() if path.startswith(f"{folder}/")), "source")

@@ -89,17 +89,13 @@ def snippet(text: str, query: str, length: int = SNIPPET_LENGTH) -> str:
 
 def unmarked(text: str) -> str:
     """Markdown as it reads: a heading becomes a label, and the marks of lists, links and bold text go."""
-    titles = {}
     if "# " in text:
-        from oakgit.records.markdown import headings
+        from oakgit.records.markdown import headings_as_labels
 
-        titles = {line.strip(): words for _, line, words in headings(text)}
-    lines = []
-    for line in map(str.strip, text.splitlines()):
-        if line in titles:
-            lines.append(f"{titles[line].rstrip(': ')}:")
-        elif not _RULE.fullmatch(line):
-            lines.append(_LINE_MARKS.sub("", line))
+        text = headings_as_labels(text)
+    lines = [
+        _LINE_MARKS.sub("", line) for line in map(str.strip, text.splitlines()) if not _RULE.fullmatch(line)
+    ]
     flat = " ".join(lines)
     return _CODE_BOLD_OR_LINK.sub(r"\1\2\3", flat) if "**" in flat or "](" in flat else flat
 

@@ -20,6 +20,7 @@ from oakgit.git.history import Blobs
 from oakgit.prose import beyond, shorten
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers, is_glob
+from oakgit.records.markdown import headings_as_labels
 from oakgit.records.model import Record, is_shared
 from oakgit.store.store import Store
 from oakgit.team import relevance
@@ -143,7 +144,7 @@ def _worth_showing(
 
 
 def _identity(record: Record) -> tuple[str, str, str, str, str]:
-    text = shorten(beyond(shown(record.title), shown(record.body)), _LONGEST_TEXT)
+    text = shorten(beyond(shown(record.title), shown(headings_as_labels(record.body))), _LONGEST_TEXT)
     return record.id, record.path, shown(record.title), record.type, text
 
 

@@ -7,6 +7,7 @@ from oakgit.git import history
 from oakgit.git.repo import Repo
 from oakgit.memories.reading import provenance
 from oakgit.prose import beyond, shorten
+from oakgit.records.markdown import headings_as_labels
 from oakgit.records.model import CLOSED, STATUS_FIELDS, STATUSES, Record, Transition, differing
 from oakgit.store import fixes
 from oakgit.store.catalog import Catalog
@@ -113,5 +114,9 @@ def _told(record: Record, action: str, step: Transition, changed: tuple[str, ...
     )
     identity = (record.id, record.path, shown(record.title), record.type, record.status)
     is_new = action == "added" or "body" in changed
-    text = shorten(beyond(shown(record.title), shown(record.body)), _LONGEST_TEXT) if is_new else ""
+    text = (
+        shorten(beyond(shown(record.title), shown(headings_as_labels(record.body))), _LONGEST_TEXT)
+        if is_new
+        else ""
+    )
     return Change(*identity, action, by, session, agent, reason, changed, record.superseded_by, text)

@@ -115,7 +115,7 @@ def _about(kind: str, action: str, key: object, why: str, *memories: Record) -> 
         answers=ANSWERS[kind],
         target=first.id,
         memories=tuple(
-            Quoted(each.id, each.title, shorten(each.text, _QUOTED_CHARACTERS), each.created, each.files)
+            Quoted(each.id, each.title, shorten(each.quotation, _QUOTED_CHARACTERS), each.created, each.files)
             for each in memories
         ),
     )
