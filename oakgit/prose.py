@@ -15,7 +15,7 @@ def shorten(text: str, length: int) -> str:
     return (kept if len(kept) > length // 2 else text[: length - 1]).rstrip(" ,;:") + "…"
 
 
-def beyond(title: str, text: str) -> str:
+def after_title(title: str, text: str) -> str:
     """What to print under a title: the text, less the start that the title was taken from."""
     flat, start = " ".join(text.split()), title.removesuffix("…")
     if not flat.startswith(start):

@@ -11,7 +11,7 @@ from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Reason, Session, example
 from oakgit.cli.output import emit, paint, paint_id, safe
 from oakgit.parsing import local_day
-from oakgit.prose import beyond, counted
+from oakgit.prose import after_title, counted
 
 if TYPE_CHECKING:
     from oakgit.api import Confirmed, Stale, Why
@@ -98,7 +98,7 @@ def _why_lines(found: "Why") -> Iterator[str]:
     for each in found.results:
         drift = paint(f"  [code {each.drift}]", _STATE_COLOURS[each.drift]) if each.drift else ""
         yield f"\n{paint_id(each.id)}  {each.type}  {paint(each.title, bold=True)}{drift}"
-        if rest := beyond(each.title, api.headings_as_labels(each.body)):
+        if rest := after_title(each.title, api.headings_as_labels(each.body)):
             yield textwrap.indent(textwrap.fill(textwrap.shorten(safe(rest), _BODY_LENGTH), 100), "  ")
         status = each.status if each.status != "active" else None
         facts = [each.anchor, each.author, local_day(each.created), status]

@@ -13,7 +13,7 @@ from oakgit.cli.options import At, Limit, Offset, Reason, Session, WithTags, exa
 from oakgit.cli.output import emit, hint, paint, paint_id, safe
 from oakgit.errors import UsageError
 from oakgit.parsing import local_day
-from oakgit.prose import beyond, counted
+from oakgit.prose import after_title, counted
 
 if TYPE_CHECKING:
     from oakgit.api import Rated, Topic
@@ -175,6 +175,6 @@ def _rows(found: "Page[Learning] | Topic", *, full: bool = False) -> Iterator[st
         standing = "" if each.status == "active" else f"{paint(each.status, _COLOURS[each.status])}, "
         yield f"    {standing}{paint(', '.join(filter(None, facts)), dim=True)}"
         if full:
-            told = beyond(each.title, each.summary)
+            told = after_title(each.title, each.summary)
             yield from (f"    {safe(line)}" for line in told.splitlines() if line)
             yield from (f"    → {safe(action)}" for action in each.suggested_actions)

@@ -9,7 +9,7 @@ from oakgit import api
 from oakgit.api import Hit, Results
 from oakgit.cli.invocation import open_store
 from oakgit.cli.output import emit, hint, paint, paint_id, paint_status, safe, wants_json
-from oakgit.prose import beyond
+from oakgit.prose import after_title
 
 _FILTERS = {"--tag": "tags"} | {f"--{name}": name for name in ("status", "author", "since", "before")}
 _RELEVANCE_COLOURS = {"high": "green", "medium": "yellow"}
@@ -79,7 +79,7 @@ def _hit_lines(hit: Hit, marked: re.Pattern[str]) -> Iterator[str]:
     facts += [paint(f"said {hit.repeats + 1} times", dim=True)] if hit.repeats else []
     facts += [paint(hit.pair, "yellow")] if hit.pair else []
     yield f"{paint_id(hit.id)}  {paint(title, bold=True)}{'  ' * bool(title)}({', '.join(facts)})"
-    for line in (hit.snippet if hit.kind == "code" else beyond(hit.title, hit.snippet)).splitlines():
+    for line in (hit.snippet if hit.kind == "code" else after_title(hit.title, hit.snippet)).splitlines():
         yield "  " + marked.sub(lambda word: paint(word[0], bold=True), safe(line))
     places = [hit.path] if hit.kind == "source" else hit.files[:3]
     if details := [*places, *(f"#{tag}" for tag in hit.tags)]:

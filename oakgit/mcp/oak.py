@@ -12,7 +12,7 @@ from oakgit.api import Changed, Filter, Outcome, Saved, Store
 from oakgit.errors import UsageError
 from oakgit.mcp.tools import Reply, Strings, structured, tool
 from oakgit.parsing import local_day
-from oakgit.prose import beyond, shorten
+from oakgit.prose import after_title, shorten
 
 MemoryType = Annotated[str, Field(description="gotcha, bug_fix, decision, discovery or trade_off")]
 Anchors = Annotated[Strings | None, Field(description="path, glob, path#symbol or path:10-24")]
@@ -51,7 +51,7 @@ def oak_search(
             hit.pair,
         )
         lines.append(f"{hit.id} [{', '.join(filter(None, marks))}] {hit.title}")
-        lines += [f"  {rest}"] if (rest := beyond(hit.title, hit.snippet)) else []
+        lines += [f"  {rest}"] if (rest := after_title(hit.title, hit.snippet)) else []
     return Reply(found, lines or ["Nothing found."], brief={"results": list(map(_brief_hit, hits))})
 
 

@@ -17,7 +17,7 @@ from oakgit.evidence.touches import Touch, touches
 from oakgit.evidence.traces import former_paths
 from oakgit.git.diffs import ChangedFile
 from oakgit.git.history import Blobs
-from oakgit.prose import beyond, shorten
+from oakgit.prose import after_title, shorten
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers, is_glob
 from oakgit.records.markdown import headings_as_labels
@@ -144,7 +144,7 @@ def _worth_showing(
 
 
 def _identity(record: Record) -> tuple[str, str, str, str, str]:
-    text = shorten(beyond(shown(record.title), shown(headings_as_labels(record.body))), _LONGEST_TEXT)
+    text = shorten(after_title(shown(record.title), shown(headings_as_labels(record.body))), _LONGEST_TEXT)
     return record.id, record.path, shown(record.title), record.type, text
 
 

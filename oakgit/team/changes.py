@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from oakgit.git import history
 from oakgit.git.repo import Repo
 from oakgit.memories.reading import provenance
-from oakgit.prose import beyond, shorten
+from oakgit.prose import after_title, shorten
 from oakgit.records.markdown import headings_as_labels
 from oakgit.records.model import CLOSED, STATUS_FIELDS, STATUSES, Record, Transition, differing
 from oakgit.store import fixes
@@ -115,7 +115,7 @@ def _told(record: Record, action: str, step: Transition, changed: tuple[str, ...
     identity = (record.id, record.path, shown(record.title), record.type, record.status)
     is_new = action == "added" or "body" in changed
     text = (
-        shorten(beyond(shown(record.title), shown(headings_as_labels(record.body))), _LONGEST_TEXT)
+        shorten(after_title(shown(record.title), shown(headings_as_labels(record.body))), _LONGEST_TEXT)
         if is_new
         else ""
     )
