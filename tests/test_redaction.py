@@ -402,3 +402,8 @@ def test_a_hook_loads_nothing_but_re():
 @pytest.mark.parametrize("secret", [f"{made_up(14)}.atlasv1.{made_up(67)}", f"{made_up(3)}8Q~{made_up(34)}"])
 def test_a_token_that_is_marked_in_its_middle(secret):
     assert mask(f"Deploy with {secret} today")[0] == f"Deploy with {MASK} today"
+
+
+def test_a_word_with_a_digit_in_a_column_of_passwords_is_masked():
+    table = "| Host | Password |\n|---|---|\n| nas-1 | @@ |\n| nas-2 | none |"
+    assert mask(table.replace("@@", "N4s-box" + "-one"))[0] == table.replace("@@", MASK)

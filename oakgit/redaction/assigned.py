@@ -202,9 +202,8 @@ def _is_plain_password(name: Name, join: str, quote: str, value: str, after: str
     in_prose = join in ("prose", "cell")
     if value.isdigit():
         return len(value) >= (4 if name.word.endswith("PIN") else 6)
-    if not re.fullmatch(
-        r"[A-Za-z][a-z-]{5,}|\S*[-_]\d+" if in_prose else r"[A-Za-z][a-z-]{5,}|\S*\d\S*", value
-    ):
+    with_digit = r"\S*[-_]\d+" if join == "prose" else r"\S*\d\S*"
+    if not re.fullmatch(rf"[A-Za-z][a-z-]{{5,}}|{with_digit}", value):
         return False
     if value.count("-") > 2:
         return True
