@@ -35,7 +35,7 @@ def compose(repo: Repo, text: str, save: Callable[[str], Result]) -> Result:
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not editor and not sys.stdin.isatty():  # git's fallback, vi, would wait for ever
         raise UsageError("There is no terminal for an editor. Give the text as an argument, or set EDITOR.")
-    editor = editor or repo.git("var", "GIT_EDITOR")
+    editor = editor or repo.editor()
     handle, name = tempfile.mkstemp(".md", "oak-")
     with open(handle, "wb") as file:
         file.write(text.encode())

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from oakgit import files, redaction, settings
 from oakgit.errors import OakError, UsageError
-from oakgit.git import history
+from oakgit.git import config, history, network, refs
 from oakgit.git.objects import Objects
 from oakgit.git.repo import GitError, Repo
 from oakgit.parsing import stamp
@@ -29,7 +29,6 @@ from oakgit.store.store import Store
 
 _RESERVED = ("all", "personal")
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
-_FETCH_SECONDS = 900
 # What is read moves only once its files have all arrived, so a broken sync leaves the last one usable.
 _INCOMING, _FOLLOWED = "refs/oak/incoming", "refs/oak/followed"
 
@@ -59,7 +58,7 @@ def add_remote(store: Store, name: str, url: str, *, branch: str | None = None) 
         raise OakError(f"There is a remote called {name} already. `oak remote remove {name}` frees the name.")
     if not url.strip() or url.startswith("-"):
         raise UsageError("Give the repository's URL or path, as you would to `git clone`.")
-    if branch and not repo.git("check-ref-format", "--normalize", f"refs/heads/{branch}", ok=(0, 1)):
+    if branch and not refs.is_branch_name(repo, branch):
         raise UsageError(f"{branch!r} is not a branch name.")
     url = os.path.abspath(url) if os.path.exists(url) else url
     try:
@@ -67,9 +66,9 @@ def add_remote(store: Store, name: str, url: str, *, branch: str | None = None) 
     except OakError:
         _delete_mirror(repo, name)
         raise
-    repo.git("config", f"oak.remote.{name}.url", url)
+    config.put(repo, f"oak.remote.{name}.url", url)
     if branch:
-        repo.git("config", f"oak.remote.{name}.branch", branch)
+        config.put(repo, f"oak.remote.{name}.branch", branch)
     return _described(store, name)
 
 
@@ -95,7 +94,7 @@ def remove_remote(store: Store, name: str) -> Remote:
     """Stop following a repository, and delete what was fetched."""
     repo = store.repo
     url, branch = _address(repo, _known(repo, name))
-    repo.git("config", "--remove-section", f"oak.remote.{name}")
+    config.remove_section(repo, f"oak.remote.{name}")
     _delete_mirror(repo, name)
     derived.remove(files.inside(repo.root, f".oak/views/remotes/{name}"))
     return Remote(name, redaction.mask(url)[0], branch)
@@ -126,7 +125,7 @@ def followed(store: Store, catalog: Catalog) -> dict[str, CommitTree]:
 
 
 def remote_names(repo: Repo) -> list[str]:
-    keys = repo.git("config", "--name-only", "--get-regexp", r"^oak\.remote\..*\.url$", ok=(0, 1)).split("\n")
+    keys = config.keys(repo, r"^oak\.remote\..*\.url$")
     names = {key.removeprefix("oak.remote.").removesuffix(".url") for key in keys}
     return sorted(filter(_NAME.fullmatch, names))
 
@@ -175,28 +174,19 @@ def _fetch(repo: Repo, name: str, url: str, branch: str | None) -> None:
     mirror = _mirror(repo, name)
     os.makedirs(repo.private, mode=0o700, exist_ok=True)
     os.makedirs(mirror.root, exist_ok=True)
-    mirror.git("init", "--quiet", "--template=")
-    mirror.git("config", "remote.origin.url", url)
-    fetch = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--filter=blob:none", "origin")
+    mirror.init()
+    config.put(mirror, "remote.origin.url", url)
     wanted = f"refs/heads/{branch}" if branch else "HEAD"
     try:
         with files.lock(os.path.join(mirror.root, "lock")):
-            mirror.git(*fetch, f"+{wanted}:{_INCOMING}", seconds=_FETCH_SECONDS, env=may_prompt())
+            network.fetch_history(mirror, wanted, _INCOMING)
             commit, objects = mirror.resolve(_INCOMING), Objects(mirror)
             blobs = set(_knowledge(mirror, commit).folder("")[1].values())
-            # Git would fetch each missing file on its own. This asks as git does, but for all at once.
-            if missing := "".join(f"{blob}\n" for blob in blobs if blob not in objects):
-                at_once = ("-c", "fetch.negotiationAlgorithm=noop", *fetch, "--stdin")
-                mirror.git(*at_once, input=missing, seconds=_FETCH_SECONDS, env=may_prompt())
-            mirror.git("update-ref", _FOLLOWED, commit)
+            network.fetch_blobs(mirror, (blob for blob in blobs if blob not in objects))
+            mirror.set_ref(_FOLLOWED, commit)
             os.utime(mirror.root)
     except GitError as error:
         raise OakError(redaction.mask(f"Can't fetch {name} from {url}: {error}")[0]) from None
-
-
-def may_prompt() -> dict[str, str]:
-    """The environment in which git may ask for a password, if a person is there to give it."""
-    return {"GIT_TERMINAL_PROMPT": os.environ.get("GIT_TERMINAL_PROMPT", "1")} if os.isatty(0) else {}
 
 
 def _described(store: Store, name: str) -> Remote:

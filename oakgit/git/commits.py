@@ -13,7 +13,7 @@ from enum import Enum
 from pathlib import Path
 
 from oakgit.errors import OakError
-from oakgit.git import hooks, index, trees
+from oakgit.git import hooks, index, trees, worktree
 from oakgit.git.history import MOST_PATHSPECS, narrow
 from oakgit.git.repo import NO_HOOKS, GitError, Repo, commit_deadline, index_in_hook
 
@@ -83,12 +83,12 @@ class Situation:
 def situation(repo: Repo) -> Situation:
     branch = repo.branch()
     if busy := _busy(repo):
-        return replace(busy, branch=branch or _home_branch(repo))
+        return replace(busy, branch=branch or _original_branch(repo))
     return Situation(branch, None if branch else "HEAD is detached")
 
 
 def _busy(repo: Repo) -> Situation | None:
-    """The operation or hook that oak must keep out of, if any."""
+    """The situation if an operation or a hook is running, else None."""
     for name, operation in _STATE_FILES.items():
         if not os.path.exists(os.path.join(repo.git_dir, name)):
             continue
@@ -114,7 +114,7 @@ def another_commit(repo: Repo) -> bool:
 
 @contextmanager
 def exclusive(repo: Repo) -> Iterator[Situation]:
-    """The situation. Unless it has an obstacle, the index is locked, so git can't stage, switch or rebase."""
+    """Lock the index, so that git can't stage, switch or rebase. If that fails, there is an `obstacle`."""
     give_up, refusal, committing = time.monotonic() + _BUSY_SECONDS, None, False
     # Taking the lock would stop a rebase that is under way, or the hook of another commit.
     while not _busy(repo) and time.monotonic() < give_up:
@@ -138,7 +138,7 @@ def exclusive(repo: Repo) -> Iterator[Situation]:
 
 
 def refuse_unsafe_change(repo: Repo, paths: Sequence[str]) -> None:
-    """For a change that can't be queued, since it is left for the user to commit."""
+    """Raise if changing these files now would disturb git. For changes that oak can't queue."""
     refuse_left_out(repo, paths)
     now = situation(repo)
     cause = now.obstacle if now.replaying else _ANOTHER_COMMIT if another_commit(repo) else None
@@ -159,7 +159,7 @@ def refuse_left_out(repo: Repo, paths: Sequence[str]) -> None:
         )
 
 
-def _home_branch(repo: Repo) -> str | None:
+def _original_branch(repo: Repo) -> str | None:
     for name in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"):
         if (file := Path(repo.git_dir, name)).is_file():
             start = os.fsdecode(file.read_bytes()).strip().removeprefix("refs/heads/")
@@ -169,23 +169,18 @@ def _home_branch(repo: Repo) -> str | None:
 
 def changed(repo: Repo, paths: Sequence[str]) -> dict[str, str]:
     """Git's two-letter status of each of `paths` that differs from HEAD; `!!` is ignored."""
-    if not paths:
-        return {}
-    output = repo.git(
-        *("--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames"),
-        *("--untracked-files=all", "--ignored", "--", *narrow(paths)),
-    )
+    codes = worktree.status(repo, narrow(paths), "--ignored", literal=True) if paths else {}
     wanted = set(paths)
-    return {entry[3:]: entry[:2] for entry in output.split("\0") if entry[3:] in wanted}
+    return {path: code for path, code in codes.items() if path in wanted}
 
 
 def uncommitted(repo: Repo, paths: Sequence[str]) -> dict[str, str]:
-    """As `changed`, with the code `--` for a file whose change git doesn't look at."""
+    """As `changed`, with the code `--` for a change that `git status` hides, as with assume-unchanged."""
     codes = changed(repo, paths)
-    if silent := [path for path in paths if path not in codes]:
-        listing = repo.git("--literal-pathspecs", "ls-files", "-v", "--stage", "-z", "--", *narrow(silent))
+    if unlisted := [path for path in paths if path not in codes]:
+        listing = repo.git("--literal-pathspecs", "ls-files", "-v", "--stage", "-z", "--", *narrow(unlisted))
         entries = {path: (tag, id) for tag, id, path in re.findall(r"(\S) \d+ (\w+) 0\t([^\0]+)\0", listing)}
-        for path in silent:
+        for path in unlisted:
             tag, id = entries.get(path, (None, None))
             if tag == "H":  # an ordinary entry
                 continue
@@ -227,7 +222,7 @@ def discard_changes(repo: Repo, paths: Sequence[str]) -> None:
 
 
 def staged_versions(repo: Repo, folder: str, suffix: str) -> dict[str, bytes]:
-    """What the commit being made has of each file that differs in the working tree. Empty if it has none."""
+    """The staged contents of each file that differs in the working tree. Empty if it isn't in the index."""
     env = index_in_hook()
     listed = repo.git("ls-files", "-z", "--modified", "--others", "--", folder, env=env).split("\0")
     paths = sorted({path for path in listed if path.lower().endswith(suffix)})
@@ -258,7 +253,7 @@ def commit(repo: Repo, paths: Sequence[str], message: str) -> str:
 
 
 def _attempt(repo: Repo, paths: Sequence[str], message: str, with_hooks: bool) -> str:
-    """The index changes before the branch does.
+    """Try to commit once. The index is updated before the branch.
 
     After a crash between the two our files are merely staged, whereas in the other order the user's next
     commit would revert ours.

@@ -32,6 +32,13 @@ class MergedRename(NamedTuple):
     other_blob: str
 
 
+class LineChange(NamedTuple):
+    numbers: range
+    """In the new text. For a removal, the line before it."""
+    lines: list[str]
+    """Those that were removed or added."""
+
+
 def fork_point(repo: Repo, one: str, other: str) -> str | None:
     return repo.git("merge-base", one, other, ok=(0, 1)) or None
 
@@ -53,7 +60,7 @@ def changed_files(
 
 
 def merged_renames(repo: Repo, folder: str, *options: str) -> Iterator[MergedRename]:
-    """Those of this branch's merges, in a folder."""
+    """The renames in a folder that this branch's merge commits followed."""
     log = ("log", *options, "--merges", "--no-show-signature", "--format=%H", "--full-history")
     combined = ("-c", "--combined-all-paths", "--find-renames", "--raw", "--no-abbrev")
     commit = ""
@@ -73,3 +80,16 @@ def change_counts(repo: Repo, commits: int, *pathspecs: str) -> Counter[str]:
         return Counter()
     options = ("--no-merges", "--no-renames", "--no-show-signature", "--name-only", "--format=", "-z")
     return Counter(repo.git("log", f"-{commits}", *options, "HEAD", "--", *pathspecs).split("\0")[:-1])
+
+
+def line_changes(old: bytes, new: bytes) -> list[LineChange]:
+    """Each run of changed lines between two texts."""
+    import pygit2
+
+    return [
+        LineChange(
+            range(max(hunk.new_start, 1), hunk.new_start + max(hunk.new_lines, 1)),
+            [line.raw_content.decode(errors="replace") for line in hunk.lines],
+        )
+        for hunk in pygit2.Patch.create_from(old, new, context_lines=0).hunks
+    ]

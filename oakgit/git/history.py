@@ -2,17 +2,18 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from oakgit.git.repo import Repo
+from oakgit.git.repo import NO_FETCH, Repo
 from oakgit.parsing import stamp
 
 # The user's own configuration must not change what is parsed.
 _PLAIN_LOG = ("log", "-z", "--no-color", "--no-show-signature", "--no-notes", "--encoding=UTF-8")
 MOST_PATHSPECS = 200
-_NO_FETCH = {"GIT_NO_LAZY_FETCH": "1"}  # what a partial clone lacks stays unknown
+_MOST_AUTHORED = 1000
 _BATCH, _MOST_CACHED_BYTES = 1000, 64 << 20
 _OBJECT = re.compile(rb"[0-9a-f]{40,64} (\w+) (\d+)\n")
 
@@ -83,7 +84,7 @@ def blobs(repo: Repo, names: Iterable[str], *, fetch: bool = True) -> dict[str, 
     output = repo.git_bytes(
         *("cat-file", "--batch"),
         input=os.fsencode("".join(f"{name}\n" for name in wanted)),
-        env={} if fetch else _NO_FETCH,
+        env={} if fetch else NO_FETCH,
         ok=(0,) if fetch else (0, 128),  # some versions of git stop at the first that they may not fetch
     )
     found, offset = {}, 0
@@ -152,7 +153,7 @@ def renames(repo: Repo, commit: str | None) -> dict[str, str]:
     """By old path, the files that a commit renamed or, given None, those renamed since HEAD."""
     diff = ("diff-tree", "--no-commit-id", commit) if commit else ("diff-index", "HEAD")
     options = ("-r", "-z", "-M", "--name-status", "--diff-filter=R")
-    words = repo.git(diff[0], *options, *diff[1:], "--", ok=(0, 128), env=_NO_FETCH).split("\0")
+    words = repo.git(diff[0], *options, *diff[1:], "--", ok=(0, 128), env=NO_FETCH).split("\0")
     return dict(zip(words[1::3], words[2::3], strict=False))
 
 
@@ -162,9 +163,9 @@ def mainline(repo: Repo) -> list[tuple[str, str]]:
     return [(stamp(int(time)), id) for time, id in map(str.split, lines)]
 
 
-def touching(repo: Repo, revisions: Iterable[str], path: str) -> list[str]:
-    """The ids of the commits that change a file or a folder, newest first."""
-    return repo.git("rev-list", *revisions, "--", path, seconds=600).split()
+def touching(repo: Repo, revisions: Iterable[str], *pathspecs: str) -> list[str]:
+    """The ids of the commits that change any of these files or folders, newest first."""
+    return repo.git("rev-list", *revisions, "--", *pathspecs, seconds=600).split()
 
 
 def is_ancestor(repo: Repo, commit: str, of: str = "HEAD") -> bool:
@@ -181,3 +182,13 @@ def dropped(repo: Repo, old: str, new: str) -> set[str] | None:
 def brought_in(repo: Repo, commit: str, parent: str | None) -> list[str]:
     """The full id of a commit or, given one parent of a merge, of all that the merge added to it."""
     return repo.git("rev-list", commit, f"^{parent}" if parent else "-1", "--", ok=(0, 128)).split()
+
+
+def authors(repo: Repo, path: str) -> Counter[str]:
+    """How many of a path's latest commits each author made, with names as `.mailmap` gives them."""
+    follow = "--follow" if os.path.isfile(os.path.join(repo.root, path)) else "--no-follow"
+    names = repo.git(
+        *("--literal-pathspecs", "log", "--no-show-signature", "--no-merges", "--format=%aN", follow),
+        *(f"--max-count={_MOST_AUTHORED}", "--ignore-missing", "HEAD", "--", path),
+    )
+    return Counter(names.splitlines())

@@ -12,14 +12,14 @@ from oakgit.git.index import Copy
 from oakgit.git.repo import NO_HOOKS, GitError, Repo, commit_deadline
 
 # `git hook run` came with git 2.36. An alias never hides a command, so only older versions use this one.
-_STAND_IN = """alias.hook=!run() {
+_HOOK_RUN_ALIAS = """alias.hook=!run() {
     hook=$(git rev-parse --path-format=absolute --git-path hooks)/$3
     shift 4
     test ! -x "$hook" || exec "$hook" "$@" >&2
 }; run"""
-_RUN = ("-c", _STAND_IN, "hook", "run", "--ignore-missing")
-# With no pipe of ours to hold, what a hook leaves running in the background isn't waited for.
-_UNHEARD = ("-c", "alias.oak-unheard=!exec >/dev/null 2>&1 git", "oak-unheard")
+_RUN = ("-c", _HOOK_RUN_ALIAS, "hook", "run", "--ignore-missing")
+# Without this, a process that a hook leaves in the background would hold our pipes, and we would wait.
+_WITHOUT_OUTPUT = ("-c", "alias.oak-without-output=!exec >/dev/null 2>&1 git", "oak-without-output")
 _GC_SECONDS = 600
 """It goes into the background at once, except on Windows or with `gc.autoDetach` off."""
 
@@ -29,7 +29,7 @@ def wanted(repo: Repo) -> bool:
 
 
 def before_commit(repo: Repo, staged: Copy, message: str, seconds: float) -> str:
-    """Let the hooks refuse what is `staged`, or change its files. This gives the message as they leave it."""
+    """Let the hooks refuse what is `staged`, or change its files. Returns the message as they leave it."""
     name, email, date = re.split(" <|> ", repo.git("var", "GIT_AUTHOR_IDENT"))
     env = {
         "GIT_AUTHOR_NAME": name,
@@ -60,4 +60,4 @@ def after_commit(repo: Repo) -> None:
             repo.git(*(() if hooks else NO_HOOKS), "gc", "--auto", "--quiet", seconds=_GC_SECONDS)
     with suppress(GitError):
         if hooks:
-            repo.git(*_UNHEARD, *_RUN, "post-commit", "--", seconds=commit_deadline(), hook=True)
+            repo.git(*_WITHOUT_OUTPUT, *_RUN, "post-commit", "--", seconds=commit_deadline(), hook=True)

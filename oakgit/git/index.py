@@ -37,7 +37,9 @@ def locked(repo: Repo) -> Iterator[str | None]:
     if is_locked(repo):
         yield f"{lock} exists"
         return
-    with repo.start("-c", f"alias.oak-lock={_KEEPER}", "oak-lock", lock, fed=True, apart=True) as keeper:
+    with repo.start(
+        "-c", f"alias.oak-lock={_KEEPER}", "oak-lock", lock, has_input=True, own_session=True
+    ) as keeper:
         assert keeper.stdout and keeper.stderr
         if not keeper.stdout.readline():
             said = keeper.stderr.read().decode(errors="replace").strip()
@@ -56,7 +58,7 @@ def is_locked(repo: Repo) -> bool:
 
 
 def _locked_by_oak(repo: Repo) -> bool:
-    """Git's own lock is empty or holds an index, and oak's holds its name."""
+    """Whether index.lock is oak's. Git's own is empty or holds an index, and oak's holds `oak`."""
     with suppress(OSError), open(f"{_path(repo)}.lock", "rb") as file:
         return file.read(len(_SIGNATURE) + 1) == _SIGNATURE
     return False
@@ -92,7 +94,7 @@ def clear_stale_locks(repo: Repo) -> None:
 
 
 def note_pending_commit(repo: Repo, commit: str) -> None:
-    """Before the branch is moved, so that `clear_stale_locks` can tell whose lock the branch has."""
+    """Record a commit before the branch moves to it, so `clear_stale_locks` recognises the branch's lock."""
     _pending_commit(repo).write_text(commit)
 
 
@@ -105,7 +107,7 @@ class Copy:
         self._file = _scratch(repo) / os.urandom(6).hex()
         self._file.parent.mkdir(exist_ok=True)
         if self._index.exists():
-            shutil.copy2(self._index, self._file)  # by its time, git knows which entries not to trust
+            shutil.copy2(self._index, self._file)  # git uses the index's mtime to find racy entries
 
     def git(
         self,
@@ -133,13 +135,13 @@ def discard_copies(repo: Repo) -> None:
 
 
 def is_lent(repo: Repo) -> bool:
-    """Whether this process is part of a hook that another oak is waiting for."""
+    """Whether this process runs in a git hook that another oak started, on that oak's copy of the index."""
     lent = Path(os.environ.get("GIT_INDEX_FILE", ""))
     return lent.parent == _scratch(repo) and lent.exists()
 
 
 def last_commit(repo: Repo) -> str | None:
-    """The latest that oak made in this checkout."""
+    """The latest commit that oak made in this checkout."""
     with suppress(OSError):
         return _last_commit(repo).read_text("ascii", "replace")
     return None
@@ -153,8 +155,8 @@ def note_commit(repo: Repo, commit: str) -> None:
 def restage_last_commit(repo: Repo) -> None:
     """Stage oak's last commit again, if a `git commit` wrote back an index that it had read before that.
 
-    Such a commit then fails, because HEAD has moved, and the user's next try would revert oak's. It is told
-    from a change on purpose by when the index and the commit's message were written, and by the files.
+    Such a commit then fails, because HEAD has moved, and the user's next try would revert oak's. A deliberate
+    change is ruled out by the mtimes of the index and COMMIT_EDITMSG, and by the files' contents.
     """
     with suppress(FileNotFoundError, GitError):
         traces = (_last_commit(repo), _path(repo), Path(repo.git_dir, "COMMIT_EDITMSG"))

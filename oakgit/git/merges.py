@@ -26,12 +26,3 @@ def conflicts(repo: Repo) -> dict[str, dict[int, str]]:
         _, blob, stage = facts.split()
         stages.setdefault(path, {})[int(stage)] = blob
     return stages
-
-
-def set_driver(repo: Repo, name: str, description: str, command: str) -> None:
-    repo.git("config", f"merge.{name}.name", description)
-    repo.git("config", f"merge.{name}.driver", command)
-
-
-def remove_driver(repo: Repo, name: str) -> None:
-    repo.git("config", "--remove-section", f"merge.{name}", ok=(0, 128))

@@ -6,10 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from oakgit.git.history import blob
-from oakgit.git.repo import Repo
+from oakgit.git.repo import NO_FETCH, Repo
 
-# Git before 2.39.4 doesn't know the first variable, and the second leaves it no protocol to fetch with.
-_NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 _DIFF = ("-c", "core.bigFileThreshold=1m", "-c", "diff.suppressBlankEmpty=false", "diff-tree", "--stdin")
 _PLAIN = ("-r", "-p", "-U3", "--no-renames", "--no-ext-diff", "--no-textconv", "--format=%x00%H")
 
@@ -31,7 +29,7 @@ def hunks(repo: Repo, commits: Iterable[str]) -> dict[str, list[Hunk]]:
     """What each commit changed in text files. Git stops at the first file that a partial clone lacks."""
     # Git prints the empty line back once it has finished every commit before it.
     asked = "".join(f"{commit}\n\n" for commit in commits).encode()
-    output = repo.git_bytes(*_DIFF, *_PLAIN, input=asked, ok=(0, 128), env=_NO_FETCH, seconds=600)
+    output = repo.git_bytes(*_DIFF, *_PLAIN, input=asked, ok=(0, 128), env=NO_FETCH, seconds=600)
     patches = re.split(r"(?m)^\0", output.decode(errors="replace"))[1:]
     return {patch.split()[0]: list(_parse(patch)) for patch in patches if patch.endswith("\n\n")}
 

@@ -1,6 +1,6 @@
 """A git checkout, and how oak runs git in it.
 
-Hooks import this module, so it loads nothing but `os` until git is run.
+Hooks import this module, so `subprocess` is imported only when git is run.
 """
 
 from __future__ import annotations
@@ -22,6 +22,8 @@ DEADLINE_SECONDS = 60.0
 _COMMIT_SECONDS = 20
 _STOP_SECONDS = 10
 NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+"""Keeps a partial clone from fetching. Git before 2.39.4 knows only the second variable."""
 _PLAIN_OUTPUT = ("-c", "core.quotePath=false", "-c", "i18n.logOutputEncoding=UTF-8")
 
 # Git sets these for its hooks. Inherited, they would point our git at the hook's temporary index.
@@ -67,6 +69,10 @@ class Repo:
                 )
             folder = os.path.dirname(folder)
 
+    def init(self) -> None:
+        """Make an empty repository here, without the user's template and its hooks."""
+        self.git("init", "--quiet", "--template=")
+
     def git(
         self,
         *args: str,
@@ -90,27 +96,29 @@ class Repo:
         env: dict[str, str] | None = None,
         hook: bool = False,
     ) -> bytes:
-        """Git's output as it is. The child never inherits stdin, and is stopped after `seconds`."""
+        """Git's output as bytes. The child never inherits stdin, and is stopped after `seconds`."""
         from subprocess import TimeoutExpired
 
-        # With no person at a terminal, a signer mustn't prompt on one. A `hook` is stopped as a group.
-        apart = hook or not os.isatty(0)
-        with self.start(*args, fed=input is not None, apart=apart, env=env) as child:
+        # A new session keeps a signer from prompting when nobody is there, and lets us stop all of a hook.
+        own_session = hook or not os.isatty(0)
+        with self.start(*args, has_input=input is not None, own_session=own_session, env=env) as child:
             try:
-                output, complaint = child.communicate(input, timeout=seconds)
+                output, errors = child.communicate(input, timeout=seconds)
             except TimeoutExpired:
-                _stop(child, apart, hook)
+                _stop(child, own_session, hook)
                 raise GitError(f"git didn't finish in {seconds:.0f} seconds") from None
             except KeyboardInterrupt:
-                _stop(child, apart, hook)
+                _stop(child, own_session, hook)
                 raise
         if child.returncode not in ok:
-            said = (complaint or output).decode("utf-8", "replace").strip()
-            raise GitError(said or f"git exited with {child.returncode}")
+            message = (errors or output).decode("utf-8", "replace").strip()
+            raise GitError(message or f"git exited with {child.returncode}")
         return output
 
-    def start(self, *args: str, fed: bool, apart: bool, env: dict[str, str] | None = None) -> Popen[bytes]:
-        """A running git. One that is `apart` has a session of its own, so killing oak's group spares it."""
+    def start(
+        self, *args: str, has_input: bool, own_session: bool, env: dict[str, str] | None = None
+    ) -> Popen[bytes]:
+        """Start git. With `own_session`, it has no terminal and outlives oak's process group."""
         from subprocess import DEVNULL, PIPE, Popen
 
         dropped = (*_HOOK_VARIABLES, *_PATHSPEC_VARIABLES)
@@ -119,11 +127,11 @@ class Repo:
         try:
             return Popen(
                 ["git", "-C", self.root, *_PLAIN_OUTPUT, *args],
-                stdin=PIPE if fed else DEVNULL,
+                stdin=PIPE if has_input else DEVNULL,
                 stdout=PIPE,
                 stderr=PIPE,
                 env=environment,
-                start_new_session=apart,
+                start_new_session=own_session,
             )
         except FileNotFoundError:
             raise GitError("oak needs git, which is not on PATH. Install git 2.34 or newer.") from None
@@ -143,6 +151,9 @@ class Repo:
         name = f"{revision}^{{commit}}"
         return self.git("rev-parse", "--quiet", "--verify", "--end-of-options", name, ok=(0, 1)) or None
 
+    def set_ref(self, name: str, commit: str) -> None:
+        self.git("update-ref", name, commit)
+
     def branch(self) -> str | None:
         """The current branch's short name, or None on a detached HEAD."""
         return self.git("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).removeprefix("refs/heads/") or None
@@ -158,7 +169,7 @@ class Repo:
         return listed.split("\0")[:-1]
 
     def may_be_sparse(self) -> bool:
-        """Without asking git. The list of patterns stays after `git sparse-checkout disable`."""
+        """A quick check that doesn't run git. It stays true after `git sparse-checkout disable`."""
         return os.path.exists(os.path.join(self.git_dir, "info", "sparse-checkout"))
 
     def left_out(self, *paths: str) -> list[str]:
@@ -181,6 +192,10 @@ class Repo:
         """The name that git would put on a commit, if it has one."""
         return self.git("var", "GIT_AUTHOR_IDENT", ok=(0, 128)).partition(" <")[0] or None
 
+    def editor(self) -> str:
+        """The shell command that git would edit a message with."""
+        return self.git("var", "GIT_EDITOR")
+
     def worktrees(self) -> dict[str, str | None]:
         """The folder of each checkout of this repository, with its current commit."""
         found: dict[str, str | None] = {}
@@ -199,15 +214,15 @@ def commit_deadline(files: int = 1) -> float:
         raise GitError("OAK_GIT_TIMEOUT is not a number of seconds") from None
 
 
-def _stop(child: Popen[bytes], apart: bool, hook: bool) -> None:
-    """As Ctrl-C would, at first: only then does a hook such as pre-commit put back what it stashed."""
+def _stop(child: Popen[bytes], own_session: bool, hook: bool) -> None:
+    """Stop git, with SIGINT first: pre-commit restores what it stashed only on that signal."""
     import signal
     from contextlib import suppress
     from subprocess import TimeoutExpired
 
     if hook:  # this git holds no lock, and would repeat the interrupt while the hook tidies up
         child.kill()
-    if apart and sys.platform != "win32":
+    if own_session and sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError, TimeoutExpired):
             os.killpg(child.pid, signal.SIGINT)
             child.communicate(timeout=_STOP_SECONDS)
@@ -215,5 +230,5 @@ def _stop(child: Popen[bytes], apart: bool, hook: bool) -> None:
 
 
 def index_in_hook() -> dict[str, str]:
-    """For `commit -a` or `commit PATH`, git gives its hooks an index of their own. This passes it on."""
+    """The environment that selects the temporary index which `commit -a` and `commit PATH` give a hook."""
     return {name: value for name, value in os.environ.items() if name == "GIT_INDEX_FILE"}

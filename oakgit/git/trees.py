@@ -4,10 +4,7 @@ from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
 from oakgit.git.history import MOST_PATHSPECS, narrow
-from oakgit.git.repo import DEADLINE_SECONDS, Repo
-
-# Before 2.38, mktree fetches each neighbouring file that a partial clone lacks, only to check its type.
-_NO_FETCH = {"GIT_ALLOW_PROTOCOL": "none"}
+from oakgit.git.repo import DEADLINE_SECONDS, NO_FETCH, Repo
 
 
 def graft(repo: Repo, parent: str | None, entries: Mapping[str, str | None]) -> str | None:
@@ -92,4 +89,5 @@ def _list(repo: Repo, commit: str, folders: set[str]) -> dict[str, str]:
 
 def _make(repo: Repo, contents: dict[str, str | None]) -> str:
     rows = "".join(f"{entry}\t{name}\0" for name, entry in contents.items() if entry)
-    return repo.git("mktree", "-z", "--missing", input=rows, env=_NO_FETCH)
+    # Before 2.38, mktree fetches each neighbouring file that a partial clone lacks, only to check its type.
+    return repo.git("mktree", "-z", "--missing", input=rows, env=NO_FETCH)

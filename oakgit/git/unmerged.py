@@ -3,7 +3,8 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from oakgit.git.repo import GitError, Repo
+from oakgit.git import worktree
+from oakgit.git.repo import NO_FETCH, GitError, Repo
 
 _REGULAR = ("100644", "100755")
 _RAW_LOG = ("log", "-z", "--raw", "--no-abbrev", "--no-renames", "--no-show-signature", "--full-history")
@@ -34,15 +35,15 @@ def siblings(repo: Repo) -> dict[str, Repo]:
 def added(repo: Repo, tips: Sequence[str], folders: Sequence[str]) -> dict[str, tuple[str, str]]:
     """By path, the newest blob of each file that was added on the way to `tips`, and the tip that has it."""
     newest: dict[str, tuple[str | None, str]] = {}
-    born: dict[str, int] = {}
+    added_at: dict[str, int] = {}
     for tip, time, path, is_new, blob in _changes(repo, [*tips, "^HEAD"], folders):
         newest.setdefault(path, (blob, tip))
         if is_new:
-            born[path] = time
-    found = {path: (blob, tip) for path, (blob, tip) in newest.items() if blob and path in born}
+            added_at[path] = time
+    found = {path: (blob, tip) for path, (blob, tip) in newest.items() if blob and path in added_at}
     if found:
         # A squashed branch never counts as merged, so its files are recognised in HEAD's own history.
-        since = min(born[path] for path in found)
+        since = min(added_at[path] for path in found)
         for _, _, path, _, _ in _changes(repo, [f"--max-age={since}", "HEAD"], folders):
             found.pop(path, None)
     return found
@@ -50,12 +51,11 @@ def added(repo: Repo, tips: Sequence[str], folders: Sequence[str]) -> dict[str, 
 
 def uncommitted(repo: Repo, folders: Sequence[str]) -> dict[str, bool]:
     """The files that differ from the checkout's commit, ignored ones too, and whether each is new."""
-    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored")
     try:
-        lines = repo.git("status", *options, "--", *folders).split("\0")
+        codes = worktree.status(repo, folders, "--ignored")
     except GitError:  # another user's worktree, or one that is being removed
         return {}
-    return {line[3:]: bool({*line[:2]} & {*"?!A"}) for line in lines if line}
+    return {path: code in ("??", "!!") or "A" in code for path, code in codes.items()}
 
 
 def _changes(
@@ -65,7 +65,7 @@ def _changes(
     options = ("--root", "--date-order", "--ignore-missing", "--format=%ct %S")
     # A search must neither fetch for a partial clone nor fail because of a broken branch.
     command = ("-c", "log.follow=false", *_RAW_LOG, *options, *revisions, "--", *folders)
-    output = repo.git(*command, env={"GIT_NO_LAZY_FETCH": "1"}, ok=(0, 128))
+    output = repo.git(*command, env=NO_FETCH, ok=(0, 128))
     words, time, tip = iter(output.split("\0")), "0", ""
     for word in map(str.strip, words):
         if word.startswith(":"):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from oakgit.git.repo import Repo
+from oakgit.git.repo import Repo, index_in_hook
 
 _PLAIN_GREP = ("--no-color", "--no-column", "--no-recurse-submodules")  # whatever is configured
 _GREPPED = re.compile(r"([^\0]+)\0(\d+)\0(.*)\n?")
@@ -26,8 +26,8 @@ class Tracked(NamedTuple):
 def listed(repo: Repo, pathspecs: Sequence[str], *, untracked: bool, skip: Sequence[str] = ()) -> list[str]:
     """The files that git tracks and, with `untracked`, those it would track outside the `skip` folders."""
     options = ["--others", "--exclude-standard", *(f"--exclude=/{folder}" for folder in skip)]
-    said = repo.git("ls-files", "-z", "--cached", *(options if untracked else ()), "--", *pathspecs)
-    return list(dict.fromkeys(_entries(said)))
+    output = repo.git("ls-files", "-z", "--cached", *(options if untracked else ()), "--", *pathspecs)
+    return list(dict.fromkeys(_entries(output)))
 
 
 def tracked(repo: Repo, pathspecs: Sequence[str]) -> Tracked:
@@ -40,15 +40,35 @@ def tracked(repo: Repo, pathspecs: Sequence[str]) -> Tracked:
     return found
 
 
+def status(repo: Repo, paths: Sequence[str], *options: str, literal: bool = False) -> dict[str, str]:
+    """The two-letter code of each file that differs from HEAD, untracked ones included."""
+    command = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", *options, "--", *paths)
+    output = repo.git(*(["--literal-pathspecs"] if literal else []), *command)
+    return {entry[3:]: entry[:2] for entry in _entries(output)}
+
+
 def uncommitted(repo: Repo, pathspecs: Sequence[str]) -> list[str]:
-    """The files that differ from HEAD, untracked ones included."""
-    status = ("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules")
-    return [entry[3:] for entry in _entries(repo.git(*status, "--", *pathspecs))]
+    return list(status(repo, pathspecs, "--ignore-submodules"))
 
 
 def is_clean(repo: Repo, folder: str) -> bool:
     """Whether a folder holds what HEAD has and nothing else, not even an ignored file."""
-    return not repo.git("status", "--porcelain", "--untracked-files=all", "--ignored", "--", folder)
+    return not status(repo, [folder], "--ignored")
+
+
+def changed_since(repo: Repo, commit: str, pathspecs: Sequence[str] = (), *options: str) -> list[str]:
+    """The tracked files that differ from a commit. Empty if there is no such commit."""
+    return _entries(repo.git("diff", "--name-only", "-z", *options, commit, "--", *pathspecs, ok=(0, 128)))
+
+
+def has_staged(repo: Repo, pathspecs: Sequence[str]) -> bool:
+    """Whether the next commit, or in a hook the one being made, changes any of these files."""
+    return bool(repo.git("diff", "--cached", "--name-only", "--", *pathspecs, env=index_in_hook()))
+
+
+def untracked(repo: Repo, pathspecs: Sequence[str]) -> list[str]:
+    """Ignored files are included."""
+    return _entries(repo.git("ls-files", "-z", "--others", "--", *pathspecs))
 
 
 def is_unmerged(repo: Repo, path: str) -> bool:
@@ -58,15 +78,15 @@ def is_unmerged(repo: Repo, path: str) -> bool:
 def ignored(repo: Repo, paths: Collection[str]) -> set[str]:
     # Git gives up at a path inside a submodule, having answered for those before it.
     listing = "".join(f"./{path}\0" for path in paths)
-    said = repo.git("check-ignore", "-z", "--stdin", input=listing, ok=(0, 1, 128)) if paths else ""
-    return {path.removeprefix("./") for path in _entries(said)}
+    output = repo.git("check-ignore", "-z", "--stdin", input=listing, ok=(0, 1, 128)) if paths else ""
+    return {path.removeprefix("./") for path in _entries(output)}
 
 
 def grep(repo: Repo, words: Collection[str], pathspecs: Sequence[str]) -> list[Line]:
     """The lines of text files that hold any of these whole words."""
     search = ("grep", "-znIwF", "--untracked", *_PLAIN_GREP, "-f", "-", "--", *pathspecs)
-    said = repo.git(*search, input="\n".join(words), ok=(0, 1)) if words else ""
-    return [Line(path, int(number), text) for path, number, text in _GREPPED.findall(said)]
+    output = repo.git(*search, input="\n".join(words), ok=(0, 1)) if words else ""
+    return [Line(path, int(number), text) for path, number, text in _GREPPED.findall(output)]
 
 
 def containing(repo: Repo, words: Collection[str], pathspecs: Sequence[str]) -> list[str]:

@@ -7,7 +7,7 @@ import os
 
 from oakgit.errors import OakError
 from oakgit.evidence.consulting import asker
-from oakgit.git.repo import index_in_hook
+from oakgit.git import history, worktree
 from oakgit.journal import uses
 from oakgit.journal.identity import identify
 from oakgit.records.model import FOLDERS
@@ -15,7 +15,7 @@ from oakgit.store.caller import Caller
 from oakgit.store.filters import Filter
 from oakgit.store.store import Store
 
-_CODE = ("--", ".", ":(exclude)oak", ":(exclude).oak")
+_CODE = (".", ":(exclude)oak", ":(exclude).oak")
 _REPLAYING = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
@@ -50,17 +50,17 @@ def unrecorded(store: Store) -> str | None:
         return None
     if any(os.path.exists(os.path.join(repo.git_dir, name)) for name in _REPLAYING):
         return None
-    if not repo.git("diff", "--cached", "--name-only", *_CODE, env=index_in_hook()).strip():
+    if not worktree.has_staged(repo, _CODE):
         return None
     if session := identify(repo).session:
         if _has_recorded(store, session):
             return None
         lack = "this session has recorded no decision or observation"
     else:
-        last = repo.git("rev-list", "-1", "HEAD", *_CODE).strip() or "HEAD"
-        memories = ("--", f"{FOLDERS['memory']}/*.md")
-        written = repo.git("diff", "--name-only", "--diff-filter=AM", last, *memories)
-        if (written + repo.git("ls-files", "--others", *memories)).strip():
+        last = next(iter(history.touching(repo, ["-1", "HEAD"], *_CODE)), "HEAD")
+        memories = [f"{FOLDERS['memory']}/*.md"]
+        written = worktree.changed_since(repo, last, memories, "--diff-filter=AM")
+        if written or worktree.untracked(repo, memories):
             return None
         lack = "no decision or observation has been recorded since the last change to the code"
     return f"Enforcement is {store.settings.enforcement}, and {lack}. Run `oak decision` or `oak observe`."

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from oakgit import parsing
 from oakgit.code.checkout import Checkout
 from oakgit.errors import UsageError
-from oakgit.git.authors import authors
+from oakgit.git.history import authors
 from oakgit.learnings.graph import walks
 from oakgit.learnings.graph.nodes import LEARNT, TYPES, folders, thing
 from oakgit.learnings.graph.ontology import Ontology, ontology

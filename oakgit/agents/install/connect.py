@@ -14,6 +14,7 @@ from oakgit.agents.install.parts import SUBFOLDERS, Part
 from oakgit.agents.install.receipts import Receipts
 from oakgit.agents.install.tool_sets import READ_ONLY, ToolSet
 from oakgit.errors import OakError, UsageError
+from oakgit.git import config
 from oakgit.git.commits import refuse_unsafe_change
 from oakgit.git.repo import Repo
 from oakgit.parsing import listed
@@ -276,8 +277,7 @@ def _delete(repo: Repo, path: str, kept: str) -> None:
 
 def _exclude(repo: Repo, ignored: Mapping[str, bool]) -> None:
     """Have this clone ignore each file, or stop ignoring it."""
-    exclude = Path(repo.common_dir, "info", "exclude")
-    text = old = os.fsdecode(exclude.read_bytes()) if exclude.exists() else ""
+    text = old = config.read_info(repo, "exclude")
     for path, hidden in ignored.items():
         entry = f"\n{_EXCLUDE_HEADING}/{path}\n"
         if not hidden:
@@ -285,4 +285,4 @@ def _exclude(repo: Repo, ignored: Mapping[str, bool]) -> None:
         elif entry not in text:
             text += entry
     if text != old:
-        files.write_atomic(str(exclude), os.fsencode(text))
+        config.write_info(repo, "exclude", text)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from oakgit.git import worktree
 from oakgit.git.repo import Repo
 from oakgit.learnings.graph.nodes import THINGS, TYPES, Node
 from oakgit.learnings.graph.ontology import Ontology
@@ -89,7 +90,7 @@ def _here(things: list[Node], repo: Repo) -> list[Node]:
     if Path(repo.root) in (here := Path().resolve()).parents:
         folder = here.relative_to(repo.root).as_posix()
         return [node for node in things if node.name == folder]
-    changed = set(repo.git("diff", "--name-only", "-z", "HEAD", ok=(0, 128)).split("\0"))
+    changed = set(worktree.changed_since(repo, "HEAD"))
     files = [node for node in things if node.type == "file" and node.name in changed]
     return files or [node for node in things if node.type == "system" and "/" not in node.name]
 

@@ -1,7 +1,6 @@
 """`oak merge` as a git merge driver, in one clone's own configuration."""
 
 import json
-import os
 import re
 import shlex
 import sys
@@ -9,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from oakgit import files, plainyaml
-from oakgit.git import merges
+from oakgit import plainyaml
+from oakgit.git import config
 from oakgit.git.repo import Repo
 from oakgit.records.model import FOLDERS
 from oakgit.store.store import Store
@@ -31,7 +30,7 @@ def install_driver(store: Store, *, remove: bool = False) -> Driver:
     repo = store.repo
     if remove:
         _write_attributes(repo, [line for line in _attributes(repo) if not line.endswith(_ATTRIBUTE)])
-        merges.remove_driver(repo, "oak")
+        config.remove_section(repo, "merge.oak")
     else:
         _install(repo, [f"/{folder}/**/*.md" for folder in FOLDERS.values()])
     return Driver(not remove)
@@ -63,17 +62,16 @@ def _install(repo: Repo, patterns: list[str]) -> None:
     # oak only brings the three files into line, and git merges them. If oak has gone, that is a plain merge.
     oak = f"{shlex.quote(sys.executable).replace('%', '%%')} -P -m oakgit merge --driver %O %A %B %P"
     plain = "git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B"
-    merges.set_driver(repo, "oak", "oakgit records, field by field", f"{oak}; {plain}")
+    config.put(repo, "merge.oak.name", "oakgit records, field by field")
+    config.put(repo, "merge.oak.driver", f"{oak}; {plain}")
     lines = _attributes(repo)
     wanted = {json.dumps(pattern, ensure_ascii=False) + _ATTRIBUTE for pattern in patterns}
     _write_attributes(repo, lines + sorted(wanted - set(lines)))
 
 
 def _attributes(repo: Repo) -> list[str]:
-    file = Path(repo.common_dir, "info", "attributes")
-    return os.fsdecode(file.read_bytes()).splitlines() if file.exists() else []
+    return config.read_info(repo, "attributes").splitlines()
 
 
 def _write_attributes(repo: Repo, lines: list[str]) -> None:
-    text = "".join(f"{line}\n" for line in lines)
-    files.write_atomic(os.path.join(repo.common_dir, "info", "attributes"), os.fsencode(text))
+    config.write_info(repo, "attributes", "".join(f"{line}\n" for line in lines))

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from oakgit.elsewhere.remotes import may_prompt
 from oakgit.errors import OakError, UsageError
-from oakgit.git import commits, refs
+from oakgit.git import commits, network, refs
 from oakgit.git.diffs import fork_point
 from oakgit.git.repo import GitError, Repo
 from oakgit.git.trees import blobs_at
@@ -78,7 +77,7 @@ def propose(
     if not (push and made.branch) or dry_run:
         return made
     try:
-        refs.push(repo, onto.partition("/")[0], made.branch, may_prompt())
+        network.push(repo, onto.partition("/")[0], made.branch)
     except GitError as error:
         raise OakError(f"The knowledge is on the branch {made.branch}, but pushing failed: {error}") from None
     return replace(made, pushed=True)
