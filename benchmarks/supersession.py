@@ -37,14 +37,20 @@ def rows(file: Path) -> list[list[str]]:
 def measure_pairs(oak: Oak, file: Path, errors: bool) -> None:
     """The older memories are on separate subjects, so each is unrelated to all that came before it."""
     pairs, counts = rows(file), Counter[str]()
-    olds = [oak.remember(older) for _, older, _ in pairs]
-    for (label, _, newer), old in zip(pairs, olds, strict=True):
+    olds = [oak.remember(row[1]) for row in pairs]
+    counts[f"of {len(olds)} unrelated memories asked about"] = sum(bool(old.similar) for old in olds)
+    for old in olds:
+        if errors and old.similar:
+            print("    asked about:", old.title, "|", old.similar[0].title)
+    for (label, *texts), old in zip(pairs, olds, strict=True):
+        if label == "unrelated":
+            continue
+        newer = texts[1]
         new, is_update = oak.remember(newer), label == "update"
         found = old.id in (*new.superseded, *(other.id for other in new.similar))
         faults = {
             "true memories hidden": set(new.superseded) - ({old.id} if is_update else set()),
             "updates neither superseded nor shown": is_update and not found,
-            "unrelated memories asked about": old.similar,
         }
         counts.update({name: bool(fault) for name, fault in faults.items()})
         counts["updates superseded"] += is_update and old.id in new.superseded

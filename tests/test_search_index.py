@@ -11,7 +11,6 @@ import pytest
 from oakgit import files
 from oakgit.index.engine import Document, IndexBusy, Source, open_index
 from oakgit.index.model import check_model, load_model
-from oakgit.index.similarity import similarity
 from oakgit.search.ranking import rank
 
 WORDS = "token cache lock queue retry user getUser index slow crash the of login deploy src/app.py".split()  # noqa: SIM905
@@ -119,20 +118,6 @@ def test_a_caller_who_cannot_wait_neither_queues_nor_builds_much(project):
         open_index(project.store, "notes", source({2: ("Cache", "")}), wait=False)
     with pytest.raises(IndexBusy):
         open_index(project.store, "notes", source(dict.fromkeys(range(3000), ("Cache", ""))), wait=False)
-
-
-def test_similarity_means_the_same_with_a_model_and_without(project):
-    text = "Two tabs refreshing at once invalidate each other's token"
-    others = [
-        "When two tabs refresh together, each invalidates the other token",
-        "Tokens expire",
-        "Bake bread",
-        "",
-    ]
-    for model in (load_model(project.store), None):
-        rewording, related, unrelated, empty = similarity(model, text, others)
-        assert rewording > 0.6 > related > unrelated >= empty == 0 and unrelated < 0.2
-        assert similarity(model, others[0], [text]) == [pytest.approx(rewording, abs=1e-3)]
 
 
 @pytest.fixture

@@ -26,8 +26,9 @@ def update(older, newer):
     ("older", "newer"),
     [
         ("The billing timeout is 30 s", "The billing timeout is now 45 s."),
-        ("The pool size is 20.", "The pool size is 50."),
-        ("Tokens expire after 15 minutes.", "Tokens expire after 60 minutes."),
+        ("The refresh timeout is 30 seconds.", "The refresh timeout is 45 seconds."),
+        ("The pool size is 20.", "The pool size is now 50."),
+        ("Tokens expire after 15 minutes.", "Tokens now expire after 60 minutes."),
         ("A charge is retried 3 times before it fails.", "A charge is now retried 5 times before it fails."),
         ("Use npm to install dependencies.", "Use pnpm to install dependencies, not npm."),
         ("Unit tests run with Jest.", "Unit tests run with Vitest instead of Jest."),
@@ -56,6 +57,11 @@ def test_an_update_beyond_doubt_supersedes(older, newer):
         ("The timeout is 30 seconds. Retries are off.", "The timeout is 45 seconds."),
         ("Retry when the status is 429.", "Retry when the status is 503."),
         ("A reminder goes out after 3 days.", "A reminder goes out after 7 days."),
+        ("Reminders go out after 3 days.", "Reminders go out after 7 days."),
+        ("The test card for a decline is 4000.", "The test card for a decline is 9995."),
+        ("One backoff step is 5 seconds.", "One backoff step is 30 seconds."),
+        ("The reminder is 3 days before expiry.", "The reminder is 7 days before expiry."),
+        ("The job aborts if the lag is 5 s.", "The job aborts if the lag is 9 s."),
         ("Install with npm.", "Install with pnpm instead of npm locally."),
         ("Add-ons come in 100 GB.", "Add-ons come in 500 GB."),
         ("Passes run for 1 month.", "Passes run for 12 months."),
@@ -123,7 +129,7 @@ def test_an_update_supersedes_the_old_memory_and_its_repeats(project, monkeypatc
 
 def test_a_reopened_memory_is_not_linked_again(project):
     old = project.json("remember", "The pool size is 20.")["id"]
-    assert project.json("remember", "The pool size is 50.")["superseded"] == [old]
+    assert project.json("remember", "The pool size is now 50.")["superseded"] == [old]
     project.run("reopen", old)
     assert project.json("consolidate")["commit"] is None and project.oak.inbox().total == 0
 
@@ -131,13 +137,13 @@ def test_a_reopened_memory_is_not_linked_again(project):
 def test_a_team_can_leave_supersession_to_the_writer(project):
     project.commit("Settings", {".oak/config.yaml": "auto_supersede: false\n"})
     old = project.json("remember", "The pool size is 20.")["id"]
-    new = project.json("remember", "The pool size is 50.")
+    new = project.json("remember", "The pool size is now 50.")
     assert (new["superseded"], [match["id"] for match in new["similar"]]) == ([], [old])
 
 
 def test_a_memory_from_the_past_hides_nothing(project):
     project.oak.remember("The pool size is 50.")
-    assert project.oak.remember("The pool size is 20.", created="2020-01-01").superseded == ()
+    assert project.oak.remember("The pool size is now 20.", created="2020-01-01").superseded == ()
 
 
 @pytest.fixture
@@ -177,7 +183,21 @@ def test_the_writer_can_say_so_up_front(project):
     old = project.oak.remember(OLD).id
     repeat = project.json("remember", "The upload request waits for its previews.", "--repeats", old)
     new = project.json("remember", NEW, "--supersedes", old)
-    assert (repeat["confirms"], new["superseded"], new["similar"]) == ([old], [old], [])
+    assert (repeat["confirms"], repeat["similar"], new["superseded"]) == ([old], [], [old])
+    assert [other["id"] for other in new["similar"]] == [repeat["id"]]
+
+
+def test_two_numbers_that_may_both_hold_are_asked_about(project):
+    old, new = (project.oak.remember(f"Reminders go out after {days} days.") for days in (3, 7))
+    assert (new.superseded, [other.id for other in new.similar]) == ((), [old.id])
+    assert project.oak.inbox().total == 1
+
+
+def test_a_shared_subject_is_asked_about_and_a_shared_amount_is_not(project):
+    old = project.oak.remember("Avatars are cached for 7 days on the CDN.")
+    assert project.oak.remember("Overdue invoices go to collections 7 days late.").similar == ()
+    new = project.oak.remember("Avatars come straight from Gravatar, and we keep no copy.")
+    assert [other.id for other in new.similar] == [old.id]
 
 
 def test_a_pair_that_a_merge_brings_is_asked_about_without_consolidating(project):

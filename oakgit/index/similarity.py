@@ -1,13 +1,10 @@
-"""How alike two texts are, on a scale that means the same with any model or none."""
-
-from collections.abc import Sequence
+"""How alike two words are, on a scale that means the same with any model or none."""
 
 import numpy as np
 
 from oakgit.index.model import Model
-from oakgit.index.words import WHOLE, Array, Lexicon, distinct, rarity, word_vectors
+from oakgit.index.words import Array, distinct, word_vectors
 
-LONGEST_TEXT = 1000  # words
 FLOOR = 0.7  # of the model's chance level, under which a cosine counts for nothing
 ABBREVIATION = 0.5  # the least likeness of two words when one begins the other
 INFLECTION = 0.7  # and when they share a stem
@@ -41,23 +38,3 @@ def _letters(heads: Array) -> Array:
     """A mask of the bytes that each head uses."""
     masks: Array = _BYTES[np.searchsorted(_BYTES, heads)]
     return masks
-
-
-def similarity(model: Model | None, text: str, others: Sequence[str]) -> list[float]:
-    """From 0 to 1, how much of each text the other says too. Symmetric, and independent of any store."""
-    lexicon = Lexicon(model)
-    texts = [np.array(sorted(set(lexicon.numbered(one)[:LONGEST_TEXT])), int) for one in (text, *others)]
-    words = lexicon.rows()
-    first, *rest = (one[words["role"][one] != WHOLE] for one in texts)
-    alike = likeness(words[first], words, model)
-    weights = rarity(words)
-    results = []
-    for other in rest:
-        said = (
-            np.average(alike[:, other].max(axis=1), weights=weights[first])
-            if len(first) and len(other)
-            else 0
-        )
-        heard = np.average(alike[:, other].max(axis=0), weights=weights[other]) if said else 0
-        results.append(round(float(np.sqrt(said * heard)), 4))
-    return results

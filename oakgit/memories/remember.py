@@ -136,7 +136,7 @@ def remember(
 
 def _elsewhere(store: Store, record: Record) -> tuple[Other, ...]:
     from oakgit.elsewhere.combined import origin_of
-    from oakgit.supersession.outside import alike_elsewhere
+    from oakgit.supersession.candidates import alike_elsewhere
 
     return tuple(
         _other(replace(match, relation=Relation.SIMILAR, reason=f"in {origin_of(match.record)}"))

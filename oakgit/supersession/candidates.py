@@ -1,41 +1,38 @@
 """Finding the few memories that a new one may replace or repeat."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import combinations
 
+from oakgit.elsewhere.combined import combined, is_outside
 from oakgit.index import keywords
-from oakgit.index.knowledge import knowledge_index
-from oakgit.index.model import Model
-from oakgit.index.similarity import similarity
+from oakgit.index.engine import SearchIndex
+from oakgit.index.knowledge import index_of, knowledge_index
 from oakgit.prose import unquoted
 from oakgit.records.model import Record
-from oakgit.search.ranking import rank
+from oakgit.search import ranking
 from oakgit.store.links import read_links
 from oakgit.store.store import Store
 from oakgit.supersession import judgement
-from oakgit.supersession.likeness import NEIGHBOURS, Likeness, terms
-from oakgit.supersession.relations import (
-    JUDGED,
-    MOST_ASKED,
-    Match,
-    Relation,
-    are_distinct,
-    is_judged,
-    is_trouble,
-)
+from oakgit.supersession.grouping import may_group, same_trouble
+from oakgit.supersession.likeness import Likeness, terms
+from oakgit.supersession.relations import JUDGED, MOST_ASKED, Match, Relation, are_distinct, is_judged
 
-SEARCHED, COMPARED_BY_MEANING = 25, 14
+SEARCHED, NEIGHBOURS = 25, 10
 
-# In a large store every memory has neighbours that merely share its subject. So each bar is a likeness, and
+# In a large store every memory has neighbours that merely share its topic. So each bar is a likeness, and
 # a margin by which that must exceed the likeness of the memory's tenth neighbour.
-ASKED = 0.25, 0.1
 LIKELY = 0.35, 0.28
 SAME_TROUBLE = 0.36, 0.23
-ASKED_BY_MEANING = 0.26, 0.15
-SAME_TROUBLE_OF_THREE = 0.16
-"""Or twice the tenth neighbour's likeness. Three that are all alike are less often an accident than two."""
+RESTATED = 0.35, 0.1
+ALWAYS_RESTATED = 0.5
+"""From this likeness the wording is compared, however alike the other neighbours are."""
+SAME_SUBJECT = 0.35
+"""The score of `_on_same_subject` from which a memory is shown to the writer."""
+CHANCE_OPENING = 0.12
+"""The `opening` signal that an unrelated memory reaches by chance."""
+
+Hit = tuple[Record, ranking.Match]
 
 
 def relate(
@@ -54,29 +51,75 @@ def relate(
     if not is_judged(record) or not (allowed or overrides):
         return []
     index = knowledge_index(store, download=use_model)
-    text = unquoted(judgement.claim(record))
-    hits = rank(index, text, allowed=allowed, limit=SEARCHED, mode="hybrid" if use_model else "keyword")
-    known = {other.id: other for other in catalog.by_number(hit.number for hit in hits).values()}
-    others = [
-        other
-        for id, other in (known | dict(overrides or {})).items()
-        if other and id != record.id and other.is_live and is_judged(other)
-    ]
-    likeness = Likeness(partial(keywords.frequency, index.passages), len(allowed))
-    matches = compare(record, others, likeness)
-    if use_model and len(matches) < MOST_ASKED:
-        found = {match.record.id for match in matches}
-        reworded = _reworded(index.model, text, others[:COMPARED_BY_MEANING])
-        matches += [match for match in reworded if match.record.id not in found]
+    overrides = {**(overrides or {}), record.id: None}
+    # A stored memory would be its own best match, and lower the scores of all others.
+    own = catalog.ids(among=[record.id]).get(record.id)
+    allowed = [number for number in allowed if number != own] if own else allowed
+    hits = _search(index, record, allowed, catalog.by_number, "hybrid" if use_model else "keyword")
+    hits = [(other, hit) for other, hit in hits if other.id not in overrides]
+    added = [other for other in overrides.values() if other and other.is_live and is_judged(other)]
+    matches = _matches(record, hits, _likeness(index, allowed), added)
     return [match for match in matches if not are_distinct(record, match.record)]
 
 
-def _reworded(model: Model | None, text: str, others: Sequence[Record]) -> list[Match]:
-    """The memories that share few words with a text, but much of its meaning."""
-    scores = similarity(model, text, list(map(judgement.claim, others)))
-    bar = _bar(ASKED_BY_MEANING, _tenth(scores))
-    scored = sorted(zip(scores, others, strict=True), key=lambda each: -each[0])
-    return [Match(other, Relation.SIMILAR, score) for score, other in scored if score >= bar]
+def alike_elsewhere(store: Store, record: Record) -> list[Match]:
+    """The same among other branches, worktrees and repositories. These are shown, and never linked."""
+    records = combined(store)
+    if not (records.others and is_judged(record)):
+        return []
+    allowed, index = records.numbers(JUDGED), index_of(store, records)
+    # Local neighbours take part too, since a match must stand out from all that share its topic.
+    hits = _search(index, record, allowed, records.by_number, "hybrid")
+    outside = {other.id for other, hit in hits if is_outside(hit.number)}
+    matches = _matches(record, hits, _likeness(index, allowed)) if outside else []
+    return [match for match in matches if match.record.id in outside][:MOST_ASKED]
+
+
+def _search(
+    index: SearchIndex,
+    record: Record,
+    allowed: Sequence[int],
+    read: Callable[[Iterable[int]], dict[int, Record]],
+    mode: str,
+) -> list[Hit]:
+    hits = ranking.rank(index, unquoted(judgement.claim(record)), allowed=allowed, limit=SEARCHED, mode=mode)
+    found = read(hit.number for hit in hits)
+    return [(found[hit.number], hit) for hit in hits if hit.number in found]
+
+
+def _likeness(index: SearchIndex, allowed: Sequence[int]) -> Likeness:
+    return Likeness(partial(keywords.frequency, index.passages), len(allowed))
+
+
+def _matches(
+    record: Record, hits: Sequence[Hit], likeness: Likeness, added: Sequence[Record] = ()
+) -> list[Match]:
+    """The memories to link to, and then those that are only worth showing."""
+    linked = compare(record, [*(other for other, _ in hits), *added], likeness)
+    known = {match.record.id for match in linked}
+    shown = [other for other in _on_same_subject(record, hits, likeness) if other.id not in known]
+    return linked + [Match(other, Relation.SIMILAR, likeness.between(record, other)) for other in shown]
+
+
+def _on_same_subject(record: Record, hits: Sequence[Hit], likeness: Likeness) -> list[Record]:
+    """The hits that seem to be about the same thing, the likeliest first.
+
+    An update changes most of what a memory says, but keeps its subject, which a memory names at its start.
+    So this adds up how much of each one's start the other has word for word, how much of the hit's start the
+    memory has in meaning, and how much of the memory's meaning this hit alone explains.
+    """
+
+    def signal(hit: ranking.Match, name: str, missing: float) -> float:
+        return hit.signals[name] / ranking.NOTES[name] if name in hit.signals else missing
+
+    # Where ten memories share the subject, sharing it says little.
+    usual = max(CHANCE_OPENING, _tenth([signal(hit, "opening", 0) for _, hit in hits]))
+    scored = []
+    for other, hit in hits:
+        lead = signal(hit, "opening", 0) - usual
+        distinctness = signal(hit, "distinctness", 0.5) - 0.5  # without a model it counts neither way
+        scored.append((likeness.of_subjects(record, other) + lead + distinctness / 2, other))
+    return [other for score, other in sorted(scored, key=lambda each: -each[0]) if score >= SAME_SUBJECT]
 
 
 def with_repeats(store: Store, record: Record, matches: list[Match]) -> list[Match]:
@@ -91,23 +134,21 @@ def with_repeats(store: Store, record: Record, matches: list[Match]) -> list[Mat
 
 
 def compare(record: Record, older: Iterable[Record], likeness: Likeness) -> list[Match]:
-    """How a memory bears on those of some older ones that are like it. No model takes part."""
+    """The links from a memory to those of some older ones that are like it. No model takes part."""
     scored = [(likeness.between(record, other), other) for other in older]
     scored = sorted(scored, key=lambda each: -each[0])[:NEIGHBOURS]
     tenth = _tenth([score for score, _ in scored])
-    troubles = [other for _, other in scored if is_trouble(other)] if is_trouble(record) else []
-    trio = _trio(record, troubles, likeness, max(SAME_TROUBLE_OF_THREE, 2 * tenth))
+    group = {other.id for other in same_trouble(record, [other for _, other in scored], likeness)}
     matches = []
     for score, other in scored:
-        match, likely = Match(other, Relation.SIMILAR, score), score >= _bar(LIKELY, tenth)
-        asked = score >= min(_bar(ASKED, tenth), 2 * ASKED[0]) and likeness.share_enough(record, other)
-        same_trouble = asked and score >= _bar(SAME_TROUBLE, tenth) and _may_group(other, record)
-        if asked and score >= LIKELY[0] and (worded := _by_wording(match, record, likeness, likely)):
+        match, likely = Match(other, Relation.RESEMBLES, score), score >= _bar(LIKELY, tenth)
+        close = score >= min(_bar(RESTATED, tenth), ALWAYS_RESTATED) and likeness.share_enough(record, other)
+        if close and (worded := _by_wording(match, record, likeness, likely)):
             matches.append(worded)
-        elif same_trouble or other.id in trio:
+        elif other.id in group or (close and score >= _bar(SAME_TROUBLE, tenth) and may_group(other, record)):
             matches.append(replace(match, relation=Relation.GROUPS, reason="seems to be the same trouble"))
-        elif asked:
-            matches.append(replace(match, relation=Relation.RESEMBLES) if likely else match)
+        elif close and likely:
+            matches.append(match)
     return matches
 
 
@@ -123,7 +164,7 @@ def _bar(kind: tuple[float, float], tenth: float) -> float:
 def _by_wording(match: Match, newer: Record, likeness: Likeness, stands_out: bool) -> Match | None:
     older = match.record
     # Each rule needs all but a value or an anchor of the older memory to be in the newer one.
-    if len(likeness.bag(older)[0] - likeness.bag(newer)[0]) > 6 or judgement.apart(older, newer):
+    if len(likeness.terms(older) - likeness.terms(newer)) > 6 or judgement.apart(older, newer):
         return None
     if judgement.says_the_same(older, newer):
         return replace(match, relation=Relation.CONFIRMS, reason="says the same")
@@ -136,22 +177,3 @@ def _by_wording(match: Match, newer: Record, likeness: Likeness, stands_out: boo
     if terms(judgement.claim(newer)) == terms(judgement.claim(older)):
         return replace(match, relation=Relation.GROUPS, reason="has the same words")
     return None
-
-
-def _may_group(older: Record, newer: Record) -> bool:
-    """Reports of one trouble agree or add to one another. Other memories that are alike may disagree."""
-    if not (is_trouble(older) and is_trouble(newer)):
-        return False
-    # Reports of different troubles may share a template or a log, which their titles don't.
-    titles_meet = all(terms(a.title) & terms(judgement.claim(b)) for a, b in ((older, newer), (newer, older)))
-    return titles_meet and not judgement.look_alike(older, newer)
-
-
-def _trio(record: Record, older: Sequence[Record], likeness: Likeness, bar: float) -> list[str]:
-    """The ids of the nearest memory and the next that resembles both. Asking that of all prevents chains."""
-    for other in older[1:4]:
-        pairs = list(combinations((older[0], other, record), 2))
-        scores = least, middle, _ = sorted(likeness.between(*pair) for pair in pairs)
-        if min(sum(scores) / 3, middle, 2 * least) >= bar and all(_may_group(*pair) for pair in pairs):
-            return [older[0].id, other.id]
-    return []

@@ -19,10 +19,9 @@ COPIED_SHARE = 0.6
 
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
 _TOKEN = re.compile(rf"{_NUMBER.pattern}|\w+(?:[-./']\w+)*[+#]*|[^\w\s`*\"“”]")
-_DURATION = re.compile(r"[mnµ]?s|[mhd]|sec|second|min|minut|hour|day|week|month|year|time")
-_SIZE = re.compile(r"%|byte|[kmgt]i?b")
+_UNIT = re.compile(r"[mnµ]?s|[mhd]|sec|second|min|minut|hour|day|week|month|year|time|%|byte|[kmgt]i?b")
 _DENIAL = re.compile(r"not?|never|cannot|\w+n't")
-_QUALIFIERS = {"a", "an", "if", "when", "unless", "until", "while", "where", "whose", "that", "which"}
+_CONDITIONS = {"if", "when", "unless", "until", "while", "where", "whose", "that", "which"}
 """Before a number, these make it one case among several: "retry if the status is 429"."""
 _FILLER = {"the", "now"}
 _GLUE = {"a", "an", "is", "are", "was", "were", "has", "have", "been", "we", "use", "to", "for", ",", "."}
@@ -57,8 +56,10 @@ def update(older: Record, newer: Record) -> str | None:
     old, new = _tokens(_text(older)), _tokens(_text(newer))
     match _differences(old, new):
         case [Difference([was], [now], at)] if _is_number(was) and _is_number(now):
-            marked = "now" in _words(newer.text) and "now" not in _words(older.text)
-            return f"changes {was} to {now}" if _is_quantity(old, at, marked) else None
+            words = _words(older.text)
+            marked = "now" in _words(newer.text) and "now" not in words
+            certain = _is_one_quantity(old, at, definite=words[0] == "the", marked=marked)
+            return f"changes {was} to {now}" if certain else None
         case [Difference([], ["no", "longer"])]:
             return "says that it no longer holds"
     return next(_replaced_values(old, new), None)
@@ -99,18 +100,18 @@ def _scope(record: Record) -> object:
     return anchors, {tag.casefold() for tag in record.tags}, record.context, record.extra.get(FOLDER)
 
 
-def _is_quantity(tokens: list[str], at: int, marked: bool) -> bool:
-    """Whether the number at a position measures something. A port, a year or an error code only names it."""
-    plain = _QUALIFIERS.isdisjoint(tokens[:at])
-    rest = tokens[at + 1 :]
-    rest = rest[: rest.index(".")] if "." in rest else rest
-    unit = rest[0] if rest else ""
-    if marked and (_DURATION.fullmatch(unit) or _SIZE.fullmatch(unit)):
-        return True
-    # Other wordings may list one of several: "passes run for 1 month", "is sent 3 days before it expires".
-    if tokens[at - 1 : at] == ["after"]:
-        return plain and len(rest) == 1 and bool(_DURATION.fullmatch(unit))
-    return plain and tokens[at - 1 : at] == ["is"]
+def _is_one_quantity(tokens: list[str], at: int, *, definite: bool, marked: bool) -> bool:
+    """Whether the number at a position gives a quantity that has one value at a time.
+
+    `marked` means that the newer text says "now". Without that, both numbers may hold: a bare one can name
+    one port or id of several, and reminders can go out "after 3 days" and also "after 7 days".
+    """
+    unit, *rest = tokens[at + 1 :] or [""]
+    has_unit = bool(_UNIT.fullmatch(unit))
+    defines = definite and tokens[at - 1 : at] == ["is"] and _CONDITIONS.isdisjoint(tokens[:at])
+    if marked:
+        return has_unit or defines
+    return defines and has_unit and rest[:1] in ([], ["."])
 
 
 def _replaced_values(old: list[str], new: list[str]) -> Iterator[str]:

@@ -17,8 +17,8 @@ from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
 from oakgit.supersession.judgement import claim
 
-NEIGHBOURS = 10
 _SHORTLIST = 20
+_OPENING_WORDS = 40
 _MOST_POSTINGS = 1500  # bounds the work for one memory where a small vocabulary makes every word common
 
 Terms = frozenset[str]
@@ -55,7 +55,13 @@ class Likeness:
             self._weights[term] = log1p((self._total + PRIOR_TEXTS) / (self._holders(term) + expected + 1))
         return self._weights[term]
 
-    def bag(self, record: Record) -> tuple[Terms, float]:
+    def terms(self, record: Record) -> Terms:
+        return self._bag(record)[0]
+
+    def shared(self, one: Record, other: Record) -> Terms:
+        return self.terms(one) & self.terms(other)
+
+    def _bag(self, record: Record) -> tuple[Terms, float]:
         """A memory's terms, and the sum of their weights."""
         if record.id not in self._bags:
             found = _terms_of(record)
@@ -64,14 +70,25 @@ class Likeness:
 
     def between(self, one: Record, other: Record) -> float:
         """From 0 to 1."""
-        (ours, size), (theirs, other_size) = self.bag(one), self.bag(other)
+        (ours, size), (theirs, other_size) = self._bag(one), self._bag(other)
         shared = fsum(map(self._weights.__getitem__, ours & theirs))
         return shared and round(shared / sqrt(size * other_size), 3)
 
     def share_enough(self, one: Record, other: Record) -> bool:
         """One term in common is chance, however short the texts."""
-        ours, theirs = self.bag(one)[0], self.bag(other)[0]
-        return len(ours & theirs) >= min(2, len(ours), len(theirs))
+        return len(self.shared(one, other)) >= min(2, len(self.terms(one)), len(self.terms(other)))
+
+    def of_subjects(self, one: Record, other: Record) -> float:
+        """From 0 to 1, how much of each memory's first words the other has."""
+        return sqrt(self._opening_in(one, other) * self._opening_in(other, one))
+
+    def _opening_in(self, record: Record, other: Record) -> float:
+        """The nth term counts 1/n. Numbers are left out: they are what an update changes."""
+        found = (term for word in claim(record).split()[:_OPENING_WORDS] for term in _chunk_terms(word))
+        opening = [term for term in dict.fromkeys(found) if not term[0].isdigit()]
+        weights = {term: self.weight(term) / place for place, term in enumerate(opening, 1)}
+        said = fsum(weight for term, weight in weights.items() if term in self.terms(other))
+        return said / (fsum(weights.values()) + 2)  # so that a text of one word isn't matched whole
 
 
 def earlier_neighbours(records: Sequence[Record], likeness: Likeness) -> Iterator[list[Record]]:
@@ -80,7 +97,7 @@ def earlier_neighbours(records: Sequence[Record], likeness: Likeness) -> Iterato
     for position, record in enumerate(records):
         found: list[int] = []
         weights, counts = [], []
-        for term in sorted(likeness.bag(record)[0], key=lambda term: (-likeness.weight(term), term)):
+        for term in sorted(likeness.terms(record), key=lambda term: (-likeness.weight(term), term)):
             earlier = holders.setdefault(term, [])
             if len(found) < _MOST_POSTINGS:
                 found += earlier[:_MOST_POSTINGS]
