@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from oakgit import files
-from oakgit.index.engine import Document, IndexBusy, Source, open_index
+from oakgit.index.engine import Corpus, Document, IndexBusy, open_index
 from oakgit.index.model import check_model, load_model
 from oakgit.search.ranking import rank
 
@@ -24,7 +24,7 @@ def source(texts, read=None):
         return [Document(number, *texts[number]) for number in numbers]
 
     keys = {number: random.Random(f"{number}{text}").getrandbits(63) for number, text in texts.items()}
-    return Source(str(sum(keys.values())), lambda: keys, documents)
+    return Corpus(str(sum(keys.values())), lambda: keys, documents)
 
 
 def found(project, query):

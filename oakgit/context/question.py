@@ -175,11 +175,11 @@ def _finished(store: Store, found: list[Found], told: Collection[str]) -> list[F
     for id, record in catalog.by_id(newer).items():
         by_id[id] = replace(by_id[newer[id]], record=record, anchor=None, excerpt=None)
     ids = [*told, *pairs.newer_first([*ids, *newer])]
-    facts = Combined(catalog, {}).facts
-    numbers = catalog.ids(among=ids) if facts else {}
+    groups = Combined(catalog, {}).repeat_groups
+    numbers = catalog.ids(among=ids) if groups else {}
     first: dict[object, str] = {}
     for id in ids:
-        first.setdefault(facts.get(numbers.get(id.lower(), -1), id), id)
+        first.setdefault(groups.get(numbers.get(id.lower(), -1), id), id)
     news = [by_id[id] for id in first.values() if id in by_id and id not in told]
     drifts = drift_of(store, [each.record for each in news if not origin_of(each.record)])
     return [replace(each, drift=drifts.get(each.record.id), pair=pairs.mark(each.record.id)) for each in news]

@@ -157,9 +157,9 @@ class Searcher:
 
     def _ordered(self, candidates: Iterable[Candidate]) -> list[Candidate]:
         """Best first, with linked repeats in one place."""
-        facts, first = self._records.facts, dict[int, Candidate]()
+        groups, first = self._records.repeat_groups, dict[int, Candidate]()
         for each in sorted(candidates, key=lambda each: (-each.score, each.record.id)):
-            first.setdefault(facts.get(each.number, each.number), each)
+            first.setdefault(groups.get(each.number, each.number), each)
         return list(first.values())
 
     def _weighted(self, candidates: list[Candidate]) -> Iterable[Candidate]:

@@ -10,7 +10,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 
 from oakgit.database import database
-from oakgit.index.engine import Document, SearchIndex, Source, open_index
+from oakgit.index.engine import Corpus, Document, SearchIndex, open_index
 from oakgit.journal.journal import checksum
 from oakgit.store.store import Store
 
@@ -43,7 +43,7 @@ def session_index(
     (listed,) = db.execute(
         f"WITH k (n, key) AS ({_KEYS}) SELECT group_concat(n || ' ' || key) FROM k"
     ).fetchone()
-    source = Source(str(checksum(listed)), lambda: dict(db.execute(_KEYS)), read)
+    source = Corpus(str(checksum(listed)), lambda: dict(db.execute(_KEYS)), read)
     return open_index(store, database.SEARCH_INDEX, source, wait=wait, download=download)
 
 

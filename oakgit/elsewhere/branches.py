@@ -19,7 +19,7 @@ from oakgit.store.derived import Derived
 from oakgit.store.sources import LIMIT
 
 
-class File(NamedTuple):
+class AddedFile(NamedTuple):
     signature: str
     """Its blob or, in a worktree, its stat."""
     branch: str | None = None
@@ -58,7 +58,9 @@ class Unmerged:
         return Blobs(self.repo, ids, fetch=False)
 
 
-def _committed(repo: Repo, catalog: Catalog, siblings: dict[str, Repo], with_remote: bool) -> dict[str, File]:
+def _committed(
+    repo: Repo, catalog: Catalog, siblings: dict[str, Repo], with_remote: bool
+) -> dict[str, AddedFile]:
     kinds = ("heads", "remotes") if with_remote else ("heads",)
     # Git moves a ref by renaming a file, which shows in the stat of its folder.
     watched = [folder for kind in kinds for folder, *_ in os.walk(f"{repo.common_dir}/refs/{kind}")]
@@ -71,13 +73,15 @@ def _committed(repo: Repo, catalog: Catalog, siblings: dict[str, Repo], with_rem
         _token(watched), lambda: unmerged.added(repo, tips, scan.FOLDERS)
     )
     return {
-        path: File(blob, worktree=siblings[tip].root) if tip in siblings else File(blob, branch=tip)
+        path: AddedFile(blob, worktree=siblings[tip].root) if tip in siblings else AddedFile(blob, branch=tip)
         for path, (blob, tip) in found.items()
         if scan.is_record(os.path.basename(path))
     }
 
 
-def _uncommitted(catalog: Catalog, siblings: dict[str, Repo], committed: dict[str, File]) -> dict[str, File]:
+def _uncommitted(
+    catalog: Catalog, siblings: dict[str, Repo], committed: dict[str, AddedFile]
+) -> dict[str, AddedFile]:
     if not siblings:
         return {}
     by_root = {other.root: other for other in siblings.values()}
@@ -94,7 +98,7 @@ def _uncommitted(catalog: Catalog, siblings: dict[str, Repo], committed: dict[st
             if (is_new or path in committed) and scan.is_record(os.path.basename(path)):
                 with suppress(OSError, OakError):  # deleted, or a link
                     signature = files.signature(os.stat(files.inside(root, path)), now)
-                    found[path] = File(signature, worktree=root, committed=False)
+                    found[path] = AddedFile(signature, worktree=root, committed=False)
     return found
 
 

@@ -51,7 +51,7 @@ class Place:
 
 
 class Combined:
-    """Reads as a catalog does. Of records with one id, the first place's is served, and here is first."""
+    """Several catalogs read as one. For one id, this checkout's record wins, then the earliest place's."""
 
     def __init__(self, catalog: Catalog, others: dict[Place, tuple[Store, Catalog]]) -> None:
         self.local = catalog
@@ -73,7 +73,7 @@ class Combined:
             return self.local.numbers(where)
         if repo in (None, ALL):
             found = (first + n for first, catalog in self._catalogs.items() for n in catalog.numbers(where))
-            return [number for number in found if number not in self._shadowed]
+            return [number for number in found if number not in self._duplicates]
         named = [first for first, place in self._places.items() if place.repo == repo]
         return [first + number for first in named for number in self._catalogs[first].numbers(where)]
 
@@ -83,7 +83,9 @@ class Combined:
         found: dict[int, Record] = {}
         for first, catalog in self._catalogs.items():
             if own := [number - first for number in wanted if 0 <= number - first < 1 << _PLACE_SHIFT]:
-                found |= {first + n: self._marked(first, each) for n, each in catalog.by_number(own).items()}
+                found |= {
+                    first + n: self._with_origin(first, each) for n, each in catalog.by_number(own).items()
+                }
         return {number: found[number] for number in wanted if number in found}
 
     def named(self, name: str) -> list[int]:
@@ -97,7 +99,7 @@ class Combined:
         """The records of other branches and worktrees. Only their anchors point at this project's code."""
         firsts = [first for first, place in self._places.items() if place.repo is None]
         numbers = {first + number for first in firsts for number in self._catalogs[first].numbers(where)}
-        return list(self.by_number(sorted(numbers - self._shadowed)).values())
+        return list(self.by_number(sorted(numbers - self._duplicates)).values())
 
     def store_of(self, number: int) -> Store | None:
         """The store of a record from elsewhere. All but the personal one are read-only."""
@@ -105,7 +107,7 @@ class Combined:
         return self.others[place] if place else None
 
     @cached_property
-    def facts(self) -> dict[int, int]:
+    def repeat_groups(self) -> dict[int, int]:
         """For each record that is linked to repeats of it, one number that they all share."""
         groups: dict[str, set[str]] = {}
         for catalog in self._catalogs.values():
@@ -116,20 +118,20 @@ class Combined:
             first + number: shared.setdefault(id(groups[name]), first + number)
             for first, catalog in self._catalogs.items()
             for name, number in (catalog.ids(Filter(), groups) if groups else {}).items()
-            if name in groups and first + number not in self._shadowed
+            if name in groups and first + number not in self._duplicates
         }
 
     @cached_property
-    def _shadowed(self) -> set[int]:
+    def _duplicates(self) -> set[int]:
         """The records elsewhere whose id an earlier place has too, in any status."""
-        shadowed, earlier = set(), [self.local]
+        duplicates, earlier = set(), [self.local]
         for first in self._places:
             ids = self._catalogs[first].ids()
-            shadowed |= {first + ids[id] for catalog in earlier for id in catalog.ids(among=ids)}
+            duplicates |= {first + ids[id] for catalog in earlier for id in catalog.ids(among=ids)}
             earlier.append(self._catalogs[first])
-        return shadowed
+        return duplicates
 
-    def _marked(self, first: int, record: Record) -> Record:
+    def _with_origin(self, first: int, record: Record) -> Record:
         if not first:
             return record
         repo, source = self._places[first].repo, self._catalogs[first].source
@@ -181,7 +183,7 @@ def _combine(store: Store, catalog: Catalog, version: str, places: tuple[Place, 
         try:
             other = place.open()
             if other.source:
-                other.note = lambda text: None  # its broken files are for its own people to fix
+                other.note = lambda text: None  # its broken files are for its owners to fix
             others[place] = other, other.catalog(wait=wait)
         except Behind:
             raise

@@ -24,7 +24,7 @@ NAME = "code"
 
 
 class CodeFiles:
-    """The files that code search reads. The engine knows a file by its path's hash, a chunk by its place."""
+    """The files that code search reads. A file's number is its path's hash, and its chunks are its parts."""
 
     def __init__(self, store: Store, checkout: Checkout | None = None) -> None:
         self.store = store
@@ -53,11 +53,11 @@ class CodeFiles:
         version = digest(*self.paths.values(), *stamps.values())
 
         def keys() -> dict[int, int]:
-            # The path's hash leads, so that ties fall the same way in every clone.
+            # The high bits are the path's hash, so that ties are broken the same way in every clone.
             return {number: number ^ zlib.crc32(stamp.encode()) for number, stamp in stamps.items()}
 
-        source = engine.Source(version, keys, self._documents, is_slow=True)
-        return engine.open_index(self.store, NAME, source, wait=wait)
+        corpus = engine.Corpus(version, keys, self._documents, is_slow=True)
+        return engine.open_index(self.store, NAME, corpus, wait=wait)
 
     def chunks(self, number: int) -> list[Chunk]:
         source = self.checkout.source(self.paths[number]) if number in self.paths else None

@@ -1,7 +1,7 @@
-"""Words that are rare in the language at large, yet in every other note about software.
+"""Words that are rare in general English, but common in notes about software.
 
 A model's vocabulary puts `fix` and `error` beside `harbour`, and a small store is too small to know better.
-Most of these are common alike in bug reports, code and agents' memories; the rest are how a task is put.
+Most of these are common alike in bug reports, code and agents' memories; the rest are common in prompts.
 """
 
 from oakgit.index.analysis import stems

@@ -1,4 +1,4 @@
-"""Keeping a search index equal to its source. Knowledge, code and sessions each have one."""
+"""Keeping a search index up to date with its corpus. Knowledge, code and sessions each have one."""
 
 from __future__ import annotations
 
@@ -24,14 +24,14 @@ from oakgit.index.words import Array
 if TYPE_CHECKING:
     from oakgit.store.store import Store
 
-__all__ = ["Document", "IndexBusy", "SearchIndex", "Source", "discard", "open_index"]
+__all__ = ["Corpus", "Document", "IndexBusy", "SearchIndex", "discard", "open_index"]
 
 LAYOUT = 5  # raise it with any change to the analysis, the vectors or the files
 QUICK_UPDATE = 2000  # the documents that a caller who can't wait will index: a fraction of a second
 
 
 @dataclass(frozen=True)
-class Source:
+class Corpus:
     """What an index is built from."""
 
     version: str
@@ -40,7 +40,7 @@ class Source:
     """For each number, a 63-bit hash of its identity and text. Ties in ranking are broken by it."""
     read: Callable[[Sequence[int]], Iterable[Document]]
     is_slow: bool = False
-    """Whether reading is worth other cores. `read` then runs in forked children, so can use no database."""
+    """Whether to read on several cores. `read` then runs in forked children, so can use no database."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class SearchIndex:
 
     passages: Passages
     model: Model | None
-    source: Source
+    corpus: Corpus
 
     @property
     def strategy(self) -> str:
@@ -57,7 +57,7 @@ class SearchIndex:
 
 
 def open_index(
-    store: Store, name: str, source: Source, *, wait: bool = True, download: bool = True
+    store: Store, name: str, corpus: Corpus, *, wait: bool = True, download: bool = True
 ) -> SearchIndex:
     """The index called `name`, brought up to date, or rebuilt if it can't be trusted.
 
@@ -66,14 +66,14 @@ def open_index(
     """
     model = load_model(store, download=wait and download)
     home = os.path.join(store.cache, name)
-    stamp = f"{LAYOUT} {__version__} {model and model.fingerprint}"
-    version, current = _load(home, stamp, model)
-    if current is None or version != source.version or not version:
+    layout = f"{LAYOUT} {__version__} {model and model.fingerprint}"
+    version, current = _load(home, layout, model)
+    if current is None or version != corpus.version or not version:
         if os.access(store.cache, os.W_OK):
-            current = _update(store, home, stamp, model, source, wait=wait)
+            current = _update(store, home, layout, model, corpus, wait=wait)
         else:
-            current = _build_in_memory(store, model, source, wait=wait)
-    return SearchIndex(current, model, source)
+            current = _build_in_memory(store, model, corpus, wait=wait)
+    return SearchIndex(current, model, corpus)
 
 
 def discard(store: Store, name: str) -> None:
@@ -87,7 +87,7 @@ class IndexBusy(OakError):
 
 
 def _differences(rows: Array, keys: Mapping[int, int]) -> tuple[Array, list[int]]:
-    """The rows that no longer hold, and the numbers that need new ones."""
+    """The rows that are out of date, and the numbers that need new ones."""
     live = np.flatnonzero(rows["live"])
     numbers = rows["number"][live]
     holds = np.fromiter((keys.get(number, -1) for number in numbers.tolist()), np.int64) == rows["key"][live]
@@ -95,17 +95,17 @@ def _differences(rows: Array, keys: Mapping[int, int]) -> tuple[Array, list[int]
 
 
 def _update(
-    store: Store, home: str, stamp: str, model: Model | None, source: Source, *, wait: bool
+    store: Store, home: str, layout: str, model: Model | None, corpus: Corpus, *, wait: bool
 ) -> Passages:
     os.makedirs(home, exist_ok=True)
     try:
         with files.lock(os.path.join(home, "lock"), files.LOCK_SECONDS if wait else 0.2):
-            _, current = _load(home, stamp, model)  # another process may have done the work meanwhile
-            keys = source.keys()
+            _, current = _load(home, layout, model)  # another process may have done the work meanwhile
+            keys = corpus.keys()
             rows = current.rows if current else np.zeros(0, ROW)
             gone, added = _differences(rows, keys)
-            mostly_retired = wait and np.sum(rows["live"] == 0) + len(gone) > len(rows) / 2 + 100
-            if current is None or mostly_retired:
+            mostly_deleted = wait and np.sum(rows["live"] == 0) + len(gone) > len(rows) / 2 + 100
+            if current is None or mostly_deleted:
                 folder = os.path.join(home, os.urandom(6).hex())
                 current, rows, gone, added = None, rows[:0], gone[:0], sorted(keys)
             else:
@@ -114,11 +114,11 @@ def _update(
                 raise TimeoutError
             if current is None or len(gone) or added:
                 os.makedirs(folder, exist_ok=True)
-                documents = _documents(store, source, added)
+                documents = _documents(store, corpus, added)
                 known, rows = len(rows), passages.write(folder, rows, gone, documents, model)
                 rows["key"][known:] = [keys[number] for number in rows["number"][known:].tolist()]
                 current = Passages(folder, rows, model)
-            _save(home, stamp, source.version, current)
+            _save(home, layout, corpus.version, current)
             return current
     except TimeoutError:
         raise IndexBusy(
@@ -128,61 +128,64 @@ def _update(
         raise OakError(f"Can't write the search index in {home}: {error}") from error
 
 
-def _build_in_memory(store: Store, model: Model | None, source: Source, *, wait: bool) -> Passages:
+def _build_in_memory(store: Store, model: Model | None, corpus: Corpus, *, wait: bool) -> Passages:
     """For an agent's read-only sandbox. Tantivy can't even open a saved index without writing its lock."""
-    keys = source.keys()
+    keys = corpus.keys()
     if len(keys) > QUICK_UPDATE and not wait:
         raise IndexBusy("The search index can't be written here, and is too large to build at once.")
-    built = passages.in_memory(_documents(store, source, sorted(keys)), model)
+    built = passages.in_memory(_documents(store, corpus, sorted(keys)), model)
     built.rows["key"] = [keys[number] for number in built.rows["number"].tolist()]
     return built
 
 
-def _documents(store: Store, source: Source, numbers: list[int]) -> Iterable[Document]:
+def _documents(store: Store, corpus: Corpus, numbers: list[int]) -> Iterable[Document]:
     remaining = iter(store.progress(numbers, "Indexing", len(numbers)))
-    if source.is_slow:
-        return chain.from_iterable(cores.spread(lambda number: list(source.read([number])), remaining))
-    return chain.from_iterable(map(source.read, iter(lambda: list(islice(remaining, 100)), [])))
+    if corpus.is_slow:
+        return chain.from_iterable(cores.spread(lambda number: list(corpus.read([number])), remaining))
+    return chain.from_iterable(map(corpus.read, iter(lambda: list(islice(remaining, 100)), [])))
 
 
-def _save(home: str, stamp: str, version: str, current: Passages) -> None:
+def _save(home: str, layout: str, version: str, current: Passages) -> None:
     from oakgit.store import derived
 
     name = os.path.basename(current.folder)
-    facts = {"stamp": stamp, "version": version, "folder": name, "seal": _seal(current.folder)}
-    state = json.dumps(facts).encode() + b"\n" + current.rows.tobytes()
+    meta = {"layout": layout, "version": version, "folder": name, "file_stats": _file_stats(current.folder)}
+    state = json.dumps(meta).encode() + b"\n" + current.rows.tobytes()
     files.write_atomic(os.path.join(home, "state"), state + zlib.crc32(state).to_bytes(4))
     for entry in os.scandir(home):
         if entry.name != name and entry.is_dir():
             derived.remove(entry.path)
 
 
-def _load(home: str, stamp: str, model: Model | None) -> tuple[str, Passages | None]:
-    """The saved index and its source's version, unless it is missing, foreign, damaged or being written."""
+def _load(home: str, layout: str, model: Model | None) -> tuple[str, Passages | None]:
+    """The saved index and its corpus's version, unless it is missing, foreign, damaged or being written."""
     with suppress(OSError, ValueError, LookupError, TypeError):
         saved = os.stat(os.path.join(home, "state"))
-        facts, current = _open(home, stamp, model, (saved.st_ino, saved.st_mtime_ns, saved.st_size))
+        meta, current = _open(home, layout, model, (saved.st_ino, saved.st_mtime_ns, saved.st_size))
         # Checked on every use: a writer may have come since, and a mapped file cut short would be fatal.
-        if facts["seal"] == _seal(current.folder):
-            return facts["version"], current
+        if meta["file_stats"] == _file_stats(current.folder):
+            return meta["version"], current
     return "", None
 
 
 @lru_cache(maxsize=6)
-def _open(home: str, stamp: str, model: Model | None, saved: object) -> tuple[dict[str, Any], Passages]:
+def _open(home: str, layout: str, model: Model | None, saved: object) -> tuple[dict[str, Any], Passages]:
     with open(os.path.join(home, "state"), "rb") as file:
         header, rest = file.readline(), memoryview(file.read())
-    facts = json.loads(header)
-    folder = os.path.join(home, facts["folder"])
+    meta = json.loads(header)
+    folder = os.path.join(home, meta["folder"])
     intact = zlib.crc32(rest[:-4], zlib.crc32(header)).to_bytes(4) == rest[-4:]
     if not (
-        intact and facts["stamp"] == stamp and facts["folder"].isalnum() and facts["seal"] == _seal(folder)
+        intact
+        and meta["layout"] == layout
+        and meta["folder"].isalnum()
+        and meta["file_stats"] == _file_stats(folder)
     ):
         raise ValueError("not this index")
-    return facts, Passages(folder, np.frombuffer(rest[:-4], ROW), model)
+    return meta, Passages(folder, np.frombuffer(rest[:-4], ROW), model)
 
 
-def _seal(folder: str) -> dict[str, str]:
-    """Tells these files from any that were cut short, overwritten, half updated or brought by a clone."""
+def _file_stats(folder: str) -> dict[str, str]:
+    """Each file's size and time, which show if it was cut short, overwritten, half updated or cloned."""
     stats = {entry.name: entry.stat() for entry in os.scandir(folder) if not entry.name.endswith(".lock")}
     return {name: f"{stat.st_size} {stat.st_mtime_ns}" for name, stat in stats.items()}

@@ -21,7 +21,7 @@ def frequency(index: Passages, stem: str) -> int:
     return counted
 
 
-def holding(index: Passages, stems: Sequence[str]) -> Array:
+def rows_with(index: Passages, stems: Sequence[str]) -> Array:
     """The rows that hold every one of the stems."""
     clauses = [(Occur.Must, _term(index, "text", stem)) for stem in stems]
     return _search(index, Query.boolean_query(clauses), len(index.rows))[0]

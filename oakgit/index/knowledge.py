@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from oakgit.elsewhere.combined import Combined, combined
-from oakgit.index.engine import Document, SearchIndex, Source, open_index
+from oakgit.index.engine import Corpus, Document, SearchIndex, open_index
 from oakgit.records.model import Record
 from oakgit.store.store import Store
 
@@ -29,7 +29,7 @@ def index_of(store: Store, records: Combined, *, wait: bool = True, download: bo
                 yield Document(number, f"{record.title} {heading}", text, extra)
 
     return open_index(
-        store, NAME, Source(records.version, records.text_keys, read), wait=wait, download=download
+        store, NAME, Corpus(records.version, records.text_keys, read), wait=wait, download=download
     )
 
 

@@ -47,7 +47,7 @@ class Model:
 class ModelStatus:
     name: str
     ready: bool
-    """True also when the user has turned the model off, as there is nothing to mend."""
+    """True also when the user has turned the model off, as there is nothing to fix."""
     detail: str
 
 

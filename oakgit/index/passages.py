@@ -21,7 +21,7 @@ from oakgit.index.words import WORD, Array, Lexicon, text_vectors, unit
 
 BATCH = 500
 _ARRAYS = ("words", "text", "vectors")
-_Held = tuple[tantivy.Index, Sequence[bytes | mmap.mmap]]
+_InMemory = tuple[tantivy.Index, Sequence[bytes | mmap.mmap]]
 TITLE, BODY, EXTRA = range(3)
 ROW = np.dtype(
     [
@@ -44,17 +44,19 @@ class Document:
     title: str
     body: str
     extra: str = ""
-    """Terms that find it without being its prose: tags, anchors, a path."""
+    """Searchable terms that are not part of its text: tags, anchors, a path."""
 
 
 class Passages:
-    """The files as they were when opened. A row is one Document, and Tantivy knows it by its place."""
+    """The files as they were when opened. A row is one Document, and Tantivy stores that row's number."""
 
-    def __init__(self, folder: str, rows: Array, model: Model | None, held: _Held | None = None) -> None:
-        """An index that is `held` in memory has no folder."""
+    def __init__(
+        self, folder: str, rows: Array, model: Model | None, contents: _InMemory | None = None
+    ) -> None:
+        """An index in memory has `contents` in place of a folder."""
         self.folder = folder
         self.rows = rows
-        keywords, (words, text, vectors) = held or (
+        keywords, (words, text, vectors) = contents or (
             tantivy.Index.open(folder),
             [_mapped(os.path.join(folder, name)) for name in _ARRAYS],
         )
@@ -70,16 +72,16 @@ class Passages:
         return self.rows["live"].astype(bool)
 
     @cached_property
-    def worded(self) -> Array:
-        """The live rows that have a word to be found by."""
-        worded: Array = self.live & (self.rows["lengths"] @ np.ones(3, np.int32) > 0)
-        return worded
+    def searchable(self) -> Array:
+        """The live rows that have at least one word."""
+        searchable: Array = self.live & (self.rows["lengths"] @ np.ones(3, np.int32) > 0)
+        return searchable
 
     def among(self, numbers: Array) -> Array:
-        """The worded rows of those numbers. A server asks for the same ones again and again."""
+        """The searchable rows of those numbers. A server asks for the same ones again and again."""
         asked, mask = self._last_among
         if not np.array_equal(asked, numbers):
-            self._last_among = asked, mask = numbers, self.worded & np.isin(self.rows["number"], numbers)
+            self._last_among = asked, mask = numbers, self.searchable & np.isin(self.rows["number"], numbers)
         return mask
 
     def read(self, rows: Array, lengths: Array) -> tuple[Array, Array, Array]:
@@ -97,7 +99,7 @@ def _mapped(path: str) -> bytes | mmap.mmap:
 
 
 def write(folder: str, rows: Array, gone: Array, added: Iterable[Document], model: Model | None) -> Array:
-    """Retire the rows `gone`, append the documents, and return all rows. The caller fills in the keys."""
+    """Delete the rows `gone`, append the documents, and return all rows. The caller fills in the keys."""
     with ExitStack() as stack:
         arrays = [stack.enter_context(open(os.path.join(folder, name), "ab")) for name in _ARRAYS]
         return _write(tantivy.Index(_schema(), folder), arrays, rows, gone, added, model)

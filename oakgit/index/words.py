@@ -20,10 +20,10 @@ STEM_LETTERS = 5
 CONTENT, STOP, WHOLE = range(3)
 WORD = np.dtype(
     [
-        ("head", "<u8"),  # its first letters, a byte each from the lowest, if it can be an abbreviation
+        ("head", "<u8"),  # its first 8 letters in an integer, for prefix matches such as `config`
         ("stem", "<u4"),  # a hash of it
         ("tokens", "<i4", TOKENS_PER_WORD),  # padded with -1, the table's row of zeros
-        ("rank", "<u2"),  # its place by frequency in the language at large, roughly
+        ("rank", "<u2"),  # its rough rank by frequency in English
         ("software_rank", "<u2"),  # and in writing about software
         ("length", "<f4"),  # of its vector; infinite if that has no meaning, which makes its cosines 0
         ("role", "<u4"),
@@ -52,7 +52,7 @@ def describe(words: Sequence[str], roles: Sequence[int], model: Model | None) ->
         places = np.arange(TOKENS_PER_WORD)
         used = places < counts[:, None]
         rows["tokens"][used] = ids[(offsets[:-1, None].astype(int) + places)[used]]
-        # A word that the model spells out, as it does a hash or a Russian word, is like no other by meaning.
+        # A word that the model splits into letters, such as a hash or a Russian word, has no useful vector.
         is_ascii = np.array([word.isascii() for word in words])
         spelled = (counts * LETTERS_PER_TOKEN > [len(word) for word in words]) & ((counts > 1) | ~is_ascii)
         rows["length"] = np.where(spelled, np.inf, _lengths(word_vectors(rows, model)))

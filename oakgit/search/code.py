@@ -68,7 +68,7 @@ def search_code(
         for chunk in chunks[match.number][match.part : match.part + 1]:
             each = _hit(match, found.paths[match.number], chunk, asked)
             if is_symbol and chunk.kind != "lines" and f".{chunk.symbol}".endswith(f".{symbol}"):
-                each = _lifted(each, matches[0].score)
+                each = _ranked_first(each, matches[0].score)
             hits.append(each)
     return Results(index.strategy, tuple(sorted(hits, key=lambda each: -each.score)[:limit]))
 
@@ -89,7 +89,7 @@ def _hit(match: Match, path: str, chunk: Chunk, query: str) -> Hit:
     )
 
 
-def _lifted(definition: Hit, best: float) -> Hit:
+def _ranked_first(definition: Hit, best: float) -> Hit:
     """The definition of the very symbol that was asked for comes before all that only use it."""
     signals = definition.signals | {"definition": best}
     return replace(

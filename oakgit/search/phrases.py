@@ -26,7 +26,7 @@ def narrow(index: SearchIndex, query: Query, phrases: list[str], mask: Array, co
         # An identifier's parts depend on its letter case, and a file's name on what stands around it.
         found = [(word, is_whole) for word, is_whole in analyse(chunk) if "." not in word]
         words += [word for word, is_whole in found if is_whole] or [word for word, _ in found]
-    rows = keywords.holding(passages, stems(words)) if words else np.flatnonzero(mask)
+    rows = keywords.rows_with(passages, stems(words)) if words else np.flatnonzero(mask)
     rows = rows[mask[rows]]
     rows = keywords.top(passages, rows, 1 + keywords.scores(passages, query.terms, rows), len(rows) or 1)
     patterns = [_pattern(phrase) for phrase in phrases]
@@ -34,7 +34,7 @@ def narrow(index: SearchIndex, query: Query, phrases: list[str], mask: Array, co
     for start in range(0, len(rows), 200):
         block = rows[start : start + 200]
         texts: dict[int, list[str]] = {}
-        for one in index.source.read(sorted(set(passages.rows["number"][block].tolist()))):
+        for one in index.corpus.read(sorted(set(passages.rows["number"][block].tolist()))):
             texts.setdefault(one.number, []).append(fold_accents(f"{one.title}\n{one.body}\n{one.extra}"))
         for row, (number, part) in zip(block, passages.rows[["number", "part"]][block].tolist(), strict=True):
             text = "".join(texts.get(number, [])[part : part + 1])

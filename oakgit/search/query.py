@@ -1,4 +1,4 @@
-"""What a query asks for: its words with their weights, and what its misspellings meant."""
+"""What a query asks for: its words with their weights, and corrections of its misspellings."""
 
 from dataclasses import dataclass
 from functools import cache, partial
@@ -16,7 +16,7 @@ from oakgit.index.words import CONTENT, RAREST, STOP, WHOLE, Array, Lexicon, rar
 
 MODES = ("hybrid", "keyword", "semantic", "rrf")
 LONGEST_QUERY = 10_000
-MOST_WORDS = 48  # of a long query, the most telling
+MOST_WORDS = 48  # of a long query, the most informative
 MOST_CORRECTIONS = 3
 GUESS_SHARE = 0.4
 
@@ -26,10 +26,10 @@ class Query:
     words: Array
     """WORD rows, in order."""
     weights: Array
-    """How much finding each word would tell."""
+    """Each word's IDF."""
     terms: dict[str, float]
     """The stems that BM25 looks for, with their weights."""
-    unheard: bool
+    has_unknown_word: bool
     """Whether one of its words is in no passage at all."""
 
     @property
@@ -56,23 +56,23 @@ def parse(index: SearchIndex, text: str) -> Query:
     words, terms = lexicon.rows(), stems(lexicon.words)
     unknown = [at for at, term in enumerate(terms) if lexicon.roles[at] == CONTENT and not frequency(term)]
 
-    meant, guesses = {}, []
+    corrected, guesses = {}, []
     for at in sorted(unknown, key=lambda at: -int(words["rank"][at]))[:MOST_CORRECTIONS]:
-        spellings = _respelled(passages, lexicon.words[at]) or _parted(passages, lexicon.words[at])
+        spellings = _corrections(passages, lexicon.words[at]) or _splits(passages, lexicon.words[at])
         guesses += spellings
-        # A word that the model knows may well be what was meant, so it stays.
+        # A word that the model knows may well be spelled right, so it stays.
         if spellings and (index.model is None or words["rank"][at] == RAREST):
-            meant[at] = lexicon.numbered(spellings[0])
-    order = [number for at in typed for number in meant.get(at, [at])]
+            corrected[at] = lexicon.numbered(spellings[0])
+    order = [number for at in typed for number in corrected.get(at, [at])]
 
     words, terms = lexicon.rows(), stems(lexicon.words)
     counts = np.array([frequency(term) for term in terms])
     weights = rarity(words, counts, passages.searcher.num_docs, by="software_rank")
     # A pasted log is full of ids that are rare and find nothing.
-    promise = (weights * np.where(counts, 1, 0.5)).tolist()
-    telling = sorted(dict.fromkeys(order), key=lambda at: -promise[at])[:MOST_WORDS]
-    order = [at for at in order if at in telling][: 2 * MOST_WORDS]
-    searched = [at for at in telling if lexicon.roles[at] != STOP] or telling
+    usefulness = (weights * np.where(counts, 1, 0.5)).tolist()
+    informative = sorted(dict.fromkeys(order), key=lambda at: -usefulness[at])[:MOST_WORDS]
+    order = [at for at in order if at in informative][: 2 * MOST_WORDS]
+    searched = [at for at in informative if lexicon.roles[at] != STOP] or informative
 
     # `log in` may be written `login`, and `scroll view` `ScrollView`.
     guesses += [lexicon.words[one] + lexicon.words[other] for one, other in pairwise(order)]
@@ -82,11 +82,11 @@ def parse(index: SearchIndex, text: str) -> Query:
         if frequency(term)
     }
     weighted |= {terms[at]: float(weights[at]) for at in searched}
-    return Query(words[order], weights[order], weighted, unheard=bool(unknown))
+    return Query(words[order], weights[order], weighted, has_unknown_word=bool(unknown))
 
 
-def _respelled(passages: Passages, word: str) -> list[str]:
-    """Indexed words that are one slip of the finger away, the commonest first."""
+def _corrections(passages: Passages, word: str) -> list[str]:
+    """Indexed words that are one typo away, the commonest first."""
     if not (4 <= len(word) <= 30 and word.isalpha()):
         return []
     letters = set("abcdefghijklmnopqrstuvwxyz")
@@ -104,7 +104,7 @@ def _respelled(passages: Passages, word: str) -> list[str]:
     return _commonest({spelling: keywords.frequency(passages, stem) for stem, spelling in by_stem.items()})
 
 
-def _parted(passages: Passages, word: str) -> list[str]:
+def _splits(passages: Passages, word: str) -> list[str]:
     """Pairs of indexed words that this one may run together."""
     pairs = [(word[:at], word[at:]) for at in range(3, len(word) - 2) if word.isalpha()]
     counts = {

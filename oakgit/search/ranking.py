@@ -70,13 +70,13 @@ def rank(
 ) -> list[Match]:
     """The best matches among the `allowed` numbers: each one's best part, or with `parts` any of them.
 
-    `boost` gives factors for the scores of the numbers in the running. It never lifts an irrelevant one.
-    Numbers that have one value in `same` take one place between them, which goes to the best.
+    `boost` gives factors for the scores of the shortlisted numbers. It never lifts an irrelevant one.
+    Numbers that have one value in `same` are repeats, of which only the best is returned.
     """
     queries.check(query, mode)
     if mode == "keyword" or index.model is None:
         index, mode = replace(index, model=None), "hybrid"
-    mask = index.passages.worded if allowed is None else index.passages.among(np.asarray(allowed, int))
+    mask = index.passages.searchable if allowed is None else index.passages.among(np.asarray(allowed, int))
     asked = queries.parse(index, query)
     if not len(asked.words):
         return []
@@ -87,8 +87,8 @@ def rank(
     found: dict[tuple[int, int], Match] = {}
     depth = DEPTH
     while len(found) < limit:
-        running = phrases.narrow(index, asked, quoted, mask, depth) if quoted else mask
-        rows, shares = _shortlist(index, asked, cosines, running, depth, mode, weights)
+        eligible = phrases.narrow(index, asked, quoted, mask, depth) if quoted else mask
+        rows, shares = _shortlist(index, asked, cosines, eligible, depth, mode, weights)
         ceiling = min((match.score for match in found.values()), default=np.inf)
         for match in _matches(
             index, asked, cosines, rows, shares, weights if mode == "hybrid" else {}, boost
@@ -148,19 +148,19 @@ def _matches(
     compared = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
     columns = shares | {name: weight * compared[name] for name, weight in weights.items() if name in compared}
     table = np.array(list(columns.values()), float).T.round(4)
-    figures = relevance.relevance(query, compared, index.passages.searcher.num_docs).round(3)
+    relevances = relevance.relevance(query, compared, index.passages.searcher.num_docs).round(3)
 
     numbers, parts = (index.passages.rows[name][rows].tolist() for name in ("number", "part"))
     boosts = boost(list(dict.fromkeys(numbers))) if boost else {}
     factors = np.array([boosts.get(number, 1.0) for number in numbers])
-    factors[(factors > 1) & (figures < relevance.MEDIUM)] = 1
+    factors[(factors > 1) & (relevances < relevance.MEDIUM)] = 1
     unboosted = table.sum(axis=1).round(4)
     scores = (unboosted * factors).round(4)
     for at in np.argsort(-scores, kind="stable").tolist():
         added = dict(zip(columns, table[at].tolist(), strict=True))
         if factors[at] != 1:
             added["standing"] = round(float(scores[at] - unboosted[at]), 4)
-        yield Match(numbers[at], parts[at], float(scores[at]), float(figures[at]), added)
+        yield Match(numbers[at], parts[at], float(scores[at]), float(relevances[at]), added)
 
 
 def _compare(index: SearchIndex, query: Query, cosines: Array, rows: Array) -> dict[str, Array]:

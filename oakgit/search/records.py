@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from oakgit.elsewhere.combined import OUTSIDE_WEIGHT, Combined, is_outside
-from oakgit.evidence.factors import factors as learned
+from oakgit.evidence.factors import factors as evidence_factors
 from oakgit.index import knowledge
 from oakgit.index.words import Array
 from oakgit.parsing import listed
@@ -57,18 +57,20 @@ def record_hits(
         allowed=allowed,
         limit=max(limit, DEPTH * relevant),
         mode=mode,
-        boost=lambda numbers: _standing(store, records.local, numbers, paths),
-        same=records.facts,
+        boost=lambda numbers: _boosts(store, records.local, numbers, paths),
+        same=records.repeat_groups,
     )
     top = 1 + max((match.score for match in matches), default=0)
     named = {n: Match(n, 0, top, 1.0, {"named": top}) for n in _named(records, names) if n in allowed}
-    taken = {records.facts.get(number, number) for number in named}
-    others = (match for match in matches if records.facts.get(match.number, match.number) not in taken)
+    taken = {records.repeat_groups.get(number, number) for number in named}
+    others = (
+        match for match in matches if records.repeat_groups.get(match.number, match.number) not in taken
+    )
     matches = [match for match in (*named.values(), *others) if not relevant or match.label != "low"][:limit]
 
     found = records.by_number(match.number for match in matches)
     drifts = _drifts(store, [each for number, each in found.items() if each.files and not is_outside(number)])
-    pairs, copies = open_pairs(records.local), Counter(records.facts.values())
+    pairs, group_sizes = open_pairs(records.local), Counter(records.repeat_groups.values())
     by_id = {
         record.id: _hit(
             match,
@@ -76,7 +78,7 @@ def record_hits(
             query,
             drift=drifts.get(record.id),
             pair=pairs.mark(record.id),
-            repeats=copies.get(records.facts.get(match.number, -1), 1) - 1 or None,
+            repeats=group_sizes.get(records.repeat_groups.get(match.number, -1), 1) - 1 or None,
         )
         for match in matches
         if (record := found.get(match.number))
@@ -113,8 +115,8 @@ def _named(records: Combined, names: list[str]) -> Iterator[int]:
                 yield number
 
 
-def _standing(store: Store, catalog: Catalog, numbers: list[int], paths: list[str]) -> dict[int, float]:
-    """A factor for each record, from its place, importance and age, the caller's files and its evidence."""
+def _boosts(store: Store, catalog: Catalog, numbers: list[int], paths: list[str]) -> dict[int, float]:
+    """A factor for each record, from its origin, importance and age, the caller's files and its evidence."""
     factors = dict.fromkeys(filter(is_outside, numbers), OUTSIDE_WEIGHT)
     anchors = catalog.anchor_paths(numbers) if paths else []
     overlapping = {n for n, anchor in anchors if any(overlap(anchor, p) for p in paths)}
@@ -122,9 +124,9 @@ def _standing(store: Store, catalog: Catalog, numbers: list[int], paths: list[st
     for number, _, importance, created in briefs:
         days = max(0, (today - date.fromisoformat(created[:10])).days) if created else 0
         aged = 1 - 0.5 ** (days / HALF_LIFE_DAYS)
-        weighty = IMPORTANCE * (importance - DEFAULT_IMPORTANCE) / 10
-        factors[number] = 1 + weighty - RECENCY * aged + SAME_FILE * (number in overlapping)
-    for number, factor in learned(store, catalog, {id: number for number, id, *_ in briefs}).items():
+        by_importance = IMPORTANCE * (importance - DEFAULT_IMPORTANCE) / 10
+        factors[number] = 1 + by_importance - RECENCY * aged + SAME_FILE * (number in overlapping)
+    for number, factor in evidence_factors(store, catalog, {id: number for number, id, *_ in briefs}).items():
         factors[number] *= factor
     return factors
 

@@ -1,8 +1,8 @@
 """Whether a passage is about the query at all, whatever its rank.
 
 It rests on shares of words that match beyond the model's own chance level, never on a raw cosine, so it
-holds for any model. The more passages there are, the better the best accident among them, so the bar
-rises with the logarithm of their number.
+holds for any model. The more passages there are, the better the best chance match among them, so the
+threshold rises with the logarithm of their number.
 """
 
 import numpy as np
@@ -16,12 +16,13 @@ COMMON_RANK = 500  # a word as common as `go` or `fix` is no topic
 
 
 def relevance(query: Query, signals: dict[str, Array], passages: int) -> Array:
-    """From 0 to 1 for each passage, and MEDIUM where it just clears one of three bars."""
+    """From 0 to 1 for each passage, and MEDIUM where it just passes one of three tests."""
     size = np.log10(passages)
 
     # The passage has the words that name the query's subject, and the query has those that it begins with.
     agreement = np.sqrt(signals["subject"] * signals["opening"])
-    foreign = query.unheard * passages / (passages + 300)  # a large store knows the words of its own subjects
+    # In a large store, a word that no passage has suggests that the query is about something else.
+    foreign = query.has_unknown_word * passages / (passages + 300)
     same_subject = agreement - (0.155 + 0.07 * size + 0.07 * foreign)
 
     # Or the query's words stand together anywhere in it, and are too rare to do so by accident.

@@ -9,7 +9,7 @@ from oakgit.index.words import CONTENT, STOP, WHOLE, Array, distinct, rarity, un
 from oakgit.search.query import Query
 
 LONGEST_PASSAGE = 1000  # words
-UNSAID = 5  # the weight of one more word, so that a text of very few isn't matched whole by accident
+SMOOTHING = 5  # the weight of one more word, so that a text of very few isn't matched whole by accident
 BLOCK = 512  # vectors widened to floats at a time, which stay in the processor's cache
 
 
@@ -29,7 +29,7 @@ def cosines(index: SearchIndex, query: Query) -> Array:
 
 
 def distinctness(index: SearchIndex, rows: Array, cosines: Array) -> Array:
-    """How much of the query's meaning each row explains that its rivals don't: a ridge regression on them."""
+    """How much of the query's meaning each row explains that the others don't, by ridge regression."""
     vectors = index.passages.vectors[rows].astype(np.float32)
     scales = index.passages.rows["scale"][rows].astype(float)
     overlaps = vectors @ vectors.T * scales * scales[:, None]
@@ -53,7 +53,7 @@ def compare_words(index: SearchIndex, query: Query, rows: Array) -> dict[str, Ar
     prominence = np.where(in_body, 0.9 / (1 + positions / 150), 1).astype(np.float32)
     prominent = np.maximum.reduceat(alike * prominence, starts, axis=1)
     titled = np.maximum.reduceat(alike[query.words["role"] == CONTENT] * ~in_body, starts, axis=1)
-    # A word that every rival has can't choose between them.
+    # A word that all these rows have counts for less, since it can't tell them apart.
     deciding = weights * (1.2 - np.mean(anywhere > 0.9, axis=1))
     # A subject is named by words that are rare in the language, unless this index is full of them.
     naming = weights * rarity(query.words, by="software_rank") ** 1.5 * (query.words["role"] != WHOLE)
@@ -70,7 +70,7 @@ def compare_words(index: SearchIndex, query: Query, rows: Array) -> dict[str, Ar
         "nearness": np.maximum.reduceat(_mean(within_sixteen, weights), starts),
         "order": _order(alike[query.words["role"] == CONTENT], owners, (roles == CONTENT) | (positions == 0)),
         "verbatim": _verbatim(query, alike, owners, roles != WHOLE),
-        "opening": np.bincount(owners, asked_for * early) / (np.bincount(owners, early) + UNSAID),
+        "opening": np.bincount(owners, asked_for * early) / (np.bincount(owners, early) + SMOOTHING),
         "focus": np.bincount(owners, asked_for * rarities) / (np.bincount(owners, rarities) + 1e-9),
         "subject": _mean(prominent, naming),
         "titled": titled.min(axis=0) if len(titled) else np.zeros(len(rows)),

@@ -13,13 +13,13 @@ from oakgit.records.globs import overlap
 from oakgit.records.model import Record
 from oakgit.store import tables
 from oakgit.store.filters import EVERYTHING, Filter
-from oakgit.store.sources import Progress, Source
+from oakgit.store.sources import Progress, RecordFiles
 from oakgit.store.tables import RECORD_COLUMNS, RECORD_TABLES
 
 _WAIT_MS = 600_000
 _BRIEF_WAIT_MS = 50
 _FEW_FILES = 300
-"""What a caller that can't wait, such as a hook, will still read."""
+"""The most files that a caller that can't wait, such as a hook, will read."""
 _ONE_OF = "IN (SELECT value FROM json_each(?))"
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_IOERR_SHORT_READ")
 
@@ -41,7 +41,7 @@ class Tally(NamedTuple):
 class Catalog:
     """Each record has a number, which it keeps for as long as its file keeps its path."""
 
-    def __init__(self, folder: str, source: Source, progress: Progress) -> None:
+    def __init__(self, folder: str, source: RecordFiles, progress: Progress) -> None:
         self.source = source
         self.version = ""
         """Changes whenever any record does."""
@@ -53,7 +53,7 @@ class Catalog:
 
     @property
     def build(self) -> str:
-        """Random, new with each rebuild and each release of oak, and never brought by a clone."""
+        """A random id that changes each time the catalog is built anew."""
         return self.version.partition("-")[0]
 
     def refresh(self, *, wait: bool = True, only: Sequence[str] = ()) -> None:
@@ -125,7 +125,7 @@ class Catalog:
                 db.execute(f"""DROP {kind} "{name.replace('"', '""')}" """)
             for statement in tables.SCHEMA:
                 db.execute(statement)
-            tables.claim(db, self._inode)
+            tables.mark_as_ours(db, self._inode)
 
     def _recover(self, error: sqlite3.DatabaseError) -> None:
         """Start again from the files if the database is damaged."""
@@ -163,14 +163,14 @@ class Catalog:
             return
         with self._lock, suppress(sqlite3.DatabaseError, UnicodeEncodeError):
             db = self._db or self._connect(wait=False)
-            (patience,) = db.execute("PRAGMA busy_timeout").fetchone()
+            (timeout,) = db.execute("PRAGMA busy_timeout").fetchone()
             db.execute(f"PRAGMA busy_timeout = {_BRIEF_WAIT_MS}")
             try:
                 with db:
                     db.execute("BEGIN IMMEDIATE")
                     db.executemany(sql, rows)
             finally:
-                db.execute(f"PRAGMA busy_timeout = {patience}")
+                db.execute(f"PRAGMA busy_timeout = {timeout}")
 
     def is_intact(self) -> bool:
         return self.rows("PRAGMA quick_check(1)") == [("ok",)]
@@ -354,7 +354,7 @@ class Catalog:
         return dict(self.rows("SELECT number, text_key FROM records WHERE served"))
 
     def changed_since(self, version: str | None) -> tuple[dict[int, Record], list[int]] | None:
-        """By number, the records that changed after a version, and the numbers that went.
+        """By number, the records that changed after a version, and the numbers of deleted ones.
 
         None if the catalog has been rebuilt since, and so can't tell.
         """

@@ -22,7 +22,7 @@ class Fix:
     resolves: list[str]
     reverts: list[str]
     folds: list[str] = field(default_factory=list)
-    """The stamps of the transitions that a squash has folded into it."""
+    """The times of the transitions that were squashed into it."""
 
     @property
     def transition(self) -> Transition:

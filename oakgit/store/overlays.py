@@ -1,4 +1,4 @@
-"""Statuses that no file states: those that fix commits, their reverts and a successor's link give."""
+"""Statuses that a record's file doesn't state: from fix commits, their reverts and successors' links."""
 
 import sqlite3
 from typing import Any
@@ -7,11 +7,11 @@ from oakgit.records.model import Record
 from oakgit.store import fixes, tables
 
 Overlays = dict[int, dict[str, Any]]
-"""By record number, the fields to lay over what its file says."""
+"""By record number, the fields that override those of its file."""
 
 
 def derive(db: sqlite3.Connection, found: list[fixes.Fix]) -> set[int]:
-    """Work all of the overlays out again, and give the numbers of those that changed."""
+    """Recompute all the overlays, and return the numbers of those that changed."""
     before = set(db.execute("SELECT number, json FROM overlays"))
     db.execute(
         """UPDATE records SET status = (SELECT file_status FROM overlays WHERE number = records.number)
@@ -37,16 +37,16 @@ def _from_fixes(db: sqlite3.Connection, found: list[fixes.Fix]) -> Overlays:
     for fix in (fix for fix in found if fix.commit in undone):
         # A rebase gives a recorded fix another id, and keeps its time.
         for number in (number for name in fix.resolves for number in tables.find(db.execute, name)):
-            step = _stated(db, number).resolved
+            step = _as_in_file(db, number).resolved
             if step and step.commit and step.at == fix.at:
                 reopened = undone[fix.commit].transition
                 overlays[number] = {"status": "active", "resolved": None, "reopened": reopened}
-    standing = [(fix, name) for fix in found if fix.commit not in undone for name in fix.resolves]
-    for fix, name in standing:
+    in_force = [(fix, name) for fix in found if fix.commit not in undone for name in fix.resolves]
+    for fix, name in in_force:
         numbers = tables.find(db.execute, name)
         if len(numbers) != 1:
             continue
-        record = _stated(db, numbers[0])
+        record = _as_in_file(db, numbers[0])
         is_open = record.status == "active" or numbers[0] in overlays
         if record.kind == "memory" and is_open and fixes.applies(fix, record, found):
             overlays[numbers[0]] = {"status": "resolved", "resolved": fix.transition, "reopened": None}
@@ -70,5 +70,5 @@ def _from_successors(db: sqlite3.Connection) -> Overlays:
     }
 
 
-def _stated(db: sqlite3.Connection, number: int) -> Record:
+def _as_in_file(db: sqlite3.Connection, number: int) -> Record:
     return tables.record(db.execute("SELECT json FROM documents WHERE number = ?", (number,)).fetchone()[0])

@@ -1,6 +1,6 @@
-"""Finding out, on another core, what a command will ask once its imports are done.
+"""Running git and the scan of the records in a forked child, while the command is still importing.
 
-Each answer is used once, and only while it is fresh. Without one, the caller finds out for itself.
+Each answer is used once, and only while it is fresh. Without one, the caller does the work itself.
 """
 
 from __future__ import annotations
@@ -36,7 +36,7 @@ def model_setting(repo: Repo) -> str | None:
 
 
 def start(root: str | None = None) -> None:
-    """Fork the child, while there are still imports to hide it behind."""
+    """Fork the child, unless the imports are done already."""
     if "oakgit.store.store" not in sys.modules:
         _children.append(cores.beside(lambda: _ask_all(Repo.find(root))))
 

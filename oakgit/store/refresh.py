@@ -12,7 +12,7 @@ from oakgit.git import history, worktree
 from oakgit.parsing import stamp
 from oakgit.records.model import CONFLICTED, Record
 from oakgit.store import fixes, overlays, tables
-from oakgit.store.sources import Progress, Source, WorkingTree, is_record_path
+from oakgit.store.sources import Progress, RecordFiles, WorkingTree, is_record_path
 
 Stale = tuple[str, str, str | None]
 """The folder, path and new signature (None if it is gone) of a file that may have changed."""
@@ -20,7 +20,7 @@ Stale = tuple[str, str, str | None]
 _IS_IMPORTED = "SELECT json_extract(json, '$.extra.imported_from') FROM documents WHERE number = ?"
 
 
-def stale_files(db: sqlite3.Connection, source: Source, digests: dict[str, str]) -> list[Stale]:
+def stale_files(db: sqlite3.Connection, source: RecordFiles, digests: dict[str, str]) -> list[Stale]:
     """The files whose stat changed, looking only in folders whose digest changed."""
     known = dict(db.execute("SELECT name, digest FROM folders"))
     stale: list[Stale] = []
@@ -30,10 +30,14 @@ def stale_files(db: sqlite3.Connection, source: Source, digests: dict[str, str])
         # Listed again under the lock: another process may have stored something newer than `digests`.
         digest, present = source.folder(folder)
         if not all(map(str.isascii, present)):
-            present = {os.fsencode(path).decode("utf-8", "replace"): mark for path, mark in present.items()}
+            present = {
+                os.fsencode(path).decode("utf-8", "replace"): signature for path, signature in present.items()
+            }
         stored = dict(db.execute("SELECT path, signature FROM files WHERE folder = ?", (folder,)))
         stale += [(folder, path, None) for path in stored.keys() - present.keys()]
-        stale += sorted((folder, path, mark) for path, mark in present.items() if stored.get(path) != mark)
+        stale += sorted(
+            (folder, path, signature) for path, signature in present.items() if stored.get(path) != signature
+        )
         db.execute("DELETE FROM folders WHERE name = ?", (folder,))
         if folder in digests or present:
             db.execute("INSERT INTO folders VALUES (?, ?)", (folder, digest))
@@ -51,8 +55,8 @@ def written_files(db: sqlite3.Connection, root: str, paths: Iterable[str]) -> li
     return stale
 
 
-def update(db: sqlite3.Connection, source: Source, stale: list[Stale], progress: Progress) -> None:
-    """Read the stale files, then work out what follows from them."""
+def update(db: sqlite3.Connection, source: RecordFiles, stale: list[Stale], progress: Progress) -> None:
+    """Read the stale files, then update what depends on them: duplicates, dates and overlays."""
     changed: set[int] = set()
     files = _changed_files(db, source, progress(stale, "Reading records", len(stale)), changed)
     for number, record, flaws in cores.spread(_parse, files):
@@ -65,8 +69,8 @@ def update(db: sqlite3.Connection, source: Source, stale: list[Stale], progress:
     tables.set_meta(db, "head", head)
     tables.set_meta(db, "fixes", found)
     if changed:
-        changed |= _set_duplicates_aside(db)
-    changed |= _date(db, source, head, old_head)
+        changed |= _hide_duplicates(db)
+    changed |= _add_origins(db, source, head, old_head)
     if changed or found != known:
         changed |= overlays.derive(db, found)
     revision = tables.revision(db) + 1
@@ -74,9 +78,9 @@ def update(db: sqlite3.Connection, source: Source, stale: list[Stale], progress:
 
 
 def _changed_files(
-    db: sqlite3.Connection, source: Source, stale: Iterable[Stale], changed: set[int]
+    db: sqlite3.Connection, source: RecordFiles, stale: Iterable[Stale], changed: set[int]
 ) -> Iterator[tuple[int, str, bytes | FileError]]:
-    """The number, path and bytes of each file with new content. These and any that went join `changed`."""
+    """Each changed file's number, path and bytes. Adds these and deleted ones to `changed`."""
     for folder, path, signature in stale:
         data = _read(source, path) if signature else None
         content = blake2b(data, digest_size=12).digest() if isinstance(data, bytes) else None
@@ -96,7 +100,7 @@ def _changed_files(
             yield number, path, data
 
 
-def _read(source: Source, path: str) -> bytes | FileError | None:
+def _read(source: RecordFiles, path: str) -> bytes | FileError | None:
     try:
         data = source.read(path)
     except (OakError, OSError) as error:
@@ -121,7 +125,7 @@ def _parse(file: tuple[int, str, bytes | FileError]) -> tuple[int, Record | None
     return number, record and masking.masked(record), rows
 
 
-def _unmerged(source: Source, path: str, data: bytes) -> FileError | None:
+def _unmerged(source: RecordFiles, path: str, data: bytes) -> FileError | None:
     """Markers inside fenced code are an example, unless git says that the file is in conflict."""
     marker = data.find(b"\n<<<<<<< ")
     if marker < 0 or not isinstance(source, WorkingTree):
@@ -130,7 +134,9 @@ def _unmerged(source: Source, path: str, data: bytes) -> FileError | None:
     return FileError(path, data.count(b"\n", 0, marker) + 2, CONFLICTED, Flaw.CONFLICT) if unmerged else None
 
 
-def _date(db: sqlite3.Connection, source: Source, head: str | None, old_head: str | None) -> set[int]:
+def _add_origins(
+    db: sqlite3.Connection, source: RecordFiles, head: str | None, old_head: str | None
+) -> set[int]:
     """Give records that state no date or author those of the commit that added them."""
     rows = db.execute(
         """SELECT number, path, json FROM origins CROSS JOIN files USING (number)
@@ -139,7 +145,7 @@ def _date(db: sqlite3.Connection, source: Source, head: str | None, old_head: st
     ).fetchall()
     if not rows:
         return set()
-    # Files that were uncommitted at the last look can only have been added since.
+    # Files that were uncommitted at the last refresh can only have been added since.
     since = [f"^{old_head}"] if old_head and all(origin for *_, origin in rows) else []
     paths = [path for _, path, _ in rows]
     commits = history.log(source.repo, [head, *since], "--diff-filter=A", paths=paths) if head else []
@@ -165,7 +171,7 @@ def _date(db: sqlite3.Connection, source: Source, head: str | None, old_head: st
     return {number for number, *_ in dated}
 
 
-def _set_duplicates_aside(db: sqlite3.Connection) -> set[int]:
+def _hide_duplicates(db: sqlite3.Connection) -> set[int]:
     """Of files with one id, serve the one named after it, or else the one with the shortest path."""
     before = set(db.execute("SELECT number FROM records WHERE NOT served"))
     db.execute("UPDATE records SET served = 1 WHERE NOT served")

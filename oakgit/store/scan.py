@@ -16,7 +16,7 @@ FOLDERS = ("oak/memories", "oak/plans", "oak/backlog", "oak/feedback")
 _EDITOR_TEMPORARIES = (".#", "._")
 _MANY_FOLDERS = 48  # four years of months
 
-Look = tuple[str | None, list[str]]
+Summary = tuple[str | None, list[str]]
 """The digest of a folder's own records, if it has any, and the folders in it."""
 
 
@@ -58,19 +58,21 @@ def digest(signatures: dict[str, str]) -> str:
     return blake2b(os.fsencode("\0".join((*signatures, *signatures.values()))), digest_size=12).hexdigest()
 
 
-def look(root: str, folder: str) -> Look:
+def summarize(root: str, folder: str) -> Summary:
     signatures, inner = listing(root, folder)
     return digest(signatures) if signatures else None, inner
 
 
-def digests(root: str, look: Callable[[str, str], Look] = look, *, fork: bool = False) -> dict[str, str]:
+def digests(
+    root: str, summarize: Callable[[str, str], Summary] = summarize, *, fork: bool = False
+) -> dict[str, str]:
     """For each folder that holds records, text that changes whenever one of them does.
 
-    With `fork`, a child looks at half of the folders wherever there are many.
+    With `fork`, a child scans half of the folders wherever there are many.
     """
 
-    def each(folders: list[str]) -> dict[str, Look]:
-        return {folder: look(root, folder) for folder in folders}
+    def each(folders: list[str]) -> dict[str, Summary]:
+        return {folder: summarize(root, folder) for folder in folders}
 
     found: dict[str, str] = {}
     level = list(FOLDERS)
@@ -78,9 +80,9 @@ def digests(root: str, look: Callable[[str, str], Look] = look, *, fork: bool = 
         if fork and len(level) >= _MANY_FOLDERS:
             own_half, other_half = level[1::2], level[::2]
             collect = cores.beside(partial(each, other_half))
-            looks = each(own_half) | (collect() or each(other_half))
+            summaries = each(own_half) | (collect() or each(other_half))
         else:
-            looks = each(level)
-        found |= {folder: own for folder, (own, _) in looks.items() if own}
-        level = [folder for _, inner in looks.values() for folder in inner]
+            summaries = each(level)
+        found |= {folder: own for folder, (own, _) in summaries.items() if own}
+        level = [folder for _, inner in summaries.values() for folder in inner]
     return found

@@ -21,8 +21,8 @@ from oakgit.store import prefetch, scan
 LIMIT = 1024 * 1024 + 1
 """One byte more than a record may have, so that a huge file is refused without being read."""
 
-_ELSEWHERE = ""
-"""The group that holds the team's `sources:`, whatever their real folders."""
+_OUTSIDE_OAK = ""
+"""The folder name under which the files of the `sources:` setting are grouped, wherever they are."""
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 
 
@@ -33,13 +33,13 @@ class Progress(Protocol):
     def __call__(self, items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]: ...
 
 
-class Source(Protocol):
-    """Files, grouped in folders. A catalog looks into a folder only when its digest has changed."""
+class RecordFiles(Protocol):
+    """Files, grouped in folders. A catalog lists a folder only when its digest has changed."""
 
     repo: Repo
 
     def head(self) -> str | None:
-        """The commit whose history dates these files and says what is fixed."""
+        """The commit whose history gives these files' dates, and the fix commits."""
 
     def digests(self) -> dict[str, str]: ...
 
@@ -82,19 +82,17 @@ class WorkingTree:
         return prefetch.answer(Repo.head, self.repo)
 
     def digests(self) -> dict[str, str]:
-        elsewhere = {_ELSEWHERE: self.folder(_ELSEWHERE)[0]} if self.globs else {}
-        return (
-            self._watched() if self._watched else prefetch.answer(prefetch.digests, self.repo)
-        ) | elsewhere
+        sources = {_OUTSIDE_OAK: self.folder(_OUTSIDE_OAK)[0]} if self.globs else {}
+        return (self._watched() if self._watched else prefetch.answer(prefetch.digests, self.repo)) | sources
 
     def folder(self, name: str) -> tuple[str, dict[str, str]]:
-        signatures = scan.listing(self.repo.root, name)[0] if name else self._elsewhere()
+        signatures = scan.listing(self.repo.root, name)[0] if name else self._source_signatures()
         prefix = f"{name}/" if name else ""
-        return scan.digest(signatures), {prefix + file: mark for file, mark in signatures.items()}
+        return scan.digest(signatures), {prefix + file: signature for file, signature in signatures.items()}
 
-    def _elsewhere(self) -> dict[str, str]:
+    def _source_signatures(self) -> dict[str, str]:
         root, paths = self.repo.root, self._listed(self.globs)
-        folders = {glob[:end] for glob in self.globs for end, mark in enumerate(f"{glob}/") if mark == "/"}
+        folders = {glob[:end] for glob in self.globs for end, char in enumerate(f"{glob}/") if char == "/"}
         links = [path for path in (*paths, *folders) if os.path.islink(os.path.join(root, path))]
         if links:
             targets = {posixpath.normpath(link): files.link_target(root, link) for link in links}
@@ -127,7 +125,7 @@ class CommitTree:
         return self.commit
 
     def digests(self) -> dict[str, str]:
-        return {_ELSEWHERE: " ".join((self.commit, *self.globs))}
+        return {_OUTSIDE_OAK: " ".join((self.commit, *self.globs))}
 
     def folder(self, name: str) -> tuple[str, dict[str, str]]:
         return self.digests()[name], self._blobs

@@ -11,7 +11,7 @@ from oakgit.git.repo import Repo
 from oakgit.store import seed_cache
 from oakgit.store.caller import Caller
 from oakgit.store.catalog import Catalog
-from oakgit.store.sources import CommitTree, Item, Progress, Source, WorkingTree
+from oakgit.store.sources import CommitTree, Item, Progress, RecordFiles, WorkingTree
 
 if TYPE_CHECKING:
     from oakgit.store.watch import Watcher
@@ -44,7 +44,7 @@ class Store:
         self.progress = progress
         """Wraps the items of long work."""
         self.caller = caller
-        self.source: Source | None = None
+        self.source: RecordFiles | None = None
         """Set in a read-only view of something other than the working tree."""
         self._place = "index"
         self._catalog: Catalog | None = None
@@ -63,20 +63,20 @@ class Store:
         return files.derived_folder(self.repo.root, self._place)
 
     def catalog(self, *, wait: bool = True, exact: bool = False) -> Catalog:
-        """The records as they are now. `exact` looks at the files even if a watcher has seen no change."""
+        """The records as they are now. `exact` scans the files even if a watcher has seen no change."""
         with self._lock:
-            looked = getattr(self._steady, "looked", None)
-            quiet = looked or (
+            refreshed = getattr(self._steady, "refreshed", None)
+            is_current = refreshed or (
                 self._watcher and not self._watcher.changed(complete=not self.settings.sources)
             )
-            if self._catalog and quiet and not exact:
+            if self._catalog and is_current and not exact:
                 return self._catalog
-            catalog, self._catalog = self._catalog, None  # so that a failure isn't taken for quiet next time
+            catalog, self._catalog = self._catalog, None  # so that a failed refresh is tried again
             self._reload_settings()
             watched = self._watcher.digests if self._watcher and not exact else None
             folder, source = self.cache, self.source or WorkingTree(self.repo, self.settings.sources, watched)
             if not catalog:
-                seed_cache.seed(folder, self.repo, source)
+                seed_cache.seed_catalog(folder, self.repo, source)
                 self._note_sparse()
             catalog = catalog or Catalog(folder, source, self.progress)
             catalog.source, version = source, catalog.version
@@ -84,21 +84,21 @@ class Store:
             if catalog.version != version:
                 self._note_problems(catalog)
             self._catalog = catalog
-            if looked is not None:
-                self._steady.looked = True
+            if refreshed is not None:
+                self._steady.refreshed = True
             return catalog
 
     @contextmanager
     def steady(self) -> Iterator[None]:
-        """Within this, the thread looks at the files once, however often it asks for the catalog."""
-        if hasattr(self._steady, "looked"):
+        """Within this, the thread scans the files once, however often it asks for the catalog."""
+        if hasattr(self._steady, "refreshed"):
             yield
             return
-        self._steady.looked = False
+        self._steady.refreshed = False
         try:
             yield
         finally:
-            del self._steady.looked
+            del self._steady.refreshed
 
     def _reload_settings(self) -> None:
         known, self.settings = str(self.settings.problem), settings.load(self.repo.root)
@@ -121,7 +121,7 @@ class Store:
             self.note(f"{len(problems) - _PROBLEMS_NOTED} more problems; `oak check` lists them all.")
 
     def watch(self) -> None:
-        """For a long-lived server: learn of changes from the system, instead of looking on every call."""
+        """For a long-lived server: learn of changes from the system, instead of scanning on every call."""
         from oakgit.store.watch import Watcher
 
         self._watcher = self._watcher or Watcher(self.repo)
@@ -140,7 +140,7 @@ class Store:
             derived.remove(old.path)
         return view
 
-    def view(self, source: Source, name: str) -> Self:
+    def view(self, source: RecordFiles, name: str) -> Self:
         """A read-only store of any source, with what is derived from it kept in `.oak/views/<name>`."""
         view = type(self)(self.repo.root, progress=self.progress, caller=self.caller)
         view.note, view.source, view._place = self.note, source, f"views/{name}"

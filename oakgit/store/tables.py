@@ -29,7 +29,7 @@ SCHEMA = (
     "CREATE INDEX records_unserved ON records (served) WHERE NOT served",
     "CREATE INDEX records_fixed ON records (fixed_by) WHERE fixed_by IS NOT NULL",
     "CREATE TABLE documents (number INTEGER PRIMARY KEY, json TEXT)",
-    # What history and other records say about a record, laid over what its file says.
+    # The date and author that history gives a record, and the status that commits and other records give it.
     "CREATE TABLE origins (number INTEGER PRIMARY KEY, json TEXT, committed INTEGER)",
     "CREATE TABLE overlays (number INTEGER PRIMARY KEY, json TEXT, file_status TEXT)",
     "CREATE TABLE tags (number INTEGER, tag TEXT, PRIMARY KEY (number, tag)) WITHOUT ROWID",
@@ -42,7 +42,7 @@ SCHEMA = (
     "CREATE INDEX links_by_target ON links (target)",
     "CREATE TABLE problems (number INTEGER, line INTEGER, cause TEXT, kind TEXT, key TEXT)",
     "CREATE INDEX problems_by_file ON problems (number)",
-    # The revision at which each record, removed ones too, last changed: what is derived follows this.
+    # The revision at which each record, deleted ones too, last changed. Other caches update from this.
     "CREATE TABLE changes (number INTEGER PRIMARY KEY, revision INTEGER)",
     "CREATE INDEX changes_by_revision ON changes (revision)",
     "CREATE TABLE derived (name TEXT, key TEXT, token TEXT, value TEXT, PRIMARY KEY (name, key))",
@@ -114,8 +114,8 @@ def set_meta(db: sqlite3.Connection, key: str, value: object) -> None:
     db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, dump(value)))
 
 
-def claim(db: sqlite3.Connection, inode: int) -> None:
-    """Mark a database as made here. With its inode in it, one that a clone brought is never believed."""
+def mark_as_ours(db: sqlite3.Connection, inode: int) -> None:
+    """Store the file's inode in it, so that a database that came with a clone is never trusted."""
     set_meta(db, "layout", [LAYOUT, inode])
     set_meta(db, "build", os.urandom(8).hex())
 

@@ -12,7 +12,7 @@ from oakgit.store import scan
 from oakgit.store.change_token import change_token
 
 _RECHECK_SECONDS = 30
-"""Some file systems send no events, so even a quiet tree is looked at this often."""
+"""Some file systems send no events, so even a quiet tree is scanned this often."""
 _UNWATCHED_SECONDS = 0.2
 
 
@@ -26,9 +26,9 @@ class Watcher:
         self._watching = 0.0
         """When the system's watch began, if there is one."""
         self._seen: object = None
-        self._looks: dict[str, tuple[object, scan.Look]] = {}
+        self._summaries: dict[str, tuple[object, scan.Summary]] = {}
         self._touched: set[str] = set()
-        """The last parts of the paths in events, and of their folders: the system may spell the rest anew."""
+        """The file and folder names in events. The system may spell a whole path differently."""
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
         self._thread.start()
@@ -40,7 +40,7 @@ class Watcher:
         `complete` is false where records also lie outside `oak/`, which isn't watched.
         """
         # A folder shows a new or replaced file at once, which its event doesn't.
-        paths = (f"{self._root}/{name}" for name in ("oak", ".oak/index/.gitignore", *self._looks))
+        paths = (f"{self._root}/{name}" for name in ("oak", ".oak/index/.gitignore", *self._summaries))
         state = (self._events, self._period(complete), change_token(self._repo, paths))
         changed, self._seen = state != self._seen, state
         return changed
@@ -48,23 +48,25 @@ class Watcher:
     def digests(self) -> dict[str, str]:
         """What `scan.digests` gives, from listing only the folders that may have changed."""
         touched = {self._touched.pop() for _ in range(len(self._touched))}  # more may come meanwhile
-        kept = {name: look for name, look in self._looks.items() if os.path.basename(name) not in touched}
-        self._looks = {}
+        known = {
+            name: kept for name, kept in self._summaries.items() if os.path.basename(name) not in touched
+        }
+        self._summaries = {}
 
-        def look(root: str, folder: str) -> scan.Look:
+        def summarize(root: str, folder: str) -> scan.Summary:
             try:
                 # Git and oak replace files, which shows here at once. An edit in place brings an event.
                 state = self._period(), files.signature(os.lstat(os.path.join(root, folder)), time.time_ns())
             except OSError:
-                return scan.look(root, folder)
-            is_known = folder in kept and kept[folder][0] == state
-            self._looks[folder] = kept[folder] if is_known else (state, scan.look(root, folder))
-            return self._looks[folder][1]
+                return scan.summarize(root, folder)
+            is_known = folder in known and known[folder][0] == state
+            self._summaries[folder] = known[folder] if is_known else (state, scan.summarize(root, folder))
+            return self._summaries[folder][1]
 
-        return scan.digests(self._root, look)
+        return scan.digests(self._root, summarize)
 
     def _period(self, complete: bool = True) -> object:
-        """Changes when it is time to look again, whatever else has happened."""
+        """Changes when it is time to scan again, whatever else has happened."""
         seconds = _RECHECK_SECONDS if self._watching and complete else _UNWATCHED_SECONDS
         return self._watching, time.monotonic() // seconds
 
