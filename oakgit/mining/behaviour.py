@@ -72,8 +72,8 @@ class Edit:
         self.old, self.new = Text(before.lines), Text(after.lines)
         self.changed = {key for lines in differing(before.lines, after.lines) for key in Text(lines).keys}
 
-    def takes_from(self, span: Span, keys: set[int], tokens: list[int]) -> bool:
-        """Whether it rewrites half of the lines that a commit added, and loses a token that it added.
+    def rewritten(self, span: Span, keys: set[int], tokens: list[int]) -> list[str]:
+        """The lines of a commit that it rewrites, if they are half of them and a token that it added is lost.
 
         Moving, renaming and adding to those lines leave the commit's effect in place.
         """
@@ -84,9 +84,10 @@ class Edit:
             if span[0] <= number <= span[1] and key in keys and new.keys.count(key) < old.keys.count(key)
         ]
         if not gone or 2 * len(gone) < len(keys):
-            return False
+            return []
         lines = [old.numbers[at] for at in gone if not self._only_renames(at)]
-        return bool(running_tokens(self.before, lines).intersection(tokens) - self._added_tokens)
+        lost = running_tokens(self.before, lines).intersection(tokens) - self.added_tokens
+        return [code_of(self.before.lines[line - 1]) for line in lines] if lost else []
 
     def takes_apart(self, symbol: str, own_lines: int) -> bool:
         """Whether it removes a definition or much of it, as moving code or dropping a feature does."""
@@ -106,7 +107,7 @@ class Edit:
         return list(SequenceMatcher(None, self.old.keys, self.new.keys).get_opcodes())
 
     @cached_property
-    def _added_tokens(self) -> set[int]:
+    def added_tokens(self) -> set[int]:
         old = set(self.old.keys)
         added = (n for key, n in zip(self.new.keys, self.new.numbers, strict=True) if key not in old)
         return set(token_checksums([self.after.lines[number - 1] for number in added]))

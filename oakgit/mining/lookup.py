@@ -9,6 +9,7 @@ from oakgit.code.selection import role
 from oakgit.code.source import Source
 from oakgit.mining.behaviour import Edit, running_tokens
 from oakgit.mining.checksums import ENOUGH_IF_MOVED, Span, Text, file_name
+from oakgit.mining.selection import terms
 from oakgit.parsing import local_day
 from oakgit.records.anchors import Anchor
 from oakgit.store.filters import Filter
@@ -30,6 +31,8 @@ class MinedCommit(TypedDict):
     facts: dict[str, str]
     """The first six fields of a `PastChange`."""
     hunks: list[MinedHunk]
+    one_hunk: bool
+    """Whether it changed source code in only one place."""
     filter_keys: list[int]
 
 
@@ -126,11 +129,8 @@ class History:
             if any(hunk["explained"] for hunk, _ in undone) or 2 * len(undone) > len(hunks):
                 found.append(_past(commit, after, undone[0][1], undone=True))
             for hunk, span in self._in_effect(commit, touched, before, edit.old):
-                added = set(hunk["after"]) - set(hunk["before"])
-                if edit.takes_from(span, added, hunk["tokens"]):
-                    past = _past(commit, before, span)
-                    if not (past.symbol and edit.takes_apart(past.symbol, len(added))):
-                        found.append(past)
+                if _changes_effect(commit, hunk, edit, span):
+                    found.append(_past(commit, before, span))
         return once_each(ranked(self._unrecorded(found)))
 
     def _candidates(self, path: str, keys: list[int]) -> Iterator[tuple[MinedCommit, list[MinedHunk]]]:
@@ -195,9 +195,21 @@ def _undone(commit: MinedCommit, hunk: MinedHunk, edit: Edit) -> Span | None:
     gone = [key for key in added if edit.new.keys.count(key) < edit.old.keys.count(key)]
     if not was_at or 4 * len(gone) < 3 * len(added) or not _matters(commit, hunk, edit.before, was_at):
         return None
+    reused = edit.added_tokens.intersection(hunk["tokens"])
+    if reused and set(before) <= set(after) and 2 * len(reused) >= len(hunk["tokens"]):
+        return None  # what it added is there still, written another way
     around = edit.before.definition_at(*was_at)
     # A definition that is gone has most likely moved to another file, with its fix.
     return span if _is_revert(commit) or not around or edit.after.find(around.symbol) else None
+
+
+def _changes_effect(commit: MinedCommit, hunk: MinedHunk, edit: Edit, span: Span) -> bool:
+    """Whether an edit rewrites the lines that a commit was made for, and not some that came along."""
+    added, around = set(hunk["after"]) - set(hunk["before"]), edit.before.definition_at(*span)
+    lines = edit.rewritten(span, added, hunk["tokens"])
+    if not lines or (around and edit.takes_apart(around.symbol, len(added))):
+        return False
+    return commit["one_hunk"] or bool(terms(" ".join(lines)) & terms(commit["facts"]["subject"]))
 
 
 def _matters(commit: MinedCommit, hunk: MinedHunk, source: Source, span: Span) -> bool:

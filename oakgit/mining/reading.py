@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from oakgit import files, redaction
+from oakgit.code.selection import role
 from oakgit.git import history, patches
 from oakgit.git.history import Commit
 from oakgit.git.patches import Hunk
@@ -65,7 +66,7 @@ def read_in_background(repo: Repo) -> None:
 
 
 def _cache(catalog: Catalog) -> Derived:
-    return Derived(catalog, "mined history", 2)
+    return Derived(catalog, "mined history", 3)
 
 
 def _read_new(store: Store, state: dict[str, Any], limit: int, also: str | None) -> dict[str, Any]:
@@ -94,7 +95,10 @@ def _mine(repo: Repo, commits: list[Commit]) -> Iterator[MinedCommit]:
         if hunks := selection.chosen(kind, commit.message, diffs.get(commit.id, [])):
             keys = {key for hunk, explained in hunks for key in _filter_keys(kind, hunk, explained)}
             mined = [_mined_hunk(hunk, explained) for hunk, explained in hunks]
-            yield MinedCommit(facts=_facts(commit, kind), hunks=mined, filter_keys=list(keys))
+            one_hunk = sum(role(hunk.path) == "source" for hunk in diffs[commit.id]) <= 1
+            yield MinedCommit(
+                facts=_facts(commit, kind), hunks=mined, one_hunk=one_hunk, filter_keys=list(keys)
+            )
 
 
 def _filter_keys(kind: str, hunk: Hunk, explained: bool) -> set[int]:
