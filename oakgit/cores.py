@@ -27,7 +27,7 @@ may_fork = False
 """Set by the `oak` command. A server has threads, and a library shouldn't fork its user's program."""
 
 
-def beside(work: Callable[[], Result]) -> Callable[[], Result | None]:
+def in_child(work: Callable[[], Result]) -> Callable[[], Result | None]:
     """Start `work` in a child. What this returns waits for its result, and gives None if there is none."""
     if not may_fork or sys.platform == "win32":
         return lambda: None
@@ -67,7 +67,7 @@ def _collect(child: int, reading: int) -> Any:
         return pickle.loads(answer)
 
 
-def spread(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """As `map`, for a function with no side effects. The items are produced in this process."""
     from functools import partial
 
@@ -81,7 +81,7 @@ def spread(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
     remaining = iter(items)
     yield from map(function, islice(remaining, _BEFORE_FORKING if cores > 1 else None))
     chunks = iter(lambda: list(islice(remaining, _CHUNK_SIZE)), [])
-    started = ((chunk, beside(partial(each, chunk))) for chunk in chunks)
+    started = ((chunk, in_child(partial(each, chunk))) for chunk in chunks)
     running = list(islice(started, cores))
     while running:
         chunk, collect = running.pop(0)

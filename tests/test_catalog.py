@@ -187,7 +187,7 @@ def double(number):
     if number == 700 and os.getpid() != parent:
         os.kill(os.getpid(), signal.SIGKILL)
     return number * 2
-print(list(cores.spread(double, range(2000))) == list(range(0, 4000, 2)))
+print(list(cores.parallel_map(double, range(2000))) == list(range(0, 4000, 2)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "True\n"
 
@@ -198,7 +198,7 @@ def test_the_work_is_done_here_if_the_system_refuses_a_fork(monkeypatch):
 
     monkeypatch.setattr(cores, "may_fork", True)
     monkeypatch.setattr(os, "fork", refuse)
-    assert list(cores.spread(str, range(2000))) == list(map(str, range(2000)))
+    assert list(cores.parallel_map(str, range(2000))) == list(map(str, range(2000)))
 
 
 def test_a_file_whose_name_is_not_utf8_is_reported(project):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from oakgit.elsewhere.combined import origin_of
-from oakgit.records.standing import PROPOSED, REJECTED, standing
+from oakgit.records.adoption import PROPOSED, REJECTED, unadopted
 
 if TYPE_CHECKING:
     from oakgit.context.question import Found
@@ -18,7 +18,7 @@ IN_FULL = 3
 
 _FETCH = " oak_fetch gives one in full."
 _MOST_BYTES = 9_000  # Claude Code puts more than 10,000 characters in a file, where the model won't see it
-STANDINGS = {PROPOSED: "proposal, not yet decided", REJECTED: "rejected option, not to be reopened"}
+UNADOPTED_LABELS = {PROPOSED: "proposal, not yet decided", REJECTED: "rejected option, not to be reopened"}
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def note_on(found: Found, *, in_full: bool) -> Note:
     warnings = "; ".join(
         filter(None, [f"may be out of date: {found.drift.note}" if found.drift else None, found.pair])
     )
-    kind = STANDINGS.get(standing(record) or "", record.type)
+    kind = UNADOPTED_LABELS.get(unadopted(record) or "", record.type)
     label = f"[{record.id}] {kind}{place}{f' ({warnings})' if warnings else ''}:"
     return Note(record.id, label, _said(found), FULL_BYTES if in_full else LINE_BYTES, found.why, found.file)
 

@@ -11,9 +11,9 @@ from oakgit.context.touches import Touch
 from oakgit.elsewhere.combined import ALL, HERE, Combined, combined, is_outside, origin_of
 from oakgit.errors import UsageError
 from oakgit.evidence.drift import Drift, drift_of
+from oakgit.records.adoption import unadopted
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
-from oakgit.records.standing import standing
 from oakgit.store.filters import Filter
 from oakgit.store.links import open_pairs
 from oakgit.store.store import Store
@@ -162,7 +162,7 @@ def _for_file(
     return [
         Found(records[id], "anchor" if id in anchors else "code", touch.path, anchors.get(id))
         for id in ids
-        if id in records and (records[id].is_live or standing(records[id]))
+        if id in records and (records[id].is_live or unadopted(records[id]))
     ]
 
 

@@ -18,8 +18,8 @@ from oakgit.evidence.factors import factors
 from oakgit.index.knowledge import index_of, passages
 from oakgit.parsing import several
 from oakgit.prose import unquoted
+from oakgit.records.adoption import REJECTED, unadopted
 from oakgit.records.model import DEFAULT_IMPORTANCE, Record
-from oakgit.records.standing import REJECTED, standing
 from oakgit.search.ranking import rank
 from oakgit.search.relevance import HIGH, MEDIUM
 from oakgit.store.store import Store
@@ -69,7 +69,7 @@ class Searcher:
         self._store, self._records = store, combined(store, wait=wait)
         self._index = index_of(store, self._records, wait=wait, download=download)
         decisions = self._records.by_number(self._records.numbers(CLOSED_DECISIONS, repo)[-_MOST_CLOSED:])
-        rejected = [number for number, record in decisions.items() if standing(record) == REJECTED]
+        rejected = [number for number, record in decisions.items() if unadopted(record) == REJECTED]
         self._allowed = np.array([*self._records.numbers(KNOWLEDGE, repo), *rejected], np.int64)
 
     def for_error(self, output: str) -> list[Candidate]:

@@ -10,10 +10,10 @@ from oakgit.evidence.categories import category
 from oakgit.evidence.confidence import GroupEvidence, Term
 from oakgit.evidence.drift import Drift, drift_of
 from oakgit.prose import shorten
+from oakgit.records.adoption import PROPOSED, REJECTED, unadopted
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import overlap
 from oakgit.records.model import Record
-from oakgit.records.standing import PROPOSED, REJECTED, standing
 from oakgit.store.store import Store
 
 STANDINGS = ("active", "reinforced", "contradicted", "obsolete")
@@ -116,7 +116,7 @@ def _distinct(values: Iterable[str | None]) -> tuple[str, ...]:
 
 def _actions(group: GroupEvidence, kind: str, memory: Record, drift: Drift | None) -> Iterator[str]:
     first = group.members[0]
-    if decided := standing(first):
+    if decided := unadopted(first):
         yield _UNADOPTED[decided]
         return
     if not first.is_live:

@@ -141,7 +141,7 @@ def _build_in_memory(store: Store, model: Model | None, corpus: Corpus, *, wait:
 def _documents(store: Store, corpus: Corpus, numbers: list[int]) -> Iterable[Document]:
     remaining = iter(store.progress(numbers, "Indexing", len(numbers)))
     if corpus.is_slow:
-        return chain.from_iterable(cores.spread(lambda number: list(corpus.read([number])), remaining))
+        return chain.from_iterable(cores.parallel_map(lambda number: list(corpus.read([number])), remaining))
     return chain.from_iterable(map(corpus.read, iter(lambda: list(islice(remaining, 100)), [])))
 
 

@@ -14,9 +14,9 @@ from oakgit.evidence.targets import places
 from oakgit.journal import events, journal
 from oakgit.learnings.browsing import LIVE
 from oakgit.prose import shorten
+from oakgit.records.adoption import REJECTED, unadopted
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
-from oakgit.records.standing import REJECTED, standing
 from oakgit.search.coverage import coverage
 from oakgit.search.find import search
 from oakgit.search.hits import Hit, snippet
@@ -109,7 +109,7 @@ def _known(store: Store, topic: str, paths: tuple[str, ...], limit: int, least: 
 def _rejected(store: Store, topic: str) -> list[Hit]:
     """The options on a topic that were turned down, which are closed and yet worth knowing."""
     hits = search(store, topic, scope="memory", where=CLOSED_DECISIONS, repo=".", relevant=True).results
-    return [hit for hit in hits if standing(store.catalog().get(hit.id)) == REJECTED]
+    return [hit for hit in hits if unadopted(store.catalog().get(hit.id)) == REJECTED]
 
 
 def _passes(learning: Learning, least: float) -> bool:

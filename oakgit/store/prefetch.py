@@ -38,7 +38,7 @@ def model_setting(repo: Repo) -> str | None:
 def start(root: str | None = None) -> None:
     """Fork the child, unless the imports are done already."""
     if "oakgit.store.store" not in sys.modules:
-        _children.append(cores.beside(lambda: _ask_all(Repo.find(root))))
+        _children.append(cores.in_child(lambda: _ask_all(Repo.find(root))))
 
 
 def _ask_all(repo: Repo) -> dict[str, Any]:

@@ -59,7 +59,7 @@ def update(db: sqlite3.Connection, source: RecordFiles, stale: list[Stale], prog
     """Read the stale files, then update what depends on them: duplicates, dates and overlays."""
     changed: set[int] = set()
     files = _changed_files(db, source, progress(stale, "Reading records", len(stale)), changed)
-    for number, record, flaws in cores.spread(_parse, files):
+    for number, record, flaws in cores.parallel_map(_parse, files):
         if record:
             tables.insert(db, number, record)
         db.executemany("INSERT INTO problems VALUES (?, ?, ?, ?, ?)", [(number, *flaw) for flaw in flaws])

@@ -79,7 +79,7 @@ def digests(
     while level:
         if fork and len(level) >= _MANY_FOLDERS:
             own_half, other_half = level[1::2], level[::2]
-            collect = cores.beside(partial(each, other_half))
+            collect = cores.in_child(partial(each, other_half))
             summaries = each(own_half) | (collect() or each(other_half))
         else:
             summaries = each(level)

@@ -94,7 +94,7 @@ def _jsonl(store: Store, records: Iterable[Record]) -> Iterator[bytes]:
             text = text.replace(mark, f"\\u{ord(mark):04x}")
         return f"{text}\n".encode()
 
-    return cores.spread(line, records)
+    return cores.parallel_map(line, records)
 
 
 def _markdown(record: Record, data: bytes) -> str | None:

@@ -33,7 +33,7 @@ class ImportedRecord:
 
 def mask_and_title(items: Sequence[Item], writer: Writer) -> None:
     """Mask first: a title may cut a secret short, and it would no longer be recognised."""
-    checked = zip(items, cores.spread(_has_secret, items), strict=True)
+    checked = zip(items, cores.parallel_map(_has_secret, items), strict=True)
     for item, has_secret in writer.store.progress(checked, "Checking for secrets", len(items)):
         if has_secret:
             masked = Record(**{name: writer.mask(value) for name, value in vars(item.record).items()})
@@ -73,7 +73,7 @@ def write(writer: Writer, batch: ImportBatch, overwrite: bool) -> dict[str, list
     missing = [item for item in items if item.record.path not in existing]
     deleted = set() if overwrite else _deleted_here(writer.repo, missing)
     anchors = _inferred_anchors(writer.repo, missing)
-    rendered = zip(items, cores.spread(_render, items), strict=True)
+    rendered = zip(items, cores.parallel_map(_render, items), strict=True)
     for item, file in writer.store.progress(rendered, "Importing", len(items)):
         record = item.record
         if record.path in deleted:

@@ -1,4 +1,4 @@
-"""Decisions that were never adopted. oak's own statuses can't tell, so this reads their authors' word."""
+"""Decisions that were never adopted. oak's statuses don't say, so this reads `source_status`."""
 
 import re
 
@@ -12,7 +12,7 @@ _WORDS = {
 }
 
 
-def standing(record: Record) -> str | None:
+def unadopted(record: Record) -> str | None:
     """PROPOSED for a decision that is still open, REJECTED for an option that was turned down, else None."""
     word = record.extra.get("source_status")
     kind = {"active": PROPOSED, "resolved": REJECTED}.get(record.status)
