@@ -191,7 +191,7 @@ def _add(writer: Writer, record: Record, matches: list[Match]) -> Saved:
 def _other(match: Match) -> Other:
     link = next((link for link in match.relation.links if link != "resembles"), "similar")
     record = match.record
-    return Other(record.id, record.title, link, match.score, match.reason, shorten(record.text, _QUOTED))
+    return Other(record.id, record.title, link, match.score, match.reason, shorten(record.quotation, _QUOTED))
 
 
 def check(text: str | None, title: str | None) -> None:
