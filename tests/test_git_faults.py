@@ -46,6 +46,15 @@ def test_a_change_to_a_tracked_file_queues_while_another_commit_runs_its_hooks(p
     assert record.status == "resolved" and "Half a thought" in record.body
 
 
+def test_a_memory_that_supersedes_one_with_a_queued_change_has_its_own_subject(project):
+    old = project.oak.remember(FACTS[0])
+    project.git("bisect", "start")
+    project.oak.edit(old.id, importance=9)
+    new = project.oak.remember("Billing rounds half even", supersedes=[old.id])
+    last = project.oak.status().waiting[-1]
+    assert (last.id, last.subject) == (new.id, 'remember "Billing rounds half even"')
+
+
 def test_a_commit_whose_editor_is_open_succeeds(project, impatient, tmp_path):
     editor = script(tmp_path / "editor", "touch .git/running", until("test -e .git/go"), 'echo Mine > "$1"')
     command = ["git", "-c", f"core.editor={editor}", "commit", "--quiet", "--allow-empty"]

@@ -33,12 +33,12 @@ class Draft:
 
     def text(self, path: str) -> str | None:
         """A file as it will be, or None if there will be none."""
-        if path not in self._after:
+        if path not in self._before:
             text = waiting.on_disk(self.repo.root, path)
             for change in self.queued.get(path, ()):
                 text = waiting.replay(change, text)
-            self._before[path] = self._after[path] = text
-        return self._after[path]
+            self._before[path] = text
+        return self._after.get(path, self._before[path])
 
     def put(self, path: str, text: str | None, id: str | None) -> None:
         """`id` is that of the record in the file, if it has one."""
@@ -48,6 +48,7 @@ class Draft:
             self._ids[path] = id
 
     def changed(self) -> list[str]:
+        """In the order in which they were put, since the first one names the write."""
         return [path for path, text in self._after.items() if text != self._before[path]]
 
     def submit(
