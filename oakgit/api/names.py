@@ -124,19 +124,19 @@ from oakgit.store.prefetch import forget as forget_prefetched
 from oakgit.store.store import Store
 from oakgit.team.changes import Change
 from oakgit.team.check.check import Checked, check
-from oakgit.team.comment import annotation
-from oakgit.team.comment import annotations as review_annotations
-from oakgit.team.comment import details as change_details
-from oakgit.team.comment import effect as change_effect
-from oakgit.team.comment import markdown as review_markdown
-from oakgit.team.hazards import Finding
+from oakgit.team.findings import Finding
 from oakgit.team.merge.driver import drive as run_merge_driver
 from oakgit.team.merge.driver import install_driver
 from oakgit.team.merge.merging import Merged, merge
 from oakgit.team.news import News, news
 from oakgit.team.proposing.proposal import Proposal as BranchProposal
 from oakgit.team.proposing.proposal import propose
-from oakgit.team.review import Review, confirm_review, review
+from oakgit.team.review.comment import annotation
+from oakgit.team.review.comment import annotations as review_annotations
+from oakgit.team.review.comment import details as change_details
+from oakgit.team.review.comment import effect as change_effect
+from oakgit.team.review.comment import markdown as review_markdown
+from oakgit.team.review.review import Review, confirm_review, review
 from oakgit.transfer.apply.shared import ImportedRecord
 from oakgit.transfer.backup import Backup, backup
 from oakgit.transfer.batch import Remark

@@ -6,6 +6,7 @@ import os
 import sqlite3
 
 from oakgit import files, parsing
+from oakgit.git.ignored_folders import derived_folder
 from oakgit.journal import presence
 
 TYPE_CHECKING = False
@@ -63,7 +64,7 @@ def uri(path: str, options: str) -> str:
 
 def location(repo: Repo) -> str:
     """Where the database is. It has another name for as long as OAK's own database is at `PATH`."""
-    folder = files.derived_folder(repo.root, "ci")
+    folder = derived_folder(repo.root, "ci")
     usual = os.path.join(folder, os.path.basename(PATH))
     fallback = os.path.join(folder, _FALLBACK_NAME)
     if is_foreign(usual):
@@ -135,7 +136,7 @@ def drop_search_index(root: str) -> None:
     """Tantivy only marks a document as deleted, so a deleted session's words would stay on disk."""
     from oakgit.store import derived
 
-    derived.remove(os.path.join(files.derived_folder(root, "index"), SEARCH_INDEX))
+    derived.remove(os.path.join(derived_folder(root, "index"), SEARCH_INDEX))
 
 
 def is_damage(error: sqlite3.Error) -> bool:

@@ -10,6 +10,7 @@ from contextlib import closing
 from oakgit import files
 from oakgit.database import database
 from oakgit.errors import OakError
+from oakgit.git.ignored_folders import derived_folder
 from oakgit.git.repo import Repo
 from oakgit.store.seed_cache import seed
 
@@ -17,7 +18,7 @@ from oakgit.store.seed_cache import seed
 def copy_from_main_checkout(repo: Repo, db: sqlite3.Connection) -> None:
     """Fill a database that has read no journal yet. If this fails, the journals are read as usual."""
     main = Repo(os.path.dirname(repo.common_dir), repo.common_dir, repo.common_dir)
-    folder = files.derived_folder(repo.root, "index")
+    folder = derived_folder(repo.root, "index")
 
     def copy() -> None:
         path = database.location(main)

@@ -23,6 +23,6 @@ def open_personal(store: Store, *, create: bool = False) -> Store:
             raise OakError(f"There are no personal memories in {root}. `oak remember --personal` writes one.")
         os.makedirs(root, mode=0o700, exist_ok=True)
         git_dir = os.path.join(root, ".git")
-        Repo(root, git_dir, git_dir).git("init", "--quiet", "--template=")
+        Repo(root, git_dir, git_dir).init()
     # No agent works in this repository, so a write has no later commit to wait for.
     return Store(root, note=store.note, progress=store.progress, caller=Caller.PERSON)

@@ -17,7 +17,7 @@ def of_repo(store: Store, repo: str | None) -> Store:
     if repo not in remotes.remote_names(store.repo):
         if repo == personal.NAME:
             return personal.open_personal(store)
-        origin = store.repo.git("config", "remote.origin.url", ok=(0, 1)).strip().removesuffix(".git")
+        origin = (store.repo.personal("remote.origin.url") or "").removesuffix(".git")
         if origin.endswith((f"/{repo}", f":{repo}")):
             return store
     return remotes.open_remote(store, repo)

@@ -5,8 +5,6 @@ from itertools import pairwise, takewhile
 
 from oakgit.git.repo import NO_HOOKS, Repo
 
-_PUSH_SECONDS = 600
-
 
 def tips(repo: Repo) -> list[str]:
     """What each branch, remote branch and tag points at."""
@@ -102,11 +100,6 @@ def is_branch_name(repo: Repo, name: str) -> bool:
 
 def set_branch(repo: Repo, name: str, commit: str, *, force: bool) -> None:
     repo.git("branch", "--no-track", *(["--force"] if force else []), name, commit)
-
-
-def push(repo: Repo, remote: str, branch: str, env: dict[str, str]) -> None:
-    ref = f"refs/heads/{branch}"
-    repo.git("push", "--set-upstream", remote, f"{ref}:{ref}", seconds=_PUSH_SECONDS, env=env)
 
 
 def reflog(repo: Repo, branch: str) -> list[tuple[str, int, str]]:

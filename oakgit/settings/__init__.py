@@ -11,6 +11,7 @@ import os
 
 from oakgit import files
 from oakgit.errors import FileError
+from oakgit.git.ignored_folders import derived_folder
 from oakgit.git.repo import Repo
 
 PATH = ".oak/config.yaml"
@@ -76,7 +77,7 @@ def load(root: str) -> Settings:
         else:
             values, last_good = config_file.read_from_disk(root, last_good)
         if os.access(root if absent else os.path.join(root, ".oak"), os.W_OK):
-            cache = os.path.join(files.derived_folder(root, "index"), os.path.basename(_CACHE))
+            cache = os.path.join(derived_folder(root, "index"), os.path.basename(_CACHE))
             files.write_atomic(cache, json.dumps([token, values, last_good]).encode())
     vars(settings).update(values)
     return settings

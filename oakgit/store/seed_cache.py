@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 
 from oakgit import files
 from oakgit.errors import OakError
+from oakgit.git.ignored_folders import derived_folder
 from oakgit.git.repo import Repo
 from oakgit.store import tables
 from oakgit.store.sources import CommitTree, RecordFiles, WorkingTree
@@ -26,7 +27,7 @@ def seed(folder: str, root: str, database: str, copy_database: Callable[[], None
         # A copy of a read-only index would be read-only too.
         if os.access(files.inside(root, database), os.W_OK):
             copy_database()
-            copytree(os.path.join(files.derived_folder(root, "index"), index), os.path.join(folder, index))
+            copytree(os.path.join(derived_folder(root, "index"), index), os.path.join(folder, index))
 
 
 def seed_catalog(folder: str, repo: Repo, source: RecordFiles) -> None:
@@ -40,7 +41,7 @@ def seed_catalog(folder: str, repo: Repo, source: RecordFiles) -> None:
     root = repo.root if is_commit else os.path.dirname(repo.common_dir)
 
     def copy() -> None:
-        original = os.path.join(files.derived_folder(root, "index"), tables.FILE)
+        original = os.path.join(derived_folder(root, "index"), tables.FILE)
         _copy_catalog(original, os.path.join(folder, tables.FILE), is_commit)
 
     seed(folder, root, f".oak/index/{tables.FILE}", copy, "knowledge")

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self
 
-from oakgit import files, settings
+from oakgit import settings
+from oakgit.git.ignored_folders import derived_folder
 from oakgit.git.repo import Repo
 from oakgit.store import seed_cache
 from oakgit.store.caller import Caller
@@ -60,7 +61,7 @@ class Store:
     @property
     def cache(self) -> str:
         """The folder for what is derived from this store. Anything in it may vanish."""
-        return files.derived_folder(self.repo.root, self._place)
+        return derived_folder(self.repo.root, self._place)
 
     def catalog(self, *, wait: bool = True, exact: bool = False) -> Catalog:
         """The records as they are now. `exact` scans the files even if a watcher has seen no change."""

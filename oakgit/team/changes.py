@@ -13,10 +13,10 @@ from oakgit.store import fixes
 from oakgit.store.catalog import Catalog
 from oakgit.store.record_history import record_changes
 from oakgit.team.diffs import Versions
-from oakgit.team.hazards import shown
+from oakgit.writes.messages import masked_line
 
 _LONGEST_TEXT = 1_000
-_BOOKKEEPING = ("id", "archived", *STATUS_FIELDS)
+_UNLISTED_FIELDS = ("id", "archived", *STATUS_FIELDS)
 
 
 @dataclass(frozen=True)
@@ -45,17 +45,17 @@ def describe(repo: Repo, catalog: Catalog, old: str, new: str, found: list[Versi
     for change in reversed(record_changes(repo, [new, f"^{old}"]) if found else []):
         by_path.setdefault(change.path, []).append(change.commit)
     changes = {change.id: change for change in (_change(each, by_path.get(each.path, [])) for each in found)}
-    for record, action, step in _moved_from_outside(repo, catalog, old, new, found):
+    for record, action, step in _indirect_status_changes(repo, catalog, old, new, found):
         known = changes.get(record.id)
         if known is None or known.status != record.status:
             action = "added" if known and known.action == "added" else action
-            changes[record.id] = _told(record, action, step, known.fields if known else ())
+            changes[record.id] = _make_change(record, action, step, known.fields if known else ())
         else:
             changes[record.id] = replace(known, superseded_by=record.superseded_by)
     return list(changes.values())
 
 
-def _moved_from_outside(
+def _indirect_status_changes(
     repo: Repo, catalog: Catalog, old: str, new: str, found: list[Versions]
 ) -> Iterator[tuple[Record, str, Transition]]:
     """The records whose status comes from a fix commit or a successor's link, and not from their own file."""
@@ -75,23 +75,23 @@ def _moved_from_outside(
 
 def _change(each: Versions, commits: list[history.Commit]) -> Change:
     before, after = each.before, each.after
-    told = _provenance(commits[-1]) if commits else Transition()
+    origin = _provenance(commits[-1]) if commits else Transition()
     if before and after:
-        changed = tuple(map(shown, differing(before, after, _BOOKKEEPING)))
+        changed = tuple(map(masked_line, differing(before, after, _UNLISTED_FIELDS)))
         if before.status != after.status:
             step = after.resolved if after.status in CLOSED else after.reopened or after.moved
-            return _told(after, _status_action(after), step or told, changed)
+            return _make_change(after, _status_action(after), step or origin, changed)
         if before.archived != after.archived:
-            return _told(after, "archived" if after.archived else "unarchived", told, changed)
+            return _make_change(after, "archived" if after.archived else "unarchived", origin, changed)
         if after.confirmed and after.confirmed != before.confirmed:
             rest = tuple(name for name in changed if name not in ("confirmed", "fingerprints", "names"))
-            return _told(after, "confirmed", after.confirmed, rest)
+            return _make_change(after, "confirmed", after.confirmed, rest)
         editors = dict.fromkeys(filter(None, (provenance(commit).by for commit in commits)))
-        return _told(after, "edited", replace(told, by=" and ".join(editors) or None), changed)
+        return _make_change(after, "edited", replace(origin, by=" and ".join(editors) or None), changed)
     if after:
-        return _told(after, "added", replace(_origin(after), by=after.author or told.by))
+        return _make_change(after, "added", replace(_origin(after), by=after.author or origin.by))
     assert before
-    return _told(before, "deleted", told)
+    return _make_change(before, "deleted", origin)
 
 
 def _status_action(record: Record) -> str:
@@ -104,18 +104,21 @@ def _origin(record: Record) -> Transition:
 
 def _provenance(commit: history.Commit) -> Transition:
     """The subject of a person's own commit is their reason."""
-    told = provenance(commit)
-    return told if told.reason or commit.trailers("Oak-Id") else replace(told, reason=commit.subject)
+    origin = provenance(commit)
+    return origin if origin.reason or commit.trailers("Oak-Id") else replace(origin, reason=commit.subject)
 
 
-def _told(record: Record, action: str, step: Transition, changed: tuple[str, ...] = ()) -> Change:
+def _make_change(record: Record, action: str, step: Transition, changed: tuple[str, ...] = ()) -> Change:
     by, session, agent, reason = (
-        text and shown(text) for text in (step.by, step.session, step.agent, step.reason)
+        text and masked_line(text) for text in (step.by, step.session, step.agent, step.reason)
     )
-    identity = (record.id, record.path, shown(record.title), record.type, record.status)
+    identity = (record.id, record.path, masked_line(record.title), record.type, record.status)
     is_new = action == "added" or "body" in changed
     text = (
-        shorten(after_title(shown(record.title), shown(headings_as_labels(record.body))), _LONGEST_TEXT)
+        shorten(
+            after_title(masked_line(record.title), masked_line(headings_as_labels(record.body))),
+            _LONGEST_TEXT,
+        )
         if is_new
         else ""
     )

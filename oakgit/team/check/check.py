@@ -17,11 +17,12 @@ from oakgit.records import read
 from oakgit.records.model import LINKS, Record, is_shared
 from oakgit.store.filters import EVERYTHING
 from oakgit.store.store import Store
-from oakgit.team.check.fix import mend
+from oakgit.team.check.fix import apply_fixes
 from oakgit.team.check.misapplied_edits import misapplied_edits
-from oakgit.team.check.scan_secrets import sweep
-from oakgit.team.hazards import Finding, flaws, line_at, shown
+from oakgit.team.check.scan_secrets import scan_files
+from oakgit.team.findings import Finding, check_file, line_at
 from oakgit.transfer.fields import ORIGIN
+from oakgit.writes.messages import masked_line
 
 
 @dataclass(frozen=True)
@@ -36,20 +37,20 @@ class Checked:
 
 
 def check(store: Store, *, strict: bool = False, fix: bool = False, staged: bool = False) -> Checked:
-    """Check every record. `strict` makes problems of the warnings, and `fix` first mends what is safe.
+    """Check every record. `strict` turns warnings into errors, and `fix` first fixes what it safely can.
 
     `staged` is for a commit hook: it reads each file as it is staged, and applies the team's `enforcement`.
     """
     found, fixed, commit = _findings(store), [], None
     if fix and found:
-        commit = mend(store, found).commit
+        commit = apply_fixes(store, found).commit
         before, found = found, _findings(store)
         left = {(each.path, each.kind, each.message) for each in found}
         fixed = [each for each in before if (each.path, each.kind, each.message) not in left]
     if staged:
         found = _as_staged(store.repo, found)
-        if lack := unrecorded(store):
-            found.append(Finding(settings.PATH, 1, "unrecorded", lack))
+        if message := unrecorded(store):
+            found.append(Finding(settings.PATH, 1, "unrecorded", message))
     if strict:
         found = [replace(each, severity="error") for each in found]
     problems = tuple(each for each in found if each.severity == "error")
@@ -64,22 +65,24 @@ def _findings(store: Store) -> list[Finding]:
         kind = Flaw.BROKEN if error.kind is Flaw.TOO_LARGE else error.kind
         line = _line(root, error.path, r"^id *:") if kind is Flaw.DUPLICATE_ID else error.line
         severity = "error" if is_shared(error.path) else "warning"
-        found.append(Finding(error.path, line, kind.value, shown(error.cause), severity))
+        found.append(Finding(error.path, line, kind.value, masked_line(error.cause), severity))
     reported = {each.path for each in found}
-    unread = "\n".join(_text(root, path) for path in reported if not catalog.find(path))
-    found += [each for each in sweep(store) if each.kind != "symlink" or each.path not in reported]
+    broken_texts = "\n".join(_text(root, path) for path in reported if not catalog.find(path))
+    found += [each for each in scan_files(store) if each.kind != "symlink" or each.path not in reported]
     records = catalog.with_links_or_unknown_keys()
     known = set(catalog.ids())
     found += [
-        *_dangling(root, records, known, unread),
+        *_dangling_links(root, records, known, broken_texts),
         *_cycles(store, records, known),
-        *_slips(root, records),
+        *_misspelt_keys(root, records),
     ]
     found += misapplied_edits(store.repo, catalog)
     for claim, trace in traces(store, claims_in(catalog, LIVE_MEMORIES)).items():
         if trace.state == GONE and claim.fingerprint != GONE:
             line = _line(root, claim.record_path, re.escape(claim.anchor))
-            message = shown(f"{claim.anchor} is gone; resolve the memory, or anchor it anew with `oak edit`")
+            message = masked_line(
+                f"{claim.anchor} is gone; resolve the memory, or anchor it anew with `oak edit`"
+            )
             found.append(Finding(claim.record_path, line, "dead_anchor", message, "warning", claim.id))
     return sorted(found, key=lambda each: (each.path, each.line, each.message))
 
@@ -88,7 +91,7 @@ def _as_staged(repo: Repo, found: list[Finding]) -> list[Finding]:
     """The findings, but from git's index wherever that differs from the working tree."""
     staged = commits.staged_versions(repo, "oak", ".md")
     kept = [each for each in found if each.path not in staged]
-    return kept + [flaw for path, data in staged.items() if data for flaw in flaws(path, data)]
+    return kept + [flaw for path, data in staged.items() if data for flaw in check_file(path, data)]
 
 
 def _text(root: str, path: str) -> str:
@@ -103,16 +106,18 @@ def _line(root: str, path: str, pattern: str) -> int:
     return line_at(match.string, match.start()) if match else 1
 
 
-def _dangling(root: str, records: list[Record], known: set[str], unread: str) -> Iterator[Finding]:
+def _dangling_links(
+    root: str, records: list[Record], known: set[str], broken_texts: str
+) -> Iterator[Finding]:
     for record in records:
         links = [(link, id) for link in LINKS for id in getattr(record, link)]
         if record.superseded_by:
             links.append(("superseded_by", record.superseded_by))
         for link, id in links:
             # A link to a broken file is that file's problem.
-            if id.lower() not in known and not re.search(rf"(?im)^id *: *\W?{re.escape(id)}\b", unread):
+            if id.lower() not in known and not re.search(rf"(?im)^id *: *\W?{re.escape(id)}\b", broken_texts):
                 line = _line(root, record.path, re.escape(id))
-                message = shown(f"{link}: no record has the id {id}")
+                message = masked_line(f"{link}: no record has the id {id}")
                 yield Finding(record.path, line, "dangling", message, "error", record.id, id)
 
 
@@ -126,7 +131,7 @@ def _cycles(store: Store, records: list[Record], known: set[str]) -> Iterator[Fi
             record = store.catalog().get(cycle[0])
             graph[cycle[0]].discard(cycle[1])
             line = _line(store.repo.root, record.path, f"^{link}")
-            message = shown(f"a cycle: {f' {link} '.join(cycle)}; remove one of these links")
+            message = masked_line(f"a cycle: {f' {link} '.join(cycle)}; remove one of these links")
             yield Finding(record.path, line, "cycle", message, "error", record.id)
 
 
@@ -138,7 +143,7 @@ def _cycle(graph: dict[str, set[str]]) -> list[str]:
     return []
 
 
-def _slips(root: str, records: list[Record]) -> Iterator[Finding]:
+def _misspelt_keys(root: str, records: list[Record]) -> Iterator[Finding]:
     """Any key is allowed, but `stauts: resolved` leaves a memory active."""
     # An imported record keeps its foreign keys on purpose.
     records = [record for record in records if ORIGIN not in record.extra]
@@ -148,5 +153,5 @@ def _slips(root: str, records: list[Record]) -> Iterator[Finding]:
         for key in record.extra:
             if near.get(key) and near[key] != [plainyaml.normal(key)]:
                 line = _line(root, record.path, f"^{re.escape(key)}")
-                message = shown(f"unknown key {key!r}; did you mean {near[key][0]!r}?")
+                message = masked_line(f"unknown key {key!r}; did you mean {near[key][0]!r}?")
                 yield Finding(record.path, line, "unknown_key", message, "warning", record.id)

@@ -1,4 +1,4 @@
-"""`oak check --fix`: the mends that guess at nothing, and lose nothing that anyone meant to keep."""
+"""`oak check --fix`: the fixes that need no guess and lose nothing."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,30 +10,30 @@ from oakgit.records.masking import masked_file
 from oakgit.records.model import LINKS, path_id
 from oakgit.store.record_history import deletions
 from oakgit.store.store import Store
-from oakgit.team.hazards import Finding, visible
+from oakgit.team.findings import Finding, without_invisible
 from oakgit.writes.writing import Outcome, Writer, writing
 
 
-def mend(store: Store, findings: list[Finding]) -> Outcome:
-    """Mend what can be mended, in one commit. The rest stays as it is."""
+def apply_fixes(store: Store, findings: list[Finding]) -> Outcome:
+    """Fix what can safely be fixed, in one commit."""
     with writing(store) as writer:
-        mender = _Mender(writer)
-        mends: dict[str, Callable[[Finding, str], str | None]] = {
-            "duplicate_key": mender.drop_repeated_line,
-            "invisible": lambda _, text: visible(text),
-            "secret": mender.mask,
-            "dangling": mender.relink,
-            "duplicate_id": mender.tell_apart,
+        fixer = _Fixer(writer)
+        fixes: dict[str, Callable[[Finding, str], str | None]] = {
+            "duplicate_key": fixer.drop_repeated_line,
+            "invisible": lambda _, text: without_invisible(text),
+            "secret": fixer.mask,
+            "dangling": fixer.relink,
+            "duplicate_id": fixer.separate_duplicate,
         }
-        for kind, mended in mends.items():
+        for kind, fix in fixes.items():
             for finding in (each for each in findings if each.kind == kind and each.path.startswith("oak/")):
-                with suppress(OakError):  # the file has another fault, which a person must mend first
+                with suppress(OakError):  # the file has another fault, which a person must fix first
                     if (text := writer.text(finding.path)) is not None:
-                        writer.put(finding.path, mended(finding, text))
+                        writer.put(finding.path, fix(finding, text))
         return writer.commit("mend", subject="mend what `oak check` found")
 
 
-class _Mender:
+class _Fixer:
     def __init__(self, writer: Writer) -> None:
         self.writer = writer
 
@@ -58,22 +58,22 @@ class _Mender:
         Any other may name a record on a branch that is yet to be merged.
         """
         target = finding.other or ""
-        meant = [record.id for record in self.writer.catalog.find(target) if record.id != finding.id]
+        matches = [record.id for record in self.writer.catalog.find(target) if record.id != finding.id]
         if target.lower() in self._deleted:
-            meant = []
-        elif len(meant) != 1 or len(target) < 6:
+            matches = []
+        elif len(matches) != 1 or len(target) < 6:
             return text
         record = read.parse(finding.path, text.encode())
         values: dict[str, object] = {
-            link: list(dict.fromkeys([*(id for id in getattr(record, link) if id != target), *meant]))
+            link: list(dict.fromkeys([*(id for id in getattr(record, link) if id != target), *matches]))
             for link in LINKS
             if target in getattr(record, link)
         }
         if record.superseded_by == target:
-            values["superseded_by"] = next(iter(meant), None)
+            values["superseded_by"] = next(iter(matches), None)
         return edit.change(finding.path, text, values)
 
-    def tell_apart(self, finding: Finding, text: str) -> str | None:
+    def separate_duplicate(self, finding: Finding, text: str) -> str | None:
         """Delete an exact copy, and give an id of its own to a copy that has since become another record."""
         copy = read.parse(finding.path, text.encode())
         original = self.writer.catalog.get(copy.id)

@@ -14,7 +14,8 @@ from oakgit.records.model import Record, differing
 from oakgit.store.catalog import Catalog
 from oakgit.store.record_history import deletions, record_changes
 from oakgit.team.diffs import records_in, stated_id
-from oakgit.team.hazards import Finding, shown
+from oakgit.team.findings import Finding
+from oakgit.writes.messages import masked_line
 
 _RECENT_COMMITS = "--max-count=1000"
 
@@ -48,7 +49,9 @@ def misapplied_edits(repo: Repo, catalog: Catalog) -> Iterator[Finding]:
                     f"in {suspect.commit[:7]}, git gave this a change of {', '.join(fields)} that was meant "
                     f"for {suspect.meant.path}, which is deleted; undo it, or keep it with `oak confirm`"
                 )
-                yield Finding(record.path, 1, "crossed", shown(message), id=record.id, other=suspect.meant.id)
+                yield Finding(
+                    record.path, 1, "crossed", masked_line(message), id=record.id, other=suspect.meant.id
+                )
 
 
 def _replayed(commits: list[history.Commit], deleted: dict[str, Record]) -> Iterator[_Suspect]:
@@ -69,7 +72,7 @@ def _merged(repo: Repo) -> Iterator[_Suspect]:
 
 
 def _still_held(repo: Repo, suspect: _Suspect, record: Record) -> list[str]:
-    """The fields that were carried across, less those that someone has set or confirmed since."""
+    """The misapplied fields, except those that someone has set or confirmed since."""
     before, after = records_in(repo, [(record.path, suspect.before), (record.path, suspect.after)])
     if not (before and after):
         return []

@@ -1,4 +1,4 @@
-"""Looking through every file under oak/, reports and the constitution too, for what it shouldn't hold."""
+"""Scanning every markdown file under oak/, including those that aren't records, for secrets."""
 
 import inspect
 import os
@@ -11,15 +11,15 @@ from oakgit import files, redaction
 from oakgit.records import read
 from oakgit.store.derived import Derived
 from oakgit.store.store import Store
-from oakgit.team.hazards import Finding, hazards
+from oakgit.team.findings import Finding, unsafe_text
 
 _DIGEST_BYTES = 12
 
 
-def sweep(store: Store) -> list[Finding]:
-    """The hazards and the symbolic links. A text that was clean at the last sweep isn't searched again."""
+def scan_files(store: Store) -> list[Finding]:
+    """Find secrets, invisible characters and symlinks. Files that were clean last time are skipped."""
     cache = Derived(store.catalog(), "clean texts")
-    sources = [inspect.getfile(hazards), *sorted(Path(redaction.__file__).parent.glob("*.py"))]
+    sources = [inspect.getfile(unsafe_text), *sorted(Path(redaction.__file__).parent.glob("*.py"))]
     rules = str([files.stamp(str(source)) for source in sources])
     known = set(cache.get({"": rules}).get("", ()))
     found, clean = [], set()
@@ -30,9 +30,9 @@ def sweep(store: Store) -> list[Finding]:
             with suppress(OSError), open(entry, "rb", buffering=0) as file:  # the catalog reports a failure
                 text = file.read(min(entry.stat().st_size, read.MAX_BYTES))
                 digest = blake2b(text, digest_size=_DIGEST_BYTES).hexdigest()
-                held = [] if digest in known else hazards(path, text.decode(errors="replace"))
-                found += held
-                if not held:
+                unsafe = [] if digest in known else unsafe_text(path, text.decode(errors="replace"))
+                found += unsafe
+                if not unsafe:
                     clean.add(digest)
     if clean != known:
         cache.put({"": (rules, list(clean))})

@@ -13,7 +13,7 @@ from oakgit.git import config
 from oakgit.git.repo import Repo
 from oakgit.records.model import FOLDERS
 from oakgit.store.store import Store
-from oakgit.team import proposed
+from oakgit.team import proposal_log
 from oakgit.team.merge.merging import mistaken_rename
 from oakgit.team.merge.three_way import Sides, align
 
@@ -26,7 +26,7 @@ class Driver:
 
 
 def install_driver(store: Store, *, remove: bool = False) -> Driver:
-    """Have git settle records as `oak merge` does, in this clone only. `remove` takes that away."""
+    """Have git merge records as `oak merge` does, in this clone only. `remove` undoes that."""
     repo = store.repo
     if remove:
         _write_attributes(repo, [line for line in _attributes(repo) if not line.endswith(_ATTRIBUTE)])
@@ -52,14 +52,16 @@ def drive(repo: Repo, base: str, ours: str, theirs: str, path: str) -> list[str]
         sides = Sides(text, text, text) if clean else Sides(None, mine, other)
         notes = notes if clean else ["git took one record for another; run `oak merge`"]
     else:
-        sides, notes = align(repo, path, proposed.in_light_of(repo, path, Sides(old or None, mine, other)))
+        sides, notes = align(
+            repo, path, proposal_log.with_true_base(repo, path, Sides(old or None, mine, other))
+        )
     for name, side in zip(names, sides, strict=True):
         Path(name).write_bytes((side or "").encode())
     return notes
 
 
 def _install(repo: Repo, patterns: list[str]) -> None:
-    # oak only brings the three files into line, and git merges them. If oak has gone, that is a plain merge.
+    # oak only aligns the three files, and git merges them. If oak is uninstalled, git still merges as usual.
     oak = f"{shlex.quote(sys.executable).replace('%', '%%')} -P -m oakgit merge --driver %O %A %B %P"
     plain = "git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B"
     config.put(repo, "merge.oak.name", "oakgit records, field by field")

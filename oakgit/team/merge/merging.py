@@ -1,4 +1,4 @@
-"""Settling records that two branches both changed, from the three versions that git keeps."""
+"""Resolving conflicts in records, from the three versions that git's index holds."""
 
 import re
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from oakgit.records import read
 from oakgit.records.model import CLOSED
 from oakgit.store.sources import is_record_path
 from oakgit.store.store import Store
-from oakgit.team import proposed
+from oakgit.team import proposal_log
 from oakgit.team.merge.three_way import Sides, align
 from oakgit.writes import waiting
 
@@ -45,7 +45,7 @@ def merge(store: Store, *, dry_run: bool = False) -> Merged:
         stages = merges.conflicts(repo)
         for path in filter(is_record_path, stages):
             try:
-                text, clean, notes = _settle(repo, path, stages[path])
+                text, clean, notes = _resolve(repo, path, stages[path])
                 if not dry_run:
                     waiting.put(repo.root, path, text)
             except OakError as error:
@@ -63,8 +63,8 @@ def merge(store: Store, *, dry_run: bool = False) -> Merged:
     return Merged(tuple(settled), tuple(left), others, operation.next_command if operation else None)
 
 
-def _settle(repo: Repo, path: str, blobs: dict[int, str]) -> tuple[str | None, bool, list[str]]:
-    """The file's new text, whether that settles it, and what to tell the user."""
+def _resolve(repo: Repo, path: str, blobs: dict[int, str]) -> tuple[str | None, bool, list[str]]:
+    """The file's new text, whether it is free of conflicts, and what to tell the user."""
     contents = history.blobs(repo, blobs.values())
     base, ours, theirs = (
         plainyaml.decode(path, contents[blobs[stage]]) if stage in blobs else None for stage in (1, 2, 3)
@@ -74,7 +74,7 @@ def _settle(repo: Repo, path: str, blobs: dict[int, str]) -> tuple[str | None, b
         kept = ours or theirs
         if kept is None or (base and _only_closed(path, base, kept) and _lines(on_disk) <= _lines(kept)):
             return None, True, ["one side deleted it and the other had no more use for it, so it is deleted"]
-        versions = proposed.accepted_versions(repo, path)
+        versions = proposal_log.accepted_versions(repo, path)
         if kept in versions and versions[-1] is None and _lines(on_disk) <= _lines(kept):
             return None, True, ["your proposal went on to delete it, so it is deleted"]
         raise OakError(
@@ -83,11 +83,11 @@ def _settle(repo: Repo, path: str, blobs: dict[int, str]) -> tuple[str | None, b
     if base and (mistake := mistaken_rename(path, base, ours, theirs)):
         text, clean, notes = mistake
     else:
-        sides, notes = align(repo, path, proposed.in_light_of(repo, path, Sides(base, ours, theirs)))
+        sides, notes = align(repo, path, proposal_log.with_true_base(repo, path, Sides(base, ours, theirs)))
         text, clean = merges.merge_lines(repo, *sides)
         notes += [] if clean else ["both sides changed the same lines; see the markers"]
-    chosen = on_disk and "<<<<<<<" not in on_disk and on_disk not in (ours, theirs, text)
-    if chosen or _lines(on_disk) - _lines(base, ours, theirs, text):
+    edited_by_hand = on_disk and "<<<<<<<" not in on_disk and on_disk not in (ours, theirs, text)
+    if edited_by_hand or _lines(on_disk) - _lines(base, ours, theirs, text):
         raise OakError("it has been edited since the conflict; `git add` it when it is right")
     if on_disk and "\r\n" in on_disk and "\r" not in text:  # git's own conversion, which blobs don't show
         text = text.replace("\n", "\r\n")
@@ -95,7 +95,7 @@ def _settle(repo: Repo, path: str, blobs: dict[int, str]) -> tuple[str | None, b
 
 
 def mistaken_rename(path: str, base: str, *sides: str) -> tuple[str, bool, list[str]] | None:
-    """Git takes a record that was deleted and a new one with a like header for one file, renamed."""
+    """As `_resolve`, if git mistook a deleted record and a new one with a similar header for a rename."""
     old = read.parse(path, base.encode()).id
     for new, changed in (sides, reversed(sides)):
         if (id := read.parse(path, new.encode()).id) != old and id in path:
@@ -110,5 +110,6 @@ def _lines(*texts: str | None) -> set[str]:
 
 
 def _only_closed(path: str, base: str, kept: str) -> bool:
+    """Whether `kept` has the text of `base`, and is closed or archived."""
     old, new = (read.parse(path, text.encode()) for text in (base, kept))
     return old.text == new.text and (new.status in CLOSED or new.archived)

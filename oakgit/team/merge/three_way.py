@@ -1,4 +1,4 @@
-"""Merging three versions of one record: oak settles the fields, and git merges the lines that remain."""
+"""Merging three versions of one record: oak merges the fields, and git merges the lines that remain."""
 
 import re
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ class Sides(NamedTuple):
 
 
 def align(repo: Repo, path: str, sides: Sides) -> tuple[Sides, list[str]]:
-    """The three texts with every field that can be settled made the same in all, and what was decided."""
+    """Write each merged field into all three texts, so that only real conflicts differ. Also gives notes."""
     if sides.ours == sides.theirs or sides.base in (sides.ours, sides.theirs):
         return sides, []
     ids = {read.parse(path, text.encode()).id for text in sides if text} - {path_id(path)}
@@ -29,12 +29,12 @@ def align(repo: Repo, path: str, sides: Sides) -> tuple[Sides, list[str]]:
     merged = merge.merge(path, *sides)
     notes = list(merged.notes)
     keys = sorted({key for text in sides if text for key in header.split(path, text).entries})
-    settled = _fields(path, merged.text, [key for key in keys if key not in (*merged.clashes, "title")])
+    agreed = _fields(path, merged.text, [key for key in keys if key not in (*merged.clashes, "title")])
     if sides.base:
         # Each side keeps its own text where it can, so that comments in the header merge too.
-        own = Sides(*(edit.change(path, text or "", _differing(path, text or "", settled)) for text in sides))
+        own = Sides(*(edit.change(path, text or "", _differing(path, text or "", agreed)) for text in sides))
         text, clean = merge_lines(repo, *own)
-        if clean and _reads_as(path, text, settled):
+        if clean and _reads_as(path, text, agreed):
             return own, notes
     if _comments(path, sides.theirs) - _comments(path, sides.base or "") - _comments(path, sides.ours):
         notes.append("a comment in their header is left out")
@@ -47,12 +47,12 @@ def align(repo: Repo, path: str, sides: Sides) -> tuple[Sides, list[str]]:
 
 def _fields(path: str, text: str, names: Iterable[str]) -> dict[str, Any]:
     """Some fields of a file, as `edit.change` takes them. None stands for a key that it doesn't state."""
-    record, top = read.parse(path, text.encode()), header.split(path, text)
-    known = {"title", "body", *(name for name in top.entries if name in read.READERS[record.kind])}
+    record, head = read.parse(path, text.encode()), header.split(path, text)
+    known = {"title", "body", *(name for name in head.entries if name in read.READERS[record.kind])}
     return {
         name: getattr(record, name)
         if name in known and hasattr(record, name)
-        else top.values.get(plainyaml.normal(name))
+        else head.values.get(plainyaml.normal(name))
         for name in names
     }
 
@@ -70,5 +70,5 @@ def _reads_as(path: str, text: str, wanted: dict[str, Any]) -> bool:
 
 
 def _comments(path: str, text: str) -> set[str]:
-    top = header.split(path, text)
-    return set(re.findall(r"(?m)(?:^|\s)(# .*\S)", text[top.start : top.end]))
+    head = header.split(path, text)
+    return set(re.findall(r"(?m)(?:^|\s)(# .*\S)", text[head.start : head.end]))

@@ -9,12 +9,12 @@ from oakgit.git.repo import GitError, Repo
 from oakgit.git.trees import blobs_at
 from oakgit.records.model import LINKS
 from oakgit.store.store import Store
-from oakgit.team import proposed
+from oakgit.team import proposal_log
 from oakgit.team.diffs import default_base, records_in
 from oakgit.team.merge import driver
-from oakgit.team.proposed import Entry
-from oakgit.team.proposing.grafting import Blobs, graft, merged_blob
-from oakgit.team.proposing.unshared import Unshared, gather, withdraw
+from oakgit.team.proposal_log import Entry
+from oakgit.team.proposing.steps import BlobIds, commit_steps, merged_blob
+from oakgit.team.proposing.unshared import Unshared, gather, remove_from_checkout
 from oakgit.writes import waiting
 
 
@@ -29,7 +29,7 @@ class Proposal:
     moved: tuple[str, ...] = ()
     """The files whose waiting changes have left this checkout."""
     driven: tuple[str, ...] = ()
-    """Those that this checkout holds too, for which git now uses oak's merge driver."""
+    """The files that this checkout keeps too. Git now uses oak's merge driver for them."""
     pushed: bool = False
     dry_run: bool = False
 
@@ -39,10 +39,10 @@ class _Plan:
     branch: str | None
     """The open proposal that this adds to, or that holds everything already."""
     start: str
-    before: Blobs
-    after: Blobs
+    before: BlobIds
+    after: BlobIds
     earlier: dict[str, Entry]
-    """By path, what has been proposed and is yet to be pulled."""
+    """By path, the earlier proposals that haven't been pulled yet."""
 
 
 def propose(
@@ -86,23 +86,23 @@ def propose(
 def _make(store: Store, onto: str, name: str | None, dry_run: bool) -> Proposal:
     repo, unshared = store.repo, gather(store)
     plan = _plan(store, onto, unshared, may_join=name is None)
-    tip = graft(repo, plan.start, unshared.steps, plan.before, plan.after)
+    tip = commit_steps(repo, plan.start, unshared.steps, plan.before, plan.after)
     name = plan.branch or (name or f"oak-proposal-{tip[:7]}" if plan.after else None)
     entries, default = [], repo.resolve(onto)
     for path, blob in plan.after.items():
-        versions = [step.blobs[path] for step in unshared.staying if path in step.blobs]
+        versions = [step.blobs[path] for step in unshared.kept if path in step.blobs]
         # Commits that went out unchanged with an earlier proposal no longer count as unpushed.
         if (earlier := plan.earlier.get(path)) and versions[: len(earlier.versions)] != earlier.versions:
             versions = earlier.versions + versions
         entries.append(Entry(path, name or "", onto, default, versions, plan.before[path], blob))
-    moved = tuple(sorted({path for write in unshared.leaving for path in write.paths}))
+    moved = tuple(sorted({path for write in unshared.moved for path in write.paths}))
     driven = tuple(entry.path for entry in entries if entry.versions)
     if not dry_run:
         if name and entries:
             refs.set_branch(repo, name, tip, force=bool(plan.branch))
-            proposed.note(repo, entries)
+            proposal_log.append(repo, entries)
             driver.use_for(repo, driven)
-        withdraw(repo, unshared.leaving, tip)
+        remove_from_checkout(repo, unshared.moved, tip)
     return Proposal(name, onto, name and tip, tuple(plan.after), moved, driven, dry_run=dry_run)
 
 
@@ -115,15 +115,17 @@ def _plan(store: Store, onto: str, unshared: Unshared, *, may_join: bool) -> _Pl
     under_review, accepted = _earlier(repo, onto, paths)
     earlier = under_review | accepted
 
-    # Of what has been proposed before, only what has changed since is new.
+    # A file that was proposed before is proposed again only if it has changed since.
     at_fork = blobs_at(repo, fork_point(repo, default, head), paths)
     proposed_as = {path: entry.versions[-1] for path, entry in earlier.items() if entry.versions}
-    fresh = sorted(path for path in paths if local[path] != proposed_as.get(path, at_fork[path]))
+    changed = sorted(path for path in paths if local[path] != proposed_as.get(path, at_fork[path]))
 
-    joined = _holder(repo, under_review, {path: local[path] for path in fresh}) if may_join else None
+    joined = (
+        _proposal_to_join(repo, under_review, {path: local[path] for path in changed}) if may_join else None
+    )
     start = repo.resolve(f"refs/heads/{joined}") if joined else default
-    before, after = blobs_at(repo, start, fresh), {}
-    for path in fresh:
+    before, after = blobs_at(repo, start, changed), {}
+    for path in changed:
         is_there = path in accepted or (path in under_review and under_review[path].branch == joined)
         base = proposed_as.get(path, at_fork[path]) if is_there else at_fork[path]
         if (blob := merged_blob(repo, path, base, before[path], local[path])) != before[path]:
@@ -137,21 +139,24 @@ def _plan(store: Store, onto: str, unshared: Unshared, *, may_join: bool) -> _Pl
 def _earlier(repo: Repo, onto: str, paths: set[str]) -> tuple[dict[str, Entry], dict[str, Entry]]:
     """By path, what is still under review, and what has been accepted but is yet to be pulled."""
     branches = refs.branches(repo)
-    latest = {entry.path: entry for entry in proposed.entries(repo) if entry.onto == onto}
-    ledger = [entry for entry in latest.values() if entry.branch in branches or entry.path in paths]
-    merged, pulled = proposed.landed(repo, ledger, onto), proposed.landed(repo, ledger, "HEAD")
+    latest = {entry.path: entry for entry in proposal_log.entries(repo) if entry.onto == onto}
+    logged = [entry for entry in latest.values() if entry.branch in branches or entry.path in paths]
+    merged, pulled = (
+        proposal_log.merged_paths(repo, logged, onto),
+        proposal_log.merged_paths(repo, logged, "HEAD"),
+    )
     return (
-        {entry.path: entry for entry in ledger if entry.path not in merged and entry.branch in branches},
-        {entry.path: entry for entry in ledger if entry.path in merged and entry.path not in pulled},
+        {entry.path: entry for entry in logged if entry.path not in merged and entry.branch in branches},
+        {entry.path: entry for entry in logged if entry.path in merged and entry.path not in pulled},
     )
 
 
-def _holder(repo: Repo, under_review: dict[str, Entry], fresh: Blobs) -> str | None:
+def _proposal_to_join(repo: Repo, under_review: dict[str, Entry], changed: BlobIds) -> str | None:
     """The open proposal that holds one of these files, or else a new record that one of them links to."""
-    holders = [entry.branch for path, entry in under_review.items() if path in fresh]
-    if holders or not under_review:
-        return next(iter(holders), None)
-    records = filter(None, records_in(repo, list(fresh.items())))
+    branches = [entry.branch for path, entry in under_review.items() if path in changed]
+    if branches or not under_review:
+        return next(iter(branches), None)
+    records = filter(None, records_in(repo, list(changed.items())))
     linked = {id for record in records for link in LINKS for id in getattr(record, link)}
     added = records_in(
         repo, [(path, entry.after) for path, entry in under_review.items() if not entry.before]

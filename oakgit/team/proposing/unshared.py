@@ -10,7 +10,7 @@ from oakgit.journal.writes import Write
 from oakgit.records.model import is_shared
 from oakgit.settings import SHARED
 from oakgit.store.store import Store
-from oakgit.team.proposing.grafting import Step
+from oakgit.team.proposing.steps import Step
 from oakgit.writes import committing, messages, waiting
 
 
@@ -18,37 +18,37 @@ from oakgit.writes import committing, messages, waiting
 class Unshared:
     steps: list[Step]
     """Oldest first."""
-    staying: list[Step]
-    """Those that this checkout keeps: its commits, and what the user has staged."""
-    leaving: list[Write]
-    """The writes of the others."""
+    kept: list[Step]
+    """The steps that this checkout keeps too: its commits, and what the user has staged."""
+    moved: list[Write]
+    """The writes behind the other steps, which move to the proposal's branch."""
 
 
 def gather(store: Store) -> Unshared:
     repo = store.repo
     steps = _unpushed(repo)
-    staying, leaving = list(steps), []
+    kept, moved = list(steps), []
     due = _due(store)
     codes = commits.changed(repo, [path for write in due for path in write.paths])
     for group in committing.groups(due):
         texts = _texts(repo, group, codes)
-        marks = {codes.get(path, " ")[0] for path in texts}
-        if "!" in marks:
+        index_codes = {codes.get(path, " ")[0] for path in texts}
+        if "!" in index_codes:
             store.note(f"Git ignores the file of `{group[-1].subject}`, so that stays here.")
         elif texts and all(map(is_shared, texts)):
             blobs = {path: trees.store_blob(repo, path, text) for path, text in texts.items()}
             steps.append(Step(messages.message(store, group), {}, blobs))
-            if marks <= {" ", "?"}:
-                leaving += group
+            if index_codes <= {" ", "?"}:
+                moved += group
             else:
-                staying.append(steps[-1])
-    return Unshared(steps, staying, leaving)
+                kept.append(steps[-1])
+    return Unshared(steps, kept, moved)
 
 
-def withdraw(repo: Repo, leaving: list[Write], commit: str) -> None:
-    """Git refuses to pull over uncommitted files, so what `commit` now holds leaves the working tree."""
-    at_head = trees.blobs_at(repo, "HEAD", {path for write in leaving for path in write.paths})
-    writes.settle(repo, leaving, commit)
+def remove_from_checkout(repo: Repo, moved: list[Write], commit: str) -> None:
+    """Undo writes that `commit` now holds, since git refuses to pull over uncommitted files."""
+    at_head = trees.blobs_at(repo, "HEAD", {path for write in moved for path in write.paths})
+    writes.settle(repo, moved, commit)
     for path in (path for path, blob in at_head.items() if not blob):
         waiting.put(repo.root, path, None)
     if tracked := commits.changed(repo, [path for path, blob in at_head.items() if blob]):
@@ -56,7 +56,7 @@ def withdraw(repo: Repo, leaving: list[Write], commit: str) -> None:
 
 
 def _unpushed(repo: Repo) -> list[Step]:
-    """What each commit that no remote has did to the knowledge."""
+    """A step for each unpushed commit that changes knowledge."""
     ids = refs.unpushed(repo, "--topo-order", "--no-merges")
     steps = []
     for commit in reversed(history.log(repo, ids, "--no-walk=unsorted", paths=SHARED) if ids else []):

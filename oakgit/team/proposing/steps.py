@@ -11,8 +11,8 @@ from oakgit.records.masking import masked_file
 from oakgit.store.sources import is_record_path
 from oakgit.team.merge.three_way import Sides, align
 
-Blobs = dict[str, str | None]
-"""By path; None where there is no file."""
+BlobIds = dict[str, str | None]
+"""The id of each path's blob, or None where there is no file."""
 
 
 @dataclass(frozen=True)
@@ -20,22 +20,22 @@ class Step:
     """One commit to make."""
 
     message: str
-    before: Blobs
-    blobs: Blobs
+    before: BlobIds
+    blobs: BlobIds
     original: str | None = None
     """The commit that it copies, and whose author it keeps."""
     parent: str | None = None
-    """The original's parent, if the original holds nothing else and so can serve as it is."""
+    """The original's parent, if the original changes no code and so can be reused without a copy."""
 
 
-def merged_blob(repo: Repo, path: str, base: str | None, there: str | None, local: str | None) -> str | None:
-    """A file with the local change and the other branch's both in it, and with no secret."""
-    if there in (base, local):
+def merged_blob(repo: Repo, path: str, base: str | None, remote: str | None, local: str | None) -> str | None:
+    """Merge the local and the remote version of a file, and mask any secret."""
+    if remote in (base, local):
         return local and _masked(repo, path, local)
-    if there and local:
-        contents = history.blobs(repo, filter(None, (base, there, local)))
+    if remote and local:
+        contents = history.blobs(repo, filter(None, (base, remote, local)))
         texts = {blob: plainyaml.decode(path, data) for blob, data in contents.items()}
-        sides = Sides(texts.get(base or ""), texts[there], texts[local])
+        sides = Sides(texts.get(base or ""), texts[remote], texts[local])
         text, clean = merge_lines(repo, *(align(repo, path, sides)[0] if is_record_path(path) else sides))
         if clean:
             return trees.store_blob(repo, path, masked_file(path, text)[0])
@@ -44,12 +44,12 @@ def merged_blob(repo: Repo, path: str, base: str | None, there: str | None, loca
     )
 
 
-def graft(repo: Repo, tip: str, steps: list[Step], present: Blobs, result: Blobs) -> str:
+def commit_steps(repo: Repo, tip: str, steps: list[Step], present: BlobIds, result: BlobIds) -> str:
     """Commit the steps after `tip`, where the files are as in `present`, so that they end as in `result`."""
     last = {path: step for step in steps for path in step.blobs}
     present = dict(present)
     for step in steps:
-        # A version on the way is kept only if it follows from what the branch has.
+        # An intermediate version is kept only if it was made from the version that the branch has.
         blobs = {
             path: result[path] if last[path] is step else blob and _masked(repo, path, blob)
             for path, blob in step.blobs.items()

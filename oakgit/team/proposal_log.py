@@ -1,7 +1,7 @@
-"""What this clone has proposed.
+"""A log of the files that `oak propose` has put on branches.
 
 A proposal copies commits, and a squash copies them again, so git can't see that the two copies of a record
-have a past in common. This ledger can.
+share a history. This log supplies the missing merge base.
 """
 
 import os
@@ -20,41 +20,43 @@ from oakgit.team.merge.three_way import Sides, align
 
 @dataclass(frozen=True)
 class Entry:
-    """One file, as one `oak propose` carried it."""
+    """One file of one `oak propose`."""
 
     path: str
     branch: str
     onto: str
     """The name of the branch that it is for."""
     start: str
-    """Where that branch stood."""
+    """That branch's commit at the time."""
     versions: list[str | None]
-    """The blob after each of the local commits that it carries, oldest first."""
+    """The file's blob after each proposed local commit, oldest first."""
     before: str | None
     """The blob on the proposal's branch, before and after."""
     after: str | None
 
 
-def note(repo: Repo, added: list[Entry]) -> None:
-    journal.append(_ledger(repo), *map(vars, added))
+def append(repo: Repo, added: list[Entry]) -> None:
+    journal.append(_path(repo), *map(vars, added))
 
 
 def entries(repo: Repo) -> list[Entry]:
     """Oldest first."""
-    return [Entry(**entry) for entry in journal.read(_ledger(repo))[0]]
+    return [Entry(**entry) for entry in journal.read(_path(repo))[0]]
 
 
-def landed(repo: Repo, among: list[Entry], revision: str) -> set[str]:
-    """The paths of those whose change has reached a revision's history, however it was merged."""
+def merged_paths(repo: Repo, proposed: list[Entry], revision: str) -> set[str]:
+    """The paths of the entries whose change is in a revision's history, by a merge, rebase or squash."""
     since: dict[tuple[str, str], list[str | None]] = {}
-    for start in {entry.start for entry in among}:
-        paths = [entry.path for entry in among if entry.start == start]
+    for start in {entry.start for entry in proposed}:
+        paths = [entry.path for entry in proposed if entry.start == start]
         for change in record_changes(repo, [revision, f"^{start}"], "--full-history", paths=paths):
             since.setdefault((start, change.path), []).append(change.blobs[1])
-    return {entry.path for entry in among if _is_in(repo, entry, since.get((entry.start, entry.path), []))}
+    return {
+        entry.path for entry in proposed if _has_change(repo, entry, since.get((entry.start, entry.path), []))
+    }
 
 
-def _is_in(repo: Repo, entry: Entry, blobs: list[str | None]) -> bool:
+def _has_change(repo: Repo, entry: Entry, blobs: list[str | None]) -> bool:
     """Whether any of these versions of the file has the change, as proposed or as a reviewer left it."""
     if not blobs:
         return False
@@ -76,16 +78,16 @@ def _is_in(repo: Repo, entry: Entry, blobs: list[str | None]) -> bool:
 
 
 def accepted_versions(repo: Repo, path: str) -> list[str | None]:
-    """Each text that local commits gave a file, as far as the remote has accepted them through a proposal."""
+    """The file's text after each local commit, from the latest proposal of it that has been merged."""
     own = [entry for entry in entries(repo) if entry.path == path]
     for entry in reversed(own):
-        if landed(repo, [entry], entry.onto):
+        if merged_paths(repo, [entry], entry.onto):
             return _texts(repo, entry.versions)
     return []
 
 
-def in_light_of(repo: Repo, path: str, sides: Sides) -> Sides:
-    """The sides of a merge, with the base that they really have if one of them came through a proposal."""
+def with_true_base(repo: Repo, path: str, sides: Sides) -> Sides:
+    """Correct the base of a merge if one side came through a proposal."""
     if not (versions := accepted_versions(repo, path)):
         return sides
     onto = [entry.onto for entry in entries(repo) if entry.path == path][-1]
@@ -107,5 +109,5 @@ def _texts(repo: Repo, blobs: list[str | None]) -> list[str | None]:
     return [contents[blob].decode(errors="replace") if blob in contents else None for blob in blobs]
 
 
-def _ledger(repo: Repo) -> str:
+def _path(repo: Repo) -> str:
     return os.path.join(repo.private, "proposed.jsonl")

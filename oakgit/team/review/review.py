@@ -20,11 +20,12 @@ from oakgit.store.links import open_pairs
 from oakgit.store.sources import CommitTree
 from oakgit.store.store import Store
 from oakgit.supersession.relations import Match, Relation, age, is_judged, shortlist
-from oakgit.team.affected import Affected, affected
 from oakgit.team.changes import Change, describe
 from oakgit.team.diffs import default_base, versions
-from oakgit.team.hazards import Finding, flaws, shown
-from oakgit.team.past import past_changes, warning
+from oakgit.team.findings import Finding, check_file
+from oakgit.team.review.affected import Affected, affected
+from oakgit.team.review.past_changes import past_changes, warning
+from oakgit.writes.messages import masked_line
 from oakgit.writes.status import Pending, uncommitted
 
 _MOST_HISTORY = 5
@@ -62,23 +63,25 @@ def review(store: Store, revisions: str | None = None) -> Review:
     changed = changed_files(repo, fork, head, renames=True)
     ours = versions(repo, changed)
     added = [each.after for each in ours if each.after and not each.before]
-    # The change will meet what the base has learned since the fork, so that counts too.
+    # Records that the base has gained since the fork will be merged with the change, so they count too.
     theirs = {each.id: each.after for each in versions(repo, changed_files(repo, fork, base, "oak"))}
     own_ids = {each.id for each in ours}
-    meanwhile = {id: record for id, record in theirs.items() if id not in own_ids}
-    orphans = [
+    new_on_base = {id: record for id, record in theirs.items() if id not in own_ids}
+    deleted_on_base = [
         Finding(each.path, 1, "deleted", _DELETED, "warning", each.id)
         for each in ours
         if each.after and each.id in theirs and theirs[each.id] is None
     ]
-    with _as_of(store, head) as view:
+    with _store_at(store, head) as view:
         changes = describe(repo, view.catalog(), fork, head, ours)
-        overrides = meanwhile | dict.fromkeys((record.id for record in added), None)
+        overrides = new_on_base | dict.fromkeys((record.id for record in added), None)
         touched = affected(store, view, changed, overrides)
         live = {change.id for change in changes if change.status == "active"}
-        clashes = list(_clashes(view, [record for record in added if record.id in live], overrides))
+        overlaps = list(
+            _overlapping_memories(view, [record for record in added if record.id in live], overrides)
+        )
     ids = {change.path: change.id for change in changes}
-    flawed = [replace(flaw, id=ids.get(flaw.path)) for flaw in _flaws(repo, changed)]
+    problems = [replace(finding, id=ids.get(finding.path)) for finding in _file_findings(repo, changed)]
     past = past_changes(store, base, changed)
     undone = [warning(each) for each in past if each.undone]
     return Review(
@@ -87,7 +90,9 @@ def review(store: Store, revisions: str | None = None) -> Review:
         added=tuple(change for change in changes if change.action == "added"),
         changed=tuple(change for change in changes if change.action != "added"),
         affected=tuple(touched),
-        warnings=tuple(sorted((*flawed, *orphans, *undone, *clashes), key=lambda finding: finding.severity)),
+        warnings=tuple(
+            sorted((*problems, *deleted_on_base, *undone, *overlaps), key=lambda finding: finding.severity)
+        ),
         history=tuple(each for each in past if not each.undone)[:_MOST_HISTORY],
         uncommitted=uncommitted(store) if head == repo.head() else (),
     )
@@ -126,8 +131,8 @@ def _range(repo: Repo, revisions: str | None) -> tuple[str, str, str]:
 
 
 @contextmanager
-def _as_of(store: Store, commit: str) -> Iterator[Store]:
-    """A commit's records, without reading them all anew for every commit."""
+def _store_at(store: Store, commit: str) -> Iterator[Store]:
+    """A store of a commit's records. It is the checkout's own if the two are the same."""
     repo = store.repo
     on_disk = (
         commit == repo.head()
@@ -144,18 +149,20 @@ def _as_of(store: Store, commit: str) -> Iterator[Store]:
         yield view
 
 
-def _flaws(repo: Repo, changed: list[ChangedFile]) -> list[Finding]:
+def _file_findings(repo: Repo, changed: list[ChangedFile]) -> list[Finding]:
     ours = [file for file in changed if file.path.startswith("oak/") and file.path.lower().endswith(".md")]
     contents = Blobs(repo, (file.after for file in ours))
     return [
-        flaw
+        finding
         for file in ours
         if (data := contents.get(file.after)) is not None
-        for flaw in flaws(file.path, data)
+        for finding in check_file(file.path, data)
     ]
 
 
-def _clashes(view: Store, added: list[Record], overrides: dict[str, Record | None]) -> Iterator[Finding]:
+def _overlapping_memories(
+    view: Store, added: list[Record], overrides: dict[str, Record | None]
+) -> Iterator[Finding]:
     """The new memories that may repeat or replace another. No model decides, so CI and a laptop agree."""
     if not (added := sorted(filter(is_judged, added), key=age)):
         return
@@ -175,7 +182,7 @@ def _clashes(view: Store, added: list[Record], overrides: dict[str, Record | Non
         for id, match in matches.items():
             kind, verb = _PAIRS[match.relation]
             why = f" ({match.reason})" if kind == "contradicts" else ""
-            message = shown(f'"{record.title}" {verb} {id} "{match.record.title}"{why}')
+            message = masked_line(f'"{record.title}" {verb} {id} "{match.record.title}"{why}')
             yield Finding(record.path, 1, kind, message, "warning", record.id, id)
         # A search finds it too, once it is no longer left out.
         del earlier[record.id]

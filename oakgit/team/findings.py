@@ -1,4 +1,4 @@
-"""What a record should never hold: secrets, and characters that an agent reads but a reviewer can't see."""
+"""Problems that a file shows by itself: secrets, invisible characters and a broken header."""
 
 import re
 import unicodedata
@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from oakgit import redaction
 from oakgit.errors import FileError
 from oakgit.records import read
-from oakgit.records.titles import one_line
 from oakgit.store.sources import is_record_path
+from oakgit.writes.messages import masked_line
 
-# Joiners, direction marks and variation selectors belong to emoji and to many scripts, so those count only
-# where they can have no purpose. A tag sequence is kept only as the flag of a region, such as Scotland's.
+# Joiners, direction marks and variation selectors belong to emoji and to many scripts, so those are reported
+# only in a run or next to ASCII. A tag sequence is allowed only as a region's flag, such as Scotland's.
 _FLAG = "\U0001f3f4\U000e0067\U000e0062[\U000e0061-\U000e007a]{3}\U000e007f"
 _ALWAYS = (
     "[\x01-\x08\x0b\x0e-\x1f\x7f-\x9f\u115f\u1160\u200b\u202a-\u202e\u2060-\u2064\u2066-\u206f\u3164\uffa0"
@@ -39,8 +39,8 @@ class Finding:
         return f"{self.path}:{self.line}: {self.message}"
 
 
-def hazards(path: str, text: str) -> list[Finding]:
-    """The secrets and invisible characters in a file. A message never repeats the secret."""
+def unsafe_text(path: str, text: str) -> list[Finding]:
+    """The secrets in a file, and the characters that an agent reads but a reviewer can't see."""
     found = [
         Finding(
             path, line_at(text, start), "secret", f"holds a secret ({kind}); mask it, and replace the secret"
@@ -54,22 +54,17 @@ def hazards(path: str, text: str) -> list[Finding]:
     return found
 
 
-def flaws(path: str, data: bytes) -> list[Finding]:
-    """All that one version of a file shows on its own: its hazards, and what makes it no record."""
+def check_file(path: str, data: bytes) -> list[Finding]:
+    """The secrets, invisible characters and syntax errors in one version of a file."""
     try:
         errors = read.examine(path, data)[1] if is_record_path(path) else []
     except FileError as error:
         errors = [error]
-    broken = [Finding(error.path, error.line, "broken", shown(error.cause)) for error in errors]
-    return broken + hazards(path, data[: read.MAX_BYTES].decode(errors="replace"))
+    broken = [Finding(error.path, error.line, "broken", masked_line(error.cause)) for error in errors]
+    return broken + unsafe_text(path, data[: read.MAX_BYTES].decode(errors="replace"))
 
 
-def shown(text: str) -> str:
-    """A record's words as they may appear in a log or a comment: on one line, and with no secret."""
-    return one_line(redaction.mask(text)[0])
-
-
-def visible(text: str) -> str:
+def without_invisible(text: str) -> str:
     return _INVISIBLE.sub(lambda run: run["flag"] or "", text)
 
 

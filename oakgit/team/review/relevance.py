@@ -1,4 +1,4 @@
-"""Which memories a reviewer should see: the question that an agent's hooks ask, put to a diff."""
+"""Searching for the memories that are relevant to a diff, as an agent's hooks do for a task."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,6 +9,7 @@ from oakgit.code.languages import language_of
 from oakgit.code.selection import holds_secrets, skipped_by_name
 from oakgit.code.source import Source
 from oakgit.context import naming
+from oakgit.git.diffs import line_changes
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record, is_shared
 from oakgit.store.store import Store
@@ -36,21 +37,18 @@ class Related(NamedTuple):
 
 def edit_of(before: Source | None, after: Source | None) -> Edit | None:
     """What changed in a file. None for oak's own, secret and generated files, and for mere formatting."""
-    import pygit2
-
     source = after or before
     if not source or is_shared(source.path) or holds_secrets(source.path) or skipped_by_name(source.path):
         return None
     if before and after and fingerprint(before, None, None) == fingerprint(after, None, None):
         return None
-    old, new = (each.data if each else b"" for each in (before, after))
-    hunks = pygit2.Patch.create_from(old, new, context_lines=0).hunks
-    lines = [line.raw_content.decode(errors="replace") for hunk in hunks for line in hunk.lines]
-    return Edit(source.path, max(hunks[0].new_start, 1) if after else None, lines) if hunks else None
+    changes = line_changes(before.data if before else b"", after.data if after else b"")
+    lines = [line for change in changes for line in change.lines]
+    return Edit(source.path, changes[0].numbers.start if after else None, lines) if changes else None
 
 
 def related(store: Store, edits: Sequence[Edit]) -> dict[str, Related]:
-    """By id, the memories that the changed lines alone give reason to show."""
+    """By id, the memories that a search for the changed lines finds."""
     if not edits:
         return {}
     from oakgit.context.task import Searcher
@@ -69,13 +67,13 @@ def related(store: Store, edits: Sequence[Edit]) -> dict[str, Related]:
     return found
 
 
-def room_for(edits: Sequence[Edit]) -> int:
-    """How many memories a change of this size is worth, beside those that it may make untrue."""
+def limit_for(edits: Sequence[Edit]) -> int:
+    """How many memories to list for a change of this size, besides those that it may invalidate."""
     return min(_FEWEST + sum(len(edit.lines) for edit in edits) // _LINES_FOR_EACH, _MOST)
 
 
 def unanchored(found: Mapping[str, Related]) -> Iterator[Related]:
-    """Those that need no anchor to be worth showing: they fit well, and name something that changed."""
+    """The memories to show even without an anchor on the change: they score well, and name what changed."""
     for each in found.values():
         names = set(naming.identifiers("".join(each.edit.lines)))
         is_named = not names.isdisjoint(naming.identifiers(each.record.text))
@@ -84,7 +82,7 @@ def unanchored(found: Mapping[str, Related]) -> Iterator[Related]:
 
 
 def few_on_their_file(anchored: Sequence[tuple[Record, str]]) -> set[str]:
-    """Of memories on whole files, those that any change to the file concerns, since it has few others.
+    """The ids of the memories that are anchored to a whole file which has only a few memories.
 
     A document that a memory only mentions in passing, such as the changelog, is not what it is about.
     """

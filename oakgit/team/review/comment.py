@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from oakgit.mining.lookup import PastChange
 from oakgit.prose import shorten
 from oakgit.records.titles import one_line
-from oakgit.team.affected import Affected
 from oakgit.team.changes import Change
-from oakgit.team.hazards import Finding, visible
-from oakgit.team.review import Review
+from oakgit.team.findings import Finding, without_invisible
+from oakgit.team.review.affected import Affected
+from oakgit.team.review.review import Review
 
 _MARKER = "<!-- oak review -->"
 _MOST_ITEMS = 25
@@ -57,11 +57,8 @@ def annotation(finding: Finding) -> str:
     return _command(finding.severity, finding.path, finding.line, f"oak {finding.kind}", finding.message)
 
 
-def effect(each: Affected) -> str:
-    return _effect(each, str)
-
-
-def _effect(each: Affected, show: Callable[[str], str]) -> str:
+def effect(each: Affected, show: Callable[[str], str] = str) -> str:
+    """What the change does to a record's code, as a phrase. `show` formats each name."""
     if each.anchor is None:
         return f"may bear on the change to {show(each.file)}"
     lost = f", which loses {', '.join(map(show, each.names[:5]))}" if each.names and not each.gone else ""
@@ -91,7 +88,7 @@ def _section(heading: str, items: list[str]) -> str:
 
 
 def _affected_item(each: Affected) -> str:
-    facts = f"{_code(each.id)}: {_effect(each, _code)}"
+    facts = f"{_code(each.id)}: {effect(each, _code)}"
     return f"**{each.type}** {_text(each.title)} ({facts})" + (f"<br>{_text(each.text)}" if each.text else "")
 
 
@@ -107,8 +104,8 @@ def _change_item(change: Change) -> str:
 
 
 def _text(text: str, length: int = _LONGEST_PHRASE) -> str:
-    """Someone's words, as words: no markup, link, image, mention or reference."""
-    text = shorten(one_line(visible(text)), length)
+    """Escape a user's text, so that it makes no markup, link, image, mention or reference."""
+    text = shorten(one_line(without_invisible(text)), length)
     return _REFERENCE.sub(r"\g<0>&#8203;", _MARKUP.sub(r"\\\g<0>", html.escape(text, quote=False)))
 
 
@@ -123,4 +120,4 @@ def _command(level: str, path: str, line: int | None, title: str, message: str) 
 
 
 def _escaped(text: str, also: str = "") -> str:
-    return re.sub(f"[%\r\n{also}]", lambda mark: f"%{ord(mark[0]):02X}", visible(text))
+    return re.sub(f"[%\r\n{also}]", lambda mark: f"%{ord(mark[0]):02X}", without_invisible(text))

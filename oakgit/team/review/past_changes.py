@@ -10,13 +10,13 @@ from oakgit.git.diffs import ChangedFile
 from oakgit.mining.lookup import PastChange, once_each, ranked
 from oakgit.mining.reading import read_history
 from oakgit.store.store import Store
-from oakgit.team.hazards import Finding
+from oakgit.team.findings import Finding
 
 _MOST_FILES = 300
 
 
 def past_changes(store: Store, base: str, changed: list[ChangedFile]) -> list[PastChange]:
-    """Among the commits of `base`, those that are undone first."""
+    """The reverts and fixes in `base` that the change touches. Those that it undoes come first."""
     mined = read_history(store, also=base)
     names = {PurePosixPath(hunk["path"]).name for each in mined.commits for hunk in each["hunks"]}
     versions = list(_versions(store, changed, names)) if names else []

@@ -1,0 +1,1 @@
+"""`oak review`: what a reviewer should know about a branch."""
