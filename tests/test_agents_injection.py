@@ -1,10 +1,13 @@
 import json
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 from agent_payloads import ClaudeCode, Codex, CopilotEditor, Cursor, Gemini, OpenCode, send
 from journals import Agent
 
+from oakgit import files
 from oakgit.context.notes import HEADING
 
 SOURCE = "src/auth/refresh.py"
@@ -210,6 +213,44 @@ def test_a_hook_leaves_a_long_index_build_to_another_process(project, claude):
             return
         time.sleep(0.2)
     pytest.fail("the index was never built")
+
+
+@pytest.fixture
+def no_background(monkeypatch):
+    monkeypatch.setattr("oakgit.journal.tasks.detach", lambda *arguments: None)
+
+
+def test_a_prompt_that_came_before_the_index_is_answered_at_the_next_call(project, claude, no_background):
+    for number in range(400):
+        by_hand(project, f"note-{number}", f"Shelf {number} is heavy.", "docs/")
+    by_hand(project, "race", RACE, SOURCE)
+    assert send(project, claude, [*claude.prompt(RACE), *claude.read("src/cart.py")]) == ""
+    project.run("reindex")
+    assert "[race]" in send(project, claude, claude.read("src/cart.py"))
+    assert send(project, claude, claude.read("src/cart.py")) == ""
+
+
+def test_a_prompt_is_answered_while_another_process_writes(project, claude, no_background):
+    by_hand(project, "race", RACE, SOURCE)
+    project.run("reindex")
+    by_hand(project, "later", f"{RACE} Safari does so too.", SOURCE)
+    with closing(sqlite3.connect(f"{project.store.cache}/cache.db")) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        with files.lock(f"{project.store.cache}/knowledge/lock"):
+            assert "[race]" in send(project, claude, claude.prompt(RACE))
+    told = send(project, claude, claude.read("src/cart.py"))
+    assert "[later]" in told
+    assert "[race]" not in told
+
+
+def test_a_prompt_is_answered_after_every_file_was_touched(project, claude, no_background):
+    for number in range(400):
+        by_hand(project, f"note-{number}", f"Shelf {number} is heavy.", "docs/")
+    by_hand(project, "race", RACE, SOURCE)
+    project.run("reindex")
+    for path in project.root.glob("oak/memories/*.md"):
+        path.touch()
+    assert "[race]" in send(project, claude, claude.prompt(RACE))
 
 
 GUIDES = {

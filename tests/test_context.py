@@ -212,3 +212,10 @@ def test_an_import_anchors_a_note_to_what_it_names_and_a_second_import_keeps_tha
     project.commit("Clamp", {SOURCE: CODE.replace("total - credit", "max(total - credit, 0)")})
     assert "[mx-1a2b3c]" in send(project, claude, claude.read(SOURCE))
     assert project.json("stale")["results"] == []
+
+
+def test_show_prints_a_first_sentence_once(project, claude):
+    saved = project.json("remember", "Totals are rounded last. Rounding each line loses rappen.")
+    shown = project.run("show", saved["id"]).out
+    assert shown.count("Totals are rounded last") == 1
+    assert "Totals are rounded last. Rounding each line loses rappen." in shown

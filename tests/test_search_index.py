@@ -114,8 +114,9 @@ def test_readers_never_fail_while_others_write(project):
 
 def test_a_caller_who_cannot_wait_neither_queues_nor_builds_much(project):
     open_index(project.store, "notes", source({1: ("Token", "")}), wait=False)
-    with files.lock(f"{project.store.cache}/notes/lock"), pytest.raises(IndexBusy):
-        open_index(project.store, "notes", source({2: ("Cache", "")}), wait=False)
+    with files.lock(f"{project.store.cache}/notes/lock"):
+        meanwhile = open_index(project.store, "notes", source({2: ("Cache", "")}), wait=False)
+        assert meanwhile.passages.rows["number"].tolist() == [2]
     with pytest.raises(IndexBusy):
         open_index(project.store, "notes", source(dict.fromkeys(range(3000), ("Cache", ""))), wait=False)
 

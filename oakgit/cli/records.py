@@ -84,7 +84,9 @@ def log(id: Id) -> None:
 
 def _record_lines(record: "Record") -> Iterator[str]:
     standing = paint_status(record.status) + (", archived" if record.archived else "")
-    yield f"{paint_id(record.id)}  {paint(record.title, bold=True)}"
+    # A title that is only the body's start is left out, so that the body can be read, and copied, whole.
+    is_title_repeated = record.text == record.body != record.title
+    yield paint_id(record.id) + ("" if is_title_repeated else f"  {paint(record.title, bold=True)}")
     yield f"{record.type}, {standing}, importance {record.importance}"
     facts = {
         "written": _who(record.created, record.author, record.agent, record.session),

@@ -17,6 +17,7 @@ from oakgit.records.anchors import Anchor
 from oakgit.store.catalog import Behind
 from oakgit.store.change_token import memories_token
 from oakgit.store.filters import Filter
+from oakgit.store.saved import SavedStore
 from oakgit.store.store import Store
 
 _MOST_TRACED = 20
@@ -30,8 +31,8 @@ def at_start(store: Store, session: str) -> list[Note]:
     return briefing(store, session) if _is_ready(store, remap=True) else [introduction(store, session)]
 
 
-def answer(store: Store, **question: Any) -> Answer | None:
-    """What `ask` answers, or None if the catalog or the index is too far behind for a hook."""
+def answer(store: Store, **question: Any) -> tuple[Answer, bool]:
+    """What `ask` answers, and whether that is final. If the catalog or the index is behind, it is not."""
     busy: Sequence[type[Exception]] = [Behind]
     if question.get("task") or question.get("error"):
         # These come before the catalog, so that they load while the other core looks at the files.
@@ -39,12 +40,12 @@ def answer(store: Store, **question: Any) -> Answer | None:
         from oakgit.index.engine import IndexBusy
 
         busy = [Behind, IndexBusy]
-    if not _is_ready(store):
-        return None
+    is_ready = _is_ready(store)
     with suppress(*busy):
-        return ask(store, wait=False, **question)
-    tasks.detach(store.repo, *_CATCH_UP)
-    return None
+        return ask(store if is_ready else SavedStore(store.repo.root), wait=False, **question), is_ready
+    if is_ready:  # otherwise it has been started already
+        tasks.detach(store.repo, *_CATCH_UP)
+    return Answer(), False
 
 
 def notes_on(answered: Answer, *, for_task: bool) -> list[Note]:

@@ -11,6 +11,8 @@ from oakgit.journal import events, journal, presence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from oakgit.context.notes import Note
     from oakgit.context.touches import Shortlist
     from oakgit.git.repo import Repo
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
     from oakgit.settings import Settings
     from oakgit.store.store import Store
 
-_REMINDER = "reminded"
+_REMINDER, _UNANSWERED = "reminded", "unanswered"
 _MOST_FOR_TASK = 19
 """After this many notes for one task, a file brings only what is anchored to it."""
 
@@ -32,6 +34,8 @@ class _Told:
         self.asked: set[int] = set()
         """A checksum of each tool call that was answered in full since the last task."""
         self.for_task = 0
+        self.unanswered: float | None = None
+        """The time of a prompt that came before the index was ready. The next tool call asks again."""
         for entry in journal.read(log)[0]:
             if entry.get("forgotten"):
                 self.ids, self.asked, self.for_task = set(), set(), 0
@@ -41,6 +45,7 @@ class _Told:
                 self.ids.update([_REMINDER] if entry.get(_REMINDER) else entry["ids"])
                 self.asked.add(entry.get("asked", 0))
                 self.for_task += len(entry["ids"])
+                self.unanswered = entry.get(_UNANSWERED, self.unanswered)
 
 
 def context(delivery: Delivery, settings: Settings, *, remind: bool = True) -> str:
@@ -121,21 +126,35 @@ def _for_prompt(delivery: Delivery, told: _Told) -> tuple[list[Note], Event]:
     is_one_word = prompt.isascii() and prompt.rstrip(".!?").isalpha() and prompt[1:].islower()  # "continue"
     if not prompt or is_one_word or labels.source_type(prompt) not in ("user", "plan"):
         return [], {}
+    return _for_task(delivery, told, prompt)
+
+
+def _for_task(delivery: Delivery, told: _Told, task: str, **call: Any) -> tuple[list[Note], Event]:
+    """`call` holds the files and error of a tool call that is answered together with the task."""
     store = _open(delivery.repo)
     from oakgit.hooks import finding
 
     with store.steady():
-        answer = finding.answer(store, task=prompt, told=told.ids)
-    if not answer:
-        return [], {}
+        answer, is_final = finding.answer(store, task=task, told=told.ids, **call)
+    marks: Event = {}
+    if not (is_final or call):
+        marks[_UNANSWERED] = delivery.stored["at"]
+    elif is_final and told.unanswered and (call or answer.shortlist):
+        marks[_UNANSWERED] = None
     if answer.shortlist:  # otherwise it was a word in passing, and the task is still the last one
         path = events.journal_path(delivery.repo, delivery.session, "shortlists")
         files.write_atomic(path, json.dumps(answer.shortlist, separators=(",", ":")).encode())
-    return finding.notes_on(answer, for_task=True), {"task": True} if answer.shortlist else {}
+        marks["task"] = True
+    return finding.notes_on(answer, for_task=True), marks
 
 
 def _for_call(delivery: Delivery, told: _Told) -> tuple[list[Note], Event]:
     touched, error = delivery.touched, delivery.error
+    if told.unanswered:
+        # The prompt is read from the journal, so with capture off it is lost.
+        prompts = (each for each in events.read(delivery.repo, delivery.session) if each["kind"] == "prompt")
+        task = next((each["text"] for each in prompts if each["at"] == told.unanswered), "")
+        return _for_task(delivery, told, task, touched=touched, error=error)
     if not (touched or error):
         return [], {}
     shortlist = _shortlist(delivery, told)
@@ -146,8 +165,10 @@ def _for_call(delivery: Delivery, told: _Told) -> tuple[list[Note], Event]:
     from oakgit.hooks import finding
 
     with store.steady():
-        answer = finding.answer(store, touched=touched, error=error, shortlist=shortlist, told=told.ids)
-    return (finding.notes_on(answer, for_task=False), {"asked": asked}) if answer else ([], {})
+        answer, is_final = finding.answer(
+            store, touched=touched, error=error, shortlist=shortlist, told=told.ids
+        )
+    return finding.notes_on(answer, for_task=False), {"asked": asked} if is_final else {}
 
 
 def _from_history(delivery: Delivery, told: _Told) -> list[Note]:

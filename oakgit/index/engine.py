@@ -28,6 +28,7 @@ __all__ = ["Corpus", "Document", "IndexBusy", "SearchIndex", "discard", "open_in
 
 LAYOUT = 5  # raise it with any change to the analysis, the vectors or the files
 QUICK_UPDATE = 2000  # the documents that a caller who can't wait will index: a fraction of a second
+_BEING_BUILT = "The search index is being built. Try again in a moment, or run `oak reindex`."
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,7 @@ def open_index(
 ) -> SearchIndex:
     """The index called `name`, brought up to date, or rebuilt if it can't be trusted.
 
-    Without `wait`, nothing is downloaded, and an update that is long or that another process holds raises
-    IndexBusy.
+    Without `wait`, nothing is downloaded, and a long update raises IndexBusy.
     """
     model = load_model(store, download=wait and download)
     home = os.path.join(store.cache, name)
@@ -111,7 +111,7 @@ def _update(
             else:
                 folder = current.folder
             if len(added) > QUICK_UPDATE and not wait:
-                raise TimeoutError
+                raise IndexBusy(_BEING_BUILT)
             if current is None or len(gone) or added:
                 os.makedirs(folder, exist_ok=True)
                 documents = _documents(store, corpus, added)
@@ -121,11 +121,18 @@ def _update(
             _save(home, layout, corpus.version, current)
             return current
     except TimeoutError:
-        raise IndexBusy(
-            "The search index is being built. Try again in a moment, or run `oak reindex`."
-        ) from None
+        if wait:
+            raise IndexBusy(_BEING_BUILT) from None
+        return _while_locked(store, _load(home, layout, model)[1], model, corpus)
     except (OSError, ValueError) as error:  # Tantivy reports a full disk as a ValueError
         raise OakError(f"Can't write the search index in {home}: {error}") from error
+
+
+def _while_locked(store: Store, saved: Passages | None, model: Model | None, corpus: Corpus) -> Passages:
+    """What to search while another process writes: the saved index, if all that it has is still right."""
+    if saved is not None and not len(_differences(saved.rows, corpus.keys())[0]):
+        return saved
+    return _build_in_memory(store, model, corpus, wait=False)
 
 
 def _build_in_memory(store: Store, model: Model | None, corpus: Corpus, *, wait: bool) -> Passages:

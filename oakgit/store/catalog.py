@@ -66,6 +66,15 @@ class Catalog:
                     raise Behind(f"The index isn't ready: {error}.") from None
                 self._recover(error)
 
+    def open_as_saved(self) -> None:
+        """Use what the last refresh saved, without looking at the files. Raise Behind if that is nothing."""
+        try:
+            self._read_version(db := self._connect(wait=False))
+            if not tables.revision(db):
+                raise Behind("The index is being built.")
+        except sqlite3.DatabaseError as error:
+            raise Behind(f"The index isn't ready: {error}.") from None
+
     def _refresh(self, wait: bool, only: Sequence[str] = ()) -> None:
         db, source = self._connect(wait), self.source
         digests = {} if only else source.digests()
@@ -87,6 +96,9 @@ class Catalog:
                 refresh.update(db, source, stale, self._progress)
             if len(stale) > _FEW_FILES:  # or a log as large as the database stays behind
                 db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._read_version(db)
+
+    def _read_version(self, db: sqlite3.Connection) -> None:
         self.version = f"{tables.meta(db, 'build')}-{tables.revision(db)}"
 
     def _connect(self, wait: bool) -> sqlite3.Connection:
