@@ -166,6 +166,13 @@ def test_a_write_to_personal_memory_says_where_it_went(project, own_home):
     assert "Run `oak commit` there" in project.run("reopen", id).err
 
 
+def test_personal_memory_needs_no_project(own_home):
+    nowhere = Project(own_home)
+    nowhere.run("remember", STALL, code=1)
+    id = nowhere.json("remember", STALL, "--personal")["id"]
+    assert [each["id"] for each in nowhere.json("memories", "--personal")["results"]] == [id]
+
+
 def test_personal_and_team_memories_are_never_linked(project):
     own = project.json("remember", STALL, "--personal")["id"]
     team = project.json("remember", "Invoices use the brand font")["id"]

@@ -15,7 +15,7 @@ from oakgit.context.assembly import context, context_elsewhere
 from oakgit.database.querying import SCHEMA as SQL_SCHEMA
 from oakgit.database.querying import Table, sql
 from oakgit.database.sql import Database, after_write, build_database
-from oakgit.elsewhere.personal import open_personal
+from oakgit.elsewhere.personal import open_personal, personal_root
 from oakgit.elsewhere.remotes import (
     Remote,
     add_remote,

@@ -5,6 +5,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 from oakgit.cli.output import note, progress
+from oakgit.errors import OakError
 
 if TYPE_CHECKING:
     from oakgit.api import Store
@@ -20,10 +21,18 @@ class Invocation:
 invocation: ContextVar[Invocation] = ContextVar("invocation")
 
 
-def open_store() -> "Store":
-    """The store that the command line names. It checks the files for changes once."""
-    from oakgit.api import Store
+def open_store(*, or_personal: bool = False) -> "Store":
+    """The store that the command line names. It checks the files for changes once.
 
-    store = Store(invocation.get().root, note=note, progress=progress)
+    Outside any repository, `or_personal` gives the personal store.
+    """
+    from oakgit import api
+
+    try:
+        store = api.Store(invocation.get().root, note=note, progress=progress)
+    except OakError:
+        if not or_personal:
+            raise
+        store = api.Store(api.personal_root(create=True), note=note, progress=progress)
     invocation.get().cleanup.enter_context(store.steady())
     return store

@@ -65,7 +65,7 @@ def memories(
     """List memories, newest first."""
     where = replace(where or Filter(), without_types=("session_summary",) if exclude_sessions else ())
     page = api.memories(
-        api.open_personal(open_store()) if personal else open_store(),
+        api.open_personal(open_store(or_personal=True)) if personal else open_store(),
         where,
         limit=limit,
         offset=offset,

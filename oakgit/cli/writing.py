@@ -56,7 +56,7 @@ def remember(
     session: Session = None,
 ) -> None:
     """Write a memory down, and commit it."""
-    store = open_store()
+    store = open_store(or_personal=personal)
     save = partial(
         api.remember,
         store,

@@ -15,8 +15,7 @@ def exists() -> bool:
     return os.path.exists(os.path.join(personal_folder(), ".git"))
 
 
-def open_personal(store: Store, *, create: bool = False) -> Store:
-    """The personal store, whose notes and progress go where those of `store` do."""
+def personal_root(*, create: bool = False) -> str:
     root = personal_folder()
     if not exists():
         if not create:
@@ -24,5 +23,11 @@ def open_personal(store: Store, *, create: bool = False) -> Store:
         os.makedirs(root, mode=0o700, exist_ok=True)
         git_dir = os.path.join(root, ".git")
         Repo(root, git_dir, git_dir).init()
+    return root
+
+
+def open_personal(store: Store, *, create: bool = False) -> Store:
+    """The personal store, whose notes and progress go where those of `store` do."""
+    root = personal_root(create=create)
     # No agent works in this repository, so a write has no later commit to wait for.
     return Store(root, note=store.note, progress=store.progress, caller=Caller.PERSON)
