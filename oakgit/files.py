@@ -47,8 +47,8 @@ def read_inside(root: str, relative: str, limit: int = -1) -> bytes | None:
         return file.read(min(limit, os.fstat(file.fileno()).st_size))  # or all of `limit` is allocated
 
 
-def stamp(path: str) -> str | None:
-    """Text that changes with a file or a folder's listing, and that no copy shares. The size comes first."""
+def stat_key(path: str) -> str | None:
+    """Size, times and inode as text. It changes with a file or a folder's listing, and no copy has it."""
     try:
         stat = os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):
@@ -57,7 +57,7 @@ def stamp(path: str) -> str | None:
 
 
 def signature(stat: os.stat_result, now: int) -> str:
-    """As `stamp`, but one taken just after a change never equals a later one. `now` is in nanoseconds."""
+    """As `stat_key`, but one taken just after a change never equals a later one. `now` is in nanoseconds."""
     changed = stat.st_mtime_ns if os.name == "nt" else stat.st_ctime_ns  # there, ctime is the file's birth
     if abs(now - changed) < (_CLOCK_TICK_NS if changed % 1_000_000_000 else _COARSE_TICK_NS):
         return f"{stat.st_size} ?{now}"  # another edit within this tick would leave the stats as they are

@@ -33,7 +33,7 @@ from oakgit.evidence.learnings import Learning, explain
 from oakgit.evidence.stale import Stale, stale
 from oakgit.evidence.targets import places, target
 from oakgit.evidence.why import Why, why
-from oakgit.files import stamp as file_stamp
+from oakgit.files import stat_key
 from oakgit.git.repo import Repo
 from oakgit.hooks.hook import main as run_hook
 from oakgit.index.code import CodeIndexStatus, index_code

@@ -120,7 +120,7 @@ def followed(store: Store, catalog: Catalog) -> dict[str, CommitTree]:
         return {name: (at, _knowledge(_mirror(repo, name), at).globs) for name, at in commits.items() if at}
 
     watched = [os.path.join(repo.common_dir, "config"), *Path(_folder(repo, "")).iterdir()]
-    found = Derived(catalog, "remotes").value(str([files.stamp(str(path)) for path in watched]), synced)
+    found = Derived(catalog, "remotes").value(str([files.stat_key(str(path)) for path in watched]), synced)
     return {name: CommitTree(_mirror(repo, name), *knowledge) for name, knowledge in found.items()}
 
 

@@ -2,7 +2,7 @@
 
 import os
 
-from oakgit.files import git_folder, inside, read_inside, stamp, user_cache, write_atomic
+from oakgit.files import git_folder, inside, read_inside, stat_key, user_cache, write_atomic
 
 _TRACKED = "oak-tracked-caches"
 _NOT_INHERITED = ("GIT_INDEX_FILE", "_PATHSPECS")
@@ -48,7 +48,7 @@ def _is_tracked(root: str, name: str) -> bool:
 def _tracked_derived(root: str) -> list[str]:
     """Asking git takes longer than a hook should, so the answer is cached until git's index changes."""
     git_dir = git_folder(root)
-    index = str(stamp(os.path.join(git_dir, "index"))).encode()
+    index = str(stat_key(os.path.join(git_dir, "index"))).encode()
     cached_for, _, listed = (read_inside(git_dir, _TRACKED) or b"").partition(b"\n")
     if cached_for != index:
         import subprocess

@@ -79,7 +79,7 @@ def write_filter(repo: Repo, token: str, keys: set[int]) -> None:
 def head_token(repo: Repo) -> str:
     """Text that changes whenever HEAD has other commits."""
     paths = [os.path.join(repo.git_dir, name) for name in ("HEAD", "logs/HEAD", "reftable")]
-    return str([files.stamp(path) for path in (*paths, os.path.join(repo.common_dir, "shallow"))])
+    return str([files.stat_key(path) for path in (*paths, os.path.join(repo.common_dir, "shallow"))])
 
 
 def read_later(repo: Repo) -> None:

@@ -74,7 +74,7 @@ def _read_new(store: Store, state: dict[str, Any], limit: int, also: str | None)
     repo = store.repo
     tips = [tip for tip in (repo.head(), also) if tip]
     # Deepening a shallow clone adds commits behind those that have been read.
-    depth = files.stamp(os.path.join(repo.common_dir, "shallow"))
+    depth = files.stat_key(os.path.join(repo.common_dir, "shallow"))
     old_tips = state["tips"] if state["depth"] == depth else []
     options = ("--min-parents=1", "--no-merges", f"--max-count={limit}")
     commits = history.log(repo, [*tips, *(f"^{tip}" for tip in old_tips)], *options) if tips else []

@@ -59,11 +59,11 @@ class Settings:
 def load(root: str) -> Settings:
     """The settings of the checkout at `root`. A store in a newer format is refused."""
     settings = Settings()
-    token = [FORMAT, files.stamp(files.inside(root, PATH))]
+    token = [FORMAT, files.stat_key(files.inside(root, PATH))]
     if absent := None in token:
         if not (repo := Repo.find(root)).may_be_sparse():
             return settings
-        token.append(files.stamp(os.path.join(repo.git_dir, "index")))
+        token.append(files.stat_key(os.path.join(repo.git_dir, "index")))
     # Importing a YAML parser costs more than a whole hook may, so the parsed values are kept as JSON.
     try:
         cached_token, values, last_good = json.loads(files.read_inside(root, _CACHE) or b"")

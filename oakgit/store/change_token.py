@@ -29,7 +29,7 @@ def change_token(repo: Repo, paths: Iterable[str] = ()) -> str:
         os.path.join(repo.root, ".oak", "config.yaml"),
         *paths,
     )
-    return str(checksum([(path, files.stamp(path)) for path in watched]))
+    return str(checksum([(path, files.stat_key(path)) for path in watched]))
 
 
 def memories_token(repo: Repo) -> tuple[str, bool]:
@@ -51,7 +51,7 @@ def memories_token(repo: Repo) -> tuple[str, bool]:
 
 
 def _stat_hash(entry: os.DirEntry[str]) -> int:
-    """What `files.stamp` shows, as a number, which takes a third of the time."""
+    """What `files.stat_key` shows, as a number, which takes a third of the time."""
     try:
         stat = entry.stat(follow_symlinks=False)
     except FileNotFoundError:

@@ -95,7 +95,7 @@ def _changes(repo: Repo, found: list[tuple[Commit, str]], *, fetch: bool) -> lis
 def _record_commits(repo: Repo, catalog: Catalog) -> list[str]:
     """HEAD's commits that touch oak/, newest first. They are cached, since most commits don't."""
     head = repo.head()
-    cached, token = Derived(catalog, "record commits"), str(files.stamp(f"{repo.common_dir}/shallow"))
+    cached, token = Derived(catalog, "record commits"), str(files.stat_key(f"{repo.common_dir}/shallow"))
     old, known = cached.get({"": token}).get("", (None, []))
     if head is None or head == old:
         return known if head else []

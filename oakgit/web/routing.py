@@ -165,7 +165,7 @@ def _render(request: Request, site: Site, asked: Asked, view: View) -> Response:
     try:
         frame["branch"], frame["problems"] = store.repo.branch(), store.catalog().problems()
         writes = tuple(write.id for write in api.waiting_writes(store.repo))
-        git_index = api.file_stamp(os.path.join(store.repo.git_dir, "index"))
+        git_index = api.stat_key(os.path.join(store.repo.git_dir, "index"))
         inputs = writes, frame["branch"], store.catalog().version, git_index
         frame["waiting"] = _uncommitted(store, inputs) if writes else ()
     except TROUBLES as error:  # such as team settings that can't be read

@@ -38,7 +38,7 @@ def refresh(
     """
     folder = events.folder(repo)
     running = [f"{name}.jsonl" for name in presence.file_names(repo)]
-    token = f"{files.stamp(folder)} {time.time() // 3600}"
+    token = f"{files.stat_key(folder)} {time.time() // 3600}"
     folder_changed = token != database.last_token(db, "sessions")
     changed, gone, unread = _differences(db, folder, None if folder_changed or stat_all else running)
     if unread > _QUICK_BYTES and not wait:
@@ -77,7 +77,7 @@ def _differences(
         those = f"{_KNOWN} WHERE name IN (SELECT value FROM json_each(?))"
         rows = db.execute(those, [json.dumps(names)]).fetchall()
     known, offsets = ({row["name"]: row[column] for row in rows} for column in ("stamp", "offset"))
-    stamps = ((name, files.stamp(f"{folder}/{name}")) for name in names if name.endswith(".jsonl"))
+    stamps = ((name, files.stat_key(f"{folder}/{name}")) for name in names if name.endswith(".jsonl"))
     now = {name: stamp for name, stamp in stamps if stamp}
     changed = [name for name, stamp in now.items() if stamp != known.get(name)]
     gone = known.keys() - now.keys()
@@ -92,7 +92,7 @@ def _size(stamp: str | None) -> int:
 def _read_journal(db: sqlite3.Connection, folder: str, name: str) -> None:
     """Add a journal's new events, or erase its session if the file is gone."""
     path = os.path.join(folder, name)
-    stamp = files.stamp(path)
+    stamp = files.stat_key(path)
     try:
         with open(path, "rb") as file:
             opening = file.read(_OPENING_BYTES)
@@ -140,7 +140,7 @@ def _purge_deleted(db: sqlite3.Connection) -> None:
 
 
 def _refresh_tasks(db: sqlite3.Connection, repo: Repo) -> None:
-    stamp = str([files.stamp(tasks.path(repo, name)) for name in ("runs", "schedules")])
+    stamp = str([files.stat_key(tasks.path(repo, name)) for name in ("runs", "schedules")])
     if stamp == database.last_token(db, "tasks"):
         return
     db.execute("BEGIN IMMEDIATE")

@@ -66,7 +66,7 @@ def keep(repo: Repo, proposal: Proposal, *, edited: bool = False) -> None:
 def read(repo: Repo) -> Logs:
     logs, edited = Logs({}, set(), {}), set()
     for path in (log_path(repo), *_session_logs(repo)):
-        for entry in _entries(path, files.stamp(path)):
+        for entry in _entries(path, files.stat_key(path)):
             if "settled" in entry:
                 logs.settled.add(entry["settled"])
             elif "suggested" in entry:
@@ -82,7 +82,9 @@ def read(repo: Repo) -> Logs:
 
 def progress(repo: Repo) -> dict[str, Mark]:
     """By the name of a session's journal, its latest mark."""
-    entries = ((path, entry) for path in _session_logs(repo) for entry in _entries(path, files.stamp(path)))
+    entries = (
+        (path, entry) for path in _session_logs(repo) for entry in _entries(path, files.stat_key(path))
+    )
     return {os.path.basename(path): entry for path, entry in entries if "size" in entry}
 
 

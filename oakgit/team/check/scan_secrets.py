@@ -20,7 +20,7 @@ def scan_files(store: Store) -> list[Finding]:
     """Find secrets, invisible characters and symlinks. Files that were clean last time are skipped."""
     cache = Derived(store.catalog(), "clean texts")
     sources = [inspect.getfile(unsafe_text), *sorted(Path(redaction.__file__).parent.glob("*.py"))]
-    rules = str([files.stamp(str(source)) for source in sources])
+    rules = str([files.stat_key(str(source)) for source in sources])
     known = set(cache.get({"": rules}).get("", ()))
     found, clean = [], set()
     for path, entry in _entries(files.inside(store.repo.root, "oak"), "oak"):
