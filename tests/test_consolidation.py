@@ -191,6 +191,28 @@ def test_a_trouble_told_in_three_ways_is_a_pattern_and_a_backlog_item(project, i
     assert all(tellings[2] in told for tellings in TROUBLES)
 
 
+def test_two_troubles_of_one_tool_are_not_grouped(project):
+    for day, text in enumerate(
+        (
+            "Terraform apply hangs on a stale lock\n\nThe staging pipeline leaves one when it is cancelled.",
+            "Terraform apply recreates the bucket after a rename\n\nThe staging pipeline lost its uploads.",
+        ),
+        1,
+    ):
+        note(project, f"m-{day}", text, day, type="gotcha")
+    done = project.oak.consolidate()
+    assert (done.grouped, done.drafted) == ((), ())
+
+
+def test_a_report_of_another_trouble_stops_counting_for_a_draft(project):
+    for day, text in enumerate(TROUBLES[0], 1):
+        note(project, f"m-{day}", text, day, type="gotcha")
+    project.oak.consolidate()
+    project.oak.answer("m-3", "neither", ["m-1", "m-2"])
+    (item,) = project.oak.backlog().results
+    assert ([each.id for each in item.evidence], item.evidence_count) == (["m-1", "m-2"], 2)
+
+
 def test_what_comes_from_the_journal_goes_to_the_inbox_and_not_to_git(project):
     project.run("work", "deviation", "Pinned urllib3 because botocore breaks on 2.x", "--session", "one")
     done = project.json("consolidate")

@@ -429,10 +429,11 @@ def test_an_imported_memory_is_compared_with_the_code_of_its_date(project, monke
         monkeypatch.setenv("GIT_COMMITTER_DATE", f"{date}T12:00:00Z")
         project.commit("Work", {"src/sync.py": text})
     lines = [
-        {"id": id, "type": "convention", "content": content, "recorded_at": f"{date}T12:00:00Z"}
+        {"id": id, "type": "convention", "content": content, "recorded_at": f"{date}:00Z"}
         for id, content, date in (
-            ("mx-1", "Deploys need SYNC_TOKEN_PATH", "2025-02-01"),
-            ("mx-2", "SYNC_KEY has replaced SYNC_TOKEN_PATH", "2025-04-01"),
+            ("mx-1", "Deploys need SYNC_TOKEN_PATH", "2025-02-01T12:00"),
+            ("mx-2", "SYNC_KEY has replaced SYNC_TOKEN_PATH", "2025-04-01T12:00"),
+            ("mx-3", "Renamed SYNC_TOKEN_PATH, a minute before committing it", "2025-03-01T11:59"),
         )
     ]
     project.write(".mulch/expertise/sync.jsonl", "".join(f"{json.dumps(line)}\n" for line in lines))

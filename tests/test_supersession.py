@@ -225,3 +225,10 @@ def test_a_mistaken_answer_is_explained(project, pair):
     assert "Say which memory" in project.run("inbox", "answer", lone, "replaces", code=1).err
     project.run("inbox", "answer", new, "replaces", old)
     assert "no longer active" in project.run("inbox", "answer", old, "replaces", new, code=1).err
+
+
+def test_the_older_memory_of_a_pair_can_be_answered_for(project, pair):
+    new, old = pair
+    assert "Say which memory" in project.run("inbox", "answer", old, "replaces", code=1).err
+    assert project.oak.answer(old, "neither").results[0].other == new
+    assert project.oak.inbox().total == 0

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
+from datetime import datetime, timedelta
 from functools import cache, cached_property, lru_cache
 
 from oakgit import files
@@ -28,6 +29,8 @@ _MOST_READ_AHEAD = 1000
 _RECENT = 50
 _LARGE_COMMIT = 30
 """A commit to more files than this doesn't show which files belong together."""
+_COMMIT_DELAY = timedelta(minutes=15)
+"""An agent writes its notes when the work is done, and commits that work just after."""
 
 
 class CodeHistory:
@@ -72,12 +75,11 @@ class CodeHistory:
         """By id, the commit whose code each record describes. An uncommitted record has none.
 
         That is the last commit that changed its text or confirmed it. For an imported record, it is the last
-        one before its date.
+        one before its date or just after.
         """
         dated = [each for each in records if "imported_from" in each.extra and not each.confirmed]
         mainline = history.mainline(self.repo) if dated else []
-        before = cache(lambda date: next((id for at, id in mainline if at <= date), None))
-        found = {each.id: commit for each in dated if (commit := before(each.created or ""))}
+        found = {each.id: commit for each in dated if (commit := _commit_of(each.created, mainline))}
         ids = {each.path: each.id for each in records if each.id not in found}
         latest = [each for path in ids for each in self._edits([path], "-1")] if len(ids) <= _FEW else []
         by_path = _last_stated(latest, ids)
@@ -180,6 +182,14 @@ class CodeHistory:
         changed = history.changed_paths(self.repo, recent, NOT_KNOWLEDGE).values()
         ordinary = [paths for paths in changed if len(paths) <= _LARGE_COMMIT]
         return len(ordinary), Counter(other for paths in ordinary for other in paths if other != path)
+
+
+def _commit_of(created: str | None, mainline: Sequence[tuple[str, str]]) -> str | None:
+    """The commit that holds the code which a writer saw at some time."""
+    if not created:
+        return None
+    written = datetime.fromisoformat(created)
+    return next((id for at, id in mainline if datetime.fromisoformat(at) - _COMMIT_DELAY <= written), None)
 
 
 def _is_in_code(root: str, path: str) -> bool:

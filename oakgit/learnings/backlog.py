@@ -14,7 +14,7 @@ from oakgit.records.titles import one_line, title_and_body
 from oakgit.store.filters import Filter, Words, given, words
 from oakgit.store.pages import Page, paged
 from oakgit.store.store import Store
-from oakgit.supersession.relations import age
+from oakgit.supersession.relations import age, are_distinct
 from oakgit.writes.writing import writing
 
 PRIORITIES = ("CRITICAL", "HIGH", "MEDIUM", "LOW")
@@ -157,6 +157,9 @@ def move_item(
 
 def as_item(record: Record, evidence: Iterable[Record]) -> Item:
     memories = list({memory.id: memory for memory in evidence}.values())
+    if (cited := evidence_of(record)) and record.id == draft_id(cited[0]):
+        # Oak drafted it from a guess, which a reader may since have answered with `neither`.
+        memories = [each for each in memories if not are_distinct(each, memories[0])]
     stated, count = str(record.extra.get("priority")).strip().upper(), occasions(unfixed(memories))
     assignee = record.extra.get("assignee")
     return Item(
@@ -171,9 +174,14 @@ def as_item(record: Record, evidence: Iterable[Record]) -> Item:
         evidence=tuple(Evidence(memory.id, memory.path, memory.title, memory.status) for memory in memories),
         evidence_count=count,
         # Each occasion halves the doubt. An item that cites nothing rests on its author's word.
-        confidence=round(1 - 0.5**count, 3) if evidence_of(record) else 1.0,
+        confidence=round(1 - 0.5**count, 3) if cited else 1.0,
         archived=record.archived,
     )
+
+
+def draft_id(first_memory: str) -> str:
+    """The id of the item that consolidation drafts from a group. It is the same in every clone."""
+    return new_id("backlog", f"friction {first_memory}")
 
 
 def evidence_of(record: Record) -> tuple[str, ...]:

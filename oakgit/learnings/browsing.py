@@ -45,9 +45,9 @@ def learnings(
     # Building a `Learning` is slow, so those that rank below this page are only counted.
     numbers, counted = set(catalog.numbers(where)), 0
     if min_confidence > BASE or (standings and standings <= {"reinforced", "contradicted"}):
-        numbers.difference_update(*_unremarkable(store, where))
+        numbers.difference_update(*_at_base_confidence(store, where))
     elif not (category or standings or min_confidence or max_confidence < 1):
-        for queue in _unremarkable(store, where):
+        for queue in _at_base_confidence(store, where):
             numbers.difference_update(outranked := queue[offset + limit :])
             counted += len(outranked)
     # A group has the tags of all its memories.
@@ -98,14 +98,14 @@ def _repeated(catalog: Catalog) -> Iterable[Record]:
     return catalog.by_id(read_links(catalog).groups).values()
 
 
-def _unremarkable(store: Store, where: Filter) -> tuple[list[int], list[int]]:
-    """The numbers of the memories whose confidence is the base less their age, the most trusted first.
+def _at_base_confidence(store: Store, where: Filter) -> tuple[list[int], list[int]]:
+    """The numbers of the memories whose confidence depends on nothing but their age, the most trusted first.
 
-    Those that age and those that don't are in a queue each.
+    The first list has the types that age, and the second those that don't.
     """
     catalog = store.catalog()
     linked = read_links(catalog)
-    remarked = {
+    adjusted = {
         *linked.groups,
         *linked.conflicts,
         *linked.ratings,
@@ -114,7 +114,7 @@ def _unremarkable(store: Store, where: Filter) -> tuple[list[int], list[int]]:
     }
     queues: tuple[list[int], list[int]] = [], []
     for number, id, type in catalog.unconfirmed(where):
-        if id not in remarked:
+        if id not in adjusted:
             queues[type in AGELESS].append(number)
     return queues
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from oakgit.learnings.backlog import evidence_of, occasions, priority_from, unfixed
-from oakgit.records.model import CLOSED, Record, new_id, new_path
+from oakgit.learnings.backlog import draft_id, evidence_of, occasions, priority_from, unfixed
+from oakgit.records.model import CLOSED, Record, new_path
 from oakgit.store.store import Store
 from oakgit.supersession.relations import age, is_trouble
 
@@ -49,7 +49,7 @@ def _recurring(
 def _draft(group: Sequence[Record]) -> Record:
     """The id, time and author come from the first memory, so every clone drafts the same file."""
     first = group[0]
-    id, title = new_id("backlog", f"friction {first.id}"), f"Fix: {first.title}"
+    id, title = draft_id(first.id), f"Fix: {first.title}"
     return Record(
         id,
         new_path("backlog", title, id, first.created),

@@ -125,7 +125,7 @@ def _call(checkouts: Checkouts, tool: Tool, given: dict[str, Any], brief: bool) 
         store = checkouts.of(arguments.get("session_id") if tool.effect != "reads" else None)
         with store.steady():
             reply = tool.function(store, **arguments)
-            text = "\n".join([*reply.lines, *notes])
+            text = "\n".join([*reply.lines, *dict.fromkeys(notes)])
     except (OakError, OSError, UnicodeError, sqlite3.OperationalError) as error:
         return _failure(str(error))
     content = reply.brief if brief and reply.brief is not None else structured(reply.result)

@@ -23,13 +23,16 @@ def others(store: Store, memory: Record, answer: str, named: Words) -> list[Reco
 
     # `remember` also asks about memories that are too unlikely to be linked.
     asked = [match.record for match in shortlist(relate(store, memory)) if not match.relation.is_certain]
-    linked = open_pairs(catalog).older.get(memory.id, ())
+    pairs = open_pairs(catalog)
+    # The older memory of a pair can be named too, but it replaces the newer one only if that is spelled out.
+    newer = () if answer == "replaces" else pairs.newer.get(memory.id, ())
+    linked = [*pairs.older.get(memory.id, ()), *newer]
     earlier = {other.id: other for other in asked if (other.created or "") <= (memory.created or "")}
     earlier = {id: other for id, other in earlier.items() if id not in memory.confirms}
     found = list((catalog.by_id(linked) | earlier).values())
     if answer != "neither" and len(found) != 1:
         choices = "".join(f"\n  {other.id}  {other.title}" for other in found)
-        raise OakError(f"Say which memory {memory.id} {answer}.{choices}")
+        raise OakError(f"Say which memory {memory.id} {answer}: give that one's id too.{choices}")
     return found
 
 

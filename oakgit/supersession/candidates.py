@@ -14,7 +14,7 @@ from oakgit.search import ranking
 from oakgit.store.links import read_links
 from oakgit.store.store import Store
 from oakgit.supersession import judgement
-from oakgit.supersession.grouping import may_group, same_trouble
+from oakgit.supersession.grouping import may_pair, same_trouble
 from oakgit.supersession.likeness import Likeness, terms
 from oakgit.supersession.relations import JUDGED, MOST_ASKED, Match, Relation, are_distinct, is_judged
 
@@ -145,7 +145,7 @@ def compare(record: Record, older: Iterable[Record], likeness: Likeness) -> list
         close = score >= min(_bar(RESTATED, tenth), ALWAYS_RESTATED) and likeness.share_enough(record, other)
         if close and (worded := _by_wording(match, record, likeness, likely)):
             matches.append(worded)
-        elif other.id in group or (close and score >= _bar(SAME_TROUBLE, tenth) and may_group(other, record)):
+        elif other.id in group or (close and score >= _bar(SAME_TROUBLE, tenth) and may_pair(other, record)):
             matches.append(replace(match, relation=Relation.GROUPS, reason="seems to be the same trouble"))
         elif close and likely:
             matches.append(match)
