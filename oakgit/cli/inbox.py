@@ -138,6 +138,9 @@ def _in_full(question: Question) -> Iterator[str]:
 
 
 def _verdicts(verdicts: Page[api.Verdict]) -> Iterator[str]:
-    yield from (safe(each.summary) for each in verdicts.results)
+    for each in verdicts.results:
+        yield safe(each.summary)
+        if each.commit:
+            yield paint(f"  commit {each.commit[:7]}", dim=True)
     if not verdicts.results:
         yield "Nothing was waiting for that answer."

@@ -89,7 +89,7 @@ def _deinit_lines(done: api.TakenAway) -> Iterator[str]:
     yield from (f"Took oak out of {safe(path)}" for path in done.disconnected)
     yield from (f"Kept {safe(path)}" for path in done.kept)
     if done.disconnected:
-        yield "The agents' files are left for you to commit."
+        yield "Commit any of the agents' files that git tracks."
 
 
 def _doctor_lines(diagnosis: api.Diagnosis) -> Iterator[str]:

@@ -52,7 +52,7 @@ def describe(repo: Repo, catalog: Catalog, old: str, new: str, found: list[Versi
             changes[record.id] = _make_change(record, action, step, known.fields if known else ())
         else:
             changes[record.id] = replace(known, superseded_by=record.superseded_by)
-    return list(changes.values())
+    return sorted(changes.values(), key=lambda change: (change.action, change.path))
 
 
 def _indirect_status_changes(
