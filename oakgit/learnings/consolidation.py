@@ -19,7 +19,7 @@ from oakgit.records import read
 from oakgit.records.model import FOLDERS, Record, kind_of
 from oakgit.store.derived import Derived
 from oakgit.store.links import join, read_links
-from oakgit.store.record_history import deletions
+from oakgit.store.record_history import record_changes
 from oakgit.store.store import Store
 from oakgit.supersession.relations import JUDGED, Relation
 from oakgit.writes.writing import Outcome, writing
@@ -98,8 +98,9 @@ def consolidate(
 def _deleted_items(store: Store, items: Sequence[Record]) -> list[Record]:
     """The backlog items that were once here. They count as rejected, or they would be drafted again."""
     repo, folder = store.repo, FOLDERS["backlog"]
-    changes = reversed(deletions(repo, "--diff-filter=D", paths=[folder]))
-    texts = {change.path: change.old_data for change in changes if change.old_data}
+    # Every version counts, since a deletion may not be committed yet.
+    changes = reversed(record_changes(repo, ["HEAD"], paths=[folder]))
+    texts = {change.path: change.new_data for change in changes if change.new_data}
     # One that was deleted before any commit held it is only in the journal.
     removals = (change for write in writes.logged(repo) for change in write.changes if change.after is None)
     texts |= {
