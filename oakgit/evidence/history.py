@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cache, cached_property, lru_cache
 
-from oakgit import files
+from oakgit import files, parsing
 from oakgit.code.checkout import KNOWLEDGE, NOT_KNOWLEDGE, Checkout
 from oakgit.code.languages import language_of
 from oakgit.code.names import is_code
@@ -188,8 +188,9 @@ def _commit_of(created: str | None, mainline: Sequence[tuple[str, str]]) -> str 
     """The commit that holds the code which a writer saw at some time."""
     if not created:
         return None
-    written = datetime.fromisoformat(created)
-    return next((id for at, id in mainline if datetime.fromisoformat(at) - _COMMIT_DELAY <= written), None)
+    written = datetime.fromisoformat(min(created, parsing.stamp()))
+    latest = parsing.stamp(written + _COMMIT_DELAY)
+    return next((id for at, id in mainline if at <= latest), None)
 
 
 def _is_in_code(root: str, path: str) -> bool:
