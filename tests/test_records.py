@@ -13,6 +13,7 @@ from ruamel.yaml import YAML
 from oakgit.errors import FileError
 from oakgit.records import edit, merge, read
 from oakgit.records.globs import covers
+from oakgit.records.markdown import headings
 from oakgit.records.model import Record, Transition, new_path
 from oakgit.records.titles import one_line, title_and_body
 
@@ -304,3 +305,8 @@ def test_a_second_header_and_a_code_fence_around_yaml_are_named():
     assert (flaw.line, "second header" in flaw.cause) == (4, True)
     with pytest.raises(FileError, match=r"a\.md:2: a code fence"):
         read.parse("oak/memories/a.md", b"---\n```yaml\ntitle: A\n```\n---\nText.\n")
+
+
+def test_a_fence_on_a_list_items_line_hides_only_its_own_headings():
+    text = "10. ```sh\n    # a comment\n    ```\n- ```\n  # another\n  ```\n\n## After\n"
+    assert [words for _, _, words in headings(text)] == ["After"]

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _LINE = r"([^\r\n]*)(?:\r\n|\r|\n|$)"
-_FENCE = r" {0,3}(`{3,}(?!.*`)|~{3,})"
+_FENCE = r"(?: {0,3}| {0,3}((?:[-*+]|\d{1,9}[.)]) {1,4}))(`{3,}(?!.*`)|~{3,})"
+"""Perhaps a list item's marker, and the fence."""
 _HEADING = r" {0,3}#{1,6}[ \t\xa0]+(?=\S)"
 _UNDERLINE = r"(?:\r\n|\r|\n)(?:={2,}|-{3,})[ \t]*(?=[\r\n]|$)"
 
@@ -32,14 +33,15 @@ def line_end(text: str, offset: int) -> int:
 
 def prose_lines(text: str, start: int = 0) -> Iterator[tuple[int, str]]:
     """The offset and text of each line from `start` on that is outside fenced code."""
-    fence = ""
+    fence, indent = "", ""
     for line in re.compile(_LINE).finditer(text, start):
-        mark = re.match(_FENCE, line[1][:200]) if "```" in line[1] or "~~~" in line[1] else None
+        words = line[1].removeprefix(indent) if fence else line[1]
+        mark = re.match(_FENCE, words[:200]) if "```" in words or "~~~" in words else None
         if fence:
-            if mark and mark[1].startswith(fence) and not line[1][mark.end() :].strip():
+            if mark and not mark[1] and mark[2].startswith(fence) and not words[mark.end() :].strip():
                 fence = ""
         elif mark:
-            fence = mark[1]
+            fence, indent = mark[2], " " * mark.start(2) if mark[1] else ""
         else:
             yield line.start(), line[1]
 
