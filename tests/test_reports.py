@@ -157,7 +157,7 @@ def test_one_persons_report_never_replaces_anothers(project):
 
 
 def fall_due(project, task):
-    tasks.note(Repo.find(project.root), "schedules", task, next_run=time.time() - 1)
+    tasks.update(Repo.find(project.root), "schedules", task, next_run=time.time() - 1)
 
 
 def test_schedules_name_only_oaks_own_tasks(project):

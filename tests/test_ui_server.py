@@ -119,7 +119,7 @@ def test_an_open_report_follows_the_journal(project):
 
 def test_a_due_schedule_runs_while_the_page_is_served(project):
     project.run("schedule", "add", "knowledge-health", "@daily")
-    tasks.note(project.store.repo, "schedules", "knowledge-health", next_run=1)
+    tasks.update(project.store.repo, "schedules", "knowledge-health", next_run=1)
     with serving(project) as server:
         until(lambda: "1 write not committed yet" in server.get("/reports").text)
     assert project.git("status", "--porcelain") == ""

@@ -20,4 +20,4 @@ def asker(store: Store, session: str | None = None) -> str:
 def consulted(store: Store, ids: Iterable[str], session: str | None = None) -> None:
     """Note that the caller has asked for context, and which records it was given."""
     if os.access(store.repo.common_dir, os.W_OK):  # a read-only checkout can still be asked
-        uses.give(store.repo, asker(store, session), ids)
+        uses.record_shown(store.repo, asker(store, session), ids)

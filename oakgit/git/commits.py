@@ -14,7 +14,7 @@ from pathlib import Path
 
 from oakgit.errors import OakError
 from oakgit.git import hooks, index, trees, worktree
-from oakgit.git.history import MOST_PATHSPECS, narrow
+from oakgit.git.history import MOST_PATHSPECS, limit_pathspecs
 from oakgit.git.repo import NO_HOOKS, GitError, Repo, commit_deadline, index_in_hook
 
 _BUSY_SECONDS = 5
@@ -151,7 +151,7 @@ def refuse_unsafe_change(repo: Repo, paths: Sequence[str]) -> None:
 
 def refuse_left_out(repo: Repo, paths: Sequence[str]) -> None:
     """A file that a sparse checkout hides looks new, and writing it would replace what the team has there."""
-    if hidden := set(paths).intersection(repo.left_out(*narrow(paths))):
+    if hidden := set(paths).intersection(repo.left_out(*limit_pathspecs(paths))):
         path = min(hidden)
         raise OakError(
             f"Nothing was changed: this sparse checkout leaves out {path}. "
@@ -169,7 +169,7 @@ def _original_branch(repo: Repo) -> str | None:
 
 def changed(repo: Repo, paths: Sequence[str]) -> dict[str, str]:
     """Git's two-letter status of each of `paths` that differs from HEAD; `!!` is ignored."""
-    codes = worktree.status(repo, narrow(paths), "--ignored", literal=True) if paths else {}
+    codes = worktree.status(repo, limit_pathspecs(paths), "--ignored", literal=True) if paths else {}
     wanted = set(paths)
     return {path: code for path, code in codes.items() if path in wanted}
 
@@ -178,7 +178,9 @@ def uncommitted(repo: Repo, paths: Sequence[str]) -> dict[str, str]:
     """As `changed`, with the code `--` for a change that `git status` hides, as with assume-unchanged."""
     codes = changed(repo, paths)
     if unlisted := [path for path in paths if path not in codes]:
-        listing = repo.git("--literal-pathspecs", "ls-files", "-v", "--stage", "-z", "--", *narrow(unlisted))
+        listing = repo.git(
+            "--literal-pathspecs", "ls-files", "-v", "--stage", "-z", "--", *limit_pathspecs(unlisted)
+        )
         entries = {path: (tag, id) for tag, id, path in re.findall(r"(\S) \d+ (\w+) 0\t([^\0]+)\0", listing)}
         for path in unlisted:
             tag, id = entries.get(path, (None, None))
@@ -259,7 +261,7 @@ def _attempt(repo: Repo, paths: Sequence[str], message: str, with_hooks: bool) -
     commit would revert ours.
     """
     parent, before, after = repo.head(), index.Copy(repo), _stage(index.Copy(repo), paths)
-    tree = trees.graft(repo, parent, _entries(after, paths))
+    tree = trees.with_files(repo, parent, _entries(after, paths))
     made = tree and trees.commit(repo, tree, parent, message, seconds=commit_deadline(len(paths)))
     # A rebase that began after the lock was taken has read HEAD already, and expects nothing to be staged:
     # it would record the wrong number of entries for a folder, and git would then write malformed trees.
@@ -287,7 +289,7 @@ def _stage(copy: index.Copy, paths: Sequence[str]) -> index.Copy:
 
 
 def _entries(copy: index.Copy, paths: Sequence[str]) -> dict[str, str | None]:
-    listing = copy.git("--literal-pathspecs", "ls-files", "--stage", "-z", "--", *narrow(paths))
+    listing = copy.git("--literal-pathspecs", "ls-files", "--stage", "-z", "--", *limit_pathspecs(paths))
     rows = re.findall(r"(\d+) (\w+) 0\t([^\0]+)\0", listing)
     found = {path: f"{mode} blob {id}" for mode, id, path in rows}
     return {path: found.get(path) for path in paths}

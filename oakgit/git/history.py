@@ -48,7 +48,7 @@ def log(repo: Repo, revisions: Iterable[str], *options: str, paths: Sequence[str
     raw = ("--raw", "--no-abbrev", "--no-renames", "--root") if paths else ()
     output = repo.git_bytes(
         *("--literal-pathspecs", "-c", "log.follow=false", *_PLAIN_LOG, "--format=%H%x00%at%x00%aN%x00%B"),
-        *(*raw, *options, "--ignore-missing", "--stdin", "--", *narrow(paths)),
+        *(*raw, *options, "--ignore-missing", "--stdin", "--", *limit_pathspecs(paths)),
         input="".join(f"{revision}\n" for revision in revisions).encode(),
         seconds=600,
     )
@@ -68,7 +68,7 @@ def log(repo: Repo, revisions: Iterable[str], *options: str, paths: Sequence[str
     return commits
 
 
-def narrow(paths: Sequence[str]) -> list[str]:
+def limit_pathspecs(paths: Sequence[str]) -> list[str]:
     """Pathspecs that include `paths`. Git tries each on every file, so many become their top folders."""
     return list(paths) if len(paths) <= MOST_PATHSPECS else sorted({path.partition("/")[0] for path in paths})
 

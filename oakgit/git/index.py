@@ -134,7 +134,7 @@ def discard_copies(repo: Repo) -> None:
     shutil.rmtree(_scratch(repo), ignore_errors=True)
 
 
-def is_lent(repo: Repo) -> bool:
+def in_own_hook(repo: Repo) -> bool:
     """Whether this process runs in a git hook that another oak started, on that oak's copy of the index."""
     lent = Path(os.environ.get("GIT_INDEX_FILE", ""))
     return lent.parent == _scratch(repo) and lent.exists()

@@ -26,7 +26,7 @@ def stashes(repo: Repo) -> list[str]:
 
 
 def unreachable(repo: Repo, commits: set[str], tips: Iterable[str]) -> set[str]:
-    """Those of the commits that no tip leads to, or that git has pruned."""
+    """The `commits` that aren't reachable from any of `tips`, or that git has pruned."""
     if not commits:
         return set()
     lines = "".join(f"{commit}\n" for commit in commits)

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
-from oakgit.git.history import MOST_PATHSPECS, narrow
+from oakgit.git.history import MOST_PATHSPECS, limit_pathspecs
 from oakgit.git.repo import DEADLINE_SECONDS, NO_FETCH, Repo
 
 
-def graft(repo: Repo, parent: str | None, entries: Mapping[str, str | None]) -> str | None:
+def with_files(repo: Repo, parent: str | None, entries: Mapping[str, str | None]) -> str | None:
     """A commit's tree with some files replaced, or None if it has them so already.
 
     `entries` gives each path's `MODE blob ID`, as `git ls-tree` writes it, or None to remove the file.
@@ -61,7 +61,7 @@ def parent(repo: Repo, commit: str) -> str | None:
 
 
 def changed_by(repo: Repo, commit: str) -> dict[str, str | None]:
-    """The files that a commit changes, with their entries as `graft` takes them."""
+    """The files that a commit changes, with their entries as `with_files` takes them."""
     words = repo.git("diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", commit).split("\0")
     rows = zip(words[1::2], map(str.split, words[::2]), strict=False)
     return {path: None if row[4] == "D" else f"{row[1]} blob {row[3]}" for path, row in rows}
@@ -69,14 +69,22 @@ def changed_by(repo: Repo, commit: str) -> dict[str, str | None]:
 
 def blobs_at(repo: Repo, commit: str | None, paths: Collection[str]) -> dict[str, str | None]:
     """The blob of each of these files in a commit, or None where it has no such file."""
-    listing = ("--literal-pathspecs", "ls-tree", "-r", "-z", commit or "", "--", *narrow(list(paths)))
+    listing = (
+        "--literal-pathspecs",
+        "ls-tree",
+        "-r",
+        "-z",
+        commit or "",
+        "--",
+        *limit_pathspecs(list(paths)),
+    )
     entries = (entry.partition("\t") for entry in repo.git(*listing).split("\0")) if commit and paths else ()
     found = {path: facts.split()[2] for facts, _, path in entries if path}
     return {path: found.get(path) for path in paths}
 
 
 def store_blob(repo: Repo, path: str, text: str | None) -> str | None:
-    """Store a text as git would store it for that path, and give its blob."""
+    """Store a text as git would store it for that path, and return its blob's id."""
     return None if text is None else repo.git("hash-object", "-w", f"--path={path}", "--stdin", input=text)
 
 

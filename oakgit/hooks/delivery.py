@@ -9,7 +9,7 @@ from functools import cached_property
 from oakgit.context import touches
 from oakgit.context.touches import Touch
 from oakgit.journal import events, tools
-from oakgit.journal.cleaning import plain
+from oakgit.journal.cleaning import as_text
 from oakgit.store.change_token import memories_token
 
 TYPE_CHECKING = False
@@ -60,7 +60,7 @@ class Delivery:
         """What a failed command printed. Empty if it didn't fail, or gave no more than its exit code."""
         if self.stored.get("tool") != "Bash" or not self.event.get("error"):
             return ""
-        text = f"{plain(self.event['error'])}\n{plain(self.event.get('output') or '')}"
+        text = f"{as_text(self.event['error'])}\n{as_text(self.event.get('output') or '')}"
         if len(text) > 2 * _ERROR_ENDS:
             text = f"{text[:_ERROR_ENDS]}\n{text[-_ERROR_ENDS:]}"
         return re.sub(r"\x1b\[[\d;]*m|^Exit code \d+", "", text).strip()

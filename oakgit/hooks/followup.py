@@ -22,14 +22,14 @@ _TRANSCRIPT_BYTES = 4 << 20
 
 def capture(repo: Repo, session: str, agent: str, event: HookEvent) -> None:
     """Journal the plan and the token counts that a raw event brings, once it has been recorded."""
-    plan = plans.noticed(event, repo.root, live=True)
+    plan = plans.find(event, repo.root, live=True)
     if plan and not (event["kind"] == "prompt" and _inherited(repo, session, plan)):
         events.add(repo, session, agent, [plan])
     if event["kind"] not in (*_TURN_ENDS, "subagent_stop"):
         return
     from oakgit.journal import tasks, uses
 
-    uses.notice(repo, session)
+    uses.record_uses(repo, session)
     if transcript := event.get("transcript"):
         unread = _count_tokens(repo, session, agent, transcript)
         if unread and event["kind"] == "end":

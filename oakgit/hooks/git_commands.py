@@ -163,7 +163,7 @@ def _commands(line: str, folder: str) -> Iterator[_Command]:
 
 def _simple_commands(line: str) -> Iterator[tuple[list[str], str]]:
     """The words of each command, without redirections, and the operator that ends it."""
-    line = re.sub(r"(?m)^\s*#.*|\\\n| \d?>>?&? ?[\w./-]+", " ", tools.without_documents(line))
+    line = re.sub(r"(?m)^\s*#.*|\\\n| \d?>>?&? ?[\w./-]+", " ", tools.without_heredocs(line))
     lexer = shlex.shlex(line, posix=True, punctuation_chars=_SEPARATORS)
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     words: list[str] = []

@@ -40,7 +40,7 @@ def clean(event: RawEvent, root: str) -> JsonObject:
         if event.get(name):
             entry[name] = _text(event[name], _FIELD_LIMIT, root if name == "error" else None)
     if event.get("key"):  # an agent's id for a call is random, but no secret
-        entry["key"] = _storable(plain(event["key"])[:_FIELD_LIMIT])
+        entry["key"] = _storable(as_text(event["key"])[:_FIELD_LIMIT])
     for name in ("text", "title", "summary"):
         if event.get(name) is not None:
             entry[name] = _text(event[name], _TEXT_LIMITS.get(kind, _FIELD_LIMIT))
@@ -65,9 +65,9 @@ def _without_secret_files(call: RawEvent) -> RawEvent:
     arguments = call.get("input")
     command = tools.command_of(arguments)
     named = [arguments.get(key, "") for key in _FILE_KEYS] if isinstance(arguments, dict) else []
-    shown = {name: plain(call[name]) for name in ("output", "error") if call.get(name)}
-    if not secret_files.may_show(plain([command, *named])) and not secret_files.quotes(
-        plain([*shown.values()])
+    shown = {name: as_text(call[name]) for name in ("output", "error") if call.get(name)}
+    if not secret_files.may_show(as_text([command, *named])) and not secret_files.quotes(
+        as_text([*shown.values()])
     ):
         return call
     call = {**call, **{name: tools.length_of(text) for name, text in shown.items()}}
@@ -87,7 +87,7 @@ def _call(event: RawEvent, name: str, root: str, cwd: str | None) -> JsonObject:
             effect = "edit"
         output = None  # it repeats the file's content
     elif output and name in ("Read", "Edit", "Write"):
-        output = tools.length_of(plain(output))
+        output = tools.length_of(as_text(output))
     call = {
         "tool": name,
         "effect": effect,
@@ -101,22 +101,22 @@ def _number(value: Json, most: float) -> float | None:
     return value if type(value) in (int, float) and 0 <= value < most else None
 
 
-def plain(value: Json, depth: int = 0) -> str:
+def as_text(value: Json, depth: int = 0) -> str:
     """The words in a result, which agents wrap in blocks and objects."""
     if depth > _DEEPEST:
         return "…"
     if isinstance(value, list):
-        return "\n".join(plain(item, depth + 1) for item in value)
+        return "\n".join(as_text(item, depth + 1) for item in value)
     if not isinstance(value, dict):
         return str(value)
     keys = [key for key in ("text", "stdout", "stderr", "output", "content", "llmContent") if key in value]
     if keys:
-        return "\n".join(plain(value[key], depth + 1) for key in keys if value[key])
+        return "\n".join(as_text(value[key], depth + 1) for key in keys if value[key])
     return json.dumps(value, ensure_ascii=False)
 
 
 def _text(value: Json, limit: int, root: str | None = None) -> str:
-    whole = plain(value)
+    whole = as_text(value)
     # Mask before truncating, and a little past the limit, since half a secret isn't recognised as one.
     text = redaction.mask(whole[: limit + _MASKING_MARGIN])[0]
     if len(whole) > limit + _MASKING_MARGIN:
@@ -150,7 +150,7 @@ def _arguments(value: Json, call: JsonObject, root: str, budget: list[int], key:
     if key in _CONTENT_KEYS or (call.get("tool") in ("Edit", "Write") and key not in _KEPT_EDIT_KEYS):
         return tools.length_of(value)
     if "<<" in value and (call.get("effect") == "edit" or re.search(_WRITES_A_FILE, value)):
-        value = tools.without_documents(value)
+        value = tools.without_heredocs(value)
     if (start := value.find("*** Begin Patch")) >= 0 and "*** End Patch" in value:
         value = value[:start] + tools.length_of(value[start:])
     return _text(value, _FIELD_LIMIT, root)

@@ -124,4 +124,4 @@ def append(repo: Repo, session: str, agent: str, root: str, entries: list[Event]
         entries = [{"kind": "session", "copy": os.urandom(6).hex(), "at": entries[0]["at"]} | names, *entries]
     journal.append(path, *entries)
     if not os.path.exists(presence.path(repo, session)):
-        presence.signal(repo)
+        presence.touch_folder(repo)

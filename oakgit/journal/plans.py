@@ -10,7 +10,7 @@ _MOST_BYTES = 1 << 20
 _SHORTEST_PROMPT = 80
 
 
-def noticed(event: RawEvent, root: str, *, live: bool) -> Event | None:
+def find(event: RawEvent, root: str, *, live: bool) -> Event | None:
     """The plan in a raw event, if any. A plan's file is read only for a `live` event, not an imported one."""
     if event["kind"] == "prompt":
         from oakgit.journal import labels

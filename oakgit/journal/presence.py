@@ -113,10 +113,10 @@ def forget(repo: Repo, session: str) -> None:
 
     with suppress(FileNotFoundError):
         os.remove(path(repo, session))
-    signal(repo)
+    touch_folder(repo)
 
 
-def signal(repo: Repo) -> None:
+def touch_folder(repo: Repo) -> None:
     """Touch the journals' folder. Readers stat only that folder and the journals of running sessions."""
     folder = os.path.join(repo.private, "sessions")
     if os.path.isdir(folder):

@@ -19,7 +19,7 @@ def path(repo: Repo, name: str) -> str:
     return os.path.join(repo.private, f"{name}.jsonl")
 
 
-def note(repo: Repo, name: str, id: str, **fields: Json) -> None:
+def update(repo: Repo, name: str, id: str, **fields: Json) -> None:
     """Set some fields of one run or schedule."""
     journal.append(path(repo, name), {"id": id, "updated": round(time.time(), 3), **fields})
 
@@ -40,7 +40,7 @@ def schedules(repo: Repo) -> dict[str, JsonObject]:
     """Each schedule by task: cron, description, enabled, next_run, last_run, last_run_id."""
     if not os.path.exists(path(repo, "schedules")) and os.access(repo.common_dir, os.W_OK):
         defaults = {"cron": _DAILY, "description": CONSOLIDATION, "enabled": True}
-        note(repo, "schedules", "consolidate", next_run=next_run(_DAILY), **defaults)
+        update(repo, "schedules", "consolidate", next_run=next_run(_DAILY), **defaults)
     return {task: fields for task, fields in _current(repo, "schedules").items() if fields.get("cron")}
 
 

@@ -104,7 +104,7 @@ def folder_of(arguments: Json) -> str:
 def _words(command: str, folder: str) -> list[tuple[str, str]]:
     """A shell command's words as (folder, word), where the folder follows each earlier `cd`."""
     found, outer, previous = [], [], ""
-    for word in re.findall(_SHELL_WORD, without_documents(command)[:_LONGEST_COMMAND])[:_MOST_WORDS]:
+    for word in re.findall(_SHELL_WORD, without_heredocs(command)[:_LONGEST_COMMAND])[:_MOST_WORDS]:
         plain = os.path.expanduser(
             word.replace("\\ ", " ").replace('"', "").replace("'", "").replace("\0", "")
         )
@@ -126,7 +126,7 @@ def length_of(text: str) -> str:
     return f"({len(text)} characters)"
 
 
-def without_documents(command: str) -> str:
+def without_heredocs(command: str) -> str:
     """A shell command, with only the length of each here-document."""
     if "<<" not in command:
         return command

@@ -25,24 +25,24 @@ def path(repo: Repo) -> str:
     return os.path.join(repo.private, "uses.jsonl")
 
 
-def give(repo: Repo, session: str, ids: Iterable[str]) -> None:
-    """Note that a session asked for context, and what it was given."""
-    journal.append(_told_path(repo), {"by": _session_hash(session), "at": time.time(), "ids": list(ids)})
+def record_shown(repo: Repo, session: str, ids: Iterable[str]) -> None:
+    """Record that a session asked for context, and which memories it was shown."""
+    journal.append(_shown_path(repo), {"by": _session_hash(session), "at": time.time(), "ids": list(ids)})
 
 
-def told(repo: Repo, session: str) -> list[JsonObject]:
-    """The times that a session has lately asked for context."""
+def shown(repo: Repo, session: str) -> list[JsonObject]:
+    """The entries of `record_shown` for a session's recent requests."""
     hashed = _session_hash(session)
-    return [entry for entry in _latest(_told_path(repo)) if entry.get("by") == hashed]
+    return [entry for entry in _latest(_shown_path(repo)) if entry.get("by") == hashed]
 
 
-def notice(repo: Repo, session: str, said: str = "") -> None:
-    """Count each id that the session was given and named afterwards, in a tool call or in `said` just now."""
+def record_uses(repo: Repo, session: str, said: str = "") -> None:
+    """Record each id that the session was shown and later named, in a tool call or in `said`."""
     from oakgit.journal import events  # every search imports this module, and needs none of that one
 
     injected = events.journal_path(repo, session, "injected")
     given: dict[str, float] = {}
-    for entry in sorted([*told(repo, session), *journal.read(injected)[0]], key=lambda entry: -entry["at"]):
+    for entry in sorted([*shown(repo, session), *journal.read(injected)[0]], key=lambda entry: -entry["at"]):
         given |= dict.fromkeys(entry.get("ids", ()), entry["at"])
     given.pop(BRIEFING, None)
     if not given:
@@ -75,7 +75,7 @@ def _calls(entries: Iterable[JsonObject]) -> Iterable[tuple[float, str]]:
                 yield entry["at"], arguments
 
 
-def _told_path(repo: Repo) -> str:
+def _shown_path(repo: Repo) -> str:
     return os.path.join(repo.private, "consulted.jsonl")
 
 

@@ -18,7 +18,7 @@ from oakgit.journal import journal
 
 
 @dataclass(frozen=True)
-class Change:
+class WrittenFile:
     """One file of a write. The texts are masked, so they may differ from what a person typed there."""
 
     path: str
@@ -55,7 +55,7 @@ class Write:
     """HEAD at the time."""
     subject: str
     trailers: list[str]
-    changes: list[Change]
+    changes: list[WrittenFile]
     waits_for: WaitsFor = WaitsFor.NOTHING
     queued: bool = False
     """Whether the files have yet to be changed."""
@@ -91,13 +91,13 @@ def any_made(repo: Repo) -> bool:
     return os.path.isdir(os.path.join(repo.private, "waiting"))
 
 
-def hold(repo: Repo, write: Write) -> None:
+def save_waiting(repo: Repo, write: Write) -> None:
     """Keep a write as waiting, safe on disk before any file changes."""
     data = json.dumps(write, default=vars).encode()
     files.write_atomic(str(_waiting_path(repo, write)), data, durable=True)
 
 
-def mark(repo: Repo, write: Write, *, queued: bool) -> Write:
+def set_queued(repo: Repo, write: Write, *, queued: bool) -> Write:
     """Note whether a waiting write has yet to reach the files."""
     marked = replace(write, queued=queued)
     _waiting_path(repo, write).replace(_waiting_path(repo, marked))
@@ -119,7 +119,7 @@ def logged(repo: Repo) -> list[Write]:
     return [load(entry) for entry in journal.read(log_path(repo))[0] if "amends" not in entry]
 
 
-def settle(repo: Repo, writes: list[Write], commit: str | None) -> None:
+def move_to_log(repo: Repo, writes: list[Write], commit: str | None) -> None:
     """Move writes from waiting to the log, with the commit that holds them if there is one."""
     entries = [
         vars(write) | {"commit": commit, "changes": list(map(vars, write.changes))} for write in writes
@@ -129,14 +129,14 @@ def settle(repo: Repo, writes: list[Write], commit: str | None) -> None:
         _waiting_path(repo, write).unlink(missing_ok=True)
 
 
-def amend(repo: Repo, commits: dict[str, str | None]) -> None:
+def update_commits(repo: Repo, commits: dict[str, str | None]) -> None:
     """Log which commit now holds each write, as after a rebase. None stops tracking the write."""
     if commits:
         journal.append(log_path(repo), *({"amends": id, "commit": commit} for id, commit in commits.items()))
 
 
 def load(entry: dict[str, Any]) -> Write:
-    fields: dict[str, Any] = dict(entry, changes=[Change(**change) for change in entry["changes"]])
+    fields: dict[str, Any] = dict(entry, changes=[WrittenFile(**change) for change in entry["changes"]])
     # Journals of oak 0.1 have a flag for each of two states.
     for flag, state in (("hand_edited", WaitsFor.HAND_EDITS), ("unattended", WaitsFor.PERSON)):
         if fields.pop(flag, False):

@@ -75,7 +75,7 @@ def learning(
         extra["category"] = given("category", parsing.choice, category, NAMES)
     type = NAMES[extra["category"]].type if category else "discovery"
     saved = remember(store, content, type=type, extra=extra, **labels)
-    uses.notice(store.repo, asker(store, labels.get("session")), content)
+    uses.record_uses(store.repo, asker(store, labels.get("session")), content)
     return saved
 
 
@@ -101,7 +101,7 @@ def decision(
         extra=_stated(confidence),
         **labels,
     )
-    uses.notice(store.repo, asker(store, labels.get("session")), f"{decision}\n{rationale}")
+    uses.record_uses(store.repo, asker(store, labels.get("session")), f"{decision}\n{rationale}")
     return saved
 
 
@@ -160,5 +160,5 @@ def _note(
     if not origin.session and not events.read(store.repo, journal):
         entries.append({"kind": "amend", "title": "Notes from no known session", "by": "user"})
     events.add(store.repo, journal, origin.agent or "unknown", entries)
-    uses.notice(store.repo, asker(store, session), text)
+    uses.record_uses(store.repo, asker(store, session), text)
     return Noted(name, origin.session, tuple(dict.fromkeys(masked)))

@@ -17,9 +17,9 @@ def running(store: Store, task: str, *, unattended: bool) -> Iterator[dict[str, 
     """Record a run around a block, which adds `result` and `files` to the dict that it is given."""
     run: dict[str, Any] = {"id": os.urandom(8).hex(), "status": "completed"}
     started_by = "schedule" if unattended else "person"
-    tasks.note(store.repo, "runs", run["id"], task=task, status="running", started_by=started_by)
+    tasks.update(store.repo, "runs", run["id"], task=task, status="running", started_by=started_by)
     if unattended:
-        tasks.note(store.repo, "schedules", task, last_run=time.time(), last_run_id=run["id"])
+        tasks.update(store.repo, "schedules", task, last_run=time.time(), last_run_id=run["id"])
     try:
         yield run
     except BaseException as error:
@@ -27,5 +27,5 @@ def running(store: Store, task: str, *, unattended: bool) -> Iterator[dict[str, 
         run |= {"status": status, "error": redaction.mask(str(error))[0]}
         raise
     finally:
-        tasks.note(store.repo, "runs", completed=time.time(), **run)
+        tasks.update(store.repo, "runs", completed=time.time(), **run)
         after_write(store)

@@ -98,7 +98,7 @@ def run_due(store: Store, *, everything: bool = False) -> Page[Run]:
         enabled = [task for task, fields in schedules.items() if fields["enabled"]]
         due = enabled if everything else tasks.due(repo)
         for task in due:
-            tasks.note(repo, "schedules", task, next_run=tasks.next_run(schedules[task]["cron"]))
+            tasks.update(repo, "schedules", task, next_run=tasks.next_run(schedules[task]["cron"]))
     return paged(tuple(_run(store, task) for task in due))
 
 
@@ -138,6 +138,6 @@ def _scheduled(store: Store, name: str) -> str:
 
 
 def _change(store: Store, task: str, **fields: object) -> Page[Schedule]:
-    tasks.note(store.repo, "schedules", task, **fields)
+    tasks.update(store.repo, "schedules", task, **fields)
     after_write(store)
     return list_schedules(store)

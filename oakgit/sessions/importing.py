@@ -160,7 +160,7 @@ def _entries(transcript: _Transcript, root: str) -> list[events.Event]:
     whole = [start | {"parent": transcript.parent, "reason": transcript.parent_reason}]
     for event in transcript.events:
         event["cwd"] = transcript.cwd
-        whole += filter(None, [event, plans.noticed(event, root, live=False)])
+        whole += filter(None, [event, plans.find(event, root, live=False)])
     if time.time() - max(times) > presence.STALE_SECONDS or transcript.parent_reason == "subagent":
         whole.append({"kind": "end", "at": max(times)})
     return [clean(event, root) for event in whole]

@@ -134,7 +134,7 @@ def restore(repo: Repo, batch: ImportBatch, dry_run: bool) -> int:
                     missing.append(entry)
             if missing and not dry_run:
                 journal.append(path, *missing)
-                presence.signal(repo)
+                presence.touch_folder(repo)
         added += len(missing)
     return added
 

@@ -62,7 +62,7 @@ def split(store: Store) -> tuple[Amended, ...]:
                 records = {
                     path: entry for path, entry in trees.changed_by(repo, commit).items() if _is_oaks(path)
                 }
-                if tree := trees.graft(repo, tip, records):
+                if tree := trees.with_files(repo, tip, records):
                     tip = trees.recommit(repo, mixed.original, tip, tree=tree)
                 tip = trees.recommit(repo, commit, tip, message=_message_for_code(store, mixed))
             else:

@@ -50,7 +50,7 @@ class Progress:
         return list({path for write in self.writes if not write.queued for path in write.paths})
 
 
-def advance(store: Store, now: commits.Situation, scope: Scope) -> Progress:
+def apply_and_commit(store: Store, now: commits.Situation, scope: Scope) -> Progress:
     """Apply what is queued and commit what waits, as far as is safe. The caller holds both locks."""
     repo, progress = store.repo, Progress()
     if now.obstacle:
@@ -85,35 +85,35 @@ def _apply(repo: Repo, write: Write) -> Write:
         write = replace(write, waits_for=WaitsFor.HAND_EDITS)
     elif write.unattended:
         write = replace(write, waits_for=WaitsFor.NOTHING)
-    writes.hold(repo, write)
+    writes.save_waiting(repo, write)
     for folder in {Path(repo.root, path).parent for path in texts}:
         for draft in folder.glob(f".*{files.DRAFT}"):  # left by a writer that was killed
             draft.unlink()
     for path, text in texts.items():
         waiting.put(repo.root, path, text)
-    return writes.mark(repo, write, queued=False)
+    return writes.set_queued(repo, write, queued=False)
 
 
 def _commit_applied(store: Store, progress: Progress, branch: str | None, scope: Scope) -> None:
-    repo, rules, obstacle = store.repo, store.settings, None
-    if rules.commit_mode == "manual" and scope is not Scope.ALL:
+    repo, team, obstacle = store.repo, store.settings, None
+    if team.commit_mode == "manual" and scope is not Scope.ALL:
         by_hand = "this team commits by hand (`commit: manual`)"
-        obstacle = f"{settings.PATH} is broken" if rules.problem else by_hand
+        obstacle = f"{settings.PATH} is broken" if team.problem else by_hand
     codes, ready = waiting.dirty(repo, progress.paths), []
     for group in groups([write for write in progress.writes if not write.queued]):
         dirty = {path: codes[path] for write in group for path in write.paths if path in codes}
         if not dirty:  # the user has committed it, or the team commits none
-            waiting.settle(repo, group)
-        elif reason := obstacle or _git_cannot_take(dirty) or _reason_to_wait(repo, group, branch, scope):
+            waiting.log_done(repo, group)
+        elif reason := obstacle or _reason_git_refuses(dirty) or _reason_to_wait(repo, group, branch, scope):
             progress.reasons |= {write.id: reason for write in group}
         else:
             ready.append(group)
     obstacle = None
-    for group in _join_leftovers(ready):
+    for group in _join_deferred(ready):
         paths = list(dict.fromkeys(path for write in group for path in write.paths if path in codes))
         try:
             commit = None if obstacle else commits.commit(repo, paths, message(store, group))
-        except (GitError, OSError) as error:  # a full disk may take the record, but no copy of the index
+        except (GitError, OSError) as error:  # a nearly full disk may have no room to copy the index
             commit, obstacle = (
                 None,
                 commits.situation(repo).obstacle or f"git refused ({_error_line(str(error))})",
@@ -121,12 +121,12 @@ def _commit_applied(store: Store, progress: Progress, branch: str | None, scope:
         if commit:
             progress.commits |= {write.id: commit for write in group}
             with suppress(OSError):  # the commit is made, and the next write finds that out
-                writes.settle(repo, group, commit)
+                writes.move_to_log(repo, group, commit)
         elif obstacle:
             progress.reasons |= {write.id: obstacle for write in group}
 
 
-def _git_cannot_take(codes: dict[str, str]) -> str | None:
+def _reason_git_refuses(codes: dict[str, str]) -> str | None:
     for path, code in codes.items():
         if code == "!!":
             return f"git ignores {path}"
@@ -141,7 +141,7 @@ def _reason_to_wait(repo: Repo, group: list[Write], branch: str | None, scope: S
     if scope is Scope.ALL:
         return None
     if scope is Scope.PUSH:
-        return None if _can_go_unasked(repo, group) else REASONS[WaitsFor.HAND_EDITS]
+        return None if _has_no_unfinished_edit(repo, group) else REASONS[WaitsFor.HAND_EDITS]
     if _hand_edited(repo, group):
         return REASONS[WaitsFor.HAND_EDITS]
     if scope is Scope.NONE or all(write.waits_for is WaitsFor.NEXT_COMMIT for write in group):
@@ -158,7 +158,7 @@ def _hand_edited(repo: Repo, group: list[Write]) -> bool:
     )
 
 
-def _can_go_unasked(repo: Repo, group: list[Write]) -> bool:
+def _has_no_unfinished_edit(repo: Repo, group: list[Write]) -> bool:
     """Whether committing these includes nobody's unfinished edit. Edits to a new record go with it."""
     first = {change.path: change for write in reversed(group) for change in write.changes}
     return all(change.before is None for change in first.values()) or not _hand_edited(repo, group)
@@ -171,13 +171,13 @@ def stageable(repo: Repo) -> list[str]:
     paths: list[str] = []
     for group in groups(applied):
         dirty = {path: codes[path] for write in group for path in write.paths if path in codes}
-        if not _git_cannot_take(dirty) and _can_go_unasked(repo, group):
+        if not _reason_git_refuses(dirty) and _has_no_unfinished_edit(repo, group):
             paths += (path for path, code in dirty.items() if code[1] != " ")
     return paths
 
 
-def _join_leftovers(ready: list[list[Write]]) -> list[list[Write]]:
-    """What was left for the next commit shares one, as long as the trailers stay true of each record."""
+def _join_deferred(ready: list[list[Write]]) -> list[list[Write]]:
+    """Join the groups that waited for the user's next commit, if they have the same provenance."""
     joined: dict[object, list[Write]] = {}
     for group in ready:
         key: object = group[0].id
@@ -189,7 +189,7 @@ def _join_leftovers(ready: list[list[Write]]) -> list[list[Write]]:
 
 
 def groups(applied: list[Write]) -> list[list[Write]]:
-    """Writes that share a file share a commit, since the file has only its latest text."""
+    """Group the writes that share a file. They need one commit, since the file has only its latest text."""
     found: dict[str, list[Write]] = {}
     owners: dict[str, str] = {}
     for write in applied:
@@ -200,10 +200,10 @@ def groups(applied: list[Write]) -> list[list[Write]]:
     return list(found.values())
 
 
-def _error_line(complaint: str) -> str:
+def _error_line(output: str) -> str:
     """The line of git's error output that says what is wrong."""
-    if "Please tell me who you are" in complaint:
+    if "Please tell me who you are" in output:
         return "it has no identity: set user.name and user.email"
-    lines = complaint.splitlines()
+    lines = output.splitlines()
     line = next((line for line in lines if line.startswith(("error:", "fatal:"))), lines[-1])
     return line.removeprefix("error: ").removeprefix("fatal: ").rstrip(".")

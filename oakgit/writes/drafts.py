@@ -7,7 +7,7 @@ from dataclasses import replace
 from oakgit.errors import OakError
 from oakgit.git import commits, index
 from oakgit.journal import writes
-from oakgit.journal.writes import Change, WaitsFor, Write
+from oakgit.journal.writes import WaitsFor, Write, WrittenFile
 from oakgit.parsing import stamp
 from oakgit.records.masking import masked_file
 from oakgit.store.store import Store
@@ -20,7 +20,7 @@ class Draft:
     def __init__(self, store: Store, *, unattended: bool = False) -> None:
         self.store, self.repo, self.unattended = store, store.repo, unattended
         self.branch = commits.situation(self.repo).branch
-        self.queued: dict[str, list[Change]] = {}
+        self.queued: dict[str, list[WrittenFile]] = {}
         """By path, the earlier changes that this write builds on and that the files don't show yet."""
         self._before: dict[str, str | None] = {}
         self._after: dict[str, str | None] = {}
@@ -94,7 +94,7 @@ class Draft:
             queued=True,  # until every file is in place, so that the next write completes it after a crash
             derived=derived,
         )
-        writes.hold(repo, write)
+        writes.save_waiting(repo, write)
         if must_queue:
             return write
         try:
@@ -105,11 +105,11 @@ class Draft:
                 f"Can't write {path}: {error.strerror}. "
                 "The journal keeps the write, so fix that and run `oak commit` rather than repeat it."
             ) from None
-        return writes.mark(repo, write, queued=False)
+        return writes.set_queued(repo, write, queued=False)
 
     def requeue(self, write: Write) -> Write:
         """Queue the write that `submit` put into the files, and leave them as they were."""
-        write = writes.mark(self.repo, write, queued=True)
+        write = writes.set_queued(self.repo, write, queued=True)
         for path in write.paths:
             waiting.put(self.repo.root, path, self._before[path])
         index.refresh(self.repo)
@@ -117,7 +117,7 @@ class Draft:
 
     def _still_waiting(self, paths: list[str]) -> list[Write]:
         """The waiting writes that are in the files. Any that vanished from `paths` is logged as lost."""
-        waiting.settle_committed(self.repo)
+        waiting.log_committed(self.repo)
         earlier = waiting.here(self.repo)
         present = waiting.present(self.repo, earlier)
         kept, rewritten = {write.id for write in present}, set(paths)
@@ -125,12 +125,12 @@ class Draft:
             write for write in earlier if write.id not in kept and rewritten.intersection(write.paths)
         ]
         if vanished:  # or this write's commit would claim to hold them
-            writes.settle(self.repo, vanished, None)
+            writes.move_to_log(self.repo, vanished, None)
         return present
 
-    def _change(self, path: str) -> Change:
+    def _change(self, path: str) -> WrittenFile:
         before, after = self._before[path], self._after[path]
-        change = Change(path, self._ids.get(path), before, after, writes.digest(after))
+        change = WrittenFile(path, self._ids.get(path), before, after, writes.digest(after))
         if before is None:
             return change
         # A hand-written file may hold a secret, and the journal must not.

@@ -1,4 +1,4 @@
-"""Where writes are after a reset, an abort, a clean, a stash or a dropped branch, and which are lost."""
+"""Finding where writes are after a reset, abort, clean, stash or deleted branch, and which are lost."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from oakgit.errors import OakError
 from oakgit.git import commits, history, refs
 from oakgit.git.repo import Repo
 from oakgit.journal import journal, writes
-from oakgit.journal.writes import Change, WaitsFor, Write
+from oakgit.journal.writes import WaitsFor, Write, WrittenFile
 from oakgit.store.record_history import record_changes
 from oakgit.store.store import Store
 from oakgit.writes import messages, waiting
@@ -44,11 +44,11 @@ def survey(store: Store) -> Survey:
     worktrees = repo.worktrees() | {repo.root: repo.head()}
     tips = sorted({*refs.tips(repo), *filter(None, worktrees.values())})
     logged = {write.id: write for write in _unreachable(repo, tips)}
-    suspects = logged | {write.id: write for write in _vanished(repo)}
+    suspects = logged | {write.id: write for write in _missing(repo)}
     records = [write for _, write in sorted(suspects.items()) if any(each.id for each in write.changes)]
     if not (ordered := [write for write in records if not write.derived]):
         return found
-    by_path: dict[str, list[tuple[str, Change]]] = {}
+    by_path: dict[str, list[tuple[str, WrittenFile]]] = {}
     for write in ordered:
         for change in write.changes:
             by_path.setdefault(change.path, []).append((write.id, change))
@@ -57,7 +57,7 @@ def survey(store: Store) -> Survey:
     in_commits = _versions(repo, sorted(by_path), newer, "--full-history")
     in_stashes = _versions(repo, sorted(by_path), refs.stashes(repo), "--no-walk", "--diff-merges=1")
     for write in ordered:
-        # Whatever holds a later change to a file holds the earlier ones.
+        # A version of a file that has a later change counts as having the earlier ones too.
         changes = [[change for id, change in by_path[path] if id >= write.id] for path in write.paths]
         if commit := _commit_with(changes, in_commits):
             found.committed[write.id] = commit
@@ -69,40 +69,40 @@ def survey(store: Store) -> Survey:
             found.lost.append(write)
     codes = waiting.dirty(repo, [path for write in found.uncommitted for path in write.paths])
     found.uncommitted = [write for write in found.uncommitted if codes.keys() & write.paths]
-    with suppress(OSError):  # this only spares the next survey some work
-        writes.amend(repo, {id: commit for id, commit in found.committed.items() if id in logged})
+    with suppress(OSError):  # this only makes the next survey faster
+        writes.update_commits(repo, {id: commit for id, commit in found.committed.items() if id in logged})
     return found
 
 
 def reconcile(store: Store) -> Survey:
-    """Bring the list of waiting writes in line with what git has done. The caller holds the lock."""
+    """Update the list of waiting writes from a survey. The caller holds the lock."""
     repo, found = store.repo, survey(store)
     for write in writes.waiting(repo):
         if write.id in found.committed and not write.queued:
-            writes.settle(repo, [write], found.committed[write.id])
+            writes.move_to_log(repo, [write], found.committed[write.id])
     for write in found.uncommitted:
         wait_again(repo, write)
     return found
 
 
 def wait_again(repo: Repo, write: Write, *, queued: bool = False) -> None:
-    """Leave a write for the next commit here. The user undid its commit, so oak makes none unasked."""
+    """Make a write wait for the user's next commit. They undid its commit, so oak doesn't make another."""
     write = replace(write, worktree=repo.root, checkout=writes.checkout(repo), branch=repo.branch())
     write = replace(write, commit=None, waits_for=WaitsFor.NEXT_COMMIT)
-    writes.hold(repo, write)
-    writes.mark(repo, write, queued=queued)
-    writes.amend(repo, {write.id: None})
+    writes.save_waiting(repo, write)
+    writes.set_queued(repo, write, queued=queued)
+    writes.update_commits(repo, {write.id: None})
 
 
 def dismiss(repo: Repo, lost: list[Write]) -> None:
     """Stop listing these writes. The caller holds the lock."""
     ids = {write.id for write in lost}
-    writes.settle(repo, [write for write in writes.waiting(repo) if write.id in ids], None)
-    writes.amend(repo, dict.fromkeys(ids))
+    writes.move_to_log(repo, [write for write in writes.waiting(repo) if write.id in ids], None)
+    writes.update_commits(repo, dict.fromkeys(ids))
 
 
 def prune(store: Store, before: str) -> int:
-    """Drop the journal's copies of writes made before a stamp, unless they are lost, and count them."""
+    """Drop the journal's copies of writes made before a time, unless they are lost. Returns how many."""
     with waiting.locked(store):
         found = reconcile(store)
         path, needed = writes.log_path(store.repo), {write.id for write in (*found.lost, *found.stashed)}
@@ -120,9 +120,9 @@ def _checkpoint(repo: Repo) -> Path:
 
 
 def _unreachable(repo: Repo, tips: list[str]) -> list[Write]:
-    """The logged writes whose commits no tip leads to.
+    """The logged writes whose commits aren't reachable from any of `tips`.
 
-    While history only grows, what was reachable stays so, and the log is read on from a checkpoint.
+    If history has only grown since the last call, the log is read from a checkpoint.
     """
     log = writes.log_path(repo)
     offset, entries, old_tips = 0, [], None
@@ -130,9 +130,9 @@ def _unreachable(repo: Repo, tips: list[str]) -> list[Write]:
         seen, old_tips, unreached = json.loads(_checkpoint(repo).read_bytes())
         if seen <= os.path.getsize(log) and not refs.unreachable(repo, set(old_tips) - set(tips), tips):
             offset, entries = seen, unreached
-    news, end = journal.read(log, offset)
+    appended, end = journal.read(log, offset)
     by_id = {entry["id"]: entry for entry in entries}
-    for entry in news:
+    for entry in appended:
         if "amends" not in entry:
             by_id[entry["id"]] = entry
         elif entry["commit"] is None:
@@ -142,14 +142,14 @@ def _unreachable(repo: Repo, tips: list[str]) -> list[Write]:
     gone = refs.unreachable(repo, {entry["commit"] for entry in by_id.values() if entry["commit"]}, tips)
     unreached = [entry for entry in by_id.values() if entry["commit"] is None or entry["commit"] in gone]
     if (end, tips) != (offset, old_tips):
-        with suppress(OSError):  # a read-only disk only makes the next look slower
+        with suppress(OSError):  # a read-only disk only makes the next call slower
             files.write_atomic(str(_checkpoint(repo)), json.dumps([end, tips, unreached]).encode())
     return [writes.load(entry) for entry in unreached]
 
 
-def _vanished(repo: Repo) -> list[Write]:
-    """The waiting writes that have left their checkout, or whose checkout or branch has gone."""
-    everything, vanished = writes.waiting(repo), []
+def _missing(repo: Repo) -> list[Write]:
+    """The waiting writes that are no longer in their files, or whose checkout or branch was deleted."""
+    everything, missing = writes.waiting(repo), []
     for root in {write.worktree for write in everything}:
         own, checkout = (
             [w for w in everything if w.worktree == root],
@@ -158,11 +158,11 @@ def _vanished(repo: Repo) -> list[Write]:
         present = waiting.present(checkout, own) if os.path.exists(os.path.join(root, ".git")) else []
         # While pre-commit runs, the unstaged changes are in a patch of its own.
         if len(present) < len(own) and not commits.another_commit(checkout):
-            vanished += [write for write in own if write not in present]
-    if queued := [write for write in everything if write.queued and write.branch and write not in vanished]:
+            missing += [write for write in own if write not in present]
+    if queued := [write for write in everything if write.queued and write.branch and write not in missing]:
         branches = (*refs.branches(repo), repo.branch())
-        vanished += [write for write in queued if write.branch not in branches]
-    return vanished
+        missing += [write for write in queued if write.branch not in branches]
+    return missing
 
 
 def _versions(repo: Repo, paths: list[str], revisions: list[str], *options: str) -> Versions:
@@ -174,10 +174,10 @@ def _versions(repo: Repo, paths: list[str], revisions: list[str], *options: str)
     return versions
 
 
-def _commit_with(files: list[list[Change]], versions: Versions) -> str | None:
+def _commit_with(files: list[list[WrittenFile]], versions: Versions) -> str | None:
     """A commit that holds one of the changes to each file, or that deleted the record on purpose."""
 
-    def holder(changes: list[Change]) -> str | None:
+    def holder(changes: list[WrittenFile]) -> str | None:
         for commit, text in versions[changes[0].path]:
             if text is None or any(waiting.holds(change, text) for change in changes):
                 return commit
@@ -187,10 +187,10 @@ def _commit_with(files: list[list[Change]], versions: Versions) -> str | None:
     return holders[0] if all(holders) else None
 
 
-def _checkout_with(store: Store, files: list[list[Change]], checkouts: list[str]) -> str | None:
+def _checkout_with(store: Store, files: list[list[WrittenFile]], checkouts: list[str]) -> str | None:
     """The first checkout that holds one of the changes to each file."""
 
-    def held(root: str, changes: list[Change]) -> bool:
+    def held(root: str, changes: list[WrittenFile]) -> bool:
         first = changes[0]
         with suppress(OakError):
             text = waiting.on_disk(root, first.path)
@@ -210,13 +210,15 @@ def _left_out_in_review(repo: Repo, write: Write, tips: list[str]) -> bool:
         return False
     if not (since := history.log(repo, [*tips, f"^{write.base}"], f"--since={write.at}", paths=["."])):
         return False
-    if any(all(messages.inert(line) in each.message for line in write.trailers) for each in since):
+    if any(
+        all(messages.escape_directives(line) in each.message for line in write.trailers) for each in since
+    ):
         return True  # the squash has the write's message, but not its change
     branch = history.log(repo, refs.with_descendants(repo, write.commit), "--no-walk", paths=["."])
     files = {(path, blob) for commit in branch for path, (_, blob) in commit.blobs.items()}
     if files.issuperset((path, None) for path in write.paths) and write.changes[0].after is not None:
         return True  # a later commit of the branch deleted the record
-    # Work that was committed with it or after it has come back from elsewhere, so it was pushed too.
+    # If a fetched commit has files from the write's branch, that branch was pushed and merged.
     merged = {
         each.id for each in since for path, (_, new) in each.blobs.items() if new and (path, new) in files
     }

@@ -12,7 +12,7 @@ from oakgit.store.store import Store
 _MOST_IDS = 200
 """Beyond this many, a commit's diff says which records it holds better than trailers do."""
 
-# One character of each thing that hosts obey. It is replaced by its full-width form, which reads the same.
+# Matches one character of each directive that code hosts act on, to be replaced by its full-width form.
 _DIRECTIVE = re.compile(
     r"""
     \[(?=[^][]{0,40}\b(?:skip|ci)\b[^][]{0,40}\])   # [skip ci], [no ci], [skip netlify]
@@ -27,14 +27,14 @@ _CLOSED_TICKET = re.compile(r"\b((?i:clos|fix|resolv|implement|complet)\w{0,3}:?
 _FULL_WIDTH = {ord(character): ord(character) + 0xFEE0 for character in "[_-#@/"}
 
 
-def inert(text: str) -> str:
+def escape_directives(text: str) -> str:
     """One line that can't start a trailer, drive a terminal, skip CI, close an issue or notify anyone."""
     text = _DIRECTIVE.sub(lambda found: found[0].translate(_FULL_WIDTH), one_line(text))
     return _CLOSED_TICKET.sub(r"\1" + "-".translate(_FULL_WIDTH), text)
 
 
 def as_typed(text: str) -> str:
-    """A trailer's text, with the characters that `inert` replaced."""
+    """Restore the characters that `escape_directives` replaced."""
     return text.translate({wide: narrow for narrow, wide in _FULL_WIDTH.items()})
 
 
@@ -54,14 +54,18 @@ def trailers(values: Iterable[tuple[str, str | None]]) -> list[str]:
 
 def message(store: Store, group: list[Write]) -> str:
     """The message of a commit that holds these writes. The team's own prefix may well say `[skip ci]`."""
-    earlier = "\n".join(f"- {inert(write.subject)}" for write in group[:-1])
+    earlier = "\n".join(f"- {escape_directives(write.subject)}" for write in group[:-1])
     lines = dict.fromkeys(line for write in reversed(group) for line in write.trailers)
     surplus = set([line for line in lines if line.startswith("Oak-Id:")][_MOST_IDS:])
-    kept = [line if line.startswith("Oak-Id:") else inert(line) for line in lines if line not in surplus]
+    kept = [
+        line if line.startswith("Oak-Id:") else escape_directives(line)
+        for line in lines
+        if line not in surplus
+    ]
     if store.settings.commit_signoff:
         kept.append(f"Signed-off-by: {facts.committer(store.repo)}")
     paragraphs = (
-        one_line(f"{store.settings.commit_prefix} {inert(group[-1].subject)}"),
+        one_line(f"{store.settings.commit_prefix} {escape_directives(group[-1].subject)}"),
         earlier and f"Written earlier, and waiting until now:\n{earlier}",
         "\n".join(kept),
     )

@@ -8,10 +8,10 @@ from oakgit.writes.committing import Scope
 
 
 def stage(store: Store) -> list[str]:
-    """Stage what waits, for the commit that is about to be made, and give the files."""
+    """Stage what waits, for the commit that is about to be made, and return the paths."""
     repo = store.repo
-    # `git merge --abort` and its kin delete what is staged.
-    if store.settings.commit_mode == "always" or index.is_lent(repo) or commits.situation(repo).operation:
+    # `git merge --abort` and the like delete what is staged.
+    if store.settings.commit_mode == "always" or index.in_own_hook(repo) or commits.situation(repo).operation:
         return []
     with waiting.locked(store):
         lost.reconcile(store)
@@ -27,11 +27,11 @@ def unstage(store: Store, paths: list[str]) -> None:
     if not commits.another_commit(repo):  # the agent may have left it running
         with waiting.locked(store):
             commits.unstage(repo, paths)
-            waiting.settle_committed(repo)
+            waiting.log_committed(repo)
 
 
 def commit_before_push(store: Store) -> str | None:
-    """Commit what is still left, and give the last commit."""
+    """Commit what is still left, and return the last commit."""
     if store.settings.commit_mode != "auto":
         return None
     with waiting.locked(store):
@@ -41,7 +41,7 @@ def commit_before_push(store: Store) -> str | None:
 
 
 def keep_new_memories(store: Store, lost_before: list[str]) -> list[Write]:
-    """Put back the agent's new records that a git command has just removed, and give their writes."""
+    """Put back the agent's new records that a git command has just removed, and return their writes."""
     with waiting.locked(store):
         gone = [write for write in lost.reconcile(store).lost if write.id not in lost_before]
         agents = [write for write in gone if write.waits_for is WaitsFor.NEXT_COMMIT]
@@ -56,4 +56,4 @@ def keep_new_memories(store: Store, lost_before: list[str]) -> list[Write]:
 
 def _advance(store: Store, scope: Scope) -> committing.Progress:
     with commits.exclusive(store.repo) as now:
-        return committing.advance(store, now, scope)
+        return committing.apply_and_commit(store, now, scope)

@@ -9,7 +9,7 @@ from oakgit.errors import FileError, OakError
 from oakgit.git import commits, hooks, index
 from oakgit.git.repo import Repo
 from oakgit.journal import writes
-from oakgit.journal.writes import Change, Write
+from oakgit.journal.writes import Write, WrittenFile
 from oakgit.store.store import Store
 
 
@@ -19,7 +19,7 @@ def locked(store: Store) -> Iterator[None]:
     if store.source is not None:
         raise OakError("This is a read-only view of another revision. Write to the checkout instead.")
     repo = store.repo
-    if index.is_lent(repo):
+    if index.in_own_hook(repo):
         raise OakError("oak can't write from a hook that is checking its own commit. Use a post-commit hook.")
     try:
         with index.writers_lock(repo), store.steady():
@@ -41,6 +41,7 @@ def on_disk(root: str, path: str) -> str | None:
 
 
 def put(root: str, path: str, text: str | None) -> None:
+    """Write a file, or delete it if `text` is None."""
     full = files.inside(root, path)
     if text is not None:
         files.write_atomic(full, text.encode())
@@ -50,8 +51,8 @@ def put(root: str, path: str, text: str | None) -> None:
             os.rmdir(os.path.dirname(full))
 
 
-def replay(change: Change, text: str | None) -> str | None:
-    """What a file that now reads `text` becomes with the change, keeping what else was done to it."""
+def replay(change: WrittenFile, text: str | None) -> str | None:
+    """Apply a change to a file's current `text`, keeping any other edits made since."""
     from oakgit.records import edit, masking, merge, read
 
     if text is None or writes.digest(text) == writes.digest(change.before):
@@ -70,8 +71,8 @@ def replay(change: Change, text: str | None) -> str | None:
     return edit.change(change.path, merged.text, clashes)
 
 
-def holds(change: Change, text: str | None) -> bool:
-    """Whether a version of the file has the change in it, or a later change to the same fields."""
+def holds(change: WrittenFile, text: str | None) -> bool:
+    """Whether a version of the file includes the change, or a later change to the same fields."""
     from oakgit.records import masking, merge
 
     if writes.digest(text) == change.digest:
@@ -88,6 +89,7 @@ def holds(change: Change, text: str | None) -> bool:
 
 
 def here(repo: Repo) -> list[Write]:
+    """The waiting writes of this checkout."""
     return [write for write in writes.waiting(repo) if write.worktree == repo.root]
 
 
@@ -112,7 +114,7 @@ def dirty(repo: Repo, paths: list[str]) -> dict[str, str]:
 
 def uncommitted(repo: Repo) -> list[Write]:
     """The writes that are present, without those that the user has committed since."""
-    return _by_commit(repo)[0]
+    return _split_by_committed(repo)[0]
 
 
 def stashed_by_hook(repo: Repo) -> list[Write]:
@@ -122,19 +124,19 @@ def stashed_by_hook(repo: Repo) -> list[Write]:
     return [write for write in everything if write not in shown] if commits.another_commit(repo) else []
 
 
-def settle_committed(repo: Repo) -> None:
+def log_committed(repo: Repo) -> None:
     """Log the waiting writes that a commit of the user's now holds. The caller holds the lock."""
-    if committed := _by_commit(repo)[1]:
-        settle(repo, committed)
+    if committed := _split_by_committed(repo)[1]:
+        log_done(repo, committed)
 
 
-def settle(repo: Repo, done: list[Write]) -> None:
-    """Log writes that need no commit of oak's. With none to hold it, an ignored file can still be lost."""
-    writes.settle(repo, done, None if commits.ignores_folder(repo, "oak") else repo.head())
+def log_done(repo: Repo, done: list[Write]) -> None:
+    """Log writes as held by HEAD. If git ignores oak/, no commit is logged, so they can still be lost."""
+    writes.move_to_log(repo, done, None if commits.ignores_folder(repo, "oak") else repo.head())
 
 
-def _by_commit(repo: Repo) -> tuple[list[Write], list[Write]]:
-    """The writes that are present: those that no commit holds, and the rest."""
+def _split_by_committed(repo: Repo) -> tuple[list[Write], list[Write]]:
+    """Split the writes that are present into the uncommitted and the committed."""
     found = present(repo, here(repo))
     codes = dirty(repo, [path for write in found for path in write.paths])
     pending = {write.id for write in found if write.queued or codes.keys() & write.paths}

@@ -238,7 +238,7 @@ class Writer:
     def _advance(self, now: commits.Situation, scope: Scope) -> committing.Progress:
         if not now.obstacle and now.branch == self._draft.branch and scope is not Scope.NONE:
             self._record_fixes(now)
-        return committing.advance(self.store, now, scope)
+        return committing.apply_and_commit(self.store, now, scope)
 
     def _refresh(self, progress: committing.Progress) -> None:
         from oakgit.database.sql import after_write

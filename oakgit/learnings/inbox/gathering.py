@@ -62,7 +62,7 @@ def gather(store: Store, *, max_events: int | None = None, dry_run: bool = False
         for proposal in fresh:
             proposals.keep(repo, proposal)
         for mark in marks:
-            uses.notice(repo, mark["session"])
+            uses.record_uses(repo, mark["session"])
             journal.append(proposals.log_path(repo, mark["session"]), mark)
     return fresh
 

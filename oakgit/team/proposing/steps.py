@@ -62,7 +62,7 @@ def commit_steps(repo: Repo, tip: str, steps: list[Step], present: BlobIds, resu
         entries = {path: blob and f"100644 blob {blob}" for path, blob in blobs.items()}
         if step.original and (step.parent, step.blobs, step.message) == (tip, blobs, message):
             tip = step.original  # so that a pull after a plain merge is a fast-forward
-        elif tree := trees.graft(repo, tip, entries):
+        elif tree := trees.with_files(repo, tip, entries):
             if step.original:
                 tip = trees.recommit(repo, step.original, tip, tree=tree, message=message)
             else:

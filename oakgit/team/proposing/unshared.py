@@ -48,7 +48,7 @@ def gather(store: Store) -> Unshared:
 def remove_from_checkout(repo: Repo, moved: list[Write], commit: str) -> None:
     """Undo writes that `commit` now holds, since git refuses to pull over uncommitted files."""
     at_head = trees.blobs_at(repo, "HEAD", {path for write in moved for path in write.paths})
-    writes.settle(repo, moved, commit)
+    writes.move_to_log(repo, moved, commit)
     for path in (path for path, blob in at_head.items() if not blob):
         waiting.put(repo.root, path, None)
     if tracked := commits.changed(repo, [path for path, blob in at_head.items() if blob]):
