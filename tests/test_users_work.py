@@ -15,6 +15,7 @@ def test_sharing_a_summary_again_keeps_the_users_wording(project):
     project.run("sessions", "summarize", "s1")
     assert project.json("sessions", "share", "s1")["commit"] is None
     assert project.oak.show(shared["id"]).body == "Added a lock to the refresh."
+    assert "boss" not in project.git("log", "--patch")
 
     project.commit("Reword", {shared["path"]: project.read(shared["path"]).replace("a lock", "a mutex")})
     assert project.json("sessions", "share", "s1")["commit"] is None

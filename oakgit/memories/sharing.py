@@ -47,7 +47,9 @@ def share_session(store: Store, id: str, *, summary: str | None = None) -> Share
         row = session_row(store, row["id"])
     if not row["summary"]:
         raise OakError(f"Session {row['id']} has no summary yet. Give one with --summary.")
-    title = row["title"] or shorten(row["summary"], 80)
+    # The automatic title quotes the first prompt, which someone who writes their own summary hasn't shared.
+    is_quote = row["summary_by"] == "user" and not row["title_by"]
+    title = row["title"] if row["title"] and not is_quote else shorten(row["summary"], 80)
     id = new_id("memory", f"session {row['id']}")
     record = Record(id, "", title, row["summary"], type="session_summary")
     for old in store.catalog().find(id):
