@@ -1,6 +1,6 @@
 """Whether an agent is told the memories that it needs, on real tasks replayed through `oak hook`.
 
-    python benchmarks/replay.py DATA [REPOSITORIES] [--every N]
+    python benchmarks/replay.py DATA [REPOSITORIES] [--every N] [--project NAME] [--quick]
 
 DATA/replay holds NAME.tasks.jsonl for each project: a task's `prompt`, the commit `base` that it began
 from, the `files` that it changed, and the ids of the Mulch notes that it went on to cite (`needed`).
@@ -17,7 +17,7 @@ import shutil
 import statistics
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -35,6 +35,8 @@ class Played:
     recall: float
     notes: int
     tokens: float
+    seconds: float
+    """The time that all of the task's hooks took."""
 
 
 class Project:
@@ -61,28 +63,30 @@ class Project:
                 path.unlink()
         run(self.root, OAK, "reindex")
 
-    def session(self, events: list[dict]) -> str:
-        """All that the hooks add to one session."""
+    def session(self, events: list[dict]) -> tuple[str, float]:
+        """All that the hooks add to one session, and the seconds that they take."""
         self.sessions += 1
-        said = []
+        said, seconds = [], 0.0
         for event in events:
             payload = json.dumps({"session_id": f"replay-{self.sessions}", "cwd": str(self.root), **event})
-            reply = run(self.root, OAK, "hook", "claude-code", stdin=payload).output
+            hook = run(self.root, OAK, "hook", "claude-code", stdin=payload)
+            reply, seconds = hook.output, seconds + hook.seconds
             said += [json.loads(reply)["hookSpecificOutput"]["additionalContext"]] if reply.strip() else []
-        return "\n".join(said)
+        return "\n".join(said), seconds
 
     def play(self, task: dict) -> Played:
         events = [{"hook_event_name": "SessionStart", "source": "startup"}, prompt(task["prompt"])]
         for tool in ("Read", "Edit"):
             for path in task["files"]:
                 call = {"tool_name": tool, "tool_input": {"file_path": str(self.root / path)}}
-                events.append({"hook_event_name": "PostToolUse", "tool_use_id": tool + path, **call})
-        said = self.session(events)
+                for name in ("PreToolUse", "PostToolUse"):
+                    events.append({"hook_event_name": name, "tool_use_id": tool + path, **call})
+        said, seconds = self.session([*events, {"hook_event_name": "SessionEnd", "reason": "exit"}])
         told, needed = set(TOLD.findall(said)), set(task["needed"])
-        return Played(len(told & needed) / len(needed), len(told), len(said.encode()) / 4)
+        return Played(len(told & needed) / len(needed), len(told), len(said.encode()) / 4, seconds)
 
     def answered(self, prompts: list[str]) -> str:
-        count = sum(bool(self.session([prompt(text)])) for text in prompts)
+        count = sum(bool(self.session([prompt(text)])[0]) for text in prompts)
         return f"{count} of {len(prompts)}"
 
 
@@ -104,8 +108,11 @@ def foreign_tasks(data: Path, tasks: dict[str, list[dict]]) -> Iterator[tuple[st
 
 
 def row(name: str, played: list[Played]) -> str:
-    recall, notes, tokens = (statistics.mean(vars(each)[key] for each in played) for key in vars(played[0]))
-    return f"{name}, {len(played)} tasks: recall {recall:.2f}, in {notes:.1f} notes and {tokens:,.0f} tokens"
+    mean = Played(*map(statistics.mean, zip(*map(astuple, played), strict=True)))
+    return (
+        f"{name}, {len(played)} tasks: recall {mean.recall:.2f}, in {mean.notes:.1f} notes and "
+        f"{mean.tokens:,.0f} tokens; hooks add {mean.seconds:.1f} s to a task"
+    )
 
 
 def main() -> None:
@@ -113,11 +120,16 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("repositories", type=Path, nargs="?")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="play only every Nth task")
+    parser.add_argument("--project", metavar="NAME", help="play only this project's tasks")
+    parser.add_argument("--quick", action="store_true", help="play each task once, and no other prompts")
     options = parser.parse_args()
     options.repositories = options.repositories or options.data / "repositories"
     paths = sorted(options.data.glob("replay/*.tasks.jsonl"))
     tasks = {path.name.partition(".")[0]: json_lines(path) for path in paths}
-    if missing := [name for name in tasks if not (options.repositories / name).exists()]:
+    if options.project and options.project not in tasks:
+        parser.error(f"{options.data} has no replay/{options.project}.tasks.jsonl")
+    names = [options.project] if options.project else list(tasks)
+    if missing := [name for name in names if not (options.repositories / name).exists()]:
         parser.error(f"{options.repositories} has no clone of {', '.join(missing)}")
     if not tasks:
         parser.error(f"{options.data} has no replay/*.tasks.jsonl")
@@ -125,15 +137,19 @@ def main() -> None:
 
     whole: list[Played] = []
     earlier: list[Played] = []
-    for name, own in tasks.items():
+    for name in names:
+        own = tasks[name]
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             project, chosen = Project(options.repositories / name, Path(folder)), own[:: options.every]
             for task in chosen:
                 project.go_to(task)
                 whole.append(project.play(task))
-                project.forget_own_notes(task)
-                earlier.append(project.play(task))
-            print(row(name, whole[-len(chosen) :]))
+                if not options.quick:
+                    project.forget_own_notes(task)
+                    earlier.append(project.play(task))
+            print(row(name, whole[-len(chosen) :]), flush=True)
+            if options.quick:
+                continue
             print(" ", row("without their own notes", earlier[-len(chosen) :]))
             project.go_to(own[-1])
             print(f"  chatter that got a note: {project.answered(chatter)}")
@@ -141,7 +157,8 @@ def main() -> None:
                 if source != name:
                     print(f"  tasks from {source} that got a note: {project.answered(prompts)}", flush=True)
     print(row("All", whole))
-    print(" ", row("without their own notes", earlier))
+    if earlier:
+        print(" ", row("without their own notes", earlier))
 
 
 if __name__ == "__main__":
