@@ -219,3 +219,11 @@ def test_show_prints_a_first_sentence_once(project, claude):
     shown = project.run("show", saved["id"]).out
     assert shown.count("Totals are rounded last") == 1
     assert "Totals are rounded last. Rounding each line loses rappen." in shown
+
+
+def test_a_task_that_names_only_missing_files_waits_until_the_agent_reads_code(project, claude):
+    text = "`round_lines` in invoice.py rounds Swiss francs to five rappen, after any percentage discount."
+    note(project, "m-rounding", text)
+    task = f"{TASK} See app/money/francs.rb and app/money/totals.rb."
+    assert send(project, claude, claude.prompt(task)) == ""
+    assert told_ids(send(project, claude, claude.read(SOURCE))) == ["m-rounding"]

@@ -34,7 +34,7 @@ class Found:
     record: Record
     why: str
     """`task`, `cited` (by a memory that fits the task), `anchor`, `code` (it fits the task, and
-    the file bears that out) or `error`."""
+    names the file or its code) or `error`."""
     file: str | None = None
     """The file that brought it."""
     anchor: str | None = None
@@ -48,7 +48,7 @@ class Found:
 @dataclass(frozen=True)
 class Answer:
     found: list[Found] = field(default_factory=list)
-    """The most pressing first."""
+    """The most important first."""
     shortlist: Shortlist = field(default_factory=dict)
     """What a later question about the same task needs, in place of the task."""
 
@@ -79,7 +79,7 @@ def ask(
         searcher = Searcher(store, repo, wait=wait)
         for_error = _chosen(searcher.for_error(error)) if error else []
         if task.strip():
-            candidates, is_long = searcher.for_task(task, explicit=explicit)
+            candidates, is_long = searcher.for_task(task, explicit=explicit, is_prompt=not explicit)
             shortlist, for_task = _shortlist(candidates), _chosen(candidates)
             places = naming.places(store, task, strict=is_long and not for_task) if _is_here(repo) else []
             named = _for_files(store, places, shortlist, _ids(for_task) if is_long else (), False)

@@ -1,6 +1,5 @@
 """The memories for a task, or for an error, found through the search index."""
 
-import math
 import os
 import re
 from collections import Counter
@@ -29,15 +28,21 @@ _LONGEST_TASK = 6_000  # characters
 _SHORT, _LONG = 12, 30
 """In different words. Search judges a task of up to _LONG, and overlap one of over _SHORT."""
 _MOST_FOR_SHORT, _MOST_FOR_LONG = 5, 14
+_TOPIC = 2  # words; whoever asks about a mere topic wants all that is known of it
 _MOST_FOR_ERROR = 3
 
-_ON_TOPIC, _MOST_OF_OPENING = 0.62, 0.65  # which a task from another project rarely reaches
-_WORTH_KEEPING = 0.6  # of that: too little to tell anything, unless the files that are touched bear it out
+_ON_TOPIC, _MOST_OF_OPENING = 0.62, 0.65  # the `fit` and `opening_share` that give a topicality of 1
+_CLEARLY_ON_TOPIC = 1.2
+"""The topicality that a long prompt needs to get notes at once. A related project's task rarely has it."""
+_KEEP_SHORT, _KEEP_LONG = 0.6, 0.25
+"""From this topicality, a task's candidates are kept, to be told when the agent touches code they name."""
 _LEAST_FIT, _LEAST_SCORE = 0.15, 0.3
-_AFTER_SEARCH = 0.45
-_RECENT, _RECENT_DAYS = 0.2, 2
+_AFTER_SEARCH = 0.45  # what search finds scores above this, and the rest below
+_RECENT, _RECENT_DAYS = 0.2, 2  # the newest memory's bonus, and the age at which it is halved
 _IMPORTANT = 0.02  # for each point
-_CITED, _CITING, _UNMATCHED = 0.35, 20, 0.3
+_CITED = 0.35  # the share of its score that a memory passes to those that it cites
+_CITING = 20  # how many of the best memories do so
+_UNMATCHED = 0.3  # the score that a cited memory starts from, if the task's words didn't find it
 _MOST_CLOSED = 400  # each has to be read to see whether it was rejected
 _ID = re.compile(r"\b[a-z]+-[0-9a-z]{6,}\b")
 
@@ -83,26 +88,32 @@ class Searcher:
         ]
         return self._ordered(found)[:_MOST_FOR_ERROR]
 
-    def for_task(self, task: str, *, explicit: bool) -> tuple[list[Candidate], bool]:
-        """The candidates, best first, and whether the task is long. A remark in passing has none."""
+    def for_task(self, task: str, *, explicit: bool, is_prompt: bool = False) -> tuple[list[Candidate], bool]:
+        """The candidates, best first, and whether the task is long. Small talk has no candidates.
+
+        A prompt can wait for its notes until the agent reads a file, so it needs a closer match.
+        """
         task = task[:_LONGEST_TASK]
         text = Text(self._index, task)
         is_long = text.length > _LONG
         scored = {} if is_long else self._naming(task, text) | self._searched(task, text, explicit=explicit)
         overlaps = text.overlaps(self._allowed, _SHORTLISTED) if scored or text.length > _SHORT else []
         topicality = self._topicality(task, text, overlaps) if text.length > _SHORT else 0
-        if not scored and topicality < _WORTH_KEEPING:
+        if not scored and topicality < (_KEEP_LONG if is_long else _KEEP_SHORT):
             return [], is_long
         # What search finds comes first, in its order.
-        scale = _AFTER_SEARCH if scored else min(1, topicality)
+        scale = _AFTER_SEARCH if scored else 1 if is_long else min(1, topicality)
+        is_on_topic = topicality >= (_CLEARLY_ON_TOPIC if is_long and is_prompt else 1)
         for each in overlaps:
-            is_related = topicality >= 1 and each.fit >= _LEAST_FIT and each.score >= _LEAST_SCORE
+            is_related = is_on_topic and each.fit >= _LEAST_FIT and each.score >= _LEAST_SCORE
             scored.setdefault(each.number, (scale * each.score, each.part, "task" if is_related else None))
         candidates = [
             Candidate(n, record, *scored[n]) for n, record in self._records.by_number(scored).items()
         ]
         ordered = self._ordered(self._with_cited(self._ordered(self._weighted(candidates))))
         most = min(max(text.length // 3, _MOST_FOR_SHORT), _MOST_FOR_LONG)
+        if explicit and text.length <= _TOPIC:
+            most = _MOST_FOR_LONG
         chosen = [each.number for each in ordered if each.why][:most]
         return [each if each.number in chosen else replace(each, why=None) for each in ordered], is_long
 
@@ -142,7 +153,7 @@ class Searcher:
         }
 
     def _topicality(self, task: str, text: Text, overlaps: list[Overlap]) -> float:
-        """1 or more if the task is about what the memories are about.
+        """How far the task is about what the memories are about. 1 is enough.
 
         Related projects share their words, but not their files and identifiers. An unknown identifier is no
         evidence against, since a small store knows few.
@@ -153,7 +164,8 @@ class Searcher:
         fit *= max(1, _odds(text.identifiers_known()))
         # A brief memory is never much of a long task, but the task may have most of that memory's subject.
         opening = overlaps[0].opening_share if overlaps and overlaps[0].fit >= _ON_TOPIC / 2 else 0
-        return max(fit / _ON_TOPIC, opening / _MOST_OF_OPENING) * math.sqrt(_odds(here))
+        paths_fit = (2 * sum(here) + 1) / (len(here) + 1)  # near 0 if none exists, near 2 if all do
+        return max(fit / _ON_TOPIC, opening / _MOST_OF_OPENING) * paths_fit
 
     def _ordered(self, candidates: Iterable[Candidate]) -> list[Candidate]:
         """Best first, with linked repeats in one place."""

@@ -51,11 +51,11 @@ def choose(
     told: Container[str] = (),
     most: int | None = None,
 ) -> list[str]:
-    """The ids to tell for a touch, the most pressing first.
+    """The ids to tell for a touch, the most important first.
 
-    Those are the file's gotchas, the memories on the very lines, the task's memories that the file bears
-    out, and a few of its other memories, or up to `most`. What was told keeps its place among those few, so
-    that touching a file again doesn't bring ever weaker ones.
+    Those are the file's gotchas, the memories on the very lines, the task's memories that name the file
+    or its code, and a few of its other memories, or up to `most`. What was told keeps its place among
+    those few, so that touching a file again doesn't bring ever weaker ones.
     """
     gotchas: list[str] = []
     exact: list[str] = []
@@ -83,14 +83,14 @@ def _matched(root: str, touch: Touch, shortlist: Shortlist, told: Container[str]
         first, last = touch.lines
         data = b"\n".join(data.split(b"\n")[max(0, first - 1 - _NEARBY_LINES) : last + _NEARBY_LINES])
     words = set(data.translate(_WORDS_ONLY).decode(errors="replace").split())
-    scores, bears_out = {}, False
+    scores, is_named = {}, False
     for id, (score, names, paths) in shortlist.items():
         # The 2 keeps a memory with a single identifier from matching in full.
         bonus = _NAMES * len(words.intersection(names)) / (len(names) + 2)
         bonus += _SAME_FILE * any(f"/{touch.path}".endswith(f"/{path}") for path in paths)
         if score + bonus >= _BAR:
-            scores[id], bears_out = score + bonus, bears_out or bonus > 0
-    best = sorted(scores, key=lambda id: -scores[id]) if bears_out else []
+            scores[id], is_named = score + bonus, is_named or bonus > 0
+    best = sorted(scores, key=lambda id: -scores[id]) if is_named else []
     return [id for id in best if id not in told][:_MOST_MATCHED]
 
 
