@@ -1,5 +1,8 @@
 """A new memory hides an old one only beyond doubt. Otherwise its writer, or a later reader, is asked."""
 
+from itertools import pairwise
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,6 +12,7 @@ from oakgit.records.model import Record
 from oakgit.records.titles import title_and_body
 from oakgit.store.links import open_pairs
 from oakgit.supersession import judgement
+from oakgit.supersession.relations import age
 
 OLD = "Thumbnails are generated synchronously in the upload handler."
 NEW = "Thumbnail generation was moved out of the upload handler into a background job."
@@ -232,3 +236,14 @@ def test_the_older_memory_of_a_pair_can_be_answered_for(project, pair):
     assert "Say which memory" in project.run("inbox", "answer", old, "replaces", code=1).err
     assert project.oak.answer(old, "neither").results[0].other == new
     assert project.oak.inbox().total == 0
+
+
+def test_memories_of_one_second_keep_the_order_they_were_written_in(project, monkeypatch):
+    written = []
+    for step, subject in enumerate(("Fonts", "Invoices", "Backups", "Avatars", "Locks", "Queues")):
+        monkeypatch.setattr(
+            "oakgit.writes.writing.time", SimpleNamespace(time=lambda n=step: 1.7e9 + n / 500)
+        )
+        written.append(project.oak.show(project.oak.remember(subject).id))
+    assert len({each.created for each in written}) == 1
+    assert all(age(older) < age(newer) for older, newer in pairwise(written))

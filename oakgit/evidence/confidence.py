@@ -86,7 +86,7 @@ def gather(store: Store, catalog: Catalog, records: dict[str, Record]) -> Iterat
 
 
 def _oldest_first(record: Record) -> tuple[str, bool, str]:
-    # Two may be written in one second, and then the one that repeats the other is the later.
+    # An import may give two the same time, and then the one that repeats the other is the later.
     return record.created or "9999", bool(record.confirms), record.id
 
 

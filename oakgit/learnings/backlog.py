@@ -192,7 +192,9 @@ def evidence_of(record: Record) -> tuple[str, ...]:
 
 def unfixed(memories: Iterable[Record]) -> list[Record]:
     """The active reports of one trouble. There are none if the last word on it is a fix."""
-    live = sorted((memory for memory in memories if memory.is_live), key=age)
+    # An import may give a trouble and its fix the same time.
+    live = [memory for memory in memories if memory.is_live]
+    live.sort(key=lambda memory: (age(memory)[0], memory.type == "bug_fix", memory.id))
     return [] if live and live[-1].type == "bug_fix" else [each for each in live if each.type != "bug_fix"]
 
 

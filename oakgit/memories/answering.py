@@ -6,7 +6,7 @@ from oakgit.records.model import Record
 from oakgit.store.filters import Words, words
 from oakgit.store.links import open_pairs
 from oakgit.store.store import Store
-from oakgit.supersession.relations import GUESSES, shortlist
+from oakgit.supersession.relations import GUESSES, age, shortlist
 from oakgit.writes.writing import Outcome, writing
 
 PAIR_ANSWERS = ("replaces", "repeats", "neither")
@@ -27,8 +27,7 @@ def others(store: Store, memory: Record, answer: str, named: Words) -> list[Reco
     # The older memory of a pair can be named too, but it replaces the newer one only if that is spelled out.
     newer = () if answer == "replaces" else pairs.newer.get(memory.id, ())
     linked = [*pairs.older.get(memory.id, ()), *newer]
-    earlier = {other.id: other for other in asked if (other.created or "") <= (memory.created or "")}
-    earlier = {id: other for id, other in earlier.items() if id not in memory.confirms}
+    earlier = {each.id: each for each in asked if age(each) < age(memory) and each.id not in memory.confirms}
     found = list((catalog.by_id(linked) | earlier).values())
     if answer != "neither" and len(found) != 1:
         choices = "".join(f"\n  {other.id}  {other.title}" for other in found)

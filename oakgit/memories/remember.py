@@ -14,7 +14,7 @@ from oakgit.memories import transitions
 from oakgit.memories.anchoring import anchor, names_in_code
 from oakgit.prose import shorten
 from oakgit.records import read
-from oakgit.records.model import DEFAULT_IMPORTANCE, LINKS, TYPES, Record, new_id
+from oakgit.records.model import DEFAULT_IMPORTANCE, LINKS, TYPES, Record, timed_id
 from oakgit.records.titles import one_line, title_and_body
 from oakgit.store.filters import Words, given, words
 from oakgit.store.store import Store
@@ -110,7 +110,7 @@ def remember(
         if weight > (cap := writer.origin.importance_cap or weight):
             store.note(f"Importance is capped at {cap} while this session has only planned or investigated.")
         record = Record(
-            id=new_id(),
+            id=timed_id("memory", writer.moment),
             path="",
             title=title,
             body=body,

@@ -140,6 +140,12 @@ def new_id(kind: str = "memory", source: str | None = None) -> str:
     return f"{kind[0]}-" + "".join(_ID_DIGITS[byte % 32] for byte in data[:10])
 
 
+def timed_id(kind: str, moment: float) -> str:
+    """A random id that starts with a moment's fraction of a second, so one second's ids sort by time."""
+    high, low = divmod(int(moment % 1 * 32 * 32), 32)
+    return f"{kind[0]}-{_ID_DIGITS[high]}{_ID_DIGITS[low]}{new_id(kind)[4:]}"
+
+
 def differing(old: Record, new: Record, ignored: Collection[str]) -> list[str]:
     """The fields and other keys that two versions of a record don't agree on."""
     before, after = old.values, new.values

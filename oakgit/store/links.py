@@ -26,7 +26,7 @@ _OPEN = """SELECT DISTINCT new.id, old.id FROM links
     AND NOT EXISTS (SELECT 1 FROM links apart WHERE apart.link = 'distinct' AND (
         apart.number = new.number AND apart.target = old.id OR
         apart.number = old.number AND apart.target = new.id))
-    ORDER BY new.created DESC, new.id, old.id"""
+    ORDER BY new.created DESC, new.id DESC, old.id"""
 
 
 class Rating(NamedTuple):

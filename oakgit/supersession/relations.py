@@ -64,9 +64,9 @@ def are_distinct(one: Record, other: Record) -> bool:
     return one.id in other.distinct or other.id in one.distinct
 
 
-def age(record: Record) -> tuple[str, bool, str]:
-    """Sorts records oldest first, in the same order in every clone. In one second, a fix comes last."""
-    return record.created or "9999", record.type == "bug_fix", record.id
+def age(record: Record) -> tuple[str, str]:
+    """Sorts records oldest first, in the same order in every clone. Ids order those of one second."""
+    return record.created or "9999", record.id
 
 
 def shortlist(matches: Sequence[Match]) -> list[Match]:

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -62,7 +63,8 @@ class Writer:
         self.masked: list[str] = []
         session = session and one_line(self.mask(session))
         self.origin = store.caller.origin(self.repo, session)
-        self.at = stamp()
+        self.moment = time.time()
+        self.at = stamp(self.moment)
         self._draft = Draft(store, unattended=unattended)
         self._records: dict[str, Record] = {}
         self._statuses: list[str] = []
