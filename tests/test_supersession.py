@@ -166,6 +166,15 @@ def test_an_unanswered_pair_is_in_the_inbox_and_the_newer_comes_first(project, p
     assert pairs.mark(new) == f"newer than {old}"
 
 
+def test_showing_the_older_memory_of_an_unanswered_pair_names_the_newer(project, pair):
+    new, old = pair
+    mark = f"{new} is newer and may replace it"
+    assert mark in project.run("show", old).out and project.json("show", old)["pair"] == mark
+    assert project.oak.fetch([old]).pairs == {old: mark}
+    project.oak.answer(new, "neither")
+    assert new not in project.run("show", old).out
+
+
 @pytest.mark.parametrize(
     ("answer", "link", "status"),
     [

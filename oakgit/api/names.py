@@ -74,7 +74,7 @@ from oakgit.memories.plans import Plan, add_plan, list_plans, move_plans, refres
 from oakgit.memories.reading import Log, log, memories
 from oakgit.memories.remember import Saved, remember
 from oakgit.memories.sharing import Shared, share_session
-from oakgit.memories.show import fetch, show
+from oakgit.memories.show import fetch, pair_mark, show
 from oakgit.memories.transitions import (
     Changed,
     Chosen,

@@ -34,8 +34,10 @@ def show(
         raise typer.BadParameter("Give --repo or --at, not both.")
     store = open_store().at(at)
     record = api.show(store, id, repo=repo)
+    pair = api.pair_mark(store, record)
+    shown, lines = vars(record) | {"pair": pair}, list(_record_lines(record, pair))
     if not explain:
-        emit(record, _record_lines)
+        emit(shown, lambda _: lines)
         return
     from oakgit.cli.learnings import explanation_lines
 
@@ -45,7 +47,7 @@ def show(
         "evidence_count": learning.evidence_count,
         "learning": learning,
     }
-    emit(vars(record) | evidence, lambda _: [*_record_lines(record), "", *explanation_lines(learning)])
+    emit(shown | evidence, lambda _: [*lines, "", *explanation_lines(learning)])
 
 
 @app.command(
@@ -82,7 +84,7 @@ def log(id: Id) -> None:
     emit(api.log(open_store(), id), _log_lines)
 
 
-def _record_lines(record: "Record") -> Iterator[str]:
+def _record_lines(record: "Record", pair: str | None) -> Iterator[str]:
     standing = paint_status(record.status) + (", archived" if record.archived else "")
     # A title that is only the body's start is left out, so that the body can be read, and copied, whole.
     is_title_repeated = record.text == record.body != record.title
@@ -98,6 +100,7 @@ def _record_lines(record: "Record") -> Iterator[str]:
         "confirms": ", ".join(record.confirms),
         "contradicts": ", ".join(record.contradicts),
         "resembles": ", ".join(record.resembles),
+        "pair": pair,
         "tags": ", ".join(record.tags),
         "anchors": ", ".join(record.files),
         "context": record.context,

@@ -132,7 +132,8 @@ def oak_fetch(store: Store, ids: Strings) -> Reply:
     lines = []
     for item in found.results:
         title = "" if item.body.startswith(item.title.removesuffix("…")) else f"{item.title}\n"
-        lines.append(f"{item.id} [{item.type}, {item.status}] {title}{item.body}\n")
+        pair = f"; {found.pairs[item.id]}" if item.id in found.pairs else ""
+        lines.append(f"{item.id} [{item.type}, {item.status}{pair}] {title}{item.body}\n")
     return Reply(found, [*lines, *found.missing.values()])
 
 

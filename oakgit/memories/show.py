@@ -9,6 +9,7 @@ from oakgit.errors import OakError, UsageError
 from oakgit.parsing import listed
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
+from oakgit.store.links import open_pairs
 from oakgit.store.store import Store
 
 
@@ -17,6 +18,8 @@ class Fetched:
     results: tuple[Record, ...]
     missing: dict[str, str]
     """By id, why it wasn't found."""
+    pairs: dict[str, str]
+    """By id, the `pair_mark` of each result that has one."""
 
 
 def fetch(store: Store, ids: Sequence[str]) -> Fetched:
@@ -31,7 +34,13 @@ def fetch(store: Store, ids: Sequence[str]) -> Fetched:
             missing[id] = str(error)
     if not results:
         raise OakError(" ".join(missing.values()))
-    return Fetched(tuple(results), missing)
+    pairs = {record.id: mark for record in results if (mark := pair_mark(store, record))}
+    return Fetched(tuple(results), missing, pairs)
+
+
+def pair_mark(store: Store, record: Record) -> str | None:
+    """What to say beside a memory of an unanswered pair: which is the other, and which is newer."""
+    return open_pairs(store.catalog()).mark(record.id)
 
 
 def show(store: Store, id: str, *, at: str | None = None, repo: str | None = None) -> Record:
