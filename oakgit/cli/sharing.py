@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from oakgit import api
-from oakgit.api import Page, Repo
+from oakgit.api import Page
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import DryRun, example
 from oakgit.cli.output import emit, local_time, note, paint, safe
@@ -32,7 +32,7 @@ def merge(
     """Settle conflicted records, field by field."""
     if files:
         try:
-            notes = api.run_merge_driver(Repo.find("."), *files)
+            notes = api.run_merge_driver(*files)
         except OakError as error:  # git then merges the files as they are
             notes = [str(error)]
         for text in notes:

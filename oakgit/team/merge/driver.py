@@ -42,9 +42,9 @@ def use_for(repo: Repo, paths: Sequence[str]) -> None:
         _install(repo, ["/" + re.sub(r"[][*?\\]", r"\\\g<0>", path) for path in paths])
 
 
-def drive(repo: Repo, base: str, ours: str, theirs: str, path: str) -> list[str]:
+def drive(base: str, ours: str, theirs: str, path: str) -> list[str]:
     """Rewrite git's three temporary files so that they differ only where a person must choose."""
-    names = (base, ours, theirs)
+    repo, names = Repo.find("."), (base, ours, theirs)
     old, mine, other = (plainyaml.decode(path, Path(name).read_bytes()) for name in names)
     if old and (mistake := mistaken_rename(path, old, mine, other)):
         text, clean, notes = mistake
