@@ -1,6 +1,7 @@
 """Rules about the code itself that import-linter can't check."""
 
 import ast
+import inspect
 import json
 import re
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 from agent_payloads import ClaudeCode
 
 import oakgit
+from oakgit.api import names
 
 SLOW_STANDARD_MODULES = {"dataclasses", "hashlib", "inspect", "pathlib", "sqlite3", "subprocess", "typing"}
 HOOK_PACKAGES = ("agents.adapters", "hooks", "journal", "redaction")
@@ -75,3 +77,35 @@ def test_every_git_call_is_in_the_git_package():
 
     assert calls
     assert [f"{path}:{line}" for path, line in calls if path.parent != top / "git"] == []
+
+
+def looks_inside(source, internals):
+    """The lines that use one of a Store's internals, or that set any of its attributes."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Attribute):
+            on_a_store = ast.unparse(node.value).partition("(")[0].endswith("store")
+            is_set = isinstance(node.ctx, ast.Store)
+            # Results have a field named `source` too.
+            if (node.attr in internals and (on_a_store or node.attr != "source")) or (on_a_store and is_set):
+                yield node.lineno
+
+
+def test_a_front_end_passes_a_store_to_the_api_and_never_looks_inside_it(project):
+    public = {name for name in dir(project.store) if not name.startswith("__")}
+    internals = public - {"at", "note", "steady", "watch"}
+    for breach in ("store.catalog()", "home.repo.root", "open_store().source", "site.store.note = print"):
+        assert list(looks_inside(breach, internals)), breach
+
+    top = Path(oakgit.__file__).parent
+    paths = [path for package in ("cli", "mcp", "web") for path in (top / package).glob("*.py")]
+    paths.remove(top / "mcp" / "server.py")  # it finds each session's worktree itself
+    assert [f"{path}:{line}" for path in paths for line in looks_inside(path.read_bytes(), internals)] == []
+
+
+def test_nothing_in_the_api_takes_or_gives_a_stores_internals():
+    signatures = {
+        name: inspect.signature(each) for name, each in inspect.getmembers(names, inspect.isfunction)
+    }
+
+    assert "remember" in signatures and not {"Repo", "Catalog"} & set(dir(names))
+    assert [name for name, each in signatures.items() if re.search(r"\b(Repo|Catalog)\b", str(each))] == []

@@ -159,6 +159,17 @@ def test_the_usual_commands_work_on_a_personal_id(project):
     assert (project.git("rev-parse", "HEAD"), project.git("status", "--short")) == (head, "")
 
 
+def test_tag_and_supersede_take_several_personal_ids(project):
+    old = project.oak.remember("Uploads are slow", personal=True, created="2020-01-01").id
+    new = project.oak.remember("Invoices use Arial", personal=True).id
+
+    project.run("tag", old, new, "mine")
+    project.run("supersede", old, new)
+
+    assert [project.oak.show(id).tags for id in (old, new)] == [("mine",), ("mine",)]
+    assert project.oak.show(old).superseded_by == new
+
+
 def test_a_write_to_personal_memory_says_where_it_went(project, own_home):
     id = project.json("remember", STALL, "--personal")["id"]
     assert "only your personal memory" in project.run("resolve", id).err

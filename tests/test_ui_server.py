@@ -79,6 +79,12 @@ def test_an_empty_repository_says_what_to_do_and_bad_input_is_explained(project)
     assert project.git("log", "--format=%s").splitlines() == ["Work", "Start"]
 
 
+def test_broken_settings_are_shown_on_every_page(project):
+    project.write(".oak/config.yaml", "commit: [\n")
+    with serving(project) as server:
+        assert ".oak/config.yaml:" in server.get("/memories").text
+
+
 def test_long_lists_are_paged_with_their_filters(project):
     notes = {f"oak/memories/{n}.md": f"---\ntags: [{'ab'[n % 2]}]\n---\n# Note {n}\n" for n in range(70)}
     project.commit("Notes", notes)

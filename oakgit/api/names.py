@@ -11,6 +11,16 @@ from oakgit.agents.install.connect import (
     install_agents,
     uninstall_agents,
 )
+from oakgit.api.checkout import (
+    find_beside,
+    git_editor,
+    journal_version,
+    overview,
+    records_version,
+    reread,
+    root_folder,
+    start_due,
+)
 from oakgit.context.assembly import context, context_elsewhere
 from oakgit.database.querying import SCHEMA as SQL_SCHEMA
 from oakgit.database.querying import Table, sql
@@ -33,15 +43,10 @@ from oakgit.evidence.learnings import Learning, explain
 from oakgit.evidence.stale import Stale, stale
 from oakgit.evidence.targets import places, target
 from oakgit.evidence.why import Why, why
-from oakgit.files import stat_key
-from oakgit.git.repo import Repo
 from oakgit.hooks.hook import main as run_hook
 from oakgit.index.code import CodeIndexStatus, index_code
 from oakgit.index.exclusions import Exclusions, exclude
 from oakgit.index.knowledge import knowledge_index
-from oakgit.journal.events import journals
-from oakgit.journal.tasks import detach as run_detached
-from oakgit.journal.tasks import due as schedules_due
 from oakgit.learnings.backlog import PRIORITIES, Item, add_item, backlog, move_item, priorities, suggest
 from oakgit.learnings.browsing import decisions, learnings, patterns
 from oakgit.learnings.consolidation import Consolidation, consolidate
@@ -143,5 +148,4 @@ from oakgit.transfer.batch import Remark
 from oakgit.transfer.export import export
 from oakgit.transfer.importing import Imported, import_from, restore_backup
 from oakgit.writes.status import Committed, Pending, Restored, Status, commit, restore, status
-from oakgit.writes.waiting import here as waiting_writes
 from oakgit.writes.writing import Outcome

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from oakgit import api
-from oakgit.api import Repo
 from oakgit.errors import OakError, UsageError
 
 Result = TypeVar("Result")
@@ -27,7 +26,7 @@ def or_piped(text: str | None) -> str | None:
     return data.decode("utf-8-sig")
 
 
-def compose(repo: Repo, text: str, save: Callable[[str], Result]) -> Result:
+def compose(store: "api.Store", text: str, save: Callable[[str], Result]) -> Result:
     """Open `text` in the editor, and `save` what comes back. If that fails, say where the text is."""
     import tempfile
 
@@ -35,7 +34,7 @@ def compose(repo: Repo, text: str, save: Callable[[str], Result]) -> Result:
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not editor and not sys.stdin.isatty():  # git's fallback, vi, would wait for ever
         raise UsageError("There is no terminal for an editor. Give the text as an argument, or set EDITOR.")
-    editor = editor or repo.editor()
+    editor = editor or api.git_editor(store)
     handle, name = tempfile.mkstemp(".md", "oak-")
     with open(handle, "wb") as file:
         file.write(text.encode())

@@ -89,7 +89,7 @@ def edit(
     save = partial(api.edit_proposal, store, id)
     if all(value is None for value in (text, title, type, tags, files)):
         start = api.show_proposal(store, id).text
-        edited = compose(store.repo, f"{start}\n", lambda text: save(text=text))
+        edited = compose(store, f"{start}\n", lambda text: save(text=text))
     else:
         edited = save(text=or_piped(text), title=title, type=type, tags=tags, files=files)
     emit(edited, _in_full)

@@ -16,23 +16,31 @@ class Invocation:
         self.cleanup = cleanup
         self.root: str | None = None
         """The repository that `-C` names."""
+        self.quiet = False
+
+    def note(self, text: str) -> None:
+        if not self.quiet:
+            note(text)
 
 
 invocation: ContextVar[Invocation] = ContextVar("invocation")
 
 
-def open_store(*, or_personal: bool = False) -> "Store":
+def open_store(*, or_personal: bool = False, quiet: bool = False) -> "Store":
     """The store that the command line names. It checks the files for changes once.
 
-    Outside any repository, `or_personal` gives the personal store.
+    Outside any repository, `or_personal` gives the personal store. `quiet` drops the notes that follow its
+    opening, for a command whose result lists the same problems.
     """
     from oakgit import api
 
+    run = invocation.get()
     try:
-        store = api.Store(invocation.get().root, note=note, progress=progress)
+        store = api.Store(run.root, note=run.note, progress=progress)
     except OakError:
         if not or_personal:
             raise
-        store = api.Store(api.personal_root(create=True), note=note, progress=progress)
-    invocation.get().cleanup.enter_context(store.steady())
+        store = api.Store(api.personal_root(create=True), note=run.note, progress=progress)
+    run.quiet = quiet
+    run.cleanup.enter_context(store.steady())
     return store

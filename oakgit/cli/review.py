@@ -45,9 +45,7 @@ def check(
     ] = "text",
 ) -> None:
     """Find broken records, dangling links and secrets."""
-    store = open_store()
-    store.note = lambda text: None  # the problems are the result
-    checked = api.check(store, strict=strict, fix=fix, staged=staged)
+    checked = api.check(open_store(quiet=True), strict=strict, fix=fix, staged=staged)
     if form == "github":
         emit(checked, lambda result: map(api.annotation, (*result.problems, *result.warnings)))
     else:

@@ -41,9 +41,7 @@ def merge(
         done = "Git now settles records in this clone as `oak merge` does." if install else "Removed."
         emit(api.install_driver(open_store(), remove=not install), lambda _: [done])
     else:
-        store = open_store()
-        store.note = lambda text: None  # the conflicts are the result
-        merged = api.merge(store, dry_run=dry_run)
+        merged = api.merge(open_store(quiet=True), dry_run=dry_run)
         emit(merged, lambda result: _merge_lines(result, dry_run))
         if merged.left:
             raise typer.Exit(1)

@@ -20,9 +20,7 @@ _NOUNS = {"backlog": "backlog item", "feedback": "rating", "source": "source doc
 @app.command(epilog=example("oak status"))
 def status() -> None:
     """Show what waits, is lost, is unpushed or is broken."""
-    store = open_store()
-    store.note = lambda text: None  # the problems are part of the result
-    emit(api.status(store), _status_lines)
+    emit(api.status(open_store(quiet=True)), _status_lines)
 
 
 @app.command(epilog=example("oak commit", "oak commit --stage"))

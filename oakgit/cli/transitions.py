@@ -78,7 +78,7 @@ def supersede(
 
 
 def _old_and_new(store: Store, ids: list[str]) -> tuple[list[str], str]:
-    old, new = map(store.catalog().get, ids)
+    old, new = (api.show(store, id) for id in ids)
     if (new.created or "") < (old.created or ""):  # the two may have been meant the other way round
         raise UsageError(
             f"{new.id} is the older one. Say which replaces which: `oak supersede OLD --by NEW`."
@@ -159,7 +159,7 @@ def _ids_and_tags(store: Store, words: list[str]) -> tuple[list[str], list[str]]
     ids = words[:1]
     tags: list[str] = []
     for word in words[1:]:
-        found = store.catalog().find(word)
+        found = api.find_beside(store, words[0], word)
         is_id = any(record.id == word or re.match(r"[mpb]-", word) for record in found)
         (ids if is_id else tags).append(word.removeprefix("+"))
     return ids, tags

@@ -7,7 +7,7 @@ import typer
 from oakgit import api
 from oakgit.cli.invocation import invocation
 from oakgit.cli.options import example
-from oakgit.cli.output import emit, hint, note, paint, progress
+from oakgit.cli.output import emit, hint, paint, progress
 
 app = typer.Typer()
 
@@ -20,12 +20,13 @@ def ui(
     browse: Annotated[bool, typer.Option("--open/--no-open", help="Open the page in a browser.")] = True,
 ) -> None:
     """Browse and manage sessions, plans and memories in a browser."""
+    from oakgit.web.routing import note
     from oakgit.web.server import serve
 
     store = api.Store(invocation.get().root, note=note, progress=progress, caller=api.Caller.PERSON)
 
     def announce(url: str) -> None:
         emit({"url": url}, lambda _: [paint(url, "cyan")])
-        hint(f"Serving {store.repo.root}. Keep the link to yourself; Ctrl-C stops.")
+        hint(f"Serving {api.root_folder(store)}. Keep the link to yourself; Ctrl-C stops.")
 
     serve(store, port, announce, browse=browse)

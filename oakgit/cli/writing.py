@@ -78,7 +78,7 @@ def remember(
             raise typer.BadParameter("--from takes the memory as it is. `oak edit` changes it afterwards.")
         saved = api.adopt(store, source, session=session)
     elif editor or (text is None and sys.stdin.isatty()):
-        saved = compose(store.repo, text or "", save)
+        saved = compose(store, text or "", save)
     else:
         saved = save(or_piped("-" if text is None else text) or "")
     emit(saved, partial(saved_lines, "Remembered for you alone" if personal else "Remembered"))
@@ -107,7 +107,7 @@ def edit(
     if all(value is None for value in (text, title, type, tags, files, importance, context)):
         old = api.file(store, id)
         save = partial(api.rewrite, store, old.id, reason=reason, session=session, version=old.version)
-        saved = compose(store.repo, old.text, save)
+        saved = compose(store, old.text, save)
     else:
         saved = api.edit(
             store,

@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import count
 
 from oakgit import api
-from oakgit.api import Repo, Store
+from oakgit.api import Store
 from oakgit.web import insights, memories, review, sessions
 from oakgit.web.markup import TEMPLATES
 from oakgit.web.routing import TROUBLES, Asked, Site
@@ -24,7 +24,7 @@ def follow_records(site: Site) -> None:
     _between_requests(site, _load_templates, _warm_sessions, _warm_memories, _warm_reviews)
     while True:
         with suppress(*TROUBLES):
-            if not site.requests and version != (now := store.catalog().version):
+            if not site.requests and version != (now := api.records_version(store)):
                 version = now
                 _between_requests(site, api.knowledge_index, api.after_write, _warm_entities)
         time.sleep(_POLL_SECONDS)
@@ -67,20 +67,20 @@ def _warm_entities(store: Store) -> None:
 
 def follow_journal(site: Site) -> None:
     """Start the schedules that are due, and fill the inbox, so that no GET has to write."""
-    repo, seen = site.store.repo, None
+    store, seen = site.store, None
     for tick in count():
         minute, place = divmod(tick, 60 // _JOURNAL_SECONDS)
         with suppress(*TROUBLES, subprocess.CalledProcessError):
-            if place == 0 and api.schedules_due(repo):
-                api.run_detached(repo, "schedule", "run-due")
+            if place == 0:
+                api.start_due(store)
             # Time alone can finish a session, and a command can empty the inbox.
-            if (state := (minute, sessions.journal_size(repo))) != seen:
-                seen, site.proposals = state, _fill_inbox(repo)
+            if (state := (minute, api.journal_version(store))) != seen:
+                seen, site.proposals = state, _fill_inbox(api.root_folder(store))
         time.sleep(_JOURNAL_SECONDS)
 
 
-def _fill_inbox(repo: Repo) -> int:
+def _fill_inbox(root: str) -> int:
     """Reading sessions can take long, and in this process it would slow every page meanwhile."""
-    command = [sys.executable, "-P", "-m", "oakgit", "-C", repo.root, "inbox", "--json"]
+    command = [sys.executable, "-P", "-m", "oakgit", "-C", root, "inbox", "--json"]
     said = subprocess.check_output(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     return int(json.loads(said)["total"])

@@ -8,7 +8,6 @@ from oakgit.api import ENTITY_TYPES as TYPES
 from oakgit.api import Store
 from oakgit.web.drawing import draw
 from oakgit.web.routing import Asked, Done, View, action, page
-from oakgit.web.sessions import journal_size
 
 _DRAWN = 12
 
@@ -34,7 +33,7 @@ def report(store: Store, asked: Asked) -> View:
     """A report's name gives it as of now, and a saved one's file name as it was saved."""
     if saved := api.saved_report(store, asked["id"]):
         return View("report", {"path": saved.path, "text": saved.markdown})
-    inputs = store.catalog().version, journal_size(store.repo), time.time() // 60
+    inputs = api.records_version(store), api.journal_version(store), time.time() // 60
     return View("report", {"text": _made(store, asked["id"], asked["since"], inputs)})
 
 

@@ -1,6 +1,7 @@
 """The memory pages: the list, one memory, its form, and the transitions."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
@@ -50,7 +51,7 @@ def new(store: Store, asked: Asked) -> View:
 def edit(store: Store, asked: Asked) -> View:
     # The version first, so that a change between the two reads is refused rather than overwritten.
     version = api.file(store, asked["id"]).version
-    record = store.catalog(exact=True).get(asked["id"])
+    record = api.reread(store, asked["id"])
     return View("form", {"form": form_of(record) | {"version": version, "old_title": record.title}})
 
 
@@ -74,8 +75,9 @@ def save(store: Store, asked: Asked) -> View | Done:
             saved = api.remember(store, extra=None, **values)
     except TROUBLES as error:
         refusal = {"form": asked, "error": error}
-        if id and store.catalog().find(id) and (now := api.file(store, id)).version != asked["version"]:
-            return View("form", refusal | {"theirs": replace(now, text=api.mask(now.text)[0])}, 409)
+        with suppress(OakError):  # the record may have been deleted
+            if id and (now := api.file(store, id)).version != asked["version"]:
+                return View("form", refusal | {"theirs": replace(now, text=api.mask(now.text)[0])}, 409)
         return View("form", refusal, 400)
     others = "".join(f" It {other.relation} “{other.title}”." for other in saved.linked)
     others += "".join(f" It resembles “{other.title}”." for other in saved.similar[:1])

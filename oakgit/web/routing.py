@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -16,7 +16,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 from starlette.routing import Route
 
 from oakgit import api, parsing
-from oakgit.api import Pending, Store
+from oakgit.api import Store
 from oakgit.errors import OakError, UsageError
 from oakgit.prose import shorten
 from oakgit.web.markup import TEMPLATES
@@ -30,6 +30,11 @@ TROUBLES = (OakError, OSError, sqlite3.OperationalError)
 _notes: ContextVar[list[str]] = ContextVar("notes")
 
 
+def note(text: str) -> None:
+    """Keep one of the store's notes, to show with the result of the action that is running."""
+    _notes.get([]).append(text)
+
+
 class Site:
     """What outlasts a request."""
 
@@ -41,7 +46,6 @@ class Site:
         """How many waited in the inbox at the last look."""
         self.requests = 0
         """How many are being answered."""
-        store.note = lambda text: _notes.get([]).append(text)
 
 
 class Asked(QueryParams):
@@ -157,25 +161,15 @@ def _render(request: Request, site: Site, asked: Asked, view: View) -> Response:
         "size": PAGE_SIZE,
         "section": request.url.path.split("/")[1],
         "theme": request.cookies.get("oak-theme"),
-        "project": os.path.basename(store.repo.root),
+        "project": os.path.basename(api.root_folder(store)),
         "notices": notices,
         "proposals": site.proposals,
         "has_session": partial(api.has_session, store),
     }
     try:
-        frame["branch"], frame["problems"] = store.repo.branch(), store.catalog().problems()
-        writes = tuple(write.id for write in api.waiting_writes(store.repo))
-        git_index = api.stat_key(os.path.join(store.repo.git_dir, "index"))
-        inputs = writes, frame["branch"], store.catalog().version, git_index
-        frame["waiting"] = _uncommitted(store, inputs) if writes else ()
+        frame |= vars(api.overview(store))
     except TROUBLES as error:  # such as team settings that can't be read
         frame["problems"] = [error]
     template = TEMPLATES.get_template(f"{view.template}.html")
     # A name on disk need not be UTF-8.
     return HTMLResponse(template.render(frame | view.values).encode(errors="replace"), view.status)
-
-
-@lru_cache(maxsize=1)
-def _uncommitted(store: Store, inputs: object) -> tuple[Pending, ...]:
-    """Finding out takes longer than making a page, so the answer is kept while its inputs stay the same."""
-    return api.status(store).waiting

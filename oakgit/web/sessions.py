@@ -1,7 +1,7 @@
 """The session and plan pages."""
 
 from oakgit import api
-from oakgit.api import Repo, Store
+from oakgit.api import Store
 from oakgit.web.routing import PAGE_SIZE, Asked, Done, View, action, page
 
 _OFFERED = 100
@@ -90,8 +90,3 @@ def share(store: Store, asked: Asked) -> Done:
 def move(store: Store, asked: Asked) -> Done:
     moved = api.move_plans(store, asked.ids, asked["status"])
     return Done(f"The plan is now {moved.results[0].status}.", moved.commit)
-
-
-def journal_size(repo: Repo) -> int:
-    """A number that changes as sessions go on, and when one is deleted."""
-    return sum(file.stat().st_size for file in api.journals(repo))

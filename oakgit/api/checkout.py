@@ -1,0 +1,71 @@
+"""What a front end asks about the checkout itself, so that it never has to look inside a `Store`."""
+
+import os
+from dataclasses import dataclass
+from functools import lru_cache
+
+from oakgit import files
+from oakgit.elsewhere.scope import of_ids
+from oakgit.journal import events, tasks
+from oakgit.records.model import Record
+from oakgit.store.store import Store
+from oakgit.writes import waiting
+from oakgit.writes.status import Pending, status
+
+
+@dataclass(frozen=True)
+class Overview:
+    """The part of `status` that is quick enough to show on every page."""
+
+    branch: str | None
+    problems: tuple[str, ...]
+    waiting: tuple[Pending, ...]
+
+
+def overview(store: Store) -> Overview:
+    repo, catalog = store.repo, store.catalog()
+    branch, writes = repo.branch(), tuple(write.id for write in waiting.here(repo))
+    inputs = writes, branch, catalog.version, files.stat_key(os.path.join(repo.git_dir, "index"))
+    problems = filter(None, (store.settings.problem, *catalog.problems()))
+    return Overview(branch, tuple(map(str, problems)), _uncommitted(store, inputs) if writes else ())
+
+
+@lru_cache(maxsize=1)
+def _uncommitted(store: Store, inputs: object) -> tuple[Pending, ...]:
+    """`status` takes longer than making a page, so its answer is kept while `inputs` stay the same."""
+    return status(store).waiting
+
+
+def root_folder(store: Store) -> str:
+    return store.repo.root
+
+
+def git_editor(store: Store) -> str:
+    """The shell command with which git would edit a message."""
+    return store.repo.editor()
+
+
+def find_beside(store: Store, id: str, name: str) -> list[Record]:
+    """The records that `name` may mean, among the team's or the personal ones: whichever hold `id`."""
+    return of_ids(store, id).catalog().find(name)
+
+
+def reread(store: Store, id: str) -> Record:
+    """A record as its file is now, even if the file watcher has yet to report a change."""
+    return store.catalog(exact=True).get(id)
+
+
+def records_version(store: Store) -> str:
+    """A value that changes when any record does."""
+    return store.catalog().version
+
+
+def journal_version(store: Store) -> int:
+    """A value that changes as sessions go on, and when one is deleted."""
+    return sum(file.stat().st_size for file in events.journals(store.repo))
+
+
+def start_due(store: Store) -> None:
+    """Run the schedules that are due, in a process of their own."""
+    if tasks.due(store.repo):
+        tasks.detach(store.repo, "schedule", "run-due")
