@@ -179,8 +179,8 @@ class CodeHistory:
     def changed_together(self, path: str) -> tuple[int, Counter[str]]:
         """How many of a file's recent commits were of ordinary size, and what else those changed."""
         recent = [commit.id for commit in self.log([path], "--no-merges", f"-{_RECENT}")]
-        changed = history.changed_paths(self.repo, recent, NOT_KNOWLEDGE).values()
-        ordinary = [paths for paths in changed if len(paths) <= _LARGE_COMMIT]
+        commits = history.log(self.repo, recent, "--no-walk", paths=NOT_KNOWLEDGE, literal=False)
+        ordinary = [commit.blobs for commit in commits if len(commit.blobs) <= _LARGE_COMMIT]
         return len(ordinary), Counter(other for paths in ordinary for other in paths if other != path)
 
 

@@ -95,7 +95,7 @@ def _busy(repo: Repo) -> Situation | None:
         if operation is not Operation.SQUASH:
             hint = " (if not, `git reset` clears .git/MERGE_MSG)" if name == "MERGE_MSG" else ""
             return Situation(None, f"{operation.value} is in progress{hint}", operation)
-        if staged(repo):  # `git restore` and an empty squash leave SQUASH_MSG behind
+        if worktree.staged(repo):  # `git restore` and an empty squash leave SQUASH_MSG behind
             return Situation(None, f"{operation.value} is in progress", operation)
     return Situation(None, "oak is running inside a git hook or alias") if _in_hook() else None
 
@@ -167,39 +167,6 @@ def _original_branch(repo: Repo) -> str | None:
     return None
 
 
-def changed(repo: Repo, paths: Sequence[str]) -> dict[str, str]:
-    """Git's two-letter status of each of `paths` that differs from HEAD; `!!` is ignored."""
-    codes = worktree.status(repo, limit_pathspecs(paths), "--ignored", literal=True) if paths else {}
-    wanted = set(paths)
-    return {path: code for path, code in codes.items() if path in wanted}
-
-
-def uncommitted(repo: Repo, paths: Sequence[str]) -> dict[str, str]:
-    """As `changed`, with the code `--` for a change that `git status` hides, as with assume-unchanged."""
-    codes = changed(repo, paths)
-    if unlisted := [path for path in paths if path not in codes]:
-        listing = repo.git(
-            "--literal-pathspecs", "ls-files", "-v", "--stage", "-z", "--", *limit_pathspecs(unlisted)
-        )
-        entries = {path: (tag, id) for tag, id, path in re.findall(r"(\S) \d+ (\w+) 0\t([^\0]+)\0", listing)}
-        for path in unlisted:
-            tag, id = entries.get(path, (None, None))
-            if tag == "H":  # an ordinary entry
-                continue
-            if not os.path.isfile(os.path.join(repo.root, path)):
-                differs = id is not None
-            else:
-                differs = id is None or id != repo.git("hash-object", "--", path)
-            if differs:
-                codes[path] = "--"
-    return codes
-
-
-def staged(repo: Repo) -> list[str]:
-    """The files that differ between the index and HEAD."""
-    return repo.git("diff", "--cached", "--name-only", "--no-renames", "-z").split("\0")[:-1]
-
-
 def stage(repo: Repo, paths: Sequence[str]) -> bool:
     """Add files to the user's next commit, or in a pre-commit hook to the one being made, if possible."""
     env = index_in_hook()
@@ -213,7 +180,7 @@ def stage(repo: Repo, paths: Sequence[str]) -> bool:
 
 def unstage(repo: Repo, paths: Sequence[str]) -> None:
     """Take those of the files that are staged out of the index again."""
-    if still := set(paths).intersection(staged(repo)):
+    if still := set(paths).intersection(worktree.staged(repo)):
         from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
         repo.git(*NO_HOOKS, "--literal-pathspecs", "reset", "--quiet", *from_stdin, input="\0".join(still))
 
@@ -221,20 +188,6 @@ def unstage(repo: Repo, paths: Sequence[str]) -> None:
 def discard_changes(repo: Repo, paths: Sequence[str]) -> None:
     """Put tracked files back as the index has them."""
     repo.git("checkout-index", "--force", "--index", "-z", "--stdin", input="\0".join(paths))
-
-
-def staged_versions(repo: Repo, folder: str, suffix: str) -> dict[str, bytes]:
-    """The staged contents of each file that differs in the working tree. Empty if it isn't in the index."""
-    env = index_in_hook()
-    listed = repo.git("ls-files", "-z", "--modified", "--others", "--", folder, env=env).split("\0")
-    paths = sorted({path for path in listed if path.lower().endswith(suffix)})
-    return {path: repo.git_bytes("cat-file", "blob", f":0:{path}", ok=(0, 128), env=env) for path in paths}
-
-
-def ignores_folder(repo: Repo, folder: str) -> bool:
-    """Whether git ignores whatever is put in a folder."""
-    samples = [f"{folder}/any/file", f"{folder}/any/file.md"]  # some rules list the kinds that they allow
-    return repo.git("check-ignore", "--no-index", "--", *samples, ok=(0, 1, 128)).split("\n") == samples
 
 
 def commit(repo: Repo, paths: Sequence[str], message: str) -> str:
@@ -289,7 +242,6 @@ def _stage(copy: index.Copy, paths: Sequence[str]) -> index.Copy:
 
 
 def _entries(copy: index.Copy, paths: Sequence[str]) -> dict[str, str | None]:
-    listing = copy.git("--literal-pathspecs", "ls-files", "--stage", "-z", "--", *limit_pathspecs(paths))
-    rows = re.findall(r"(\d+) (\w+) 0\t([^\0]+)\0", listing)
-    found = {path: f"{mode} blob {id}" for mode, id, path in rows}
+    listed = worktree.index_entries(copy.git(*worktree.LIST_INDEX, *limit_pathspecs(paths)))
+    found = {entry.path: f"{entry.mode} blob {entry.blob}" for entry in listed if entry.stage == "0"}
     return {path: found.get(path) for path in paths}

@@ -1,13 +1,13 @@
-"""How two commits differ, and where two branches parted."""
+"""How two commits or two texts differ, and git's three-way merge of texts."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
+from oakgit.git import history
 from oakgit.git.repo import Repo
-
-_REGULAR = ("100644", "100755")
 
 
 @dataclass(frozen=True)
@@ -43,20 +43,11 @@ def fork_point(repo: Repo, one: str, other: str) -> str | None:
     return repo.git("merge-base", one, other, ok=(0, 1)) or None
 
 
-def changed_files(
-    repo: Repo, old: str | None, new: str, *folders: str, renames: bool = False
-) -> list[ChangedFile]:
-    """How two commits differ; with no `old`, all that `new` has. Git fetches what a partial clone lacks."""
-    old = old or repo.git("hash-object", "-t", "tree", "--stdin", input="")
+def changed_files(repo: Repo, old: str, new: str, *folders: str, renames: bool = False) -> list[ChangedFile]:
+    """How two commits differ. Git fetches what a partial clone lacks."""
     listed = repo.git("diff-tree", "-r", "-z", "-M" if renames else "--no-renames", old, new, "--", *folders)
-    found, words = [], iter(listed.split("\0"))
-    for facts in filter(None, words):
-        old_mode, new_mode, before, after, change = facts[1:].split()
-        former = next(words)
-        path = next(words) if change.startswith("R") else former
-        old_blob = before if old_mode in _REGULAR else None
-        found.append(ChangedFile(path, old_blob, after if new_mode in _REGULAR else None, former))
-    return found
+    words = iter(listed.split("\0"))
+    return [ChangedFile(*history.raw_change(facts, words)) for facts in filter(None, words)]
 
 
 def merged_renames(repo: Repo, folder: str, *options: str) -> Iterator[MergedRename]:
@@ -76,10 +67,8 @@ def merged_renames(repo: Repo, folder: str, *options: str) -> Iterator[MergedRen
 
 def change_counts(repo: Repo, commits: int, *pathspecs: str) -> Counter[str]:
     """How many of the latest commits that match `pathspecs` changed each file."""
-    if not repo.head():
-        return Counter()
-    options = ("--no-merges", "--no-renames", "--no-show-signature", "--name-only", "--format=", "-z")
-    return Counter(repo.git("log", f"-{commits}", *options, "HEAD", "--", *pathspecs).split("\0")[:-1])
+    latest = history.log(repo, ["HEAD"], f"-{commits}", "--no-merges", paths=pathspecs, literal=False)
+    return Counter(path for commit in latest for path in commit.blobs)
 
 
 def line_changes(old: bytes, new: bytes) -> list[LineChange]:
@@ -93,3 +82,17 @@ def line_changes(old: bytes, new: bytes) -> list[LineChange]:
         )
         for hunk in pygit2.Patch.create_from(old, new, context_lines=0).hunks
     ]
+
+
+def merge_lines(repo: Repo, base: str | None, ours: str, theirs: str) -> tuple[str, bool]:
+    """Git's merge of the texts, and whether it is free of conflict markers."""
+    import tempfile
+
+    texts = {"ours": ours, "base": base or "", "theirs": theirs}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in texts.items():
+            Path(folder, name).write_bytes(text.encode())
+        labels = (word for name in texts for word in ("-L", name))
+        files = (str(Path(folder, name)) for name in texts)
+        merged = repo.git_bytes("merge-file", "--stdout", *labels, *files, ok=tuple(range(128))).decode()
+    return merged, merged.count("<<<<<<< ours") <= max(text.count("<<<<<<< ours") for text in texts.values())

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -12,8 +12,9 @@ from oakgit.parsing import stamp
 
 # The user's own configuration must not change what is parsed.
 _PLAIN_LOG = ("log", "-z", "--no-color", "--no-show-signature", "--no-notes", "--encoding=UTF-8")
+_FIELDS = "--format=%H %at %ct %S%x00%aN%x00%B"
+_REGULAR_MODES = ("100644", "100755")
 MOST_PATHSPECS = 200
-_MOST_AUTHORED = 1000
 _BATCH, _MOST_CACHED_BYTES = 1000, 64 << 20
 _OBJECT = re.compile(rb"[0-9a-f]{40,64} (\w+) (\d+)\n")
 
@@ -26,7 +27,11 @@ class Commit:
     author: str
     message: str
     blobs: dict[str, tuple[str | None, str | None]]
-    """Each changed path's blob before and after, where `log` was given paths."""
+    """Each changed path's blob before and after, if `log` was given paths. None if it was no regular file."""
+    committed: int = 0
+    """In seconds since 1970."""
+    tip: str = ""
+    """The revision from which `log` reached it."""
 
     @property
     def subject(self) -> str:
@@ -43,29 +48,58 @@ class Commit:
         return set(self.trailers("Oak-Action") or self.subject.partition('"')[0].split())
 
 
-def log(repo: Repo, revisions: Iterable[str], *options: str, paths: Sequence[str] = ()) -> list[Commit]:
-    """The commits that `revisions` select, newest first."""
+def log(
+    repo: Repo,
+    revisions: Iterable[str],
+    *options: str,
+    paths: Sequence[str] = (),
+    literal: bool = True,
+    fetch: bool = True,
+) -> list[Commit]:
+    """The commits that `revisions` select, newest first. `paths` are pathspecs unless they are `literal`.
+
+    Without `fetch`, this stops at what a partial clone lacks, or at a broken branch.
+    """
+    if not (lines := "".join(f"{revision}\n" for revision in revisions)):
+        return []  # git would take HEAD
     raw = ("--raw", "--no-abbrev", "--no-renames", "--root") if paths else ()
     output = repo.git_bytes(
-        *("--literal-pathspecs", "-c", "log.follow=false", *_PLAIN_LOG, "--format=%H%x00%at%x00%aN%x00%B"),
-        *(*raw, *options, "--ignore-missing", "--stdin", "--", *limit_pathspecs(paths)),
-        input="".join(f"{revision}\n" for revision in revisions).encode(),
+        *(["--literal-pathspecs"] if literal else []),
+        *("-c", "log.follow=false", *_PLAIN_LOG, _FIELDS, *raw, *options),
+        *("--ignore-missing", "--stdin", "--", *limit_pathspecs(paths)),
+        input=os.fsencode(lines),
         seconds=600,
+        env={} if fetch else NO_FETCH,
+        ok=(0,) if fetch else (0, 128),
     )
     commits: list[Commit] = []
     words = iter(output.decode("utf-8", "replace").split("\0"))
-    for word in words:
-        if word.lstrip().startswith(":"):
-            _, _, before, after, change = word.split()
-            path = next(words)
-            path = next(words) if change[0] in "RC" else path
-            commits[-1].blobs[path] = (
-                before if before.strip("0") else None,
-                after if after.strip("0") else None,
-            )
-        elif word.strip():
-            commits.append(Commit(word.strip(), stamp(int(next(words) or 0)), next(words), next(words), {}))
+    for word in filter(None, map(str.strip, words)):
+        if word.startswith(":"):
+            path, before, after, _ = raw_change(word, words)
+            commits[-1].blobs[path] = (before, after)
+        else:
+            id, authored, committed, tip = word.split(" ", 3)
+            at, author, message = stamp(int(authored or 0)), next(words), next(words)
+            commits.append(Commit(id, at, author, message, {}, int(committed or 0), tip))
     return commits
+
+
+def show(repo: Repo, commits: Iterable[str], *options: str, paths: Sequence[str] = ()) -> list[Commit]:
+    """As `log`, for just these commits, in the order given."""
+    return log(repo, commits, "--no-walk=unsorted", *options, paths=paths)
+
+
+def raw_change(facts: str, words: Iterator[str]) -> tuple[str, str | None, str | None, str]:
+    """One file of `--raw -z` output: its path, its blobs before and after, and its path before a rename."""
+    old_mode, new_mode, before, after, change = facts[1:].split()
+    former = next(words)
+    return (
+        next(words) if change[0] in "RC" else former,
+        before if old_mode in _REGULAR_MODES else None,
+        after if new_mode in _REGULAR_MODES else None,
+        former,
+    )
 
 
 def limit_pathspecs(paths: Sequence[str]) -> list[str]:
@@ -129,24 +163,16 @@ class Blobs:
         return self._read[name] if name else None
 
 
+def ls_tree(repo: Repo, commit: str, *arguments: str, ok: tuple[int, ...] = (0,)) -> dict[str, str]:
+    """By path, the `MODE TYPE ID` of each entry that `git ls-tree` lists."""
+    rows = repo.git("--literal-pathspecs", "ls-tree", "-z", commit, *arguments, ok=ok).split("\0")[:-1]
+    return {path: entry for entry, _, path in (row.partition("\t") for row in rows)}
+
+
 def tree(repo: Repo, commit: str, *, recursive: bool = True) -> dict[str, str]:
     """The id of each file in a commit, or of each entry at its top. Empty if there is no such commit."""
-    listing = repo.git("ls-tree", "-z", *(["-r"] if recursive else []), commit, ok=(0, 128))
-    entries = (entry.partition("\t") for entry in listing.split("\0")[:-1])
-    return {path: facts.rpartition(" ")[2] for facts, _, path in entries}
-
-
-def changed_paths(repo: Repo, commits: Iterable[str], pathspecs: Sequence[str]) -> dict[str, list[str]]:
-    """The files that each commit changed."""
-    changed: dict[str, list[str]] = {id: [] for id in commits}
-    diff = ("diff-tree", "--stdin", "-r", "-z", "--root", "--no-renames", "--name-only", "--", *pathspecs)
-    paths: list[str] = []
-    for word in repo.git(*diff, input="".join(f"{id}\n" for id in changed)).split("\0")[:-1]:
-        if word in changed:
-            paths = changed[word]
-        else:
-            paths.append(word)
-    return changed
+    entries = ls_tree(repo, commit, *(["-r"] if recursive else []), ok=(0, 128))
+    return {path: entry.rpartition(" ")[2] for path, entry in entries.items()}
 
 
 def renames(repo: Repo, commit: str | None) -> dict[str, str]:
@@ -186,9 +212,6 @@ def brought_in(repo: Repo, commit: str, parent: str | None) -> list[str]:
 
 def authors(repo: Repo, path: str) -> Counter[str]:
     """How many of a path's latest commits each author made, with names as `.mailmap` gives them."""
-    follow = "--follow" if os.path.isfile(os.path.join(repo.root, path)) else "--no-follow"
-    names = repo.git(
-        *("--literal-pathspecs", "log", "--no-show-signature", "--no-merges", "--format=%aN", follow),
-        *(f"--max-count={_MOST_AUTHORED}", "--ignore-missing", "HEAD", "--", path),
-    )
-    return Counter(names.splitlines())
+    follow = ["--follow"] if os.path.isfile(os.path.join(repo.root, path)) else []
+    commits = log(repo, ["HEAD"], "--no-merges", "--max-count=1000", *follow, paths=[path])
+    return Counter(commit.author for commit in commits)

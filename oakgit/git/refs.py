@@ -1,7 +1,9 @@
 """Branches, tags and stashes, and which commits they lead to."""
 
+import re
 from collections.abc import Iterable
 from itertools import pairwise, takewhile
+from typing import NamedTuple
 
 from oakgit.git.repo import NO_HOOKS, Repo
 
@@ -43,34 +45,39 @@ def with_descendants(repo: Repo, commit: str) -> list[str]:
     return [commit, *built_on.split()]
 
 
+class Move(NamedTuple):
+    """An entry of a reflog."""
+
+    commit: str
+    at: int
+    action: str
+
+
+def reflog(repo: Repo, ref: str, *options: str) -> list[Move]:
+    """Each commit that a ref has been at, newest first."""
+    log = ("log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs", *options)
+    rows = (line.split(" ", 2) for line in repo.git(*log, "--ignore-missing", ref, "--").split("\n") if line)
+    return [Move(commit, int(when.rpartition("{")[2].rstrip("}")), action) for commit, when, action in rows]
+
+
 def made_here(repo: Repo) -> set[str]:
     """The commits that this checkout made, as far as its reflog goes, unlike those that it fetched."""
     made = r"^commit|^cherry-pick|\((pick|continue|reword|edit|squash|fixup)\):"
-    actions = ("--extended-regexp", f"--grep-reflog={made}")
-    return set(repo.git("rev-list", "--ignore-missing", "--walk-reflogs", *actions, "HEAD", "--").split())
+    return {move.commit for move in reflog(repo, "HEAD") if re.search(made, move.action)}
 
 
 def before_amending(repo: Repo, most: int) -> dict[str, str]:
     """For each commit that `--amend` made in the last moves of HEAD, the commit as it was first."""
-    log = ("log", "--walk-reflogs", "--no-show-signature", f"--max-count={most}", "--format=%H %gs")
-    moves = [line.partition(" ") for line in repo.git(*log, "HEAD", "--").split("\n")]
     first: dict[str, str] = {}
-    for (old, _, _), (new, _, action) in pairwise(reversed(moves)):
-        if action.startswith("commit (amend)"):
-            first[new] = first.get(old, old)
+    for old, new in pairwise(reversed(reflog(repo, "HEAD", f"--max-count={most}"))):
+        if new.action.startswith("commit (amend)"):
+            first[new.commit] = first.get(old.commit, old.commit)
     return first
 
 
 def unpushed(repo: Repo, *options: str) -> list[str]:
     """The commits of this branch that no remote is known to have, newest first."""
     return repo.git("rev-list", "--ignore-missing", *options, "HEAD", "--not", "--remotes", "--").split()
-
-
-def unpushed_subjects(repo: Repo, paths: Iterable[str]) -> dict[str, str]:
-    """By id, the subjects of the unpushed commits that change these paths."""
-    shown = ("rev-list", "--ignore-missing", "--no-commit-header", "--format=%H %s")
-    lines = repo.git(*shown, "HEAD", "--not", "--remotes", "--", *paths).split("\n")
-    return dict(line.partition(" ")[::2] for line in lines if line)
 
 
 def has_remote(repo: Repo) -> bool:
@@ -100,10 +107,3 @@ def is_branch_name(repo: Repo, name: str) -> bool:
 
 def set_branch(repo: Repo, name: str, commit: str, *, force: bool) -> None:
     repo.git("branch", "--no-track", *(["--force"] if force else []), name, commit)
-
-
-def reflog(repo: Repo, branch: str) -> list[tuple[str, int, str]]:
-    """Each commit that a branch has been at, newest first, with when and why it moved there."""
-    log = ("log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs")
-    rows = (line.split(" ", 2) for line in repo.git(*log, f"refs/heads/{branch}", "--").split("\n") if line)
-    return [(commit, int(when.rpartition("{")[2].rstrip("}")), why) for commit, when, why in rows]

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
-from oakgit.git.history import MOST_PATHSPECS, limit_pathspecs
+from oakgit.git.history import MOST_PATHSPECS, limit_pathspecs, ls_tree
 from oakgit.git.repo import DEADLINE_SECONDS, NO_FETCH, Repo
 
 
@@ -13,7 +13,8 @@ def with_files(repo: Repo, parent: str | None, entries: Mapping[str, str | None]
     `entries` gives each path's `MODE blob ID`, as `git ls-tree` writes it, or None to remove the file.
     """
     folders = {str(folder) for path in entries for folder in PurePosixPath(path).parents}
-    listed = _list(repo, parent, folders) if parent else {}
+    scope = ["-r"] if len(folders) > MOST_PATHSPECS else ["--", *(f"{folder}/" for folder in folders)]
+    listed = ls_tree(repo, parent, "-t", *scope) if parent else {}
     if all(listed.get(path) == entry for path, entry in entries.items()):
         return None
     contents: dict[str, dict[str, str | None]] = {folder: {} for folder in folders}
@@ -60,39 +61,20 @@ def parent(repo: Repo, commit: str) -> str | None:
     return repo.git("rev-list", "--max-count=1", f"{commit}^@") or None
 
 
-def changed_by(repo: Repo, commit: str) -> dict[str, str | None]:
-    """The files that a commit changes, with their entries as `with_files` takes them."""
-    words = repo.git("diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", commit).split("\0")
-    rows = zip(words[1::2], map(str.split, words[::2]), strict=False)
-    return {path: None if row[4] == "D" else f"{row[1]} blob {row[3]}" for path, row in rows}
+def entries_at(repo: Repo, commit: str | None, paths: Collection[str]) -> dict[str, str | None]:
+    """The entry of each of these files in a commit, as `with_files` takes them."""
+    found = ls_tree(repo, commit, "-r", "--", *limit_pathspecs(list(paths))) if commit and paths else {}
+    return {path: found.get(path) for path in paths}
 
 
 def blobs_at(repo: Repo, commit: str | None, paths: Collection[str]) -> dict[str, str | None]:
     """The blob of each of these files in a commit, or None where it has no such file."""
-    listing = (
-        "--literal-pathspecs",
-        "ls-tree",
-        "-r",
-        "-z",
-        commit or "",
-        "--",
-        *limit_pathspecs(list(paths)),
-    )
-    entries = (entry.partition("\t") for entry in repo.git(*listing).split("\0")) if commit and paths else ()
-    found = {path: facts.split()[2] for facts, _, path in entries if path}
-    return {path: found.get(path) for path in paths}
+    return {path: entry and entry.split()[2] for path, entry in entries_at(repo, commit, paths).items()}
 
 
 def store_blob(repo: Repo, path: str, text: str | None) -> str | None:
     """Store a text as git would store it for that path, and return its blob's id."""
     return None if text is None else repo.git("hash-object", "-w", f"--path={path}", "--stdin", input=text)
-
-
-def _list(repo: Repo, commit: str, folders: set[str]) -> dict[str, str]:
-    """By path, at least the entries of these folders."""
-    scope = ["-r"] if len(folders) > MOST_PATHSPECS else ["--", *(f"{folder}/" for folder in folders)]
-    rows = repo.git("--literal-pathspecs", "ls-tree", "-z", "-t", commit, *scope).split("\0")[:-1]
-    return {path: entry for entry, _, path in (row.partition("\t") for row in rows)}
 
 
 def _make(repo: Repo, contents: dict[str, str | None]) -> str:

@@ -1,13 +1,10 @@
 """Files that other branches and worktrees have added, and that the current commit has never had."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from oakgit.git import worktree
-from oakgit.git.repo import NO_FETCH, GitError, Repo
-
-_REGULAR = ("100644", "100755")
-_RAW_LOG = ("log", "-z", "--raw", "--no-abbrev", "--no-renames", "--no-show-signature", "--full-history")
+from oakgit.git import history, worktree
+from oakgit.git.repo import GitError, Repo
 
 
 def siblings(repo: Repo) -> dict[str, Repo]:
@@ -34,19 +31,26 @@ def siblings(repo: Repo) -> dict[str, Repo]:
 
 def added(repo: Repo, tips: Sequence[str], folders: Sequence[str]) -> dict[str, tuple[str, str]]:
     """By path, the newest blob of each file that was added on the way to `tips`, and the tip that has it."""
+
+    def log(revision: str, *options: str) -> list[history.Commit]:
+        # A search must neither fetch for a partial clone nor fail because of a broken branch.
+        order = ("--full-history", "--date-order", "--ignore-missing")
+        return history.log(repo, [revision], *order, *options, paths=folders, fetch=False)
+
     newest: dict[str, tuple[str | None, str]] = {}
     added_at: dict[str, int] = {}
-    for tip, time, path, is_new, blob in _changes(repo, [*tips, "^HEAD"], folders):
-        newest.setdefault(path, (blob, tip))
-        if is_new:
-            added_at[path] = time
+    for commit in log("^HEAD", *tips):
+        for path, (before, after) in commit.blobs.items():
+            newest.setdefault(path, (after, commit.tip))
+            if before is None:
+                added_at[path] = commit.committed
     found = {path: (blob, tip) for path, (blob, tip) in newest.items() if blob and path in added_at}
-    if found:
-        # A squashed branch never counts as merged, so its files are recognised in HEAD's own history.
-        since = min(added_at[path] for path in found)
-        for _, _, path, _, _ in _changes(repo, [f"--max-age={since}", "HEAD"], folders):
-            found.pop(path, None)
-    return found
+    if not found:
+        return {}
+    # A squashed branch never counts as merged, so its files are recognised in HEAD's own history.
+    since = min(added_at[path] for path in found)
+    merged = {path for commit in log("HEAD", f"--max-age={since}") for path in commit.blobs}
+    return {path: place for path, place in found.items() if path not in merged}
 
 
 def uncommitted(repo: Repo, folders: Sequence[str]) -> dict[str, bool]:
@@ -56,20 +60,3 @@ def uncommitted(repo: Repo, folders: Sequence[str]) -> dict[str, bool]:
     except GitError:  # another user's worktree, or one that is being removed
         return {}
     return {path: code in ("??", "!!") or "A" in code for path, code in codes.items()}
-
-
-def _changes(
-    repo: Repo, revisions: Sequence[str], folders: Sequence[str]
-) -> Iterator[tuple[str, int, str, bool, str | None]]:
-    """Newest first: the tip, the commit's time, the path, whether the file is new, and its blob after."""
-    options = ("--root", "--date-order", "--ignore-missing", "--format=%ct %S")
-    # A search must neither fetch for a partial clone nor fail because of a broken branch.
-    command = ("-c", "log.follow=false", *_RAW_LOG, *options, *revisions, "--", *folders)
-    output = repo.git(*command, env=NO_FETCH, ok=(0, 128))
-    words, time, tip = iter(output.split("\0")), "0", ""
-    for word in map(str.strip, words):
-        if word.startswith(":"):
-            _, mode, _, blob, change = word.split()
-            yield tip, int(time), next(words), change == "A", blob if mode in _REGULAR else None
-        elif word:
-            time, tip = word.split(" ", 1)

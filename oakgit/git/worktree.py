@@ -1,11 +1,14 @@
 """Questions about the working tree and git's index. None of them changes anything."""
 
+import os
 import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from oakgit.git.history import limit_pathspecs
 from oakgit.git.repo import Repo, index_in_hook
 
+LIST_INDEX = ("--literal-pathspecs", "ls-files", "-v", "--stage", "-z", "--")
 _PLAIN_GREP = ("--no-color", "--no-column", "--no-recurse-submodules")  # whatever is configured
 _GREPPED = re.compile(r"([^\0]+)\0(\d+)\0(.*)\n?")
 
@@ -16,11 +19,25 @@ class Line(NamedTuple):
     text: str
 
 
+class IndexEntry(NamedTuple):
+    tag: str
+    """`H` for an ordinary entry, as `git ls-files -v` gives it."""
+    mode: str
+    blob: str
+    stage: str
+    path: str
+
+
 class Tracked(NamedTuple):
     blobs: dict[str, str]
     """Git's id of each file in the index."""
     absent: set[str]
     """Submodules, and files that a sparse checkout leaves out."""
+
+
+def index_entries(listing: str) -> list[IndexEntry]:
+    """Parse the output of `LIST_INDEX`."""
+    return list(map(IndexEntry._make, re.findall(r"(\S) (\d+) (\w+) (\d)\t([^\0]+)\0", listing)))
 
 
 def listed(repo: Repo, pathspecs: Sequence[str], *, untracked: bool, skip: Sequence[str] = ()) -> list[str]:
@@ -47,6 +64,27 @@ def status(repo: Repo, paths: Sequence[str], *options: str, literal: bool = Fals
     return {entry[3:]: entry[:2] for entry in _entries(output)}
 
 
+def changed(repo: Repo, paths: Sequence[str]) -> dict[str, str]:
+    """The `status` of each of these files that differs from HEAD; `!!` is ignored."""
+    codes = status(repo, limit_pathspecs(paths), "--ignored", literal=True) if paths else {}
+    wanted = set(paths)
+    return {path: code for path, code in codes.items() if path in wanted}
+
+
+def hidden_changes(repo: Repo, paths: Sequence[str]) -> list[str]:
+    """Of files that `status` doesn't list, those that differ all the same, as with assume-unchanged."""
+    listing = repo.git(*LIST_INDEX, *limit_pathspecs(paths)) if paths else ""
+    entries, found = {entry.path: entry for entry in index_entries(listing)}, []
+    for path in paths:
+        entry = entries.get(path)
+        if entry and entry.tag == "H":
+            continue
+        exists = os.path.isfile(os.path.join(repo.root, path))
+        if (entry and entry.blob) != (repo.git("hash-object", "--", path) if exists else None):
+            found.append(path)
+    return found
+
+
 def uncommitted(repo: Repo, pathspecs: Sequence[str]) -> list[str]:
     return list(status(repo, pathspecs, "--ignore-submodules"))
 
@@ -71,8 +109,32 @@ def untracked(repo: Repo, pathspecs: Sequence[str]) -> list[str]:
     return _entries(repo.git("ls-files", "-z", "--others", "--", *pathspecs))
 
 
-def is_unmerged(repo: Repo, path: str) -> bool:
-    return bool(repo.git("--literal-pathspecs", "ls-files", "--unmerged", "--", path))
+def staged(repo: Repo) -> list[str]:
+    """The files that differ between the index and HEAD."""
+    return repo.git("diff", "--cached", "--name-only", "--no-renames", "-z").split("\0")[:-1]
+
+
+def staged_versions(repo: Repo, folder: str, suffix: str) -> dict[str, bytes]:
+    """The staged contents of each file that differs in the working tree. Empty if it isn't in the index."""
+    env = index_in_hook()
+    listed = repo.git("ls-files", "-z", "--modified", "--others", "--", folder, env=env).split("\0")
+    paths = sorted({path for path in listed if path.lower().endswith(suffix)})
+    return {path: repo.git_bytes("cat-file", "blob", f":0:{path}", ok=(0, 128), env=env) for path in paths}
+
+
+def ignores_folder(repo: Repo, folder: str) -> bool:
+    """Whether git ignores whatever is put in a folder."""
+    samples = [f"{folder}/any/file", f"{folder}/any/file.md"]  # some rules list the kinds that they allow
+    return repo.git("check-ignore", "--no-index", "--", *samples, ok=(0, 1, 128)).split("\n") == samples
+
+
+def conflicts(repo: Repo, *paths: str) -> dict[str, dict[str, str]]:
+    """By path, the blobs of each conflicted file: stage 1 is the base, 2 ours and 3 theirs."""
+    stages: dict[str, dict[str, str]] = {}
+    listing = repo.git("--literal-pathspecs", "ls-files", "-v", "--unmerged", "-z", "--", *paths)
+    for entry in index_entries(listing):
+        stages.setdefault(entry.path, {})[entry.stage] = entry.blob
+    return stages
 
 
 def ignored(repo: Repo, paths: Collection[str]) -> set[str]:

@@ -8,7 +8,7 @@ from itertools import chain
 
 from oakgit.errors import OakError
 from oakgit.git import history
-from oakgit.git.merges import merge_lines
+from oakgit.git.diffs import merge_lines
 from oakgit.git.repo import Repo
 from oakgit.journal.identity import identify
 from oakgit.journal.writes import digest

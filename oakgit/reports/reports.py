@@ -11,8 +11,8 @@ from oakgit import files, parsing, redaction
 from oakgit.database.sql import opened, recovering
 from oakgit.errors import UsageError
 from oakgit.git import facts, history
-from oakgit.git.commits import changed
 from oakgit.git.repo import Repo
+from oakgit.git.worktree import changed
 from oakgit.prose import counted
 from oakgit.reports import codebase, health, productivity, prompts, usage
 from oakgit.reports.draft import Draft, escape

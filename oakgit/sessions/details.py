@@ -147,7 +147,7 @@ def _commits(repo: Repo, db: sqlite3.Connection, session: sqlite3.Row) -> tuple[
     """
     first, last = max(session["created_at_epoch"] - 1, 10**9), session["last_active_epoch"] + 1
     # No upper bound for git: a write that had to wait is committed later, with its session's trailer.
-    commits = history.log(repo, [], "--reverse", "--exclude=refs/stash", "--all", f"--since=@{first}")
+    commits = history.log(repo, ["HEAD"], "--reverse", "--exclude=refs/stash", "--all", f"--since=@{first}")
     me, found = repo.author(), []
     for commit in commits:
         makers = commit.trailers("Oak-Session")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from oakgit.errors import OakError
 from oakgit.git import facts, worktree
-from oakgit.git.commits import ignores_folder
+from oakgit.git.worktree import ignores_folder
 from oakgit.prose import counted
 from oakgit.store.filters import EVERYTHING
 from oakgit.store.store import Store

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from oakgit import files, settings
 from oakgit.git import facts, worktree
-from oakgit.git.commits import ignores_folder, refuse_left_out, refuse_unsafe_change
+from oakgit.git.commits import refuse_left_out, refuse_unsafe_change
 from oakgit.git.repo import Repo
 from oakgit.setup.ci import installed_workflows, workflow
 from oakgit.setup.seeding import Seeded, seed
@@ -86,7 +86,7 @@ def init(store: Store, *, ci: str | None = None, ci_source: str | None = None) -
     model = check_model(store, repair=True)
     knowledge_index(store)
     build_database(store)
-    if ignores_folder(repo, "oak"):
+    if worktree.ignores_folder(repo, "oak"):
         advice.append("Git ignores oak/, so your memories stay in this clone and are never committed.")
         ignored = []
     advice += [

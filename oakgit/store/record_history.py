@@ -76,7 +76,7 @@ def changes_to(repo: Repo, catalog: Catalog, path: str) -> list[RecordChange]:
     if not path.startswith("oak/"):
         return record_changes(repo, ["HEAD"], *follow, paths=[path])
     commits = _record_commits(repo, catalog)
-    return record_changes(repo, commits, "--no-walk=unsorted", *follow, paths=[path]) if commits else []
+    return record_changes(repo, commits, "--no-walk=unsorted", *follow, paths=[path])
 
 
 def parsed(path: str, data: bytes | None) -> Record | None:

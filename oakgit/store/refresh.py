@@ -130,7 +130,7 @@ def _unmerged(source: RecordFiles, path: str, data: bytes) -> FileError | None:
     marker = data.find(b"\n<<<<<<< ")
     if marker < 0 or not isinstance(source, WorkingTree):
         return None
-    unmerged = worktree.is_unmerged(source.repo, path)
+    unmerged = worktree.conflicts(source.repo, path)
     return FileError(path, data.count(b"\n", 0, marker) + 2, CONFLICTED, Flaw.CONFLICT) if unmerged else None
 
 

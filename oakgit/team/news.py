@@ -43,9 +43,8 @@ def news(store: Store, *, since: str | None = None) -> News:
 def _last_pull(repo: Repo) -> tuple[News, str | None]:
     """From the branch's own reflog, where a whole rebase is one entry; and the commit that it went onto."""
     branch = repo.branch()
-    if branch is None or repo.head() is None:
-        return News(), None
-    for (after, when, action), (before, *_) in pairwise(refs.reflog(repo, branch)):
+    moves = refs.reflog(repo, f"refs/heads/{branch}") if branch and repo.head() else []
+    for (after, when, action), (before, *_) in pairwise(moves):
         onto = _REBASED.search(action)
         # A rebase onto the branch's own past only tidies it.
         if fork_point(repo, onto[1], before) != onto[1] if onto else _MERGED.match(action):

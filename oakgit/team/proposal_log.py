@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from oakgit.errors import OakError
 from oakgit.git import history, refs
-from oakgit.git.merges import merge_lines
+from oakgit.git.diffs import merge_lines
 from oakgit.git.repo import Repo
 from oakgit.journal import journal
 from oakgit.store.record_history import record_changes

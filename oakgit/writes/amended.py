@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from oakgit.errors import OakError
 from oakgit.git import commits, history, refs, trees
+from oakgit.records.model import is_shared
 from oakgit.settings import SHARED
 from oakgit.store.store import Store
 from oakgit.writes import waiting
@@ -30,15 +31,14 @@ def find(store: Store) -> list[Amended]:
         return []
     first = refs.before_amending(repo, 10 * _MOST_COMMITS)
     versions = [*line, *(first[commit] for commit in line if commit in first)]
-    marked = history.log(repo, versions, "--no-walk", "--grep=^Oak-Id: ")
+    marked = history.show(repo, versions, "--grep=^Oak-Id: ")
     ours = {commit.id for commit in marked if _has_oaks_message(store, commit)}
     originals = {commit: commit if commit in ours else first.get(commit) for commit in line}
     suspects = [commit for commit in line if originals[commit] in ours]
     found = []
-    for commit in history.log(repo, suspects, "--no-walk=unsorted") if suspects else ():
-        changed = trees.changed_by(repo, commit.id)
-        paths = tuple(path for path in changed if not _is_oaks(path))
-        if 0 < len(paths) < len(changed):
+    for commit in history.show(repo, suspects, paths=["."]):
+        paths = tuple(path for path in commit.blobs if not is_shared(path))
+        if 0 < len(paths) < len(commit.blobs):
             found.append(Amended(commit.id, commit.subject, paths, originals[commit.id] or commit.id))
     return found
 
@@ -59,12 +59,10 @@ def split(store: Store) -> tuple[Amended, ...]:
         tip = trees.parent(repo, line[-1])
         for commit in reversed(line):
             if mixed := amended.get(commit):
-                records = {
-                    path: entry for path, entry in trees.changed_by(repo, commit).items() if _is_oaks(path)
-                }
-                if tree := trees.with_files(repo, tip, records):
+                (records,) = history.show(repo, [commit], paths=SHARED)
+                if tree := trees.with_files(repo, tip, trees.entries_at(repo, commit, records.blobs)):
                     tip = trees.recommit(repo, mixed.original, tip, tree=tree)
-                tip = trees.recommit(repo, commit, tip, message=_message_for_code(store, mixed))
+                tip = trees.recommit(repo, commit, tip, message=_message_for_code(mixed, records.message))
             else:
                 tip = trees.recommit(repo, commit, tip)
         assert tip
@@ -78,14 +76,9 @@ def _has_oaks_message(store: Store, commit: history.Commit) -> bool:
     return opening.strip() == commit.subject and commit.subject.startswith(store.settings.commit_prefix)
 
 
-def _message_for_code(store: Store, mixed: Amended) -> str:
+def _message_for_code(mixed: Amended, message: str) -> str:
     """The message that the user gave when amending, or else one that names the files."""
     if mixed.original != mixed.commit:
-        (commit,) = history.log(store.repo, [mixed.commit], "--no-walk")
-        return re.sub(r"(?m)^Oak-\w+: .*\n?", "", commit.message)
+        return re.sub(r"(?m)^Oak-\w+: .*\n?", "", message)
     more = f" and {len(mixed.paths) - 1} more" if mixed.paths[1:] else ""
     return f"Change {mixed.paths[0]}{more}\n"
-
-
-def _is_oaks(path: str) -> bool:
-    return any(path == shared or path.startswith(f"{shared}/") for shared in SHARED)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from oakgit import files, settings
 from oakgit.errors import OakError
-from oakgit.git import commits
+from oakgit.git import commits, worktree
 from oakgit.git.repo import GitError, Repo
 from oakgit.journal import writes
 from oakgit.journal.writes import WaitsFor, Write
@@ -81,7 +81,7 @@ def _apply(repo: Repo, write: Write) -> Write:
     texts = {change.path: waiting.replay(change, found[change.path]) for change in write.changes}
     changes = [replace(change, digest=writes.digest(texts[change.path])) for change in write.changes]
     write = replace(write, changes=changes)
-    if commits.changed(repo, waiting.edited_by_others(waiting.here(repo), found)):
+    if worktree.changed(repo, waiting.edited_by_others(waiting.here(repo), found)):
         write = replace(write, waits_for=WaitsFor.HAND_EDITS)
     elif write.unattended:
         write = replace(write, waits_for=WaitsFor.NOTHING)

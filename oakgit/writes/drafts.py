@@ -5,7 +5,7 @@ import time
 from dataclasses import replace
 
 from oakgit.errors import OakError
-from oakgit.git import commits, index
+from oakgit.git import commits, index, worktree
 from oakgit.journal import writes
 from oakgit.journal.writes import WaitsFor, Write, WrittenFile
 from oakgit.parsing import stamp
@@ -64,7 +64,7 @@ class Draft:
         repo, paths = self.repo, self.changed()
         existing = [path for path in paths if self._before[path] is not None]
         commits.refuse_left_out(repo, [path for path in paths if self._before[path] is None])
-        dirty = commits.changed(repo, existing)
+        dirty = worktree.changed(repo, existing)
         # A person or git may have changed a file since it was read. Then the write is replayed on what is
         # there, once the branch that it was meant for is.
         changed_since_read = any(waiting.on_disk(repo.root, path) != self._before[path] for path in existing)

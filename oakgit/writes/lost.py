@@ -167,7 +167,7 @@ def _missing(repo: Repo) -> list[Write]:
 
 def _versions(repo: Repo, paths: list[str], revisions: list[str], *options: str) -> Versions:
     versions: Versions = {path: [] for path in paths}
-    for change in record_changes(repo, revisions, *options, paths=paths, fetch=False) if revisions else ():
+    for change in record_changes(repo, revisions, *options, paths=paths, fetch=False):
         if change.path in versions and (change.blobs[1] is None or change.new_data is not None):
             text = None if change.new_data is None else change.new_data.decode("utf-8", "replace")
             versions[change.path].append((change.commit.id, text))
@@ -214,7 +214,7 @@ def _left_out_in_review(repo: Repo, write: Write, tips: list[str]) -> bool:
         all(messages.escape_directives(line) in each.message for line in write.trailers) for each in since
     ):
         return True  # the squash has the write's message, but not its change
-    branch = history.log(repo, refs.with_descendants(repo, write.commit), "--no-walk", paths=["."])
+    branch = history.show(repo, refs.with_descendants(repo, write.commit), paths=["."])
     files = {(path, blob) for commit in branch for path, (_, blob) in commit.blobs.items()}
     if files.issuperset((path, None) for path in write.paths) and write.changes[0].after is not None:
         return True  # a later commit of the branch deleted the record

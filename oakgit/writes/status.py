@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from oakgit.errors import UsageError
-from oakgit.git import commits, refs
+from oakgit.git import commits, history, refs
 from oakgit.journal.writes import WaitsFor, Write
 from oakgit.records.ids import expand_id
 from oakgit.records.model import FOLDERS
@@ -89,7 +89,7 @@ def status(store: Store) -> Status:
         counts, state = records.setdefault(kind, {}), "archived" if archived else state
         counts[state] = counts.get(state, 0) + count
     situation, found = commits.situation(repo), lost.survey(store)
-    unpushed = refs.unpushed_subjects(repo, SHARED) if refs.has_remote(repo) else {}
+    unpushed = history.show(repo, refs.unpushed(repo), paths=SHARED) if refs.has_remote(repo) else []
     return Status(
         branch=situation.branch,
         records={kind: dict(sorted(counts.items())) for kind, counts in records.items()},
@@ -97,7 +97,7 @@ def status(store: Store) -> Status:
         lost=tuple(map(_pending, found.lost)),
         stashed=tuple(map(_pending, found.stashed)),
         amended=tuple(amended.find(store)),
-        unpushed=tuple(Unpushed(*each) for each in unpushed.items()),
+        unpushed=tuple(Unpushed(each.id, each.subject) for each in unpushed),
         fixed=tuple(record.id for record in catalog.fixed()),
         problems=tuple(Problem(problem.path, problem.line, problem.cause) for problem in catalog.problems()),
         left_out=sum(path.endswith(".md") for path in repo.left_out(*FOLDERS.values())),

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 from oakgit import files, plainyaml
 from oakgit.errors import FileError, OakError
-from oakgit.git import commits, hooks, index
+from oakgit.git import commits, hooks, index, worktree
 from oakgit.git.repo import Repo
 from oakgit.journal import writes
 from oakgit.journal.writes import Write, WrittenFile
@@ -106,8 +106,9 @@ def present(repo: Repo, waiting: list[Write]) -> list[Write]:
 
 def dirty(repo: Repo, paths: list[str]) -> dict[str, str]:
     """Git's status of those files that are still to be committed. A team that ignores oak/ has none."""
-    codes = commits.uncommitted(repo, paths)
-    if "!!" in codes.values() and commits.ignores_folder(repo, "oak"):
+    codes = worktree.changed(repo, paths)
+    codes |= dict.fromkeys(worktree.hidden_changes(repo, [path for path in paths if path not in codes]), "--")
+    if "!!" in codes.values() and worktree.ignores_folder(repo, "oak"):
         return {path: code for path, code in codes.items() if code != "!!"}
     return codes
 
@@ -132,7 +133,7 @@ def log_committed(repo: Repo) -> None:
 
 def log_done(repo: Repo, done: list[Write]) -> None:
     """Log writes as held by HEAD. If git ignores oak/, no commit is logged, so they can still be lost."""
-    writes.move_to_log(repo, done, None if commits.ignores_folder(repo, "oak") else repo.head())
+    writes.move_to_log(repo, done, None if worktree.ignores_folder(repo, "oak") else repo.head())
 
 
 def _split_by_committed(repo: Repo) -> tuple[list[Write], list[Write]]:

@@ -10,7 +10,7 @@ from oakgit import files, plainyaml, settings
 from oakgit.errors import Flaw, OakError
 from oakgit.evidence.drift import LIVE_MEMORIES, claims_in
 from oakgit.evidence.traces import GONE, traces
-from oakgit.git import commits
+from oakgit.git import worktree
 from oakgit.git.repo import Repo
 from oakgit.learnings.enforcement import unrecorded
 from oakgit.records import read
@@ -89,7 +89,7 @@ def _findings(store: Store) -> list[Finding]:
 
 def _as_staged(repo: Repo, found: list[Finding]) -> list[Finding]:
     """The findings, but from git's index wherever that differs from the working tree."""
-    staged = commits.staged_versions(repo, "oak", ".md")
+    staged = worktree.staged_versions(repo, "oak", ".md")
     kept = [each for each in found if each.path not in staged]
     return kept + [flaw for path, data in staged.items() if data for flaw in check_file(path, data)]
 

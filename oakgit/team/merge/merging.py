@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from oakgit import plainyaml
 from oakgit.errors import Flaw, OakError
-from oakgit.git import commits, history, merges
+from oakgit.git import commits, history, worktree
+from oakgit.git.diffs import merge_lines
 from oakgit.git.repo import Repo
 from oakgit.records import read
 from oakgit.records.model import CLOSED
@@ -42,7 +43,7 @@ def merge(store: Store, *, dry_run: bool = False) -> Merged:
     settled: list[Conflict] = []
     left: list[Conflict] = []
     with waiting.locked(store):
-        stages = merges.conflicts(repo)
+        stages = worktree.conflicts(repo)
         for path in filter(is_record_path, stages):
             try:
                 text, clean, notes = _resolve(repo, path, stages[path])
@@ -63,11 +64,11 @@ def merge(store: Store, *, dry_run: bool = False) -> Merged:
     return Merged(tuple(settled), tuple(left), others, operation.next_command if operation else None)
 
 
-def _resolve(repo: Repo, path: str, blobs: dict[int, str]) -> tuple[str | None, bool, list[str]]:
+def _resolve(repo: Repo, path: str, blobs: dict[str, str]) -> tuple[str | None, bool, list[str]]:
     """The file's new text, whether it is free of conflicts, and what to tell the user."""
     contents = history.blobs(repo, blobs.values())
     base, ours, theirs = (
-        plainyaml.decode(path, contents[blobs[stage]]) if stage in blobs else None for stage in (1, 2, 3)
+        plainyaml.decode(path, contents[blobs[stage]]) if stage in blobs else None for stage in "123"
     )
     on_disk = waiting.on_disk(repo.root, path)
     if ours is None or theirs is None:
@@ -84,7 +85,7 @@ def _resolve(repo: Repo, path: str, blobs: dict[int, str]) -> tuple[str | None, 
         text, clean, notes = mistake
     else:
         sides, notes = align(repo, path, proposal_log.with_true_base(repo, path, Sides(base, ours, theirs)))
-        text, clean = merges.merge_lines(repo, *sides)
+        text, clean = merge_lines(repo, *sides)
         notes += [] if clean else ["both sides changed the same lines; see the markers"]
     edited_by_hand = on_disk and "<<<<<<<" not in on_disk and on_disk not in (ours, theirs, text)
     if edited_by_hand or _lines(on_disk) - _lines(base, ours, theirs, text):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from oakgit import plainyaml
 from oakgit.errors import OakError
-from oakgit.git.merges import merge_lines
+from oakgit.git.diffs import merge_lines
 from oakgit.git.repo import Repo
 from oakgit.records import edit, header, merge, read
 from oakgit.records.model import path_id

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from oakgit import plainyaml, redaction
 from oakgit.errors import OakError
 from oakgit.git import history, trees
-from oakgit.git.merges import merge_lines
+from oakgit.git.diffs import merge_lines
 from oakgit.git.repo import Repo
 from oakgit.records.masking import masked_file
 from oakgit.store.sources import is_record_path

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from oakgit.git import commits, history, refs, trees
-from oakgit.git.diffs import changed_files
+from oakgit.git import commits, history, refs, trees, worktree
 from oakgit.git.repo import Repo
 from oakgit.journal import writes
 from oakgit.journal.writes import Write
@@ -29,7 +28,7 @@ def gather(store: Store) -> Unshared:
     steps = _unpushed(repo)
     kept, moved = list(steps), []
     due = _due(store)
-    codes = commits.changed(repo, [path for write in due for path in write.paths])
+    codes = worktree.changed(repo, [path for write in due for path in write.paths])
     for group in committing.groups(due):
         texts = _texts(repo, group, codes)
         index_codes = {codes.get(path, " ")[0] for path in texts}
@@ -51,7 +50,7 @@ def remove_from_checkout(repo: Repo, moved: list[Write], commit: str) -> None:
     writes.move_to_log(repo, moved, commit)
     for path in (path for path, blob in at_head.items() if not blob):
         waiting.put(repo.root, path, None)
-    if tracked := commits.changed(repo, [path for path, blob in at_head.items() if blob]):
+    if tracked := worktree.changed(repo, [path for path, blob in at_head.items() if blob]):
         commits.discard_changes(repo, list(tracked))
 
 
@@ -59,13 +58,15 @@ def _unpushed(repo: Repo) -> list[Step]:
     """A step for each unpushed commit that changes knowledge."""
     ids = refs.unpushed(repo, "--topo-order", "--no-merges")
     steps = []
-    for commit in reversed(history.log(repo, ids, "--no-walk=unsorted", paths=SHARED) if ids else []):
-        parent = trees.parent(repo, commit.id)
-        mixed = len(changed_files(repo, parent, commit.id)) > len(commit.blobs)
+    for commit in reversed(history.show(repo, ids, "--full-diff", paths=SHARED)):
+        ours = {path: pair for path, pair in commit.blobs.items() if is_shared(path)}
+        mixed = len(ours) < len(commit.blobs)
         # The message of a commit that also holds code is about that code, and may resolve a memory.
         message = f"Record what was learned in: {commit.subject}\n" if mixed else commit.message
-        before, after = ({path: pair[side] for path, pair in commit.blobs.items()} for side in (0, 1))
-        steps.append(Step(message, before, after, commit.id, None if mixed else parent))
+        before, after = ({path: pair[side] for path, pair in ours.items()} for side in (0, 1))
+        steps.append(
+            Step(message, before, after, commit.id, None if mixed else trees.parent(repo, commit.id))
+        )
     return steps
 
 

@@ -9,10 +9,10 @@ from oakgit import files
 from oakgit.errors import OakError, UsageError
 from oakgit.evidence.stale import stale
 from oakgit.git import facts, history, worktree
-from oakgit.git.commits import ignores_folder
 from oakgit.git.diffs import ChangedFile, changed_files, fork_point
 from oakgit.git.history import Blobs
 from oakgit.git.repo import Repo
+from oakgit.git.worktree import ignores_folder
 from oakgit.memories.confirming import Confirmed, confirm
 from oakgit.mining.lookup import PastChange
 from oakgit.records.model import Record
