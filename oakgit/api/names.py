@@ -53,8 +53,8 @@ from oakgit.learnings.consolidation import Consolidation, consolidate
 from oakgit.learnings.details import dossier, tags
 from oakgit.learnings.entities import Entity, Graph, Relation, entities, mermaid
 from oakgit.learnings.feedback import Rated, feedback
-from oakgit.learnings.graph.nodes import LEARNT
-from oakgit.learnings.graph.nodes import TYPES as ENTITY_TYPES
+from oakgit.learnings.graph.graph import LEARNT
+from oakgit.learnings.graph.graph import TYPES as ENTITY_TYPES
 from oakgit.learnings.inbox.questions import ANSWERS, Question, inbox
 from oakgit.learnings.inbox.questions import questions as open_questions
 from oakgit.learnings.inbox.triage import ALL as ALL_PROPOSALS

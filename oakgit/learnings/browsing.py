@@ -6,21 +6,17 @@ from dataclasses import replace
 
 from oakgit import parsing
 from oakgit.evidence.categories import NAMES, category_name
-from oakgit.evidence.confidence import AGELESS, BASE, HIGH_CONFIDENCE
-from oakgit.evidence.drift import all_drift
+from oakgit.evidence.confidence import HIGH_CONFIDENCE
 from oakgit.evidence.learnings import STANDINGS, Learning, learnings_of
-from oakgit.journal import uses
+from oakgit.learnings import table
+from oakgit.learnings.table import LIVE, Row
 from oakgit.records.anchors import Anchor
-from oakgit.records.model import Record
-from oakgit.store.catalog import Catalog
-from oakgit.store.filters import Filter, Words, given, words
+from oakgit.store.filters import Words, given, words
 from oakgit.store.links import read_links
-from oakgit.store.pages import Page, check_page, check_share, paged
+from oakgit.store.pages import Page, check_share, paged
 from oakgit.store.store import Store
 
 PATTERN_SOURCES = 2
-
-LIVE = Filter(kinds=("memory", "source"), without_types=("session_summary",))
 
 
 def learnings(
@@ -35,34 +31,22 @@ def learnings(
     offset: int = 0,
 ) -> Page[Learning]:
     """Learnings, the most trusted first. With no `status`, all that are not obsolete."""
-    check_page(limit, offset)
     check_share(min_confidence=min_confidence, max_confidence=max_confidence)
     categories, wanted = _categories(category), {tag.removeprefix("#").casefold() for tag in words(tags)}
-    standings = {given("status", parsing.choice, word, (*STANDINGS, "all")) for word in words(status)}
-    catalog, where = store.catalog(), replace(LIVE, kinds=("memory",), tags=tuple(wanted))
-    if standings & {"obsolete", "all"}:
+    statuses = {given("status", parsing.choice, word, (*STANDINGS, "all")) for word in words(status)}
+    where = replace(LIVE, kinds=("memory",))
+    if statuses & {"obsolete", "all"}:
         where = replace(where, statuses=(), archived=None)
-    # Building a `Learning` is slow, so those that rank below this page are only counted.
-    numbers, counted = set(catalog.numbers(where)), 0
-    if min_confidence > BASE or (standings and standings <= {"reinforced", "contradicted"}):
-        numbers.difference_update(*_at_base_confidence(store, where))
-    elif not (category or standings or min_confidence or max_confidence < 1):
-        for queue in _at_base_confidence(store, where):
-            numbers.difference_update(outranked := queue[offset + limit :])
-            counted += len(outranked)
-    # A group has the tags of all its memories.
-    records = [*catalog.by_number(numbers).values(), *(_repeated(catalog) if wanted else ())]
-    standings = set(STANDINGS) if "all" in standings else standings or set(STANDINGS) - {"obsolete"}
-    found = [
-        each
-        for each in trusted_first(store, records)
-        if each.type != "source"
-        and _is_in(each, categories)
-        and each.status in standings
-        and min_confidence <= each.confidence <= max_confidence
-        and wanted <= {tag.casefold() for tag in each.tags}
+    ids = [
+        row.id
+        for row in table.rows(store, where)
+        if (not statuses or "all" in statuses or row.status in statuses)
+        and min_confidence <= row.confidence <= max_confidence
+        and _is_in(row, categories)
+        and wanted <= {tag.casefold() for tag in row.tags}
     ]
-    return Page(tuple(found[offset : offset + limit]), len(found) + counted, offset=offset)
+    page = paged(ids, limit, offset)
+    return Page(tuple(_built(store, page.results)), page.total, offset=offset)
 
 
 def decisions(
@@ -70,12 +54,15 @@ def decisions(
 ) -> Page[Learning]:
     """The decisions in force, newest first. `module` is a tag, a path or a word of the title."""
     since = given("timeframe", parsing.ago, timeframe) if timeframe else ""
+    ids = [
+        row.id
+        for row in table.rows(store)
+        if row.category == "decision" or (row.type == "decision" and row.category != "convention")
+    ]
     found = [
         each
-        for each in trusted_first(store, store.catalog().possible_decisions(LIVE))
-        if (each.category == "decision" or (each.type == "decision" and each.category != "convention"))
-        and (each.created or "") >= since
-        and (not module or _concerns(each, module))
+        for each in _built(store, ids)
+        if (each.created or "") >= since and (not module or _concerns(each, module))
     ]
     return paged(sorted(found, key=lambda each: each.created or "", reverse=True), limit)
 
@@ -85,54 +72,32 @@ def patterns(store: Store, *, category: Words = None, limit: int = 50) -> Page[L
     categories = _categories(category)
     found = [
         each
-        for each in trusted_first(store, _repeated(store.catalog()))
+        for each in _built(store, sorted(read_links(store.catalog()).groups))
         if each.evidence_count >= PATTERN_SOURCES
         and each.confidence >= HIGH_CONFIDENCE
         and each.status != "obsolete"
         and _is_in(each, categories)
     ]
-    return paged(sorted(found, key=lambda each: -each.evidence_count), limit)
+    found.sort(key=lambda each: (each.evidence_count, each.confidence, each.last_seen or ""), reverse=True)
+    return paged(found, limit)
 
 
-def _repeated(catalog: Catalog) -> Iterable[Record]:
-    return catalog.by_id(read_links(catalog).groups).values()
-
-
-def _at_base_confidence(store: Store, where: Filter) -> tuple[list[int], list[int]]:
-    """The numbers of the memories whose confidence depends on nothing but their age, the most trusted first.
-
-    The first list has the types that age, and the second those that don't.
-    """
-    catalog = store.catalog()
-    linked = read_links(catalog)
-    adjusted = {
-        *linked.groups,
-        *linked.conflicts,
-        *linked.ratings,
-        *uses.users(store.repo),
-        *all_drift(store),
-    }
-    queues: tuple[list[int], list[int]] = [], []
-    for number, id, type in catalog.unconfirmed(where):
-        if id not in adjusted:
-            queues[type in AGELESS].append(number)
-    return queues
-
-
-def trusted_first(store: Store, records: Iterable[Record]) -> list[Learning]:
-    distinct = {each.id: each for each in learnings_of(store, records).values()}
-    found = sorted(distinct.values(), key=lambda each: each.id)
-    return sorted(found, key=lambda each: (each.confidence, each.last_seen or ""), reverse=True)
+def _built(store: Store, ids: Iterable[str]) -> list[Learning]:
+    """The learnings of these memories, in order and each once."""
+    found = learnings_of(store, store.catalog().by_id(ids).values())
+    return list({each.id: each for each in found.values()}.values())
 
 
 def _categories(category: Words) -> set[str]:
     return {given("category", parsing.choice, word, NAMES) for word in words(category)}
 
 
-def _is_in(learning: Learning, names: set[str]) -> bool:
+def _is_in(learning: Learning | Row, names: set[str]) -> bool:
     """Whether it has one of the categories, or a tag that names one. With no names, all pass."""
+    if not names:
+        return True
     categories, tags = {NAMES[name].learning for name in names}, set(map(category_name, learning.tags))
-    return not names or learning.category in categories or bool(tags & (names | categories))
+    return learning.category in categories or bool(tags & (names | categories))
 
 
 def _concerns(learning: Learning, module: str) -> bool:

@@ -8,8 +8,8 @@ from oakgit.code.checkout import Checkout
 from oakgit.errors import UsageError
 from oakgit.git.history import authors
 from oakgit.learnings.graph import walks
-from oakgit.learnings.graph.nodes import LEARNT, TYPES, folders, thing
-from oakgit.learnings.graph.ontology import Ontology, ontology
+from oakgit.learnings.graph.building import entity_graph
+from oakgit.learnings.graph.graph import LEARNT, THINGS, TYPES, EntityGraph, folders, thing
 from oakgit.learnings.graph.questions import PLURALS, Question, named, saying
 from oakgit.prose import shorten
 from oakgit.records.titles import one_line
@@ -64,8 +64,8 @@ def entities(
         raise UsageError(f"The depth must be from 0 to {DEEPEST}.")
     if len(query or "") > _LONGEST_QUERY:
         raise UsageError(f"The query may have {_LONGEST_QUERY} characters. Shorten it.")
-    graph = ontology(store)
-    question = Question.parse(query or "", graph.things)
+    graph = entity_graph(store)
+    question = Question.parse(query or "", graph.things.values())
     if entity_type:
         singular = PLURALS.get(entity_type.lower(), entity_type)
         question = replace(question, type=given("entity_type", parsing.choice, singular, TYPES))
@@ -78,7 +78,7 @@ def entities(
 
 
 def _people(
-    store: Store, graph: Ontology, question: Question, subjects: list[str], limit: int, depth: int
+    store: Store, graph: EntityGraph, question: Question, subjects: list[str], limit: int, depth: int
 ) -> Graph:
     """Who has committed to a place, the most commits first, and then who has written memories about it."""
     exact = [f"file:{path}" for path in Checkout(store.repo).paths if path.casefold() == question.name]
@@ -98,7 +98,9 @@ def _people(
     return replace(whole, relations=tuple(each for each in relations.values() if each.source in results))
 
 
-def _surroundings(graph: Ontology, question: Question, subjects: list[str], limit: int, depth: int) -> Graph:
+def _surroundings(
+    graph: EntityGraph, question: Question, subjects: list[str], limit: int, depth: int
+) -> Graph:
     answers = _answers(graph, question, subjects)
     results = dict(list(answers.items())[:limit])
     if depth == 1 and any(results.values()):
@@ -112,12 +114,15 @@ def _surroundings(graph: Ontology, question: Question, subjects: list[str], limi
     return _graph(graph, results, related, len(answers))
 
 
-def _answers(graph: Ontology, question: Question, subjects: list[str]) -> dict[str, int]:
+def _answers(graph: EntityGraph, question: Question, subjects: list[str]) -> dict[str, int]:
     """With their distances: the subjects, what bears on them, and the learnings that speak of them."""
     type = question.type
     if not question.words:
-        ids = (node.id for node in (*graph.things, *graph.learnings.values()) if type in (None, node.type))
-        return dict.fromkeys(graph.weightiest(ids), 0)
+        nodes = (
+            graph.things.values() if type in THINGS else map(graph.node, [*graph.things, *graph.learnings])
+        )
+        ids = (node.id for node in nodes if type in (None, node.type))
+        return dict.fromkeys(graph.ranked(ids), 0)
     answers = {id: 0 for id in subjects if type in (None, thing(id).type)}
     for id in walks.around(graph, subjects, type, question.name) if type else ():
         answers.setdefault(id, 1)
@@ -126,7 +131,7 @@ def _answers(graph: Ontology, question: Question, subjects: list[str]) -> dict[s
     return answers
 
 
-def _dependence(graph: Ontology, question: Question, subjects: list[str], limit: int, depth: int) -> Graph:
+def _dependence(graph: EntityGraph, question: Question, subjects: list[str], limit: int, depth: int) -> Graph:
     onward = question.relation == "dependencies"
     found = walks.dependence(graph, subjects, max(depth, 1), onward=onward)
     answers = {id: distance for id, distance in found.items() if question.type in (None, thing(id).type)}
@@ -145,7 +150,7 @@ def _dependence(graph: Ontology, question: Question, subjects: list[str], limit:
     return replace(whole, relations=tuple(steps))
 
 
-def _graph(graph: Ontology, results: dict[str, int], related: dict[str, int], total: int) -> Graph:
+def _graph(graph: EntityGraph, results: dict[str, int], related: dict[str, int], total: int) -> Graph:
     related = {id: distance for id, distance in related.items() if id not in results}
     shown = results | related
 
@@ -153,9 +158,15 @@ def _graph(graph: Ontology, results: dict[str, int], related: dict[str, int], to
         node = graph.node(id)
         return Entity(id, node.type, node.name, shown[id], graph.degree(id), node.confidence)
 
+    # A learning has few links, so a thing's links to learnings are looked up from that end.
+    links = sorted(
+        link for id in shown for link in graph.links(id, most=0) if {link[0], link[2]} <= shown.keys()
+    )
+    for file in (node for node in map(graph.node, shown) if node.type == "file"):
+        links += [(id, "applies_to", file.id, 1) for id in graph.covering(file.name) if id in shown]
     relations = [
         Relation(source, relation, target, count)
-        for source, relation, target, count in graph.links(shown)
+        for source, relation, target, count in dict.fromkeys(links)
         if shown[source] != shown[target] or source in results or target in results
     ]
     return Graph(tuple(map(entity, results)), tuple(map(entity, related)), tuple(relations), total)

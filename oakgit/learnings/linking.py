@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from oakgit.records.model import LINKS, Record
 from oakgit.store.derived import Derived
-from oakgit.store.links import read_links
+from oakgit.store.links import linked_pairs, read_links
 from oakgit.store.store import Store
 from oakgit.supersession.relations import JUDGED, Match, Relation, age, shortlist
 
@@ -35,6 +35,9 @@ def missing_links(store: Store, *, exact: bool = True) -> list[Link]:
     Unless `exact`, a few new memories are looked up by search. That is quicker, but clones may disagree.
     """
     catalog, pairs = store.catalog(), _pairs(store, exact)
+    linked = {frozenset(pair) for link in LINKS for pair in linked_pairs(catalog, link)}
+    unfinished = {pair[0] for pair in pairs if frozenset(pair[:2]) not in linked}
+    pairs = [pair for pair in pairs if pair[0] in unfinished]
     known = catalog.by_id({id for pair in pairs for id in pair[:2]})
     found: dict[str, list[Match]] = defaultdict(list)
     for new, old, relation, reason in pairs:
@@ -45,7 +48,7 @@ def missing_links(store: Store, *, exact: bool = True) -> list[Link]:
         Link(id, known[id].title, match.record.id, match.record.title, match.reason, match.relation)
         for id, matches in found.items()
         for match in shortlist(matches)
-        if match.record.id not in groups.get(id, ()) and not _linked(known[id], match.record)
+        if match.record.id not in groups.get(id, ()) and frozenset((id, match.record.id)) not in linked
     ]
 
 
@@ -93,7 +96,3 @@ def _pair(newer: Record, match: Match) -> Iterator[Pair]:
         # No writer is here to see a supersession and undo it, so an update is only marked.
         relation = Relation.CONTRADICTS if match.relation == Relation.SUPERSEDES else match.relation
         yield newer.id, match.record.id, relation, match.reason
-
-
-def _linked(one: Record, other: Record) -> bool:
-    return any(other.id in getattr(one, link) or one.id in getattr(other, link) for link in LINKS)

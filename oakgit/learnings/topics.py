@@ -12,7 +12,7 @@ from oakgit.elsewhere.combined import combined, origin_of
 from oakgit.evidence.learnings import SUMMARY_LENGTH, Learning, learnings_of
 from oakgit.evidence.targets import places
 from oakgit.journal import events, journal
-from oakgit.learnings.browsing import LIVE
+from oakgit.learnings.table import LIVE
 from oakgit.prose import shorten
 from oakgit.records.adoption import REJECTED, unadopted
 from oakgit.records.anchors import Anchor

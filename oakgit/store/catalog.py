@@ -322,20 +322,12 @@ class Catalog:
             WHERE instr(documents.json, '"names":{') AND served"""
         )
 
-    def possible_decisions(self, where: Filter) -> list[Record]:
-        """Every record that may count as a decision, and a few others."""
+    def revisions(self, where: Filter) -> dict[str, int]:
+        """By id, the revision of the catalog at which each record that passes last changed."""
         test, values = where.sql()
-        query = f"""SELECT number FROM records JOIN documents USING (number)
-            WHERE {test} AND (kind = 'source' OR type = 'trade_off' OR json LIKE '%decision%')"""
-        return self._records(query, values)
-
-    def unconfirmed(self, where: Filter) -> list[tuple[int, str, str]]:
-        """The number, id and type of dated records with no confirmation or confidence, newest first."""
-        test, values = where.sql()
-        query = f"""SELECT number, id, type FROM records JOIN documents USING (number) WHERE {test}
-            AND NOT (created IS NULL OR instr(json, '"confirmed"') OR instr(json, '"confidence"'))
-            ORDER BY created DESC, id COLLATE BINARY"""
-        return self.rows(query, values)
+        return dict(
+            self.rows(f"SELECT id, revision FROM records JOIN changes USING (number) WHERE {test}", values)
+        )
 
     def with_links_or_unknown_keys(self) -> list[Record]:
         """Most records have neither. An imported record's unknown keys are its source's, and don't count."""

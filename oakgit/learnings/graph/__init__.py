@@ -1,1 +1,1 @@
-"""The graph behind `entities`: deriving and keeping it, reading a question, and walking it."""
+"""The graph behind `entities`: building it, reading a question, and walking it."""

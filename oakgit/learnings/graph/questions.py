@@ -7,8 +7,7 @@ from pathlib import Path
 
 from oakgit.git import worktree
 from oakgit.git.repo import Repo
-from oakgit.learnings.graph.nodes import THINGS, TYPES, Node
-from oakgit.learnings.graph.ontology import Ontology
+from oakgit.learnings.graph.graph import THINGS, TYPES, EntityGraph, Node
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers, is_glob
 
@@ -62,9 +61,9 @@ def _endings(path: str) -> tuple[str, str]:
     return path, path.rpartition("/")[2]
 
 
-def named(graph: Ontology, repo: Repo, question: Question) -> list[str]:
+def named(graph: EntityGraph, repo: Repo, question: Question) -> list[str]:
     """The people, systems, files and libraries that a question names; else those that hold its name."""
-    things = graph.things
+    things = list(graph.things.values())
     if _HERE.search(question.words):
         return [node.id for node in _here(things, repo)]
     name = question.name
@@ -82,7 +81,7 @@ def named(graph: Ontology, repo: Repo, question: Question) -> list[str]:
             for node in things
             if (word.search(node.name) if node.type == "library" else name in node.name.casefold())
         ]
-    return sorted(graph.weightiest(node.id for node in found), key=lambda id: id.startswith("file:"))
+    return sorted(graph.ranked(node.id for node in found), key=lambda id: id.startswith("file:"))
 
 
 def _here(things: list[Node], repo: Repo) -> list[Node]:
@@ -95,13 +94,13 @@ def _here(things: list[Node], repo: Repo) -> list[Node]:
     return files or [node for node in things if node.type == "system" and "/" not in node.name]
 
 
-def saying(graph: Ontology, question: Question) -> list[str]:
+def saying(graph: EntityGraph, question: Question) -> list[str]:
     """The learnings that hold every word of a question, those that have them in the title first."""
     if _HERE.search(question.words) or question.type in THINGS:
         return []
     # The word leads each pattern, so that the search can skip to it.
     starts = [re.compile(rf"{word}(?<![^\W_]{word})") for word in map(re.escape, question.words.split())]
-    ids = [id for id, text in graph.texts.items() if all(start.search(text) for start in starts)]
+    ids = [id for id, row in graph.learnings.items() if all(start.search(row.text) for start in starts)]
     found = [node for node in map(graph.node, ids) if question.type in (None, node.type)]
     found.sort(key=lambda node: sum(not start.search(node.name.casefold()) for start in starts))
     return [node.id for node in found]

@@ -1,17 +1,16 @@
-"""Walks over the graph. Each gives ids, the most telling first."""
+"""Walks over the graph. Each gives ids, the most relevant first."""
 
 from collections import Counter
 from heapq import nlargest
 from itertools import islice
 
-from oakgit.learnings.graph.nodes import LEARNT, folders, is_system, thing
-from oakgit.learnings.graph.ontology import Ontology
+from oakgit.learnings.graph.graph import LEARNT, EntityGraph, folders, is_system, thing
 
 _SUBJECT, _PART, _FOLDER = 4, 2, 1
 """How much it counts to bear on a subject itself, on one of its parts, or on a folder that holds it."""
 
 
-def with_parts(graph: Ontology, subjects: list[str]) -> set[str]:
+def with_parts(graph: EntityGraph, subjects: list[str]) -> set[str]:
     found, frontier = set(subjects), set(subjects)
     while frontier:
         frontier = {part for part, _ in graph.steps(frontier, "part_of", onward=False)} - found
@@ -19,7 +18,7 @@ def with_parts(graph: Ontology, subjects: list[str]) -> set[str]:
     return found
 
 
-def dependence(graph: Ontology, subjects: list[str], depth: int, *, onward: bool) -> dict[str, int]:
+def dependence(graph: EntityGraph, subjects: list[str], depth: int, *, onward: bool) -> dict[str, int]:
     """With their distances, what the subjects depend on or, unless `onward`, what depends on them."""
     inside = with_parts(graph, subjects)
     found: dict[str, int] = {}
@@ -34,7 +33,7 @@ def dependence(graph: Ontology, subjects: list[str], depth: int, *, onward: bool
     return found
 
 
-def around(graph: Ontology, subjects: list[str], type: str, name: str) -> list[str]:
+def around(graph: EntityGraph, subjects: list[str], type: str, name: str) -> list[str]:
     """The entities of one type that bear on the subjects, or on a path `name` that the graph lacks."""
     parts = with_parts(graph, subjects)
     if type in LEARNT:
@@ -51,16 +50,16 @@ def around(graph: Ontology, subjects: list[str], type: str, name: str) -> list[s
     for id in {id for path in (name, *(thing(id).name for id in parts)) for id in graph.covering(path)}:
         if graph.node(id).type == type:
             scores[id] += _SUBJECT
-    return sorted(graph.weightiest(scores), key=lambda id: -scores[id])
+    return sorted(graph.ranked(scores), key=lambda id: -scores[id])
 
 
-def about(graph: Ontology, file: str) -> list[str]:
+def about(graph: EntityGraph, file: str) -> list[str]:
     """Every learning that is anchored to a file, by its path or by a glob."""
-    anchored = (id for id, _ in graph.steps([file], "applies_to", onward=False))
-    return graph.weightiest({*anchored, *graph.covering(thing(file).name)})
+    anchored = graph.attached.get((file, "applies_to"), ())
+    return graph.ranked({*anchored, *graph.covering(thing(file).name)})
 
 
-def expanded(graph: Ontology, start: list[str], depth: int, limit: int) -> dict[str, int]:
+def expanded(graph: EntityGraph, start: list[str], depth: int, limit: int) -> dict[str, int]:
     """With their distances, the `limit` entities at each step that are most tied to the step before."""
     found: dict[str, int] = {}
     frontier, seen = start, set(start)
@@ -69,7 +68,7 @@ def expanded(graph: Ontology, start: list[str], depth: int, limit: int) -> dict[
         for place, id in enumerate(frontier, 1):
             # Each further relation of one kind counts less, so that a mix is shown.
             turns: dict[tuple[str, str], int] = {}
-            for relation, other, _ in graph.neighbours(id):
+            for relation, other, _ in graph.neighbours(id, most=len(seen) + limit):
                 if other.id not in seen:
                     turn = turns[relation, other.type] = turns.get((relation, other.type), 0) + 1
                     scores[other.id] = scores.get(other.id, 0) + 1 / turn / place
