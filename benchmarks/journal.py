@@ -17,9 +17,9 @@ from pathlib import Path
 
 from harness import BARE, FLOOR, OAK, Corpus, make_store, run, timed, write
 
-from oakgit.database.sql import after_write
 from oakgit.journal import events
 from oakgit.reports.reports import REPORTS
+from oakgit.sessions.database.opening import after_write
 from oakgit.store.store import Store
 
 TURNS, CALLS = 10, 18

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from journals import Agent, files_holding, outside_query
 
-from oakgit.database import refresh
 from oakgit.journal import events, presence
+from oakgit.sessions.database import refresh
 
 DATABASE = ".oak/ci/activities.db"
 PROVENANCE = """SELECT m.id, m.resolved_by_session_id, s.title FROM memory_observations m

@@ -22,9 +22,6 @@ from oakgit.api.checkout import (
     start_due,
 )
 from oakgit.context.assembly import context, context_elsewhere
-from oakgit.database.querying import SCHEMA as SQL_SCHEMA
-from oakgit.database.querying import Table, sql
-from oakgit.database.sql import Database, after_write, build_database
 from oakgit.elsewhere.personal import open_personal, personal_root
 from oakgit.elsewhere.remotes import (
     Remote,
@@ -116,10 +113,13 @@ from oakgit.sessions.actions import (
     summarize_session,
     unlink_session,
 )
+from oakgit.sessions.database.opening import after_write
 from oakgit.sessions.deleting import Removed, delete_sessions, prune
 from oakgit.sessions.details import SessionDetail, show_session
 from oakgit.sessions.importing import TranscriptImport, import_transcripts
 from oakgit.sessions.listing import Activity, Session, has_session, list_sessions, session_activity
+from oakgit.sessions.sql import SCHEMA as SQL_SCHEMA
+from oakgit.sessions.sql import Database, Table, build_database, sql
 from oakgit.setup.doctor import Diagnosis, doctor, reindex
 from oakgit.setup.init import SetUp, TakenAway, deinit, init
 from oakgit.store.caller import Caller

@@ -40,8 +40,8 @@ def maintain(repo: Repo, team: Settings, kind: str) -> None:
     """After a turn or a session, refresh the SQL database, expire old sessions and run what is scheduled."""
     if kind not in _TURN_ENDS:
         return
-    from oakgit.database import refresh
     from oakgit.journal import retention, tasks
+    from oakgit.sessions.database import refresh
 
     if kind == "end":
         retention.expire(repo, team)

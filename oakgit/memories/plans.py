@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from oakgit import files, parsing
-from oakgit.database.sql import after_write, opened, recovering
 from oakgit.errors import FileError, OakError, UsageError
 from oakgit.journal import events, labels, plans, tools
 from oakgit.memories import transitions
@@ -17,6 +16,7 @@ from oakgit.records.ids import expand_id
 from oakgit.records.model import STATUSES, Record, new_id
 from oakgit.records.titles import one_line
 from oakgit.search.sessions import shared_plan_ids
+from oakgit.sessions.database.opening import after_write, opened, recovering
 from oakgit.store.filters import EVERYTHING, Filter, given, words
 from oakgit.store.pages import Page, paged
 from oakgit.store.store import Store

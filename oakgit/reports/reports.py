@@ -8,7 +8,6 @@ from itertools import chain, count
 from pathlib import Path
 
 from oakgit import files, parsing, redaction
-from oakgit.database.sql import opened, recovering
 from oakgit.errors import UsageError
 from oakgit.git import facts, history
 from oakgit.git.repo import Repo
@@ -18,6 +17,7 @@ from oakgit.reports import codebase, health, productivity, prompts, usage
 from oakgit.reports.draft import Draft, escape
 from oakgit.reports.period import choose_period
 from oakgit.reports.runs import running
+from oakgit.sessions.database.opening import opened, recovering
 from oakgit.store.filters import given
 from oakgit.store.pages import Page, paged
 from oakgit.store.store import Store

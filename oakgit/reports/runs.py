@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from oakgit import redaction
-from oakgit.database.sql import after_write
 from oakgit.journal import tasks
+from oakgit.sessions.database.opening import after_write
 from oakgit.store.store import Store
 
 

@@ -4,13 +4,13 @@ import os
 from dataclasses import dataclass
 
 from oakgit import files
-from oakgit.database.sql import after_write
 from oakgit.errors import OakError, UsageError
 from oakgit.journal import tasks
 from oakgit.parsing import stamp
 from oakgit.prose import counted
 from oakgit.reports.reports import REPORTS, report_name, run_report
 from oakgit.reports.runs import running
+from oakgit.sessions.database.opening import after_write
 from oakgit.store.pages import Page, paged
 from oakgit.store.store import Store
 

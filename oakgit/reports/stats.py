@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from oakgit.database.sql import opened, recovering
 from oakgit.memories.plans import list_plans
+from oakgit.sessions.database.opening import opened, recovering
 from oakgit.store.catalog import Tally
 from oakgit.store.store import Store
 

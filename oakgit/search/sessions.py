@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from oakgit.database.sql import opened, recovering
+from oakgit.sessions.database.opening import opened, recovering
 from oakgit.store.filters import EVERYTHING
 
 if TYPE_CHECKING:
@@ -42,9 +42,9 @@ def session_hits(
         if not wanted:
             return []
 
-        from oakgit.database import search_index
         from oakgit.search import hits
         from oakgit.search.ranking import rank
+        from oakgit.sessions.database import search_index
 
         index = search_index.session_index(store, db, wait=wait)
         matches = rank(index, query, allowed=wanted, limit=limit, mode=mode)

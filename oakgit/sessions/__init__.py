@@ -1,1 +1,1 @@
-"""The operations on recorded sessions."""
+"""Recorded sessions: listing, changing, importing and deleting them, and the SQL database that holds them."""

@@ -3,11 +3,11 @@
 import sqlite3
 from typing import Any
 
-from oakgit.database.sql import opened, recovering
 from oakgit.errors import OakError
 from oakgit.journal import events, labels, presence
 from oakgit.prose import shorten
 from oakgit.records.titles import one_line
+from oakgit.sessions.database.opening import opened, recovering
 from oakgit.sessions.listing import Session, ancestors, as_session, find, find_by_id_or_title, session_row
 from oakgit.store.store import Store
 

@@ -5,10 +5,10 @@ import sqlite3
 from dataclasses import dataclass, replace
 
 from oakgit import parsing
-from oakgit.database import database
-from oakgit.database.sql import opened, recovering
 from oakgit.errors import UsageError
 from oakgit.journal import events, retention
+from oakgit.sessions import database
+from oakgit.sessions.database.opening import opened, recovering
 from oakgit.sessions.listing import find
 from oakgit.store.filters import given
 from oakgit.store.store import Store

@@ -3,12 +3,12 @@
 import sqlite3
 from dataclasses import dataclass
 
-from oakgit.database.sql import opened, recovering
 from oakgit.git import history
 from oakgit.git.repo import Repo
 from oakgit.journal import events, journal
 from oakgit.parsing import stamp
 from oakgit.search.sessions import similar_sessions
+from oakgit.sessions.database.opening import opened, recovering
 from oakgit.sessions.listing import Activity, Session, ancestors, as_activity, as_session, find
 from oakgit.store.store import Store
 

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from oakgit.database.sql import opened
 from oakgit.errors import OakError
 from oakgit.journal import events, plans, presence, retention, transcripts
 from oakgit.journal.cleaning import TOKEN_FIELDS, clean
 from oakgit.parsing import listed
 from oakgit.prose import counted
+from oakgit.sessions.database.opening import opened
 from oakgit.store.store import Store
 
 _HOOK_DELAY_SECONDS = 5

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from oakgit import parsing
-from oakgit.database.sql import opened, recovering
 from oakgit.errors import OakError
 from oakgit.journal import events, tools
 from oakgit.prose import shorten
 from oakgit.records.ids import expand_id
+from oakgit.sessions.database.opening import opened, recovering
 from oakgit.store.filters import given
 from oakgit.store.pages import Page, check_page
 from oakgit.store.store import Store

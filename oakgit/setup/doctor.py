@@ -39,10 +39,10 @@ class Rebuilt:
 
 def reindex(store: Store) -> Rebuilt:
     """Throw the index away and build it from the files, trying the model again too."""
-    from oakgit.database.sql import build_database
     from oakgit.index.engine import discard
     from oakgit.index.knowledge import NAME, knowledge_index
     from oakgit.index.model import check_model
+    from oakgit.sessions.sql import build_database
 
     model = check_model(store, repair=True)
     store.catalog().rebuild()

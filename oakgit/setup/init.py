@@ -60,9 +60,9 @@ def init(store: Store, *, ci: str | None = None, ci_source: str | None = None) -
 
     `ci` adds a workflow for `github` or `gitlab`, which installs oakgit from the requirement `ci_source`.
     """
-    from oakgit.database.sql import build_database
     from oakgit.index.knowledge import knowledge_index
     from oakgit.index.model import check_model
+    from oakgit.sessions.sql import build_database
 
     repo = store.repo
     texts = dict(_FILES)
@@ -160,7 +160,7 @@ def deinit(store: Store) -> TakenAway:
 
 
 def _remove_derived(repo: Repo) -> None:
-    from oakgit.database import database
+    from oakgit.sessions import database
     from oakgit.store import derived
 
     database.remove(database.location(repo))

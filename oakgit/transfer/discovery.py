@@ -8,9 +8,9 @@ from stat import S_ISREG
 from oakgit import files
 from oakgit.code.checkout import Checkout
 from oakgit.code.selection import skipped_by_name
-from oakgit.database import database
 from oakgit.errors import OakError
 from oakgit.git.repo import Repo
+from oakgit.sessions import database
 
 OAK_HISTORIES = ("oak/history", "oak/ci/history", "oak/data")
 

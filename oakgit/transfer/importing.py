@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Protocol
 
 from oakgit import parsing
-from oakgit.database import database
-from oakgit.database.sql import build_database
 from oakgit.errors import OakError, UsageError
 from oakgit.git.repo import Repo
 from oakgit.prose import counted
 from oakgit.records.model import FOLDERS
+from oakgit.sessions import database
+from oakgit.sessions.sql import build_database
 from oakgit.store.filters import given
 from oakgit.store.store import Store
 from oakgit.transfer import backup, discovery, jsonl, mulch, spreadsheet

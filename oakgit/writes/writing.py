@@ -243,7 +243,7 @@ class Writer:
         return committing.apply_and_commit(self.store, now, scope)
 
     def _refresh(self, progress: committing.Progress) -> None:
-        from oakgit.database.sql import after_write
+        from oakgit.sessions.database.opening import after_write
 
         # The write is made, so a full disk mustn't hide its id. The next command updates what is derived.
         with suppress(OakError, OSError, sqlite3.Error):

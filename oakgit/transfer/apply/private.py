@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from oakgit import parsing
-from oakgit.database import database
 from oakgit.git.repo import Repo
 from oakgit.journal import events, journal, retention
 from oakgit.learnings.inbox import gathering
 from oakgit.records.model import new_id
+from oakgit.sessions import database
 from oakgit.store.store import Store
 from oakgit.transfer.batch import ImportBatch, Item, SessionEvents
 from oakgit.transfer.fields import ORIGIN, short_hash

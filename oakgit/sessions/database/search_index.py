@@ -9,9 +9,9 @@ import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 
-from oakgit.database import database
 from oakgit.index.engine import Corpus, Document, SearchIndex, open_index
 from oakgit.journal.journal import checksum
+from oakgit.sessions import database
 from oakgit.store.store import Store
 
 _PART_LENGTH = 2000

@@ -3,15 +3,18 @@
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import closing, contextmanager
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
-from oakgit.database import database, refresh
-from oakgit.database.rows import journals
+from oakgit import files
 from oakgit.errors import OakError
+from oakgit.git.ignored_folders import derived_folder
+from oakgit.git.repo import Repo
+from oakgit.sessions import database
+from oakgit.sessions.database import journals, refresh
 from oakgit.store.change_token import memories_token
+from oakgit.store.seed_cache import seed
 from oakgit.store.store import Store
 
 Arguments = ParamSpec("Arguments")
@@ -20,14 +23,6 @@ Result = TypeVar("Result")
 
 class DamagedDatabase(OakError):
     """The database was unreadable, and has been removed."""
-
-
-@dataclass(frozen=True)
-class Database:
-    path: str
-    sessions: int
-    activities: int
-    memories: int
 
 
 def recovering(operation: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -75,17 +70,17 @@ def _connect_and_update(store: Store, records: bool, wait: bool) -> sqlite3.Conn
         db = database.connect(store.repo, wait=wait)
         try:
             if wait and store.repo.git_dir != store.repo.common_dir and not database.has_sessions(db):
-                from oakgit.database.seed import copy_from_main_checkout
-
-                copy_from_main_checkout(store.repo, db)
+                _copy_from_main_checkout(store.repo, db)
             # A blocking call stats every journal. Other calls stat only those of running sessions.
             if not journals.refresh(db, store.repo, wait=wait, stat_all=wait and records, progress=progress):
                 refresh.catch_up(store.repo)
             if records:
-                from oakgit.database.rows import memories  # slow to import, and a search doesn't need it
+                from oakgit.sessions.database import (
+                    memory_rows,  # slow to import, and a search doesn't need it
+                )
 
                 token, _ = memories_token(store.repo)
-                memories.refresh(db, store.repo, store.catalog(), token)
+                memory_rows.refresh(db, store.repo, store.catalog(), token)
         except BaseException:
             db.close()
             raise
@@ -101,35 +96,22 @@ def after_write(store: Store) -> None:
         refresh.catch_up(store.repo)
 
 
-@recovering
-def build_database(store: Store, *, rebuild: bool = False) -> Database:
-    """Make `.oak/ci/activities.db` current, for tools that read it directly."""
-    path = database.location(store.repo)
-    if rebuild:
-        database.remove(path)
-    mention_fallback(store)
-    with opened(store) as db:
-        tables = ("sessions", "activities", "memory_observations")
-        counts = [db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in tables]
-        if counts[0]:
-            _index_sessions(store, db)
-    return Database(os.path.relpath(path, store.repo.root).replace(os.sep, "/"), *counts)
+def _copy_from_main_checkout(repo: Repo, db: sqlite3.Connection) -> None:
+    """Start a new worktree from the main checkout's copy, since reading a year of journals is slow."""
+    main = Repo(os.path.dirname(repo.common_dir), repo.common_dir, repo.common_dir)
+    folder = derived_folder(repo.root, "index")
 
+    def copy() -> None:
+        path = database.location(main)
+        with (
+            files.lock(os.path.join(folder, "borrowing.lock")),
+            closing(sqlite3.connect(database.uri(path, "mode=ro"), uri=True)) as original,
+        ):
+            is_ready = database.is_usable(path) and database.has_sessions(original)
+            if not is_ready or database.has_sessions(db):
+                raise OakError("There is nothing to copy.")
+            original.backup(db)
+            database.set_token(db, "files", None)  # so that no hook takes on copying all the memories
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # or a log as large as the database stays
 
-def _index_sessions(store: Store, db: sqlite3.Connection) -> None:
-    """Index now, so that the next search doesn't wait. A year of sessions takes seconds."""
-    from oakgit.database.search_index import session_index
-    from oakgit.index.engine import IndexBusy
-
-    db.execute("BEGIN")
-    with suppress(IndexBusy):
-        session_index(store, db, download=False)
-
-
-def mention_fallback(store: Store) -> None:
-    path = database.location(store.repo)
-    if os.path.basename(path) != os.path.basename(database.PATH):
-        store.note(
-            f"{database.PATH} is OAK's, so it is left alone and oak uses {os.path.basename(path)} beside it."
-            f" Run `oak import {database.PATH}` to bring its history in and set it aside."
-        )
+    seed(folder, main.root, database.PATH, copy, database.SEARCH_INDEX)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import re
 
-from oakgit.database.database import put
 from oakgit.journal import labels
 from oakgit.journal.events import LOOSE_PLANS
 from oakgit.journal.journal import checksum
 from oakgit.parsing import stamp
 from oakgit.prose import shorten
+from oakgit.sessions.database import put
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

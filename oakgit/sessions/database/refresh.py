@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import sqlite3
 
-from oakgit.database import database
-from oakgit.database.rows import journals
 from oakgit.errors import OakError
 from oakgit.journal import tasks
+from oakgit.sessions import database
+from oakgit.sessions.database import journals
 from oakgit.store.change_token import memories_token
 
 TYPE_CHECKING = False
@@ -27,10 +27,10 @@ def after_turn(repo: Repo) -> None:
             known = database.last_token(db, "files")
             if token != known and (known or complete):  # a large store's first copy is too slow for a hook
                 # A commit, a pull or a hand edit: rare enough to be worth loading the rest of oak for.
-                from oakgit.database.rows import memories
+                from oakgit.sessions.database import memory_rows
                 from oakgit.store.store import Store
 
-                memories.refresh(db, repo, Store(repo.root).catalog(wait=False), token)
+                memory_rows.refresh(db, repo, Store(repo.root).catalog(wait=False), token)
         finally:
             db.close()
     except (sqlite3.Error, OakError):  # busy, damaged, or too much to read

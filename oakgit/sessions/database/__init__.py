@@ -1,4 +1,7 @@
-"""The file `.oak/ci/activities.db`: finding, creating and connecting to it. Hooks import this module."""
+"""The public SQL database, `.oak/ci/activities.db`, which is derived from the journal and the records.
+
+This module finds, creates and connects to the file. Hooks import it.
+"""
 
 from __future__ import annotations
 

@@ -8,10 +8,9 @@ import sqlite3
 import time
 
 from oakgit import files
-from oakgit.database import database
-from oakgit.database.database import put, times
-from oakgit.database.rows import sessions
 from oakgit.journal import events, journal, presence, tasks
+from oakgit.sessions import database
+from oakgit.sessions.database import put, session_rows, times
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -106,13 +105,13 @@ def _read_journal(db: sqlite3.Connection, folder: str, name: str) -> None:
     header: events.Event = {}
     if before and before["opening"] == opening and before["last_active_epoch"]:
         entries, offset = _events(path, before["offset"])
-        activity_times = [entry["at"] for entry in entries if entry["kind"] not in sessions.ANNOTATIONS]
+        activity_times = [entry["at"] for entry in entries if entry["kind"] not in session_rows.ANNOTATIONS]
         shrunk = _size(stamp) < before["offset"]
         if min(activity_times, default=1e18) >= before["last_active_epoch"] and not shrunk:
             header = {"id": before["session_id"]}
     if not header:  # new, replaced or out of order: start again
         if before:
-            sessions.erase(db, before["session_id"])
+            session_rows.erase(db, before["session_id"])
             db.execute("DELETE FROM journals WHERE name = ?", [name])
         entries, offset = _events(path, 0)
         header = next((entry for entry in entries if entry["kind"] == "session"), {})
@@ -120,7 +119,7 @@ def _read_journal(db: sqlite3.Connection, folder: str, name: str) -> None:
         return
     db.execute("SAVEPOINT journal")
     try:
-        sessions.SessionRows(db, header).add(entries)
+        session_rows.SessionRows(db, header).add(entries)
     except (LookupError, TypeError, AttributeError, sqlite3.ProgrammingError, sqlite3.IntegrityError):
         db.execute("ROLLBACK TO journal")  # a malformed journal loses only its own session
     db.execute("RELEASE journal")

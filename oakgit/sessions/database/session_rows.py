@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import json
 
-from oakgit.database.database import put, times
-from oakgit.database.rows import plans
-from oakgit.database.rows.describing import describe
 from oakgit.journal import labels
 from oakgit.journal.cleaning import TOKEN_FIELDS
 from oakgit.journal.events import LOOSE_PLANS
+from oakgit.journal.journal import checksum
 from oakgit.parsing import stamp
+from oakgit.sessions.database import plan_rows, put, times
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,6 +33,11 @@ _ACTIVITY_NAMES = {
 _SEARCHED = "tool_name, tool_input, tool_output_summary, file_path, error_message"
 _SESSION_TABLES = "activities prompt_batches token_usage session_files captured_plans session_link_events"
 _LAST_BATCH = "SELECT * FROM prompt_batches WHERE session_id = ? ORDER BY id DESC LIMIT 1"
+_BATCHES = """SELECT source_type, substr(user_prompt, 1, 2000) AS prompt, read_count,
+        substr(response_summary, 1, 2000) AS reply, edit_count + create_count AS changes
+    FROM prompt_batches WHERE session_id = ? ORDER BY id"""
+_CHANGED = """SELECT path, path LIKE '/%' OR path LIKE '_:%' FROM session_files
+    WHERE session_id = ? AND edits + creations ORDER BY edits + creations DESC, path"""
 _COUNTS = {"activity_count": 0, "error_count": 0, "read_count": 0, "edit_count": 0, "create_count": 0}
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -81,8 +85,8 @@ class SessionRows:
         for event in ordered:
             if event["kind"] not in (*ANNOTATIONS, "session"):
                 self._event(event)
-        if any(event.get("tool") in plans.TASK_TOOLS for event in events):
-            plans.from_tasks(self.db, self.id)
+        if any(event.get("tool") in plan_rows.TASK_TOOLS for event in events):
+            plan_rows.from_tasks(self.db, self.id)
         for event in ordered:
             if event["kind"] == "amend":
                 self._amend(event)
@@ -95,7 +99,7 @@ class SessionRows:
             [newest],
         )
         if self.id != LOOSE_PLANS and "started_at" in self.session:
-            put(self.db, "sessions", self.session | describe(self.db, self.session))
+            put(self.db, "sessions", self.session | _describe(self.db, self.session))
             self.db.execute(PLACE_MEMORIES + "session_id = ?", [self.id])
 
     def _event(self, event: Event) -> None:
@@ -194,7 +198,7 @@ class SessionRows:
         if self.id != LOOSE_PLANS and not self.batch:
             self._open_batch(event["at"], None, "plan")
         self._save_batch()
-        plans.capture(self.db, self.id, self.batch.get("id"), event)
+        plan_rows.capture(self.db, self.id, self.batch.get("id"), event)
         self.batch = self._row(_LAST_BATCH)
 
     def _usage(self, event: Event) -> None:
@@ -230,7 +234,7 @@ class SessionRows:
         if event.get("text"):  # a plan's file was read again
             self._plan(event)
         if "status" in event:
-            plans.set_status(self.db, self.id, event)
+            plan_rows.set_status(self.db, self.id, event)
 
     def _link(self, at: float, parent: str | None, reason: str | None) -> None:
         kind = "unlinked" if not parent else "manual_linked" if reason == "manual" else "auto_linked"
@@ -238,3 +242,30 @@ class SessionRows:
         row["old_parent_id"] = self.session.get("parent_session_id")
         put(self.db, "session_link_events", row | times("created_at", at))
         self.session |= {"parent_session_id": parent, "parent_session_reason": reason if parent else None}
+
+
+def _describe(db: sqlite3.Connection, session: dict[str, Any]) -> dict[str, Any]:
+    """Its origin type, title and summary, as columns. A title or summary that someone gave it stays."""
+    batches = db.execute(_BATCHES, [session["id"]]).fetchall()
+    is_outside = dict(db.execute(_CHANGED, [session["id"]]))
+    reads, changes = (sum(batch[name] for batch in batches) for name in ("read_count", "changes"))
+    planned = any(batch["source_type"] == "plan" for batch in batches)
+    prompts = [b["prompt"] for b in batches if b["prompt"] and b["source_type"] in ("user", "plan")]
+    title = session["title"] if session.get("title_by") else labels.title(prompts)
+    if session.get("summary_by"):
+        summary = session["summary"]
+    else:
+        changed = [path for path, outside in is_outside.items() if not outside]
+        # The last reply is often about committing, so the turn that changed most comes first.
+        busiest = sorted(batches, key=lambda batch: (batch["changes"], batch["read_count"]))[::-1]
+        summary = labels.summary(prompts, [batch["reply"] for batch in busiest if batch["reply"]], changed)
+    turns = [(batch["prompt"], batch["reply"]) for batch in batches if batch["prompt"] or batch["reply"]]
+    key = checksum(session["id"], title, summary, turns, sorted(is_outside))
+    return {
+        "origin_type": labels.origin_type(reads, changes, planned),
+        "title": title,
+        "title_manually_edited": session.get("title_by") == "user",
+        "summary": summary,
+        "summary_updated_at": int(session["last_active_epoch"]) if summary else None,
+        "text_key": key if title or summary else None,
+    }

@@ -1,11 +1,14 @@
-"""`oak sql`: one statement of the user's, which may only read."""
+"""The SQL database for its users: running a statement that only reads, and building it for other tools."""
 
+import os
 import sqlite3
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from oakgit.database.sql import mention_fallback, opened, recovering
 from oakgit.errors import OakError, UsageError
+from oakgit.sessions import database
+from oakgit.sessions.database.opening import opened, recovering
 from oakgit.store.store import Store
 
 SCHEMA = """SELECT t.name AS "table", c.name AS "column", c.type
@@ -27,11 +30,19 @@ class Table:
     rows: tuple[tuple[Any, ...], ...]
 
 
+@dataclass(frozen=True)
+class Database:
+    path: str
+    sessions: int
+    activities: int
+    memories: int
+
+
 def sql(store: Store, query: str) -> Table:
     """The result of one SQL statement, which may only read."""
     if not query.strip() or len(query) > _LONGEST_QUERY:
         raise UsageError(f"Give one SQL statement, of at most {_LONGEST_QUERY:,} characters.")
-    mention_fallback(store)
+    _mention_fallback(store)
     return _run(store, query)
 
 
@@ -72,3 +83,37 @@ def _as_json(value: object) -> object:
     if isinstance(value, float) and abs(value) == float("inf"):
         return str(value)
     return value.hex() if isinstance(value, bytes) else value
+
+
+@recovering
+def build_database(store: Store, *, rebuild: bool = False) -> Database:
+    """Make `.oak/ci/activities.db` current, for tools that read it directly."""
+    path = database.location(store.repo)
+    if rebuild:
+        database.remove(path)
+    _mention_fallback(store)
+    with opened(store) as db:
+        tables = ("sessions", "activities", "memory_observations")
+        counts = [db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in tables]
+        if counts[0]:
+            _index_sessions(store, db)
+    return Database(os.path.relpath(path, store.repo.root).replace(os.sep, "/"), *counts)
+
+
+def _index_sessions(store: Store, db: sqlite3.Connection) -> None:
+    """Index now, so that the next search doesn't wait. A year of sessions takes seconds."""
+    from oakgit.index.engine import IndexBusy
+    from oakgit.sessions.database.search_index import session_index
+
+    db.execute("BEGIN")
+    with suppress(IndexBusy):
+        session_index(store, db, download=False)
+
+
+def _mention_fallback(store: Store) -> None:
+    path = database.location(store.repo)
+    if os.path.basename(path) != os.path.basename(database.PATH):
+        store.note(
+            f"{database.PATH} is OAK's, so it is left alone and oak uses {os.path.basename(path)} beside it."
+            f" Run `oak import {database.PATH}` to bring its history in and set it aside."
+        )

@@ -1,18 +1,23 @@
-"""Keeping the database's memories level with the catalog."""
+"""Copying memories and their transitions into the database.
+
+A file holds only a memory's latest transition, so the earlier ones come from git.
+"""
 
 import json
 import sqlite3
 from typing import Any
 
-from oakgit.database import database
-from oakgit.database.database import put, times
-from oakgit.database.rows import resolutions
-from oakgit.database.rows.sessions import PLACE_MEMORIES
+from oakgit.git import history
 from oakgit.git.repo import Repo
 from oakgit.records.anchors import Anchor
+from oakgit.records.masking import masked
 from oakgit.records.model import Record
+from oakgit.sessions import database
+from oakgit.sessions.database import put, times
+from oakgit.sessions.database.session_rows import PLACE_MEMORIES
 from oakgit.store.catalog import Catalog
 from oakgit.store.filters import EVERYTHING
+from oakgit.store.record_history import record_changes
 
 _THOSE = "number IN (SELECT value FROM json_each(?))"
 _SEARCHED = f"number, observation, context FROM memory_observations WHERE {_THOSE}"
@@ -27,7 +32,7 @@ def refresh(db: sqlite3.Connection, repo: Repo, catalog: Catalog, token: str) ->
         return
     with db:
         db.execute("BEGIN IMMEDIATE")
-        resolutions.follow(db, repo, catalog.head())  # asked again, or a slow writer could undo a newer one
+        _follow_history(db, repo, catalog.head())  # read again, or a slow writer could undo a newer one
         if changes := catalog.changed_since(database.last_token(db, "catalog")):
             changed, gone = changes
             _delete(db, [*changed, *gone])
@@ -81,5 +86,56 @@ def _insert(db: sqlite3.Connection, number: int, record: Record) -> None:
         row |= {"resolved_by_session_id": closing.session, "resolved_at": closing.at}
         row |= {"resolved_by": closing.by, "resolution_reason": closing.reason}
     put(db, "memory_observations", row | times("created_at", record.created))
-    for event in resolutions.stated(record):
+    for event in _transitions(record):
         put(db, "resolution_events", event | {"number": number})
+
+
+def _transitions(record: Record) -> list[dict[str, Any]]:
+    """A row of `resolution_events` for each transition in the record's header."""
+    closing = record.resolved if record.status != "active" else None
+    return [
+        {
+            "id": f"{record.id} {action}",
+            "observation_id": record.id,
+            "action": action,
+            "resolved_by_session_id": step.session,
+            "superseded_by": record.superseded_by if step is closing else None,
+            "reason": step.reason,
+            "author": step.by,
+        }
+        | times("created_at", step.at)
+        for action, step in (("reactivated", record.reopened), (record.status, closing))
+        if step
+    ]
+
+
+def _follow_history(db: sqlite3.Connection, repo: Repo, head: str | None) -> None:
+    """Keep a row for each transition that a commit in the history of `head` removed from its file."""
+    old = database.last_token(db, "history")
+    if head == old:
+        return
+    if old and db.execute("SELECT 1 FROM resolution_events WHERE ended_in IS NOT NULL").fetchone():
+        if head and (left := history.dropped(repo, old, head)) is not None:
+            db.executemany("DELETE FROM resolution_events WHERE ended_in = ?", [[id] for id in left])
+        else:
+            db.execute("DELETE FROM resolution_events WHERE ended_in IS NOT NULL")
+    if head:
+        _add_past_transitions(db, repo, [head, f"^{old}"] if old else [head])
+    database.set_token(db, "history", head)
+
+
+def _add_past_transitions(db: sqlite3.Connection, repo: Repo, revisions: list[str]) -> None:
+    edits = ("--reverse", "--diff-filter=M")
+    for change in record_changes(repo, revisions, *edits, paths=["oak/memories"], fetch=False):
+        had_transition = any(key in (change.old_data or b"") for key in (b"resolved:", b"reopened:"))
+        if had_transition and change.before and change.after:
+            commit, kept = change.commit.id, {_event_key(row) for row in _transitions(change.after)}
+            for row in _transitions(masked(change.before)):
+                if _event_key(row) not in kept:
+                    ended = {"id": f"{row['id']} until {commit[:12]}", "ended_in": commit}
+                    put(db, "resolution_events", row | ended)
+
+
+def _event_key(row: dict[str, Any]) -> tuple[str, str | None]:
+    """What stays the same when only a transition's reason is corrected."""
+    return row["action"], row.get("created_at")

@@ -1,5 +1,5 @@
 -- OAK's tables and columns, so that queries written for it run unchanged. Columns after a blank line, and the
--- tables at the end, are oakgit's own. Raise VERSION in database.py with any change here.
+-- tables at the end, are oakgit's own. Raise VERSION in __init__.py with any change here.
 
 CREATE TABLE sessions (
     id TEXT PRIMARY KEY, agent TEXT NOT NULL, project_root TEXT NOT NULL, started_at TEXT NOT NULL, ended_at TEXT,
