@@ -130,12 +130,11 @@ from oakgit.store.store import Store
 from oakgit.team.changes import Change
 from oakgit.team.check.check import Checked, check
 from oakgit.team.findings import Finding
-from oakgit.team.merge.driver import drive as run_merge_driver
-from oakgit.team.merge.driver import install_driver
-from oakgit.team.merge.merging import Merged, merge
+from oakgit.team.merging import Merged, install_driver, merge
+from oakgit.team.merging import drive as run_merge_driver
 from oakgit.team.news import News, news
-from oakgit.team.proposing.proposal import Proposal as BranchProposal
-from oakgit.team.proposing.proposal import propose
+from oakgit.team.propose import Proposal as BranchProposal
+from oakgit.team.propose import propose
 from oakgit.team.review.comment import annotation
 from oakgit.team.review.comment import annotations as review_annotations
 from oakgit.team.review.comment import details as change_details

@@ -1,6 +1,7 @@
 """Changing a clone's own configuration: `git config`, and the files in .git/info."""
 
 import os
+import re
 from pathlib import Path
 
 from oakgit import files
@@ -29,3 +30,15 @@ def read_info(repo: Repo, name: str) -> str:
 
 def write_info(repo: Repo, name: str, text: str) -> None:
     files.write_atomic(os.path.join(repo.common_dir, "info", name), os.fsencode(text))
+
+
+def add_info_lines(repo: Repo, name: str, lines: list[str]) -> None:
+    """Append those of the lines that the file lacks."""
+    text = read_info(repo, name)
+    present, separator = set(text.splitlines()), "\n" if text and not text.endswith("\n") else ""
+    write_info(repo, name, text + separator + "".join(f"{line}\n" for line in lines if line not in present))
+
+
+def pattern_for(path: str) -> str:
+    """The pattern that matches only this file, in `attributes` or `exclude`."""
+    return "/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path)

@@ -107,3 +107,10 @@ def is_branch_name(repo: Repo, name: str) -> bool:
 
 def set_branch(repo: Repo, name: str, commit: str, *, force: bool) -> None:
     repo.git("branch", "--no-track", *(["--force"] if force else []), name, commit)
+
+
+def default_base(repo: Repo) -> str | None:
+    """The branch that pull requests go to, as far as this clone knows."""
+    usual = ("origin/main", "origin/master", "main", "master")
+    present = branches(repo, remote=True)
+    return repo.default_branch() or next((name for name in usual if name in present), None)

@@ -14,7 +14,7 @@ from oakgit.memories import transitions
 from oakgit.memories.anchoring import anchor, names_in_code
 from oakgit.memories.remember import Saved, check
 from oakgit.records import read
-from oakgit.records.masking import masked, masked_file
+from oakgit.records.masking import masked
 from oakgit.records.model import TYPES, Record
 from oakgit.records.titles import title_and_body
 from oakgit.store.filters import Words, given, words
@@ -127,9 +127,7 @@ def rewrite(
         if flaws or new.id != old.id:
             raise flaws[0] if flaws else FileError(record.path, 1, f"the id must stay {old.id}")
         changed = text != writer.text(record.path)
-        text, kinds = masked_file(record.path, text)
-        writer.masked += kinds
-        writer.put(record.path, text, record=new)
+        writer.put(record.path, writer.mask_file(record.path, text), record=new)
         if new.status != old.status:  # a transition, which the file has to say who made
             transitions.set_status(writer, new, new.status, writer.transition(reason))
         return Saved.of(writer.stated(record), writer.commit("edit", reason=reason), changed=changed)

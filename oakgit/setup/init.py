@@ -12,7 +12,7 @@ from oakgit.setup.ci import installed_workflows, workflow
 from oakgit.setup.seeding import Seeded, seed
 from oakgit.store.filters import EVERYTHING
 from oakgit.store.store import Store
-from oakgit.team.merge.driver import install_driver
+from oakgit.team.merging import install_driver
 from oakgit.writes.writing import Outcome, writing
 
 _FILES = {

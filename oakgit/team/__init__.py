@@ -1,1 +1,1 @@
-"""Knowledge in pull requests: check, review, merge, propose and other repositories."""
+"""Knowledge in pull requests: check, review, merge, propose and news."""

@@ -1,22 +1,73 @@
 """What happened to the knowledge between two commits, for a reviewer or for someone who has just pulled."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from oakgit.git import history
+from oakgit.git.diffs import ChangedFile
+from oakgit.git.history import Blobs
 from oakgit.git.repo import Repo
 from oakgit.memories.reading import provenance
 from oakgit.prose import after_title, shorten
 from oakgit.records.markdown import headings_as_labels
-from oakgit.records.model import CLOSED, STATUS_FIELDS, STATUSES, Record, Transition, differing
+from oakgit.records.masking import masked
+from oakgit.records.model import CLOSED, STATUS_FIELDS, STATUSES, Record, Transition, differing, path_id
 from oakgit.store import fixes
 from oakgit.store.catalog import Catalog
-from oakgit.store.record_history import record_changes
-from oakgit.team.diffs import Versions
+from oakgit.store.record_history import parsed, record_changes
+from oakgit.store.sources import is_record_path
 from oakgit.writes.messages import masked_line
 
 _LONGEST_TEXT = 1_000
 _UNLISTED_FIELDS = ("id", "archived", *STATUS_FIELDS)
+
+
+@dataclass(frozen=True)
+class Versions:
+    """A record on both sides of a change."""
+
+    id: str
+    path: str
+    before: Record | None
+    after: Record | None
+
+
+def versions(repo: Repo, files: list[ChangedFile]) -> list[Versions]:
+    """The records among changed files. One that the change leaves unreadable is not among them."""
+    sides = [side for file in files for side in ((file.former_path, file.before), (file.path, file.after))]
+    records = [record and masked(record) for record in records_in(repo, sides)]
+    found = []
+    for file, before, after in zip(files, records[::2], records[1::2], strict=True):
+        if file.after and is_record_path(file.path) and not after:
+            continue
+        # Headers are so alike that git takes one record deleted and another added for a rename.
+        if before and after and before.path != after.path and stated_id(before) not in (None, after.id):
+            found += [
+                Versions(before.id, before.path, before, None),
+                Versions(after.id, after.path, None, after),
+            ]
+        elif record := after or before:
+            found.append(Versions(record.id, record.path, before, after))
+    # A record that was moved, and so changed that git saw no rename, is still one record.
+    gone = {each.id: each.before for each in found if not each.after}
+    moved = {each.id for each in found if not each.before} & gone.keys()
+    return [
+        replace(each, before=gone[each.id]) if each.id in moved else each
+        for each in found
+        if each.after or each.id not in moved
+    ]
+
+
+def records_in(repo: Repo, blobs: Sequence[tuple[str, str | None]]) -> list[Record | None]:
+    """The record in each blob, given with its path. None for a blob that isn't a valid record."""
+    wanted = [(path, blob if is_record_path(path) else None) for path, blob in blobs]
+    contents = Blobs(repo, (blob for _, blob in wanted))
+    return [parsed(path, contents.get(blob)) for path, blob in wanted]
+
+
+def stated_id(record: Record) -> str | None:
+    """Its id, unless that only comes from its path."""
+    return None if record.id == path_id(record.path) else record.id
 
 
 @dataclass(frozen=True)
@@ -44,7 +95,7 @@ def describe(repo: Repo, catalog: Catalog, old: str, new: str, found: list[Versi
     by_path: dict[str, list[history.Commit]] = {}
     for change in reversed(record_changes(repo, [new, f"^{old}"]) if found else []):
         by_path.setdefault(change.path, []).append(change.commit)
-    changes = {change.id: change for change in (_change(each, by_path.get(each.path, [])) for each in found)}
+    changes = {each.id: _change(each, by_path.get(each.path, [])) for each in found}
     for record, action, step in _indirect_status_changes(repo, catalog, old, new, found):
         known = changes.get(record.id)
         if known is None or known.status != record.status:
@@ -113,13 +164,12 @@ def _make_change(record: Record, action: str, step: Transition, changed: tuple[s
         text and masked_line(text) for text in (step.by, step.session, step.agent, step.reason)
     )
     identity = (record.id, record.path, masked_line(record.title), record.type, record.status)
-    is_new = action == "added" or "body" in changed
-    text = (
-        shorten(
-            after_title(masked_line(record.title), masked_line(headings_as_labels(record.body))),
-            _LONGEST_TEXT,
-        )
-        if is_new
-        else ""
-    )
+    text = excerpt(record, _LONGEST_TEXT) if action == "added" or "body" in changed else ""
     return Change(*identity, action, by, session, agent, reason, changed, record.superseded_by, text)
+
+
+def excerpt(record: Record, length: int) -> str:
+    """The start of what a record says beyond its title, on one line."""
+    return shorten(
+        after_title(masked_line(record.title), masked_line(headings_as_labels(record.body))), length
+    )

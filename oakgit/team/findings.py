@@ -1,13 +1,20 @@
-"""Problems that a file shows by itself: secrets, invisible characters and a broken header."""
+"""Problems that a file shows by itself: secrets, invisible characters, a broken header or a symlink."""
 
+import os
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from hashlib import blake2b
+from pathlib import Path
 
-from oakgit import redaction
+from oakgit import files, redaction
 from oakgit.errors import FileError
 from oakgit.records import read
+from oakgit.store.derived import Derived
 from oakgit.store.sources import is_record_path
+from oakgit.store.store import Store
 from oakgit.writes.messages import masked_line
 
 # Joiners, direction marks and variation selectors belong to emoji and to many scripts, so those are reported
@@ -70,3 +77,35 @@ def without_invisible(text: str) -> str:
 
 def line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, max(offset, 0)) + 1
+
+
+def scan_files(store: Store) -> list[Finding]:
+    """The symlinks under oak/, and the unsafe text in any markdown there. Clean texts are cached by hash."""
+    cache = Derived(store.catalog(), "clean texts")
+    sources = [__file__, *sorted(Path(redaction.__file__).parent.glob("*.py"))]
+    rules = str([files.stat_key(str(source)) for source in sources])
+    known = set(cache.get({"": rules}).get("", ()))
+    found, clean = [], set()
+    for path, entry in _entries(files.inside(store.repo.root, "oak"), "oak"):
+        if entry.is_symlink():
+            found.append(Finding(path, 1, "symlink", "a symbolic link, which oak doesn't follow", "warning"))
+        elif entry.is_file() and path.lower().endswith(".md"):
+            with suppress(OSError), open(entry, "rb", buffering=0) as file:  # the catalog reports a failure
+                text = file.read(min(entry.stat().st_size, read.MAX_BYTES))
+                digest = blake2b(text, digest_size=12).hexdigest()
+                if digest not in known and (unsafe := unsafe_text(path, text.decode(errors="replace"))):
+                    found += unsafe
+                else:
+                    clean.add(digest)
+    if clean != known:
+        cache.put({"": (rules, list(clean))})
+    return found
+
+
+def _entries(folder: str, path: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    with suppress(OSError):
+        for entry in list(os.scandir(folder)):
+            if entry.is_dir(follow_symlinks=False):
+                yield from _entries(entry.path, f"{path}/{entry.name}")
+            else:
+                yield f"{path}/{entry.name}", entry

@@ -9,8 +9,7 @@ from oakgit.git.diffs import changed_files, fork_point
 from oakgit.git.repo import Repo
 from oakgit.parsing import stamp
 from oakgit.store.store import Store
-from oakgit.team.changes import Change, describe
-from oakgit.team.diffs import versions
+from oakgit.team.changes import Change, describe, versions
 
 _REBASED = re.compile(r"\(finish\): \S+ onto ([0-9a-f]+)$")
 _MERGED = re.compile(r"pull\b|merge \S+:|commit \(merge\)")

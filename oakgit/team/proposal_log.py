@@ -15,7 +15,7 @@ from oakgit.git.diffs import merge_lines
 from oakgit.git.repo import Repo
 from oakgit.journal import journal
 from oakgit.store.record_history import record_changes
-from oakgit.team.merge.three_way import Sides, align
+from oakgit.team.three_way import Sides, align
 
 
 @dataclass(frozen=True)
@@ -58,39 +58,36 @@ def merged_paths(repo: Repo, proposed: list[Entry], revision: str) -> set[str]:
 
 def _has_change(repo: Repo, entry: Entry, blobs: list[str | None]) -> bool:
     """Whether any of these versions of the file has the change, as proposed or as a reviewer left it."""
-    if not blobs:
-        return False
-    if entry.before is None or entry.after in blobs:
-        return True
+    if not blobs or entry.before is None or entry.after in blobs:
+        return bool(blobs)
     reviewed = f"refs/remotes/{entry.onto.partition('/')[0]}/{entry.branch}:{entry.path}"
     last_seen = refs.lookup(repo, reviewed)
     if last_seen in blobs and last_seen != entry.before:
         return True
     before, after, *texts = _texts(repo, [entry.before, entry.after, *blobs])
+    if not after:
+        return False
     for text in filter(None, texts):
         with suppress(OakError):
-            if (
-                after
-                and merge_lines(repo, *align(repo, entry.path, Sides(before, text, after))[0])[0] == text
-            ):
+            sides, _ = align(repo, entry.path, Sides(before, text, after))
+            if merge_lines(repo, *sides)[0] == text:
                 return True
     return False
 
 
-def accepted_versions(repo: Repo, path: str) -> list[str | None]:
-    """The file's text after each local commit, from the latest proposal of it that has been merged."""
-    own = [entry for entry in entries(repo) if entry.path == path]
-    for entry in reversed(own):
-        if merged_paths(repo, [entry], entry.onto):
-            return _texts(repo, entry.versions)
-    return []
+def accepted(repo: Repo, path: str) -> tuple[str, list[str | None]]:
+    """The latest merged proposal of a file: its target branch, and the text after each local commit."""
+    for entry in reversed(entries(repo)):
+        if entry.path == path and merged_paths(repo, [entry], entry.onto):
+            return entry.onto, _texts(repo, entry.versions)
+    return "", []
 
 
 def with_true_base(repo: Repo, path: str, sides: Sides) -> Sides:
     """Correct the base of a merge if one side came through a proposal."""
-    if not (versions := accepted_versions(repo, path)):
+    onto, versions = accepted(repo, path)
+    if not versions:
         return sides
-    onto = [entry.onto for entry in entries(repo) if entry.path == path][-1]
     upstream = history.blob(repo, f"{onto}:{path}").decode(errors="replace")
     if upstream not in (sides.ours, sides.theirs):
         return sides

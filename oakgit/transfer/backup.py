@@ -10,7 +10,7 @@ from pathlib import Path
 
 from oakgit import files, parsing, redaction
 from oakgit.errors import OakError
-from oakgit.git import worktree
+from oakgit.git import config, worktree
 from oakgit.git.repo import Repo
 from oakgit.journal import journal, presence, writes
 from oakgit.store.store import Store
@@ -84,10 +84,7 @@ def _hide_from_git(store: Store, target: Path) -> None:
         return
     name = target.relative_to(repo.root).as_posix()
     if not worktree.ignored(repo, [name]):
-        exclude = Path(repo.common_dir, "info", "exclude")
-        exclude.parent.mkdir(exist_ok=True)
-        with exclude.open("ab") as file:
-            file.write(b"\n/" + re.sub(rb"([][*?\\ ])", rb"\\\1", os.fsencode(name)) + b"\n")
+        config.add_info_lines(repo, "exclude", [config.pattern_for(name)])
         store.note(f"{name} is private, so git will ignore it in this clone.")
 
 

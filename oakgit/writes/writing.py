@@ -82,6 +82,12 @@ class Writer:
         self.masked += kinds
         return value
 
+    def mask_file(self, path: str, text: str) -> str:
+        """As `mask`, for the whole text of a file."""
+        text, kinds = masking.masked_file(path, text)
+        self.masked += kinds
+        return text
+
     def transition(self, reason: str | None = None, commit: str | None = None) -> Transition:
         """The provenance of this write."""
         reason = self.mask(read.tidy(reason or "")) or None

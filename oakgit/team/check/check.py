@@ -19,8 +19,7 @@ from oakgit.store.filters import EVERYTHING
 from oakgit.store.store import Store
 from oakgit.team.check.fix import apply_fixes
 from oakgit.team.check.misapplied_edits import misapplied_edits
-from oakgit.team.check.scan_secrets import scan_files
-from oakgit.team.findings import Finding, check_file, line_at
+from oakgit.team.findings import Finding, check_file, line_at, scan_files
 from oakgit.transfer.fields import ORIGIN
 from oakgit.writes.messages import masked_line
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import partial
 
 from oakgit.errors import OakError
 from oakgit.records import edit, read
-from oakgit.records.masking import masked_file
 from oakgit.records.model import LINKS, path_id
 from oakgit.store.record_history import deletions
 from oakgit.store.store import Store
@@ -16,14 +15,15 @@ from oakgit.writes.writing import Outcome, Writer, writing
 
 def apply_fixes(store: Store, findings: list[Finding]) -> Outcome:
     """Fix what can safely be fixed, in one commit."""
+    has_dangling = any(each.kind == "dangling" for each in findings)
+    gone = deletions(store.repo, "--diff-filter=D") if has_dangling else []
     with writing(store) as writer:
-        fixer = _Fixer(writer)
         fixes: dict[str, Callable[[Finding, str], str | None]] = {
-            "duplicate_key": fixer.drop_repeated_line,
+            "duplicate_key": _drop_repeated_line,
             "invisible": lambda _, text: without_invisible(text),
-            "secret": fixer.mask,
-            "dangling": fixer.relink,
-            "duplicate_id": fixer.separate_duplicate,
+            "secret": lambda finding, text: writer.mask_file(finding.path, text),
+            "dangling": partial(_relink, writer, {each.before.id.lower() for each in gone if each.before}),
+            "duplicate_id": partial(_separate_duplicate, writer),
         }
         for kind, fix in fixes.items():
             for finding in (each for each in findings if each.kind == kind and each.path.startswith("oak/")):
@@ -33,58 +33,46 @@ def apply_fixes(store: Store, findings: list[Finding]) -> Outcome:
         return writer.commit("mend", subject="mend what `oak check` found")
 
 
-class _Fixer:
-    def __init__(self, writer: Writer) -> None:
-        self.writer = writer
-
-    def drop_repeated_line(self, finding: Finding, text: str) -> str:
-        """Only a key that is repeated word for word: between two values, a person must choose."""
-        lines = text.split("\n")
-        repeated, following = lines[finding.line - 1], "".join(lines[finding.line : finding.line + 1])
-        if repeated.rstrip().endswith(":") or following.startswith((" ", "- ")):
-            return text
-        if repeated in lines[: finding.line - 1]:
-            del lines[finding.line - 1]
-        return "\n".join(lines)
-
-    def mask(self, finding: Finding, text: str) -> str:
-        text, kinds = masked_file(finding.path, text)
-        self.writer.masked += kinds
+def _drop_repeated_line(finding: Finding, text: str) -> str:
+    """Only a key that is repeated word for word: between two values, a person must choose."""
+    lines = text.split("\n")
+    repeated, following = lines[finding.line - 1], "".join(lines[finding.line : finding.line + 1])
+    if repeated.rstrip().endswith(":") or following.startswith((" ", "- ")):
         return text
+    if repeated in lines[: finding.line - 1]:
+        del lines[finding.line - 1]
+    return "\n".join(lines)
 
-    def relink(self, finding: Finding, text: str) -> str:
-        """Complete an id that was cut short, or drop a link to a record that history shows was deleted.
 
-        Any other may name a record on a branch that is yet to be merged.
-        """
-        target = finding.other or ""
-        matches = [record.id for record in self.writer.catalog.find(target) if record.id != finding.id]
-        if target.lower() in self._deleted:
-            matches = []
-        elif len(matches) != 1 or len(target) < 6:
-            return text
-        record = read.parse(finding.path, text.encode())
-        values: dict[str, object] = {
-            link: list(dict.fromkeys([*(id for id in getattr(record, link) if id != target), *matches]))
-            for link in LINKS
-            if target in getattr(record, link)
-        }
-        if record.superseded_by == target:
-            values["superseded_by"] = next(iter(matches), None)
-        return edit.change(finding.path, text, values)
+def _relink(writer: Writer, deleted: set[str], finding: Finding, text: str) -> str:
+    """Complete an id that was cut short, or drop a link to a record that history shows was deleted.
 
-    def separate_duplicate(self, finding: Finding, text: str) -> str | None:
-        """Delete an exact copy, and give an id of its own to a copy that has since become another record."""
-        copy = read.parse(finding.path, text.encode())
-        original = self.writer.catalog.get(copy.id)
-        if text == self.writer.text(original.path):
-            return None
-        # With the same title they are two versions of one record, and someone must say which is right.
-        if copy.title == original.title:
-            return text
-        return edit.change(finding.path, text, {"id": path_id(finding.path)})
+    Any other may name a record on a branch that is yet to be merged.
+    """
+    target = finding.other or ""
+    matches = [record.id for record in writer.catalog.find(target) if record.id != finding.id]
+    if target.lower() in deleted:
+        matches = []
+    elif len(matches) != 1 or len(target) < 6:
+        return text
+    record = read.parse(finding.path, text.encode())
+    values: dict[str, object] = {
+        link: list(dict.fromkeys([*(id for id in getattr(record, link) if id != target), *matches]))
+        for link in LINKS
+        if target in getattr(record, link)
+    }
+    if record.superseded_by == target:
+        values["superseded_by"] = next(iter(matches), None)
+    return edit.change(finding.path, text, values)
 
-    @cached_property
-    def _deleted(self) -> set[str]:
-        last = (change.before for change in deletions(self.writer.repo, "--diff-filter=D"))
-        return {record.id.lower() for record in last if record}
+
+def _separate_duplicate(writer: Writer, finding: Finding, text: str) -> str | None:
+    """Delete an exact copy, and give an id of its own to a copy that has since become another record."""
+    copy = read.parse(finding.path, text.encode())
+    original = writer.catalog.get(copy.id)
+    if text == writer.text(original.path):
+        return None
+    # With the same title they are two versions of one record, and someone must say which is right.
+    if copy.title == original.title:
+        return text
+    return edit.change(finding.path, text, {"id": path_id(finding.path)})

@@ -13,7 +13,7 @@ from oakgit.git.repo import Repo
 from oakgit.records.model import Record, differing
 from oakgit.store.catalog import Catalog
 from oakgit.store.record_history import deletions, record_changes
-from oakgit.team.diffs import records_in, stated_id
+from oakgit.team.changes import records_in, stated_id
 from oakgit.team.findings import Finding
 from oakgit.writes.messages import masked_line
 

@@ -1,29 +1,26 @@
 """The existing records that a change affects."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import PurePosixPath
 
 from oakgit.code.names import has
-from oakgit.code.source import Source
 from oakgit.context.touches import WIDE, reach
 from oakgit.evidence.anchored import OPEN, urgency
 from oakgit.evidence.drift import claims_of
 from oakgit.evidence.moves import moves
 from oakgit.evidence.touches import Touch, touches
 from oakgit.evidence.traces import former_paths
-from oakgit.git.diffs import ChangedFile, line_changes
+from oakgit.git.diffs import ChangedFile
 from oakgit.git.history import Blobs
 from oakgit.git.repo import Repo
-from oakgit.prose import after_title, shorten
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers, is_glob
-from oakgit.records.markdown import headings_as_labels
 from oakgit.records.model import Record, is_shared
 from oakgit.store.store import Store
+from oakgit.team.changes import excerpt
 from oakgit.team.review import relevance
+from oakgit.team.review.relevance import Edit
 from oakgit.writes.messages import masked_line
 
 _LONGEST_TEXT = 300
@@ -50,36 +47,27 @@ class Affected:
 
 
 class _Diff:
-    """The changed files of code, by the paths that anchors use, with their contents."""
+    """The edits of a change, by the paths that anchors use."""
 
     def __init__(self, repo: Repo, changed: list[ChangedFile], anchored: set[str]) -> None:
-        self._under: dict[str, list[ChangedFile]] = {}
-        for file in changed:
-            for path in {file.path, file.former_path} if not is_shared(file.path) else ():
-                for place in (path, *map(str, PurePosixPath(path).parents)):
-                    self._under.setdefault(place, []).append(file)
         needed = changed[:_MOST_READ] + [file for file in changed if anchored & {file.path, file.former_path}]
-        self._contents = Blobs(repo, (blob for file in needed for blob in (file.before, file.after)))
-        self.matching, self.sides = cache(self._matching), cache(self._sides)
-        self.changed_lines = cache(self._changed_lines)
+        contents = Blobs(repo, (blob for file in needed for blob in (file.before, file.after)))
+        self.edits = [Edit(file, contents) for file in changed]
+        self._under: dict[str, list[Edit]] = {}
+        for edit in self.edits:
+            for path in {edit.path, edit.file.former_path} if not is_shared(edit.path) else ():
+                for place in (path, *map(str, PurePosixPath(path).parents)):
+                    self._under.setdefault(place, []).append(edit)
 
-    def _matching(self, pattern: str) -> list[ChangedFile]:
-        """The files whose old or new path matches a path, a folder or a glob."""
-        if pattern in self._under or not is_glob(pattern):
-            return self._under.get(pattern, [])
-        files = self._under.get(".", [])
-        return [file for file in files if covers(pattern, file.path) or covers(pattern, file.former_path)]
-
-    def _sides(self, file: ChangedFile) -> tuple[Source | None, Source | None]:
-        before, after = (
-            Source(path, self._contents.get(blob) or b"") if blob else None
-            for path, blob in ((file.former_path, file.before), (file.path, file.after))
-        )
-        return before, after
-
-    def _changed_lines(self, file: ChangedFile) -> list[range]:
-        before, after = self.sides(file)
-        return [each.numbers for each in line_changes(before.data, after.data)] if before and after else []
+    def matching(self, pattern: str) -> list[Edit]:
+        """The edits of code whose old or new path matches a path, a folder or a glob."""
+        if pattern not in self._under and is_glob(pattern):
+            self._under[pattern] = [
+                edit
+                for edit in self._under.get(".", [])
+                if covers(pattern, edit.path) or covers(pattern, edit.file.former_path)
+            ]
+        return self._under.get(pattern, [])
 
 
 def affected(
@@ -104,7 +92,7 @@ def affected(
     ]
     records.sort(key=lambda record: (urgency(record), -record.importance, record.id))
 
-    edits = [edit for file in changed[:_MOST_READ] if (edit := relevance.edit_of(*diff.sides(file)))]
+    edits = [edit for edit in diff.edits[:_MOST_READ] if edit.is_searchable()]
     related = {id: each for id, each in relevance.related(view, edits).items() if overrides.get(id, True)}
     anchored = []
     for record in _with_moved_anchors(store, records, moved):
@@ -119,12 +107,26 @@ def affected(
 def _first_affected_anchor(record: Record, diff: _Diff) -> Affected | None:
     """Anchors on a symbol or on lines are tried before those on a whole file."""
     for text in sorted(record.files, key=lambda text: Anchor.parse(text).path == text):
-        for file in diff.matching(Anchor.parse(text).path):
-            before, after = diff.sides(file)
-            for touch in touches(replace(record, files=(text,)), before, after):
-                names = _removed(record.names.get(file.former_path, ()), before, after)
-                return replace(_affected(record, touch, file, diff.changed_lines(file)), names=names)
+        for edit in diff.matching(Anchor.parse(text).path):
+            for touch in touches(replace(record, files=(text,)), edit.before, edit.after):
+                return _affected(record, edit, touch)
     return None
+
+
+def _affected(record: Record, edit: Edit, touch: Touch | None = None) -> Affected:
+    """Without a `touch`, a search found the record."""
+    facts = (record.id, record.path, masked_line(record.title), record.type, excerpt(record, _LONGEST_TEXT))
+    if touch is None:
+        return Affected(*facts, None, edit.path, edit.first_changed_line(), gone=False)
+    anchor, before, after = Anchor.parse(touch.anchor), edit.before, edit.after
+    gone = touch.lines is None if anchor.symbol or anchor.lines else not after and anchor.path == edit.path
+    removed = tuple(
+        name.partition("(")[0]
+        for name in record.names.get(edit.file.former_path, ())
+        if before and has(before, name) and not (after and has(after, name))
+    )
+    line = edit.first_changed_line(*touch.lines or ())
+    return Affected(*facts, masked_line(touch.anchor), edit.path, line, gone, removed)
 
 
 def _worth_showing(
@@ -146,22 +148,13 @@ def _worth_showing(
     listed = {each.id for each in (*urgent, *others)}
     for record, _, edit in relevance.unanchored(related):
         if record.id not in listed:
-            others.append(
-                Affected(*_identity(record), anchor=None, file=edit.path, line=edit.line, gone=False)
-            )
+            others.append(_affected(record, edit))
 
     def worth(each: Affected) -> float:
         score = related[each.id].score if each.id in related else 0
         return score + 0.6 * (each in exact) + 0.5 * bool(each.anchor) * (1 + (each.type == "gotcha"))
 
     return [*urgent, *sorted(others, key=worth, reverse=True)[:limit]]
-
-
-def _identity(record: Record) -> tuple[str, str, str, str, str]:
-    text = shorten(
-        after_title(masked_line(record.title), masked_line(headings_as_labels(record.body))), _LONGEST_TEXT
-    )
-    return record.id, record.path, masked_line(record.title), record.type, text
 
 
 def _with_moved_anchors(store: Store, records: list[Record], moved: set[str]) -> list[Record]:
@@ -174,24 +167,3 @@ def _with_moved_anchors(store: Store, records: list[Record], moved: set[str]) ->
         anchor = Anchor.parse(claim.anchor)
         now.setdefault(claim.id, []).extend(str(replace(anchor, path=place)) for place in places)
     return [replace(record, files=(*record.files, *now.get(record.id, ()))) for record in records]
-
-
-def _removed(names: Iterable[str], before: Source | None, after: Source | None) -> tuple[str, ...]:
-    removed = (name for name in names if before and has(before, name) and not (after and has(after, name)))
-    return tuple(name.partition("(")[0] for name in removed)
-
-
-def _affected(record: Record, touch: Touch, file: ChangedFile, changed: list[range]) -> Affected:
-    anchor = Anchor.parse(touch.anchor)
-    first, last = touch.lines or (1, 10**9)
-    inside = (max(lines.start, first) for lines in changed if lines.start <= last and lines.stop > first)
-    gone = (
-        touch.lines is None if anchor.symbol or anchor.lines else not file.after and anchor.path == file.path
-    )
-    return Affected(
-        *_identity(record),
-        anchor=masked_line(touch.anchor),
-        file=file.path,
-        line=next(inside, first) if file.after else None,
-        gone=gone,
-    )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from oakgit.code.fingerprints import fingerprint
@@ -9,7 +10,8 @@ from oakgit.code.languages import language_of
 from oakgit.code.selection import holds_secrets, skipped_by_name
 from oakgit.code.source import Source
 from oakgit.context import naming
-from oakgit.git.diffs import line_changes
+from oakgit.git.diffs import ChangedFile, LineChange, line_changes
+from oakgit.git.history import Blobs
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record, is_shared
 from oakgit.store.store import Store
@@ -21,30 +23,51 @@ _LEAST_UNANCHORED = 0.7
 _SUBJECT = 60  # characters of a title
 
 
-class Edit(NamedTuple):
-    path: str
-    line: int | None
-    """The first changed line, or None if the file is deleted."""
-    lines: list[str]
-    """Those that were added or removed."""
+class Edit:
+    """A changed file, whose contents are read when they are first needed."""
+
+    def __init__(self, file: ChangedFile, contents: Blobs) -> None:
+        self.file, self.path, self._contents = file, file.path, contents
+
+    @cached_property
+    def before(self) -> Source | None:
+        return self._source(self.file.former_path, self.file.before)
+
+    @cached_property
+    def after(self) -> Source | None:
+        return self._source(self.path, self.file.after)
+
+    def _source(self, path: str, blob: str | None) -> Source | None:
+        return Source(path, self._contents.get(blob) or b"") if blob else None
+
+    @cached_property
+    def changes(self) -> list[LineChange]:
+        return line_changes(self.before.data if self.before else b"", self.after.data if self.after else b"")
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """Those that were added or removed."""
+        return [line for change in self.changes for line in change.lines]
+
+    def first_changed_line(self, first: int = 1, last: int = 10**9) -> int | None:
+        """Between these lines of the new text. None if the file is deleted."""
+        runs = (change.numbers for change in self.changes)
+        inside = (max(run.start, first) for run in runs if run.start <= last and run.stop > first)
+        return next(inside, first) if self.after else None
+
+    def is_searchable(self) -> bool:
+        """False for oak's own, secret and generated files, and for mere formatting."""
+        if is_shared(self.path) or holds_secrets(self.path) or skipped_by_name(self.path):
+            return False
+        before, after = self.before, self.after
+        is_formatting = before and after and fingerprint(before, None, None) == fingerprint(after, None, None)
+        return not is_formatting and bool(self.changes)
 
 
 class Related(NamedTuple):
     record: Record
     score: float
     edit: Edit
-
-
-def edit_of(before: Source | None, after: Source | None) -> Edit | None:
-    """What changed in a file. None for oak's own, secret and generated files, and for mere formatting."""
-    source = after or before
-    if not source or is_shared(source.path) or holds_secrets(source.path) or skipped_by_name(source.path):
-        return None
-    if before and after and fingerprint(before, None, None) == fingerprint(after, None, None):
-        return None
-    changes = line_changes(before.data if before else b"", after.data if after else b"")
-    lines = [line for change in changes for line in change.lines]
-    return Edit(source.path, changes[0].numbers.start if after else None, lines) if changes else None
 
 
 def related(store: Store, edits: Sequence[Edit]) -> dict[str, Related]:

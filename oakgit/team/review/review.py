@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from oakgit import files
 from oakgit.errors import OakError, UsageError
 from oakgit.evidence.stale import stale
-from oakgit.git import facts, history, worktree
+from oakgit.git import facts, history, refs, worktree
 from oakgit.git.diffs import ChangedFile, changed_files, fork_point
 from oakgit.git.history import Blobs
 from oakgit.git.repo import Repo
@@ -20,8 +20,7 @@ from oakgit.store.links import open_pairs
 from oakgit.store.sources import CommitTree
 from oakgit.store.store import Store
 from oakgit.supersession.relations import Match, Relation, age, is_judged, shortlist
-from oakgit.team.changes import Change, describe
-from oakgit.team.diffs import default_base, versions
+from oakgit.team.changes import Change, describe, versions
 from oakgit.team.findings import Finding, check_file
 from oakgit.team.review.affected import Affected, affected
 from oakgit.team.review.past_changes import past_changes, warning
@@ -120,7 +119,7 @@ def confirm_review(
 
 def _range(repo: Repo, revisions: str | None) -> tuple[str, str, str]:
     left, _, right = (revisions or "").replace("...", "..").partition("..")
-    if not (left := left or default_base(repo) or ""):
+    if not (left := left or refs.default_base(repo) or ""):
         raise UsageError("Name the branch to compare with, as in `oak review main`.")
     base, head = repo.resolve(left), repo.resolve(right or "HEAD")
     if fork := fork_point(repo, base, head):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from oakgit import plainyaml
 from oakgit.errors import OakError
+from oakgit.git import history
 from oakgit.git.diffs import merge_lines
 from oakgit.git.repo import Repo
 from oakgit.records import edit, header, merge, read
@@ -17,6 +18,12 @@ class Sides(NamedTuple):
     """None if both sides added the file."""
     ours: str
     theirs: str
+
+
+def read_blobs(repo: Repo, path: str, *blobs: str | None) -> list[str | None]:
+    """The text of each version of a file. None stands for no file."""
+    contents = history.blobs(repo, filter(None, blobs))
+    return [plainyaml.decode(path, contents[blob]) if blob else None for blob in blobs]
 
 
 def align(repo: Repo, path: str, sides: Sides) -> tuple[Sides, list[str]]:

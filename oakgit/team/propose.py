@@ -1,20 +1,26 @@
-"""Choosing what a proposal holds, and making its branch."""
+"""`oak propose`: records on a branch of their own, for a team whose main is protected."""
 
 from dataclasses import dataclass, replace
 
 from oakgit.errors import OakError, UsageError
-from oakgit.git import commits, network, refs
+from oakgit.git import commits, config, network, refs
 from oakgit.git.diffs import fork_point
 from oakgit.git.repo import GitError, Repo
 from oakgit.git.trees import blobs_at
 from oakgit.records.model import LINKS
 from oakgit.store.store import Store
 from oakgit.team import proposal_log
-from oakgit.team.diffs import default_base, records_in
-from oakgit.team.merge import driver
+from oakgit.team.changes import records_in
+from oakgit.team.merging import use_driver
 from oakgit.team.proposal_log import Entry
-from oakgit.team.proposing.steps import BlobIds, commit_steps, merged_blob
-from oakgit.team.proposing.unshared import Unshared, gather, remove_from_checkout
+from oakgit.team.proposal_steps import (
+    BlobIds,
+    Step,
+    commit_steps,
+    merged_blob,
+    remove_from_checkout,
+    unshared,
+)
 from oakgit.writes import waiting
 
 
@@ -58,7 +64,7 @@ def propose(
     A change or a link to a record that an open proposal holds joins that proposal, as it can't stand alone.
     """
     repo = store.repo
-    onto = onto or default_base(repo) or ""
+    onto = onto or refs.default_base(repo) or ""
     if not refs.lookup(repo, f"refs/remotes/{onto}") or "/" not in onto:
         raise OakError(
             f"There is no remote branch {onto!r}. Fetch it, or name another, as in `--onto origin/main`."
@@ -84,34 +90,35 @@ def propose(
 
 
 def _make(store: Store, onto: str, name: str | None, dry_run: bool) -> Proposal:
-    repo, unshared = store.repo, gather(store)
-    plan = _plan(store, onto, unshared, may_join=name is None)
-    tip = commit_steps(repo, plan.start, unshared.steps, plan.before, plan.after)
+    repo, steps = store.repo, unshared(store)
+    plan = _plan(repo, onto, steps, may_join=name is None)
+    tip = commit_steps(repo, plan.start, steps, plan.before, plan.after)
     name = plan.branch or (name or f"oak-proposal-{tip[:7]}" if plan.after else None)
     entries, default = [], repo.resolve(onto)
     for path, blob in plan.after.items():
-        versions = [step.blobs[path] for step in unshared.kept if path in step.blobs]
+        versions = [step.blobs[path] for step in steps if path in step.blobs and not step.moved]
         # Commits that went out unchanged with an earlier proposal no longer count as unpushed.
         if (earlier := plan.earlier.get(path)) and versions[: len(earlier.versions)] != earlier.versions:
             versions = earlier.versions + versions
         entries.append(Entry(path, name or "", onto, default, versions, plan.before[path], blob))
-    moved = tuple(sorted({path for write in unshared.moved for path in write.paths}))
+    writes = [write for step in steps for write in step.moved]
+    moved = tuple(sorted({path for write in writes for path in write.paths}))
     driven = tuple(entry.path for entry in entries if entry.versions)
     if not dry_run:
         if name and entries:
             refs.set_branch(repo, name, tip, force=bool(plan.branch))
             proposal_log.append(repo, entries)
-            driver.use_for(repo, driven)
-        remove_from_checkout(repo, unshared.moved, tip)
+        if driven:
+            use_driver(repo, list(map(config.pattern_for, driven)))
+        remove_from_checkout(repo, writes, tip)
     return Proposal(name, onto, name and tip, tuple(plan.after), moved, driven, dry_run=dry_run)
 
 
-def _plan(store: Store, onto: str, unshared: Unshared, *, may_join: bool) -> _Plan:
-    repo = store.repo
+def _plan(repo: Repo, onto: str, steps: list[Step], *, may_join: bool) -> _Plan:
     default, head = repo.resolve(onto), repo.resolve("HEAD")
-    paths = {path for step in unshared.steps for path in step.blobs}
+    paths = {path for step in steps for path in step.blobs}
     local = blobs_at(repo, head, paths)
-    local |= {path: blob for step in unshared.steps if not step.original for path, blob in step.blobs.items()}
+    local |= {path: blob for step in steps if not step.original for path, blob in step.blobs.items()}
     under_review, accepted = _earlier(repo, onto, paths)
     earlier = under_review | accepted
 
@@ -141,10 +148,8 @@ def _earlier(repo: Repo, onto: str, paths: set[str]) -> tuple[dict[str, Entry], 
     branches = refs.branches(repo)
     latest = {entry.path: entry for entry in proposal_log.entries(repo) if entry.onto == onto}
     logged = [entry for entry in latest.values() if entry.branch in branches or entry.path in paths]
-    merged, pulled = (
-        proposal_log.merged_paths(repo, logged, onto),
-        proposal_log.merged_paths(repo, logged, "HEAD"),
-    )
+    merged = proposal_log.merged_paths(repo, logged, onto)
+    pulled = proposal_log.merged_paths(repo, logged, "HEAD")
     return (
         {entry.path: entry for entry in logged if entry.path not in merged and entry.branch in branches},
         {entry.path: entry for entry in logged if entry.path in merged and entry.path not in pulled},

@@ -1,22 +1,27 @@
-"""Resolving conflicts in records, from the three versions that git's index holds."""
+"""`oak merge`: settling conflicts in records, from git's index or as a merge driver."""
 
+import json
 import re
+import shlex
+import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 from oakgit import plainyaml
 from oakgit.errors import Flaw, OakError
-from oakgit.git import commits, history, worktree
+from oakgit.git import commits, config, worktree
 from oakgit.git.diffs import merge_lines
 from oakgit.git.repo import Repo
 from oakgit.records import read
-from oakgit.records.model import CLOSED
+from oakgit.records.model import CLOSED, FOLDERS
 from oakgit.store.sources import is_record_path
 from oakgit.store.store import Store
 from oakgit.team import proposal_log
-from oakgit.team.merge.three_way import Sides, align
+from oakgit.team.three_way import Sides, align, read_blobs
 from oakgit.writes import waiting
 
 _MARKER = re.compile(r"([<=>|])\1{6}(?: |$)")
+_ATTRIBUTE = " merge=oak"
 
 
 @dataclass(frozen=True)
@@ -66,22 +71,19 @@ def merge(store: Store, *, dry_run: bool = False) -> Merged:
 
 def _resolve(repo: Repo, path: str, blobs: dict[str, str]) -> tuple[str | None, bool, list[str]]:
     """The file's new text, whether it is free of conflicts, and what to tell the user."""
-    contents = history.blobs(repo, blobs.values())
-    base, ours, theirs = (
-        plainyaml.decode(path, contents[blobs[stage]]) if stage in blobs else None for stage in "123"
-    )
+    base, ours, theirs = read_blobs(repo, path, *map(blobs.get, "123"))
     on_disk = waiting.on_disk(repo.root, path)
     if ours is None or theirs is None:
         kept = ours or theirs
         if kept is None or (base and _only_closed(path, base, kept) and _lines(on_disk) <= _lines(kept)):
             return None, True, ["one side deleted it and the other had no more use for it, so it is deleted"]
-        versions = proposal_log.accepted_versions(repo, path)
+        _, versions = proposal_log.accepted(repo, path)
         if kept in versions and versions[-1] is None and _lines(on_disk) <= _lines(kept):
             return None, True, ["your proposal went on to delete it, so it is deleted"]
         raise OakError(
             "one side deleted it and the other changed it; `git add` keeps it, `git rm` deletes it"
         )
-    if base and (mistake := mistaken_rename(path, base, ours, theirs)):
+    if base and (mistake := _mistaken_rename(path, base, ours, theirs)):
         text, clean, notes = mistake
     else:
         sides, notes = align(repo, path, proposal_log.with_true_base(repo, path, Sides(base, ours, theirs)))
@@ -95,7 +97,7 @@ def _resolve(repo: Repo, path: str, blobs: dict[str, str]) -> tuple[str | None, 
     return text, clean, notes
 
 
-def mistaken_rename(path: str, base: str, *sides: str) -> tuple[str, bool, list[str]] | None:
+def _mistaken_rename(path: str, base: str, *sides: str) -> tuple[str, bool, list[str]] | None:
     """As `_resolve`, if git mistook a deleted record and a new one with a similar header for a rename."""
     old = read.parse(path, base.encode()).id
     for new, changed in (sides, reversed(sides)):
@@ -114,3 +116,50 @@ def _only_closed(path: str, base: str, kept: str) -> bool:
     """Whether `kept` has the text of `base`, and is closed or archived."""
     old, new = (read.parse(path, text.encode()) for text in (base, kept))
     return old.text == new.text and (new.status in CLOSED or new.archived)
+
+
+@dataclass(frozen=True)
+class Driver:
+    installed: bool
+
+
+def install_driver(store: Store, *, remove: bool = False) -> Driver:
+    """Have git merge records as `oak merge` does, in this clone only. `remove` undoes that."""
+    repo = store.repo
+    if remove:
+        lines = config.read_info(repo, "attributes").splitlines(keepends=True)
+        kept = (line for line in lines if not line.rstrip().endswith(_ATTRIBUTE))
+        config.write_info(repo, "attributes", "".join(kept))
+        config.remove_section(repo, "merge.oak")
+    else:
+        use_driver(repo, [f"/{folder}/**/*.md" for folder in FOLDERS.values()])
+    return Driver(not remove)
+
+
+def drive(base: str, ours: str, theirs: str, path: str) -> list[str]:
+    """Rewrite git's three temporary files so that they differ only where a person must choose."""
+    repo, names = Repo.find("."), (base, ours, theirs)
+    old, mine, other = (plainyaml.decode(path, Path(name).read_bytes()) for name in names)
+    if old and (mistake := _mistaken_rename(path, old, mine, other)):
+        text, clean, notes = mistake
+        # With no base the two conflict, as a deletion and a change should.
+        sides = Sides(text, text, text) if clean else Sides(None, mine, other)
+        notes = notes if clean else ["git took one record for another; run `oak merge`"]
+    else:
+        sides, notes = align(
+            repo, path, proposal_log.with_true_base(repo, path, Sides(old or None, mine, other))
+        )
+    for name, side in zip(names, sides, strict=True):
+        Path(name).write_bytes((side or "").encode())
+    return notes
+
+
+def use_driver(repo: Repo, patterns: list[str]) -> None:
+    """Have git use the driver for the files that match."""
+    # oak only aligns the three files, and git merges them. If oak is uninstalled, git still merges as usual.
+    oak = f"{shlex.quote(sys.executable).replace('%', '%%')} -P -m oakgit merge --driver %O %A %B %P"
+    plain = "git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B"
+    config.put(repo, "merge.oak.name", "oakgit records, field by field")
+    config.put(repo, "merge.oak.driver", f"{oak}; {plain}")
+    lines = sorted(json.dumps(pattern, ensure_ascii=False) + _ATTRIBUTE for pattern in patterns)
+    config.add_info_lines(repo, "attributes", lines)

@@ -1,1 +1,0 @@
-"""`oak merge`: merging records that two branches both changed."""
