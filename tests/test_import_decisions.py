@@ -196,3 +196,15 @@ def test_a_status_or_date_that_is_not_understood_is_reported(project):
     project.write("adr/0003-c.md", "# Jonot\n\nPäivä: maaliskuu 2021\n\nStatus: accepted\n")
     warned = [each["path"] for each in project.json("import", "adr")["warnings"]]
     assert warned == ["adr/0001-a.md", "adr/0002-b.md:5", "adr/0003-c.md:3"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "word", "label"),
+    [("Stato", "Rifiutata", "rejected option"), ("Status", "Vorgeschlagen", "proposal")],
+)
+def test_agents_are_told_in_any_language_that_a_decision_was_not_adopted(project, heading, word, label):
+    text = f"# Kafka queue\n\n## {heading}\n\n{word}\n\n## Testo\n\nKafka carries the invoice queue.\n"
+    project.write("docs/adr/0001-kafka.md", text)
+    project.run("import", "docs/adr")
+
+    assert f"] {label}" in project.run("context", "Move the invoice queue to Kafka").out

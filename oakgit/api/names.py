@@ -69,13 +69,12 @@ from oakgit.learnings.observations import (
     observe,
 )
 from oakgit.learnings.topics import Topic, semantic_search
-from oakgit.memories.adopting import adopt
 from oakgit.memories.confirming import Confirmed, confirm
 from oakgit.memories.editing import edit, file, rewrite
 from oakgit.memories.plans import Plan, add_plan, list_plans, move_plans, refresh_plan, share_plan, show_plan
 from oakgit.memories.reading import Log, log, memories
 from oakgit.memories.remember import Saved, remember
-from oakgit.memories.sharing import Shared, share_session
+from oakgit.memories.sharing import Shared, adopt, share_session
 from oakgit.memories.show import fetch, pair_mark, show
 from oakgit.memories.transitions import (
     Changed,

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from oakgit.errors import OakError
-from oakgit.git import facts, history
+from oakgit.git import config, history
 from oakgit.git.repo import Repo
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ class Objects:
     """A repository's object database. Refs are git's to resolve, which is why this works with reftable."""
 
     def __init__(self, repo: Repo) -> None:
-        if not facts.is_sha1(repo):
+        if not config.is_sha1(repo):
             raise OakError("This needs pygit2, which can't read a SHA-256 repository yet.")
         import pygit2
 

@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from oakgit import files, parsing
+from oakgit import files, parsing, plainyaml
 from oakgit.errors import FileError, OakError, UsageError
 from oakgit.journal import events, labels, plans, tools
 from oakgit.memories import transitions
 from oakgit.memories.sharing import Shared, committed_versions, publish
 from oakgit.records import read
-from oakgit.records.ids import expand_id
-from oakgit.records.model import STATUSES, Record, new_id
+from oakgit.records.model import STATUSES, Record, expand_id, new_id
 from oakgit.records.titles import one_line
 from oakgit.search.sessions import shared_plan_ids
 from oakgit.sessions.database.opening import after_write, opened, recovering
@@ -192,8 +191,6 @@ def _passes(private: Plan, where: Filter, author: str) -> bool:
 
 
 def _text(path: str) -> str:
-    from oakgit import plainyaml
-
     with open(path, "rb") as file:
         return plainyaml.decode(path, file.read(read.MAX_BYTES + 1))
 

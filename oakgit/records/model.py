@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
+from oakgit.errors import OakError
 from oakgit.settings import SHARED
 
 FOLDERS = {
@@ -173,3 +174,15 @@ def new_path(kind: str, title: str, id: str, created: str | None) -> str:
 def _slug(text: str) -> str:
     ascii_text = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
     return "-".join(re.findall(r"[a-z0-9]+", ascii_text.lower().replace("'", "")))
+
+
+def expand_id(name: str, ids: Collection[str], noun: str, command: str) -> str:
+    """The one id that equals `name` or starts with it, with or without its letter. `command` lists ids."""
+    if name in ids:
+        return name
+    found = [id for id in ids if name and (id.startswith(name) or id.startswith(f"-{name}", 1))]
+    if not found:
+        raise OakError(f"There is no {noun} {name[:80]!r}. `{command}` lists them.")
+    if len(found) > 1:
+        raise OakError(f"Several {noun}s begin with {name!r}: {', '.join(found[:5])}.")
+    return found[0]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from oakgit import files, parsing, redaction
 from oakgit.errors import UsageError
-from oakgit.git import facts, history
+from oakgit.git import config, history
 from oakgit.git.repo import Repo
 from oakgit.git.worktree import changed
 from oakgit.prose import counted
@@ -144,7 +144,7 @@ def run_report(store: Store, name: str, *, since: str | None = None, unattended:
 
 def _author_hash(repo: Repo) -> str:
     """Tells apart two authors with one name, without putting an address in the file."""
-    identity = facts.author(repo).removesuffix(">").casefold()
+    identity = config.author(repo).removesuffix(">").casefold()
     return hashlib.sha256(identity.encode("utf-8", "replace")).hexdigest()[:6]
 
 

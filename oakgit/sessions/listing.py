@@ -10,7 +10,7 @@ from oakgit import parsing
 from oakgit.errors import OakError
 from oakgit.journal import events, tools
 from oakgit.prose import shorten
-from oakgit.records.ids import expand_id
+from oakgit.records.model import expand_id
 from oakgit.sessions.database.opening import opened, recovering
 from oakgit.store.filters import given
 from oakgit.store.pages import Page, check_page

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from oakgit.errors import OakError
-from oakgit.git import facts, worktree
+from oakgit.git import config, worktree
 from oakgit.git.worktree import ignores_folder
 from oakgit.prose import counted
 from oakgit.store.filters import EVERYTHING
@@ -61,7 +61,7 @@ def doctor(store: Store, *, fix: bool = False) -> Diagnosis:
 
 def _git(store: Store) -> list[Check]:
     repo = store.repo
-    version = facts.version(repo)
+    version = config.version(repo)
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
         return [Check("git", "failed", version, "Install git 2.34 or newer.")]
     lock = os.path.join(repo.git_dir, "index.lock")
@@ -96,7 +96,7 @@ def _git(store: Store) -> list[Check]:
             "Run `git sparse-checkout add oak .oak`.",
         ),
         (
-            not facts.is_sha1(repo),
+            not config.is_sha1(repo),
             "pygit2 can't read a SHA-256 repository",
             "Writing and search work; --at, review and propose don't.",
         ),

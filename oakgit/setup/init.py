@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oakgit import files, settings
-from oakgit.git import facts, worktree
+from oakgit.git import config, worktree
 from oakgit.git.commits import refuse_left_out, refuse_unsafe_change
 from oakgit.git.repo import Repo
 from oakgit.setup.ci import installed_workflows, workflow
@@ -111,7 +111,7 @@ def _advice(store: Store) -> list[str]:
     advice = [
         f"Found {kind} at {path}: `oak import {path}` brings it in." for path, kind in sources(repo).items()
     ]
-    hooks = Path(facts.hooks_folder(repo))
+    hooks = Path(config.hooks_folder(repo))
     if any(os.access(hooks / name, os.X_OK) for name in _COMMIT_HOOKS):
         advice.append(
             "This repository has commit hooks, which oak's commits skip. `git config oak.runHooks true` runs "

@@ -3,16 +3,15 @@
 import json
 import os
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from oakgit import files, parsing, redaction
+from oakgit import files, parsing
 from oakgit.errors import OakError
 from oakgit.git import config, worktree
 from oakgit.git.repo import Repo
-from oakgit.journal import journal, presence, writes
+from oakgit.journal import journal, writes
 from oakgit.store.store import Store
 from oakgit.transfer.batch import ImportBatch
 from oakgit.transfer.inputs import InputFile
@@ -109,35 +108,3 @@ def read(files: Iterable[InputFile], batch: ImportBatch) -> None:
             elif row.get(_MARK) != 1:
                 batch.fail(place, "not an entry of a backup that this oak can read")
         batch.journals += found.items()
-
-
-def restore(repo: Repo, batch: ImportBatch, dry_run: bool) -> int:
-    """Add the entries that this clone's journal lacks, and count them."""
-    added = 0
-    for name, entries in batch.journals:
-        path = os.path.join(repo.private, name)
-        with presence.Lock(repo):
-            present = Counter(_identity(entry) for entry in journal.read(path)[0])
-            if name == _WRITES:
-                present.update(write.id for write in writes.waiting(repo))
-            missing = []
-            for entry in entries:
-                if not present[_identity(entry)]:
-                    own_id = {"key": entry["key"]} if "key" in entry else {}  # it only looks like a secret
-                    entry = redaction.mask_all(entry)[0] | own_id
-                if present[identity := _identity(entry)]:
-                    present[identity] -= 1
-                else:
-                    missing.append(entry)
-            if missing and not dry_run:
-                journal.append(path, *missing)
-                presence.touch_folder(repo)
-        added += len(missing)
-    return added
-
-
-def _identity(entry: dict[str, object]) -> str:
-    """What is the same in every copy of an entry: a write's id, or all fields but a header's."""
-    if "trailers" in entry:
-        return str(entry.get("id"))
-    return "session" if entry.get("kind") == "session" else json.dumps(entry, sort_keys=True)

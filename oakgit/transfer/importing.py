@@ -105,7 +105,7 @@ def import_from(
         commit = None if dry_run else writer.commit("import", subject=subject).commit
         saved_plans = private.save_plans(repo, batch.plans, dry_run)
         sessions = private.save_sessions(store, batch.sessions, dry_run)
-        entries = backup.restore(repo, batch, dry_run)
+        entries = private.save_entries(repo, batch, dry_run)
     proposed = private.propose(store, batch.inbox, dry_run)
     read_oaks_database = any(file.path == Path(repo.root, database.PATH) for file in claimed.get(oak, ()))
     if read_oaks_database and not (dry_run or batch.failed):

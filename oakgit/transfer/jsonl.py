@@ -7,8 +7,7 @@ from typing import Any
 from oakgit import parsing, plainyaml
 from oakgit.records.model import FOLDERS, STATUSES, kind_of
 from oakgit.records.read import READERS
-from oakgit.transfer.batch import ImportBatch, Item
-from oakgit.transfer.fields import as_field, short_hash, to_record
+from oakgit.transfer.batch import ImportBatch, Item, as_field, short_hash, to_record
 from oakgit.transfer.inputs import InputFile
 
 NAME = "jsonl"

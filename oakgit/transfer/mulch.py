@@ -12,8 +12,7 @@ from oakgit.git.repo import Repo
 from oakgit.records import read as records
 from oakgit.records.model import Record, Transition
 from oakgit.store.record_history import record_changes
-from oakgit.transfer.batch import ImportBatch, Item
-from oakgit.transfer.fields import to_record
+from oakgit.transfer.batch import ImportBatch, Item, to_record
 from oakgit.transfer.inputs import InputFile
 
 NAME = "mulch"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from oakgit import redaction
-from oakgit.git import facts
+from oakgit.git import config
 from oakgit.journal.writes import Write
 from oakgit.records.titles import one_line
 from oakgit.store.store import Store
@@ -63,7 +63,7 @@ def message(store: Store, group: list[Write]) -> str:
         if line not in surplus
     ]
     if store.settings.commit_signoff:
-        kept.append(f"Signed-off-by: {facts.committer(store.repo)}")
+        kept.append(f"Signed-off-by: {config.committer(store.repo)}")
     paragraphs = (
         one_line(f"{store.settings.commit_prefix} {escape_directives(group[-1].subject)}"),
         earlier and f"Written earlier, and waiting until now:\n{earlier}",

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from oakgit.errors import UsageError
 from oakgit.git import commits, history, refs
 from oakgit.journal.writes import WaitsFor, Write
-from oakgit.records.ids import expand_id
-from oakgit.records.model import FOLDERS
+from oakgit.records.model import FOLDERS, expand_id
 from oakgit.settings import SHARED
 from oakgit.store.filters import Words, words
 from oakgit.store.store import Store

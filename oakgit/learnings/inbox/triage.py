@@ -20,8 +20,7 @@ from oakgit.memories.editing import reworded
 from oakgit.memories.remember import remember
 from oakgit.memories.transitions import resolve
 from oakgit.records import read
-from oakgit.records.ids import expand_id
-from oakgit.records.model import TYPES
+from oakgit.records.model import TYPES, expand_id
 from oakgit.store.filters import Words, given, words
 from oakgit.store.pages import Page, paged
 from oakgit.store.store import Store

@@ -20,7 +20,7 @@ from oakgit.store.store import Store
 from oakgit.team.check.fix import apply_fixes
 from oakgit.team.check.misapplied_edits import misapplied_edits
 from oakgit.team.findings import Finding, check_file, line_at, scan_files
-from oakgit.transfer.fields import ORIGIN
+from oakgit.transfer.batch import ORIGIN
 from oakgit.writes.messages import masked_line
 
 

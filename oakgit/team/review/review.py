@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from oakgit import files
 from oakgit.errors import OakError, UsageError
 from oakgit.evidence.stale import stale
-from oakgit.git import facts, history, refs, worktree
+from oakgit.git import config, history, refs, worktree
 from oakgit.git.diffs import ChangedFile, changed_files, fork_point
 from oakgit.git.history import Blobs
 from oakgit.git.repo import Repo
@@ -124,7 +124,7 @@ def _range(repo: Repo, revisions: str | None) -> tuple[str, str, str]:
     base, head = repo.resolve(left), repo.resolve(right or "HEAD")
     if fork := fork_point(repo, base, head):
         return base, fork, head
-    shallow = facts.is_shallow(repo)
+    shallow = config.is_shallow(repo)
     advice = "Run `git fetch --unshallow`, or set fetch-depth: 0 in CI." if shallow else "Name another base."
     raise OakError(f"{left} and {right or 'HEAD'} have no commit in common here. {advice}")
 

@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from oakgit.records.model import LINKS, Record, new_id, new_path
-from oakgit.transfer.batch import Item
-from oakgit.transfer.fields import ORIGIN, short_hash
+from oakgit.transfer.batch import ORIGIN, Item, short_hash
 
 
 def assign(items: Sequence[Item], existing: Sequence[Record], root: str) -> None:

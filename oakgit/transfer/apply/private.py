@@ -1,19 +1,20 @@
-"""Saving the private part of an import: sessions, plans and proposals."""
+"""Saving the private part of an import: sessions, plans, proposals and a backup's entries."""
 
+import json
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from oakgit import parsing
+from oakgit import parsing, redaction
 from oakgit.git.repo import Repo
-from oakgit.journal import events, journal, retention
+from oakgit.journal import events, journal, presence, retention, writes
 from oakgit.learnings.inbox import gathering
 from oakgit.records.model import new_id
 from oakgit.sessions import database
 from oakgit.store.store import Store
-from oakgit.transfer.batch import ImportBatch, Item, SessionEvents
-from oakgit.transfer.fields import ORIGIN, short_hash
+from oakgit.transfer.batch import ORIGIN, ImportBatch, Item, SessionEvents, short_hash
 
 
 def save_sessions(store: Store, sessions: Sequence[SessionEvents], dry_run: bool) -> int:
@@ -71,3 +72,35 @@ def set_aside_oaks_database(repo: Repo, batch: ImportBatch) -> None:
         if os.path.exists(f"{path}{suffix}"):
             os.rename(f"{path}{suffix}", f"{aside}{suffix}")
     batch.warn(database.PATH, f"imported, and set aside as {aside.name}")
+
+
+def save_entries(repo: Repo, batch: ImportBatch, dry_run: bool) -> int:
+    """Add a backup's entries that this clone's journal lacks, and count them."""
+    added = 0
+    for name, entries in batch.journals:
+        path = os.path.join(repo.private, name)
+        with presence.Lock(repo):
+            present = Counter(_identity(entry) for entry in journal.read(path)[0])
+            if path == writes.log_path(repo):
+                present.update(write.id for write in writes.waiting(repo))
+            missing = []
+            for entry in entries:
+                if not present[_identity(entry)]:
+                    own_id = {"key": entry["key"]} if "key" in entry else {}  # it only looks like a secret
+                    entry = redaction.mask_all(entry)[0] | own_id
+                if present[identity := _identity(entry)]:
+                    present[identity] -= 1
+                else:
+                    missing.append(entry)
+            if missing and not dry_run:
+                journal.append(path, *missing)
+                presence.touch_folder(repo)
+        added += len(missing)
+    return added
+
+
+def _identity(entry: dict[str, object]) -> str:
+    """What is the same in every copy of an entry: a write's id, or all fields but a header's."""
+    if "trailers" in entry:
+        return str(entry.get("id"))
+    return "session" if entry.get("kind") == "session" else json.dumps(entry, sort_keys=True)

@@ -17,8 +17,7 @@ from oakgit.store.filters import EVERYTHING
 from oakgit.store.record_history import deletions
 from oakgit.transfer import spreadsheet
 from oakgit.transfer.apply import ids, links, updating
-from oakgit.transfer.batch import ImportBatch, Item
-from oakgit.transfer.fields import HASHES, ORIGIN
+from oakgit.transfer.batch import HASHES, ORIGIN, ImportBatch, Item
 from oakgit.writes.writing import Writer
 
 

@@ -11,8 +11,7 @@ from oakgit.git.repo import Repo
 from oakgit.records import edit, masking, merge, read
 from oakgit.records.model import STATUS_FIELDS, Record
 from oakgit.store.record_history import RecordChange, record_changes
-from oakgit.transfer.batch import Item
-from oakgit.transfer.fields import HASHES, ORIGIN, short_hash
+from oakgit.transfer.batch import HASHES, ORIGIN, Item, short_hash
 
 # `imported_as` is a `v` and then one hash for each of these groups of fields.
 _PARTS = (

@@ -3,31 +3,12 @@
 import re
 from dataclasses import dataclass
 
+from oakgit.records.adoption import PROPOSED, REJECTED, WORDS
 from oakgit.transfer.markdown.outline import EMOJI, plain
 
-_SUPERSEDED = (
-    r"super[sc]ee?ded|replaced|(?:obsoleted|invalidated) by|overridden"
-    r"|sostituit[oa]|vervangen|zastąpion[aye]|ersatt|erstattet|nahrazeno|ersetzt|abgelöst|remplacée?|reemplazad[oa]"
-    r"|substitu[ií]d[oa]|sustituid[oa]|superad[oa]|замен[её]но?|(?:已?被.{0,30}?|已)(?:取代|替代)|置き?換え?|대체됨?"
-)
-_ENDED = (
-    r"resolved|rejected|deprecated|depreciated|declined|denied|withdrawn|abandoned|obsoleted?|reverted"
-    r"|reversed|revoked|rescinded|retired|dropped|cancell?ed|discarded|outdated|archived|not accepted"
-    r"|won'?t (?:do|fix|implement)"
-    r"|no longer \w+|abgelehnt|verworfen|veraltet|rejetée?|obsolète|dépréciée?|rechazad[oa]|rejeitad[oa]"
-    r"|obsolet[oa]|отклонено?|устарело?|已?(?:废止|废弃|弃用|拒绝|否决)|却下|廃止|非推奨|폐기됨?|거부됨?"
-    r"|refusée?|abandonnée?|zurückgezogen|descartad[oa]|recusad[oa]|rifiutat[oa]|respint[oa]|deprecat[oa]"
-    r"|afgewezen|verouderd|odrzucon[aye]|avvisad|avslagen|avvist|afvist|zamítnuto|hylätty|reddedildi"
-    r"|отклон[её]н[ао]?|відхилено|棄却"
-)
-_ACTIVE = (
-    r"accepted|approved|adopted|decided|agreed|active|implemented|proposed|proposal|draft|pending|open|final"
-    r"|implementable|provisional|experimental|in[ -]progress|(?:in|under) review|on hold|deferred|amended"
-    r"|已?(?:采用|采纳|接受)|承認済?み?|採用|提案中?|提议|草案|승인됨?|채택됨?|제안됨?"
-    r"|akzeptiert|angenommen|beschlossen|vorgeschlagen|entwurf|acceptée?|adoptée?|validée?|proposée?"
-    r"|aceptad[oa]|aprobad[oa]|propuest[oa]|aceit[oa]|aprovad[oa]|propost[oa]|accettat[oa]|approvat[oa]"
-    r"|geaccepteerd|voorgesteld|zaakceptowan[aye]|przyjęt[aye]|accepterad|godkänd|принято?|предложено"
-)
+_SUPERSEDED = WORDS["superseded"]
+_ENDED = f"{WORDS[REJECTED]}|{WORDS['retired']}"
+_ACTIVE = f"{WORDS['accepted']}|{WORDS[PROPOSED]}"
 _WORD = re.compile(
     rf"(?<![a-z])(?:(?P<superseded>{_SUPERSEDED})|(?P<resolved>{_ENDED})|(?P<active>{_ACTIVE}))(?![a-z])",
     re.I,

@@ -9,23 +9,44 @@ from typing import Any
 from oakgit import parsing, plainyaml
 from oakgit.errors import FileError, Flaw
 from oakgit.records import header, read
-from oakgit.transfer.batch import ImportBatch, Item
-from oakgit.transfer.fields import to_record
+from oakgit.transfer.batch import ImportBatch, Item, to_record
 from oakgit.transfer.inputs import InputFile
-from oakgit.transfer.markdown import dates, outline
+from oakgit.transfer.markdown import outline
 
 SUFFIXES = (".md", ".markdown", ".mdx")
 
-_DATES = (
+_DATE_LABELS = (
     *("created", "date", "created at", "date created", "creation date", "decision date", "datum", "日期"),
     *("fecha", "data", "dato", "tarih", "дата", "日付", "날짜"),
 )
-_AUTHORS = ("author", "authors", "author s", "deciders", "decision makers", "owner", "owners", "submitters")
+_AUTHOR_LABELS = (
+    "author",
+    "authors",
+    "author s",
+    "deciders",
+    "decision makers",
+    "owner",
+    "owners",
+    "submitters",
+)
 _YEAR = re.compile(r"(?:19|20)\d\d(?!\d)")
 _DATED_NAME = re.compile(r"((?:19|20)\d\d)-?(0[1-9]|1[0-2])-?([0-2]\d|3[01])(?!\d)")
 _NOT_TITLES = ("context", "context and problem statement", "status", "decision", "proposal", "summary")
 _ENGLISH = {*_NOT_TITLES, "decision outcome", "consequences", "considered options"} - {"status"}
 _PREAMBLES = ("metadata", "meta", "details", "info", "status", "")
+# How each month's name starts in German, Dutch, the Romance and Nordic languages, Polish and Russian.
+_MONTHS = (
+    *("j[aä]n|ene|gen|stycz|янв", "f[eé][bv]|lut|фев", "m[aä]r|maa|мар", "a[bpv]r|kwie|апр"),
+    *("ma[yijg]|mei|ма[йя]", "jun|juin|giu|czerw|июн", "jul|juil|lug|lip|июл", "aug|ago|ao[uû]|sierp|авг"),
+    *("se[pt]|wrze|сен", "o[ckut]t|paźd|окт", "nov|listop|ноя", "d[eéi][cz]|grud|дек"),
+)
+_DAY_FIRST = re.compile(r"(?<!\d)(\d\d?)(?:\.|er|º)? (?:de )?([^\W\d]{3,12})\.?,? (?:del? )?(\d{4})")
+_EAST_ASIAN = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
+_DATE = re.compile(
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?(?!\d)|\d\d?[-/.]\d\d?[-/.]\d{4}"
+    r"|\d\d?(?:st|nd|rd|th)?[ -][a-z]{3,9},?[ -]\d{4}|[a-z]{3,9} \d\d?(?:st|nd|rd|th)?,? \d{4}",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -87,7 +108,7 @@ def _load(file: InputFile, batch: ImportBatch) -> Document:
             for key, value in outline.facts(section):
                 if not facts.get(key):
                     facts[key] = value
-        if name in _DATES + _AUTHORS:
+        if name in _DATE_LABELS + _AUTHOR_LABELS:
             facts.setdefault(name, ", ".join(line.strip("-* ") for line in section.lines if line.strip()))
     return Document(file, values, text, sections, facts)
 
@@ -142,7 +163,7 @@ def as_item(document: Document, batch: ImportBatch, **fields: Any) -> Item:
         "author": _author(document),
     } | fields
     for key in ("created", "date"):
-        if fields["created"] and dates.mentioned(as_text(document.value(key))) == fields["created"]:
+        if fields["created"] and _date_in(as_text(document.value(key))) == fields["created"]:
             used.add(key)
     rest = {key: value for key, value in document.header.items() if plainyaml.normal(key) not in used}
     return Item(file.name, file.shown, to_record(rest, fields | {"title": title, "body": body}), file)
@@ -168,7 +189,7 @@ def _tags(value: Any) -> tuple[str, ...]:
 
 
 def _created(document: Document, batch: ImportBatch, is_decision: bool) -> str | None:
-    stated = [document.facts[name] for name in _DATES if document.facts.get(name)]
+    stated = [document.facts[name] for name in _DATE_LABELS if document.facts.get(name)]
     if is_decision and not document.has_english_headings:
         # In another language, whatever its label, a short value with a year in it is the date.
         others = [value for value in document.short_values() if value != document.facts.get("status")]
@@ -176,7 +197,7 @@ def _created(document: Document, batch: ImportBatch, is_decision: bool) -> str |
     stated = [outline.plain(value[:200]) for value in stated]
     if named := _DATED_NAME.match(document.file.stem):
         stated.append("-".join(named.groups()))
-    if created := next(filter(None, map(dates.mentioned, stated)), None):
+    if created := next(filter(None, map(_date_in, stated)), None):
         return created
     if stated and re.search(r"\d", stated[0]):
         try:
@@ -187,8 +208,24 @@ def _created(document: Document, batch: ImportBatch, is_decision: bool) -> str |
 
 
 def _author(document: Document) -> str | None:
-    for name in _AUTHORS:
+    for name in _AUTHOR_LABELS:
         stated = document.facts.get(name, "")
         if stated and not re.match(r"(?i)\W*(?:list everyone|n/?a$|tbd$|$)", stated):
             return outline.plain(stated[:1000])
     return document.file.author
+
+
+def _date_in(text: str) -> str | None:
+    """The date that `text` is, or else the first that it mentions, as a UTC timestamp."""
+    numeric = _DAY_FIRST.sub(_in_numbers, _EAST_ASIAN.sub(r"\1-\2-\3", text[:200]))
+    for candidate in (text, *_DATE.findall(numeric)[:1]):
+        try:
+            return parsing.instant(candidate)
+        except ValueError:
+            continue
+    return None
+
+
+def _in_numbers(date: re.Match[str]) -> str:
+    months = [number for number, start in enumerate(_MONTHS, 1) if re.match(start, date[2].lower())]
+    return f"{date[3]}-{months[0]}-{date[1]}" if months else date[0]

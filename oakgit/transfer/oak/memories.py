@@ -7,8 +7,7 @@ from typing import Any
 
 from oakgit.records import read as records
 from oakgit.records.model import Record, Transition
-from oakgit.transfer.batch import ImportBatch, Item, SessionEvents
-from oakgit.transfer.fields import short_hash, to_record
+from oakgit.transfer.batch import ImportBatch, Item, SessionEvents, short_hash, to_record
 from oakgit.transfer.inputs import InputFile
 from oakgit.transfer.oak.dumps import Row
 from oakgit.transfer.oak.sessions import read_sessions

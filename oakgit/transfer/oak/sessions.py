@@ -3,8 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from oakgit.transfer.batch import SessionEvents
-from oakgit.transfer.fields import short_hash
+from oakgit.transfer.batch import SessionEvents, short_hash
 from oakgit.transfer.oak.dumps import Row
 from oakgit.transfer.oak.tables import Tables, duration, json_value, text, time_of
 
