@@ -257,3 +257,12 @@ def test_a_proposal_that_cannot_be_accepted_stays_and_says_so(project):
     assert "i-bad is still in the inbox" in refusal and "Accepted before it: i-good" in refusal
     assert [each["id"] for each in waiting(project)] == ["i-bad"]
     assert "outside" in project.run("work", "explore", "Far", "--file", "../x", code=2).err
+
+
+def test_a_journal_line_with_no_kind_costs_only_that_line(project):
+    project.run("work", "explore", "The invoice renderer loads its fonts on every call", "--session", "s-1")
+    with open(project.root / ".git/oak/sessions/s-1.jsonl", "a") as journal:
+        journal.write('{"v":1,"text":"cut short"}\n')
+    assert project.json("inbox")["total"] == 1
+    assert project.json("learnings", "context", "invoice fonts")["strategy"] == "events"
+    assert project.json("remember", "Fonts are cached", "--session", "s-1")["id"]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from oakgit.agents.adapters import HookEvent
     from oakgit.git.repo import Repo
-    from oakgit.journal.events import Event
+    from oakgit.journal import Event
 
 _FIRST_LINE = ("offset", "start_line", "startLine")
 _LAST_LINE = ("end_line", "endLine")

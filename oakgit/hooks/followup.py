@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from oakgit.journal import events, journal, plans, presence
+from oakgit.journal import RawEvent, events, journal, plans, presence
 from oakgit.journal.cleaning import clean
 
 TYPE_CHECKING = False
@@ -50,12 +50,12 @@ def maintain(repo: Repo, team: Settings, kind: str) -> None:
         tasks.detach(repo, "schedule", "run-due")
 
 
-def _inherited(repo: Repo, session: str, plan: events.Event) -> bool:
+def _inherited(repo: Repo, session: str, plan: RawEvent) -> bool:
     """Whether a prompt merely repeats a plan, as when Claude Code clears its context to carry one out."""
     opening = clean(plan, repo.root)["text"]
     return any(
         entry["kind"] == "plan" and opening.startswith(entry.get("text", "\0").strip())
-        for earlier in (session, *presence.load(repo, session).get("replaces", [])[-1:])
+        for earlier in (session, *presence.replaced_by(repo, session)[-1:])
         for entry in events.read(repo, earlier)
     )
 
@@ -65,7 +65,8 @@ def _count_tokens(repo: Repo, session: str, agent: str, transcript: str) -> list
     from oakgit.journal import transcripts
 
     subagents = journal.listing(os.path.join(transcript.removesuffix(".jsonl"), "subagents"))
-    cursors = presence.load(repo, session).get("cursors", {})
+    seen = presence.load(repo, session)
+    cursors = seen.get("cursors", {}) if seen else {}
     unread = []
     for path in sorted(
         {transcript, *cursors, *(file.path for file in subagents if file.name.endswith(".jsonl"))}

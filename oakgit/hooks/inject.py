@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from oakgit.context.touches import Shortlist
     from oakgit.git.repo import Repo
     from oakgit.hooks.delivery import Delivery
-    from oakgit.journal.events import Event
+    from oakgit.journal import JsonObject
     from oakgit.settings import Settings
     from oakgit.store.store import Store
 
@@ -76,7 +76,7 @@ def context(delivery: Delivery, settings: Settings, *, remind: bool = True) -> s
     return "\n\n".join(filter(None, said))
 
 
-def _tell(delivery: Delivery, found: list[Note], marks: Event, tokens: int) -> str:
+def _tell(delivery: Delivery, found: list[Note], marks: JsonObject, tokens: int) -> str:
     """The text of the notes that are new and fit the budget. They are logged as told, with `marks`."""
     from oakgit.context.notes import compose
 
@@ -105,7 +105,7 @@ def uses_oak(repo: Repo) -> bool:
 # Each of these gives an event's notes, the most useful first, and what the log should say beside them.
 
 
-def _at_start(delivery: Delivery, told: _Told) -> tuple[list[Note], Event]:
+def _at_start(delivery: Delivery, told: _Told) -> tuple[list[Note], JsonObject]:
     store = _open(delivery.repo)
     from oakgit.hooks import finding
 
@@ -119,7 +119,7 @@ def _briefing_if_due(delivery: Delivery, told: _Told) -> list[Note]:
     return [] if BRIEFING in told.ids else _at_start(delivery, told)[0]
 
 
-def _for_prompt(delivery: Delivery, told: _Told) -> tuple[list[Note], Event]:
+def _for_prompt(delivery: Delivery, told: _Told) -> tuple[list[Note], JsonObject]:
     from oakgit.journal import labels
 
     prompt = delivery.stored.get("text", "").strip()
@@ -129,14 +129,14 @@ def _for_prompt(delivery: Delivery, told: _Told) -> tuple[list[Note], Event]:
     return _for_task(delivery, told, prompt)
 
 
-def _for_task(delivery: Delivery, told: _Told, task: str, **call: Any) -> tuple[list[Note], Event]:
+def _for_task(delivery: Delivery, told: _Told, task: str, **call: Any) -> tuple[list[Note], JsonObject]:
     """`call` holds the files and error of a tool call that is answered together with the task."""
     store = _open(delivery.repo)
     from oakgit.hooks import finding
 
     with store.steady():
         answer, is_final = finding.answer(store, task=task, told=told.ids, **call)
-    marks: Event = {}
+    marks: JsonObject = {}
     if not (is_final or call):
         marks[_UNANSWERED] = delivery.stored["at"]
     elif is_final and told.unanswered and (call or answer.shortlist):
@@ -148,7 +148,7 @@ def _for_task(delivery: Delivery, told: _Told, task: str, **call: Any) -> tuple[
     return finding.notes_on(answer, for_task=True), marks
 
 
-def _for_call(delivery: Delivery, told: _Told) -> tuple[list[Note], Event]:
+def _for_call(delivery: Delivery, told: _Told) -> tuple[list[Note], JsonObject]:
     touched, error = delivery.touched, delivery.error
     if told.unanswered:
         # The prompt is read from the journal, so with capture off it is lost.

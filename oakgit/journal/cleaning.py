@@ -6,7 +6,7 @@ import re
 import time
 
 from oakgit import redaction
-from oakgit.journal import Json, JsonObject, RawEvent, tools
+from oakgit.journal import Event, Json, JsonObject, RawEvent, tools
 from oakgit.redaction import secret_files
 
 _TEXT_LIMITS = {"prompt": 10_000, "reply": 15_000, "plan": 200_000, "note": 10_000, "amend": 200_000}
@@ -30,7 +30,7 @@ _COUNT_FIELDS = ("ms", "number")
 TOKEN_FIELDS = ("input", "output", "cache_read", "cache_write")
 
 
-def clean(event: RawEvent, root: str) -> JsonObject:
+def clean(event: RawEvent, root: str) -> Event:
     """The event as the journal holds it: known fields of the right type, masked, cut, with relative paths."""
     kind = event["kind"]
     if kind in ("tool", "tool_start"):
@@ -55,7 +55,7 @@ def clean(event: RawEvent, root: str) -> JsonObject:
     if kind != "usage" and event.get("input") is not None:
         arguments = _arguments(event["input"], entry, root, [_MOST_VALUES])
         entry["input"] = redaction.mask_all(arguments)[0]
-    return entry
+    return entry  # type: ignore[return-value]  # the tables above name its fields
 
 
 def _without_secret_files(call: RawEvent) -> RawEvent:

@@ -1,37 +1,13 @@
-"""A session's events: what they hold, and how they reach its journal.
-
-An event is a dict with a `kind`, a time `at` (Unix seconds; by default now) and any of:
-
-    start           source (startup, resume, clear, compact, fork, subagent), parent, transcript
-    prompt          text
-    tool_start      tool, input; not journalled, but it times the call and tells who is calling oak
-    tool            tool, input, output, error, ms, files (by default those that the input names)
-    reply           text; ends the turn
-    subagent_start  name, text
-    subagent_stop   name, text
-    compact         text
-    thought         text
-    note            name (such as explore, deviation or done), text, input
-    plan            text, path; replaces the session's earlier plan from that path
-    usage           model, input, output, cache_read, cache_write; replaces an earlier one with that key
-    end             text (the reason)
-    amend           title, summary, by (user or model); or parent, reason; or related, unrelated;
-                    or number, classification; or a plan's path, with its text or status
-
-`key` is the agent's own id for the prompt or call; an agent that has none may give its own time as `stamp`.
-`cwd` is what relative paths start from, and `subagent` names the sub-agent that acted.
-Each journal begins with a `session` line: id, agent and root.
-"""
+"""How a session's events reach its journal, and how they are read back."""
 
 import os
 import time
 from collections.abc import Iterable
 
 from oakgit.git.repo import Repo
-from oakgit.journal import JsonObject, RawEvent, journal, presence
+from oakgit.journal import Event, RawEvent, journal, presence
 from oakgit.journal.cleaning import clean
-
-Event = JsonObject
+from oakgit.journal.presence import Presence
 
 LONGEST_ID = 200
 LOOSE_PLANS = "plans"
@@ -56,26 +32,31 @@ def journal_path(repo: Repo, session: str, of: str = "sessions") -> str:
 
 
 def read(repo: Repo, session: str) -> list[Event]:
-    return journal.read(journal_path(repo, session))[0]
+    return read_file(journal_path(repo, session))[0]
+
+
+def read_file(path: str, offset: int = 0) -> tuple[list[Event], int]:
+    """As `journal.read`, without the lines that have no kind or no time."""
+    entries, end = journal.read(path, offset)
+    return [entry for entry in entries if "kind" in entry and type(entry.get("at")) in (int, float)], end
+
+
+def session_of(entries: list[Event]) -> str | None:
+    """The id of the session whose whole journal this is."""
+    return next((entry.get("id") for entry in entries if entry["kind"] == "session"), None)
 
 
 def record(repo: Repo, session: str, agent: str, event: RawEvent) -> Event | None:
     """Journal what a hook saw just now. Returns the event as stored, or None for a second delivery."""
     entry = clean(event, repo.root)
-    entry["digest"] = digest = _digest(event, entry)
+    entry["digest"] = _digest(event, entry)
     with presence.Lock(repo):
         seen = presence.load(repo, session)
-        if "key" in entry or event.get("stamp"):
-            if seen.get("digest") == digest or journal.last_line_with(
-                journal_path(repo, session), digest, _TAIL_BYTES
-            ):
-                return None
-        # Without the agent's own id, only an immediate copy is a duplicate: people do say "continue" twice.
-        elif seen.get("digest") == digest and time.time() - seen["at"] < _DUPLICATE_SECONDS:
+        if _is_duplicate(repo, session, entry, seen, has_id="key" in entry or bool(event.get("stamp"))):
             return None
         if entry["kind"] == "start" and entry.get("source") == "clear" and "parent" not in entry:
-            entry |= presence.predecessor(repo, session, agent)
-        if entry["kind"] == "tool" and (began := seen.get("calls", {}).get(presence.call_key(entry))):
+            presence.add_predecessor(repo, session, agent, entry)
+        if seen and entry["kind"] == "tool" and (began := seen["calls"].get(presence.call_key(entry))):
             entry.setdefault("ms", max(round((entry["at"] - began["at"]) * 1000), 0))
         if entry["kind"] != "tool_start":
             append(repo, session, agent, repo.root, [entry])
@@ -83,45 +64,50 @@ def record(repo: Repo, session: str, agent: str, event: RawEvent) -> Event | Non
     return entry
 
 
+def _is_duplicate(repo: Repo, session: str, entry: Event, seen: Presence | None, *, has_id: bool) -> bool:
+    # Without the agent's own id, only an immediate copy is a duplicate: people do say "continue" twice.
+    if seen and seen["digest"] == entry["digest"]:
+        return has_id or time.time() - seen["at"] < _DUPLICATE_SECONDS
+    return has_id and bool(journal.last_line_with(journal_path(repo, session), entry["digest"], _TAIL_BYTES))
+
+
 def mark_running(repo: Repo, session: str, agent: str, event: RawEvent) -> None:
     """With capture off, note only that the session is running, so that its writes still name it."""
     if event["kind"] in ("start", "prompt", "reply", "end"):
-        entry = {"kind": event["kind"], "source": event.get("source"), "digest": None}
+        entry: Event = {"kind": event["kind"], "at": time.time(), "source": event.get("source", "")}
         with presence.Lock(repo):
             if entry["source"] == "clear":
-                entry |= presence.predecessor(repo, session, agent)
+                presence.add_predecessor(repo, session, agent, entry)
             presence.update(repo, session, agent, entry, presence.load(repo, session))
 
 
 def _digest(event: RawEvent, entry: Event) -> str:
     """A checksum that is the same for two deliveries of one event."""
-    parts = [entry["kind"], entry.get("key"), entry.get("text")]
+    parts: list[object] = [entry["kind"], entry.get("key"), entry.get("text")]
     if "key" not in entry:
         parts += [event.get("stamp"), event.get("input")]
         parts += [entry.get(name) for name in ("tool", "files", "output", "source", "name", "subagent")]
     return f"{journal.checksum(parts):016x}"
 
 
-def add(repo: Repo, session: str, agent: str, events: Iterable[RawEvent], *, root: str | None = None) -> int:
+def add(repo: Repo, session: str, agent: str, events: Iterable[RawEvent], *, root: str | None = None) -> None:
     """Journal events that don't show the session to be running: imported ones, or a person's amendments.
 
-    `root` is where the repository was when they happened. Returns their number.
+    `root` is where the repository was when they happened.
     """
     root = root or repo.root
-    entries = [clean(event, root) for event in events]
-    if entries:
+    if entries := [clean(event, root) for event in events]:
         with presence.Lock(repo):
             append(repo, session, agent, root, entries)
-    return len(entries)
 
 
 def append(repo: Repo, session: str, agent: str, root: str, entries: list[Event]) -> None:
     """Write events that are already cleaned. The caller holds the lock."""
     path = journal_path(repo, session)
     if not os.path.exists(path):
-        names = {"id": session, "agent": agent, "root": root.encode("utf-8", "replace").decode()}
-        # The random `copy` lets readers notice that a journal was deleted and written again.
-        entries = [{"kind": "session", "copy": os.urandom(6).hex(), "at": entries[0]["at"]} | names, *entries]
+        root, copy = root.encode("utf-8", "replace").decode(), os.urandom(6).hex()
+        header: Event = {"kind": "session", "copy": copy, "at": entries[0]["at"]}
+        entries = [header | {"id": session, "agent": agent, "root": root}, *entries]
     journal.append(path, *entries)
     if not os.path.exists(presence.path(repo, session)):
         presence.touch_folder(repo)

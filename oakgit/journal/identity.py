@@ -52,13 +52,13 @@ def identify(repo: Repo, session: str | None = None, *, served: bool = False) ->
     session = _full_id(repo, session)
     entries = events.read(repo, session)
     seen = presence.load(repo, session)
-    root = seen.get("root")
+    root = seen and seen["root"]
     effects = [entry.get("effect") for entry in entries if entry["kind"] == "tool"]
     edits = effects.count("edit") + effects.count("create")
     origin = origin_type(effects.count("read"), edits, any(entry["kind"] == "plan" for entry in entries))
     return Origin(
         session=session,
-        agent=(entries[0] if entries else seen).get("agent") or exported.get(session),
+        agent=(entries[0].get("agent") if entries else seen and seen["agent"]) or exported.get(session),
         worktree=root if root and os.path.exists(os.path.join(root, ".git")) else None,
         importance_cap=_READ_ONLY_SESSION_IMPORTANCE if origin in ("planning", "investigation") else None,
     )
@@ -104,7 +104,7 @@ def _from_server(repo: Repo, everyone: list[Presence], exported: dict[str, str])
     if len(own) == 1:
         in_doubt = any(other.get("cleared", 0) > own[0]["at"] for other in live)
         if not in_doubt:
-            return str(own[0]["id"])
+            return own[0]["id"]
     if calling:
         return _only([seen["id"] for seen in calling])
     # A session that began before the launching one ended has a server of its own, so it isn't the caller.

@@ -4,8 +4,9 @@ import json
 import os
 import sys
 import zlib
+from collections.abc import Mapping
 
-from oakgit.journal import JsonObject
+from oakgit.journal import Json
 
 _LINE_START = b'{"v":1,'
 """The start of each line. It gives the format's version, and distinguishes oak's entries from other JSON."""
@@ -13,13 +14,13 @@ LOCKED_BYTE = 1 << 30
 """The byte to lock on Windows. It is past any file's end, since a locked byte can't be read."""
 
 
-def lines(*entries: JsonObject) -> bytes:
+def lines(*entries: Mapping[str, Json]) -> bytes:
     # The leading newline ends any line that a crash left half-written, which would otherwise corrupt ours.
-    texts = (json.dumps({"v": 1} | entry, separators=(",", ":")) for entry in entries)
+    texts = (json.dumps({"v": 1, **entry}, separators=(",", ":")) for entry in entries)
     return "\n".join(("", *texts, "")).encode()
 
 
-def append(path: str, *entries: JsonObject, durable: bool = False) -> None:
+def append(path: str, *entries: Mapping[str, Json], durable: bool = False) -> None:
     """Add entries in a single write, which the system doesn't interleave with other appenders'."""
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
@@ -34,7 +35,7 @@ def append(path: str, *entries: JsonObject, durable: bool = False) -> None:
             os.fsync(file.fileno())
 
 
-def read(path: str, offset: int = 0) -> tuple[list[JsonObject], int]:
+def read(path: str, offset: int = 0) -> tuple[list[Json], int]:
     """The entries from byte `offset` on, and the offset for the next read. Damaged lines are skipped."""
     try:
         with open(path, "rb") as file:

@@ -2,15 +2,14 @@
 
 import os
 
-from oakgit.journal import RawEvent, tools
-from oakgit.journal.events import Event
+from oakgit.journal import JsonObject, RawEvent, tools
 
 _PLAN_FOLDERS = {f"{agent}/plans" for agent in (".claude", ".cursor", ".windsurf", ".opencode", "opencode")}
 _MOST_BYTES = 1 << 20
 _SHORTEST_PROMPT = 80
 
 
-def find(event: RawEvent, root: str, *, live: bool) -> Event | None:
+def find(event: RawEvent, root: str, *, live: bool) -> JsonObject | None:
     """The plan in a raw event, if any. A plan's file is read only for a `live` event, not an imported one."""
     if event["kind"] == "prompt":
         from oakgit.journal import labels

@@ -9,20 +9,41 @@ from functools import lru_cache
 
 from oakgit.files import write_atomic
 from oakgit.git.repo import Repo
-from oakgit.journal import JsonObject, journal, tools
+from oakgit.journal import Event, JsonObject, journal, tools
 
-Presence = JsonObject
-"""What hooks last saw of a session:
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NotRequired, TypedDict
 
-    id, agent, root
-    began, at   the times of its start and of its latest event
-    ended       whether it has ended
-    digest      of its latest event, to recognise a second delivery
-    calls       the tool calls that have started and not finished
-    cleared     when it began with /clear, if the session before it isn't known for certain
-    replaces    the earlier sessions that it continues
-    cursors     by path, how far each of its transcripts has been read
-"""
+    class Call(TypedDict):
+        at: float
+        tool: str
+        command: str
+        """Empty unless it is a shell command that may run oak."""
+
+    class Presence(TypedDict):
+        """What hooks last saw of a session."""
+
+        id: str
+        agent: str
+        root: str
+        began: float
+        at: float
+        """The time of its latest event."""
+        digest: str | None
+        """That of its latest event."""
+        ended: bool
+        calls: dict[str, Call]
+        """The tool calls that have started and not finished."""
+        cleared: NotRequired[float]
+        """When it began with /clear, if the session before it isn't known for certain."""
+        replaces: NotRequired[list[str]]
+        """The earlier sessions that it continues."""
+        cursors: NotRequired[dict[str, JsonObject]]
+        """By path, how far each of its transcripts has been read."""
+
+else:
+    Presence = dict
 
 STALE_SECONDS = 3600
 _CLEAR_SECONDS = 5
@@ -77,17 +98,24 @@ def path(repo: Repo, session: str) -> str:
     return os.path.join(repo.private, "running", file_name(session) + ".json")
 
 
-def load(repo: Repo, session: str) -> Presence:
-    """What hooks last saw of a session; empty if they saw nothing in the last day."""
+def load(repo: Repo, session: str) -> Presence | None:
+    """What hooks last saw of a session, if they saw it in the last day."""
     return _read(path(repo, session))
 
 
-def _read(file_path: str) -> Presence:
+def _read(file_path: str) -> Presence | None:
     try:
         with open(file_path, "rb") as file:
-            return dict(json.load(file))
-    except (OSError, ValueError, TypeError):
-        return {}
+            seen: Presence = json.load(file)
+    except (OSError, ValueError):
+        return None
+    return seen if isinstance(seen, dict) and "calls" in seen else None
+
+
+def replaced_by(repo: Repo, session: str) -> list[str]:
+    """The earlier sessions that one continues, oldest first."""
+    seen = load(repo, session)
+    return seen.get("replaces", []) if seen else []
 
 
 def file_names(repo: Repo) -> list[str]:
@@ -127,52 +155,60 @@ def is_live(seen: Presence) -> bool:
     return not seen["ended"] and time.time() - seen["at"] < STALE_SECONDS
 
 
-def update(repo: Repo, session: str, agent: str, entry: JsonObject, seen: Presence) -> None:
+def update(repo: Repo, session: str, agent: str, entry: Event, seen: Presence | None) -> None:
     """Save a session's presence as it is after the event `entry`."""
-    kind = entry["kind"]
-    calls = {} if kind in ("start", "prompt", "reply", "end") else seen.get("calls", {})
+    kind, now = entry["kind"], time.time()
+    continued = seen if kind not in ("start", "prompt") else None
+    latest: Presence = {
+        "id": session,
+        "agent": agent,
+        "root": repo.root,
+        "began": seen["began"] if seen and kind != "start" else now,
+        "at": now,
+        "digest": entry.get("digest"),
+        # A hook that was still running when the session ended doesn't bring it back.
+        "ended": kind == "end" or bool(continued and continued["ended"]),
+        "calls": continued["calls"] if continued and kind not in ("reply", "end") else {},
+    }
     if kind == "tool":
-        calls.pop(call_key(entry), None)
+        latest["calls"].pop(call_key(entry), None)
     elif kind == "tool_start":
         command = tools.command_of(entry.get("input")) if entry["tool"] == "Bash" else ""
-        call = {"at": entry["at"], "tool": entry["tool"], "command": command if "oak" in command else ""}
-        calls[call_key(entry)] = call
-    # A hook that was still running when the session ended doesn't bring it back.
-    ended = kind == "end" or (seen.get("ended", False) and kind not in ("start", "prompt"))
-    seen = seen | {"id": session, "agent": agent, "root": repo.root, "at": time.time(), "ended": ended}
-    seen |= {"digest": entry["digest"], "calls": calls}
-    if kind == "start" or "began" not in seen:
-        seen["began"] = seen["at"]
-    why = entry.get("reason", entry.get("source"))
-    if kind == "start" and "parent" in entry and why in ("clear", "clear_active", "compact", "resume"):
-        seen["replaces"] = [*load(repo, entry["parent"]).get("replaces", [])[:50], entry["parent"]]
-    if kind == "start" and entry.get("source") == "clear" and entry.get("reason") != "clear":
-        seen["cleared"] = seen["at"]
-    save(repo, seen)
+        command = command if "oak" in command else ""
+        latest["calls"][call_key(entry)] = {"at": entry["at"], "tool": entry["tool"], "command": command}
+    elif kind == "start":
+        why = entry.get("reason", entry.get("source"))
+        if "parent" in entry and why in ("clear", "clear_active", "compact", "resume"):
+            latest["replaces"] = [*replaced_by(repo, entry["parent"])[:50], entry["parent"]]
+        if entry.get("source") == "clear" and entry.get("reason") != "clear":
+            latest["cleared"] = now
+    save(repo, seen | latest if seen else latest)
 
 
 def save(repo: Repo, seen: Presence) -> None:
     write_atomic(path(repo, seen["id"]), json.dumps(seen).encode())
 
 
-def call_key(entry: JsonObject) -> str:
+def call_key(entry: Event) -> str:
     """The key that matches a tool call's result to its start."""
-    return str(entry.get("key", entry["tool"]))
+    return entry.get("key", entry["tool"])
 
 
-def predecessor(repo: Repo, session: str, agent: str) -> dict[str, str]:
-    """The `parent` and `reason` of a session that began with /clear, which no agent names."""
+def add_predecessor(repo: Repo, session: str, agent: str, start: Event) -> None:
+    """Set the `parent` and `reason` of a session that began with /clear, which no agent names."""
     others = [
         seen
         for seen in recent(repo)
         if seen["id"] != session and seen["agent"] == agent and seen["root"] == repo.root
     ]
     ended = [seen for seen in others if seen["ended"]]
+    running = not_replaced([seen for seen in others if is_live(seen)], others)
     if ended and time.time() - ended[0]["at"] <= _CLEAR_SECONDS:
-        return {"parent": ended[0]["id"], "reason": "clear"}
-    if running := not_replaced([seen for seen in others if is_live(seen)], others):
-        return {"parent": running[0]["id"], "reason": "clear_active"} if len(running) == 1 else {}
-    return {"parent": ended[0]["id"], "reason": "inferred"} if ended else {}
+        start |= {"parent": ended[0]["id"], "reason": "clear"}
+    elif len(running) == 1:
+        start |= {"parent": running[0]["id"], "reason": "clear_active"}
+    elif ended and not running:
+        start |= {"parent": ended[0]["id"], "reason": "inferred"}
 
 
 def not_replaced(sessions: list[Presence], everyone: list[Presence]) -> list[Presence]:

@@ -61,6 +61,6 @@ def expire(repo: Repo, team: Settings) -> None:
         pass
     for entry in events.journals(repo):
         if time.time() - entry.stat().st_mtime > days * _DAY:
-            for header in journal.read(entry.path)[0][:1]:
-                if header.get("id", events.LOOSE_PLANS) != events.LOOSE_PLANS:
-                    erase(repo, header["id"])
+            session = events.session_of(events.read_file(entry.path)[0])
+            if session and session != events.LOOSE_PLANS:
+                erase(repo, session)

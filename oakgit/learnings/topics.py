@@ -11,7 +11,7 @@ from oakgit.context.question import CLOSED_DECISIONS
 from oakgit.elsewhere.combined import combined, origin_of
 from oakgit.evidence.learnings import SUMMARY_LENGTH, Learning, learnings_of
 from oakgit.evidence.targets import places
-from oakgit.journal import events, journal
+from oakgit.journal import events
 from oakgit.learnings.table import LIVE
 from oakgit.prose import shorten
 from oakgit.records.adoption import REJECTED, unadopted
@@ -151,12 +151,13 @@ def _events(store: Store, topic: str) -> Iterator[Found]:
     covered = coverage(topic)
     since = time.time() - EVENT_DAYS * 24 * 3600
     for file in reversed(events.journals(store.repo)[-EVENT_SESSIONS:]):
-        header, *entries = journal.read(file.path)[0] or [{}]
-        for number, entry in enumerate(entries, 1):
+        entries = events.read_file(file.path)[0]
+        session = str(events.session_of(entries))
+        for number, entry in enumerate(entries):
             text = entry.get("text", "") if entry["kind"] in ("note", "reply") else entry.get("error", "")
             if text and entry["at"] >= since and (share := covered(text, "")):
                 yield Found(
-                    id=f"{header.get('id')}#{number}",
+                    id=f"{session}#{number}",
                     path="",
                     title=shorten(text, 100),
                     summary=snippet(text, topic, SUMMARY_LENGTH),
@@ -165,7 +166,7 @@ def _events(store: Store, topic: str) -> Iterator[Found]:
                     status="active",
                     confidence=EVENT_CONFIDENCE,
                     evidence_count=1,
-                    sessions=(str(header.get("id")),),
+                    sessions=(session,),
                     created=parsing.stamp(entry["at"]),
                     suggested_actions=("Nobody has reviewed this. If it holds, record it with `observe`.",),
                     similarity=share,

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from oakgit.errors import OakError
-from oakgit.journal import events, plans, presence, retention, transcripts
+from oakgit.journal import Event, events, plans, presence, retention, transcripts
 from oakgit.journal.cleaning import TOKEN_FIELDS, clean
 from oakgit.parsing import listed
 from oakgit.prose import counted
@@ -153,7 +153,7 @@ def _worktree_of(folder: str, worktrees: list[str]) -> str | None:
     return next((root for root in worktrees if os.path.isabs(folder) and place.is_relative_to(root)), None)
 
 
-def _entries(transcript: _Transcript, root: str) -> list[events.Event]:
+def _entries(transcript: _Transcript, root: str) -> list[Event]:
     """A transcript as journal entries: a start, its events with their plans and, if it is over, an end."""
     times = [event["at"] for event in transcript.events]
     start = {"kind": "start", "at": min(times), "transcript": str(transcript.file.absolute())}
@@ -189,13 +189,14 @@ def _add(store: Store, transcript: _Transcript, root: str, dry_run: bool) -> Imp
         prompts=sum(entry["kind"] == "prompt" for entry in entries),
         tool_calls=sum(entry["kind"] == "tool" for entry in entries),
         input_tokens=sum(
-            entry.get(name, 0) for entry in usage for name in ("input", "cache_read", "cache_write")
+            entry.get("input", 0) + entry.get("cache_read", 0) + entry.get("cache_write", 0)
+            for entry in usage
         ),
         output_tokens=sum(entry.get("output", 0) for entry in usage),
     )
 
 
-def _duplicate_key(entry: events.Event) -> str:
+def _duplicate_key(entry: Event) -> str:
     if entry["kind"] == "usage":
         return json.dumps([entry.get(name) for name in ("key", *TOKEN_FIELDS)])
     return json.dumps([entry["kind"], entry.get("key") or entry["at"], entry.get("text"), entry.get("title")])

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from oakgit.agents.install.parts import Part as Part
 
     class HookEvent(TypedDict, total=False):
-        """A payload in the form that all agents share. `journal.events` lists the kinds."""
+        """A payload in the form that all agents share. `journal.Event` lists the kinds."""
 
         kind: str
         """Empty if the event isn't worth recording."""

@@ -12,13 +12,12 @@ from datetime import datetime
 from itertools import pairwise
 
 from oakgit.journal import JsonObject
-from oakgit.journal.events import Event
 from oakgit.journal.transcripts import claude, codex, gemini
 
 _READERS = {"claude-code": claude.read, "codex": codex.read, "gemini": gemini.read}
 
 
-def read(path: str, cursor: JsonObject, most_bytes: float = 1e18) -> list[Event]:
+def read(path: str, cursor: JsonObject, most_bytes: float = 1e18) -> list[JsonObject]:
     """The events after `cursor`. The cursor advances, and gains `agent` and `id` if this is a transcript."""
     lines = []
     for line in objects(path, cursor, most_bytes):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from oakgit.journal import Json, JsonObject
 from oakgit.journal.agent_text import message_text
-from oakgit.journal.events import Event
 
 _GENERATED_PREFIXES = ("<local-command-", "<bash-", "[Request interrupted")
 _TOKENS = {
@@ -16,12 +15,12 @@ _TOKENS = {
 }
 
 
-def read(lines: list[JsonObject], cursor: JsonObject) -> Iterator[Event]:
+def read(lines: list[JsonObject], cursor: JsonObject) -> Iterator[JsonObject]:
     own_id = next(
         (line["sessionId"] for line in reversed(lines) if isinstance(line.get("sessionId"), str)), None
     )
-    calls: dict[str, Event] = {}
-    usage: dict[str, Event] = {}
+    calls: dict[str, JsonObject] = {}
+    usage: dict[str, JsonObject] = {}
     # A fork begins with a copy of its parent. Only the replies in that copy name the parent.
     copied = [n for n, line in enumerate(lines) if line.get("requestSessionId", own_id) not in (own_id, None)]
     if copied:
@@ -72,7 +71,9 @@ def _prompt(line: JsonObject, text: str) -> str:
     return text
 
 
-def _finished_calls(line: JsonObject, blocks: list[Json], calls: dict[str, Event]) -> Iterator[Event]:
+def _finished_calls(
+    line: JsonObject, blocks: list[Json], calls: dict[str, JsonObject]
+) -> Iterator[JsonObject]:
     at = line.get("timestamp")
     for block in blocks:
         match block:

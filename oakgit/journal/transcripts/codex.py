@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from oakgit.journal import JsonObject
 from oakgit.journal.agent_text import exit_failure, message_text
-from oakgit.journal.events import Event
 from oakgit.journal.tools import command_of, decoded
 
 _TOTALS = ("input_tokens", "cached_input_tokens", "output_tokens")
@@ -14,8 +13,8 @@ _FAILED = (
 )
 
 
-def read(lines: list[JsonObject], cursor: JsonObject) -> Iterator[Event]:
-    calls: dict[str, Event] = {}
+def read(lines: list[JsonObject], cursor: JsonObject) -> Iterator[JsonObject]:
+    calls: dict[str, JsonObject] = {}
     done: set[object] = set()
     for line in lines:
         at, payload = line.get("timestamp"), line.get("payload", {})
@@ -54,7 +53,7 @@ def read(lines: list[JsonObject], cursor: JsonObject) -> Iterator[Event]:
                 }
 
 
-def _item(item: JsonObject) -> Iterator[Event]:
+def _item(item: JsonObject) -> Iterator[JsonObject]:
     """The event for one finished message or call."""
     call = {"kind": "tool", "key": str(item.get("id"))}
     failure = None if item.get("status") == "completed" else str(item.get("status") or "failed")
@@ -100,7 +99,7 @@ def _parent(meta: JsonObject) -> dict[str, str]:
     return {}
 
 
-def _usage(at: object, totals: JsonObject, cursor: JsonObject) -> Iterator[Event]:
+def _usage(at: object, totals: JsonObject, cursor: JsonObject) -> Iterator[JsonObject]:
     """What was used since the last count. Counts are cumulative, and they repeat."""
     now = [count if type(count := totals.get(name)) is int else 0 for name in _TOTALS]
     before = cursor.get("totals", [0, 0, 0])

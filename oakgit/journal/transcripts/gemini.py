@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from oakgit.journal import JsonObject
 from oakgit.journal.agent_text import message_text, without_hook_context
-from oakgit.journal.events import Event
 
 
-def read(lines: list[JsonObject], cursor: JsonObject) -> Iterator[Event]:
+def read(lines: list[JsonObject], cursor: JsonObject) -> Iterator[JsonObject]:
     # `$rewindTo` is skipped: the calls that it takes back still ran, and their tokens were spent.
     messages: dict[str, JsonObject] = {}
     for line in lines:
@@ -35,7 +34,7 @@ def read(lines: list[JsonObject], cursor: JsonObject) -> Iterator[Event]:
                 yield usage | _tokens(message["tokens"])
 
 
-def _call(call: JsonObject, began: object) -> Event:
+def _call(call: JsonObject, began: object) -> JsonObject:
     output, failed = call.get("resultDisplay"), call.get("status") in ("error", "cancelled")
     match call.get("result"):
         case [{"functionResponse": {"response": {"output": str(text)} | {"error": str(text)}}}, *_]:

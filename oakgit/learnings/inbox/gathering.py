@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from oakgit import parsing
-from oakgit.journal import events, journal, presence, uses
-from oakgit.journal.events import Event
+from oakgit.journal import Event, events, journal, presence, uses
 from oakgit.learnings.inbox import lessons, proposals
 from oakgit.learnings.inbox.lessons import Lesson
 from oakgit.learnings.inbox.proposals import Mark, Proposal
@@ -78,8 +77,9 @@ def _unread(
         before = progress.get(file.name, {})
         if not budget or (before.get("size"), before.get("finished")) == (size, finished):
             continue
-        header, *entries = journal.read(file.path)[0] or [{}]
-        if session := header.get("id"):
+        entries = events.read_file(file.path)[0]
+        if session := events.session_of(entries):
+            del entries[0]
             count = min(len(entries), before.get("events", 0) + budget)
             budget -= max(0, count - before.get("events", 0))
             size = size if count == len(entries) else -1  # so that the rest is read next time

@@ -9,8 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
 
-from oakgit.journal import labels, tools
-from oakgit.journal.events import Event
+from oakgit.journal import Event, labels, tools
 from oakgit.prose import shorten
 
 NOTE_TYPES = {"explore": "discovery", "deviation": "gotcha", "done": "session_summary"}

@@ -8,7 +8,7 @@ import sqlite3
 import time
 
 from oakgit import files
-from oakgit.journal import events, journal, presence, tasks
+from oakgit.journal import events, presence, tasks
 from oakgit.sessions import database
 from oakgit.sessions.database import put, session_rows, times
 
@@ -102,34 +102,30 @@ def _read_journal(db: sqlite3.Connection, folder: str, name: str) -> None:
         " WHERE name = ?",
         [name],
     ).fetchone()
-    header: events.Event = {}
+    session = None
     if before and before["opening"] == opening and before["last_active_epoch"]:
-        entries, offset = _events(path, before["offset"])
+        entries, offset = events.read_file(path, before["offset"])
         activity_times = [entry["at"] for entry in entries if entry["kind"] not in session_rows.ANNOTATIONS]
         shrunk = _size(stamp) < before["offset"]
         if min(activity_times, default=1e18) >= before["last_active_epoch"] and not shrunk:
-            header = {"id": before["session_id"]}
-    if not header:  # new, replaced or out of order: start again
+            session = before["session_id"]
+    if not session:  # new, replaced or out of order: start again
         if before:
             session_rows.erase(db, before["session_id"])
             db.execute("DELETE FROM journals WHERE name = ?", [name])
-        entries, offset = _events(path, 0)
-        header = next((entry for entry in entries if entry["kind"] == "session"), {})
+        entries, offset = events.read_file(path)
+        session = events.session_of(entries)
     if opening is None:
         return
     db.execute("SAVEPOINT journal")
     try:
-        session_rows.SessionRows(db, header).add(entries)
+        if session:
+            session_rows.SessionRows(db, session).add(entries)
     except (LookupError, TypeError, AttributeError, sqlite3.ProgrammingError, sqlite3.IntegrityError):
         db.execute("ROLLBACK TO journal")  # a malformed journal loses only its own session
     db.execute("RELEASE journal")
-    row = {"name": name, "stamp": stamp, "session_id": header.get("id"), "opening": opening, "offset": offset}
+    row = {"name": name, "stamp": stamp, "session_id": session, "opening": opening, "offset": offset}
     put(db, "journals", row)
-
-
-def _events(path: str, offset: int) -> tuple[list[events.Event], int]:
-    entries, end = journal.read(path, offset)
-    return [entry for entry in entries if "kind" in entry and type(entry.get("at")) in (int, float)], end
 
 
 def _purge_deleted(db: sqlite3.Connection) -> None:

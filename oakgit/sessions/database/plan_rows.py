@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import sqlite3
     from typing import Any
 
-    from oakgit.journal.events import Event
+    from oakgit.journal import Event
 
 TASK_TOOLS = ("TaskCreate", "TaskUpdate")
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import sqlite3
     from typing import Any
 
-    from oakgit.journal.events import Event
+    from oakgit.journal import Event
 
 ANNOTATIONS = ("usage", "amend")
 """Events that describe a session, and don't count as activity in it."""
@@ -67,11 +67,9 @@ def erase(db: sqlite3.Connection, session: str) -> None:
 class SessionRows:
     """Adds events to a session's rows. A batch is OAK's word for a prompt and all that follows from it."""
 
-    def __init__(self, db: sqlite3.Connection, header: Event) -> None:
-        self.db = db
-        self.id: str = header["id"]
-        blank = {"id": self.id, "agent": header.get("agent"), "project_root": header.get("root")}
-        blank |= {"prompt_count": 0, "tool_count": 0, "error_count": 0}
+    def __init__(self, db: sqlite3.Connection, id: str) -> None:
+        self.db, self.id = db, id
+        blank: dict[str, Any] = {"id": id, "prompt_count": 0, "tool_count": 0, "error_count": 0}
         # The row keeps its rowid, which is its number in the search index.
         self.session = self._row("SELECT rowid, * FROM sessions WHERE id = ?") or blank
         self.batch = self._row(_LAST_BATCH)
@@ -83,7 +81,10 @@ class SessionRows:
         newest = self.db.execute("SELECT coalesce(max(id), 0) FROM activities").fetchone()[0]
         ordered = sorted(events, key=lambda event: event["at"])
         for event in ordered:
-            if event["kind"] not in (*ANNOTATIONS, "session"):
+            if event["kind"] == "session":
+                self.session.setdefault("agent", event.get("agent"))
+                self.session.setdefault("project_root", event.get("root"))
+            elif event["kind"] not in ANNOTATIONS:
                 self._event(event)
         if any(event.get("tool") in plan_rows.TASK_TOOLS for event in events):
             plan_rows.from_tasks(self.db, self.id)
@@ -202,13 +203,14 @@ class SessionRows:
         self.batch = self._row(_LAST_BATCH)
 
     def _usage(self, event: Event) -> None:
-        row = {
+        at = event["at"]
+        row: dict[str, Any] = {
             "session_id": self.id,
-            "key": event.get("key", event["at"]),
-            "model": event.get("model", "unknown"),
+            "key": event.get("key", at),
+            "created_at_epoch": int(at),
         }
         row |= {f"{name}_tokens": event.get(name, 0) for name in TOKEN_FIELDS}
-        put(self.db, "token_usage", row | {"created_at_epoch": int(event["at"])})
+        put(self.db, "token_usage", row | {"model": event.get("model", "unknown")})
 
     def _amend(self, event: Event) -> None:
         by = event.get("by", "user")
