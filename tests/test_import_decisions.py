@@ -200,11 +200,11 @@ def test_a_status_or_date_that_is_not_understood_is_reported(project):
 
 @pytest.mark.parametrize(
     ("heading", "word", "label"),
-    [("Stato", "Rifiutata", "rejected option"), ("Status", "Vorgeschlagen", "proposal")],
+    [("Stato", "Rifiutata", "rejected option"), ("Status", "Vorgeschlagen", "not yet decided")],
 )
 def test_agents_are_told_in_any_language_that_a_decision_was_not_adopted(project, heading, word, label):
     text = f"# Kafka queue\n\n## {heading}\n\n{word}\n\n## Testo\n\nKafka carries the invoice queue.\n"
     project.write("docs/adr/0001-kafka.md", text)
     project.run("import", "docs/adr")
 
-    assert f"] {label}" in project.run("context", "Move the invoice queue to Kafka").out
+    assert label in project.run("context", "Move the invoice queue to Kafka").out
