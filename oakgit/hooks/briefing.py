@@ -8,7 +8,7 @@ from oakgit.prose import counted
 from oakgit.sessions.listing import list_sessions
 from oakgit.store.filters import Filter
 from oakgit.store.store import Store
-from oakgit.writes import waiting
+from oakgit.writes.waiting import Waiting
 
 _RECENT_BYTES = 180
 _MOST_RECENT = 3
@@ -32,7 +32,7 @@ def briefing(store: Store, session: str) -> list[Note]:
     ]
     plans = list_plans(store, status="active", limit=_MOST_RECENT, wait=False).results
     notes += [Note(BRIEFING, f"[{plan.id}] open plan:", plan.title, _RECENT_BYTES) for plan in plans]
-    if left := len(waiting.uncommitted(store.repo)):
+    if left := len(Waiting(store.repo).uncommitted):
         text = f"{counted(left, 'change')} to memories, which your next `git commit` takes along."
         notes.insert(0, Note(BRIEFING, "Not committed yet:", text, _RECENT_BYTES))
     if notes or catalog.count(Filter(kinds=("memory", "source"))) or store.settings.enforcement != "soft":

@@ -19,7 +19,8 @@ from oakgit.git.repo import Repo
 from oakgit.journal import tools, writes
 from oakgit.prose import counted
 from oakgit.store.store import Store
-from oakgit.writes import amended, lost, messages, next_commit, waiting
+from oakgit.writes import amended, lost, messages, next_commit
+from oakgit.writes.waiting import Waiting
 
 if TYPE_CHECKING:
     from oakgit.agents.adapters import HookEvent
@@ -88,7 +89,7 @@ def after(home: Repo, event: HookEvent) -> str:
         )
     if done.get("commit"):
         said.append(f"oak committed the memories that were left. {messages.head_moved(done['commit'])}")
-    elif done["pushes"] and (left := waiting.uncommitted(store.repo)):
+    elif done["pushes"] and (left := Waiting(store.repo).uncommitted):
         said.append(
             f"The push lacks {counted(len(left), 'uncommitted change')} to memories: see `oak status`."
         )

@@ -67,7 +67,7 @@ def log(store: Store, id: str) -> Log:
         for change in changes_to(repo, store.catalog(), path)
         for entry in _entries(path, change.commit, change.old_data, change.new_data)
     ]
-    for write in waiting.uncommitted(repo):
+    for write in waiting.Waiting(repo).uncommitted:
         for change in write.changes:
             if change.path == path:
                 draft = history.Commit("", write.at, "", "\n".join([write.subject, *write.trailers]), {})

@@ -16,6 +16,7 @@ from oakgit.store.sources import is_record_path
 from oakgit.store.store import Store
 from oakgit.team.three_way import Sides, align, read_blobs
 from oakgit.writes import committing, messages, waiting
+from oakgit.writes.waiting import Waiting
 
 BlobIds = dict[str, str | None]
 """The id of each path's blob, or None where there is no file."""
@@ -129,7 +130,7 @@ def _unpushed(repo: Repo) -> list[Step]:
 def _due(store: Store) -> list[Write]:
     """The writes that `oak commit` would take."""
     due, branch = [], store.repo.branch()
-    for write in waiting.present(store.repo, waiting.here(store.repo)):
+    for write in Waiting(store.repo).present:
         if write.queued and write.branch not in (None, branch):
             store.note(f"`{write.subject}` stays here, because it is queued for the branch {write.branch}.")
         else:

@@ -14,6 +14,7 @@ from oakgit.journal.writes import WaitsFor, Write
 from oakgit.store.store import Store
 from oakgit.writes import waiting
 from oakgit.writes.messages import message
+from oakgit.writes.waiting import Waiting
 
 REASONS = {
     WaitsFor.NEXT_COMMIT: "it goes into your next commit",
@@ -54,7 +55,7 @@ def apply_and_commit(store: Store, now: commits.Situation, scope: Scope) -> Prog
     """Apply what is queued and commit what waits, as far as is safe. The caller holds both locks."""
     repo, progress = store.repo, Progress()
     if now.obstacle:
-        held = waiting.present(repo, waiting.here(repo))
+        held = Waiting(repo).present
         return Progress(held, reasons={write.id: now.obstacle for write in held})
     for write in waiting.here(repo):
         try:
@@ -65,8 +66,9 @@ def apply_and_commit(store: Store, now: commits.Situation, scope: Scope) -> Prog
         except (OakError, OSError) as error:  # one bad file mustn't hold up the other writes
             progress.reasons[write.id] = str(error).rstrip(".")
         progress.writes.append(write)
-    progress.writes = waiting.present(repo, progress.writes)
-    _commit_applied(store, progress, now.branch, scope)
+    found = Waiting(repo, progress.writes)
+    progress.writes = found.present
+    _commit_groups(store, found, _ready(store, found, progress, now.branch, scope), progress)
     return progress
 
 
@@ -94,36 +96,37 @@ def _apply(repo: Repo, write: Write) -> Write:
     return writes.set_queued(repo, write, queued=False)
 
 
-def _commit_applied(store: Store, progress: Progress, branch: str | None, scope: Scope) -> None:
-    repo, team, obstacle = store.repo, store.settings, None
+def _ready(
+    store: Store, found: Waiting, progress: Progress, branch: str | None, scope: Scope
+) -> list[list[Write]]:
+    """The groups to commit now. Why each of the others waits goes into `progress`."""
+    repo, team, obstacle, ready = store.repo, store.settings, None, []
     if team.commit_mode == "manual" and scope is not Scope.ALL:
         by_hand = "this team commits by hand (`commit: manual`)"
         obstacle = f"{settings.PATH} is broken" if team.problem else by_hand
-    codes, ready = waiting.dirty(repo, progress.paths), []
-    for group in groups([write for write in progress.writes if not write.queued]):
-        dirty = {path: codes[path] for write in group for path in write.paths if path in codes}
-        if not dirty:  # the user has committed it, or the team commits none
+    for group in groups(found.applied):
+        if not (dirty := found.dirty(group)):  # the user has committed it, or the team commits none
             waiting.log_done(repo, group)
         elif reason := obstacle or _reason_git_refuses(dirty) or _reason_to_wait(repo, group, branch, scope):
             progress.reasons |= {write.id: reason for write in group}
         else:
             ready.append(group)
-    obstacle = None
-    for group in _join_deferred(ready):
-        paths = list(dict.fromkeys(path for write in group for path in write.paths if path in codes))
+    return _join_deferred(ready)
+
+
+def _commit_groups(store: Store, found: Waiting, ready: list[list[Write]], progress: Progress) -> None:
+    """Make one commit of each group, until git refuses one."""
+    repo = store.repo
+    for number, group in enumerate(ready):
         try:
-            commit = None if obstacle else commits.commit(repo, paths, message(store, group))
+            commit = commits.commit(repo, list(found.dirty(group)), message(store, group))
         except (GitError, OSError) as error:  # a nearly full disk may have no room to copy the index
-            commit, obstacle = (
-                None,
-                commits.situation(repo).obstacle or f"git refused ({_error_line(str(error))})",
-            )
-        if commit:
-            progress.commits |= {write.id: commit for write in group}
-            with suppress(OSError):  # the commit is made, and the next write finds that out
-                writes.move_to_log(repo, group, commit)
-        elif obstacle:
-            progress.reasons |= {write.id: obstacle for write in group}
+            reason = commits.situation(repo).obstacle or f"git refused ({_error_line(str(error))})"
+            progress.reasons |= {write.id: reason for later in ready[number:] for write in later}
+            return
+        progress.commits |= {write.id: commit for write in group}
+        with suppress(OSError):  # the commit is made, and the next write finds that out
+            writes.move_to_log(repo, group, commit)
 
 
 def _reason_git_refuses(codes: dict[str, str]) -> str | None:
@@ -166,13 +169,11 @@ def _has_no_unfinished_edit(repo: Repo, group: list[Write]) -> bool:
 
 def stageable(repo: Repo) -> list[str]:
     """The files of the waiting writes that can go into the user's commit, and aren't staged yet."""
-    applied = [write for write in waiting.uncommitted(repo) if not write.queued]
-    codes = waiting.dirty(repo, [path for write in applied for path in write.paths])
-    paths: list[str] = []
-    for group in groups(applied):
-        dirty = {path: codes[path] for write in group for path in write.paths if path in codes}
+    found, paths = Waiting(repo), []
+    for group in groups([write for write in found.uncommitted if not write.queued]):
+        dirty = found.dirty(group)
         if not _reason_git_refuses(dirty) and _has_no_unfinished_edit(repo, group):
-            paths += (path for path, code in dirty.items() if code[1] != " ")
+            paths += [path for path, code in dirty.items() if code[1] != " "]
     return paths
 
 

@@ -12,6 +12,7 @@ from oakgit.parsing import stamp
 from oakgit.records.masking import masked_file
 from oakgit.store.store import Store
 from oakgit.writes import waiting
+from oakgit.writes.waiting import Waiting
 
 
 class Draft:
@@ -116,17 +117,13 @@ class Draft:
         return write
 
     def _still_waiting(self, paths: list[str]) -> list[Write]:
-        """The waiting writes that are in the files. Any that vanished from `paths` is logged as lost."""
-        waiting.log_committed(self.repo)
-        earlier = waiting.here(self.repo)
-        present = waiting.present(self.repo, earlier)
-        kept, rewritten = {write.id for write in present}, set(paths)
-        vanished = [
-            write for write in earlier if write.id not in kept and rewritten.intersection(write.paths)
-        ]
-        if vanished:  # or this write's commit would claim to hold them
+        """The earlier writes that no commit holds. Any that vanished from `paths` is logged as lost."""
+        earlier, rewritten = Waiting(self.repo), set(paths)
+        earlier.log_committed()
+        # Otherwise this write's commit would claim to hold them.
+        if vanished := [write for write in earlier.missing if rewritten.intersection(write.paths)]:
             writes.move_to_log(self.repo, vanished, None)
-        return present
+        return earlier.uncommitted
 
     def _change(self, path: str) -> WrittenFile:
         before, after = self._before[path], self._after[path]

@@ -15,6 +15,7 @@ from oakgit.journal.writes import WaitsFor, Write, WrittenFile
 from oakgit.store.record_history import record_changes
 from oakgit.store.store import Store
 from oakgit.writes import messages, waiting
+from oakgit.writes.waiting import Waiting
 
 Versions = dict[str, list[tuple[str, str | None]]]
 """By path, each commit that changed the file, with its text there or None if it was deleted."""
@@ -151,14 +152,12 @@ def _missing(repo: Repo) -> list[Write]:
     """The waiting writes that are no longer in their files, or whose checkout or branch was deleted."""
     everything, missing = writes.waiting(repo), []
     for root in {write.worktree for write in everything}:
-        own, checkout = (
-            [w for w in everything if w.worktree == root],
-            Repo(root, repo.git_dir, repo.common_dir),
-        )
-        present = waiting.present(checkout, own) if os.path.exists(os.path.join(root, ".git")) else []
+        checkout = Repo(root, repo.git_dir, repo.common_dir)
+        own = Waiting(checkout, [write for write in everything if write.worktree == root])
+        gone = own.missing if os.path.exists(os.path.join(root, ".git")) else own.all
         # While pre-commit runs, the unstaged changes are in a patch of its own.
-        if len(present) < len(own) and not commits.another_commit(checkout):
-            missing += [write for write in own if write not in present]
+        if gone and not commits.another_commit(checkout):
+            missing += gone
     if queued := [write for write in everything if write.queued and write.branch and write not in missing]:
         branches = (*refs.branches(repo), repo.branch())
         missing += [write for write in queued if write.branch not in branches]

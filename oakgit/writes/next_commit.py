@@ -5,6 +5,7 @@ from oakgit.journal.writes import WaitsFor, Write
 from oakgit.store.store import Store
 from oakgit.writes import committing, lost, waiting
 from oakgit.writes.committing import Scope
+from oakgit.writes.waiting import Waiting
 
 
 def stage(store: Store) -> list[str]:
@@ -27,7 +28,7 @@ def unstage(store: Store, paths: list[str]) -> None:
     if not commits.another_commit(repo):  # the agent may have left it running
         with waiting.locked(store):
             commits.unstage(repo, paths)
-            waiting.log_committed(repo)
+            Waiting(repo).log_committed()
 
 
 def commit_before_push(store: Store) -> str | None:

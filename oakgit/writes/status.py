@@ -9,8 +9,9 @@ from oakgit.records.model import FOLDERS, expand_id
 from oakgit.settings import SHARED
 from oakgit.store.filters import Words, words
 from oakgit.store.store import Store
-from oakgit.writes import amended, committing, lost, next_commit, waiting
+from oakgit.writes import amended, committing, lost, next_commit
 from oakgit.writes.amended import Amended
+from oakgit.writes.waiting import Waiting
 from oakgit.writes.writing import Writer, writing
 
 
@@ -109,7 +110,7 @@ def uncommitted(store: Store) -> tuple[Pending, ...]:
 
 
 def _uncommitted(store: Store, found: lost.Survey, obstacle: str | None) -> tuple[Pending, ...]:
-    listed = [write for write in waiting.uncommitted(store.repo) if write not in found.lost]
+    listed = [write for write in Waiting(store.repo).uncommitted if write not in found.lost]
     undone = [replace(write, waits_for=WaitsFor.NEXT_COMMIT, queued=False) for write in found.uncommitted]
     by_id = {write.id: write for write in (*undone, *listed)}
     reasons = committing.REASONS
@@ -130,7 +131,9 @@ def commit(store: Store, *, stage: bool = False, split: bool = False) -> Committ
         return Committed(store.repo.head() if separated else None, (), (), (), separated=separated)
     if stage:
         staged = tuple(next_commit.stage(store))
-        return Committed(None, (), (), tuple(map(_pending, waiting.stashed_by_hook(store.repo))), staged)
+        # A hook runner takes the unstaged changes out of the files while it runs.
+        hidden = Waiting(store.repo).missing if commits.another_commit(store.repo) else []
+        return Committed(None, (), (), tuple(map(_pending, hidden)), staged)
     with writing(store) as writer:
         lost.reconcile(store)
         progress = writer.commit_waiting()

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 
 from oakgit import files, plainyaml
 from oakgit.errors import FileError, OakError
-from oakgit.git import commits, hooks, index, worktree
+from oakgit.git import hooks, index, worktree
 from oakgit.git.repo import Repo
 from oakgit.journal import writes
 from oakgit.journal.writes import Write, WrittenFile
@@ -93,19 +94,57 @@ def here(repo: Repo) -> list[Write]:
     return [write for write in writes.waiting(repo) if write.worktree == repo.root]
 
 
-def present(repo: Repo, waiting: list[Write]) -> list[Write]:
-    """Those of this checkout's waiting writes that are queued or still in its files."""
-    last = {change.path: change for write in waiting if not write.queued for change in write.changes}
-    held = set()
-    for path, change in last.items():
-        with suppress(OakError):
-            if holds(change, on_disk(repo.root, path)):
-                held.add(path)
-    return [write for write in waiting if write.queued or held.intersection(write.paths)]
+class Waiting:
+    """A checkout's waiting writes, by where each is now. Each list is worked out when it is first used."""
+
+    def __init__(self, repo: Repo, known: list[Write] | None = None) -> None:
+        self.repo = repo
+        self.all = here(repo) if known is None else known
+
+    @cached_property
+    def present(self) -> list[Write]:
+        """Those that are queued, or still in the files."""
+        last = {change.path: change for write in self.all if not write.queued for change in write.changes}
+        held = set()
+        for path, change in last.items():
+            with suppress(OakError):
+                if holds(change, on_disk(self.repo.root, path)):
+                    held.add(path)
+        return [write for write in self.all if write.queued or held.intersection(write.paths)]
+
+    @property
+    def missing(self) -> list[Write]:
+        """Those that something has taken out of the files, such as a reset or a hook's stash."""
+        present = {write.id for write in self.present}
+        return [write for write in self.all if write.id not in present]
+
+    @property
+    def applied(self) -> list[Write]:
+        return [write for write in self.present if not write.queued]
+
+    @property
+    def uncommitted(self) -> list[Write]:
+        """Those that are present, unless the user has committed them since."""
+        return [write for write in self.present if write.queued or self.dirty([write])]
+
+    def dirty(self, group: list[Write]) -> dict[str, str]:
+        """Git's status of those files of some applied writes that are still to be committed."""
+        return {path: self._codes[path] for write in group for path in write.paths if path in self._codes}
+
+    @cached_property
+    def _codes(self) -> dict[str, str]:
+        return dirty(self.repo, [path for write in self.applied for path in write.paths])
+
+    def log_committed(self) -> None:
+        """Log those that a commit of the user's now holds. The caller holds the lock."""
+        log_done(self.repo, [write for write in self.applied if not self.dirty([write])])
 
 
 def dirty(repo: Repo, paths: list[str]) -> dict[str, str]:
-    """Git's status of those files that are still to be committed. A team that ignores oak/ has none."""
+    """Git's status of those files that are still to be committed, or `--` for a change that it hides.
+
+    A team that ignores oak/ has none.
+    """
     codes = worktree.changed(repo, paths)
     codes |= dict.fromkeys(worktree.hidden_changes(repo, [path for path in paths if path not in codes]), "--")
     if "!!" in codes.values() and worktree.ignores_folder(repo, "oak"):
@@ -113,35 +152,10 @@ def dirty(repo: Repo, paths: list[str]) -> dict[str, str]:
     return codes
 
 
-def uncommitted(repo: Repo) -> list[Write]:
-    """The writes that are present, without those that the user has committed since."""
-    return _split_by_committed(repo)[0]
-
-
-def stashed_by_hook(repo: Repo) -> list[Write]:
-    """The waiting writes that a hook runner has taken out of the files, with the other unstaged changes."""
-    everything = here(repo)
-    shown = present(repo, everything)
-    return [write for write in everything if write not in shown] if commits.another_commit(repo) else []
-
-
-def log_committed(repo: Repo) -> None:
-    """Log the waiting writes that a commit of the user's now holds. The caller holds the lock."""
-    if committed := _split_by_committed(repo)[1]:
-        log_done(repo, committed)
-
-
 def log_done(repo: Repo, done: list[Write]) -> None:
     """Log writes as held by HEAD. If git ignores oak/, no commit is logged, so they can still be lost."""
-    writes.move_to_log(repo, done, None if worktree.ignores_folder(repo, "oak") else repo.head())
-
-
-def _split_by_committed(repo: Repo) -> tuple[list[Write], list[Write]]:
-    """Split the writes that are present into the uncommitted and the committed."""
-    found = present(repo, here(repo))
-    codes = dirty(repo, [path for write in found for path in write.paths])
-    pending = {write.id for write in found if write.queued or codes.keys() & write.paths}
-    return [each for each in found if each.id in pending], [each for each in found if each.id not in pending]
+    if done:
+        writes.move_to_log(repo, done, None if worktree.ignores_folder(repo, "oak") else repo.head())
 
 
 def edited_by_others(waiting: list[Write], texts: dict[str, str | None]) -> list[str]:
