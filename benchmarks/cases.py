@@ -231,15 +231,12 @@ def api(stage: Stage) -> Samples:
     from oakgit import Oak
 
     oak = Oak(stage.root)
-    for _ in range(stage.rounds):
+    for _ in range(stage.rounds * 6):
         yield "API search", timed(oak.search, stage.corpus.query())
+    for _ in range(stage.rounds):
         yield "API show", timed(oak.show, stage.any_id())
     for _ in range(stage.rounds):
         yield "API remember", timed(oak.remember, stage.new_text())
-    oak.watch()
-    time.sleep(0.5)  # for the watcher to start
-    for _ in range(stage.rounds * 2):
-        yield "API search, watching", timed(oak.search, stage.corpus.query())
 
 
 @contextmanager

@@ -155,6 +155,7 @@ def write(folder: Path, path: str, text: str) -> None:
 def add_notes(folder: Path, corpus: Corpus, numbers: range) -> None:
     """Records as oak writes them, 500 a month. One in ten is a gotcha anchored to a function."""
     from oakgit import Oak, redaction
+    from oakgit.code.names import candidates
     from oakgit.memories.anchoring import anchor
     from oakgit.records import edit
     from oakgit.records.model import Record, new_path
@@ -164,6 +165,8 @@ def add_notes(folder: Path, corpus: Corpus, numbers: range) -> None:
         title, body = (redaction.mask(text)[0] for text in corpus.note(number))
         created = f"{2026 - number // 6000}-{12 - number // 500 % 12:02}-{1 + number % 28:02}T12:00:00Z"
         facts = {"tags": (f"area{number % 20}",), "created": created, "author": f"Author {number % 7}"}
+        if candidates(f"{title}\n{body}"):  # of which this repository's code has none
+            facts["names"] = {".": []}
         if number % 10 == 0:
             part = number // 10 % SOURCE_FILES
             if part not in anchors:

@@ -102,10 +102,10 @@ oak.resolve(saved.id, reason="They are refreshed in the background now")
 
 The methods are the functions that the commands and tools call. They are typed, return frozen dataclasses
 whose fields are the keys of `--json`, and raise `OakError` with a message that can be shown. Pass
-`note=print` to `Oak` to see what a command would say on stderr. Each call looks at the files afresh; in a
-long-lived program, `oak.watch()` replaces that look with a file watcher, as the MCP server and the page do. A
-watcher can take a tenth of a second to see a file that was overwritten in place. `oak.at("v1.2")` is a
-read-only store of a revision.
+`note=print` to `Oak` to see what a command would say on stderr. Each call sees the files as they are now.
+From its third call, an `Oak` learns of changes from a file watcher, as the MCP server and the page do; on a
+network disk, another machine's edits then take up to 30 seconds to show. `oak.at("v1.2")` is a read-only
+store of a revision.
 
 | Method | |
 |---|---|"""

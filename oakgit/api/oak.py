@@ -13,6 +13,8 @@ from oakgit.store.store import Store, no_progress
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+_WATCH_FROM_CALL = 3  # a script that asks once or twice is quicker without a watcher
+
 
 def _method(
     operation: Callable[Concatenate[Store, Arguments], Result],
@@ -21,6 +23,9 @@ def _method(
 
     @wraps(operation)
     def method(oak: "Oak", /, *arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        oak._calls += 1
+        if oak._calls == _WATCH_FROM_CALL:
+            oak.watch()
         with oak.store.steady():
             return operation(oak.store, *arguments, **options)
 
@@ -39,9 +44,10 @@ class Oak:
     ) -> None:
         self.store = Store(path, note=note, progress=progress)
         """Internal: what each operation takes as its first argument."""
+        self._calls = 0
 
     def watch(self) -> None:
-        """In a long-lived program, learn of changes from a file watcher, not by checking on each call."""
+        """Learn of changes from a file watcher from now on. Otherwise that begins with the third call."""
         self.store.watch()
 
     def at(self, revision: str | None) -> Self:
@@ -58,7 +64,7 @@ class Oak:
 
     def _over(self, store: Store) -> Self:
         other = copy(self)
-        other.store = store
+        other.store, other._calls = store, 0
         return other
 
     # Set-up

@@ -67,27 +67,30 @@ class Store:
         """The records as they are now. `exact` scans the files even if a watcher has seen no change."""
         with self._lock:
             refreshed = getattr(self._steady, "refreshed", None)
+            # The documents of `sources` lie outside oak/, where nothing is watched.
             is_current = refreshed or (
-                self._watcher and not self._watcher.changed(complete=not self.settings.sources)
+                self._watcher and not (self._watcher.changed() or self.settings.sources)
             )
-            if self._catalog and is_current and not exact:
-                return self._catalog
-            catalog, self._catalog = self._catalog, None  # so that a failed refresh is tried again
-            self._reload_settings()
-            watched = self._watcher.digests if self._watcher and not exact else None
-            folder, source = self.cache, self.source or WorkingTree(self.repo, self.settings.sources, watched)
-            if not catalog:
-                seed_cache.seed_catalog(folder, self.repo, source)
-                self._note_sparse()
-            catalog = catalog or Catalog(folder, source, self.progress)
-            catalog.source, version = source, catalog.version
-            catalog.refresh(wait=wait)
-            if catalog.version != version:
-                self._note_problems(catalog)
-            self._catalog = catalog
+            if exact or not (self._catalog and is_current):
+                self._catalog = self._refreshed(wait=wait, exact=exact)
             if refreshed is not None:
                 self._steady.refreshed = True
-            return catalog
+            return self._catalog
+
+    def _refreshed(self, *, wait: bool, exact: bool) -> Catalog:
+        catalog, self._catalog = self._catalog, None  # so that a failed refresh is tried again
+        self._reload_settings()
+        watched = self._watcher.digests if self._watcher and not exact else None
+        folder, source = self.cache, self.source or WorkingTree(self.repo, self.settings.sources, watched)
+        if not catalog:
+            seed_cache.seed_catalog(folder, self.repo, source)
+            self._note_sparse()
+        catalog = catalog or Catalog(folder, source, self.progress)
+        catalog.source, version = source, catalog.version
+        catalog.refresh(wait=wait)
+        if catalog.version != version:
+            self._note_problems(catalog)
+        return catalog
 
     @contextmanager
     def steady(self) -> Iterator[None]:
@@ -125,7 +128,8 @@ class Store:
         """For a long-lived server: learn of changes from the system, instead of scanning on every call."""
         from oakgit.store.watch import Watcher
 
-        self._watcher = self._watcher or Watcher(self.repo)
+        if not (self._watcher or self.source):
+            self._watcher = Watcher(self.repo)
 
     def at(self, revision: str | None) -> Self:
         """A read-only store of what a commit, branch or tag holds; with None, this one."""

@@ -1,10 +1,16 @@
-"""How a long-lived server knows, without statting every file, whether anything has changed, and where."""
+"""How a long-lived program knows, without statting every file, whether the records have changed, and where.
 
-import atexit
+File system events arrive late, but in order. So a check creates and deletes a marker file, and once the
+marker's event has come, so has that of every earlier edit.
+"""
+
 import os
-import threading
 import time
 from contextlib import suppress
+from os.path import basename, dirname
+
+from watchfiles import Change
+from watchfiles._rust_notify import RustNotify  # its documented way to read events without a thread
 
 from oakgit import files
 from oakgit.git.repo import Repo
@@ -12,94 +18,80 @@ from oakgit.store import scan
 from oakgit.store.change_token import change_token
 
 _RECHECK_SECONDS = 30
-"""Some file systems send no events, so even a quiet tree is scanned this often."""
-_UNWATCHED_SECONDS = 0.2
+"""Edits from another machine bring no event, so even a quiet tree is scanned this often."""
+_MARKERS = "watch-markers"
+_MARKER_WAIT_MS = 200
 
 
 class Watcher:
-    """Hand edits arrive as file system events. Git's and oak's own changes show at once in a few stats."""
-
     def __init__(self, repo: Repo) -> None:
-        self._repo, self._root = repo, repo.root
-        self._folder = os.path.join(repo.root, "oak")
-        self._events = 0
-        self._watching = 0.0
-        """When the system's watch began, if there is one."""
-        self._seen: object = None
-        self._summaries: dict[str, tuple[object, scan.Summary]] = {}
-        self._touched: set[str] = set()
-        """The file and folder names in events. The system may spell a whole path differently."""
-        self._stop = threading.Event()
-        self._thread = threading.Thread(target=self._watch, daemon=True)
-        self._thread.start()
-        atexit.register(self.close)
+        self._repo = repo
+        self._records = os.path.join(repo.root, "oak")
+        # In git's folder, which editors and build tools don't watch.
+        self._marker = os.path.join(repo.private, _MARKERS, os.urandom(6).hex())
+        self._events: RustNotify | None = None
+        self._inode: int | None = None
+        self._recheck_at = 0.0
+        self._token = ""
+        self._summaries: dict[str, tuple[str | None, scan.Summary]] = {}
 
-    def changed(self, *, complete: bool = True) -> bool:
-        """Whether anything may have changed since this last said so.
-
-        `complete` is false where records also lie outside `oak/`, which isn't watched.
-        """
-        # A folder shows a new or replaced file at once, which its event doesn't.
-        paths = (f"{self._root}/{name}" for name in ("oak", ".oak/index/.gitignore", *self._summaries))
-        state = (self._events, self._period(complete), change_token(self._repo, paths))
-        changed, self._seen = state != self._seen, state
-        return changed
+    def changed(self) -> bool:
+        """Whether anything may have changed since the last call."""
+        touched = self._touched_names()
+        self._summaries = {
+            folder: known
+            for folder, known in self._summaries.items()
+            if touched is not None and basename(folder) not in touched
+        }
+        earlier = self._token
+        self._token = change_token(self._repo, [f"{self._repo.root}/.oak/index/.gitignore"])
+        return touched != set() or self._token != earlier
 
     def digests(self) -> dict[str, str]:
         """What `scan.digests` gives, from listing only the folders that may have changed."""
-        touched = {self._touched.pop() for _ in range(len(self._touched))}  # more may come meanwhile
-        known = {
-            name: kept for name, kept in self._summaries.items() if os.path.basename(name) not in touched
-        }
-        self._summaries = {}
+        known, self._summaries = self._summaries, {}
 
         def summarize(root: str, folder: str) -> scan.Summary:
-            try:
-                # Git and oak replace files, which shows here at once. An edit in place brings an event.
-                state = self._period(), files.signature(os.lstat(os.path.join(root, folder)), time.time_ns())
-            except OSError:
-                return scan.summarize(root, folder)
-            is_known = folder in known and known[folder][0] == state
-            self._summaries[folder] = known[folder] if is_known else (state, scan.summarize(root, folder))
+            # A large checkout can overflow the system's queue of events, but it shows in the folder's stat.
+            stat = files.stat_key(os.path.join(root, folder))
+            is_known = folder in known and known[folder][0] == stat
+            self._summaries[folder] = known[folder] if is_known else (stat, scan.summarize(root, folder))
             return self._summaries[folder][1]
 
-        return scan.digests(self._root, summarize)
+        return scan.digests(self._repo.root, summarize)
 
-    def _period(self, complete: bool = True) -> object:
-        """Changes when it is time to scan again, whatever else has happened."""
-        seconds = _RECHECK_SECONDS if self._watching and complete else _UNWATCHED_SECONDS
-        return self._watching, time.monotonic() // seconds
-
-    def close(self) -> None:
-        self._stop.set()
-        self._thread.join()
-
-    def _watch(self) -> None:
-        from watchfiles import watch
-
-        while not self._stop.wait(0.05):
-            folder = _inode(self._folder)
-            # The folder may not exist yet, or the system may be out of watches; then `changed` polls.
-            with suppress(OSError, RuntimeError):
-                for changes in watch(
-                    self._folder,
-                    watch_filter=None,
-                    debounce=40,
-                    step=20,
-                    rust_timeout=100,
-                    yield_on_timeout=True,
-                    stop_event=self._stop,
-                ):
-                    self._touched.update(part for _, path in changes for part in path.split(os.sep)[-2:])
-                    self._events += bool(changes)
-                    self._watching = self._watching or time.monotonic()
-                    if any(path == self._folder for _, path in changes) or _inode(self._folder) != folder:
-                        break  # a checkout replaced the folder, and took the watch with it
-            self._watching = 0.0
-
-
-def _inode(path: str) -> int | None:
-    try:
-        return os.stat(path).st_ino
-    except OSError:
+    def _touched_names(self) -> set[str] | None:
+        """The names of the files and folders with events since the last call, or None if that is unknown."""
+        if is_due := time.monotonic() > self._recheck_at:
+            self._recheck_at = time.monotonic() + _RECHECK_SECONDS
+        # There may be no oak/ yet, git's folder may be read-only, or the system may be out of watches.
+        with suppress(OSError, RuntimeError):
+            inode = os.stat(self._records).st_ino  # a checkout can replace the folder, which ends the watch
+            if inode != self._inode or (is_due and not self._events):
+                self._inode = inode
+                self._start()
+                return None
+            if self._events:
+                names = self._until_marker(self._events)
+                return None if is_due else names
+        self._events = None
         return None
+
+    def _start(self) -> None:
+        os.makedirs(self._repo.private, mode=0o700, exist_ok=True)
+        os.makedirs(markers := dirname(self._marker), exist_ok=True)
+        self._events = RustNotify([self._records, markers], False, False, 0, True, False)
+
+    def _until_marker(self, events: RustNotify) -> set[str]:
+        open(self._marker, "wb").close()
+        os.remove(self._marker)
+        names: set[str] = set()
+        while isinstance(changes := events.watch(0, 0, _MARKER_WAIT_MS, None), set):
+            # Only the last two names count, since the system may spell a whole path differently.
+            ends = {(change, basename(dirname(path)), basename(path)) for change, path in changes}
+            names.update(name for _, folder, file in ends if folder != _MARKERS for name in (folder, file))
+            if "oak" in {file for _, _, file in ends}:  # it was deleted, and its inode may be used again
+                self._inode = None
+            if (Change.deleted, _MARKERS, basename(self._marker)) in ends:
+                return names
+        raise KeyboardInterrupt if changes == "signal" else TimeoutError
