@@ -1,4 +1,4 @@
-"""What a tool call did, in the same words for every agent."""
+"""Agents' tool calls, messages and errors, in one form for every agent."""
 
 import json
 import os
@@ -156,3 +156,20 @@ def relative(path: str, root: str, cwd: str | None = None) -> str:
     # The agent may know the repository by a symlink, as macOS does /tmp.
     inner = full if full.startswith(top) or "\0" in full else os.path.realpath(full)
     return inner[len(top) :].replace(os.sep, "/") if inner.startswith(top) else full
+
+
+def without_hook_context(prompt: str) -> str:
+    """What the user typed, without the text of hooks that Gemini CLI puts before and after it."""
+    return re.sub(r"(?s)<hook_context>.*?</hook_context>", "", prompt).strip()
+
+
+def exit_failure(code: object, output: object) -> str | None:
+    """The error of a shell command with this exit code, in the form that Claude Code gives it."""
+    return f"Exit code {code}\n{output or ''}".strip() if type(code) is int and code else None
+
+
+def message_text(content: object) -> str:
+    """The text of a message, which is one string or a list of parts."""
+    parts = content if isinstance(content, list) else [content]
+    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
+    return "\n".join(text for text in texts if isinstance(text, str)).strip()

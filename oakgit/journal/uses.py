@@ -7,7 +7,6 @@ import json
 import os
 import re
 import time
-import zlib
 from collections.abc import Iterable
 
 from oakgit.git.repo import Repo
@@ -80,5 +79,4 @@ def _shown_path(repo: Repo) -> str:
 
 
 def _session_hash(session: str) -> str:
-    data = session.encode("utf-8", "replace")
-    return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}"
+    return f"{journal.checksum(session):016x}"

@@ -1,1 +1,1 @@
-"""Memories seen with their evidence: browsing, feedback, consolidation, backlog, inbox and entities."""
+"""Memories with their evidence: browsing, feedback, consolidation, backlog, inbox and entities."""

@@ -18,7 +18,7 @@ from oakgit.supersession.relations import age, are_distinct
 from oakgit.writes.writing import writing
 
 PRIORITIES = ("CRITICAL", "HIGH", "MEDIUM", "LOW")
-GRAVE_IMPORTANCE = 8
+HIGH_IMPORTANCE = 8
 
 ALL_ITEMS = Filter(kinds=("backlog",), statuses=(), archived=None)
 _VERBS = {
@@ -173,7 +173,7 @@ def as_item(record: Record, evidence: Iterable[Record]) -> Item:
         files=record.files,
         evidence=tuple(Evidence(memory.id, memory.path, memory.title, memory.status) for memory in memories),
         evidence_count=count,
-        # Each occasion halves the doubt. An item that cites nothing rests on its author's word.
+        # Each occasion halves the doubt. An item that cites nothing is taken as certain.
         confidence=round(1 - 0.5**count, 3) if cited else 1.0,
         archived=record.archived,
     )
@@ -191,7 +191,7 @@ def evidence_of(record: Record) -> tuple[str, ...]:
 
 
 def unfixed(memories: Iterable[Record]) -> list[Record]:
-    """The active reports of one trouble. There are none if the last word on it is a fix."""
+    """The active reports of one trouble. There are none if its newest memory is a fix."""
     # An import may give a trouble and its fix the same time.
     live = [memory for memory in memories if memory.is_live]
     live.sort(key=lambda memory: (age(memory)[0], memory.type == "bug_fix", memory.id))
@@ -204,9 +204,9 @@ def occasions(memories: Iterable[Record]) -> int:
 
 
 def priority_from(memories: Sequence[Record]) -> str:
-    """MEDIUM from three occasions, HIGH from five, CRITICAL from ten; one step more if it is grave."""
+    """MEDIUM from 3 occasions, HIGH from 5, CRITICAL from 10; a step more for importance or security."""
     steps = sum(occasions(memories) >= least for least in (3, 5, 10))
-    steps += any(memory.importance >= GRAVE_IMPORTANCE or "security" in memory.tags for memory in memories)
+    steps += any(memory.importance >= HIGH_IMPORTANCE or "security" in memory.tags for memory in memories)
     return PRIORITIES[max(0, len(PRIORITIES) - 1 - steps)]
 
 

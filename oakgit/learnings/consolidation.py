@@ -1,25 +1,21 @@
-"""Tidies a store that many hands, branches and imports have added to.
+"""`oak consolidate`: linking the memories that came by merge, import or hand, and drafting the backlog.
 
 All that it commits is a function of the tracked records, so two clones write the same bytes.
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from oakgit.errors import FileError, UsageError
-from oakgit.journal import writes
-from oakgit.learnings import friction
-from oakgit.learnings.backlog import ALL_ITEMS, Item, as_item, evidence_of
+from oakgit.errors import UsageError
+from oakgit.learnings import drafting
+from oakgit.learnings.backlog import Item, as_item, evidence_of
 from oakgit.learnings.inbox.gathering import gather
 from oakgit.learnings.linking import Link, missing_links
 from oakgit.memories.transitions import relink
 from oakgit.prose import counted
-from oakgit.records import read
-from oakgit.records.model import FOLDERS, Record, kind_of
+from oakgit.records.model import Record
 from oakgit.store.derived import Derived
 from oakgit.store.links import join, read_links
-from oakgit.store.record_history import record_changes
 from oakgit.store.store import Store
 from oakgit.supersession.relations import JUDGED, Relation
 from oakgit.writes.writing import Outcome, writing
@@ -64,24 +60,20 @@ def consolidate(
     if tidy.get({"": version}):
         return nothing
 
-    links, items = missing_links(store), catalog.select(ALL_ITEMS)
+    links = missing_links(store)
     grouped = [link for link in links if "confirms" in link.relation.links]
-    groups = _groups(store, grouped)
-    known = catalog.by_id({id for ids in (*groups, *map(evidence_of, items)) for id in ids})
-    drafts, extended = friction.plan(groups, known, items)
-    if drafts and (deleted := _deleted_items(store, items)):
-        drafts, extended = friction.plan(groups, known, [*items, *deleted])
+    drafts, extended = drafting.plan(store, _groups(store, grouped))
     if not (links or drafts or extended):
         tidy.put({"": (version, True)})
         return nothing
 
     outcome = Outcome()
     if not dry_run:
-        drafts = friction.reworded(store, drafts)
+        drafts = drafting.reworded(store, drafts)
         outcome = _write(store, links, drafts, extended, session, unattended)
 
     def describe(item: Record) -> Item:
-        return as_item(item, [known[id] for id in evidence_of(item) if id in known])
+        return as_item(item, catalog.by_id(evidence_of(item)).values())
 
     return replace(
         nothing,
@@ -93,27 +85,6 @@ def consolidate(
         commit=outcome.commit,
         waiting=outcome.waiting,
     )
-
-
-def _deleted_items(store: Store, items: Sequence[Record]) -> list[Record]:
-    """The backlog items that were once here. They count as rejected, or they would be drafted again."""
-    repo, folder = store.repo, FOLDERS["backlog"]
-    # Every version counts, since a deletion may not be committed yet.
-    changes = reversed(record_changes(repo, ["HEAD"], paths=[folder]))
-    texts = {change.path: change.new_data for change in changes if change.new_data}
-    # One that was deleted before any commit held it is only in the journal.
-    removals = (change for write in writes.logged(repo) for change in write.changes if change.after is None)
-    texts |= {
-        each.path: each.before.encode()
-        for each in removals
-        if each.before and kind_of(each.path) == "backlog"
-    }
-    present, deleted = {item.id for item in items}, []
-    for path, data in texts.items():
-        with suppress(FileError):
-            if (item := read.parse(path, data)).id not in present:
-                deleted.append(replace(item, status="rejected"))
-    return deleted
 
 
 def _groups(store: Store, links: Sequence[Link]) -> list[set[str]]:

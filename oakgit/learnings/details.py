@@ -1,4 +1,4 @@
-"""All that bears on one record, and the tags that there are to browse by."""
+"""A record with all that its page shows, and the tags to browse by."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass

@@ -43,7 +43,7 @@ class Relation:
     """depends_on, part_of, applies_to, mentions, authored, knows or contradicts."""
     target: str
     count: int
-    """How many imports, memories or commits speak for it."""
+    """How many imports, memories or commits support it."""
 
 
 @dataclass(frozen=True)

@@ -65,5 +65,5 @@ def feedback(
 
 
 def _after(stamp: str | None) -> str:
-    """Stamps are in seconds, and a change of mind within one must still be the later rating."""
+    """A second later. Times are in seconds, and a changed rating must sort after the first."""
     return parsing.stamp(datetime.fromisoformat(stamp) + timedelta(seconds=1)) if stamp else ""

@@ -23,7 +23,7 @@ _LONGEST_NOTE = 10_000
 
 
 class Labels(TypedDict, total=False):
-    """What every way of writing takes."""
+    """The options that all these tools take."""
 
     tags: Words
     files: Words

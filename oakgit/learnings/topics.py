@@ -30,7 +30,7 @@ FAIR_SCORE = 0.3
 """About what a paraphrase scores. An unrelated text in a small store scores far less."""
 SAME_FILES = 1.25
 BASE_WEIGHT = 1.5
-"""Added to a confidence, so that it settles close calls and no others."""
+"""Added to a confidence before it multiplies a score, so that confidence only decides near ties."""
 EVENT_CONFIDENCE, EVENT_DAYS, EVENT_SESSIONS = 0.3, 14, 30
 
 

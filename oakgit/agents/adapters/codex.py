@@ -2,8 +2,7 @@
 
 from oakgit.agents.adapters import HookEvent, Part, Payload, standard
 from oakgit.journal import journal
-from oakgit.journal.agent_text import exit_failure
-from oakgit.journal.tools import decoded
+from oakgit.journal.tools import decoded, exit_failure
 
 TITLE = "Codex"
 MARKER_PATHS: tuple[str, ...] = (".codex", "~/.codex")

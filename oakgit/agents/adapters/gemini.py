@@ -3,7 +3,7 @@
 import os
 
 from oakgit.agents.adapters import HookEvent, Part, Payload, standard
-from oakgit.journal.agent_text import without_hook_context
+from oakgit.journal.tools import without_hook_context
 
 TITLE = "Gemini CLI"
 MARKER_PATHS: tuple[str, ...] = (".gemini", "GEMINI.md", "~/.gemini")

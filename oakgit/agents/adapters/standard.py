@@ -4,8 +4,7 @@ import re
 
 from oakgit.agents.adapters import HookEvent, Payload
 from oakgit.journal import Json
-from oakgit.journal.agent_text import exit_failure
-from oakgit.journal.tools import decoded
+from oakgit.journal.tools import decoded, exit_failure
 
 KINDS = {
     "SessionStart": "start",

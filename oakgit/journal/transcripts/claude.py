@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from oakgit.journal import Json, JsonObject
-from oakgit.journal.agent_text import message_text
+from oakgit.journal.tools import message_text
 
 _GENERATED_PREFIXES = ("<local-command-", "<bash-", "[Request interrupted")
 _TOKENS = {

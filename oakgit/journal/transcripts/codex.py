@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 
 from oakgit.journal import JsonObject
-from oakgit.journal.agent_text import exit_failure, message_text
-from oakgit.journal.tools import command_of, decoded
+from oakgit.journal.tools import command_of, decoded, exit_failure, message_text
 
 _TOTALS = ("input_tokens", "cached_input_tokens", "output_tokens")
 _FAILED = (

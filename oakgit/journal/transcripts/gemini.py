@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from oakgit.journal import JsonObject
-from oakgit.journal.agent_text import message_text, without_hook_context
+from oakgit.journal.tools import message_text, without_hook_context
 
 
 def read(lines: list[JsonObject], cursor: JsonObject) -> Iterator[JsonObject]:

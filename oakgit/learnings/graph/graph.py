@@ -16,7 +16,7 @@ _CONTAINERS = {"src", "lib", "app", "apps", "pkg", "packages", "internal", "sour
 _ATTACHING = ("applies_to", "mentions", "authored")
 
 Link = tuple[str, str, str, int]
-"""Source, relation, target, and how many imports or memories speak for it."""
+"""Source, relation, target, and how many imports or memories support it."""
 
 
 class Node(NamedTuple):

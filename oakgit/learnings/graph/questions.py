@@ -85,7 +85,7 @@ def named(graph: EntityGraph, repo: Repo, question: Question) -> list[str]:
 
 
 def _here(things: list[Node], repo: Repo) -> list[Node]:
-    """The current folder or, at the top of the repository, the work in hand."""
+    """The current folder or, at the top of the repository, the changed files."""
     if Path(repo.root) in (here := Path().resolve()).parents:
         folder = here.relative_to(repo.root).as_posix()
         return [node for node in things if node.name == folder]

@@ -44,7 +44,7 @@ def around(graph: EntityGraph, subjects: list[str], type: str, name: str) -> lis
     scores: Counter[str] = Counter()
     for id, weight in weights.items():
         for relation, other, count in graph.neighbours(id):
-            # `src/**/*.css` hangs on `src`, and doesn't for that apply to everything below it.
+            # `src/**/*.css` is linked to `src`, but doesn't apply to everything below it.
             if other.type == type and (weight > _FOLDER or other.id not in graph.globs):
                 scores[other.id] += count * weight * (1 if relation == "mentions" else 2)
     for id in {id for path in (name, *(thing(id).name for id in parts)) for id in graph.covering(path)}:

@@ -47,11 +47,15 @@ class Proposal:
 
 @dataclass(frozen=True)
 class Logs:
-    proposals: dict[str, Proposal]
-    """As each was last proposed or edited."""
-    settled: set[str]
-    suggested: dict[str, str | None]
+    offered: dict[str, Proposal] = field(default_factory=dict)
+    """As each was last proposed."""
+    edited: dict[str, Proposal] = field(default_factory=dict)
+    """As a person last worded it, which outlasts a later import."""
+    settled: set[str] = field(default_factory=set)
+    suggested: dict[str, str | None] = field(default_factory=dict)
     """By question, what the user's language model answered."""
+    marks: dict[str, Mark] = field(default_factory=dict)
+    """By the name of a session's journal."""
 
 
 def log_path(repo: Repo, session: str | None = None) -> str:
@@ -64,32 +68,19 @@ def keep(repo: Repo, proposal: Proposal, *, edited: bool = False) -> None:
 
 
 def read(repo: Repo) -> Logs:
-    logs, edited = Logs({}, set(), {}), set()
-    for path in (log_path(repo), *_session_logs(repo)):
+    logs, of_sessions = Logs(), journal.listing(os.path.join(repo.private, "inbox"))
+    for path in (log_path(repo), *sorted(file.path for file in of_sessions)):
         for entry in _entries(path, files.stat_key(path)):
             if "settled" in entry:
                 logs.settled.add(entry["settled"])
             elif "suggested" in entry:
                 logs.suggested[entry["question"]] = entry["suggested"]
+            elif "size" in entry:
+                logs.marks[os.path.basename(path)] = entry
             elif entry.get("proposal", {}).get("action") == "remember":
                 proposal = _proposal(entry["proposal"])
-                if entry.get("edited"):
-                    edited.add(proposal.id)
-                if entry.get("edited") or proposal.id not in edited:  # a person's wording outlasts an import
-                    logs.proposals[proposal.id] = proposal
+                (logs.edited if entry.get("edited") else logs.offered)[proposal.id] = proposal
     return logs
-
-
-def progress(repo: Repo) -> dict[str, Mark]:
-    """By the name of a session's journal, its latest mark."""
-    entries = (
-        (path, entry) for path in _session_logs(repo) for entry in _entries(path, files.stat_key(path))
-    )
-    return {os.path.basename(path): entry for path, entry in entries if "size" in entry}
-
-
-def _session_logs(repo: Repo) -> list[str]:
-    return sorted(file.path for file in journal.listing(os.path.join(repo.private, "inbox")))
 
 
 @lru_cache(maxsize=10_000)  # a year of sessions is thousands of logs, and a server reads them for each page

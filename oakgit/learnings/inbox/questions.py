@@ -71,7 +71,8 @@ def questions(store: Store, kinds: Sequence[str]) -> list[Question]:
     logs = proposals.read(store.repo)
     found = [
         Question(**vars(proposal), kind="proposal", answers=ANSWERS["proposal"])
-        for proposal in (logs.proposals.values() if "proposal" in kinds else ())
+        for proposal in (logs.offered | logs.edited).values()
+        if "proposal" in kinds
     ]
     found += _pairs(store) if "pair" in kinds else ()
     found += _stale(store) if "stale" in kinds else ()

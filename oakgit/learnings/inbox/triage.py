@@ -181,7 +181,7 @@ def _settle(store: Store, *verdicts: Verdict) -> None:
 
 
 def _chosen(store: Store, ids: Words) -> list[Question]:
-    """One unknown id, and nothing is done."""
+    """The questions with these ids, or all proposals. An unknown id raises before anything is done."""
     if ids == ALL:
         gather(store)
         return pending(store)[::-1]
@@ -197,5 +197,5 @@ def _named(store: Store, names: Sequence[str]) -> list[Question]:
 
 
 def _locked(store: Store) -> AbstractContextManager[object]:
-    """So that two people's hands, or two clicks, don't accept one proposal twice."""
+    """So that two commands, or two clicks, don't accept one proposal twice."""
     return files.lock(os.path.join(store.repo.private, "inbox.lock"))

@@ -3,20 +3,13 @@
 This module finds, creates and connects to the file. Hooks import it.
 """
 
-from __future__ import annotations
-
 import os
 import sqlite3
 
 from oakgit import files, parsing
 from oakgit.git.ignored_folders import derived_folder
-from oakgit.journal import presence
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from oakgit.git.repo import Repo
+from oakgit.git.repo import Repo
+from oakgit.journal import JsonObject, presence
 
 PATH = ".oak/ci/activities.db"
 VERSION = 5
@@ -147,7 +140,7 @@ def is_damage(error: sqlite3.Error) -> bool:
     return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "no such table" in str(error)
 
 
-def put(db: sqlite3.Connection, table: str, row: dict[str, Any]) -> int:
+def put(db: sqlite3.Connection, table: str, row: JsonObject) -> int:
     """Insert or replace one row, giving its rowid."""
     marks = ", ".join("?" * len(row))
     statement = f"INSERT OR REPLACE INTO {table} ({', '.join(row)}) VALUES ({marks})"
@@ -168,7 +161,7 @@ def set_token(db: sqlite3.Connection, name: str, token: str | None) -> None:
     put(db, "stamps", {"name": name, "stamp": token})
 
 
-def times(column: str, time: float | str | None) -> dict[str, Any]:
+def times(column: str, time: float | str | None) -> JsonObject:
     """A time as the two columns that OAK has for it: text, and seconds since 1970."""
     if time is None:
         return {}

@@ -1,24 +1,18 @@
 """Updating the database's sessions, runs and schedules from the journal."""
 
-from __future__ import annotations
-
 import json
 import os
 import sqlite3
 import time
+from collections.abc import Callable, Iterable
 
 from oakgit import files
+from oakgit.git.repo import Repo
 from oakgit.journal import events, presence, tasks
 from oakgit.sessions import database
 from oakgit.sessions.database import put, session_rows, times
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-
-    from oakgit.git.repo import Repo
-
-    Progress = Callable[[list[str]], Iterable[str]]
+Progress = Callable[[list[str]], Iterable[str]]
 
 _KNOWN = "SELECT name, stamp, offset FROM journals"
 _QUICK_BYTES = 2 << 20

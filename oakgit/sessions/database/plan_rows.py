@@ -1,23 +1,15 @@
 """A session's private plans as rows: those that it wrote or, if it wrote none, its list of tasks."""
 
-from __future__ import annotations
-
 import json
 import re
+import sqlite3
 
-from oakgit.journal import labels
+from oakgit.journal import Event, JsonObject, labels
 from oakgit.journal.events import LOOSE_PLANS
 from oakgit.journal.journal import checksum
 from oakgit.parsing import stamp
 from oakgit.prose import shorten
 from oakgit.sessions.database import put
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import sqlite3
-    from typing import Any
-
-    from oakgit.journal import Event
 
 TASK_TOOLS = ("TaskCreate", "TaskUpdate")
 
@@ -36,7 +28,7 @@ def capture(db: sqlite3.Connection, session: str, batch: int | None, event: Even
     text, path, at = event["text"], event.get("path"), stamp(event["at"])
     title = event.get("title") or labels.plan_title(text, path or "Plan")
     # Find the file's latest plan, and the id that a further one would get.
-    id, plan, count = plan_id(session, path), dict[str, "Any"](), 1
+    id, plan, count = plan_id(session, path), JsonObject(), 1
     while later := _load(db, id):
         plan, count = later, count + 1
         id = plan_id(session, f"{path or ''} {count}")
@@ -57,7 +49,7 @@ def capture(db: sqlite3.Connection, session: str, batch: int | None, event: Even
     )
 
 
-def _is_revision(plan: dict[str, Any], title: str, text: str) -> bool:
+def _is_revision(plan: JsonObject, title: str, text: str) -> bool:
     """Whether a text is a new version of a plan, by how much of the shorter one's wording the other has."""
     old, new = (_trigrams(each) for each in (plan["content"], text))
     shared = len(old & new) / min(len(old), len(new)) if old and new else float(title == plan["title"])
@@ -95,17 +87,17 @@ def from_tasks(db: sqlite3.Connection, session: str) -> None:
     _save(db, plan)
 
 
-def _load(db: sqlite3.Connection, id: str) -> dict[str, Any]:
+def _load(db: sqlite3.Connection, id: str) -> JsonObject:
     return dict(db.execute("SELECT rowid, * FROM captured_plans WHERE id = ?", [id]).fetchone() or {})
 
 
-def _save(db: sqlite3.Connection, plan: dict[str, Any]) -> None:
+def _save(db: sqlite3.Connection, plan: JsonObject) -> None:
     put(db, "captured_plans", plan | {"text_key": checksum(plan["id"], plan["title"], plan["content"])})
 
 
-def _tasks(calls: list[sqlite3.Row]) -> dict[str, dict[str, Any]]:
+def _tasks(calls: list[sqlite3.Row]) -> dict[str, JsonObject]:
     """Each task by its number, as these calls left it. `after` has the numbers of those that block it."""
-    tasks: dict[str, dict[str, Any]] = {}
+    tasks: dict[str, JsonObject] = {}
     for call in calls:
         fields = json.loads(call["tool_input"] or "null")
         if not isinstance(fields, dict):
@@ -127,11 +119,11 @@ def _task_numbers(value: object) -> list[str]:
     return list(map(str, value)) if isinstance(value, list) else []
 
 
-def _is_done(task: dict[str, Any]) -> bool:
+def _is_done(task: JsonObject) -> bool:
     return task.get("status") == "completed"
 
 
-def _line(number: str, task: dict[str, Any]) -> str:
+def _line(number: str, task: JsonObject) -> str:
     after = f" (after {', '.join(dict.fromkeys(task['after']))})" if task["after"] else ""
     detail = f": {task['description']}" if task.get("description") else ""
     words = f"Task {number}{after}. {task['subject']}{detail}".split()

@@ -3,19 +3,14 @@
 Whatever would take longer goes to a process of its own.
 """
 
-from __future__ import annotations
-
 import sqlite3
 
 from oakgit.errors import OakError
+from oakgit.git.repo import Repo
 from oakgit.journal import tasks
 from oakgit.sessions import database
 from oakgit.sessions.database import journals
 from oakgit.store.change_token import memories_token
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from oakgit.git.repo import Repo
 
 
 def after_turn(repo: Repo) -> None:

@@ -3,8 +3,6 @@
 In the index, a session's number is `rowid * 2` and a plan's is `rowid * 2 + 1`.
 """
 
-from __future__ import annotations
-
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence

@@ -1,22 +1,14 @@
 """One session's events as rows. Adding them a few at a time gives the same rows as adding them at once."""
 
-from __future__ import annotations
-
 import json
+import sqlite3
 
-from oakgit.journal import labels
+from oakgit.journal import Event, JsonObject, labels
 from oakgit.journal.cleaning import TOKEN_FIELDS
 from oakgit.journal.events import LOOSE_PLANS
 from oakgit.journal.journal import checksum
 from oakgit.parsing import stamp
 from oakgit.sessions.database import plan_rows, put, times
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import sqlite3
-    from typing import Any
-
-    from oakgit.journal import Event
 
 ANNOTATIONS = ("usage", "amend")
 """Events that describe a session, and don't count as activity in it."""
@@ -69,12 +61,12 @@ class SessionRows:
 
     def __init__(self, db: sqlite3.Connection, id: str) -> None:
         self.db, self.id = db, id
-        blank: dict[str, Any] = {"id": id, "prompt_count": 0, "tool_count": 0, "error_count": 0}
+        blank: JsonObject = {"id": id, "prompt_count": 0, "tool_count": 0, "error_count": 0}
         # The row keeps its rowid, which is its number in the search index.
         self.session = self._row("SELECT rowid, * FROM sessions WHERE id = ?") or blank
         self.batch = self._row(_LAST_BATCH)
 
-    def _row(self, query: str) -> dict[str, Any]:
+    def _row(self, query: str) -> JsonObject:
         return dict(self.db.execute(query, [self.id]).fetchone() or {})
 
     def add(self, events: list[Event]) -> None:
@@ -204,7 +196,7 @@ class SessionRows:
 
     def _usage(self, event: Event) -> None:
         at = event["at"]
-        row: dict[str, Any] = {
+        row: JsonObject = {
             "session_id": self.id,
             "key": event.get("key", at),
             "created_at_epoch": int(at),
@@ -246,7 +238,7 @@ class SessionRows:
         self.session |= {"parent_session_id": parent, "parent_session_reason": reason if parent else None}
 
 
-def _describe(db: sqlite3.Connection, session: dict[str, Any]) -> dict[str, Any]:
+def _describe(db: sqlite3.Connection, session: JsonObject) -> JsonObject:
     """Its origin type, title and summary, as columns. A title or summary that someone gave it stays."""
     batches = db.execute(_BATCHES, [session["id"]]).fetchall()
     is_outside = dict(db.execute(_CHANGED, [session["id"]]))

@@ -1,10 +1,15 @@
-"""Drafts backlog items from trouble that keeps coming back."""
+"""Drafting backlog items from trouble that keeps coming back."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from oakgit.learnings.backlog import draft_id, evidence_of, occasions, priority_from, unfixed
-from oakgit.records.model import CLOSED, Record, new_path
+from oakgit.errors import FileError
+from oakgit.journal import writes
+from oakgit.learnings.backlog import ALL_ITEMS, draft_id, evidence_of, occasions, priority_from, unfixed
+from oakgit.records import read
+from oakgit.records.model import CLOSED, FOLDERS, Record, kind_of, new_path
+from oakgit.store.record_history import record_changes
 from oakgit.store.store import Store
 from oakgit.supersession.relations import age, is_trouble
 
@@ -16,10 +21,40 @@ MAX_DRAFTS = 50
 """More than this awaiting review, and nobody reads them."""
 
 
-def plan(
-    groups: Iterable[Iterable[str]], known: Mapping[str, Record], items: Sequence[Record]
-) -> tuple[list[Record], list[Record]]:
+def plan(store: Store, groups: list[set[str]]) -> tuple[list[Record], list[Record]]:
     """The items to draft, and the open ones with more evidence, given the ids of each group of repeats."""
+    items = store.catalog().select(ALL_ITEMS)
+    known = store.catalog().by_id({id for ids in (*groups, *map(evidence_of, items)) for id in ids})
+    drafts, extended = _plan(groups, known, items)
+    if drafts and (deleted := _deleted_items(store, items)):  # finding those reads history
+        return _plan(groups, known, [*items, *deleted])
+    return drafts, extended
+
+
+def _deleted_items(store: Store, items: Sequence[Record]) -> list[Record]:
+    """The backlog items that were once here. They count as rejected, or they would be drafted again."""
+    repo, folder = store.repo, FOLDERS["backlog"]
+    # Every version counts, since a deletion may not be committed yet.
+    changes = reversed(record_changes(repo, ["HEAD"], paths=[folder]))
+    texts = {change.path: change.new_data for change in changes if change.new_data}
+    # One that was deleted before any commit held it is only in the journal.
+    removals = (change for write in writes.logged(repo) for change in write.changes if change.after is None)
+    texts |= {
+        each.path: each.before.encode()
+        for each in removals
+        if each.before and kind_of(each.path) == "backlog"
+    }
+    present, deleted = {item.id for item in items}, []
+    for path, data in texts.items():
+        with suppress(FileError):
+            if (item := read.parse(path, data)).id not in present:
+                deleted.append(replace(item, status="rejected"))
+    return deleted
+
+
+def _plan(
+    groups: list[set[str]], known: Mapping[str, Record], items: Sequence[Record]
+) -> tuple[list[Record], list[Record]]:
     owners = {id: item for item in sorted(items, key=lambda item: item.id) for id in evidence_of(item)}
     taken = {item.id for item in items}
     drafts: list[Record] = []
