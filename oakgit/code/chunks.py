@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
+from typing import NamedTuple
 
 from oakgit.code.definitions import Definition
 from oakgit.code.source import Source
@@ -19,8 +20,7 @@ _DECLARED = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Chunk:
+class Chunk(NamedTuple):
     start: int
     end: int
     text: str

@@ -35,6 +35,8 @@ _WRAPPERS = frozenset(
 _PREFIXES = frozenset({"attribute_item", "decorator"})
 _FUNCTION_VALUES = frozenset({"arrow_function", "function_expression", "generator_function"})
 _BODIES = _FUNCTION_VALUES | {"lambda_expression", "func_literal", "do_block", "static_initializer"}
+_IMPORTS = frozenset({"import_declaration", "import_statement", "import_from_statement", "use_declaration"})
+"""These define nothing, and hold most of the nodes outside a file's functions."""
 _MOST_COMMENTS = 100  # each step back to a sibling costs a walk over all those before it
 _NAME_FIELDS = ("name", "declarator", "left", "property", "key", "type")
 _NAME = re.compile(r"(?:[\w$]+\.)*(?:[#~]?[\w$-]+[?!=]?|operator\W+|\W{1,3})")
@@ -91,9 +93,8 @@ def find_definitions(root: Node, language: Language, *, local: bool = False) -> 
             if kind == "function" and not local:
                 continue
         in_function = kind != "type" and (in_function or kind == "function" or node.type in _BODIES)
-        stack.extend(
-            (child, scope, in_function) for child in reversed(node.named_children) if child.child_count
-        )
+        inner = (child for child in node.named_children if child.child_count and child.type not in _IMPORTS)
+        stack += reversed([(child, scope, in_function) for child in inner])
     return found
 
 

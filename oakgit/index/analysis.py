@@ -27,8 +27,17 @@ _PART_BOUNDARY = re.compile(
     r"_+|(?<=[a-z]{2})(?=[A-Z])|(?<=\d)(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=\d)"
 )
 _PATH = re.compile(r"(?<![\w.-])(?:[\w.-]+/)*[\w-]+(?:\.[\w-]+)*\.[a-z]{1,4}(?![\w(]|\.\w)")
+_DIVIDERS = b"!\"$%&')*,:;<=>?@[\\]^`{|}~"  # all punctuation that `analyse` never looks at
+_SPACES = bytes.maketrans(_DIVIDERS, b" " * len(_DIVIDERS))
 _HEX = re.compile(r"[0-9a-f]{7,}")
 _STEMMER = TextAnalyzerBuilder(Tokenizer.whitespace()).filter(Filter.stemmer("english")).build()
+
+
+def pieces(text: str) -> list[str]:
+    """The text in short pieces that can each be analysed alone. Most of them recur, even in code."""
+    # Bytes translate several times faster than text.
+    spaced = text.encode(errors="replace").translate(_SPACES).decode()
+    return spaced.replace("(", "( ").split()
 
 
 def analyse(text: str) -> Iterator[tuple[str, bool]]:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Corpus", "Document", "IndexBusy", "SearchIndex", "discard", "open_index"]
 
-LAYOUT = 5  # raise it with any change to the analysis, the vectors or the files
+LAYOUT = 6  # raise it with any change to the analysis, the vectors or the files
 QUICK_UPDATE = 2000  # the documents that a caller who can't wait will index: a fraction of a second
 _BEING_BUILT = "The search index is being built. Try again in a moment, or run `oak reindex`."
 

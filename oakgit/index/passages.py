@@ -6,11 +6,10 @@ import mmap
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
 from itertools import chain, islice
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import tantivy
@@ -36,8 +35,7 @@ ROW = np.dtype(
 )
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(NamedTuple):
     """Something to be found. Documents that share a number are its parts, in order."""
 
     number: int

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oakgit.index import common_words
-from oakgit.index.analysis import analyse, is_stop_word, stems
+from oakgit.index.analysis import analyse, is_stop_word, pieces, stems
 from oakgit.index.model import Model
 
 Array = NDArray[Any]
@@ -94,7 +94,7 @@ def distinct(numbers: Array, size: int) -> tuple[Array, Array]:
 
 
 class Lexicon(dict[str, list[int]]):
-    """Numbers the words of many texts, analysing each run of characters between spaces only once."""
+    """Numbers the words of many texts, analysing each piece of text only once."""
 
     def __init__(self, model: Model | None) -> None:
         self.model = model
@@ -105,7 +105,7 @@ class Lexicon(dict[str, list[int]]):
 
     def numbered(self, text: str) -> list[int]:
         """The text's words in order, each identifier after its parts."""
-        return list(chain.from_iterable(map(self.__getitem__, text.split())))
+        return list(chain.from_iterable(map(self.__getitem__, pieces(text))))
 
     def rows(self) -> Array:
         """The WORD row of each number given out so far."""
@@ -113,9 +113,9 @@ class Lexicon(dict[str, list[int]]):
             self._rows = np.append(self._rows, describe(self.words[known:], self.roles[known:], self.model))
         return self._rows
 
-    def __missing__(self, chunk: str) -> list[int]:
-        numbers = self[chunk] = []
-        for word, is_whole in analyse(chunk):
+    def __missing__(self, piece: str) -> list[int]:
+        numbers = self[piece] = []
+        for word, is_whole in analyse(piece):
             role = WHOLE if is_whole else STOP if is_stop_word(word) else CONTENT
             numbers.append(number := self._numbers.setdefault((word, role), len(self.words)))
             if number == len(self.words):
