@@ -369,3 +369,19 @@ def test_a_revision_has_the_reading_methods_and_refuses_a_write(project):
     assert [each.id for each in then.search(TOPICS[1]).results] == [first.id]
     with pytest.raises(OakError, match="read-only"):
         then.resolve(first.id)
+
+
+def test_an_option_that_would_be_ignored_is_refused(project):
+    id = project.oak.remember("I prefer small commits", personal=True).id
+    for option in (("--importance", "9"), ("--type", "gotcha"), ("--supersedes", id)):
+        assert "takes the memory as it is" in project.run("remember", "--from", id, *option, code=2).err
+    assert project.oak.memories().total == 0
+
+    project.run("merge", "--install", "--dry-run", code=2)
+    assert project.git("config", "merge.oak.driver", check=False) == ""
+
+
+def test_a_backlog_that_is_cut_short_says_so(project):
+    for text in ("Replace the CSV writer", "Mask the logs"):
+        project.oak.add_item(text)
+    assert "1 of 2; -n shows more" in project.run("backlog", "-n", "1").err

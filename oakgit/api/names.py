@@ -4,13 +4,7 @@ This file is read by type checkers and by `oakgit.api`, which imports each name 
 """
 
 from oakgit.agents.adapters import NAMES as AGENT_NAMES
-from oakgit.agents.install.connect import (
-    AgentChanges,
-    AgentStatuses,
-    agent_status,
-    install_agents,
-    uninstall_agents,
-)
+from oakgit.agents.install.connect import AgentChanges, agent_status, install_agents, uninstall_agents
 from oakgit.api.checkout import (
     find_beside,
     git_editor,
@@ -34,15 +28,14 @@ from oakgit.elsewhere.remotes import (
 from oakgit.elsewhere.scope import of_ids as store_of_ids
 from oakgit.elsewhere.scope import of_repo as store_of_repo
 from oakgit.elsewhere.scope import of_workspace as store_of_workspace
-from oakgit.evidence.categories import OBSERVED
 from oakgit.evidence.drift import drift_of
 from oakgit.evidence.learnings import Learning, explain
-from oakgit.evidence.stale import Stale, stale
+from oakgit.evidence.stale import stale
 from oakgit.evidence.targets import places, target
-from oakgit.evidence.why import Why, why
+from oakgit.evidence.why import why
 from oakgit.hooks.hook import main as run_hook
-from oakgit.index.code import CodeIndexStatus, index_code
-from oakgit.index.exclusions import Exclusions, exclude
+from oakgit.index.code import index_code
+from oakgit.index.exclusions import exclude
 from oakgit.index.knowledge import knowledge_index
 from oakgit.learnings.backlog import PRIORITIES, Item, add_item, backlog, move_item, priorities, suggest
 from oakgit.learnings.browsing import decisions, learnings, patterns
@@ -58,7 +51,6 @@ from oakgit.learnings.inbox.triage import ALL as ALL_PROPOSALS
 from oakgit.learnings.inbox.triage import Verdict, accept, answer, dismiss, edit_proposal, show_proposal
 from oakgit.learnings.linking import Link
 from oakgit.learnings.observations import (
-    Labels,
     Noted,
     consult,
     decision,
@@ -69,16 +61,15 @@ from oakgit.learnings.observations import (
     observe,
 )
 from oakgit.learnings.topics import Topic, semantic_search
-from oakgit.memories.confirming import Confirmed, confirm
+from oakgit.memories.confirming import confirm
 from oakgit.memories.editing import edit, file, rewrite
 from oakgit.memories.plans import Plan, add_plan, list_plans, move_plans, refresh_plan, share_plan, show_plan
-from oakgit.memories.reading import Log, log, memories
+from oakgit.memories.reading import log, memories
 from oakgit.memories.remember import Saved, remember
 from oakgit.memories.sharing import Shared, adopt, share_session
 from oakgit.memories.show import fetch, pair_mark, show
 from oakgit.memories.transitions import (
     Changed,
-    Chosen,
     archive,
     delete,
     move,
@@ -88,13 +79,11 @@ from oakgit.memories.transitions import (
     tag,
     unarchive,
 )
-from oakgit.mining.lookup import PastChange
 from oakgit.records.markdown import headings_as_labels
 from oakgit.records.model import FOLDERS, STATUSES, TYPES, Record, Transition
 from oakgit.redaction import mask
-from oakgit.reports.reports import Report, ReportKind, list_reports, make_report, run_report, saved_report
+from oakgit.reports.reports import list_reports, make_report, run_report, saved_report
 from oakgit.reports.schedules import (
-    Run,
     Schedule,
     add_schedule,
     enable_schedule,
@@ -102,7 +91,7 @@ from oakgit.reports.schedules import (
     remove_schedule,
     run_due,
 )
-from oakgit.reports.stats import Stats, stats
+from oakgit.reports.stats import stats
 from oakgit.search.find import search
 from oakgit.search.hits import Hit, Results, unmarked, word_pattern
 from oakgit.sessions.actions import (
@@ -114,13 +103,13 @@ from oakgit.sessions.actions import (
 )
 from oakgit.sessions.database.opening import after_write
 from oakgit.sessions.deleting import Removed, delete_sessions, prune
-from oakgit.sessions.details import SessionDetail, show_session
-from oakgit.sessions.importing import TranscriptImport, import_transcripts
+from oakgit.sessions.details import show_session
+from oakgit.sessions.importing import import_transcripts
 from oakgit.sessions.listing import Activity, Session, has_session, list_sessions, session_activity
 from oakgit.sessions.sql import SCHEMA as SQL_SCHEMA
-from oakgit.sessions.sql import Database, Table, build_database, sql
-from oakgit.setup.doctor import Diagnosis, doctor, reindex
-from oakgit.setup.init import SetUp, TakenAway, deinit, init
+from oakgit.sessions.sql import Table, build_database, sql
+from oakgit.setup.doctor import doctor, reindex
+from oakgit.setup.init import deinit, init
 from oakgit.store.caller import Caller
 from oakgit.store.filters import Filter, given, words
 from oakgit.store.pages import Page
@@ -129,10 +118,9 @@ from oakgit.store.store import Store
 from oakgit.team.changes import Change
 from oakgit.team.check.check import Checked, check
 from oakgit.team.findings import Finding
-from oakgit.team.merging import Merged, install_driver, merge
 from oakgit.team.merging import drive as run_merge_driver
-from oakgit.team.news import News, news
-from oakgit.team.propose import Proposal as BranchProposal
+from oakgit.team.merging import install_driver, merge
+from oakgit.team.news import news
 from oakgit.team.propose import propose
 from oakgit.team.review.comment import annotation
 from oakgit.team.review.comment import annotations as review_annotations
@@ -140,10 +128,9 @@ from oakgit.team.review.comment import details as change_details
 from oakgit.team.review.comment import effect as change_effect
 from oakgit.team.review.comment import markdown as review_markdown
 from oakgit.team.review.review import Review, confirm_review, review
-from oakgit.transfer.apply.shared import ImportedRecord
-from oakgit.transfer.backup import Backup, backup
+from oakgit.transfer.backup import backup
 from oakgit.transfer.batch import Remark
 from oakgit.transfer.export import export
 from oakgit.transfer.importing import Imported, import_from, restore_backup
-from oakgit.writes.status import Committed, Pending, Restored, Status, commit, restore, status
+from oakgit.writes.status import Pending, commit, restore, status
 from oakgit.writes.writing import Outcome

@@ -3,35 +3,31 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
-from inspect import Parameter, signature
 from typing import Annotated, Any
 
-import typer
+from typer import BadParameter, Option
 
 from oakgit import api
-from oakgit.api import Filter
+from oakgit.api.parameters import optional, parameters_of, taking
 from oakgit.cli.invocation import open_store
-from oakgit.signatures import taking
+from oakgit.cli.options import Text, Texts
 
 Command = Callable[..., None]
 
-
-def _option(kind: Any, *names: str, **settings: Any) -> Any:
-    return Annotated[kind, typer.Option(*names, **settings)]
-
-
-_ONE, _MANY = str | None, list[str] | None
 _FILTERS = {
-    "types": _option(_MANY, "--type", "-t", metavar="TYPE", help="Only this type of memory."),
-    "status": _option(_MANY, "--status", metavar="STATUS", help="Only this status, or `all`."),
-    "include_resolved": _option(bool | None, "--include-resolved", help="Any status."),
-    "archived": _option(bool | None, "--archived", help="The archived ones instead."),
-    "tags": _option(_MANY, "--tag", metavar="TAG", help="Only with this tag."),
-    "files": _option(_MANY, "--file", metavar="PATH", help="Only anchored to this path or glob."),
-    "author": _option(_ONE, "--author", metavar="NAME", help="Only by this author."),
-    "session": _option(_ONE, "--from-session", metavar="ID", help="Only from this session."),
-    "since": _option(_ONE, "--since", "--newer-than", metavar="AGE", help="Only newer than 7d or a date."),
-    "before": _option(_ONE, "--before", "--older-than", metavar="AGE", help="Only older than 90d or a date."),
+    "types": (Texts, Option("--type", "-t", metavar="TYPE", help="Only this type of memory.")),
+    "status": (Texts, Option("--status", metavar="STATUS", help="Only this status, or `all`.")),
+    "include_resolved": (bool | None, Option("--include-resolved", help="Any status.")),
+    "archived": (bool | None, Option("--archived", help="The archived ones instead.")),
+    "tags": (Texts, Option("--tag", metavar="TAG", help="Only with this tag.")),
+    "files": (Texts, Option("--file", metavar="PATH", help="Only anchored to this path or glob.")),
+    "author": (Text, Option("--author", metavar="NAME", help="Only by this author.")),
+    "session": (Text, Option("--from-session", metavar="ID", help="Only from this session.")),
+    "since": (Text, Option("--since", "--newer-than", metavar="AGE", help="Only newer than 7d or a date.")),
+    "before": (
+        Text,
+        Option("--before", "--older-than", metavar="AGE", help="Only older than 90d or a date."),
+    ),
 }
 
 
@@ -40,27 +36,30 @@ def filtered(*, without: tuple[str, ...] = (), **defaults: Any) -> Callable[[Com
 
     It receives a Filter, or None if no option was used. `defaults` are arguments of `Filter.of`.
     """
-    options = [
-        Parameter(f"only_{name}", Parameter.KEYWORD_ONLY, annotation=option, default=None)
-        for name, option in _FILTERS.items()
-        if name not in without
-    ]
+    names = [name for name in _FILTERS if name not in without]
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def with_filter(**arguments: Any) -> None:
-            values = {part.name.removeprefix("only_"): arguments.pop(part.name) for part in options}
-            if any(isinstance(value, str | list) and not api.words(value) for value in values.values()):
-                raise typer.BadParameter("a filter is empty, and would match everything.")
-            used = {name: value for name, value in values.items() if value}
-            where = Filter.of(**defaults | used) if used else None
-            if where and "files" in used:
-                store = open_store()
-                paths = tuple(api.target(store, file).path for file in api.places(store, used["files"]))
-                where = replace(where, files=paths)
-            command(**arguments, where=where)
+            values = {name: arguments.pop(f"only_{name}") for name in names}
+            command(**arguments, where=_filter(values, defaults))
 
-        own = [part for part in signature(command).parameters.values() if part.name != "where"]
+        own = [part for part in parameters_of(command) if part.name != "where"]
+        options = [optional(f"only_{name}", Annotated[_FILTERS[name]]) for name in names]
         return taking([*own, *options], with_filter)
 
     return decorate
+
+
+def _filter(values: dict[str, Any], defaults: dict[str, Any]) -> "api.Filter | None":
+    if any(isinstance(value, str | list) and not api.words(value) for value in values.values()):
+        raise BadParameter("a filter is empty, and would match everything.")
+    if not (used := {name: value for name, value in values.items() if value}):
+        return None
+    where = api.Filter.of(**defaults | used)
+    if "files" not in used:
+        return where
+    store = open_store()
+    return replace(
+        where, files=tuple(api.target(store, file).path for file in api.places(store, used["files"]))
+    )

@@ -1,30 +1,28 @@
 """The inbox of open questions."""
 
 import sys
-from collections.abc import Iterator
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Unpack
 
-import typer
+from typer import Argument, Option
 
 from oakgit import api
-from oakgit.api import Page, Question
+from oakgit.api import wording
+from oakgit.cli.commands import Commands
 from oakgit.cli.editor import compose, or_piped
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import Files, Limit, Offset, Reason, Session, Tags, Text, Title, example
-from oakgit.cli.output import emit, hint, paint, paint_id, safe
+from oakgit.cli.options import Credit, Limit, Offset, Session, Texts
+from oakgit.cli.output import emit, hint, paint, paint_id, safe, say, say_commit
+from oakgit.cli.writing import Labels, NewText, NewType
 from oakgit.errors import UsageError
 from oakgit.prose import shorten
 
-app = typer.Typer()
-group = typer.Typer(rich_markup_mode=None)
-app.add_typer(group, name="inbox")
+app = Commands()
+group = app.group("inbox")
 
-Id = Annotated[str, typer.Argument(help="A question, by id or a unique start of it.")]
-Ids = Annotated[
-    list[str] | None, typer.Argument(metavar="ID", help="Proposals, by id or a unique start of it.")
-]
-All = Annotated[bool, typer.Option("--all", help="Every proposal that waits.")]
+Id = Annotated[str, Argument(help="A question, by id or a unique start of it.")]
+Ids = Annotated[Texts, Argument(metavar="ID", help="Proposals, by id or a unique start of it.")]
+All = Annotated[bool, Option("--all", help="Every proposal that waits.")]
 
 _SOURCES = {
     "workaround": "a command that worked another way",
@@ -34,113 +32,97 @@ _SOURCES = {
 _PREVIEW = 200
 
 
-@group.command("list", hidden=True)
-@group.callback(
-    invoke_without_command=True,
-    epilog=example("oak inbox", "oak inbox --kind pair", "oak inbox answer i-7k2q neither"),
-)
+@group.listing("oak inbox", "oak inbox --kind pair", "oak inbox answer i-7k2q neither")
 def inbox(
-    context: typer.Context,
-    kind: Annotated[list[str] | None, typer.Option(help="Only pair, stale or proposal.")] = None,
+    kind: Annotated[Texts, Option(help="Only pair, stale or proposal.")] = None,
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> None:
     """List the open questions: likely updates and repeats, stale memories, and proposed ones."""
-    if context.invoked_subcommand is None:
-        found = api.inbox(open_store(), kind=kind, limit=limit, offset=offset)
-        emit(found, lambda _: (line for each in found.results for line in _heading(each, _PREVIEW)))
-        advice = f"{found.total:,} waiting. `oak inbox show ID`, then `oak inbox answer ID ANSWER`."
-        hint(advice if found.total else "The inbox is empty.")
+    found = emit(api.inbox(open_store(), kind=kind, limit=limit, offset=offset))
+    for question in found.results:
+        _say_heading(question, _PREVIEW)
+    advice = f"{found.total:,} waiting. `oak inbox show ID`, then `oak inbox answer ID ANSWER`."
+    hint(advice if found.total else wording.INBOX_EMPTY)
 
 
-@group.command(epilog=example("oak inbox show i-7k2q"))
+@group.add("oak inbox show i-7k2q")
 def show(id: Id) -> None:
     """Show a question with its evidence."""
-    emit(api.show_proposal(open_store(), id), _in_full)
+    _show(api.show_proposal(open_store(), id))
 
 
-@group.command(epilog=example("oak inbox answer i-7k2q holds", "oak inbox answer m-9w2c replaces m-3mx8"))
+@group.add("oak inbox answer i-7k2q holds", "oak inbox answer m-9w2c replaces m-3mx8")
 def answer(
-    id: Annotated[str, typer.Argument(help="A question or a memory, by id or a unique start of it.")],
+    id: Annotated[str, Argument(help="A question or a memory, by id or a unique start of it.")],
     answer: Annotated[
-        str, typer.Argument(help="replaces, repeats or neither; holds or resolve; accept or dismiss.")
+        str, Argument(help="replaces, repeats or neither; holds or resolve; accept or dismiss.")
     ],
     others: Annotated[
-        list[str] | None, typer.Argument(metavar="OTHER", help="The memory that it replaces or repeats.")
+        Texts, Argument(metavar="OTHER", help="The memory that it replaces or repeats.")
     ] = None,
-    reason: Reason = None,
-    session: Session = None,
+    **credit: Unpack[Credit],
 ) -> None:
     """Answer a question, or say how one memory bears on another."""
-    emit(api.answer(open_store(), id, answer, others, reason=reason, session=session), _verdicts)
+    _report(api.answer(open_store(), id, answer, others, **credit))
 
 
-@group.command(epilog=example("oak inbox edit i-7k2q", "oak inbox edit i-7k2q -t gotcha --tag auth"))
-def edit(
-    id: Id,
-    text: Text = None,
-    title: Title = None,
-    type: Annotated[str | None, typer.Option("--type", "-t", metavar="TYPE", help="Its type.")] = None,
-    tags: Tags = None,
-    files: Files = None,
-) -> None:
+@group.add("oak inbox edit i-7k2q", "oak inbox edit i-7k2q -t gotcha --tag auth")
+def edit(id: Id, text: NewText = None, type: NewType = None, **labels: Unpack[Labels]) -> None:
     """Reword a proposal, with options or in your editor. It stays in the inbox."""
     store = open_store()
     save = partial(api.edit_proposal, store, id)
-    if all(value is None for value in (text, title, type, tags, files)):
-        start = api.show_proposal(store, id).text
-        edited = compose(store, f"{start}\n", lambda text: save(text=text))
+    if all(value is None for value in (text, type, *labels.values())):
+        _show(compose(store, f"{api.show_proposal(store, id).text}\n", lambda text: save(text=text)))
     else:
-        edited = save(text=or_piped(text), title=title, type=type, tags=tags, files=files)
-    emit(edited, _in_full)
+        _show(save(text=or_piped(text), type=type, **labels))
 
 
-@group.command(epilog=example("oak inbox accept i-7k2q i-3mx8"))
+@group.add("oak inbox accept i-7k2q i-3mx8")
 def accept(ids: Ids = None, all: All = False, session: Session = None) -> None:
     """Share proposals with the team, or take the answers that your language model suggests."""
-    emit(api.accept(open_store(), _named(ids, all), session=session), _verdicts)
+    _report(api.accept(open_store(), _named(ids, all), session=session))
 
 
-@group.command(epilog=example("oak inbox dismiss i-7k2q"))
+@group.add("oak inbox dismiss i-7k2q")
 def dismiss(ids: Ids = None, all: All = False) -> None:
     """Turn proposals down for good."""
-    emit(api.dismiss(open_store(), _named(ids, all)), _verdicts)
+    _report(api.dismiss(open_store(), _named(ids, all)))
 
 
-def _named(ids: list[str] | None, everything: bool) -> list[str] | str:
+def _named(ids: Texts, everything: bool) -> list[str] | str:
     if bool(ids) == everything:
         raise UsageError("Give either ids or --all. `oak inbox` lists the proposals.")
     return ids or api.ALL_PROPOSALS
 
 
-def _heading(question: Question, length: int) -> Iterator[str]:
+def _say_heading(question: "api.Question", length: int) -> None:
     what = question.kind if question.target else question.type
     headline = question.body if question.target else question.title
-    yield f"{paint_id(question.id)}  {paint(what, 'blue')}  {safe(headline)}"
+    say(f"{paint_id(question.id)}  {paint(what, 'blue')}  {safe(headline)}")
     for memory in question.memories:
-        yield f"    {paint_id(memory.id)}  {safe(shorten(memory.text, length))}"
+        say(f"    {paint_id(memory.id)}  {safe(shorten(memory.text, length))}")
     facts = [" | ".join(question.answers)]
     if question.suggested:
         facts.append(f"your language model says {question.suggested}")
     if not question.target:
         session = f" in session {question.session[:16]}" if question.session else ""
         facts.append(f"from {_SOURCES.get(question.source, question.source)}{session}")
-    yield paint(f"    {'; '.join(facts)}", dim=True)
+    say(paint(f"    {'; '.join(facts)}", dim=True))
 
 
-def _in_full(question: Question) -> Iterator[str]:
-    yield from _heading(question, sys.maxsize)
+def _show(question: "api.Question") -> None:
+    _say_heading(emit(question), sys.maxsize)
     for name, values in (("tags", question.tags), ("files", question.files)):
         if values:
-            yield paint(f"    {name}: {', '.join(values)}", dim=True)
+            say(paint(f"    {name}: {', '.join(values)}", dim=True))
     if question.body != question.title and not question.target:
-        yield f"\n{safe(question.body)}"
+        say(f"\n{safe(question.body)}")
 
 
-def _verdicts(verdicts: Page[api.Verdict]) -> Iterator[str]:
-    for each in verdicts.results:
-        yield safe(each.summary)
-        if each.commit:
-            yield paint(f"  commit {each.commit[:7]}", dim=True)
+def _report(verdicts: "api.Page[api.Verdict]") -> None:
+    for each in emit(verdicts).results:
+        say(safe(each.summary))
+        say_commit(each.commit)
     if not verdicts.results:
-        yield "Nothing was waiting for that answer."
+        say(wording.NOTHING_ANSWERED)

@@ -1,131 +1,102 @@
 """Oka's ways of writing: observe, decision, learning, and the private notes on work."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
-from typing import Annotated, TypeVar, Unpack
+from typing import Annotated, TypedDict, Unpack
 
-import typer
+from typer import Argument, Option
 
 from oakgit import api
-from oakgit.api import Labels, Noted, Saved
+from oakgit.api import wording
+from oakgit.cli.commands import Commands
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import Alternatives, Files, Session, Tags, example
-from oakgit.cli.output import emit
-from oakgit.cli.writing import saved_lines
-from oakgit.signatures import extending
+from oakgit.cli.options import Files, Session, Tags, Text
+from oakgit.cli.output import emit, say
+from oakgit.cli.writing import Alternatives, report_saved
 
-app = typer.Typer()
-work = typer.Typer(
-    rich_markup_mode=None,
-    no_args_is_help=True,
-    help="Note privately what you explored, changed course on or finished.",
-    epilog=example('oak work deviation "Pinned urllib3" --reason "2.0 breaks the proxy"'),
+app = Commands()
+work = app.group(
+    "work",
+    "Note privately what you explored, changed course on or finished.",
+    'oak work deviation "Pinned urllib3" --reason "2.0 breaks the proxy"',
 )
-app.add_typer(work, name="work")
 
-Confidence = Annotated[float | None, typer.Option(help="How sure you are, from 0 to 1.")]
-Result = TypeVar("Result")
+Confidence = Annotated[float | None, Option(help="How sure you are, from 0 to 1.")]
 
 
-def _writes(
-    render: Callable[[Result], Iterable[str]],
-) -> Callable[[Callable[..., Result]], Callable[..., None]]:
-    """Give a way of writing the options that all of them share, and print its result."""
-
-    def decorate(command: Callable[..., Result]) -> Callable[..., None]:
-        def write(tags: Tags = None, files: Files = None, session: Session = None, **own: object) -> None:
-            emit(command(tags=tags, files=files, session=session, **own), render)
-
-        return extending(command, write)
-
-    return decorate
+class Labels(TypedDict):
+    tags: Tags
+    files: Files
+    session: Session
 
 
-def _noted(noted: Noted) -> list[str]:
-    return ["Noted in your private journal. `oak inbox` offers what is worth sharing."]
-
-
-@app.command(
-    epilog=example('oak observe "The export job times out above 10,000 rows" --category performance')
-)
-@_writes(partial(saved_lines, "Observed"))
+@app.add('oak observe "The export job times out above 10,000 rows" --category performance')
 def observe(
-    content: Annotated[str, typer.Argument(help="A fact, or friction that you met.")],
-    category: Annotated[
-        str | None,
-        typer.Option(
-            help="architecture, bug, convention, performance, security, workflow, dependency or code_quality."
-        ),
-    ] = None,
+    content: Annotated[str, Argument(help="A fact, or friction that you met.")],
+    category: Annotated[Text, Option(help=f"{wording.OBSERVED}.")] = None,
     **labels: Unpack[Labels],
-) -> Saved:
+) -> None:
     """Record a fact or some friction as a memory."""
-    return api.observe(open_store(), content, category=category, **labels)
+    report_saved("Observed", api.observe(open_store(), content, category=category, **labels))
 
 
-@app.command(
-    epilog=example('oak decision "Queue in Postgres" --rationale "One less service" --alternative Redis')
-)
-@_writes(partial(saved_lines, "Decided"))
+@app.add('oak decision "Queue in Postgres" --rationale "One less service" --alternative Redis')
 def decision(
-    content: Annotated[str, typer.Argument(metavar="DECISION", help="What was chosen.")],
-    rationale: Annotated[str, typer.Option(help="Why.")],
+    content: Annotated[str, Argument(metavar="DECISION", help="What was chosen.")],
+    rationale: Annotated[str, Option(help="Why.")],
     alternatives: Alternatives = None,
     confidence: Confidence = None,
     **labels: Unpack[Labels],
-) -> Saved:
+) -> None:
     """Record a choice with its reasons."""
-    return api.decision(
-        open_store(), content, rationale, alternatives=alternatives, confidence=confidence, **labels
+    store = open_store()
+    saved = api.decision(
+        store, content, rationale, alternatives=alternatives, confidence=confidence, **labels
     )
+    report_saved("Decided", saved)
 
 
-@app.command(epilog=example('oak learning "Webhook handlers must be idempotent" --category convention'))
-@_writes(partial(saved_lines, "Learnt"))
+@app.add('oak learning "Webhook handlers must be idempotent" --category convention')
 def learning(
-    content: Annotated[str, typer.Argument(help="What you learnt.")],
-    category: Annotated[
-        str | None,
-        typer.Option(help="architecture, bug_pattern, convention, domain_knowledge, pattern or decision."),
-    ] = None,
+    content: Annotated[str, Argument(help="What you learnt.")],
+    category: Annotated[Text, Option(help=f"{wording.CATEGORIES}.")] = None,
     confidence: Confidence = None,
     **labels: Unpack[Labels],
-) -> Saved:
+) -> None:
     """Record an insight that should outlast the session."""
-    return api.learning(open_store(), content, category=category, confidence=confidence, **labels)
+    saved = api.learning(open_store(), content, category=category, confidence=confidence, **labels)
+    report_saved("Learnt", saved)
 
 
-@app.command(epilog=example('oak explore "How retries work" --findings "The client retries 5xx twice"'))
-@work.command(epilog=example('oak work explore "How retries work"'))
-@_writes(_noted)
+@app.add('oak explore "How retries work" --findings "The client retries 5xx twice"')
+@work.add('oak work explore "How retries work"')
 def explore(
-    content: Annotated[str, typer.Argument(help="What you looked into or tried.")],
-    findings: Annotated[str | None, typer.Option(help="What you found.")] = None,
+    content: Annotated[str, Argument(help="What you looked into or tried.")],
+    findings: Annotated[Text, Option(help="What you found.")] = None,
     **labels: Unpack[Labels],
-) -> Noted:
+) -> None:
     """Note privately what you investigated, and what you found."""
-    return api.explore(open_store(), content, findings=findings, **labels)
+    emit(api.explore(open_store(), content, findings=findings, **labels))
+    say(wording.NOTED)
 
 
-@app.command(epilog=example('oak deviation "Pinned urllib3" --reason "2.0 breaks the proxy"'))
-@work.command(epilog=example('oak work deviation "Pinned urllib3"'))
-@_writes(_noted)
+@app.add('oak deviation "Pinned urllib3" --reason "2.0 breaks the proxy"')
+@work.add('oak work deviation "Pinned urllib3"')
 def deviation(
-    content: Annotated[str, typer.Argument(help="What you did instead.")],
-    reason: Annotated[str | None, typer.Option("--reason", "-r", help="Why.")] = None,
+    content: Annotated[str, Argument(help="What you did instead.")],
+    reason: Annotated[Text, Option("--reason", "-r", help="Why.")] = None,
     **labels: Unpack[Labels],
-) -> Noted:
+) -> None:
     """Note privately a departure from the plan, or a workaround."""
-    return api.deviation(open_store(), content, reason=reason, **labels)
+    emit(api.deviation(open_store(), content, reason=reason, **labels))
+    say(wording.NOTED)
 
 
-@work.command(epilog=example('oak work done "Move exports to a queue" --outcome "Shipped; CSV only"'))
-@_writes(_noted)
+@work.add('oak work done "Move exports to a queue" --outcome "Shipped; CSV only"')
 def done(
-    task: Annotated[str, typer.Argument(help="What is finished.")],
-    outcome: Annotated[str | None, typer.Option(help="What came of it.")] = None,
-    notes: Annotated[str | None, typer.Option(help="Anything about its quality.")] = None,
+    task: Annotated[str, Argument(help="What is finished.")],
+    outcome: Annotated[Text, Option(help="What came of it.")] = None,
+    notes: Annotated[Text, Option(help="Anything about its quality.")] = None,
     **labels: Unpack[Labels],
-) -> Noted:
+) -> None:
     """Note privately that a task is finished."""
-    return api.done(open_store(), task, outcome=outcome, notes=notes, **labels)
+    emit(api.done(open_store(), task, outcome=outcome, notes=notes, **labels))
+    say(wording.NOTED)

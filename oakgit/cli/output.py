@@ -22,17 +22,42 @@ wants_json: ContextVar[bool] = ContextVar("wants_json")
 _LONG_WORK = 300
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _STATUS_COLOURS = {"active": "green", "superseded": "yellow", "abandoned": "yellow", "rejected": "yellow"}
+_said: list[str] = []
 
 
-def emit(result: Item, render: Callable[[Item], Iterable[str]], *, as_json: bool = False) -> None:
-    """Print a result as JSON, or as the lines that `render` gives."""
-    if as_json or wants_json.get():
+def emit(
+    result: Item, render: Callable[[Item], Iterable[str]] | None = None, *, as_json: bool = False
+) -> Item:
+    """Print a command's result as JSON, if that was asked for, and return it.
+
+    Otherwise `render` may give its lines. That is for text that is too slow to make only for `say` to drop.
+    """
+    if as_json:
+        wants_json.set(True)
+    if wants_json.get():
         echo(json.dumps(result, default=vars, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
-    elif lines := list(render(result)):
-        echo("\n".join(lines))
+    elif render:
+        say(*render(result))
+        flush()
+    return result
+
+
+def say(*lines: str) -> None:
+    """Add to a command's text, unless it prints JSON."""
+    if not wants_json.get():
+        _said.extend(lines)
+
+
+def flush() -> None:
+    """Print the text so far in one write, so that `| head` doesn't make the command fail halfway."""
+    if _said:
+        text = "\n".join(_said)
+        _said.clear()
+        echo(text)
 
 
 def echo(text: str, *, err: bool = False) -> None:
+    flush()
     if _has_terminal():
         import typer
 
@@ -93,15 +118,36 @@ def abridged(lines: Sequence[str], most: int | None = 20) -> Iterator[str]:
         yield paint(f"… and {len(lines) - most:,} more; --json lists them all", dim=True)
 
 
-def next_page(total: int, shown: int) -> Iterator[str]:
+def say_next_page(total: int, shown: int) -> None:
     if total > shown:
-        yield paint(f"{total - shown:,} more: --offset {shown}", dim=True)
+        say(paint(f"{total - shown:,} more: --offset {shown}", dim=True))
 
 
-def section(heading: str, lines: Iterable[str]) -> list[str]:
-    """The lines, indented under a heading. No lines need no heading."""
-    indented = [f"  {line}" for line in lines]
-    return [heading, *indented] if indented else []
+def hint_more(shown: int, total: int) -> None:
+    if total > shown:
+        hint(f"{shown} of {total:,}; -n shows more.")
+
+
+def say_commit(commit: str | None, branch: str | None = None) -> None:
+    if commit:
+        say(paint(f"  commit {commit[:7]}" + (f" on {branch}" if branch else ""), dim=True))
+
+
+def section(heading: str, lines: Iterable[str]) -> None:
+    """Say the lines, indented under a heading. No lines need no heading."""
+    if indented := [f"  {line}" for line in lines]:
+        say(heading, *indented)
+
+
+def paragraph(text: str, indent: str) -> str:
+    import textwrap
+
+    return textwrap.indent(textwrap.fill(safe(text), 100), indent)
+
+
+def tally(counts: dict[str, int]) -> str:
+    """As in `3 active, 1 resolved`."""
+    return ", ".join(f"{number:,} {safe(name)}" for name, number in counts.items())
 
 
 def fate(commit: str | None, waiting: str | None) -> str:

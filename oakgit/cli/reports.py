@@ -1,121 +1,102 @@
 """report, agent and schedule."""
 
-from collections.abc import Iterator
 from typing import Annotated
 
-import typer
+from typer import Argument, Exit, Option
 
 from oakgit import api
-from oakgit.api import Page, Report
+from oakgit.cli.commands import Commands
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import example
-from oakgit.cli.output import emit, fate, local_time, paint, paint_id, safe
+from oakgit.cli.options import Text
+from oakgit.cli.output import emit, fate, local_time, paint, paint_id, safe, say, section
 
-app = typer.Typer()
-agent = typer.Typer(
-    no_args_is_help=True, help="Run a report, as OAK spells it.", epilog=example("oak agent run usage-report")
-)
-schedule = typer.Typer(invoke_without_command=True)
-app.add_typer(agent, name="agent")
-app.add_typer(schedule, name="schedule")
+app = Commands()
+agent = app.group("agent", "Run a report, as OAK spells it.", "oak agent run usage-report")
+schedule = app.group("schedule")
 
-Task = Annotated[str, typer.Argument(help="A report's name, or `consolidate`.")]
+Task = Annotated[str, Argument(help="A report's name, or `consolidate`.")]
 
 
-@app.command(epilog=example("oak report", "oak report usage-report --since 30d"))
-@agent.command("run", epilog=example("oak agent run usage-report"))
+@app.add("oak report", "oak report usage-report --since 30d")
+@agent.add("oak agent run usage-report", name="run")
 def report(
-    name: Annotated[str | None, typer.Argument(help="Leave it out to list the reports.")] = None,
-    since: Annotated[str | None, typer.Option(metavar="AGE", help="Only since 30d ago, or a date.")] = None,
-    only_print: Annotated[bool, typer.Option("--print", help="Print it, and write nothing.")] = False,
+    name: Annotated[Text, Argument(help="Leave it out to list the reports.")] = None,
+    since: Annotated[Text, Option(metavar="AGE", help="Only since 30d ago, or a date.")] = None,
+    only_print: Annotated[bool, Option("--print", help="Print it, and write nothing.")] = False,
 ) -> None:
     """Write a report to oak/insights, and commit it."""
     if name is None:
         list_reports()
     elif only_print:
-        made = api.make_report(open_store(), name, since=since)
-        emit(made, lambda _: [safe(made.markdown.rstrip())])
+        made = emit(api.make_report(open_store(), name, since=since))
+        say(safe(made.markdown.rstrip()))
     else:
-        emit(api.run_report(open_store(), name, since=since), _report_lines)
+        made = emit(api.run_report(open_store(), name, since=since))
+        say(f"{paint(made.path, bold=True)} · {fate(made.commit, made.waiting)}")
+        section("\nFindings", map(safe, made.findings))
+        section("\nRecommendations", (safe(markdown.replace("\\", "")) for markdown in made.recommendations))
 
 
-@agent.command("list", epilog=example("oak agent list"))
+@agent.add("oak agent list", name="list")
 def list_reports() -> None:
     """List the reports."""
-
-    def lines(kinds: Page[api.ReportKind]) -> Iterator[str]:
-        for kind in kinds.results:
-            yield f"{paint_id(kind.name.ljust(25))} {kind.about}"
-            yield from (paint(f"    {file}", dim=True) for file in kind.files)
-
-    emit(api.list_reports(open_store()), lines)
+    for kind in emit(api.list_reports(open_store())).results:
+        say(f"{paint_id(kind.name.ljust(25))} {kind.about}")
+        say(*(paint(f"    {file}", dim=True) for file in kind.files))
 
 
-@schedule.callback(epilog=example('oak schedule add usage-report "0 9 * * 1"'))
-@schedule.command("list", epilog=example("oak schedule list"))
-def list_schedules(context: typer.Context) -> None:
+@schedule.listing("oak schedule", 'oak schedule add usage-report "0 9 * * 1"')
+def list_schedules() -> None:
     """List what runs on a schedule: reports and consolidation."""
-    if not context.invoked_subcommand:
-        emit(api.list_schedules(open_store()), _schedule_lines)
+    _list(api.list_schedules(open_store()))
 
 
-@schedule.command(
-    epilog=example('oak schedule add usage-report "0 9 * * 1"', "oak schedule add consolidate @weekly")
-)
+@schedule.add('oak schedule add usage-report "0 9 * * 1"', "oak schedule add consolidate @weekly")
 def add(
     task: Task,
-    when: Annotated[str, typer.Argument(help="A cron expression, in local time.")] = "",
-    cron: Annotated[str, typer.Option(help="The same, as an option.")] = "",
+    when: Annotated[str, Argument(help="A cron expression, in local time.")] = "",
+    cron: Annotated[str, Option(help="The same, as an option.")] = "",
 ) -> None:
     """Schedule a task, or change when it runs."""
-    emit(api.add_schedule(open_store(), task, when or cron), _schedule_lines)
+    _list(api.add_schedule(open_store(), task, when or cron))
 
 
-@schedule.command("enable", help="Turn a schedule on.", epilog=example("oak schedule enable consolidate"))
-@schedule.command("disable", help="Turn a schedule off.", epilog=example("oak schedule disable consolidate"))
-def switch(context: typer.Context, task: Task) -> None:
-    enabled = context.info_name == "enable"
-    emit(api.enable_schedule(open_store(), task, enabled=enabled), _schedule_lines)
+@schedule.add("oak schedule disable consolidate")
+def disable(task: Task) -> None:
+    """Turn a schedule off."""
+    _list(api.enable_schedule(open_store(), task, enabled=False))
 
 
-@schedule.command(epilog=example("oak schedule remove usage-report"))
+@schedule.add("oak schedule enable consolidate")
+def enable(task: Task) -> None:
+    """Turn a schedule on."""
+    _list(api.enable_schedule(open_store(), task))
+
+
+@schedule.add("oak schedule remove usage-report")
 def remove(task: Task) -> None:
     """Remove a schedule."""
-    emit(api.remove_schedule(open_store(), task), _schedule_lines)
+    _list(api.remove_schedule(open_store(), task))
 
 
-@schedule.command(epilog=example("oak schedule run-due"))
+@schedule.add("oak schedule run-due")
 def run_due(
-    everything: Annotated[bool, typer.Option("--all", help="Run every enabled task, due or not.")] = False,
+    all: Annotated[bool, Option("--all", help="Run every enabled task, due or not.")] = False,
 ) -> None:
     """Run what is due. Its output waits for `oak commit`."""
-
-    def lines(runs: Page[api.Run]) -> Iterator[str]:
-        for run in runs.results:
-            yield f"{paint_id(run.task)} {run.status}: {safe(run.result)}"
-        if not runs.results:
-            yield "Nothing is due."
-
-    runs = api.run_due(open_store(), everything=everything)
-    emit(runs, lines)
-    if any(run.status == "failed" for run in runs.results):
-        raise typer.Exit(1)
+    runs = emit(api.run_due(open_store(), everything=all)).results
+    for run in runs:
+        say(f"{paint_id(run.task)} {run.status}: {safe(run.result)}")
+    if not runs:
+        say("Nothing is due.")
+    if any(run.status == "failed" for run in runs):
+        raise Exit(1)
 
 
-def _report_lines(made: Report) -> Iterator[str]:
-    yield f"{paint(made.path, bold=True)} · {fate(made.commit, made.waiting)}"
-    advice = [markdown.replace("\\", "") for markdown in made.recommendations]
-    for heading, items in (("Findings", made.findings), ("Recommendations", advice)):
-        if items:
-            yield f"\n{heading}"
-            yield from (f"  {safe(item)}" for item in items)
-
-
-def _schedule_lines(found: Page[api.Schedule]) -> Iterator[str]:
-    for one in found.results:
+def _list(found: "api.Page[api.Schedule]") -> None:
+    for one in emit(found).results:
         coming = f"next {local_time(one.next_run)}" if one.enabled else paint("disabled", "yellow")
         last = f"last ran {local_time(one.last_run)} ({one.last_status})" if one.last_run else "not run yet"
-        yield f"{paint_id(one.task)}  {safe(one.description)}"
-        yield f"    {safe(one.cron)} · {coming} · {last}"
+        say(f"{paint_id(one.task)}  {safe(one.description)}", f"    {safe(one.cron)} · {coming} · {last}")
     if not found.results:
-        yield "Nothing is scheduled. `oak schedule add` schedules a report."
+        say("Nothing is scheduled. `oak schedule add` schedules a report.")

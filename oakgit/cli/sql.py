@@ -7,75 +7,64 @@ import sys
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
-import typer
+from typer import Argument, Option, echo
 
 from oakgit import api
-from oakgit.api import Database, Table
+from oakgit.cli.commands import Commands
 from oakgit.cli.editor import or_piped
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import example
-from oakgit.cli.output import emit, note, paint, safe
+from oakgit.cli.options import Text
+from oakgit.cli.output import emit, note, paint, safe, say
 from oakgit.prose import FORMULA, counted, shorten
 
-app = typer.Typer()
-team = typer.Typer(
-    no_args_is_help=True, epilog=example("oak team start"), help="Build the SQL database. There is no daemon."
-)
-app.add_typer(team, name="team")
+app = Commands()
+team = app.group("team", "Build the SQL database. There is no daemon.", "oak team start")
 
 _WIDEST = 100
 
 
-@app.command(epilog=example('oak sql "SELECT status, count(*) FROM memory_observations GROUP BY status"'))
+@app.add('oak sql "SELECT status, count(*) FROM memory_observations GROUP BY status"')
 def sql(
-    query: Annotated[str | None, typer.Argument(help="One statement, or - to read it from stdin.")] = None,
-    schema: Annotated[bool, typer.Option("--schema", help="List the tables and their columns.")] = False,
+    query: Annotated[Text, Argument(help="One statement, or - to read it from stdin.")] = None,
+    schema: Annotated[bool, Option("--schema", help="List the tables and their columns.")] = False,
     form: Annotated[
-        Literal["table", "csv", "json"], typer.Option("--format", "-f", help="How to print.")
+        Literal["table", "csv", "json"], Option("--format", "-f", help="How to print.")
     ] = "table",
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
 ) -> None:
     """Query memories and sessions with read-only SQL."""
-    if schema:
-        query = api.SQL_SCHEMA
-    result = api.sql(open_store(), or_piped(query) or "")
+    result = api.sql(open_store(), api.SQL_SCHEMA if schema else or_piped(query) or "")
     if as_csv or form == "csv":
         output = io.StringIO()
-        csv.writer(output, lineterminator="\n").writerows(
-            map(_cell, row) for row in (result.columns, *result.rows)
-        )
-        typer.echo(
-            safe(output.getvalue()) if sys.stdout.isatty() else output.getvalue(), nl=False, color=True
-        )
+        rows = (map(_cell, row) for row in (result.columns, *result.rows))
+        csv.writer(output, lineterminator="\n").writerows(rows)
+        echo(safe(output.getvalue()) if sys.stdout.isatty() else output.getvalue(), nl=False, color=True)
     else:
         emit(result, _tables if schema else _grid, as_json=form == "json")
 
 
-@team.command(epilog=example("oak team start"))
-def start(rebuild: Annotated[bool, typer.Option("--rebuild", help="Start from nothing.")] = False) -> None:
+@team.add("oak team start")
+def start(rebuild: Annotated[bool, Option("--rebuild", help="Start from nothing.")] = False) -> None:
     """Bring .oak/ci/activities.db up to date, and exit."""
-
-    def lines(db: Database) -> Iterator[str]:
-        counts = (
-            counted(db.memories, "memory"),
-            counted(db.sessions, "session"),
-            counted(db.activities, "activity"),
-        )
-        yield f"{db.path} is current: {', '.join(counts)}. There is no daemon to keep running."
-
-    emit(api.build_database(open_store(), rebuild=rebuild), lines)
+    db = emit(api.build_database(open_store(), rebuild=rebuild))
+    counts = (
+        counted(db.memories, "memory"),
+        counted(db.sessions, "session"),
+        counted(db.activities, "activity"),
+    )
+    say(f"{db.path} is current: {', '.join(counts)}. There is no daemon to keep running.")
 
 
 def _cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and re.match(FORMULA, value) else value
 
 
-def _tables(schema: Table) -> Iterator[str]:
+def _tables(schema: "api.Table") -> Iterator[str]:
     for table in dict.fromkeys(row[0] for row in schema.rows):
         yield f"{paint(table, bold=True)}: {', '.join(row[1] for row in schema.rows if row[0] == table)}"
 
 
-def _grid(table: Table) -> Iterator[str]:
+def _grid(table: "api.Table") -> Iterator[str]:
     """Aligned columns. Only a terminal has long values cut short."""
     from rich.cells import cell_len
 

@@ -1,160 +1,121 @@
 """resolve, supersede, reopen, archive, unarchive, delete and tag."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Unpack
 
-import typer
+from typer import Argument, Option
 
 from oakgit import api
-from oakgit.api import Changed, Chosen, Filter, Store
+from oakgit.api import Filter
+from oakgit.cli.commands import Commands
 from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
-from oakgit.cli.options import DryRun, Reason, Session, example
-from oakgit.cli.output import abridged, emit, paint, paint_id, safe
+from oakgit.cli.options import Credit, DryRun, Text, Texts
+from oakgit.cli.output import abridged, emit, paint_id, safe, say, say_commit
 from oakgit.errors import UsageError
 
-app = typer.Typer()
+app = Commands()
 
-Ids = Annotated[list[str] | None, typer.Argument(help="Ids or unique starts of them. Or use the filters.")]
+Ids = Annotated[Texts, Argument(help="Ids or unique starts of them. Or use the filters.")]
 
 
-@app.command(
-    epilog=example(
-        'oak resolve m-7k2q --reason "Refresh now takes a per-user lock" --commit HEAD',
-        "oak resolve --from-session 5b1e0c52 --dry-run",
-    )
+class Change(Credit):
+    dry_run: DryRun
+
+
+@app.add(
+    'oak resolve m-7k2q --reason "Refresh now takes a per-user lock" --commit HEAD',
+    "oak resolve --from-session 5b1e0c52 --dry-run",
 )
 @filtered(without=("status", "include_resolved"), status="active")
 def resolve(
     where: Filter | None,
     ids: Ids = None,
-    reason: Reason = None,
-    session: Session = None,
-    status: Annotated[str, typer.Option(help="resolved or superseded.")] = "resolved",
-    by: Annotated[str | None, typer.Option(metavar="ID", help="The memory that supersedes them.")] = None,
-    commit: Annotated[str | None, typer.Option(metavar="REV", help="The commit that made the fix.")] = None,
-    dry_run: DryRun = False,
+    status: Annotated[str, Option(help="resolved or superseded.")] = "resolved",
+    by: Annotated[Text, Option(metavar="ID", help="The memory that supersedes them.")] = None,
+    commit: Annotated[Text, Option(metavar="REV", help="The commit that made the fix.")] = None,
+    **change: Unpack[Change],
 ) -> None:
     """Mark memories as dealt with."""
-    if session and not ids and not where:
+    if change["session"] and not ids and not where:
         raise UsageError("--session says who resolves. To resolve what a session wrote, use --from-session.")
-    changed = api.resolve(
-        open_store(),
-        _chosen(ids, where),
-        reason=reason,
-        session=session,
-        status=status,
-        by=by,
-        commit=commit,
-        dry_run=dry_run,
-    )
-    report("resolved" if status == "resolved" and not by else "superseded", changed)
+    changed = api.resolve(open_store(), chosen(ids, where), status=status, by=by, commit=commit, **change)
+    report("superseded" if by or status.lower() == "superseded" else "resolved", changed)
 
 
-@app.command(epilog=example("oak supersede m-7k2q --by m-9d4x", "oak supersede OLD NEW"))
+@app.add("oak supersede m-7k2q --by m-9d4x", "oak supersede OLD NEW")
 @filtered()
 def supersede(
     where: Filter | None,
     ids: Ids = None,
-    by: Annotated[str | None, typer.Option(metavar="ID", help="The memory that replaces them.")] = None,
-    reason: Reason = None,
-    session: Session = None,
-    dry_run: DryRun = False,
+    by: Annotated[Text, Option(metavar="ID", help="The memory that replaces them.")] = None,
+    **change: Unpack[Change],
 ) -> None:
     """Mark memories as replaced by another."""
     store = open_store()
     if not by and ids and len(ids) == 2:
-        ids, by = _old_and_new(store, ids)
+        old, new = (api.show(store, id) for id in ids)
+        if (new.created or "") < (old.created or ""):  # the two may have been meant the other way round
+            raise UsageError(
+                f"{new.id} is the older one. Say which replaces which: `oak supersede OLD --by NEW`."
+            )
+        ids, by = [old.id], new.id
     if not by:
         raise UsageError(
             "Name the replacement with --by ID. With none, use `oak resolve --status superseded`."
         )
-    changed = api.supersede(
-        store, _chosen(ids, where), by=by, reason=reason, session=session, dry_run=dry_run
-    )
-    report("superseded", changed)
+    report("superseded", api.supersede(store, chosen(ids, where), by=by, **change))
 
 
-def _old_and_new(store: Store, ids: list[str]) -> tuple[list[str], str]:
-    old, new = (api.show(store, id) for id in ids)
-    if (new.created or "") < (old.created or ""):  # the two may have been meant the other way round
-        raise UsageError(
-            f"{new.id} is the older one. Say which replaces which: `oak supersede OLD --by NEW`."
-        )
-    return [old.id], new.id
+@app.add("oak reopen m-7k2q", "oak reopen --tag flaky")
+@filtered(status="resolved,superseded")
+def reopen(where: Filter | None, ids: Ids = None, **change: Unpack[Change]) -> None:
+    """Make records active again."""
+    report("reopened", api.reopen(open_store(), chosen(ids, where), **change))
 
 
-def plain(operation: Callable[..., Changed], done: str, **filters: Any) -> Callable[..., None]:
-    """A command that needs nothing but its records. `filters` are the arguments of `filtered`."""
-
-    @filtered(**filters)
-    def command(
-        where: Filter | None,
-        ids: Ids = None,
-        reason: Reason = None,
-        session: Session = None,
-        dry_run: DryRun = False,
-    ) -> None:
-        changed = operation(
-            open_store(), _chosen(ids, where), reason=reason, session=session, dry_run=dry_run
-        )
-        report(done, changed)
-
-    return command
+@app.add("oak archive m-7k2q", "oak archive --status resolved --older-than 90d")
+@filtered()
+def archive(where: Filter | None, ids: Ids = None, **change: Unpack[Change]) -> None:
+    """Hide records without deleting them."""
+    report("archived", api.archive(open_store(), chosen(ids, where), **change))
 
 
-app.command(
-    "reopen", help="Make records active again.", epilog=example("oak reopen m-7k2q", "oak reopen --tag flaky")
-)(plain(api.reopen, "reopened", status="resolved,superseded"))
-app.command(
-    "archive",
-    help="Hide records without deleting them.",
-    epilog=example("oak archive m-7k2q", "oak archive --status resolved --older-than 90d"),
-)(plain(api.archive, "archived"))
-app.command(
-    "unarchive",
-    help="Show archived records again.",
-    epilog=example("oak unarchive m-7k2q", "oak unarchive --tag auth"),
-)(plain(api.unarchive, "unarchived", archived=True))
-app.command(
-    "delete",
-    help="Delete records. Git's history keeps them.",
-    epilog=example("oak delete m-7k2q", "oak delete --archived --dry-run"),
-)(plain(api.delete, "deleted"))
+@app.add("oak unarchive m-7k2q", "oak unarchive --tag auth")
+@filtered(archived=True)
+def unarchive(where: Filter | None, ids: Ids = None, **change: Unpack[Change]) -> None:
+    """Show archived records again."""
+    report("unarchived", api.unarchive(open_store(), chosen(ids, where), **change))
 
 
-@app.command(
-    epilog=example(
-        "oak tag m-7k2q auth jwt",
-        "oak tag m-7k2q m-9d4x --add auth --remove misc",
-        "oak tag --file src/auth --add auth",
-    )
+@app.add("oak delete m-7k2q", "oak delete --archived --dry-run")
+@filtered()
+def delete(where: Filter | None, ids: Ids = None, **change: Unpack[Change]) -> None:
+    """Delete records. Git's history keeps them."""
+    report("deleted", api.delete(open_store(), chosen(ids, where), **change))
+
+
+@app.add(
+    "oak tag m-7k2q auth jwt",
+    "oak tag m-7k2q m-9d4x --add auth --remove misc",
+    "oak tag --file src/auth --add auth",
 )
 @filtered()
 def tag(
     where: Filter | None,
     ids: Ids = None,
-    add: Annotated[list[str] | None, typer.Option("--add", "-a", metavar="TAG", help="A tag to add.")] = None,
-    remove: Annotated[
-        list[str] | None, typer.Option("--remove", metavar="TAG", help="A tag to remove.")
-    ] = None,
-    reason: Reason = None,
-    session: Session = None,
-    dry_run: DryRun = False,
+    add: Annotated[Texts, Option("--add", "-a", metavar="TAG", help="A tag to add.")] = None,
+    remove: Annotated[Texts, Option("--remove", metavar="TAG", help="A tag to remove.")] = None,
+    **change: Unpack[Change],
 ) -> None:
     """Add and remove tags."""
     store = open_store()
     if ids and not add and not remove:
         ids, add = ([], ids) if where else _ids_and_tags(store, ids)
-    changed = api.tag(
-        store, _chosen(ids, where), add=add, remove=remove, reason=reason, session=session, dry_run=dry_run
-    )
-    report("tagged", changed)
+    report("tagged", api.tag(store, chosen(ids, where), add=add, remove=remove, **change))
 
 
-def _ids_and_tags(store: Store, words: list[str]) -> tuple[list[str], list[str]]:
+def _ids_and_tags(store: "api.Store", words: list[str]) -> tuple[list[str], list[str]]:
     """The first word is an id, and so is any with an id's own form: the tag `db` may start one by chance."""
     ids = words[:1]
     tags: list[str] = []
@@ -165,25 +126,20 @@ def _ids_and_tags(store: Store, words: list[str]) -> tuple[list[str], list[str]]
     return ids, tags
 
 
-def _chosen(ids: list[str] | None, where: Filter | None) -> Chosen:
+def chosen(ids: Texts, where: Filter | None) -> Texts | Filter:
     if ids and where:
         raise UsageError("Give ids or filters, not both.")
     return where or ids
 
 
-def report(done: str, changed: Changed) -> None:
+def report(done: str, changed: "api.Changed") -> None:
     """Print the result of any transition. `done` is its past participle."""
-    emit(changed, partial(_lines, done))
-
-
-def _lines(done: str, changed: Changed) -> Iterator[str]:
     lead = f"Would be {done}:" if changed.dry_run else done.capitalize()
     lines = [
         f"{lead if record.changed else 'Unchanged:'} {paint_id(record.id)}  {safe(record.title)}"
-        for record in changed.results
+        for record in emit(changed).results
     ]
-    yield from lines if changed.dry_run else abridged(lines)
+    say(*(lines if changed.dry_run else abridged(lines)))
     if not changed.results:
-        yield "No record matches."
-    if changed.commit:
-        yield paint(f"  commit {changed.commit[:7]} on {changed.branch}", dim=True)
+        say("No record matches.")
+    say_commit(changed.commit, changed.branch)

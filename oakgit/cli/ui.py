@@ -2,22 +2,22 @@
 
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from oakgit import api
+from oakgit.cli.commands import Commands
 from oakgit.cli.invocation import invocation
-from oakgit.cli.options import example
-from oakgit.cli.output import emit, hint, paint, progress
+from oakgit.cli.output import emit, hint, paint, progress, say
 
-app = typer.Typer()
+app = Commands()
 
 
-@app.command(epilog=example("oak ui", "oak ui --port 8080 --no-open"))
+@app.add("oak ui", "oak ui --port 8080 --no-open")
 def ui(
     port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="By default 7625 if it is free; 0 takes any.")
+        int | None, Option(min=0, max=65535, help="By default 7625 if it is free; 0 takes any.")
     ] = None,
-    browse: Annotated[bool, typer.Option("--open/--no-open", help="Open the page in a browser.")] = True,
+    browse: Annotated[bool, Option("--open/--no-open", help="Open the page in a browser.")] = True,
 ) -> None:
     """Browse and manage sessions, plans and memories in a browser."""
     from oakgit.web.routing import note
@@ -26,7 +26,8 @@ def ui(
     store = api.Store(invocation.get().root, note=note, progress=progress, caller=api.Caller.PERSON)
 
     def announce(url: str) -> None:
-        emit({"url": url}, lambda _: [paint(url, "cyan")])
+        emit({"url": url})
+        say(paint(url, "cyan"))
         hint(f"Serving {api.root_folder(store)}. Keep the link to yourself; Ctrl-C stops.")
 
     serve(store, port, announce, browse=browse)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from oakgit import api
-from oakgit.api import Store
+from oakgit.api import Store, wording
 from oakgit.mcp.tools import Reply, tool
 from oakgit.parsing import local_day
 
@@ -26,7 +26,7 @@ def oak_inbox(store: Store, offset: int = 0) -> Reply:
     page = api.inbox(store, limit=_SHOWN, offset=offset)
     lines = [line for question in page.results for line in _lines(question)]
     closing = f"{len(page.results)} of {page.total}. Answer with oak_answer."
-    return Reply(page, [*lines, closing if page.total else "The inbox is empty."], brief={})
+    return Reply(page, [*lines, closing if page.total else wording.INBOX_EMPTY], brief={})
 
 
 @tool("changes", core=True)
@@ -39,7 +39,7 @@ def oak_answer(
 ) -> Reply:
     """Answer an inbox question, or say that memory `id` replaces or repeats `other`."""
     verdicts = api.answer(store, id, answer, other, reason=reason)
-    return Reply(verdicts, [each.summary for each in verdicts.results] or ["Nothing was open."])
+    return Reply(verdicts, [each.summary for each in verdicts.results] or [wording.NOTHING_ANSWERED])
 
 
 def _lines(question: api.Question) -> Iterator[str]:

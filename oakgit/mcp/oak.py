@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypedDict, Unpack
 
 from pydantic import Field
 
@@ -16,9 +16,17 @@ from oakgit.prose import after_title, shorten
 
 MemoryType = Annotated[str, Field(description="gotcha, bug_fix, decision, discovery or trade_off")]
 Anchors = Annotated[Strings | None, Field(description="path, glob, path#symbol or path:10-24")]
-Importance = Annotated[int, Field(ge=1, le=10)]
 _PREVIEW = 300
 _NEAREST = 5
+
+
+class Fields(TypedDict):
+    """What both remembering and correcting take, under the operations' own names."""
+
+    title: str | None
+    files: Anchors
+    tags: Strings | None
+    importance: Annotated[int, Field(ge=1, le=10)] | None
 
 
 @tool("reads", core=True)
@@ -85,28 +93,22 @@ def oak_remember(
     memory_type: MemoryType = "discovery",
     context: Annotated[str | None, Field(description="the file or situation it applies to")] = None,
     session_id: str | None = None,
-    title: str | None = None,
-    files: Anchors = None,
-    tags: Strings | None = None,
-    importance: Importance | None = None,
     supersedes: Strings | None = None,
     repeats: Strings | None = None,
     personal: Annotated[bool, Field(description="for this user alone, in every project")] = False,
+    **fields: Unpack[Fields],
 ) -> Reply:
     """Save one lasting fact for the team: what is true, and why. It goes into your next commit."""
     saved = api.remember(
         store,
         observation,
         type=memory_type,
-        title=title,
         context=context,
-        files=files,
-        tags=tags,
-        importance=importance,
         supersedes=supersedes,
         repeats=repeats,
         personal=personal,
         session=session_id,
+        **fields,
     )
     return Reply(saved, saved_lines(saved))
 
@@ -142,28 +144,22 @@ def oak_update_memory(
     store: Store,
     id: str,
     observation: str | None = None,
-    title: str | None = None,
     memory_type: MemoryType | None = None,
     context: str | None = None,
-    files: Anchors = None,
-    tags: Strings | None = None,
-    importance: Importance | None = None,
     reason: str | None = None,
     session_id: str | None = None,
+    **fields: Unpack[Fields],
 ) -> Reply:
     """Correct a memory in place. What you give replaces that field; the rest stays."""
     saved = api.edit(
         store,
         id,
         text=observation,
-        title=title,
         type=memory_type,
         context=context,
-        files=files,
-        tags=tags,
-        importance=importance,
         reason=reason,
         session=session_id,
+        **fields,
     )
     return Reply(saved, saved_lines(saved) if saved.changed else [f"{saved.id} already says that."])
 

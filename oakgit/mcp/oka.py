@@ -1,24 +1,20 @@
 """The tools that have Oka's names, parameters and defaults."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Annotated, Unpack
+from typing import Annotated, Any, TypedDict, Unpack
 
 from pydantic import Field
 
 from oakgit import api
-from oakgit.api import OBSERVED, Labels, Learning, Noted, Page, Saved, Store
+from oakgit.api import Learning, Noted, Page, Saved, Store, wording
 from oakgit.errors import UsageError
 from oakgit.mcp.oak import Anchors, saved_lines
 from oakgit.mcp.tools import Reply, Strings, structured, tool
-from oakgit.signatures import extending
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Limit = Annotated[int, Field(ge=1)]
 Remote = Annotated[str | None, Field(description="a followed repository; by default this one")]
-Category = Annotated[
-    str | None,
-    Field(description="architecture, bug_pattern, convention, domain_knowledge, pattern or decision"),
-]
+Category = Annotated[str | None, Field(description=wording.CATEGORIES)]
 
 
 @tool("reads")
@@ -44,14 +40,14 @@ def context(
         session=session_id,
     )
     lines = [f"Matched by {found.strategy}.", *_learning_lines(found.results, advice=True)]
-    return Reply(_brief(found), lines if found.results else ["Nothing is known about this yet."])
+    return Reply(_brief(found), lines if found.results else [wording.NOTHING_KNOWN])
 
 
 @tool("reads")
 def learnings(
     store: Store,
     category: Category = None,
-    status: Annotated[str | None, Field(description="active, reinforced, contradicted or obsolete")] = None,
+    status: Annotated[str | None, Field(description=wording.LEARNING_STATUSES)] = None,
     min_confidence: Share = 0,
     max_confidence: Share = 1,
     tags: Strings | None = None,
@@ -103,10 +99,8 @@ def suggest(store: Store, tags: Strings | None = None, limit: Limit = 10) -> Rep
 @tool("reads")
 def backlog(
     store: Store,
-    status: Annotated[
-        str | None, Field(description="draft, approved, assigned, in_progress, done or rejected")
-    ] = None,
-    priority: Annotated[str | None, Field(description="CRITICAL, HIGH, MEDIUM or LOW")] = None,
+    status: Annotated[str | None, Field(description=wording.BACKLOG_STATUSES)] = None,
+    priority: Annotated[str | None, Field(description=wording.PRIORITIES)] = None,
     tags: Strings | None = None,
     limit: Limit = 50,
 ) -> Reply:
@@ -126,19 +120,14 @@ def consolidate(
 ) -> Reply:
     """Group repeats, link contradictions and draft backlog items in one commit; fill the private inbox."""
     done = api.consolidate(api.store_of_repo(store, repo), dry_run=dry_run, max_events=max_events)
-    counts = (
-        f"{done.examined} memories: {len(done.grouped)} repeats, {len(done.contradictions)} contradictions, "
-        f"{len(done.drafted)} new backlog items, {done.proposed} proposals for the inbox."
-    )
-    return Reply(done, [counts, "Nothing was written."] if done.dry_run else [counts])
+    changes = [f"{heading}." for heading, _ in wording.consolidated(done)]
+    return Reply(done, [*changes, *wording.consolidation_notes(done)])
 
 
 @tool("reads")
 def entities(
     store: Store,
-    entity_type: Annotated[
-        str | None, Field(description="person, system, file, library, pattern, convention, decision or fact")
-    ] = None,
+    entity_type: Annotated[str | None, Field(description=wording.ENTITY_TYPES)] = None,
     query: Annotated[str | None, Field(description="a name, a path, or 'what depends on auth?'")] = None,
     limit: Limit = 20,
     depth: int = 1,
@@ -156,37 +145,33 @@ def entities(
     return Reply(graph, lines or ["Nothing found."])
 
 
-def _writes(function: Callable[..., Saved | Noted]) -> Callable[..., Reply]:
-    """Serve a way of writing, with the parameters that all of them share."""
+class Labels(TypedDict):
+    """What every way of writing takes."""
 
-    def write(
-        store: Store,
-        tags: Strings | None = None,
-        files: Anchors = None,
-        workspace: str | None = None,
-        session_id: str | None = None,
-        **own: object,
-    ) -> Reply:
-        there = api.store_of_workspace(store, workspace)
-        wrote = function(there, tags=tags, files=files, session=session_id, **own)
-        lines = saved_lines(wrote) if isinstance(wrote, Saved) else ["Noted in the private journal."]
-        return Reply(wrote, lines)
-
-    return tool("adds")(extending(function, write))
+    tags: Strings | None
+    files: Anchors
+    workspace: str | None
+    session_id: str | None
 
 
-@_writes
+def _write(operation: Callable[..., Saved | Noted], store: Store, *texts: str, **options: Any) -> Reply:
+    there, session = api.store_of_workspace(store, options.pop("workspace")), options.pop("session_id")
+    wrote = operation(there, *texts, session=session, **options)
+    return Reply(wrote, saved_lines(wrote) if isinstance(wrote, Saved) else [wording.NOTED])
+
+
+@tool("adds")
 def observe(
     store: Store,
     content: str,
-    category: Annotated[str | None, Field(description=", ".join(OBSERVED))] = None,
+    category: Annotated[str | None, Field(description=wording.OBSERVED)] = None,
     **labels: Unpack[Labels],
-) -> Saved:
+) -> Reply:
     """Record a fact or some friction for the team. It goes into your next commit."""
-    return api.observe(store, content, category=category, **labels)
+    return _write(api.observe, store, content, category=category, **labels)
 
 
-@_writes
+@tool("adds")
 def decision(
     store: Store,
     rationale: str,
@@ -195,27 +180,45 @@ def decision(
     alternatives: str | list[str] | None = None,
     confidence: Share | None = None,
     **labels: Unpack[Labels],
-) -> Saved:
+) -> Reply:
     """Record a choice and its reasons for the team. It goes into your next commit."""
     if not (text := "\n\n".join(dict.fromkeys(filter(None, (decision, content))))):
         raise UsageError("decision: say what was chosen.")
-    return api.decision(store, text, rationale, alternatives=alternatives, confidence=confidence, **labels)
+    return _write(
+        api.decision, store, text, rationale, alternatives=alternatives, confidence=confidence, **labels
+    )
 
 
-@_writes
+@tool("adds")
 def learning(
     store: Store,
     content: str,
     category: Category = None,
     confidence: Share | None = None,
     **labels: Unpack[Labels],
-) -> Saved:
+) -> Reply:
     """Record an insight that should outlast this session. It goes into your next commit."""
-    return api.learning(store, content, category=category, confidence=confidence, **labels)
+    return _write(api.learning, store, content, category=category, confidence=confidence, **labels)
 
 
-for note in (api.explore, api.deviation, api.done):
-    _writes(note)
+@tool("adds")
+def explore(store: Store, content: str, findings: str | None = None, **labels: Unpack[Labels]) -> Reply:
+    """Note privately what you investigated or tried, and what you found."""
+    return _write(api.explore, store, content, findings=findings, **labels)
+
+
+@tool("adds")
+def deviation(store: Store, content: str, reason: str | None = None, **labels: Unpack[Labels]) -> Reply:
+    """Note privately that the work left its plan or took a workaround, and why."""
+    return _write(api.deviation, store, content, reason=reason, **labels)
+
+
+@tool("adds")
+def done(
+    store: Store, task: str, outcome: str | None = None, notes: str | None = None, **labels: Unpack[Labels]
+) -> Reply:
+    """Note privately that a task is finished, and how it went."""
+    return _write(api.done, store, task, outcome=outcome, notes=notes, **labels)
 
 
 @tool("changes")
@@ -224,7 +227,7 @@ def feedback(
 ) -> Reply:
     """Rate a learning that you were given. It moves the ranking for the whole team."""
     rated = api.feedback(store, learning_id, useful, reason=reason, session=session_id)
-    return Reply(rated, [f"Rated {rated.learning_id}. Its confidence is {rated.confidence:.2f}."])
+    return Reply(rated, [wording.rated(rated)])
 
 
 def _learnings(found: Page[Learning] | api.Topic) -> Reply:

@@ -1,6 +1,5 @@
 """A tool is a function of the store: its signature is its schema, and its docstring its description."""
 
-import inspect
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from mcp import types
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, WithJsonSchema, create_model
 
 from oakgit import api
+from oakgit.api.parameters import parameters_of
 from oakgit.errors import UsageError
 
 Function = TypeVar("Function", bound=Callable[..., "Reply"])
@@ -31,13 +31,9 @@ def _listed(value: object) -> object:
             return json.loads(value)
         except ValueError:  # a path such as [id]/page.tsx
             pass
-    return (
-        list(api.words(value))
-        if isinstance(value, str)
-        else [value]
-        if isinstance(value, int | float)
-        else value
-    )
+    if isinstance(value, str):
+        return list(api.words(value))
+    return [value] if isinstance(value, int | float) else value
 
 
 # Clients that check arguments against the schema have to let a string through too.
@@ -68,7 +64,7 @@ class Tool:
 
     @cached_property
     def _arguments(self) -> type[BaseModel]:
-        parameters = list(inspect.signature(self.function, eval_str=True).parameters.values())[1:]
+        parameters = list(parameters_of(self.function))[1:]
         fields: dict[str, Any] = {
             part.name: (part.annotation, ... if part.default is part.empty else part.default)
             for part in parameters

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from oakgit import api
-from oakgit.api import Changed, Filter, Store
+from oakgit.api import Changed, Filter, Store, wording
 from oakgit.errors import OakError
 from oakgit.web.routing import PAGE_SIZE, TROUBLES, Asked, Done, View, action, named, page
 
@@ -98,7 +98,8 @@ def still_holds(store: Store, asked: Asked) -> Done:
 
 @action("/memories/rate")
 def rate(store: Store, asked: Asked) -> Done:
-    return Done("Your rating counts.", api.feedback(store, asked["id"], asked["useful"] == "yes").commit)
+    rating = api.feedback(store, asked["id"], asked["useful"] == "yes")
+    return Done(wording.rated(rating), rating.commit)
 
 
 @action("/memories/{verb}")

@@ -4,8 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from oakgit import api
-from oakgit.api import Store
-from oakgit.prose import counted
+from oakgit.api import Store, wording
 from oakgit.web.memories import changed, form_of
 from oakgit.web.routing import MOST_NAMED, TROUBLES, Asked, Done, View, action, named, page
 
@@ -45,7 +44,7 @@ def answer(store: Store, asked: Asked) -> Done:
 def _answered(verdicts: Sequence[api.Verdict]) -> Done:
     said = " ".join(f"{verdict.summary}." for verdict in verdicts[:MOST_NAMED])
     rest = f" And {len(verdicts) - MOST_NAMED} more." if verdicts[MOST_NAMED:] else ""
-    return Done(said + rest, verdicts[-1].commit if verdicts else None)
+    return Done(said + rest or wording.NOTHING_ANSWERED, verdicts[-1].commit if verdicts else None)
 
 
 @action("/inbox/dismiss")
@@ -74,10 +73,7 @@ def move(store: Store, asked: Asked) -> Done:
 @action("/backlog/consolidate")
 def draft(store: Store, asked: Asked) -> Done:
     done = api.consolidate(store)
-    links = len(done.grouped) + len(done.contradictions) + len(done.likely)
-    said = [f"Made {counted(links, 'link')} between memories."] if links else []
-    said += [f"Drafted {named(done.drafted)}."] if done.drafted else []
-    said += [f"Added evidence to {named([item])}, now {item.priority}." for item in done.extended]
+    said = [f"{heading}: {named(changes)}." for heading, changes in wording.consolidated(done)]
     return Done(" ".join(said) or "Nothing needed consolidating.", done.commit)
 
 
