@@ -21,12 +21,12 @@ _JOURNAL_SECONDS = 5
 def follow_records(site: Site) -> None:
     """Warm the pages up, then update the indexes after each change to the records."""
     store, version = site.store, ""
-    _between_requests(site, _load_templates, _warm_sessions, _warm_memories, _warm_reviews)
+    _between_requests(site, _load_templates, _warm_sessions, _warm_memories, _warm_reviews, _warm_entities)
     while True:
         with suppress(*TROUBLES):
             if not site.requests and version != (now := api.records_version(store)):
                 version = now
-                _between_requests(site, api.knowledge_index, api.after_write, _warm_entities)
+                _between_requests(site, api.knowledge_index, api.after_write)
         time.sleep(_POLL_SECONDS)
 
 
