@@ -45,8 +45,7 @@ from oakgit.learnings.entities import Entity, Graph, Relation, entities, mermaid
 from oakgit.learnings.feedback import Rated, feedback
 from oakgit.learnings.graph.graph import LEARNT
 from oakgit.learnings.graph.graph import TYPES as ENTITY_TYPES
-from oakgit.learnings.inbox.questions import ANSWERS, Question, inbox
-from oakgit.learnings.inbox.questions import questions as open_questions
+from oakgit.learnings.inbox.questions import ANSWERS, Question, inbox, open_questions
 from oakgit.learnings.inbox.triage import ALL as ALL_PROPOSALS
 from oakgit.learnings.inbox.triage import Verdict, accept, answer, dismiss, edit_proposal, show_proposal
 from oakgit.learnings.linking import Link

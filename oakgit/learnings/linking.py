@@ -57,26 +57,29 @@ def _pairs(store: Store, exact: bool) -> list[Pair]:
     catalog, texts = store.catalog(), store.catalog().text_keys()
     troubles = set(catalog.numbers(replace(_EVER_JUDGED, types=("gotcha", "bug_fix"))))
     keys = {texts[number] + (number in troubles): number for number in catalog.numbers(_EVER_JUDGED)}
-    cache = Derived(catalog, "pairs")
-    compared, pairs = cache.get({"": ""}).get("", ([], []))
-    unseen = keys.keys() - set(compared)
-    if not unseen and (len(compared) == len(keys) or not exact):
+    cache = Derived(catalog, "pairs", version=2)
+    compared, pairs, was_exact = cache.get({"": ""}).get("", ([], [], False))
+    unseen = [keys[key] for key in keys.keys() - set(compared)]
+    if not unseen and (not exact or (was_exact and len(compared) == len(keys))):
         return list(pairs)
-    if exact or not compared or len(unseen) > _FEW:
-        pairs = list(_compare_all(store))
-        cache.put({"": ("", (list(keys), pairs))})
-        return list(pairs)
+    exact = exact or not compared or len(unseen) > _FEW
+    pairs = list(_compare_all(store) if exact else _with_searched(store, pairs, unseen))
+    cache.put({"": ("", (list(keys), pairs, exact))})
+    return list(pairs)
+
+
+def _with_searched(store: Store, known: list[Pair], numbers: list[int]) -> Iterator[Pair]:
+    """The known pairs, with those of a few records replaced by what a search finds."""
     from oakgit.supersession.candidates import relate
 
-    fresh = {memory.id: memory for memory in catalog.by_number(keys[key] for key in unseen).values()}
-    found = [pair for pair in pairs if fresh.keys().isdisjoint(pair[:2])]
+    fresh = {memory.id: memory for memory in store.catalog().by_number(numbers).values()}
+    yield from (pair for pair in known if fresh.keys().isdisjoint(pair[:2]))
     for memory in fresh.values():
         for match in relate(store, memory, use_model=False):
             if age(match.record) < age(memory):
-                found += _pair(memory, match)
+                yield from _pair(memory, match)
             elif match.record.id not in fresh:
-                found += _pair(match.record, replace(match, record=memory))
-    return found
+                yield from _pair(match.record, replace(match, record=memory))
 
 
 def _compare_all(store: Store) -> Iterator[Pair]:

@@ -3,7 +3,7 @@
 Building a `Learning` for every memory takes a second at 10,000, so only changed rows are built again.
 """
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -20,6 +20,9 @@ from oakgit.store.links import read_links
 from oakgit.store.store import Store
 
 LIVE = Filter(kinds=("memory", "source"), without_types=("session_summary",))
+
+Local = tuple[tuple[str, str], ...]
+"""The inputs that aren't in the records: a memory's id with its drift, or with its number of uses."""
 
 
 class Row(NamedTuple):
@@ -45,7 +48,15 @@ class Row(NamedTuple):
 
 def rows(store: Store, where: Filter = LIVE) -> list[Row]:
     """The learnings of the records that pass a filter, the most trusted first."""
-    catalog, tokens, today = store.catalog(), _tokens(store, where), datetime.now(UTC).date()
+    drifts = [(id, drift.state) for id, drift in all_drift(store).items()]
+    used = [(id, str(len(users))) for id, users in uses.users(store.repo).items()]
+    return _rows(store, where, store.catalog().version, datetime.now(UTC).date(), (*drifts, *used))
+
+
+@lru_cache(maxsize=4)
+def _rows(store: Store, where: Filter, version: str, today: date, local: Local) -> list[Row]:
+    catalog = store.catalog()
+    tokens = _tokens(catalog, where, local)
     stored = _stored(catalog, catalog.build)
     age = cache(lambda day: ageing(day, today) if day else 0)
 
@@ -63,14 +74,15 @@ def rows(store: Store, where: Filter = LIVE) -> list[Row]:
     return sorted(by_id, key=lambda row: (row.confidence, row.last_seen or ""), reverse=True)
 
 
-def _tokens(store: Store, where: Filter) -> dict[str, str]:
+def _tokens(catalog: Catalog, where: Filter, local: Local) -> dict[str, str]:
     """By a memory's id, a token for all the inputs of its learning but the date."""
-    catalog = store.catalog()
-    linked, drifts, users = read_links(catalog), all_drift(store), uses.users(store.repo)
-    private = {id: (id in drifts and drifts[id].state, len(users.get(id, ()))) for id in (*drifts, *users)}
-    tokens = {id: f"{revision} {private.get(id)}" for id, revision in catalog.revisions(where).items()}
+    linked = read_links(catalog)
+    tokens = {id: str(revision) for id, revision in catalog.revisions(where).items()}
+    for id, fact in local:
+        if id in tokens:
+            tokens[id] += f" {fact}"
     # A linked memory depends on other records, so any change makes its row stale.
-    everything = f"{catalog.version} {checksum(private)}"
+    everything = f"{catalog.version} {checksum(local)}"
     linked_ids = tokens.keys() & {*linked.groups, *linked.conflicts, *linked.ratings}
     return tokens | dict.fromkeys(linked_ids, everything)
 

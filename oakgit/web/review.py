@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from oakgit import api
 from oakgit.api import Store, wording
 from oakgit.web.memories import changed, form_of
-from oakgit.web.routing import MOST_NAMED, TROUBLES, Asked, Done, View, action, named, page
+from oakgit.web.routing import MOST_NAMED, PAGE_SIZE, TROUBLES, Asked, Done, View, action, named, page
 
 
 @page("/inbox")
 def proposals(store: Store, asked: Asked) -> View:
-    questions = api.open_questions(store, tuple(api.ANSWERS))
-    chosen = [each for each in questions if asked["kind"] in ("", each.kind)]
-    return View("inbox", {"rows": asked.cut(chosen), "total": len(chosen), "proposals": len(questions)})
+    shown = api.open_questions(store, kind=asked["kind"], limit=PAGE_SIZE, offset=asked.offset)
+    waiting = api.open_questions(store, limit=0).total if asked["kind"] else shown.total
+    return View("inbox", {"rows": shown.results, "total": shown.total, "proposals": waiting})
 
 
 @page("/inbox/{id}/edit")

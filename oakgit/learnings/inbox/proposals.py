@@ -57,6 +57,10 @@ class Logs:
     marks: dict[str, Mark] = field(default_factory=dict)
     """By the name of a session's journal."""
 
+    @property
+    def proposals(self) -> dict[str, Proposal]:
+        return self.offered | self.edited
+
 
 def log_path(repo: Repo, session: str | None = None) -> str:
     return journal_path(repo, session, "inbox") if session else os.path.join(repo.private, "inbox.jsonl")

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
 
 from oakgit import parsing
 from oakgit.evidence.drift import all_drift
@@ -54,72 +56,95 @@ class Question(Proposal):
     """The answer of the user's language model. Accepting the question carries it out."""
 
 
+class Waiting(NamedTuple):
+    """An open question without its evidence, which is only read for the page that is shown."""
+
+    id: str
+    kind: str
+    created: str | None
+    memories: tuple[str, ...] = ()
+    why: str = ""
+
+
 def inbox(store: Store, *, kind: Words = None, limit: int = 50, offset: int = 0) -> Page[Question]:
     """The open questions, newest first: of every `kind`, or only `pair`, `stale` or `proposal`."""
-    kinds = [given("kind", parsing.choice, word, tuple(ANSWERS)) for word in words(kind)]
     gather(store)
-    page = paged(questions(store, kinds or tuple(ANSWERS)), limit, offset)
+    page = open_questions(store, kind=kind, limit=limit, offset=offset)
     return replace(page, results=tuple(_with_suggestions(store, page.results)))
 
 
-def pending(store: Store) -> list[Question]:
-    """Only the proposals gathered so far, which is quick."""
-    return questions(store, ["proposal"])
+def open_questions(
+    store: Store, *, kind: Words = None, limit: int | None = None, offset: int = 0
+) -> Page[Question]:
+    """The same without reading sessions or asking a language model."""
+    page = paged(waiting(store, kind), limit, offset)
+    return Page(tuple(as_questions(store, page.results)), page.total, offset=offset)
 
 
-def questions(store: Store, kinds: Sequence[str]) -> list[Question]:
-    logs = proposals.read(store.repo)
-    found = [
-        Question(**vars(proposal), kind="proposal", answers=ANSWERS["proposal"])
-        for proposal in (logs.offered | logs.edited).values()
-        if "proposal" in kinds
-    ]
-    found += _pairs(store) if "pair" in kinds else ()
-    found += _stale(store) if "stale" in kinds else ()
-    found = [
-        replace(each, suggested=logs.suggested[each.id]) if each.id in logs.suggested else each
-        for each in found
-        if each.id not in logs.settled
-    ]
+def waiting(store: Store, kind: Words = None) -> list[Waiting]:
+    kinds = [given("kind", parsing.choice, word, tuple(ANSWERS)) for word in words(kind)] or ANSWERS
+    logs, found = proposals.read(store.repo), []
+    if "proposal" in kinds:
+        found += [Waiting(id, "proposal", each.created) for id, each in logs.proposals.items()]
+    if "pair" in kinds:
+        found += _pairs(store, store.catalog().version)
+    if "stale" in kinds:
+        found += _stale(store)
+    found = [each for each in found if each.id not in logs.settled]
     return sorted(found, key=lambda each: each.created or "", reverse=True)
 
 
-def _pairs(store: Store) -> Iterator[Question]:
+@lru_cache(maxsize=4)
+def _pairs(store: Store, version: str) -> list[Waiting]:
     catalog = store.catalog()
     pairs = [(new, old) for new, older in open_pairs(catalog).older.items() for old in older]
     pairs += [
         (link.id, link.to) for link in missing_links(store, exact=False) if not link.relation.is_certain
     ]
-    known = catalog.by_id({id for pair in pairs for id in pair})
-    for new, old in pairs:
-        why = f"{new} may replace or repeat {old}."
-        yield _about("pair", "compare", [new, old], why, known[new], known[old])
+    numbers = catalog.ids(among={new for new, _ in pairs}).values()
+    created = {id: at for _, id, _, at in catalog.brief(numbers)}
+    return [
+        Waiting(_id(new, old), "pair", created.get(new), (new, old), f"{new} may replace or repeat {old}.")
+        for new, old in pairs
+    ]
 
 
-def _stale(store: Store) -> Iterator[Question]:
+def _stale(store: Store) -> Iterator[Waiting]:
     drifts = all_drift(store)
     for id, memory in store.catalog().by_id(drifts).items():
-        yield _about("stale", "check", [id, memory.fingerprints], f"{drifts[id].note}.", memory)
+        yield Waiting(_id(id, memory.fingerprints), "stale", memory.created, (id,), f"{drifts[id].note}.")
 
 
-def _about(kind: str, action: str, key: object, why: str, *memories: Record) -> Question:
-    first = memories[0]
-    return Question(
-        id=new_id("inbox", json.dumps(key)),
-        action=action,
-        source=kind,
-        title=first.title,
-        body=why,
-        type=first.type,
-        created=first.created,
-        kind=kind,
-        answers=ANSWERS[kind],
-        target=first.id,
-        memories=tuple(
-            Quoted(each.id, each.title, shorten(each.quotation, _QUOTED_CHARACTERS), each.created, each.files)
-            for each in memories
-        ),
+def _id(*key: object) -> str:
+    return new_id("inbox", json.dumps(key))
+
+
+def as_questions(store: Store, chosen: Sequence[Waiting]) -> Iterator[Question]:
+    logs = proposals.read(store.repo)
+    offered, known = logs.proposals, store.catalog().by_id(id for each in chosen for id in each.memories)
+    for each in chosen:
+        memories = [known[id] for id in each.memories if id in known]
+        if proposal := _about(each, memories[0]) if memories else offered.get(each.id):
+            yield Question(
+                **vars(proposal),
+                kind=each.kind,
+                answers=ANSWERS[each.kind],
+                target=memories[0].id if memories else None,
+                memories=tuple(map(_quoted, memories)),
+                suggested=logs.suggested.get(each.id),
+            )
+
+
+def _about(question: Waiting, memory: Record) -> Proposal:
+    action = "compare" if question.kind == "pair" else "check"
+    return Proposal(
+        question.id, action, question.kind, memory.title, question.why, memory.type, created=memory.created
     )
+
+
+def _quoted(memory: Record) -> Quoted:
+    text = shorten(memory.quotation, _QUOTED_CHARACTERS)
+    return Quoted(memory.id, memory.title, text, memory.created, memory.files)
 
 
 def _with_suggestions(store: Store, shown: Sequence[Question]) -> Iterator[Question]:

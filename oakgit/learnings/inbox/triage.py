@@ -13,7 +13,7 @@ from oakgit.evidence.targets import TOP, places, target
 from oakgit.journal import journal
 from oakgit.learnings.inbox import proposals
 from oakgit.learnings.inbox.gathering import NO_SESSION, gather
-from oakgit.learnings.inbox.questions import ANSWERS, Question, pending, questions
+from oakgit.learnings.inbox.questions import ANSWERS, Question, as_questions, waiting
 from oakgit.memories import answering
 from oakgit.memories.confirming import confirm
 from oakgit.memories.editing import reworded
@@ -184,16 +184,16 @@ def _chosen(store: Store, ids: Words) -> list[Question]:
     """The questions with these ids, or all proposals. An unknown id raises before anything is done."""
     if ids == ALL:
         gather(store)
-        return pending(store)[::-1]
+        return list(as_questions(store, waiting(store, "proposal")[::-1]))
     return _named(store, words(ids))
 
 
 def _named(store: Store, names: Sequence[str]) -> list[Question]:
-    waiting = {each.id: each for each in pending(store)}
-    if not waiting.keys() >= set(names):  # the other kinds take longer to find
-        waiting = {each.id: each for each in questions(store, tuple(ANSWERS))}
-    chosen = dict.fromkeys(expand_id(name, waiting, "open question", "oak inbox") for name in names)
-    return [waiting[id] for id in chosen]
+    by_id = {each.id: each for each in waiting(store, "proposal")}
+    if not by_id.keys() >= set(names):  # the other kinds take longer to find
+        by_id = {each.id: each for each in waiting(store)}
+    ids = dict.fromkeys(expand_id(name, by_id, "open question", "oak inbox") for name in names)
+    return list(as_questions(store, [by_id[id] for id in ids]))
 
 
 def _locked(store: Store) -> AbstractContextManager[object]:
