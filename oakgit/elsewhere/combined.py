@@ -28,14 +28,6 @@ OUTSIDE_WEIGHT = 0.9
 _PLACE_SHIFT = 32  # the bits above it in a record's number say which place it is from, and are 0 for here
 
 
-@dataclass(frozen=True, kw_only=True)
-class OutsideRecord(Record):
-    origin: str
-    """`branch NAME`, `worktree FOLDER`, `repository NAME` or `personal memory`."""
-    branch: str | None = None
-    repo: str | None = None
-
-
 @dataclass(frozen=True)
 class Place:
     """Somewhere else that has records. Two are equal while nothing there has changed."""
@@ -134,6 +126,8 @@ class Combined:
     def _with_origin(self, first: int, record: Record) -> Record:
         if not first:
             return record
+        from oakgit.elsewhere.record import OutsideRecord
+
         repo, source = self._places[first].repo, self._catalogs[first].source
         if isinstance(source, Unmerged) and (file := source.files.get(record.path)):
             origin = f"branch {file.branch}" if file.branch else f"worktree {file.worktree}"
@@ -155,7 +149,7 @@ def is_outside(number: int) -> bool:
 
 
 def origin_of(record: Record) -> str | None:
-    return record.origin if isinstance(record, OutsideRecord) else None
+    return getattr(record, "origin", None)
 
 
 def _places(store: Store, catalog: Catalog, all_branches: bool) -> Iterator[Place]:

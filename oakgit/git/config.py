@@ -2,7 +2,6 @@
 
 import os
 import re
-from pathlib import Path
 
 from oakgit import files
 from oakgit.git.repo import Repo
@@ -50,6 +49,8 @@ def remove_section(repo: Repo, name: str) -> None:
 
 def read_info(repo: Repo, name: str) -> str:
     """The text of `attributes` or `exclude`. Empty if there is no such file."""
+    from pathlib import Path  # which every search would otherwise wait for
+
     file = Path(repo.common_dir, "info", name)
     return os.fsdecode(file.read_bytes()) if file.exists() else ""
 

@@ -4,8 +4,8 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from oakgit.git.repo import NO_FETCH, Repo
 from oakgit.parsing import stamp
@@ -19,8 +19,7 @@ _BATCH, _MOST_CACHED_BYTES = 1000, 64 << 20
 _OBJECT = re.compile(rb"[0-9a-f]{40,64} (\w+) (\d+)\n")
 
 
-@dataclass(frozen=True)
-class Commit:
+class Commit(NamedTuple):
     id: str
     at: str
     """When it was authored, which a rebase keeps."""

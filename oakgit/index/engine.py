@@ -7,10 +7,9 @@ import os
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -31,8 +30,7 @@ QUICK_UPDATE = 2000  # the documents that a caller who can't wait will index: a 
 _BEING_BUILT = "The search index is being built. Try again in a moment, or run `oak reindex`."
 
 
-@dataclass(frozen=True)
-class Corpus:
+class Corpus(NamedTuple):
     """What an index is built from."""
 
     version: str
@@ -44,8 +42,7 @@ class Corpus:
     """Whether to read on several cores. `read` then runs in forked children, so can use no database."""
 
 
-@dataclass(frozen=True)
-class SearchIndex:
+class SearchIndex(NamedTuple):
     """An index at one moment. Later updates don't disturb it, and threads may share it."""
 
     passages: Passages

@@ -8,7 +8,7 @@ import time
 import zlib
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,8 +43,7 @@ class Model:
     """The cosine that two unrelated words exceed once in a hundred times, in this model."""
 
 
-@dataclass(frozen=True)
-class ModelStatus:
+class ModelStatus(NamedTuple):
     name: str
     ready: bool
     """True also when the user has turned the model off, as there is nothing to fix."""

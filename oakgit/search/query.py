@@ -1,9 +1,9 @@
 """What a query asks for: its words with their weights, and corrections of its misspellings."""
 
-from dataclasses import dataclass
 from functools import cache, partial
 from itertools import pairwise
 from math import log1p
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,7 @@ MOST_CORRECTIONS = 3
 GUESS_SHARE = 0.4
 
 
-@dataclass(frozen=True)
-class Query:
+class Query(NamedTuple):
     words: Array
     """WORD rows, in order."""
     weights: Array

@@ -1,7 +1,7 @@
 """Ordering an index's passages for a query."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,8 +40,7 @@ CODE = {  # code doesn't keep the order of a question, and a short definition do
 Boost = Callable[[list[int]], Mapping[int, float]]
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(NamedTuple):
     number: int
     part: int
     score: float
@@ -75,7 +74,7 @@ def rank(
     """
     queries.check(query, mode)
     if mode == "keyword" or index.model is None:
-        index, mode = replace(index, model=None), "hybrid"
+        index, mode = index._replace(model=None), "hybrid"
     mask = index.passages.searchable if allowed is None else index.passages.among(np.asarray(allowed, int))
     asked = queries.parse(index, query)
     if not len(asked.words):
@@ -93,7 +92,7 @@ def rank(
         for match in _matches(
             index, asked, cosines, rows, shares, weights if mode == "hybrid" else {}, boost
         ):
-            capped = replace(match, score=ceiling) if match.score > ceiling else match
+            capped = match._replace(score=ceiling) if match.score > ceiling else match
             place = same.get(match.number, match.number) if same else match.number
             found.setdefault((place, match.part if parts else 0), capped)
             if len(found) == limit:
