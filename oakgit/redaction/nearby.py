@@ -13,6 +13,7 @@ A word that is labelled as something public, such as a commit or an id, always s
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from oakgit.redaction import values
 from oakgit.redaction.names import LOGIN, PUBLIC_KINDS, SECRET, VAGUE, WORD
@@ -84,21 +85,22 @@ def secrets(text: str, words: list[str], names: list[Name]) -> Iterator[Span]:
     if not (names or " / " in text or any(f" -{option}" in text for option in "pPwWakNuU")):
         words = [word for word in words if len(word) >= _TOKEN_LENGTHS.start or not _SIGNS.isdisjoint(word)]
     shaped = {word: found for word in words if (found := _value_in(word))}
-    position, passed = 0, 0
-    for word in _spaced(text).split(" ") if shaped else ():
-        if word in shaped:
-            offset, value, shape = shaped[word]
-            start, end = position + offset, position + offset + len(value)
-            while passed < len(names) and names[passed].end <= start:
-                passed += 1
-            before = names[max(0, passed - 6) : passed]
-            after = [name for name in names[passed : passed + 3] if end <= name.start < end + _NEAR_AFTER]
-            if kind := _Candidate(text, start, value, shape, before, after).kind():
-                padding = text[end : end + 2] if shape == values.RANDOM else ""
-                yield start, end + len(padding) - len(padding.lstrip("=")), kind
-        position += len(word) + 1
+    spaced, position, passed = f" {_spaced(text)} " if shaped else "", 0, 0
+    for word in filter(shaped.__contains__, spaced.split(" ")):
+        offset, value, shape = shaped[word]
+        position = spaced.find(f" {word} ", position)  # with the space in front, this is its place in `text`
+        start, end = position + offset, position + offset + len(value)
+        while passed < len(names) and names[passed].end <= start:
+            passed += 1
+        before = names[max(0, passed - 6) : passed]
+        after = [name for name in names[passed : passed + 3] if end <= name.start < end + _NEAR_AFTER]
+        if kind := _Candidate(text, start, value, shape, before, after).kind():
+            padding = text[end : end + 2] if shape == values.RANDOM else ""
+            yield start, end + len(padding) - len(padding.lstrip("=")), kind
+        position += len(word)
 
 
+@lru_cache(16_384)  # the files of one project repeat their identifiers
 def _value_in(word: str) -> tuple[int, str, int] | None:
     """The offset, text and shape of the part of a word that may be a secret."""
     value = word.rstrip(".*+").lstrip("*")
