@@ -2,8 +2,8 @@
 
     python benchmarks/history.py REPOSITORY [--commits 500] [--skip 0] [--sample 50] [--seed 1]
 
-Recent commits are replayed as edits. Each file that one changes is told what the hook would tell: at most
-two earlier reverts or fixes, each once for a commit.
+Recent commits are replayed as edits. Each source file that one changes is told what the hook would tell: at
+most two earlier reverts or fixes, each once for a commit.
 The sample shows each of those with the edit. The repository is only read.
 """
 
@@ -19,9 +19,9 @@ from contextlib import contextmanager
 
 import pygit2
 
+from oakgit.code.selection import role
 from oakgit.code.source import Source
-from oakgit.mining.checksums import differing
-from oakgit.mining.edits import filter_keys
+from oakgit.mining.edits import edit_keys
 from oakgit.mining.reading import read_history
 from oakgit.records.anchors import Anchor
 from oakgit.store.store import Store
@@ -48,10 +48,10 @@ def replay(store, history, count, skip):
     for commit, subject in commits[skip : skip + count]:
         files, told = list(git.diff(f"{commit}^", commit).deltas), set()
         for file in files if len(files) <= MOST_FILES else ():
-            if file.status_char() == "M" and file.new_file.id in git:  # a submodule's commit isn't
-                sides = (file.old_file, file.new_file)
+            sides = (file.old_file, file.new_file)  # a submodule's commits aren't in `git`
+            if role(file.new_file.path) == "source" and all(side.id in git for side in sides):
                 before, after = (Source(side.path, git[side.id].data) for side in sides)
-                keys = filter_keys(after.path, *differing(before.lines, after.lines))
+                keys = edit_keys(after.path, "\n".join(before.lines), "\n".join(after.lines))
                 if not any(oldest.get(key, 0) > age[commit] for key in keys):
                     yield subject, None, None, []
                     continue
@@ -67,7 +67,10 @@ def show(number, subject, before, after, past):
     print(f"\n{number}. {past.label}\n   told: {past.text}")
     groups = difflib.SequenceMatcher(None, before.lines, after.lines).get_opcodes()
     edits = [group for group in groups if group[0] != "equal"]
-    _, start, end, new_start, new_end = min(edits, key=lambda group: abs(group[1] - past.lines[0]))
+    side, (first, last) = (3 if past.undone else 1), past.lines
+    _, start, end, new_start, new_end = min(
+        edits, key=lambda each: max(each[side] - last, first - each[side + 1])
+    )
     print(f"   edit: {subject}")
     for sign, lines in (("-", before.lines[start:end]), ("+", after.lines[new_start:new_end])):
         for line in lines[:8]:

@@ -57,7 +57,9 @@ def revert(project, commit, reason):
 def shop(project):
     project.commit("Take payments", {"pay.py": START})
     project.fix = change(project, FIX, PLAIN, KEYED)
-    project.revert = revert(project, change(project, "Refund in a pool", SERIAL, THREADED), WHY_REVERTED)
+    project.revert = revert(
+        project, change(project, "Refund in a thread pool", SERIAL, THREADED), WHY_REVERTED
+    )
     return project
 
 
@@ -198,15 +200,68 @@ def test_a_hook_tells_history_once_on_an_edit_of_that_code(shop):
     [
         ("key=order.id", "idempotency_key=order.number"),
         ("key=order.id", "key=order.id, timeout=5"),
-        (f"receipt = {KEYED}", f"receipt = send(order)\n\n\ndef send(order):\n    return {KEYED}"),
+        (f"    receipt = {KEYED}", f"    return pay(order)\n\n\ndef pay(order):\n    receipt = {KEYED}"),
+        ("    order.save(receipt)", "    log(receipt)\n    order.save(receipt)"),
         (START[START.index("def charge") : START.index("def refund")].replace(PLAIN, KEYED), ""),
     ],
-    ids=["renamed", "added to", "moved", "dropped whole"],
+    ids=["renamed", "added to", "moved", "unrelated neighbour", "dropped whole"],
 )
 def test_an_edit_that_leaves_a_fix_in_effect_is_told_nothing(shop, old, new):
     change(shop, "Tidy", old, new)
     review = shop.json("review", "HEAD~1")
     assert review["history"] == review["warnings"] == []
+
+
+def history_of(project, old, new):
+    """What a review of this edit is told, which must be what the hook tells."""
+    said = edit(project, old, new, session=project.git("rev-parse", "HEAD"))
+    project.commit("Edit", {"pay.py": project.read("pay.py")})
+    review = project.json("review", "HEAD~1")
+    assert not review["warnings"] and said.count("[git history]") == len(review["history"])
+    return [each["commit"] for each in review["history"]]
+
+
+def test_an_edit_beside_a_fix_is_told_if_it_is_about_the_same_thing(shop):
+    shop.run("init")
+    retry = "    receipt = receipt or gateway.charge(order.total, key=retry_key())\n    order.save"
+    assert history_of(shop, "    order.save", retry) == [shop.fix]
+
+
+def test_an_edit_in_a_function_is_told_of_its_revert(shop):
+    shop.run("init")
+    assert history_of(shop, "round(order.total)", "round(order.total - order.fee)") == [shop.revert]
+    assert history_of(shop, "round(order", "int(order") == []  # only a name differs
+
+
+def test_a_revert_stays_with_its_function_after_its_lines_have_changed(shop):
+    change(shop, "Refund through the bank", "gateway.refund(order.id, amount)", "bank.pay(order, amount)")
+    shop.run("init")
+    assert told(shop, "pay.py#refund") == [shop.revert]
+    assert history_of(shop, "round(order.total)", "round(order.total - order.fee)") == []
+    assert history_of(shop, "bank.pay(order, amount)", "thread_pool.run(bank.pay, order, amount)") == [
+        shop.revert
+    ]
+
+
+def test_a_small_change_that_is_explained_at_length_need_not_call_itself_a_fix(shop):
+    message = (
+        "Sort invoice lines without regard to case\n\nThe tax office compares each invoice with its copy, "
+        "line by line, and rejects the whole batch when two lines arrive in another order."
+    )
+    commit = change(shop, message, "sorted(lines)", "sorted(lines, key=str.lower)")
+    assert told(shop, "pay.py#invoice") == [commit]
+    extra = "".join(f"    receipt.lines.append(order.field_{number})\n" for number in range(12))
+    change(shop, message, "    return receipt", f"{extra}    return receipt")
+    assert told(shop, "pay.py#charge") == [shop.fix]
+
+
+def test_removing_a_guard_undoes_a_fix_after_the_lines_around_it_have_changed(shop):
+    guard = "    if not order.items:\n        raise EmptyOrder(order.id)\n"
+    commit = change(shop, f"Fix empty invoices\n\n{LONG}", "    lines = [", f"{guard}    lines = [")
+    change(shop, "Use titles", "item.name", "item.title")
+    change(shop, "Simplify", guard, "")
+    (warning,) = shop.json("review", "HEAD~1")["warnings"]
+    assert "undoes a fix" in warning["message"] and commit[:10] in warning["message"]
 
 
 def test_a_fix_to_types_or_to_a_build_file_is_not_shown(shop):
@@ -279,6 +334,14 @@ def test_a_partial_clone_fetches_nothing(shop):
     missing = clone.git("rev-list", "--objects", "--missing=print", "HEAD")
     assert told(clone, "pay.py") == []
     assert "?" in missing and clone.git("rev-list", "--objects", "--missing=print", "HEAD") == missing
+
+
+def test_a_file_that_a_partial_clone_lacks_costs_only_its_commit(shop):
+    shop.commit(f"Fix the invoice's logo\n\n{LONG}", {"logo.txt": "pixel\n" * 1000})
+    shop.git("rm", "-q", "logo.txt")
+    shop.git("commit", "-qm", "Drop the logo")
+    shop.git("config", "uploadpack.allowFilter", "true")
+    assert told(shop.clone("partial", "--filter=blob:limit=2k"), "pay.py") == [shop.revert, shop.fix]
 
 
 def test_init_shows_what_it_can_tell_and_offers_candidates_once(shop):

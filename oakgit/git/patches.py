@@ -2,14 +2,16 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from oakgit.git.history import blob
 from oakgit.git.repo import NO_FETCH, Repo
 
 _DIFF = ("-c", "core.bigFileThreshold=1m", "-c", "diff.suppressBlankEmpty=false", "diff-tree", "--stdin")
-_PLAIN = ("-r", "-p", "-U3", "--no-renames", "--no-ext-diff", "--no-textconv", "--format=%x00%H")
+_PLAIN = ("--always", "-r", "-p", "-U3", "--no-renames", "--no-ext-diff", "--no-textconv", "--format=%x00%H")
+_MOST_TRIES = 4
+"""A clone may lack a few large files, or nearly all files, and each try costs a process."""
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,19 @@ class Hunk:
         return [line[1:] for line in self.lines if line[0] in signs]
 
 
-def hunks(repo: Repo, commits: Iterable[str]) -> dict[str, list[Hunk]]:
-    """What each commit changed in text files. Git stops at the first file that a partial clone lacks."""
-    # Git prints the empty line back once it has finished every commit before it.
-    asked = "".join(f"{commit}\n\n" for commit in commits).encode()
-    output = repo.git_bytes(*_DIFF, *_PLAIN, input=asked, ok=(0, 128), env=NO_FETCH, seconds=600)
-    patches = re.split(r"(?m)^\0", output.decode(errors="replace"))[1:]
-    return {patch.split()[0]: list(_parse(patch)) for patch in patches if patch.endswith("\n\n")}
+def hunks(repo: Repo, commits: list[str]) -> dict[str, list[Hunk]]:
+    """What each commit changed in text files, without the commits whose files a partial clone lacks."""
+    found: dict[str, list[Hunk]] = {}
+    for _ in range(_MOST_TRIES):
+        # Git stops at a missing file. It prints each empty line back once the commit before it is done.
+        asked = "".join(f"{commit}\n\n" for commit in commits).encode()
+        output = repo.git_bytes(*_DIFF, *_PLAIN, input=asked, ok=(0, 128), env=NO_FETCH, seconds=600)
+        patches = re.split(r"(?m)^\0", output.decode(errors="replace"))[1:]
+        whole = {patch.split()[0]: list(_parse(patch)) for patch in patches if patch.endswith("\n\n")}
+        found |= whole
+        if not (commits := commits[len(whole) + 1 :]):
+            break
+    return found
 
 
 def committed_text(repo: Repo, path: str) -> str:

@@ -1,8 +1,10 @@
-"""Whether lines affect what a program does, and whether an edit changes what a past commit did."""
+"""Whether lines affect what a program does, and what an edit does to them."""
 
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -11,13 +13,11 @@ from zlib import crc32
 
 from oakgit.code.definitions import Definition, text_of
 from oakgit.code.source import Source
-from oakgit.mining.checksums import Span, Text, code_of, differing
+from oakgit.mining.checksums import Span, Text, code_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_MOST_LINES_DROPPED = 15
-"""How many lines a function may lose, besides a commit's own, before it counts as being taken apart."""
 _ANNOTATIONS = ("type", "type_annotation")
 """Python's and TypeScript's nodes for types that only a checker reads."""
 _QUALIFIER = re.compile(r"\w+(?:\.|->|::)(?=[^\W\d])")
@@ -30,15 +30,15 @@ def token_checksums(lines: list[str]) -> list[int]:
     return [crc32(token.encode(errors="replace")) for token in _TOKEN.findall(code)]
 
 
-def running_tokens(source: Source, lines: Iterable[int]) -> set[int]:
-    """The checksums of the tokens on some lines that are in a function's body or a variable's value.
+def running(source: Source, lines: Iterable[int]) -> list[str]:
+    """The tokens on some lines that are in a function's body or a variable's value.
 
     Signatures, imports, type annotations and docstrings are not. Without a grammar, every token counts.
     """
     if source.tree is None:
-        return set(token_checksums([source.lines[line - 1] for line in lines]))
+        return [token for line in lines for token in _TOKEN.findall(code_of(source.lines[line - 1]))]
     leaves = (leaf for line in lines for leaf in _leaves(source.tree, line - 1) if _runs(leaf, source))
-    return set(token_checksums([f"({text_of(leaf)})" for leaf in leaves]))
+    return [token for leaf in leaves for token in _TOKEN.findall(text_of(leaf))]
 
 
 def _runs(leaf: Node, source: Source) -> bool:
@@ -70,41 +70,50 @@ class Edit:
     def __init__(self, before: Source, after: Source) -> None:
         self.before, self.after = before, after
         self.old, self.new = Text(before.lines), Text(after.lines)
-        self.changed = {key for lines in differing(before.lines, after.lines) for key in Text(lines).keys}
 
-    def rewritten(self, span: Span, keys: set[int], tokens: list[int]) -> list[str]:
-        """The lines of a commit that it rewrites, if they are half of them and a token that it added is lost.
-
-        Moving, renaming and adding to those lines leave the commit's effect in place.
-        """
+    def near(self, span: Span, reach: int) -> tuple[list[int], list[int]]:
+        """The old and the new lines of the changes within `reach` lines of code. Moved lines are left out."""
         old, new = self.old, self.new
-        gone = [
-            at
-            for at, (key, number) in enumerate(zip(old.keys, old.numbers, strict=True))
-            if span[0] <= number <= span[1] and key in keys and new.keys.count(key) < old.keys.count(key)
-        ]
-        if not gone or 2 * len(gone) < len(keys):
-            return []
-        lines = [old.numbers[at] for at in gone if not self._only_renames(at)]
-        lost = running_tokens(self.before, lines).intersection(tokens) - self.added_tokens
-        return [code_of(self.before.lines[line - 1]) for line in lines] if lost else []
-
-    def takes_apart(self, symbol: str, own_lines: int) -> bool:
-        """Whether it removes a definition or much of it, as moving code or dropping a feature does."""
-        old, new = (
-            sum(each.end - each.start + 1 for each in side.find(symbol)) for side in (self.before, self.after)
+        blocks, gone, come = self._blocks_near(span, reach), *self._gone_and_come
+        return (
+            [old.numbers[at] for each in blocks for at in range(*each[1:3]) if old.keys[at] in gone],
+            [new.numbers[at] for each in blocks for at in range(*each[3:5]) if new.keys[at] in come],
         )
-        return not new or old - new > own_lines + _MOST_LINES_DROPPED
 
-    def _only_renames(self, at: int) -> bool:
-        """Whether one of the lines that replace an old one differs from it only in names."""
-        *_, start, end = next(block for block in self._blocks if at < block[2])
-        shape = _shape(self.before, self.old.numbers[at])
-        return bool(shape) and any(_shape(self.after, line) == shape for line in self.new.numbers[start:end])
+    def restores(self, span: Span, before: list[int], after: list[int]) -> Span | None:
+        """Where it only exchanges the lines of a hunk's `after` for those of its `before`, if it does."""
+        blocks = self._blocks_near(span, 0)
+        removed = {key for each in blocks for key in self.old.keys[each[1] : each[2]]}
+        added = {key for each in blocks for key in self.new.keys[each[3] : each[4]]}
+        if not (
+            blocks and self.new.keys and removed <= {*after} and {*before} - {*after} <= added <= {*before}
+        ):
+            return None
+        line = self.new.numbers[min(blocks[0][3], len(self.new.keys) - 1)]
+        return line, line
+
+    def changed_tokens(self, removed: list[int], added: list[int]) -> set[str]:
+        """The running tokens that differ between old and new lines. Empty if they differ only in names."""
+        sides = ((self.before, removed), (self.after, added))
+        old_shapes, new_shapes = (Counter(_shape(side, line) for line in lines) for side, lines in sides)
+        if old_shapes == new_shapes and self.before.tree:
+            return set()
+        old, new = (Counter(running(*side)) for side in sides)
+        return {*(old - new), *(new - old)}
+
+    def _blocks_near(self, span: Span, reach: int) -> list[tuple[str, int, int, int, int]]:
+        first, last = (bisect_left(self.old.numbers, line) for line in span)
+        return [each for each in self._blocks if each[1] <= last + reach and each[2] > first - reach]
 
     @cached_property
     def _blocks(self) -> list[tuple[str, int, int, int, int]]:
-        return list(SequenceMatcher(None, self.old.keys, self.new.keys).get_opcodes())
+        blocks = SequenceMatcher(None, self.old.keys, self.new.keys).get_opcodes()
+        return [each for each in blocks if each[0] != "equal"]
+
+    @cached_property
+    def _gone_and_come(self) -> tuple[Counter[int], Counter[int]]:
+        old, new = Counter(self.old.keys), Counter(self.new.keys)
+        return old - new, new - old
 
     @cached_property
     def added_tokens(self) -> set[int]:

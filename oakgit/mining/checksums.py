@@ -5,7 +5,6 @@ A line is known by a checksum of its code, so the cache holds no source text, an
 
 from __future__ import annotations
 
-from collections import Counter
 from itertools import compress, count
 from operator import ne
 from zlib import crc32
@@ -69,6 +68,10 @@ class Text:
                 best, span = len(present), (numbers[0], numbers[-1])
         return span
 
+    def lines_with(self, keys: set[int], span: Span) -> list[int]:
+        pairs = zip(self.keys, self.numbers, strict=True)
+        return [number for key, number in pairs if key in keys and span[0] <= number <= span[1]]
+
     def _find_gap(self, wanted: list[int], other: list[int]) -> Span | None:
         """The lines on both sides of where something was taken out or reordered."""
         start = position(wanted, self.keys)
@@ -79,15 +82,6 @@ class Text:
             return None
         gap = start + _common_start(wanted, other)
         return self.numbers[max(gap - 1, start)], self.numbers[min(gap, start + len(wanted) - 1)]
-
-
-def differing(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
-    """The lines that an edit removes and those that it adds. If it only reorders some, those."""
-    start = _common_start(old, new)
-    tail = _common_start(old[start:][::-1], new[start:][::-1])
-    old, new = old[start : len(old) - tail], new[start : len(new) - tail]
-    removed, added = list(Counter(old) - Counter(new)), list(Counter(new) - Counter(old))
-    return (removed, added) if removed or added else (old, new)
 
 
 def position(run: list[int], keys: list[int]) -> int | None:
@@ -101,5 +95,5 @@ def position(run: list[int], keys: list[int]) -> int | None:
     return at
 
 
-def _common_start(one: list[int] | list[str], other: list[int] | list[str]) -> int:
+def _common_start(one: list[int], other: list[int]) -> int:
     return next(compress(count(), map(ne, one, other)), min(len(one), len(other)))

@@ -1,19 +1,21 @@
 """The reverts and fixes behind an agent's edit. Hooks import this module.
 
 Few edits concern one, and opening the cache to find that out would be too slow for a hook. So `reading`
-also writes a filter: a file with a checksum of each line whose removal or return would concern a commit.
+also writes a filter: a file of checksums of the lines that an edit must touch or add to concern a commit.
 """
 
 from __future__ import annotations
 
 import os
+import re
 import sys
+from itertools import chain, pairwise
 from zlib import crc32
 
 from oakgit import files
 from oakgit.errors import OakError
 from oakgit.journal import tools
-from oakgit.mining.checksums import differing, file_name, squeezed
+from oakgit.mining.checksums import file_name, squeezed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,11 +55,26 @@ def for_edit(repo: Repo, paths: list[str], arguments: Any, told: set[str]) -> li
     return sorted(news.values(), key=lambda past: not past.undone)[:_MOST_TOLD]
 
 
-def filter_keys(path: str, removed: Iterable[str], added: Iterable[str]) -> set[int]:
-    """What the filter holds for lines that an edit removes from a file, and for those that it adds."""
+def filter_keys(path: str, touched: Iterable[str], added: Iterable[str], names: Iterable[str]) -> set[int]:
+    """What the filter holds for old lines in or next to an edit, for new ones, and for functions' names."""
     name = file_name(path).encode(errors="replace")
-    signed = [*(b"-" + squeezed(line) for line in removed), *(b"+" + squeezed(line) for line in added)]
+    sides = ((b"-", touched), (b"+", added), (b"#", names))
+    signed = (sign + squeezed(line) for sign, lines in sides for line in lines)
     return {crc32(line if len(line) > _DISTINCTIVE_LENGTH else name + line) for line in signed if line[1:]}
+
+
+def edit_keys(path: str, before: str, after: str) -> set[int]:
+    """The keys to look for in the filter. A line is touched if it is gone or has another neighbour."""
+    old, new = ([line for line in text.split("\n") if line.strip(" \t{}()")] for text in (before, after))
+    old_pairs, new_pairs = (set(pairwise(["", *lines, ""])) for lines in (old, new))
+    touched, added = set(chain(*old_pairs - new_pairs)), chain(*new_pairs - old_pairs)
+    names, depth = [], 0
+    for line in reversed(old):  # without a parser, the function is among the less indented lines above
+        indent = len(line) - len(line.lstrip())
+        if line in touched or (indent < depth and re.match(r"\w+\W+\w", line[indent:])):
+            names += re.findall(r"\w+", line)
+            depth = max(indent, 1) if line in touched else indent
+    return filter_keys(path, touched, added, names)
 
 
 def name_key(path: str) -> int:
@@ -98,7 +115,7 @@ def _edit(repo: Repo, path: str, arguments: Any, known: memoryview) -> tuple[str
         return None
 
     def may_concern(old: str, new: str) -> bool:
-        return not filter_keys(path, *differing(old.split("\n"), new.split("\n"))).isdisjoint(known)
+        return not edit_keys(path, old, new).isdisjoint(known)
 
     text, pairs = data.decode(errors="replace").replace("\r\n", "\n"), list(_replacements(arguments))
     before, after = _replaced(text, [(new, old) for old, new in reversed(pairs)]), text

@@ -5,15 +5,19 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from oakgit.code.checkout import Checkout
+from oakgit.code.definitions import Definition
 from oakgit.code.selection import role
 from oakgit.code.source import Source
-from oakgit.mining.behaviour import Edit, running_tokens
+from oakgit.mining.behaviour import Edit, running, token_checksums
 from oakgit.mining.checksums import ENOUGH_IF_MOVED, Span, Text, file_name
-from oakgit.mining.selection import terms
+from oakgit.mining.selection import COMMENTED, SUBTLE, terms
 from oakgit.parsing import local_day
 from oakgit.records.anchors import Anchor
 from oakgit.store.filters import Filter
 from oakgit.store.store import Store
+
+_REVERT_REACH = 20
+"""How many lines from a revert an edit of the same function may be."""
 
 
 class MinedHunk(TypedDict):
@@ -23,16 +27,15 @@ class MinedHunk(TypedDict):
     after: list[int]
     tokens: list[int]
     """The checksum of each token that the commit added."""
-    explained: bool
-    """Whether the message speaks of this hunk."""
+    weight: int
+    function: str
+    """The function that a revert changed. The revert is still told there after its lines have changed."""
 
 
 class MinedCommit(TypedDict):
     facts: dict[str, str]
     """The first six fields of a `PastChange`."""
     hunks: list[MinedHunk]
-    one_hunk: bool
-    """Whether it changed source code in only one place."""
     filter_keys: list[int]
 
 
@@ -114,22 +117,22 @@ class History:
         return ranked(
             _past(commit, source, span)
             for commit, hunks in self._candidates(source.path, text.keys)
-            for _, span in self._in_effect(commit, hunks, source, text)
+            for _, span, _ in self._in_effect(commit, hunks, source, text)
         )
 
     def in_change(self, before: Source, after: Source) -> list[PastChange]:
-        """The commits that a change to a file undoes, then those whose effect it changes."""
+        """The commits that a change to a file undoes, then those whose code it changes."""
         if before.binary or after.binary:
             return []
         edit, found = Edit(before, after), []
         for commit, hunks in self._candidates(before.path, edit.old.keys + edit.new.keys):
-            touched = [hunk for hunk in hunks if not edit.changed.isdisjoint(hunk["before"] + hunk["after"])]
-            undone = [(hunk, span) for hunk in touched if (span := _undone(commit, hunk, edit))]
+            undone = [(hunk, span) for hunk in hunks if (span := _undone(commit, hunk, edit))]
             # One small hunk of a large revert may come back by chance.
-            if any(hunk["explained"] for hunk, _ in undone) or 2 * len(undone) > len(hunks):
+            if any(hunk["weight"] for hunk, _ in undone) or 2 * len(undone) > len(hunks):
                 found.append(_past(commit, after, undone[0][1], undone=True))
-            for hunk, span in self._in_effect(commit, touched, before, edit.old):
-                if _changes_effect(commit, hunk, edit, span):
+            subtle = [hunk for hunk in hunks if hunk["weight"] >= SUBTLE]
+            for hunk, span, exact in self._in_effect(commit, subtle, before, edit.old):
+                if _concerns(commit, hunk, edit, span, exact=exact):
                     found.append(_past(commit, before, span))
         return once_each(ranked(self._unrecorded(found)))
 
@@ -147,17 +150,23 @@ class History:
 
     def _in_effect(
         self, commit: MinedCommit, hunks: list[MinedHunk], source: Source, text: Text
-    ) -> Iterator[tuple[MinedHunk, Span]]:
+    ) -> Iterator[tuple[MinedHunk, Span, bool]]:
+        """Each hunk with where it is, and whether those are its own lines or only its function's."""
         for hunk in hunks:
             before, after, moved = hunk["before"], hunk["after"], _is_moved(hunk, source)
-            span = hunk["explained"] and text.find(after, before, moved=moved)
-            if not span or (_is_revert(commit) and text.find(before, after, moved=moved)):
+            if not hunk["weight"] or (_is_revert(commit) and text.find(before, after, moved=moved)):
+                continue
+            if not (span := text.find(after, before, moved=moved)):
+                functions = source.find(hunk["function"]) if hunk["function"] and not moved else []
+                yield from ((hunk, (each.start, each.end), False) for each in functions[:1])
                 continue
             origin = self._checkout.source(hunk["path"]) if hunk["path"] != source.path else None
             if origin and Text(origin.lines).find(after, before):
                 continue  # this is similar code, and not the same code moved
-            if _matters(commit, hunk, source, span):
-                yield hunk, span
+            # A fix that only removed a definition is not about the definitions beside it.
+            is_placed = hunk["tokens"] or _is_revert(commit) or definition_around(source, span)
+            if is_placed and _matters(commit, hunk, source, span):
+                yield hunk, span, True
 
     def _unrecorded(self, found: list[PastChange]) -> list[PastChange]:
         """Without the commits that a memory on the same file cites, since that says it better."""
@@ -185,15 +194,17 @@ def ranked(found: Iterable[PastChange]) -> list[PastChange]:
 def _undone(commit: MinedCommit, hunk: MinedHunk, edit: Edit) -> Span | None:
     """The new lines where an edit takes a hunk back, if it does."""
     before, after, moved = hunk["before"], hunk["after"], _is_moved(hunk, edit.before)
-    span = edit.new.find(before, after, moved=moved)
-    if not span or edit.old.find(before, after, moved=moved):
-        return None
-    # A reverted change may come back in another place, but a fix can only be undone where it is.
-    if _is_revert(commit) and not moved and set(before) - set(after):
-        return span
     added, was_at = set(after) - set(before), edit.old.find(after, before, moved=moved)
+    span = None if edit.old.find(before, after, moved=moved) else edit.new.find(before, after, moved=moved)
+    # A reverted change may come back in another place, but a fix can only be undone where it is.
+    if span and _is_revert(commit) and not moved and set(before) - set(after):
+        return span
+    if not span and was_at and added:  # the lines around it may have changed since
+        span = edit.restores(was_at, before, after)
     gone = [key for key in added if edit.new.keys.count(key) < edit.old.keys.count(key)]
-    if not was_at or 4 * len(gone) < 3 * len(added) or not _matters(commit, hunk, edit.before, was_at):
+    if not (
+        span and was_at and 4 * len(gone) >= 3 * len(added) and _matters(commit, hunk, edit.before, was_at)
+    ):
         return None
     reused = edit.added_tokens.intersection(hunk["tokens"])
     if reused and set(before) <= set(after) and 2 * len(reused) >= len(hunk["tokens"]):
@@ -203,13 +214,33 @@ def _undone(commit: MinedCommit, hunk: MinedHunk, edit: Edit) -> Span | None:
     return span if _is_revert(commit) or not around or edit.after.find(around.symbol) else None
 
 
-def _changes_effect(commit: MinedCommit, hunk: MinedHunk, edit: Edit, span: Span) -> bool:
-    """Whether an edit rewrites the lines that a commit was made for, and not some that came along."""
-    added, around = set(hunk["after"]) - set(hunk["before"]), edit.before.definition_at(*span)
-    lines = edit.rewritten(span, added, hunk["tokens"])
-    if not lines or (around and edit.takes_apart(around.symbol, len(added))):
-        return False
-    return commit["one_hunk"] or bool(terms(" ".join(lines)) & terms(commit["facts"]["subject"]))
+def _concerns(commit: MinedCommit, hunk: MinedHunk, edit: Edit, span: Span, *, exact: bool) -> bool:
+    """Whether an edit is near a revert in its function, or changes what a message speaks of."""
+    around = definition_around(edit.before, span)
+    in_reverted = _is_revert(commit) and around is not None and around.kind == "function"
+    removed, added = edit.near(span, _REVERT_REACH if in_reverted else 1)
+    if around:
+        if not (now := edit.after.find(around.symbol)):
+            return False  # it has moved to another file, or its feature is dropped
+        removed = [line for line in removed if around.start <= line <= around.end]
+        added = [line for line in added if any(each.start <= line <= each.end for each in now)]
+    changed, facts = edit.changed_tokens(removed, added), commit["facts"]
+    words = terms(" ".join(changed))
+    if not exact:  # what was reverted is known only by the words of the subject that the function lacks
+        had = terms(" ".join(edit.before.lines[span[0] - 1 : span[1]]))
+        return len(words & terms(facts["subject"]) - had) >= 2
+    if in_reverted:
+        return bool(changed)
+    shared = words & terms(f"{facts['subject']} {facts['reason']}")
+    own = edit.old.lines_with(set(hunk["after"]) - set(hunk["before"]), span)
+    if set(own) & set(removed):
+        return bool(shared or (changed and hunk["weight"] == COMMENTED))
+    return len(shared) >= 2 and bool(shared & terms(" ".join(running(edit.before, own))))
+
+
+def definition_around(source: Source, span: Span) -> Definition | None:
+    around = source.definition_at(span[0])
+    return around if around and span[1] <= around.end else None
 
 
 def _matters(commit: MinedCommit, hunk: MinedHunk, source: Source, span: Span) -> bool:
@@ -217,8 +248,8 @@ def _matters(commit: MinedCommit, hunk: MinedHunk, source: Source, span: Span) -
     around = source.definition_at(*span)
     if around and role(around.symbol.replace(".", "/")) == "test":
         return False
-    running = running_tokens(source, range(span[0], span[1] + 1))
-    return _is_revert(commit) or bool(running.intersection(hunk["tokens"] or running))
+    tokens = set(token_checksums([f"({token})" for token in running(source, range(span[0], span[1] + 1))]))
+    return _is_revert(commit) or bool(tokens.intersection(hunk["tokens"] or tokens))
 
 
 def _is_revert(commit: MinedCommit) -> bool:
@@ -230,7 +261,7 @@ def _is_moved(hunk: MinedHunk, source: Source) -> bool:
 
 
 def _past(commit: MinedCommit, source: Source, span: Span, *, undone: bool = False) -> PastChange:
-    symbol = around.symbol if (around := source.definition_at(*span)) else None
+    symbol = around.symbol if (around := definition_around(source, span)) else None
     return PastChange(**commit["facts"], path=source.path, lines=span, symbol=symbol, undone=undone)
 
 

@@ -7,7 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 from oakgit import files, redaction
-from oakgit.code.selection import role
+from oakgit.code.definitions import last_name
+from oakgit.code.source import Source
 from oakgit.git import history, patches
 from oakgit.git.history import Commit
 from oakgit.git.patches import Hunk
@@ -15,7 +16,7 @@ from oakgit.git.repo import Repo
 from oakgit.mining import edits, selection
 from oakgit.mining.behaviour import token_checksums
 from oakgit.mining.checksums import Text, squeezed
-from oakgit.mining.lookup import History, MinedCommit, MinedHunk
+from oakgit.mining.lookup import History, MinedCommit, MinedHunk, definition_around
 from oakgit.prose import shorten
 from oakgit.store.catalog import Behind, Catalog
 from oakgit.store.derived import Derived
@@ -66,7 +67,7 @@ def read_in_background(repo: Repo) -> None:
 
 
 def _cache(catalog: Catalog) -> Derived:
-    return Derived(catalog, "mined history", 3)
+    return Derived(catalog, "mined history", 4)
 
 
 def _read_new(store: Store, state: dict[str, Any], limit: int, also: str | None) -> dict[str, Any]:
@@ -93,25 +94,26 @@ def _mine(repo: Repo, commits: list[Commit]) -> Iterator[MinedCommit]:
     for commit in commits:
         kind = selection.kind_of(commit.message) or ""
         if hunks := selection.chosen(kind, commit.message, diffs.get(commit.id, [])):
-            keys = {key for hunk, explained in hunks for key in _filter_keys(kind, hunk, explained)}
-            mined = [_mined_hunk(hunk, explained) for hunk, explained in hunks]
-            one_hunk = sum(role(hunk.path) == "source" for hunk in diffs[commit.id]) <= 1
-            yield MinedCommit(
-                facts=_facts(commit, kind), hunks=mined, one_hunk=one_hunk, filter_keys=list(keys)
-            )
+            mined = [_mined_hunk(repo, commit.id, kind, *each) for each in hunks]
+            keys = {
+                key
+                for (hunk, _), each in zip(hunks, mined, strict=True)
+                for key in _filter_keys(kind, hunk, each)
+            }
+            yield MinedCommit(facts=_facts(commit, kind), hunks=mined, filter_keys=list(keys))
 
 
-def _filter_keys(kind: str, hunk: Hunk, explained: bool) -> set[int]:
-    """An edit concerns a hunk by removing lines that it added, or by bringing back lines that it removed."""
-    added, removed = (
-        _longest_half(hunk.only("+"), hunk.only("-")),
-        _longest_half(hunk.only("-"), hunk.only("+")),
-    )
+def _filter_keys(kind: str, hunk: Hunk, mined: MinedHunk) -> set[int]:
+    """An edit concerns a hunk by touching lines that it added, or by bringing back lines that it removed."""
+    added, removed = (_longest_half(hunk.only(one), hunk.only(other)) for one, other in ("+-", "-+"))
     if not (added or removed):  # it only reordered them
         added = hunk.only("+")
-    to_remove = added if explained or not removed else []
-    to_add = removed if kind == "revert" or not added else []
-    return {edits.name_key(hunk.path), *edits.filter_keys(hunk.path, to_remove, to_add)}
+    touched = added if mined["weight"] or not removed else []
+    back = removed if kind == "revert" or not added else []
+    return {
+        edits.name_key(hunk.path),
+        *edits.filter_keys(hunk.path, touched, back, [last_name(mined["function"])]),
+    }
 
 
 def _longest_half(lines: list[str], other_side: list[str]) -> list[str]:
@@ -121,10 +123,15 @@ def _longest_half(lines: list[str], other_side: list[str]) -> list[str]:
     return [own[code] for code in sorted(own, key=len, reverse=True)[: len(own) // 2 + 1]]
 
 
-def _mined_hunk(hunk: Hunk, explained: bool) -> MinedHunk:
+def _mined_hunk(repo: Repo, commit: str, kind: str, hunk: Hunk, weight: int) -> MinedHunk:
     before, after = (Text(hunk.only(signs)).keys for signs in (" -", " +"))
-    tokens = Counter(token_checksums(hunk.only("+"))) - Counter(token_checksums(hunk.only("-")))
-    return MinedHunk(path=hunk.path, before=before, after=after, tokens=list(tokens), explained=explained)
+    tokens = list(Counter(token_checksums(hunk.only("+"))) - Counter(token_checksums(hunk.only("-"))))
+    around = None
+    if kind == "revert" and weight:
+        source = Source(hunk.path, history.blob(repo, f"{commit}:{hunk.path}", fetch=False))
+        around = (span := Text(source.lines).find(after, before)) and definition_around(source, span)
+    name = around.symbol if around and around.kind == "function" else ""
+    return MinedHunk(path=hunk.path, before=before, after=after, tokens=tokens, weight=weight, function=name)
 
 
 def _facts(commit: Commit, kind: str) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Which commits are worth telling: reverts, and small fixes whose message explains the code they change."""
 
 import re
+from collections import Counter
 from itertools import pairwise
 from os.path import splitext
 
@@ -8,7 +9,10 @@ from oakgit.code.languages import language_of
 from oakgit.code.selection import role, skipped_by_name
 from oakgit.git.patches import Hunk
 from oakgit.index.analysis import STOP_WORDS, analyse, stems
-from oakgit.mining.checksums import code_of
+from oakgit.mining.checksums import Text, code_of
+
+CAME_ALONG, EXPLAINED, SUBTLE, COMMENTED = range(4)
+"""A hunk's weight. From `SUBTLE` on, it is worth telling to an edit that doesn't undo it."""
 
 _FEWEST_WORDS = {"fix": 10, "revert": 4}
 _MOST_FILES = {"fix": 3, "revert": 30}
@@ -16,6 +20,7 @@ _MOST_FIX_LINES = 40
 _MOST_HUNK_LINES = 300
 _MOST_EXPLAINED = 3
 _TERMS_OF_A_FULL_REASON = 13
+_TERMS_A_LINE = 2
 
 _REVERT = re.compile(r"(?i)(?:\S+: |\[.*?\] )?revert")
 _REAPPLY = re.compile(r'(?i)reapply|.*?revert "revert')
@@ -45,8 +50,13 @@ def kind_of(message: str) -> str | None:
     # A squash lists its commits, and a revert among them never reached this branch.
     if _REVERT.match(subject) or ("This reverts commit" in body and not _LIST_ITEM.search(body)):
         return None if _REAPPLY.match(subject) else "revert"
-    says_fix = _FIX.search(subject) or _FIXES.search(_LIST_ITEM.sub("", body))
-    return "fix" if says_fix and not _NO_FIX.match(subject) and reason("fix", message) else None
+    why = "" if _NO_FIX.match(subject) else reason("fix", message)
+    return "fix" if why and (_says_fix(message) or len(terms(why)) >= _TERMS_OF_A_FULL_REASON) else None
+
+
+def _says_fix(message: str) -> bool:
+    subject, _, body = message.partition("\n")
+    return bool(_FIX.search(subject) or _FIXES.search(_LIST_ITEM.sub("", body)))
 
 
 def reason(kind: str, message: str) -> str:
@@ -70,32 +80,46 @@ def _only_refers(line: str, above: str) -> bool:
     return references > 0 and len(re.findall(r"\w+", rest)) <= 3
 
 
-def chosen(kind: str, message: str, hunks: list[Hunk]) -> list[tuple[Hunk, bool]]:
-    """The hunks to keep, each with whether the message explains it. A revert keeps all that change code."""
-    if kind == "fix" and not _is_surely_a_fix(message, hunks):
-        return []
-    code = [each for each in hunks if _is_code(each.path, kind, hunks)]
-    if len({each.path for each in code}) > _MOST_FILES[kind]:
+def chosen(kind: str, message: str, hunks: list[Hunk]) -> list[tuple[Hunk, int]]:
+    """The hunks to keep, each with its weight. A revert keeps all that change code."""
+    paths = {each.path for each in hunks}
+    tested = {splitext(path)[1] for path in paths if role(path) == "test"}
+    paths = {path for path in paths if _is_code(path, kind, tested)}
+    code = [each for each in hunks if each.path in paths]
+    if len(paths) > _MOST_FILES[kind]:
         return []
     code = [each for each in code if _tokens(each.only(" -")) != _tokens(each.only(" +"))]
-    size = sum(bool(code_of(line).strip()) for each in code for line in each.only("+-"))
+    size = sum(map(_changed_lines, code))
     if kind == "fix" and size > _MOST_FIX_LINES:
         return []
     code = [each for each in code if not any(_VERSION.search(code_of(line)) for line in each.only("+"))]
-    explained = _explained(kind, message, code)
-    kept = code if kind == "revert" else explained
-    return [(each, each in explained) for each in kept if len(each.lines) <= _MOST_HUNK_LINES]
+    subject, why = message.partition("\n")[0], terms(reason(kind, message))
+    explained = _explained(kind, subject, why, code)
+    if kind == "revert":
+        named = [each for each in code if why and len(terms(subject) & terms(" ".join(each.only("-")))) > 1]
+        told = SUBTLE if len(why) >= _FEWEST_WORDS[kind] else EXPLAINED
+        kept = (each for each in code if len(each.lines) <= _MOST_HUNK_LINES)
+        return [(each, told if each in explained + named else CAME_ALONG) for each in kept]
+    is_fix = _FIX.search(subject) or (_says_fix(message) and len(why) >= _TERMS_OF_A_FULL_REASON)
+    removed = Counter(token for each in code for token in _tokens(each.only("-")))
+
+    def weight(hunk: Hunk) -> int:
+        """A reader would miss the point of a few new lines that took many words, or a comment, to explain."""
+        if len(code) > _MOST_EXPLAINED or not Counter(_tokens(hunk.only("+"))) - removed:
+            return EXPLAINED
+        if len(why) >= size and any(line.strip() and not code_of(line) for line in hunk.only("+")):
+            return COMMENTED
+        return SUBTLE if len(why) >= _TERMS_A_LINE * size else EXPLAINED
+
+    return [(each, weight(each)) for each in explained if is_fix or weight(each) >= SUBTLE]
 
 
-def _is_surely_a_fix(message: str, hunks: list[Hunk]) -> bool:
-    """A refactoring may mention a bug in passing, but then it cites no report and brings no test."""
-    cites = any(_FIXES.search(line) and _REFERENCE.search(line) for line in message.split("\n"))
-    return bool(
-        cites or _FIX.search(message.partition("\n")[0]) or any(role(each.path) == "test" for each in hunks)
-    )
+def _changed_lines(hunk: Hunk) -> int:
+    old, new = (Counter(Text(hunk.only(sign)).keys) for sign in "-+")
+    return ((old - new) + (new - old)).total()
 
 
-def _is_code(path: str, kind: str, hunks: list[Hunk]) -> bool:
+def _is_code(path: str, kind: str, tested: set[str]) -> bool:
     """Whether a file is part of the program. For a revert, settings count too, unless they are hidden."""
     extension = splitext(path)[1]
     if skipped_by_name(path) or role(path) not in (("source", "config") if kind == "revert" else ("source",)):
@@ -103,21 +127,15 @@ def _is_code(path: str, kind: str, hunks: list[Hunk]) -> bool:
     if language_of(path) or not extension or path.startswith("."):
         return language_of(path) is not None
     # Where oak has no grammar, only a test in the same language tells code from a build file.
-    return kind == "revert" or any(
-        role(each.path) == "test" and each.path.endswith(extension) for each in hunks
-    )
+    return kind == "revert" or extension in tested
 
 
-def _explained(kind: str, message: str, hunks: list[Hunk]) -> list[Hunk]:
+def _explained(kind: str, subject: str, why: set[str], hunks: list[Hunk]) -> list[Hunk]:
     """The hunks that share most words with the message. The others only came along."""
-    subject, why = message.partition("\n")[0], terms(reason(kind, message))
     said = why | terms(subject)
-    is_full = len(why) >= _TERMS_OF_A_FULL_REASON
-    if kind == "fix" and _FIX.search(subject):
-        spoken = said if is_full else why  # a short body may only be thanks, or how it was tested
+    if kind == "fix":  # a short body may only be thanks, or how it was tested
+        spoken = said if len(why) >= _TERMS_OF_A_FULL_REASON else why
         hunks = [each for each in hunks if spoken & terms(" ".join([each.heading, *each.lines]))]
-    elif kind == "fix":  # a feature may close an issue too, but seldom gives a full reason for its code
-        hunks = [each for each in hunks if is_full and len(why & terms(" ".join(each.only("+-")))) >= 2]
     shared = [(len(said & terms(" ".join([each.heading, *each.only("+-")]))), each) for each in hunks]
     best = sorted(shared, key=lambda pair: -pair[0])[:_MOST_EXPLAINED]
     return [each for count, each in best if why and 3 * count >= 2 * best[0][0]]

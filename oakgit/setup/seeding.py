@@ -72,7 +72,7 @@ def _past_changes(history: History, checkout: Checkout) -> list[PastChange]:
     tracked = {PurePosixPath(path).name: path for path in checkout.indexed}  # for files that have moved
     weights: Counter[str] = Counter()
     for mined in history.commits:
-        for path in {hunk["path"] for hunk in mined["hunks"] if hunk["explained"]}:
+        for path in {hunk["path"] for hunk in mined["hunks"] if hunk["weight"]}:
             if now := path if checkout.stamp(path) else tracked.get(PurePosixPath(path).name):
                 weights[now] += 5 if mined["facts"]["kind"] == "revert" else 1
     paths = sorted(weights, key=lambda path: (-weights[path], path))[:_MOST_FILES]
