@@ -40,16 +40,15 @@ def consolidate(
     """Group repeats, link likely pairs and draft backlog items, in one commit."""
     done = emit(api.consolidate(open_store(), dry_run=dry_run, max_events=max_events, session=session))
     for heading, changes in wording.consolidated(done):
-        rows = [_row(each) if isinstance(each, api.Item) else _linked(each, done) for each in changes]
+        rows = [_row(each) if isinstance(each, api.Item) else _linked(each) for each in changes]
         section(paint(heading, bold=True), rows if dry_run else abridged(rows))
     say(*wording.consolidation_notes(done))
     say_commit(done.commit)
 
 
-def _linked(link: "api.Link", done: "api.Consolidation") -> str:
-    verb = (
-        "repeats" if link in done.grouped else "resembles" if link in done.likely else f"{safe(link.reason)}:"
-    )
+def _linked(link: "api.Link") -> str:
+    verbs = {"confirms": "repeats", "groups": "repeats", "resembles": "resembles"}
+    verb = verbs.get(link.relation, f"{safe(link.reason)}:")
     return f"{paint_id(link.id)}  {safe(link.title)}\n    {verb} {paint_id(link.to)}  {safe(link.to_title)}"
 
 
