@@ -242,3 +242,13 @@ def test_a_pair_that_came_to_nothing_is_judged_again_once_one_of_them_is_edited(
     for _ in range(2):
         (conflict,) = project.json("consolidate", "--dry-run")["contradictions"]
         assert (conflict["id"], conflict["to"]) == ("m-new", "m-old")
+
+
+def test_what_the_inbox_found_by_search_does_not_change_what_is_committed(untidy):
+    untidy.json("inbox")
+    note(untidy, "m-slow", "The billing service times out after 45 seconds.", 7)
+    untidy.commit("Import another")
+    clone = untidy.clone("clone")
+    for _ in range(2):  # found, and then kept
+        assert "m-slow" in [each["target"] for each in untidy.json("inbox", "--kind", "pair")["results"]]
+    assert untidy.json("consolidate", "--dry-run") == clone.json("consolidate", "--dry-run")

@@ -214,3 +214,22 @@ def test_an_imported_convention_is_no_decision(project):
     written(project, "m-rule", "Quote identifiers", type="decision", source_type="convention")
     written(project, "m-queue", "Queue in Postgres", type="decision")
     assert ids(project.json("decisions")) == ["m-queue"]
+
+
+def test_listings_follow_each_change_in_one_process_and_between_commands(project):
+    def listed():
+        here = [(each.id, each.confidence) for each in browsing.learnings(project.store, limit=1).results]
+        assert ids(project.json("learnings", "-n", 1)) == [id for id, _ in here]
+        return here
+
+    written(project, "m-a", RACE, 2, session="s-1")
+    written(project, "m-b", "Exports are slow", 1)
+    assert listed() == [("m-b", 0.5)]
+    feedback(project.store, "m-a", True)
+    assert listed() == [("m-a", 0.6)]
+    written(project, "m-c", "Exports are slow", confirms="m-b", session="s-2")
+    assert listed() == [("m-b", 0.72)]
+    project.oak.resolve("m-c")
+    assert listed() == [("m-a", 0.6)]
+    written(project, "m-b", "Exports are slow", 1, confidence=1)
+    assert listed() == [("m-b", 0.65)]

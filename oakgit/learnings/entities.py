@@ -10,7 +10,7 @@ from oakgit.git.history import authors
 from oakgit.learnings.graph import walks
 from oakgit.learnings.graph.building import entity_graph
 from oakgit.learnings.graph.graph import LEARNT, THINGS, TYPES, EntityGraph, folders, thing
-from oakgit.learnings.graph.questions import PLURALS, Question, named, saying
+from oakgit.learnings.graph.questions import PLURALS, Question, named, with_words
 from oakgit.prose import shorten
 from oakgit.records.titles import one_line
 from oakgit.store.filters import given
@@ -115,18 +115,16 @@ def _surroundings(
 
 
 def _answers(graph: EntityGraph, question: Question, subjects: list[str]) -> dict[str, int]:
-    """With their distances: the subjects, what bears on them, and the learnings that speak of them."""
+    """With their distances: the subjects, what is linked to them, and the learnings with those words."""
     type = question.type
     if not question.words:
-        nodes = (
-            graph.things.values() if type in THINGS else map(graph.node, [*graph.things, *graph.learnings])
-        )
-        ids = (node.id for node in nodes if type in (None, node.type))
+        everything = graph.things if type in THINGS else [*graph.things, *graph.learnings]
+        ids = (id for id in everything if not type or graph.node(id).type == type)
         return dict.fromkeys(graph.ranked(ids), 0)
     answers = {id: 0 for id in subjects if type in (None, thing(id).type)}
     for id in walks.around(graph, subjects, type, question.name) if type else ():
         answers.setdefault(id, 1)
-    for id in saying(graph, question):
+    for id in with_words(graph, question):
         answers.setdefault(id, 0)
     return answers
 

@@ -79,7 +79,7 @@ class EntityGraph:
         return Node(id, NAMES[row.category].entity, row.title, row.confidence) if row else thing(id)
 
     def links(self, id: str, most: int | None = None) -> list[Link]:
-        """The links from and to an entity. Of a thing's learnings, `most` of each relation are enough."""
+        """The links from and to an entity. `most` limits a thing's learnings, for each relation."""
         found = [(*link, count) for link, count in self._links.get(id, {}).items()]
         if id in self.learnings:
             ends = [(id, *key) for key, ids in self.attached.items() if id in ids]

@@ -94,7 +94,7 @@ def _here(things: list[Node], repo: Repo) -> list[Node]:
     return files or [node for node in things if node.type == "system" and "/" not in node.name]
 
 
-def saying(graph: EntityGraph, question: Question) -> list[str]:
+def with_words(graph: EntityGraph, question: Question) -> list[str]:
     """The learnings that hold every word of a question, those that have them in the title first."""
     if _HERE.search(question.words) or question.type in THINGS:
         return []

@@ -7,7 +7,7 @@ from itertools import islice
 from oakgit.learnings.graph.graph import LEARNT, EntityGraph, folders, is_system, thing
 
 _SUBJECT, _PART, _FOLDER = 4, 2, 1
-"""How much it counts to bear on a subject itself, on one of its parts, or on a folder that holds it."""
+"""How much it counts to be linked to a subject itself, to one of its parts, or to a folder that holds it."""
 
 
 def with_parts(graph: EntityGraph, subjects: list[str]) -> set[str]:
@@ -34,7 +34,7 @@ def dependence(graph: EntityGraph, subjects: list[str], depth: int, *, onward: b
 
 
 def around(graph: EntityGraph, subjects: list[str], type: str, name: str) -> list[str]:
-    """The entities of one type that bear on the subjects, or on a path `name` that the graph lacks."""
+    """The entities of one type that are linked to the subjects, or to a path `name` that the graph lacks."""
     parts = with_parts(graph, subjects)
     if type in LEARNT:
         above = [folder for id in subjects for folder in folders(id)]

@@ -75,9 +75,7 @@ def _connect_and_update(store: Store, records: bool, wait: bool) -> sqlite3.Conn
             if not journals.refresh(db, store.repo, wait=wait, stat_all=wait and records, progress=progress):
                 refresh.catch_up(store.repo)
             if records:
-                from oakgit.sessions.database import (
-                    memory_rows,  # slow to import, and a search doesn't need it
-                )
+                from oakgit.sessions.database import memory_rows  # slow, and a search doesn't need it
 
                 token, _ = memories_token(store.repo)
                 memory_rows.refresh(db, store.repo, store.catalog(), token)
