@@ -11,6 +11,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 
 from oakgit import Oak
@@ -18,25 +19,29 @@ from oakgit import Oak
 PAIRS = Path(__file__).with_name("pairs")
 
 
+Rows = list[list[str]]
+
+
 @contextmanager
-def real_store(data: Path) -> Iterator[Oak]:
+def new_store(memories: Path | None) -> Iterator[Oak]:
     with tempfile.TemporaryDirectory() as folder:
         for command in ("init -q", "config user.name Benchmark", "config user.email benchmark@example.com"):
             subprocess.run(["git", *command.split()], cwd=folder, check=True)
         oak = Oak(folder)
-        oak.import_from(str(data / "import/mulch/overstory"))
+        if memories:
+            oak.import_from(str(memories))
         print(f"In a store of {oak.memories().total} memories:")
         yield oak
 
 
-def rows(file: Path) -> list[list[str]]:
-    lines = file.read_text(encoding="utf-8").splitlines()
-    return [line.split(" | ") for line in lines if not line.startswith("#")]
+def paragraphs(file: Path) -> Iterator[Rows]:
+    for text in file.read_text(encoding="utf-8").split("\n\n"):
+        yield [line.split(" | ") for line in text.splitlines() if not line.startswith("#")]
 
 
-def measure_pairs(oak: Oak, file: Path, errors: bool) -> None:
+def measure_pairs(oak: Oak, pairs: Rows, errors: bool) -> None:
     """The older memories are on separate subjects, so each is unrelated to all that came before it."""
-    pairs, counts = rows(file), Counter[str]()
+    counts = Counter[str]()
     olds = [oak.remember(row[1]) for row in pairs]
     counts[f"of {len(olds)} unrelated memories asked about"] = sum(bool(old.similar) for old in olds)
     for old in olds:
@@ -64,18 +69,18 @@ def measure_pairs(oak: Oak, file: Path, errors: bool) -> None:
     print(*(f"  {count} {name}" for name, count in counts.items()), sep="\n")
 
 
-def measure_troubles(oak: Oak, file: Path) -> None:
-    troubles = rows(file)
-    labels = {
-        oak.remember(text, type="gotcha", session=f"s-{turn}-{number}").id: number
-        for turn in range(3)
-        for number, text in enumerate(tellings[turn] for tellings in troubles)
-    }
+def measure_troubles(oak: Oak, rows: Rows) -> None:
+    labels = {}
+    for turn in range(3):
+        for number, (label, *texts) in enumerate(rows):
+            saved = oak.remember(texts[turn], type="gotcha", session=f"s-{turn}-{number}")
+            labels[saved.id] = number if label == "same" else saved.id
     drafted = {evidence.id for item in oak.consolidate().drafted for evidence in item.evidence}
     groups = [each.evidence for each in oak.patterns().results if labels.keys() & set(each.evidence)]
     pure = [group for group in groups if len({labels.get(id) for id in group}) == 1]
     whole, listed = sum(len(group) == 3 for group in pure), sum(group[0] in drafted for group in pure)
-    print(f"  {len(pure)} of {len(troubles)} troubles are patterns, {whole} with all three reports")
+    troubles = sum(label == "same" for label, *_ in rows)
+    print(f"  {len(pure)} of {troubles} troubles are patterns, {whole} with all three reports")
     print(f"  {listed} are in the backlog; {len(groups) - len(pure)} patterns mix troubles")
 
 
@@ -85,10 +90,13 @@ if __name__ == "__main__":
     parser.add_argument("--errors", action="store_true", help="print each pair that goes wrong")
     parser.add_argument("--tuning", action="store_true", help="measure the tuning files too")
     arguments = parser.parse_args()
-    for file in sorted(PAIRS.glob("*.txt" if arguments.tuning else "held-out-*.txt")):
-        print(file.name)
-        with real_store(arguments.data.resolve()) as oak:
-            if "troubles" in file.name:
-                measure_troubles(oak, file)
-            else:
-                measure_pairs(oak, file, arguments.errors)
+    real = arguments.data.resolve() / "import/mulch/overstory"
+    for kind in ("held-out", "tuning") if arguments.tuning else ("held-out",):
+        print(f"{kind} pairs")
+        for rows in paragraphs(PAIRS / f"{kind}-pairs.txt"):
+            with new_store(real) as oak:
+                measure_pairs(oak, rows, arguments.errors)
+        print(f"{kind} troubles")
+        for rows, memories in product(paragraphs(PAIRS / f"{kind}-troubles.txt"), (None, real)):
+            with new_store(memories) as oak:
+                measure_troubles(oak, rows)

@@ -14,7 +14,7 @@ from oakgit.search import ranking
 from oakgit.store.links import read_links
 from oakgit.store.store import Store
 from oakgit.supersession import judgement
-from oakgit.supersession.grouping import may_pair, same_trouble
+from oakgit.supersession.grouping import may_group, same_trouble
 from oakgit.supersession.likeness import Likeness, terms
 from oakgit.supersession.relations import JUDGED, MOST_ASKED, Match, Relation, are_distinct, is_judged
 
@@ -27,7 +27,7 @@ SAME_TROUBLE = 0.36, 0.23
 RESTATED = 0.35, 0.1
 ALWAYS_RESTATED = 0.5
 """From this likeness the wording is compared, however alike the other neighbours are."""
-SAME_SUBJECT = 0.35
+SAME_SUBJECT = 0.49
 """The score of `_on_same_subject` from which a memory is shown to the writer."""
 CHANCE_OPENING = 0.12
 """The `opening` signal that an unrelated memory reaches by chance."""
@@ -105,20 +105,16 @@ def _on_same_subject(record: Record, hits: Sequence[Hit], likeness: Likeness) ->
     """The hits that seem to be about the same thing, the likeliest first.
 
     An update changes most of what a memory says, but keeps its subject, which a memory names at its start.
-    So this adds up how much of each one's start the other has word for word, how much of the hit's start the
-    memory has in meaning, and how much of the memory's meaning this hit alone explains.
+    So this adds up how much of the hit's start the memory has in meaning, how much of each one's start the
+    other has word for word, and how rare their rarest shared term is.
     """
-
-    def signal(hit: ranking.Match, name: str, missing: float) -> float:
-        return hit.signals[name] / ranking.NOTES[name] if name in hit.signals else missing
-
+    openings = [hit.signals.get("opening", 0) / ranking.NOTES["opening"] for _, hit in hits]
     # Where ten memories share the subject, sharing it says little.
-    usual = max(CHANCE_OPENING, _tenth([signal(hit, "opening", 0) for _, hit in hits]))
+    usual = max(CHANCE_OPENING, _tenth(openings))
     scored = []
-    for other, hit in hits:
-        lead = signal(hit, "opening", 0) - usual
-        distinctness = signal(hit, "distinctness", 0.5) - 0.5  # without a model it counts neither way
-        scored.append((likeness.of_subjects(record, other) + lead + distinctness / 2, other))
+    for (other, _), opening in zip(hits, openings, strict=True):
+        words = 0.5 * likeness.of_subjects(record, other) + 0.3 * likeness.rarest_shared(record, other)
+        scored.append((opening - usual + words, other))
     return [other for score, other in sorted(scored, key=lambda each: -each[0]) if score >= SAME_SUBJECT]
 
 
@@ -145,7 +141,7 @@ def compare(record: Record, older: Iterable[Record], likeness: Likeness) -> list
         close = score >= min(_bar(RESTATED, tenth), ALWAYS_RESTATED) and likeness.share_enough(record, other)
         if close and (worded := _by_wording(match, record, likeness, likely)):
             matches.append(worded)
-        elif other.id in group or (close and score >= _bar(SAME_TROUBLE, tenth) and may_pair(other, record)):
+        elif other.id in group or (close and score >= _bar(SAME_TROUBLE, tenth) and may_group([other, record], likeness)):
             matches.append(replace(match, relation=Relation.GROUPS, reason="seems to be the same trouble"))
         elif close and likely:
             matches.append(match)

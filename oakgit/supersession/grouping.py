@@ -1,67 +1,91 @@
 """Which memories report the same trouble in different words."""
 
 from collections.abc import Sequence
-from itertools import combinations, takewhile
+from itertools import combinations, groupby, takewhile
+from math import fsum, sqrt
 from statistics import fmean
 
 from oakgit.records.model import Record
 from oakgit.supersession import judgement
-from oakgit.supersession.likeness import Likeness, terms
+from oakgit.supersession.likeness import Likeness, Terms, terms
 from oakgit.supersession.relations import is_trouble
 
-# The least mean likeness of a group, and by what factor each member must be more like the others than like
-# any outsider. Two reports are more often alike by accident than three.
-PAIR = 0.22, 1.7
-GROUP = 0.16, 1.4
-WEAKEST_LINK = 0.08
-SHARED_TERMS = 3
-"""Between each member and the rest. Short reports of different troubles often share a word or two."""
 LARGEST = 5
+LEAD = 1.2
+"""The factor by which each member must be more like the others than like any outsider."""
+SHARED_TERMS, SHARED_PHRASES = 3, 2
+"""Different troubles of one tool share its name, which may be several words, and little else."""
+SHARE, SHORT, MOST_SHARE = 0.18, 16, 0.42
+"""How much of a report the others must have, if it has at most SHORT terms.
+
+A longer report also describes its surroundings, which other troubles share, so it needs up to MOST_SHARE.
+"""
 
 
 def same_trouble(record: Record, neighbours: Sequence[Record], likeness: Likeness) -> list[Record]:
-    """The nearest of `neighbours`, if they and `record` are clearly more like each other than the rest.
-
-    That is asked of every member, so a report that is nearer to another trouble can't chain two together.
-    """
-    troubles = list(filter(is_trouble, neighbours)) if is_trouble(record) else []
+    """The nearest of `neighbours`, if they agree with `record` and are more like each other than the rest."""
+    others = list(filter(is_trouble, neighbours)) if is_trouble(record) else []
+    nearest = [record]
+    while others and len(nearest) < LARGEST:
+        closeness = [fsum(likeness.between(member, other) for member in nearest) for other in others]
+        nearest.append(others.pop(closeness.index(max(closeness))))
     # The smallest group comes first, since a larger one may hold two troubles. A pair is the last resort.
-    for count in (*range(2, LARGEST), 1):
-        if count <= len(troubles) and _stands_apart([record, *troubles[:count]], neighbours, likeness):
-            return troubles[:count]
+    for size in (*range(3, len(nearest) + 1), 2) if nearest[1:] else ():
+        members = nearest[:size]
+        # More members have more of any report by chance, so they are compared three at a time.
+        agree = (_agree(some, likeness) for some in combinations(members, min(size, 3)))
+        if _stand_apart(members, neighbours, likeness) and all(agree):
+            return members[1:]
     return []
 
 
-def may_pair(one: Record, other: Record) -> bool:
-    """Whether two memories that are alike can be one trouble, with no third to bear that out."""
-    return _may_group(one, other) and not _share_only_a_subject(one, other)
+def may_group(reports: Sequence[Record], likeness: Likeness) -> bool:
+    """Whether some reports have more in common than a subject, and none denies or imitates another."""
+    pairs, common = list(combinations(reports, 2)), _common(reports, likeness)
+    return (
+        all(map(is_trouble, reports))
+        and all(likeness.shared(*pair) for pair in pairs)
+        and len(common) >= SHARED_TERMS
+        # Reports of different troubles may share a template or a log, which their titles don't.
+        and all(common & terms(report.title) for report in reports)
+        and fmean(_phrases(report, common) for report in reports) >= SHARED_PHRASES
+        and not all(_share_only_a_subject(*pair) for pair in pairs)
+        and not any(judgement.look_alike(*pair) for pair in pairs)
+    )
 
 
-def _stands_apart(members: Sequence[Record], neighbours: Sequence[Record], likeness: Likeness) -> bool:
-    (least, factor), fits = (PAIR, may_pair) if len(members) == 2 else (GROUP, _may_group)
-    pairs = list(combinations(members, 2))
-    links = [likeness.between(*pair) for pair in pairs]
-    if min(links) < WEAKEST_LINK or fmean(links) < least:
-        return False
+def _agree(reports: Sequence[Record], likeness: Likeness) -> bool:
+    common = _common(reports, likeness)
+    for own in map(likeness.terms, reports):
+        needed = min(SHARE * sqrt(max(1, len(own) / SHORT)), MOST_SHARE)
+        if fsum(map(likeness.weight, own & common)) < needed * fsum(map(likeness.weight, own)):
+            return False
+    return may_group(reports, likeness)
+
+
+def _stand_apart(members: Sequence[Record], neighbours: Sequence[Record], likeness: Likeness) -> bool:
+    """This is asked of every member, so a report that is nearer to another trouble can't chain two."""
     ids = {member.id for member in members}
     outsiders = [each for each in neighbours if each.id not in ids]
     for member in members:
-        rest = [other for other in members if other is not member]
-        inside = fmean(likeness.between(member, other) for other in rest)
-        if any(inside < factor * likeness.between(member, other) for other in outsiders):
+        inside = fmean(likeness.between(member, other) for other in members if other is not member)
+        if any(inside < LEAD * likeness.between(member, other) for other in outsiders):
             return False
-        if len({term for other in rest for term in likeness.shared(member, other)}) < SHARED_TERMS:
-            return False
-    return all(fits(*pair) for pair in pairs)
+    return True
 
 
-def _may_group(one: Record, other: Record) -> bool:
-    """Reports of one trouble agree or add to one another. Other memories that are alike may disagree."""
-    if not (is_trouble(one) and is_trouble(other)):
-        return False
-    # Reports of different troubles may share a template or a log, which their titles don't.
-    titles_meet = all(terms(a.title) & terms(judgement.claim(b)) for a, b in ((one, other), (other, one)))
-    return titles_meet and not judgement.look_alike(one, other)
+def _common(reports: Sequence[Record], likeness: Likeness) -> Terms:
+    """The terms that two or more of the reports have."""
+    return Terms().union(*(likeness.shared(*pair) for pair in combinations(reports, 2)))
+
+
+def _phrases(report: Record, common: Terms) -> int:
+    """In how many separate places a report first uses some terms."""
+    unused, is_first_use = set(common), []
+    for found in map(terms, judgement.claim(report).split()):
+        is_first_use.append(not unused.isdisjoint(found))
+        unused -= found
+    return sum(uses for uses, _ in groupby(is_first_use))
 
 
 def _share_only_a_subject(one: Record, other: Record) -> bool:

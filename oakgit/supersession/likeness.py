@@ -78,6 +78,11 @@ class Likeness:
         """One term in common is chance, however short the texts."""
         return len(self.shared(one, other)) >= min(2, len(self.terms(one)), len(self.terms(other)))
 
+    def rarest_shared(self, one: Record, other: Record) -> float:
+        """From 0 to about 1, which is a rare word that one memory of the store has."""
+        rarest = log1p((self._total + PRIOR_TEXTS) / 2)
+        return max(map(self.weight, self.shared(one, other)), default=0) / rarest
+
     def of_subjects(self, one: Record, other: Record) -> float:
         """From 0 to 1, how much of each memory's first words the other has."""
         return sqrt(self._opening_in(one, other) * self._opening_in(other, one))
