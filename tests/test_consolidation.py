@@ -204,6 +204,11 @@ def test_two_troubles_of_one_tool_are_not_grouped(project):
     assert (done.grouped, done.drafted) == ((), ())
 
 
+def test_troubles_that_share_a_name_of_several_words_are_not_grouped(project):
+    texts = ["Undo in the rich text editor drops a paragraph", "The rich text editor strips pasted tables"]
+    assert [project.oak.remember(text, type="gotcha").confirms for text in texts] == [(), ()]
+
+
 def test_a_report_of_another_trouble_stops_counting_for_a_draft(project):
     for day, text in enumerate(TROUBLES[0], 1):
         note(project, f"m-{day}", text, day, type="gotcha")

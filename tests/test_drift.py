@@ -375,6 +375,25 @@ def test_a_name_that_leaves_its_file_counts_unless_it_moved(sync):
     assert len(sync.json("memories", "--file", "src/token.py")["results"]) == 1
 
 
+def test_a_plain_word_is_watched_if_it_names_a_module_that_the_file_imports(project):
+    code = "import time\nfrom agents import planner, reviewer\n"
+    project.commit("Code", {"agents/all.py": code, "agents/planner.py": "", "agents/reviewer.py": ""})
+    remember(project, "agents/all.py", "The planner has to load first, or it takes a long time")
+    project.commit("Tidy", {"agents/all.py": "from agents import planner\n"})
+    assert notes(project) == []
+    project.commit("Drop the planner", {"agents/all.py": "from agents import reviewer\n"})
+    assert notes(project) == ["agents/all.py no longer has `planner`"]
+
+
+def test_a_name_is_watched_in_the_code_and_not_in_an_anchored_data_file(sync):
+    sync.commit("Track", {"issues.jsonl": '{"title": "Document SYNC_TOKEN_PATH"}\n'})
+    remember(sync, "issues.jsonl", "Deploys need SYNC_TOKEN_PATH")
+    sync.commit("Prune", {"issues.jsonl": "{}\n"})
+    assert notes(sync) == []
+    sync.commit("Change", {"src/sync.py": SYNC.replace("SYNC_TOKEN_PATH", "SYNC_KEY")})
+    assert notes(sync) == ["src/sync.py no longer has `SYNC_TOKEN_PATH`"]
+
+
 def found_at(project, path):
     """The ids that each way of asking about a file gives."""
     graph = project.json("entities", path)

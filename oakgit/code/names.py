@@ -4,6 +4,7 @@ A record lists them by the file that had them, each in one of three spellings: `
 `refresh(user, ttl)` for a function with its required parameters, and `ttl=30` for a value with its key.
 """
 
+import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
@@ -28,6 +29,8 @@ _QUOTED = re.compile(r"""(?<!\w)(['"`])(?!\s)([^'"`\n()=]{2,60})(?<!\s)\1(?!\w)"
 _VALUE = re.compile(
     r"(?<![\w.#/-])(?:\d+(?:,\d{3}\b|_\d+|\.\d+)*+(?!-|[a-z]+\d)|(?i:true|false)\b)", re.ASCII
 )
+_PLAIN = re.compile(r"(?<![\w./-])[A-Za-z][a-z-]{3,}(?![\w/-]|\.\w)")
+_IMPORT = re.compile(r"(?m)^\W*(?:import|from|use|mod|include|require\w*)\b.*")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _DATA = (".jsonl", ".ndjson", ".csv", ".tsv", ".log", ".snap")
 
@@ -60,8 +63,12 @@ def candidates(text: str) -> dict[str, bool]:
 def find(version: Version, text: str, near: Sequence[str], *, everywhere: bool) -> Names:
     """What a text names in the `near` files and, if it is distinctive and they lack it, in one other file."""
     wanted = candidates(text)
-    sources = [source for source in map(version.source, near) if source and not skipped_by_name(source.path)]
-    found = {source.path: [name for name in wanted if has(source, name)] for source in sources}
+    # A log or a data file, such as a tracker's export, quotes the code and is rewritten all the time.
+    near = [path for path in near if not (skipped_by_name(path) or path.endswith(_DATA))]
+    found = {
+        source.path: [name for name in wanted | _modules(version, source, text) if has(source, name)]
+        for source in filter(None, map(version.source, near))
+    }
     further = [name for name in wanted if wanted[name] and not any(name in each for each in found.values())]
     for name, paths in version.holders(further).items() if everywhere else ():
         paths = list(islice(filter(is_code, paths), MOST_HOLDERS + 1))
@@ -76,6 +83,20 @@ def find(version: Version, text: str, near: Sequence[str], *, everywhere: bool) 
             for value in filter(_is_value, wanted) if role(path) != "docs" else ():
                 spelled[path] += _with_keys(source, value, words if path in near else names, value in names)
     return {path: names for path, names in spelled.items() if names}
+
+
+def _modules(version: Version, source: Source, text: str) -> dict[str, bool]:
+    """The plain words of a text that name a module which a file imports from its own folder."""
+    # Not `source.imports()`, since parsing would slow every write and the first search.
+    imported = set(re.findall(r"[\w-]+", " ".join(_IMPORT.findall(source.code))))
+    folder, extension = posixpath.dirname(source.path), posixpath.splitext(source.path)[1]
+    words = [word for word in _PLAIN.findall(text) if word in imported]
+    return {word: False for word in words if version.source(posixpath.join(folder, word + extension))}
+
+
+def mentions(text: str, name: str) -> bool:
+    """Whether a text has a name that `find` could have taken from it."""
+    return bare(name) in candidates(text) or name in _PLAIN.findall(text)
 
 
 def is_code(path: str) -> bool:

@@ -127,12 +127,12 @@ def _anchor_drift(anchor: Anchor, claim: Claim, trace: Trace, state: str) -> Dri
 
 def _is_relevant(record: Record, path: str, loss: Loss, reported: set[str]) -> bool:
     """Whether the text still has the name and, if other files have it too, is about the file it left."""
-    from oakgit.code.names import bare, candidates
+    from oakgit.code.names import bare, mentions
 
     text = full_text(record)
     is_about_file = path.rpartition("/")[2] in text or any(Anchor.parse(f).path == path for f in record.files)
-    name = bare(loss.name)
-    return name not in reported and name in candidates(text) and (is_about_file or not loss.elsewhere)
+    is_news = bare(loss.name) not in reported and mentions(text, loss.name)
+    return is_news and (is_about_file or not loss.elsewhere)
 
 
 def _name_drift(claim: Claim, path: str, losses: Sequence[Loss]) -> Drift:

@@ -21,7 +21,7 @@ def name_claims(store: Store, ids: Collection[str] | None = None, *, thorough: b
     catalog = store.catalog()
     rows = catalog.listed_names(Filter(kinds=("memory",)), ids)
     tokens = {id: content for id, _, names, content, _ in rows if names is None}
-    cache = Derived(catalog, "names", version=2)
+    cache = Derived(catalog, "names", version=3)
     past = cache.get(tokens) if tokens else {}
     if thorough:
         unknown = tokens.keys() - {id for id, (was_thorough, _) in past.items() if was_thorough}

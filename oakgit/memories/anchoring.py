@@ -86,12 +86,14 @@ def fingerprints(checkout: Checkout, anchors: Iterable[Anchor], chosen: Collecti
 def names_in_code(store: Store, record: Record) -> names.Names:
     """A memory's `names`: what its text names in the code as it is now."""
     checkout, text = Checkout(store.repo), full_text(record)
-    if record.kind != "memory" or not names.candidates(text):
+    if record.kind != "memory":
         return {}
     near = list(dict.fromkeys(Anchor.parse(each).path for each in record.files))
-    found = names.find(checkout, text, near, everywhere=len(checkout.indexed) <= LARGEST_SEARCHED)
+    is_naming = bool(names.candidates(text))
+    everywhere = is_naming and len(checkout.indexed) <= LARGEST_SEARCHED
+    found = names.find(checkout, text, near, everywhere=everywhere)
     # Without the key, the names would be looked up in a commit, which lacks the writer's uncommitted edits.
-    return found or {".": []}
+    return found or ({".": []} if is_naming else {})
 
 
 def missing(checkout: Checkout, anchor: Anchor) -> str | None:

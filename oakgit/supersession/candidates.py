@@ -141,7 +141,9 @@ def compare(record: Record, older: Iterable[Record], likeness: Likeness) -> list
         close = score >= min(_bar(RESTATED, tenth), ALWAYS_RESTATED) and likeness.share_enough(record, other)
         if close and (worded := _by_wording(match, record, likeness, likely)):
             matches.append(worded)
-        elif other.id in group or (close and score >= _bar(SAME_TROUBLE, tenth) and may_group([other, record], likeness)):
+        elif other.id in group or (
+            close and score >= _bar(SAME_TROUBLE, tenth) and may_group([other, record], likeness)
+        ):
             matches.append(replace(match, relation=Relation.GROUPS, reason="seems to be the same trouble"))
         elif close and likely:
             matches.append(match)
