@@ -177,6 +177,10 @@ def test_context_has_the_history_of_the_code_that_a_task_is_about(shop):
     found = shop.json("context", "Retry a failed charge", "--file", "pay.py#charge")
     assert [each["commit"] for each in found["history"]] == [shop.fix]
     assert WHY_REVERTED in shop.run("context", "Make refunds faster", "--file", "pay.py").out
+    elsewhere_in_file = shop.json(
+        "context", "In the invoice function, sort the lines of an order's items by name"
+    )
+    assert elsewhere_in_file["code"] and elsewhere_in_file["history"] == []
     assert shop.json("context", "Sort the lines", "--file", "pay.py#invoice")["history"] == []
 
 
@@ -191,6 +195,8 @@ def test_a_hook_tells_history_once_on_an_edit_of_that_code(shop):
     assert edit(shop, "key=order.id", "key=other_key()") == ""
     shop.git("checkout", "pay.py")
     assert "undoes a fix" in edit(shop, KEYED, PLAIN)
+    shop.git("checkout", "pay.py")
+    assert "undoes a fix" in edit(shop, ", key=order.id", "", "s-2")
     unwritten = {"file_path": "pay.py", "old_string": SERIAL, "new_string": THREADED}
     assert "brings back" in edit(shop, "", "", arguments=unwritten)
 
@@ -352,7 +358,10 @@ def test_init_shows_what_it_can_tell_and_offers_candidates_once(shop):
     warning = "# WARNING: keep these sorted, because the tax office compares\n    # invoices line by line.\n"
     change(shop, "Explain", "    return sorted", f"    {warning}    return sorted")
     rules = "# Rules\n\nThis is a shop.\n\n- Never log card numbers in `pay.py`.\n- Tests are in a folder.\n"
-    shop.commit("Rules", {"AGENTS.md": rules})
+    option = (
+        "/// WARNING: with this option the search reads each file into memory, however large.\nstruct A;\n"
+    )
+    shop.commit("Rules", {"AGENTS.md": rules, "options.rs": option})
     out = shop.run("init").out
     assert WHY_REVERTED in out and "oak inbox" in out
     offered = {each["files"][0]: each for each in shop.json("inbox")["results"]}

@@ -23,4 +23,6 @@ def past_changes(store: Store, task: str, named: list[Anchor], matching: list[An
     for place in [*named, *matching][:_MOST_PLACES]:
         is_exact = place in named and bool(place.symbol or place.lines or not asked)
         found += [each for each in history.behind(place) if is_exact or shared(each) >= 2]
+    for path in dict.fromkeys(each.path for each in matching):  # the task may name what was tried nearby
+        found += [each for each in history.behind(Anchor(path)) if len(asked & terms(each.subject)) >= 3]
     return once_each(sorted(found, key=shared, reverse=True))[:_MOST]

@@ -114,20 +114,17 @@ def _edit(repo: Repo, path: str, arguments: Any, known: memoryview) -> tuple[str
     if not 0 < len(data) < _MOST_BYTES:
         return None
 
-    def may_concern(old: str, new: str) -> bool:
-        return not edit_keys(path, old, new).isdisjoint(known)
-
     text, pairs = data.decode(errors="replace").replace("\r\n", "\n"), list(_replacements(arguments))
     before, after = _replaced(text, [(new, old) for old, new in reversed(pairs)]), text
     if before == after:  # the edit may not be on disk yet
         after = _replaced(text, pairs)
     if before == after:  # the tool only removed text, or wrote the whole file
-        if not (any(may_concern(*pair) for pair in pairs) if pairs else name_key(path) in known):
+        if name_key(path) not in known:
             return None
         from oakgit.git.patches import committed_text
 
         before = committed_text(repo, path)
-    return (path, before, after) if may_concern(before, after) else None
+    return None if edit_keys(path, before, after).isdisjoint(known) else (path, before, after)
 
 
 def _replaced(text: str, pairs: list[tuple[str, str]]) -> str:

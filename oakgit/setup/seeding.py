@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from oakgit.code.checkout import Checkout
 from oakgit.code.selection import fit_to_show, role, skipped_by_content, skipped_by_name
 from oakgit.learnings.inbox.gathering import add
-from oakgit.mining.lookup import History, PastChange, once_each
+from oakgit.mining.lookup import History, PastChange, definition_around, once_each
 from oakgit.mining.reading import read_history
 from oakgit.parsing import local_day
 from oakgit.prose import shorten
@@ -30,7 +30,8 @@ _FULL_REASON = 150
 _FEWEST_WORDS, _MOST_WORDS = 10, 120
 _LONGEST_TITLE = 100
 _MARKERS = ("WARNING", "IMPORTANT", "CAUTION", "HACK", "NEVER", "DO NOT", "Do not", "Don't", "Never")
-_COMMENT = r"\s*(?:#+|//+|/?\*+|--)(?:\s+|$)"
+_COMMENT = r"\s*(?:#+|//|/?\*+|--)(?:\s+|$)"
+"""Not `///`, which documents an interface: "Never use memory maps" there describes an option."""
 _RULE = re.compile(r"(?i)\b(?:must|never|always|do not|don't)\b")
 
 
@@ -51,7 +52,7 @@ def seed(store: Store) -> Seeded:
     past = sorted(_past_changes(history, checkout), key=lambda each: each.at, reverse=True)
     kinds = {
         "revert": _reverts(past),
-        "repeated fix": _repeated_fixes(past),
+        "repeated fix": _repeated_fixes(past, checkout),
         "warning comment": _warnings(checkout),
         "rule": _rules(checkout),
     }
@@ -91,10 +92,12 @@ def _reverts(past: list[PastChange]) -> Iterator[Record]:
             yield _candidate(each.commit, each.subject, body, [each.anchor])
 
 
-def _repeated_fixes(past: list[PastChange]) -> Iterator[Record]:
+def _repeated_fixes(past: list[PastChange], checkout: Checkout) -> Iterator[Record]:
+    """Only of functions, since a table changes with every entry that it gains."""
     by_symbol = defaultdict(list)
     for each in past:
-        if each.kind == "fix" and each.symbol:
+        around = (source := checkout.source(each.path)) and definition_around(source, each.lines)
+        if each.kind == "fix" and around and around.kind == "function":
             by_symbol[each.anchor].append(each)
     for anchor, fixes in sorted(by_symbol.items(), key=lambda item: -len(item[1])):
         if len(fixes) > 1:
