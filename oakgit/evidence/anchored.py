@@ -33,7 +33,6 @@ def anchored(
     *,
     where: Filter = OPEN,
     follow: bool = False,
-    limit: int | None = None,
 ) -> list[Anchored]:
     """The records anchored to some files, symbols or lines: gotchas and decisions first, then the most exact.
 
@@ -57,8 +56,8 @@ def anchored(
                 best[claim.id] = (breadth, claim.anchor, lines)
     records = list(catalog.by_id(best).values())
     records.sort(key=lambda record: (urgency(record), best[record.id][0], -record.importance, record.id))
-    drifts = drift_of(store, records[:limit])
-    return [Anchored(record, *best[record.id][1:], drifts.get(record.id)) for record in records[:limit]]
+    drifts = drift_of(store, records)
+    return [Anchored(record, *best[record.id][1:], drifts.get(record.id)) for record in records]
 
 
 def urgency(record: Record) -> int:

@@ -1,14 +1,13 @@
 """The commit that changed or removed the code behind a claim."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from oakgit.code.checkout import Checkout
 from oakgit.code.fingerprints import fingerprint, locate
 from oakgit.code.names import has, new_parameters
 from oakgit.code.source import Source
 from oakgit.evidence.drift import Blame
-from oakgit.evidence.history import MOST_COMMITS, CodeHistory
+from oakgit.evidence.history import CodeHistory
 from oakgit.evidence.traces import Claim, Trace
 from oakgit.git.history import Commit
 from oakgit.records.anchors import Anchor
@@ -18,29 +17,21 @@ def blame(checkout: Checkout, drifted: Mapping[Claim, Trace]) -> Iterator[Blame 
     """The commit behind each claim's drift. None if the change is uncommitted, or the history isn't here."""
     history = CodeHistory(checkout)
     renames = history.renames({claim.path for claim in drifted if not checkout.stamp(claim.path)})
-    paths = {
-        claim: dict.fromkeys([trace.path, *trace.places, claim.path, *renames.get(claim.path, ())])
+    homes = {
+        claim: dict.fromkeys([claim.path, *renames.get(claim.path, ()), trace.path, *trace.places])
         for claim, trace in drifted.items()
     }
-    commits = history.log({path for each in paths.values() for path in each})
-    positions: dict[str, list[int]] = defaultdict(list)
-    for position, commit in enumerate(commits):
-        for path in commit.blobs:
-            positions[path].append(position)
-    history.read_ahead((id, path) for each in commits for path, ids in each.blobs.items() for id in ids)
+    commits = history.commits({path for paths in homes.values() for path in paths})
+    history.read_ahead((id, path) for path in commits for each in commits[path] for id in each.blobs[path])
     for claim, trace in drifted.items():
-        own = sorted({position for path in paths[claim] for position in positions[path]})[:MOST_COMMITS]
-        if own:
-            found = _blamed_commit(
-                history, claim, trace, paths[claim], [commits[position] for position in own]
-            )
-        else:
-            found = history.emptied(claim.path)[0]
+        # The newest home comes first, since that is where the latest change was made.
+        edits = [(commit, path) for path in reversed(homes[claim]) for commit in commits[path]]
+        found = _blamed_commit(history, claim, trace, edits) if edits else history.emptied(claim.path)[0]
         yield Blame(found.id, found.author, found.at, found.subject) if found else None
 
 
 def _blamed_commit(
-    history: CodeHistory, claim: Claim, trace: Trace, paths: Collection[str], commits: list[Commit]
+    history: CodeHistory, claim: Claim, trace: Trace, edits: list[tuple[Commit, str]]
 ) -> Commit | None:
     """The commit after which the code stopped matching the record, or else the last one to alter it."""
     anchor = Anchor.parse(claim.anchor)
@@ -58,18 +49,13 @@ def _blamed_commit(
         digest = fingerprint(source, symbol(source), anchor.lines) if source else None
         return digest if digest is None or anchor.lines else digest.partition("-")[0]
 
-    def versions(commit: Commit) -> list[tuple[Source | None, Source | None]]:
-        changed = [(path, *commit.blobs[path]) for path in paths if path in commit.blobs]
-        return [(history.blob(before, path), history.blob(after, path)) for path, before, after in changed]
-
-    def alters(commit: Commit) -> bool:
-        return any(before and shape(before) != shape(after) for before, after in versions(commit))
-
-    since = []
-    for commit in commits:
-        if any(holds(after) for _, after in versions(commit)):
+    altering = None
+    for commit, path in edits:
+        before, after = (history.blob(id, path) for id in commit.blobs[path])
+        if holds(after):
             break  # a merge changed it, or no commit has yet
-        if any(holds(before) for before, _ in versions(commit)):
+        if holds(before):
             return commit
-        since.append(commit)
-    return None if trace.losses else next(filter(alters, since), None)
+        if before and not (altering or trace.losses) and shape(before) != shape(after):
+            altering = commit
+    return altering

@@ -23,7 +23,7 @@ from oakgit.store.record_history import RecordChange, record_changes
 _FEW = 10
 """Up to this many files, a `git log` each is quickest, because it stops at the first commit that it finds."""
 _MOST_MOVES = 10
-MOST_COMMITS = 100
+_MOST_COMMITS = 100
 _MOST_FILES = 300
 _MOST_READ_AHEAD = 1000
 _RECENT = 50
@@ -68,7 +68,7 @@ class CodeHistory:
         for commit in self.log(unknown.keys()):
             for path in unknown.keys() & commit.blobs.keys():
                 unknown[path].append(commit)
-        self._commits |= {path: commits[:MOST_COMMITS] for path, commits in unknown.items()}
+        self._commits |= {path: commits[:_MOST_COMMITS] for path, commits in unknown.items()}
         return {path: self._commits[path] for path in paths}
 
     def written(self, records: Collection[Record]) -> dict[str, str]:
@@ -156,7 +156,7 @@ class CodeHistory:
         """The commit that removed a folder's or a glob's last files (None if HEAD has them), and those."""
         if paths := [path for path in self._head_files if covers(pattern, path)]:
             return None, paths
-        for commit in self.log([_folder(pattern) or "."], "--diff-filter=D", f"-{MOST_COMMITS}"):
+        for commit in self.log([_folder(pattern) or "."], "--diff-filter=D", f"-{_MOST_COMMITS}"):
             if paths := [path for path in commit.blobs if covers(pattern, path)]:
                 return commit, paths
         return None, []

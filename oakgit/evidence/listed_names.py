@@ -11,6 +11,9 @@ from oakgit.store.derived import Derived
 from oakgit.store.filters import Filter
 from oakgit.store.store import Store
 
+_NO_NAMES = '{".":[]}'
+"""What most memories list. Skipping it is much quicker than parsing it."""
+
 
 def name_claims(store: Store, ids: Collection[str] | None = None, *, thorough: bool = False) -> list[Claim]:
     """The claims of the active memories with these ids, or of all.
@@ -19,7 +22,7 @@ def name_claims(store: Store, ids: Collection[str] | None = None, *, thorough: b
     whole commit, which is too slow for a search, and later calls then use that answer.
     """
     catalog = store.catalog()
-    rows = catalog.listed_names(Filter(kinds=("memory",)), ids)
+    rows = [row for row in catalog.listed_names(Filter(kinds=("memory",)), ids) if row[2] != _NO_NAMES]
     tokens = {id: content for id, _, names, content, _ in rows if names is None}
     cache = Derived(catalog, "names", version=3)
     past = cache.get(tokens) if tokens else {}

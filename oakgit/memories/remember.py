@@ -90,6 +90,8 @@ def remember(
     `supersedes` and `repeats` name memories that you know it to replace or repeat. A `personal` memory is
     yours alone, in every project.
     """
+    from oakgit.supersession.candidates import alike_elsewhere  # numpy is slow to import
+
     created = created and given("created", parsing.instant, created)
     type = given("type", parsing.choice, type, TYPES)
     weight = DEFAULT_IMPORTANCE if importance is None else given("importance", read.importance, importance)
@@ -130,18 +132,8 @@ def remember(
         if len({match.record.id for match in named}) < len(named):
             raise UsageError("A memory can't both supersede and repeat the same one.")
         found = _found(store, record, named, auto_supersede)
-        elsewhere = _elsewhere(store, record)
+        elsewhere = tuple(map(_other, alike_elsewhere(store, record)))
         return replace(_add(writer, writer.own(record), [*named, *found]), elsewhere=elsewhere)
-
-
-def _elsewhere(store: Store, record: Record) -> tuple[Other, ...]:
-    from oakgit.elsewhere.combined import origin_of
-    from oakgit.supersession.candidates import alike_elsewhere
-
-    return tuple(
-        _other(replace(match, relation=Relation.SIMILAR, reason=f"in {origin_of(match.record)}"))
-        for match in alike_elsewhere(store, record)
-    )
 
 
 def _with_folder(store: Store, extra: dict[str, Any]) -> dict[str, Any]:

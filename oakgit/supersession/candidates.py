@@ -1,10 +1,9 @@
 """Finding the few memories that a new one may replace or repeat."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 
-from oakgit.elsewhere.combined import combined, is_outside
+from oakgit.elsewhere.combined import combined, origin_of
 from oakgit.index import keywords
 from oakgit.index.engine import SearchIndex
 from oakgit.index.knowledge import index_of, knowledge_index
@@ -20,19 +19,14 @@ from oakgit.supersession.relations import JUDGED, MOST_ASKED, Match, Relation, a
 
 SEARCHED, NEIGHBOURS = 25, 10
 
-# In a large store every memory has neighbours that merely share its topic. So each bar is a likeness, and
-# a margin by which that must exceed the likeness of the memory's tenth neighbour.
-LIKELY = 0.35, 0.28
-SAME_TROUBLE = 0.36, 0.23
-RESTATED = 0.35, 0.1
-ALWAYS_RESTATED = 0.5
-"""From this likeness the wording is compared, however alike the other neighbours are."""
+ALIKE = 0.35
+"""The likeness from which two memories are compared."""
+MARGIN = 0.26
+"""By how much a likely pair's likeness exceeds that of the tenth neighbour, which merely shares a topic."""
 SAME_SUBJECT = 0.49
 """The score of `_on_same_subject` from which a memory is shown to the writer."""
 CHANCE_OPENING = 0.12
 """The `opening` signal that an unrelated memory reaches by chance."""
-
-Hit = tuple[Record, ranking.Match]
 
 
 def relate(
@@ -51,14 +45,11 @@ def relate(
     if not is_judged(record) or not (allowed or overrides):
         return []
     index = knowledge_index(store, download=use_model)
-    overrides = {**(overrides or {}), record.id: None}
     # A stored memory would be its own best match, and lower the scores of all others.
     own = catalog.ids(among=[record.id]).get(record.id)
     allowed = [number for number in allowed if number != own] if own else allowed
-    hits = _search(index, record, allowed, catalog.by_number, "hybrid" if use_model else "keyword")
-    hits = [(other, hit) for other, hit in hits if other.id not in overrides]
-    added = [other for other in overrides.values() if other and other.is_live and is_judged(other)]
-    matches = _matches(record, hits, _likeness(index, allowed), added)
+    index = index if use_model else index._replace(model=None)
+    matches = _matches(record, index, allowed, catalog.by_number, {**(overrides or {}), record.id: None})
     return [match for match in matches if not are_distinct(record, match.record)]
 
 
@@ -67,52 +58,51 @@ def alike_elsewhere(store: Store, record: Record) -> list[Match]:
     records = combined(store)
     if not (records.others and is_judged(record)):
         return []
-    allowed, index = records.numbers(JUDGED), index_of(store, records)
     # Local neighbours take part too, since a match must stand out from all that share its topic.
-    hits = _search(index, record, allowed, records.by_number, "hybrid")
-    outside = {other.id for other, hit in hits if is_outside(hit.number)}
-    matches = _matches(record, hits, _likeness(index, allowed)) if outside else []
-    return [match for match in matches if match.record.id in outside][:MOST_ASKED]
-
-
-def _search(
-    index: SearchIndex,
-    record: Record,
-    allowed: Sequence[int],
-    read: Callable[[Iterable[int]], dict[int, Record]],
-    mode: str,
-) -> list[Hit]:
-    hits = ranking.rank(index, unquoted(judgement.claim(record)), allowed=allowed, limit=SEARCHED, mode=mode)
-    found = read(hit.number for hit in hits)
-    return [(found[hit.number], hit) for hit in hits if hit.number in found]
-
-
-def _likeness(index: SearchIndex, allowed: Sequence[int]) -> Likeness:
-    return Likeness(partial(keywords.frequency, index.passages), len(allowed))
+    matches = _matches(record, index_of(store, records), records.numbers(JUDGED), records.by_number, {})
+    return [
+        Match(match.record, Relation.SIMILAR, match.score, f"in {origin}")
+        for match in matches
+        if (origin := origin_of(match.record))
+    ][:MOST_ASKED]
 
 
 def _matches(
-    record: Record, hits: Sequence[Hit], likeness: Likeness, added: Sequence[Record] = ()
+    record: Record,
+    index: SearchIndex,
+    allowed: Sequence[int],
+    read: Callable[[Iterable[int]], dict[int, Record]],
+    overrides: Mapping[str, Record | None],
 ) -> list[Match]:
     """The memories to link to, and then those that are only worth showing."""
+    ranked = ranking.rank(index, unquoted(judgement.claim(record)), allowed=allowed, limit=SEARCHED)
+    found = read(hit.number for hit in ranked)
+    hits = [
+        (other, hit.signals["opening"] / ranking.NOTES["opening"])
+        for hit in ranked
+        if (other := found.get(hit.number)) and other.id not in overrides
+    ]
+    added = [other for other in overrides.values() if other and other.is_live and is_judged(other)]
+    likeness = Likeness(partial(keywords.frequency, index.passages), len(allowed))
     linked = compare(record, [*(other for other, _ in hits), *added], likeness)
     known = {match.record.id for match in linked}
     shown = [other for other in _on_same_subject(record, hits, likeness) if other.id not in known]
     return linked + [Match(other, Relation.SIMILAR, likeness.between(record, other)) for other in shown]
 
 
-def _on_same_subject(record: Record, hits: Sequence[Hit], likeness: Likeness) -> list[Record]:
-    """The hits that seem to be about the same thing, the likeliest first.
+def _on_same_subject(
+    record: Record, hits: Sequence[tuple[Record, float]], likeness: Likeness
+) -> list[Record]:
+    """Of some memories with their `opening` signals, those that seem to be about the same thing, best first.
 
     An update changes most of what a memory says, but keeps its subject, which a memory names at its start.
     So this adds up how much of the hit's start the memory has in meaning, how much of each one's start the
     other has word for word, and how rare their rarest shared term is.
     """
-    openings = [hit.signals.get("opening", 0) / ranking.NOTES["opening"] for _, hit in hits]
     # Where ten memories share the subject, sharing it says little.
-    usual = max(CHANCE_OPENING, _tenth(openings))
+    usual = max(CHANCE_OPENING, _tenth([opening for _, opening in hits]))
     scored = []
-    for (other, _), opening in zip(hits, openings, strict=True):
+    for other, opening in hits:
         words = 0.5 * likeness.of_subjects(record, other) + 0.3 * likeness.rarest_shared(record, other)
         scored.append((opening - usual + words, other))
     return [other for score, other in sorted(scored, key=lambda each: -each[0]) if score >= SAME_SUBJECT]
@@ -137,16 +127,14 @@ def compare(record: Record, older: Iterable[Record], likeness: Likeness) -> list
     group = {other.id for other in same_trouble(record, [other for _, other in scored], likeness)}
     matches = []
     for score, other in scored:
-        match, likely = Match(other, Relation.RESEMBLES, score), score >= _bar(LIKELY, tenth)
-        close = score >= min(_bar(RESTATED, tenth), ALWAYS_RESTATED) and likeness.share_enough(record, other)
-        if close and (worded := _by_wording(match, record, likeness, likely)):
-            matches.append(worded)
-        elif other.id in group or (
-            close and score >= _bar(SAME_TROUBLE, tenth) and may_group([other, record], likeness)
-        ):
-            matches.append(replace(match, relation=Relation.GROUPS, reason="seems to be the same trouble"))
-        elif close and likely:
-            matches.append(match)
+        close = score >= ALIKE and likeness.share_enough(record, other)
+        likely = close and score >= tenth + MARGIN
+        if close and (worded := _by_wording(other, record, likeness, likely)):
+            matches.append(Match(other, worded[0], score, worded[1]))
+        elif other.id in group or (likely and may_group([other, record], likeness)):
+            matches.append(Match(other, Relation.GROUPS, score, "seems to be the same trouble"))
+        elif likely:
+            matches.append(Match(other, Relation.RESEMBLES, score))
     return matches
 
 
@@ -154,24 +142,21 @@ def _tenth(scores: Sequence[float]) -> float:
     return sorted(scores)[-NEIGHBOURS] if len(scores) >= NEIGHBOURS else 0
 
 
-def _bar(kind: tuple[float, float], tenth: float) -> float:
-    least, margin = kind
-    return max(least, tenth + margin)
-
-
-def _by_wording(match: Match, newer: Record, likeness: Likeness, stands_out: bool) -> Match | None:
-    older = match.record
+def _by_wording(
+    older: Record, newer: Record, likeness: Likeness, likely: bool
+) -> tuple[Relation, str] | None:
+    """The relation that the wording shows, and the reason."""
     # Each rule needs all but a value or an anchor of the older memory to be in the newer one.
     if len(likeness.terms(older) - likeness.terms(newer)) > 6 or judgement.apart(older, newer):
         return None
     if judgement.says_the_same(older, newer):
-        return replace(match, relation=Relation.CONFIRMS, reason="says the same")
+        return Relation.CONFIRMS, "says the same"
     if reason := judgement.update(older, newer):
-        return replace(match, relation=Relation.SUPERSEDES, reason=reason)
-    if not stands_out:  # one of a series
+        return Relation.SUPERSEDES, reason
+    if not likely:  # one of a series
         return None
     if reason := judgement.conflict(older, newer):
-        return replace(match, relation=Relation.CONTRADICTS, reason=reason)
+        return Relation.CONTRADICTS, reason
     if terms(judgement.claim(newer)) == terms(judgement.claim(older)):
-        return replace(match, relation=Relation.GROUPS, reason="has the same words")
+        return Relation.GROUPS, "has the same words"
     return None

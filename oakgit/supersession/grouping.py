@@ -33,8 +33,8 @@ def same_trouble(record: Record, neighbours: Sequence[Record], likeness: Likenes
     for size in (*range(3, len(nearest) + 1), 2) if nearest[1:] else ():
         members = nearest[:size]
         # More members have more of any report by chance, so they are compared three at a time.
-        agree = (_agree(some, likeness) for some in combinations(members, min(size, 3)))
-        if _stand_apart(members, neighbours, likeness) and all(agree):
+        agree = all(_agree(some, likeness) for some in combinations(members, min(size, 3)))
+        if agree and _stand_apart(members, neighbours, likeness):
             return members[1:]
     return []
 
@@ -58,7 +58,7 @@ def _agree(reports: Sequence[Record], likeness: Likeness) -> bool:
     common = _common(reports, likeness)
     for own in map(likeness.terms, reports):
         needed = min(SHARE * sqrt(max(1, len(own) / SHORT)), MOST_SHARE)
-        if fsum(map(likeness.weight, own & common)) < needed * fsum(map(likeness.weight, own)):
+        if likeness.weigh(own & common) < needed * likeness.weigh(own):
             return False
     return may_group(reports, likeness)
 

@@ -3,9 +3,10 @@
 It uses no embedding model, because two clones may have different ones and must write the same links.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import chain
 from math import fsum, log1p, sqrt
 
 import numpy as np
@@ -39,40 +40,41 @@ class Likeness:
 
     def __init__(self, holders: Callable[[str], int], total: int) -> None:
         self._holders, self._total = holders, total
-        self._weights: dict[str, float] = {}
-        self._bags: dict[str, tuple[Terms, float]] = {}
+        self.weight = cache(self._weight)
+        self._terms: dict[str, Terms] = {}
+        self._size = cache(self.weigh)
 
     @classmethod
     def among(cls, records: Sequence[Record]) -> "Likeness":
-        counts = Counter(term for record in records for term in _terms_of(record))
-        return cls(counts.__getitem__, len(records))
+        counts = Counter[str]()
+        likeness = cls(counts.__getitem__, len(records))
+        counts.update(chain.from_iterable(map(likeness.terms, records)))
+        return likeness
 
-    def weight(self, term: str) -> float:
+    def _weight(self, term: str) -> float:
         """A term's IDF. A small store knows little, so the count starts from a guess: long words are rare."""
-        if term not in self._weights:
-            rank = min(4 * len(term) ** 4, common_words.RANKS.get(term, RAREST))
-            expected = PRIOR_TEXTS / (1 + rank / 10)
-            self._weights[term] = log1p((self._total + PRIOR_TEXTS) / (self._holders(term) + expected + 1))
-        return self._weights[term]
+        rank = min(4 * len(term) ** 4, common_words.RANKS.get(term, RAREST))
+        expected = PRIOR_TEXTS / (1 + rank / 10)
+        return log1p((self._total + PRIOR_TEXTS) / (self._holders(term) + expected + 1))
+
+    def weigh(self, some: Terms) -> float:
+        return fsum(map(self.weight, some))
 
     def terms(self, record: Record) -> Terms:
-        return self._bag(record)[0]
+        """An anchor is one term, so that sharing a file is never enough."""
+        if record.id not in self._terms:
+            anchors = (Anchor.parse(file).path.casefold() for file in record.files[:3])
+            self._terms[record.id] = terms(claim(record)).union(anchors)
+        return self._terms[record.id]
 
     def shared(self, one: Record, other: Record) -> Terms:
         return self.terms(one) & self.terms(other)
 
-    def _bag(self, record: Record) -> tuple[Terms, float]:
-        """A memory's terms, and the sum of their weights."""
-        if record.id not in self._bags:
-            found = _terms_of(record)
-            self._bags[record.id] = found, fsum(map(self.weight, found))
-        return self._bags[record.id]
-
     def between(self, one: Record, other: Record) -> float:
         """From 0 to 1."""
-        (ours, size), (theirs, other_size) = self._bag(one), self._bag(other)
-        shared = fsum(map(self._weights.__getitem__, ours & theirs))
-        return shared and round(shared / sqrt(size * other_size), 3)
+        ours, theirs = self.terms(one), self.terms(other)
+        shared = self.weigh(ours & theirs)
+        return shared and round(shared / sqrt(self._size(ours) * self._size(theirs)), 3)
 
     def share_enough(self, one: Record, other: Record) -> bool:
         """One term in common is chance, however short the texts."""
@@ -98,22 +100,16 @@ class Likeness:
 
 def earlier_neighbours(records: Sequence[Record], likeness: Likeness) -> Iterator[list[Record]]:
     """For each record, the earlier ones that have the most of its rare terms."""
-    holders: dict[str, list[int]] = {}
+    holders: dict[str, list[int]] = defaultdict(list)
     for position, record in enumerate(records):
         found: list[int] = []
         weights, counts = [], []
-        for term in sorted(likeness.terms(record), key=lambda term: (-likeness.weight(term), term)):
-            earlier = holders.setdefault(term, [])
-            if len(found) < _MOST_POSTINGS:
-                found += earlier[:_MOST_POSTINGS]
-                counts.append(min(len(earlier), _MOST_POSTINGS))
+        for term in sorted(sorted(likeness.terms(record)), key=likeness.weight, reverse=True):
+            if len(found) < _MOST_POSTINGS and (earlier := holders[term][:_MOST_POSTINGS]):
+                found += earlier
+                counts.append(len(earlier))
                 weights.append(likeness.weight(term))
-            earlier.append(position)
+            holders[term].append(position)
         positions, places = np.unique(np.array(found, int), return_inverse=True)
         shared = np.bincount(places, np.repeat(weights, counts)) if found else np.zeros(0)
         yield [records[at] for at in positions[np.argsort(-shared, kind="stable")[:_SHORTLIST]].tolist()]
-
-
-def _terms_of(record: Record) -> Terms:
-    """An anchor is one term, so that sharing a file is never enough."""
-    return terms(claim(record)).union(Anchor.parse(file).path.casefold() for file in record.files[:3])
