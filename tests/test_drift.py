@@ -141,6 +141,15 @@ def test_a_file_is_followed_through_two_renames(shop):
     assert stale(shop) == [("gone", culprit)]
 
 
+@pytest.mark.parametrize("anchor", ["src/auth.py", "src/auth.py#refresh_token"])
+def test_code_that_was_edited_and_then_deleted_names_the_deletion(shop, anchor):
+    remember(shop, anchor)
+    shop.commit("Lengthen", {"src/auth.py": AUTH.replace("30", "45")})
+    shop.git("rm", "src/auth.py")
+    culprit = shop.commit("Delete")
+    assert stale(shop) == [("gone", culprit)]
+
+
 def test_a_line_range_survives_lines_above_it(shop):
     id = remember(shop, "src/auth.py:2-3")
     shop.commit("Import", {"src/auth.py": f"import a\nimport b\n{AUTH}"})

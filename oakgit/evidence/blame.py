@@ -8,7 +8,7 @@ from oakgit.code.names import has, new_parameters
 from oakgit.code.source import Source
 from oakgit.evidence.drift import Blame
 from oakgit.evidence.history import CodeHistory
-from oakgit.evidence.traces import Claim, Trace
+from oakgit.evidence.traces import GONE, Claim, Trace
 from oakgit.git.history import Commit
 from oakgit.records.anchors import Anchor
 
@@ -33,7 +33,7 @@ def blame(checkout: Checkout, drifted: Mapping[Claim, Trace]) -> Iterator[Blame 
 def _blamed_commit(
     history: CodeHistory, claim: Claim, trace: Trace, edits: list[tuple[Commit, str]]
 ) -> Commit | None:
-    """The commit after which the code stopped matching the record, or else the last one to alter it."""
+    """The commit after which the code was gone or stopped matching, or else the last one to alter it."""
     anchor = Anchor.parse(claim.anchor)
 
     def symbol(source: Source) -> str | None:
@@ -43,7 +43,7 @@ def _blamed_commit(
         if source and trace.losses:
             return has(source, trace.losses[0].name) and not new_parameters(source, trace.losses[0].name)
         place = source and locate(source, symbol(source), anchor.lines, trace.known)
-        return bool(place and place.same)
+        return bool(place and (place.same or trace.state == GONE))
 
     def shape(source: Source | None) -> str | None:
         digest = fingerprint(source, symbol(source), anchor.lines) if source else None

@@ -55,7 +55,7 @@ def _cached_blame(store: Store, drifted: dict[Claim, Trace]) -> dict[Claim, Blam
     head = store.repo.head() if drifted else None
     if head is None:
         return dict.fromkeys(drifted)
-    cache, checkout = Derived(store.catalog(), "blame"), Checkout(store.repo)
+    cache, checkout = Derived(store.catalog(), "blame", version=2), Checkout(store.repo)
     tokens = {claim.key: f"{checkout.stamp(trace.path)} {trace}" for claim, trace in drifted.items()}
     cached = cache.get(tokens)
     heads = {then for then, _ in cached.values()}
