@@ -12,6 +12,7 @@ from oakgit.prose import after_title, shorten
 from oakgit.records.markdown import headings_as_labels
 from oakgit.records.masking import masked
 from oakgit.records.model import CLOSED, STATUS_FIELDS, STATUSES, Record, Transition, differing, path_id
+from oakgit.records.titles import one_line
 from oakgit.store import fixes
 from oakgit.store.catalog import Catalog
 from oakgit.store.record_history import parsed, record_changes
@@ -163,13 +164,11 @@ def _make_change(record: Record, action: str, step: Transition, changed: tuple[s
     by, session, agent, reason = (
         text and masked_line(text) for text in (step.by, step.session, step.agent, step.reason)
     )
-    identity = (record.id, record.path, masked_line(record.title), record.type, record.status)
+    identity = (record.id, record.path, one_line(record.title), record.type, record.status)
     text = excerpt(record, _LONGEST_TEXT) if action == "added" or "body" in changed else ""
     return Change(*identity, action, by, session, agent, reason, changed, record.superseded_by, text)
 
 
 def excerpt(record: Record, length: int) -> str:
-    """The start of what a record says beyond its title, on one line."""
-    return shorten(
-        after_title(masked_line(record.title), masked_line(headings_as_labels(record.body))), length
-    )
+    """The start of what a masked record says beyond its title, on one line."""
+    return shorten(after_title(one_line(record.title), masked_line(headings_as_labels(record.body))), length)

@@ -17,11 +17,11 @@ from oakgit.git.repo import Repo
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers, is_glob
 from oakgit.records.model import Record, is_shared
+from oakgit.records.titles import one_line
 from oakgit.store.store import Store
 from oakgit.team.changes import excerpt
 from oakgit.team.review import relevance
 from oakgit.team.review.relevance import Edit
-from oakgit.writes.messages import masked_line
 
 _LONGEST_TEXT = 300
 _MOST_READ = 200  # changed files
@@ -115,7 +115,7 @@ def _first_affected_anchor(record: Record, diff: _Diff) -> Affected | None:
 
 def _affected(record: Record, edit: Edit, touch: Touch | None = None) -> Affected:
     """Without a `touch`, a search found the record."""
-    facts = (record.id, record.path, masked_line(record.title), record.type, excerpt(record, _LONGEST_TEXT))
+    facts = (record.id, record.path, one_line(record.title), record.type, excerpt(record, _LONGEST_TEXT))
     if touch is None:
         return Affected(*facts, None, edit.path, edit.first_changed_line(), gone=False)
     anchor, before, after = Anchor.parse(touch.anchor), edit.before, edit.after
@@ -126,7 +126,7 @@ def _affected(record: Record, edit: Edit, touch: Touch | None = None) -> Affecte
         if before and has(before, name) and not (after and has(after, name))
     )
     line = edit.first_changed_line(*touch.lines or ())
-    return Affected(*facts, masked_line(touch.anchor), edit.path, line, gone, removed)
+    return Affected(*facts, one_line(touch.anchor), edit.path, line, gone, removed)
 
 
 def _worth_showing(

@@ -138,13 +138,11 @@ def _store_at(store: Store, commit: str) -> Iterator[Store]:
         and not repo.switched_on("core.sparseCheckout")
         and worktree.is_clean(repo, "oak")
     ) or ignores_folder(repo, "oak")  # then no commit has the records
-    view = (
-        Store(repo.root)
-        if on_disk
-        else store.view(CommitTree(repo, commit, store.settings.sources), "review")
-    )
-    view.note, view.progress = lambda text: None, store.progress  # the review itself reports broken files
-    with files.lock(os.path.join(view.cache, "review.lock")), view.steady():
+    view = store
+    if not on_disk:
+        view = store.view(CommitTree(repo, commit, store.settings.sources), "review")
+        view.note = lambda text: None  # the review itself reports broken files
+    with files.lock(os.path.join(view.cache, "review.lock")), store.steady(), view.steady():
         yield view
 
 
