@@ -209,3 +209,12 @@ def test_a_clash_with_the_remote_proposes_nothing(project):
     clone.git("fetch")
     assert "Pull, and settle" in clone.run("propose", code=1).err
     assert clone.git("branch") == "* main"
+
+
+def test_a_symbolic_link_is_not_proposed_as_a_file(clone):
+    saved = clone.oak.remember("Uploads stall behind the proxy")
+    (clone.root / "oak/memories/link.md").symlink_to("../../README.md")
+    clone.git("add", "oak")
+    clone.git("commit", "-m", "Add a link")
+
+    assert clone.json("propose")["paths"] == [saved.path]

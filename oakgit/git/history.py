@@ -13,7 +13,7 @@ from oakgit.parsing import stamp
 # The user's own configuration must not change what is parsed.
 _PLAIN_LOG = ("log", "-z", "--no-color", "--no-show-signature", "--no-notes", "--encoding=UTF-8")
 _FIELDS = "--format=%H %at %ct %S%x00%aN%x00%B"
-_REGULAR_MODES = ("100644", "100755")
+REGULAR_MODES = ("100644", "100755")
 MOST_PATHSPECS = 200
 _BATCH, _MOST_CACHED_BYTES = 1000, 64 << 20
 _OBJECT = re.compile(rb"[0-9a-f]{40,64} (\w+) (\d+)\n")
@@ -95,8 +95,8 @@ def raw_change(facts: str, words: Iterator[str]) -> tuple[str, str | None, str |
     former = next(words)
     return (
         next(words) if change[0] in "RC" else former,
-        before if old_mode in _REGULAR_MODES else None,
-        after if new_mode in _REGULAR_MODES else None,
+        before if old_mode in REGULAR_MODES else None,
+        after if new_mode in REGULAR_MODES else None,
         former,
     )
 

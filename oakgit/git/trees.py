@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
-from oakgit.git.history import MOST_PATHSPECS, limit_pathspecs, ls_tree
+from oakgit.git.history import MOST_PATHSPECS, REGULAR_MODES, limit_pathspecs, ls_tree
 from oakgit.git.repo import DEADLINE_SECONDS, NO_FETCH, Repo
 
 
@@ -68,8 +68,11 @@ def entries_at(repo: Repo, commit: str | None, paths: Collection[str]) -> dict[s
 
 
 def blobs_at(repo: Repo, commit: str | None, paths: Collection[str]) -> dict[str, str | None]:
-    """The blob of each of these files in a commit, or None where it has no such file."""
-    return {path: entry and entry.split()[2] for path, entry in entries_at(repo, commit, paths).items()}
+    """The blob of each of these files in a commit, or None where it has no such regular file."""
+    return {
+        path: entry.split()[2] if entry and entry.startswith(REGULAR_MODES) else None
+        for path, entry in entries_at(repo, commit, paths).items()
+    }
 
 
 def store_blob(repo: Repo, path: str, text: str | None) -> str | None:
