@@ -1,6 +1,7 @@
 """Mulch, notes, Claude Code's folders and instruction files."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -277,3 +278,41 @@ def test_oaks_own_csv_comes_back(project):
     edited = project.store.catalog().get(saved.id)
     assert "thrice" in edited.body
     assert edited.fingerprints == here.fingerprints
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "field", "value"),
+    [
+        ('"ci, slow"', "ci", "tags", ("ci",)),
+        ("Fixed now", "Fixed later", "resolved", "Fixed later"),
+    ],
+)
+def test_an_edited_cell_that_is_not_taken_is_reported(project, old, new, field, value):
+    saved = project.oak.remember("The build needs a lock", tags=["ci", "slow"])
+    project.run("resolve", saved.id, "--reason", "Fixed now", "--commit", "HEAD")
+    before, sheet = project.store.catalog().get(saved.id), project.root.parent / "all.csv"
+    project.run("export", "-o", str(sheet))
+    sheet.write_text(sheet.read_text().replace(old, new))
+
+    (warning,) = project.json("import", str(sheet))["warnings"]
+    assert field in warning["reason"] and "--overwrite" in warning["reason"]
+    assert project.store.catalog().get(saved.id) == before
+
+    project.run("import", str(sheet), "--overwrite")
+    wanted = replace(before.resolved, reason=value) if field == "resolved" else value
+    assert getattr(project.store.catalog().get(saved.id), field) == wanted
+
+
+def test_a_sheet_that_is_out_of_date_undoes_nothing_without_overwrite(project):
+    saved = project.oak.remember("The build needs a lock", tags=["ci"])
+    sheet = project.root.parent / "all.csv"
+    project.run("export", "-o", str(sheet))
+    project.run("tag", saved.id, "--add", "slow")
+    project.run("resolve", saved.id)
+
+    result = project.json("import", str(sheet))
+    assert (result["warnings"], result["unchanged"]) == ([], 1)
+
+    project.run("import", str(sheet), "--overwrite")
+    record = project.store.catalog().get(saved.id)
+    assert (record.status, record.resolved, record.tags) == ("active", None, ("ci",))

@@ -10,7 +10,7 @@ from typing import Any
 from oakgit import plainyaml
 from oakgit.errors import FileError
 from oakgit.prose import FORMULA
-from oakgit.records.model import Record
+from oakgit.records.model import CLOSED, Record
 from oakgit.transfer import jsonl
 from oakgit.transfer.batch import ImportBatch
 from oakgit.transfer.inputs import InputFile
@@ -22,6 +22,7 @@ _COLUMNS = (
     *("author", "context", "session", "agent", "resolved_at", "resolved_by", "resolved_reason"),
     *("superseded_by", "supersedes", "confirms", "contradicts", "path"),
 )
+_RESOLVED = ("at", "by", "reason")
 # A spreadsheet runs these as formulas, or turns them into numbers, dates and truth values.
 _NOT_TEXT = re.compile(
     rf"(?i){FORMULA}|\s*'|\s*(?:[(#$€£]?[\d.][\d\s.,:/%)-]*(?:e[-+]?\d+|[ap]m)?|true|false"
@@ -104,7 +105,7 @@ def _entry(row: dict[str | None, Any]) -> dict[str, Any]:
     entry: dict[str, Any] = {
         plainyaml.normal(str(key)): _text(cell) for key, cell in row.items() if cell and cell.strip()
     }
-    resolved = {name: entry.pop(f"resolved_{name}", None) for name in ("at", "by", "reason")}
+    resolved = {name: entry.pop(f"resolved_{name}", None) for name in _RESOLVED}
     return entry | {"resolved": resolved} if any(resolved.values()) else entry
 
 
@@ -113,4 +114,11 @@ def completed(row: Record, existing: Record) -> Record:
     own, theirs = _row(existing), _row(row)
     changed = {column for column in _COLUMNS if _cell(own[column]) != _cell(theirs[column])} - {"path"}
     names = {"resolved" if column.startswith("resolved_") else column for column in changed}
-    return replace(existing, **{name: getattr(row, name) for name in names})
+    values = {name: getattr(row, name) for name in names}
+    if "status" in changed and row.status not in CLOSED:
+        values["resolved"] = None
+    elif row.resolved and existing.resolved:  # the sheet has no column for its session, agent or commit
+        values["resolved"] = replace(
+            existing.resolved, **{name: getattr(row.resolved, name) for name in _RESOLVED}
+        )
+    return replace(existing, **values)

@@ -9,7 +9,7 @@ from typing import Any
 
 from oakgit.git.repo import Repo
 from oakgit.records import edit, masking, merge, read
-from oakgit.records.model import STATUS_FIELDS, Record
+from oakgit.records.model import STATUS_FIELDS, Record, differing
 from oakgit.store.record_history import RecordChange, record_changes
 from oakgit.transfer.batch import HASHES, ORIGIN, Item, short_hash
 
@@ -65,7 +65,8 @@ def update(item: Item, new: Record, text: str, repo: Repo, overwrite: bool) -> t
     theirs = replace(source, supersedes=tuple(id for id in source.supersedes if id not in ours.distinct))
     base = edit.render(_merge_base(ours, theirs, source, hashes, item.dated)) if hashes else None
     merged = merge.merge(new.path, base, text, edit.render(theirs))
-    clashes = [name for name in merged.clashes if name not in (ORIGIN, HASHES, "path")]
+    unmerged = _not_taken(theirs, merged.text) if item.partial and item.exported else merged.clashes
+    clashes = [name for name in unmerged if name not in (ORIGIN, HASHES, "path")]
     # Without hashes there is no base, and git's history has to tell which side changed a field.
     history = _history(repo, new.path) if clashes and not hashes and not overwrite else []
     news = [name for name in clashes if not _versions_with(history, name, theirs)]
@@ -76,6 +77,12 @@ def update(item: Item, new: Record, text: str, repo: Repo, overwrite: bool) -> t
     if not item.exported:
         changes |= {ORIGIN: item.name, HASHES: _next_hashes(hashes, source, clashes)}
     return edit.change(new.path, merged.text, changes), clashes
+
+
+def _not_taken(row: Record, merged: str) -> list[str]:
+    """The edited cells that a merge drops without a clash, such as a removed tag, and those that do clash."""
+    result = read.parse(row.path, merged.encode())
+    return differing(result, row, ["tags"] if set(result.tags) == set(row.tags) else [])
 
 
 def _split(hashes: str) -> list[str]:
