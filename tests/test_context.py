@@ -227,3 +227,13 @@ def test_a_task_that_names_only_missing_files_waits_until_the_agent_reads_code(p
     task = f"{TASK} See app/money/francs.rb and app/money/totals.rb."
     assert send(project, claude, claude.prompt(task)) == ""
     assert told_ids(send(project, claude, claude.read(SOURCE))) == ["m-rounding"]
+
+
+def test_a_changelog_is_quoted_where_it_matches_under_that_version(project, claude):
+    filler = "".join(f"- Tidied the layout of help page number {number}.\n" for number in range(30))
+    fix = "- `drain_pager` closes the pipe when the pager exits early.\n"
+    project.write(".oak/config.yaml", "sources: [CHANGES.md]\n")
+    project.write("CHANGES.md", f"## Version 2.0\n\n{filler}\n## Version 1.0\n\n{filler}{fix}")
+    told = project.run("context", "drain_pager hangs when the pager exits early").out
+    assert "CHANGES: Version 1.0: " in told and "closes the pipe" in told
+    assert "Version 2.0" not in told

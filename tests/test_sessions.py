@@ -351,3 +351,9 @@ def test_a_language_model_rewrites_all_but_what_a_person_wrote(project, endpoint
 
     query = "SELECT title, summary, classification FROM sessions s JOIN prompt_batches ON session_id = s.id"
     assert outside_query(project, query) == [("My own title", summary, "refactoring")]
+
+
+def test_a_session_s_snippet_has_its_prompt_once(project):
+    Agent(project, "paint").asked("Paint the landing page chartreuse")
+    (hit,) = project.json("search", "chartreuse", "-t", "sessions")["results"]
+    assert hit["snippet"].count("chartreuse") == 1

@@ -165,8 +165,7 @@ def _caveat(found: Found) -> str | None:
 
 
 def _text(found: Found) -> str:
-    body = headings_as_labels(found.record.body)
-    text = shorten(found.excerpt.lstrip("# ") if found.excerpt else body, _LONGEST_TEXT)
+    text = shorten(found.excerpt or headings_as_labels(found.record.body), _LONGEST_TEXT)
     return "" if text == found.record.title else text
 
 

@@ -49,7 +49,7 @@ def _said(found: Found) -> str:
     """What a memory says, without its first sentence twice."""
     record = found.record
     if found.excerpt:
-        return f"{record.title}: {found.excerpt.lstrip('# ')}"
+        return f"{record.title}: {found.excerpt}"
     return record.quotation
 
 

@@ -39,7 +39,7 @@ class Found:
     """The file that brought it."""
     anchor: str | None = None
     excerpt: str | None = None
-    """The section that matched, of a long record."""
+    """The place that matched, in a long record or a document."""
     drift: Drift | None = None
     pair: str | None = None
     """What to say of a memory that may replace another, or be replaced."""
@@ -77,10 +77,10 @@ def ask(
         from oakgit.context.task import Searcher  # loads numpy and the index, which files don't need
 
         searcher = Searcher(store, repo, wait=wait)
-        for_error = _chosen(searcher.for_error(error)) if error else []
+        for_error = _chosen(searcher.for_error(error), error) if error else []
         if task.strip():
             candidates, is_long = searcher.for_task(task, explicit=explicit, is_prompt=not explicit)
-            shortlist, for_task = _shortlist(candidates), _chosen(candidates)
+            shortlist, for_task = _shortlist(candidates), _chosen(candidates, task)
             places = naming.places(store, task, strict=is_long and not for_task) if _is_here(repo) else []
             named = _for_files(store, places, shortlist, _ids(for_task) if is_long else (), False)
             # A short task is about what it names. A long one names much in passing.
@@ -102,8 +102,8 @@ def _ids(found: list[Found]) -> set[str]:
     return {each.record.id for each in found}
 
 
-def _chosen(candidates: list[Candidate]) -> list[Found]:
-    return [Found(each.record, each.why, excerpt=each.excerpt) for each in candidates if each.why]
+def _chosen(candidates: list[Candidate], asked: str) -> list[Found]:
+    return [Found(each.record, each.why, excerpt=each.excerpt(asked)) for each in candidates if each.why]
 
 
 def _shortlist(candidates: list[Candidate]) -> Shortlist:

@@ -11,6 +11,7 @@ import numpy as np
 
 from oakgit.context import naming
 from oakgit.context.matching import Output, Overlap, Text
+from oakgit.context.notes import FULL_BYTES
 from oakgit.context.question import CLOSED_DECISIONS, KNOWLEDGE
 from oakgit.elsewhere.combined import OUTSIDE_WEIGHT, combined, is_outside
 from oakgit.evidence.factors import factors
@@ -19,7 +20,9 @@ from oakgit.parsing import several
 from oakgit.prose import unquoted
 from oakgit.records.adoption import REJECTED, unadopted
 from oakgit.records.model import DEFAULT_IMPORTANCE, Record
+from oakgit.search.hits import snippet
 from oakgit.search.ranking import rank
+from oakgit.search.records import matched_section
 from oakgit.search.relevance import HIGH, MEDIUM
 from oakgit.store.store import Store
 
@@ -60,11 +63,13 @@ class Candidate:
     why: str | None = None
     """Set if the text alone is reason enough to tell it."""
 
-    @property
-    def excerpt(self) -> str | None:
-        """The section that matched, unless that is the record's start."""
-        sections = passages(self.record)
-        return sections[self.part][1] if 0 < self.part < len(sections) else None
+    def excerpt(self, asked: str) -> str | None:
+        """The place that matched, under its heading. None where the record is best read from its start."""
+        is_long_document = self.record.kind == "source" and len(passages(self.record)) > 1
+        if not (self.part or is_long_document):
+            return None
+        section, text = matched_section(self.record, self.part, asked)
+        return ": ".join(filter(None, [section, snippet(text, asked, FULL_BYTES)]))
 
 
 class Searcher:

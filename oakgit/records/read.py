@@ -68,8 +68,10 @@ def examine(path: str, data: bytes) -> tuple[Record, list[FileError]]:
         flaws.append(FileError(path, line, "a second header, which is read as text; merge it into the first"))
     if date := values.pop("date", None):
         values.setdefault("created", date)
-    title, body = _title_and_body(text, top.body, values.pop("title", None))
-    title = title or unicodedata.normalize("NFC", path.rpartition("/")[2].rpartition(".")[0] or path)
+    name = unicodedata.normalize("NFC", path.rpartition("/")[2].rpartition(".")[0] or path)
+    is_untitled = kind == "source" and _opens_with_a_section(text[top.body :])
+    title, body = _title_and_body(text, top.body, values.pop("title", name if is_untitled else None))
+    title = title or name
     if kind == "source":
         values["status"], word = _source_status(top.values.get("status"), body)
         extra |= {"source_status": word} if word else {}
@@ -90,6 +92,12 @@ def conflict_line(text: str) -> int | None:
             if _CONFLICT.match(line):
                 return text.count("\n", 0, offset) + 1
     return None
+
+
+def _opens_with_a_section(text: str) -> bool:
+    """Whether the first heading is one of several `##` ones, as in a changelog, and so is no title."""
+    levels = [line.split()[0] for _, line, _ in markdown.headings(text)]
+    return bool(levels) and levels[0] != "#" and levels[0] in levels[1:]
 
 
 def _title_and_body(text: str, start: int, title: str | None) -> tuple[str | None, str]:

@@ -131,9 +131,10 @@ def _boosts(store: Store, catalog: Catalog, numbers: list[int], paths: list[str]
     return factors
 
 
-def _hit(match: Match, record: Record, query: str, **marks: object) -> Hit:
+def matched_section(record: Record, part: int, query: str) -> tuple[str | None, str]:
+    """The heading, if there is one, and the text of the section in which a record's passage matched."""
     pieces = knowledge.passages(record)
-    start, whole = pieces[min(match.part, len(pieces) - 1)]
+    start, whole = pieces[min(part, len(pieces) - 1)]
     text, section = whole, None
     if headings := knowledge.headings(knowledge.full_text(record)):
         # A passage may hold several short sections: show the one with the most of the query's words.
@@ -143,10 +144,15 @@ def _hit(match: Match, record: Record, query: str, **marks: object) -> Hit:
             section = headings[above]
             text = text[: min((at - start for at in headings if at > place), default=None)]
             text = text[above - start :].partition("\n")[2] if above >= start else text
+    return section, text.strip() or whole
+
+
+def _hit(match: Match, record: Record, query: str, **marks: object) -> Hit:
+    section, text = matched_section(record, match.part, query)
     return hits.hit(
         match,
         **{name: getattr(record, name) for name in _SHOWN},
-        snippet=hits.snippet(text.strip() or whole, query),
+        snippet=hits.snippet(text, query),
         section=section,
         **{name: getattr(record, name, None) for name in ("origin", "branch", "repo")},
         **marks,

@@ -54,7 +54,8 @@ def parts(db: sqlite3.Connection, row: sqlite3.Row) -> list[str]:
     """A summary or a plan, then the conversation, in pieces small enough to have one subject."""
     paragraphs = (row["text"] or "").split("\n\n")
     if row["kind"] == "session":
-        paragraphs += [text for turn in db.execute(_TURNS, [row["id"]]) for text in turn if text]
+        said = (text for turn in db.execute(_TURNS, [row["id"]]) for text in turn if text)
+        paragraphs += [text for text in said if text not in (row["text"] or "")]  # a summary quotes some
     length = max(_PART_LENGTH, sum(map(len, paragraphs)) // _MOST_PARTS)
     pieces = [""]
     for paragraph in paragraphs:
