@@ -150,7 +150,7 @@ def tally(counts: dict[str, int]) -> str:
     return ", ".join(f"{number:,} {safe(name)}" for name, number in counts.items())
 
 
-def fate(commit: str | None, waiting: str | None) -> str:
+def commit_state(commit: str | None, waiting: str | None) -> str:
     return f"committed as {commit[:7]}" if commit else "waiting" if waiting else "nothing to commit"
 
 

@@ -9,7 +9,7 @@ from oakgit.cli.commands import Commands
 from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Limit, Offset, Session, Text
-from oakgit.cli.output import emit, fate, paint, paint_id, paint_status, safe, say, say_next_page
+from oakgit.cli.output import commit_state, emit, paint, paint_id, paint_status, safe, say, say_next_page
 from oakgit.cli.transitions import Change, Ids, chosen, report
 from oakgit.parsing import local_day
 
@@ -79,7 +79,7 @@ _add_transition("reopen", "active", "reopened", "Make plans active again.")
 def report_shared(shared: "api.Shared") -> None:
     emit(shared)
     say(f"{paint_id(shared.id)}  {paint(shared.title, bold=True)}")
-    say(f"    {safe(shared.path)} · {fate(shared.commit, shared.waiting)}")
+    say(f"    {safe(shared.path)} · {commit_state(shared.commit, shared.waiting)}")
 
 
 def _say_heading(plan: "api.Plan") -> None:

@@ -8,7 +8,7 @@ from oakgit import api
 from oakgit.cli.commands import Commands
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Text
-from oakgit.cli.output import emit, fate, local_time, paint, paint_id, safe, say, section
+from oakgit.cli.output import commit_state, emit, local_time, paint, paint_id, safe, say, section
 
 app = Commands()
 agent = app.group("agent", "Run a report, as OAK spells it.", "oak agent run usage-report")
@@ -32,7 +32,7 @@ def report(
         say(safe(made.markdown.rstrip()))
     else:
         made = emit(api.run_report(open_store(), name, since=since))
-        say(f"{paint(made.path, bold=True)} · {fate(made.commit, made.waiting)}")
+        say(f"{paint(made.path, bold=True)} · {commit_state(made.commit, made.waiting)}")
         section("\nFindings", map(safe, made.findings))
         section("\nRecommendations", (safe(markdown.replace("\\", "")) for markdown in made.recommendations))
 

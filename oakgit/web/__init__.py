@@ -1,1 +1,1 @@
-"""The Activities page: parse, call one operation, render."""
+"""The web page: parse, call one operation, render."""

@@ -10,9 +10,9 @@ from itertools import count
 
 from oakgit import api
 from oakgit.api import Store
-from oakgit.web import insights, memories, review, sessions
+from oakgit.web import entities, memories, review, sessions
 from oakgit.web.markup import TEMPLATES
-from oakgit.web.routing import TROUBLES, Asked, Site
+from oakgit.web.routing import USER_ERRORS, Params, Site
 
 _POLL_SECONDS = 0.1
 _JOURNAL_SECONDS = 5
@@ -23,7 +23,7 @@ def follow_records(site: Site) -> None:
     store, version = site.store, ""
     _between_requests(site, _load_templates, _warm_sessions, _warm_memories, _warm_reviews, _warm_entities)
     while True:
-        with suppress(*TROUBLES):
+        with suppress(*USER_ERRORS):
             if not site.requests and version != (now := api.records_version(store)):
                 version = now
                 _between_requests(site, api.knowledge_index, api.after_write)
@@ -35,7 +35,7 @@ def _between_requests(site: Site, *steps: Callable[[Store], object]) -> None:
     for step in steps:
         while site.requests:
             time.sleep(_POLL_SECONDS)
-        with suppress(*TROUBLES), site.store.steady():
+        with suppress(*USER_ERRORS), site.store.steady():
             step(site.store)
 
 
@@ -47,22 +47,22 @@ def _load_templates(store: Store) -> None:
 def _warm_sessions(store: Store) -> None:
     api.build_database(store)
     for session in api.list_sessions(store, limit=1).results:
-        sessions.session(store, Asked(id=session.id))
+        sessions.session(store, Params(id=session.id))
 
 
 def _warm_memories(store: Store) -> None:
-    memories.memories(store, Asked(q="how the project works"))
+    memories.memories(store, Params(q="how the project works"))
     for latest in api.memories(store, limit=1).results:
-        memories.memory(store, Asked(id=latest.id))
+        memories.memory(store, Params(id=latest.id))
 
 
 def _warm_reviews(store: Store) -> None:
-    review.drifted(store, Asked())
-    review.proposals(store, Asked())
+    review.stale(store, Params())
+    review.inbox(store, Params())
 
 
 def _warm_entities(store: Store) -> None:
-    insights.graph(store, Asked())
+    entities.entities(store, Params())
 
 
 def follow_journal(site: Site) -> None:
@@ -70,12 +70,12 @@ def follow_journal(site: Site) -> None:
     store, seen = site.store, None
     for tick in count():
         minute, place = divmod(tick, 60 // _JOURNAL_SECONDS)
-        with suppress(*TROUBLES, subprocess.CalledProcessError):
+        with suppress(*USER_ERRORS, subprocess.CalledProcessError):
             if place == 0:
                 api.start_due(store)
             # Time alone can finish a session, and a command can empty the inbox.
             if (state := (minute, api.journal_version(store))) != seen:
-                seen, site.proposals = state, _fill_inbox(api.root_folder(store))
+                seen, site.inbox_size = state, _fill_inbox(api.root_folder(store))
         time.sleep(_JOURNAL_SECONDS)
 
 

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from oakgit import api
 from oakgit.api import Changed, Filter, Store, wording
 from oakgit.errors import OakError
-from oakgit.web.routing import PAGE_SIZE, TROUBLES, Asked, Done, View, action, named, page
+from oakgit.web.routing import PAGE_SIZE, USER_ERRORS, Notice, Params, View, action, named, page
 
 _TRANSITIONS: dict[str, tuple[str, Callable[..., Changed]]] = {
     "resolve": ("Resolved", api.resolve),
@@ -21,99 +21,101 @@ _TRANSITIONS: dict[str, tuple[str, Callable[..., Changed]]] = {
 
 
 @page("/memories")
-def memories(store: Store, asked: Asked) -> View:
-    archived = {"archived": True, "all": None}.get(asked["status"], False)
+def memories(store: Store, params: Params) -> View:
+    archived = {"archived": True, "all": None}.get(params["status"], False)
     where = Filter.of(
         kinds=("memory", "source"),
-        types=asked["type"],
-        status="all" if archived else asked["status"],
+        types=params["type"],
+        status="all" if archived else params["status"],
         archived=archived,
-        tags=asked.getlist("tag"),
-        files=asked["file"],
+        tags=params.getlist("tag"),
+        files=params["file"],
     )
     found: dict[str, Any]
-    if asked["q"].strip():
-        hits = api.search(store, asked["q"], where=where, repo=".", limit=PAGE_SIZE + 1, offset=asked.offset)
+    if params["q"].strip():
+        hits = api.search(
+            store, params["q"], where=where, repo=".", limit=PAGE_SIZE + 1, offset=params.offset
+        )
         rows, more = hits.results[:PAGE_SIZE], len(hits.results) > PAGE_SIZE
         found = {"rows": rows, "more": more, "strategy": hits.strategy}
     else:
-        listed = api.memories(store, where, limit=PAGE_SIZE, offset=asked.offset)
+        listed = api.memories(store, where, limit=PAGE_SIZE, offset=params.offset)
         found = {"rows": listed.results, "total": listed.total, "drifts": api.drift_of(store, listed.results)}
     return View("memories", found | {"where": where, "tags": api.tags(store)})
 
 
 @page("/memories/new")
-def new(store: Store, asked: Asked) -> View:
+def new(store: Store, params: Params) -> View:
     return View("form", {"form": {"type": "discovery", "importance": 5}})
 
 
 @page("/memories/{id:path}/edit")
-def edit(store: Store, asked: Asked) -> View:
+def edit(store: Store, params: Params) -> View:
     # The version first, so that a change between the two reads is refused rather than overwritten.
-    version = api.file(store, asked["id"]).version
-    record = api.reread(store, asked["id"])
+    version = api.file(store, params["id"]).version
+    record = api.reread(store, params["id"])
     return View("form", {"form": form_of(record) | {"version": version, "old_title": record.title}})
 
 
 @page("/memories/{id:path}")
 @page("/backlog/{id:path}")
-def memory(store: Store, asked: Asked) -> View:
-    return View("memory", vars(api.dossier(store, asked["id"])))
+def memory(store: Store, params: Params) -> View:
+    return View("memory", vars(api.dossier(store, params["id"])))
 
 
 @action("/memories/save")
-def save(store: Store, asked: Asked) -> View | Done:
-    id = asked["id"]
-    values = {name: asked[name] for name in ("text", "tags", "files", "context")}
-    values |= {name: asked[name] for name in ("type", "importance") if asked[name]}
-    if asked["title"] != asked["old_title"]:  # left alone, one that was the text's first words follows it
-        values["title"] = asked["title"]
+def save(store: Store, params: Params) -> View | Notice:
+    id = params["id"]
+    values = {name: params[name] for name in ("text", "tags", "files", "context")}
+    values |= {name: params[name] for name in ("type", "importance") if params[name]}
+    if params["title"] != params["old_title"]:  # or a title made from the text would stop following it
+        values["title"] = params["title"]
     try:
         if id:
-            saved = api.edit(store, id, version=asked["version"], reason=asked["reason"] or None, **values)
+            saved = api.edit(store, id, version=params["version"], reason=params["reason"] or None, **values)
         else:
             saved = api.remember(store, extra=None, **values)
-    except TROUBLES as error:
-        refusal = {"form": asked, "error": error}
+    except USER_ERRORS as error:
+        refusal = {"form": params, "error": error}
         with suppress(OakError):  # the record may have been deleted
-            if id and (now := api.file(store, id)).version != asked["version"]:
+            if id and (now := api.file(store, id)).version != params["version"]:
                 return View("form", refusal | {"theirs": replace(now, text=api.mask(now.text)[0])}, 409)
         return View("form", refusal, 400)
     others = "".join(f" It {other.relation} “{other.title}”." for other in saved.linked)
     others += "".join(f" It resembles “{other.title}”." for other in saved.similar[:1])
     said = f"Saved.{others}" if saved.changed else "Nothing changed."
-    return Done(said, saved.commit, f"/memories/{quote(saved.id)}")
+    return Notice(said, saved.commit, f"/memories/{quote(saved.id)}")
 
 
 @action("/memories/tag")
-def tag(store: Store, asked: Asked) -> Done:
-    return changed("Tagged", api.tag(store, asked.ids, add=asked["add"], remove=asked["remove"]))
+def tag(store: Store, params: Params) -> Notice:
+    return changed("Tagged", api.tag(store, params.ids, add=params["add"], remove=params["remove"]))
 
 
 @action("/memories/confirm")
-def still_holds(store: Store, asked: Asked) -> Done:
-    done = api.confirm(store, asked.ids)
-    return Done(f"Confirmed {named(done.results)}.", done.commit)
+def confirm(store: Store, params: Params) -> Notice:
+    done = api.confirm(store, params.ids)
+    return Notice(f"Confirmed {named(done.results)}.", done.commit)
 
 
 @action("/memories/rate")
-def rate(store: Store, asked: Asked) -> Done:
-    rating = api.feedback(store, asked["id"], asked["useful"] == "yes")
-    return Done(wording.rated(rating), rating.commit)
+def rate(store: Store, params: Params) -> Notice:
+    rating = api.feedback(store, params["id"], params["useful"] == "yes")
+    return Notice(wording.rated(rating), rating.commit)
 
 
 @action("/memories/{verb}")
-def transition(store: Store, asked: Asked) -> Done:
-    if asked["verb"] not in _TRANSITIONS:
+def transition(store: Store, params: Params) -> Notice:
+    if params["verb"] not in _TRANSITIONS:
         raise OakError("There is no such action.")
-    past, operation = _TRANSITIONS[asked["verb"]]
-    return changed(past, operation(store, asked.ids, reason=asked["reason"] or None), asked["then"])
+    past, operation = _TRANSITIONS[params["verb"]]
+    return changed(past, operation(store, params.ids, reason=params["reason"] or None), params["then"])
 
 
-def changed(past: str, result: Changed, then: str = "") -> Done:
+def changed(past: str, result: Changed, then: str = "") -> Notice:
     records = [touched for touched in result.results if touched.changed]
     said = f"{past} {named(records)}." if records else "Nothing needed changing."
-    return Done(said, result.commit, then if then in ("/memories", "/backlog") else None)
+    return Notice(said, result.commit, then if then in ("/memories", "/backlog") else None)
 
 
 def form_of(note: Any) -> dict[str, Any]:

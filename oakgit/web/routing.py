@@ -24,8 +24,8 @@ from oakgit.web.markup import TEMPLATES
 PAGE_SIZE = 30
 MOST_NAMED = 5
 ROUTES: list[Route] = []
-TROUBLES = (OakError, OSError, sqlite3.OperationalError)
-"""The failures that are the user's to mend, and so are shown."""
+USER_ERRORS = (OakError, OSError, sqlite3.OperationalError)
+"""The failures that a user can fix, and so are shown."""
 
 _notes: ContextVar[list[str]] = ContextVar("notes")
 
@@ -42,13 +42,13 @@ class Site:
         self.store = store
         self.notices: list[tuple[str, str]] = []
         """What the last action has to say on the next page, each with its tone."""
-        self.proposals = 0
-        """How many waited in the inbox at the last look."""
+        self.inbox_size = 0
+        """How many questions were open when they were last counted."""
         self.requests = 0
-        """How many are being answered."""
+        """How many requests are being answered."""
 
 
-class Asked(QueryParams):
+class Params(QueryParams):
     """A request's path parameters, with its query or its form."""
 
     def __getitem__(self, key: str) -> str:
@@ -62,10 +62,10 @@ class Asked(QueryParams):
     def offset(self) -> int:
         return max(api.given("page", parsing.whole, self["page"] or 1) - 1, 0) * PAGE_SIZE
 
-    def cut(self, items: Sequence[Any]) -> Sequence[Any]:
+    def page_of(self, items: Sequence[Any]) -> Sequence[Any]:
         return items[self.offset : self.offset + PAGE_SIZE]
 
-    def but(self, **changes: object) -> str:
+    def with_values(self, **changes: object) -> str:
         """This query with some values changed, and on its first page unless that is among them."""
         values = {name: ",".join(self.getlist(name)) for name in self if name not in ("id", "page")} | changes
         return "?" + urlencode({name: value for name, value in values.items() if value})
@@ -79,7 +79,7 @@ class View:
 
 
 @dataclass(frozen=True)
-class Done:
+class Notice:
     """What an action says, and the page to say it on: by default the one that it came from."""
 
     text: str
@@ -93,17 +93,17 @@ def named(records: Sequence[Any]) -> str:
     return titles + (f" and {len(records) - MOST_NAMED} more" if records[MOST_NAMED:] else "")
 
 
-Handler = Callable[[Store, Asked], View | Done]
+Handler = Callable[[Store, Params], View | Notice]
 
 
 def route(path: str, method: str, handler: Handler) -> Route:
     async def endpoint(request: Request) -> Response:
         values = QueryParams(await request.body()) if method == "POST" else request.query_params
-        asked = Asked([*values.multi_items(), *request.path_params.items()])
+        params = Params([*values.multi_items(), *request.path_params.items()])
         site: Site = request.app.state.site
         site.requests += 1
         try:
-            return await run_in_threadpool(_respond, request, site, handler, asked)
+            return await run_in_threadpool(_respond, request, site, handler, params)
         finally:
             site.requests -= 1
 
@@ -124,7 +124,7 @@ def action(path: str) -> Callable[[Handler], Handler]:
     return page(path, "POST")
 
 
-def _respond(request: Request, site: Site, handler: Handler, asked: Asked) -> Response:
+def _respond(request: Request, site: Site, handler: Handler, params: Params) -> Response:
     back = request.headers.get("referer", "")
     back = back if back.startswith(str(request.base_url)) else "/"
     # The page's script posts forms itself, so that a refusal leaves the form on screen as it was typed.
@@ -132,8 +132,8 @@ def _respond(request: Request, site: Site, handler: Handler, asked: Asked) -> Re
     _notes.set([])
     with site.store.steady():
         try:
-            result = handler(site.store, asked)
-        except TROUBLES as error:
+            result = handler(site.store, params)
+        except USER_ERRORS as error:
             if by_script:
                 return PlainTextResponse(str(error).encode(errors="replace"), 400)
             if request.method == "POST":
@@ -141,34 +141,34 @@ def _respond(request: Request, site: Site, handler: Handler, asked: Asked) -> Re
                 return RedirectResponse(back, 303)
             result = View("error", {"error": error}, 400 if isinstance(error, UsageError) else 404)
         if isinstance(result, View):
-            if not result.values.get("rows", result.values.get("results", True)) and asked.offset:
+            if not result.values.get("rows", result.values.get("results", True)) and params.offset:
                 # Past the end, as after clearing the last page, a list would say that it is empty.
                 last = -(-result.values.get("total", 0) // PAGE_SIZE)
-                return RedirectResponse(asked.but(page=min(last, asked.offset // PAGE_SIZE)), 303)
-            return _render(request, site, asked, result)
+                return RedirectResponse(params.with_values(page=min(last, params.offset // PAGE_SIZE)), 303)
+            return _render(request, site, params, result)
     said = f"{result.text} Committed as {result.commit[:7]}." if result.commit else result.text
     site.notices = [("done", said), *(("note", note) for note in _notes.get())]
     return RedirectResponse(result.then or back, 204 if by_script else 303)
 
 
-def _render(request: Request, site: Site, asked: Asked, view: View) -> Response:
+def _render(request: Request, site: Site, params: Params, view: View) -> Response:
     store, notices = site.store, []
     if "x-refresh" not in request.headers:  # another tab, keeping itself current, must not take them
         notices, site.notices = site.notices, []
-    site.proposals = view.values.get("proposals", site.proposals)
+    site.inbox_size = view.values.get("inbox_size", site.inbox_size)
     frame = {
-        "asked": asked,
+        "params": params,
         "size": PAGE_SIZE,
         "section": request.url.path.split("/")[1],
         "theme": request.cookies.get("oak-theme"),
         "project": os.path.basename(api.root_folder(store)),
         "notices": notices,
-        "proposals": site.proposals,
+        "inbox_size": site.inbox_size,
         "has_session": partial(api.has_session, store),
     }
     try:
         frame |= vars(api.overview(store))
-    except TROUBLES as error:  # such as team settings that can't be read
+    except USER_ERRORS as error:  # such as team settings that can't be read
         frame["problems"] = [error]
     template = TEMPLATES.get_template(f"{view.template}.html")
     # A name on disk need not be UTF-8.

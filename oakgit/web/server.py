@@ -21,8 +21,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from oakgit.allocator import share_one_arena
 from oakgit.api import Store
 from oakgit.errors import OakError
-from oakgit.web import background
-from oakgit.web.routing import ROUTES, Asked, Site, View, route
+from oakgit.web import background, entities, memories, reports, review, sessions  # noqa: F401  (adds routes)
+from oakgit.web.routing import ROUTES, Params, Site, View, route
 
 _USUAL_PORT = 7625
 _HEADERS = {
@@ -75,12 +75,12 @@ def _application(site: Site) -> Starlette:
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may call it text, which no browser runs
     static = Mount("/static", StaticFiles(packages=[("oakgit.web", "static")]))
     home = Route("/", lambda request: RedirectResponse("/sessions", 303))
-    app = Starlette(routes=[home, static, *ROUTES, route("/{id:path}", "GET", _nowhere)])
+    app = Starlette(routes=[home, static, *ROUTES, route("/{id:path}", "GET", _not_found)])
     app.state.site = site
     return app
 
 
-def _nowhere(store: Store, asked: Asked) -> View:
+def _not_found(store: Store, params: Params) -> View:
     raise OakError("There is no page at this address.")
 
 

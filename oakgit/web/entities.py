@@ -1,11 +1,14 @@
-"""Where the entity graph's boxes and lines go: a column for each family, so that no label covers another."""
+"""The page of the entity graph. Each family of entities has a column, so that no label covers another."""
 
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from oakgit.api import LEARNT, Entity, Graph, Relation
+from oakgit import api
+from oakgit.api import LEARNT, Entity, Graph, Relation, Store
+from oakgit.web.routing import Params, View, page
 
+_DRAWN = 12
 _FAMILIES = {
     "People": ("person",),
     "Knowledge": LEARNT,
@@ -35,7 +38,17 @@ class Drawing:
     """Each with its SVG path, and whether it passes behind a column."""
 
 
-def draw(graph: Graph) -> Drawing:
+@page("/entities")
+def entities(store: Store, params: Params) -> View:
+    overview = not (params["q"] or params["type"])
+    type = "system" if overview else params["type"]
+    found = api.entities(store, query=params["q"], entity_type=type, limit=_DRAWN)
+    if overview and not found.results:
+        found = api.entities(store, limit=_DRAWN)
+    return View("entities", {"graph": found, "drawing": _draw(found), "types": api.ENTITY_TYPES})
+
+
+def _draw(graph: Graph) -> Drawing:
     everything = (*graph.results, *graph.related)
     columns = {
         name: column
@@ -56,13 +69,13 @@ def draw(graph: Graph) -> Drawing:
     for name, column in columns.items():
         top, width = _TOP + (rows - len(column)) * _ROW // 2, round(needs[name] * _LETTER + _PADDING)
         for row, entity in enumerate(sorted(column, key=level)):
-            boxes[entity.id] = Box(entity, x, top + row * _ROW, width, _fitted(entity, needs[name]))
+            boxes[entity.id] = Box(entity, x, top + row * _ROW, width, _shortened(entity, needs[name]))
         headings[name], x = x, x + width + _GAP
     lines = [(each, *_line(boxes[each.source], boxes[each.target])) for each in graph.relations]
     return Drawing(x - _GAP + _ARC, _TOP + rows * _ROW - 20, headings, list(boxes.values()), lines)
 
 
-def _fitted(entity: Entity, letters: int) -> str:
+def _shortened(entity: Entity, letters: int) -> str:
     if len(entity.name) <= letters:
         return entity.name
     return f"{entity.name[: letters - 1]}…" if entity.type in LEARNT else f"…{entity.name[1 - letters :]}"
