@@ -12,7 +12,7 @@ import pytest
 from agent_payloads import ClaudeCode, send
 from mcp import Client, StdioServerParameters
 
-from oakgit.agents.install.tool_sets import READ_ONLY
+from oakgit.agents.install.parts import READ_ONLY
 from oakgit.mcp.server import TOOLS, build
 
 CORE = {

@@ -14,11 +14,41 @@ Row = Sequence[Any]
 WEEKS = 8
 MIN_CASES = 5
 """Below this many cases, a rate is too uncertain to advise on."""
+PROMPT_KINDS = ("exploration", "debugging", "implementation", "refactoring", "plan")
+"""The kinds of work that a person's prompt can have."""
+COUNT_BY_KIND = ", ".join(f"sum(classification = '{kind}')" for kind in PROMPT_KINDS)
+KIND_COLUMNS = "|".join(map(str.title, PROMPT_KINDS))
+
+# These hold only what happened in a report's period, whenever its session began.
+_PERIOD_TABLES = """
+CREATE TEMP VIEW prompts AS SELECT * FROM prompt_batches
+    WHERE created_at_epoch >= {start} AND source_type IN ('user', 'plan') AND user_prompt IS NOT NULL;
+CREATE TEMP VIEW calls AS SELECT * FROM activities WHERE is_call AND timestamp_epoch >= {start};
+CREATE TEMP VIEW usage AS SELECT * FROM token_usage WHERE created_at_epoch >= {start};
+CREATE TEMP TABLE period_sessions AS SELECT id, agent, status, summary, parent_session_reason,
+    max(created_at_epoch, coalesce(iif(created_at_epoch < {start}, (
+        SELECT min(max(created_at_epoch, {start})) FROM prompt_batches
+        WHERE session_id = s.id AND last_active_epoch >= {start}), 0), {start})) AS first_epoch,
+    max(last_active_epoch, {start}) AS last_epoch,
+    (SELECT count(*) FROM prompts WHERE session_id = s.id) AS prompt_count,
+    iif(created_at_epoch < {start}, (SELECT count(*) FROM calls WHERE session_id = s.id), tool_count)
+        AS tool_count
+    FROM sessions s
+    WHERE last_active_epoch >= {start} OR EXISTS (SELECT 1 FROM usage WHERE session_id = s.id) ORDER BY id;
+CREATE UNIQUE INDEX temp.period_sessions_by_id ON period_sessions (id);
+CREATE TEMP VIEW files AS
+    SELECT f.* FROM session_files f JOIN sessions s ON s.id = session_id WHERE created_at_epoch >= {start}
+    UNION ALL SELECT session_id, value, sum(effect IS 'read' AND success), sum(effect IS 'edit' AND success),
+        sum(effect IS 'create' AND success), sum(NOT success)
+    FROM calls, json_each(files_affected) WHERE session_id IN (
+        SELECT id FROM sessions WHERE created_at_epoch < {start} AND last_active_epoch >= {start})
+    GROUP BY 1, 2
+"""
 
 
 @dataclass
 class Draft:
-    """A report that is being written. Its queries read the temporary tables that `period` makes."""
+    """A report that is being written. Its queries can read the tables of `_PERIOD_TABLES`."""
 
     store: Store
     db: sqlite3.Connection
@@ -31,6 +61,11 @@ class Draft:
     advice: list[str] = field(default_factory=list)
     blocks: list[str] = field(default_factory=list)
     omits_weeks: bool = False
+
+    def __post_init__(self) -> None:
+        self.db.execute("BEGIN")  # so that every figure is of the same moment; `executescript` would end it
+        for statement in _PERIOD_TABLES.format(start=self.start).split(";"):
+            self.db.execute(statement)
 
     def rows(self, query: str, *values: object) -> list[tuple[Any, ...]]:
         return [tuple(row) for row in self.db.execute(query, values)]

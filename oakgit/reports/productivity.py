@@ -1,8 +1,7 @@
 """The productivity report: how sessions go, what kind of work they are, and what fails."""
 
 from oakgit.prose import counted
-from oakgit.reports.draft import MIN_CASES, Draft, escape, percent
-from oakgit.reports.period import PROMPT_KINDS
+from oakgit.reports.draft import COUNT_BY_KIND, KIND_COLUMNS, MIN_CASES, Draft, escape, percent
 
 TITLE = "Productivity"
 ABOUT = "Session quality, kinds of work, error rates and working hours"
@@ -87,11 +86,10 @@ def _kinds_of_work(draft: Draft) -> None:
         "<Kind|Prompts|Share|Calls a prompt|Session prompts|Session minutes",
         [(kind, number, percent(number, total), *rest) for kind, number, *rest in kinds],
     )
-    counts = ", ".join(f"sum(classification = '{kind}')" for kind in PROMPT_KINDS)
-    draft.table(
-        "|".join(["<Week of", *map(str.title, PROMPT_KINDS)]),
-        draft.weekly(f"SELECT {draft.week_of('created_at_epoch')}, {counts} FROM prompts GROUP BY 1"),
+    weeks = draft.weekly(
+        f"SELECT {draft.week_of('created_at_epoch')}, {COUNT_BY_KIND} FROM prompts GROUP BY 1"
     )
+    draft.table(f"<Week of|{KIND_COLUMNS}", weeks)
 
 
 def _errors(draft: Draft) -> None:

@@ -3,8 +3,7 @@
 from statistics import mean, median
 
 from oakgit.prose import counted
-from oakgit.reports.draft import MIN_CASES, Draft, percent
-from oakgit.reports.period import PROMPT_KINDS
+from oakgit.reports.draft import COUNT_BY_KIND, KIND_COLUMNS, MIN_CASES, Draft, percent
 
 TITLE = "Prompt analysis"
 ABOUT = "Prompt lengths, repeats and what they lead to"
@@ -74,10 +73,9 @@ def _overview(draft: Draft, sizes: list[int]) -> None:
 
 
 def _by_length(draft: Draft) -> None:
-    kinds = ", ".join(f"sum(classification = '{kind}')" for kind in PROMPT_KINDS)
     rows = draft.rows(
         f"""SELECT {_RANGE}, count(*), avg(activity_count), sum(error_count), sum(activity_count),
-        sum({_PRODUCTIVE}), {kinds} FROM prompt_stats GROUP BY 1 ORDER BY min(size)"""
+        sum({_PRODUCTIVE}), {COUNT_BY_KIND} FROM prompt_stats GROUP BY 1 ORDER BY min(size)"""
     )
     draft.section("By length", "Lengths are in characters.")
     draft.bars("Prompts by length", [(row[0].replace(",", ""), row[1]) for row in rows])
@@ -85,7 +83,7 @@ def _by_length(draft: Draft) -> None:
         "<Length|Prompts|Mean tool calls|Error rate|Productive",
         [(*row[:3], percent(row[3], row[4]), percent(row[5], row[1])) for row in rows],
     )
-    draft.table("|".join(["<Length", *map(str.title, PROMPT_KINDS)]), [(row[0], *row[6:]) for row in rows])
+    draft.table(f"<Length|{KIND_COLUMNS}", [(row[0], *row[6:]) for row in rows])
     rates = {row[0]: row[5] / row[1] for row in rows if row[1] >= MIN_CASES}
     if len(set(rates.values())) > 1:
         best = max(rates, key=rates.__getitem__)

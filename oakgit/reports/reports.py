@@ -1,23 +1,27 @@
 """Making a report, and committing it to `oak/insights/`."""
 
 import hashlib
+import os
 import re
+import time
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 from oakgit import files, parsing, redaction
 from oakgit.errors import UsageError
 from oakgit.git import config, history
 from oakgit.git.repo import Repo
 from oakgit.git.worktree import changed
+from oakgit.journal import tasks
 from oakgit.prose import counted
 from oakgit.reports import codebase, health, productivity, prompts, usage
 from oakgit.reports.draft import Draft, escape
-from oakgit.reports.period import choose_period
-from oakgit.reports.runs import running
-from oakgit.sessions.database.opening import opened, recovering
+from oakgit.sessions.database.opening import after_write, opened, recovering
 from oakgit.store.filters import given
 from oakgit.store.pages import Page, paged
 from oakgit.store.store import Store
@@ -100,8 +104,6 @@ def make_report(store: Store, name: str, *, since: str | None = None, utc: bool 
     kind = REPORTS[name]
     start = int(parsing.epoch(given("since", parsing.ago, since))) if since else 0
     with opened(store) as db:
-        db.execute("BEGIN")  # so that every figure is of the same moment
-        choose_period(db, start)
         draft = Draft(store, db, start, utc)
         sessions, first, last = draft.row(
             f"""SELECT count(*), date({draft.time_args("min(first_epoch)")}),
@@ -140,6 +142,25 @@ def run_report(store: Store, name: str, *, since: str | None = None, unattended:
             outcome = writer.commit("report", subject=f"report on {REPORTS[name].TITLE.lower()}")
         run |= {"result": " ".join(report.findings), "files": [path]}
     return replace(report, path=path, markdown=markdown, commit=outcome.commit, waiting=outcome.waiting)
+
+
+@contextmanager
+def running(store: Store, task: str, *, unattended: bool) -> Iterator[dict[str, Any]]:
+    """Record a run for the `agent_runs` table. The block adds `result` and `files` to its dict."""
+    run: dict[str, Any] = {"id": os.urandom(8).hex(), "status": "completed"}
+    started_by = "schedule" if unattended else "person"
+    tasks.update(store.repo, "runs", run["id"], task=task, status="running", started_by=started_by)
+    if unattended:
+        tasks.update(store.repo, "schedules", task, last_run=time.time(), last_run_id=run["id"])
+    try:
+        yield run
+    except BaseException as error:
+        status = "failed" if isinstance(error, Exception) else "cancelled"
+        run |= {"status": status, "error": redaction.mask(str(error))[0]}
+        raise
+    finally:
+        tasks.update(store.repo, "runs", completed=time.time(), **run)
+        after_write(store)
 
 
 def _author_hash(repo: Repo) -> str:

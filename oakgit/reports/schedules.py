@@ -8,8 +8,7 @@ from oakgit.errors import OakError, UsageError
 from oakgit.journal import tasks
 from oakgit.parsing import stamp
 from oakgit.prose import counted
-from oakgit.reports.reports import REPORTS, report_name, run_report
-from oakgit.reports.runs import running
+from oakgit.reports.reports import REPORTS, report_name, run_report, running
 from oakgit.sessions.database.opening import after_write
 from oakgit.store.pages import Page, paged
 from oakgit.store.store import Store
@@ -111,7 +110,7 @@ def _run(store: Store, task: str) -> Run:
             return Run(task, "completed", report.path or "", bool(report.waiting))
         with running(store, task, unattended=True) as run:
             done = consolidate(store, unattended=True)
-            links = counted(len(done.grouped) + len(done.contradictions), "link")
+            links = counted(len(done.grouped) + len(done.contradictions) + len(done.likely), "link")
             items = counted(len(done.drafted) + len(done.extended), "backlog item")
             run["result"] = f"{links}, {items}, {done.proposed} for the inbox"
         return Run(task, "completed", run["result"], bool(done.waiting))

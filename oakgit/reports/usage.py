@@ -1,9 +1,13 @@
 """The usage report: the coding sessions' tokens, and what they cost."""
 
+import re
+from collections.abc import Mapping
+from importlib.metadata import version
 from itertools import pairwise
 
+from oakgit.errors import OakError
+from oakgit.journal.cleaning import TOKEN_FIELDS
 from oakgit.prose import counted
-from oakgit.reports import prices
 from oakgit.reports.draft import Draft, dollars, escape, percent
 
 TITLE = "Usage"
@@ -11,6 +15,8 @@ ABOUT = "Tokens and cost by model, agent and week"
 
 _LOW_CACHE_SHARE = 0.5
 _SHARP_RISE = 1.5
+_PRICE_SOURCE = f"genai-prices {version('genai-prices')}"
+"""That package holds its table of list prices, so nothing is fetched."""
 
 
 def write(draft: Draft) -> None:
@@ -35,9 +41,9 @@ def _price_tokens(draft: Draft) -> None:
     """The table `spent`: tokens by session, model and day, with a NULL cost where the model has no price."""
     draft.db.execute("CREATE TEMP TABLE price (model, input, output, cache_read, cache_write)")
     for (model,) in draft.rows("SELECT DISTINCT model FROM usage"):
-        if known := prices.price(model, draft.store.settings.prices):
+        if known := _price(model, draft.store.settings.prices):
             draft.db.execute("INSERT INTO price VALUES (?, ?, ?, ?, ?)", [model, *known])
-    draft.db.create_function("short_name", 1, prices.short_name)
+    draft.db.create_function("short_name", 1, _short_name)
     draft.db.execute(
         f"""CREATE TEMP TABLE spent AS SELECT session_id, agent, short_name(model) AS model,
             date({draft.time_args("u.created_at_epoch")}) AS day,
@@ -50,6 +56,46 @@ def _price_tokens(draft: Draft) -> None:
         FROM usage u JOIN period_sessions s ON s.id = session_id LEFT JOIN price p USING (model)
         GROUP BY session_id, u.model, day"""
     )
+
+
+def _short_name(model: str) -> str:
+    """A model without its date, and without its provider or folder, which may be someone's home."""
+    return re.sub(r"[-@]20\d\d-?\d\d-?\d\d$", "", _without_folder(model))
+
+
+def _without_folder(model: str) -> str:
+    return model.replace("\\", "/").rpartition("/")[2]
+
+
+def _list_price(model: str) -> dict[str, float]:
+    """Today's prices of a model, for requests of an ordinary length."""
+    from genai_prices import Usage, calc_price
+
+    try:
+        table = calc_price(Usage(), model).model_price
+    except LookupError:
+        return {}
+    prices = {kind: getattr(table, f"{kind}_mtok", None) for kind in TOKEN_FIELDS}
+    if prices["input"] is None or prices["output"] is None:
+        return {}
+    return {
+        kind: float(getattr(each, "base", each) or 0) for kind, each in prices.items() if each is not None
+    }
+
+
+def _price(model: str, overrides: Mapping[str, Mapping[str, float]]) -> list[float] | None:
+    """A model's price in US dollars a million, for each of TOKEN_FIELDS, or None if it isn't known."""
+    stated = _list_price(_without_folder(model)) or _list_price(_short_name(model))
+    for name in (_short_name(model), _without_folder(model), model):
+        stated |= overrides.get(name, {})
+    if not stated:
+        return None
+    if not {"input", "output"} <= stated.keys() <= set(TOKEN_FIELDS):
+        raise OakError(
+            f"In .oak/config.yaml, the prices of {model} need `input` and `output`, and may have only"
+            " `cache_read` and `cache_write` besides."
+        )
+    return [stated.get(kind, stated["input"]) for kind in TOKEN_FIELDS]
 
 
 def _models(draft: Draft) -> None:
@@ -74,7 +120,7 @@ def _models(draft: Draft) -> None:
         )
     if cached < _LOW_CACHE_SHARE * everything:
         draft.advice.append("Most input is uncached. Long pauses and changing model both empty the cache.")
-    basis = f"At the list prices of {prices.SOURCE}, or the team's own. Your bill may differ."
+    basis = f"At the list prices of {_PRICE_SOURCE}, or the team's own. Your bill may differ."
     draft.section("By model", basis + (f" Every sum of costs leaves out {unpriced}." if unpriced else ""))
     rows = [*models, ("All", *total)] if len(models) > 1 else models
     draft.table("<Model|Input|Of it uncached|Cache read|Cache write|Output|$Cost", rows)

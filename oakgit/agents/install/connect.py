@@ -10,9 +10,8 @@ from pathlib import Path
 
 from oakgit import files
 from oakgit.agents import adapters
-from oakgit.agents.install.parts import SUBFOLDERS, Part
+from oakgit.agents.install.parts import READ_ONLY, SUBFOLDERS, Part, ToolSet
 from oakgit.agents.install.receipts import Receipts
-from oakgit.agents.install.tool_sets import READ_ONLY, ToolSet
 from oakgit.errors import OakError, UsageError
 from oakgit.git import config
 from oakgit.git.commits import refuse_unsafe_change

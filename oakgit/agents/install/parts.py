@@ -6,11 +6,23 @@ import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from importlib import resources
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from oakgit.agents.install import jsonc
-from oakgit.agents.install.tool_sets import READ_ONLY, ToolSet
 
+ToolSet = Literal["core", "oka", "all"]
+
+_CORE = ("oak_context", "oak_search", "oak_fetch", "oak_inbox")
+_OKA = (
+    *("context", "learnings", "decisions", "patterns", "semantic_search"),
+    *("suggest", "backlog", "priorities", "entities"),
+)
+READ_ONLY: dict[ToolSet, tuple[str, ...]] = {
+    "core": _CORE,
+    "oka": (*_CORE, *_OKA),
+    "all": (*_CORE, *_OKA, "oak_memories", "oak_sessions", "oak_activity", "oak_stats"),
+}
+"""The tools of each set of `oak mcp --tools` that change nothing, and so may run without asking."""
 SERVER_NAME = "oak"
 SUBFOLDERS = "subfolders"
 """The role of a part that each clone needs in an untracked file, for agents that start in a subfolder."""
