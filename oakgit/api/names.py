@@ -15,7 +15,7 @@ from oakgit.api.checkout import (
     root_folder,
     start_due,
 )
-from oakgit.context.assembly import context, context_elsewhere
+from oakgit.context.assembly import context
 from oakgit.elsewhere.personal import open_personal, personal_root
 from oakgit.elsewhere.remotes import (
     Remote,

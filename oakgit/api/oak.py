@@ -120,7 +120,7 @@ class Oak:
     sync_remotes = _method(api.sync_remotes)
     remove_remote = _method(api.remove_remote)
     search_elsewhere = search
-    context_elsewhere = _method(api.context_elsewhere)
+    context_elsewhere = context
     show_elsewhere = show
 
     # Learnings

@@ -119,13 +119,6 @@ def context(
     return fitted
 
 
-def context_elsewhere(
-    store: Store, task: str, *, repo: str, files: Sequence[str] = (), max_tokens: int = 2000
-) -> Context:
-    """`context` from a followed repository's knowledge or, with `all`, from this one and every one."""
-    return context(store, task, files=files, max_tokens=max_tokens, repo=repo)
-
-
 def _targets(store: Store, checkout: Checkout, files: Sequence[str]) -> Iterator[Anchor]:
     """An agent lists whatever it has open, so one stray file mustn't cost it the rest."""
     for text in listed(files):
