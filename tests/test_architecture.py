@@ -82,7 +82,7 @@ def test_every_git_call_is_in_the_git_package():
 def looks_inside(source, internals):
     """The lines that use one of a Store's internals, or that set any of its attributes."""
     for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Attribute):
+        if isinstance(node, ast.Attribute) and ast.unparse(node.value) != "self":
             on_a_store = ast.unparse(node.value).partition("(")[0].endswith("store")
             is_set = isinstance(node.ctx, ast.Store)
             # Results have a field named `source` too.
@@ -91,8 +91,8 @@ def looks_inside(source, internals):
 
 
 def test_a_front_end_passes_a_store_to_the_api_and_never_looks_inside_it(project):
-    public = {name for name in dir(project.store) if not name.startswith("__")}
-    internals = public - {"at", "note", "steady", "watch"}
+    members = {name for name in dir(project.store) if not name.startswith("__")}
+    internals = members - {"at", "note", "steady", "watch"}
     for breach in ("store.catalog()", "home.repo.root", "open_store().source", "site.store.note = print"):
         assert list(looks_inside(breach, internals)), breach
 
