@@ -57,7 +57,7 @@ _STATE_FILES = {
     "REVERT_HEAD": Operation.REVERT,
     "sequencer": Operation.PICK_OR_REVERT,
     "SQUASH_MSG": Operation.SQUASH,
-    # All that `cherry-pick --no-commit` leaves, and all that shows where reftable holds the heads above.
+    # The only sign of `cherry-pick --no-commit`, and with reftable of any cherry-pick or revert.
     "MERGE_MSG": Operation.PICK_OR_REVERT,
 }
 
@@ -101,7 +101,7 @@ def _busy(repo: Repo) -> Situation | None:
 
 
 def _in_hook() -> bool:
-    """Git exports GIT_PREFIX to every hook, but not to `git oak`. A commit in a hook kills the outer one."""
+    """Git exports GIT_PREFIX to hooks, but not to `git oak`. Committing there fails the outer commit."""
     return "GIT_PREFIX" in os.environ or "GIT_INDEX_FILE" in os.environ
 
 
@@ -193,9 +193,9 @@ def discard_changes(repo: Repo, paths: Sequence[str]) -> None:
 def commit(repo: Repo, paths: Sequence[str], message: str) -> str:
     """Commit these files, leaving all other staged and unstaged work as it is. Call it within `exclusive`."""
     if with_hooks := hooks.wanted(repo):
-        ours_alone = index.Copy(repo)
-        ours_alone.git("read-tree", *(("--reset", "HEAD") if repo.head() else ("--empty",)))
-        message = hooks.before_commit(repo, _stage(ours_alone, paths), message, commit_deadline(len(paths)))
+        only_ours = index.Copy(repo)
+        only_ours.git("read-tree", *(("--reset", "HEAD") if repo.head() else ("--empty",)))
+        message = hooks.before_commit(repo, _stage(only_ours, paths), message, commit_deadline(len(paths)))
     give_up = time.monotonic() + _BUSY_SECONDS
     while True:
         try:

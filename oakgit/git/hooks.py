@@ -1,7 +1,7 @@
 """What `git commit` does around a commit: the user's hooks, if they have asked for them, and housekeeping.
 
-oak runs these itself. Under `git commit`, a hook could add other work to the commit, and one that follows it
-would find the index locked and be handed a copy that is about to go.
+oak runs these itself. Under `git commit`, pre-commit could add other work to the commit, and post-commit
+would run while oak holds index.lock, on a temporary index.
 """
 
 import re
@@ -21,7 +21,7 @@ _RUN = ("-c", _HOOK_RUN_ALIAS, "hook", "run", "--ignore-missing")
 # Without this, a process that a hook leaves in the background would hold our pipes, and we would wait.
 _WITHOUT_OUTPUT = ("-c", "alias.oak-without-output=!exec >/dev/null 2>&1 git", "oak-without-output")
 _GC_SECONDS = 600
-"""It goes into the background at once, except on Windows or with `gc.autoDetach` off."""
+"""`git gc --auto` goes into the background at once, except on Windows or with `gc.autoDetach` off."""
 
 
 def wanted(repo: Repo) -> bool:

@@ -3,9 +3,9 @@
 import os
 
 from oakgit.files import git_folder, inside, read_inside, stat_key, user_cache, write_atomic
+from oakgit.git.repo import GitError, Repo
 
 _TRACKED = "oak-tracked-caches"
-_NOT_INHERITED = ("GIT_INDEX_FILE", "_PATHSPECS")
 _IGNORE_ALL = (b"*\n", b"*\r\n")
 
 
@@ -51,27 +51,13 @@ def _tracked_derived(root: str) -> list[str]:
     index = str(stat_key(os.path.join(git_dir, "index"))).encode()
     cached_for, _, listed = (read_inside(git_dir, _TRACKED) or b"").partition(b"\n")
     if cached_for != index:
-        import subprocess
         from contextlib import suppress
 
-        folders = (f":(icase).oak/{name}" for name in ("index", "views", "ci"))
-        command = [
-            "git",
-            "-C",
-            root,
-            f"--git-dir={git_dir}",
-            "--work-tree=.",
-            "ls-files",
-            "-z",
-            "--",
-            *folders,
-        ]
-        env = {key: value for key, value in os.environ.items() if not key.endswith(_NOT_INHERITED)}
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60, env=env)
-        listed = done.stdout
-        if done.returncode == 0 and os.access(git_dir, os.W_OK):
-            with suppress(OSError):  # a full disk only makes the next call slower
-                write_atomic(os.path.join(git_dir, _TRACKED), index + b"\n" + listed)
+        listed, folders = b"", [f":(icase).oak/{name}" for name in ("index", "views", "ci")]
+        with suppress(GitError, OSError):  # a full or read-only disk only makes the next call slower
+            command = (f"--git-dir={git_dir}", "--work-tree=.", "ls-files", "-z", "--", *folders)
+            listed = Repo(root, git_dir, git_dir).git_bytes(*command)
+            write_atomic(os.path.join(git_dir, _TRACKED), index + b"\n" + listed)
     return os.fsdecode(listed).split("\0")[:-1]
 
 

@@ -27,7 +27,7 @@ _KEEPER = """!keep() {
 }; keep"""
 _SIGNATURE = b"oak\n"
 _KEEPER_SECONDS = 0.5
-_SAME_INSTANT_SECONDS = 5
+_OVERLAP_SECONDS = 5
 
 
 @contextmanager
@@ -43,9 +43,8 @@ def locked(repo: Repo) -> Iterator[str | None]:
         assert keeper.stdout and keeper.stderr
         if not keeper.stdout.readline():
             said = keeper.stderr.read().decode(errors="replace").strip()
-            yield (
-                said.rpartition("}; keep: ")[2] or f"no {lock}"
-            )  # the shell names itself by its whole script
+            # The shell starts its error with the whole script.
+            yield said.rpartition("}; keep: ")[2] or f"no {lock}"
             return
         try:
             yield None
@@ -136,8 +135,8 @@ def discard_copies(repo: Repo) -> None:
 
 def in_own_hook(repo: Repo) -> bool:
     """Whether this process runs in a git hook that another oak started, on that oak's copy of the index."""
-    lent = Path(os.environ.get("GIT_INDEX_FILE", ""))
-    return lent.parent == _scratch(repo) and lent.exists()
+    given = Path(os.environ.get("GIT_INDEX_FILE", ""))
+    return given.parent == _scratch(repo) and given.exists()
 
 
 def last_commit(repo: Repo) -> str | None:
@@ -159,10 +158,10 @@ def restage_last_commit(repo: Repo) -> None:
     change is ruled out by the mtimes of the index and COMMIT_EDITMSG, and by the files' contents.
     """
     with suppress(FileNotFoundError, GitError):
-        traces = (_last_commit(repo), _path(repo), Path(repo.git_dir, "COMMIT_EDITMSG"))
-        ours, written, theirs = (file.stat().st_mtime for file in traces)
-        in_that_instant = ours <= written <= min(theirs, ours + _SAME_INSTANT_SECONDS)
-        if in_that_instant and repo.head() == last_commit(repo):
+        written_files = (_last_commit(repo), _path(repo), Path(repo.git_dir, "COMMIT_EDITMSG"))
+        ours, written, theirs = (file.stat().st_mtime for file in written_files)
+        overlapped = ours <= written <= min(theirs, ours + _OVERLAP_SECONDS)
+        if overlapped and repo.head() == last_commit(repo):
             patch = repo.git_bytes("diff-tree", "--patch", "--binary", "HEAD")
             repo.git_bytes("apply", "--check", "--reverse", "--whitespace=nowarn", input=patch)
             _change(repo, "read-tree", "-mi", "HEAD^", "HEAD")  # only entries that are as in the parent

@@ -96,11 +96,6 @@ def move_head(repo: Repo, new: str, old: str, reason: str) -> None:
     repo.git(*NO_HOOKS, "update-ref", "-m", reason, "HEAD", new, old)
 
 
-def lookup(repo: Repo, name: str) -> str | None:
-    """The object that a ref or `COMMIT:PATH` names, if there is one."""
-    return repo.git("rev-parse", "--quiet", "--verify", "--end-of-options", name, ok=(0, 1)) or None
-
-
 def is_branch_name(repo: Repo, name: str) -> bool:
     return repo.git("check-ref-format", "--branch", name, ok=(0, 128)) == name
 

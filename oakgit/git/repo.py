@@ -138,17 +138,17 @@ class Repo:
 
     def resolve(self, revision: str) -> str:
         """The commit that a branch, tag or any other revision names."""
-        commit = self._verify(revision)
+        commit = self.lookup(f"{revision}^{{commit}}")
         if commit is None:
             raise OakError(f"{revision!r} names no commit here. Check the spelling, or fetch it first.")
         return commit
 
     def head(self) -> str | None:
         """The current commit, or None on an unborn branch."""
-        return self._verify("HEAD")
+        return self.lookup("HEAD^{commit}")
 
-    def _verify(self, revision: str) -> str | None:
-        name = f"{revision}^{{commit}}"
+    def lookup(self, name: str) -> str | None:
+        """The object that a ref or `COMMIT:PATH` names, if there is one."""
         return self.git("rev-parse", "--quiet", "--verify", "--end-of-options", name, ok=(0, 1)) or None
 
     def set_ref(self, name: str, commit: str) -> None:

@@ -161,6 +161,12 @@ def _private(row: sqlite3.Row) -> Plan:
     return Plan(id, title, status, False, None, source, session, row["created_at"], row["content"])
 
 
+def _shared(record: Record, captured: Plan | None) -> Plan:
+    source = captured.source if captured else str(record.extra.get("source") or "") or None
+    facts = (record.path, source, record.session, record.created, _with_todos(record))
+    return Plan(record.id, record.title, record.status, True, *facts)
+
+
 def _matching(store: Store, where: Filter, wait: bool = True) -> list[Plan]:
     """The plans that pass a filter, the newest first. Its `session` may be the start of an id."""
     private, catalog = _captured(store, wait), store.catalog(wait=wait)
@@ -169,11 +175,8 @@ def _matching(store: Store, where: Filter, wait: bool = True) -> list[Plan]:
     found = [
         _readable(plan) for plan in private.values() if plan.id not in shared and _passes(plan, where, me)
     ]
-    for r in catalog.select(replace(where, kinds=("plan",), session=None)):
-        source = private[r.id].source if r.id in private else str(r.extra.get("source") or "") or None
-        found.append(
-            Plan(r.id, r.title, r.status, True, r.path, source, r.session, r.created, _with_todos(r))
-        )
+    for record in catalog.select(replace(where, kinds=("plan",), session=None)):
+        found.append(_shared(record, private.get(record.id)))
     found.sort(key=lambda plan: (plan.created or "", plan.id), reverse=True)
     return [plan for plan in found if (plan.session or "").startswith(where.session or "")]
 

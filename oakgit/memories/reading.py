@@ -107,25 +107,25 @@ def provenance(commit: history.Commit) -> Transition:
 
 def _entries(path: str, commit: history.Commit, before: bytes | None, after: bytes | None) -> list[Entry]:
     """Newest first. The file outranks the trailers, which a squash loses or mixes with other records'."""
-    old, new, told = _version(path, before), _version(path, after), provenance(commit)
+    old, new, from_trailers = _version(path, before), _version(path, after), provenance(commit)
 
     def entry(step: Transition, status: str | None, *changes: str) -> Entry:
-        who = (step.by or told.by, commit.subject, step.session, step.agent, step.reason)
+        who = (step.by or from_trailers.by, commit.subject, step.session, step.agent, step.reason)
         if new and not new.archived:
             changes = tuple("unarchived" if name == "archived" else name for name in changes)
         return Entry(commit.id or None, step.at or commit.at, *who, status, changes)
 
     if new is None:
-        return [entry(told, None, *(["deleted"] if after is None else []))]
+        return [entry(from_trailers, None, *(["deleted"] if after is None else []))]
     step = new.last_transition
     if before is None:
         origin = Transition(commit.at, new.author, new.session, new.agent)
         if step is None:
-            return [entry(replace(origin, reason=told.reason), new.status, "created")]
+            return [entry(replace(origin, reason=from_trailers.reason), new.status, "created")]
         first = replace(origin, at=new.created)
         return [entry(step, new.status, "status"), entry(first, STATUSES[new.kind][0], "created")]
     if step is None or (old and step == old.last_transition):
-        step = told
+        step = from_trailers
     return [entry(step, new.status, *(differing(old, new, _PROVENANCE) if old else ()))]
 
 

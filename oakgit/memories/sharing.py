@@ -80,26 +80,29 @@ def publish(
     `title` is the user's own. `earlier` are former versions of the source, for a three-way merge.
     The commit is credited to whoever shares (`session`), and the record to the session that it came from.
     """
-    with writing(store, session=session) as w:
+    with writing(store, session=session) as writer:
 
         def shareable(version: Record) -> Record:
             texts = [
-                w.mask(_portable(text, root or store.repo.root)) for text in (version.title, version.body)
+                writer.mask(_portable(text, root or store.repo.root))
+                for text in (version.title, version.body)
             ]
             return replace(version, title=texts[0], body=tidy(texts[1]))
 
         new = shareable(record)
-        stamp = {_SOURCE_DIGEST: f"{_digest(new.title)}-{_digest(new.body)}"}
-        existing = next((found for found in w.catalog.find(record.id) if found.id == record.id), None)
+        digests = {_SOURCE_DIGEST: f"{_digest(new.title)}-{_digest(new.body)}"}
+        existing = next((found for found in writer.catalog.find(record.id) if found.id == record.id), None)
         if existing:
-            changes = _changes(store, w.stated(existing), new, map(shareable, earlier))
-            w.edit(existing, **changes | (stamp if changes else {}) | ({"title": title} if title else {}))
-            shared, verb = w.staged(existing), "update"
+            changes = _changes(store, writer.stated(existing), new, map(shareable, earlier))
+            writer.edit(
+                existing, **changes | (digests if changes else {}) | ({"title": title} if title else {})
+            )
+            shared, verb = writer.staged(existing), "update"
         else:
-            new = replace(new, path="", author=None, title=title or new.title, extra=new.extra | stamp)
-            source = identify(store.repo, record.session) if record.session else w.origin
-            shared = w.create(replace(w.own(new), session=source.session, agent=source.agent))
-        outcome = w.commit(verb)
+            new = replace(new, path="", author=None, title=title or new.title, extra=new.extra | digests)
+            source = identify(store.repo, record.session) if record.session else writer.origin
+            shared = writer.create(replace(writer.own(new), session=source.session, agent=source.agent))
+        outcome = writer.commit(verb)
     return Shared(record.id, shared.path, shared.title, outcome.commit, outcome.waiting)
 
 
@@ -149,7 +152,7 @@ def _portable(text: str, root: str) -> str:
     """Text without this machine's folders, which mean nothing to a teammate and name their owner."""
     for folder, short in ((root, ""), (os.path.expanduser("~"), "~/")):
         if len(folder) > 1:
-            text = re.sub(rf"(?<![\w./~-]){re.escape(folder)}[/\\]", short, text)
+            text = re.sub(rf"(?<![\writer./~-]){re.escape(folder)}[/\\]", short, text)
     return text
 
 

@@ -1,4 +1,4 @@
-"""Changing the standing of records: each call is one commit, and repeating it changes nothing."""
+"""Changing the status or tags of records. Each call is one commit, and repeating it changes nothing."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

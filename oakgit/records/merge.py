@@ -9,7 +9,7 @@ from oakgit.records.model import STATUS_FIELDS, Record
 
 
 @dataclass(frozen=True)
-class Merged:
+class MergedFields:
     text: str
     """Our file with their changes. Where the two clash, it keeps ours."""
     clashes: tuple[str, ...]
@@ -18,7 +18,7 @@ class Merged:
     """What was decided for the user."""
 
 
-def merge(path: str, base: str | None, ours: str, theirs: str) -> Merged:
+def merge(path: str, base: str | None, ours: str, theirs: str) -> MergedFields:
     """Apply to `ours` what `theirs` changed since `base`. Lists unite, and the later transition wins."""
     old, mine, other = (read.parse(path, text.encode()) for text in (base or "", ours, theirs))
     changes: dict[str, Any] = {}
@@ -45,7 +45,7 @@ def merge(path: str, base: str | None, ours: str, theirs: str) -> Merged:
         else:
             clashes.append(name)
     changes = {name: value for name, value in changes.items() if value != my_values.get(name)}
-    return Merged(edit.change(path, ours, changes), tuple(clashes), tuple(notes))
+    return MergedFields(edit.change(path, ours, changes), tuple(clashes), tuple(notes))
 
 
 def _merge_lists(base: Sequence[Any], ours: Sequence[Any], theirs: Sequence[Any]) -> list[Any]:

@@ -76,7 +76,7 @@ def _resolve(repo: Repo, path: str, blobs: dict[str, str]) -> tuple[str | None, 
     if ours is None or theirs is None:
         kept = ours or theirs
         if kept is None or (base and _only_closed(path, base, kept) and _lines(on_disk) <= _lines(kept)):
-            return None, True, ["one side deleted it and the other had no more use for it, so it is deleted"]
+            return None, True, ["one side deleted it and the other closed it, so it is deleted"]
         _, versions = proposal_log.accepted(repo, path)
         if kept in versions and versions[-1] is None and _lines(on_disk) <= _lines(kept):
             return None, True, ["your proposal went on to delete it, so it is deleted"]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from oakgit.errors import OakError
-from oakgit.git import history, refs
+from oakgit.git import history
 from oakgit.git.diffs import merge_lines
 from oakgit.git.repo import Repo
 from oakgit.journal import journal
@@ -19,7 +19,7 @@ from oakgit.team.three_way import Sides, align
 
 
 @dataclass(frozen=True)
-class Entry:
+class ProposedFile:
     """One file of one `oak propose`."""
 
     path: str
@@ -35,16 +35,16 @@ class Entry:
     after: str | None
 
 
-def append(repo: Repo, added: list[Entry]) -> None:
+def append(repo: Repo, added: list[ProposedFile]) -> None:
     journal.append(_path(repo), *map(vars, added))
 
 
-def entries(repo: Repo) -> list[Entry]:
+def entries(repo: Repo) -> list[ProposedFile]:
     """Oldest first."""
-    return [Entry(**entry) for entry in journal.read(_path(repo))[0]]
+    return [ProposedFile(**entry) for entry in journal.read(_path(repo))[0]]
 
 
-def merged_paths(repo: Repo, proposed: list[Entry], revision: str) -> set[str]:
+def merged_paths(repo: Repo, proposed: list[ProposedFile], revision: str) -> set[str]:
     """The paths of the entries whose change is in a revision's history, by a merge, rebase or squash."""
     since: dict[tuple[str, str], list[str | None]] = {}
     for start in {entry.start for entry in proposed}:
@@ -56,12 +56,12 @@ def merged_paths(repo: Repo, proposed: list[Entry], revision: str) -> set[str]:
     }
 
 
-def _has_change(repo: Repo, entry: Entry, blobs: list[str | None]) -> bool:
+def _has_change(repo: Repo, entry: ProposedFile, blobs: list[str | None]) -> bool:
     """Whether any of these versions of the file has the change, as proposed or as a reviewer left it."""
     if not blobs or entry.before is None or entry.after in blobs:
         return bool(blobs)
     reviewed = f"refs/remotes/{entry.onto.partition('/')[0]}/{entry.branch}:{entry.path}"
-    last_seen = refs.lookup(repo, reviewed)
+    last_seen = repo.lookup(reviewed)
     if last_seen in blobs and last_seen != entry.before:
         return True
     before, after, *texts = _texts(repo, [entry.before, entry.after, *blobs])

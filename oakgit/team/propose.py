@@ -12,7 +12,7 @@ from oakgit.store.store import Store
 from oakgit.team import proposal_log
 from oakgit.team.changes import records_in
 from oakgit.team.merging import use_driver
-from oakgit.team.proposal_log import Entry
+from oakgit.team.proposal_log import ProposedFile
 from oakgit.team.proposal_steps import (
     BlobIds,
     Step,
@@ -47,7 +47,7 @@ class _Plan:
     start: str
     before: BlobIds
     after: BlobIds
-    earlier: dict[str, Entry]
+    earlier: dict[str, ProposedFile]
     """By path, the earlier proposals that haven't been pulled yet."""
 
 
@@ -65,7 +65,7 @@ def propose(
     """
     repo = store.repo
     onto = onto or refs.default_base(repo) or ""
-    if not refs.lookup(repo, f"refs/remotes/{onto}") or "/" not in onto:
+    if not repo.lookup(f"refs/remotes/{onto}") or "/" not in onto:
         raise OakError(
             f"There is no remote branch {onto!r}. Fetch it, or name another, as in `--onto origin/main`."
             if onto
@@ -100,7 +100,7 @@ def _make(store: Store, onto: str, name: str | None, dry_run: bool) -> Proposal:
         # Commits that went out unchanged with an earlier proposal no longer count as unpushed.
         if (earlier := plan.earlier.get(path)) and versions[: len(earlier.versions)] != earlier.versions:
             versions = earlier.versions + versions
-        entries.append(Entry(path, name or "", onto, default, versions, plan.before[path], blob))
+        entries.append(ProposedFile(path, name or "", onto, default, versions, plan.before[path], blob))
     writes = [write for step in steps for write in step.moved]
     moved = tuple(sorted({path for write in writes for path in write.paths}))
     driven = tuple(entry.path for entry in entries if entry.versions)
@@ -143,7 +143,9 @@ def _plan(repo: Repo, onto: str, steps: list[Step], *, may_join: bool) -> _Plan:
     return _Plan(joined, start, before, after, earlier)
 
 
-def _earlier(repo: Repo, onto: str, paths: set[str]) -> tuple[dict[str, Entry], dict[str, Entry]]:
+def _earlier(
+    repo: Repo, onto: str, paths: set[str]
+) -> tuple[dict[str, ProposedFile], dict[str, ProposedFile]]:
     """By path, what is still under review, and what has been accepted but is yet to be pulled."""
     branches = refs.branches(repo)
     latest = {entry.path: entry for entry in proposal_log.entries(repo) if entry.onto == onto}
@@ -156,7 +158,7 @@ def _earlier(repo: Repo, onto: str, paths: set[str]) -> tuple[dict[str, Entry], 
     )
 
 
-def _proposal_to_join(repo: Repo, under_review: dict[str, Entry], changed: BlobIds) -> str | None:
+def _proposal_to_join(repo: Repo, under_review: dict[str, ProposedFile], changed: BlobIds) -> str | None:
     """The open proposal that holds one of these files, or else a new record that one of them links to."""
     branches = [entry.branch for path, entry in under_review.items() if path in changed]
     if branches or not under_review:

@@ -37,7 +37,7 @@ class Scope(Enum):
 
 
 @dataclass
-class Progress:
+class Results:
     """What became of the waiting writes, by their ids."""
 
     writes: list[Write] = field(default_factory=list)
@@ -51,25 +51,25 @@ class Progress:
         return list({path for write in self.writes if not write.queued for path in write.paths})
 
 
-def apply_and_commit(store: Store, now: commits.Situation, scope: Scope) -> Progress:
+def apply_and_commit(store: Store, now: commits.Situation, scope: Scope) -> Results:
     """Apply what is queued and commit what waits, as far as is safe. The caller holds both locks."""
-    repo, progress = store.repo, Progress()
+    repo, results = store.repo, Results()
     if now.obstacle:
         held = Waiting(repo).present
-        return Progress(held, reasons={write.id: now.obstacle for write in held})
+        return Results(held, reasons={write.id: now.obstacle for write in held})
     for write in waiting.here(repo):
         try:
             if write.queued and (reason := _reason_to_stay_queued(write, now.branch, scope)):
-                progress.reasons[write.id] = reason
+                results.reasons[write.id] = reason
             elif write.queued:
                 write = _apply(repo, write)
         except (OakError, OSError) as error:  # one bad file mustn't hold up the other writes
-            progress.reasons[write.id] = str(error).rstrip(".")
-        progress.writes.append(write)
-    found = Waiting(repo, progress.writes)
-    progress.writes = found.present
-    _commit_groups(store, found, _ready(store, found, progress, now.branch, scope), progress)
-    return progress
+            results.reasons[write.id] = str(error).rstrip(".")
+        results.writes.append(write)
+    found = Waiting(repo, results.writes)
+    results.writes = found.present
+    _commit_groups(store, found, _ready(store, found, results, now.branch, scope), results)
+    return results
 
 
 def _reason_to_stay_queued(write: Write, branch: str | None, scope: Scope) -> str | None:
@@ -97,9 +97,9 @@ def _apply(repo: Repo, write: Write) -> Write:
 
 
 def _ready(
-    store: Store, found: Waiting, progress: Progress, branch: str | None, scope: Scope
+    store: Store, found: Waiting, results: Results, branch: str | None, scope: Scope
 ) -> list[list[Write]]:
-    """The groups to commit now. Why each of the others waits goes into `progress`."""
+    """The groups to commit now. Why each of the others waits goes into `results`."""
     repo, team, obstacle, ready = store.repo, store.settings, None, []
     if team.commit_mode == "manual" and scope is not Scope.ALL:
         by_hand = "this team commits by hand (`commit: manual`)"
@@ -108,13 +108,13 @@ def _ready(
         if not (dirty := found.dirty(group)):  # the user has committed it, or the team commits none
             waiting.log_done(repo, group)
         elif reason := obstacle or _reason_git_refuses(dirty) or _reason_to_wait(repo, group, branch, scope):
-            progress.reasons |= {write.id: reason for write in group}
+            results.reasons |= {write.id: reason for write in group}
         else:
             ready.append(group)
     return _join_deferred(ready)
 
 
-def _commit_groups(store: Store, found: Waiting, ready: list[list[Write]], progress: Progress) -> None:
+def _commit_groups(store: Store, found: Waiting, ready: list[list[Write]], results: Results) -> None:
     """Make one commit of each group, until git refuses one."""
     repo = store.repo
     for number, group in enumerate(ready):
@@ -122,9 +122,9 @@ def _commit_groups(store: Store, found: Waiting, ready: list[list[Write]], progr
             commit = commits.commit(repo, list(found.dirty(group)), message(store, group))
         except (GitError, OSError) as error:  # a nearly full disk may have no room to copy the index
             reason = commits.situation(repo).obstacle or f"git refused ({_error_line(str(error))})"
-            progress.reasons |= {write.id: reason for later in ready[number:] for write in later}
+            results.reasons |= {write.id: reason for later in ready[number:] for write in later}
             return
-        progress.commits |= {write.id: commit for write in group}
+        results.commits |= {write.id: commit for write in group}
         with suppress(OSError):  # the commit is made, and the next write finds that out
             writes.move_to_log(repo, group, commit)
 

@@ -17,7 +17,7 @@ from oakgit.store.store import Store
 from oakgit.writes import messages, waiting
 from oakgit.writes.waiting import Waiting
 
-Versions = dict[str, list[tuple[str, str | None]]]
+_Versions = dict[str, list[tuple[str, str | None]]]
 """By path, each commit that changed the file, with its text there or None if it was deleted."""
 
 
@@ -164,8 +164,8 @@ def _missing(repo: Repo) -> list[Write]:
     return missing
 
 
-def _versions(repo: Repo, paths: list[str], revisions: list[str], *options: str) -> Versions:
-    versions: Versions = {path: [] for path in paths}
+def _versions(repo: Repo, paths: list[str], revisions: list[str], *options: str) -> _Versions:
+    versions: _Versions = {path: [] for path in paths}
     for change in record_changes(repo, revisions, *options, paths=paths, fetch=False):
         if change.path in versions and (change.blobs[1] is None or change.new_data is not None):
             text = None if change.new_data is None else change.new_data.decode("utf-8", "replace")
@@ -173,7 +173,7 @@ def _versions(repo: Repo, paths: list[str], revisions: list[str], *options: str)
     return versions
 
 
-def _commit_with(files: list[list[WrittenFile]], versions: Versions) -> str | None:
+def _commit_with(files: list[list[WrittenFile]], versions: _Versions) -> str | None:
     """A commit that holds one of the changes to each file, or that deleted the record on purpose."""
 
     def holder(changes: list[WrittenFile]) -> str | None:

@@ -10,7 +10,7 @@ from oakgit.records.titles import one_line
 from oakgit.store.store import Store
 
 _MOST_IDS = 200
-"""Beyond this many, a commit's diff says which records it holds better than trailers do."""
+"""The most `Oak-Id` trailers in one commit."""
 
 # Matches one character of each directive that code hosts act on, to be replaced by its full-width form.
 _DIRECTIVE = re.compile(
@@ -39,7 +39,7 @@ def as_typed(text: str) -> str:
 
 
 def masked_line(text: str) -> str:
-    """A hand-written title may hold a secret."""
+    """Text as one line, with its secrets masked."""
     return one_line(redaction.mask(text)[0])
 
 
@@ -53,7 +53,7 @@ def trailers(values: Iterable[tuple[str, str | None]]) -> list[str]:
 
 
 def message(store: Store, group: list[Write]) -> str:
-    """The message of a commit that holds these writes. The team's own prefix may well say `[skip ci]`."""
+    """The message of a commit that holds these writes. The prefix isn't escaped: it may say `[skip ci]`."""
     earlier = "\n".join(f"- {escape_directives(write.subject)}" for write in group[:-1])
     lines = dict.fromkeys(line for write in reversed(group) for line in write.trailers)
     surplus = set([line for line in lines if line.startswith("Oak-Id:")][_MOST_IDS:])

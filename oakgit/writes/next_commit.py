@@ -55,6 +55,6 @@ def keep_new_memories(store: Store, lost_before: list[str]) -> list[Write]:
         return kept
 
 
-def _advance(store: Store, scope: Scope) -> committing.Progress:
+def _advance(store: Store, scope: Scope) -> committing.Results:
     with commits.exclusive(store.repo) as now:
         return committing.apply_and_commit(store, now, scope)

@@ -136,16 +136,16 @@ def commit(store: Store, *, stage: bool = False, split: bool = False) -> Committ
         return Committed(None, (), (), tuple(map(_pending, hidden)), staged)
     with writing(store) as writer:
         lost.reconcile(store)
-        progress = writer.commit_waiting()
-    made = tuple(dict.fromkeys(progress.commits.values()))
+        results = writer.commit_waiting()
+    made = tuple(dict.fromkeys(results.commits.values()))
     return Committed(
         commit=made[-1] if made else None,
         commits=made,
-        committed=tuple(_pending(write) for write in progress.writes if write.id in progress.commits),
+        committed=tuple(_pending(write) for write in results.writes if write.id in results.commits),
         waiting=tuple(
-            _pending(write, progress.reasons[write.id])
-            for write in progress.writes
-            if write.id in progress.reasons
+            _pending(write, results.reasons[write.id])
+            for write in results.writes
+            if write.id in results.reasons
         ),
     )
 

@@ -191,12 +191,12 @@ class Writer:
         """
         if not self._draft.changed():
             return Outcome(branch=self._draft.branch)
-        left = (
+        is_deferred = (
             self.store.caller is Caller.AGENT
             and not self._is_transition
             and self.store.settings.commit_mode == "auto"
         )
-        waits_for = WaitsFor.NEXT_COMMIT if left or in_hook else WaitsFor.NOTHING
+        waits_for = WaitsFor.NEXT_COMMIT if is_deferred or in_hook else WaitsFor.NOTHING
         return self._save(*self._describe(verb, self.transition(reason), subject), waits_for)
 
     def repeat(self, write: Write) -> Outcome:
@@ -205,12 +205,12 @@ class Writer:
             self._draft.put(change.path, waiting.replay(change, self.text(change.path)), change.id)
         return self._save(write.subject, write.trailers) if self._draft.changed() else Outcome()
 
-    def commit_waiting(self) -> committing.Progress:
+    def commit_waiting(self) -> committing.Results:
         """Commit all that may be committed when a person asks."""
         with commits.exclusive(self.repo) as now:
-            progress = self._advance(now, Scope.ALL)
-        self._refresh(progress)
-        return progress
+            results = self._advance(now, Scope.ALL)
+        self._refresh(results)
+        return results
 
     def _save(self, subject: str, trailers: list[str], waits_for: WaitsFor = WaitsFor.NOTHING) -> Outcome:
         draft = self._draft
@@ -219,13 +219,13 @@ class Writer:
             return Outcome(None, committing.REASONS[WaitsFor.PERSON], True, draft.branch)
         with commits.exclusive(self.repo) as now:
             write = draft.submit(now, subject, trailers, waits_for)
-            progress = self._advance(now, Scope.NONE if waits_for is WaitsFor.NEXT_COMMIT else Scope.DUE)
-            commit, reason = progress.commits.get(write.id), progress.reasons.get(write.id)
-            queued = any(each.queued for each in progress.writes if each.id == write.id)
+            results = self._advance(now, Scope.NONE if waits_for is WaitsFor.NEXT_COMMIT else Scope.DUE)
+            commit, reason = results.commits.get(write.id), results.reasons.get(write.id)
+            queued = any(each.queued for each in results.writes if each.id == write.id)
             # A rebase that found the files clean a moment ago is about to replay commits over them.
             if reason and not now.obstacle and not write.queued and commits.situation(self.repo).replaying:
                 queued = draft.requeue(write).queued
-        self._refresh(progress)
+        self._refresh(results)
         masked = tuple(dict.fromkeys(self.masked))
         if masked:
             self.store.note(f"Masked what looked like a secret: {', '.join(masked)}.")
@@ -238,22 +238,22 @@ class Writer:
             what = "Queued, so the files don't show it yet" if queued else "Saved, but not committed"
             self.store.note(f"{what}: {reason}. `oak commit` commits it later.")
         elif commit and self.store.caller is Caller.AGENT:
-            self.store.note(messages.head_moved(list(progress.commits.values())[-1]))
+            self.store.note(messages.head_moved(list(results.commits.values())[-1]))
         elif commit:
             self._mention_propose(write.branch)
         return Outcome(commit, reason, queued, write.branch, masked)
 
-    def _advance(self, now: commits.Situation, scope: Scope) -> committing.Progress:
+    def _advance(self, now: commits.Situation, scope: Scope) -> committing.Results:
         if not now.obstacle and now.branch == self._draft.branch and scope is not Scope.NONE:
             self._record_fixes(now)
         return committing.apply_and_commit(self.store, now, scope)
 
-    def _refresh(self, progress: committing.Progress) -> None:
+    def _refresh(self, results: committing.Results) -> None:
         from oakgit.sessions.database.opening import after_write
 
         # The write is made, so a full disk mustn't hide its id. The next command updates what is derived.
         with suppress(OakError, OSError, sqlite3.Error):
-            self.catalog.refresh(only=progress.paths)
+            self.catalog.refresh(only=results.paths)
             after_write(self.store)
 
     def _record_fixes(self, now: commits.Situation) -> None:

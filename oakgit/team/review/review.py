@@ -28,7 +28,7 @@ from oakgit.writes.messages import masked_line
 from oakgit.writes.status import Pending, uncommitted
 
 _MOST_HISTORY = 5
-_DELETED = "the base has deleted this record, and git may give your change to a like one; drop the change"
+_DELETED = "the base has deleted this record, and git may give your change to a similar one; drop the change"
 _PAIRS = {
     Relation.CONFIRMS: ("repeats", "repeats"),
     Relation.GROUPS: ("repeats", "seems to repeat"),
@@ -82,16 +82,14 @@ def review(store: Store, revisions: str | None = None) -> Review:
     ids = {change.path: change.id for change in changes}
     problems = [replace(finding, id=ids.get(finding.path)) for finding in _file_findings(repo, changed)]
     past = past_changes(store, base, changed)
-    undone = [warning(each) for each in past if each.undone]
+    warnings = [*problems, *deleted_on_base, *(warning(each) for each in past if each.undone), *overlaps]
     return Review(
         base=fork,
         head=head,
         added=tuple(change for change in changes if change.action == "added"),
         changed=tuple(change for change in changes if change.action != "added"),
         affected=tuple(touched),
-        warnings=tuple(
-            sorted((*problems, *deleted_on_base, *undone, *overlaps), key=lambda finding: finding.severity)
-        ),
+        warnings=tuple(sorted(warnings, key=lambda finding: finding.severity)),
         history=tuple(each for each in past if not each.undone)[:_MOST_HISTORY],
         uncommitted=uncommitted(store) if head == repo.head() else (),
     )

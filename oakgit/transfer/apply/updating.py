@@ -69,11 +69,12 @@ def update(item: Item, new: Record, text: str, repo: Repo, overwrite: bool) -> t
     clashes = [name for name in unmerged if name not in (ORIGIN, HASHES, "path")]
     # Without hashes there is no base, and git's history has to tell which side changed a field.
     history = _history(repo, new.path) if clashes and not hashes and not overwrite else []
-    news = [name for name in clashes if not _versions_with(history, name, theirs)]
-    taken = [name for name in news if overwrite or _was_imported(history, name, ours)]
+    # A value that the file once had is only out of date.
+    new_values = [name for name in clashes if not _versions_with(history, name, theirs)]
+    taken = [name for name in new_values if overwrite or _was_imported(history, name, ours)]
     changes: dict[str, Any] = {name: theirs.values.get(name) for name in taken}
     # An export that is merely out of date conflicts with nothing.
-    clashes = [name for name in (news if item.exported else clashes) if name not in taken]
+    clashes = [name for name in (new_values if item.exported else clashes) if name not in taken]
     if not item.exported:
         changes |= {ORIGIN: item.name, HASHES: _next_hashes(hashes, source, clashes)}
     return edit.change(new.path, merged.text, changes), clashes
