@@ -16,9 +16,9 @@ from oakgit.records.anchors import Anchor
 def blame(checkout: Checkout, drifted: Mapping[Claim, Trace]) -> Iterator[Blame | None]:
     """The commit behind each claim's drift. None if the change is uncommitted, or the history isn't here."""
     history = CodeHistory(checkout)
-    renames = history.renames({claim.path for claim in drifted if not checkout.stamp(claim.path)})
+    history.commits({claim.path for claim in drifted})
     homes = {
-        claim: dict.fromkeys([claim.path, *renames.get(claim.path, ()), trace.path, *trace.places])
+        claim: dict.fromkeys([*history.renames(claim.path), trace.path, *trace.places])
         for claim, trace in drifted.items()
     }
     commits = history.commits({path for paths in homes.values() for path in paths})

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime, timedelta
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 
 from oakgit import files, parsing
 from oakgit.code.checkout import KNOWLEDGE, NOT_KNOWLEDGE, Checkout
@@ -40,7 +40,8 @@ class CodeHistory:
         self.checkout, self.repo = checkout, checkout.repo
         self.blob = lru_cache(maxsize=256)(self._blob)
         self.changes = lru_cache(maxsize=8)(self._changes)
-        self._renamed = cache(lambda commit: history.renames(self.repo, commit))
+        self.tree = lru_cache(maxsize=1)(partial(history.tree, self.repo))
+        self._renamed = cache(partial(history.renames, self.repo))
         self._contents = Blobs(self.repo, fetch=False)
         self._commits: dict[str, list[Commit]] = {}
 
@@ -114,22 +115,16 @@ class CodeHistory:
                 return commit.id, source
         return None
 
-    def renames(self, paths: Collection[str]) -> dict[str, list[str]]:
-        """The later names of missing files, in order, as far as git can tell."""
-        names = {path: [path] for path in paths}
-        following = list(names.values())
-        for _ in range(_MOST_MOVES):
-            commits = self.commits({chain[-1] for chain in following})
-            unfinished = []
-            for chain in following:
-                last = next(iter(commits[chain[-1]]), None)
-                deleted_by = last.id if last and last.blobs[chain[-1]][1] is None else None
-                new = self._renamed(deleted_by).get(chain[-1]) if last else None
-                if new and new not in chain:
-                    chain.append(new)
-                    unfinished += [] if self.checkout.stamp(new) else [chain]
-            following = unfinished
-        return {path: chain[1:] for path, chain in names.items()}
+    def renames(self, path: str) -> list[str]:
+        """A file's path and then, while that is missing, its later names as far as git can tell."""
+        names = [path]
+        while not self.checkout.stamp(path) and (commits := self.commits([path])[path]):
+            deleted_by = commits[0].id if commits[0].blobs[path][1] is None else None
+            path = self._renamed(deleted_by).get(path, path)
+            if path in names:
+                break
+            names.append(path)
+        return names
 
     def current_paths(self, paths: Collection[str]) -> dict[str, str]:
         """The latest name of each file, which may since have been deleted.
@@ -139,12 +134,12 @@ class CodeHistory:
         inside = {path for path in paths if _is_in_code(self.repo.root, path)}
         missing = {path for path in inside if not self.checkout.stamp(path)}
         hidden = self.checkout.hidden(missing)
-        renames = self.renames(missing - hidden)
-        return {path: [path, *renames.get(path, ())][-1] for path in inside - hidden}
+        self.commits(missing - hidden)
+        return {path: self.renames(path)[-1] for path in inside - hidden}
 
     def successors(self, path: str, moves: int = _MOST_MOVES) -> list[str]:
         """The files that a missing file was renamed to or split into, the largest part first."""
-        path = [path, *self.renames([path])[path]][-1]
+        path = self.renames(path)[-1]
         if self.checkout.stamp(path):
             return [path]
         removal = self.removal(path, bool) if moves else None
@@ -154,22 +149,18 @@ class CodeHistory:
 
     def emptied(self, pattern: str) -> tuple[Commit | None, list[str]]:
         """The commit that removed a folder's or a glob's last files (None if HEAD has them), and those."""
-        if paths := [path for path in self._head_files if covers(pattern, path)]:
+        if paths := [path for path in self.tree("HEAD") if covers(pattern, path)]:
             return None, paths
         for commit in self.log([_folder(pattern) or "."], "--diff-filter=D", f"-{_MOST_COMMITS}"):
             if paths := [path for path in commit.blobs if covers(pattern, path)]:
                 return commit, paths
         return None, []
 
-    @cached_property
-    def _head_files(self) -> list[str]:
-        return list(history.tree(self.repo, "HEAD"))
-
     def renamed_folder(self, pattern: str) -> str | None:
         """A folder or a glob that covers nothing, with the folder that most of its files moved to."""
         folder, votes = _folder(pattern), Counter[str]()
         paths = self.emptied(pattern)[1][:_FEW] if folder else []
-        self.renames(paths)
+        self.commits(paths)
         for path in paths:
             inner = path.removeprefix(folder)
             votes.update(new.removesuffix(inner) for new in self.successors(path) if new.endswith(inner))

@@ -34,7 +34,7 @@ class Tracer:
         self._written: dict[str, str] = {}
         # Many records may share an anchor.
         self._in_place = cache(self._find_in_place)
-        self._fingerprint = lru_cache(maxsize=32)(_fingerprint_if_edited)
+        self._fingerprint = lru_cache(maxsize=32)(fingerprint)
 
     def trace(self) -> dict[Claim, Trace]:
         self._find_written([claim for claim in self._anchors if not digest_in(claim.fingerprint)])
@@ -67,7 +67,9 @@ class Tracer:
         anchor = self._anchors[claim]
         source = self._then(claim, anchor.path) if self._written.get(claim.id) else None
         now = self.checkout.source(anchor.path)
-        return self._fingerprint(source, now, anchor) if source else None
+        if source is None or (now and now.data == source.data):  # a fingerprint is slow to take
+            return None
+        return self._fingerprint(source, anchor.symbol, anchor.lines)
 
     def _find_in_place(self, anchor: Anchor, known: str | None, path: str | None = None) -> Trace | None:
         path = path or anchor.path
@@ -184,16 +186,3 @@ class Tracer:
             for symbol, group in by_symbol(source.definitions).items():
                 if group[0].kind != "variable" and shape(source, group) == known_shape:
                     yield Trace(GONE, home, symbol, (group[0].start, group[-1].end), known)
-
-
-def _fingerprint_if_edited(then: Source, now: Source | None, anchor: Anchor) -> str | None:
-    """The fingerprint of the code as it was, or None while the text is the same: taking one is slow."""
-
-    def text(source: Source, symbol: str) -> list[list[str]]:
-        return [source.lines[each.start - 1 : each.end] for each in source.find(symbol)]
-
-    if now and now.data == then.data:
-        return None
-    if now and anchor.symbol and text(now, anchor.symbol) == text(then, anchor.symbol):
-        return None
-    return fingerprint(then, anchor.symbol, anchor.lines)
