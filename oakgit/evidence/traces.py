@@ -77,7 +77,7 @@ def traces(store: Store, claims: Sequence[Claim]) -> dict[Claim, Trace]:
         return {}
     checkout, catalog = Checkout(store.repo), store.catalog()
     cache, keys = Derived(catalog, "traces"), {claim.key: claim for claim in claims}
-    cached = {keys[key]: (token, _from_json(*value)) for key, (token, value) in cache.entries(keys).items()}
+    cached = {keys[key]: (token, _from_json(value)) for key, (token, value) in cache.entries(keys).items()}
     found = {
         claim: trace for claim, (token, trace) in cached.items() if token == _token(checkout, claim, trace)
     }
@@ -98,13 +98,10 @@ def former_paths(store: Store, paths: Collection[str]) -> list[str]:
     return [old for old, new in moves if any(overlap(path, new) for path in paths)]
 
 
-def _from_json(
-    state: str, path: str, symbol: str | None, lines: Any, known: str | None, *lists: Any
-) -> Trace:
-    places, losses = lists
-    return Trace(
-        state, path, symbol, lines and tuple(lines), known, tuple(places), tuple(map(Loss._make, losses))
-    )
+def _from_json(value: list[Any]) -> Trace:
+    state, path, symbol, lines, known, places, losses = value
+    losses = tuple(map(Loss._make, losses))
+    return Trace(state, path, symbol, lines and tuple(lines), known, tuple(places), losses)
 
 
 def _token(checkout: Checkout, claim: Claim, trace: Trace) -> str:

@@ -1,4 +1,4 @@
-"""Finding anchored code in the working tree: where it is now, and whether it is still the same."""
+"""Finding anchored or named code in the working tree: where it is now, and whether it is still the same."""
 
 import posixpath
 from collections.abc import Iterator, Sequence
@@ -7,11 +7,11 @@ from functools import cache, cached_property, lru_cache, partial
 from oakgit.code.checkout import Checkout
 from oakgit.code.definitions import dotted, last_name
 from oakgit.code.fingerprints import by_symbol, digest_in, fingerprint, locate, shape
-from oakgit.code.selection import skipped_by_name
+from oakgit.code.names import bare, best_holder, has, is_code, new_parameters
+from oakgit.code.selection import role, skipped_by_name
 from oakgit.code.source import Source
 from oakgit.evidence.history import CodeHistory
-from oakgit.evidence.name_tracing import trace_names
-from oakgit.evidence.traces import CHANGED, GONE, SAME, Claim, Trace
+from oakgit.evidence.traces import CHANGED, GONE, SAME, Claim, Loss, Trace
 from oakgit.records.anchors import Anchor
 from oakgit.store.catalog import Catalog
 
@@ -21,7 +21,7 @@ _MOST_CANDIDATES = 200
 def trace_all(checkout: Checkout, catalog: Catalog, claims: Sequence[Claim]) -> dict[Claim, Trace]:
     history = CodeHistory(checkout)
     anchors = Tracer(history, catalog, [claim for claim in claims if not claim.names]).trace()
-    return anchors | trace_names(history, [claim for claim in claims if claim.names])
+    return anchors | _trace_names(history, [claim for claim in claims if claim.names])
 
 
 class Tracer:
@@ -186,3 +186,52 @@ class Tracer:
             for symbol, group in by_symbol(source.definitions).items():
                 if group[0].kind != "variable" and shape(source, group) == known_shape:
                     yield Trace(GONE, home, symbol, (group[0].start, group[-1].end), known)
+
+
+def _trace_names(history: CodeHistory, claims: Sequence[Claim]) -> dict[Claim, Trace]:
+    checkout = history.checkout
+    claims = sorted(claims, key=lambda claim: claim.anchor)
+    current = history.current_paths({claim.anchor for claim in claims})
+    homes = {claim: current[claim.anchor] for claim in claims if claim.anchor in current}
+    left = {
+        claim: [name for name in claim.names if not ((now := checkout.source(home)) and has(now, name))]
+        for claim, home in homes.items()
+    }
+    holders = checkout.holders({bare(name) for names in left.values() for name in names})
+    history.commits({homes[claim] for claim, names in left.items() if any(holders[bare(n)] for n in names)})
+
+    def trace(claim: Claim) -> Trace:
+        home, places, losses = homes[claim], [], []
+        for name in claim.names:
+            place = _follow_name(history, name, home, holders[bare(name)]) if name in left[claim] else home
+            if isinstance(place, Loss):
+                losses.append(place)
+                continue
+            places.append(place)
+            if (source := checkout.source(place)) and (now := new_parameters(source, name)):
+                losses.append(Loss(name, now))
+        state = GONE if any(loss.is_gone for loss in losses) else CHANGED if losses else SAME
+        return Trace(state, home, places=tuple(dict.fromkeys(places)), losses=tuple(losses))
+
+    return {claim: trace(claim) if claim in left else Trace(SAME, claim.anchor) for claim in claims}
+
+
+def _follow_name(history: CodeHistory, name: str, home: str, holders: Sequence[str]) -> str | Loss:
+    """The file that a name moved to when it left `home`, or its loss."""
+    checkout = history.checkout
+    # Tests may still use a name that the code has dropped.
+    others = [path for path in holders if is_code(path) and (role(path) != "test" or role(home) == "test")]
+    holder = best_holder(checkout, name, others)
+    if holder is None:
+        return Loss(name)
+    removal = history.removal(home, lambda source: has(source, name))
+    if removal is None:
+        return holder
+    gained = [
+        after.path
+        for before, after in history.changes(removal[0])
+        if has(after, name) and not (before and has(before, name))
+    ]
+    if not gained and checkout.stamp(home):
+        return Loss(name, elsewhere=True)
+    return best_holder(checkout, name, [path for path in gained if path in others]) or holder

@@ -15,22 +15,24 @@ LEAD = 1.2
 """The factor by which each member must be more like the others than like any outsider."""
 SHARED_TERMS, SHARED_PHRASES = 3, 2
 """Different troubles of one tool share its name, which may be several words, and little else."""
-SHARE, SHORT, MOST_SHARE = 0.18, 16, 0.42
+SHARE, SHORT, MOST_SHARE = 0.18, 18, 0.21
 """How much of a report the others must have, if it has at most SHORT terms.
 
-A longer report also describes its surroundings, which other troubles share, so it needs up to MOST_SHARE.
+A longer report also describes its surroundings, which other troubles share, and two others have more of
+that than one. So the share grows with both, up to MOST_SHARE times the number of reports.
 """
 
 
 def same_trouble(record: Record, neighbours: Sequence[Record], likeness: Likeness) -> list[Record]:
     """The nearest of `neighbours`, if they agree with `record` and are more like each other than the rest."""
-    others = list(filter(is_trouble, neighbours)) if is_trouble(record) else []
-    nearest = [record]
+    nearest, others = [record], list(filter(is_trouble, neighbours))
+    if not (others and is_trouble(record)):
+        return []
     while others and len(nearest) < LARGEST:
         closeness = [fsum(likeness.between(member, other) for member in nearest) for other in others]
         nearest.append(others.pop(closeness.index(max(closeness))))
     # The smallest group comes first, since a larger one may hold two troubles. A pair is the last resort.
-    for size in (*range(3, len(nearest) + 1), 2) if nearest[1:] else ():
+    for size in (*range(3, len(nearest) + 1), 2):
         members = nearest[:size]
         # More members have more of any report by chance, so they are compared three at a time.
         agree = all(_agree(some, likeness) for some in combinations(members, min(size, 3)))
@@ -55,9 +57,9 @@ def may_group(reports: Sequence[Record], likeness: Likeness) -> bool:
 
 
 def _agree(reports: Sequence[Record], likeness: Likeness) -> bool:
-    common = _common(reports, likeness)
+    common, count = _common(reports, likeness), len(reports)
     for own in map(likeness.terms, reports):
-        needed = min(SHARE * sqrt(max(1, len(own) / SHORT)), MOST_SHARE)
+        needed = min(SHARE * sqrt(max(1, len(own) / SHORT)) ** (count - 1), MOST_SHARE * count)
         if likeness.weigh(own & common) < needed * likeness.weigh(own):
             return False
     return may_group(reports, likeness)
