@@ -168,7 +168,7 @@ def test_accepting_says_what_it_supersedes_and_accepting_all_only_asks(project):
     pool, wait = (
         project.oak.remember(text).id for text in ("The pool size is 20", "Locks expire after 5 seconds")
     )
-    project.run("explore", "The pool size is now 50")
+    project.run("explore", "The pool size is 50")
     assert f"supersedes {pool}" in project.run("inbox", "accept", waiting(project)[0]["id"]).out
     project.run("explore", "Locks now expire after 9 seconds")
     project.run("inbox", "accept", "--all")

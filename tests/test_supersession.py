@@ -31,7 +31,9 @@ def update(older, newer):
     [
         ("The billing timeout is 30 s", "The billing timeout is now 45 s."),
         ("The refresh timeout is 30 seconds.", "The refresh timeout is 45 seconds."),
-        ("The pool size is 20.", "The pool size is now 50."),
+        ("The pool size is 20.", "The pool size is 50."),
+        ("The rate limit is 100 requests per minute.", "The rate limit is 2,500 requests per minute."),
+        ("The admin port is 8081.", "The admin port is now 9443."),
         ("Tokens expire after 15 minutes.", "Tokens now expire after 60 minutes."),
         ("A charge is retried 3 times before it fails.", "A charge is now retried 5 times before it fails."),
         ("Use npm to install dependencies.", "Use pnpm to install dependencies, not npm."),
@@ -133,7 +135,7 @@ def test_an_update_supersedes_the_old_memory_and_its_repeats(project, monkeypatc
 
 def test_a_reopened_memory_is_not_linked_again(project):
     old = project.json("remember", "The pool size is 20.")["id"]
-    assert project.json("remember", "The pool size is now 50.")["superseded"] == [old]
+    assert project.json("remember", "The pool size is 50.")["superseded"] == [old]
     project.run("reopen", old)
     assert project.json("consolidate")["commit"] is None and project.oak.inbox().total == 0
 
@@ -141,13 +143,13 @@ def test_a_reopened_memory_is_not_linked_again(project):
 def test_a_team_can_leave_supersession_to_the_writer(project):
     project.commit("Settings", {".oak/config.yaml": "auto_supersede: false\n"})
     old = project.json("remember", "The pool size is 20.")["id"]
-    new = project.json("remember", "The pool size is now 50.")
+    new = project.json("remember", "The pool size is 50.")
     assert (new["superseded"], [match["id"] for match in new["similar"]]) == ([], [old])
 
 
 def test_a_memory_from_the_past_hides_nothing(project):
     project.oak.remember("The pool size is 50.")
-    assert project.oak.remember("The pool size is now 20.", created="2020-01-01").superseded == ()
+    assert project.oak.remember("The pool size is 20.", created="2020-01-01").superseded == ()
 
 
 @pytest.fixture

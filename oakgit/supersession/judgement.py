@@ -58,7 +58,7 @@ def update(older: Record, newer: Record) -> str | None:
         case [Difference([was], [now], at)] if _is_number(was) and _is_number(now):
             words = _words(older.text)
             marked = "now" in _words(newer.text) and "now" not in words
-            certain = _is_one_quantity(old, at, definite=words[0] == "the", marked=marked)
+            certain = _is_one_quantity(old, at, now, definite=words[0] == "the", marked=marked)
             return f"changes {was} to {now}" if certain else None
         case [Difference([], ["no", "longer"])]:
             return "says that it no longer holds"
@@ -100,18 +100,25 @@ def _scope(record: Record) -> object:
     return anchors, {tag.casefold() for tag in record.tags}, record.context, record.extra.get(FOLDER)
 
 
-def _is_one_quantity(tokens: list[str], at: int, *, definite: bool, marked: bool) -> bool:
+def _is_one_quantity(tokens: list[str], at: int, now: str, *, definite: bool, marked: bool) -> bool:
     """Whether the number at a position gives a quantity that has one value at a time.
 
-    `marked` means that the newer text says "now". Without that, both numbers may hold: a bare one can name
-    one port or id of several, and reminders can go out "after 3 days" and also "after 7 days".
+    "The X is N" says that there is one X, and `marked` that the newer text says "now". Without either, both
+    numbers may hold: reminders can go out "after 3 days" and also "after 7 days".
     """
     unit, *rest = tokens[at + 1 :] or [""]
     has_unit = bool(_UNIT.fullmatch(unit))
     defines = definite and tokens[at - 1 : at] == ["is"] and _CONDITIONS.isdisjoint(tokens[:at])
     if marked:
         return has_unit or defines
-    return defines and has_unit and rest[:1] in ([], ["."])
+    is_amount = has_unit or (_is_round(tokens[at]) and _is_round(now))
+    return defines and is_amount and (unit == "." or rest[:1] in ([], ["."], ["per"]))
+
+
+def _is_round(number: str) -> bool:
+    """People choose amounts such as 20 and 2,500. An id, a port, a year or a version is seldom so plain."""
+    digits = number.replace(",", "")
+    return digits.isdecimal() and len(digits.strip("0")) <= 2
 
 
 def _replaced_values(old: list[str], new: list[str]) -> Iterator[str]:
