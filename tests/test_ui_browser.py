@@ -422,6 +422,8 @@ def test_on_a_phone_links_are_large_and_a_notice_covers_none(project, visit):
     page.get_by_label("Select Note 31").check()
     person.presses("Archive")
     assert all(link.bounding_box()["height"] >= 44 for link in page.locator(".side nav a").all())
+    overflowing = "links => links.filter(link => link.scrollWidth > link.clientWidth).map(link => link.text)"
+    assert page.locator(".side nav a").evaluate_all(overflowing) == []
     page.evaluate("scrollTo(0, document.body.scrollHeight)")
     link, notice = (
         page.get_by_role("link", name="Next").bounding_box(),

@@ -141,7 +141,6 @@ addEventListener("pageshow", () => {
     if (field) field.value = value;
   }
   countTicks();
-  one(".side [aria-current]")?.parentElement.scrollTo(one(".side [aria-current]").offsetLeft - 120, 0);
 });
 
 // The link back to a list returns to its filters and page.
