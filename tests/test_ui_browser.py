@@ -437,7 +437,10 @@ def test_the_inbox_shows_each_question_with_its_evidence(project, visit):
     project.oak.remember("Refresh returns the token that the user has", files="auth.py#refresh")
     project.commit("Change", {"auth.py": REFRESH.replace("user.token", "issue(user)")})
     project.commit("Pair", note("old", 2020) | note("new", 2021, "resembles: [m-old]\n"))
+    project.oak.edit("m-new", text="Ports:\n\n| Port | Use |\n|-|-|\n| WAN | **public** |")
     person = visit("/inbox")
+    person.sees("public", ".quoted td strong")
+    expect(person.page.locator("#tick-all")).to_be_hidden()
     person.sees(re.compile(r"Newer.*Note new.*Older.*Note old", re.S), "li:has-text('replace the older')")
     person.sees("auth.py#refresh", "li:has-text('still hold')")
     person.presses("Replaces it")
@@ -445,6 +448,9 @@ def test_the_inbox_shows_each_question_with_its_evidence(project, visit):
     assert project.oak.show("m-old").superseded_by == "m-new"
     person.presses("Still holds")
     person.sees("Nothing to review")
+    project.commit("Again", {"auth.py": "x = 1\n"})
+    person.presses("Resolve", reason="No refresh any more")
+    assert "Oak-Reason: No refresh any more" in project.git("log", "-1", "--format=%b")
 
 
 def test_a_session_shows_what_it_was_told_and_a_memory_that_it_is_uncommitted(project, visit):

@@ -55,6 +55,10 @@ def reread(store: Store, id: str) -> Record:
     return store.catalog(exact=True).get(id)
 
 
+def records_by_id(store: Store, ids: list[str]) -> dict[str, Record]:
+    return store.catalog().by_id(ids)
+
+
 def records_version(store: Store) -> str:
     """A value that changes when any record does."""
     return store.catalog().version

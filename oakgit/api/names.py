@@ -10,6 +10,7 @@ from oakgit.api.checkout import (
     git_editor,
     journal_version,
     overview,
+    records_by_id,
     records_version,
     reread,
     root_folder,

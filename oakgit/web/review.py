@@ -13,7 +13,10 @@ from oakgit.web.routing import MOST_NAMED, PAGE_SIZE, USER_ERRORS, Notice, Param
 def inbox(store: Store, params: Params) -> View:
     shown = api.open_questions(store, kind=params["kind"], limit=PAGE_SIZE, offset=params.offset)
     waiting = api.open_questions(store, limit=0).total if params["kind"] else shown.total
-    return View("inbox", {"rows": shown.results, "total": shown.total, "inbox_size": waiting})
+    records = api.records_by_id(store, [each.id for row in shown.results for each in row.memories])
+    return View(
+        "inbox", {"rows": shown.results, "records": records, "total": shown.total, "inbox_size": waiting}
+    )
 
 
 @page("/inbox/{id}/edit")
