@@ -477,3 +477,14 @@ def test_editing_only_the_text_of_a_short_proposal_changes_its_title_too(project
     person.presses("Accept", within=".rows")
     assert last(project) == 'oak: remember "Run the importer with 16 threads."'
     assert "16-threads" in project.oak.memories().results[0].path
+
+
+def test_a_memory_without_anchors_says_that_it_is_stale_and_can_be_confirmed(project, visit):
+    project.commit("Code", {"auth.py": "def refresh_token(user):\n    return user.token\n"})
+    project.commit("Note", {"oak/memories/a.md": "---\nid: m-a\n---\n# Races\n\n`refresh_token` races.\n"})
+    project.commit("Change", {"auth.py": "x = 1\n"})
+    person = visit("/memories/m-a")
+    person.sees("refresh_token", "#drift")
+    person.presses("Still holds")
+    assert last(project) == 'oak: confirm "Races"'
+    expect(person.page.locator("#drift")).to_have_count(0)

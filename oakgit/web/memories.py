@@ -60,7 +60,8 @@ def edit(store: Store, params: Params) -> View:
 @page("/memories/{id:path}")
 @page("/backlog/{id:path}")
 def memory(store: Store, params: Params) -> View:
-    return View("memory", vars(api.dossier(store, params["id"])))
+    found = api.dossier(store, params["id"])
+    return View("memory", vars(found) | {"drift": api.drift_of(store, [found.record]).get(found.record.id)})
 
 
 @action("/memories/save")
