@@ -467,6 +467,11 @@ def test_a_session_shows_what_it_was_told_and_a_memory_that_it_is_uncommitted(pr
     person.follows("Memories")
     person.sees("Not committed", f"#row-{waiting}")
     expect(person.page.locator(".rows").get_by_text("Not committed")).to_have_count(1)
+    project.write("oak/memories/hand.md", "---\nid: m-hand\n---\n# Deploys go out on Tuesdays\n")
+    person.sees("Not committed", "#row-m-hand")
+    project.git("add", "--all")
+    project.git("commit", "--message", "By hand")
+    expect(person.page.locator(".rows").get_by_text("Not committed")).to_have_count(0)
 
 
 def test_editing_only_the_text_of_a_short_proposal_changes_its_title_too(project, visit):

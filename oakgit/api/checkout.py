@@ -6,8 +6,9 @@ from functools import lru_cache
 
 from oakgit import files
 from oakgit.elsewhere.scope import of_ids
+from oakgit.git import worktree
 from oakgit.journal import events, tasks
-from oakgit.records.model import Record
+from oakgit.records.model import FOLDERS, Record
 from oakgit.store.store import Store
 from oakgit.writes import waiting
 from oakgit.writes.status import Pending, status
@@ -20,6 +21,8 @@ class Overview:
     branch: str | None
     problems: tuple[str, ...]
     waiting: tuple[Pending, ...]
+    uncommitted: frozenset[str]
+    """The paths of the records that differ from HEAD, whether oak or a person changed them."""
 
 
 def overview(store: Store) -> Overview:
@@ -27,13 +30,13 @@ def overview(store: Store) -> Overview:
     branch, writes = repo.branch(), tuple(write.id for write in waiting.here(repo))
     inputs = writes, branch, catalog.version, files.stat_key(os.path.join(repo.git_dir, "index"))
     problems = filter(None, (store.settings.problem, *catalog.problems()))
-    return Overview(branch, tuple(map(str, problems)), _uncommitted(store, inputs) if writes else ())
+    return Overview(branch, tuple(map(str, problems)), *_uncommitted(store, bool(writes), inputs))
 
 
 @lru_cache(maxsize=1)
-def _uncommitted(store: Store, inputs: object) -> tuple[Pending, ...]:
+def _uncommitted(store: Store, waits: bool, inputs: object) -> tuple[tuple[Pending, ...], frozenset[str]]:
     """`status` takes longer than making a page, so its answer is kept while `inputs` stay the same."""
-    return status(store).waiting
+    return status(store).waiting if waits else (), frozenset(worktree.status(store.repo, [*FOLDERS.values()]))
 
 
 def root_folder(store: Store) -> str:

@@ -1,7 +1,6 @@
 """Text as HTML in which nothing is live, and the other filters that the templates use."""
 
 import json
-import operator
 import posixpath
 import re
 from collections.abc import Sequence
@@ -144,7 +143,6 @@ TEMPLATES = Environment(
     finalize=lambda value: "" if value is None else value,
 )
 TEMPLATES.globals |= {"TYPES": TYPES, "STATUSES": STATUSES, "PRIORITIES": PRIORITIES}
-TEMPLATES.tests["contains"] = operator.contains
 TEMPLATES.filters |= {
     each.__name__: each for each in (markdown, gist, marked, when, duration, counted, pretty, label)
 }
