@@ -463,7 +463,11 @@ def test_a_session_shows_what_it_was_told_and_a_memory_that_it_is_uncommitted(pr
     project.git("switch", "--quiet", "--detach")
     waiting = project.oak.remember("Avatars live in S3").id
     person = visit("/sessions/s-1")
-    person.sees(re.compile(r"Two tabs refreshing.*Anchored to auth.py", re.S), "#told")
+    person.sees(re.compile(r"Anchored to auth.py.*Two tabs refreshing", re.S), "#told")
+    prompt = {"hook_event_name": "UserPromptSubmit", "prompt": "Why do two tabs refreshing log the user out?"}
+    project.spawn("hook", "claude-code", stdin=json.dumps(payload | prompt | {"session_id": "s-2"}))
+    person.opens("/sessions/s-2")
+    person.sees(re.compile(r"Fits “Why do two tabs.*Two tabs refreshing", re.S), "#told")
     person.follows("Memories")
     person.sees("Not committed", f"#row-{waiting}")
     expect(person.page.locator(".rows").get_by_text("Not committed")).to_have_count(1)

@@ -7,6 +7,7 @@ from oakgit.git import history
 from oakgit.git.repo import Repo
 from oakgit.journal import events, journal
 from oakgit.parsing import stamp
+from oakgit.prose import shorten
 from oakgit.search.sessions import similar_sessions
 from oakgit.sessions.database.opening import opened, recovering
 from oakgit.sessions.listing import Activity, Session, ancestors, as_activity, as_session, find
@@ -15,13 +16,15 @@ from oakgit.store.store import Store
 _LINEAGE_LEVELS = 10
 _MOST_COMMITS = 200
 _REASONS = {
-    "task": "fits a prompt",
-    "cited": "cited by a note that fits a prompt",
+    "task": "fits {prompt}",
+    "cited": "cited by a note that fits {prompt}",
     "anchor": "anchored to {file}",
     "code": "about the code in {file}",
     "history": "a past fix or revert of {file}",
     "error": "describes a failed command's error",
 }
+_PROMPT_AT = """SELECT user_prompt FROM prompt_batches
+    WHERE session_id = ? AND user_prompt NOTNULL AND created_at_epoch <= ? ORDER BY id DESC"""
 _LINKED = """SELECT s.id, coalesce(title, ''), 'linked' FROM session_relationships r JOIN sessions s
     ON s.id = iif(session_a_id = ?1, session_b_id, session_a_id) WHERE ?1 IN (session_a_id, session_b_id)
     ORDER BY r.id"""
@@ -135,7 +138,7 @@ def show_session(
             commits=_commits(store.repo, db, row),
             tokens=tuple(Tokens(*found) for found in rows(_TOKENS)),
             changed_files=tuple(found[0] for found in rows(_CHANGED)),
-            told=_injected_notes(store, id),
+            told=_injected_notes(store, db, id),
         )
 
 
@@ -159,15 +162,19 @@ def _commits(repo: Repo, db: sqlite3.Connection, session: sqlite3.Row) -> tuple[
     return tuple(found[-_MOST_COMMITS:])
 
 
-def _injected_notes(store: Store, session: str) -> tuple[Mention, ...]:
+def _injected_notes(store: Store, db: sqlite3.Connection, session: str) -> tuple[Mention, ...]:
     reasons: dict[str, str] = {}
     for entry in journal.read(events.journal_path(store.repo, session, "injected"))[0]:
+        asked = entry.get("on") == "prompt" and db.execute(_PROMPT_AT, [session, entry["at"]]).fetchone()
+        prompt = f"“{shorten(asked[0], 50)}”" if asked else "its task"
         for id in entry.get("ids", ()):
             why, file = entry.get("why", {}).get(id) or ("told", None)
-            reasons.setdefault(id, _REASONS.get(why, "{why}").format(why=why, file=file))
+            reasons.setdefault(id, _REASONS.get(why, "{why}").format(why=why, file=file, prompt=prompt))
     reasons.pop("briefing", None)
-    known = store.catalog().by_id(reasons)
-    return tuple(Mention(id, known[id].title if id in known else "", why) for id, why in reasons.items())
+    commits = {id.partition("-")[2]: id for id in reasons if id.startswith(("commit-", "undone-"))}
+    titles = {commits.get(each.tip): each.subject for each in history.show(store.repo, commits, "--source")}
+    titles |= {id: record.title for id, record in store.catalog().by_id(reasons).items()}
+    return tuple(Mention(id, titles.get(id, ""), why) for id, why in reasons.items())
 
 
 def _plans(store: Store, captured: list[sqlite3.Row]) -> tuple[Mention, ...]:
