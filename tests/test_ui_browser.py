@@ -437,7 +437,9 @@ def test_the_inbox_shows_each_question_with_its_evidence(project, visit):
     project.oak.remember("Refresh returns the token that the user has", files="auth.py#refresh")
     project.commit("Change", {"auth.py": REFRESH.replace("user.token", "issue(user)")})
     project.commit("Pair", note("old", 2020) | note("new", 2021, "resembles: [m-old]\n"))
-    project.oak.edit("m-new", text="Ports:\n\n| Port | Use |\n|-|-|\n| WAN | **public** |")
+    project.oak.edit(
+        "m-new", title="Note new", text="Note new has ports:\n\n| Port | Use |\n|-|-|\n| WAN | **public** |"
+    )
     person = visit("/inbox")
     person.sees("public", ".quoted td strong")
     expect(person.page.locator("#tick-all")).to_be_hidden()
