@@ -208,3 +208,12 @@ def test_agents_are_told_in_any_language_that_a_decision_was_not_adopted(project
     project.run("import", "docs/adr")
 
     assert label in project.run("context", "Move the invoice queue to Kafka").out
+
+
+@pytest.mark.parametrize(
+    "words", ["nicht angenommen", "не принято", "未承認", "採用しない", "teilweise ersetzt"]
+)
+def test_a_known_status_word_among_unknown_ones_is_reported(project, words):
+    project.write("adr/0001-a.md", f"# A\n\nStatus: {words}\n")
+    (warning,) = project.json("import", "adr")["warnings"]
+    assert warning["path"] == "adr/0001-a.md:3" and words in warning["reason"]

@@ -37,7 +37,7 @@ class AdrStatus:
     text: str
     """The statement, with the links that name a successor."""
     understood: bool = True
-    """False for a word that oak doesn't know, which counts as active."""
+    """False if it has words that oak doesn't know, so that `status` is a guess."""
 
 
 def parse(text: str) -> AdrStatus | None:
@@ -54,7 +54,11 @@ def parse(text: str) -> AdrStatus | None:
         return ended
     word = _WORD.search(clauses[0])
     if word and not _PARTLY.search(clauses[0]):
-        return AdrStatus(str(word.lastgroup), word[0], text)
+        # An unknown word before it, or letters joined to it, may negate it: "nicht angenommen", "未承認".
+        alone = _LEAD_IN.fullmatch(clauses[0], 0, word.start()) and not clauses[0][word.end() :][:1].isalpha()
+        if alone or not word["active"]:
+            return AdrStatus(str(word.lastgroup), word[0], text, understood=bool(alone))
+        word = None
     return AdrStatus("active", re.sub(r"^\W+", "", clauses[0])[:60], text, understood=bool(word))
 
 

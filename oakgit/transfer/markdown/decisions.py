@@ -76,8 +76,9 @@ def read(files: Iterable[InputFile], batch: ImportBatch) -> None:
             batch.skip(document.file.shown, "an index page")
             continue
         if found and not found.understood:
+            said = outline.plain(found.text.partition("\n")[0])[:60]
             batch.warn(
-                document.place_of(found.word), f"the status {found.word!r} isn't known; taken as active"
+                document.place_of(found.word), f"the status {said!r} isn't known; taken as {found.status}"
             )
         elif not found and not document.has_english_headings and _could_state_a_status(document):
             batch.warn(document.file.shown, "no status was recognised; taken as active")
