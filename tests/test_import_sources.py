@@ -226,6 +226,7 @@ def test_a_header_as_tools_mangle_it_keeps_its_title_and_tags(project, top):
         "Use ``rows[[other]] + `x` `` or `rows\n[[other]]`, or <code>rows[[other]]</code>.",
         "<pre>\n# first\n\nrows[[other]]\n</pre>",
         "$$\nM[[other]]\n$$",
+        "{{< highlight r >}}\nrows[[other]]\n{{< /highlight >}}",
     ],
 )
 def test_code_in_a_note_comes_through_unchanged(project, code):
@@ -234,6 +235,12 @@ def test_code_in_a_note_comes_through_unchanged(project, code):
     body = project.store.catalog().get(project.json("import", "notes")["added"][0]["id"]).body
     assert body.startswith("See [other](")
     assert body.endswith(f"\n\n{code}")
+
+
+def test_a_note_that_opens_with_a_subheading_is_titled_by_its_name(project):
+    project.write("notes/Minimal Theme.md", "## To-do\n\n- Colours\n")
+    record = project.store.catalog().get(project.json("import", "notes")["added"][0]["id"])
+    assert (record.title, record.body) == ("Minimal Theme", "## To-do\n\n- Colours")
 
 
 def test_a_changelog_is_not_one_memory(project):

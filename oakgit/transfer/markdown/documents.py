@@ -173,6 +173,8 @@ def _title_and_body(document: Document, stated: str) -> tuple[str, str]:
     headings = document.sections[1:]
     opening = headings[0] if headings and not "".join(document.sections[0].lines).strip() else None
     top = next((section for section in headings if section.level == 1), None)
+    if " " in document.file.stem:  # such a name is a title, as in Obsidian, and outranks a subheading
+        opening = None
     # A record that starts at "Context" has no title, whatever the level of that heading.
     found = (section for section in (top, opening) if section)
     heading = next((one for one in found if outline.label(one.title) not in _NOT_TITLES), None)

@@ -15,10 +15,10 @@ _HEADING = re.compile(r" {0,3}(#{1,6}+(?=\s|[A-Z][a-z]+\b|\d+\. )|={1,6}+(?= \S)
 _UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,}|\*{4,}|#{4,})\s*$")
 _TABLE_RULE = re.compile(r"[\s|:-]++$")
 _MAY_HOLD_CODE = re.compile(r"```|~~~|    |\t|<")
-# Code that is no block of CommonMark: spans, HTML, mathematics, and the blocks of Liquid, Jira and AsciiDoc.
+# Code that is no block of CommonMark: spans, HTML, mathematics, and Liquid, Hugo, Jira and AsciiDoc blocks.
 _OTHER_CODE = re.compile(
     r"(?<!`)(`++)(?:(?!\n\n).){1,2000}?(?<!`)\1(?!`)|<(code|pre|kbd|samp|tt)\b.{1,5000}?</\2>|\$\$.{1,2000}?\$\$"
-    r"|\{% ?(highlight|raw)\b.{1,5000}?\{% ?end\3|\{(code|noformat)\b.{1,5000}?\{\4\}"
+    r"|\{[%{<]+ ?(highlight|raw)\b.{1,5000}?\{[%{<]+ ?(?:end|/)\3|\{(code|noformat)\b.{1,5000}?\{\4\}"
     r"|^\[source[^\n]*\n----\n.{1,5000}?\n----$",
     re.DOTALL | re.MULTILINE | re.IGNORECASE,
 )
