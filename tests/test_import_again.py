@@ -106,6 +106,21 @@ def test_a_record_removed_with_git_stays_removed_when_its_source_is_retitled(tea
     assert ids(team.json("import", "adr", "--overwrite")) == [mysql["id"]]
 
 
+@pytest.mark.parametrize("how", ["rm", "git rm", "never committed"])
+def test_a_deletion_counts_before_it_is_committed(team, how):
+    if how == "never committed":
+        team.commit("By hand", {".oak/config.yaml": "commit: manual\n"})
+    mysql = team.json("import", "adr")["added"][0]
+    if how == "rm":
+        (team.root / mysql["path"]).unlink()
+    elif how == "git rm":
+        team.git("rm", mysql["path"])
+    else:
+        team.run("delete", mysql["id"])
+    assert ids(team.json("import", "adr")) == []
+    assert ids(team.json("import", "adr", "--overwrite")) == [mysql["id"]]
+
+
 def test_a_reverted_import_can_be_made_again(team):
     first = ids(team.json("import", "adr"))
     team.git("revert", "--no-edit", "HEAD")

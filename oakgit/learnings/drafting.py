@@ -1,15 +1,11 @@
 """Drafting backlog items from trouble that keeps coming back."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
-from oakgit.errors import FileError
-from oakgit.journal import writes
 from oakgit.learnings.backlog import ALL_ITEMS, draft_id, evidence_of, occasions, priority_from, unfixed
-from oakgit.records import read
-from oakgit.records.model import CLOSED, FOLDERS, Record, kind_of, new_path
-from oakgit.store.record_history import record_changes
+from oakgit.records.model import CLOSED, FOLDERS, Record, new_path
+from oakgit.store.record_history import deletions, uncommitted_deletions
 from oakgit.store.store import Store
 from oakgit.supersession.relations import age, is_trouble
 
@@ -33,23 +29,13 @@ def plan(store: Store, groups: list[set[str]]) -> tuple[list[Record], list[Recor
 
 def _deleted_items(store: Store, items: Sequence[Record]) -> list[Record]:
     """The backlog items that were once here. They count as rejected, or they would be drafted again."""
-    repo, folder = store.repo, FOLDERS["backlog"]
-    # Every version counts, since a deletion may not be committed yet.
-    changes = reversed(record_changes(repo, ["HEAD"], paths=[folder]))
-    texts = {change.path: change.new_data for change in changes if change.new_data}
-    # One that was deleted before any commit held it is only in the journal.
-    removals = (change for write in writes.logged(repo) for change in write.changes if change.after is None)
-    texts |= {
-        each.path: each.before.encode()
-        for each in removals
-        if each.before and kind_of(each.path) == "backlog"
-    }
-    present, deleted = {item.id for item in items}, []
-    for path, data in texts.items():
-        with suppress(FileError):
-            if (item := read.parse(path, data)).id not in present:
-                deleted.append(replace(item, status="rejected"))
-    return deleted
+    committed = (change.before for change in deletions(store.repo, paths=[FOLDERS["backlog"]]))
+    present = {item.id for item in items}
+    return [
+        replace(item, status="rejected")
+        for item in (*committed, *uncommitted_deletions(store.repo))
+        if item and item.kind == "backlog" and item.id not in present
+    ]
 
 
 def _plan(

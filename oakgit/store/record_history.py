@@ -6,9 +6,10 @@ from functools import cached_property
 
 from oakgit import files
 from oakgit.errors import FileError
-from oakgit.git import history
+from oakgit.git import history, worktree
 from oakgit.git.history import Blobs, Commit
 from oakgit.git.repo import Repo
+from oakgit.journal import writes
 from oakgit.records import read
 from oakgit.records.model import FOLDERS, Record
 from oakgit.store import scan
@@ -68,6 +69,17 @@ def deletions(
     return _changes(
         repo, [each for each in deleted if scan.is_record(each[1].rpartition("/")[2])], fetch=True
     )
+
+
+def uncommitted_deletions(repo: Repo) -> list[Record]:
+    """Deleted records that history may not show: HEAD still has them, or no commit ever did."""
+    paths = worktree.changed_since(repo, "HEAD", [*FOLDERS.values()], "--no-renames", "--diff-filter=D")
+    blobs = history.blobs(repo, [f"HEAD:{path}" for path in paths])
+    texts = {path: blobs.get(f"HEAD:{path}") for path in paths}
+    for write in (*writes.logged(repo), *writes.waiting(repo)):
+        removals = (each for each in write.changes if each.id and each.after is None)
+        texts |= {each.path: (each.before or "").encode() for each in removals}
+    return [record for path, data in texts.items() if (record := parsed(path, data))]
 
 
 def changes_to(repo: Repo, catalog: Catalog, path: str) -> list[RecordChange]:

@@ -14,7 +14,7 @@ from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
 from oakgit.records.titles import title_and_body
 from oakgit.store.filters import EVERYTHING
-from oakgit.store.record_history import deletions
+from oakgit.store.record_history import deletions, uncommitted_deletions
 from oakgit.transfer import spreadsheet
 from oakgit.transfer.apply import ids, links, updating
 from oakgit.transfer.batch import HASHES, ORIGIN, ImportBatch, Item
@@ -70,7 +70,7 @@ def write(writer: Writer, batch: ImportBatch, overwrite: bool) -> dict[str, list
     ids.assign(items, list(existing.values()), writer.repo.root)
     links.connect(items, earlier, writer.repo.root)
     missing = [item for item in items if item.record.path not in existing]
-    deleted = set() if overwrite else _deleted_here(writer.repo, missing)
+    deleted = _deleted_here(writer.repo, missing) if missing and not overwrite else set()
     anchors = _inferred_anchors(writer.repo, missing)
     rendered = zip(items, cores.parallel_map(_render, items), strict=True)
     for item, file in writer.store.progress(rendered, "Importing", len(items)):
@@ -94,11 +94,12 @@ def write(writer: Writer, batch: ImportBatch, overwrite: bool) -> dict[str, list
 
 
 def _deleted_here(repo: Repo, items: Sequence[Item]) -> set[str]:
-    """The paths of the items whose records a commit has deleted. A revert only undoes an import."""
+    """The paths of the items whose records were deleted. A revert only undoes an import."""
     options = ("--diff-filter=D", "--invert-grep", "--grep=^This reverts commit")
-    changes = deletions(repo, *options) if items else []
-    paths = {change.path for change in changes}
-    sources = {str(change.before.extra.get(ORIGIN)) for change in changes if change.before}
+    changes, gone = deletions(repo, *options), uncommitted_deletions(repo)
+    paths = {*(change.path for change in changes), *(record.path for record in gone)}
+    gone += [change.before for change in changes if change.before]
+    sources = {str(record.extra.get(ORIGIN)) for record in gone}
     # A source's new title gives a new path. Outside the repository, two sources may share a name.
     return {
         item.record.path
