@@ -283,3 +283,7 @@ def test_csv_holds_no_formula(project):
     project.oak.remember("=SUM(A1:A9)")
     query = "SELECT title, -1 AS n, '2027-01-02' AS day FROM memory_observations"
     assert project.run("sql", "--csv", query).out == "title,n,day\n'=SUM(A1:A9),-1,2027-01-02\n"
+
+
+def test_csv_holds_no_terminal_escape(project):
+    assert project.run("sql", "--csv", "SELECT char(27) || '=A1' || char(7) AS text").out == "text\n'=A1\n"

@@ -38,7 +38,7 @@ def sql(
         output = io.StringIO()
         rows = (map(_cell, row) for row in (result.columns, *result.rows))
         csv.writer(output, lineterminator="\n").writerows(rows)
-        echo(safe(output.getvalue()) if sys.stdout.isatty() else output.getvalue(), nl=False, color=True)
+        echo(output.getvalue(), nl=False)
     else:
         emit(result, _tables if schema else _grid, as_json=form == "json")
 
@@ -56,7 +56,9 @@ def start(rebuild: Annotated[bool, Option("--rebuild", help="Start from nothing.
 
 
 def _cell(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and re.match(FORMULA, value) else value
+    if not isinstance(value, str):
+        return value
+    return f"'{text}" if re.match(FORMULA, text := safe(value)) else text
 
 
 def _tables(schema: "api.Table") -> Iterator[str]:
