@@ -51,6 +51,17 @@ def test_a_search_or_another_tool_that_reads_a_secret_file_keeps_none_of_it():
         assert "opensesame" not in str(entry)
 
 
+def test_a_secret_file_that_no_command_names_is_not_kept_either(tmp_path):
+    (tmp_path / "secrets.yaml").write_text("peppermint: opensesame")
+    for entry in (
+        kept("Bash", {"command": "cat *.yaml"}, output="peppermint: opensesame", cwd=str(tmp_path)),
+        kept("Edit", {"file_path": ".env"}, error="String to replace not found: opensesame"),
+    ):
+        assert "opensesame" not in str(entry)
+    entry = kept("Bash", {"command": "make config"}, output=SHOWN + "CC=gcc make all")
+    assert entry["output"] == "MAIL_HOST=…\nPEPPERMINT=…\nCC=gcc make all"
+
+
 @pytest.mark.parametrize("command", ["source .env && pytest", "grep -r process.env src", "set -e; ls -a"])
 def test_a_command_that_only_loads_a_secret_file_keeps_its_output(command):
     assert kept("Bash", {"command": command}, output=".env\n3 failed")["output"] == ".env\n3 failed"

@@ -60,16 +60,19 @@ def clean(event: RawEvent, root: str) -> Event:
 
 def _without_secret_files(call: RawEvent) -> RawEvent:
     """If a call read or wrote a file of secrets such as .env, replace that text with its length."""
-    if tools.common_name(str(call.get("tool"))) in ("Read", "Edit", "Write"):
-        return call  # their content is never kept
+    if tools.common_name(str(call.get("tool"))) in ("Read", "Edit", "Write") and not call.get("error"):
+        return call  # their content is never kept, but an error may quote it
     arguments = call.get("input")
     command = tools.command_of(arguments)
     named = [arguments.get(key, "") for key in _FILE_KEYS] if isinstance(arguments, dict) else []
+    if "*" in command and isinstance(cwd := call.get("cwd"), str):
+        named += tools.shell_files(arguments, cwd)
     shown = {name: as_text(call[name]) for name in ("output", "error") if call.get(name)}
     if not secret_files.may_show(as_text([command, *named])) and not secret_files.quotes(
         as_text([*shown.values()])
     ):
-        return call
+        bare = {name: secret_files.without_values(text) for name, text in shown.items()}
+        return {**call, **{name: text for name, text in bare.items() if text != shown[name]}}
     call = {**call, **{name: tools.length_of(text) for name, text in shown.items()}}
     if target := secret_files.written_by(command):
         call["input"] = {"command": f"{tools.length_of(command)} > {target}"}

@@ -22,6 +22,7 @@ _PRINTS_THE_ENVIRONMENT = (
     r"(?:^|[;&|\n(]|\bexec .*) *(?:printenv\b|(?:env|set|export(?: -p)?) *(?:$|[|;&\n]))"
 )
 _WRITES = r"""(?:>+|\btee (?:-a )?|\bsed -i.* ) *["']?([^\s"';|&]+)"""
+_VARIABLE = r"""(?m)^((?:export |declare -x )?[A-Z][A-Z\d_]*+=)(?:["'].*|\S++(?=\r?$))"""
 _LONGEST_READ = 10_000
 
 
@@ -44,6 +45,11 @@ def quotes(output: str) -> bool:
     output = output[:_LONGEST_READ]
     label = r"(?m)^(?:(?:\+\+\+|---|==>|File:) )([^\s:]+)|^([^\s:]+):(?:\d+:)?\w+ ?[=:]"
     return _has_a_cue(output) and any(_is_secret_file("".join(path)) for path in re.findall(label, output))
+
+
+def without_values(output: str) -> str:
+    """Output without the values of its `NAME=value` lines, for when the command doesn't name their file."""
+    return re.sub(_VARIABLE, r"\1…", output) if "=" in output else output
 
 
 def written_by(command: str) -> str | None:
