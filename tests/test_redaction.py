@@ -51,6 +51,7 @@ export PGPASSWORD='@@' && psql
 SMTP_PASS=@@ # staging
   password: @@
 password = @@
+db.internal:5432:orders:app:@@
 **Password:** `@@`
 | db | password: @@ |
 {"user": "app", "password": "@@"}

@@ -95,6 +95,7 @@ _PLACES = (
     ("password", "smbclient rpcclient", rf"""client{_OPTIONS}-U ?["']?[^\s%]{{1,64}}%([^\s"'`]++)"""),
     ("password", "htpasswd", rf"htpasswd -[a-zA-Z]{{0,4}}b\w* (?:\S++ ){{1,2}}{_ARGUMENT}(?=[\"'`]|$|\n)"),
     ("password", "rabbitmqctl", rf"rabbitmqctl (?:add_user|change_password) \S{{1,64}} {_ARGUMENT}"),
+    ("password", ":5432: pgpass", r"""[\w*]:(?:\d{4,5}|\*):[\w*-]{1,64}+:[\w.@*-]{1,64}+:([^\s"'`]++)"""),
     ("password", "chpasswd", r"""\w:([^\s"':]{1,128})["']? ?\| ?(?:sudo )?chpasswd"""),
     ("password", "-stdin sudo", rf"echo (?:-n )?{_ARGUMENT}{_READS_A_PASSWORD}"),
     ("password", "auth", r"""[aA]uth=?\(["'][^"'\n]{1,64}["'], ?["']([^"'\n]{1,128})"""),
