@@ -86,3 +86,9 @@ def test_a_comma_divides_anchors_unless_it_is_in_a_files_name(project):
 def test_a_tag_written_with_a_comma_survives_a_form(project):
     project.commit("Note", {"oak/memories/a.md": '---\nid: m-1\ntags: ["x, y", z]\n---\n# Note\n'})
     assert not project.oak.edit("m-1", tags="x, y, z").changed
+
+
+def test_a_path_in_the_text_is_looked_for_in_the_current_folder_first(project):
+    project.commit("Packages", {"package.json": "{}", "api/package.json": "{}", "build.sh": "make"})
+    saved = project.json("-C", str(project.root / "api"), "remember", "build.sh reads package.json")
+    assert project.oak.show(saved["id"]).files == ("build.sh", "api/package.json")

@@ -38,20 +38,23 @@ def anchor(store: Store, given: Sequence[str], text: str) -> tuple[tuple[str, ..
     for each in anchors:
         if problem := missing(checkout, each):
             store.note(f"{problem} The anchor is kept as it is.")
-    every = [*anchors, *named_anchors(checkout, [(anchors, text)])[0]]
+    folder = os.path.relpath(store.folder, store.repo.root)
+    every = [*anchors, *named_anchors(checkout, [(anchors, text)], folder)[0]]
     return tuple(dict.fromkeys(map(str, every))), fingerprints(checkout, every, anchors)
 
 
-def named_anchors(checkout: Checkout, memories: Sequence[tuple[list[Anchor], str]]) -> list[list[Anchor]]:
+def named_anchors(
+    checkout: Checkout, memories: Sequence[tuple[list[Anchor], str]], folder: str = "."
+) -> list[list[Anchor]]:
     """For each memory's anchors and text, the further anchors that the text names unambiguously.
 
     A symbol must have one definition in the files at hand, or else one in the whole repository, which is
-    searched once for all of the memories.
+    searched once for all of the memories. A path is looked for in `folder` first.
     """
     near, further = [], set()
     for given, written in memories:
         text = _URL.sub(" ", written)
-        paths, symbols = list(_named_paths(checkout, text)), _named_symbols(text)
+        paths, symbols = list(_named_paths(checkout, text, folder)), _named_symbols(text)
         found = {
             symbol: _defining(checkout, symbol, [each.path for each in (*given, *paths)])
             for symbol in symbols
@@ -114,14 +117,15 @@ def _repeats(named: Anchor, given: list[Anchor]) -> bool:
     return named in given or any(f".{named.symbol}".endswith(f".{symbol}") for symbol in symbols)
 
 
-def _named_paths(checkout: Checkout, text: str) -> Iterator[Anchor]:
+def _named_paths(checkout: Checkout, text: str, folder: str) -> Iterator[Anchor]:
     """Whole paths, and file names or ends of paths that only one file has."""
     spelled = (
         word.replace("::", "#", 1).removeprefix(f"{checkout.repo.root}/") for word in _PATH.findall(text)
     )
     mentions = [each for each in map(Anchor.parse, dict.fromkeys(spelled)) if _FILE_NAME.search(each.path)]
     for mention in mentions[:_MOST_LOOKED_UP]:
-        path = _only_file(checkout, mention.path)
+        here = os.path.normpath(os.path.join(folder, mention.path)).replace(os.sep, "/")
+        path = _only_file(checkout, here if here in checkout.indexed else mention.path)
         source = checkout.source(path) if path and not holds_secrets(path) else None
         if path and source:
             has_part = (mention.symbol or mention.lines) and fingerprint(
