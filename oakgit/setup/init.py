@@ -75,10 +75,10 @@ def init(store: Store, *, ci: str | None = None, ci_source: str | None = None) -
     empty = [folder for folder in _FOLDERS if not any(Path(repo.root, folder).glob("*"))]
     wanted = {path: texts[path] for path in missing if not repo.left_out(path)}
     wanted |= {f"{folder}/.gitkeep": "" for folder in empty if not repo.left_out(folder)}
-    ignored = sorted(worktree.ignored(repo, wanted))
+    ignored, is_private = sorted(worktree.ignored(repo, wanted)), worktree.ignores_folder(repo, "oak")
     with writing(store) as writer:
         for path, text in wanted.items():
-            if path in ignored:
+            if is_private or path in ignored:
                 files.write_atomic(files.inside(repo.root, path), text.encode())
             else:
                 writer.put(path, text)
@@ -86,7 +86,7 @@ def init(store: Store, *, ci: str | None = None, ci_source: str | None = None) -
     model = check_model(store, repair=True)
     knowledge_index(store)
     build_database(store)
-    if worktree.ignores_folder(repo, "oak"):
+    if is_private:
         advice.append("Git ignores oak/, so your memories stay in this clone and are never committed.")
         ignored = []
     advice += [
