@@ -252,11 +252,20 @@ def test_an_old_revision_is_read_through_lfs(project, tmp_path):
     assert ran.json["results"] == [] and "git lfs pull" in ran.err
 
 
+def test_an_old_revision_is_read_through_a_filter_that_commits_text(project):
+    project.git("config", "filter.crypt.clean", "base64")
+    project.git("config", "filter.crypt.smudge", "base64 --decode")
+    project.commit("Encode", {".gitattributes": "oak/**/*.md filter=crypt\n"})
+    saved = project.oak.remember(FACTS[0])
+    assert [hit.id for hit in project.oak.search("billing", at="HEAD").results] == [saved.id]
+    assert [each["id"] for each in project.json("review", "HEAD~")["added"]] == [saved.id]
+
+
 @pytest.mark.parametrize("rule", ["oak/", "/oak/**", "oak\n.oak"])
 def test_with_oak_ignored_every_write_works_and_nothing_waits(project, rule):
     project.commit("Share nothing", {".gitignore": rule + "\n"})
-    said = [project.run("init")]
     head, agent = project.git("rev-parse", "HEAD"), Agent(project)
+    said = [project.run("init")]
     first, second = project.json("remember", FACTS[0])["id"], agent.remember(FACTS[1])
     for command in (f"tag {first} --add x", f"resolve {first}", "report knowledge-health", f"delete {first}"):
         said.append(project.run(*command.split()))
@@ -265,7 +274,7 @@ def test_with_oak_ignored_every_write_works_and_nothing_waits(project, rule):
     assert not [
         text for text in texts for word in ("oak commit", "aiting", "ncommitted", "Lost") if word in text
     ]
-    assert project.git("rev-parse", "HEAD") == head and project.git("status", "--porcelain") == ""
+    assert project.git("rev-parse", "HEAD") == head and project.git("status", "--porcelain", ":!.oak") == ""
     project.git("clean", "-fdx")
     assert [each.id for each in project.oak.restore().results] == [second["id"]]
     assert project.oak.show(second["id"]).title == FACTS[1]

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import posixpath
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from oakgit.errors import OakError
 from oakgit.git import config, history
-from oakgit.git.repo import Repo
+from oakgit.git.repo import GitError, Repo
 
 if TYPE_CHECKING:
     import pygit2
@@ -63,9 +64,14 @@ class Objects:
                     yield path, entry
 
 
-def smudged(repo: Repo, blob: str, path: str) -> bytes:
-    """A blob as git would check it out at that path."""
-    return repo.git_bytes("cat-file", "--filters", f"--path={path}", blob)
+def as_checked_out(repo: Repo, contents: history.Blobs, blob: str | None, path: str) -> bytes | None:
+    """A markdown blob as git would check it out at that path."""
+    data = contents.get(blob)
+    # Without a header or a heading, it may be what a filter commits: an LFS pointer, or encrypted text.
+    if blob and data and not data.startswith((b"---", b"#")):
+        with suppress(GitError):
+            return repo.git_bytes("cat-file", "--filters", f"--path={path}", blob)
+    return data
 
 
 def _is_regular(entry: pygit2.Object) -> bool:

@@ -12,8 +12,8 @@ from typing import Protocol, TypeVar
 from oakgit import files
 from oakgit.errors import OakError
 from oakgit.git.history import Blobs
-from oakgit.git.objects import Objects, smudged
-from oakgit.git.repo import GitError, Repo
+from oakgit.git.objects import Objects, as_checked_out
+from oakgit.git.repo import Repo
 from oakgit.records.globs import covers
 from oakgit.records.model import kind_of
 from oakgit.store import prefetch, scan
@@ -131,14 +131,7 @@ class CommitTree:
         return self.digests()[name], self._blobs
 
     def read(self, path: str) -> bytes | None:
-        from oakgit.records.read import LFS_POINTER
-
-        data = self._contents.get(self._blobs[path]) or b""
-        # Git LFS commits a pointer, and git-crypt binary data. Git's filters give what a checkout would have.
-        if data.startswith((LFS_POINTER, b"\0")):
-            with suppress(GitError):
-                data = smudged(self.repo, self._blobs[path], path)
-        return data
+        return as_checked_out(self.repo, self._contents, self._blobs[path], path) or b""
 
     @cached_property
     def _contents(self) -> Blobs:

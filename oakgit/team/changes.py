@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from oakgit.git import history
 from oakgit.git.diffs import ChangedFile
 from oakgit.git.history import Blobs
+from oakgit.git.objects import as_checked_out
 from oakgit.git.repo import Repo
 from oakgit.memories.reading import provenance
 from oakgit.prose import after_title, shorten
@@ -63,7 +64,7 @@ def records_in(repo: Repo, blobs: Sequence[tuple[str, str | None]]) -> list[Reco
     """The record in each blob, given with its path. None for a blob that isn't a valid record."""
     wanted = [(path, blob if is_record_path(path) else None) for path, blob in blobs]
     contents = Blobs(repo, (blob for _, blob in wanted))
-    return [parsed(path, contents.get(blob)) for path, blob in wanted]
+    return [parsed(path, as_checked_out(repo, contents, blob, path)) for path, blob in wanted]
 
 
 def stated_id(record: Record) -> str | None:
