@@ -68,7 +68,8 @@ def commit(
     if stage:
         say(*(f"Staged {safe(path)}" for path in done.staged))
         for write in done.waiting:
-            say(f"Not in this commit: {safe(' '.join(write.paths))}. `git add` it for the next one.")
+            paths = safe(" ".join(write.paths))
+            say(f"Not in this commit: {paths}. `git add` it, unless `oak status` lists it as lost.")
     elif split:
         for each in done.separated:
             say(f"Moved {counted(len(each.paths), 'file')} from {each.commit[:7]} to a separate commit.")
