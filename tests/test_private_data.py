@@ -146,3 +146,15 @@ def test_a_root_without_capture_leaves_nothing_in_the_other_roots_journal(projec
     (journal,) = (project.root / ".git/oak/sessions").iterdir()
     assert "src/cart.py" in journal.read_text()
     assert "ledger" not in journal.read_text()
+
+
+def test_a_text_that_is_the_secret_that_its_title_names_is_masked(project, tmp_path):
+    secret = "Xy7k" + "Pq2zz9"
+    id = project.json("remember", secret, "--title", "The staging password")["id"]
+    project.run("edit", id, "--text", f"Now {secret}")
+    (tmp_path / "more.jsonl").write_text(json.dumps({"title": "Grafana password", "body": secret}))
+    project.run("import", str(tmp_path / "more.jsonl"))
+    project.run("check")
+    assert secret not in project.git("log", "-p")
+    project.write("oak/memories/by-hand.md", f"# Jenkins password\n\n{secret}\n")
+    assert secret not in project.run("export").out

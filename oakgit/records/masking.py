@@ -22,7 +22,7 @@ def masked(record: Record) -> Record:
     words += [fact for transition in transitions.values() for fact in transition.values()]
     words.append(json.dumps(record.extra, ensure_ascii=False) if record.extra else None)
     # Nearly every record is clean, and one scan of all its text is much faster than one for each field.
-    if not redaction.find("\n\n".join(filter(None, words))):
+    if not redaction.find("# " + "\n\n".join(filter(None, words))):
         return record
     values = {
         name: redaction.mask_all(getattr(record, name))[0] for name in (*_TEXTS, "tags", "files", "extra")
@@ -30,6 +30,7 @@ def masked(record: Record) -> Record:
     values |= {
         name: Transition(**redaction.mask_all(transition)[0]) for name, transition in transitions.items()
     }
+    values["body"] = redaction.mask(record.body, record.title)[0]
     values["fingerprints"] = {redaction.mask(file)[0]: mark for file, mark in record.fingerprints.items()}
     values["names"] = {
         redaction.mask(path)[0]: [redaction.mask(name)[0] for name in names]

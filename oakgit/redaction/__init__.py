@@ -56,12 +56,16 @@ def find(text: str) -> list[Span]:
     return spans
 
 
-def mask(text: str) -> tuple[str, list[str]]:
-    """The text with each secret replaced, and the kinds found, each once."""
+def mask(text: str, title: str = "") -> tuple[str, list[str]]:
+    """The text with each secret replaced, and the kinds found, each once. Its `title` may name a secret."""
     kinds: list[str] = []
+    heading = f"# {title}\n\n" if title else ""
     # Masking shortens a line, which can bring one more secret near a name.
     for _ in range(_MOST_PASSES):
-        if not (spans := find(text)):
+        spans = [
+            (start - len(heading), end - len(heading), kind) for start, end, kind in find(heading + text)
+        ]
+        if not (spans := [(max(start, 0), end, kind) for start, end, kind in spans if end > 0]):
             break
         starts, ends, found = zip(*spans, strict=True)
         text = MASK.join(text[end:start] for end, start in zip((0, *ends), (*starts, None), strict=True))

@@ -82,6 +82,12 @@ class Writer:
         self.masked += kinds
         return value
 
+    def mask_body(self, title: str, body: str) -> str:
+        """As `mask`, for a text that may be the secret that its title names."""
+        body, kinds = redaction.mask(body, title)
+        self.masked += kinds
+        return body
+
     def mask_file(self, path: str, text: str) -> str:
         """As `mask`, for the whole text of a file."""
         text, kinds = masking.masked_file(path, text)
@@ -129,6 +135,7 @@ class Writer:
         """Add a record, and return it as it will be read."""
         record = replace(record, **{name: self.mask(getattr(record, name)) for name in _FREE_TEXT})
         record = replace(record, title=one_line(record.title), resolved=self.mask(record.resolved))
+        record = replace(record, body=self.mask_body(record.title, record.body))
         if self.text(record.path) is not None:
             raise OakError(f"{record.path} exists already.")
         self._statuses.append(record.status)
@@ -140,6 +147,8 @@ class Writer:
         values = {
             name: value if name == "fingerprints" else self.mask(value) for name, value in values.items()
         }
+        if "body" in values:
+            values["body"] = self.mask_body(values.get("title", record.title), values["body"])
         if redaction.MASK in repr(values):
             values = masking.restored(values, self.stated(record))
         changed = edit.change(record.path, text, values)

@@ -41,11 +41,14 @@ def mask_and_title(items: Sequence[Item], writer: Writer) -> None:
         if not (item.exported and item.record.title):
             title, body = title_and_body(item.record.body.replace("\0", ""), item.record.title)
             item.record = replace(item.record, title=title, body=body)
+        if has_secret:
+            item.record = replace(item.record, body=writer.mask_body(item.record.title, item.record.body))
 
 
 def _has_secret(item: Item) -> bool:
     """Nearly every record is clean, and one scan of all its text is much faster than one for each field."""
-    return bool(redaction.find(_all_text([item.name, vars(item.record), item.markdown])))
+    others = _all_text([item.name, vars(item.record) | {"title": "", "body": ""}, item.markdown])
+    return bool(redaction.find(f"{others}\n# {item.record.title}\n\n{item.record.body}"))
 
 
 def _all_text(value: object, name: str = "") -> str:
