@@ -58,7 +58,7 @@ class Write:
     changes: list[WrittenFile]
     waits_for: WaitsFor = WaitsFor.NOTHING
     queued: bool = False
-    """Whether the files have yet to be changed."""
+    """Whether the files have yet to be changed. Every write starts so, whatever it `waits_for`."""
     derived: bool = False
     """Whether it only copies a fix commit's trailer into a record. Such a write is never reported as lost."""
     commit: str | None = None
