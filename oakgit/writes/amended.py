@@ -36,9 +36,10 @@ def find(store: Store) -> list[Amended]:
     originals = {commit: commit if commit in ours else first.get(commit) for commit in line}
     suspects = [commit for commit in line if originals[commit] in ours]
     found = []
-    for commit in history.show(repo, suspects, paths=["."]):
+    code = [f":(exclude){path}" for path in SHARED]  # so that git compares records only where code changed
+    for commit in history.log(repo, suspects, "--no-walk=unsorted", "--full-diff", paths=code, literal=False):
         paths = tuple(path for path in commit.blobs if not is_shared(path))
-        if 0 < len(paths) < len(commit.blobs):
+        if len(paths) < len(commit.blobs):
             found.append(Amended(commit.id, commit.subject, paths, originals[commit.id] or commit.id))
     return found
 
