@@ -98,7 +98,6 @@ def test_a_front_end_passes_a_store_to_the_api_and_never_looks_inside_it(project
 
     top = Path(oakgit.__file__).parent
     paths = [path for package in ("cli", "mcp", "web") for path in (top / package).glob("*.py")]
-    paths.remove(top / "mcp" / "server.py")  # it finds each session's worktree itself
     assert [f"{path}:{line}" for path in paths for line in looks_inside(path.read_bytes(), internals)] == []
 
 

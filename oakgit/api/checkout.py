@@ -43,6 +43,14 @@ def root_folder(store: Store) -> str:
     return store.repo.root
 
 
+def other_worktree(store: Store, session: str | None) -> str | None:
+    """The worktree where a session's hooks last saw it, unless that is this one."""
+    if not os.path.isdir(os.path.join(store.repo.common_dir, "worktrees")):
+        return None
+    worktree = store.caller.origin(store.repo, session).worktree
+    return None if worktree == store.repo.root else worktree
+
+
 def git_editor(store: Store) -> str:
     """The shell command with which git would edit a message."""
     return store.repo.editor()

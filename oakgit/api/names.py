@@ -9,6 +9,7 @@ from oakgit.api.checkout import (
     find_beside,
     git_editor,
     journal_version,
+    other_worktree,
     overview,
     records_by_id,
     records_version,

@@ -42,10 +42,8 @@ class Checkouts:
     def of(self, session: str | None) -> Store:
         """The store where the session's hooks last saw it, else the one that the server started in."""
         home = self._open(self._root)
-        if not os.path.isdir(os.path.join(home.repo.common_dir, "worktrees")):
-            return home
-        worktree = home.caller.origin(home.repo, session).worktree
-        return self._open(worktree) if worktree and worktree != home.repo.root else home
+        worktree = api.other_worktree(home, session)
+        return self._open(worktree) if worktree else home
 
     def _open(self, root: str) -> Store:
         with self._lock:
