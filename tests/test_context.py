@@ -237,3 +237,9 @@ def test_a_changelog_is_quoted_where_it_matches_under_that_version(project, clau
     told = project.run("context", "drain_pager hangs when the pager exits early").out
     assert "CHANGES: Version 1.0: " in told and "closes the pipe" in told
     assert "Version 2.0" not in told
+
+
+def test_one_plain_word_gets_nothing_in_any_language(project, claude):
+    note(project, "cache", "Спасибо Ане: кэш сбрасывается каждую ночь в три часа.")
+    assert told_ids(send(project, claude, claude.prompt("Спасибо!"))) == []
+    assert told_ids(send(project, claude, claude.prompt("почему кэш сбрасывается ночью?"))) == ["cache"]

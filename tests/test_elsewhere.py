@@ -244,3 +244,9 @@ def test_a_broken_branch_does_not_break_search(project):
     note(project, "m-stall", STALL)
     project.write(".git/refs/heads/broken", "1" * 40 + "\n")
     assert origins(project) == [(STALL, None)]
+
+
+def test_why_tells_a_parallel_agents_note_and_where_it_is(project, sibling):
+    project.commit("Code", {"upload.py": "def send():\n    pass\n"})
+    note(sibling, "m-stall", STALL, "files: [upload.py#send]")
+    assert f"from worktree {sibling.root}" in project.run("why", "upload.py").out

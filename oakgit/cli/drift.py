@@ -83,7 +83,13 @@ def why(
         if rest := after_title(each.title, api.headings_as_labels(each.body)):
             say(paragraph(textwrap.shorten(rest, _BODY_LENGTH), "  "))
         status = each.status if each.status != "active" else None
-        facts = [each.anchor, each.author, local_day(each.created), status]
+        facts = [
+            each.anchor,
+            each.author,
+            local_day(each.created),
+            status,
+            each.origin and f"from {each.origin}",
+        ]
         say("  " + paint(", ".join(filter(None, facts)), dim=True))
     for past in found.history:
         say(f"\n{paint_id(past.short_id)}  history: {past.kind}  {paint(past.subject, bold=True)}")

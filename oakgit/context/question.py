@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from oakgit.context import naming, touches
 from oakgit.context.touches import Touch
-from oakgit.elsewhere.combined import ALL, HERE, Combined, combined, is_outside, origin_of
+from oakgit.elsewhere.combined import ALL, HERE, Combined, is_outside, origin_of
 from oakgit.errors import UsageError
 from oakgit.evidence.drift import Drift, drift_of
 from oakgit.records.adoption import unadopted
@@ -132,7 +132,7 @@ def _for_files(
 def _for_file(
     store: Store, touch: Touch, shortlist: Shortlist, told: Collection[str], explicit: bool
 ) -> list[Found]:
-    from oakgit.evidence.anchored import anchored
+    from oakgit.evidence.anchored import anchored, anchored_on_branches
 
     root = store.repo.root
     try:
@@ -149,14 +149,11 @@ def _for_file(
         # Its writer's anchors come before those that oak took from its text.
         given = next((text for text in record.files if Anchor.parse(text).matches(anchor.path)), each.anchor)
         anchors[record.id] = each.anchor if Anchor.parse(given).path != given else given
-    unmerged = {
-        each.id: each for each in combined(store).on_branches(replace(KNOWLEDGE, files=(touch.path,)))
-    }
-    for record in unmerged.values():
-        places = (text for text in record.files if Anchor.parse(text).matches(touch.path))
-        anchors[record.id] = next(places, record.files[0])
-        reach = touches.reach(root, Anchor.parse(anchors[record.id]).path)
-        anchorings.append((record.id, record.type, reach, ""))  # which sorts after every local one
+    unmerged = {}
+    for each in anchored_on_branches(store, Anchor(touch.path), KNOWLEDGE):
+        unmerged[each.record.id], anchors[each.record.id] = each.record, each.anchor
+        reach = touches.reach(root, Anchor.parse(each.anchor).path)
+        anchorings.append((each.record.id, each.record.type, reach, ""))  # which sorts after every local one
     ids = touches.choose(root, touch, anchorings, shortlist, told, _MOST_ASKED if explicit else None)
     records = unmerged | store.catalog().by_id(ids)
     return [

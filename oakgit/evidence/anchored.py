@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from oakgit.code.checkout import Checkout
 from oakgit.code.source import Lines
+from oakgit.elsewhere.combined import combined
 from oakgit.errors import UsageError
 from oakgit.evidence.drift import Drift, claims_in, drift_of
 from oakgit.evidence.moves import moved_to
@@ -58,6 +59,15 @@ def anchored(
     records.sort(key=lambda record: (urgency(record), best[record.id][0], -record.importance, record.id))
     drifts = drift_of(store, records)
     return [Anchored(record, *best[record.id][1:], drifts.get(record.id)) for record in records]
+
+
+def anchored_on_branches(store: Store, target: Anchor, where: Filter) -> list[Anchored]:
+    """The same for unmerged branches and other worktrees. Their lines differ, so only the file counts."""
+    found = []
+    for record in combined(store).on_branches(replace(where, files=(target.path,))):
+        matching = (text for text in record.files if Anchor.parse(text).matches(target.path))
+        found.append(Anchored(record, next(matching, record.files[0]), None, None))
+    return found
 
 
 def urgency(record: Record) -> int:

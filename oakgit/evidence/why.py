@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 
 from oakgit.code.checkout import Checkout
+from oakgit.elsewhere.combined import origin_of
 from oakgit.errors import OakError
-from oakgit.evidence.anchored import OPEN, Anchored, anchored
+from oakgit.evidence.anchored import OPEN, Anchored, anchored, anchored_on_branches
 from oakgit.evidence.targets import require_checkout, target
 from oakgit.mining.lookup import PastChange
 from oakgit.mining.reading import read_history
@@ -28,6 +29,8 @@ class Reason:
     lines: tuple[int, int] | None
     """Where the anchored symbol or lines are now."""
     drift: str | None
+    origin: str | None = None
+    """The branch or worktree that has it, if this checkout doesn't."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ def why(store: Store, place: str, *, include_resolved: bool = False) -> Why:
             raise OakError(f"{asked.path} has no line {line}: it has {len(source.lines)}.")
         symbol = around.symbol if (around := source.definition_at(line)) else None
     where = replace(OPEN, statuses=()) if include_resolved else OPEN
-    found = anchored(store, [asked], where=where, follow=True)
+    found = anchored(store, [asked], where=where, follow=True) + anchored_on_branches(store, asked, where)
     if not (found or source or checkout.first(asked.path, Anchor(asked.path).matches)):
         raise OakError(f"There is no file {asked.path}, and no record is anchored to it. Check the spelling.")
     history = read_history(store).behind(asked)[:_MOST_HISTORY] if source else []
@@ -74,4 +77,5 @@ def _reason(found: Anchored) -> Reason:
         anchor=found.anchor,
         lines=found.lines,
         drift=found.drift.state if found.drift else None,
+        origin=origin_of(record),
     )

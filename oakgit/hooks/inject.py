@@ -123,7 +123,7 @@ def _for_prompt(delivery: Delivery, told: _Told) -> tuple[list[Note], JsonObject
     from oakgit.journal import labels
 
     prompt = delivery.stored.get("text", "").strip()
-    is_one_word = prompt.isascii() and prompt.rstrip(".!?").isalpha() and prompt[1:].islower()  # "continue"
+    is_one_word = all(map(str.islower, prompt[1:].rstrip(".!?")))  # "Continue", but no identifier
     if not prompt or is_one_word or labels.source_type(prompt) not in ("user", "plan"):
         return [], {}
     return _for_task(delivery, told, prompt)
