@@ -237,3 +237,12 @@ def test_a_source_is_only_read_and_links_to_its_neighbours(project):
         page = server.get("/memories/docs/a.md").text
         assert 'action="/memories/' not in page and "/edit" not in page
         assert 'href="/memories/docs/b.md"' in page and "Two" in server.get("/memories/docs/b.md").text
+
+
+def test_confirming_a_memory_whose_code_is_gone_says_so(project):
+    project.commit("Add it", {"old.py": "LIMIT = 1\n"})
+    id = project.oak.remember("The limit is low", files=["old.py"]).id
+    project.git("rm", "old.py")
+    with serving(project) as server:
+        server.post("/memories/confirm", id=id)
+        assert "old.py is gone, and stays an anchor" in server.get("/stale").text

@@ -96,7 +96,8 @@ def tag(store: Store, params: Params) -> Notice:
 @action("/memories/confirm")
 def confirm(store: Store, params: Params) -> Notice:
     done = api.confirm(store, params.ids)
-    return Notice(f"Confirmed {named(done.results)}.", done.commit)
+    gone = "".join(f" {old} is gone, and stays an anchor." for each in done.results for old in each.gone)
+    return Notice(f"Confirmed {named(done.results)}.{gone}", done.commit)
 
 
 @action("/memories/rate")
