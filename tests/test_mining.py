@@ -399,3 +399,10 @@ def test_any_file_name_and_git_settings(project, path):
     project.commit("Take payments", {path: START})
     fix = change(project, FIX, PLAIN, KEYED, path)
     assert told(project, f"{path}#charge") == [fix]
+
+
+def test_a_session_names_the_past_commit_that_it_was_told_about(shop):
+    shop.run("init")
+    edit(shop, KEYED, PLAIN, session="s-1")
+    told = shop.json("sessions", "show", "s-1")["told"]
+    assert "Fix double charges on retry" in [each["title"] for each in told]

@@ -171,7 +171,9 @@ def _costliest(draft: Draft) -> None:
 def _sessions(draft: Draft) -> None:
     means = "count(*), avg(max(last_epoch - first_epoch, 0)) / 60, avg(tool_count)"
     _, minutes, calls = draft.row(f"SELECT {means} FROM period_sessions")
-    draft.findings.append(f"The mean session took {minutes:,.1f} minutes and {calls:,.1f} tool calls.")
+    draft.findings.append(
+        f"The mean session had {calls:,.1f} tool calls over {minutes:,.1f} minutes, pauses included."
+    )
     draft.section("Sessions")
     draft.table(
         "<Agent|Sessions|Mean minutes|Mean tool calls",
