@@ -243,6 +243,14 @@ def test_a_note_that_opens_with_a_subheading_is_titled_by_its_name(project):
     assert (record.title, record.body) == ("Minimal Theme", "## To-do\n\n- Colours")
 
 
+def test_a_repository_that_is_a_vault_is_imported_whole_when_asked(project):
+    project.oak.remember("Avatars live in S3")
+    project.commit("Notes", {"Kyoto.md": "Go in spring.\n", "Films/Alien.md": "Seen twice.\n"})
+    added = project.json("import", ".", "--from", "markdown")["added"]
+    assert {"Kyoto", "Alien"} <= {each["title"] for each in added}
+    assert not any(each["source"].startswith("oak/") for each in added)
+
+
 def test_a_changelog_is_not_one_memory(project):
     project.write("CHANGES.md", "## Version 2.1.0\n\n- Faster.\n\n## Version 2.0.0\n\n- Smaller.\n")
     result = project.json("import", "CHANGES.md")

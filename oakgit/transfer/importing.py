@@ -89,7 +89,7 @@ def import_from(
     With `overwrite`, the source's text wins where both sides changed it, and deleted records come back.
     """
     batch, repo = ImportBatch(), store.repo
-    claimed = _assign(_files(repo, [Path(path).expanduser() for path in paths], batch), source, batch)
+    claimed = _assign(_files(repo, [Path(path).expanduser() for path in paths], source, batch), source, batch)
     for importer, files in claimed.items():
         importer.read(store.progress(files, f"Reading {importer.NAME}", len(files)), batch)
     found_any = batch.shared or batch.inbox or batch.plans or batch.sessions or batch.journals
@@ -144,8 +144,8 @@ def restore_backup(
     return import_from(store, *paths, dry_run=dry_run)
 
 
-def _files(repo: Repo, paths: Sequence[Path], batch: ImportBatch) -> list[InputFile]:
-    """The files to look at. The repository's root means its known sources, not all of its markdown."""
+def _files(repo: Repo, paths: Sequence[Path], source: str | None, batch: ImportBatch) -> list[InputFile]:
+    """The files to look at. The repository's root means its known sources, and all notes only if asked."""
     if not paths:
         hints = [f"  oak import {path}  # {kind}" for path, kind in discovery.sources(repo).items()]
         raise UsageError("\n".join(["Name a file or folder to import.", *hints]))
@@ -153,8 +153,13 @@ def _files(repo: Repo, paths: Sequence[Path], batch: ImportBatch) -> list[InputF
     for path in paths:
         is_root = path.resolve() == Path(repo.root)
         tops = [path / found for found in discovery.sources(repo)] if is_root else [path]
+        if is_root and source == "markdown":
+            tops.append(path)
         if not tops:
-            raise OakError("This repository has no sources in the usual places. Name a file or folder in it.")
+            raise OakError(
+                "This repository has no sources in the usual places. Name a file or folder in it,"
+                " or add `--from markdown` to import every note."
+            )
         listed |= {file.path: file for top in tops for file in list_files(repo, top, batch)}
     ours = tuple(f"{folder}/" for folder in (*FOLDERS.values(), "oak/insights"))
     wanted = [file for file in listed.values() if not (file.in_repo and file.name.startswith(ours))]
