@@ -258,3 +258,4 @@ def test_memories_of_one_second_keep_the_order_they_were_written_in(project, mon
         written.append(project.oak.show(project.oak.remember(subject).id))
     assert len({each.created for each in written}) == 1
     assert all(age(older) < age(newer) for older, newer in pairwise(written))
+    assert list(project.oak.memories().results) == written[::-1]

@@ -224,7 +224,7 @@ class Catalog:
     def select(self, where: Filter, limit: int | None = None, offset: int = 0) -> list[Record]:
         """The records that pass, newest first."""
         test, values = where.sql()
-        page = f"SELECT number FROM records WHERE {test} ORDER BY created DESC, id LIMIT ? OFFSET ?"
+        page = f"SELECT number FROM records WHERE {test} ORDER BY created DESC, id DESC LIMIT ? OFFSET ?"
         bounds = (-1 if limit is None else min(limit, 2**62), min(offset, 2**62))
         return self._records(page, (*values, *bounds))
 

@@ -24,7 +24,7 @@ SCHEMA = (
         type TEXT, status TEXT, archived INTEGER, created TEXT, author TEXT, session TEXT,
         importance INTEGER, text_key INTEGER, fixed_by TEXT)""",
     "CREATE INDEX records_by_id ON records (id)",
-    "CREATE INDEX records_by_kind ON records (kind, status, archived, served, created DESC, id, type)",
+    "CREATE INDEX records_by_kind ON records (kind, status, archived, served, created DESC, id DESC, type)",
     "CREATE INDEX records_by_age ON records (created)",
     "CREATE INDEX records_unserved ON records (served) WHERE NOT served",
     "CREATE INDEX records_fixed ON records (fixed_by) WHERE fixed_by IS NOT NULL",
