@@ -34,6 +34,8 @@ eval: $(VENV)/.bench
 	$(BIN)/python benchmarks/replay.py $(DATA)
 	$(BIN)/python benchmarks/ranking.py $(DATA)
 	$(BIN)/python benchmarks/staleness.py $(DATA)
+	$(BIN)/python benchmarks/supersession.py $(DATA)
+	$(BIN)/python benchmarks/secret_lists.py
 
 bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/speed.py $(DATA) $(OPTIONS)

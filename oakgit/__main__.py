@@ -7,8 +7,8 @@ import sys
 from oakgit import cores
 
 _SERVERS = ("mcp", "ui")
-# These begin by looking at the records, and change no file before that.
-_LOOKERS = """search memories show status context stale why log plans learnings decisions patterns entities
+# These commands begin by scanning the records, and change no file before that.
+_PREFETCHING = """search memories show status context stale why log plans learnings decisions patterns entities
     sql report check remember resolve supersede reopen archive unarchive tag confirm observe decision"""
 
 
@@ -34,7 +34,7 @@ def main() -> None:
 
         hook.main(words[1:])
         os._exit(0)  # all is written, and Python's teardown would be a tenth of a hook's time
-    if command in _LOOKERS.split():
+    if command in _PREFETCHING.split():
         from oakgit.store import prefetch
 
         prefetch.start()
@@ -45,7 +45,7 @@ def main() -> None:
     for stream, errors in ((sys.stdout, "replace"), (sys.stderr, "backslashreplace")):
         stream.reconfigure(encoding="utf-8", errors=errors, newline="\n")  # type: ignore[union-attr]
     code = run(arguments)
-    if command in _LOOKERS.split():  # these leave nothing to clean up, and tearing numpy down takes a while
+    if command in _PREFETCHING.split():  # these leave nothing to clean up, and tearing numpy down is slow
         with suppress(OSError):
             sys.stdout.flush()
         os._exit(code)
