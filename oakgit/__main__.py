@@ -8,8 +8,9 @@ from oakgit import cores
 
 _SERVERS = ("mcp", "ui")
 # These commands begin by scanning the records, and change no file before that.
-_PREFETCHING = """search memories show status context stale why log plans learnings decisions patterns entities
-    sql report check remember resolve supersede reopen archive unarchive tag confirm observe decision"""
+_PREFETCHING = """search memories show status context stale why log plans learnings decisions patterns
+    entities sql report check remember resolve supersede reopen archive unarchive tag confirm observe
+    decision"""
 
 
 def main() -> None:
