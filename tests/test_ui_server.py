@@ -176,7 +176,7 @@ def test_an_imported_decision_shows_its_source_and_its_own_date_in_any_time_zone
     id = project.json("import", "adr")["added"][0]["id"]
     with serving(project) as server:
         page = server.get(f"/memories/{id}").text
-    assert ">14 Jul 2017<" in page and "<dd>adr/0001-mysql.md</dd>" in page and "imported it" in page
+    assert ">14 Jul 2017<" in page and "<dd>adr/0001-mysql.md</dd>" in page and "<b>Imported<" in page
 
 
 def test_found_words_are_marked_in_escaped_text():
