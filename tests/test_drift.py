@@ -9,7 +9,7 @@ import time
 import pytest
 
 from oakgit.code.source import Source
-from oakgit.evidence.touches import Touch, touches
+from oakgit.evidence.altered import AlteredAnchor, altered_anchors
 from oakgit.records.model import Record
 
 REFRESH = "def refresh_token(user):\n    token = issue(user)\n    return store(token, ttl=30)\n"
@@ -259,9 +259,12 @@ def test_a_change_touches_the_anchors_whose_code_it_alters():
     )
     before = Source("a.py", AUTH.encode())
     edited = Source("b.py", f"import os\n{AUTH.replace('forget', 'drop')}".encode())
-    assert touches(record, before, edited) == [Touch("a.py#logout", (7, 8)), Touch("*.py", None)]
-    assert touches(record, before, Source("b.py", f"# Moved.\n{AUTH}".encode())) == []
-    assert len(touches(record, before, None)) == 4
+    assert altered_anchors(record, before, edited) == [
+        AlteredAnchor("a.py#logout", (7, 8)),
+        AlteredAnchor("*.py", None),
+    ]
+    assert altered_anchors(record, before, Source("b.py", f"# Moved.\n{AUTH}".encode())) == []
+    assert len(altered_anchors(record, before, None)) == 4
 
 
 @pytest.mark.parametrize("extension", ["java", "cs", "cpp"])

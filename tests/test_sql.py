@@ -130,7 +130,7 @@ def test_a_long_backlog_is_left_to_a_process_of_its_own(project):
     agent.replies()
 
     deadline = time.monotonic() + 60
-    while outside_query(project, "SELECT count(*) FROM stamps WHERE name = 'tasks'") != [(1,)]:
+    while outside_query(project, "SELECT count(*) FROM change_tokens WHERE name = 'tasks'") != [(1,)]:
         assert time.monotonic() < deadline
         time.sleep(0.05)
     assert outside_query(project, "SELECT sum(prompt_count) FROM sessions") == [(250,)]

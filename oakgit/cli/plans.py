@@ -10,7 +10,7 @@ from oakgit.cli.filters import filtered
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Limit, Offset, Session, Text
 from oakgit.cli.output import commit_state, emit, paint, paint_id, paint_status, safe, say, say_next_page
-from oakgit.cli.transitions import Change, Ids, chosen, report
+from oakgit.cli.transitions import ChangeOptions, Ids, chosen, report
 from oakgit.parsing import local_day
 
 app = Commands()
@@ -67,7 +67,7 @@ def _add_transition(name: str, status: str, done: str, summary: str) -> None:
     @filtered(
         without=("types", "include_resolved"), status="done,abandoned" if status == "active" else "active"
     )
-    def transition(where: "api.Filter | None", ids: Ids = None, **change: Unpack[Change]) -> None:
+    def transition(where: "api.Filter | None", ids: Ids = None, **change: Unpack[ChangeOptions]) -> None:
         report(done, api.move_plans(open_store(), chosen(ids, where), status, **change))
 
 

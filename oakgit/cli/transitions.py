@@ -19,7 +19,7 @@ app = Commands()
 Ids = Annotated[Texts, Argument(help="Ids or unique starts of them. Or use the filters.")]
 
 
-class Change(Credit):
+class ChangeOptions(Credit):
     dry_run: DryRun
 
 
@@ -34,7 +34,7 @@ def resolve(
     status: Annotated[str, Option(help="resolved or superseded.")] = "resolved",
     by: Annotated[Text, Option(metavar="ID", help="The memory that supersedes them.")] = None,
     commit: Annotated[Text, Option(metavar="REV", help="The commit that made the fix.")] = None,
-    **change: Unpack[Change],
+    **change: Unpack[ChangeOptions],
 ) -> None:
     """Mark memories as dealt with."""
     if change["session"] and not ids and not where:
@@ -49,7 +49,7 @@ def supersede(
     where: Filter | None,
     ids: Ids = None,
     by: Annotated[Text, Option(metavar="ID", help="The memory that replaces them.")] = None,
-    **change: Unpack[Change],
+    **change: Unpack[ChangeOptions],
 ) -> None:
     """Mark memories as replaced by another."""
     store = open_store()
@@ -69,28 +69,28 @@ def supersede(
 
 @app.add("oak reopen m-7k2q", "oak reopen --tag flaky")
 @filtered(status="resolved,superseded")
-def reopen(where: Filter | None, ids: Ids = None, **change: Unpack[Change]) -> None:
+def reopen(where: Filter | None, ids: Ids = None, **change: Unpack[ChangeOptions]) -> None:
     """Make records active again."""
     report("reopened", api.reopen(open_store(), chosen(ids, where), **change))
 
 
 @app.add("oak archive m-7k2q", "oak archive --status resolved --older-than 90d")
 @filtered()
-def archive(where: Filter | None, ids: Ids = None, **change: Unpack[Change]) -> None:
+def archive(where: Filter | None, ids: Ids = None, **change: Unpack[ChangeOptions]) -> None:
     """Hide records without deleting them."""
     report("archived", api.archive(open_store(), chosen(ids, where), **change))
 
 
 @app.add("oak unarchive m-7k2q", "oak unarchive --tag auth")
 @filtered(archived=True)
-def unarchive(where: Filter | None, ids: Ids = None, **change: Unpack[Change]) -> None:
+def unarchive(where: Filter | None, ids: Ids = None, **change: Unpack[ChangeOptions]) -> None:
     """Show archived records again."""
     report("unarchived", api.unarchive(open_store(), chosen(ids, where), **change))
 
 
 @app.add("oak delete m-7k2q", "oak delete --archived --dry-run")
 @filtered()
-def delete(where: Filter | None, ids: Ids = None, **change: Unpack[Change]) -> None:
+def delete(where: Filter | None, ids: Ids = None, **change: Unpack[ChangeOptions]) -> None:
     """Delete records. Git's history keeps them."""
     report("deleted", api.delete(open_store(), chosen(ids, where), **change))
 
@@ -106,7 +106,7 @@ def tag(
     ids: Ids = None,
     add: Annotated[Texts, Option("--add", "-a", metavar="TAG", help="A tag to add.")] = None,
     remove: Annotated[Texts, Option("--remove", metavar="TAG", help="A tag to remove.")] = None,
-    **change: Unpack[Change],
+    **change: Unpack[ChangeOptions],
 ) -> None:
     """Add and remove tags."""
     store = open_store()

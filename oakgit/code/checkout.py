@@ -14,7 +14,7 @@ from oakgit.git import worktree
 from oakgit.git.repo import Repo
 from oakgit.settings import SHARED
 
-if TYPE_CHECKING:  # a search needs only stamps
+if TYPE_CHECKING:  # a search needs only signatures
     from oakgit.code.source import Source
 
 KNOWLEDGE = tuple(f"{folder}/" for folder in (*SHARED, "oak/history"))
@@ -28,19 +28,19 @@ LARGEST_SEARCHED = 8000
 class Checkout:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
-        self._stamps: dict[str, str] = {}
+        self._signatures: dict[str, str] = {}
         self._sources = lru_cache(maxsize=512)(self._read)
 
-    def stamp(self, path: str) -> str:
+    def signature(self, path: str) -> str:
         """Starts with the size, and changes whenever the file does. Empty if there is no such file."""
-        if path not in self._stamps:
+        if path not in self._signatures:
             try:
                 facts = os.lstat(f"{self.repo.root}/{path}")
             except (OSError, ValueError):
                 facts = None
             is_file = facts and stat.S_ISREG(facts.st_mode)
-            self._stamps[path] = files.signature(facts, time.time_ns()) if facts and is_file else ""
-        return self._stamps[path]
+            self._signatures[path] = files.signature(facts, time.time_ns()) if facts and is_file else ""
+        return self._signatures[path]
 
     def source(self, path: str, limit: int = -1) -> "Source | None":
         """None for a file that is missing, unreadable, behind a symlink or outside the repository."""
@@ -49,7 +49,7 @@ class Checkout:
     def _read(self, path: str, limit: int) -> "Source | None":
         from oakgit.code.source import Source
 
-        self.stamp(path)  # before reading, so that an edit in between is seen next time
+        self.signature(path)  # before reading, so that an edit in between is seen next time
         try:
             data = files.read_inside(self.repo.root, path, limit)
         except (OakError, OSError, ValueError):
@@ -92,7 +92,7 @@ class Checkout:
             source = self.source(path) if words else None
             return source is None or any(word.encode() in source.data for word in words)
 
-        edits = (f"{path} {self.stamp(path)}" for path in self.uncommitted if matters(path))
+        edits = (f"{path} {self.signature(path)}" for path in self.uncommitted if matters(path))
         return digest(self._committed, *edits)
 
     def first(self, pattern: str, matches: Callable[[str], bool]) -> str | None:
@@ -103,7 +103,7 @@ class Checkout:
         if literal not in self._listing:
             return None
         likely = (path for path in self.paths if literal in path and matches(path))
-        return next((path for path in likely if self.stamp(path) or path in self.tracked.absent), None)
+        return next((path for path in likely if self.signature(path) or path in self.tracked.absent), None)
 
     def grep(self, words: Collection[str]) -> list[worktree.Line]:
         return worktree.grep(self.repo, words, NOT_KNOWLEDGE)

@@ -10,7 +10,7 @@ from itertools import chain, zip_longest
 from oakgit.code.checkout import Checkout
 from oakgit.context.notes import BYTES_PER_TOKEN, IN_FULL, LINE_BYTES, UNADOPTED_LABELS
 from oakgit.context.past import past_changes
-from oakgit.context.question import Found, ask
+from oakgit.context.question import Chosen, ask
 from oakgit.context.touches import Touch
 from oakgit.elsewhere.combined import ALL, HERE, origin_of
 from oakgit.elsewhere.scope import of_repo
@@ -112,7 +112,7 @@ def context(
         code += [each for each in matches if (each.path, each.symbol) not in shown]
         places = [Anchor(each.path, each.symbol, each.lines) for each in matches]
         history = past_changes(store, task, targets, places)
-        constitution = CONSTITUTION if checkout.stamp(CONSTITUTION) else None
+        constitution = CONSTITUTION if checkout.signature(CONSTITUTION) else None
     whole = Context(tuple(_knowledge(store, task, targets if here else [], repo)), tuple(code), constitution)
     fitted = _fitted(replace(whole, history=tuple(history)), max_tokens * BYTES_PER_TOKEN)
     consulted(store, [memory.id for memory in fitted.memories])
@@ -151,13 +151,13 @@ def _knowledge(store: Store, task: str, targets: list[Anchor], repo: str | None)
     ]
 
 
-def _caveat(found: Found) -> str | None:
+def _caveat(found: Chosen) -> str | None:
     origin = origin_of(found.record)
     parts = [UNADOPTED_LABELS.get(unadopted(found.record) or ""), origin and f"from {origin}", found.pair]
     return "; ".join(filter(None, parts)) or None
 
 
-def _text(found: Found) -> str:
+def _text(found: Chosen) -> str:
     text = shorten(found.excerpt or headings_as_labels(found.record.body), _LONGEST_TEXT)
     return "" if text == found.record.title else text
 

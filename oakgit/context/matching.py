@@ -41,7 +41,7 @@ class Overlap:
     """Orders the passages of one text, from 1 down."""
 
 
-class Text:
+class TaskText:
     """A text's stems, each with how much finding it would tell."""
 
     def __init__(self, index: SearchIndex, text: str) -> None:
@@ -132,7 +132,7 @@ def _scaled(values: Array) -> Array:
     return scaled
 
 
-class Output(Text):
+class ErrorText(TaskText):
     """What a failed command printed, less the paths and numbers that differ from one time to the next."""
 
     def __init__(self, index: SearchIndex, output: str) -> None:

@@ -30,7 +30,7 @@ _MOST_NAMES = 24
 
 
 @dataclass(frozen=True)
-class Found:
+class Chosen:
     record: Record
     why: str
     """`task`, `cited` (by a memory that fits the task), `anchor`, `code` (it fits the task, and
@@ -47,7 +47,7 @@ class Found:
 
 @dataclass(frozen=True)
 class Answer:
-    found: list[Found] = field(default_factory=list)
+    found: list[Chosen] = field(default_factory=list)
     """The most important first."""
     shortlist: Shortlist = field(default_factory=dict)
     """What a later question about the same task needs, in place of the task."""
@@ -70,8 +70,8 @@ def ask(
     `explicit` means that someone asked: then even one word is a topic, and a file gives more of its memories.
     `repo` is as for search. Without `wait`, an index that isn't ready raises IndexBusy.
     """
-    for_error: list[Found] = []
-    for_task: list[Found] = []
+    for_error: list[Chosen] = []
+    for_task: list[Chosen] = []
     shortlist = shortlist or {}
     if error or task.strip():
         from oakgit.context.task import Searcher  # loads numpy and the index, which files don't need
@@ -98,12 +98,12 @@ def _is_here(repo: str | None) -> bool:
     return repo in (None, HERE, ALL)
 
 
-def _ids(found: list[Found]) -> set[str]:
+def _ids(found: list[Chosen]) -> set[str]:
     return {each.record.id for each in found}
 
 
-def _chosen(candidates: list[Candidate], asked: str) -> list[Found]:
-    return [Found(each.record, each.why, excerpt=each.excerpt(asked)) for each in candidates if each.why]
+def _chosen(candidates: list[Candidate], asked: str) -> list[Chosen]:
+    return [Chosen(each.record, each.why, excerpt=each.excerpt(asked)) for each in candidates if each.why]
 
 
 def _shortlist(candidates: list[Candidate]) -> Shortlist:
@@ -122,8 +122,8 @@ def _shortlist(candidates: list[Candidate]) -> Shortlist:
 
 def _for_files(
     store: Store, touched: Sequence[Touch], shortlist: Shortlist, told: Collection[str], explicit: bool
-) -> list[Found]:
-    found: list[Found] = []
+) -> list[Chosen]:
+    found: list[Chosen] = []
     for touch in touched:
         found += _for_file(store, touch, shortlist, {*told, *_ids(found)}, explicit)
     return found
@@ -131,7 +131,7 @@ def _for_files(
 
 def _for_file(
     store: Store, touch: Touch, shortlist: Shortlist, told: Collection[str], explicit: bool
-) -> list[Found]:
+) -> list[Chosen]:
     from oakgit.evidence.anchored import anchored, anchored_on_branches
 
     root = store.repo.root
@@ -157,13 +157,13 @@ def _for_file(
     ids = touches.choose(root, touch, anchorings, shortlist, told, _MOST_ASKED if explicit else None)
     records = unmerged | store.catalog().by_id(ids)
     return [
-        Found(records[id], "anchor" if id in anchors else "code", touch.path, anchors.get(id))
+        Chosen(records[id], "anchor" if id in anchors else "code", touch.path, anchors.get(id))
         for id in ids
         if id in records and (records[id].is_live or unadopted(records[id]))
     ]
 
 
-def _finished(store: Store, found: list[Found], told: Collection[str]) -> list[Found]:
+def _finished(store: Store, found: list[Chosen], told: Collection[str]) -> list[Chosen]:
     """Each fact once, with its warnings, and after any newer memory that may replace it."""
     catalog = store.catalog()
     by_id = {each.record.id: each for each in reversed(found)}

@@ -10,7 +10,7 @@ from datetime import datetime
 import numpy as np
 
 from oakgit.context import naming
-from oakgit.context.matching import Output, Overlap, Text
+from oakgit.context.matching import ErrorText, Overlap, TaskText
 from oakgit.context.notes import FULL_BYTES
 from oakgit.context.question import CLOSED_DECISIONS, KNOWLEDGE
 from oakgit.elsewhere.combined import OUTSIDE_WEIGHT, combined, is_outside
@@ -84,7 +84,7 @@ class Searcher:
 
     def for_error(self, output: str) -> list[Candidate]:
         """The memories that describe an error in a failed command's output."""
-        printed = Output(self._index, output)
+        printed = ErrorText(self._index, output)
         parts = {each.number: each.part for each in printed.overlaps(self._allowed, _SHORTLISTED)}
         found = [
             Candidate(number, record, weight, parts[number], "error")
@@ -99,7 +99,7 @@ class Searcher:
         A prompt can wait for its notes until the agent reads a file, so it needs a closer match.
         """
         task = task[:_LONGEST_TASK]
-        text = Text(self._index, task)
+        text = TaskText(self._index, task)
         is_long = text.length > _LONG
         scored = {} if is_long else self._naming(task, text) | self._searched(task, text, explicit=explicit)
         overlaps = text.overlaps(self._allowed, _SHORTLISTED) if scored or text.length > _SHORT else []
@@ -122,7 +122,7 @@ class Searcher:
         chosen = [each.number for each in ordered if each.why][:most]
         return [each if each.number in chosen else replace(each, why=None) for each in ordered], is_long
 
-    def _searched(self, task: str, text: Text, *, explicit: bool) -> dict[int, Scored]:
+    def _searched(self, task: str, text: TaskText, *, explicit: bool) -> dict[int, Scored]:
         """What search finds relevant."""
         # Some memory is about "commit" or "the tests", yet a prompt of such words asks for none.
         uncommon, rare = text.subjects()
@@ -140,7 +140,7 @@ class Searcher:
             for each in matches
         }
 
-    def _naming(self, task: str, text: Text) -> dict[int, Scored]:
+    def _naming(self, task: str, text: TaskText) -> dict[int, Scored]:
         """The memories that name one of a task's functions or variables, if few do."""
         names = {name for name in naming.identifiers(task) if "_" in name or name[0].islower()}
         overlaps = (
@@ -157,7 +157,7 @@ class Searcher:
             if any(counts[name] <= _MOST_FOR_SHORT for name in said.get(number, ()))
         }
 
-    def _topicality(self, task: str, text: Text, overlaps: list[Overlap]) -> float:
+    def _topicality(self, task: str, text: TaskText, overlaps: list[Overlap]) -> float:
         """How far the task is about what the memories are about. 1 is enough.
 
         Related projects share their words, but not their files and identifiers. An unknown identifier is no

@@ -118,7 +118,7 @@ class CodeHistory:
     def renames(self, path: str) -> list[str]:
         """A file's path and then, while that is missing, its later names as far as git can tell."""
         names = [path]
-        while not self.checkout.stamp(path) and (commits := self.commits([path])[path]):
+        while not self.checkout.signature(path) and (commits := self.commits([path])[path]):
             deleted_by = commits[0].id if commits[0].blobs[path][1] is None else None
             path = self._renamed(deleted_by).get(path, path)
             if path in names:
@@ -132,7 +132,7 @@ class CodeHistory:
         Those that can't be checked are left out: outside the code, ignored, or not checked out.
         """
         inside = {path for path in paths if _is_in_code(self.repo.root, path)}
-        missing = {path for path in inside if not self.checkout.stamp(path)}
+        missing = {path for path in inside if not self.checkout.signature(path)}
         hidden = self.checkout.hidden(missing)
         self.commits(missing - hidden)
         return {path: self.renames(path)[-1] for path in inside - hidden}
@@ -140,11 +140,13 @@ class CodeHistory:
     def successors(self, path: str, moves: int = _MOST_MOVES) -> list[str]:
         """The files that a missing file was renamed to or split into, the largest part first."""
         path = self.renames(path)[-1]
-        if self.checkout.stamp(path):
+        if self.checkout.signature(path):
             return [path]
         removal = self.removal(path, bool) if moves else None
         parts = _parts(removal[1], self.changes(removal[0])) if removal else []
-        found = ([part] if self.checkout.stamp(part) else self.successors(part, moves - 1) for part in parts)
+        found = (
+            [part] if self.checkout.signature(part) else self.successors(part, moves - 1) for part in parts
+        )
         return list(dict.fromkeys(each for some in found for each in some))
 
     def emptied(self, pattern: str) -> tuple[Commit | None, list[str]]:

@@ -80,5 +80,5 @@ def _may_have_moved(store: Store, paths: Sequence[str]) -> list[str] | None:
     return [
         text
         for text, anchor in anchors.items()
-        if text in named or is_there(anchor.symbol or "") or not checkout.stamp(anchor.path)
+        if text in named or is_there(anchor.symbol or "") or not checkout.signature(anchor.path)
     ]

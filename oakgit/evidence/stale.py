@@ -56,7 +56,7 @@ def _cached_blame(store: Store, drifted: dict[Claim, Trace]) -> dict[Claim, Blam
     if head is None:
         return dict.fromkeys(drifted)
     cache, checkout = Derived(store.catalog(), "blame", version=2), Checkout(store.repo)
-    tokens = {claim.key: f"{checkout.stamp(trace.path)} {trace}" for claim, trace in drifted.items()}
+    tokens = {claim.key: f"{checkout.signature(trace.path)} {trace}" for claim, trace in drifted.items()}
     cached = cache.get(tokens)
     heads = {then for then, _ in cached.values()}
     ancestors = {then for then in heads if then == head or is_ancestor(store.repo, then)}

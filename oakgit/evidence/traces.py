@@ -107,13 +107,13 @@ def _from_json(value: list[Any]) -> Trace:
 def _token(checkout: Checkout, claim: Claim, trace: Trace) -> str:
     """Changes when a cached trace may no longer be right."""
     home = claim.path
-    stamps = [checkout.stamp(path) for path in (home, trace.path, *trace.places)]
+    signatures = [checkout.signature(path) for path in (home, trace.path, *trace.places)]
     if not (claim.fingerprint or claim.names):  # then the record's own commit says what the code was
-        stamps.append(checkout.stamp(claim.record_path))
+        signatures.append(checkout.signature(claim.record_path))
     # Lost code may turn up in any file. `state` is slow, so it isn't used for a path that never had any.
     had_code = trace.known or claim.names or is_glob(home) or trace.path != home
-    is_lost = trace.state == GONE or not stamps[1] or any(loss.elsewhere for loss in trace.losses)
+    is_lost = trace.state == GONE or not signatures[1] or any(loss.elsewhere for loss in trace.losses)
     if is_lost and (had_code or os.path.isdir(f"{checkout.repo.root}/{home}")):
         names = [loss.label.rpartition("=")[2] for loss in trace.losses]
-        stamps.append(checkout.state([trace.symbol.rpartition(".")[2]] if trace.symbol else names))
-    return " ".join(stamps)
+        signatures.append(checkout.state([trace.symbol.rpartition(".")[2]] if trace.symbol else names))
+    return " ".join(signatures)

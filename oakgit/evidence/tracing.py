@@ -88,7 +88,9 @@ class Tracer:
         anchor = self._anchors[claim]
         if anchor.path not in self._current:
             return Trace(SAME, anchor.path, anchor.symbol, known=known)
-        home = self._current[anchor.path] if self.checkout.stamp(self._current[anchor.path]) else anchor.path
+        home = (
+            self._current[anchor.path] if self.checkout.signature(self._current[anchor.path]) else anchor.path
+        )
         found = self._in_place(anchor, known, home) if home != anchor.path else None
         if found is None and known:
             found = (
@@ -232,6 +234,6 @@ def _follow_name(history: CodeHistory, name: str, home: str, holders: Sequence[s
         for before, after in history.changes(removal[0])
         if has(after, name) and not (before and has(before, name))
     ]
-    if not gained and checkout.stamp(home):
+    if not gained and checkout.signature(home):
         return Loss(name, elsewhere=True)
     return best_holder(checkout, name, [path for path in gained if path in others]) or holder

@@ -11,9 +11,9 @@ from itertools import islice
 from oakgit.code.checkout import Checkout
 from oakgit.code.names import bare, has, new_parameters
 from oakgit.code.source import Lines, Source
+from oakgit.evidence.altered import altered_anchors
 from oakgit.evidence.drift import TOUCHED, Finding, claims_in, claims_of, findings
 from oakgit.evidence.listed_names import name_claims
-from oakgit.evidence.touches import touches
 from oakgit.evidence.traces import Claim, traces
 from oakgit.git.history import blobs
 from oakgit.git.repo import Repo
@@ -84,7 +84,9 @@ def _altered(store: Store, claims: Sequence[Claim]) -> dict[str, str]:
             return any(
                 has(before, each.name) and not new_parameters(before, each.name) for each in trace.losses
             )
-        return bool(touches(replace(record, files=(claim.anchor,)), before, checkout.source(claim.path)))
+        return bool(
+            altered_anchors(replace(record, files=(claim.anchor,)), before, checkout.source(claim.path))
+        )
 
     records = store.catalog().by_id(found)
     drifts = {id: [each[0] for each in found[id] if is_new(record, each)] for id, record in records.items()}

@@ -43,18 +43,20 @@ class CodeFiles:
             return "excluded"
         if reason := skipped_by_name(path):
             return reason
-        size = self.checkout.stamp(path).partition(" ")[0]
+        size = self.checkout.signature(path).partition(" ")[0]
         return "not a file" if not size else "too large" if int(size) > MAX_SOURCE_BYTES else None
 
     def index(self, *, wait: bool = True) -> SearchIndex:
         from oakgit.index import engine  # numpy, which importing `Oak` shouldn't load
 
-        stamps = {number: self.checkout.stamp(path) for number, path in self.paths.items()}
-        version = digest(*self.paths.values(), *stamps.values())
+        signatures = {number: self.checkout.signature(path) for number, path in self.paths.items()}
+        version = digest(*self.paths.values(), *signatures.values())
 
         def keys() -> dict[int, int]:
             # The high bits are the path's hash, so that ties are broken the same way in every clone.
-            return {number: number ^ zlib.crc32(stamp.encode()) for number, stamp in stamps.items()}
+            return {
+                number: number ^ zlib.crc32(signature.encode()) for number, signature in signatures.items()
+            }
 
         corpus = engine.Corpus(version, keys, self._documents, is_slow=True)
         return engine.open_index(self.store, NAME, corpus, wait=wait)

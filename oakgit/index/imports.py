@@ -22,7 +22,7 @@ def imports(store: Store) -> dict[str, list[str]]:
         if language_of(path)
         and role(path) == "source"
         and not (skipped_by_name(path) or is_excluded(path, store.settings.exclude))
-        and checkout.stamp(path)
+        and checkout.signature(path)
     ]
 
     def parse(changed: list[str]) -> Iterator[list[str]]:
@@ -30,5 +30,7 @@ def imports(store: Store) -> dict[str, list[str]]:
             source = checkout.source(path, MAX_SOURCE_BYTES + 1)
             yield source.imports() if source else []
 
-    found = Derived(store.catalog(), "imports").values({path: checkout.stamp(path) for path in paths}, parse)
+    found = Derived(store.catalog(), "imports").values(
+        {path: checkout.signature(path) for path in paths}, parse
+    )
     return {path: found[path] for path in paths}

@@ -10,7 +10,7 @@ from oakgit.git.history import authors
 from oakgit.learnings.graph import walks
 from oakgit.learnings.graph.building import entity_graph
 from oakgit.learnings.graph.graph import LEARNT, THINGS, TYPES, EntityGraph, folders, thing
-from oakgit.learnings.graph.questions import PLURALS, Question, named, with_words
+from oakgit.learnings.graph.questions import PLURALS, GraphQuery, named, with_words
 from oakgit.prose import shorten
 from oakgit.records.titles import one_line
 from oakgit.store.filters import given
@@ -65,7 +65,7 @@ def entities(
     if len(query or "") > _LONGEST_QUERY:
         raise UsageError(f"The query may have {_LONGEST_QUERY} characters. Shorten it.")
     graph = entity_graph(store)
-    question = Question.parse(query or "", graph.things.values())
+    question = GraphQuery.parse(query or "", graph.things.values())
     if entity_type:
         singular = PLURALS.get(entity_type.lower(), entity_type)
         question = replace(question, type=given("entity_type", parsing.choice, singular, TYPES))
@@ -78,7 +78,7 @@ def entities(
 
 
 def _people(
-    store: Store, graph: EntityGraph, question: Question, subjects: list[str], limit: int, depth: int
+    store: Store, graph: EntityGraph, question: GraphQuery, subjects: list[str], limit: int, depth: int
 ) -> Graph:
     """Who has committed to a place, the most commits first, and then who has written memories about it."""
     exact = [f"file:{path}" for path in Checkout(store.repo).paths if path.casefold() == question.name]
@@ -99,7 +99,7 @@ def _people(
 
 
 def _surroundings(
-    graph: EntityGraph, question: Question, subjects: list[str], limit: int, depth: int
+    graph: EntityGraph, question: GraphQuery, subjects: list[str], limit: int, depth: int
 ) -> Graph:
     answers = _answers(graph, question, subjects)
     results = dict(list(answers.items())[:limit])
@@ -114,7 +114,7 @@ def _surroundings(
     return _graph(graph, results, related, len(answers))
 
 
-def _answers(graph: EntityGraph, question: Question, subjects: list[str]) -> dict[str, int]:
+def _answers(graph: EntityGraph, question: GraphQuery, subjects: list[str]) -> dict[str, int]:
     """With their distances: the subjects, what is linked to them, and the learnings with those words."""
     type = question.type
     if not question.words:
@@ -129,7 +129,9 @@ def _answers(graph: EntityGraph, question: Question, subjects: list[str]) -> dic
     return answers
 
 
-def _dependence(graph: EntityGraph, question: Question, subjects: list[str], limit: int, depth: int) -> Graph:
+def _dependence(
+    graph: EntityGraph, question: GraphQuery, subjects: list[str], limit: int, depth: int
+) -> Graph:
     onward = question.relation == "dependencies"
     found = walks.dependence(graph, subjects, max(depth, 1), onward=onward)
     answers = {id: distance for id, distance in found.items() if question.type in (None, thing(id).type)}

@@ -137,7 +137,7 @@ def _named_paths(checkout: Checkout, text: str, folder: str) -> Iterator[Anchor]
 def _only_file(checkout: Checkout, path: str) -> str | None:
     if path.startswith(KNOWLEDGE):
         return None
-    if checkout.stamp(path):
+    if checkout.signature(path):
         return path if path in checkout.indexed or not worktree.ignored(checkout.repo, [path]) else None
     if "." not in path:  # and/or
         return None

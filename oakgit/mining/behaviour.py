@@ -13,7 +13,7 @@ from zlib import crc32
 
 from oakgit.code.definitions import Definition, text_of
 from oakgit.code.source import Source
-from oakgit.mining.checksums import Span, Text, code_of
+from oakgit.mining.checksums import CodeLines, Span, code_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -69,7 +69,7 @@ class Edit:
 
     def __init__(self, before: Source, after: Source) -> None:
         self.before, self.after = before, after
-        self.old, self.new = Text(before.lines), Text(after.lines)
+        self.old, self.new = CodeLines(before.lines), CodeLines(after.lines)
 
     def near(self, span: Span, reach: int) -> tuple[list[int], list[int]]:
         """The old and the new lines of the changes within `reach` lines of code. Moved lines are left out."""

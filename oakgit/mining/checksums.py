@@ -45,7 +45,7 @@ def file_name(path: str) -> str:
     return path.rpartition("/")[2]
 
 
-class Text:
+class CodeLines:
     """The checksum and the number of each line that has code."""
 
     def __init__(self, lines: list[str]) -> None:

@@ -9,7 +9,7 @@ from oakgit.code.definitions import Definition
 from oakgit.code.selection import role
 from oakgit.code.source import Source
 from oakgit.mining.behaviour import Edit, running, token_checksums
-from oakgit.mining.checksums import ENOUGH_IF_MOVED, Span, Text, file_name
+from oakgit.mining.checksums import ENOUGH_IF_MOVED, CodeLines, Span, file_name
 from oakgit.mining.selection import COMMENTED, SUBTLE, terms
 from oakgit.parsing import local_day
 from oakgit.records.anchors import Anchor
@@ -113,7 +113,7 @@ class History:
 
     def in_effect(self, source: Source) -> list[PastChange]:
         """A commit for each explained hunk whose result is in a file."""
-        text = Text(source.lines)
+        text = CodeLines(source.lines)
         return ranked(
             _past(commit, source, span)
             for commit, hunks in self._candidates(source.path, text.keys)
@@ -149,7 +149,7 @@ class History:
                 yield commit, hunks
 
     def _in_effect(
-        self, commit: MinedCommit, hunks: list[MinedHunk], source: Source, text: Text
+        self, commit: MinedCommit, hunks: list[MinedHunk], source: Source, text: CodeLines
     ) -> Iterator[tuple[MinedHunk, Span, bool]]:
         """Each hunk with where it is, and whether those are its own lines or only its function's."""
         for hunk in hunks:
@@ -161,7 +161,7 @@ class History:
                 yield from ((hunk, (each.start, each.end), False) for each in functions[:1])
                 continue
             origin = self._checkout.source(hunk["path"]) if hunk["path"] != source.path else None
-            if origin and Text(origin.lines).find(after, before):
+            if origin and CodeLines(origin.lines).find(after, before):
                 continue  # this is similar code, and not the same code moved
             # A fix that only removed a definition is not about the definitions beside it.
             is_placed = hunk["tokens"] or _is_revert(commit) or definition_around(source, span)

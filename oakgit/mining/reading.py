@@ -15,7 +15,7 @@ from oakgit.git.patches import Hunk
 from oakgit.git.repo import Repo
 from oakgit.mining import edits, selection
 from oakgit.mining.behaviour import token_checksums
-from oakgit.mining.checksums import Text, squeezed
+from oakgit.mining.checksums import CodeLines, squeezed
 from oakgit.mining.lookup import History, MinedCommit, MinedHunk, definition_around
 from oakgit.prose import shorten
 from oakgit.store.catalog import Behind, Catalog
@@ -124,12 +124,12 @@ def _longest_half(lines: list[str], other_side: list[str]) -> list[str]:
 
 
 def _mined_hunk(repo: Repo, commit: str, kind: str, hunk: Hunk, weight: int) -> MinedHunk:
-    before, after = (Text(hunk.only(signs)).keys for signs in (" -", " +"))
+    before, after = (CodeLines(hunk.only(signs)).keys for signs in (" -", " +"))
     tokens = list(Counter(token_checksums(hunk.only("+"))) - Counter(token_checksums(hunk.only("-"))))
     around = None
     if kind == "revert" and weight:
         source = Source(hunk.path, history.blob(repo, f"{commit}:{hunk.path}", fetch=False))
-        around = (span := Text(source.lines).find(after, before)) and definition_around(source, span)
+        around = (span := CodeLines(source.lines).find(after, before)) and definition_around(source, span)
     name = around.symbol if around and around.kind == "function" else ""
     return MinedHunk(path=hunk.path, before=before, after=after, tokens=tokens, weight=weight, function=name)
 

@@ -9,7 +9,7 @@ from oakgit.code.languages import language_of
 from oakgit.code.selection import role, skipped_by_name
 from oakgit.git.patches import Hunk
 from oakgit.index.analysis import STOP_WORDS, analyse, stems
-from oakgit.mining.checksums import Text, code_of
+from oakgit.mining.checksums import CodeLines, code_of
 
 CAME_ALONG, EXPLAINED, SUBTLE, COMMENTED = range(4)
 """A hunk's weight. From `SUBTLE` on, it is worth telling to an edit that doesn't undo it."""
@@ -115,7 +115,7 @@ def chosen(kind: str, message: str, hunks: list[Hunk]) -> list[tuple[Hunk, int]]
 
 
 def _changed_lines(hunk: Hunk) -> int:
-    old, new = (Counter(Text(hunk.only(sign)).keys) for sign in "-+")
+    old, new = (Counter(CodeLines(hunk.only(sign)).keys) for sign in "-+")
     return ((old - new) + (new - old)).total()
 
 

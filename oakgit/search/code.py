@@ -14,7 +14,7 @@ from oakgit.evidence.targets import require_checkout
 from oakgit.index.code import CodeFiles
 from oakgit.records.anchors import Anchor
 from oakgit.search.hits import Hit, Results, hit
-from oakgit.search.ranking import CODE, Match, rank
+from oakgit.search.ranking import CODE, Ranked, rank
 from oakgit.store.store import Store
 
 ROLE_WEIGHTS = {"source": 1.0, "test": 0.8, "docs": 0.75, "config": 0.7, "i18n": 0.3}
@@ -73,7 +73,7 @@ def search_code(
     return Results(index.strategy, tuple(sorted(hits, key=lambda each: -each.score)[:limit]))
 
 
-def _hit(match: Match, path: str, chunk: Chunk, query: str) -> Hit:
+def _hit(match: Ranked, path: str, chunk: Chunk, query: str) -> Hit:
     lines = (chunk.start, chunk.end)
     return hit(
         match,

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from oakgit.prose import shorten
 
 if TYPE_CHECKING:
-    from oakgit.search.ranking import Match
+    from oakgit.search.ranking import Ranked
 
 SNIPPET_LENGTH = 200
 _RULE = re.compile(r"\s*(?:(?:```|~~~).*|[-=*_|:\s]+)")  # a fence, a rule or a table's
@@ -67,7 +67,7 @@ class Results:
     results: tuple[Hit, ...]
 
 
-def hit(match: Match, **fields: Any) -> Hit:
+def hit(match: Ranked, **fields: Any) -> Hit:
     """A hit with the match's figures."""
     return Hit(
         score=match.score, relevance=match.label, similarity=match.relevance, signals=match.signals, **fields

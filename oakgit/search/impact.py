@@ -63,7 +63,7 @@ def _sources(store: Store, checkout: Checkout, targets: Sequence[Anchor]) -> Ite
     """The files that are named, and the source files in each folder or glob."""
     for target in targets:
         paths = [target.path]
-        if not checkout.stamp(target.path):
+        if not checkout.signature(target.path):
             paths = [path for path in checkout.paths if language_of(path) and target.matches(path)]
             paths = [path for path in paths if _is_shown(store, path)]
             if not paths and not checkout.first(target.path, target.matches):
@@ -161,5 +161,5 @@ def _stem(path: str) -> str:
 def _changed_together(checkout: Checkout, path: str) -> Iterator[Code]:
     commits, together = CodeHistory(checkout).changed_together(path)
     for other, count in together.most_common(_MOST_EACH // 2):
-        if count >= max(2, commits / 5) and checkout.stamp(other):
+        if count >= max(2, commits / 5) and checkout.signature(other):
             yield Code(other, "changes_with", detail=f"{count} of {commits} commits")

@@ -40,7 +40,7 @@ CODE = {  # code doesn't keep the order of a question, and a short definition do
 Boost = Callable[[list[int]], Mapping[int, float]]
 
 
-class Match(NamedTuple):
+class Ranked(NamedTuple):
     number: int
     part: int
     score: float
@@ -66,7 +66,7 @@ def rank(
     boost: Boost | None = None,
     weights: Mapping[str, float] = NOTES,
     same: Mapping[int, int] | None = None,
-) -> list[Match]:
+) -> list[Ranked]:
     """The best matches among the `allowed` numbers: each one's best part, or with `parts` any of them.
 
     `boost` gives factors for the scores of the shortlisted numbers. It never lifts an irrelevant one.
@@ -83,7 +83,7 @@ def rank(
     quoted = phrases.quoted(query)
 
     # A longer list only adds to a shorter one, so pages neither repeat nor skip a match.
-    found: dict[tuple[int, int], Match] = {}
+    found: dict[tuple[int, int], Ranked] = {}
     depth = DEPTH
     while len(found) < limit:
         eligible = phrases.narrow(index, asked, quoted, mask, depth) if quoted else mask
@@ -139,7 +139,7 @@ def _matches(
     shares: dict[str, Array],
     weights: Mapping[str, float],
     boost: Boost | None,
-) -> Iterator[Match]:
+) -> Iterator[Ranked]:
     """The rows with the finer signals and the boost added, best first."""
     if not len(rows):
         return
@@ -159,7 +159,7 @@ def _matches(
         added = dict(zip(columns, table[at].tolist(), strict=True))
         if factors[at] != 1:
             added["standing"] = round(float(scores[at] - unboosted[at]), 4)
-        yield Match(numbers[at], parts[at], float(scores[at]), float(relevances[at]), added)
+        yield Ranked(numbers[at], parts[at], float(scores[at]), float(relevances[at]), added)
 
 
 def _compare(index: SearchIndex, query: Query, cosines: Array, rows: Array) -> dict[str, Array]:

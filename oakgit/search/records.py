@@ -19,7 +19,7 @@ from oakgit.records.globs import overlap
 from oakgit.records.model import DEFAULT_IMPORTANCE, Record
 from oakgit.search import hits
 from oakgit.search.hits import Hit
-from oakgit.search.ranking import DEPTH, Match, rank
+from oakgit.search.ranking import DEPTH, Ranked, rank
 from oakgit.store.catalog import Catalog
 from oakgit.store.filters import Filter
 from oakgit.store.links import open_pairs
@@ -61,7 +61,7 @@ def record_hits(
         same=records.repeat_groups,
     )
     top = 1 + max((match.score for match in matches), default=0)
-    named = {n: Match(n, 0, top, 1.0, {"named": top}) for n in _named(records, names) if n in allowed}
+    named = {n: Ranked(n, 0, top, 1.0, {"named": top}) for n in _named(records, names) if n in allowed}
     taken = {records.repeat_groups.get(number, number) for number in named}
     others = (
         match for match in matches if records.repeat_groups.get(match.number, match.number) not in taken
@@ -147,7 +147,7 @@ def matched_section(record: Record, part: int, query: str) -> tuple[str | None, 
     return section, text.strip() or whole
 
 
-def _hit(match: Match, record: Record, query: str, **marks: object) -> Hit:
+def _hit(match: Ranked, record: Record, query: str, **marks: object) -> Hit:
     section, text = matched_section(record, match.part, query)
     return hits.hit(
         match,

@@ -14,7 +14,7 @@ from oakgit.store.store import Store
 SCHEMA = """SELECT t.name AS "table", c.name AS "column", c.type
     FROM sqlite_master t, pragma_table_info(t.name) c
     WHERE t.type = 'table' AND t.name NOT GLOB '*_fts_*'
-    AND t.name NOT IN ('journals', 'stamps')"""
+    AND t.name NOT IN ('journals', 'change_tokens')"""
 """Lists the tables that are meant for users, a row for each column."""
 
 _LONGEST_QUERY = 10_000

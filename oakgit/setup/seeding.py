@@ -74,7 +74,7 @@ def _past_changes(history: History, checkout: Checkout) -> list[PastChange]:
     weights: Counter[str] = Counter()
     for mined in history.commits:
         for path in {hunk["path"] for hunk in mined["hunks"] if hunk["weight"]}:
-            if now := path if checkout.stamp(path) else tracked.get(PurePosixPath(path).name):
+            if now := path if checkout.signature(path) else tracked.get(PurePosixPath(path).name):
                 weights[now] += 5 if mined["facts"]["kind"] == "revert" else 1
     paths = sorted(weights, key=lambda path: (-weights[path], path))[:_MOST_FILES]
     return once_each(each for path in paths for each in history.behind(Anchor(path)))

@@ -27,7 +27,7 @@ _COMMON = {"id", "type", "importance", "archived", "files", "context", "session"
 
 
 @dataclass
-class Item:
+class Incoming:
     """A record that is about to be imported. The steps in `apply` fill in its title, id, path and links."""
 
     name: str
@@ -70,9 +70,9 @@ class Remark:
 
 @dataclass
 class ImportBatch:
-    shared: list[Item] = field(default_factory=list)
-    inbox: list[Item] = field(default_factory=list)
-    plans: list[Item] = field(default_factory=list)
+    shared: list[Incoming] = field(default_factory=list)
+    inbox: list[Incoming] = field(default_factory=list)
+    plans: list[Incoming] = field(default_factory=list)
     sessions: list[SessionEvents] = field(default_factory=list)
     journals: list[tuple[str, list[dict[str, Any]]]] = field(default_factory=list)
     """A backup's entries, by the name of their journal file."""

@@ -7,7 +7,7 @@ from typing import Any
 from oakgit import parsing, plainyaml
 from oakgit.records.model import FOLDERS, STATUSES, kind_of
 from oakgit.records.read import READERS
-from oakgit.transfer.batch import ImportBatch, Item, as_field, short_hash, to_record
+from oakgit.transfer.batch import ImportBatch, Incoming, as_field, short_hash, to_record
 from oakgit.transfer.inputs import InputFile
 
 NAME = "jsonl"
@@ -26,7 +26,7 @@ def read(files: Iterable[InputFile], batch: ImportBatch) -> None:
                 batch.shared.append(to_item(entry, place, batch))
 
 
-def to_item(entry: dict[str, Any], place: str, batch: ImportBatch) -> Item:
+def to_item(entry: dict[str, Any], place: str, batch: ImportBatch) -> Incoming:
     """The item that one line's fields describe. Raises ValueError."""
     keys = {plainyaml.normal(key): key for key in entry}
 
@@ -57,5 +57,5 @@ def to_item(entry: dict[str, Any], place: str, batch: ImportBatch) -> Item:
     record = to_record(entry, fields)
     name = f"jsonl:{record.id or short_hash(record.title or record.body, 12)}"
     if record.id and path and kind_of(path) == kind and path.lower().endswith(".md"):
-        return Item(name, place, replace(record, path=path), dated=True, exported=True, markdown=markdown)
-    return Item(name, place, record)
+        return Incoming(name, place, replace(record, path=path), dated=True, exported=True, markdown=markdown)
+    return Incoming(name, place, record)

@@ -12,7 +12,7 @@ from oakgit.git.repo import Repo
 from oakgit.records import read as records
 from oakgit.records.model import Record, Transition
 from oakgit.store.record_history import record_changes
-from oakgit.transfer.batch import ImportBatch, Item, to_record
+from oakgit.transfer.batch import ImportBatch, Incoming, to_record
 from oakgit.transfer.inputs import InputFile
 
 NAME = "mulch"
@@ -31,7 +31,7 @@ def _is_expertise(file: InputFile) -> bool:
 
 
 def read(files: Iterable[InputFile], batch: ImportBatch) -> None:
-    items: dict[str, Item] = {}
+    items: dict[str, Incoming] = {}
     for file in files:
         if file.path.parent.name == ".mulch" and not _is_expertise(file):
             batch.skip(file.shown, "one of Mulch's own files")
@@ -42,12 +42,12 @@ def read(files: Iterable[InputFile], batch: ImportBatch) -> None:
                 author = authors.get(str(entry.get("recorded_at")))
                 record = _record({key.lower(): value for key, value in entry.items()}, file.path.stem, author)
                 name = _unique_name(file, record, items)
-                items[name] = Item(name, place, record)
+                items[name] = Incoming(name, place, record)
     _mark_superseded(list(items.values()))
     batch.shared += items.values()
 
 
-def _unique_name(file: InputFile, record: Record, items: dict[str, Item]) -> str:
+def _unique_name(file: InputFile, record: Record, items: dict[str, Incoming]) -> str:
     """Mulch's ids hash a record's name, so two records can share one. A merge can also repeat a record."""
     name = f"mulch:{_domain(file)}/{record.id or record.title or record.created}"
     if name in items and items[name].record != record:
@@ -72,9 +72,9 @@ def _authors(file: InputFile) -> dict[str, str]:
     }
 
 
-def _mark_superseded(items: list[Item]) -> None:
+def _mark_superseded(items: list[Incoming]) -> None:
     """Mulch notes supersession only in the newer record. An id means the one in its own domain, if any."""
-    by_id: defaultdict[str, list[Item]] = defaultdict(list)
+    by_id: defaultdict[str, list[Incoming]] = defaultdict(list)
     for item in items:
         by_id[item.record.id].append(item)
     for item in items:

@@ -25,7 +25,7 @@ _FILLER = re.compile(
 
 
 @dataclass(frozen=True)
-class Question:
+class GraphQuery:
     words: str
     """What it is about, in lower case. Empty if it only asks for a list."""
     type: str | None
@@ -34,7 +34,7 @@ class Question:
     """`dependencies` or `dependents`, if it asks for those."""
 
     @classmethod
-    def parse(cls, query: str, things: Iterable[Node]) -> "Question":
+    def parse(cls, query: str, things: Iterable[Node]) -> "GraphQuery":
         """The name of one of the `things` stays whole, even if it has words that a question is made of."""
         text = " ".join(query.encode(errors="replace").decode().casefold().split()).rstrip("?")
         names = {name for node in things for name in _endings(node.name.casefold()) if name in text}
@@ -61,7 +61,7 @@ def _endings(path: str) -> tuple[str, str]:
     return path, path.rpartition("/")[2]
 
 
-def named(graph: EntityGraph, repo: Repo, question: Question) -> list[str]:
+def named(graph: EntityGraph, repo: Repo, question: GraphQuery) -> list[str]:
     """The people, systems, files and libraries that a question names; else those that hold its name."""
     things = list(graph.things.values())
     if _HERE.search(question.words):
@@ -94,7 +94,7 @@ def _here(things: list[Node], repo: Repo) -> list[Node]:
     return files or [node for node in things if node.type == "system" and "/" not in node.name]
 
 
-def with_words(graph: EntityGraph, question: Question) -> list[str]:
+def with_words(graph: EntityGraph, question: GraphQuery) -> list[str]:
     """The learnings that hold every word of a question, those that have them in the title first."""
     if _HERE.search(question.words) or question.type in THINGS:
         return []

@@ -88,7 +88,7 @@ def read(repo: Repo) -> Logs:
 
 
 @lru_cache(maxsize=10_000)  # a year of sessions is thousands of logs, and a server reads them for each page
-def _entries(path: str, stamp: str | None) -> list[dict[str, Any]]:
+def _entries(path: str, stat_key: str | None) -> list[dict[str, Any]]:
     return journal.read(path)[0]
 
 

@@ -56,7 +56,7 @@ class Question(Proposal):
     """The answer of the user's language model. Accepting the question carries it out."""
 
 
-class Waiting(NamedTuple):
+class OpenQuestion(NamedTuple):
     """An open question without its evidence, which is only read for the page that is shown."""
 
     id: str
@@ -81,11 +81,11 @@ def open_questions(
     return Page(tuple(as_questions(store, page.results)), page.total, offset=offset)
 
 
-def waiting(store: Store, kind: Words = None) -> list[Waiting]:
+def waiting(store: Store, kind: Words = None) -> list[OpenQuestion]:
     kinds = [given("kind", parsing.choice, word, tuple(ANSWERS)) for word in words(kind)] or ANSWERS
     logs, found = proposals.read(store.repo), []
     if "proposal" in kinds:
-        found += [Waiting(id, "proposal", each.created) for id, each in logs.proposals.items()]
+        found += [OpenQuestion(id, "proposal", each.created) for id, each in logs.proposals.items()]
     if "pair" in kinds:
         found += _pairs(store, store.catalog().version)
     if "stale" in kinds:
@@ -95,7 +95,7 @@ def waiting(store: Store, kind: Words = None) -> list[Waiting]:
 
 
 @lru_cache(maxsize=4)
-def _pairs(store: Store, version: str) -> list[Waiting]:
+def _pairs(store: Store, version: str) -> list[OpenQuestion]:
     catalog = store.catalog()
     pairs = [(new, old) for new, older in open_pairs(catalog).older.items() for old in older]
     pairs += [
@@ -104,22 +104,26 @@ def _pairs(store: Store, version: str) -> list[Waiting]:
     numbers = catalog.ids(among={new for new, _ in pairs}).values()
     created = {id: at for _, id, _, at in catalog.brief(numbers)}
     return [
-        Waiting(_id(new, old), "pair", created.get(new), (new, old), f"{new} may replace or repeat {old}.")
+        OpenQuestion(
+            _id(new, old), "pair", created.get(new), (new, old), f"{new} may replace or repeat {old}."
+        )
         for new, old in pairs
     ]
 
 
-def _stale(store: Store) -> Iterator[Waiting]:
+def _stale(store: Store) -> Iterator[OpenQuestion]:
     drifts = all_drift(store)
     for id, memory in store.catalog().by_id(drifts).items():
-        yield Waiting(_id(id, memory.fingerprints), "stale", memory.created, (id,), f"{drifts[id].note}.")
+        yield OpenQuestion(
+            _id(id, memory.fingerprints), "stale", memory.created, (id,), f"{drifts[id].note}."
+        )
 
 
 def _id(*key: object) -> str:
     return new_id("inbox", json.dumps(key))
 
 
-def as_questions(store: Store, chosen: Sequence[Waiting]) -> Iterator[Question]:
+def as_questions(store: Store, chosen: Sequence[OpenQuestion]) -> Iterator[Question]:
     logs = proposals.read(store.repo)
     offered, known = logs.proposals, store.catalog().by_id(id for each in chosen for id in each.memories)
     for each in chosen:
@@ -135,7 +139,7 @@ def as_questions(store: Store, chosen: Sequence[Waiting]) -> Iterator[Question]:
             )
 
 
-def _about(question: Waiting, memory: Record) -> Proposal:
+def _about(question: OpenQuestion, memory: Record) -> Proposal:
     action = "compare" if question.kind == "pair" else "check"
     return Proposal(
         question.id, action, question.kind, memory.title, question.why, memory.type, created=memory.created

@@ -12,7 +12,7 @@ from oakgit.git.repo import Repo
 from oakgit.journal import JsonObject, presence
 
 PATH = ".oak/ci/activities.db"
-VERSION = 5
+VERSION = 6
 SEARCH_INDEX = "sessions"
 """The name of the search index that is made from this database."""
 
@@ -153,12 +153,12 @@ def has_sessions(db: sqlite3.Connection) -> bool:
 
 def last_token(db: sqlite3.Connection, name: str) -> str | None:
     """The change token that an input, such as `catalog` or `sessions`, had when it was last read."""
-    row = db.execute("SELECT stamp FROM stamps WHERE name = ?", [name]).fetchone()
+    row = db.execute("SELECT token FROM change_tokens WHERE name = ?", [name]).fetchone()
     return row[0] if row else None
 
 
 def set_token(db: sqlite3.Connection, name: str, token: str | None) -> None:
-    put(db, "stamps", {"name": name, "stamp": token})
+    put(db, "change_tokens", {"name": name, "token": token})
 
 
 def times(column: str, time: float | str | None) -> JsonObject:

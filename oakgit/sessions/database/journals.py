@@ -14,7 +14,7 @@ from oakgit.sessions.database import put, session_rows, times
 
 Progress = Callable[[list[str]], Iterable[str]]
 
-_KNOWN = "SELECT name, stamp, offset FROM journals"
+_KNOWN = "SELECT name, stat_key, offset FROM journals"
 _QUICK_BYTES = 2 << 20
 _TRANSACTION_SECONDS = 0.5
 _OPENING_BYTES = 48
@@ -69,23 +69,23 @@ def _differences(
     else:
         those = f"{_KNOWN} WHERE name IN (SELECT value FROM json_each(?))"
         rows = db.execute(those, [json.dumps(names)]).fetchall()
-    known, offsets = ({row["name"]: row[column] for row in rows} for column in ("stamp", "offset"))
-    stamps = ((name, files.stat_key(f"{folder}/{name}")) for name in names if name.endswith(".jsonl"))
-    now = {name: stamp for name, stamp in stamps if stamp}
-    changed = [name for name, stamp in now.items() if stamp != known.get(name)]
+    known, offsets = ({row["name"]: row[column] for row in rows} for column in ("stat_key", "offset"))
+    stat_keys = ((name, files.stat_key(f"{folder}/{name}")) for name in names if name.endswith(".jsonl"))
+    now = {name: stat_key for name, stat_key in stat_keys if stat_key}
+    changed = [name for name, stat_key in now.items() if stat_key != known.get(name)]
     gone = known.keys() - now.keys()
     unread = sum(abs(_size(now[name]) - offsets.get(name, 0)) for name in changed)
     return changed, gone, unread + (sum(offsets.values()) if gone else 0)  # a purge rewrites all text
 
 
-def _size(stamp: str | None) -> int:
-    return int(stamp.partition(" ")[0]) if stamp else 0
+def _size(stat_key: str | None) -> int:
+    return int(stat_key.partition(" ")[0]) if stat_key else 0
 
 
 def _read_journal(db: sqlite3.Connection, folder: str, name: str) -> None:
     """Add a journal's new events, or erase its session if the file is gone."""
     path = os.path.join(folder, name)
-    stamp = files.stat_key(path)
+    stat_key = files.stat_key(path)
     try:
         with open(path, "rb") as file:
             opening = file.read(_OPENING_BYTES)
@@ -100,7 +100,7 @@ def _read_journal(db: sqlite3.Connection, folder: str, name: str) -> None:
     if before and before["opening"] == opening and before["last_active_epoch"]:
         entries, offset = events.read_file(path, before["offset"])
         activity_times = [entry["at"] for entry in entries if entry["kind"] not in session_rows.ANNOTATIONS]
-        shrunk = _size(stamp) < before["offset"]
+        shrunk = _size(stat_key) < before["offset"]
         if min(activity_times, default=1e18) >= before["last_active_epoch"] and not shrunk:
             session = before["session_id"]
     if not session:  # new, replaced or out of order: start again
@@ -118,7 +118,7 @@ def _read_journal(db: sqlite3.Connection, folder: str, name: str) -> None:
     except (LookupError, TypeError, AttributeError, sqlite3.ProgrammingError, sqlite3.IntegrityError):
         db.execute("ROLLBACK TO journal")  # a malformed journal loses only its own session
     db.execute("RELEASE journal")
-    row = {"name": name, "stamp": stamp, "session_id": session, "opening": opening, "offset": offset}
+    row = {"name": name, "stat_key": stat_key, "session_id": session, "opening": opening, "offset": offset}
     put(db, "journals", row)
 
 
@@ -129,8 +129,8 @@ def _purge_deleted(db: sqlite3.Connection) -> None:
 
 
 def _refresh_tasks(db: sqlite3.Connection, repo: Repo) -> None:
-    stamp = str([files.stat_key(tasks.path(repo, name)) for name in ("runs", "schedules")])
-    if stamp == database.last_token(db, "tasks"):
+    stat_key = str([files.stat_key(tasks.path(repo, name)) for name in ("runs", "schedules")])
+    if stat_key == database.last_token(db, "tasks"):
         return
     db.execute("BEGIN IMMEDIATE")
     db.execute("DELETE FROM agent_runs")
@@ -148,5 +148,5 @@ def _refresh_tasks(db: sqlite3.Connection, repo: Repo) -> None:
         row |= times("created_at", schedule["created"]) | times("updated_at", schedule["updated"])
         row |= times("next_run_at", schedule["next_run"] if schedule["enabled"] else None)
         put(db, "agent_schedules", row | times("last_run_at", schedule.get("last_run")))
-    database.set_token(db, "tasks", stamp)
+    database.set_token(db, "tasks", stat_key)
     db.commit()

@@ -117,6 +117,6 @@ CREATE INDEX plans_by_session ON captured_plans (session_id);
 CREATE INDEX plans_by_text ON captured_plans (text_key);
 
 -- How far each journal has been read, and the state of the other sources.
-CREATE TABLE journals (name TEXT PRIMARY KEY, stamp TEXT, session_id TEXT, opening BLOB, offset INTEGER);
+CREATE TABLE journals (name TEXT PRIMARY KEY, stat_key TEXT, session_id TEXT, opening BLOB, offset INTEGER);
 CREATE INDEX journals_by_session ON journals (session_id);
-CREATE TABLE stamps (name TEXT PRIMARY KEY, stamp TEXT);
+CREATE TABLE change_tokens (name TEXT PRIMARY KEY, token TEXT);

@@ -6,10 +6,10 @@ from pathlib import PurePosixPath
 
 from oakgit.code.names import has
 from oakgit.context.touches import WIDE, reach
+from oakgit.evidence.altered import AlteredAnchor, altered_anchors
 from oakgit.evidence.anchored import OPEN, urgency
 from oakgit.evidence.drift import claims_of
 from oakgit.evidence.moves import moves
-from oakgit.evidence.touches import Touch, touches
 from oakgit.evidence.traces import former_paths
 from oakgit.git.diffs import ChangedFile
 from oakgit.git.history import Blobs
@@ -21,7 +21,7 @@ from oakgit.records.titles import one_line
 from oakgit.store.store import Store
 from oakgit.team.changes import excerpt
 from oakgit.team.review import relevance
-from oakgit.team.review.relevance import Edit
+from oakgit.team.review.relevance import FileVersions
 
 _LONGEST_TEXT = 300
 _MOST_READ = 200  # changed files
@@ -52,14 +52,14 @@ class _Diff:
     def __init__(self, repo: Repo, changed: list[ChangedFile], anchored: set[str]) -> None:
         needed = changed[:_MOST_READ] + [file for file in changed if anchored & {file.path, file.former_path}]
         contents = Blobs(repo, (blob for file in needed for blob in (file.before, file.after)))
-        self.edits = [Edit(file, contents) for file in changed]
-        self._under: dict[str, list[Edit]] = {}
+        self.edits = [FileVersions(file, contents) for file in changed]
+        self._under: dict[str, list[FileVersions]] = {}
         for edit in self.edits:
             for path in {edit.path, edit.file.former_path} if not is_shared(edit.path) else ():
                 for place in (path, *map(str, PurePosixPath(path).parents)):
                     self._under.setdefault(place, []).append(edit)
 
-    def matching(self, pattern: str) -> list[Edit]:
+    def matching(self, pattern: str) -> list[FileVersions]:
         """The edits of code whose old or new path matches a path, a folder or a glob."""
         if pattern not in self._under and is_glob(pattern):
             self._under[pattern] = [
@@ -108,12 +108,12 @@ def _first_affected_anchor(record: Record, diff: _Diff) -> Affected | None:
     """Anchors on a symbol or on lines are tried before those on a whole file."""
     for text in sorted(record.files, key=lambda text: Anchor.parse(text).path == text):
         for edit in diff.matching(Anchor.parse(text).path):
-            for touch in touches(replace(record, files=(text,)), edit.before, edit.after):
+            for touch in altered_anchors(replace(record, files=(text,)), edit.before, edit.after):
                 return _affected(record, edit, touch)
     return None
 
 
-def _affected(record: Record, edit: Edit, touch: Touch | None = None) -> Affected:
+def _affected(record: Record, edit: FileVersions, touch: AlteredAnchor | None = None) -> Affected:
     """Without a `touch`, a search found the record."""
     facts = (record.id, record.path, one_line(record.title), record.type, excerpt(record, _LONGEST_TEXT))
     if touch is None:

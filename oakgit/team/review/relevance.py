@@ -23,7 +23,7 @@ _LEAST_UNANCHORED = 0.7
 _SUBJECT = 60  # characters of a title
 
 
-class Edit:
+class FileVersions:
     """A changed file, whose contents are read when they are first needed."""
 
     def __init__(self, file: ChangedFile, contents: Blobs) -> None:
@@ -67,10 +67,10 @@ class Edit:
 class Related(NamedTuple):
     record: Record
     score: float
-    edit: Edit
+    edit: FileVersions
 
 
-def related(store: Store, edits: Sequence[Edit]) -> dict[str, Related]:
+def related(store: Store, edits: Sequence[FileVersions]) -> dict[str, Related]:
     """By id, the memories that a search for the changed lines finds."""
     if not edits:
         return {}
@@ -90,7 +90,7 @@ def related(store: Store, edits: Sequence[Edit]) -> dict[str, Related]:
     return found
 
 
-def limit_for(edits: Sequence[Edit]) -> int:
+def limit_for(edits: Sequence[FileVersions]) -> int:
     """How many memories to list for a change of this size, besides those that it may invalidate."""
     return min(_FEWEST + sum(len(edit.lines) for edit in edits) // _LINES_FOR_EACH, _MOST)
 

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from oakgit.records.model import LINKS, Record, new_id, new_path
-from oakgit.transfer.batch import ORIGIN, Item, short_hash
+from oakgit.transfer.batch import ORIGIN, Incoming, short_hash
 
 
-def assign(items: Sequence[Item], existing: Sequence[Record], root: str) -> None:
+def assign(items: Sequence[Incoming], existing: Sequence[Record], root: str) -> None:
     allocator = _Allocator(items, existing, root)
     new_ids: dict[str, str] = {}
     for item in items:
@@ -40,7 +40,7 @@ def _with_new_targets(record: Record, new_ids: dict[str, str], known: set[str] |
 class _Allocator:
     """Hands out ids and paths, avoiding those that are taken."""
 
-    def __init__(self, items: Sequence[Item], existing: Sequence[Record], root: str) -> None:
+    def __init__(self, items: Sequence[Incoming], existing: Sequence[Record], root: str) -> None:
         self.root, self.names = root, {item.name for item in items}
         earlier = [record for record in existing if ORIGIN in record.extra]
         self.by_name = {str(record.extra[ORIGIN]): record for record in earlier}
@@ -49,7 +49,7 @@ class _Allocator:
         self.ids, self.paths = set(self.by_id), {record.path.casefold() for record in existing}
         self.assigned: set[str] = set()
 
-    def assign(self, item: Item) -> None:
+    def assign(self, item: Incoming) -> None:
         record = item.record
         old = self.by_name.get(item.name)
         if old and not (item.file and item.file.in_repo) and not _could_be_an_edit(old, record):
@@ -71,7 +71,7 @@ class _Allocator:
         self.paths.add(path.casefold())
         item.record = replace(record, id=id, path=path)
 
-    def _before_renaming(self, item: Item, *ids: str) -> Record | None:
+    def _before_renaming(self, item: Incoming, *ids: str) -> Record | None:
         """The record that the item became when its source had another name."""
         record = item.record
         candidates = [self.by_id.get(id) for id in ids]

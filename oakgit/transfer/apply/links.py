@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from oakgit.records.model import Record
-from oakgit.transfer.batch import ORIGIN, Item
+from oakgit.transfer.batch import ORIGIN, Incoming
 from oakgit.transfer.inputs import InputFile, stem_of
 from oakgit.transfer.markdown import documents, outline
 
@@ -29,7 +29,7 @@ _TARGET = re.compile(r"(\]\(|^ {0,3}\[[^]^\n]{1,200}+\]: +)(<[^<>\n]++>|[^\s()]+
 class _LinkIndex:
     """Imported records by path, title, alias and number. `origin` names the document that holds a link."""
 
-    def __init__(self, items: Sequence[Item], earlier: Sequence[Record]) -> None:
+    def __init__(self, items: Sequence[Incoming], earlier: Sequence[Record]) -> None:
         self.by_name = {str(record.extra[ORIGIN]): record for record in earlier}
         self.by_name |= {item.file.name if item.file else item.name: item.record for item in items}
         self.numbering = {item.file.name: _numbering_folder(item.file) for item in items if item.file}
@@ -115,7 +115,7 @@ def _slug(words: str) -> str:
     return "-".join(re.findall(r"[^\W_]+", words.casefold()))
 
 
-def connect(items: Sequence[Item], earlier: Sequence[Record], root: str) -> None:
+def connect(items: Sequence[Incoming], earlier: Sequence[Record], root: str) -> None:
     """Make the items' links lead to records. `earlier` are the records of earlier imports."""
     index = _LinkIndex(items, earlier)
     successors = _successors(items, earlier, index)
@@ -133,7 +133,7 @@ def connect(items: Sequence[Item], earlier: Sequence[Record], root: str) -> None
             item.record = _relinked(item.file, item.record, index, root)
 
 
-def _successors(items: Sequence[Item], earlier: Sequence[Record], index: _LinkIndex) -> dict[str, str]:
+def _successors(items: Sequence[Incoming], earlier: Sequence[Record], index: _LinkIndex) -> dict[str, str]:
     """The id of the record that replaced each superseded one."""
     successors = {record.id: record.superseded_by for record in earlier if record.superseded_by}
     for item in items:

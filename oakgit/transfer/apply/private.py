@@ -14,7 +14,7 @@ from oakgit.learnings.inbox import gathering
 from oakgit.records.model import new_id
 from oakgit.sessions import database
 from oakgit.store.store import Store
-from oakgit.transfer.batch import ORIGIN, ImportBatch, Item, SessionEvents, short_hash
+from oakgit.transfer.batch import ORIGIN, ImportBatch, Incoming, SessionEvents, short_hash
 
 
 def save_sessions(store: Store, sessions: Sequence[SessionEvents], dry_run: bool) -> int:
@@ -35,7 +35,7 @@ def save_sessions(store: Store, sessions: Sequence[SessionEvents], dry_run: bool
     return len(changed)
 
 
-def save_plans(repo: Repo, plans: Sequence[Item], dry_run: bool) -> int:
+def save_plans(repo: Repo, plans: Sequence[Incoming], dry_run: bool) -> int:
     """Add to the journal the plans that are new or have changed, and count them."""
     known = journal.read(events.journal_path(repo, events.LOOSE_PLANS))[0]
     latest = {event.get("path"): event.get("key") for event in known if event["kind"] == "plan"}
@@ -52,7 +52,7 @@ def save_plans(repo: Repo, plans: Sequence[Item], dry_run: bool) -> int:
     return len(fresh)
 
 
-def propose(store: Store, items: Sequence[Item], dry_run: bool) -> int:
+def propose(store: Store, items: Sequence[Incoming], dry_run: bool) -> int:
     """Put items in the inbox, and count those that are new or have changed."""
     records = [
         replace(item.record, id=new_id("inbox", item.name), extra=item.record.extra | {ORIGIN: item.name})

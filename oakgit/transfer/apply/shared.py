@@ -17,7 +17,7 @@ from oakgit.store.filters import EVERYTHING
 from oakgit.store.record_history import deletions, uncommitted_deletions
 from oakgit.transfer import spreadsheet
 from oakgit.transfer.apply import ids, links, updating
-from oakgit.transfer.batch import HASHES, ORIGIN, ImportBatch, Item
+from oakgit.transfer.batch import HASHES, ORIGIN, ImportBatch, Incoming
 from oakgit.writes.writing import Writer
 
 
@@ -30,7 +30,7 @@ class ImportedRecord:
     source: str
 
 
-def mask_and_title(items: Sequence[Item], writer: Writer) -> None:
+def mask_and_title(items: Sequence[Incoming], writer: Writer) -> None:
     """Mask first: a title may cut a secret short, and it would no longer be recognised."""
     checked = zip(items, cores.parallel_map(_has_secret, items), strict=True)
     for item, has_secret in writer.store.progress(checked, "Checking for secrets", len(items)):
@@ -45,7 +45,7 @@ def mask_and_title(items: Sequence[Item], writer: Writer) -> None:
             item.record = replace(item.record, body=writer.mask_body(item.record.title, item.record.body))
 
 
-def _has_secret(item: Item) -> bool:
+def _has_secret(item: Incoming) -> bool:
     """Nearly every record is clean, and one scan of all its text is much faster than one for each field."""
     others = _all_text([item.name, vars(item.record) | {"title": "", "body": ""}, item.markdown])
     return bool(redaction.find(f"{others}\n# {item.record.title}\n\n{item.record.body}"))
@@ -96,7 +96,7 @@ def write(writer: Writer, batch: ImportBatch, overwrite: bool) -> dict[str, list
     return results
 
 
-def _deleted_here(repo: Repo, items: Sequence[Item]) -> set[str]:
+def _deleted_here(repo: Repo, items: Sequence[Incoming]) -> set[str]:
     """The paths of the items whose records were deleted. A revert only undoes an import."""
     options = ("--diff-filter=D", "--invert-grep", "--grep=^This reverts commit")
     changes, gone = deletions(repo, *options), uncommitted_deletions(repo)
@@ -111,7 +111,7 @@ def _deleted_here(repo: Repo, items: Sequence[Item]) -> set[str]:
     }
 
 
-def _inferred_anchors(repo: Repo, items: Sequence[Item]) -> dict[str, tuple[str, ...]]:
+def _inferred_anchors(repo: Repo, items: Sequence[Incoming]) -> dict[str, tuple[str, ...]]:
     """By path, the anchors of each memory whose text names files or symbols that its source doesn't list.
 
     They count as a local edit, so a later import keeps them. They get no fingerprints, so that two clones
@@ -131,7 +131,7 @@ def _inferred_anchors(repo: Repo, items: Sequence[Item]) -> dict[str, tuple[str,
     return found
 
 
-def _render(item: Item) -> tuple[str, Record] | str:
+def _render(item: Incoming) -> tuple[str, Record] | str:
     """`updating.render`, or why it failed. This may run in another process, so it raises nothing."""
     try:
         return updating.render(item)
@@ -139,14 +139,14 @@ def _render(item: Item) -> tuple[str, Record] | str:
         return error.cause
 
 
-def _is_unchanged(item: Item, old: Record | None, new: Record) -> bool:
+def _is_unchanged(item: Incoming, old: Record | None, new: Record) -> bool:
     """Whether the source is as it was at the last import, which saves reading the record's file."""
     if not old or item.exported:
         return old == item.record
     return all(old.extra.get(key) == new.extra.get(key) for key in (ORIGIN, HASHES))
 
 
-def _put(writer: Writer, item: Item, text: str, new: Record, batch: ImportBatch, overwrite: bool) -> str:
+def _put(writer: Writer, item: Incoming, text: str, new: Record, batch: ImportBatch, overwrite: bool) -> str:
     before = writer.text(new.path)
     if before is not None and before != text:
         text, clashes = updating.update(item, new, before, writer.repo, overwrite)

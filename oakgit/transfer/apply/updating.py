@@ -11,7 +11,7 @@ from oakgit.git.repo import Repo
 from oakgit.records import edit, masking, merge, read
 from oakgit.records.model import STATUS_FIELDS, Record, differing
 from oakgit.store.record_history import RecordChange, record_changes
-from oakgit.transfer.batch import HASHES, ORIGIN, Item, short_hash
+from oakgit.transfer.batch import HASHES, ORIGIN, Incoming, short_hash
 
 # `imported_as` is a `v` and then one hash for each of these groups of fields.
 _PARTS = (
@@ -22,7 +22,7 @@ _DIGITS = 5
 _VERSIONS_READ = 50
 
 
-def render(item: Item) -> tuple[str, Record]:
+def render(item: Incoming) -> tuple[str, Record]:
     """The file that a first import writes, and the record in it. Raises FileError if it can't be one."""
     record = item.record
     if item.exported:
@@ -54,7 +54,7 @@ def _hashes(record: Record) -> list[str]:
     return [short_hash([values[name] for name in part], _DIGITS) for part in _PARTS]
 
 
-def update(item: Item, new: Record, text: str, repo: Repo, overwrite: bool) -> tuple[str, list[str]]:
+def update(item: Incoming, new: Record, text: str, repo: Repo, overwrite: bool) -> tuple[str, list[str]]:
     """The present file with the source's changes, and the fields that kept a conflicting local edit."""
     ours = read.parse(new.path, text.encode())
     hashes = "" if item.exported else str(ours.extra.get(HASHES) or "")

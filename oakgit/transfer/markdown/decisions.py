@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import islice
 
 from oakgit.records.model import Transition
-from oakgit.transfer.batch import ImportBatch, Item
+from oakgit.transfer.batch import ImportBatch, Incoming
 from oakgit.transfer.inputs import InputFile
 from oakgit.transfer.markdown import adr_status, documents, outline
 from oakgit.transfer.markdown.adr_status import AdrStatus
-from oakgit.transfer.markdown.documents import Document
+from oakgit.transfer.markdown.documents import MarkdownFile
 
 NAME = "adr"
 
@@ -85,7 +85,9 @@ def read(files: Iterable[InputFile], batch: ImportBatch) -> None:
         batch.shared.append(with_status(document, found, batch, type="decision"))
 
 
-def with_status(document: Document, found: AdrStatus | None, batch: ImportBatch, **fields: object) -> Item:
+def with_status(
+    document: MarkdownFile, found: AdrStatus | None, batch: ImportBatch, **fields: object
+) -> Incoming:
     """The document as an item with that status, and with the authors' word for it."""
     older = [document.facts.get(name, "") for name in _PREDECESSORS]
     newer = []
@@ -108,14 +110,14 @@ def with_status(document: Document, found: AdrStatus | None, batch: ImportBatch,
     return replace(item, successor="\n".join(newer), predecessors="\n".join(older))
 
 
-def _could_state_a_status(document: Document) -> bool:
+def _could_state_a_status(document: MarkdownFile) -> bool:
     """Whether it has sections, or fields other than a date."""
     return len(document.sections) > 2 or any(
         not re.search(r"\d{4}", fact) for fact in document.facts.values()
     )
 
 
-def _is_index(document: Document) -> bool:
+def _is_index(document: MarkdownFile) -> bool:
     """Whether it has no number, decides nothing, and lists other pages."""
     lines = [line for section in document.sections for line in section.lines if line.strip()]
     links = sum(bool(re.match(r"\s*+[-*+|\d].{0,200}?\]\((?!http)[^()]*\.md\)", line)) for line in lines)
@@ -137,7 +139,7 @@ def _reason_to_skip(file: InputFile) -> str | None:
     return None
 
 
-def _status(document: Document) -> AdrStatus | None:
+def _status(document: MarkdownFile) -> AdrStatus | None:
     """What the status says, unless something else at the top of the record says that it has ended."""
     statements = filter(None, map(adr_status.parse, _status_texts(document)))
     # A header and a section may both give it, and often only one of them was brought up to date.
@@ -150,7 +152,7 @@ def _status(document: Document) -> AdrStatus | None:
     return stated[0] if stated else adr_status.ending(document.file.path.parent.name, strict=True)
 
 
-def _end_notices(document: Document) -> Iterator[str]:
+def _end_notices(document: MarkdownFile) -> Iterator[str]:
     """What may announce a decision's end outside its status: a field, a note in its title, a banner."""
     for name in _SUCCESSOR:
         if re.search(r"\d|\]\(|\[\[|\.md", value := document.facts.get(name, "")):
@@ -164,7 +166,7 @@ def _end_notices(document: Document) -> Iterator[str]:
                     yield f"superseded by {replaces[1]}"
 
 
-def _status_texts(document: Document) -> Iterator[str]:
+def _status_texts(document: MarkdownFile) -> Iterator[str]:
     """Each place that may hold the status, the likeliest first."""
     for key, value in document.header.items():
         if _STATUS.fullmatch(name := outline.label(key)) or name == "state":

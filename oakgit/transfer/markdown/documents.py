@@ -9,7 +9,7 @@ from typing import Any
 from oakgit import parsing, plainyaml
 from oakgit.errors import FileError, Flaw
 from oakgit.records import header, read
-from oakgit.transfer.batch import ImportBatch, Item, to_record
+from oakgit.transfer.batch import ImportBatch, Incoming, to_record
 from oakgit.transfer.inputs import InputFile
 from oakgit.transfer.markdown import outline
 
@@ -50,7 +50,7 @@ _DATE = re.compile(
 
 
 @dataclass(frozen=True)
-class Document:
+class MarkdownFile:
     file: InputFile
     header: dict[str, Any]
     """By each key as it was written."""
@@ -80,7 +80,7 @@ class Document:
         return next((value for key, value in self.header.items() if plainyaml.normal(key) == name), None)
 
 
-def load_all(files: Iterable[InputFile], batch: ImportBatch) -> Iterator[Document]:
+def load_all(files: Iterable[InputFile], batch: ImportBatch) -> Iterator[MarkdownFile]:
     """The files as documents, without templates, empty files and those that can't be read."""
     for file in files:
         if {"templates", "_templates"}.intersection(file.folders[1:]):
@@ -94,7 +94,7 @@ def load_all(files: Iterable[InputFile], batch: ImportBatch) -> Iterator[Documen
                 batch.skip(file.shown, "empty")
 
 
-def _load(file: InputFile, batch: ImportBatch) -> Document:
+def _load(file: InputFile, batch: ImportBatch) -> MarkdownFile:
     text = file.text()
     if line := read.conflict_line(text):
         raise FileError(file.shown, line, "conflict markers; settle the conflict first")
@@ -110,7 +110,7 @@ def _load(file: InputFile, batch: ImportBatch) -> Document:
                     facts[key] = value
         if name in _DATE_LABELS + _AUTHOR_LABELS:
             facts.setdefault(name, ", ".join(line.strip("-* ") for line in section.lines if line.strip()))
-    return Document(file, values, text, sections, facts)
+    return MarkdownFile(file, values, text, sections, facts)
 
 
 def _headers(file: InputFile, text: str, batch: ImportBatch) -> tuple[dict[str, Any], str]:
@@ -152,7 +152,7 @@ def as_text(value: Any) -> str:
     return ", ".join(map(as_text, value)) if isinstance(value, list) else str(value or "")
 
 
-def as_item(document: Document, batch: ImportBatch, **fields: Any) -> Item:
+def as_item(document: MarkdownFile, batch: ImportBatch, **fields: Any) -> Incoming:
     """The document as an item. `fields` override the header, whose own values are kept as `source_*`."""
     file = document.file
     title, body = _title_and_body(document, fields.pop("title", None) or as_text(document.value("title")))
@@ -166,10 +166,10 @@ def as_item(document: Document, batch: ImportBatch, **fields: Any) -> Item:
         if fields["created"] and _date_in(as_text(document.value(key))) == fields["created"]:
             used.add(key)
     rest = {key: value for key, value in document.header.items() if plainyaml.normal(key) not in used}
-    return Item(file.name, file.shown, to_record(rest, fields | {"title": title, "body": body}), file)
+    return Incoming(file.name, file.shown, to_record(rest, fields | {"title": title, "body": body}), file)
 
 
-def _title_and_body(document: Document, stated: str) -> tuple[str, str]:
+def _title_and_body(document: MarkdownFile, stated: str) -> tuple[str, str]:
     headings = document.sections[1:]
     opening = headings[0] if headings and not "".join(document.sections[0].lines).strip() else None
     top = next((section for section in headings if section.level == 1), None)
@@ -190,7 +190,7 @@ def _tags(value: Any) -> tuple[str, ...]:
     return read.tags(re.sub(r"""[][`"]""", "", as_text(value)))
 
 
-def _created(document: Document, batch: ImportBatch, is_decision: bool) -> str | None:
+def _created(document: MarkdownFile, batch: ImportBatch, is_decision: bool) -> str | None:
     stated = [document.facts[name] for name in _DATE_LABELS if document.facts.get(name)]
     if is_decision and not document.has_english_headings:
         # In another language, whatever its label, a short value with a year in it is the date.
@@ -209,7 +209,7 @@ def _created(document: Document, batch: ImportBatch, is_decision: bool) -> str |
     return document.file.created
 
 
-def _author(document: Document) -> str | None:
+def _author(document: MarkdownFile) -> str | None:
     for name in _AUTHOR_LABELS:
         stated = document.facts.get(name, "")
         if stated and not re.match(r"(?i)\W*(?:list everyone|n/?a$|tbd$|$)", stated):

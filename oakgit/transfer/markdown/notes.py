@@ -34,7 +34,7 @@ def read(files: Iterable[InputFile], batch: ImportBatch) -> None:
         (batch.inbox if _ABOUT_THE_USER.match(file.path.name) else batch.shared).append(item)
 
 
-def _is_a_changelog(document: documents.Document) -> bool:
+def _is_a_changelog(document: documents.MarkdownFile) -> bool:
     """Whether most headings of some level name releases. Such a file has no one subject to remember."""
     for level in (1, 2, 3):
         titles = [section.title for section in document.sections if section.level == level]

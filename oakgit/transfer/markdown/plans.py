@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from oakgit.records.model import Record
-from oakgit.transfer.batch import ImportBatch, Item
+from oakgit.transfer.batch import ImportBatch, Incoming
 from oakgit.transfer.inputs import InputFile
 from oakgit.transfer.markdown import documents
 
@@ -33,4 +33,6 @@ def read(files: Iterable[InputFile], batch: ImportBatch) -> None:
         found = documents.as_item(document, batch).record
         plan = Record("", "", found.title, file.text(), kind="plan", created=found.created)
         # The name is a real path, because refreshing the plan reads the file again.
-        batch.plans.append(Item(file.name if file.in_repo else file.path.as_posix(), file.shown, plan, file))
+        batch.plans.append(
+            Incoming(file.name if file.in_repo else file.path.as_posix(), file.shown, plan, file)
+        )

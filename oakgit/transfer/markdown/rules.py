@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from oakgit import parsing
 from oakgit.records.model import Record
 from oakgit.records.read import tidy
-from oakgit.transfer.batch import ImportBatch, Item
+from oakgit.transfer.batch import ImportBatch, Incoming
 from oakgit.transfer.digest import BEGIN, END
 from oakgit.transfer.inputs import InputFile
 from oakgit.transfer.markdown import documents, outline
@@ -45,7 +45,7 @@ def read(files: Iterable[InputFile], batch: ImportBatch) -> None:
             seen[title] += 1
             name = f"{file.name}#{title}" + (f" {seen[title]}" if seen[title] > 1 else "")
             record = Record("", "", title, body, files=anchors, created=file.created, author=file.author)
-            batch.inbox.append(Item(name, f"{file.shown}:{line}", record))
+            batch.inbox.append(Incoming(name, f"{file.shown}:{line}", record))
         if not seen:
             batch.skip(file.shown, "no section has any text of its own")
 

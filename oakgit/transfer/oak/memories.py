@@ -7,7 +7,7 @@ from typing import Any
 
 from oakgit.records import read as records
 from oakgit.records.model import Record, Transition
-from oakgit.transfer.batch import ImportBatch, Item, SessionEvents, short_hash, to_record
+from oakgit.transfer.batch import ImportBatch, Incoming, SessionEvents, short_hash, to_record
 from oakgit.transfer.inputs import InputFile
 from oakgit.transfer.oak.dumps import Row
 from oakgit.transfer.oak.sessions import read_sessions
@@ -35,7 +35,7 @@ def claims(folder: Sequence[InputFile]) -> list[InputFile]:
 
 
 def read(files: Iterable[InputFile], batch: ImportBatch) -> None:
-    items: dict[str, Item] = {}
+    items: dict[str, Incoming] = {}
     resolutions: list[Row] = []
     for file in files:
         tables = load(file, batch)
@@ -51,7 +51,7 @@ def read(files: Iterable[InputFile], batch: ImportBatch) -> None:
                 name = f"oak:{record.id or short_hash(record.body, 12)}"
                 # Several machines' dumps may hold the same memory, and one may have resolved it.
                 if name not in items or record.resolved:
-                    items[name] = Item(name, place, record, dated=True)
+                    items[name] = Incoming(name, place, record, dated=True)
         for table in sorted(table for table, rows in tables.items() if rows and table not in USED):
             batch.skip(f"{file.shown} ({table})", "a table that oak has no use for")
     for event in sorted(resolutions, key=time_of):
