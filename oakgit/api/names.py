@@ -64,7 +64,8 @@ from oakgit.learnings.observations import (
 from oakgit.learnings.topics import Topic, semantic_search
 from oakgit.memories.confirming import confirm
 from oakgit.memories.editing import edit, file, rewrite
-from oakgit.memories.plans import Plan, add_plan, list_plans, move_plans, refresh_plan, share_plan, show_plan
+from oakgit.memories.plan_changes import add_plan, move_plans, refresh_plan, share_plan
+from oakgit.memories.plans import Plan, list_plans, show_plan
 from oakgit.memories.reading import log, memories
 from oakgit.memories.remember import Saved, remember
 from oakgit.memories.sharing import Shared, adopt, share_session

@@ -14,7 +14,7 @@ from oakgit.index import keywords
 from oakgit.index.analysis import stems
 from oakgit.index.engine import SearchIndex
 from oakgit.index.passages import TITLE
-from oakgit.index.words import CONTENT, STOP, WHOLE, Array, Lexicon, rarity, text_vectors
+from oakgit.index.words import CONTENT, STOP, WHOLE, Array, Lexicon, is_among, rarity, text_vectors
 from oakgit.records.model import Record
 
 _MOST_TERMS = 64
@@ -110,7 +110,7 @@ class TaskText:
         )
         words = passages.words.take(numbers)
         weights = rarity(words, by="software_rank") * (words["role"] == CONTENT)
-        shared = weights * np.isin(words["stem"], self._words["stem"])
+        shared = weights * is_among(words["stem"], self._words["stem"])
         # One more word, which the text lacks, keeps a very short title from being matched by accident.
         whole = np.bincount(owners, weights, len(rows)) + _TYPICAL_WEIGHT
         shares: Array = np.bincount(owners, shared, len(rows)) / whole

@@ -11,8 +11,7 @@ from oakgit.store.derived import Derived
 from oakgit.store.filters import Filter
 from oakgit.store.store import Store
 
-_NO_NAMES = '{".":[]}'
-"""What most memories list. Skipping it is much quicker than parsing it."""
+_MEMORIES = Filter(kinds=("memory",))
 
 
 def name_claims(store: Store, ids: Collection[str] | None = None, *, thorough: bool = False) -> list[Claim]:
@@ -21,15 +20,23 @@ def name_claims(store: Store, ids: Collection[str] | None = None, *, thorough: b
     For a memory that lists no names, only its anchored files are read from history. `thorough` reads the
     whole commit, which is too slow for a search, and later calls then use that answer.
     """
+    listed = [
+        Claim(id, record_path, path, None, tuple(json.loads(names)))
+        for id, record_path, path, names in store.catalog().listed_names(_MEMORIES, ids)
+    ]
+    return listed + _from_history(store, ids, thorough)
+
+
+def _from_history(store: Store, ids: Collection[str] | None, thorough: bool) -> list[Claim]:
     catalog = store.catalog()
-    rows = [row for row in catalog.listed_names(Filter(kinds=("memory",)), ids) if row[2] != _NO_NAMES]
-    tokens = {id: content for id, _, names, content, _ in rows if names is None}
+    rows = catalog.without_names(_MEMORIES, ids)
+    tokens = {id: content for id, _, content, _ in rows}
     cache = Derived(catalog, "names", version=3)
     past = cache.get(tokens) if tokens else {}
     if thorough:
         unknown = tokens.keys() - {id for id, (was_thorough, _) in past.items() if was_thorough}
     else:
-        unknown = {id for id, *_, is_anchored in rows if is_anchored and id in tokens} - past.keys()
+        unknown = {id for id, *_, is_anchored in rows if is_anchored} - past.keys()
     if unknown:
         from oakgit.evidence.past_names import past_names
 
@@ -38,7 +45,7 @@ def name_claims(store: Store, ids: Collection[str] | None = None, *, thorough: b
         cache.put({id: (tokens[id], past[id]) for id in found})
     return [
         Claim(id, record_path, path, None, tuple(names))
-        for id, record_path, listed, *_ in rows
-        for path, names in (json.loads(listed) if listed else past.get(id, (False, {}))[1]).items()
+        for id, record_path, *_ in rows
+        for path, names in past.get(id, (False, {}))[1].items()
         if names
     ]

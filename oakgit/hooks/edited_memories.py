@@ -37,21 +37,21 @@ def check(
 ) -> tuple[str, list[str], dict[str, list[Lines]]] | None:
     """The question, the ids in it, and the lines that the remaining memories rest on. None if oak is busy."""
     store = Store(repo.root)
-    try:
-        store.catalog(wait=False)
-    except Behind:
-        return None
     with store.steady():
+        try:
+            store.catalog(wait=False)
+        except Behind:
+            return None
         claims = _claims_on(store, paths)
         records = store.catalog().by_id({claim.id for claim in claims})
         own = {id for id, record in records.items() if _is_by(record, session)}
         altered = _altered(store, [claim for claim in claims if claim.id in own or claim.id not in asked])
-    if outdated := [records[id] for id in altered if id in own]:
-        _refresh(store, session, outdated, paths)
-        claims = _claims_on(store, paths)
-    ids = [id for id in altered if id not in own and may_ask][:_MOST_ASKED]
+        if outdated := [records[id] for id in altered if id in own]:
+            _refresh(store, session, outdated, paths)
+            claims = _claims_on(store, paths)
+        ids = [id for id in altered if id not in own and may_ask][:_MOST_ASKED]
+        spans = _spans(store, [each for each in claims if each.id in own or each.id not in {*asked, *ids}])
     lines = [shorten(one_line(f"- [{id}] {altered[id]}: {records[id].quotation}"), 400) for id in ids]
-    spans = _spans(store, [claim for claim in claims if claim.id in own or claim.id not in {*asked, *ids}])
     return "\n".join([_QUESTION, *lines]) if lines else "", ids, spans
 
 
@@ -63,7 +63,8 @@ def _claims_on(store: Store, paths: Sequence[str]) -> list[Claim]:
     """The symbols, line ranges and names that memories have in some files."""
     catalog = store.catalog()
     anchors = claims_in(catalog, Filter(kinds=("memory",), files=tuple(paths)))
-    ids = {claim.id for claim in anchors} | {id for path, id in catalog.named_files() if path in paths}
+    naming = {id for id, _, path, _ in catalog.listed_names(Filter()) if path in paths}
+    ids = {claim.id for claim in anchors} | naming
     named = [claim for claim in name_claims(store, ids) if claim.anchor in paths]
     return [claim for claim in anchors if claim.path in paths and claim.path != claim.anchor] + named
 

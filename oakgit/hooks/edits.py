@@ -34,6 +34,9 @@ def question(delivery: Delivery, settings: Settings) -> str:
     paths = [path for path in paths if path not in watched or not _has_all(repo.root, path, watched[path])]
     if not paths:
         return ""
+    from oakgit.store import prefetch
+
+    prefetch.start(repo.root)
     from oakgit.hooks.edited_memories import check
 
     asked = {id for entry in entries for id in entry.get("questioned", ())}

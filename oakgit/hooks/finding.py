@@ -76,8 +76,9 @@ def _is_ready(store: Store, *, remap: bool = False) -> bool:
         tasks.detach(store.repo, *_CATCH_UP)
         return False
     if remap or not anchor_map.is_current(store.repo, token, records.version):
-        anchors, named = [*_anchors(store), *_branch_anchors(records)], store.catalog().named_files()
-        anchor_map.write(store.repo, token, records.version, anchors, {path for path, _ in named})
+        anchors = [*_anchors(store), *_branch_anchors(records)]
+        named = {path for _, _, path, _ in store.catalog().listed_names(Filter())}
+        anchor_map.write(store.repo, token, records.version, anchors, named)
     return True
 
 

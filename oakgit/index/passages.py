@@ -16,7 +16,7 @@ import tantivy
 
 from oakgit.index.analysis import stems
 from oakgit.index.model import Model
-from oakgit.index.words import WORD, Array, Lexicon, text_vectors, unit
+from oakgit.index.words import WORD, Array, Lexicon, is_among, text_vectors, unit
 
 BATCH = 500
 _ARRAYS = ("words", "text", "vectors")
@@ -79,7 +79,7 @@ class Passages:
         """The searchable rows of those numbers. A server asks for the same ones again and again."""
         asked, mask = self._last_among
         if not np.array_equal(asked, numbers):
-            self._last_among = asked, mask = numbers, self.searchable & np.isin(self.rows["number"], numbers)
+            self._last_among = asked, mask = numbers, self.searchable & is_among(self.rows["number"], numbers)
         return mask
 
     def read(self, rows: Array, lengths: Array) -> tuple[Array, Array, Array]:

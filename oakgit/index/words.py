@@ -93,6 +93,13 @@ def distinct(numbers: Array, size: int) -> tuple[Array, Array]:
     return used, places.take(numbers)
 
 
+def is_among(values: Array, wanted: Array) -> Array:
+    """As `np.isin`, which would spend a tenth of a search importing `numpy.ma`."""
+    ordered = np.sort(wanted)
+    found: Array = np.searchsorted(ordered, values, "right") > np.searchsorted(ordered, values)
+    return found
+
+
 class Lexicon(dict[str, list[int]]):
     """Numbers the words of many texts, analysing each piece of text only once."""
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from oakgit.records.globs import covers, is_glob
 
@@ -17,6 +18,7 @@ class Anchor:
     lines: tuple[int, int] | None = None
 
     @classmethod
+    @lru_cache(maxsize=4096)
     def parse(cls, text: str) -> "Anchor":
         text = re.sub(r"^(?:\./+)+(?=.)", "", text.strip().replace("\\", "/"))
         if ranged := re.fullmatch(_LINES, text):

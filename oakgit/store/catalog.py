@@ -263,9 +263,7 @@ class Catalog:
 
     def ids(self, where: Filter = EVERYTHING, among: Iterable[str] | None = None) -> dict[str, int]:
         """The number of each record that passes and has one of the ids `among`, by its id in lower case."""
-        test, values = where.sql()
-        if among is not None:
-            test, values = f"{test} AND id {_ONE_OF}", [*values, json.dumps(list(among))]
+        test, values = _among(where, among)
         return dict(self.rows(f"SELECT lower(id), number FROM records WHERE {test}", values))
 
     def brief(self, numbers: Iterable[int]) -> list[tuple[int, str, int, str | None]]:
@@ -304,23 +302,21 @@ class Catalog:
 
     def listed_names(
         self, where: Filter, ids: Iterable[str] | None = None
-    ) -> list[tuple[str, str, str | None, str, bool]]:
-        """Each record's id, path, `names` as JSON, content hash, and whether it has anchors."""
-        test, values = where.sql()
-        if ids is not None:
-            test, values = f"id {_ONE_OF} AND {test}", [json.dumps(list(ids)), *values]
-        query = f"""SELECT id, path, json_extract(json, '$.names'), hex(content),
-                number IN (SELECT number FROM anchors)
-            FROM records JOIN files USING (number) JOIN documents USING (number) WHERE {test}"""
+    ) -> list[tuple[str, str, str, str]]:
+        """For each file in which a record lists names: its id and path, the file, and the names as JSON."""
+        test, values = _among(where, ids)
+        query = f"""SELECT id, files.path, names.path, json
+            FROM names CROSS JOIN records USING (number) JOIN files USING (number) WHERE {test}"""
         return self.rows(query, values)
 
-    def named_files(self) -> list[tuple[str, str]]:
-        """Each file in which a record lists names, with that record's id."""
-        return self.rows(
-            """SELECT key, records.id FROM documents JOIN records USING (number),
-                json_each(documents.json, '$.names')
-            WHERE instr(documents.json, '"names":{') AND served"""
-        )
+    def without_names(
+        self, where: Filter, ids: Iterable[str] | None = None
+    ) -> list[tuple[str, str, str, bool]]:
+        """The id, path and content hash of each record with no `names`, and whether it has anchors."""
+        test, values = _among(where, ids)
+        query = f"""SELECT id, path, hex(content), number IN (SELECT number FROM anchors)
+            FROM records JOIN files USING (number) WHERE {test} AND NOT lists_names"""
+        return self.rows(query, values)
 
     def revisions(self, where: Filter) -> dict[str, int]:
         """By id, the revision of the catalog at which each record that passes last changed."""
@@ -394,3 +390,9 @@ class Catalog:
             [Flaw.DUPLICATE_ID],
         )
         return [FileError(path, line, cause, Flaw(kind), key) for path, line, cause, kind, key in rows]
+
+
+def _among(where: Filter, ids: Iterable[str] | None) -> tuple[str, list[object]]:
+    """A filter's SQL, narrowed to some ids if they are given."""
+    test, values = where.sql()
+    return (test, values) if ids is None else (f"id {_ONE_OF} AND {test}", [json.dumps(list(ids)), *values])

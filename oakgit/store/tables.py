@@ -22,7 +22,7 @@ SCHEMA = (
     "CREATE INDEX files_by_folder ON files (folder, path, signature)",
     """CREATE TABLE records (number INTEGER PRIMARY KEY, id TEXT COLLATE NOCASE, served INTEGER, kind TEXT,
         type TEXT, status TEXT, archived INTEGER, created TEXT, author TEXT, session TEXT,
-        importance INTEGER, text_key INTEGER, fixed_by TEXT)""",
+        importance INTEGER, text_key INTEGER, fixed_by TEXT, lists_names INTEGER)""",
     "CREATE INDEX records_by_id ON records (id)",
     "CREATE INDEX records_by_kind ON records (kind, status, archived, served, created DESC, id DESC, type)",
     "CREATE INDEX records_by_age ON records (created)",
@@ -37,6 +37,7 @@ SCHEMA = (
     """CREATE TABLE anchors (number INTEGER, path TEXT, anchor TEXT, fingerprint TEXT,
         PRIMARY KEY (number, anchor)) WITHOUT ROWID""",
     "CREATE INDEX anchors_by_path ON anchors (path)",
+    "CREATE TABLE names (number INTEGER, path TEXT, json TEXT, PRIMARY KEY (number, path)) WITHOUT ROWID",
     """CREATE TABLE links (number INTEGER, link TEXT, target TEXT COLLATE NOCASE,
         PRIMARY KEY (number, link, target)) WITHOUT ROWID""",
     "CREATE INDEX links_by_target ON links (target)",
@@ -49,7 +50,7 @@ SCHEMA = (
 )
 LAYOUT = f"{__version__} {zlib.crc32(repr(SCHEMA).encode())}"
 """A catalog with another layout is rebuilt."""
-OF_A_FILE = ("records", "documents", "origins", "overlays", "tags", "anchors", "links", "problems")
+OF_A_FILE = ("records", "documents", "origins", "overlays", "tags", "anchors", "names", "links", "problems")
 
 RECORD_COLUMNS = "number, documents.json, origins.json, overlays.json"
 RECORD_TABLES = (
@@ -67,11 +68,11 @@ def insert(db: sqlite3.Connection, number: int, record: Record) -> None:
     )
     text_key = int.from_bytes(blake2b(searchable.encode(), digest_size=8).digest()) >> 1
     db.execute(
-        "INSERT INTO records VALUES (?, ?, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO records VALUES (?, ?, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             *(number, record.id, record.kind, record.type, record.status, record.archived, record.created),
             *(record.author and record.author.casefold(), record.session, record.importance, text_key),
-            record.resolved and record.resolved.commit,
+            *(record.resolved and record.resolved.commit, bool(record.names)),
         ),
     )
     stated = {name: value for name, value in vars(record).items() if value}
@@ -83,6 +84,8 @@ def insert(db: sqlite3.Connection, number: int, record: Record) -> None:
     for file in record.files:
         anchor = (number, Anchor.parse(file).path, file, record.fingerprints.get(file))
         db.execute("INSERT OR IGNORE INTO anchors VALUES (?, ?, ?, ?)", anchor)
+    named = [(number, path, dump(names)) for path, names in record.names.items() if names]
+    db.executemany("INSERT INTO names VALUES (?, ?, ?)", named)
     for link in LINKS:
         for target in getattr(record, link):
             db.execute("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", (number, link, target))
