@@ -162,7 +162,8 @@ def add_notes(folder: Path, corpus: Corpus, numbers: range) -> None:
 
     oak, anchors = Oak(folder), {}
     for number in numbers:
-        title, body = (redaction.mask(text)[0] for text in corpus.note(number))
+        title, body = corpus.note(number)
+        title, body = redaction.mask(title)[0], redaction.mask(body, title)[0]
         created = f"{2026 - number // 6000}-{12 - number // 500 % 12:02}-{1 + number % 28:02}T12:00:00Z"
         facts = {"tags": (f"area{number % 20}",), "created": created, "author": f"Author {number % 7}"}
         if candidates(f"{title}\n{body}"):  # of which this repository's code has none

@@ -48,11 +48,10 @@ class Finding:
 
 def unsafe_text(path: str, text: str) -> list[Finding]:
     """The secrets in a file, and the characters that an agent reads but a reviewer can't see."""
+    secrets = dict.fromkeys((line_at(text, start), kind) for start, _, kind in redaction.find(text))
     found = [
-        Finding(
-            path, line_at(text, start), "secret", f"holds a secret ({kind}); mask it, and replace the secret"
-        )
-        for start, _, kind in redaction.find(text)
+        Finding(path, line, "secret", f"holds a secret ({kind}); mask it, and replace the secret")
+        for line, kind in secrets
     ]
     hidden = {line_at(text, run.start()): run[0][0] for run in _INVISIBLE.finditer(text) if not run["flag"]}
     for line, character in hidden.items():
