@@ -4,11 +4,11 @@ import os
 from dataclasses import dataclass
 from functools import lru_cache
 
-from oakgit import files
 from oakgit.elsewhere.scope import of_ids
 from oakgit.git import worktree
 from oakgit.journal import events, tasks
 from oakgit.records.model import FOLDERS, Record
+from oakgit.store.change_token import change_token
 from oakgit.store.store import Store
 from oakgit.writes import waiting
 from oakgit.writes.status import Pending, status
@@ -21,22 +21,34 @@ class Overview:
     branch: str | None
     problems: tuple[str, ...]
     waiting: tuple[Pending, ...]
-    uncommitted: frozenset[str]
-    """The paths of the records that differ from HEAD, whether oak or a person changed them."""
 
 
 def overview(store: Store) -> Overview:
     repo, catalog = store.repo, store.catalog()
     branch, writes = repo.branch(), tuple(write.id for write in waiting.here(repo))
-    inputs = writes, branch, catalog.version, files.stat_key(os.path.join(repo.git_dir, "index"))
     problems = filter(None, (store.settings.problem, *catalog.problems()))
-    return Overview(branch, tuple(map(str, problems)), *_uncommitted(store, bool(writes), inputs))
+    pending = _pending(store, (writes, branch, _status_token(store))) if writes else ()
+    return Overview(branch, tuple(map(str, problems)), pending)
+
+
+def uncommitted(store: Store) -> frozenset[str]:
+    """The paths of the records that differ from HEAD, whether oak or a person changed them."""
+    return _uncommitted(store, _status_token(store))
+
+
+def _status_token(store: Store) -> object:
+    """`git status` takes longer than making a page, so its answers are kept while this stays the same."""
+    return store.catalog().version, change_token(store.repo, [os.path.join(store.repo.git_dir, "index")])
 
 
 @lru_cache(maxsize=1)
-def _uncommitted(store: Store, waits: bool, inputs: object) -> tuple[tuple[Pending, ...], frozenset[str]]:
-    """`status` takes longer than making a page, so its answer is kept while `inputs` stay the same."""
-    return status(store).waiting if waits else (), frozenset(worktree.status(store.repo, [*FOLDERS.values()]))
+def _pending(store: Store, token: object) -> tuple[Pending, ...]:
+    return status(store).waiting
+
+
+@lru_cache(maxsize=1)
+def _uncommitted(store: Store, token: object) -> frozenset[str]:
+    return frozenset(worktree.status(store.repo, [*FOLDERS.values()]))
 
 
 def root_folder(store: Store) -> str:

@@ -16,6 +16,7 @@ from oakgit.api.checkout import (
     reread,
     root_folder,
     start_due,
+    uncommitted,
 )
 from oakgit.context.assembly import context
 from oakgit.elsewhere.personal import open_personal, personal_root

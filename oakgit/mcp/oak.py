@@ -39,17 +39,13 @@ def oak_search(
 ) -> Reply:
     """Search the team's memories, decisions, plans and sessions, or the code, by meaning and keyword."""
     where = Filter.of(include_resolved=include_resolved)
-    found = api.search(store, query, scope=search_type, where=where, limit=limit)
+    # A weak hit's title is enough to tell whether it is worth fetching.
+    found = api.search(store, query, scope=search_type, where=where, limit=limit, brief=True)
     if found.results and all(hit.relevance == "low" for hit in found.results):
         found = replace(found, results=found.results[:_NEAREST])
         store.note("Nothing matches well; these are only the nearest.")
-    # A weak hit's title is enough to tell whether it is worth fetching.
-    hits = [
-        replace(hit, snippet="", files=()) if hit.relevance == "low" and hit.kind != "code" else hit
-        for hit in found.results
-    ]
-    found, lines = replace(found, results=tuple(hits)), []
-    for hit in hits:
+    lines = []
+    for hit in found.results:
         marks = (
             hit.type,
             hit.status.removeprefix("active"),
@@ -60,7 +56,7 @@ def oak_search(
         )
         lines.append(f"{hit.id} [{', '.join(filter(None, marks))}] {hit.title}")
         lines += [f"  {rest}"] if (rest := after_title(hit.title, hit.snippet)) else []
-    return Reply(found, lines or ["Nothing found."], brief={"results": list(map(_brief_hit, hits))})
+    return Reply(found, lines or ["Nothing found."], brief={"results": list(map(_brief_hit, found.results))})
 
 
 def _brief_hit(hit: api.Hit) -> dict[str, str]:

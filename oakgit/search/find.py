@@ -41,6 +41,7 @@ def search(
     files: Sequence[str] = (),
     explain: bool = False,
     relevant: bool = False,
+    brief: bool = False,
     weight: bool = True,
     at: str | None = None,
     repo: str | None = None,
@@ -51,10 +52,11 @@ def search(
 
     `scope` is one of SCOPES or a type of memory, and `where` narrows it; by default to what is active and not
     archived. `files` are the caller's own, and settle close calls. `relevant` leaves out hits labelled low.
-    `weight` puts source above tests and docs. `at` is a commit, tag or branch to search in place of the
-    working tree. Other worktrees, local branches, followed repositories and personal memory are searched too,
-    unless `repo` names one repository (`.` is this checkout); `all_branches` adds remote-tracking branches.
-    Without `wait`, an index that isn't ready gives no hits.
+    With `brief`, those have no snippet or files, unless they are code. `weight` puts source above tests and
+    docs. `at` is a commit, tag or branch to search in place of the working tree. Other worktrees, local
+    branches, followed repositories and personal memory are searched too, unless `repo` names one repository
+    (`.` is this checkout); `all_branches` adds remote-tracking branches. Without `wait`, an index that isn't
+    ready gives no hits.
     """
     # These load numpy, Tantivy and the model, which commands that never search shouldn't pay for.
     from oakgit.elsewhere.combined import ALL, HERE, combined
@@ -88,7 +90,7 @@ def search(
     with suppress(*[] if wait else [IndexBusy, Behind]):
         if stored.kinds:
             records = combined(store, wait=wait, all_branches=all_branches)
-            options = {"relevant": relevant, "wait": wait}
+            options = {"relevant": relevant, "brief": brief, "wait": wait}
             lists.append(
                 record_hits(
                     store, records, query, stored, repo=repo, limit=count, mode=mode, files=files, **options
@@ -96,6 +98,8 @@ def search(
             )
         if is_local and (private := {"session", "plan"}.intersection(kinds)):
             found = _private_hits(store, query, private, where, count + 1, mode, wait=wait)
+            if brief:
+                found = [replace(hit, snippet="") if hit.relevance == "low" else hit for hit in found]
             lists.append(found if kinds == ("session",) else _without_own_session(store, found))
         if is_local and "code" in kinds:
             from oakgit.search.code import search_code

@@ -28,7 +28,7 @@ from oakgit.store.store import Store
 # The most that each can move a score: enough to settle a close call, and no more.
 IMPORTANCE, RECENCY, SAME_FILE = 0.08, 0.03, 0.12
 HALF_LIFE_DAYS = 180
-_SHOWN = ("id", "path", "title", "type", "status", "kind", "tags", "files", "created")
+_SHOWN = ("id", "path", "title", "type", "status", "kind", "tags", "created", "origin", "branch", "repo")
 _NAME = re.compile(r"[^\s,;()\[\]<>\"'`]*\w")
 _ID_START = re.compile(r"[a-z]-\w{4,}|[0-9a-f-]{8,}|(?=.*\d)(?=.*[a-z])[0-9a-z]{6,10}")
 
@@ -44,6 +44,7 @@ def record_hits(
     mode: str,
     files: Sequence[str],
     relevant: bool,
+    brief: bool,
     wait: bool,
 ) -> list[Hit]:
     allowed = _passing(records, where, repo)
@@ -75,7 +76,7 @@ def record_hits(
         record.id: _hit(
             match,
             record,
-            query,
+            None if brief and match.label == "low" else query,
             drift=drifts.get(record.id),
             pair=pairs.mark(record.id),
             repeats=group_sizes.get(records.repeat_groups.get(match.number, -1), 1) - 1 or None,
@@ -147,13 +148,10 @@ def matched_section(record: Record, part: int, query: str) -> tuple[str | None, 
     return section, text.strip() or whole
 
 
-def _hit(match: Ranked, record: Record, query: str, **marks: object) -> Hit:
-    section, text = matched_section(record, match.part, query)
-    return hits.hit(
-        match,
-        **{name: getattr(record, name) for name in _SHOWN},
-        snippet=hits.snippet(text, query),
-        section=section,
-        **{name: getattr(record, name, None) for name in ("origin", "branch", "repo")},
-        **marks,
-    )
+def _hit(match: Ranked, record: Record, query: str | None, **marks: object) -> Hit:
+    """With a query, the hit also has the record's files and the text that matched."""
+    fields = {name: getattr(record, name, None) for name in _SHOWN}
+    if query:
+        section, text = matched_section(record, match.part, query)
+        fields |= {"files": record.files, "section": section, "snippet": hits.snippet(text, query)}
+    return hits.hit(match, **fields, **marks)

@@ -26,7 +26,7 @@ def follow_records(site: Site) -> None:
         with suppress(*USER_ERRORS):
             if not site.requests and version != (now := api.records_version(store)):
                 version = now
-                _between_requests(site, api.knowledge_index, api.after_write)
+                _between_requests(site, api.uncommitted, api.knowledge_index, api.after_write)
         time.sleep(_POLL_SECONDS)
 
 

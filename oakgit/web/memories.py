@@ -41,7 +41,8 @@ def memories(store: Store, params: Params) -> View:
     else:
         listed = api.memories(store, where, limit=PAGE_SIZE, offset=params.offset)
         found = {"rows": listed.results, "total": listed.total, "drifts": api.drift_of(store, listed.results)}
-    return View("memories", found | {"where": where, "tags": api.tags(store)})
+    found |= {"where": where, "tags": api.tags(store), "uncommitted": api.uncommitted(store)}
+    return View("memories", found)
 
 
 @page("/memories/new")
@@ -61,7 +62,8 @@ def edit(store: Store, params: Params) -> View:
 @page("/backlog/{id:path}")
 def memory(store: Store, params: Params) -> View:
     found = api.dossier(store, params["id"])
-    return View("memory", vars(found) | {"drift": api.drift_of(store, [found.record]).get(found.record.id)})
+    drift = api.drift_of(store, [found.record]).get(found.record.id)
+    return View("memory", vars(found) | {"drift": drift, "uncommitted": api.uncommitted(store)})
 
 
 @action("/memories/save")

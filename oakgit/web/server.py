@@ -1,5 +1,6 @@
 """Listening on loopback, and letting in only whoever holds the link."""
 
+import gc
 import mimetypes
 import secrets
 import socket
@@ -25,6 +26,8 @@ from oakgit.web import background, entities, memories, reports, review, sessions
 from oakgit.web.routing import ROUTES, Params, Site, View, route
 
 _USUAL_PORT = 7625
+_ALLOCATIONS_PER_COLLECTION = 50_000
+"""At Python's 700, every few pages wait for a collection that walks all the cached records."""
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -39,6 +42,7 @@ _HEADERS = {
 def serve(store: Store, port: int | None, announce: Callable[[str], None], *, browse: bool) -> None:
     """Serve until interrupted. `announce` is given the link as soon as it can be followed."""
     share_one_arena()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     listener, token = _listen(port), secrets.token_urlsafe(24)
     # Or each reply's body would wait 40 ms for the browser to acknowledge its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
