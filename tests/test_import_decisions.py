@@ -38,7 +38,7 @@ STYLES = {
     "by-7": ("# A\n\n> Revisited in ADR-7, which supersedes this decision.\n", "superseded", "superseded"),
     "footnote": ("# A\n\nStatus: Replaced [^10]\n\n## B\n\n[^10]: By ADR 7", "superseded", "Replaced"),
     "chinese": ("# A\n\n## 状态\n\n已废止（2026-07-20）。\n", "resolved", "已废止"),
-    "unfilled": ("# A\n\n* Status: [proposed | rejected | accepted | deprecated]\n", "active", None),
+    "unfilled": ("# A\n\n* Status: [proposed | rejected | accepted | deprecated]\n", "active", "unknown"),
     "hard-space": ("#\xa0A\n\n##\xa0Status\n\nRejected\n", "resolved", "Rejected"),
     "change-log": ("# A\n\n## Change Log\n\n- [approved](https://example.com/1)\n", "active", "approved"),
     "in-code": ("# A\n\n```yaml\nstatus: rejected\n```\n", "active", None),
@@ -211,9 +211,37 @@ def test_agents_are_told_in_any_language_that_a_decision_was_not_adopted(project
 
 
 @pytest.mark.parametrize(
-    "words", ["nicht angenommen", "не принято", "未承認", "採用しない", "teilweise ersetzt"]
+    "words",
+    [
+        "nicht angenommen",
+        "не принято",
+        "未承認",
+        "採用しない",
+        "승인 안 됨",
+        "teilweise ersetzt",
+        "Elutasítva",
+    ],
 )
-def test_a_known_status_word_among_unknown_ones_is_reported(project, words):
-    project.write("adr/0001-a.md", f"# A\n\nStatus: {words}\n")
+def test_a_status_that_is_not_understood_is_reported_and_told_as_it_was_written(project, words):
+    project.write("adr/0001-a.md", f"# Kafka queue\n\nStatus: {words}\n\nKafka carries the invoice queue.\n")
     (warning,) = project.json("import", "adr")["warnings"]
     assert warning["path"] == "adr/0001-a.md:3" and words in warning["reason"]
+
+    doubt = f'perhaps not adopted, its status is "{words}"'
+    assert doubt in project.run("context", "Move the invoice queue to Kafka").out
+    assert doubt in project.run("export", "--format", "digest").out
+    assert "Keep to" not in project.run("learnings", "context", "Kafka invoice queue").out
+
+
+def test_a_status_that_was_not_found_is_told_as_unknown(project):
+    project.write(
+        "adr/0001-a.md", "# Kafka queue\n\n## Állapot\n\nElutasítva\n\n## Leírás\n\nInvoice queue.\n"
+    )
+    project.run("import", "adr")
+    assert 'its status is "unknown"' in project.run("context", "Move the invoice queue to Kafka").out
+
+
+def test_a_source_that_was_rejected_in_another_language_is_told_as_rejected(project):
+    text = "# Kafka queue\n\nStatus: Abgelehnt\n\nKafka carries the invoice queue.\n"
+    project.commit("Decide", {"adr/0001-a.md": text, ".oak/config.yaml": "sources: [adr]\n"})
+    assert project.json("show", "adr/0001-a.md")["status"] == "resolved"

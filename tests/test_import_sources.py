@@ -226,6 +226,15 @@ def test_a_header_as_tools_mangle_it_keeps_its_title_and_tags(project, top):
         "Use ``rows[[other]] + `x` `` or `rows\n[[other]]`, or <code>rows[[other]]</code>.",
         "<pre>\n# first\n\nrows[[other]]\n</pre>",
         "$$\nM[[other]]\n$$",
+        "$$\na\n\n    b\n\nM[[other]]\n$$",
+        pytest.param("$$\n" + "x + " * 2000 + "M[[other]]\n$$", id="long"),
+        "The ring $R[[other]]$, or $f[0](other.md) + \\$1$.",
+        "The ring \\(R[[other]]\\), or \\[ R[[other]] \\].",
+        "\\begin{align*}\nR[[other]]\n\\end{align*}",
+        "<math><mi>R[[other]]</mi></math>",
+        ".. code-block:: r\n\n   rows[[other]]\n\n   rows[[other]]",
+        "[source,r]\n----\nrows[[other]]\n----",
+        "{code:r}\nrows[[other]]\n{code}",
         "{{< highlight r >}}\nrows[[other]]\n{{< /highlight >}}",
     ],
 )
@@ -235,6 +244,16 @@ def test_code_in_a_note_comes_through_unchanged(project, code):
     body = project.store.catalog().get(project.json("import", "notes")["added"][0]["id"]).body
     assert body.startswith("See [other](")
     assert body.endswith(f"\n\n{code}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["From $5, see [[other]], to $6.", "Set $HOME as in [[other]] and $PATH.", "$$ and <pre> [[other]]"],
+)
+def test_a_link_near_what_only_looks_like_mathematics_is_rewritten(project, text):
+    project.write("notes/other.md", "# Other\n\nText.\n")
+    project.write("notes/note.md", f"# Lists\n\n{text}\n")
+    assert "[other](" in project.oak.show(project.json("import", "notes")["added"][0]["id"]).body
 
 
 def test_a_note_that_opens_with_a_subheading_is_titled_by_its_name(project):

@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 import pytest
+from serving import serving
 from test_llm import endpoint  # noqa: F401
 
 from oakgit.journal import events
@@ -144,6 +145,16 @@ def test_a_stale_memory_is_asked_about_and_accepting_all_closes_none(project, st
     project.run("inbox", "answer", race, "resolve", "--reason", "Refresh takes a lock")
     assert project.oak.show(race).resolved.reason == "Refresh takes a lock"
     assert project.oak.show(slow).confirmed and waiting(project) == []
+
+
+def test_a_stale_question_names_the_commit_that_changed_the_code(project, stale):
+    commit = project.git("rev-parse", "HEAD")
+    question = waiting(project)[0]
+    assert question["commit"]["id"] == commit
+    for command in (["inbox"], ["inbox", "show", question["id"]]):
+        assert commit[:8] in project.run(*command).out
+    with serving(project) as server:
+        assert f"<code>{commit[:7]}</code> “Lock”" in server.get("/inbox").text
 
 
 def test_a_language_model_only_suggests_answers(project, stale, endpoint):  # noqa: F811

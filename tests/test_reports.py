@@ -241,6 +241,15 @@ def test_a_period_counts_what_happened_in_it_whenever_the_session_began(project)
     assert project.read(whole["path"]) == whole["markdown"]
 
 
+def test_a_session_counts_in_each_week_in_which_it_was_at_work(project):
+    Agent(project, "long", at="2025-03-04T09:00").asked("Start the billing work").replies()
+    Agent(project, "long", at="2025-03-18T09:00").asked("Carry on with billing").replies()
+    Agent(project, "long", at="2025-03-25T09:00").uses("Edit", file_path="late.py")
+    Agent(project, "short", at="2025-03-19T09:00").asked("Fix the logo").replies()
+    rows = made(project, "usage").partition("On the week before")[2].split("\n")[2:6]
+    assert [row.split(" | ")[1] for row in rows] == ["1", "0", "2", "1"]
+
+
 def test_tables_count_plans_and_only_what_a_person_sent(project):
     agent = Agent(project, "one", at="2025-03-03T09:00").asked("Plan the move to queues")
     agent.uses("ExitPlanMode", plan="# Queues\n\n1. Add one.").replies()

@@ -31,7 +31,7 @@ from oakgit.elsewhere.remotes import (
 from oakgit.elsewhere.scope import of_ids as store_of_ids
 from oakgit.elsewhere.scope import of_repo as store_of_repo
 from oakgit.elsewhere.scope import of_workspace as store_of_workspace
-from oakgit.evidence.drift import drift_of
+from oakgit.evidence.drift import Blame, drift_of
 from oakgit.evidence.learnings import Learning, explain
 from oakgit.evidence.stale import stale
 from oakgit.evidence.targets import places, target

@@ -6,6 +6,7 @@ The choices are spelt out because importing their modules would slow every comma
 from collections.abc import Iterator, Sequence
 
 from oakgit import api
+from oakgit.parsing import local_day
 from oakgit.prose import counted
 
 MEMORY_TYPES = "gotcha, bug_fix, decision, discovery, trade_off or session_summary"
@@ -20,6 +21,10 @@ INBOX_EMPTY = "The inbox is empty."
 NOTED = "Noted in your private journal. `oak inbox` offers what is worth sharing."
 NOTHING_ANSWERED = "Nothing was waiting for that answer."
 NOTHING_KNOWN = "Nothing is known about this yet."
+
+
+def blamed(commit: "api.Blame") -> str:
+    return f"{commit.id[:8]} {local_day(commit.at)} {commit.author}: {commit.subject}"
 
 
 def rated(rating: "api.Rated") -> str:

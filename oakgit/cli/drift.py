@@ -6,6 +6,7 @@ from typing import Annotated, Unpack
 from typer import Argument, BadParameter, Option
 
 from oakgit import api
+from oakgit.api import wording
 from oakgit.cli.commands import Commands
 from oakgit.cli.invocation import open_store
 from oakgit.cli.options import Credit, Text, Texts
@@ -30,8 +31,7 @@ def stale(
         state = paint(memory.state.ljust(7), _STATE_COLOURS[memory.state])
         say(f"{state}  {paint_id(memory.id)}  {safe(memory.title)}")
         for drift in memory.anchors:
-            did = drift.commit
-            how = f"{did.id[:8]} {local_day(did.at)} {did.author}: {did.subject}" if did else _NO_COMMIT
+            how = wording.blamed(drift.commit) if drift.commit else _NO_COMMIT
             say(f"         {safe(drift.note)}", f"         {paint(how, dim=True)}")
     anchored = counted(found.checked, "memory") + " about code"
     if found.results:

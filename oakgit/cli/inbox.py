@@ -100,6 +100,8 @@ def _say_heading(question: "api.Question", length: int) -> None:
     what = question.kind if question.target else question.type
     headline = question.body if question.target else question.title
     say(f"{paint_id(question.id)}  {paint(what, 'blue')}  {safe(headline)}")
+    if question.commit:
+        say(paint(f"    {wording.blamed(question.commit)}", dim=True))
     for memory in question.memories:
         say(f"    {paint_id(memory.id)}  {safe(shorten(memory.text, length))}")
     facts = [" | ".join(question.answers)]

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from itertools import chain, zip_longest
 
 from oakgit.code.checkout import Checkout
-from oakgit.context.notes import BYTES_PER_TOKEN, IN_FULL, LINE_BYTES, UNADOPTED_LABELS
+from oakgit.context.notes import BYTES_PER_TOKEN, IN_FULL, LINE_BYTES
 from oakgit.context.past import past_changes
 from oakgit.context.question import Chosen, ask
 from oakgit.context.touches import Touch
@@ -20,7 +20,7 @@ from oakgit.evidence.targets import target
 from oakgit.mining.lookup import PastChange
 from oakgit.parsing import listed
 from oakgit.prose import shorten, unquoted
-from oakgit.records.adoption import unadopted
+from oakgit.records import adoption
 from oakgit.records.anchors import Anchor
 from oakgit.records.markdown import headings_as_labels
 from oakgit.search.impact import RELATIONS, Code, impact
@@ -153,7 +153,7 @@ def _knowledge(store: Store, task: str, targets: list[Anchor], repo: str | None)
 
 def _caveat(found: Chosen) -> str | None:
     origin = origin_of(found.record)
-    parts = [UNADOPTED_LABELS.get(unadopted(found.record) or ""), origin and f"from {origin}", found.pair]
+    parts = [adoption.caveat(found.record), origin and f"from {origin}", found.pair]
     return "; ".join(filter(None, parts)) or None
 
 

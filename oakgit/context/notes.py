@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from oakgit.elsewhere.combined import origin_of
-from oakgit.records.adoption import PROPOSED, REJECTED, unadopted
+from oakgit.records.adoption import caveat
 
 if TYPE_CHECKING:
     from oakgit.context.question import Chosen
@@ -18,7 +18,6 @@ IN_FULL = 3
 
 _FETCH = " oak_fetch gives one in full."
 _MOST_BYTES = 9_000  # Claude Code puts more than 10,000 characters in a file, where the model won't see it
-UNADOPTED_LABELS = {PROPOSED: "proposal, not yet decided", REJECTED: "rejected option, not to be reopened"}
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ def note_on(found: Chosen, *, in_full: bool) -> Note:
     warnings = "; ".join(
         filter(None, [f"may be out of date: {found.drift.note}" if found.drift else None, found.pair])
     )
-    kind = UNADOPTED_LABELS.get(unadopted(record) or "", record.type)
+    kind = caveat(record) or record.type
     label = f"[{record.id}] {kind}{place}{f' ({warnings})' if warnings else ''}:"
     return Note(record.id, label, _said(found), FULL_BYTES if in_full else LINE_BYTES, found.why, found.file)
 

@@ -41,9 +41,35 @@ WORDS = {
 }
 """By meaning, as regular expressions."""
 
+UNKNOWN = "unknown"
+"""The `source_status` of a decision record that may state a status which oak couldn't find."""
+
+
+def meaning(status: str) -> str | None:
+    """The key in WORDS of the word that opens a status, unless what follows may negate it: "採用しない"."""
+    alone = r"(?![^\W\d_]| +(?![a-z])[^\W\d_])"
+    return next((key for key in WORDS if re.match(rf"\W*(?:{WORDS[key]}){alone}", status, re.I)), None)
+
+
+def unclear_status(record: Record) -> str | None:
+    """The authors' words for the status of an active decision, if oak doesn't know them."""
+    word = str(record.extra.get("source_status") or "")
+    is_open = meaning(word) in ("accepted", PROPOSED)
+    return word if word and record.type == "decision" and record.is_live and not is_open else None
+
 
 def unadopted(record: Record) -> str | None:
-    """PROPOSED for a decision that is still open, REJECTED for an option that was turned down, else None."""
+    """REJECTED for an option that was turned down, PROPOSED for a decision not known to be made, or None."""
+    if unclear_status(record):
+        return PROPOSED
     word = record.extra.get("source_status")
     kind = {"active": PROPOSED, "resolved": REJECTED}.get(record.status)
     return kind if word and kind and re.match(rf"\W*(?:{WORDS[kind]})", str(word), re.I) else None
+
+
+def caveat(record: Record) -> str | None:
+    """What to tell with a decision that may not be in force. A reader may know words that oak doesn't."""
+    if word := unclear_status(record):
+        return f'perhaps not adopted, its status is "{word[:60]}"'
+    labels = {PROPOSED: "proposal, not yet decided", REJECTED: "rejected option, not to be reopened"}
+    return labels.get(unadopted(record) or "")

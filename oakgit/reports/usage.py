@@ -179,7 +179,14 @@ def _sessions(draft: Draft) -> None:
         "<Agent|Sessions|Mean minutes|Mean tool calls",
         draft.rows(f"SELECT agent, {means} FROM period_sessions GROUP BY agent ORDER BY 2 DESC, agent"),
     )
-    weeks = draft.weekly(f"SELECT {draft.week_of('first_epoch')}, count(*) FROM period_sessions GROUP BY 1")
+    # A session counts in each week in which it did something. Times are cut to 15 minutes, for fewer rows.
+    weeks = draft.weekly(
+        f"""SELECT {draft.week_of("at")}, count(DISTINCT id) FROM (
+            SELECT id, first_epoch AS at FROM period_sessions
+            UNION SELECT session_id, created_at_epoch FROM prompts
+            UNION SELECT session_id, timestamp_epoch / 900 * 900 FROM calls
+            UNION SELECT session_id, created_at_epoch / 900 * 900 FROM usage) GROUP BY 1"""
+    )
     draft.bars("Sessions a week", weeks)
     steps = pairwise([("", 0), *weeks])
     rows = [(week, now, f"{now / before - 1:+.0%}" if before else None) for (_, before), (week, now) in steps]

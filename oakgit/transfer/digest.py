@@ -8,6 +8,7 @@ from oakgit import redaction
 from oakgit.context.notes import BYTES_PER_TOKEN
 from oakgit.errors import OakError, UsageError
 from oakgit.prose import shorten
+from oakgit.records.adoption import caveat
 from oakgit.records.model import Record
 from oakgit.records.titles import one_line
 from oakgit.transfer.markdown import outline
@@ -66,7 +67,7 @@ def _line(record: Record) -> str:
     gist = _gist(record.body)
     text = gist if gist.startswith(record.title.rstrip("…")) else f"{record.title}: {gist}".removesuffix(": ")
     text = shorten(redaction.mask(text)[0], 240)
-    line = f"- {text} ({', '.join([*record.files[:2], record.id])})"
+    line = f"- {text} ({', '.join(filter(None, [caveat(record), *record.files[:2], record.id]))})"
     # A record's words must not end the block, or be an agent's `@file` include.
     return re.sub(r"(?<!\w)@(?=\S)", r"\\@", one_line(line).replace("<!--", "&lt;!--")) + "\n"
 

@@ -7,7 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from oakgit import parsing
-from oakgit.evidence.drift import all_drift
+from oakgit.evidence.drift import Blame, all_drift
+from oakgit.evidence.stale import stale
 from oakgit.journal import journal
 from oakgit.learnings.inbox import proposals
 from oakgit.learnings.inbox.gathering import gather
@@ -54,6 +55,8 @@ class Question(Proposal):
     """That memory, and then the older one."""
     suggested: str | None = None
     """The answer of the user's language model. Accepting the question carries it out."""
+    commit: Blame | None = None
+    """The commit that made the memory stale. None while the change is uncommitted."""
 
 
 class OpenQuestion(NamedTuple):
@@ -78,7 +81,17 @@ def open_questions(
 ) -> Page[Question]:
     """The same without reading sessions or asking a language model."""
     page = paged(waiting(store, kind), limit, offset)
-    return Page(tuple(as_questions(store, page.results)), page.total, offset=offset)
+    return Page(with_commits(store, list(as_questions(store, page.results))), page.total, offset=offset)
+
+
+def with_commits(store: Store, shown: Sequence[Question]) -> tuple[Question, ...]:
+    """Finding a commit reads history, so it is done only where a stale memory is shown."""
+    found = stale(store).results if any(each.kind == "stale" for each in shown) else ()
+    commits = {memory.id: memory.anchors[0].commit for memory in found}
+    return tuple(
+        replace(each, commit=commits.get(each.target or "")) if each.kind == "stale" else each
+        for each in shown
+    )
 
 
 def waiting(store: Store, kind: Words = None) -> list[OpenQuestion]:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from oakgit.records.adoption import PROPOSED, REJECTED, WORDS
+from oakgit.records.adoption import PROPOSED, REJECTED, WORDS, meaning
 from oakgit.transfer.markdown.outline import EMOJI, plain
 
 _SUPERSEDED = WORDS["superseded"]
@@ -37,7 +37,7 @@ class AdrStatus:
     text: str
     """The statement, with the links that name a successor."""
     understood: bool = True
-    """False if it has words that oak doesn't know, so that `status` is a guess."""
+    """False if it has words that oak doesn't know, which agents are then told as they are."""
 
 
 def parse(text: str) -> AdrStatus | None:
@@ -53,13 +53,12 @@ def parse(text: str) -> AdrStatus | None:
     if ended := ending(text):
         return ended
     word = _WORD.search(clauses[0])
-    if word and not _PARTLY.search(clauses[0]):
-        # An unknown word before it, or letters joined to it, may negate it: "nicht angenommen", "未承認".
-        alone = _LEAD_IN.fullmatch(clauses[0], 0, word.start()) and not clauses[0][word.end() :][:1].isalpha()
-        if alone or not word["active"]:
-            return AdrStatus(str(word.lastgroup), word[0], text, understood=bool(alone))
-        word = None
-    return AdrStatus("active", re.sub(r"^\W+", "", clauses[0])[:60], text, understood=bool(word))
+    # An unknown word before it, or letters joined to it, may negate it: "nicht angenommen", "未承認".
+    leads = word and _LEAD_IN.fullmatch(clauses[0], 0, word.start()) and meaning(clauses[0][word.start() :])
+    if word and leads and not _PARTLY.search(clauses[0]):
+        return AdrStatus(str(word.lastgroup), word[0], text)
+    is_partial = bool(word and _PARTLY.search(clauses[0]))
+    return AdrStatus("active", re.sub(r"^\W+", "", clauses[0])[:60], text, understood=is_partial)
 
 
 def ending(text: str, *, strict: bool = False) -> AdrStatus | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from oakgit.records.adoption import UNKNOWN
 from oakgit.records.model import Transition
 from oakgit.transfer.batch import ImportBatch, Incoming
 from oakgit.transfer.inputs import InputFile
@@ -41,6 +42,7 @@ _REPLACES_THIS = re.compile(
     r" this(?: (?:decision|adr|record|one))?\W*$"
 )
 _PREDECESSORS = ("supersedes", "supercedes", "replaces", "obsoletes")
+_IN_DOUBT = "agents are told that it may not have been adopted"
 
 
 def claims(folder: Sequence[InputFile]) -> list[InputFile]:
@@ -77,11 +79,10 @@ def read(files: Iterable[InputFile], batch: ImportBatch) -> None:
             continue
         if found and not found.understood:
             said = outline.plain(found.text.partition("\n")[0])[:60]
-            batch.warn(
-                document.place_of(found.word), f"the status {said!r} isn't known; taken as {found.status}"
-            )
+            batch.warn(document.place_of(found.word), f"the status {said!r} isn't known; {_IN_DOUBT}")
         elif not found and not document.has_english_headings and _could_state_a_status(document):
-            batch.warn(document.file.shown, "no status was recognised; taken as active")
+            batch.warn(document.file.shown, f"no status was recognised; {_IN_DOUBT}")
+            found = AdrStatus("active", UNKNOWN, "")
         batch.shared.append(with_status(document, found, batch, type="decision"))
 
 

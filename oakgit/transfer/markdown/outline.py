@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 
 from markdown_it import MarkdownIt
 
@@ -15,12 +16,26 @@ _HEADING = re.compile(r" {0,3}(#{1,6}+(?=\s|[A-Z][a-z]+\b|\d+\. )|={1,6}+(?= \S)
 _UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,}|\*{4,}|#{4,})\s*$")
 _TABLE_RULE = re.compile(r"[\s|:-]++$")
 _MAY_HOLD_CODE = re.compile(r"```|~~~|    |\t|<")
-# Code that is no block of CommonMark: spans, HTML, mathematics, and Liquid, Hugo, Jira and AsciiDoc blocks.
-_OTHER_CODE = re.compile(
-    r"(?<!`)(`++)(?:(?!\n\n).){1,2000}?(?<!`)\1(?!`)|<(code|pre|kbd|samp|tt)\b.{1,5000}?</\2>|\$\$.{1,2000}?\$\$"
-    r"|\{[%{<]+ ?(highlight|raw)\b.{1,5000}?\{[%{<]+ ?(?:end|/)\3|\{(code|noformat)\b.{1,5000}?\{\4\}"
-    r"|^\[source[^\n]*\n----\n.{1,5000}?\n----$",
-    re.DOTALL | re.MULTILINE | re.IGNORECASE,
+# Code and mathematics that are no block of CommonMark. A span ends within its paragraph.
+_SPAN = (
+    r"(?<!`)(?P<ticks>`++)(?:(?!\n\n).){1,2000}?(?<!`)(?P=ticks)(?!`)"
+    # As in Pandoc, no space stands inside either dollar sign and no digit follows: "$5 or $6" is prose.
+    r"|(?<![\\$])\$(?![\s$])(?:\\.|(?!\n\n)[^$\\]){1,2000}+(?<!\s)\$(?!\d)"
+    r"|\\\((?:(?!\n\n|\\\().){1,2000}?\\\)|\\\[(?:(?!\n\n|\\\[).){1,2000}?\\\]"
+)
+_BLOCKS = (
+    (r"\$\$", r"\$\$"),
+    (r"\\begin\{[a-z]{1,20}\*?\}", r"\\end\{NAME\*?\}"),
+    (r"<(?:code|pre|kbd|samp|tt|math|script|style|textarea)\b", "</NAME>"),
+    (r"\{[%{<-]{1,3} ?(?:highlight|raw|katex|math)\b", r"\{[%{<-]{1,3} ?(?:end|/)NAME"),  # Liquid and Hugo
+    (r"\{(?:code|noformat)\b", r"\{NAME\}"),  # Jira
+    (r"^\[(?:source|listing|literal|stem|latexmath)\b[^\n]{0,200}\n[-.+]{4}$", r"^[-.+]{4}$"),  # AsciiDoc
+    (r"^\.\. (?:code|sourcecode|math)[\w-]{0,10}::", r"^(?=\S)|\Z"),  # reStructuredText
+)
+"""What opens each, and what closes it. NAME is the opening's last word."""
+_FLAGS = re.DOTALL | re.MULTILINE | re.IGNORECASE
+_CODE_START = re.compile(
+    "|".join([*(f"(?P<block{n}>{opening})" for n, (opening, _) in enumerate(_BLOCKS)), _SPAN]), _FLAGS
 )
 _LINK = re.compile(r"!?\[([^][]*+)\]\([^()]*+\)")
 _TAG = re.compile(r"</?(?:b|strong|em|i|p|span|br|div|font|code|sub|small|tr|td|th)\b[^<>]*+>", re.IGNORECASE)
@@ -51,18 +66,35 @@ def _code_blocks(text: str) -> Iterator[tuple[str, int, int]]:
             yield token.type, token.map[0], token.map[1]
 
 
+def _other_code(text: str) -> Iterator[tuple[int, int]]:
+    """The start and end of each span, and of each block that CommonMark doesn't know."""
+    position, unclosed = 0, set()
+    while found := _CODE_START.search(text, position):
+        position, kind = found.end(), found.lastgroup or ""
+        if kind.startswith("block"):
+            name = "".join(re.findall("[a-zA-Z]+", found[0])[-1:])
+            closing = _BLOCKS[int(kind.removeprefix("block"))][1].replace("NAME", name)
+            if closing in unclosed or not (end := re.compile(closing, _FLAGS).search(text, position)):
+                unclosed.add(closing)  # so that the rest of the text is searched for it only once
+                continue
+            position = end.end()
+        yield found.start(), position
+
+
 def change_prose(text: str, change: Callable[[str], str]) -> str:
-    """The text with `change` applied to everything but its code."""
+    """The text with `change` applied to everything but its code and mathematics."""
     lines = [f"{line}\n" for line in text.split("\n")]
+    offsets, blocks = [0, *accumulate(map(len, lines))], []
+    for _, start, end in _code_blocks(text):
+        blocks.append((offsets[start], offsets[end]))
+        # Blanked and not cut out, since a block such as `$$` may hold indented lines.
+        lines[start:end] = ("\n" * len(line) for line in lines[start:end])
     pieces, done = [], 0
-    for _, start, end in [*_code_blocks(text), ("", len(lines), len(lines))]:
-        prose, position = "".join(lines[done:start]), 0
-        for code in _OTHER_CODE.finditer(prose):
-            pieces += [change(prose[position : code.start()]), code[0]]
-            position = code.end()
-        pieces += [change(prose[position:]), *lines[start:end]]
-        done = end
-    return "".join(pieces)[:-1]
+    for start, end in sorted([*blocks, *_other_code("".join(lines)), (len(text), len(text))]):
+        if end > done:
+            pieces += [change(text[done:start]), text[max(start, done) : end]]
+            done = end
+    return "".join(pieces)
 
 
 def sections(text: str) -> list[Section]:
