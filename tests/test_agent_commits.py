@@ -216,6 +216,20 @@ def test_a_git_hook_stages_it_for_a_persons_commit(project, agent, how):
     assert project.git("status", "--porcelain") == ("?? oak/" if only_readme else "")
 
 
+def test_a_correction_that_a_hook_runner_hides_is_named_and_kept(project, agent):
+    saved = project.oak.remember(FACTS[0])
+    agent.call("oak_update_memory", id=saved.id, importance=9)
+    # What pre-commit does around its hooks.
+    hook = "git diff >.git/hidden; git checkout -q -- .; oak commit --stage >.git/said; git apply .git/hidden"
+    project.write(".git/hooks/pre-commit", f"#!/bin/sh\n{hook}\n").chmod(0o755)
+    project.git("commit", "--allow-empty", "-m", "Fix")
+    assert saved.id in project.read(".git/said") and "Run `oak commit` afterwards" in project.read(
+        ".git/said"
+    )
+    project.run("commit")
+    assert "importance: 9" in project.git("show", f"HEAD:{saved.path}")
+
+
 def test_code_amended_into_oaks_commit_is_named_and_separated(project, origin):
     saved = project.oak.remember(FACTS[0])
     project.write("README.md", "Fixed")

@@ -3,6 +3,7 @@
 import pytest
 from conftest import Project
 
+from oakgit.records.read import LFS_POINTER
 from oakgit.writes.writing import writing
 
 TOPICS = ["Billing rounds half up", "Avatars live in S3"]
@@ -174,3 +175,27 @@ def test_settings_that_a_partial_clone_cannot_fetch_are_taken_as_strict(project)
     project.root.rename(project.root.with_name("unreachable"))
     assert not clone.store.settings.capture
     assert "git sparse-checkout add .oak" in clone.run("remember", TOPICS[0]).err
+
+
+def test_records_behind_a_filter_are_reviewed_checked_and_merged_as_their_text(project, tmp_path):
+    # As Git LFS does, this commits a pointer and keeps the text elsewhere.
+    store = f"h=$(tee {tmp_path}/new | git hash-object --stdin); mv {tmp_path}/new {tmp_path}/$h"
+    project.git("config", "filter.far.clean", f"{store}; echo '{LFS_POINTER.decode()}v1'; echo $h")
+    project.git(
+        "config", "filter.far.smudge", f'p=$(cat); cat "{tmp_path}/$(echo "$p" | tail -1)" || echo "$p"'
+    )
+    project.commit("Filter", {".gitattributes": "oak/**/*.md filter=far\n"})
+    saved = project.oak.remember(TOPICS[0])
+    assert project.json("review", "HEAD~1")["warnings"] == []
+
+    project.git("switch", "--create", "other")
+    project.oak.tag(saved.id, add="theirs")
+    project.git("switch", "main")
+    project.oak.tag(saved.id, add="ours")
+    project.git("merge", "other", check=False)
+    project.run("merge")
+    project.git("commit", "--no-edit")
+    assert set(project.oak.show(saved.id).tags) == {"ours", "theirs"}
+
+    project.write(saved.path, project.read(saved.path) + "\nUnstaged.\n")
+    project.run("check", "--staged")

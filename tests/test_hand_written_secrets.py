@@ -161,3 +161,43 @@ def test_a_proposal_is_masked_and_still_reads_as_a_record(project):
     proposed = clone.json("show", "m-deploy", "--at", clone.json("propose")["branch"])
     assert (proposed["title"], proposed["tags"]) == ("[REDACTED] leaked", ["ci", "[REDACTED]"])
     assert clone.read(FILE).count(TOKEN) == 2
+
+
+def test_an_id_that_is_a_secret_is_replaced_and_its_links_still_meet(project):
+    old, new = f"---\nid: {TOKEN}\n---\n# Old\n", f"---\nid: m-new\nsupersedes: [{TOKEN}]\n---\n# New\n"
+    project.commit("Notes", {"oak/memories/old.md": old, "oak/memories/new.md": new})
+    assert TOKEN not in project.run("export").out and files_holding(project.root / ".oak", TOKEN) == []
+    (id,) = project.oak.show("m-new").supersedes
+    assert project.oak.show(id).status == "superseded"
+    project.run("tag", id, "--add", "ops")
+    project.run("check", "--fix")
+    assert TOKEN not in project.git("log", "--format=%B") and files_holding(project.root / "oak", TOKEN) == []
+    assert (project.oak.show(id).status, project.oak.show(id).tags) == ("superseded", ("ops",))
+
+
+def test_imported_ids_that_are_secrets_are_replaced(project):
+    lines = [f'{{"id": "{TOKEN}{n}", "title": "Note {n}"}}\n' for n in range(2)]
+    project.write("../notes.jsonl", "".join(lines))
+    ran = project.run("import", "../notes.jsonl", "--json")
+    assert "GitHub token" in ran.out + ran.err
+    assert [each["id"][:2] for each in ran.json["added"]] == ["m-", "m-"]
+    assert TOKEN not in project.git("log", "--patch")
+    assert project.json("import", "../notes.jsonl")["unchanged"] == 2
+
+
+def test_a_secret_in_a_name_is_reported_and_never_published(project):
+    clone = project.clone("clone")
+    clone.run("remember", "SK learn v2x9 pins 7k2qf9xw3d4 of numpy")
+    clone.run("check")
+    assert "holds a secret" in clone.run("propose", "--branch", TOKEN, code=2).err
+    clone.commit("Note", {f"oak/memories/{TOKEN}.md": "---\nid: m-named\n---\n# Named\n"})
+    assert "its name holds a secret" in clone.run("check", code=1).out
+    assert "its name holds a secret" in clone.run("review", "origin/main").out
+    for command in (["resolve", "m-named"], ["propose"]):
+        assert "Rename the file" in clone.run(*command, code=1).err
+    clone.run("delete", "m-named")
+
+
+def test_a_secret_given_as_a_session_stays_out_of_the_journal(project):
+    project.run("explore", "Looked at the cache", "--session", TOKEN)
+    assert files_holding(project.root / ".git/oak", TOKEN) == []

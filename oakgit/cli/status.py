@@ -68,8 +68,9 @@ def commit(
     if stage:
         say(*(f"Staged {safe(path)}" for path in done.staged))
         for write in done.waiting:
-            paths = safe(" ".join(write.paths))
-            say(f"Not in this commit: {paths}. `git add` it, unless `oak status` lists it as lost.")
+            say(f"Not in this commit, since pre-commit hides unstaged changes: {_write(write)}")
+        if done.waiting:
+            say("Run `oak commit` afterwards to commit what was left out.")
     elif split:
         for each in done.separated:
             say(f"Moved {counted(len(each.paths), 'file')} from {each.commit[:7]} to a separate commit.")

@@ -119,7 +119,9 @@ def staged_versions(repo: Repo, folder: str, suffix: str) -> dict[str, bytes]:
     env = index_in_hook()
     listed = repo.git("ls-files", "-z", "--modified", "--others", "--", folder, env=env).split("\0")
     paths = sorted({path for path in listed if path.lower().endswith(suffix)})
-    return {path: repo.git_bytes("cat-file", "blob", f":0:{path}", ok=(0, 128), env=env) for path in paths}
+    return {
+        path: repo.git_bytes("cat-file", "--filters", f":0:{path}", ok=(0, 128), env=env) for path in paths
+    }
 
 
 def ignores_folder(repo: Repo, folder: str) -> bool:

@@ -145,7 +145,7 @@ def _note(
     if not text.strip():
         raise UsageError("The text is empty. Say what happened.")
     parts = [read.tidy(text), *(f"{label}: {part.strip()}" for label, part in details.items() if part)]
-    (text, tags, files), masked = redaction.mask_all(("\n\n".join(parts), tags, files))
+    (text, tags, files, session), masked = redaction.mask_all(("\n\n".join(parts), tags, files, session))
     if len(text) > _LONGEST_NOTE:
         raise UsageError(f"A note may have {_LONGEST_NOTE:,} characters. Shorten it, or use `oak remember`.")
     if masked:

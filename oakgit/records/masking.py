@@ -1,6 +1,7 @@
 """Masking a hand-written record when it is read, and keeping the file's text when it is edited."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -8,18 +9,37 @@ from typing import Any
 
 from oakgit import redaction
 from oakgit.errors import FileError
-from oakgit.records.model import TRANSITIONS, Record, Transition, differing
+from oakgit.records.model import LINKS, TRANSITIONS, Record, Transition, differing, new_id
 
 _TEXTS = ("title", "body", "context", "status", "author", "session", "agent")
+_OWN_NAME = re.compile(r"(?<=/)[a-z0-9-]+-[a-z]-[a-z0-9]{10}\.md$")
+"""A file's name as oak makes it, from a title that is already masked."""
+
+
+def has_secret_name(path: str) -> bool:
+    return redaction.is_in_name(_OWN_NAME.sub("", path))
+
+
+def with_safe_ids(record: Record) -> Record:
+    """The record with a derived id in place of each that holds a secret, so that links still meet."""
+
+    def safe(id: str) -> str:
+        return new_id(record.kind, id) if redaction.is_in_name(id) else id
+
+    links: dict[str, Any] = {name: tuple(map(safe, getattr(record, name))) for name in LINKS}
+    successor = record.superseded_by and safe(record.superseded_by)
+    return replace(record, id=safe(record.id), superseded_by=successor, **links)
 
 
 def masked(record: Record) -> Record:
-    """The record without its secrets. Ids and the path stay, since they are how it is asked for."""
+    """The record without its secrets. The path stays, since it is where the file is."""
     transitions = {name: vars(transition) for name in TRANSITIONS if (transition := getattr(record, name))}
     words = [*(getattr(record, name) for name in _TEXTS), *record.tags, *record.files]
     words += [file for file in record.fingerprints if file not in record.files]
     words += [word for path, names in record.names.items() for word in (path, *names)]
     words += [fact for transition in transitions.values() for fact in transition.values()]
+    words += [id for name in LINKS for id in getattr(record, name)]
+    words += [record.id, record.superseded_by]
     words.append(json.dumps(record.extra, ensure_ascii=False) if record.extra else None)
     # Nearly every record is clean, and one scan of all its text is much faster than one for each field.
     if not redaction.find("# " + "\n\n".join(filter(None, words))):
@@ -36,7 +56,7 @@ def masked(record: Record) -> Record:
         redaction.mask(path)[0]: [redaction.mask(name)[0] for name in names]
         for path, names in record.names.items()
     }
-    return replace(record, **values)
+    return with_safe_ids(replace(record, **values))
 
 
 def masked_file(path: str, text: str) -> tuple[str, list[str]]:

@@ -56,6 +56,11 @@ def find(text: str) -> list[Span]:
     return spans
 
 
+def is_in_name(name: str) -> bool:
+    """Whether an id or a file's name holds a vendor's token. Looking random says nothing about a name."""
+    return any(formats.tokens(name, nearby.unusual_words(name)))
+
+
 def mask(text: str, title: str = "") -> tuple[str, list[str]]:
     """The text with each secret replaced, and the kinds found, each once. Its `title` may name a secret."""
     kinds: list[str] = []

@@ -12,6 +12,7 @@ from pathlib import Path
 from oakgit import files, redaction
 from oakgit.errors import FileError
 from oakgit.records import read
+from oakgit.records.masking import has_secret_name
 from oakgit.store.derived import Derived
 from oakgit.store.sources import is_record_path
 from oakgit.store.store import Store
@@ -60,6 +61,11 @@ def unsafe_text(path: str, text: str) -> list[Finding]:
     return found
 
 
+def _unsafe_name(path: str) -> list[Finding]:
+    message = "its name holds a secret; rename the file, and replace the secret"
+    return [Finding(path, 1, "secret", message)] if has_secret_name(path) else []
+
+
 def check_file(path: str, data: bytes) -> list[Finding]:
     """The secrets, invisible characters and syntax errors in one version of a file."""
     try:
@@ -67,7 +73,7 @@ def check_file(path: str, data: bytes) -> list[Finding]:
     except FileError as error:
         errors = [error]
     broken = [Finding(error.path, error.line, "broken", masked_line(error.cause)) for error in errors]
-    return broken + unsafe_text(path, data[: read.MAX_BYTES].decode(errors="replace"))
+    return broken + _unsafe_name(path) + unsafe_text(path, data[: read.MAX_BYTES].decode(errors="replace"))
 
 
 def without_invisible(text: str) -> str:
@@ -86,6 +92,7 @@ def scan_files(store: Store) -> list[Finding]:
     known = set(cache.get({"": rules}).get("", ()))
     found, clean = [], set()
     for path, entry in _entries(files.inside(store.repo.root, "oak"), "oak"):
+        found += _unsafe_name(path)
         if entry.is_symlink():
             found.append(Finding(path, 1, "symlink", "a symbolic link, which oak doesn't follow", "warning"))
         elif entry.is_file() and path.lower().endswith(".md"):

@@ -73,6 +73,8 @@ def _resolve(repo: Repo, path: str, blobs: dict[str, str]) -> tuple[str | None, 
     """The file's new text, whether it is free of conflicts, and what to tell the user."""
     base, ours, theirs = read_blobs(repo, path, *map(blobs.get, "123"))
     on_disk = waiting.on_disk(repo.root, path)
+    if on_disk and on_disk.startswith(read.LFS_POINTER.decode()):  # git merged the pointers
+        on_disk = None
     if ours is None or theirs is None:
         kept = ours or theirs
         if kept is None or (base and _only_closed(path, base, kept) and _lines(on_disk) <= _lines(kept)):

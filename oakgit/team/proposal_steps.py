@@ -6,10 +6,11 @@ from oakgit import redaction
 from oakgit.errors import OakError
 from oakgit.git import commits, history, refs, trees, worktree
 from oakgit.git.diffs import merge_lines
+from oakgit.git.objects import as_checked_out
 from oakgit.git.repo import Repo
 from oakgit.journal import writes
 from oakgit.journal.writes import Write
-from oakgit.records.masking import masked_file
+from oakgit.records.masking import has_secret_name, masked_file
 from oakgit.records.model import is_shared
 from oakgit.settings import SHARED
 from oakgit.store.sources import is_record_path
@@ -80,7 +81,10 @@ def commit_steps(repo: Repo, tip: str, steps: list[Step], present: BlobIds, resu
 
 def _masked(repo: Repo, path: str, blob: str) -> str | None:
     """A hand edit may hold a secret, which a proposal must not publish."""
-    text, kinds = masked_file(path, history.blob(repo, blob).decode("utf-8", "surrogateescape"))
+    if has_secret_name(path):
+        raise OakError(f"Nothing was proposed: the name of {path} holds a secret. Rename the file.")
+    data = as_checked_out(repo, history.Blobs(repo, [blob]), blob, path) or b""
+    text, kinds = masked_file(path, data.decode("utf-8", "surrogateescape"))
     return trees.store_blob(repo, path, text) if kinds else blob
 
 

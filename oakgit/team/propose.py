@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from oakgit import redaction
 from oakgit.errors import OakError, UsageError
 from oakgit.git import commits, config, network, refs
 from oakgit.git.diffs import fork_point
@@ -71,6 +72,8 @@ def propose(
             if onto
             else "oak can't tell which remote branch this is for. Fetch, or name it: `--onto origin/main`."
         )
+    if branch and redaction.is_in_name(branch):
+        raise UsageError("That branch name holds a secret. Choose another name.")
     if branch and (branch in refs.branches(repo) or not refs.is_branch_name(repo, branch)):
         raise UsageError(f"{branch!r} can't name a new branch. Choose another name.")
     with waiting.locked(store):

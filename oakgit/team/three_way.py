@@ -8,6 +8,7 @@ from oakgit import plainyaml
 from oakgit.errors import OakError
 from oakgit.git import history
 from oakgit.git.diffs import merge_lines
+from oakgit.git.objects import as_checked_out
 from oakgit.git.repo import Repo
 from oakgit.records import edit, header, merge, read
 from oakgit.records.model import path_id
@@ -22,8 +23,12 @@ class Sides(NamedTuple):
 
 def read_blobs(repo: Repo, path: str, *blobs: str | None) -> list[str | None]:
     """The text of each version of a file. None stands for no file."""
-    contents = history.blobs(repo, filter(None, blobs))
-    return [plainyaml.decode(path, contents[blob]) if blob else None for blob in blobs]
+    contents, texts = history.Blobs(repo, blobs), dict[str | None, str]()
+    for blob in filter(None, blobs):
+        if (data := as_checked_out(repo, contents, blob, path)) is None:
+            raise OakError(f"{path}: git can't fetch one of its versions")
+        texts[blob] = plainyaml.decode(path, data)
+    return [texts.get(blob) for blob in blobs]
 
 
 def align(repo: Repo, path: str, sides: Sides) -> tuple[Sides, list[str]]:

@@ -169,6 +169,8 @@ class Writer:
 
     def put(self, path: str, text: str | None, *, record: Record | None = None) -> None:
         """Replace or delete a whole file. The caller has masked it, and names its `record` if any."""
+        if text is not None and masking.has_secret_name(path):
+            raise OakError(f"The name of {redaction.mask(path)[0]} holds a secret. Rename the file first.")
         self._draft.put(path, text, record.id if record else None)
         if record:
             self._records[path] = record

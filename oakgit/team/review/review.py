@@ -11,6 +11,7 @@ from oakgit.evidence.stale import stale
 from oakgit.git import config, history, refs, worktree
 from oakgit.git.diffs import ChangedFile, changed_files, fork_point
 from oakgit.git.history import Blobs
+from oakgit.git.objects import as_checked_out
 from oakgit.git.repo import Repo
 from oakgit.git.worktree import ignores_folder
 from oakgit.memories.confirming import Confirmed, confirm
@@ -150,7 +151,7 @@ def _file_findings(repo: Repo, changed: list[ChangedFile]) -> list[Finding]:
     return [
         finding
         for file in ours
-        if (data := contents.get(file.after)) is not None
+        if (data := as_checked_out(repo, contents, file.after, file.path)) is not None
         for finding in check_file(file.path, data)
     ]
 

@@ -11,6 +11,7 @@ from oakgit.git.repo import Repo
 from oakgit.memories.anchoring import named_anchors
 from oakgit.records import edit
 from oakgit.records.anchors import Anchor
+from oakgit.records.masking import with_safe_ids
 from oakgit.records.model import Record
 from oakgit.records.titles import title_and_body
 from oakgit.store.filters import EVERYTHING
@@ -35,7 +36,11 @@ def mask_and_title(items: Sequence[Incoming], writer: Writer) -> None:
     checked = zip(items, cores.parallel_map(_has_secret, items), strict=True)
     for item, has_secret in writer.store.progress(checked, "Checking for secrets", len(items)):
         if has_secret:
-            masked = Record(**{name: writer.mask(value) for name, value in vars(item.record).items()})
+            safe = with_safe_ids(item.record)
+            if safe.id != item.record.id:
+                writer.mask(item.record.id)  # so that the outcome says so
+                item.name, item.markdown = item.name.replace(item.record.id, safe.id), None
+            masked = Record(**{name: writer.mask(value) for name, value in vars(safe).items()})
             item.record = masked if masked.path == item.record.path else replace(masked, path="")
             item.name, item.markdown = writer.mask(item.name), writer.mask(item.markdown)
         if not (item.exported and item.record.title):
