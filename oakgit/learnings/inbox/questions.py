@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from oakgit import parsing
-from oakgit.evidence.drift import Blame, all_drift
-from oakgit.evidence.stale import stale
+from oakgit.evidence.drift import Blame, all_drift, claims_of, findings
+from oakgit.evidence.listed_names import name_claims
 from oakgit.journal import journal
 from oakgit.learnings.inbox import proposals
 from oakgit.learnings.inbox.gathering import gather
@@ -86,12 +86,22 @@ def open_questions(
 
 def with_commits(store: Store, shown: Sequence[Question]) -> tuple[Question, ...]:
     """Finding a commit reads history, so it is done only where a stale memory is shown."""
-    found = stale(store).results if any(each.kind == "stale" for each in shown) else ()
-    commits = {memory.id: memory.anchors[0].commit for memory in found}
+    records = store.catalog().by_id(each.memories[0].id for each in shown if each.kind == "stale")
+    commits = _commits(store, list(records.values())) if records else {}
     return tuple(
         replace(each, commit=commits.get(each.target or "")) if each.kind == "stale" else each
         for each in shown
     )
+
+
+def _commits(store: Store, memories: list[Record]) -> dict[str, Blame | None]:
+    """By id, the commit behind each memory's worst drift."""
+    from oakgit.evidence.stale import _cached_blame
+
+    claims = [claim for memory in memories for claim in claims_of(memory)]
+    found = findings(store, claims + name_claims(store, [memory.id for memory in memories]))
+    worst = {claim: trace for (_, claim, trace), *_ in found.values()}
+    return {claim.id: commit for claim, commit in _cached_blame(store, worst).items()}
 
 
 def waiting(store: Store, kind: Words = None) -> list[OpenQuestion]:
