@@ -219,6 +219,7 @@ def test_agents_are_told_in_any_language_that_a_decision_was_not_adopted(project
         "採用しない",
         "승인 안 됨",
         "teilweise ersetzt",
+        "❌",
         "Elutasítva",
     ],
 )
@@ -241,7 +242,24 @@ def test_a_status_that_was_not_found_is_told_as_unknown(project):
     assert 'its status is "unknown"' in project.run("context", "Move the invoice queue to Kafka").out
 
 
-def test_a_source_that_was_rejected_in_another_language_is_told_as_rejected(project):
-    text = "# Kafka queue\n\nStatus: Abgelehnt\n\nKafka carries the invoice queue.\n"
+@pytest.mark.parametrize(("word", "status"), [("Abgelehnt", "resolved"), ("Resolved", "active")])
+def test_a_source_is_closed_if_it_was_rejected_in_any_language(project, word, status):
+    text = f"# Kafka queue\n\nStatus: {word}\n\nKafka carries the invoice queue.\n"
     project.commit("Decide", {"adr/0001-a.md": text, ".oak/config.yaml": "sources: [adr]\n"})
-    assert project.json("show", "adr/0001-a.md")["status"] == "resolved"
+    assert project.json("show", "adr/0001-a.md")["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("words", "is_open"),
+    [
+        ("Proposed → Accepted", False),
+        ("Proposal accepted", False),
+        ("Draft, accepted 2021-03-04", False),
+        ("Proposed, to be accepted", True),
+        ("Proposed, open for comments", True),
+    ],
+)
+def test_a_proposal_that_was_then_accepted_is_a_decision(project, words, is_open):
+    project.write("adr/0001-a.md", f"# Kafka queue\n\nStatus: {words}\n\nKafka carries the invoice queue.\n")
+    project.run("import", "adr")
+    assert ("not yet decided" in project.run("context", "Move the invoice queue to Kafka").out) == is_open

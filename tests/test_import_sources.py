@@ -204,6 +204,7 @@ def test_each_packages_decisions_are_found_but_not_those_of_tests(project):
         "---\n---\ntitle: Cache keys\ntags:\n  - ci\n---\n",
         "---\ntitle: Cache keys\ntags: [ci]\n---\n---\n",
         "---\ntitle:\xa0Cache keys\ntags\xa0:\n\xa0\xa0-\xa0ci\n---\n",
+        '+++\ntitle = "Cache keys"\ntags = ["ci"]\ndate = 2021-03-04\ndraft = false\n+++\n',
         "---\n```yaml\ntitle: Cache keys\ntags: [ci]\n```\n---\n",
     ],
 )
@@ -231,6 +232,7 @@ def test_a_header_as_tools_mangle_it_keeps_its_title_and_tags(project, top):
         "The ring $R[[other]]$, or $f[0](other.md) + \\$1$.",
         "The ring \\(R[[other]]\\), or \\[ R[[other]] \\].",
         "\\begin{align*}\nR[[other]]\n\\end{align*}",
+        "Write \\[[other]] for a link.",
         "<math><mi>R[[other]]</mi></math>",
         ".. code-block:: r\n\n   rows[[other]]\n\n   rows[[other]]",
         "[source,r]\n----\nrows[[other]]\n----",

@@ -210,7 +210,8 @@ def test_age_and_drift_never_hide_a_gotcha_from_context(project):
     assert topic_context(project.store, "token refresh", min_confidence=0.4).results == ()
 
 
-def test_an_imported_convention_is_no_decision(project):
+def test_an_imported_convention_or_proposal_is_no_decision(project):
+    written(project, "m-idea", "Move to Kafka", type="decision", source_status="Proposed")
     written(project, "m-rule", "Quote identifiers", type="decision", source_type="convention")
     written(project, "m-queue", "Queue in Postgres", type="decision")
     assert ids(project.json("decisions")) == ["m-queue"]

@@ -10,6 +10,7 @@ from oakgit.evidence.confidence import HIGH_CONFIDENCE
 from oakgit.evidence.learnings import STANDINGS, Learning, learnings_of
 from oakgit.learnings import table
 from oakgit.learnings.table import LIVE, Row
+from oakgit.records.adoption import unadopted, unclear_status
 from oakgit.records.anchors import Anchor
 from oakgit.store.filters import Words, given, words
 from oakgit.store.links import read_links
@@ -58,6 +59,9 @@ def decisions(
         row.id
         for row in table.rows(store)
         if row.category == "decision" or (row.type == "decision" and row.category != "convention")
+    ]
+    ids = [
+        id for id, each in store.catalog().by_id(ids).items() if not unadopted(each) or unclear_status(each)
     ]
     found = [
         each

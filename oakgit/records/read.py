@@ -27,7 +27,8 @@ LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _FOR_NUL = "\ufffd"  # as in CommonMark; git would take a file with a NUL for binary
 _CONFLICT = re.compile(r"(?:<{7}|>{7})(?: |$)")
 _IMPORTANCE_WORDS = {"low": 3, "medium": 5, "high": 8, "critical": 10}
-_SOURCE_STATUSES = {"superseded": "superseded", "rejected": "resolved", "retired": "resolved"}
+_SOURCE_STATUSES = {"superseded": "superseded", "rejected": "resolved", "deprecated": "resolved"}
+"""Not the other words for an ended decision: the report of a resolved incident still holds."""
 _STATUS_LINE = re.compile(r"^[#*\s|>-]{0,9}status[*:|\s]{1,9}[^\w\n]{0,9}(\w+)", re.I | re.M)
 
 
@@ -119,7 +120,8 @@ def _source_status(stated: object, body: str) -> tuple[str, str]:
     """The status of a document listed under `sources`, and the word for it in its header or status line."""
     line = _STATUS_LINE.search(body[:2000])
     word = str(stated or (line[1] if line else "")).lower()
-    return _SOURCE_STATUSES.get(adoption.meaning(word) or "", "active") if word else "active", word
+    closed = word and (_SOURCE_STATUSES.get(word) or _SOURCE_STATUSES.get(adoption.meaning(word) or ""))
+    return closed or "active", word
 
 
 def _text(value: object) -> str:

@@ -15,7 +15,7 @@ from oakgit.transfer.batch import ORIGIN, Incoming
 from oakgit.transfer.inputs import InputFile, stem_of
 from oakgit.transfer.markdown import documents, outline
 
-_WIKI_LINK = re.compile(r"(!?)\[\[([^][|#\\\n]{1,300}+)(#[^][|\\\n]*+)?(?:\\?\|([^][\n]*+))?\]\]")
+_WIKI_LINK = re.compile(r"(?<!\\)(!?)\[\[([^][|#\\\n]{1,300}+)(#[^][|\\\n]*+)?(?:\\?\|([^][\n]*+))?\]\]")
 _NUMBER = re.compile(
     r"(?i)(?:\b(?:adr|dr|decision|record|by)\b\W{0,4}|adr|^\W*|\[|\b(?=0\d\d))(\d{1,8})(?![-./]\d|\d)"
 )

@@ -48,10 +48,12 @@ def parse(text: str) -> AdrStatus | None:
         chosen = re.findall(r"\*\*([^*]+)\*\*", text)
         return parse(chosen[0]) if len(chosen) == 1 else None
     clauses = _clauses(text)
-    if not clauses:
-        return None
+    if not clauses:  # such as "❌"
+        return None if text.isascii() else AdrStatus("active", plain(text)[:60], text, understood=False)
     if ended := ending(text):
         return ended
+    if meaning(clauses[0]) == PROPOSED and (later := _acceptance(text)):
+        return AdrStatus("active", later, text)
     word = _WORD.search(clauses[0])
     # An unknown word before it, or letters joined to it, may negate it: "nicht angenommen", "未承認".
     leads = word and _LEAD_IN.fullmatch(clauses[0], 0, word.start()) and meaning(clauses[0][word.start() :])
@@ -59,6 +61,20 @@ def parse(text: str) -> AdrStatus | None:
         return AdrStatus(str(word.lastgroup), word[0], text)
     is_partial = bool(word and _PARTLY.search(clauses[0]))
     return AdrStatus("active", re.sub(r"^\W+", "", clauses[0])[:60], text, understood=is_partial)
+
+
+def _acceptance(text: str) -> str | None:
+    """The word with which the first line goes on to accept a proposal: "Proposed → Accepted"."""
+    for clause in _clauses(text.partition("\n")[0]):
+        lead_in = _LEAD_IN.match(clause)
+        rest = clause[lead_in.end() if lead_in else 0 :]
+        if (
+            (word := _WORD.match(rest))
+            and meaning(rest) == "accepted"
+            and _LEAD_IN.fullmatch(rest, word.end())
+        ):
+            return word[0]
+    return None
 
 
 def ending(text: str, *, strict: bool = False) -> AdrStatus | None:

@@ -1,6 +1,7 @@
 """A markdown document from elsewhere, read as a record. Notes, decisions, plans and rules all start here."""
 
 import re
+import tomllib
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -127,6 +128,11 @@ def _headers(file: InputFile, text: str, batch: ImportBatch) -> tuple[dict[str, 
 
 
 def _header(file: InputFile, text: str, batch: ImportBatch) -> tuple[dict[str, Any], str]:
+    if toml := re.match(r"\s*\+\+\+[ \t]*\n(.*?)^\+\+\+[ \t]*$", text, re.S | re.M):  # as Hugo and Zola write
+        try:
+            return _as_texts(tomllib.loads(toml[1])), text[toml.end() :]
+        except (tomllib.TOMLDecodeError, RecursionError):
+            batch.warn(f"{file.shown}:1", "the header isn't valid TOML, so it stays in the text")
     try:
         top = header.split(file.shown, text)
     except FileError as error:
@@ -143,6 +149,15 @@ def _header(file: InputFile, text: str, batch: ImportBatch) -> tuple[dict[str, A
             values.setdefault(key, listed if "\n" in value else "".join(listed))
         return values, text[fenced.end() :]
     return {key.value: node.value for key, node in top.entries.values()}, text[top.body :]
+
+
+def _as_texts(value: Any) -> Any:
+    """TOML's numbers, flags and dates as text, like those of a YAML header."""
+    if isinstance(value, dict):
+        return {key: _as_texts(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_as_texts, value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def as_text(value: Any) -> str:
