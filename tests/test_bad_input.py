@@ -121,6 +121,8 @@ def test_a_memory_about_conflict_markers_is_not_a_conflict(project):
         (["remember", "x" * 1_100_000], 1, "1 MiB"),
         (["remember", "x", "--context", "y" * 70_000], 1, "64 KiB"),
         (["remember", "bad \udcff byte"], 1, "UTF-8"),
+        (["remember", "Text", "--file", "\udcff.py"], 1, "UTF-8"),
+        (["why", "\udcff.py"], 1, "UTF-8"),
         (["-C", "/", "memories"], 1, "not in a git repository"),
         (["memories", "--at", "nowhere"], 1, "names no commit"),
         (["edit", "m-a1"], 2, "no terminal"),

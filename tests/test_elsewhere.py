@@ -136,8 +136,9 @@ def test_a_personal_memory_follows_its_owner_and_stays_out_of_the_teams_files(pr
 def test_a_personal_memory_moves_to_the_team_without_its_private_links(project):
     old = project.oak.remember("Uploads are slow", personal=True).id
     id = project.oak.remember(STALL, personal=True, supersedes=old).id
-    moved = project.json("remember", "--from", id)
-    assert moved["id"] == id and old not in project.git("show", "HEAD")
+    moved = project.run("remember", "--from", id, "--json")
+    assert "reaches the team" in moved.err and "only your personal" not in moved.err
+    assert moved.json["id"] == id and old not in project.git("show", "HEAD")
     assert origins(project) == [(STALL, None)]
     assert project.json("memories", "--personal")["results"] == []
 

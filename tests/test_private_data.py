@@ -30,6 +30,7 @@ def kept(tool, arguments, **result):
         "git show HEAD:deploy/secrets.yaml",
         "cat ~/.aws/credentials",
         "python -c \"print(open('.env').read())\"",
+        'python -c "print(open(\\".env\\").read())"',
         "source .env && echo $PEPPERMINT",
         "printenv | sort",
         "docker exec api env",
@@ -44,6 +45,9 @@ def test_what_a_command_shows_of_a_secret_file_is_not_kept(command):
 def test_a_search_or_another_tool_that_reads_a_secret_file_keeps_none_of_it():
     for entry in (
         kept("Grep", {"pattern": "PEPPER"}, output="api/.env:2:PEPPERMINT=opensesame"),
+        kept("Bash", {"command": "grep -r mint cfg"}, output="cfg/secrets.yml:  mint: opensesame"),
+        kept("Bash", {"command": "grep -rn mint ."}, output='./credentials.json:2:  "mint": "opensesame"'),
+        kept("Bash", {"command": "grep -r mint ."}, output="./.netrc:machine mint login opensesame"),
         kept("Bash", {"command": "git diff"}, output="--- a/.env\n+++ b/.env\n+PEPPERMINT=opensesame"),
         kept("mcp__files__read_text_file", {"path": "/shop/.env"}, output=SHOWN),
         kept("Bash", {"command": "echo PEPPERMINT=opensesame >> .env"}),

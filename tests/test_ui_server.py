@@ -231,12 +231,13 @@ def test_a_new_priority_leaves_the_status(project):
 
 
 def test_a_source_is_only_read_and_links_to_its_neighbours(project):
-    documents = {"docs/a.md": "# One\n\nSee [two](b.md).\n", "docs/b.md": "# Two\n"}
+    documents = {"docs/a.md": "# One\n\nSee [two](b.md) and [three](c.md).\n", "docs/b.md": "# Two\n"}
     project.commit("Documents", documents | {".oak/config.yaml": "sources: [docs/**]\n"})
     with serving(project) as server:
         page = server.get("/memories/docs/a.md").text
         assert 'action="/memories/' not in page and "/edit" not in page
         assert 'href="/memories/docs/b.md"' in page and "Two" in server.get("/memories/docs/b.md").text
+        assert '<a title="docs/c.md">three</a>' in page
 
 
 def test_confirming_a_memory_whose_code_is_gone_says_so(project):

@@ -73,6 +73,10 @@ def find_beside(store: Store, id: str, name: str) -> list[Record]:
     return of_ids(store, id).catalog().find(name)
 
 
+def has_record(store: Store, path: str) -> bool:
+    return bool(store.catalog().named(path))
+
+
 def reread(store: Store, id: str) -> Record:
     """A record as its file is now, even if the file watcher has yet to report a change."""
     return store.catalog(exact=True).get(id)

@@ -8,6 +8,7 @@ from oakgit.agents.install.connect import AgentChanges, agent_status, install_ag
 from oakgit.api.checkout import (
     find_beside,
     git_editor,
+    has_record,
     journal_version,
     other_worktree,
     overview,

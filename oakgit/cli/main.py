@@ -1,6 +1,7 @@
 """Running one command line, and showing its failure."""
 
 import errno
+import os
 import sqlite3
 from contextlib import ExitStack
 
@@ -41,6 +42,9 @@ def _dispatch(arguments: list[str]) -> None:
 
         if options := searching.plain_options(arguments[1:]):
             return searching.answer(**options)
+    else:
+        # This raises unless they were UTF-8. A folder above the repository may have any name.
+        "".join(word for word in arguments if not os.path.isabs(word)).encode()
     from oakgit.cli import root
 
     return root.dispatch(arguments)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -173,5 +174,9 @@ def adopt(store: Store, id: str, *, session: str | None = None) -> Saved:
             writer.edit(record, **{link: () for link in LINKS if getattr(record, link)})
         saved = Saved.of(record, writer.commit("remember"))
     if holder.repo.root == personal_folder():
-        transitions.delete(holder, record.id, reason=f"Moved to {store.repo.root}")
+        # The usual note, that only personal memory has changed, would be untrue here.
+        quiet = copy(holder)
+        quiet.note = lambda text: None
+        transitions.delete(quiet, record.id, reason=f"Moved to {store.repo.root}")
+        store.note("It has left your personal memory, and reaches the team when you push.")
     return saved

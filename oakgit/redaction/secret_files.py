@@ -43,7 +43,8 @@ def may_show(command: str) -> bool:
 def quotes(output: str) -> bool:
     """Whether output has lines of such a file, as grep, head and diff label them."""
     output = output[:_LONGEST_READ]
-    label = r"(?m)^(?:(?:\+\+\+|---|==>|File:) )([^\s:]+)|^([^\s:]+):(?:\d+:)?\w+ ?[=:]"
+    # After `path:`, a single space starts a message about the file, and anything else is grep's match.
+    label = r"(?m)^(?:(?:\+\+\+|---|==>|File:) )([^\s:]+)|^([^\s:]+):(?! \S)"
     return _has_a_cue(output) and any(_is_secret_file("".join(path)) for path in re.findall(label, output))
 
 
@@ -67,5 +68,5 @@ def _is_secret_file(word: str) -> bool:
     # A bare `secrets` is more often a subcommand or a word to search for, and `process.env` is code.
     if len(word) > 300 or word.isalpha() or word.endswith(("process.env", "meta.env")):
         return word == "kubeconfig"
-    path = "/" + word.replace("\\", "/")
+    path = "/" + word.rstrip("\\").replace("\\", "/")  # it may end with the escape of a closing quote
     return bool(re.fullmatch(NAME, path.rpartition("/")[2]) or re.search(f"{FOLDER}|{_ELSEWHERE}", path))

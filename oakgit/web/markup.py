@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, time
 from functools import lru_cache
 from urllib.parse import quote, unquote
@@ -52,6 +52,15 @@ def _link(href: str, path: str) -> dict[str, str | int | float]:
     folders = (*FOLDERS.values(), f"{posixpath.dirname(path)}/")
     is_record = target.endswith(".md") and target.startswith(folders) and not target.startswith("/")
     return {"href": f"/memories/{quote(target)}"} if is_record else {"title": href}
+
+
+def without_dead_links(html: Markup, has_record: Callable[[str], bool]) -> Markup:
+    """Imported notes often link to documents that stayed behind."""
+
+    def link(found: re.Match[str]) -> str:
+        return found[0] if has_record(unquote(found[1])) else f'<a title="{found[1]}">'
+
+    return Markup(re.sub(r'<a href="/memories/([^"]*)">', link, html))
 
 
 def _image(renderer: object, tokens: Sequence[Token], index: int, *rest: object) -> str:
@@ -144,5 +153,6 @@ TEMPLATES = Environment(
 )
 TEMPLATES.globals |= {"TYPES": TYPES, "STATUSES": STATUSES, "PRIORITIES": PRIORITIES}
 TEMPLATES.filters |= {
-    each.__name__: each for each in (markdown, gist, marked, when, duration, counted, pretty, label)
+    each.__name__: each
+    for each in (markdown, without_dead_links, gist, marked, when, duration, counted, pretty, label)
 }

@@ -165,6 +165,7 @@ def _render(request: Request, site: Site, params: Params, view: View) -> Respons
         "notices": notices,
         "inbox_size": site.inbox_size,
         "has_session": partial(api.has_session, store),
+        "has_record": partial(api.has_record, store),
     }
     try:
         frame |= vars(api.overview(store))
