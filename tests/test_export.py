@@ -137,3 +137,12 @@ def test_a_digest_gives_a_text_however_it_starts(project, body, gist):
 def test_a_digest_quotes_prose_and_not_code(project):
     id = project.oak.remember("```sh\n# log in\n\ngh auth login\n```\n\nLog in first.", title="Projects").id
     assert f"- Projects: Log in first. ({id})" in project.run("export", "--format", "digest").out
+
+
+def test_a_tracked_file_is_not_rewritten_under_another_commit_unless_its_hook_asks(project):
+    project.oak.remember("Avatars live in S3")
+    hook = "env -u GIT_INDEX_FILE -u GIT_AUTHOR_DATE oak export -o README.md 2>.git/said; git diff >.git/diff"
+    project.write(".git/hooks/pre-commit", f"#!/bin/sh\n{hook}\noak export -o README.md\n").chmod(0o755)
+    project.git("commit", "--allow-empty", "--message", "Work")
+    assert "Nothing was changed" in project.read(".git/said") and project.read(".git/diff") == ""
+    assert "Avatars" in project.read("README.md")

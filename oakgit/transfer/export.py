@@ -12,6 +12,8 @@ from oakgit import cores, files, parsing, plainyaml, redaction
 from oakgit.errors import FileError, OakError
 from oakgit.evidence.drift import all_drift
 from oakgit.evidence.moves import following
+from oakgit.git.commits import refuse_unsafe_change
+from oakgit.git.repo import index_in_hook
 from oakgit.records import edit
 from oakgit.records.model import FOLDERS, Record
 from oakgit.store.catalog import Catalog
@@ -113,6 +115,9 @@ def _save(store: Store, output: Path, data: bytes, *, is_block: bool) -> None:
     target = output.resolve()
     if leaves_by_symlink(store.repo, output):
         raise OakError(f"{output} is a symbolic link that leaves the repository. Name another file.")
+    # A commit hook that renews the file means to change it.
+    if target.is_relative_to(store.repo.root) and not index_in_hook():
+        refuse_unsafe_change(store.repo, [target.relative_to(store.repo.root).as_posix()])
     try:
         if is_block and target.is_file():
             page = plainyaml.decode(str(output), target.read_bytes())
