@@ -259,7 +259,8 @@ def test_a_source_is_closed_if_it_was_rejected_in_any_language(project, word, st
         ("Proposed, open for comments", True),
     ],
 )
-def test_a_proposal_that_was_then_accepted_is_a_decision(project, words, is_open):
-    project.write("adr/0001-a.md", f"# Kafka queue\n\nStatus: {words}\n\nKafka carries the invoice queue.\n")
+@pytest.mark.parametrize("top", ["# Kafka queue\n\nStatus: {}", "---\nstatus: {}\n---\n# Kafka queue"])
+def test_a_proposal_that_was_then_accepted_is_a_decision(project, top, words, is_open):
+    project.write("adr/0001-a.md", f"{top.format(words)}\n\nKafka carries the invoice queue.\n")
     project.run("import", "adr")
     assert ("not yet decided" in project.run("context", "Move the invoice queue to Kafka").out) == is_open

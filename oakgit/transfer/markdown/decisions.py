@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from oakgit.records.adoption import UNKNOWN
+from oakgit.records.adoption import UNKNOWN, meaning
 from oakgit.records.model import Transition
 from oakgit.transfer.batch import ImportBatch, Incoming
 from oakgit.transfer.inputs import InputFile
@@ -98,6 +98,8 @@ def with_status(
         # A header's status is in no other place, so all that it says is kept.
         stated = document.facts.get("status", "") if header != document.header else ""
         word = found.word if outline.plain(stated) in ("", found.word) else stated
+        if meaning(found.word) not in (None, meaning(word)):  # the first word says how agents are told it
+            word = f"{found.word} ({word})"
         fields |= {"status": found.status, "extra": {"source_status": word}}
         document = replace(document, header=header)
     if found and found.status != "active":
