@@ -30,7 +30,11 @@ STYLES = {
     "favour": ("# A\n\nStatus: Deprecated in favour of [[0007-use-postgres]]\n", "superseded", "Deprecated"),
     "banner": ("# A\n\n> **Note:** Superseded by ADR-7.\n\nStatus: Accepted\n", "superseded", "Superseded"),
     "field": ("---\nstatus: Replaced\nsuperseded_by: ['0007']\n---\n# A\n", "superseded", "Replaced"),
-    "both": ("---\nstatus: accepted\n---\n# A\n## Status\nReplaced by 7", "superseded", "accepted"),
+    "both": (
+        "---\nstatus: accepted\n---\n# A\n## Status\nReplaced by 7",
+        "superseded",
+        "Replaced (accepted)",
+    ),
     "renamed": ("# A\n\nStatus: Superseded by [it](0007-postgres-db.md)\n", "superseded", "Superseded"),
     "legend": ("# A\n\n## Status\n\nDraft\n\n[//]: # (Draft, Withdrawn, Replaced)\n", "active", "Draft"),
     "advice": ('# A\n## Status\nUse "draft", "accepted", or "deprecated".\n\nDraft', "active", "Draft"),
