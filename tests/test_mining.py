@@ -227,13 +227,83 @@ def history_of(project, old, new):
     return [each["commit"] for each in review["history"]]
 
 
-def test_an_edit_beside_a_fix_is_told_if_it_is_about_the_same_thing(shop):
+GUARD = """    if order.country == "JP" and order.currency != "JPY":
+        rate = bank.rate(order.currency, "JPY", order.day)
+        lines.append(conversion(order.total * rate))
+"""
+CONVERSION = (
+    "\n\nThe Japanese tax office rejects a whole batch when one invoice in a foreign currency lacks "
+    "the conversion to yen at the bank's rate on the day of the order."
+)
+RETURN = "    return sorted(lines)\n"
+
+
+@pytest.mark.parametrize(
+    ("subject", "old", "new", "is_told"),
+    [
+        ("Fix invoices", GUARD, "    lines += conversions(order, today())\n", True),
+        ("Convert invoices", GUARD, "    lines += foreign(order, today())\n", True),
+        ("Fix invoices", "order.total * rate", "order.total * rate + rate_fee()", False),
+        ("Fix invoices", RETURN, f"    lines.append(bank.rate(order.day))\n{RETURN}", False),
+    ],
+    ids=["rewritten", "rewritten, not called a fix", "a small part", "beside it"],
+)
+def test_an_edit_is_told_of_a_fix_if_it_rewrites_most_of_it(shop, subject, old, new, is_told):
+    commit = change(shop, subject + CONVERSION, RETURN, GUARD + RETURN)
     shop.run("init")
-    retry = "    receipt = receipt or gateway.charge(order.total, key=retry_key())\n    order.save"
-    assert history_of(shop, "    order.save", retry) == [shop.fix]
+    assert told(shop, "pay.py#invoice") == [commit]
+    assert history_of(shop, old, new) == [commit] * is_told
 
 
-def test_an_edit_in_a_function_is_told_of_its_revert(shop):
+def test_replacing_a_value_that_a_commit_explains_is_told(shop):
+    change(shop, "Time out", "order.save(receipt)", "order.save(receipt, timeout=5)")
+    message = (
+        "Raise the timeout\n\nA failover of the database blocks writers for about twenty seconds, and "
+        "giving up sooner loses the receipt of money that was already taken."
+    )
+    commit = change(shop, message, "timeout=5", "timeout=30")
+    shop.run("init")
+    assert history_of(shop, "timeout=30", "timeout=10") == [commit]
+
+
+def test_a_fix_that_leaves_with_a_large_block_is_not_told(shop):
+    block = "".join(f"    receipt.add(order.field_{number})\n" for number in range(12))
+    change(shop, "Fill receipts", "    order.save", f"{block}    order.save")
+    shop.run("init")
+    assert history_of(shop, f"{KEYED}\n{block}", "receipts.charged(order)\n") == []
+
+
+def test_a_new_definition_or_entry_is_shown_only_if_it_is_called_a_fix(project):
+    project.commit("Start", {"pay.py": f'CURRENCIES = [\n    "EUR",\n]\n{START}'})
+    change(project, f"Accept another currency{CONVERSION}", '"EUR",\n', '"EUR",\n    "JPY",\n')
+    yen = "def yen(order):\n    return bank.rate(order.day)\n\n\ndef invoice"
+    change(project, f"Add a conversion{CONVERSION}", "def invoice", yen)
+    assert told(project, "pay.py") == []
+    fix = change(project, f"Fix a missing currency{CONVERSION}", '"EUR",\n', '"CNY",\n    "EUR",\n')
+    assert told(project, "pay.py") == [fix]
+
+
+def test_a_reason_leaves_out_what_only_introduces_pasted_text(shop):
+    message = f"Fix invoices\n\nTo reproduce:\n\n    shop invoice 7\n\n{LONG} We now:\n- sort by length"
+    change(shop, message, "sorted(lines)", "sorted(lines, key=len)")
+    assert shop.json("why", "pay.py#invoice")["history"][0]["reason"] == LONG
+
+
+def test_gits_words_about_a_reverted_merge_are_no_reason(shop):
+    message = f'Revert "Merge"\n\nThis reverts commit {shop.fix}, reversing\nchanges made to {shop.revert}.'
+    change(shop, message, "sorted(lines)", "list(lines)")
+    assert told(shop, "pay.py#invoice") == []
+
+
+def test_in_a_long_function_a_revert_is_told_only_at_its_lines_or_by_its_subject(shop):
+    steps = "".join(f"    audit(order, step={number})\n" for number in range(12))
+    change(shop, "Audit", "    return amount", f"{steps}    return amount")
+    shop.run("init")
+    assert history_of(shop, "round(order.total)", "round(order.total - order.fee)") == []
+    assert history_of(shop, "audit(order, step=9)", "thread_pool.run(audit, order)") == [shop.revert]
+
+
+def test_an_edit_in_a_short_function_is_told_of_its_revert(shop):
     shop.run("init")
     assert history_of(shop, "round(order.total)", "round(order.total - order.fee)") == [shop.revert]
     assert history_of(shop, "round(order", "int(order") == []  # only a name differs

@@ -92,14 +92,25 @@ class Edit:
         line = self.new.numbers[min(blocks[0][3], len(self.new.keys) - 1)]
         return line, line
 
-    def changed_tokens(self, removed: list[int], added: list[int]) -> set[str]:
-        """The running tokens that differ between old and new lines. Empty if they differ only in names."""
-        sides = ((self.before, removed), (self.after, added))
-        old_shapes, new_shapes = (Counter(_shape(side, line) for line in lines) for side, lines in sides)
-        if old_shapes == new_shapes and self.before.tree:
-            return set()
-        old, new = (Counter(running(*side)) for side in sides)
-        return {*(old - new), *(new - old)}
+    def rewritten(self, span: Span, reach: int) -> tuple[list[int], list[int]]:
+        """The lines `near` some code, without those that differ from one on the other side only in names."""
+        removed, added = self.near(span, reach)
+        if not (self.before.tree and self.after.tree):
+            return removed, added
+        old = {line: _shape(self.before, line) for line in removed}
+        new = {line: _shape(self.after, line) for line in added}
+        renamed = set(old.values()) & set(new.values())
+        return [n for n in old if old[n] not in renamed], [n for n in new if new[n] not in renamed]
+
+    def token_changes(self, removed: list[int], added: list[int]) -> tuple[set[str], set[str]]:
+        """The running tokens that old lines have more of than new lines, and the other way round."""
+        old, new = Counter(running(self.before, removed)), Counter(running(self.after, added))
+        return set(old - new), set(new - old)
+
+    @cached_property
+    def lost_tokens(self) -> set[str]:
+        """The running tokens that the whole file has fewer of, so that they haven't only moved."""
+        return self.token_changes(*self.near((1, len(self.before.lines)), 1))[0]
 
     def _blocks_near(self, span: Span, reach: int) -> list[tuple[str, int, int, int, int]]:
         first, last = (bisect_left(self.old.numbers, line) for line in span)
@@ -123,7 +134,7 @@ class Edit:
 
 
 def _shape(source: Source, line: int) -> bytes:
-    """A line's tokens, with one placeholder for each name or dotted path. Empty without a grammar."""
+    """A line's tokens, with one placeholder for each name or dotted path."""
     leaves = _leaves(source.tree, line - 1) if source.tree else ()
     tokens = (b"_" if "identifier" in leaf.type else leaf.text or b"" for leaf in leaves)
     return re.sub(rb"_(?: (?:\.|->|::) _)+", b"_", b" ".join(tokens))

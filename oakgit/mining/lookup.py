@@ -10,14 +10,16 @@ from oakgit.code.selection import role
 from oakgit.code.source import Source
 from oakgit.mining.behaviour import Edit, running, token_checksums
 from oakgit.mining.checksums import ENOUGH_IF_MOVED, CodeLines, Span, file_name
-from oakgit.mining.selection import COMMENTED, SUBTLE, terms
+from oakgit.mining.selection import SUBTLE, SUBTLE_FIX, terms
 from oakgit.parsing import local_day
 from oakgit.records.anchors import Anchor
 from oakgit.store.filters import Filter
 from oakgit.store.store import Store
 
-_REVERT_REACH = 20
-"""How many lines from a revert an edit of the same function may be."""
+_SHORT_FUNCTION = 10
+"""Up to this many lines, a revert in a function is about all of it."""
+_LARGE_REMOVAL = 8
+"""An edit that removes this many times a commit's lines is moving or dropping the code around them."""
 
 
 class MinedHunk(TypedDict):
@@ -215,27 +217,50 @@ def _undone(commit: MinedCommit, hunk: MinedHunk, edit: Edit) -> Span | None:
 
 
 def _concerns(commit: MinedCommit, hunk: MinedHunk, edit: Edit, span: Span, *, exact: bool) -> bool:
-    """Whether an edit is near a revert in its function, or changes what a message speaks of."""
+    """Whether an edit changes what a commit's message is about."""
     around = definition_around(edit.before, span)
-    in_reverted = _is_revert(commit) and around is not None and around.kind == "function"
-    removed, added = edit.near(span, _REVERT_REACH if in_reverted else 1)
-    if around:
-        if not (now := edit.after.find(around.symbol)):
-            return False  # it has moved to another file, or its feature is dropped
-        removed = [line for line in removed if around.start <= line <= around.end]
-        added = [line for line in added if any(each.start <= line <= each.end for each in now)]
-    changed, facts = edit.changed_tokens(removed, added), commit["facts"]
-    words = terms(" ".join(changed))
-    if not exact:  # what was reverted is known only by the words of the subject that the function lacks
-        had = terms(" ".join(edit.before.lines[span[0] - 1 : span[1]]))
-        return len(words & terms(facts["subject"]) - had) >= 2
-    if in_reverted:
-        return bool(changed)
-    shared = words & terms(f"{facts['subject']} {facts['reason']}")
+    now = edit.after.find(around.symbol) if around else []
+    if around and not now:
+        return False  # it has moved to another file, or its feature is dropped
+    if exact and _rewrites(commit, hunk, edit, span):
+        return True
+    if not (_is_revert(commit) and around and around.kind == "function"):
+        return False
+    removed, added = edit.rewritten((around.start, around.end), 1)
+    lost, gained = edit.token_changes(
+        [line for line in removed if around.start <= line <= around.end],
+        [line for line in added if any(each.start <= line <= each.end for each in now)],
+    )
+    if exact and around.end - around.start < _SHORT_FUNCTION:
+        return bool(lost or gained)
+    # Elsewhere, what was reverted is known only by the words of the subject that the function lacks.
+    had = terms(" ".join(edit.before.lines[around.start - 1 : around.end]))
+    return len(terms(" ".join(gained)) & terms(commit["facts"]["subject"]) - had) >= 2
+
+
+def _rewrites(commit: MinedCommit, hunk: MinedHunk, edit: Edit, span: Span) -> bool:
+    """Whether an edit changes a line that a revert restored, or most of what a fix added and explained."""
+    removed, added = edit.rewritten(span, 0)
     own = edit.old.lines_with(set(hunk["after"]) - set(hunk["before"]), span)
-    if set(own) & set(removed):
-        return bool(shared or (changed and hunk["weight"] == COMMENTED))
-    return len(shared) >= 2 and bool(shared & terms(" ".join(running(edit.before, own))))
+    touched = _tokens_from(hunk, edit.before, set(own) & set(removed))
+    if not touched or len(removed) - len(added) >= _LARGE_REMOVAL * len(own):
+        return False
+    lost, gained = touched & edit.lost_tokens, edit.token_changes(removed, added)[1]
+    if _is_revert(commit):
+        return bool(lost or gained)
+    # A commit that doesn't call itself a fix may be a feature, and adding to a feature needs no warning.
+    changed = lost | gained if hunk["weight"] == SUBTLE_FIX else lost
+    whole = _tokens_from(hunk, edit.before, own)
+    if lost == whole and len(removed) == len(added):  # a value is replaced, and the message names its use
+        changed = changed.union(running(edit.before, removed))
+    said = terms(f"{commit['facts']['subject']} {commit['facts']['reason']}")
+    return 2 * len(touched) >= len(whole) and bool(said & terms(" ".join(changed)))
+
+
+def _tokens_from(hunk: MinedHunk, source: Source, lines: Iterable[int]) -> set[str]:
+    """The running tokens on some lines that a hunk added."""
+    added = set(hunk["tokens"])
+    return {each for each in running(source, lines) if added.intersection(token_checksums([f"({each})"]))}
 
 
 def definition_around(source: Source, span: Span) -> Definition | None:
@@ -244,12 +269,17 @@ def definition_around(source: Source, span: Span) -> Definition | None:
 
 
 def _matters(commit: MinedCommit, hunk: MinedHunk, source: Source, span: Span) -> bool:
-    """False for a test, which Rust keeps in the source file, and for a fix that added nothing that runs."""
+    """False for a test, which Rust keeps in the source file, a feature, and a fix of nothing that runs."""
     around = source.definition_at(*span)
     if around and role(around.symbol.replace(".", "/")) == "test":
         return False
-    tokens = set(token_checksums([f"({token})" for token in running(source, range(span[0], span[1] + 1))]))
-    return _is_revert(commit) or bool(tokens.intersection(hunk["tokens"] or tokens))
+    if _is_revert(commit):
+        return True
+    in_function = around and around.kind == "function" and around.start < span[0]
+    if hunk["weight"] == SUBTLE and source.tree and not in_function and {*hunk["before"]} <= {*hunk["after"]}:
+        return False  # it doesn't call itself a fix, and only adds a definition or an entry of a table
+    lines = range(span[0], span[1] + 1)
+    return bool(_tokens_from(hunk, source, lines) if hunk["tokens"] else running(source, lines))
 
 
 def _is_revert(commit: MinedCommit) -> bool:

@@ -67,7 +67,7 @@ def read_in_background(repo: Repo) -> None:
 
 
 def _cache(catalog: Catalog) -> Derived:
-    return Derived(catalog, "mined history", 4)
+    return Derived(catalog, "mined history", 5)
 
 
 def _read_new(store: Store, state: dict[str, Any], limit: int, also: str | None) -> dict[str, Any]:

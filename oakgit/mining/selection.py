@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
 from os.path import splitext
 
 from oakgit.code.languages import language_of
@@ -11,8 +10,11 @@ from oakgit.git.patches import Hunk
 from oakgit.index.analysis import STOP_WORDS, analyse, stems
 from oakgit.mining.checksums import CodeLines, code_of
 
-CAME_ALONG, EXPLAINED, SUBTLE, COMMENTED = range(4)
-"""A hunk's weight. From `SUBTLE` on, it is worth telling to an edit that doesn't undo it."""
+CAME_ALONG, EXPLAINED, SUBTLE, SUBTLE_FIX = range(4)
+"""A hunk's weight. From `SUBTLE` on, it is worth telling to an edit that doesn't undo it.
+
+`SUBTLE_FIX` is for a commit that calls itself a fix.
+"""
 
 _FEWEST_WORDS = {"fix": 10, "revert": 4}
 _MOST_FILES = {"fix": 3, "revert": 30}
@@ -37,6 +39,10 @@ _NOT_PROSE = re.compile(
 )
 _LIST_ITEM = re.compile(r"(?m)^ ?(?:[-*] |-[a-z]{3}).*(?:\n {2,}\S.*)*")
 """A list says what a commit does, or which commits were squashed into it, and not why."""
+_CUT = "\0"
+"""Stands where a message had something other than prose."""
+_LEAD_IN = re.compile(rf"(?:^|(?<=[.!?{_CUT}] ))[^.!?{_CUT}]{{1,70}}: (?={_CUT})")
+"""A short sentence that only introduces what was cut, such as "To reproduce:"."""
 _LONGEST_MESSAGE = 5_000
 _FULL_LINE = 55
 
@@ -61,14 +67,12 @@ def _says_fix(message: str) -> bool:
 
 def reason(kind: str, message: str) -> str:
     """The prose of a message's body, without trailers and pasted output. Empty if it is too short."""
-    body = _PASTED.sub("", message[:_LONGEST_MESSAGE].replace("\r\n", "\n").partition("\n")[2])
-    lines = _LIST_ITEM.sub("", body).split("\n")
-    prose = (
-        line
-        for above, line in pairwise(["", *lines])
-        if not (_NOT_PROSE.match(line) or _only_refers(line, above))
-    )
-    words = " ".join(prose).split()
+    body = message[:_LONGEST_MESSAGE].replace("\r\n", "\n").partition("\n")[2]
+    kept = [""]
+    for line in _LIST_ITEM.sub(_CUT, _PASTED.sub(_CUT, body)).split("\n"):
+        is_cut = line.strip() and (_NOT_PROSE.match(line) or _only_refers(line, kept[-1]))
+        kept.append(_CUT if is_cut else line)
+    words = _LEAD_IN.sub("", " ".join(" ".join(kept).split())).replace(_CUT, " ").split()
     return " ".join(words) if len(words) >= _FEWEST_WORDS[kind] else ""
 
 
@@ -107,9 +111,10 @@ def chosen(kind: str, message: str, hunks: list[Hunk]) -> list[tuple[Hunk, int]]
         """A reader would miss the point of a few new lines that took many words, or a comment, to explain."""
         if len(code) > _MOST_EXPLAINED or not Counter(_tokens(hunk.only("+"))) - removed:
             return EXPLAINED
-        if len(why) >= size and any(line.strip() and not code_of(line) for line in hunk.only("+")):
-            return COMMENTED
-        return SUBTLE if len(why) >= _TERMS_A_LINE * size else EXPLAINED
+        has_comment = any(line.strip() and not code_of(line) for line in hunk.only("+"))
+        if len(why) < size * (1 if has_comment else _TERMS_A_LINE):
+            return EXPLAINED
+        return SUBTLE_FIX if _says_fix(message) else SUBTLE
 
     return [(each, weight(each)) for each in explained if is_fix or weight(each) >= SUBTLE]
 
