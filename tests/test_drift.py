@@ -406,6 +406,79 @@ def test_a_name_is_watched_in_the_code_and_not_in_an_anchored_data_file(sync):
     assert notes(sync) == ["src/sync.py no longer has `SYNC_TOKEN_PATH`"]
 
 
+LISTS = {
+    "a.py": 'STATES = frozenset({"open", "paid", "shipped"})\n',
+    "b.py": 'class State(Enum):\n    """Of an order."""\n\n    OPEN = 1\n    PAID = 2\n    SHIPPED = 3\n',
+    "c.ts": 'export type State = "open" | "paid" | "shipped";\n',
+    "d.ts": 'export const STATES = ["open", /* new */ "paid", "shipped"] as const;\n',
+    "e.ts": "interface State { open: Date; readonly paid?: Date; shipped: Date }\n",
+    "f.rs": "enum State { #[default] Open, Paid(u8), Shipped }\n",
+    "g.go": "package g\n\ntype State struct {\n\tOpen bool\n\tPaid bool\n\tShipped bool\n}\n",
+    "h.java": "enum State { OPEN, PAID, SHIPPED }\n",
+    "i.c": "enum state { OPEN, PAID, SHIPPED };\n",
+}
+
+
+@pytest.mark.parametrize("path", LISTS)
+def test_the_members_of_a_type_or_a_constant(path):
+    members = Source(path, LISTS[path].encode()).definitions[0].members
+    assert [each.lower() for each in members] == ["open", "paid", "shipped"]
+
+
+def test_a_memory_that_lists_all_the_members_of_something_is_stale_when_they_change(project):
+    project.commit("Add states", {"orders.py": LISTS["a.py"]})
+    id = remember(project, "orders.py", "An order is open, paid or shipped")
+    remember(project, "orders.py", "Refunds of paid and shipped orders take a week")
+    project.commit("Reorder", {"orders.py": 'STATES = ("paid", "open", "shipped")\n'})
+    assert notes(project) == []
+    culprit = project.commit("Add one", {"orders.py": 'STATES = ("open", "paid", "sent", "lost")\n'})
+    said = ["`STATES` lost `shipped` and gained `lost`, `sent`"]
+    assert notes(project) == notes(project.clone("shallow", "--depth=1")) == said
+    assert stale(project) == [("changed", culprit)]
+    project.oak.edit(id, text="An order is open, paid, sent or lost")
+    assert notes(project) == []
+    project.commit("Rename", {"orders.py": 'STAGES = ("open", "paid", "sent", "lost")\n'})
+    assert notes(project) == []
+
+
+BILLING = """def bill(order):
+    if order.customer.is_exempt or order.total < 0:
+        return skip(order, reason=None)
+    amount = convert(order.total, order.currency, at=now())
+    amount -= best_of(order.coupons, order.discount, limit=1)
+    amount += rate_for(order.country, kind=order.kind) * order.shipping
+    pdf = render(order, template=order.invoice, lang=order.lang)
+    return send(pdf, to=order.email, copy=None, log=order.ledger)
+"""
+ABOUT_BILLING = (
+    "We convert the currency first, take off the best discount, then add shipping by country. "
+    "The customer gets the invoice by email, and the ledger a copy."
+)
+
+
+def test_a_memory_is_stale_when_the_code_that_it_describes_is_rewritten(project):
+    project.commit("Add billing", {"billing.py": BILLING + LOGOUT})
+    id = remember(project, "billing.py", ABOUT_BILLING)
+    for harmless in (BILLING.replace(", ", ",  # why\n        "), BILLING.replace("now()", "today()")):
+        project.commit("Edit", {"billing.py": harmless})
+        assert notes(project) == []
+    culprit = project.commit("Use a service", {"billing.py": "def bill(order):\n    return post(order)\n"})
+    said = ["the code around `customer`, `currency`, `discount` in billing.py was rewritten"]
+    assert notes(project) == notes(project.clone("shallow", "--depth=1")) == said
+    assert stale(project) == [("changed", culprit)]
+    project.run("confirm", id)
+    assert notes(project) == []
+
+
+def test_code_that_a_memory_describes_is_followed_to_another_file_but_not_into_a_test(project):
+    project.commit("Add billing", {"billing.py": BILLING + LOGOUT})
+    remember(project, "billing.py", ABOUT_BILLING)
+    project.commit("Move", {"billing.py": LOGOUT, "invoices.py": BILLING})
+    assert notes(project) == []
+    project.commit("Drop", {"invoices.py": "", "tests/test_old.py": BILLING})
+    assert len(notes(project)) == 1
+
+
 def found_at(project, path):
     """The ids that each way of asking about a file gives."""
     graph = project.json("entities", path)

@@ -4,7 +4,7 @@ import os
 import re
 import stat
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
@@ -111,8 +111,15 @@ class Checkout:
     def holders(self, words: Collection[str]) -> dict[str, list[str]]:
         """For each of some words or phrases, the files that contain it."""
         found: dict[str, list[str]] = {word: [] for word in words}
+        by_start: dict[bytes, list[str]] = {}
+        for word in words:
+            by_start.setdefault(b"".join(re.findall(rb"\w+", word.encode())[:1]), []).append(word)
         for source in filter(None, map(self.source, worktree.containing(self.repo, words, NOT_KNOWLEDGE))):
-            for word in words:
+            likely: Iterable[str] = words
+            if len(words) > _MOST_GREPPED:  # splitting a file into words is quicker than so many searches
+                own = by_start.keys() & re.findall(rb"\w+", source.data) | {b""}
+                likely = (word for start in own for word in by_start.get(start, ()))
+            for word in likely:
                 if word.encode() in source.data:
                     found[word].append(source.path)
         return found

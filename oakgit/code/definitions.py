@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from oakgit.code.languages import Language
@@ -39,6 +39,16 @@ _IMPORTS = frozenset({"import_declaration", "import_statement", "import_from_sta
 """These define nothing, and hold most of the nodes outside a file's functions."""
 _MOST_COMMENTS = 100  # each step back to a sibling costs a walk over all those before it
 _NAME_FIELDS = ("name", "declarator", "left", "property", "key", "type")
+_VALUE_FIELDS = ("value", "right", "body", "type")
+_LISTS = {
+    *("array", "array_expression", "array_initializer", "initializer_list", "list", "set", "tuple"),
+    *("dictionary", "hash", "literal_value", "object"),
+    *("block", "class_body", "field_declaration_list", "interface_body", "object_type", "union_type"),
+    *("enum_body", "enum_member_declaration_list", "enum_variant_list", "enumerator_list"),
+}
+"""The nodes that hold the members of a collection or a type."""
+_NOT_MEMBERS = re.compile("comment|attribute_item|decorator")
+MEMBER = re.compile(r"[A-Za-z_]\w*(?:[.:-]\w+)*")
 _NAME = re.compile(r"(?:[\w$]+\.)*(?:[#~]?[\w$-]+[?!=]?|operator\W+|\W{1,3})")
 _NOISE = re.compile(r"^(?:module\.)?exports\.|prototype\.|<.*>(?=\.|$)|\[\w.*\]|^[&*]+(?=\w)")
 _COMMENT_MARKS = re.compile(r"^\s*(?:/\*+|\*+/?|//+!?|#+)|\*+/\s*$|</?\w+[^>]*>", re.MULTILINE)
@@ -76,6 +86,16 @@ class Definition:
         own = own and (own.child_by_field_name("value") or own)
         listed = own and own.child_by_field_name("parameters")
         return listed and [_parameter(each) for each in listed.named_children if _is_required(each)]
+
+    @cached_property
+    def members(self) -> list[str]:
+        """What a type or a constant lists: its fields, variants, keys or items."""
+        own = self.name_node.parent if self.name_node and self.kind != "function" else None
+        node = own and next(filter(None, map(own.child_by_field_name, _VALUE_FIELDS)), None)
+        # The list may be inside a call or a cast, as in `new Set([...])` and `[...] as const`.
+        while node and node.named_child_count and node.type not in _LISTS:
+            node = max(node.named_children, key=lambda child: child.end_byte - child.start_byte)
+        return sorted({_member(each) for each in _items(node)}) if node else []
 
 
 def find_definitions(root: Node, language: Language, *, local: bool = False) -> list[Definition]:
@@ -148,6 +168,18 @@ def _parameter(node: Node) -> str:
     own = next(filter(None, map(node.child_by_field_name, fields)), node)
     name = re.match(r"(?:[&*.]|mut )*([\w$]+)", text_of(own))
     return name[1] if name else "_"
+
+
+def _items(node: Node) -> list[Node]:
+    """A union nests: `a | b | c` is `(a | b) | c`."""
+    inner = [child for child in node.named_children if not _NOT_MEMBERS.search(child.type)]
+    inner = inner[1:] if node.parent and _docstring(node.parent) else inner
+    return [each for child in inner for each in (_items(child) if child.type == "union_type" else [child])]
+
+
+def _member(node: Node) -> str:
+    name = MEMBER.search(text_of(_name_node(node) or node))
+    return name[0] if name else "_"
 
 
 def _name(node: Node, name_node: Node) -> str | None:

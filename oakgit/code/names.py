@@ -1,18 +1,22 @@
 """The things in the code that a text names: identifiers, flags, quoted values and numbers.
 
-A record lists them by the file that had them, each in one of three spellings: `--force`,
-`refresh(user, ttl)` for a function with its required parameters, and `ttl=30` for a value with its key.
+A record lists them by the file that had them, each in one of these spellings: `--force`,
+`refresh(user, ttl)` for a function with its required parameters, `Status(open | paid)` for a type or a
+constant with its members, and `ttl=30` for a value with its key. `usages` adds one more.
 """
 
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import islice
+from functools import lru_cache
+from itertools import groupby, islice
 from typing import Protocol
 
+from oakgit.code import usages
+from oakgit.code.definitions import MEMBER, Definition
 from oakgit.code.languages import language_of
-from oakgit.code.selection import role, skipped_by_name
-from oakgit.code.source import Source, is_compound
+from oakgit.code.selection import holds_secrets, role, skipped_by_name
+from oakgit.code.source import IMPORT, Source, is_compound
 
 Names = dict[str, list[str]]
 """By file."""
@@ -30,7 +34,6 @@ _VALUE = re.compile(
     r"(?<![\w.#/-])(?:\d+(?:,\d{3}\b|_\d+|\.\d+)*+(?!-|[a-z]+\d)|(?i:true|false)\b)", re.ASCII
 )
 _PLAIN = re.compile(r"(?<![\w./-])[A-Za-z][a-z-]{3,}(?![\w/-]|\.\w)")
-_IMPORT = re.compile(r"(?m)^\W*(?:import|from|use|mod|include|require\w*)\b.*")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _DATA = (".jsonl", ".ndjson", ".csv", ".tsv", ".log", ".snap")
 
@@ -79,16 +82,49 @@ def find(version: Version, text: str, near: Sequence[str], *, everywhere: bool) 
     for path, names in found.items():
         if source := version.source(path):
             spelled[path] = [with_parameters(source, name) for name in names if not _is_value(name)]
+            spelled[path] += _enumerated(source, text) if role(path) != "test" else []
             # In a document, the word before a number is no key.
             for value in filter(_is_value, wanted) if role(path) != "docs" else ():
                 spelled[path] += _with_keys(source, value, words if path in near else names, value in names)
+    described = (version.source(path) for path in near if is_code(path) and not holds_secrets(path))
+    for path, entry in usages.find(filter(None, described), text).items():
+        spelled[path].append(entry)
     return {path: names for path, names in spelled.items() if names}
+
+
+def _enumerated(source: Source, text: str) -> list[str]:
+    """The types and constants whose members a text lists in full. For just two, it must have the name."""
+    words = _member_words(text)
+    return [
+        _with_members(each)
+        for each in source.definitions
+        if len(each.members) >= (2 if each.name.lower() in words else 3)
+        and words.issuperset(map(str.lower, each.members))
+    ]
+
+
+def _member_words(text: str) -> set[str]:
+    return {*MEMBER.findall(text.lower()), *_IDENTIFIER.findall(text.lower())}
+
+
+def _with_members(definition: Definition) -> str:
+    return f"{definition.name}({' | '.join(definition.members)})"
+
+
+def members(name: str) -> list[str]:
+    """Those that a record lists for a type or a constant. Empty for any other name."""
+    return name.partition("(")[2].removesuffix(")").split(" | ") if "(" in name and " | " in name else []
+
+
+def is_quoted(name: str) -> bool:
+    """Whether the text itself has a name, unlike its usages and a type that it only describes."""
+    return not (usages.is_usages(name) or members(name))
 
 
 def _modules(version: Version, source: Source, text: str) -> dict[str, bool]:
     """The plain words of a text that name a module which a file imports from its own folder."""
     # Not `source.imports()`, since parsing would slow every write and the first search.
-    imported = set(re.findall(r"[\w-]+", " ".join(_IMPORT.findall(source.code))))
+    imported = set(re.findall(r"[\w-]+", " ".join(IMPORT.findall(source.code))))
     folder, extension = posixpath.dirname(source.path), posixpath.splitext(source.path)[1]
     words = [word for word in _PLAIN.findall(text) if word in imported]
     return {word: False for word in words if version.source(posixpath.join(folder, word + extension))}
@@ -96,9 +132,14 @@ def _modules(version: Version, source: Source, text: str) -> dict[str, bool]:
 
 def mentions(text: str, name: str) -> bool:
     """Whether a text has a name that `find` could have taken from it."""
+    if usages.is_usages(name):
+        return all(word in text for word in usages.words(usages.listed(name)))
+    if members(name):
+        return _member_words(text).issuperset(map(str.lower, members(name)))
     return bare(name) in candidates(text) or name in _PLAIN.findall(text)
 
 
+@lru_cache(maxsize=8192)
 def is_code(path: str) -> bool:
     """Documents, logs and data go on mentioning a name long after the code has dropped it."""
     return not (skipped_by_name(path) or role(path) == "docs" or path.endswith(_DATA))
@@ -107,12 +148,19 @@ def is_code(path: str) -> bool:
 def best_holder(version: Version, name: str, paths: Sequence[str]) -> str | None:
     """Of some files, the one that declares a name or else has it, preferring source code to tests."""
 
-    def rank(source: Source) -> tuple[bool, bool, bool, str]:
-        declared = bare(name).isidentifier() and source.declares(bare(name))
-        return role(source.path) == "test", source.language is None, not declared, source.path
+    def rank(path: str) -> tuple[bool, bool]:
+        return role(path) == "test", language_of(path) is None
 
-    present = [source for source in map(version.source, paths) if source]
-    return next((source.path for source in sorted(present, key=rank) if has(source, name)), None)
+    word = bare(name)
+    for _, group in groupby(sorted(sorted(paths), key=rank), rank):
+        first = None
+        for source in filter(None, map(version.source, group)):
+            if word.isidentifier() and source.declares(word) and has(source, name):
+                return source.path
+            first = first or (source.path if has(source, name) else None)
+        if first:
+            return first
+    return None
 
 
 def bare(name: str) -> str:
@@ -122,10 +170,12 @@ def bare(name: str) -> str:
 
 def has(source: Source, name: str) -> bool:
     """Whether a file has a name outside its comments, whatever its parameters."""
+    if usages.is_usages(name):
+        return not usages.is_rewritten(name, usages.missing(source, usages.listed(name)))
     word, key = bare(name), name.partition("(")[0].rpartition("=")[0]
     if _is_value(word):
         return any(not key or key in keys for keys in _keys(source, word))
-    return bool(word) and word in source.code and re.search(_whole(word), source.code) is not None
+    return bool(word) and word in source.code and _whole(word).search(source.code) is not None
 
 
 def with_parameters(source: Source, name: str) -> str:
@@ -137,8 +187,11 @@ def with_parameters(source: Source, name: str) -> str:
     return name if parameters is None else f"{name}({', '.join(parameters)})"
 
 
-def new_parameters(source: Source, name: str) -> str | None:
-    """A listed function as the file has it now, if its parameters have changed."""
+def redefined(source: Source, name: str) -> str | None:
+    """A listed function or type as the file has it now, if its parameters or members have changed."""
+    if members(name):
+        found = [each for each in source.definitions if each.name == bare(name) and each.members]
+        return _with_members(found[0]) if found and name not in map(_with_members, found) else None
     now = with_parameters(source, bare(name)) if "(" in name else name
     return now if "(" in now and now != name else None
 
@@ -147,11 +200,12 @@ def _is_value(name: str) -> bool:
     return _VALUE.fullmatch(name) is not None
 
 
-def _whole(word: str) -> str:
+@lru_cache(maxsize=8192)
+def _whole(word: str) -> re.Pattern[str]:
     # A lookbehind at the start of a pattern would stop the search from skipping ahead to the word.
     before = rf"(?<![\w$]{re.escape(word)})" if re.match(r"[\w$]", word) else ""
     after = r"(?![\w$-])" if word.startswith("--") else r"(?![\w$])" if re.match(r"\w", word[-1]) else ""
-    return re.escape(word) + before + after
+    return re.compile(re.escape(word) + before + after)
 
 
 def _keys(source: Source, value: str) -> Iterator[list[str]]:

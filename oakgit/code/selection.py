@@ -88,6 +88,7 @@ def skipped_by_content(source: Source) -> str | None:
     return None
 
 
+@lru_cache(maxsize=8192)
 def role(path: str) -> str:
     """`source`, `test`, `docs`, `config` or `i18n`."""
     return next((name for name, pattern in _ROLES.items() if pattern.search(path)), "source")

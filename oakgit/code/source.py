@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
 from oakgit.code.definitions import Definition, dotted, find_definitions, last_name, text_of
@@ -17,6 +17,7 @@ Lines = tuple[int, int]
 """The first and the last, counted from 1."""
 
 MAX_SOURCE_BYTES = 1 << 20
+IMPORT = re.compile(r"(?m)^\W*(?:import|from|use|mod|include|require\w*)\b(?:.*[{(]\n[\w\s,]*[})])?.*")
 _LONGEST_DECLARATION = 300
 _KEYWORDS = (
     "def|class|module|struct|enum|union|trait|interface|record|object|type|typedef|fn|fun|func|function|"
@@ -45,6 +46,18 @@ class Source:
         """The text without its comments, as far as that can be told without parsing."""
         text = "" if self.binary or len(self.data) > MAX_SOURCE_BYTES else self.data.decode(errors="replace")
         return text if self.path.endswith((".md", ".mdx")) else _COMMENT.sub("", text)
+
+    @cached_property
+    def words(self) -> list[str]:
+        """Those of `code`, in order. Imports are left out, since they change whenever a file moves."""
+        return re.findall(r"\w+", IMPORT.sub("", self.code))
+
+    @cached_property
+    def word_positions(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for position, word in enumerate(self.words):
+            found.setdefault(word, []).append(position)
+        return found
 
     @cached_property
     def tree(self) -> Node | None:
@@ -141,16 +154,24 @@ class Source:
 
 def declares(name: str, line: str) -> bool:
     """Whether a line may declare a name, in any language: a quick test before parsing."""
-    return name in line and _declaration(name).match(line[:_LONGEST_DECLARATION]) is not None
+    line, start = line[:_LONGEST_DECLARATION], -1
+    while (start := line.find(name, start + 1)) >= 0:
+        for before, after in _declarations():
+            if after.match(line, start + len(name)) and before.fullmatch(line, 0, start):
+                return True
+    return False
 
 
-@lru_cache(maxsize=1024)
-def _declaration(name: str) -> re.Pattern[str]:
-    word = re.escape(name)
-    after_keyword = rf".*\b(?:{_KEYWORDS})\s+(?:\([^)]*\)\s*|self\.)?{word}(?![\w-])"
-    in_signature = rf"{_BEFORE_A_NAME}(?<![\w.-]){word}[\"']?\s*(?:<.*>)?[(=:{{]"
-    assigned = rf"[\w.\s]+\.{word}\s*=\s*(?:async|function|\()|\}}\s*{word};"
-    return re.compile(f"{after_keyword}|{in_signature}|{assigned}")
+@cache
+def _declarations() -> list[tuple[re.Pattern[str], re.Pattern[str]]]:
+    """What stands before and after a declared name. A pattern for each name would be slow to compile."""
+    forms = (
+        (rf".*\b(?:{_KEYWORDS})\s+(?:\([^)]*\)\s*|self\.)?", r"(?![\w-])"),
+        (rf"{_BEFORE_A_NAME}(?<![\w.-])", r"[\"']?\s*(?:<.*>)?[(=:{]"),
+        (r"[\w.\s]+\.", r"\s*=\s*(?:async|function|\()"),
+        (r"\}\s*", ";"),
+    )
+    return [(re.compile(before), re.compile(after)) for before, after in forms]
 
 
 def is_compound(name: str) -> bool:

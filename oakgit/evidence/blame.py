@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from oakgit.code.checkout import Checkout
 from oakgit.code.fingerprints import fingerprint, locate
-from oakgit.code.names import has, new_parameters
+from oakgit.code.names import has, redefined
 from oakgit.code.source import Source
 from oakgit.evidence.drift import Blame
 from oakgit.evidence.history import CodeHistory
@@ -41,7 +41,7 @@ def _blamed_commit(
 
     def holds(source: Source | None) -> bool:
         if source and trace.losses:
-            return has(source, trace.losses[0].name) and not new_parameters(source, trace.losses[0].name)
+            return has(source, trace.losses[0].name) and not redefined(source, trace.losses[0].name)
         place = source and locate(source, symbol(source), anchor.lines, trace.known)
         return bool(place and (place.same or trace.state == GONE))
 

@@ -127,22 +127,46 @@ def _anchor_drift(anchor: Anchor, claim: Claim, trace: Trace, state: str) -> Dri
 
 def _is_relevant(record: Record, path: str, loss: Loss, reported: set[str]) -> bool:
     """Whether the text still has the name and, if other files have it too, is about the file it left."""
-    from oakgit.code.names import bare, mentions
+    from oakgit.code.names import bare, is_quoted, mentions
 
     text = full_text(record)
     is_about_file = path.rpartition("/")[2] in text or any(Anchor.parse(f).path == path for f in record.files)
     is_news = bare(loss.name) not in reported and mentions(text, loss.name)
-    return is_news and (is_about_file or not loss.elsewhere)
+    return is_news and (is_quoted(loss.name) or bool(loss.now)) and (is_about_file or not loss.elsewhere)
 
 
 def _name_drift(claim: Claim, path: str, losses: Sequence[Loss]) -> Drift:
-    changed = [f"`{loss.name}` is now `{loss.now}`" for loss in losses if loss.now]
-    left = [f"`{loss.label}`" for loss in losses if not loss.now]
-    more = f" and {len(left) - _NAMES_SHOWN} more" if len(left) > _NAMES_SHOWN else ""
-    clauses = [f"{path} no longer has {', '.join(left[:_NAMES_SHOWN])}{more}"] if left else []
+    from oakgit.code.usages import is_usages
+
+    now = path if path != claim.anchor else None
+    if is_usages(losses[0].name):  # they are listed last, so nothing more exact was lost
+        words = tuple((losses[0].now or "").split())
+        note = f"the code around {_some(words[:_NAMES_SHOWN])} in {path} was rewritten"
+        return Drift(CHANGED, claim.anchor, note, now, words)
+    losses = [loss for loss in losses if not is_usages(loss.name)]
+    changed = [_redefinition(loss.name, loss.now) for loss in losses if loss.now]
+    left = [loss.label for loss in losses if not loss.now]
+    clauses = [f"{path} no longer has {_some(left)}"] if left else []
     state = GONE if any(loss.is_gone and "=" not in loss.name for loss in losses) else CHANGED
-    now, names = path if path != claim.anchor else None, tuple(loss.name for loss in losses)
+    names = tuple(loss.name for loss in losses)
     return Drift(state, claim.anchor, "; ".join([*clauses, *changed][:2]), now, names)
+
+
+def _redefinition(old: str, new: str) -> str:
+    from oakgit.code.names import bare, members
+
+    before, after = set(members(old)), set(members(new))
+    if not (before and after):
+        return f"`{old}` is now `{new}`"
+    changes = {"lost": before - after, "gained": after - before}
+    return f"`{bare(old)}` " + " and ".join(
+        f"{verb} {_some(sorted(each))}" for verb, each in changes.items() if each
+    )
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(f"`{name}`" for name in names[:_NAMES_SHOWN]) + more
 
 
 def full_text(record: Record) -> str:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cache, cached_property, lru_cache, partial
+from itertools import islice
 
 from oakgit import files, parsing
 from oakgit.code.checkout import KNOWLEDGE, NOT_KNOWLEDGE, Checkout
@@ -25,7 +26,7 @@ _FEW = 10
 _MOST_MOVES = 10
 _MOST_COMMITS = 100
 _MOST_FILES = 300
-_MOST_READ_AHEAD = 1000
+_MOST_READ_AHEAD = 5000
 _RECENT = 50
 _LARGE_COMMIT = 30
 """A commit to more files than this doesn't show which files belong together."""
@@ -38,11 +39,11 @@ class CodeHistory:
 
     def __init__(self, checkout: Checkout) -> None:
         self.checkout, self.repo = checkout, checkout.repo
-        self.blob = lru_cache(maxsize=256)(self._blob)
+        self.blob = lru_cache(maxsize=512)(self._blob)
         self.changes = lru_cache(maxsize=8)(self._changes)
         self.tree = lru_cache(maxsize=1)(partial(history.tree, self.repo))
         self._renamed = cache(partial(history.renames, self.repo))
-        self._contents = Blobs(self.repo, fetch=False)
+        self.contents = Blobs(self.repo, fetch=False)
         self._commits: dict[str, list[Commit]] = {}
 
     @cached_property
@@ -50,11 +51,12 @@ class CodeHistory:
         return self.repo.head()
 
     def _blob(self, name: str | None, path: str) -> Source | None:
-        return None if (data := self._contents.get(name)) is None else Source(path, data)
+        return None if (data := self.contents.get(name)) is None else Source(path, data)
 
     def read_ahead(self, blobs: Iterable[tuple[str | None, str]]) -> None:
         """Say which `(name, path)` will be asked of `blob`. Only source code is sure to be small."""
-        self._contents.expect([name for name, path in blobs if language_of(path)][:_MOST_READ_AHEAD])
+        names = dict.fromkeys(name for name, path in blobs if language_of(path))
+        self.contents.expect(islice(names, _MOST_READ_AHEAD))
 
     def at(self, commit: str, path: str) -> Source | None:
         return self.blob(f"{commit}:{path}", path)

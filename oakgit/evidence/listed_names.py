@@ -31,7 +31,7 @@ def _from_history(store: Store, ids: Collection[str] | None, thorough: bool) -> 
     catalog = store.catalog()
     rows = catalog.without_names(_MEMORIES, ids)
     tokens = {id: content for id, _, content, _ in rows}
-    cache = Derived(catalog, "names", version=3)
+    cache = Derived(catalog, "names", version=4)
     past = cache.get(tokens) if tokens else {}
     if thorough:
         unknown = tokens.keys() - {id for id, (was_thorough, _) in past.items() if was_thorough}

@@ -12,7 +12,6 @@ from oakgit.code.fingerprints import digest_in
 from oakgit.code.source import MAX_SOURCE_BYTES, Source
 from oakgit.evidence.drift import full_text
 from oakgit.evidence.history import CodeHistory
-from oakgit.git import history as git
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
 from oakgit.store.store import Store
@@ -24,7 +23,7 @@ def past_names(store: Store, records: Collection[Record], *, everywhere: bool) -
     """By id. An uncommitted memory is taken to describe the working tree."""
     history = CodeHistory(Checkout(store.repo))
     candidates = {record.id: names.candidates(full_text(record)) for record in records}
-    naming = [record for record in records if candidates[record.id]]
+    naming = [record for record in records if candidates[record.id] or record.files]
     commits = history.written(naming)
     wanted = {word for each in candidates.values() for name in each for word in _words(name)}
     past = _PastCode(history, wanted if everywhere else set())
@@ -79,7 +78,8 @@ class _PastCode:
 
     def _search(self, blobs: set[str]) -> None:
         self._searched |= blobs
-        contents = git.Blobs(self._history.repo, blobs, fetch=False)
+        contents = self._history.contents
+        contents.expect(blobs)
         for id in blobs:
             text = (contents.get(id) or b"")[:MAX_SOURCE_BYTES]
             for word in self._wanted.intersection(_WORD.findall(text)):

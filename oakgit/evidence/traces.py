@@ -36,7 +36,7 @@ class Loss(NamedTuple):
 
     name: str
     now: str | None = None
-    """A function with its new parameters."""
+    """A function with its new parameters, a type with its new members, or the words of the lost usages."""
     elsewhere: bool = False
     """Whether other files have it, though it didn't move there."""
 
@@ -76,7 +76,7 @@ def traces(store: Store, claims: Sequence[Claim]) -> dict[Claim, Trace]:
     if not claims:
         return {}
     checkout, catalog = Checkout(store.repo), store.catalog()
-    cache, keys = Derived(catalog, "traces"), {claim.key: claim for claim in claims}
+    cache, keys = Derived(catalog, "traces", version=2), {claim.key: claim for claim in claims}
     cached = {keys[key]: (token, _from_json(value)) for key, (token, value) in cache.entries(keys).items()}
     found = {
         claim: trace for claim, (token, trace) in cached.items() if token == _token(checkout, claim, trace)

@@ -1,13 +1,14 @@
 """Finding anchored or named code in the working tree: where it is now, and whether it is still the same."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache, partial
 
+from oakgit.code import usages
 from oakgit.code.checkout import Checkout
 from oakgit.code.definitions import dotted, last_name
 from oakgit.code.fingerprints import by_symbol, digest_in, fingerprint, locate, shape
-from oakgit.code.names import bare, best_holder, has, is_code, new_parameters
+from oakgit.code.names import bare, best_holder, has, is_code, redefined
 from oakgit.code.selection import role, skipped_by_name
 from oakgit.code.source import Source
 from oakgit.evidence.history import CodeHistory
@@ -15,7 +16,9 @@ from oakgit.evidence.traces import CHANGED, GONE, SAME, Claim, Loss, Trace
 from oakgit.records.anchors import Anchor
 from oakgit.store.catalog import Catalog
 
-_MOST_CANDIDATES = 200
+_MOST_CANDIDATES, _MOST_SOUGHT, _MOST_PARTS = 200, 8, 30
+_FEWEST_MOVED = 2
+"""Any file may share one usage with another."""
 
 
 def trace_all(checkout: Checkout, catalog: Catalog, claims: Sequence[Claim]) -> dict[Claim, Trace]:
@@ -199,18 +202,24 @@ def _trace_names(history: CodeHistory, claims: Sequence[Claim]) -> dict[Claim, T
         claim: [name for name in claim.names if not ((now := checkout.source(home)) and has(now, name))]
         for claim, home in homes.items()
     }
-    holders = checkout.holders({bare(name) for names in left.values() for name in names})
-    history.commits({homes[claim] for claim, names in left.items() if any(holders[bare(n)] for n in names)})
+    holders = checkout.holders({word for names in left.values() for name in names for word in _sought(name)})
+    history.commits({homes[claim] for claim in left if any(holders.get(bare(each)) for each in left[claim])})
 
     def trace(claim: Claim) -> Trace:
         home, places, losses = homes[claim], [], []
         for name in claim.names:
+            if usages.is_usages(name) and name in left[claim]:
+                parts, lost = _follow_usages(checkout, name, home, holders)
+                places += parts
+                if usages.is_rewritten(name, lost):
+                    losses.append(Loss(name, " ".join(usages.words(lost)), elsewhere=True))
+                continue
             place = _follow_name(history, name, home, holders[bare(name)]) if name in left[claim] else home
             if isinstance(place, Loss):
                 losses.append(place)
                 continue
             places.append(place)
-            if (source := checkout.source(place)) and (now := new_parameters(source, name)):
+            if (source := checkout.source(place)) and (now := redefined(source, name)):
                 losses.append(Loss(name, now))
         state = GONE if any(loss.is_gone for loss in losses) else CHANGED if losses else SAME
         return Trace(state, home, places=tuple(dict.fromkeys(places)), losses=tuple(losses))
@@ -218,11 +227,39 @@ def _trace_names(history: CodeHistory, claims: Sequence[Claim]) -> dict[Claim, T
     return {claim: trace(claim) if claim in left else Trace(SAME, claim.anchor) for claim in claims}
 
 
+def _sought(name: str) -> list[str]:
+    """What to search the other files for. Most of the words of usages are too common to lead anywhere."""
+    return usages.words(usages.listed(name))[:_MOST_SOUGHT] if usages.is_usages(name) else [bare(name)]
+
+
+def _follow_usages(
+    checkout: Checkout, name: str, home: str, holders: Mapping[str, Sequence[str]]
+) -> tuple[list[str], list[str]]:
+    """The files that have a part of the code behind some usages, and the usages that none of them has."""
+    lost = usages.missing(checkout.source(home), usages.listed(name))
+    parts = [home] if len(lost) < len(usages.listed(name)) else []
+    likely: dict[str, float] = {}
+    for word in _sought(name):
+        for path in holders[word]:
+            likely[path] = likely.get(path, 0) + 1 / len(holders[word])
+    others = [path for path in likely if _may_hold(path, home)]
+    for path in sorted(others, key=lambda path: -likely[path])[:_MOST_PARTS]:
+        rest = usages.missing(checkout.source(path), lost)
+        if len(lost) - len(rest) >= _FEWEST_MOVED:
+            parts.append(path)
+            lost = rest
+    return parts, lost
+
+
+def _may_hold(path: str, home: str) -> bool:
+    """Whether code from `home` can have moved to a file. Tests may still use what the code has dropped."""
+    return is_code(path) and (role(path) != "test" or role(home) == "test")
+
+
 def _follow_name(history: CodeHistory, name: str, home: str, holders: Sequence[str]) -> str | Loss:
     """The file that a name moved to when it left `home`, or its loss."""
     checkout = history.checkout
-    # Tests may still use a name that the code has dropped.
-    others = [path for path in holders if is_code(path) and (role(path) != "test" or role(home) == "test")]
+    others = [path for path in holders if _may_hold(path, home)]
     holder = best_holder(checkout, name, others)
     if holder is None:
         return Loss(name)

@@ -4,12 +4,14 @@ Those that its own session wrote are brought up to date, since a writer's own ed
 doubt. About each of the others it is asked once.
 """
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from oakgit.code import usages
 from oakgit.code.checkout import Checkout
-from oakgit.code.names import bare, has, new_parameters
+from oakgit.code.names import bare, has, redefined
 from oakgit.code.source import Lines, Source
 from oakgit.evidence.altered import altered_anchors
 from oakgit.evidence.drift import TOUCHED, Finding, claims_in, claims_of, findings
@@ -24,7 +26,7 @@ from oakgit.store.catalog import Behind
 from oakgit.store.filters import Filter
 from oakgit.store.store import Store
 
-_MOST_ASKED = 3
+_MOST_ASKED, _RARE = 3, 3
 _QUESTION = (
     "oak: your edit changed code that these notes are about. Once your change is complete, check each. "
     "Confirm one that still holds (oak_answer `holds`, or `oak confirm ID`), correct it (`oak edit ID`), "
@@ -82,9 +84,7 @@ def _altered(store: Store, claims: Sequence[Claim]) -> dict[str, str]:
         if before is None:
             return True
         if claim.names:
-            return any(
-                has(before, each.name) and not new_parameters(before, each.name) for each in trace.losses
-            )
+            return any(has(before, each.name) and not redefined(before, each.name) for each in trace.losses)
         return bool(
             altered_anchors(replace(record, files=(claim.anchor,)), before, checkout.source(claim.path))
         )
@@ -119,7 +119,14 @@ def _spans(store: Store, claims: Sequence[Claim]) -> dict[str, list[Lines]]:
 
 
 def _lines_with(source: Source, name: str) -> Iterator[Lines]:
-    """A function's definition, or the first line that has any other name."""
+    """A definition, the lines with the rare words of usages, or the first line that has any other name."""
+    if usages.is_usages(name):
+        words = {word for word in usages.words(usages.listed(name)) if source.words.count(word) <= _RARE}
+        having = (
+            n for n, line in enumerate(source.lines, 1) if not words.isdisjoint(re.findall(r"\w+", line))
+        )
+        yield from ((number, number) for number in having)
+        return
     if "(" in name:
         yield from ((each.start, each.end) for each in source.find(bare(name), everywhere=True))
         return

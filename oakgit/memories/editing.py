@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from oakgit import parsing
-from oakgit.code.names import bare, candidates
+from oakgit.code.names import bare, candidates, is_quoted
 from oakgit.elsewhere.scope import of_ids
 from oakgit.errors import FileError, OakError, UsageError
 from oakgit.evidence.drift import full_text
@@ -74,21 +74,25 @@ def edit(
             marks = fresh | old.fingerprints
             values["fingerprints"] = {file: marks[file] for file in values["files"] if file in marks}
         if values.keys() & {"body", "context", "files"} and (old.names or "body" in values):
-            values["names"] = _with_new_names(store, replace(old, **values))
+            values["names"] = _with_new_names(store, old, replace(old, **values))
         changed = writer.edit(
             record, **{name: value for name, value in values.items() if value != getattr(old, name)}
         )
         return Saved.of(masked(writer.stated(record)), writer.commit("edit", reason=reason), changed=changed)
 
 
-def _with_new_names(store: Store, record: Record) -> dict[str, list[str]]:
+def _with_new_names(store: Store, old: Record, record: Record) -> dict[str, list[str]]:
     """A name that the text still has stays as it was listed, so that it goes on showing as stale."""
-    wanted = candidates(full_text(record))
-    kept = {path: [name for name in names if bare(name) in wanted] for path, names in record.names.items()}
+    wanted, is_reworded = candidates(full_text(record)), full_text(record) != full_text(old)
+    kept = {
+        path: [name for name in names if (bare(name) in wanted if is_quoted(name) else not is_reworded)]
+        for path, names in record.names.items()
+    }
     known = {bare(name) for names in kept.values() for name in names}
     fresh = names_in_code(store, record)
     for path, names in fresh.items():
-        kept[path] = [*kept.get(path, ()), *(name for name in names if bare(name) not in known)]
+        added = (name for name in names if (bare(name) not in known if is_quoted(name) else is_reworded))
+        kept[path] = [*kept.get(path, ()), *added]
     return {path: names for path, names in kept.items() if names} or fresh
 
 

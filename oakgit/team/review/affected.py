@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from oakgit.code.names import has
+from oakgit.code.names import has, is_quoted
 from oakgit.context.touches import WIDE, reach
 from oakgit.evidence.altered import AlteredAnchor, altered_anchors
 from oakgit.evidence.anchored import OPEN, urgency
@@ -123,7 +123,7 @@ def _affected(record: Record, edit: FileVersions, touch: AlteredAnchor | None = 
     removed = tuple(
         name.partition("(")[0]
         for name in record.names.get(edit.file.former_path, ())
-        if before and has(before, name) and not (after and has(after, name))
+        if is_quoted(name) and before and has(before, name) and not (after and has(after, name))
     )
     line = edit.first_changed_line(*touch.lines or ())
     return Affected(*facts, one_line(touch.anchor), edit.path, line, gone, removed)
