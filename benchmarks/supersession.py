@@ -15,6 +15,7 @@ from itertools import product
 from pathlib import Path
 
 from oakgit import Oak
+from oakgit.records.model import Record
 
 PAIRS = Path(__file__).with_name("pairs")
 
@@ -30,7 +31,6 @@ def new_store(memories: Path | None) -> Iterator[Oak]:
         oak = Oak(folder)
         if memories:
             oak.import_from(str(memories))
-        print(f"In a store of {oak.memories().total} memories:")
         yield oak
 
 
@@ -39,23 +39,42 @@ def paragraphs(file: Path) -> Iterator[Rows]:
         yield [line.split(" | ") for line in text.splitlines() if not line.startswith("#")]
 
 
-def measure_pairs(oak: Oak, pairs: Rows, errors: bool) -> None:
-    """The older memories are on separate subjects, so each is unrelated to all that came before it."""
+def memories_of(project: Path) -> dict[str, Record]:
+    with new_store(project) as oak:
+        return {memory.id: memory for memory in oak.memories(limit=1000).results}
+
+
+def measure_unrelated(oak: Oak, memories: list[Record], errors: bool) -> None:
+    """Another project's memories are related to each other, so each is deleted before the next."""
+    asked = 0
+    for memory in memories:
+        saved = oak.remember(memory.body, title=memory.title, type=memory.type)
+        oak.delete(saved.id)
+        asked += bool(saved.similar)
+        if errors and saved.similar:
+            print("    asked about:", saved.title, "|", saved.similar[0].title)
+    if memories:
+        print(f"  {asked} of {len(memories)} memories of another project asked about")
+
+
+def measure_pairs(oak: Oak, pairs: Rows, real: dict[str, Record], errors: bool) -> None:
+    """The made-up older memories are on separate subjects, so each is unrelated to all before it."""
+    measure_unrelated(
+        oak, [real[row[1]] for row in pairs if row[0] == "unrelated" and row[1] in real], errors
+    )
     counts = Counter[str]()
-    olds = [oak.remember(row[1]) for row in pairs]
-    counts[f"of {len(olds)} unrelated memories asked about"] = sum(bool(old.similar) for old in olds)
-    for old in olds:
-        if errors and old.similar:
-            print("    asked about:", old.title, "|", old.similar[0].title)
-    for (label, *texts), old in zip(pairs, olds, strict=True):
-        if label == "unrelated":
-            continue
-        newer = texts[1]
-        new, is_update = oak.remember(newer), label == "update"
+    made_up = {row[1]: oak.remember(row[1]) for row in pairs if row[1] not in real}
+    for saved in made_up.values():
+        counts[f"of {len(made_up)} unrelated memories asked about"] += bool(saved.similar)
+        if errors and saved.similar:
+            print("    asked about:", saved.title, "|", saved.similar[0].title)
+    for label, older, newer in (row for row in pairs if row[0] != "unrelated"):
+        old, new, is_update = real.get(older) or made_up[older], oak.remember(newer), label == "update"
         found = old.id in (*new.superseded, *(other.id for other in new.similar))
+        origin = "real" if older in real else "made-up"
         faults = {
             "true memories hidden": set(new.superseded) - ({old.id} if is_update else set()),
-            "updates neither superseded nor shown": is_update and not found,
+            f"updates of {origin} memories neither superseded nor shown": is_update and not found,
         }
         counts.update({name: bool(fault) for name, fault in faults.items()})
         counts["updates superseded"] += is_update and old.id in new.superseded
@@ -63,7 +82,7 @@ def measure_pairs(oak: Oak, pairs: Rows, errors: bool) -> None:
             *new.contradicts,
             *oak.show(new.id).resembles,
         )
-        counts[f"pairs labelled {label}"] += 1
+        counts[f"pairs labelled {label}, of {origin} memories"] += 1
         if errors and any(faults.values()):
             print("   ", [name for name, fault in faults.items() if fault], old.title, "|", newer)
     print(*(f"  {count} {name}" for name, count in counts.items()), sep="\n")
@@ -90,13 +109,17 @@ if __name__ == "__main__":
     parser.add_argument("--errors", action="store_true", help="print each pair that goes wrong")
     parser.add_argument("--tuning", action="store_true", help="measure the tuning files too")
     arguments = parser.parse_args()
-    real = arguments.data.resolve() / "import/mulch/overstory"
+    overstory, burrow = (arguments.data.resolve() / "import/mulch" / name for name in ("overstory", "burrow"))
+    in_burrow = memories_of(burrow)
+    real = memories_of(overstory) | in_burrow
     for kind in ("held-out", "tuning") if arguments.tuning else ("held-out",):
         print(f"{kind} pairs")
         for rows in paragraphs(PAIRS / f"{kind}-pairs.txt"):
-            with new_store(real) as oak:
-                measure_pairs(oak, rows, arguments.errors)
+            with new_store(burrow if rows[0][1] in in_burrow else overstory) as oak:
+                print(f"In a store of {oak.memories().total} memories:")
+                measure_pairs(oak, rows, real, arguments.errors)
         print(f"{kind} troubles")
-        for rows, memories in product(paragraphs(PAIRS / f"{kind}-troubles.txt"), (None, real)):
+        for rows, memories in product(paragraphs(PAIRS / f"{kind}-troubles.txt"), (None, overstory)):
             with new_store(memories) as oak:
+                print(f"In a store of {oak.memories().total} memories:")
                 measure_troubles(oak, rows)

@@ -32,6 +32,7 @@ def update(older, newer):
         ("The billing timeout is 30 s", "The billing timeout is now 45 s."),
         ("The refresh timeout is 30 seconds.", "The refresh timeout is 45 seconds."),
         ("The pool size is 20.", "The pool size is 50."),
+        ("The worker count is 8.", "The worker count is 16."),
         ("The rate limit is 100 requests per minute.", "The rate limit is 2,500 requests per minute."),
         ("The admin port is 8081.", "The admin port is now 9443."),
         ("Tokens expire after 15 minutes.", "Tokens now expire after 60 minutes."),
@@ -65,6 +66,7 @@ def test_an_update_beyond_doubt_supersedes(older, newer):
         ("A reminder goes out after 3 days.", "A reminder goes out after 7 days."),
         ("Reminders go out after 3 days.", "Reminders go out after 7 days."),
         ("The test card for a decline is 4000.", "The test card for a decline is 9995."),
+        ("The winning ticket is 17.", "The winning ticket is 42."),
         ("One backoff step is 5 seconds.", "One backoff step is 30 seconds."),
         ("The reminder is 3 days before expiry.", "The reminder is 7 days before expiry."),
         ("The job aborts if the lag is 5 s.", "The job aborts if the lag is 9 s."),
@@ -213,6 +215,35 @@ def test_a_shared_subject_is_asked_about_and_a_shared_amount_is_not(project):
     assert project.oak.remember("Overdue invoices go to collections 7 days late.").similar == ()
     new = project.oak.remember("Avatars come straight from Gravatar, and we keep no copy.")
     assert [other.id for other in new.similar] == [old.id]
+
+
+def test_an_update_of_one_detail_finds_the_long_memory(project):
+    old = project.oak.remember(
+        "Nightly warehouse reconciliation, as agreed with finance in the spring review: the ledger "
+        "snapshot is taken at midnight, compared with each supplier's statement, and written to the audit "
+        "bucket. Rows that differ are mailed to accounts as a spreadsheet attachment. Currency conversion "
+        "uses the closing rate.",
+        title="Nightly warehouse reconciliation",
+    )
+    new = project.oak.remember("We stopped mailing a spreadsheet of rows that differ; they open tickets.")
+    assert [other.id for other in new.similar] == [old.id]
+
+
+def test_links_do_not_depend_on_what_the_model_finds(project, monkeypatch):
+    old = project.oak.remember(OLD)
+    monkeypatch.setattr("oakgit.search.ranking.rank", lambda *args, **options: [])
+    assert project.oak.show(project.oak.remember(NEW).id).resembles == (old.id,)
+
+
+def test_a_report_does_not_join_the_group_of_another_trouble(project):
+    def report(text, **options):
+        return project.oak.remember(text, type="gotcha", **options).id
+
+    locked = report("SQLite raises SQLITE_BUSY when two threads write.")
+    report("Locked database errors on the desktop client whenever a sync is running.", repeats=locked)
+    stale = report("The OpenAPI client is stale whenever someone forgets to regenerate it.")
+    new = report("Run make openapi after editing a route. The generated client drifted again.")
+    assert project.oak.show(new).confirms == (stale,)
 
 
 def test_a_pair_that_a_merge_brings_is_asked_about_without_consolidating(project):

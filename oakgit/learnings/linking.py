@@ -57,7 +57,7 @@ def _pairs(store: Store, exact: bool) -> list[Pair]:
     catalog, texts = store.catalog(), store.catalog().text_keys()
     troubles = set(catalog.numbers(replace(_EVER_JUDGED, types=("gotcha", "bug_fix"))))
     keys = {texts[number] + (number in troubles): number for number in catalog.numbers(_EVER_JUDGED)}
-    cache = Derived(catalog, "pairs", version=3)
+    cache = Derived(catalog, "pairs", version=4)
     compared, pairs, was_exact = cache.get({"": ""}).get("", ([], [], False))
     unseen = [keys[key] for key in keys.keys() - set(compared)]
     if not unseen and (not exact or (was_exact and len(compared) == len(keys))):
@@ -75,7 +75,7 @@ def _with_searched(store: Store, known: list[Pair], numbers: list[int]) -> Itera
     fresh = {memory.id: memory for memory in store.catalog().by_number(numbers).values()}
     yield from (pair for pair in known if fresh.keys().isdisjoint(pair[:2]))
     for memory in fresh.values():
-        for match in relate(store, memory, use_model=False):
+        for match in relate(store, memory, links_only=True):
             if age(match.record) < age(memory):
                 yield from _pair(memory, match)
             elif match.record.id not in fresh:

@@ -1,15 +1,20 @@
 """Finding the few memories that a new one may replace or repeat."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
+from heapq import nlargest
+
+import numpy as np
 
 from oakgit.elsewhere.combined import combined, origin_of
 from oakgit.index import keywords
 from oakgit.index.engine import SearchIndex
 from oakgit.index.knowledge import index_of, knowledge_index
+from oakgit.index.passages import Passages
 from oakgit.prose import unquoted
 from oakgit.records.model import Record
 from oakgit.search import ranking
+from oakgit.search.query import MOST_WORDS
 from oakgit.store.links import read_links
 from oakgit.store.store import Store
 from oakgit.supersession import judgement
@@ -23,8 +28,8 @@ ALIKE = 0.35
 """The likeness from which two memories are compared."""
 MARGIN = 0.26
 """By how much a likely pair's likeness exceeds that of the tenth neighbour, which merely shares a topic."""
-SAME_SUBJECT = 0.49
-"""The score of `_on_same_subject` from which a memory is shown to the writer."""
+SAME_SUBJECT, RUNNER_UP = 0.63, 0.5
+"""The score of `_on_same_subject` from which the writer is asked, and from which others are then shown."""
 CHANCE_OPENING = 0.12
 """The `opening` signal that an unrelated memory reaches by chance."""
 
@@ -34,22 +39,23 @@ def relate(
     record: Record,
     *,
     overrides: Mapping[str, Record | None] | None = None,
-    use_model: bool = True,
+    links_only: bool = False,
 ) -> list[Match]:
     """The active memories that `record` may replace or repeat, the likeliest first.
 
-    `overrides` adds memories that the store lacks, or with None leaves some out.
+    `overrides` adds memories that the store lacks, or with None leaves some out. `links_only` leaves out
+    those that are only worth showing, and needs no model.
     """
     catalog = store.catalog()
     allowed = catalog.numbers(JUDGED)
     if not is_judged(record) or not (allowed or overrides):
         return []
-    index = knowledge_index(store, download=use_model)
+    index = knowledge_index(store, download=not links_only)
     # A stored memory would be its own best match, and lower the scores of all others.
     own = catalog.ids(among=[record.id]).get(record.id)
     allowed = [number for number in allowed if number != own] if own else allowed
-    index = index if use_model else index._replace(model=None)
-    matches = _matches(record, index, allowed, catalog.by_number, {**(overrides or {}), record.id: None})
+    overrides = {**(overrides or {}), record.id: None}
+    matches = _matches(record, index, allowed, catalog.by_number, overrides, links_only=links_only)
     return [match for match in matches if not are_distinct(record, match.record)]
 
 
@@ -73,39 +79,74 @@ def _matches(
     allowed: Sequence[int],
     read: Callable[[Iterable[int]], dict[int, Record]],
     overrides: Mapping[str, Record | None],
+    *,
+    links_only: bool = False,
 ) -> list[Match]:
     """The memories to link to, and then those that are only worth showing."""
-    ranked = ranking.rank(index, unquoted(judgement.claim(record)), allowed=allowed, limit=SEARCHED)
-    found = read(hit.number for hit in ranked)
-    hits = [
-        (other, hit.signals["opening"] / ranking.NOTES["opening"])
-        for hit in ranked
-        if (other := found.get(hit.number)) and other.id not in overrides
-    ]
+    likeness = Likeness(cache(partial(keywords.frequency, index.passages)), len(allowed))
+    numbers = _sharing_terms(record, index.passages, allowed, likeness)
+    query = unquoted(judgement.claim(record))
+    ranked = [] if links_only else ranking.rank(index, query, allowed=allowed, limit=SEARCHED)
+    records = read({*numbers, *(hit.number for hit in ranked)})
+    found = {number: other for number, other in records.items() if other.id not in overrides}
     added = [other for other in overrides.values() if other and other.is_live and is_judged(other)]
-    likeness = Likeness(partial(keywords.frequency, index.passages), len(allowed))
-    linked = compare(record, [*(other for other, _ in hits), *added], likeness)
+    older = [*(found[number] for number in numbers if number in found), *added]
+    linked = _without_chains(compare(record, older, likeness), {other.id for other in older})
     known = {match.record.id for match in linked}
+    hits = [(found[hit.number], hit) for hit in ranked if hit.number in found]
     shown = [other for other in _on_same_subject(record, hits, likeness) if other.id not in known]
     return linked + [Match(other, Relation.SIMILAR, likeness.between(record, other)) for other in shown]
 
 
+def _sharing_terms(record: Record, index: Passages, allowed: Sequence[int], likeness: Likeness) -> list[int]:
+    """The best memories by BM25 alone. The search's ranking depends on the model, which no link may."""
+    held = [term for term in sorted(likeness.terms(record)) if likeness.holders(term)]
+    weights = {term: likeness.weight(term) for term in nlargest(MOST_WORDS, held, key=likeness.weight)}
+    mask = index.among(np.asarray(allowed, int))
+    rows = keywords.top(
+        index, *keywords.candidates(index, weights, mask, SEARCHED, np.zeros(0, int)), SEARCHED
+    )
+    return list(dict.fromkeys(index.rows["number"][rows].tolist()))
+
+
+def _without_chains(matches: list[Match], near: set[str]) -> list[Match]:
+    """Of several reports to group with, drops any that repeats only memories not `near` the new one.
+
+    It would join two troubles, and `compare` can't tell, since it sees only the new memory's neighbours.
+    """
+    grouped = [match for match in matches if match.relation == Relation.GROUPS]
+    apart = [match for match in grouped if match.record.confirms and near.isdisjoint(match.record.confirms)]
+    return [match for match in matches if match not in apart] if len(apart) < len(grouped) else matches
+
+
 def _on_same_subject(
-    record: Record, hits: Sequence[tuple[Record, float]], likeness: Likeness
+    record: Record, hits: Sequence[tuple[Record, ranking.Ranked]], likeness: Likeness
 ) -> list[Record]:
-    """Of some memories with their `opening` signals, those that seem to be about the same thing, best first.
+    """Of some memories that a search found, those that seem to be about the same thing, best first.
 
     An update changes most of what a memory says, but keeps its subject, which a memory names at its start.
-    So this adds up how much of the hit's start the memory has in meaning, how much of each one's start the
-    other has word for word, and how rare their rarest shared term is.
+    Or it corrects one detail of a long memory, and then one stretch of that has much of the update. So this
+    compares them in meaning both ways, and adds how much of each one's start the other has word for word,
+    and how rare their rarest shared term is.
     """
     # Where ten memories share the subject, sharing it says little.
-    usual = max(CHANCE_OPENING, _tenth([opening for _, opening in hits]))
+    usual = max(CHANCE_OPENING, _tenth([_signal(hit, "opening") for _, hit in hits]))
+    # A text of a few terms is easily found in a long one by chance.
+    length = len(likeness.terms(record))
+    specific = length / (length + 3)
     scored = []
-    for other, opening in hits:
+    for other, hit in hits:
+        meaning = _signal(hit, "opening") - usual + 0.75 * specific * _signal(hit, "nearness")
         words = 0.5 * likeness.of_subjects(record, other) + 0.3 * likeness.rarest_shared(record, other)
-        scored.append((opening - usual + words, other))
-    return [other for score, other in sorted(scored, key=lambda each: -each[0]) if score >= SAME_SUBJECT]
+        scored.append((meaning + words, other))
+    scored.sort(key=lambda each: -each[0])
+    asks = any(score >= SAME_SUBJECT for score, _ in scored)
+    return [other for score, other in scored if asks and score >= RUNNER_UP]
+
+
+def _signal(hit: ranking.Ranked, name: str) -> float:
+    """From 0 to 1, whatever weight the search gives it."""
+    return hit.signals[name] / ranking.NOTES[name]
 
 
 def with_repeats(store: Store, record: Record, matches: list[Match]) -> list[Match]:

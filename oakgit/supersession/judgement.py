@@ -116,9 +116,12 @@ def _is_one_quantity(tokens: list[str], at: int, now: str, *, definite: bool, ma
 
 
 def _is_round(number: str) -> bool:
-    """People choose amounts such as 20 and 2,500. An id, a port, a year or a version is seldom so plain."""
+    """People choose amounts such as 3, 16, 25 and 2,500. An id, a port or a count is seldom so plain."""
     digits = number.replace(",", "")
-    return digits.isdecimal() and len(digits.strip("0")) <= 2
+    if not digits.isdecimal() or len(digits.strip("0")) > 2:
+        return False
+    value = int(digits)
+    return value < 10 or value % 5 == 0 or value.bit_count() == 1
 
 
 def _replaced_values(old: list[str], new: list[str]) -> Iterator[str]:

@@ -39,7 +39,7 @@ class Likeness:
     """The cosine of two memories' terms, each weighted by how few of the store's `total` texts hold it."""
 
     def __init__(self, holders: Callable[[str], int], total: int) -> None:
-        self._holders, self._total = holders, total
+        self.holders, self._total = holders, total
         self.weight = cache(self._weight)
         self._terms: dict[str, Terms] = {}
         self._size = cache(self.weigh)
@@ -55,7 +55,7 @@ class Likeness:
         """A term's IDF. A small store knows little, so the count starts from a guess: long words are rare."""
         rank = min(4 * len(term) ** 4, common_words.RANKS.get(term, RAREST))
         expected = PRIOR_TEXTS / (1 + rank / 10)
-        return log1p((self._total + PRIOR_TEXTS) / (self._holders(term) + expected + 1))
+        return log1p((self._total + PRIOR_TEXTS) / (self.holders(term) + expected + 1))
 
     def weigh(self, some: Terms) -> float:
         return fsum(map(self.weight, some))

@@ -169,7 +169,7 @@ def _overlapping_memories(
     for record in added:
         unanswered = catalog.by_id(pairs.older.get(record.id, ()))
         matches = {id: Match(other, Relation.RESEMBLES) for id, other in unanswered.items()}
-        for match in shortlist(relate(view, record, overrides=earlier, use_model=False)):
+        for match in shortlist(relate(view, record, overrides=earlier, links_only=True)):
             answered = (
                 match.record.id in (*record.supersedes, *record.confirms) and match.record.id not in matches
             )
