@@ -68,7 +68,7 @@ Each tool is marked with the smallest set that has it.
 A result has a short text, and structured content with the keys of the matching command's `--json`, less
 those that are empty. In the `core` and `oka` sets, which are for agents, `oak_context` and `oak_inbox` give
 only the text, and a hit of `oak_search` has `id`, `title`, `type` and `relevance`, with any `snippet`,
-`drift`, `origin`, `pair` or closed `status`.
+`caveat`, `drift`, `origin`, `pair` or closed `status`.
 
 A list parameter also takes one string, a comma-separated one or JSON text. Required parameters are bold.
 Clients are told each effect: `reads` is read-only, `adds` is not idempotent, and `hides` is destructive.

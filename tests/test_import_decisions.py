@@ -2,6 +2,8 @@
 
 import pytest
 
+from oakgit.mcp.oak import oak_fetch, oak_search
+
 NEW = "# 7. Use Postgres\n\nDate: 2021-03-04\n\n## Status\n\nAccepted\n\n## Decision\n\nWe use Postgres.\n"
 
 # By file: its text, and the status and word that it should get. Each superseded one points at 7.
@@ -236,6 +238,22 @@ def test_a_status_that_is_not_understood_is_reported_and_told_as_it_was_written(
     assert doubt in project.run("context", "Move the invoice queue to Kafka").out
     assert doubt in project.run("export", "--format", "digest").out
     assert "Keep to" not in project.run("learnings", "context", "Kafka invoice queue").out
+
+
+@pytest.mark.parametrize(
+    ("word", "label"), [("Proposed", "not yet decided"), ("nicht angenommen", "perhaps not adopted")]
+)
+def test_every_view_of_a_decision_says_that_it_may_not_be_in_force(project, word, label):
+    text = f"# Kafka queue\n\nStatus: {word}\n\nKafka carries the invoice queue in `src/queue.py`.\n"
+    project.commit("Add", {"adr/0001-a.md": text, "src/queue.py": "TOPIC = 'invoices'\n"})
+    project.run("import", "adr")
+    (hit,) = project.oak.search("Kafka invoice queue").results
+
+    assert label in hit.caveat
+    for command in (("search", "Kafka invoice queue"), ("why", "src/queue.py"), ("show", hit.id)):
+        assert label in project.run(*command).out
+    for reply in (oak_search(project.store, "Kafka invoice queue"), oak_fetch(project.store, [hit.id])):
+        assert label in reply.lines[0]
 
 
 def test_a_status_that_was_not_found_is_told_as_unknown(project):

@@ -9,6 +9,7 @@ from test_llm import endpoint  # noqa: F401
 
 from oakgit.journal import events
 from oakgit.learnings.inbox import gathering
+from oakgit.mcp.inbox import oak_inbox
 from oakgit.records.model import Record
 
 MISSING = "Exit code 1\nTraceback (most recent call last):\nKeyError: 'currency' at line 12"
@@ -131,6 +132,11 @@ def stale(project):
     project.oak.remember("Cookies survive a logout", type="gotcha", files="auth.py#logout")
     project.commit("Lock", {"auth.py": code.format("lock()")})
     return race, slow
+
+
+def test_an_agent_is_shown_the_commit_that_made_a_memory_stale(project, stale):
+    lines = list(oak_inbox(project.store).lines)
+    assert sum(project.git("rev-parse", "HEAD")[:7] in line and "Lock" in line for line in lines) == 2
 
 
 def test_a_stale_memory_is_asked_about_and_accepting_all_closes_none(project, stale):

@@ -83,6 +83,7 @@ from oakgit.memories.transitions import (
     tag,
     unarchive,
 )
+from oakgit.records.adoption import caveat
 from oakgit.records.markdown import headings_as_labels
 from oakgit.records.model import FOLDERS, STATUSES, TYPES, Record, Transition
 from oakgit.redaction import mask

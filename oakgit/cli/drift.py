@@ -88,6 +88,7 @@ def why(
             each.author,
             local_day(each.created),
             status,
+            each.caveat,
             each.origin and f"from {each.origin}",
         ]
         say("  " + paint(", ".join(filter(None, facts)), dim=True))

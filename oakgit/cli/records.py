@@ -63,6 +63,7 @@ def _say_record(record: "api.Record", pair: str | None) -> None:
         "confirms": ", ".join(record.confirms),
         "contradicts": ", ".join(record.contradicts),
         "resembles": ", ".join(record.resembles),
+        "caveat": api.caveat(record),
         "pair": pair,
         "tags": ", ".join(record.tags),
         "anchors": ", ".join(record.files),

@@ -77,7 +77,7 @@ def _hit_lines(hit: Hit, marked: re.Pattern[str]) -> Iterator[str]:
     facts += [paint(f"code {hit.drift}", "red")] if hit.drift else []
     facts += [paint(f"from {hit.origin}", "magenta")] if hit.origin else []
     facts += [paint(f"said {hit.repeats + 1} times", dim=True)] if hit.repeats else []
-    facts += [paint(hit.pair, "yellow")] if hit.pair else []
+    facts += [paint(mark, "yellow") for mark in (hit.caveat, hit.pair) if mark]
     yield f"{paint_id(hit.id)}  {paint(title, bold=True)}{'  ' * bool(title)}({', '.join(facts)})"
     for line in (hit.snippet if hit.kind == "code" else after_title(hit.title, hit.snippet)).splitlines():
         yield "  " + marked.sub(lambda word: paint(word[0], bold=True), safe(line))

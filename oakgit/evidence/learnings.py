@@ -10,7 +10,7 @@ from oakgit.evidence.categories import category
 from oakgit.evidence.confidence import GroupEvidence, Term
 from oakgit.evidence.drift import Drift, drift_of
 from oakgit.prose import shorten
-from oakgit.records.adoption import PROPOSED, REJECTED, unadopted
+from oakgit.records.adoption import PROPOSED, REJECTED, unadopted, unclear_status
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import overlap
 from oakgit.records.model import Record
@@ -116,6 +116,9 @@ def _distinct(values: Iterable[str | None]) -> tuple[str, ...]:
 
 def _actions(group: GroupEvidence, kind: str, memory: Record, drift: Drift | None) -> Iterator[str]:
     first = group.members[0]
+    if word := unclear_status(first):
+        yield f'Its status is "{word}". Find out whether it was adopted before you rely on it.'
+        return
     if decided := unadopted(first):
         yield _UNADOPTED[decided]
         return

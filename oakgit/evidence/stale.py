@@ -38,7 +38,7 @@ def stale(store: Store, *, all: bool = False) -> Stale:
     catalog = store.catalog()
     claims = claims_in(catalog, LIVE_MEMORIES) + name_claims(store, thorough=True)
     found = findings(store, claims, touched=all)
-    commits = _cached_blame(store, {claim: trace for each in found.values() for _, claim, trace in each})
+    commits = cached_blame(store, {claim: trace for each in found.values() for _, claim, trace in each})
     results = []
     for id, record in catalog.by_id(found).items():
         drifts = tuple(replace(drift, commit=commits[claim]) for drift, claim, _ in found[id])
@@ -50,7 +50,7 @@ def stale(store: Store, *, all: bool = False) -> Stale:
     return Stale(tuple(results), len({claim.id for claim in claims}))
 
 
-def _cached_blame(store: Store, drifted: dict[Claim, Trace]) -> dict[Claim, Blame | None]:
+def cached_blame(store: Store, drifted: dict[Claim, Trace]) -> dict[Claim, Blame | None]:
     """A cached commit stays valid while the branch only grows. "No commit" is valid for one HEAD."""
     head = store.repo.head() if drifted else None
     if head is None:

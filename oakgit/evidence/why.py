@@ -9,6 +9,7 @@ from oakgit.evidence.anchored import OPEN, Anchored, anchored, anchored_on_branc
 from oakgit.evidence.targets import require_checkout, target
 from oakgit.mining.lookup import PastChange
 from oakgit.mining.reading import read_history
+from oakgit.records.adoption import caveat
 from oakgit.records.anchors import Anchor
 from oakgit.store.store import Store
 
@@ -31,6 +32,8 @@ class Reason:
     drift: str | None
     origin: str | None = None
     """The branch or worktree that has it, if this checkout doesn't."""
+    caveat: str | None = None
+    """Says that a decision may not be in force."""
 
 
 @dataclass(frozen=True)
@@ -78,4 +81,5 @@ def _reason(found: Anchored) -> Reason:
         lines=found.lines,
         drift=found.drift.state if found.drift else None,
         origin=origin_of(record),
+        caveat=caveat(record),
     )

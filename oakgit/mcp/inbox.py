@@ -47,5 +47,7 @@ def _lines(question: api.Question) -> Iterator[str]:
     for memory in question.memories:
         facts = ", ".join(filter(None, [local_day(memory.created), *memory.files[:3]]))
         yield f"  {memory.id} ({facts}) {memory.text}"
+    if question.commit:
+        yield f"  {wording.blamed(question.commit)}"
     if question.kind == "proposal":
         yield f"  ({', '.join([question.type, f'from: {question.source}', *question.files])})"

@@ -52,6 +52,7 @@ def oak_search(
             hit.drift and f"code {hit.drift}",
             hit.relevance,
             hit.origin and f"from {hit.origin}",
+            hit.caveat,
             hit.pair,
         )
         lines.append(f"{hit.id} [{', '.join(filter(None, marks))}] {hit.title}")
@@ -61,9 +62,8 @@ def oak_search(
 
 def _brief_hit(hit: api.Hit) -> dict[str, str]:
     """What an agent needs in order to use a hit, or to fetch it."""
-    fields = {
-        name: getattr(hit, name) for name in ("id", "title", "type", "relevance", "drift", "origin", "pair")
-    }
+    names = ("id", "title", "type", "relevance", "drift", "origin", "caveat", "pair")
+    fields = {name: getattr(hit, name) for name in names}
     fields["status"] = hit.status.removeprefix("active")
     fields["snippet"] = hit.snippet != hit.title and hit.snippet
     return {name: value for name, value in fields.items() if value}
@@ -130,8 +130,8 @@ def oak_fetch(store: Store, ids: Strings) -> Reply:
     lines = []
     for item in found.results:
         title = "" if item.body.startswith(item.title.removesuffix("…")) else f"{item.title}\n"
-        pair = f"; {found.pairs[item.id]}" if item.id in found.pairs else ""
-        lines.append(f"{item.id} [{item.type}, {item.status}{pair}] {title}{item.body}\n")
+        marks = filter(None, [f"{item.type}, {item.status}", api.caveat(item), found.pairs.get(item.id)])
+        lines.append(f"{item.id} [{'; '.join(marks)}] {title}{item.body}\n")
     return Reply(found, [*lines, *found.missing.values()])
 
 

@@ -54,8 +54,9 @@ def meaning(status: str) -> str | None:
 def unclear_status(record: Record) -> str | None:
     """The authors' words for the status of an active decision, if oak doesn't know them."""
     word = str(record.extra.get("source_status") or "")
-    is_open = meaning(word) in ("accepted", PROPOSED)
-    return word if word and record.type == "decision" and record.is_live and not is_open else None
+    if not (word and record.type == "decision" and record.is_live):
+        return None  # before `meaning`, whose patterns are slow to compile
+    return None if meaning(word) in ("accepted", PROPOSED) else word
 
 
 def unadopted(record: Record) -> str | None:

@@ -50,6 +50,8 @@ class Hit:
     """How many other memories say the same, and so are left out."""
     pair: str | None = None
     """Says that a newer memory may replace this one, or that this is the newer."""
+    caveat: str | None = None
+    """Says that a decision is only proposed, was rejected, or may not have been adopted."""
     origin: str | None = None
     """Where it is from, if not from this checkout: a branch, a worktree, a repository or personal memory."""
     branch: str | None = None

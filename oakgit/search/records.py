@@ -14,6 +14,7 @@ from oakgit.evidence.factors import factors as evidence_factors
 from oakgit.index import knowledge
 from oakgit.index.words import Array
 from oakgit.parsing import listed
+from oakgit.records.adoption import caveat
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import overlap
 from oakgit.records.model import DEFAULT_IMPORTANCE, Record
@@ -79,6 +80,7 @@ def record_hits(
             None if brief and match.label == "low" else query,
             drift=drifts.get(record.id),
             pair=pairs.mark(record.id),
+            caveat=caveat(record),
             repeats=group_sizes.get(records.repeat_groups.get(match.number, -1), 1) - 1 or None,
         )
         for match in matches

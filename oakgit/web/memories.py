@@ -63,7 +63,8 @@ def edit(store: Store, params: Params) -> View:
 def memory(store: Store, params: Params) -> View:
     found = api.dossier(store, params["id"])
     drift = api.drift_of(store, [found.record]).get(found.record.id)
-    return View("memory", vars(found) | {"drift": drift, "uncommitted": api.uncommitted(store)})
+    marks = {"drift": drift, "caveat": api.caveat(found.record), "uncommitted": api.uncommitted(store)}
+    return View("memory", vars(found) | marks)
 
 
 @action("/memories/save")

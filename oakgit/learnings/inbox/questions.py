@@ -96,12 +96,12 @@ def with_commits(store: Store, shown: Sequence[Question]) -> tuple[Question, ...
 
 def _commits(store: Store, memories: list[Record]) -> dict[str, Blame | None]:
     """By id, the commit behind each memory's worst drift."""
-    from oakgit.evidence.stale import _cached_blame
+    from oakgit.evidence.stale import cached_blame
 
     claims = [claim for memory in memories for claim in claims_of(memory)]
     found = findings(store, claims + name_claims(store, [memory.id for memory in memories]))
     worst = {claim: trace for (_, claim, trace), *_ in found.values()}
-    return {claim.id: commit for claim, commit in _cached_blame(store, worst).items()}
+    return {claim.id: commit for claim, commit in cached_blame(store, worst).items()}
 
 
 def waiting(store: Store, kind: Words = None) -> list[OpenQuestion]:
