@@ -101,6 +101,13 @@ def test_source_ranks_above_an_equal_test_unless_weights_are_off(shop):
     assert weighted["tests/auth.py"] < plain["tests/auth.py"]
 
 
+def test_a_pattern_with_a_token_stays_out_of_the_settings(shop):
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    refused = shop.run("exclude", "--add", "*.go", "--add", f"dumps/{token}.log", code=2)
+    assert "holds a secret" in refused.err and token not in refused.err
+    assert shop.json("exclude")["results"] == []
+
+
 def test_excluding_and_including_again(shop):
     assert shop.json("exclude", "--add", "*.go", "--add", "deploy/")["results"] == ["*.go", "deploy"]
     assert "src/invoice.go" not in [hit["path"] for hit in found(shop, "invoice tax")]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from oakgit import settings
+from oakgit import redaction, settings
 from oakgit.errors import OakError, UsageError
 from oakgit.parsing import listed
 from oakgit.records.anchors import Anchor
@@ -26,6 +26,8 @@ def exclude(
     added = [Anchor.parse(pattern).path for pattern in listed(add)]
     if not all(added):
         raise UsageError("A pattern can't be empty. Give a path, a folder or a glob such as '*.snap'.")
+    if any(map(redaction.is_in_name, added)):
+        raise UsageError("That pattern holds a secret. Put * in its place.")
     patterns = [] if reset else list(before)
     for pattern in listed(remove):
         spellings = [each for each in patterns if Anchor.parse(each) == Anchor.parse(pattern)]
