@@ -14,6 +14,7 @@ from workspace import FAILING, NEW_LINE, PROMPT
 _CAPTURED = Path(__file__).parents[1] / "captured"
 _LONGEST_TEXT = 120
 _SCRIPTED = (PROMPT, FAILING.split()[-1], NEW_LINE.strip())
+_CODEX_TOP_AGENT = re.compile(r"/root\b")  # starts each sub-agent's name, and looks like a home folder
 _BULKY_KEYS = {
     *("base_instructions", "collaboration_mode", "permission_profile", "file_system_sandbox_policy"),
     *("internal_chat_message_metadata_passthrough", "metadata", "rate_limits", "last_token_usage"),
@@ -72,6 +73,7 @@ def _scrub(value, places):
         return value
     for real, shown in places.items():
         value = value.replace(str(real), shown).replace(re.sub(r"\W|_", "-", str(real)), "-shop")
+    value = _CODEX_TOP_AGENT.sub("/main", value)
     if len(value) <= _LONGEST_TEXT or value.startswith("/") or any(text in value for text in _SCRIPTED):
         return value
     tag = re.match(r"<(\w+)>", value)
