@@ -1,4 +1,4 @@
-"""Finished sessions leave proposals, which stay private until a person accepts them."""
+"""The inbox asks about stale memories, and holds proposals, which stay private until they are accepted."""
 
 import time
 from pathlib import Path
@@ -11,8 +11,6 @@ from oakgit.journal import events
 from oakgit.learnings.inbox import gathering
 from oakgit.mcp.inbox import oak_inbox
 from oakgit.records.model import Record
-
-MISSING = "Exit code 1\nTraceback (most recent call last):\nKeyError: 'currency' at line 12"
 
 
 def bash(command, error=None):
@@ -42,21 +40,18 @@ def waiting(project):
     return project.json("inbox")["results"]
 
 
-def test_a_failure_and_its_fix_is_proposed_edited_and_accepted(project):
+def test_a_sessions_note_is_proposed_edited_and_accepted(project):
     project.commit("Add", {"billing.py": "RATE = 1\n"})
-    why = "Invoices from before the migration have no currency."
-    cause = f"{why} The exporter reads that key without a default, so it fails on the first one."
-    report = reply(f"Done.\n\n**Root cause:** {cause}\n\n**Tests:** all pass.")
-    steps = bash("pytest -q 2>&1 | tail", MISSING), edit("billing.py"), bash("pytest"), report
-    session(project, "s-1", prompt("Make the tests pass"), *steps)
+    why = "Invoices from before the migration have no currency"
+    project.run("deviation", "Assumed euros", "--reason", why, "--file", "billing.py", "--session", "s-1")
     head = project.git("rev-parse", "HEAD")
-    (fix,) = waiting(project)
-    assert (fix["type"], fix["title"], fix["files"]) == ("bug_fix", why.rstrip("."), ["billing.py"])
-    assert fix["body"] == cause and cause in project.run("inbox", "show", fix["id"][:6]).out
+    (note,) = waiting(project)
+    assert (note["type"], note["title"], note["files"]) == ("gotcha", "Assumed euros", ["billing.py"])
+    assert why in project.run("inbox", "show", note["id"][:6]).out
     assert (project.git("rev-parse", "HEAD"), project.git("status", "--porcelain")) == (head, "")
 
-    project.run("inbox", "edit", fix["id"], "--title", "Old invoices have no currency", "--tag", "billing")
-    (accepted,) = project.json("inbox", "accept", fix["id"])["results"]
+    project.run("inbox", "edit", note["id"], "--title", "Old invoices have no currency", "--tag", "billing")
+    (accepted,) = project.json("inbox", "accept", note["id"])["results"]
     memory = project.oak.show(accepted["memory"])
     assert (memory.title, memory.tags, memory.session) == (
         "Old invoices have no currency",
@@ -65,62 +60,21 @@ def test_a_failure_and_its_fix_is_proposed_edited_and_accepted(project):
     )
     assert accepted["commit"] == project.git("rev-parse", "HEAD")
     assert waiting(project) == []
-    project.run("inbox", "accept", fix["id"], code=1)
+    project.run("inbox", "accept", note["id"], code=1)
 
 
-def test_a_command_that_works_another_way_is_proposed_once(project):
-    for id in ("s-1", "s-2"):
-        session(project, id, bash("python run.py", "python: command not found"), bash("python3 run.py"))
-    assert [each["title"] for each in waiting(project)] == ["Run `python3 run.py`, not `python run.py`"]
-
-
-@pytest.mark.parametrize(
-    ("said", "source", "body"),
-    [
-        (prompt("No, don't use npm here. We use pnpm."), "correction", "Don't use npm here. We use pnpm."),
-        (
-            prompt("Never edit the generated client by hand."),
-            "correction",
-            "Never edit the generated client by hand.",
-        ),
-    ],
-)
-def test_corrections_are_proposed(project, said, source, body):
-    session(project, "s-1", prompt("Set up the project"), reply("I ran npm install."), said)
-    assert [(each["source"], each["body"]) for each in waiting(project)] == [(source, body)]
-
-
-def test_ordinary_work_proposes_nothing(project):
-    session(
-        project,
-        "s-1",
-        *(prompt("No tests cover the parser, so add some"), reply("Should we go with pytest?")),
-        *(prompt("No, thanks."), prompt("Never mind the docs for now"), prompt("Have we decided on a name?")),
-        *(bash("grep -r todo", "Exit code 1"), edit("a.py"), bash("grep -r todo")),
-        *(
-            bash("npm test", "Error: flaked"),
-            bash("npm test"),
-            bash("git show a", "fatal: bad"),
-            bash("git show b"),
-        ),
-        *(bash("make", "The user doesn't want to proceed with this tool use."), edit("a.py"), bash("make")),
-    )
-    assert waiting(project) == []
-
-
-def test_a_failed_check_teaches_nothing_without_its_cause(project):
-    for id in ("s-1", "s-2", "s-3"):
-        lint = bash("make lint", "app.py:3: Error: unused import"), edit("app.py"), bash("make lint")
-        session(project, id, *lint, reply("I kept the flag because scripts need it. Let's go with option 1."))
+def test_prompts_replies_and_commands_propose_nothing(project):
+    retry = bash("python run.py", "python: command not found"), bash("python3 run.py")
+    fix = edit("billing.py"), reply("**Root cause:** " + "The exporter reads a key that is missing. " * 3)
+    session(project, "s-1", prompt("Fix the export"), *retry, *fix, prompt("No, don't use npm. Use pnpm."))
     assert waiting(project) == []
 
 
 def test_what_is_dismissed_stays_dismissed(project):
-    steps = bash("python run.py", "python: command not found"), bash("python3 run.py")
-    session(project, "s-1", *steps)
+    project.run("explore", "Read the parser", "--session", "s-1")
     assert len(project.json("inbox", "dismiss", "--all")["results"]) == 1
-    session(project, "s-2", *steps)
-    assert waiting(project) == []
+    project.run("explore", "Read the linker", "--session", "s-1")
+    assert [each["title"] for each in waiting(project)] == ["Read the linker"]
 
 
 @pytest.fixture
@@ -208,21 +162,6 @@ def test_what_an_editor_saves_with_a_byte_order_mark_keeps_its_title(project, mo
     assert project.json("remember", "--edit")["title"] == "Retries"
 
 
-def test_a_running_session_offers_only_its_notes(project):
-    for event in (prompt("Hello"), prompt("Always keep money in cents.")):
-        events.record(project.store.repo, "s-1", "claude-code", event)
-    project.run("work", "deviation", "Pinned urllib3", "--reason", "2.0 breaks the proxy", "--session", "s-1")
-    assert [each["source"] for each in waiting(project)] == ["deviation"]
-    events.record(project.store.repo, "s-1", "claude-code", {"kind": "end"})
-    assert {each["source"] for each in waiting(project)} == {"deviation", "correction"}
-
-
-def test_what_the_session_recorded_itself_is_not_proposed(project):
-    project.oak.remember("We decided to keep money in cents", type="decision", session="s-1")
-    session(project, "s-1", prompt("Always keep money in cents."))
-    assert waiting(project) == []
-
-
 def test_gathering_can_be_tried_and_rationed(project):
     for text in ("Read the parser", "Read the linker", "Read the loader"):
         project.run("work", "explore", text)
@@ -235,7 +174,7 @@ def test_gathering_can_be_tried_and_rationed(project):
 
 
 def test_deleting_a_session_deletes_its_proposals(project):
-    session(project, "s-1", prompt("Always call it Zanzibar."))
+    project.run("explore", "Always call it Zanzibar.", "--session", "s-1")
     assert len(waiting(project)) == 1
     project.run("sessions", "delete", "s-1")
     assert waiting(project) == []

@@ -243,15 +243,13 @@ def test_sessions_and_their_plans(project, visit):
     assert project.oak.memories().total == 2
 
 
-def corrected(project, session, words):
-    Agent(project, session).asked("Add logging").uses("Edit", file_path="log.py").replies().asked(
-        words
-    ).ends()
+def noted(project, session, words):
+    project.run("explore", words, "--session", session)
 
 
 def test_the_inbox_the_backlog_and_reports(project, visit):
-    corrected(project, "one", "No, never log the token itself; use its id instead.")
-    corrected(project, "two", "No, always use pnpm here instead of npm.")
+    noted(project, "one", "Never log the token itself; use its id instead.")
+    noted(project, "two", "Always use pnpm here instead of npm.")
     person = visit("/inbox")
 
     person.sees("2 questions")
@@ -302,7 +300,7 @@ def test_every_page_is_accessible_light_and_wide_or_dark_and_narrow(project, vis
     id = project.oak.remember("Tokens are short", files="auth/refresh.py", tags="jwt", supersedes=old).id
     project.commit("Change", {"auth/refresh.py": "import redis\n", "oak/plans/p.md": PLAN})
     project.run("backlog", "add", "Mask logs")
-    corrected(project, "one", "No, never log the token itself; use its id instead.")
+    noted(project, "one", "Never log the token itself; use its id instead.")
     plan = project.json("plans")["results"][0]["id"]
     person = visit(f"/memories/{id}")
     page, axe = person.page, Axe()
@@ -481,7 +479,7 @@ def test_a_session_shows_what_it_was_told_and_a_memory_that_it_is_uncommitted(pr
 
 
 def test_editing_only_the_text_of_a_short_proposal_changes_its_title_too(project, visit):
-    corrected(project, "one", "No, always run the importer with 4 threads instead.")
+    noted(project, "one", "Always run the importer with 4 threads instead.")
     person = visit("/inbox")
     person.follows("Edit")
     person.presses("Save", text="Run the importer with 16 threads.")

@@ -24,11 +24,7 @@ Id = Annotated[str, Argument(help="A question, by id or a unique start of it.")]
 Ids = Annotated[Texts, Argument(metavar="ID", help="Proposals, by id or a unique start of it.")]
 All = Annotated[bool, Option("--all", help="Every proposal that waits.")]
 
-_SOURCES = {
-    "workaround": "a command that worked another way",
-    "correction": "your correction",
-    "seed": "oak init",
-}
+_SOURCES = {"seed": "oak init"}
 _PREVIEW = 200
 
 

@@ -73,7 +73,7 @@ def follow_journal(site: Site) -> None:
         with suppress(*USER_ERRORS, subprocess.CalledProcessError):
             if place == 0:
                 api.start_due(store)
-            # Time alone can finish a session, and a command can empty the inbox.
+            # A command or a change to the code can alter the inbox without touching the journal.
             if (state := (minute, api.journal_version(store))) != seen:
                 seen, site.inbox_size = state, _fill_inbox(api.root_folder(store))
         time.sleep(_JOURNAL_SECONDS)

@@ -1,4 +1,8 @@
-"""Filling the inbox, from the private journal and from imports."""
+"""Filling the inbox with proposals: imported sections, and the private notes that sessions wrote.
+
+Nothing is inferred from a session's prompts, replies or commands: on real transcripts, most such
+proposals aren't worth accepting.
+"""
 
 import json
 import os
@@ -7,15 +11,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from oakgit import parsing
-from oakgit.journal import Event, events, journal, presence, uses
-from oakgit.learnings.inbox import lessons, proposals
+from oakgit.journal import Event, events, journal, uses
+from oakgit.learnings.inbox import proposals
 from oakgit.learnings.inbox.proposals import Mark, Proposal
-from oakgit.records.model import TYPES, Record
-from oakgit.store.filters import Filter
+from oakgit.records.model import TYPES, Record, new_id
+from oakgit.records.titles import title_and_body
 from oakgit.store.store import Store
 
 NO_SESSION = "notes-"
 """The start of the name of a day's journal of notes that came from no known session."""
+_NOTE_TYPES = {"explore": "discovery", "deviation": "gotcha", "done": "session_summary"}
 
 
 def add(store: Store, records: Sequence[Record], *, source: str = "import", dry_run: bool = False) -> int:
@@ -34,10 +39,7 @@ def add(store: Store, records: Sequence[Record], *, source: str = "import", dry_
 
 
 def gather(store: Store, *, max_events: int | None = None, dry_run: bool = False) -> list[Proposal]:
-    """Read what is new in the journal, or at most `max_events` of it, and give the new proposals.
-
-    Notes count at once, and the rest of a session when it has finished.
-    """
+    """Read what is new in the journal, or at most `max_events` of it, and give the new proposals."""
     repo, journals = store.repo, events.journals(store.repo)
     if store.source or not journals:
         return []
@@ -45,8 +47,7 @@ def gather(store: Store, *, max_events: int | None = None, dry_run: bool = False
     found: dict[str, Proposal] = {}
     marks = []
     for entries, mark in _unread(store, journals, logs.marks, max_events or sys.maxsize):
-        made = _read_session(store, mark["session"], entries, mark["finished"])
-        found = {proposal.id: proposal for proposal in made} | found
+        found |= {proposal.id: proposal for proposal in _notes(entries, mark["session"])}
         marks.append(mark)
     fresh = [each for each in found.values() if each.id not in logs.offered and each.id not in logs.settled]
     if not dry_run:
@@ -62,13 +63,10 @@ def gather(store: Store, *, max_events: int | None = None, dry_run: bool = False
 def _unread(
     store: Store, journals: list[os.DirEntry[str]], marks: dict[str, Mark], budget: int
 ) -> Iterator[tuple[list[Event], Mark]]:
-    """Each journal that has grown or finished: its events so far, and how far that is."""
-    running = (seen["id"] for seen in presence.recent(store.repo) if presence.is_live(seen))
-    live = {f"{presence.file_name(session)}.jsonl" for session in running}
+    """Each journal that has grown: its events so far, and how far that is."""
     for file in store.progress(journals, "Reading sessions", len(journals)):
-        size, finished = file.stat().st_size, file.name not in live
-        before = marks.get(file.name, {})
-        if not budget or (before.get("size"), before.get("finished")) == (size, finished):
+        size, before = file.stat().st_size, marks.get(file.name, {})
+        if not budget or before.get("size") == size:
             continue
         entries = events.read_file(file.path)[0]
         if session := events.session_of(entries):
@@ -76,24 +74,28 @@ def _unread(
             count = min(len(entries), before.get("events", 0) + budget)
             budget -= max(0, count - before.get("events", 0))
             size = size if count == len(entries) else -1  # so that the rest is read next time
-            mark = {"size": size, "finished": finished, "events": count, "session": session}
+            mark = {"size": size, "events": count, "session": session}
             yield sorted(entries[:count], key=lambda entry: entry["at"]), mark
 
 
-def _read_session(store: Store, session: str, entries: list[Event], finished: bool) -> list[Proposal]:
-    finders = (lessons.fixes, lessons.workarounds, lessons.corrections) if finished else ()
-    noticed = [proposal for find in finders for proposal in find(entries)]
-    own = store.catalog().select(Filter(session=session, statuses=(), archived=None)) if noticed else []
-    unwritten = [each for each in noticed if not any(_says(memory, each) for memory in own)]
-    return [replace(each, session=session) for each in (*lessons.notes(entries, session), *unwritten)]
-
-
-def _says(memory: Record, proposal: Proposal) -> bool:
-    """Whether the session has written this down itself."""
-    from oakgit.supersession.likeness import terms
-
-    proposed = terms(proposal.text)
-    return 2 * len(proposed & terms(memory.text)) > len(proposed)
+def _notes(entries: Sequence[Event], session: str) -> Iterator[Proposal]:
+    """What `explore`, `deviation` and `done` were told. A `done` with no outcome teaches nothing."""
+    for entry in entries:
+        name, text = entry.get("name", ""), entry.get("text", "")
+        if entry["kind"] == "note" and name in _NOTE_TYPES and (name != "done" or "\n" in text):
+            given = entry.get("input") or {}
+            files = tuple(given.get("files", ()))
+            yield Proposal(
+                new_id("inbox", json.dumps([session, name, text, files])),
+                "remember",
+                name,
+                *title_and_body(text),
+                type=_NOTE_TYPES[name],
+                tags=(*given.get("tags", ()), *([name] if name == "deviation" else [])),
+                files=files,
+                session=session,
+                created=parsing.stamp(entry["at"]),
+            )
 
 
 def _improved(store: Store, drafts: list[Proposal]) -> list[Proposal]:
@@ -106,7 +108,7 @@ def _improved(store: Store, drafts: list[Proposal]) -> list[Proposal]:
     improved = []
     for draft in store.progress(drafts, "Wording proposals", len(drafts)):
         title = model.write("State the lesson of this note from a coding session, as a title.", draft.body)
-        vague = draft.source in ("explore", "correction")
+        vague = draft.source == "explore"
         type = model.choose("Classify this note.", draft.body, TYPES[:-1]) if vague else None
         improved.append(replace(draft, title=title or draft.title, type=type or draft.type))
     return improved

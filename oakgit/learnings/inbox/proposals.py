@@ -25,7 +25,7 @@ class Proposal:
     action: str
     """`remember`. A question about existing memories has `compare` or `check`."""
     source: str
-    """What led to it, such as `workaround`, `correction`, `explore` or `import`."""
+    """What led to it, such as `explore`, `deviation` or `import`."""
     title: str
     body: str
     type: str = "discovery"
