@@ -244,6 +244,7 @@ def test_sessions_and_their_plans(project, visit):
 
 
 def noted(project, session, words):
+    Agent(project, session).asked("Add logging").uses("Edit", file_path="log.py").replies().ends()
     project.run("explore", words, "--session", session)
 
 
