@@ -215,6 +215,20 @@ def test_a_hook_leaves_a_long_index_build_to_another_process(project, claude):
     pytest.fail("the index was never built")
 
 
+def test_a_sessions_start_has_hand_written_memories_checked_by_another_process(project, claude):
+    memory = {"oak/memories/deploys.md": "---\nid: deploys\n---\nDeploys read SYNC_TOKEN_PATH in a dry run\n"}
+    project.commit("Deploy", {"sync.py": "SYNC_TOKEN_PATH = '.token'\n"} | memory)
+    project.commit("Use the keyring", {"sync.py": "import keyring\n"})
+    send(project, claude, claude.start())
+    for _ in range(300):
+        if project.json("search", "deploys dry run")["results"][0].get("drift"):
+            break
+        time.sleep(0.2)
+    assert "no longer has" in send(
+        project, claude, claude.prompt("Why do deploys read a token in a dry run?")
+    )
+
+
 @pytest.fixture
 def no_background(monkeypatch):
     monkeypatch.setattr("oakgit.journal.tasks.detach", lambda *arguments: None)

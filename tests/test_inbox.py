@@ -117,6 +117,36 @@ def test_a_stale_question_names_the_commit_that_changed_the_code(project, stale)
         assert f"<code>{commit[:7]}</code> “Lock”" in server.get("/inbox").text
 
 
+@pytest.fixture
+def hand_written(project):
+    memory = {"oak/memories/deploys.md": "---\nid: deploys\n---\nDeploys read SYNC_TOKEN_PATH in a dry run\n"}
+    project.commit("Deploy", {"sync.py": "SYNC_TOKEN_PATH = '.token'\n"} | memory)
+    return project.commit("Use the keyring", {"sync.py": "import keyring\n"})
+
+
+@pytest.mark.parametrize("interface", ["command", "mcp", "page"])
+def test_a_memory_without_anchors_is_asked_about_from_the_start(project, hand_written, interface):
+    if interface == "page":
+        with serving(project) as server:
+            said = server.get("/inbox").text
+    else:
+        said = (
+            project.run("inbox").out if interface == "command" else " ".join(oak_inbox(project.store).lines)
+        )
+    assert "sync.py no longer has" in said and hand_written[:7] in said
+    assert project.json("search", "deploys dry run")["results"][0]["drift"] == "gone"
+
+
+def test_a_dismissed_memory_is_asked_about_when_it_was_confirmed_and_is_stale_again(project):
+    project.commit("Deploy", {"sync.py": "getenv('SYNC_TOKEN_PATH')\ngetenv('DRY_RUN_FLAG')\n"})
+    id = project.oak.remember("Deploys read SYNC_TOKEN_PATH, also with DRY_RUN_FLAG").id
+    project.commit("Use the keyring", {"sync.py": "getenv('DRY_RUN_FLAG')\n"})
+    project.run("inbox", "dismiss", waiting(project)[0]["id"])
+    project.run("confirm", id)
+    project.commit("Drop dry runs", {"sync.py": "import keyring\n"})
+    assert [each["body"] for each in waiting(project)] == ["sync.py no longer has `DRY_RUN_FLAG`."]
+
+
 def test_a_language_model_only_suggests_answers(project, stale, endpoint):  # noqa: F811
     endpoint.replies += [(200, "resolve"), (200, "resolve")]
     first, second = waiting(project)

@@ -62,9 +62,13 @@ def drift_of(store: Store, records: Iterable[Record]) -> dict[str, Drift]:
 
 
 def all_drift(store: Store) -> dict[str, Drift]:
-    """The same for every active memory."""
-    claims = [] if store.source else claims_in(store.catalog(), LIVE_MEMORIES) + name_claims(store)
-    return _worst(findings(store, claims))
+    """The same for every active memory, as `oak stale` lists them."""
+    return {} if store.source else _worst(findings(store, all_claims(store)))
+
+
+def all_claims(store: Store) -> list[Claim]:
+    """The anchors and names of every active memory. The first call may read much of git's history."""
+    return claims_in(store.catalog(), LIVE_MEMORIES) + name_claims(store, thorough=True)
 
 
 def _worst(found: dict[str, list[Finding]]) -> dict[str, Drift]:

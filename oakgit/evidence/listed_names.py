@@ -27,11 +27,21 @@ def name_claims(store: Store, ids: Collection[str] | None = None, *, thorough: b
     return listed + _from_history(store, ids, thorough)
 
 
+def has_unread_names(store: Store) -> bool:
+    """Whether a thorough call would have to read history."""
+    tokens = {id: content for id, _, content, _ in store.catalog().without_names(_MEMORIES)}
+    return bool(tokens) and sum(thorough for thorough, _ in _cache(store).get(tokens).values()) < len(tokens)
+
+
+def _cache(store: Store) -> Derived:
+    """By id, whether the whole commit was read, and the names by file."""
+    return Derived(store.catalog(), "names", version=4)
+
+
 def _from_history(store: Store, ids: Collection[str] | None, thorough: bool) -> list[Claim]:
-    catalog = store.catalog()
+    catalog, cache = store.catalog(), _cache(store)
     rows = catalog.without_names(_MEMORIES, ids)
     tokens = {id: content for id, _, content, _ in rows}
-    cache = Derived(catalog, "names", version=4)
     past = cache.get(tokens) if tokens else {}
     if thorough:
         unknown = tokens.keys() - {id for id, (was_thorough, _) in past.items() if was_thorough}

@@ -3,8 +3,7 @@
 from dataclasses import astuple, dataclass, replace
 
 from oakgit.code.checkout import Checkout
-from oakgit.evidence.drift import LIVE_MEMORIES, STATES, Blame, Drift, claims_in, findings
-from oakgit.evidence.listed_names import name_claims
+from oakgit.evidence.drift import STATES, Blame, Drift, all_claims, findings
 from oakgit.evidence.targets import require_checkout
 from oakgit.evidence.traces import Claim, Trace
 from oakgit.git.history import is_ancestor
@@ -35,10 +34,9 @@ class Stale:
 def stale(store: Store, *, all: bool = False) -> Stale:
     """Memories that name code which has changed or is gone. `all` adds those whose files were edited."""
     require_checkout(store)
-    catalog = store.catalog()
-    claims = claims_in(catalog, LIVE_MEMORIES) + name_claims(store, thorough=True)
+    catalog, claims = store.catalog(), all_claims(store)
     found = findings(store, claims, touched=all)
-    commits = cached_blame(store, {claim: trace for each in found.values() for _, claim, trace in each})
+    commits = _cached_blame(store, {claim: trace for each in found.values() for _, claim, trace in each})
     results = []
     for id, record in catalog.by_id(found).items():
         drifts = tuple(replace(drift, commit=commits[claim]) for drift, claim, _ in found[id])
@@ -50,7 +48,7 @@ def stale(store: Store, *, all: bool = False) -> Stale:
     return Stale(tuple(results), len({claim.id for claim in claims}))
 
 
-def cached_blame(store: Store, drifted: dict[Claim, Trace]) -> dict[Claim, Blame | None]:
+def _cached_blame(store: Store, drifted: dict[Claim, Trace]) -> dict[Claim, Blame | None]:
     """A cached commit stays valid while the branch only grows. "No commit" is valid for one HEAD."""
     head = store.repo.head() if drifted else None
     if head is None:

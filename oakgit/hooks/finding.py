@@ -10,6 +10,8 @@ from oakgit.context import touches
 from oakgit.context.notes import IN_FULL, Note, note_on
 from oakgit.context.question import KNOWLEDGE, Answer, ask
 from oakgit.elsewhere.combined import Combined, combined
+from oakgit.evidence.drift import all_drift, claims_in
+from oakgit.evidence.listed_names import has_unread_names
 from oakgit.git.repo import Repo
 from oakgit.hooks import anchor_map
 from oakgit.journal import tasks
@@ -28,7 +30,17 @@ def at_start(store: Store, session: str) -> list[Note]:
     from oakgit.hooks.briefing import briefing, introduction
 
     # Code may have moved since the map was made, and its gotchas with it.
-    return briefing(store, session) if _is_ready(store, remap=True) else [introduction(store, session)]
+    is_ready = _is_ready(store, remap=True)
+    notes = briefing(store, session) if is_ready else [introduction(store, session)]
+    if not is_ready or has_unread_names(store):
+        tasks.detach(store.repo, "hook", "--read-names")
+    return notes
+
+
+def read_names(repo: Repo) -> None:
+    """Find what hand-written and imported memories name in the code, unless another process is doing so."""
+    with suppress(TimeoutError), files.lock(os.path.join(repo.git_dir, "oak", "names.lock"), 0):
+        all_drift(Store(repo.root))
 
 
 def answer(store: Store, **question: Any) -> tuple[Answer, bool]:
@@ -84,7 +96,6 @@ def _is_ready(store: Store, *, remap: bool = False) -> bool:
 
 def _anchors(store: Store) -> list[tuple[str, "touches.Anchoring"]]:
     """Where each memory points and, for a gotcha whose file is gone, where its code went."""
-    from oakgit.evidence.drift import claims_in
     from oakgit.evidence.moves import moves
 
     root, catalog = store.repo.root, store.catalog()

@@ -43,6 +43,11 @@ def main(argv: list[str]) -> None:
 
         read_in_background(Repo.find())
         return
+    if argv == ["--read-names"]:  # and this on finding memories that a hook has no time to check for drift
+        from oakgit.hooks.finding import read_names
+
+        read_names(Repo.find())
+        return
     if not argv or sys.stdin.isatty():
         print("Agents run `oak hook AGENT` with an event on stdin. See `oak hook --help`.", file=sys.stderr)
         return

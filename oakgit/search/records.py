@@ -71,7 +71,7 @@ def record_hits(
     matches = [match for match in (*named.values(), *others) if not relevant or match.label != "low"][:limit]
 
     found = records.by_number(match.number for match in matches)
-    drifts = _drifts(store, [each for number, each in found.items() if each.files and not is_outside(number)])
+    drifts = _drifts(store, [each for number, each in found.items() if not is_outside(number)])
     pairs, group_sizes = open_pairs(records.local), Counter(records.repeat_groups.values())
     by_id = {
         record.id: _hit(
@@ -95,12 +95,12 @@ def record_hits(
     ]
 
 
-def _drifts(store: Store, anchored: list[Record]) -> dict[str, str]:
-    if not anchored:
+def _drifts(store: Store, local: list[Record]) -> dict[str, str]:
+    if not local:
         return {}
     from oakgit.evidence.drift import drift_of
 
-    return {id: drift.state for id, drift in drift_of(store, anchored).items()}
+    return {id: drift.state for id, drift in drift_of(store, local).items()}
 
 
 @lru_cache(maxsize=8)

@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from oakgit import parsing
-from oakgit.evidence.drift import Blame, all_drift, claims_of, findings
-from oakgit.evidence.listed_names import name_claims
+from oakgit.evidence.drift import Blame
+from oakgit.evidence.stale import stale
 from oakgit.journal import journal
 from oakgit.learnings.inbox import proposals
 from oakgit.learnings.inbox.gathering import gather
@@ -27,6 +27,7 @@ ANSWERS = {"pair": PAIR_ANSWERS, "stale": ("holds", "resolve"), "proposal": ("ac
 
 _QUOTED_CHARACTERS = 1500
 _MOST_SUGGESTIONS = 10
+_MOST_REASONS = 3
 _ASKING = {
     "pair": "Does the newer note replace the older one, repeat it, or neither, so that both hold?",
     "stale": "The code of this note has changed as described. Say whether the note holds, or to resolve it.",
@@ -60,13 +61,14 @@ class Question(Proposal):
 
 
 class OpenQuestion(NamedTuple):
-    """An open question without its evidence, which is only read for the page that is shown."""
+    """An open question without its memories, which are only read for the page that is shown."""
 
     id: str
     kind: str
     created: str | None
     memories: tuple[str, ...] = ()
     why: str = ""
+    commit: Blame | None = None
 
 
 def inbox(store: Store, *, kind: Words = None, limit: int = 50, offset: int = 0) -> Page[Question]:
@@ -81,27 +83,7 @@ def open_questions(
 ) -> Page[Question]:
     """The same without reading sessions or asking a language model."""
     page = paged(waiting(store, kind), limit, offset)
-    return Page(with_commits(store, list(as_questions(store, page.results))), page.total, offset=offset)
-
-
-def with_commits(store: Store, shown: Sequence[Question]) -> tuple[Question, ...]:
-    """Finding a commit reads history, so it is done only where a stale memory is shown."""
-    records = store.catalog().by_id(each.memories[0].id for each in shown if each.kind == "stale")
-    commits = _commits(store, list(records.values())) if records else {}
-    return tuple(
-        replace(each, commit=commits.get(each.target or "")) if each.kind == "stale" else each
-        for each in shown
-    )
-
-
-def _commits(store: Store, memories: list[Record]) -> dict[str, Blame | None]:
-    """By id, the commit behind each memory's worst drift."""
-    from oakgit.evidence.stale import cached_blame
-
-    claims = [claim for memory in memories for claim in claims_of(memory)]
-    found = findings(store, claims + name_claims(store, [memory.id for memory in memories]))
-    worst = {claim: trace for (_, claim, trace), *_ in found.values()}
-    return {claim.id: commit for claim, commit in cached_blame(store, worst).items()}
+    return Page(tuple(as_questions(store, page.results)), page.total, offset=offset)
 
 
 def waiting(store: Store, kind: Words = None) -> list[OpenQuestion]:
@@ -111,7 +93,7 @@ def waiting(store: Store, kind: Words = None) -> list[OpenQuestion]:
         found += [OpenQuestion(id, "proposal", each.created) for id, each in logs.proposals.items()]
     if "pair" in kinds:
         found += _pairs(store, store.catalog().version)
-    if "stale" in kinds:
+    if "stale" in kinds and not store.source:
         found += _stale(store)
     found = [each for each in found if each.id not in logs.settled]
     return sorted(found, key=lambda each: each.created or "", reverse=True)
@@ -135,11 +117,12 @@ def _pairs(store: Store, version: str) -> list[OpenQuestion]:
 
 
 def _stale(store: Store) -> Iterator[OpenQuestion]:
-    drifts = all_drift(store)
+    drifts = {each.id: each.anchors for each in stale(store).results}
     for id, memory in store.catalog().by_id(drifts).items():
-        yield OpenQuestion(
-            _id(id, memory.fingerprints), "stale", memory.created, (id,), f"{drifts[id].note}."
-        )
+        # A memory that was confirmed and is stale again is a new question, even if the old one was dismissed.
+        key = (id, memory.fingerprints, *([memory.confirmed.at] if memory.confirmed else []))
+        why = "; ".join(each.note for each in drifts[id][:_MOST_REASONS])
+        yield OpenQuestion(_id(*key), "stale", memory.created, (id,), f"{why}.", drifts[id][0].commit)
 
 
 def _id(*key: object) -> str:
@@ -159,6 +142,7 @@ def as_questions(store: Store, chosen: Sequence[OpenQuestion]) -> Iterator[Quest
                 target=memories[0].id if memories else None,
                 memories=tuple(map(_quoted, memories)),
                 suggested=logs.suggested.get(each.id),
+                commit=each.commit,
             )
 
 

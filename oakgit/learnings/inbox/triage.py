@@ -13,7 +13,7 @@ from oakgit.evidence.targets import TOP, places, target
 from oakgit.journal import journal
 from oakgit.learnings.inbox import proposals
 from oakgit.learnings.inbox.gathering import NO_SESSION, gather
-from oakgit.learnings.inbox.questions import ANSWERS, Question, as_questions, waiting, with_commits
+from oakgit.learnings.inbox.questions import ANSWERS, Question, as_questions, waiting
 from oakgit.memories import answering
 from oakgit.memories.confirming import confirm
 from oakgit.memories.editing import reworded
@@ -53,7 +53,7 @@ class Verdict:
 
 def show_proposal(store: Store, id: str) -> Question:
     """The open question with an id, or a unique start of one."""
-    return with_commits(store, _named(store, [id.strip()]))[0]
+    return _named(store, [id.strip()])[0]
 
 
 def edit_proposal(
