@@ -230,9 +230,12 @@ def memory(stage: Stage) -> Samples:
 def api(stage: Stage) -> Samples:
     from oakgit import Oak
 
-    oak = Oak(stage.root)
+    oak, server = Oak(stage.root), Server(stage.root, OAK, "mcp")
     for _ in range(stage.rounds * 6):
-        yield "API search", timed(oak.search, stage.corpus.query())
+        query = stage.corpus.query()
+        yield "API search", timed(oak.search, query)
+        yield "MCP oak_search between API calls", server.call("oak_search", query=query)
+    server.close()
     for _ in range(stage.rounds):
         yield "API show", timed(oak.show, stage.any_id())
     for _ in range(stage.rounds):

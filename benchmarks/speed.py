@@ -28,7 +28,7 @@ TARGETS = [
     *((f"oak {name}", 10_000, "floor", 10_000, 3.5) for name in ("remember", "resolve")),
     ("MCP oak_search", 1_000, "qmd MCP query", 1_000, 2),
     ("MCP oak_search, three keywords", 1_000, "qmd MCP query, three keywords", 1_000, 2),
-    *(("API search", size, "MCP oak_search", size, 2) for size in (1_000, 10_000)),
+    *(("API search", size, "MCP oak_search between API calls", size, 2) for size in (1_000, 10_000)),
     ("MCP start", 1_000, "import the MCP SDK", 1_000, 1.2),
     *(
         (f"hook {name}", 10_000, "python -c pass", 10_000, 3)
