@@ -9,7 +9,7 @@ import time
 import pytest
 
 from oakgit.code.source import Source
-from oakgit.evidence.altered import AlteredAnchor, altered_anchors
+from oakgit.evidence.changed_anchors import ChangedAnchor, changed_anchors
 from oakgit.records.model import Record
 
 REFRESH = "def refresh_token(user):\n    token = issue(user)\n    return store(token, ttl=30)\n"
@@ -259,12 +259,12 @@ def test_a_change_touches_the_anchors_whose_code_it_alters():
     )
     before = Source("a.py", AUTH.encode())
     edited = Source("b.py", f"import os\n{AUTH.replace('forget', 'drop')}".encode())
-    assert altered_anchors(record, before, edited) == [
-        AlteredAnchor("a.py#logout", (7, 8)),
-        AlteredAnchor("*.py", None),
+    assert changed_anchors(record, before, edited) == [
+        ChangedAnchor("a.py#logout", (7, 8)),
+        ChangedAnchor("*.py", None),
     ]
-    assert altered_anchors(record, before, Source("b.py", f"# Moved.\n{AUTH}".encode())) == []
-    assert len(altered_anchors(record, before, None)) == 4
+    assert changed_anchors(record, before, Source("b.py", f"# Moved.\n{AUTH}".encode())) == []
+    assert len(changed_anchors(record, before, None)) == 4
 
 
 @pytest.mark.parametrize("extension", ["java", "cs", "cpp"])

@@ -69,14 +69,14 @@ def test_the_writers_own_edits_do_not_count_here_or_in_a_clone(shop):
     assert stale(shop) == [id]
 
 
-def test_an_edit_beside_a_memorys_code_traces_nothing(shop):
+def test_an_edit_beside_a_memorys_code_checks_nothing(shop):
     shop.run("remember", "refresh_token races across tabs")
     agent = ClaudeCode(shop.root)
     edit(shop, agent, "900", "600")
     shop.write(PATH, CODE.replace("forget", "drop"))
     script = (
         "import json, sys; from oakgit.hooks.hook import respond;"
-        "respond('claude-code', json.load(sys.stdin)); print('oakgit.evidence.traces' in sys.modules)"
+        "respond('claude-code', json.load(sys.stdin)); print('oakgit.evidence.locations' in sys.modules)"
     )
     payload = json.dumps(agent.edit(PATH)[-1])
     ran = subprocess.run([sys.executable, "-c", script], input=payload, capture_output=True, text=True)

@@ -163,6 +163,6 @@ def test_a_kept_learning_ages(project, monkeypatch):
 
     project.json("remember", "Signing is slow")
     assert confidence() == 0.5
-    for module in ("learnings.table", "evidence.learnings"):
+    for module in ("learnings.table", "learnings.learning"):
         monkeypatch.setattr(f"oakgit.{module}.datetime", NextYear)
     assert confidence() == 0.36

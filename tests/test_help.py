@@ -6,8 +6,8 @@ import pytest
 
 from oakgit import api
 from oakgit.api import wording
-from oakgit.evidence.categories import CATEGORIES, OBSERVED
-from oakgit.evidence.learnings import STANDINGS
+from oakgit.learnings.categories import CATEGORIES, OBSERVED
+from oakgit.learnings.learning import STANDINGS
 
 
 def listed(project, *options):

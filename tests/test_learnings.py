@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from oakgit.evidence.learnings import explain
 from oakgit.learnings import browsing
 from oakgit.learnings.feedback import feedback
+from oakgit.learnings.learning import explain
 from oakgit.learnings.topics import semantic_search, topic_context
 
 RACE = "Two tabs refreshing the token at once log each other out"

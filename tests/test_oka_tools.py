@@ -6,9 +6,9 @@ from test_mcp import call, refusal, story
 
 from oakgit import Oak
 from oakgit.elsewhere.remotes import add_remote
-from oakgit.evidence.learnings import explain
 from oakgit.journal import events
 from oakgit.learnings import enforcement
+from oakgit.learnings.learning import explain
 
 READ = "context learnings decisions patterns semantic_search suggest backlog priorities consolidate entities"
 WRITE = "observe decision explore deviation done learning feedback"

@@ -33,9 +33,7 @@ from oakgit.elsewhere.scope import of_ids as store_of_ids
 from oakgit.elsewhere.scope import of_repo as store_of_repo
 from oakgit.elsewhere.scope import of_workspace as store_of_workspace
 from oakgit.evidence.drift import Blame, drift_of
-from oakgit.evidence.learnings import Learning, explain
 from oakgit.evidence.stale import stale
-from oakgit.evidence.targets import places, target
 from oakgit.evidence.why import why
 from oakgit.hooks.hook import main as run_hook
 from oakgit.index.code import index_code
@@ -49,9 +47,10 @@ from oakgit.learnings.entities import Entity, Graph, Relation, entities, mermaid
 from oakgit.learnings.feedback import Rated, feedback
 from oakgit.learnings.graph.graph import LEARNT
 from oakgit.learnings.graph.graph import TYPES as ENTITY_TYPES
+from oakgit.learnings.inbox.answers import ALL as ALL_PROPOSALS
+from oakgit.learnings.inbox.answers import Verdict, accept, answer, dismiss, edit_proposal, show_proposal
 from oakgit.learnings.inbox.questions import ANSWERS, Question, inbox, open_questions
-from oakgit.learnings.inbox.triage import ALL as ALL_PROPOSALS
-from oakgit.learnings.inbox.triage import Verdict, accept, answer, dismiss, edit_proposal, show_proposal
+from oakgit.learnings.learning import Learning, explain
 from oakgit.learnings.linking import Link
 from oakgit.learnings.observations import (
     Noted,
@@ -118,6 +117,7 @@ from oakgit.setup.init import deinit, init
 from oakgit.store.caller import Caller
 from oakgit.store.filters import Filter, given, words
 from oakgit.store.pages import Page
+from oakgit.store.path_arguments import places, target
 from oakgit.store.prefetch import forget as forget_prefetched
 from oakgit.store.store import Store
 from oakgit.team.changes import Change

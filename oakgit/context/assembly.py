@@ -11,12 +11,11 @@ from oakgit.code.checkout import Checkout
 from oakgit.context.notes import BYTES_PER_TOKEN, IN_FULL, LINE_BYTES
 from oakgit.context.past import past_changes
 from oakgit.context.question import Chosen, ask
+from oakgit.context.requests import record_request
 from oakgit.context.touches import Touch
 from oakgit.elsewhere.combined import ALL, HERE, origin_of
 from oakgit.elsewhere.scope import of_repo
 from oakgit.errors import UsageError
-from oakgit.evidence.consulting import consulted
-from oakgit.evidence.targets import target
 from oakgit.mining.lookup import PastChange
 from oakgit.parsing import listed
 from oakgit.prose import shorten, unquoted
@@ -24,6 +23,7 @@ from oakgit.records import adoption
 from oakgit.records.anchors import Anchor
 from oakgit.records.markdown import headings_as_labels
 from oakgit.search.impact import RELATIONS, Code, impact
+from oakgit.store.path_arguments import target
 from oakgit.store.store import Store
 
 CONSTITUTION = "oak/constitution.md"
@@ -115,7 +115,7 @@ def context(
         constitution = CONSTITUTION if checkout.signature(CONSTITUTION) else None
     whole = Context(tuple(_knowledge(store, task, targets if here else [], repo)), tuple(code), constitution)
     fitted = _fitted(replace(whole, history=tuple(history)), max_tokens * BYTES_PER_TOKEN)
-    consulted(store, [memory.id for memory in fitted.memories])
+    record_request(store, [memory.id for memory in fitted.memories])
     return fitted
 
 

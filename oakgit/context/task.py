@@ -14,7 +14,7 @@ from oakgit.context.matching import ErrorText, Overlap, TaskText
 from oakgit.context.notes import FULL_BYTES
 from oakgit.context.question import CLOSED_DECISIONS, KNOWLEDGE
 from oakgit.elsewhere.combined import OUTSIDE_WEIGHT, combined, is_outside
-from oakgit.evidence.factors import factors
+from oakgit.evidence.ranking import factors
 from oakgit.index.knowledge import index_of, passages
 from oakgit.parsing import several
 from oakgit.prose import unquoted

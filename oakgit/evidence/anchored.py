@@ -7,9 +7,10 @@ from oakgit.code.checkout import Checkout
 from oakgit.code.source import Lines
 from oakgit.elsewhere.combined import combined
 from oakgit.errors import UsageError
-from oakgit.evidence.drift import Drift, claims_in, drift_of
+from oakgit.evidence.drift import Drift, drift_of
+from oakgit.evidence.locations import Location, locations
 from oakgit.evidence.moves import moved_to
-from oakgit.evidence.traces import Trace, traces
+from oakgit.evidence.references import anchor_references_in
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
 from oakgit.store.filters import Filter
@@ -29,11 +30,7 @@ class Anchored:
 
 
 def anchored(
-    store: Store,
-    targets: Sequence[Anchor],
-    *,
-    where: Filter = OPEN,
-    follow: bool = False,
+    store: Store, targets: Sequence[Anchor], *, where: Filter = OPEN, follow: bool = False
 ) -> list[Anchored]:
     """The records anchored to some files, symbols or lines: gotchas and decisions first, then the most exact.
 
@@ -42,19 +39,19 @@ def anchored(
     catalog, checkout = store.catalog(), Checkout(store.repo)
     paths = [target.path for target in targets]
     arrived = moved_to(store, paths, where, check=follow) if paths else {}
-    claims = claims_in(catalog, replace(where, files=tuple(paths))) if paths else []
+    refs = anchor_references_in(catalog, replace(where, files=tuple(paths))) if paths else []
     spans = [(target.path, _span(checkout, target)) for target in targets]
     best: dict[str, tuple[tuple[int, int], str, Lines | None]] = {}
-    for claim, trace in traces(store, [*claims, *arrived]).items():
-        anchor = Anchor.parse(claim.anchor)
-        lines = trace.lines if anchor.symbol or anchor.lines else None
-        if (claim in arrived and not (anchor.symbol or anchor.lines)) or any(
-            _points_at(anchor, trace, lines, path, span) for path, span in spans
+    for ref, location in locations(store, [*refs, *arrived]).items():
+        anchor = Anchor.parse(ref.anchor)
+        lines = location.lines if anchor.symbol or anchor.lines else None
+        if (ref in arrived and not (anchor.symbol or anchor.lines)) or any(
+            _points_at(anchor, location, lines, path, span) for path, span in spans
         ):
             # The fewest lines first, then a whole file, then a folder or a glob.
-            breadth = (0, lines[1] - lines[0]) if lines else (1 if trace.lines else 2, 0)
-            if claim.id not in best or breadth < best[claim.id][0]:
-                best[claim.id] = (breadth, claim.anchor, lines)
+            breadth = (0, lines[1] - lines[0]) if lines else (1 if location.lines else 2, 0)
+            if ref.id not in best or breadth < best[ref.id][0]:
+                best[ref.id] = (breadth, ref.anchor, lines)
     records = list(catalog.by_id(best).values())
     records.sort(key=lambda record: (urgency(record), best[record.id][0], -record.importance, record.id))
     drifts = drift_of(store, records)
@@ -83,8 +80,10 @@ def _span(checkout: Checkout, target: Anchor) -> Lines | None:
     raise UsageError(f"{target.path} defines no {target.symbol}. Check the spelling, or name a line instead.")
 
 
-def _points_at(anchor: Anchor, trace: Trace, lines: Lines | None, path: str, span: Lines | None) -> bool:
-    here = Anchor(path).matches(trace.path) and trace.lines is not None  # `path` may be a folder
+def _points_at(
+    anchor: Anchor, location: Location, lines: Lines | None, path: str, span: Lines | None
+) -> bool:
+    here = Anchor(path).matches(location.path) and location.lines is not None  # `path` may be a folder
     if lines:
         return here and (span is None or (lines[0] <= span[1] and span[0] <= lines[1]))
     if span and (anchor.symbol or anchor.lines):

@@ -1,4 +1,4 @@
-"""The commit that changed or removed the code behind a claim."""
+"""The commit that changed or removed the code behind a reference."""
 
 from collections.abc import Iterator, Mapping
 
@@ -8,42 +8,43 @@ from oakgit.code.names import has, redefined
 from oakgit.code.source import Source
 from oakgit.evidence.drift import Blame
 from oakgit.evidence.history import CodeHistory
-from oakgit.evidence.traces import GONE, Claim, Trace
+from oakgit.evidence.locations import GONE, Location
+from oakgit.evidence.references import Reference
 from oakgit.git.history import Commit
 from oakgit.records.anchors import Anchor
 
 
-def blame(checkout: Checkout, drifted: Mapping[Claim, Trace]) -> Iterator[Blame | None]:
-    """The commit behind each claim's drift. None if the change is uncommitted, or the history isn't here."""
+def blame(checkout: Checkout, drifted: Mapping[Reference, Location]) -> Iterator[Blame | None]:
+    """The commit behind each drift. None if the change is uncommitted, or the history isn't here."""
     history = CodeHistory(checkout)
-    history.commits({claim.path for claim in drifted})
+    history.commits({ref.path for ref in drifted})
     homes = {
-        claim: dict.fromkeys([*history.renames(claim.path), trace.path, *trace.places])
-        for claim, trace in drifted.items()
+        ref: dict.fromkeys([*history.renames(ref.path), location.path, *location.places])
+        for ref, location in drifted.items()
     }
     commits = history.commits({path for paths in homes.values() for path in paths})
     history.read_ahead((id, path) for path in commits for each in commits[path] for id in each.blobs[path])
-    for claim, trace in drifted.items():
+    for ref, location in drifted.items():
         # The newest home comes first, since that is where the latest change was made.
-        edits = [(commit, path) for path in reversed(homes[claim]) for commit in commits[path]]
-        found = _blamed_commit(history, claim, trace, edits) if edits else history.emptied(claim.path)[0]
+        edits = [(commit, path) for path in reversed(homes[ref]) for commit in commits[path]]
+        found = _blamed_commit(history, ref, location, edits) if edits else history.emptied(ref.path)[0]
         yield Blame(found.id, found.author, found.at, found.subject) if found else None
 
 
 def _blamed_commit(
-    history: CodeHistory, claim: Claim, trace: Trace, edits: list[tuple[Commit, str]]
+    history: CodeHistory, ref: Reference, location: Location, edits: list[tuple[Commit, str]]
 ) -> Commit | None:
     """The commit after which the code was gone or stopped matching, or else the last one to alter it."""
-    anchor = Anchor.parse(claim.anchor)
+    anchor = Anchor.parse(ref.anchor)
 
     def symbol(source: Source) -> str | None:
-        return trace.symbol if source.path == trace.path != claim.path else anchor.symbol
+        return location.symbol if source.path == location.path != ref.path else anchor.symbol
 
     def holds(source: Source | None) -> bool:
-        if source and trace.losses:
-            return has(source, trace.losses[0].name) and not redefined(source, trace.losses[0].name)
-        place = source and locate(source, symbol(source), anchor.lines, trace.known)
-        return bool(place and (place.same or trace.state == GONE))
+        if source and location.losses:
+            return has(source, location.losses[0].name) and not redefined(source, location.losses[0].name)
+        place = source and locate(source, symbol(source), anchor.lines, location.known)
+        return bool(place and (place.same or location.state == GONE))
 
     def shape(source: Source | None) -> str | None:
         digest = fingerprint(source, symbol(source), anchor.lines) if source else None
@@ -56,6 +57,6 @@ def _blamed_commit(
             break  # a merge changed it, or no commit has yet
         if holds(before):
             return commit
-        if before and not (altering or trace.losses) and shape(before) != shape(after):
+        if before and not (altering or location.losses) and shape(before) != shape(after):
             altering = commit
     return altering

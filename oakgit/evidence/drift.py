@@ -4,15 +4,12 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from oakgit.evidence.listed_names import name_claims
-from oakgit.evidence.traces import CHANGED, GONE, SAME, Claim, Loss, Trace, traces
+from oakgit.evidence.locations import CHANGED, GONE, SAME, Location, Loss, locations
+from oakgit.evidence.references import Reference, all_references, anchor_references, name_references
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
-from oakgit.store.catalog import Catalog
-from oakgit.store.filters import Filter
 from oakgit.store.store import Store
 
-LIVE_MEMORIES = Filter(kinds=("memory",))
 CHOSEN, INFERRED = " chosen", " inferred"
 """The suffix of a symbol's or a line range's fingerprint: the writer gave it, or oak found it in the text."""
 TOUCHED = "touched"
@@ -47,8 +44,8 @@ class Drift:
     """The commit that caused it. Only `stale` looks this up."""
 
 
-Finding = tuple[Drift, Claim, Trace]
-"""A drift, with the claim and the trace that show it."""
+Finding = tuple[Drift, Reference, Location]
+"""A drift, with the reference and the location that show it."""
 
 
 def drift_of(store: Store, records: Iterable[Record]) -> dict[str, Drift]:
@@ -57,46 +54,39 @@ def drift_of(store: Store, records: Iterable[Record]) -> dict[str, Drift]:
     memories = [record for record in records if record.kind == "memory" and record.is_live]
     if not memories or store.source:
         return {}
-    claims = [claim for record in memories for claim in claims_of(record)]
-    return _worst(findings(store, claims + name_claims(store, [record.id for record in memories])))
+    refs = [ref for record in memories for ref in anchor_references(record)]
+    return _worst(findings(store, refs + name_references(store, [record.id for record in memories])))
 
 
 def all_drift(store: Store) -> dict[str, Drift]:
     """The same for every active memory, as `oak stale` lists them."""
-    return {} if store.source else _worst(findings(store, all_claims(store)))
-
-
-def all_claims(store: Store) -> list[Claim]:
-    """The anchors and names of every active memory. The first call may read much of git's history."""
-    return claims_in(store.catalog(), LIVE_MEMORIES) + name_claims(store, thorough=True)
+    return {} if store.source else _worst(findings(store, all_references(store)))
 
 
 def _worst(found: dict[str, list[Finding]]) -> dict[str, Drift]:
     return {id: each[0][0] for id, each in found.items()}
 
 
-def findings(store: Store, claims: Sequence[Claim], *, touched: bool = False) -> dict[str, list[Finding]]:
-    """By id, each drift among some claims, the worst first."""
+def findings(store: Store, refs: Sequence[Reference], *, touched: bool = False) -> dict[str, list[Finding]]:
+    """By id, each drift among some references, the worst first."""
 
-    def can_only_be_touched(claim: Claim) -> bool:
+    def can_only_be_touched(ref: Reference) -> bool:
         """A whole file or an inferred symbol is slow to compare, and an edit to it is no warning."""
-        if claim.names or touched:
+        if ref.names or touched:
             return False
-        is_inferred = (claim.fingerprint or "").endswith(INFERRED)
-        return is_inferred or os.path.isfile(f"{root}/{claim.anchor}")
+        is_inferred = (ref.fingerprint or "").endswith(INFERRED)
+        return is_inferred or os.path.isfile(f"{root}/{ref.anchor}")
 
-    root, claims = store.repo.root, [claim for claim in claims if claim.fingerprint != GONE]
-    traced = traces(store, [claim for claim in claims if not can_only_be_touched(claim)])
+    root, refs = (store.repo.root, [ref for ref in refs if ref.fingerprint != GONE])
+    located = locations(store, [ref for ref in refs if not can_only_be_touched(ref)])
     # If a symbol's name is gone, its anchor may tell what it is called now.
-    lost = {
-        (claim.id, claim.anchor) for claim, trace in traced.items() if claim.names and trace.state == GONE
-    }
-    inferred = [claim for claim in claims if lost and (claim.fingerprint or "").endswith(INFERRED)]
-    traced |= traces(store, [claim for claim in inferred if (claim.id, claim.path) in lost])
-    differing: dict[str, dict[Claim, Trace]] = {}
-    for claim, trace in traced.items():
-        if trace.state != SAME:
-            differing.setdefault(claim.id, {})[claim] = trace
+    lost = {(ref.id, ref.anchor) for ref, location in located.items() if ref.names and location.state == GONE}
+    inferred = [ref for ref in refs if lost and (ref.fingerprint or "").endswith(INFERRED)]
+    located |= locations(store, [ref for ref in inferred if (ref.id, ref.path) in lost])
+    differing: dict[str, dict[Reference, Location]] = {}
+    for ref, location in located.items():
+        if location.state != SAME:
+            differing.setdefault(ref.id, {})[ref] = location
     found = {}
     for id, record in store.catalog().by_id(differing).items() if differing else ():
         own = [each for each in _findings(record, differing[id]) if touched or each[0].state != TOUCHED]
@@ -105,28 +95,28 @@ def findings(store: Store, claims: Sequence[Claim], *, touched: bool = False) ->
     return found
 
 
-def _findings(record: Record, traced: dict[Claim, Trace]) -> Iterator[Finding]:
-    gone = {loss.label for trace in traced.values() for loss in trace.losses if loss.is_gone}
+def _findings(record: Record, located: dict[Reference, Location]) -> Iterator[Finding]:
+    gone = {loss.label for location in located.values() for loss in location.losses if loss.is_gone}
     reported = set()
-    for claim, trace in traced.items():
-        if not claim.names:
-            anchor = Anchor.parse(claim.anchor)
+    for ref, location in located.items():
+        if not ref.names:
+            anchor = Anchor.parse(ref.anchor)
             name = anchor.symbol and anchor.symbol.rpartition(".")[2]
             # An inferred symbol counts only if its name is gone from all the code.
-            counts = is_chosen(record, claim.anchor) or (trace.state == GONE and (not name or name in gone))
+            counts = is_chosen(record, ref.anchor) or (location.state == GONE and (not name or name in gone))
             reported |= {name} if name and counts else set()
-            yield _anchor_drift(anchor, claim, trace, trace.state if counts else TOUCHED), claim, trace
-    for claim, trace in traced.items():
+            yield (_anchor_drift(anchor, ref, location, location.state if counts else TOUCHED), ref, location)
+    for ref, location in located.items():
         if losses := tuple(
-            loss for loss in trace.losses if _is_relevant(record, claim.anchor, loss, reported)
+            loss for loss in location.losses if _is_relevant(record, ref.anchor, loss, reported)
         ):
-            yield _name_drift(claim, trace.path, losses), claim, trace._replace(losses=losses)
+            yield _name_drift(ref, location.path, losses), ref, location._replace(losses=losses)
 
 
-def _anchor_drift(anchor: Anchor, claim: Claim, trace: Trace, state: str) -> Drift:
-    now = str(moved) if (moved := present(anchor, trace)) and moved != anchor else None
-    what = "is gone" if trace.state == GONE else "has changed" if state == CHANGED else "was edited"
-    return Drift(state, claim.anchor, f"{claim.anchor} {what}" + (f" (now {now})" if now else ""), now)
+def _anchor_drift(anchor: Anchor, ref: Reference, location: Location, state: str) -> Drift:
+    now = str(moved) if (moved := present(anchor, location)) and moved != anchor else None
+    what = "is gone" if location.state == GONE else "has changed" if state == CHANGED else "was edited"
+    return Drift(state, ref.anchor, f"{ref.anchor} {what}" + (f" (now {now})" if now else ""), now)
 
 
 def _is_relevant(record: Record, path: str, loss: Loss, reported: set[str]) -> bool:
@@ -139,21 +129,21 @@ def _is_relevant(record: Record, path: str, loss: Loss, reported: set[str]) -> b
     return is_news and (is_quoted(loss.name) or bool(loss.now)) and (is_about_file or not loss.elsewhere)
 
 
-def _name_drift(claim: Claim, path: str, losses: Sequence[Loss]) -> Drift:
+def _name_drift(ref: Reference, path: str, losses: Sequence[Loss]) -> Drift:
     from oakgit.code.usages import is_usages
 
-    now = path if path != claim.anchor else None
+    now = path if path != ref.anchor else None
     if is_usages(losses[0].name):  # they are listed last, so nothing more exact was lost
         words = tuple((losses[0].now or "").split())
         note = f"the code around {_some(words[:_NAMES_SHOWN])} in {path} was rewritten"
-        return Drift(CHANGED, claim.anchor, note, now, words)
+        return Drift(CHANGED, ref.anchor, note, now, words)
     losses = [loss for loss in losses if not is_usages(loss.name)]
     changed = [_redefinition(loss.name, loss.now) for loss in losses if loss.now]
     left = [loss.label for loss in losses if not loss.now]
     clauses = [f"{path} no longer has {_some(left)}"] if left else []
     state = GONE if any(loss.is_gone and "=" not in loss.name for loss in losses) else CHANGED
     names = tuple(loss.name for loss in losses)
-    return Drift(state, claim.anchor, "; ".join([*clauses, *changed][:2]), now, names)
+    return Drift(state, ref.anchor, "; ".join([*clauses, *changed][:2]), now, names)
 
 
 def _redefinition(old: str, new: str) -> str:
@@ -190,17 +180,8 @@ def is_chosen(record: Record, text: str) -> bool:
     return spelled not in full_text(record)
 
 
-def claims_of(record: Record) -> list[Claim]:
-    return [Claim(record.id, record.path, text, record.fingerprints.get(text)) for text in record.files]
-
-
-def claims_in(catalog: Catalog, where: Filter, anchors: Sequence[str] | None = None) -> list[Claim]:
-    """The claims of the records that pass a filter, or just those on some `anchors`. No record is built."""
-    return [Claim(*row) for row in catalog.fingerprints(where, anchors)]
-
-
-def present(anchor: Anchor, trace: Trace) -> Anchor | None:
+def present(anchor: Anchor, location: Location) -> Anchor | None:
     """The anchor as it would be written today, if there is anything left to point at."""
-    if trace.lines is None:
-        return None if trace.state == GONE else Anchor(trace.places[0]) if trace.places else anchor
-    return Anchor(trace.path, trace.symbol, trace.lines if anchor.lines else None)
+    if location.lines is None:
+        return None if location.state == GONE else Anchor(location.places[0]) if location.places else anchor
+    return Anchor(location.path, location.symbol, location.lines if anchor.lines else None)

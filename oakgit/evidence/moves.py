@@ -5,51 +5,50 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from oakgit.code.checkout import Checkout
-from oakgit.evidence.drift import claims_in
-from oakgit.evidence.listed_names import name_claims
-from oakgit.evidence.traces import Claim, former_paths, traces
+from oakgit.evidence.locations import former_paths, locations
+from oakgit.evidence.references import Reference, anchor_references_in, name_references
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import overlap
 from oakgit.store.filters import Filter
 from oakgit.store.store import Store
 
 
-def moves(store: Store, claims: Sequence[Claim]) -> dict[Claim, list[str]]:
+def moves(store: Store, refs: Sequence[Reference]) -> dict[Reference, list[str]]:
     """For each anchor whose code has moved, the files, folders or globs that hold it now.
 
     For a whole file, that is wherever the names in the record's text went, or else all its parts.
     """
-    whole = {(claim.id, claim.anchor) for claim in claims if claim.anchor == claim.path}
-    named = name_claims(store, {id for id, _ in whole}) if whole else []
-    named = [claim for claim in named if (claim.id, claim.anchor) in whole]
-    traced = traces(store, [*claims, *named])
-    by_name = {(claim.id, claim.anchor): traced[claim].places for claim in named}
+    whole = {(ref.id, ref.anchor) for ref in refs if ref.anchor == ref.path}
+    named = name_references(store, {id for id, _ in whole}) if whole else []
+    named = [ref for ref in named if (ref.id, ref.anchor) in whole]
+    located = locations(store, [*refs, *named])
+    by_name = {(ref.id, ref.anchor): located[ref].places for ref in named}
     found = {}
-    for claim in claims:
-        places = by_name.get((claim.id, claim.anchor)) or traced[claim].paths
-        if others := [place for place in places if place != claim.path]:
-            found[claim] = others
+    for ref in refs:
+        places = by_name.get((ref.id, ref.anchor)) or located[ref].paths
+        if others := [place for place in places if place != ref.path]:
+            found[ref] = others
     return found
 
 
-def all_moves(store: Store, where: Filter) -> dict[Claim, list[str]]:
+def all_moves(store: Store, where: Filter) -> dict[Reference, list[str]]:
     """The same for the anchors whose path is missing, of all the records that pass a filter."""
-    return moves(store, claims_in(store.catalog(), where, _may_have_moved(store, [])))
+    return moves(store, anchor_references_in(store.catalog(), where, _may_have_moved(store, [])))
 
 
-def moved_to(store: Store, paths: Sequence[str], where: Filter, *, check: bool) -> dict[Claim, list[str]]:
+def moved_to(store: Store, paths: Sequence[str], where: Filter, *, check: bool) -> dict[Reference, list[str]]:
     """The anchors whose code has moved to some files, folders or globs.
 
     Without `check`, that covers only the moves that an earlier command has seen.
     """
     catalog = store.catalog()
     former = former_paths(store, paths)
-    claims = claims_in(catalog, replace(where, files=tuple(former))) if former else []
+    refs = anchor_references_in(catalog, replace(where, files=tuple(former))) if former else []
     if check:
-        claims += claims_in(catalog, where, _may_have_moved(store, paths))
+        refs += anchor_references_in(catalog, where, _may_have_moved(store, paths))
     return {
-        claim: places
-        for claim, places in moves(store, claims).items()
+        ref: places
+        for ref, places in moves(store, refs).items()
         if any(overlap(path, place) for path in paths for place in places)
     }
 
@@ -59,7 +58,7 @@ def following(store: Store, where: Filter) -> Filter:
     if not where.files or store.source:
         return where
     arrived = moved_to(store, where.files, replace(where, files=()), check=True)
-    return replace(where, moved_there=tuple({claim.id for claim in arrived}))
+    return replace(where, moved_there=tuple({ref.id for ref in arrived}))
 
 
 def _may_have_moved(store: Store, paths: Sequence[str]) -> list[str] | None:
@@ -73,9 +72,7 @@ def _may_have_moved(store: Store, paths: Sequence[str]) -> list[str] | None:
     def is_there(name: str) -> bool:
         return not words.isdisjoint(re.findall(r"\w+", name.partition("(")[0])[-1:])
 
-    named = {
-        claim.anchor for claim in (name_claims(store) if words else ()) if any(map(is_there, claim.names))
-    }
+    named = {ref.anchor for ref in (name_references(store) if words else ()) if any(map(is_there, ref.names))}
     anchors = {text: Anchor.parse(text) for _, text in catalog.anchors()}
     return [
         text

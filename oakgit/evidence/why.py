@@ -6,11 +6,11 @@ from oakgit.code.checkout import Checkout
 from oakgit.elsewhere.combined import origin_of
 from oakgit.errors import OakError
 from oakgit.evidence.anchored import OPEN, Anchored, anchored, anchored_on_branches
-from oakgit.evidence.targets import require_checkout, target
 from oakgit.mining.lookup import PastChange
 from oakgit.mining.reading import read_history
 from oakgit.records.adoption import caveat
 from oakgit.records.anchors import Anchor
+from oakgit.store.path_arguments import require_checkout, target
 from oakgit.store.store import Store
 
 _MOST_HISTORY = 8

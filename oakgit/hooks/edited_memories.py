@@ -13,10 +13,10 @@ from oakgit.code import usages
 from oakgit.code.checkout import Checkout
 from oakgit.code.names import bare, has, redefined
 from oakgit.code.source import Lines, Source
-from oakgit.evidence.altered import altered_anchors
-from oakgit.evidence.drift import TOUCHED, Finding, claims_in, claims_of, findings
-from oakgit.evidence.listed_names import name_claims
-from oakgit.evidence.traces import Claim, traces
+from oakgit.evidence.changed_anchors import changed_anchors
+from oakgit.evidence.drift import TOUCHED, Finding, findings
+from oakgit.evidence.locations import locations
+from oakgit.evidence.references import Reference, anchor_references, anchor_references_in, name_references
 from oakgit.git.history import blobs
 from oakgit.git.repo import Repo
 from oakgit.prose import shorten
@@ -44,15 +44,15 @@ def check(
             store.catalog(wait=False)
         except Behind:
             return None
-        claims = _claims_on(store, paths)
-        records = store.catalog().by_id({claim.id for claim in claims})
+        refs = _claims_on(store, paths)
+        records = store.catalog().by_id({ref.id for ref in refs})
         own = {id for id, record in records.items() if _is_by(record, session)}
-        altered = _altered(store, [claim for claim in claims if claim.id in own or claim.id not in asked])
+        altered = _altered(store, [ref for ref in refs if ref.id in own or ref.id not in asked])
         if outdated := [records[id] for id in altered if id in own]:
             _refresh(store, session, outdated, paths)
-            claims = _claims_on(store, paths)
+            refs = _claims_on(store, paths)
         ids = [id for id in altered if id not in own and may_ask][:_MOST_ASKED]
-        spans = _spans(store, [each for each in claims if each.id in own or each.id not in {*asked, *ids}])
+        spans = _spans(store, [each for each in refs if each.id in own or each.id not in {*asked, *ids}])
     lines = [shorten(one_line(f"- [{id}] {altered[id]}: {records[id].quotation}"), 400) for id in ids]
     return "\n".join([_QUESTION, *lines]) if lines else "", ids, spans
 
@@ -61,33 +61,33 @@ def _is_by(record: Record, session: str) -> bool:
     return session in (record.session, record.confirmed and record.confirmed.session)
 
 
-def _claims_on(store: Store, paths: Sequence[str]) -> list[Claim]:
+def _claims_on(store: Store, paths: Sequence[str]) -> list[Reference]:
     """The symbols, line ranges and names that memories have in some files."""
     catalog = store.catalog()
-    anchors = claims_in(catalog, Filter(kinds=("memory",), files=tuple(paths)))
+    anchors = anchor_references_in(catalog, Filter(kinds=("memory",), files=tuple(paths)))
     naming = {id for id, _, path, _ in catalog.listed_names(Filter()) if path in paths}
-    ids = {claim.id for claim in anchors} | naming
-    named = [claim for claim in name_claims(store, ids) if claim.anchor in paths]
-    return [claim for claim in anchors if claim.path in paths and claim.path != claim.anchor] + named
+    ids = {ref.id for ref in anchors} | naming
+    named = [ref for ref in name_references(store, ids) if ref.anchor in paths]
+    return [ref for ref in anchors if ref.path in paths and ref.path != ref.anchor] + named
 
 
-def _altered(store: Store, claims: Sequence[Claim]) -> dict[str, str]:
+def _altered(store: Store, refs: Sequence[Reference]) -> dict[str, str]:
     """By id, what the uncommitted edits have done to a memory's code. Stale memories come first."""
-    found = findings(store, claims, touched=True)
-    checkout, paths = Checkout(store.repo), {claim.path for each in found.values() for _, claim, _ in each}
+    found = findings(store, refs, touched=True)
+    checkout, paths = (Checkout(store.repo), {ref.path for each in found.values() for _, ref, _ in each})
     texts = blobs(store.repo, (f"HEAD:{path}" for path in paths), fetch=False)
     committed = {path: Source(path, texts[f"HEAD:{path}"]) for path in paths if f"HEAD:{path}" in texts}
 
     def is_new(record: Record, finding: Finding) -> bool:
-        _, claim, trace = finding
-        before = committed.get(claim.path)
+        _, ref, location = finding
+        before = committed.get(ref.path)
         if before is None:
             return True
-        if claim.names:
-            return any(has(before, each.name) and not redefined(before, each.name) for each in trace.losses)
-        return bool(
-            altered_anchors(replace(record, files=(claim.anchor,)), before, checkout.source(claim.path))
-        )
+        if ref.names:
+            return any(
+                has(before, each.name) and not redefined(before, each.name) for each in location.losses
+            )
+        return bool(changed_anchors(replace(record, files=(ref.anchor,)), before, checkout.source(ref.path)))
 
     records = store.catalog().by_id(found)
     drifts = {id: [each[0] for each in found[id] if is_new(record, each)] for id, record in records.items()}
@@ -102,19 +102,21 @@ def _refresh(store: Store, session: str, records: Sequence[Record], paths: Seque
 
     with writing(store, session=session) as writer:
         for record in map(writer.stated, records):
-            found = findings(store, claims_of(record) + name_claims(store, [record.id])).get(record.id, ())
-            if found and all(claim.path in paths for _, claim, _ in found):
+            found = findings(store, anchor_references(record) + name_references(store, [record.id])).get(
+                record.id, ()
+            )
+            if found and all(ref.path in paths for _, ref, _ in found):
                 writer.edit(record, **as_of_now(store, record)[0])
         writer.commit("update", in_hook=True)
 
 
-def _spans(store: Store, claims: Sequence[Claim]) -> dict[str, list[Lines]]:
+def _spans(store: Store, refs: Sequence[Reference]) -> dict[str, list[Lines]]:
     checkout, spans = Checkout(store.repo), dict[str, list[Lines]]()
-    for claim, trace in traces(store, claims).items():
-        if source := checkout.source(claim.path):
-            own = [trace.lines] if trace.lines and trace.path == claim.path else []
-            named = [span for name in claim.names for span in _lines_with(source, name)]
-            spans.setdefault(claim.path, []).extend(own + named)
+    for ref, location in locations(store, refs).items():
+        if source := checkout.source(ref.path):
+            own = [location.lines] if location.lines and location.path == ref.path else []
+            named = [span for name in ref.names for span in _lines_with(source, name)]
+            spans.setdefault(ref.path, []).extend(own + named)
     return spans
 
 

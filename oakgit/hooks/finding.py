@@ -10,8 +10,8 @@ from oakgit.context import touches
 from oakgit.context.notes import IN_FULL, Note, note_on
 from oakgit.context.question import KNOWLEDGE, Answer, ask
 from oakgit.elsewhere.combined import Combined, combined
-from oakgit.evidence.drift import all_drift, claims_in
-from oakgit.evidence.listed_names import has_unread_names
+from oakgit.evidence.drift import all_drift
+from oakgit.evidence.references import anchor_references_in, has_unread_names
 from oakgit.git.repo import Repo
 from oakgit.hooks import anchor_map
 from oakgit.journal import tasks
@@ -22,7 +22,7 @@ from oakgit.store.filters import Filter
 from oakgit.store.saved import SavedStore
 from oakgit.store.store import Store
 
-_MOST_TRACED = 20
+_MOST_FOLLOWED = 20
 _CATCH_UP = ("hook", "--catch-up")
 
 
@@ -108,9 +108,9 @@ def _anchors(store: Store) -> list[tuple[str, "touches.Anchoring"]]:
     ]
     gone = {path for path in paths if not os.path.lexists(os.path.join(root, path))}
     lost = [anchor for path, anchor, _, type, _ in rows if type == "gotcha" and path in gone]
-    claims = claims_in(catalog, Filter(types=("gotcha",)), lost)[:_MOST_TRACED] if lost else []
-    moved = moves(store, claims).items()
-    return anchors + [(path, (claim.id, "gotcha", touches.WHOLE, "")) for claim, now in moved for path in now]
+    refs = anchor_references_in(catalog, Filter(types=("gotcha",)), lost)[:_MOST_FOLLOWED] if lost else []
+    moved = moves(store, refs).items()
+    return anchors + [(path, (ref.id, "gotcha", touches.WHOLE, "")) for ref, now in moved for path in now]
 
 
 def _branch_anchors(records: Combined) -> list[tuple[str, "touches.Anchoring"]]:

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from oakgit import parsing
-from oakgit.evidence.categories import NAMES, category_name
 from oakgit.evidence.confidence import HIGH_CONFIDENCE
-from oakgit.evidence.learnings import STANDINGS, Learning, learnings_of
 from oakgit.learnings import table
+from oakgit.learnings.categories import NAMES, category_name
+from oakgit.learnings.learning import STANDINGS, Learning, learnings_of
 from oakgit.learnings.table import LIVE, Row
 from oakgit.records.adoption import unadopted, unclear_status
 from oakgit.records.anchors import Anchor

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from oakgit.code.checkout import Checkout
 from oakgit.code.selection import fit_to_show
-from oakgit.evidence.drift import TOUCHED, claims_of, is_chosen, present
-from oakgit.evidence.learnings import Learning, learnings_of
-from oakgit.evidence.traces import CHANGED, Trace, traces
+from oakgit.evidence.drift import TOUCHED, is_chosen, present
+from oakgit.evidence.locations import CHANGED, Location, locations
+from oakgit.evidence.references import anchor_references
 from oakgit.learnings.backlog import evidence_of
+from oakgit.learnings.learning import Learning, learnings_of
 from oakgit.memories.reading import Entry, log
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
@@ -54,15 +55,15 @@ def dossier(store: Store, id: str) -> Dossier:
     cited = [
         other for other in (learning.evidence if learning else evidence_of(record)) if other != record.id
     ]
-    claims = claims_of(record)
-    traced = traces(store, claims)
+    refs = anchor_references(record)
+    located = locations(store, refs)
     return Dossier(
         record,
         learning,
         evidence=tuple(catalog.by_id(cited).values()),
         against=tuple(catalog.by_id(learning.contradicted_by if learning else ()).values()),
         chain=_chain(catalog, record),
-        code=tuple(_excerpt(checkout, record, claim.anchor, traced[claim]) for claim in claims),
+        code=tuple(_excerpt(checkout, record, ref.anchor, located[ref]) for ref in refs),
         history=log(store, record.id).results,
     )
 
@@ -86,11 +87,11 @@ def _chain(catalog: Catalog, record: Record) -> tuple[Record, ...]:
     return (*reversed(older), record, *newer)
 
 
-def _excerpt(checkout: Checkout, record: Record, text: str, trace: Trace) -> Excerpt:
+def _excerpt(checkout: Checkout, record: Record, text: str, location: Location) -> Excerpt:
     anchor = Anchor.parse(text)
-    state = TOUCHED if trace.state == CHANGED and not is_chosen(record, text) else trace.state
-    now, lines = present(anchor, trace), []
-    if trace.lines and (source := fit_to_show(checkout, trace.path)):
-        lines = list(enumerate(source.lines, 1))[trace.lines[0] - 1 : trace.lines[1]]
+    state = TOUCHED if location.state == CHANGED and not is_chosen(record, text) else location.state
+    now, lines = present(anchor, location), []
+    if location.lines and (source := fit_to_show(checkout, location.path)):
+        lines = list(enumerate(source.lines, 1))[location.lines[0] - 1 : location.lines[1]]
     moved = str(now) if now and now != anchor else None
     return Excerpt(str(anchor), state, moved, dict(lines[:_MOST_LINES]), len(lines[_MOST_LINES:]))

@@ -5,8 +5,8 @@
 
 import os
 
+from oakgit.context.requests import requester
 from oakgit.errors import OakError
-from oakgit.evidence.consulting import asker
 from oakgit.git import history, worktree
 from oakgit.journal import uses
 from oakgit.journal.identity import identify
@@ -24,7 +24,7 @@ def require_context(store: Store, session: str | None, tool: str) -> None:
     store.catalog()  # which rereads the settings, for a server
     if store.settings.enforcement != "hard":
         return
-    if not uses.shown(store.repo, asker(store, session)):
+    if not uses.shown(store.repo, requester(store, session)):
         over_mcp = store.caller is Caller.AGENT
         how = "Call `context` with your topic" if over_mcp else "Run `oak learnings context TOPIC`"
         raise OakError(

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from oakgit import parsing
 from oakgit.elsewhere.scope import of_ids
-from oakgit.evidence.learnings import explain
+from oakgit.learnings.learning import explain
 from oakgit.records import read
 from oakgit.records.model import Record, new_id, new_path
 from oakgit.store.links import read_links

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from typing import Any, TypedDict, Unpack
 
 from oakgit import parsing, redaction
+from oakgit.context.requests import record_request, requester
 from oakgit.errors import UsageError
-from oakgit.evidence.categories import NAMES
-from oakgit.evidence.consulting import asker, consulted
-from oakgit.evidence.targets import places, target
 from oakgit.journal import events, uses
 from oakgit.learnings import enforcement
+from oakgit.learnings.categories import NAMES
 from oakgit.learnings.inbox.gathering import NO_SESSION
 from oakgit.learnings.topics import Topic, topic_context
 from oakgit.memories.remember import Saved, remember
 from oakgit.records import read
 from oakgit.store.filters import Words, given, words
 from oakgit.store.pages import check_share
+from oakgit.store.path_arguments import places, target
 from oakgit.store.store import Store
 
 _LONGEST_NOTE = 10_000
@@ -51,7 +51,7 @@ def consult(
     found = topic_context(
         source or store, topic, file_patterns=file_patterns, limit=limit, min_confidence=min_confidence
     )
-    consulted(store, (each.id for each in found.results if each.path), session)
+    record_request(store, (each.id for each in found.results if each.path), session)
     return found
 
 
@@ -75,7 +75,7 @@ def learning(
         extra["category"] = given("category", parsing.choice, category, NAMES)
     type = NAMES[extra["category"]].type if category else "discovery"
     saved = remember(store, content, type=type, extra=extra, **labels)
-    uses.record_uses(store.repo, asker(store, labels.get("session")), content)
+    uses.record_uses(store.repo, requester(store, labels.get("session")), content)
     return saved
 
 
@@ -101,7 +101,7 @@ def decision(
         extra=_stated(confidence),
         **labels,
     )
-    uses.record_uses(store.repo, asker(store, labels.get("session")), f"{decision}\n{rationale}")
+    uses.record_uses(store.repo, requester(store, labels.get("session")), f"{decision}\n{rationale}")
     return saved
 
 
@@ -160,5 +160,5 @@ def _note(
     if not origin.session and not events.read(store.repo, journal):
         entries.append({"kind": "amend", "title": "Notes from no known session", "by": "user"})
     events.add(store.repo, journal, origin.agent or "unknown", entries)
-    uses.record_uses(store.repo, asker(store, session), text)
+    uses.record_uses(store.repo, requester(store, session), text)
     return Noted(name, origin.session, tuple(dict.fromkeys(masked)))

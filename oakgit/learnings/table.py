@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from oakgit.evidence.confidence import ageing
 from oakgit.evidence.drift import all_drift
-from oakgit.evidence.learnings import Learning, learnings_of
 from oakgit.journal import uses
 from oakgit.journal.journal import checksum
 from oakgit.learnings.graph import mentions
+from oakgit.learnings.learning import Learning, learnings_of
 from oakgit.store.catalog import Catalog
 from oakgit.store.derived import Derived
 from oakgit.store.filters import Filter

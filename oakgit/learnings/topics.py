@@ -9,9 +9,8 @@ from math import sqrt
 from oakgit import parsing
 from oakgit.context.question import CLOSED_DECISIONS
 from oakgit.elsewhere.combined import combined, origin_of
-from oakgit.evidence.learnings import SUMMARY_LENGTH, Learning, learnings_of
-from oakgit.evidence.targets import places
 from oakgit.journal import events
+from oakgit.learnings.learning import SUMMARY_LENGTH, Learning, learnings_of
 from oakgit.learnings.table import LIVE
 from oakgit.prose import shorten
 from oakgit.records.adoption import REJECTED, unadopted
@@ -22,6 +21,7 @@ from oakgit.search.find import search
 from oakgit.search.hits import Hit, snippet
 from oakgit.store.filters import Words
 from oakgit.store.pages import check_page, check_share
+from oakgit.store.path_arguments import places
 from oakgit.store.store import Store
 
 CANDIDATES = 50

@@ -12,10 +12,10 @@ from oakgit.code.languages import language_of
 from oakgit.code.selection import holds_secrets, skipped_by_name
 from oakgit.code.source import is_compound
 from oakgit.evidence.drift import CHOSEN, INFERRED, full_text
-from oakgit.evidence.targets import target
 from oakgit.git import worktree
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
+from oakgit.store.path_arguments import target
 from oakgit.store.store import Store
 
 MOST_NAMED = 8

@@ -8,14 +8,15 @@ from oakgit import redaction
 from oakgit.code.checkout import Checkout
 from oakgit.elsewhere.scope import of_ids
 from oakgit.errors import OakError, UsageError
-from oakgit.evidence.drift import claims_of, is_chosen, present
+from oakgit.evidence.drift import is_chosen, present
+from oakgit.evidence.locations import GONE, locations
 from oakgit.evidence.moves import moves
-from oakgit.evidence.targets import places, target
-from oakgit.evidence.traces import GONE, traces
+from oakgit.evidence.references import anchor_references
 from oakgit.memories.anchoring import fingerprints, missing, names_in_code
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import CLOSED, Record
 from oakgit.store.filters import Words, words
+from oakgit.store.path_arguments import places, target
 from oakgit.store.store import Store
 from oakgit.writes.writing import Outcome, writing
 
@@ -37,12 +38,7 @@ class Confirmed(Outcome):
 
 
 def confirm(
-    store: Store,
-    ids: Words,
-    *,
-    files: Words = None,
-    reason: str | None = None,
-    session: str | None = None,
+    store: Store, ids: Words, *, files: Words = None, reason: str | None = None, session: str | None = None
 ) -> Confirmed:
     """Take new fingerprints, and note who says that the memories still hold.
 
@@ -76,21 +72,21 @@ def as_of_now(
     store: Store, record: Record, added: Sequence[Anchor] = ()
 ) -> tuple[dict[str, Any], Confirmation]:
     """The fields that make a memory describe today's code, and what that does to its anchors."""
-    checkout, claims = Checkout(store.repo), claims_of(record)
-    traced, homes = traces(store, claims), moves(store, claims)
+    checkout, refs = Checkout(store.repo), anchor_references(record)
+    located, homes = locations(store, refs), moves(store, refs)
     anchors, chosen, moved, gone = [], list(added), {}, []
-    for claim in claims:
-        old = Anchor.parse(claim.anchor)
-        now = present(old, traced[claim])
+    for ref in refs:
+        old = Anchor.parse(ref.anchor)
+        now = present(old, located[ref])
         new = [now or old]
-        if claim in homes and not (old.symbol or old.lines):
-            new = [*([old] if now == old else []), *map(Anchor, homes[claim])]
+        if ref in homes and not (old.symbol or old.lines):
+            new = [*([old] if now == old else []), *map(Anchor, homes[ref])]
         if now is None:
             gone.append(str(old))
         elif old not in new:
-            moved[claim.anchor] = ", ".join(map(str, new))
+            moved[ref.anchor] = ", ".join(map(str, new))
         anchors += new
-        chosen += new if is_chosen(record, claim.anchor) else []
+        chosen += new if is_chosen(record, ref.anchor) else []
     anchors = list(dict.fromkeys([*anchors, *added]))
     texts = tuple(map(str, anchors))
     values = {

@@ -8,7 +8,6 @@ from oakgit.code.names import bare, candidates, is_quoted
 from oakgit.elsewhere.scope import of_ids
 from oakgit.errors import FileError, OakError, UsageError
 from oakgit.evidence.drift import full_text
-from oakgit.evidence.targets import places
 from oakgit.journal import writes
 from oakgit.memories import transitions
 from oakgit.memories.anchoring import anchor, names_in_code
@@ -18,6 +17,7 @@ from oakgit.records.masking import masked
 from oakgit.records.model import TYPES, Record
 from oakgit.records.titles import title_and_body
 from oakgit.store.filters import Words, given, words
+from oakgit.store.path_arguments import places
 from oakgit.store.store import Store
 from oakgit.writes.drafts import Draft
 from oakgit.writes.writing import Writer, writing

@@ -9,7 +9,6 @@ from oakgit import parsing
 from oakgit.elsewhere.personal import open_personal
 from oakgit.elsewhere.scope import check_links
 from oakgit.errors import OakError, UsageError
-from oakgit.evidence.targets import places
 from oakgit.memories import transitions
 from oakgit.memories.anchoring import anchor, names_in_code
 from oakgit.prose import shorten
@@ -17,6 +16,7 @@ from oakgit.records import read
 from oakgit.records.model import DEFAULT_IMPORTANCE, LINKS, TYPES, Record, timed_id
 from oakgit.records.titles import one_line, title_and_body
 from oakgit.store.filters import Words, given, words
+from oakgit.store.path_arguments import places
 from oakgit.store.store import Store
 from oakgit.supersession.relations import FOLDER, Match, Relation, shortlist
 from oakgit.writes.writing import Outcome, Writer, writing

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 from statistics import median
 
-from oakgit.evidence.drift import LIVE_MEMORIES, claims_in
-from oakgit.evidence.traces import traces
+from oakgit.evidence.locations import locations
+from oakgit.evidence.references import LIVE_MEMORIES, anchor_references_in
 from oakgit.prose import counted
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers, is_glob
@@ -65,9 +65,9 @@ def _files(draft: Draft) -> None:
 
 def known_files(draft: Draft) -> Callable[[str], bool]:
     """A test of whether an active memory is anchored to a file, or to code that has since moved there."""
-    traced = traces(draft.store, claims_in(draft.store.catalog(), LIVE_MEMORIES))
-    places = {Anchor.parse(claim.anchor).path.rstrip("/") for claim in traced}
-    places |= {trace.path for trace in traced.values()}
+    located = locations(draft.store, anchor_references_in(draft.store.catalog(), LIVE_MEMORIES))
+    places = {Anchor.parse(reference.anchor).path.rstrip("/") for reference in located}
+    places |= {location.path for location in located.values()}
     globs = list(filter(is_glob, places))
 
     def is_known(path: str) -> bool:

@@ -10,11 +10,11 @@ from oakgit.code.chunks import Chunk
 from oakgit.code.definitions import dotted
 from oakgit.code.selection import role
 from oakgit.code.source import is_compound
-from oakgit.evidence.targets import require_checkout
 from oakgit.index.code import CodeFiles
 from oakgit.records.anchors import Anchor
 from oakgit.search.hits import Hit, Results, hit
 from oakgit.search.ranking import CODE, Ranked, rank
+from oakgit.store.path_arguments import require_checkout
 from oakgit.store.store import Store
 
 ROLE_WEIGHTS = {"source": 1.0, "test": 0.8, "docs": 0.75, "config": 0.7, "i18n": 0.3}

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from oakgit.elsewhere.combined import OUTSIDE_WEIGHT, Combined, is_outside
-from oakgit.evidence.factors import factors as evidence_factors
+from oakgit.evidence.ranking import factors as evidence_factors
 from oakgit.index import knowledge
 from oakgit.index.words import Array
 from oakgit.parsing import listed

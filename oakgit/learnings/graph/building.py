@@ -33,7 +33,7 @@ _last_built: WeakKeyDictionary[Store, tuple[object, EntityGraph]] = WeakKeyDicti
 
 def entity_graph(store: Store) -> EntityGraph:
     """The graph as it is now. A server builds it again only when an input has changed."""
-    moved = {(claim.id, claim.anchor): places for claim, places in all_moves(store, table.LIVE).items()}
+    moved = {(ref.id, ref.anchor): places for ref, places in all_moves(store, table.LIVE).items()}
     inputs = table.rows(store), imports(store), moved
     if store not in _last_built or _last_built[store][0] != inputs:
         _last_built[store] = inputs, _build(*inputs)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from oakgit.evidence.categories import NAMES
+from oakgit.learnings.categories import NAMES
 from oakgit.learnings.table import Row
 from oakgit.records.globs import covers
 

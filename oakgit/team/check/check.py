@@ -8,8 +8,8 @@ from graphlib import CycleError, TopologicalSorter
 
 from oakgit import files, plainyaml, settings
 from oakgit.errors import Flaw, OakError
-from oakgit.evidence.drift import LIVE_MEMORIES, claims_in
-from oakgit.evidence.traces import GONE, traces
+from oakgit.evidence.locations import GONE, locations
+from oakgit.evidence.references import LIVE_MEMORIES, anchor_references_in
 from oakgit.git import worktree
 from oakgit.git.repo import Repo
 from oakgit.learnings.enforcement import unrecorded
@@ -76,13 +76,13 @@ def _findings(store: Store) -> list[Finding]:
         *_misspelt_keys(root, records),
     ]
     found += misapplied_edits(store.repo, catalog)
-    for claim, trace in traces(store, claims_in(catalog, LIVE_MEMORIES)).items():
-        if trace.state == GONE and claim.fingerprint != GONE:
-            line = _line(root, claim.record_path, re.escape(claim.anchor))
+    for ref, location in locations(store, anchor_references_in(catalog, LIVE_MEMORIES)).items():
+        if location.state == GONE and ref.fingerprint != GONE:
+            line = _line(root, ref.record_path, re.escape(ref.anchor))
             message = masked_line(
-                f"{claim.anchor} is gone; resolve the memory, or anchor it anew with `oak edit`"
+                f"{ref.anchor} is gone; resolve the memory, or anchor it anew with `oak edit`"
             )
-            found.append(Finding(claim.record_path, line, "dead_anchor", message, "warning", claim.id))
+            found.append(Finding(ref.record_path, line, "dead_anchor", message, "warning", ref.id))
     return sorted(found, key=lambda each: (each.path, each.line, each.message))
 
 

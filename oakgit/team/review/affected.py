@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 
 from oakgit.code.names import has, is_quoted
 from oakgit.context.touches import WIDE, reach
-from oakgit.evidence.altered import AlteredAnchor, altered_anchors
 from oakgit.evidence.anchored import OPEN, urgency
-from oakgit.evidence.drift import claims_of
+from oakgit.evidence.changed_anchors import ChangedAnchor, changed_anchors
+from oakgit.evidence.locations import former_paths
 from oakgit.evidence.moves import moves
-from oakgit.evidence.traces import former_paths
+from oakgit.evidence.references import anchor_references
 from oakgit.git.diffs import ChangedFile
 from oakgit.git.history import Blobs
 from oakgit.git.repo import Repo
@@ -79,7 +79,7 @@ def affected(
     patterns = {path for path, _ in catalog.anchors()} if has_code else set()
     diff = _Diff(store.repo, changed, patterns)
 
-    # An anchor keeps its old path after its code has moved, so such code is traced first.
+    # An anchor keeps its old path after its code has moved, so such code is located first.
     moved = {path for path in patterns if not os.path.exists(f"{root}/{path}")}
     moved.update(former_paths(store, [file.path for file in changed]))
     candidates = catalog.anchored_at(
@@ -108,12 +108,12 @@ def _first_affected_anchor(record: Record, diff: _Diff) -> Affected | None:
     """Anchors on a symbol or on lines are tried before those on a whole file."""
     for text in sorted(record.files, key=lambda text: Anchor.parse(text).path == text):
         for edit in diff.matching(Anchor.parse(text).path):
-            for touch in altered_anchors(replace(record, files=(text,)), edit.before, edit.after):
+            for touch in changed_anchors(replace(record, files=(text,)), edit.before, edit.after):
                 return _affected(record, edit, touch)
     return None
 
 
-def _affected(record: Record, edit: FileVersions, touch: AlteredAnchor | None = None) -> Affected:
+def _affected(record: Record, edit: FileVersions, touch: ChangedAnchor | None = None) -> Affected:
     """Without a `touch`, a search found the record."""
     facts = (record.id, record.path, one_line(record.title), record.type, excerpt(record, _LONGEST_TEXT))
     if touch is None:
@@ -159,11 +159,14 @@ def _worth_showing(
 
 def _with_moved_anchors(store: Store, records: list[Record], moved: set[str]) -> list[Record]:
     """The records, with one more anchor wherever code from the `moved` paths now lies."""
-    claims = [
-        claim for record in records for claim in claims_of(record) if Anchor.parse(claim.anchor).path in moved
+    refs = [
+        ref
+        for record in records
+        for ref in anchor_references(record)
+        if Anchor.parse(ref.anchor).path in moved
     ]
     now: dict[str, list[str]] = {}
-    for claim, places in moves(store, claims).items():
-        anchor = Anchor.parse(claim.anchor)
-        now.setdefault(claim.id, []).extend(str(replace(anchor, path=place)) for place in places)
+    for ref, places in moves(store, refs).items():
+        anchor = Anchor.parse(ref.anchor)
+        now.setdefault(ref.id, []).extend(str(replace(anchor, path=place)) for place in places)
     return [replace(record, files=(*record.files, *now.get(record.id, ()))) for record in records]

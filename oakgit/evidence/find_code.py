@@ -12,7 +12,8 @@ from oakgit.code.names import bare, best_holder, has, is_code, redefined
 from oakgit.code.selection import role, skipped_by_name
 from oakgit.code.source import Source
 from oakgit.evidence.history import CodeHistory
-from oakgit.evidence.traces import CHANGED, GONE, SAME, Claim, Loss, Trace
+from oakgit.evidence.locations import CHANGED, GONE, SAME, Location, Loss
+from oakgit.evidence.references import Reference
 from oakgit.records.anchors import Anchor
 from oakgit.store.catalog import Catalog
 
@@ -21,114 +22,112 @@ _FEWEST_MOVED = 2
 """Any file may share one usage with another."""
 
 
-def trace_all(checkout: Checkout, catalog: Catalog, claims: Sequence[Claim]) -> dict[Claim, Trace]:
+def find_code(checkout: Checkout, catalog: Catalog, refs: Sequence[Reference]) -> dict[Reference, Location]:
     history = CodeHistory(checkout)
-    anchors = Tracer(history, catalog, [claim for claim in claims if not claim.names]).trace()
-    return anchors | _trace_names(history, [claim for claim in claims if claim.names])
+    anchors = _AnchorFinder(history, catalog, [ref for ref in refs if not ref.names]).find()
+    return anchors | _find_names(history, [ref for ref in refs if ref.names])
 
 
-class Tracer:
-    """Traces many anchors together, so that git is asked each question once."""
+class _AnchorFinder:
+    """Finds many anchors together, so that git is asked each question once."""
 
-    def __init__(self, history: CodeHistory, catalog: Catalog, claims: Sequence[Claim]) -> None:
+    def __init__(self, history: CodeHistory, catalog: Catalog, refs: Sequence[Reference]) -> None:
         self.history, self.checkout, self._catalog = history, history.checkout, catalog
-        self._anchors = {claim: Anchor.parse(claim.anchor) for claim in claims}
-        self._lost: dict[Claim, str | None] = {}
+        self._anchors = {ref: Anchor.parse(ref.anchor) for ref in refs}
+        self._lost: dict[Reference, str | None] = {}
         self._written: dict[str, str] = {}
         # Many records may share an anchor.
         self._in_place = cache(self._find_in_place)
         self._fingerprint = lru_cache(maxsize=32)(fingerprint)
 
-    def trace(self) -> dict[Claim, Trace]:
-        self._find_written([claim for claim in self._anchors if not digest_in(claim.fingerprint)])
-        traces = {}
-        for claim, anchor in sorted(self._anchors.items(), key=lambda item: item[0].anchor):
-            known = self._known(claim)
+    def find(self) -> dict[Reference, Location]:
+        self._find_written([ref for ref in self._anchors if not digest_in(ref.fingerprint)])
+        locations = {}
+        for ref, anchor in sorted(self._anchors.items(), key=lambda item: item[0].anchor):
+            known = self._known(ref)
             if found := self._in_place(anchor, known):
-                traces[claim] = found
+                locations[ref] = found
             else:
-                self._lost[claim] = known
-        self._find_written([claim for claim, known in self._lost.items() if known])
-        return traces | {claim: self._find_moved(claim, known) for claim, known in self._lost.items()}
+                self._lost[ref] = known
+        self._find_written([ref for ref, known in self._lost.items() if known])
+        return locations | {ref: self._find_moved(ref, known) for ref, known in self._lost.items()}
 
-    def _find_written(self, claims: list[Claim]) -> None:
+    def _find_written(self, refs: list[Reference]) -> None:
         """Look up the commit that each record describes, for `_then`."""
-        ids = {claim.id for claim in claims} - self._written.keys()
+        ids = {ref.id for ref in refs} - self._written.keys()
         self._written |= dict.fromkeys(ids, "") | self.history.written(self._catalog.by_id(ids).values())
         self.history.read_ahead(
-            (f"{self._written[each.id] or 'HEAD'}:{each.path}", each.path) for each in claims
+            (f"{self._written[each.id] or 'HEAD'}:{each.path}", each.path) for each in refs
         )
 
-    def _then(self, claim: Claim, path: str) -> Source | None:
+    def _then(self, ref: Reference, path: str) -> Source | None:
         """A file as it was when the record was written or last confirmed."""
-        return self.history.at(self._written[claim.id] or "HEAD", path)
+        return self.history.at(self._written[ref.id] or "HEAD", path)
 
-    def _known(self, claim: Claim) -> str | None:
+    def _known(self, ref: Reference) -> str | None:
         """The record's fingerprint. A hand-written or imported one has none, so history supplies it."""
-        if known := digest_in(claim.fingerprint):
+        if known := digest_in(ref.fingerprint):
             return known
-        anchor = self._anchors[claim]
-        source = self._then(claim, anchor.path) if self._written.get(claim.id) else None
+        anchor = self._anchors[ref]
+        source = self._then(ref, anchor.path) if self._written.get(ref.id) else None
         now = self.checkout.source(anchor.path)
         if source is None or (now and now.data == source.data):  # a fingerprint is slow to take
             return None
         return self._fingerprint(source, anchor.symbol, anchor.lines)
 
-    def _find_in_place(self, anchor: Anchor, known: str | None, path: str | None = None) -> Trace | None:
+    def _find_in_place(self, anchor: Anchor, known: str | None, path: str | None = None) -> Location | None:
         path = path or anchor.path
         source = self.checkout.source(path)
         if source is None:
             covered = self.checkout.first(path, anchor.matches) if path == anchor.path and not known else None
-            return Trace(SAME, covered) if covered else None
+            return Location(SAME, covered) if covered else None
         if place := locate(source, anchor.symbol, anchor.lines, known):
-            return Trace(SAME if place.same else CHANGED, path, anchor.symbol, place.lines, known)
+            return Location(SAME if place.same else CHANGED, path, anchor.symbol, place.lines, known)
         # With no fingerprint, the symbol may never have been a definition, but a key or a test's title.
         unparsed = anchor.symbol and not known and last_name(anchor.symbol).encode() in source.data
-        return Trace(SAME, path, anchor.symbol) if unparsed else None
+        return Location(SAME, path, anchor.symbol) if unparsed else None
 
-    def _find_moved(self, claim: Claim, known: str | None) -> Trace:
+    def _find_moved(self, ref: Reference, known: str | None) -> Location:
         """Look for code that isn't at its anchor any more."""
-        anchor = self._anchors[claim]
+        anchor = self._anchors[ref]
         if anchor.path not in self._current:
-            return Trace(SAME, anchor.path, anchor.symbol, known=known)
+            return Location(SAME, anchor.path, anchor.symbol, known=known)
         home = (
             self._current[anchor.path] if self.checkout.signature(self._current[anchor.path]) else anchor.path
         )
         found = self._in_place(anchor, known, home) if home != anchor.path else None
         if found is None and known:
-            found = (
-                self._moved_symbol(claim, known, home) if anchor.symbol else self._moved_file(claim, known)
-            )
+            found = self._moved_symbol(ref, known, home) if anchor.symbol else self._moved_file(ref, known)
         if found is None and not anchor.symbol:
             found = self._split_file(anchor, known) or self._moved_folder(anchor)
-        return found or Trace(GONE, home, anchor.symbol, known=known)
+        return found or Location(GONE, home, anchor.symbol, known=known)
 
     @cached_property
     def _current(self) -> dict[str, str]:
-        return self.history.current_paths({claim.path for claim in self._lost})
+        return self.history.current_paths({ref.path for ref in self._lost})
 
-    def _split_file(self, anchor: Anchor, known: str | None) -> Trace | None:
+    def _split_file(self, anchor: Anchor, known: str | None) -> Location | None:
         parts = self.history.successors(anchor.path)
-        found = (trace for part in parts if (trace := self._in_place(anchor, known, part)))
+        found = (location for part in parts if (location := self._in_place(anchor, known, part)))
         if anchor.lines:
-            return next((trace for trace in found if trace.state == SAME), None)
-        return next((trace._replace(places=tuple(parts)) for trace in found), None)
+            return next((location for location in found if location.state == SAME), None)
+        return next((location._replace(places=tuple(parts)) for location in found), None)
 
-    def _moved_folder(self, anchor: Anchor) -> Trace | None:
+    def _moved_folder(self, anchor: Anchor) -> Location | None:
         was_file = bool(self.history.commits([anchor.path])[anchor.path])
         now = None if was_file else self.history.renamed_folder(anchor.path)
         covered = self.checkout.first(now, Anchor(now).matches) if now else None
-        return Trace(SAME, covered, places=(now,)) if now and covered else None
+        return Location(SAME, covered, places=(now,)) if now and covered else None
 
     @cached_property
     def _holders(self) -> dict[str, list[str]]:
         """By the name of each lost symbol, the files that may define it."""
-        symbols = [self._anchors[claim].symbol for claim, known in self._lost.items() if known]
+        symbols = [self._anchors[ref].symbol for ref, known in self._lost.items() if known]
         return self.checkout.declaring({last_name(symbol) for symbol in symbols if symbol})
 
-    def _moved_file(self, claim: Claim, known: str) -> Trace | None:
+    def _moved_file(self, ref: Reference, known: str) -> Location | None:
         """A move that git can't report: not yet added, or older than a shallow clone."""
-        anchor = self._anchors[claim]
+        anchor = self._anchors[ref]
         name, extension = posixpath.basename(anchor.path), posixpath.splitext(anchor.path)[1]
         blobs, text = self.checkout.tracked.blobs, known.rpartition("-")[2]
         candidates = [
@@ -140,20 +139,16 @@ class Tracer:
         for path in candidates[:_MOST_CANDIDATES]:
             found = self._in_place(anchor, known, path)
             # A file that existed at the same time as the original is a copy, not the original in a new place.
-            if (
-                found
-                and found.state == SAME
-                and not (self._then(claim, path) and self._then(claim, anchor.path))
-            ):
+            if found and found.state == SAME and not (self._then(ref, path) and self._then(ref, anchor.path)):
                 return found
         return None
 
-    def _moved_symbol(self, claim: Claim, known: str, home: str) -> Trace | None:
-        anchor = self._anchors[claim]
+    def _moved_symbol(self, ref: Reference, known: str, home: str) -> Location | None:
+        anchor = self._anchors[ref]
         symbol = dotted(anchor.symbol or "")
-        original = self._then(claim, anchor.path)
+        original = self._then(ref, anchor.path)
         had_original = bool(original and original.find(symbol))
-        then = partial(self._then, claim)
+        then = partial(self._then, ref)
         removal = (
             None if had_original else self.history.removal(anchor.path, lambda old: bool(old.find(symbol)))
         )
@@ -176,7 +171,7 @@ class Tracer:
                 edited.append(found)
         return edited[0] if len(edited) == 1 else None
 
-    def _same_name_or_shape(self, anchor: Anchor, known: str, home: str) -> Iterator[Trace]:
+    def _same_name_or_shape(self, anchor: Anchor, known: str, home: str) -> Iterator[Location]:
         """Definitions with a lost symbol's name, and then any in its old file that has its shape."""
         name, known_shape = last_name(anchor.symbol or ""), known.partition("-")[0]
         paths = [path for path in self._holders.get(name, ()) if not skipped_by_name(path)]
@@ -186,35 +181,35 @@ class Tracer:
             if source and (source.language or path.endswith(posixpath.splitext(anchor.path)[1])):
                 for symbol, group in by_symbol(source.find(name, everywhere=True)).items():
                     state = SAME if shape(source, group) == known_shape else CHANGED
-                    yield Trace(state, path, symbol, (group[0].start, group[-1].end), known)
+                    yield Location(state, path, symbol, (group[0].start, group[-1].end), known)
         if source := self.checkout.source(home):
             for symbol, group in by_symbol(source.definitions).items():
                 if group[0].kind != "variable" and shape(source, group) == known_shape:
-                    yield Trace(GONE, home, symbol, (group[0].start, group[-1].end), known)
+                    yield Location(GONE, home, symbol, (group[0].start, group[-1].end), known)
 
 
-def _trace_names(history: CodeHistory, claims: Sequence[Claim]) -> dict[Claim, Trace]:
+def _find_names(history: CodeHistory, refs: Sequence[Reference]) -> dict[Reference, Location]:
     checkout = history.checkout
-    claims = sorted(claims, key=lambda claim: claim.anchor)
-    current = history.current_paths({claim.anchor for claim in claims})
-    homes = {claim: current[claim.anchor] for claim in claims if claim.anchor in current}
+    refs = sorted(refs, key=lambda ref: ref.anchor)
+    current = history.current_paths({ref.anchor for ref in refs})
+    homes = {ref: current[ref.anchor] for ref in refs if ref.anchor in current}
     left = {
-        claim: [name for name in claim.names if not ((now := checkout.source(home)) and has(now, name))]
-        for claim, home in homes.items()
+        ref: [name for name in ref.names if not ((now := checkout.source(home)) and has(now, name))]
+        for ref, home in homes.items()
     }
     holders = checkout.holders({word for names in left.values() for name in names for word in _sought(name)})
-    history.commits({homes[claim] for claim in left if any(holders.get(bare(each)) for each in left[claim])})
+    history.commits({homes[ref] for ref in left if any(holders.get(bare(each)) for each in left[ref])})
 
-    def trace(claim: Claim) -> Trace:
-        home, places, losses = homes[claim], [], []
-        for name in claim.names:
-            if usages.is_usages(name) and name in left[claim]:
+    def find(ref: Reference) -> Location:
+        home, places, losses = homes[ref], [], []
+        for name in ref.names:
+            if usages.is_usages(name) and name in left[ref]:
                 parts, lost = _follow_usages(checkout, name, home, holders)
                 places += parts
                 if usages.is_rewritten(name, lost):
                     losses.append(Loss(name, " ".join(usages.words(lost)), elsewhere=True))
                 continue
-            place = _follow_name(history, name, home, holders[bare(name)]) if name in left[claim] else home
+            place = _follow_name(history, name, home, holders[bare(name)]) if name in left[ref] else home
             if isinstance(place, Loss):
                 losses.append(place)
                 continue
@@ -222,9 +217,9 @@ def _trace_names(history: CodeHistory, claims: Sequence[Claim]) -> dict[Claim, T
             if (source := checkout.source(place)) and (now := redefined(source, name)):
                 losses.append(Loss(name, now))
         state = GONE if any(loss.is_gone for loss in losses) else CHANGED if losses else SAME
-        return Trace(state, home, places=tuple(dict.fromkeys(places)), losses=tuple(losses))
+        return Location(state, home, places=tuple(dict.fromkeys(places)), losses=tuple(losses))
 
-    return {claim: trace(claim) if claim in left else Trace(SAME, claim.anchor) for claim in claims}
+    return {ref: find(ref) if ref in left else Location(SAME, ref.anchor) for ref in refs}
 
 
 def _sought(name: str) -> list[str]:

@@ -6,9 +6,9 @@ from datetime import UTC, date, datetime
 
 from oakgit.errors import OakError
 from oakgit.evidence import confidence
-from oakgit.evidence.categories import category
 from oakgit.evidence.confidence import GroupEvidence, Term
 from oakgit.evidence.drift import Drift, drift_of
+from oakgit.learnings.categories import category
 from oakgit.prose import shorten
 from oakgit.records.adoption import PROPOSED, REJECTED, unadopted, unclear_status
 from oakgit.records.anchors import Anchor

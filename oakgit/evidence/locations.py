@@ -5,30 +5,12 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from oakgit.code.checkout import Checkout
-from oakgit.records.anchors import Anchor
+from oakgit.evidence.references import Reference
 from oakgit.records.globs import is_glob, overlap
 from oakgit.store.derived import Derived
 from oakgit.store.store import Store
 
 SAME, CHANGED, GONE = "same", "changed", "gone"
-
-
-class Claim(NamedTuple):
-    """What one record expects of the code: an anchor with its fingerprint, or a file with some names."""
-
-    id: str
-    record_path: str
-    anchor: str
-    fingerprint: str | None
-    names: tuple[str, ...] = ()
-
-    @property
-    def key(self) -> str:
-        return "\n".join((self.record_path, self.anchor, self.fingerprint or "", *self.names))
-
-    @property
-    def path(self) -> str:
-        return self.anchor if self.names else Anchor.parse(self.anchor).path
 
 
 class Loss(NamedTuple):
@@ -50,8 +32,8 @@ class Loss(NamedTuple):
         return not (self.now or self.elsewhere)
 
 
-class Trace(NamedTuple):
-    """What has become of the code behind a claim."""
+class Location(NamedTuple):
+    """Where the code of a reference is now, and whether it has changed."""
 
     state: str
     path: str
@@ -71,49 +53,49 @@ class Trace(NamedTuple):
         return self.places or ((self.path,) if self.lines else ())
 
 
-def traces(store: Store, claims: Sequence[Claim]) -> dict[Claim, Trace]:
-    """Trace claims. For a file that hasn't changed since the last time, that costs one `stat`."""
-    if not claims:
+def locations(store: Store, refs: Sequence[Reference]) -> dict[Reference, Location]:
+    """Where the code of each reference is. A file that has not changed costs one `stat`."""
+    if not refs:
         return {}
     checkout, catalog = Checkout(store.repo), store.catalog()
-    cache, keys = Derived(catalog, "traces", version=2), {claim.key: claim for claim in claims}
+    cache, keys = (Derived(catalog, "locations", version=2), {ref.key: ref for ref in refs})
     cached = {keys[key]: (token, _from_json(value)) for key, (token, value) in cache.entries(keys).items()}
     found = {
-        claim: trace for claim, (token, trace) in cached.items() if token == _token(checkout, claim, trace)
+        ref: location for ref, (token, location) in cached.items() if token == _token(checkout, ref, location)
     }
-    if unknown := [claim for claim in keys.values() if claim not in found]:
-        from oakgit.evidence.tracing import trace_all
+    if unknown := [ref for ref in keys.values() if ref not in found]:
+        from oakgit.evidence.find_code import find_code
 
-        traced = trace_all(checkout, catalog, unknown)
-        cache.put({claim.key: (_token(checkout, claim, trace), trace) for claim, trace in traced.items()})
-        rows = [(claim.path, place) for claim, trace in traced.items() for place in trace.paths]
+        located = find_code(checkout, catalog, unknown)
+        cache.put({ref.key: (_token(checkout, ref, location), location) for ref, location in located.items()})
+        rows = [(ref.path, place) for ref, location in located.items() for place in location.paths]
         Derived(catalog, "moves").put({f"{old}\n{new}": ("", [old, new]) for old, new in rows if old != new})
-        found |= traced
+        found |= located
     return found
 
 
 def former_paths(store: Store, paths: Collection[str]) -> list[str]:
-    """The anchored paths whose code has at some time been traced to these files, folders or globs."""
+    """The anchored paths whose code has at some time been found in these files, folders or globs."""
     moves = (move for _, move in Derived(store.catalog(), "moves").entries().values())
     return [old for old, new in moves if any(overlap(path, new) for path in paths)]
 
 
-def _from_json(value: list[Any]) -> Trace:
+def _from_json(value: list[Any]) -> Location:
     state, path, symbol, lines, known, places, losses = value
     losses = tuple(map(Loss._make, losses))
-    return Trace(state, path, symbol, lines and tuple(lines), known, tuple(places), losses)
+    return Location(state, path, symbol, lines and tuple(lines), known, tuple(places), losses)
 
 
-def _token(checkout: Checkout, claim: Claim, trace: Trace) -> str:
-    """Changes when a cached trace may no longer be right."""
-    home = claim.path
-    signatures = [checkout.signature(path) for path in (home, trace.path, *trace.places)]
-    if not (claim.fingerprint or claim.names):  # then the record's own commit says what the code was
-        signatures.append(checkout.signature(claim.record_path))
+def _token(checkout: Checkout, ref: Reference, location: Location) -> str:
+    """Changes when a cached location may no longer be right."""
+    home = ref.path
+    signatures = [checkout.signature(path) for path in (home, location.path, *location.places)]
+    if not (ref.fingerprint or ref.names):  # then the record's own commit says what the code was
+        signatures.append(checkout.signature(ref.record_path))
     # Lost code may turn up in any file. `state` is slow, so it isn't used for a path that never had any.
-    had_code = trace.known or claim.names or is_glob(home) or trace.path != home
-    is_lost = trace.state == GONE or not signatures[1] or any(loss.elsewhere for loss in trace.losses)
+    had_code = location.known or ref.names or is_glob(home) or location.path != home
+    is_lost = location.state == GONE or not signatures[1] or any(loss.elsewhere for loss in location.losses)
     if is_lost and (had_code or os.path.isdir(f"{checkout.repo.root}/{home}")):
-        names = [loss.label.rpartition("=")[2] for loss in trace.losses]
-        signatures.append(checkout.state([trace.symbol.rpartition(".")[2]] if trace.symbol else names))
+        names = [loss.label.rpartition("=")[2] for loss in location.losses]
+        signatures.append(checkout.state([location.symbol.rpartition(".")[2]] if location.symbol else names))
     return " ".join(signatures)

@@ -1,4 +1,4 @@
-"""Which of a record's anchors a change to the code alters."""
+"""Which of a record's anchors differ between two versions of a file."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from oakgit.records.model import Record
 
 
 @dataclass(frozen=True)
-class AlteredAnchor:
+class ChangedAnchor:
     """An anchor whose code a change alters."""
 
     anchor: str
@@ -17,7 +17,7 @@ class AlteredAnchor:
     """Where that code is after the change. None if it is gone, or for a whole file, a folder or a glob."""
 
 
-def altered_anchors(record: Record, before: Source | None, after: Source | None) -> list[AlteredAnchor]:
+def changed_anchors(record: Record, before: Source | None, after: Source | None) -> list[ChangedAnchor]:
     """The anchors of a record that a change to one file alters. It needs no checkout.
 
     `before` is None for a new file and `after` for a deleted one; their paths differ for a renamed one.
@@ -37,5 +37,5 @@ def altered_anchors(record: Record, before: Source | None, after: Source | None)
         known = fingerprint(before, anchor.symbol, lines) if before and old else None
         new = locate(after, anchor.symbol, lines, known) if after else None
         if (old is None) != (new is None) or (new and not new.same):
-            found.append(AlteredAnchor(text, new.lines if new and (anchor.symbol or anchor.lines) else None))
+            found.append(ChangedAnchor(text, new.lines if new and (anchor.symbol or anchor.lines) else None))
     return found

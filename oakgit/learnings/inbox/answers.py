@@ -9,7 +9,6 @@ from typing import Any
 from oakgit import files, parsing, redaction
 from oakgit.elsewhere.scope import of_ids
 from oakgit.errors import OakError, UsageError
-from oakgit.evidence.targets import TOP, places, target
 from oakgit.journal import journal
 from oakgit.learnings.inbox import proposals
 from oakgit.learnings.inbox.gathering import NO_SESSION, gather
@@ -23,6 +22,7 @@ from oakgit.records import read
 from oakgit.records.model import TYPES, expand_id
 from oakgit.store.filters import Words, given, words
 from oakgit.store.pages import Page, paged
+from oakgit.store.path_arguments import TOP, places, target
 from oakgit.store.store import Store
 from oakgit.supersession.relations import FOLDER
 

@@ -19,7 +19,9 @@ from oakgit.store.store import Store
 _WORD = re.compile(rb"\w+")
 
 
-def past_names(store: Store, records: Collection[Record], *, everywhere: bool) -> dict[str, names.Names]:
+def names_in_history(
+    store: Store, records: Collection[Record], *, everywhere: bool
+) -> dict[str, names.Names]:
     """By id. An uncommitted memory is taken to describe the working tree."""
     history = CodeHistory(Checkout(store.repo))
     candidates = {record.id: names.candidates(full_text(record)) for record in records}
