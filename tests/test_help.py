@@ -7,7 +7,7 @@ import pytest
 from oakgit import api
 from oakgit.api import wording
 from oakgit.learnings.categories import CATEGORIES, OBSERVED
-from oakgit.learnings.learning import STANDINGS
+from oakgit.learnings.learning import LEARNING_STATUSES
 
 
 def listed(project, *options):
@@ -29,7 +29,7 @@ def test_help_shows_the_everyday_commands_and_all_of_them_on_request(project):
         (wording.MEMORY_TYPES, api.TYPES),
         (wording.CATEGORIES, CATEGORIES),
         (wording.OBSERVED, OBSERVED),
-        (wording.LEARNING_STATUSES, (*STANDINGS, "all")),
+        (wording.LEARNING_STATUSES, (*LEARNING_STATUSES, "all")),
         (wording.BACKLOG_STATUSES, (*api.STATUSES["backlog"], "archived", "all")),
         (wording.PRIORITIES, api.PRIORITIES),
         (wording.ENTITY_TYPES, api.ENTITY_TYPES),

@@ -8,7 +8,7 @@ from journals import Agent
 from serving import serving
 
 from oakgit.journal import tasks
-from oakgit.learnings.details import dossier
+from oakgit.learnings.details import record_details
 from oakgit.web.markup import gist, markdown, marked
 from oakgit.web.routing import ROUTES
 
@@ -190,7 +190,7 @@ def test_a_record_shows_no_private_file_and_survives_a_cycle(project):
     code = {"notes.txt": "mine\n", ".env": "A=1\n", "app.py": f'KEY = "{secret}"\n', ".gitignore": "*.txt\n"}
     project.commit("Notes", records | code)
 
-    found = dossier(project.store, "a")
+    found = record_details(project.store, "a")
 
     assert [each.lines for each in found.code] == [{}, {}, {}, {1: 'KEY = "[REDACTED]"'}]
     assert [each.id for each in found.chain] == ["b", "a"]

@@ -42,8 +42,8 @@ from oakgit.index.knowledge import knowledge_index
 from oakgit.learnings.backlog import PRIORITIES, Item, add_item, backlog, move_item, priorities, suggest
 from oakgit.learnings.browsing import decisions, learnings, patterns
 from oakgit.learnings.consolidation import Consolidation, consolidate
-from oakgit.learnings.details import dossier, tags
-from oakgit.learnings.entities import Entity, Graph, Relation, entities, mermaid
+from oakgit.learnings.details import record_details, tags
+from oakgit.learnings.entities import Edge, Entity, Graph, entities, mermaid
 from oakgit.learnings.feedback import Rated, feedback
 from oakgit.learnings.graph.graph import LEARNT
 from oakgit.learnings.graph.graph import TYPES as ENTITY_TYPES

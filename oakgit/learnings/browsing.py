@@ -8,7 +8,7 @@ from oakgit import parsing
 from oakgit.evidence.confidence import HIGH_CONFIDENCE
 from oakgit.learnings import table
 from oakgit.learnings.categories import NAMES, category_name
-from oakgit.learnings.learning import STANDINGS, Learning, learnings_of
+from oakgit.learnings.learning import LEARNING_STATUSES, Learning, learnings_of
 from oakgit.learnings.table import LIVE, Row
 from oakgit.records.adoption import unadopted, unclear_status
 from oakgit.records.anchors import Anchor
@@ -34,7 +34,7 @@ def learnings(
     """Learnings, the most trusted first. With no `status`, all that are not obsolete."""
     check_share(min_confidence=min_confidence, max_confidence=max_confidence)
     categories, wanted = _categories(category), {tag.removeprefix("#").casefold() for tag in words(tags)}
-    statuses = {given("status", parsing.choice, word, (*STANDINGS, "all")) for word in words(status)}
+    statuses = {given("status", parsing.choice, word, (*LEARNING_STATUSES, "all")) for word in words(status)}
     where = replace(LIVE, kinds=("memory",))
     if statuses & {"obsolete", "all"}:
         where = replace(where, statuses=(), archived=None)

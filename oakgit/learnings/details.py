@@ -10,7 +10,7 @@ from oakgit.evidence.locations import CHANGED, Location, locations
 from oakgit.evidence.references import anchor_references
 from oakgit.learnings.backlog import evidence_of
 from oakgit.learnings.learning import Learning, learnings_of
-from oakgit.memories.reading import Entry, log
+from oakgit.memories.reading import LogEntry, log
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
 from oakgit.store.catalog import Catalog
@@ -35,7 +35,7 @@ class Excerpt:
 
 
 @dataclass(frozen=True)
-class Dossier:
+class RecordDetails:
     record: Record
     learning: Learning | None
     evidence: tuple[Record, ...]
@@ -44,10 +44,10 @@ class Dossier:
     chain: tuple[Record, ...]
     """What it superseded, itself, and what superseded it, oldest first."""
     code: tuple[Excerpt, ...]
-    history: tuple[Entry, ...]
+    history: tuple[LogEntry, ...]
 
 
-def dossier(store: Store, id: str) -> Dossier:
+def record_details(store: Store, id: str) -> RecordDetails:
     """A record with its evidence, its supersession chain, its anchored code and its history."""
     catalog, checkout = store.catalog(), Checkout(store.repo)
     record = catalog.get(id)
@@ -57,7 +57,7 @@ def dossier(store: Store, id: str) -> Dossier:
     ]
     refs = anchor_references(record)
     located = locations(store, refs)
-    return Dossier(
+    return RecordDetails(
         record,
         learning,
         evidence=tuple(catalog.by_id(cited).values()),

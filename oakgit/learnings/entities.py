@@ -37,7 +37,7 @@ class Entity:
 
 
 @dataclass(frozen=True)
-class Relation:
+class Edge:
     source: str
     type: str
     """depends_on, part_of, applies_to, mentions, authored, knows or contradicts."""
@@ -51,7 +51,7 @@ class Graph:
     results: tuple[Entity, ...]
     """What matches, or what answers the question."""
     related: tuple[Entity, ...]
-    relations: tuple[Relation, ...]
+    relations: tuple[Edge, ...]
     total: int
 
 
@@ -84,7 +84,7 @@ def _people(
     exact = [f"file:{path}" for path in Checkout(store.repo).paths if path.casefold() == question.name]
     places = exact or [id for id in subjects if thing(id).type in ("file", "system")][:_MOST_PLACES]
     known = [
-        Relation(f"person:{author}", "knows", place, count)
+        Edge(f"person:{author}", "knows", place, count)
         for place in places
         for author, count in authors(store.repo, thing(place).name).items()
     ]
@@ -105,8 +105,10 @@ def _surroundings(
     results = dict(list(answers.items())[:limit])
     if depth == 1 and any(results.values()):
         # Only what ties each answer to the question, and nothing else about it.
-        kin = walks.with_parts(graph, subjects).union(*map(folders, subjects))
-        related = {other.id: 0 for id in results for _, other, _ in graph.neighbours(id) if other.id in kin}
+        nearby = walks.with_parts(graph, subjects).union(*map(folders, subjects))
+        related = {
+            other.id: 0 for id in results for _, other, _ in graph.neighbours(id) if other.id in nearby
+        }
     else:
         related = walks.expanded(graph, list(results), depth, limit)
         files = [id for id in subjects if id in results and thing(id).type == "file" and depth]
@@ -165,7 +167,7 @@ def _graph(graph: EntityGraph, results: dict[str, int], related: dict[str, int],
     for file in (node for node in map(graph.node, shown) if node.type == "file"):
         links += [(id, "applies_to", file.id, 1) for id in graph.covering(file.name) if id in shown]
     relations = [
-        Relation(source, relation, target, count)
+        Edge(source, relation, target, count)
         for source, relation, target, count in dict.fromkeys(links)
         if shown[source] != shown[target] or source in results or target in results
     ]

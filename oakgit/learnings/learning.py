@@ -16,7 +16,7 @@ from oakgit.records.globs import overlap
 from oakgit.records.model import Record
 from oakgit.store.store import Store
 
-STANDINGS = ("active", "reinforced", "contradicted", "obsolete")
+LEARNING_STATUSES = ("active", "reinforced", "contradicted", "obsolete")
 SUMMARY_LENGTH = 600
 
 _UNADOPTED = {
@@ -35,7 +35,7 @@ class Learning:
     type: str
     category: str
     status: str
-    """One of STANDINGS."""
+    """One of LEARNING_STATUSES."""
     confidence: float
     evidence_count: int
     """How many independent sources say so."""

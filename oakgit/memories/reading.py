@@ -16,7 +16,7 @@ _PROVENANCE = ("resolved", "reopened", "moved", "fingerprints", "names")
 
 
 @dataclass(frozen=True)
-class Entry:
+class LogEntry:
     """One change to a record."""
 
     commit: str | None
@@ -37,7 +37,7 @@ class Entry:
 class Log:
     id: str
     path: str
-    results: tuple[Entry, ...]
+    results: tuple[LogEntry, ...]
     """Newest first."""
 
 
@@ -105,15 +105,15 @@ def provenance(commit: history.Commit) -> Transition:
     return Transition(commit.at, by or commit.author or None, session, agent, reason and as_typed(reason))
 
 
-def _entries(path: str, commit: history.Commit, before: bytes | None, after: bytes | None) -> list[Entry]:
+def _entries(path: str, commit: history.Commit, before: bytes | None, after: bytes | None) -> list[LogEntry]:
     """Newest first. The file outranks the trailers, which a squash loses or mixes with other records'."""
     old, new, from_trailers = _version(path, before), _version(path, after), provenance(commit)
 
-    def entry(step: Transition, status: str | None, *changes: str) -> Entry:
+    def entry(step: Transition, status: str | None, *changes: str) -> LogEntry:
         who = (step.by or from_trailers.by, commit.subject, step.session, step.agent, step.reason)
         if new and not new.archived:
             changes = tuple("unarchived" if name == "archived" else name for name in changes)
-        return Entry(commit.id or None, step.at or commit.at, *who, status, changes)
+        return LogEntry(commit.id or None, step.at or commit.at, *who, status, changes)
 
     if new is None:
         return [entry(from_trailers, None, *(["deleted"] if after is None else []))]

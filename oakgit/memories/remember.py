@@ -26,7 +26,7 @@ _QUOTED = 600
 
 
 @dataclass(frozen=True)
-class Other:
+class RelatedMemory:
     """An existing memory, and how a new one bears on it."""
 
     id: str
@@ -51,11 +51,11 @@ class Saved(Outcome):
     superseded: tuple[str, ...] = ()
     confirms: tuple[str, ...] = ()
     contradicts: tuple[str, ...] = ()
-    linked: tuple[Other, ...] = ()
+    linked: tuple[RelatedMemory, ...] = ()
     """The records of those three, with the reasons."""
-    similar: tuple[Other, ...] = ()
+    similar: tuple[RelatedMemory, ...] = ()
     """Up to three memories that this may replace or repeat. The writer says which, with `answer`."""
-    elsewhere: tuple[Other, ...] = ()
+    elsewhere: tuple[RelatedMemory, ...] = ()
     """The same from other branches, worktrees and repositories, and personal ones. `reason` says where."""
 
     @classmethod
@@ -180,10 +180,12 @@ def _add(writer: Writer, record: Record, matches: list[Match]) -> Saved:
     )
 
 
-def _other(match: Match) -> Other:
+def _other(match: Match) -> RelatedMemory:
     link = next((link for link in match.relation.links if link != "resembles"), "similar")
     record = match.record
-    return Other(record.id, record.title, link, match.score, match.reason, shorten(record.quotation, _QUOTED))
+    return RelatedMemory(
+        record.id, record.title, link, match.score, match.reason, shorten(record.quotation, _QUOTED)
+    )
 
 
 def check(text: str | None, title: str | None) -> None:

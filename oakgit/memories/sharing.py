@@ -153,7 +153,7 @@ def _portable(text: str, root: str) -> str:
     """Text without this machine's folders, which mean nothing to a teammate and name their owner."""
     for folder, short in ((root, ""), (os.path.expanduser("~"), "~/")):
         if len(folder) > 1:
-            text = re.sub(rf"(?<![\writer./~-]){re.escape(folder)}[/\\]", short, text)
+            text = re.sub(rf"(?<![\w./~-]){re.escape(folder)}[/\\]", short, text)
     return text
 
 

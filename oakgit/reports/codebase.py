@@ -9,7 +9,7 @@ from oakgit.evidence.references import LIVE_MEMORIES, anchor_references_in
 from oakgit.prose import counted
 from oakgit.records.anchors import Anchor
 from oakgit.records.globs import covers, is_glob
-from oakgit.reports.draft import MIN_CASES, Draft, escape, percent
+from oakgit.reports.draft import MIN_CASES, ReportDraft, escape, percent
 
 TITLE = "Codebase activity"
 ABOUT = "File hotspots, tool patterns and the life of memories"
@@ -20,7 +20,7 @@ _READ_ADVICE = "is read again and again. A memory that explains it would save th
 _ERROR_ADVICE = "keeps causing errors. Anchor a gotcha to it with `oak remember --file`."
 
 
-def write(draft: Draft) -> None:
+def write(draft: ReportDraft) -> None:
     # A path outside the repository is stored whole, and may be in someone's home folder.
     draft.db.execute(
         r"""CREATE TEMP TABLE touched AS SELECT path, sum(reads) AS reads, sum(edits + creations) AS edits,
@@ -35,7 +35,7 @@ def write(draft: Draft) -> None:
     _memories(draft)
 
 
-def _files(draft: Draft) -> None:
+def _files(draft: ReportDraft) -> None:
     files, activities, new, modified = draft.row(
         "SELECT count(*), sum(reads + edits + errors), sum(created), sum(edits AND NOT created) FROM touched"
     )
@@ -63,7 +63,7 @@ def _files(draft: Draft) -> None:
     draft.table("<Folder|Activities|Files|Edits|Reads|Errors", folders, _FOLDERS)
 
 
-def known_files(draft: Draft) -> Callable[[str], bool]:
+def known_files(draft: ReportDraft) -> Callable[[str], bool]:
     """A test of whether an active memory is anchored to a file, or to code that has since moved there."""
     located = locations(draft.store, anchor_references_in(draft.store.catalog(), LIVE_MEMORIES))
     places = {Anchor.parse(reference.anchor).path.rstrip("/") for reference in located}
@@ -77,7 +77,7 @@ def known_files(draft: Draft) -> Callable[[str], bool]:
     return is_known
 
 
-def _ranking(draft: Draft, title: str, column: str) -> list[tuple[str, int]]:
+def _ranking(draft: ReportDraft, title: str, column: str) -> list[tuple[str, int]]:
     """Add a table of the files that are highest in a column, and give each with that figure."""
     rows = draft.rows(
         f"""SELECT path, edits, reads, errors, sessions, {column} FROM touched WHERE {column}
@@ -88,7 +88,7 @@ def _ranking(draft: Draft, title: str, column: str) -> list[tuple[str, int]]:
     return [(row[0], row[-1]) for row in rows[:_FILES]]
 
 
-def _tools(draft: Draft) -> None:
+def _tools(draft: ReportDraft) -> None:
     draft.db.execute(
         """CREATE TEMP TABLE tool_use AS SELECT prompt_batch_id AS batch, tool_name AS tool,
             count(*) AS calls, sum(success) AS succeeded, sum(duration_ms) AS ms, count(duration_ms) AS timed
@@ -125,7 +125,7 @@ def _tools(draft: Draft) -> None:
         draft.table("<Tools used together|Prompts", pairs, _PAIRS)
 
 
-def _memories(draft: Draft) -> None:
+def _memories(draft: ReportDraft) -> None:
     statuses = "count(*), sum(status = 'active'), sum(status = 'resolved'), sum(status = 'superseded')"
     types = draft.rows(
         f"SELECT memory_type, {statuses} FROM memory_observations GROUP BY 1 ORDER BY 2 DESC, 1"
@@ -163,7 +163,7 @@ def _memories(draft: Draft) -> None:
         )
 
 
-def resolution_times(draft: Draft) -> None:
+def resolution_times(draft: ReportDraft) -> None:
     days: dict[str, list[float]] = {}
     for type, taken in draft.rows(
         """SELECT memory_type, julianday(resolved_at) - julianday(created_at) AS days FROM memory_observations

@@ -47,7 +47,7 @@ CREATE TEMP VIEW files AS
 
 
 @dataclass
-class Draft:
+class ReportDraft:
     """A report that is being written. Its queries can read the tables of `_PERIOD_TABLES`."""
 
     store: Store

@@ -10,7 +10,7 @@ from oakgit.evidence.drift import all_drift
 from oakgit.git import diffs
 from oakgit.journal import journal, uses
 from oakgit.reports.codebase import known_files, resolution_times
-from oakgit.reports.draft import Draft, Row
+from oakgit.reports.draft import ReportDraft, Row
 from oakgit.store.links import linked_pairs, read_links
 
 TITLE = "Knowledge health"
@@ -30,7 +30,7 @@ _ADVICE = {
 }
 
 
-def write(draft: Draft) -> None:
+def write(draft: ReportDraft) -> None:
     titles: dict[str, str] = dict(draft.rows(f"SELECT id, title {_ACTIVE} ORDER BY created_at, id"))
     (total,) = draft.row("SELECT count(*) FROM memory_observations")
     draft.findings.append(f"Active memories: {len(titles):,} of {total:,}.")
@@ -64,7 +64,7 @@ def write(draft: Draft) -> None:
     _section(draft, _NO_MEMORY, "<File|Commits", _files_with_no_memory(draft))
 
 
-def _section(draft: Draft, title: str, columns: str, rows: Sequence[Row]) -> None:
+def _section(draft: ReportDraft, title: str, columns: str, rows: Sequence[Row]) -> None:
     draft.findings.append(f"{title}: {len(rows):,}.")
     if rows:
         draft.advice.append(_ADVICE[title])
@@ -72,7 +72,7 @@ def _section(draft: Draft, title: str, columns: str, rows: Sequence[Row]) -> Non
         draft.table(columns, rows, _LISTED)
 
 
-def _copies(draft: Draft) -> dict[str, str]:
+def _copies(draft: ReportDraft) -> dict[str, str]:
     """For each memory that says word for word what an older one does, the older one."""
     first: dict[str, str] = {}
     texts = draft.rows(f"SELECT id, observation {_ACTIVE} ORDER BY created_at, id")
@@ -82,7 +82,7 @@ def _copies(draft: Draft) -> dict[str, str]:
     return {id: original for id, original in originals.items() if id != original}
 
 
-def _used(draft: Draft) -> set[str]:
+def _used(draft: ReportDraft) -> set[str]:
     """The ids that were shown to an agent, named in a call to oak, or rated."""
     logs = Path(draft.store.repo.private, "injected").glob("*.jsonl")
     used = {*uses.users(draft.store.repo), *read_links(draft.store.catalog()).ratings}
@@ -96,7 +96,7 @@ def _used(draft: Draft) -> set[str]:
     return used
 
 
-def _files_with_no_memory(draft: Draft) -> list[tuple[str, int]]:
+def _files_with_no_memory(draft: ReportDraft) -> list[tuple[str, int]]:
     """Source files that several of the latest commits changed, and that no active memory is anchored to."""
     repo = draft.store.repo
     # Leaving out oak's own commits keeps one report from changing the next.

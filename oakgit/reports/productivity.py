@@ -1,7 +1,7 @@
 """The productivity report: how sessions go, what kind of work they are, and what fails."""
 
 from oakgit.prose import counted
-from oakgit.reports.draft import COUNT_BY_KIND, KIND_COLUMNS, MIN_CASES, Draft, escape, percent
+from oakgit.reports.draft import COUNT_BY_KIND, KIND_COLUMNS, MIN_CASES, ReportDraft, escape, percent
 
 TITLE = "Productivity"
 ABOUT = "Session quality, kinds of work, error rates and working hours"
@@ -28,7 +28,7 @@ _PASSED_LATER = """SELECT tool_name, count(*) FROM (
 ) WHERE NOT success AND id < last_pass GROUP BY 1"""
 
 
-def write(draft: Draft) -> None:
+def write(draft: ReportDraft) -> None:
     _sessions(draft)
     _kinds_of_work(draft)
     # By quarter of an hour, which every time zone's offset is a multiple of.
@@ -41,7 +41,7 @@ def write(draft: Draft) -> None:
         _hours(draft)
 
 
-def _sessions(draft: Draft) -> None:
+def _sessions(draft: ReportDraft) -> None:
     sessions, completed, summarised, prompts, calls = draft.row(
         "SELECT count(*), sum(status = 'completed'), count(summary), avg(prompt_count), avg(tool_count)"
         " FROM period_sessions"
@@ -61,7 +61,7 @@ def _sessions(draft: Draft) -> None:
     draft.table("<Activity|Sessions|Completed|Mean prompts|Mean tool calls", tiers)
 
 
-def _kinds_of_work(draft: Draft) -> None:
+def _kinds_of_work(draft: ReportDraft) -> None:
     kinds = draft.rows(
         """SELECT classification, sum(batches), sum(calls) * 1.0 / sum(batches), avg(prompt_count),
             avg(max(last_epoch - first_epoch, 0)) / 60
@@ -92,7 +92,7 @@ def _kinds_of_work(draft: Draft) -> None:
     draft.table(f"<Week of|{KIND_COLUMNS}", weeks)
 
 
-def _errors(draft: Draft) -> None:
+def _errors(draft: ReportDraft) -> None:
     calls, errors = draft.row("SELECT sum(calls), sum(errors) FROM timeline")
     fixed = dict(draft.rows(_PASSED_LATER))
     draft.findings.append(f"{errors:,} of {counted(calls, 'tool call')} failed ({percent(errors, calls)}).")
@@ -132,7 +132,7 @@ def _error_kind(message: str) -> str:
     return "Other"
 
 
-def _hours(draft: Draft) -> None:
+def _hours(draft: ReportDraft) -> None:
     by = f"SELECT 0 + strftime(?, {draft.time_args('at')}), sum(calls) FROM timeline GROUP BY 1"
     hours = dict(draft.rows(by, "%H"))
     days = {(from_sunday - 1) % 7: calls for from_sunday, calls in draft.rows(by, "%w")}

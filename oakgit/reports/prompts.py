@@ -3,7 +3,7 @@
 from statistics import mean, median
 
 from oakgit.prose import counted
-from oakgit.reports.draft import COUNT_BY_KIND, KIND_COLUMNS, MIN_CASES, Draft, percent
+from oakgit.reports.draft import COUNT_BY_KIND, KIND_COLUMNS, MIN_CASES, ReportDraft, percent
 
 TITLE = "Prompt analysis"
 ABOUT = "Prompt lengths, repeats and what they lead to"
@@ -15,7 +15,7 @@ _TROUBLED = "error_count >= 2 AND error_count * 4 >= activity_count"
 _PRODUCTIVE = "changes > 0 AND error_count = 0"
 
 
-def write(draft: Draft) -> None:
+def write(draft: ReportDraft) -> None:
     draft.db.execute(
         """CREATE TEMP TABLE prompt_stats AS SELECT session_id, length(user_prompt) AS size,
             activity_count, error_count, edit_count + create_count AS changes,
@@ -50,7 +50,7 @@ def write(draft: Draft) -> None:
     draft.table("<Week of|Prompts|Mean length|Mean tool calls|Mean errors", weeks)
 
 
-def _overview(draft: Draft, sizes: list[int]) -> None:
+def _overview(draft: ReportDraft, sizes: list[int]) -> None:
     each = [number for (number,) in draft.rows("SELECT count(*) FROM prompt_stats GROUP BY session_id")]
     short, repeats, classified = draft.row(
         f"SELECT sum(size < {_SHORT}), sum(repeated), count(classification) FROM prompt_stats"
@@ -72,7 +72,7 @@ def _overview(draft: Draft, sizes: list[int]) -> None:
         draft.advice.append("Prompts are often repeated. What you keep having to say belongs in a memory.")
 
 
-def _by_length(draft: Draft) -> None:
+def _by_length(draft: ReportDraft) -> None:
     rows = draft.rows(
         f"""SELECT {_RANGE}, count(*), avg(activity_count), sum(error_count), sum(activity_count),
         sum({_PRODUCTIVE}), {COUNT_BY_KIND} FROM prompt_stats GROUP BY 1 ORDER BY min(size)"""

@@ -20,7 +20,7 @@ from oakgit.git.worktree import changed
 from oakgit.journal import tasks
 from oakgit.prose import counted
 from oakgit.reports import codebase, health, productivity, prompts, usage
-from oakgit.reports.draft import Draft, escape
+from oakgit.reports.draft import ReportDraft, escape
 from oakgit.sessions.database.opening import after_write, opened, recovering
 from oakgit.store.filters import given
 from oakgit.store.pages import Page, paged
@@ -104,7 +104,7 @@ def make_report(store: Store, name: str, *, since: str | None = None, utc: bool 
     kind = REPORTS[name]
     start = int(parsing.epoch(given("since", parsing.ago, since))) if since else 0
     with opened(store) as db:
-        draft = Draft(store, db, start, utc)
+        draft = ReportDraft(store, db, start, utc)
         sessions, first, last = draft.row(
             f"""SELECT count(*), date({draft.time_args("min(first_epoch)")}),
             date({draft.time_args("max(last_epoch)")}) FROM period_sessions"""

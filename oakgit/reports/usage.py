@@ -8,7 +8,7 @@ from itertools import pairwise
 from oakgit.errors import OakError
 from oakgit.journal.cleaning import TOKEN_FIELDS
 from oakgit.prose import counted
-from oakgit.reports.draft import Draft, dollars, escape, percent
+from oakgit.reports.draft import ReportDraft, dollars, escape, percent
 
 TITLE = "Usage"
 ABOUT = "Tokens and cost by model, agent and week"
@@ -19,7 +19,7 @@ _PRICE_SOURCE = f"genai-prices {version('genai-prices')}"
 """That package holds its table of list prices, so nothing is fetched."""
 
 
-def write(draft: Draft) -> None:
+def write(draft: ReportDraft) -> None:
     _price_tokens(draft)
     sessions, measured = draft.row(
         "SELECT count(*), (SELECT count(DISTINCT session_id) FROM spent) FROM period_sessions"
@@ -37,7 +37,7 @@ def write(draft: Draft) -> None:
     _sessions(draft)
 
 
-def _price_tokens(draft: Draft) -> None:
+def _price_tokens(draft: ReportDraft) -> None:
     """The table `spent`: tokens by session, model and day, with a NULL cost where the model has no price."""
     draft.db.execute("CREATE TEMP TABLE price (model, input, output, cache_read, cache_write)")
     for (model,) in draft.rows("SELECT DISTINCT model FROM usage"):
@@ -98,7 +98,7 @@ def _price(model: str, overrides: Mapping[str, Mapping[str, float]]) -> list[flo
     return [stated.get(kind, stated["input"]) for kind in TOKEN_FIELDS]
 
 
-def _models(draft: Draft) -> None:
+def _models(draft: ReportDraft) -> None:
     totals = "sum(input), sum(fresh), sum(cached), sum(written), sum(output), sum(cost)"
     models = draft.rows(f"SELECT model, {totals} FROM spent GROUP BY model ORDER BY 7 DESC, 2 DESC, model")
     everything, _, cached, _, output, cost = total = draft.row(f"SELECT {totals} FROM spent")
@@ -127,7 +127,7 @@ def _models(draft: Draft) -> None:
     draft.pie("Tokens by model", [(row[0], row[1] + row[5]) for row in models])
 
 
-def _agents(draft: Draft) -> None:
+def _agents(draft: ReportDraft) -> None:
     draft.section("Cost by agent", "The last 30 days end with the last day that has tokens.")
     rows = draft.rows(
         """SELECT agent, sum(input), sum(output), sum(cost),
@@ -138,7 +138,7 @@ def _agents(draft: Draft) -> None:
     draft.table("<Agent|Input|Output|$Cost|$Last 30 days|$Per session", rows)
 
 
-def _weeks(draft: Draft) -> None:
+def _weeks(draft: ReportDraft) -> None:
     draft.section("Cost by week")
     weeks = draft.weekly("SELECT week, sum(cost) FROM spent GROUP BY week")
     draft.bars("Dollars a week", weeks)
@@ -157,7 +157,7 @@ def _weeks(draft: Draft) -> None:
             )
 
 
-def _costliest(draft: Draft) -> None:
+def _costliest(draft: ReportDraft) -> None:
     rows = draft.rows(
         """SELECT min(day), s.agent, prompt_count, tool_count, sum(input), sum(output), sum(cost)
         FROM spent JOIN period_sessions s ON s.id = session_id WHERE cost IS NOT NULL GROUP BY s.id
@@ -168,7 +168,7 @@ def _costliest(draft: Draft) -> None:
         draft.table("<Day|<Agent|Prompts|Tool calls|Input|Output|$Cost", rows)
 
 
-def _sessions(draft: Draft) -> None:
+def _sessions(draft: ReportDraft) -> None:
     means = "count(*), avg(max(last_epoch - first_epoch, 0)) / 60, avg(tool_count)"
     _, minutes, calls = draft.row(f"SELECT {means} FROM period_sessions")
     draft.findings.append(

@@ -37,7 +37,7 @@ _COMMIT_HOOKS = ("pre-commit", "commit-msg", "prepare-commit-msg")
 
 
 @dataclass(frozen=True, kw_only=True)
-class SetUp(Outcome):
+class Initialized(Outcome):
     root: str
     created: tuple[str, ...]
     records: int
@@ -48,14 +48,14 @@ class SetUp(Outcome):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TakenAway(Outcome):
+class Deinitialized(Outcome):
     removed: tuple[str, ...]
     disconnected: tuple[str, ...]
     """The agents' files that oak was taken out of. They are left for the user to commit."""
     kept: tuple[str, ...]
 
 
-def init(store: Store, *, ci: str | None = None, ci_source: str | None = None) -> SetUp:
+def init(store: Store, *, ci: str | None = None, ci_source: str | None = None) -> Initialized:
     """Write the settings, the ignore rules and the folders where they are missing, and fetch the model.
 
     `ci` adds a workflow for `github` or `gitlab`, which installs oakgit from the requirement `ci_source`.
@@ -93,7 +93,7 @@ def init(store: Store, *, ci: str | None = None, ci_source: str | None = None) -
         f"Git ignores {path}, so it won't be shared. `git check-ignore -v {path}` says why."
         for path in ignored
     ]
-    return SetUp(
+    return Initialized(
         **vars(outcome),
         root=repo.root,
         created=tuple(wanted),
@@ -120,7 +120,7 @@ def _advice(store: Store) -> list[str]:
     return advice
 
 
-def deinit(store: Store) -> TakenAway:
+def deinit(store: Store) -> Deinitialized:
     """Remove the agents' set-up and all that is derived. Knowledge, the journal and edited settings stay."""
     from oakgit.agents.install.connect import uninstall_agents
 
@@ -148,7 +148,7 @@ def deinit(store: Store) -> TakenAway:
     _remove_derived(repo)
     places = [*(Path(root, name) for name in ("oak", *_FILES, *folders)), Path(repo.private)]
     kept = [place.relative_to(root) if place.is_relative_to(root) else place for place in places]
-    return TakenAway(
+    return Deinitialized(
         **vars(outcome),
         removed=(*ours, *(path for path in folders if not Path(root, path).exists())),
         disconnected=tuple(change.path for change in agents.changes),

@@ -26,7 +26,7 @@ from oakgit.writes import waiting
 
 
 @dataclass(frozen=True)
-class Proposal:
+class ProposedBranch:
     branch: str | None
     """None if there is nothing to propose."""
     base: str
@@ -59,7 +59,7 @@ def propose(
     onto: str | None = None,
     push: bool = False,
     dry_run: bool = False,
-) -> Proposal:
+) -> ProposedBranch:
     """Carry the knowledge that the remote lacks to a new branch off `onto`, by default its default branch.
 
     A change or a link to a record that an open proposal holds joins that proposal, as it can't stand alone.
@@ -92,7 +92,7 @@ def propose(
     return replace(made, pushed=True)
 
 
-def _make(store: Store, onto: str, name: str | None, dry_run: bool) -> Proposal:
+def _make(store: Store, onto: str, name: str | None, dry_run: bool) -> ProposedBranch:
     repo, steps = store.repo, unshared(store)
     plan = _plan(repo, onto, steps, may_join=name is None)
     tip = commit_steps(repo, plan.start, steps, plan.before, plan.after)
@@ -114,7 +114,7 @@ def _make(store: Store, onto: str, name: str | None, dry_run: bool) -> Proposal:
         if driven:
             use_driver(repo, list(map(config.pattern_for, driven)))
         remove_from_checkout(repo, writes, tip)
-    return Proposal(name, onto, name and tip, tuple(plan.after), moved, driven, dry_run=dry_run)
+    return ProposedBranch(name, onto, name and tip, tuple(plan.after), moved, driven, dry_run=dry_run)
 
 
 def _plan(repo: Repo, onto: str, steps: list[Step], *, may_join: bool) -> _Plan:

@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from oakgit import api
-from oakgit.api import LEARNT, Entity, Graph, Relation, Store
+from oakgit.api import LEARNT, Edge, Entity, Graph, Store
 from oakgit.web.routing import Params, View, page
 
 _DRAWN = 12
@@ -34,7 +34,7 @@ class Drawing:
     height: int
     headings: dict[str, int]
     boxes: list[Box]
-    lines: list[tuple[Relation, str, bool]]
+    lines: list[tuple[Edge, str, bool]]
     """Each with its SVG path, and whether it passes behind a column."""
 
 

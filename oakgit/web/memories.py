@@ -61,7 +61,7 @@ def edit(store: Store, params: Params) -> View:
 @page("/memories/{id:path}")
 @page("/backlog/{id:path}")
 def memory(store: Store, params: Params) -> View:
-    found = api.dossier(store, params["id"])
+    found = api.record_details(store, params["id"])
     drift = api.drift_of(store, [found.record]).get(found.record.id)
     marks = {"drift": drift, "caveat": api.caveat(found.record), "uncommitted": api.uncommitted(store)}
     return View("memory", vars(found) | marks)
