@@ -111,7 +111,7 @@ def backlog(
 @tool("reads")
 def priorities(store: Store, limit: Limit = 10) -> Reply:
     """The approved backlog items of high confidence, the most urgent first."""
-    return _items(api.priorities(store, limit=limit))
+    return _items(api.priorities(store, limit=limit), "No approved item has high confidence.")
 
 
 @tool("changes")
@@ -259,8 +259,8 @@ def _entity_line(entity: api.Entity) -> str:
     return entity.id if entity.confidence is None else f"{entity.id} [{entity.type}] {entity.name}"
 
 
-def _items(found: Page[api.Item]) -> Reply:
+def _items(found: Page[api.Item], empty: str = "No backlog item matches. `consolidate` drafts them.") -> Reply:
     lines = [
         f"{i.id} [{i.priority}, {i.status}, evidence {i.evidence_count}] {i.title}" for i in found.results
     ]
-    return Reply(found, lines or ["No backlog items. `consolidate` drafts them."])
+    return Reply(found, lines or [empty])
