@@ -10,6 +10,8 @@ from test_llm import endpoint  # noqa: F401
 from oakgit.journal import events
 from oakgit.learnings.inbox import gathering
 from oakgit.mcp.inbox import oak_inbox
+from oakgit.mcp.oak import oak_fetch
+from oakgit.mcp.oka import priorities
 from oakgit.records.model import Record
 
 
@@ -105,6 +107,16 @@ def test_a_stale_memory_is_asked_about_and_accepting_all_closes_none(project, st
     project.run("inbox", "answer", race, "resolve", "--reason", "Refresh takes a lock")
     assert project.oak.show(race).resolved.reason == "Refresh takes a lock"
     assert project.oak.show(slow).confirmed and waiting(project) == []
+
+
+def test_a_stale_memory_says_so_when_it_is_read_in_full_and_its_id_names_its_question(project, stale):
+    race, _ = stale
+    warning = "auth.py#refresh has changed"
+    assert project.json("show", race)["stale"] == warning and warning in project.run("show", race).out
+    assert warning in " ".join(oak_fetch(project.store, [race]).lines)
+    assert project.json("inbox", "show", race[:7])["target"] == race
+    project.run("inbox", "dismiss", race)
+    assert race not in [each["target"] for each in waiting(project)]
 
 
 def test_a_stale_question_names_the_commit_that_changed_the_code(project, stale):
@@ -252,3 +264,8 @@ def test_a_journal_line_with_no_kind_costs_only_that_line(project):
     assert project.json("inbox")["total"] == 1
     assert project.json("learnings", "context", "invoice fonts")["strategy"] == "events"
     assert project.json("remember", "Fonts are cached", "--session", "s-1")["id"]
+
+
+def test_over_mcp_priorities_does_not_call_a_backlog_of_drafts_empty(project):
+    project.run("backlog", "add", "Mask the logs")
+    assert list(priorities(project.store).lines) == ["No approved item has high confidence."]

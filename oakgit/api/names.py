@@ -70,7 +70,7 @@ from oakgit.memories.plans import Plan, list_plans, show_plan
 from oakgit.memories.reading import log, memories
 from oakgit.memories.remember import Saved, remember
 from oakgit.memories.sharing import Shared, adopt, share_session
-from oakgit.memories.show import fetch, pair_mark, show
+from oakgit.memories.show import fetch, pair_mark, show, stale_mark
 from oakgit.memories.transitions import (
     Changed,
     archive,

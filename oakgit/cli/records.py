@@ -28,16 +28,16 @@ def show(
         raise BadParameter("Give --repo or --at, not both.")
     store = open_store().at(at)
     record = api.show(store, id, repo=repo)
-    pair = api.pair_mark(store, record)
-    shown = vars(record) | {"pair": pair}
+    marks = {"pair": api.pair_mark(store, record), "stale": api.stale_mark(store, record)}
+    shown = vars(record) | marks
     if not explain:
         emit(shown)
-        _say_record(record, pair)
+        _say_record(record, marks)
         return
     learning = api.explain(api.store_of_ids(store, record.id, writable=False), record.id)
     evidence = {"confidence": learning.confidence, "evidence_count": learning.evidence_count}
     emit(shown | evidence | {"learning": learning})
-    _say_record(record, pair)
+    _say_record(record, marks)
     say("", paint(f"Learning {learning.id}: {learning.category}, {learning.status}", bold=True))
     for term in learning.terms:
         say(f"  {term.value:+.2f}  {term.name.replace('_', ' '):13}  {safe(term.why)}")
@@ -47,7 +47,7 @@ def show(
     say(*(f"  → {safe(action)}" for action in learning.suggested_actions))
 
 
-def _say_record(record: "api.Record", pair: str | None) -> None:
+def _say_record(record: "api.Record", marks: dict[str, str | None]) -> None:
     status = paint_status(record.status) + (", archived" if record.archived else "")
     # A title that is only the body's start is left out, so that the body can be read, and copied, whole.
     is_title_repeated = record.text == record.body != record.title
@@ -64,7 +64,7 @@ def _say_record(record: "api.Record", pair: str | None) -> None:
         "contradicts": ", ".join(record.contradicts),
         "resembles": ", ".join(record.resembles),
         "caveat": api.caveat(record),
-        "pair": pair,
+        **marks,
         "tags": ", ".join(record.tags),
         "anchors": ", ".join(record.files),
         "context": record.context,

@@ -130,7 +130,10 @@ def oak_fetch(store: Store, ids: Strings) -> Reply:
     lines = []
     for item in found.results:
         title = "" if item.body.startswith(item.title.removesuffix("…")) else f"{item.title}\n"
-        marks = filter(None, [f"{item.type}, {item.status}", api.caveat(item), found.pairs.get(item.id)])
+        stale = f"may be out of date: {found.stale[item.id]}" if item.id in found.stale else None
+        marks = filter(
+            None, [f"{item.type}, {item.status}", api.caveat(item), found.pairs.get(item.id), stale]
+        )
         lines.append(f"{item.id} [{'; '.join(marks)}] {title}{item.body}\n")
     return Reply(found, [*lines, *found.missing.values()])
 

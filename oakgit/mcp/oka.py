@@ -259,7 +259,9 @@ def _entity_line(entity: api.Entity) -> str:
     return entity.id if entity.confidence is None else f"{entity.id} [{entity.type}] {entity.name}"
 
 
-def _items(found: Page[api.Item], empty: str = "No backlog item matches. `consolidate` drafts them.") -> Reply:
+def _items(
+    found: Page[api.Item], empty: str = "No backlog item matches. `consolidate` drafts them."
+) -> Reply:
     lines = [
         f"{i.id} [{i.priority}, {i.status}, evidence {i.evidence_count}] {i.title}" for i in found.results
     ]

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from oakgit.elsewhere.combined import origin_of
 from oakgit.elsewhere.scope import of_repo
 from oakgit.errors import OakError, UsageError
+from oakgit.evidence.drift import drift_of
 from oakgit.parsing import listed
 from oakgit.records.anchors import Anchor
 from oakgit.records.model import Record
@@ -20,6 +22,8 @@ class Fetched:
     """By id, why it wasn't found."""
     pairs: dict[str, str]
     """By id, the `pair_mark` of each result that has one."""
+    stale: dict[str, str]
+    """By id, the `stale_mark` of each result that has one."""
 
 
 def fetch(store: Store, ids: Sequence[str]) -> Fetched:
@@ -35,12 +39,19 @@ def fetch(store: Store, ids: Sequence[str]) -> Fetched:
     if not results:
         raise OakError(" ".join(missing.values()))
     pairs = {record.id: mark for record in results if (mark := pair_mark(store, record))}
-    return Fetched(tuple(results), missing, pairs)
+    stale = {record.id: mark for record in results if (mark := stale_mark(store, record))}
+    return Fetched(tuple(results), missing, pairs, stale)
 
 
 def pair_mark(store: Store, record: Record) -> str | None:
     """What to say beside a memory of an unanswered pair: which is the other, and which is newer."""
     return open_pairs(store.catalog()).mark(record.id)
+
+
+def stale_mark(store: Store, record: Record) -> str | None:
+    """What has happened to the code of a stale memory of this checkout."""
+    drift = None if origin_of(record) else drift_of(store, [record]).get(record.id)
+    return drift.note if drift else None
 
 
 def show(store: Store, id: str, *, at: str | None = None, repo: str | None = None) -> Record:

@@ -189,11 +189,13 @@ def _chosen(store: Store, ids: Words) -> list[Question]:
 
 
 def _named(store: Store, names: Sequence[str]) -> list[Question]:
+    """A stale memory's id also names the question about it."""
     by_id = {each.id: each for each in waiting(store, "proposal")}
     if not by_id.keys() >= set(names):  # the other kinds take longer to find
         by_id = {each.id: each for each in waiting(store)}
-    ids = dict.fromkeys(expand_id(name, by_id, "open question", "oak inbox") for name in names)
-    return list(as_questions(store, [by_id[id] for id in ids]))
+        by_id |= {each.memories[0]: each for each in by_id.values() if each.kind == "stale"}
+    chosen = (by_id[expand_id(name, by_id, "open question", "oak inbox")] for name in names)
+    return list(as_questions(store, list(dict.fromkeys(chosen))))
 
 
 def _locked(store: Store) -> AbstractContextManager[object]:
