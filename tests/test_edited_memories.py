@@ -69,6 +69,20 @@ def test_the_writers_own_edits_do_not_count_here_or_in_a_clone(shop):
     assert stale(shop) == [id]
 
 
+def test_the_writer_is_not_told_that_its_own_edit_made_its_memory_stale(shop):
+    writer = ClaudeCode(shop.root)
+    shop.run("remember", "Two tabs race", "--file", f"{PATH}#refresh_token", "--session", writer.session)
+    shop.write(PATH, CODE.replace("issue(", "mint("))
+    told = send(shop, writer, writer.edit(PATH)[-1:])
+    assert "Two tabs race" in told and "out of date" not in told
+
+
+def test_an_agent_is_asked_about_a_hand_written_memory_without_anchors(shop):
+    shop.commit("Note", {"oak/memories/cookie.md": "---\nid: cookie\n---\nLeaving clears SESSION_COOKIE\n"})
+    shop.run("hook", "--read-names")
+    assert "[cookie] src/auth.py no longer has" in edit(shop, ClaudeCode(shop.root), "SESSION_COOKIE", "SID")
+
+
 def test_an_edit_beside_a_memorys_code_checks_nothing(shop):
     shop.run("remember", "refresh_token races across tabs")
     agent = ClaudeCode(shop.root)

@@ -67,6 +67,12 @@ def name_references(
     return listed + _from_history(store, ids, thorough)
 
 
+def named_files(store: Store) -> set[tuple[str, str]]:
+    """The id of each memory with each file in which it is known to name something. It reads no history."""
+    listed = {(id, path) for id, _, path, _ in store.catalog().listed_names(LIVE_MEMORIES)}
+    return listed | {(id, path) for id, (_, (_, names)) in _cache(store).entries().items() for path in names}
+
+
 def has_unread_names(store: Store) -> bool:
     """Whether a thorough call would have to read history."""
     tokens = {id: content for id, _, content, _ in store.catalog().without_names(LIVE_MEMORIES)}

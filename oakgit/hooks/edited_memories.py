@@ -16,7 +16,13 @@ from oakgit.code.source import Lines, Source
 from oakgit.evidence.changed_anchors import changed_anchors
 from oakgit.evidence.drift import TOUCHED, Finding, findings
 from oakgit.evidence.locations import locations
-from oakgit.evidence.references import Reference, anchor_references, anchor_references_in, name_references
+from oakgit.evidence.references import (
+    Reference,
+    anchor_references,
+    anchor_references_in,
+    name_references,
+    named_files,
+)
 from oakgit.git.history import blobs
 from oakgit.git.repo import Repo
 from oakgit.prose import shorten
@@ -65,7 +71,7 @@ def _claims_on(store: Store, paths: Sequence[str]) -> list[Reference]:
     """The symbols, line ranges and names that memories have in some files."""
     catalog = store.catalog()
     anchors = anchor_references_in(catalog, Filter(kinds=("memory",), files=tuple(paths)))
-    naming = {id for id, _, path, _ in catalog.listed_names(Filter()) if path in paths}
+    naming = {id for id, path in named_files(store) if path in paths}
     ids = {ref.id for ref in anchors} | naming
     named = [ref for ref in name_references(store, ids) if ref.anchor in paths]
     return [ref for ref in anchors if ref.path in paths and ref.path != ref.anchor] + named

@@ -11,7 +11,7 @@ from oakgit.context.notes import IN_FULL, Note, note_on
 from oakgit.context.question import KNOWLEDGE, Answer, ask
 from oakgit.elsewhere.combined import Combined, combined
 from oakgit.evidence.drift import all_drift
-from oakgit.evidence.references import anchor_references_in, has_unread_names
+from oakgit.evidence.references import anchor_references_in, has_unread_names, named_files
 from oakgit.git.repo import Repo
 from oakgit.hooks import anchor_map
 from oakgit.journal import tasks
@@ -40,7 +40,9 @@ def at_start(store: Store, session: str) -> list[Note]:
 def read_names(repo: Repo) -> None:
     """Find what hand-written and imported memories name in the code, unless another process is doing so."""
     with suppress(TimeoutError), files.lock(os.path.join(repo.git_dir, "oak", "names.lock"), 0):
-        all_drift(Store(repo.root))
+        store = Store(repo.root)
+        all_drift(store)
+        _is_ready(store, remap=True)
 
 
 def answer(store: Store, **question: Any) -> tuple[Answer, bool]:
@@ -89,7 +91,7 @@ def _is_ready(store: Store, *, remap: bool = False) -> bool:
         return False
     if remap or not anchor_map.is_current(store.repo, token, records.version):
         anchors = [*_anchors(store), *_branch_anchors(records)]
-        named = {path for _, _, path, _ in store.catalog().listed_names(Filter())}
+        named = {path for _, path in named_files(store)}
         anchor_map.write(store.repo, token, records.version, anchors, named)
     return True
 

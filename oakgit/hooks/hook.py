@@ -109,12 +109,13 @@ def _handle(agent: str, event: HookEvent) -> str:
     followup.maintain(repo, team, event["kind"])
     about_git = _around_git(repo, event)
     delivery = Delivery(repo, event, stored)
-    context = inject.context(delivery, team)
     question = ""
+    # This comes first, because it updates the session's own memories, which would be told as stale.
     if stored.get("effect") not in (None, "read") and inject.uses_oak(repo):
         from oakgit.hooks import edits
 
         question = edits.question(delivery, team)
+    context = inject.context(delivery, team)
     # A file's gotchas are in the root that holds it, wherever the session is kept.
     for other in roots if event["kind"] in ("tool", "compact") else ():
         if not context and other.root != repo.root and inject.uses_oak(other):
