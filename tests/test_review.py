@@ -51,6 +51,24 @@ def test_it_is_quiet_about_a_neighbour_and_a_comment(project, gotcha):
         assert project.run("review", "main", "--format", form).out == ""
 
 
+@pytest.mark.parametrize(
+    ("call", "expected"), [("renew(token)", []), ("renew(token, 3)", [("tokens.py", False)])]
+)
+def test_a_function_that_moves_to_another_file_is_not_removed(project, gotcha, call, expected):
+    refresh, logout = CODE.split("\n\n\n")
+    project.commit("Split", {"auth.py": logout, "tokens.py": refresh.replace("renew(token)", call) + "\n"})
+    affected = project.json("review", "main")["affected"]
+    assert [(each["file"], each["gone"]) for each in affected if each.get("anchor")] == expected
+
+
+def test_a_memory_without_anchors_is_listed_with_the_name_that_the_change_takes_out(project):
+    project.commit("Add", {"sync.py": "token = getenv('SYNC_TOKEN_PATH')\n"})
+    project.oak.remember("Deploys read SYNC_TOKEN_PATH, even in a dry run")
+    project.git("switch", "-c", "feature")
+    project.commit("Use the keyring", {"sync.py": "token = keyring()\n"})
+    assert "this changes sync.py, which loses SYNC_TOKEN_PATH" in project.run("review", "main").out
+
+
 def test_an_anchor_follows_a_file_that_was_renamed_earlier(project, gotcha):
     project.git("mv", "auth.py", "login.py")
     base = project.commit("Rename")

@@ -4,7 +4,9 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from oakgit.code.names import has, is_quoted
+from oakgit.code.definitions import last_name
+from oakgit.code.names import has, is_code, is_quoted
+from oakgit.code.source import Source
 from oakgit.context.touches import WIDE, reach
 from oakgit.evidence.anchored import OPEN, urgency
 from oakgit.evidence.changed_anchors import ChangedAnchor, changed_anchors
@@ -69,6 +71,17 @@ class _Diff:
             ]
         return self._under.get(pattern, [])
 
+    def destination(self, name: str, edit: FileVersions) -> FileVersions | None:
+        """The changed file that has a name afterwards: `edit`, unless the name moved or was removed."""
+        if not _has_only(edit.before, edit.after, name):
+            return edit
+        code = (each for each in self.edits[:_MOST_READ] if is_code(each.path) and not is_shared(each.path))
+        return next((each for each in code if _has_only(each.after, each.before, name)), None)
+
+
+def _has_only(one: Source | None, other: Source | None, name: str) -> bool:
+    return bool(one and has(one, name) and not (other and has(other, name)))
+
 
 def affected(
     store: Store, view: Store, changed: list[ChangedFile], overrides: dict[str, Record | None]
@@ -85,9 +98,10 @@ def affected(
     candidates = catalog.anchored_at(
         (path for path in patterns if diff.matching(path) or path in moved), OPEN
     )
+    naming = catalog.by_id(id for id, _, path, _ in catalog.listed_names(OPEN) if diff.matching(path))
     records = [
         record
-        for record in ({record.id: record for record in candidates} | overrides).values()
+        for record in (naming | {record.id: record for record in candidates} | overrides).values()
         if record and record.kind in OPEN.kinds and record.is_live
     ]
     records.sort(key=lambda record: (urgency(record), -record.importance, record.id))
@@ -97,40 +111,57 @@ def affected(
     anchored = []
     for record in _with_moved_anchors(store, records, moved):
         each = _first_affected_anchor(record, diff)
+        each = each if each and (each.gone or each.names) else _first_lost_name(record, diff) or each
         # An anchor on a large folder counts only for a gotcha that the search also found.
         is_found_gotcha = record.type == "gotcha" and record.id in related
         if each and (is_found_gotcha or reach(root, each.anchor or "") != WIDE):
             anchored.append((record, each))
-    return _worth_showing(anchored, related, relevance.limit_for(edits))
+    return _worth_showing(anchored, related, relevance.limit_for(edits), diff)
 
 
 def _first_affected_anchor(record: Record, diff: _Diff) -> Affected | None:
     """Anchors on a symbol or on lines are tried before those on a whole file."""
     for text in sorted(record.files, key=lambda text: Anchor.parse(text).path == text):
-        for edit in diff.matching(Anchor.parse(text).path):
-            for touch in changed_anchors(replace(record, files=(text,)), edit.before, edit.after):
-                return _affected(record, edit, touch)
+        anchor = Anchor.parse(text)
+        for edit in diff.matching(anchor.path):
+            home = edit
+            if anchor.symbol:
+                if not (edit.before and edit.before.find(anchor.symbol)):
+                    continue  # if it moved here, it is compared at the file that it left
+                moved = diff.destination(last_name(anchor.symbol), edit)
+                home = moved if moved and moved.after and moved.after.find(anchor.symbol) else edit
+            for touch in changed_anchors(replace(record, files=(text,)), edit.before, home.after):
+                return _affected(record, home, diff, touch)
     return None
 
 
-def _affected(record: Record, edit: FileVersions, touch: ChangedAnchor | None = None) -> Affected:
+def _first_lost_name(record: Record, diff: _Diff) -> Affected | None:
+    """A record may name something in a file that it isn't anchored to."""
+    edits = (edit for path in record.names for edit in diff.matching(path))
+    found = (_affected(record, edit, diff, ChangedAnchor(edit.path, None)) for edit in edits)
+    return next((each for each in found if each.names), None)
+
+
+def _affected(
+    record: Record, edit: FileVersions, diff: _Diff, touch: ChangedAnchor | None = None
+) -> Affected:
     """Without a `touch`, a search found the record."""
     facts = (record.id, record.path, one_line(record.title), record.type, excerpt(record, _LONGEST_TEXT))
     if touch is None:
         return Affected(*facts, None, edit.path, edit.first_changed_line(), gone=False)
-    anchor, before, after = Anchor.parse(touch.anchor), edit.before, edit.after
+    anchor, after = Anchor.parse(touch.anchor), edit.after
     gone = touch.lines is None if anchor.symbol or anchor.lines else not after and anchor.path == edit.path
     removed = tuple(
         name.partition("(")[0]
         for name in record.names.get(edit.file.former_path, ())
-        if is_quoted(name) and before and has(before, name) and not (after and has(after, name))
+        if is_quoted(name) and not diff.destination(name, edit)
     )
     line = edit.first_changed_line(*touch.lines or ())
     return Affected(*facts, one_line(touch.anchor), edit.path, line, gone, removed)
 
 
 def _worth_showing(
-    anchored: list[tuple[Record, Affected]], related: dict[str, relevance.Related], limit: int
+    anchored: list[tuple[Record, Affected]], related: dict[str, relevance.Related], limit: int, diff: _Diff
 ) -> list[Affected]:
     """All the records that the change may invalidate, then the best `limit` of the others."""
     urgent, exact, whole = [], [], []
@@ -148,7 +179,7 @@ def _worth_showing(
     listed = {each.id for each in (*urgent, *others)}
     for record, _, edit in relevance.unanchored(related):
         if record.id not in listed:
-            others.append(_affected(record, edit))
+            others.append(_affected(record, edit, diff))
 
     def worth(each: Affected) -> float:
         score = related[each.id].score if each.id in related else 0
