@@ -133,21 +133,77 @@ def test_a_hand_written_note_that_both_sides_gave_a_header(project, newline):
 ALIKE = {"type": "gotcha", "files": "README.md", "session": "5b1e0c52-77aa-4c1e-9d0e-0f3f2f6a9b10"}
 
 
-def replace_while_another_branch_edits(project):
-    """With records as oak 0.1 wrote them, whose dividers are blank lines."""
+def remember_as_0_1(project, text):
+    """oak 0.1 wrote blank lines in place of dividers."""
+    saved = project.oak.remember(text, **ALIKE)
+    project.commit("As before", {saved.path: re.sub("#[.~]{16}", "", project.read(saved.path))})
+    return saved
 
-    def remember(text):
-        saved = project.oak.remember(text, **ALIKE)
-        project.commit("As before", {saved.path: re.sub("#[.~]{16}", "", project.read(saved.path))})
-        return saved
 
-    old = remember("Carts expire")
+def replace_on_main(project):
+    old = remember_as_0_1(project, "Carts expire")
     project.git("branch", "other")
     project.oak.delete(old.id)
-    new = remember("Logos scale")
+    new = remember_as_0_1(project, "Logos scale")
     project.git("switch", "other")
-    project.oak.edit(old.id, type="decision")
     return old, new
+
+
+def replace_while_another_branch_edits(project):
+    """oak 0.1 makes the edit too."""
+    old, new = replace_on_main(project)
+    project.write(old.path, project.read(old.path).replace("type: gotcha", "type: decision"))
+    project.git("commit", "--all", "-m", "oak: edit", "--trailer", f"Oak-Id: {old.id}")
+    return old, new
+
+
+COMMANDS = [
+    ("edit", "--type", "decision"),
+    ("tag", "--add", "shop"),
+    ("edit", "--importance", "9"),
+    ("edit", "--context", "At checkout"),
+    ("edit", "--file", "README.md", "--file", "src/**"),
+    ("confirm",),
+    ("archive",),
+    ("resolve",),
+]
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
+def test_plain_git_never_gives_an_edit_to_a_new_record_of_oak_0_1(project, command):
+    old, _ = replace_on_main(project)
+    project.run(*command, old.id)
+    project.git("merge", "main", check=False)
+    assert unmerged(project)
+
+
+def test_plain_git_merges_edits_to_different_fields_of_a_record_of_oak_0_1(project):
+    saved = remember_as_0_1(project, "Carts expire")
+    for number, command in enumerate(COMMANDS):
+        project.git("switch", "-c", f"edit-{number}", "main")
+        project.run(*command, saved.id)
+    for number in range(len(COMMANDS)):
+        project.git("merge", f"edit-{number}")
+    record = project.oak.show(saved.id)
+    assert (record.type, record.tags, record.importance) == ("decision", ("shop",), 9)
+    assert (record.context, record.files, record.status) == (
+        "At checkout",
+        ("README.md", "src/**"),
+        "resolved",
+    )
+    assert record.confirmed and record.archived
+
+
+def test_an_archiving_by_oak_0_1_and_a_later_versions_edit_are_settled(project):
+    saved = remember_as_0_1(project, "Carts expire")
+    project.git("switch", "-c", "other")
+    project.commit("Archive", {saved.path: project.read(saved.path).replace("id:", "archived: true\nid:")})
+    project.git("switch", "main")
+    project.oak.tag(saved.id, add="shop")
+    project.git("merge", "other", check=False)
+    project.run("merge")
+    record = project.oak.show(saved.id)
+    assert (record.archived, record.tags, unmerged(project)) == (True, ("shop",), "")
 
 
 EDITS = {

@@ -5,17 +5,19 @@ stands a line that doesn't: a divider, or one of `FIXED`.
 
 Git may also take a deleted record and a similar new one for a rename, and apply an edit of the old to the
 new. So every slot touches a line that differs between records, `id` or a divider, and git stops instead.
+
+In a header of oak 0.1 only `id` is sure to differ. Giving it all its dividers would conflict with any other
+branch's edit, so it gets one, above `id`: every branch adds the same line there, which git merges.
 """
 
 import re
 import zlib
 
-from oakgit.records.header import Header
-from oakgit.records.markdown import line_end
+from oakgit.records.header import Header, split
+from oakgit.records.markdown import line_end, line_start
 
 GAP = ""
-_DIVIDER = re.compile(r"(#[.~]{16})?")
-"""Headers of oak 0.1, and those written by hand, have blank lines."""
+_DIVIDER = re.compile(r"#[.~]{16}")
 FIXED = ("id", "created", "author", "session", "agent")
 """These are written even when they are empty, because they keep their neighbours apart."""
 
@@ -45,12 +47,35 @@ def divider(id: str) -> str:
     return f"#{bits.replace('0', '.').replace('1', '~')}\n"
 
 
+def with_first_divider(path: str, text: str) -> str:
+    """A file of oak 0.1 with a divider above its `id`, and any other file as it is."""
+    top = split(path, text)
+    source = text[top.start : top.end]
+    if not _is_from_0_1(source, top) or _DIVIDER.search(source):
+        return text
+    name, id = top.entries["id"]
+    at, newline = top.start + line_start(source, name.start), "\r\n" if "\r\n" in source else "\n"
+    return text[:at] + divider(str(id.value)).replace("\n", newline) + text[at:]
+
+
+def _is_from_0_1(source: str, top: Header) -> bool:
+    """Whether oak wrote a header with blank lines in place of dividers."""
+    is_oaks = top.entries.keys() >= {*FIXED} and _slots(top) is SLOTS
+    return is_oaks and not _DIVIDER.search(source, top.entries["id"][0].start)
+
+
+def _slots(top: Header) -> tuple[str, ...]:
+    order = [name for name in top.entries if name in ("importance", "author")]
+    return _OLD_SLOTS if order in (["author", "importance"], ["importance"]) else SLOTS
+
+
 def slot(source: str, top: Header, key: str) -> int:
     """Where a missing key goes: after the nearest key above its slot, and the dividers between them."""
-    order = [name for name in top.entries if name in ("importance", "author")]
-    slots = _OLD_SLOTS if order in (["author", "importance"], ["importance"]) else SLOTS
+    slots = _slots(top)
     if key not in slots:
         return len(source)
+    if key == "archived" and _is_from_0_1(source, top):
+        key = "distinct"  # its own slot is the first divider's, so it shares one that seldom changes
     offset, gaps = 0, 0
     for above in reversed(slots[: slots.index(key)]):
         if above in top.entries:
@@ -58,6 +83,7 @@ def slot(source: str, top: Header, key: str) -> int:
             break
         gaps += above == GAP
     for _ in range(gaps):
-        if _DIVIDER.fullmatch(source[offset : line_end(source, offset)].strip()):
+        line = source[offset : line_end(source, offset)].strip()
+        if not line or _DIVIDER.fullmatch(line):
             offset = line_end(source, offset)
     return offset

@@ -16,7 +16,7 @@ from oakgit.git import commits
 from oakgit.journal.writes import WaitsFor, Write
 from oakgit.parsing import stamp
 from oakgit.prose import shorten
-from oakgit.records import edit, masking, read
+from oakgit.records import edit, layout, masking, read
 from oakgit.records.model import Record, Transition, new_path
 from oakgit.records.titles import one_line
 from oakgit.store.caller import Caller
@@ -154,6 +154,8 @@ class Writer:
         changed = edit.change(record.path, text, values)
         if changed == text:
             return False
+        if values.get("status", record.status) == record.status:  # `status` stands next to `id` already
+            changed = layout.with_first_divider(record.path, changed)
         # An id that came from the path is written down, so that it survives a rename from now on.
         staged = self._stage(record, edit.change(record.path, changed, {"id": record.id}))
         if "status" in values or "archived" in values:
