@@ -3,7 +3,9 @@
 import json
 import re
 import shutil
+import threading
 from contextlib import ExitStack, nullcontext
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -367,6 +369,33 @@ def test_back_never_moves_a_tick_to_another_row_and_a_notice_names_what_changed(
     project.commit("Older", note("a", 2001))
     expect(page.locator(".rows > li:last-child h2 a")).to_have_text("Note a")
     expect(page.locator("#row-m-a h2 a")).to_be_focused()
+
+
+def test_what_the_browser_sends_to_another_local_server_opens_nothing(project, visit):
+    project.oak.remember("Invoices round half up")
+    person, received = visit("/memories"), []
+    person.sees("Invoices round half up")
+
+    class Neighbour(BaseHTTPRequestHandler):
+        def do_GET(self):
+            received.append(self.headers)
+            self.send_error(404)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Neighbour) as other:
+        threading.Thread(target=other.serve_forever, daemon=True).start()
+        tab = person.page.context.new_page()
+        tab.goto(f"http://127.0.0.1:{other.server_port}/")
+        stored = tab.evaluate("JSON.stringify(localStorage)")
+        other.shutdown()
+    server, cookie = person.server, received[0]["Cookie"]
+    token = server.link.partition("=")[2]
+    assert token not in f"{received[0]} {stored} {person.page.url}"
+    assert server.ask("/memories", Cookie=cookie).status == 401
+    assert server.ask("/commit", {}, Cookie=cookie, Origin=server.origin).status == 401
+    loader = server.ask("/memories", Cookie=cookie, **{"Sec-Fetch-Mode": "navigate"}).text
+    assert token not in loader and "Invoices" not in loader
+    tab.goto(f"{server.origin}/memories")
+    expect(tab.locator(".rows h2")).to_have_text(["Invoices round half up"])
 
 
 def test_back_after_saving_makes_no_second_memory_and_a_draft_outlives_the_server(project, visit):

@@ -1,4 +1,9 @@
-"""Listening on loopback, and letting in only whoever holds the link."""
+"""Listening on loopback, and letting in only whoever holds the link.
+
+A browser sends a host's cookies to all of its ports, so it never gets the token as a cookie. It keeps the
+token in local storage, which is the port's own, and scripts send it in a header. A navigation can't, so it is
+answered with `_LOADER`, whose script asks again. Other clients, such as curl, do get the token as a cookie.
+"""
 
 import gc
 import mimetypes
@@ -14,7 +19,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -37,6 +42,7 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",  # with `no-referrer`, a form's Origin would be `null`
     "X-Content-Type-Options": "nosniff",
 }
+_LOADER = '<!doctype html><script src="/static/load.js" data-token="{}"></script>'
 
 
 def serve(store: Store, port: int | None, announce: Callable[[str], None], *, browse: bool) -> None:
@@ -94,6 +100,8 @@ class _Guard:
     token: str
     cookie: str
     tickets: set[str] = field(default_factory=set)
+    browser_key: str = field(default_factory=secrets.token_urlsafe)
+    """A browser's cookie. Alone, it opens only the loader and the static files."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
@@ -110,15 +118,26 @@ class _Guard:
             return PlainTextResponse("oak answers only at 127.0.0.1 and localhost.", 403)
         if request.headers.get("origin", f"http://{host}" if reads else "") != f"http://{host}":
             return PlainTextResponse("oak takes requests only from its own pages.", 403)
-        offered = request.query_params.get("token", "")
-        if reads and (self._is_token(offered) or offered in self.tickets):
+        offered, cookie = request.query_params.get("token", ""), request.cookies.get(self.cookie, "")
+        navigates = reads and request.headers.get("sec-fetch-mode") == "navigate"
+        if reads and (_equal(offered, self.token) or offered in self.tickets):
             self.tickets.discard(offered)
-            response = RedirectResponse(request.url.remove_query_params("token"), 303)
-            response.set_cookie(self.cookie, self.token, httponly=True, samesite="lax")
+            response: Response = RedirectResponse(request.url.remove_query_params("token"), 303)
+            if navigates:
+                response = HTMLResponse(_LOADER.format(self.token))
+            value = self.browser_key if navigates else self.token
+            response.set_cookie(self.cookie, value, httponly=True, samesite="lax")
             return response
-        if not self._is_token(request.cookies.get(self.cookie, "")):
+        if _equal(cookie, self.browser_key):
+            is_static = reads and request.scope["path"].startswith("/static/")
+            if is_static or _equal(request.headers.get("x-token", ""), self.token):
+                return None
+            if navigates:
+                return HTMLResponse(_LOADER.format(""))
+        if not _equal(cookie, self.token):
             return PlainTextResponse("Open the link that `oak ui` printed. Each start makes a new one.", 401)
         return None
 
-    def _is_token(self, text: str) -> bool:
-        return secrets.compare_digest(text.encode(), self.token.encode())
+
+def _equal(text: str, secret: str) -> bool:
+    return secrets.compare_digest(text.encode(), secret.encode())

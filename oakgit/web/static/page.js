@@ -8,6 +8,9 @@ const on = (type, selector, act) =>
     if (element) act(element, event);
   });
 
+const ask = (address, headers, options) =>
+  fetch(address, { ...options, headers: { ...headers, "X-Token": localStorage.token } }).catch(() => null);
+
 // Make `node` like `model` in place, so that focus, ticks, typed text and what is unfolded all stay.
 function morph(node, model) {
   if (node.isEqualNode(model) || node.id === "ticked") return;
@@ -54,7 +57,7 @@ async function refresh() {
   const turn = ++latest, began = performance.now();
   const paused = () => leaving || one("dialog[open]") || turn !== latest;
   if (!document.hidden && !paused()) {
-    const reply = await fetch(location.href, { headers: { "X-Refresh": "1" } }).catch(() => null);
+    const reply = await ask(location.href, { "X-Refresh": "1" });
     const html = await reply?.text().catch(() => "");
     if (!paused()) show(reply?.status, html);
   }
@@ -103,7 +106,7 @@ on("submit", "[method=post]", async (form, event) => {
   leaving = true;
   form.ariaBusy = "true";
   const body = new URLSearchParams(new FormData(form)), isEditor = form.matches(".editor");
-  const reply = await fetch(form.getAttribute("action"), { method: "POST", body, headers: { "X-Script": "1" } }).catch(() => null);
+  const reply = await ask(form.getAttribute("action"), { "X-Script": "1" }, { method: "POST", body });
   if (reply?.status === 204) {
     const pressed = form.closest("dialog")?.previousElementSibling ?? form.querySelector("button");
     sessionStorage.place = JSON.stringify([location.href, scrollY, buttons().indexOf(pressed)]);
