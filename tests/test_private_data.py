@@ -8,7 +8,7 @@ import time
 
 import pytest
 from agent_payloads import Cursor
-from journals import Agent
+from journals import Agent, files_holding
 from test_agents_hook import in_workspace, send
 
 from oakgit.journal import events
@@ -64,6 +64,63 @@ def test_a_secret_file_that_no_command_names_is_not_kept_either(tmp_path):
         assert "opensesame" not in str(entry)
     entry = kept("Bash", {"command": "make config"}, output=SHOWN + "CC=gcc make all")
     assert entry["output"] == "MAIL_HOST=…\nPEPPERMINT=…\nCC=gcc make all"
+
+
+SECRET_FILES = {
+    ".env": "# Ask Lin for the pepper\nexport PEPPERMINT='open sesame'\nDOOR=4821\nNODE_ENV=production\n",
+    "api/deploy/.env.local": "DATABASE_URL=postgres://shop:wal4rus7tusk@db/shop # staging\n",
+    "api/deploy/secrets.yaml": "mail:\n  phrase: correct horse\n",
+    "api/credentials.json": '{"client": "shop", "mint": "marmalade"}\n',
+    "api/secrets/signing": "tangerine dream\n",
+}
+HELD = ("Ask Lin", "sesame", "4821", "wal4rus", "correct horse", "marmalade", "tangerine")
+
+
+def journalled(project, command):
+    """What the journal keeps of a command's real output."""
+    shown = subprocess.run(command, shell=True, cwd=project.root, capture_output=True, text=True).stdout
+    Agent(project, "one").uses("Bash", command="./run.sh", output={"stdout": shown})
+    return shown, events.read(project.store.repo, "one")[-1]["output"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "grep -rh -e phrase -e PEPPER -e mint . --exclude-dir=.git",
+        "cat -n .e* api/*/s*l api/secrets/*",
+        "grep DOOR .env | cut -d= -f2",
+        '. ./.env; echo "Using $PEPPERMINT today"',
+        "cut -c14-38 api/deploy/.env.local",
+        "cut -d'\"' -f8 api/credentials.json",
+    ],
+)
+def test_a_secret_file_is_known_by_its_content(project, command):
+    journalled(project, "echo Before the files are there")
+    for path, text in SECRET_FILES.items():
+        project.write(path, text)
+    shown, output = journalled(project, command)
+    assert [word for word in HELD if word in shown] and not [word for word in HELD if word in output]
+    assert files_holding(project.root / ".git", "sesame") == []
+
+
+def test_an_agent_that_repeats_a_secret_files_password_leaves_it_out_of_the_journal(project):
+    project.write(".env", "DB_PASSWORD=wal4rus7tusk\nHOST=localhost:3000\nNODE_ENV=production\n")
+    agent = Agent(project, "one").uses("Bash", command="./connect localhost:3000 wal4rus7tusk")
+    agent.replies("In production it is wal4rus7tusk.")
+    call, reply = events.read(project.store.repo, "one")[-2:]
+    assert call["input"] == {"command": "./connect localhost:3000 [REDACTED]"}
+    assert reply["text"] == "In production it is [REDACTED]."
+
+
+def test_other_output_is_kept_and_only_plain_files_of_the_checkout_are_read(project, tmp_path):
+    for path, text in SECRET_FILES.items():
+        project.write(path, text)
+    project.write("api/secrets/vault.py", "import hashlib\n")
+    (tmp_path / "outside").write_text("NAME=somewhere\n")
+    (project.root / ".env.linked").symlink_to(tmp_path / "outside")
+    os.mkfifo(project.root / ".env.pipe")
+    said = "KeyError: DATABASE_URL is not set somewhere\nimport hashlib\n3 failed"
+    assert journalled(project, f"printf '{said}'")[1] == said
 
 
 @pytest.mark.parametrize("command", ["source .env && pytest", "grep -r process.env src", "set -e; ls -a"])

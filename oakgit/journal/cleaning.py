@@ -4,9 +4,11 @@ import json
 import os
 import re
 import time
+from collections.abc import Callable
 
 from oakgit import redaction
 from oakgit.journal import Event, Json, JsonObject, RawEvent, tools
+from oakgit.journal.secret_contents import SecretContents
 from oakgit.redaction import secret_files
 
 _TEXT_LIMITS = {"prompt": 10_000, "reply": 15_000, "plan": 200_000, "note": 10_000, "amend": 200_000}
@@ -30,11 +32,16 @@ _COUNT_FIELDS = ("ms", "number")
 TOKEN_FIELDS = ("input", "output", "cache_read", "cache_write")
 
 
-def clean(event: RawEvent, root: str) -> Event:
-    """The event as the journal holds it: known fields of the right type, masked, cut, with relative paths."""
+def clean(event: RawEvent, root: str, secrets: SecretContents | None = None) -> Event:
+    """The event as the journal holds it: known fields of the right type, masked, cut, with relative paths.
+
+    An event that will be journalled needs the checkout's `secrets`.
+    """
     kind = event["kind"]
     if kind in ("tool", "tool_start"):
         event = _without_secret_files(event)
+    if secrets:
+        event = _without_contents(event, secrets)
     entry: JsonObject = {"kind": kind, "at": round(_number(event.get("at"), 1e11) or time.time(), 3)}
     for name in _TEXT_FIELDS:
         if event.get(name):
@@ -77,6 +84,30 @@ def _without_secret_files(call: RawEvent) -> RawEvent:
     if target := secret_files.written_by(command):
         call["input"] = {"command": f"{tools.length_of(command)} > {target}"}
     return call
+
+
+def _without_contents(event: RawEvent, secrets: SecretContents) -> RawEvent:
+    """Mask what the checkout's files of secrets hold, since a command can read one without naming it."""
+    masked: JsonObject = {}
+    is_file_tool = tools.common_name(str(event.get("tool"))) in ("Read", "Edit", "Write")
+    for name in ("error",) if is_file_tool else ("output", "error"):
+        whole = as_text(event.get(name) or "")
+        start = whole[: _FIELD_LIMIT + _MASKING_MARGIN]
+        if start and (bare := secrets.without_contents(start)) != start:
+            masked[name] = bare if start == whole else bare[:-_FIELD_LIMIT] + "…"  # as in `_text`
+    if isinstance(text := event.get("text"), str):
+        masked["text"] = secrets.without_secrets(text)
+    if event["kind"] == "tool" and not is_file_tool and event.get("input"):
+        masked["input"] = _map_texts(event["input"], secrets.without_secrets)
+    return {**event, **masked}
+
+
+def _map_texts(value: Json, change: Callable[[str], str], depth: int = 0) -> Json:
+    if isinstance(value, dict) and depth < _DEEPEST:
+        return {key: _map_texts(item, change, depth + 1) for key, item in value.items()}
+    if isinstance(value, list) and depth < _DEEPEST:
+        return [_map_texts(item, change, depth + 1) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def _call(event: RawEvent, name: str, root: str, cwd: str | None) -> JsonObject:

@@ -8,6 +8,7 @@ from oakgit.git.repo import Repo
 from oakgit.journal import Event, RawEvent, journal, presence
 from oakgit.journal.cleaning import clean
 from oakgit.journal.presence import Presence
+from oakgit.journal.secret_contents import SecretContents
 
 LONGEST_ID = 200
 LOOSE_PLANS = "plans"
@@ -48,7 +49,7 @@ def session_of(entries: list[Event]) -> str | None:
 
 def record(repo: Repo, session: str, agent: str, event: RawEvent) -> Event | None:
     """Journal what a hook saw just now. Returns the event as stored, or None for a second delivery."""
-    entry = clean(event, repo.root)
+    entry = clean(event, repo.root, SecretContents(repo))
     entry["digest"] = _digest(event, entry)
     with presence.Lock(repo):
         seen = presence.load(repo, session)
@@ -95,8 +96,8 @@ def add(repo: Repo, session: str, agent: str, events: Iterable[RawEvent], *, roo
 
     `root` is where the repository was when they happened.
     """
-    root = root or repo.root
-    if entries := [clean(event, root) for event in events]:
+    root, secrets = root or repo.root, SecretContents(repo)
+    if entries := [clean(event, root, secrets) for event in events]:
         with presence.Lock(repo):
             append(repo, session, agent, root, entries)
 

@@ -53,6 +53,16 @@ def without_values(output: str) -> str:
     return re.sub(_VARIABLE, r"\1…", output) if "=" in output else output
 
 
+def among(folder: str, names: list[str]) -> list[str]:
+    """Those of a folder's files that hold secrets. `folder` is empty or ends with a slash."""
+    if not _has_a_cue(folder + " ".join(names)):
+        return []
+    if re.search(FOLDER, f"/{folder}"):  # which may also hold the code that handles them
+        data = [name for name in names if re.fullmatch(NAME, "secrets" + "".join(name.partition(".")[1:]))]
+        return list({*data, *among("", names)})
+    return [name for name in names if re.fullmatch(NAME, name)]
+
+
 def written_by(command: str) -> str | None:
     """The file of secrets whose new content stands in a command."""
     targets = re.findall(_WRITES, command[:_LONGEST_READ])

@@ -13,6 +13,7 @@ from typing import Any
 from oakgit.errors import OakError
 from oakgit.journal import Event, events, plans, presence, retention, transcripts
 from oakgit.journal.cleaning import TOKEN_FIELDS, clean
+from oakgit.journal.secret_contents import SecretContents
 from oakgit.parsing import listed
 from oakgit.prose import counted
 from oakgit.sessions.database.opening import opened
@@ -153,7 +154,7 @@ def _worktree_of(folder: str, worktrees: list[str]) -> str | None:
     return next((root for root in worktrees if os.path.isabs(folder) and place.is_relative_to(root)), None)
 
 
-def _entries(transcript: _Transcript, root: str) -> list[Event]:
+def _entries(transcript: _Transcript, root: str, secrets: SecretContents) -> list[Event]:
     """A transcript as journal entries: a start, its events with their plans and, if it is over, an end."""
     times = [event["at"] for event in transcript.events]
     start = {"kind": "start", "at": min(times), "transcript": str(transcript.file.absolute())}
@@ -163,11 +164,12 @@ def _entries(transcript: _Transcript, root: str) -> list[Event]:
         whole += filter(None, [event, plans.find(event, root, live=False)])
     if time.time() - max(times) > presence.STALE_SECONDS or transcript.parent_reason == "subagent":
         whole.append({"kind": "end", "at": max(times)})
-    return [clean(event, root) for event in whole]
+    return [clean(event, root, secrets) for event in whole]
 
 
 def _add(store: Store, transcript: _Transcript, root: str, dry_run: bool) -> ImportedSession:
-    session, parent, entries = transcript.id, transcript.subagent_of, _entries(transcript, root)
+    session, parent = transcript.id, transcript.subagent_of
+    entries = _entries(transcript, root, SecretContents(store.repo))
     # Only hooks give an entry a `digest`. They record a sub-agent's calls in its parent's session.
     if parent and any("digest" in entry for entry in events.read(store.repo, parent)):
         session = parent
