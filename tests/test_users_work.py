@@ -96,6 +96,23 @@ def test_a_deleted_backlog_item_is_not_drafted_again(project, how):
     assert project.oak.consolidate().drafted == () and not (project.root / item.path).exists()
 
 
+@pytest.mark.parametrize("deleted", [True, False])
+def test_a_shallow_clone_drafts_only_what_cannot_have_been_deleted(project, deleted):
+    for session in ("s-1", "s-2"):
+        project.oak.remember("The export test times out on CI", type="gotcha", session=session)
+    if deleted:
+        project.oak.delete(project.oak.consolidate().drafted[0].id)
+    clone = project.clone("clone", "--depth=1")
+    for session in ("s-3", "s-4"):
+        clone.oak.remember("Avatars fail to upload behind the proxy", type="gotcha", session=session)
+    ran = clone.run("consolidate", "--json")
+    assert [item["title"] for item in ran.json["drafted"]] == ["Fix: Avatars fail to upload behind the proxy"]
+    assert "Left out 1 backlog draft" in ran.err
+    assert clone.oak.consolidate().drafted == ()
+    clone.git("fetch", "--unshallow")
+    assert len(clone.oak.consolidate().drafted) == (0 if deleted else 1)
+
+
 def test_review_says_what_is_not_committed(project):
     project.git("switch", "--quiet", "-c", "work")
     saved = Caller(project).remember()

@@ -19,6 +19,14 @@ def is_shallow(repo: Repo) -> bool:
     return repo.git("rev-parse", "--is-shallow-repository") == "true"
 
 
+def shallow_ends(repo: Repo) -> set[str]:
+    """The commits of HEAD's history whose parents a shallow clone lacks."""
+    listed = files.read_inside(repo.common_dir, "shallow")
+    if not (listed and repo.head()):
+        return set()
+    return set(listed.decode().split()).intersection(repo.git("rev-list", "--max-parents=0", "HEAD").split())
+
+
 def hooks_folder(repo: Repo) -> str:
     return os.path.join(repo.root, repo.git("rev-parse", "--git-path", "hooks"))
 

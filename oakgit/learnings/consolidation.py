@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from oakgit.errors import UsageError
+from oakgit.git import config
 from oakgit.learnings import drafting
 from oakgit.learnings.backlog import Item, as_item, evidence_of
 from oakgit.learnings.inbox.gathering import gather
@@ -64,7 +65,8 @@ def consolidate(
     grouped = [link for link in links if "confirms" in link.relation.links]
     drafts, extended = drafting.plan(store, _groups(store, grouped))
     if not (links or drafts or extended):
-        tidy.put({"": (version, True)})
+        if not config.is_shallow(store.repo):  # where more history may allow more drafts
+            tidy.put({"": (version, True)})
         return nothing
 
     outcome = Outcome()

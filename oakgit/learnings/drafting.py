@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from oakgit.git import config, trees
 from oakgit.learnings.backlog import ALL_ITEMS, draft_id, evidence_of, occasions, priority_from, unfixed
+from oakgit.prose import counted
 from oakgit.records.model import CLOSED, FOLDERS, Record, new_path
 from oakgit.store.record_history import deletions, uncommitted_deletions
 from oakgit.store.store import Store
@@ -23,8 +25,24 @@ def plan(store: Store, groups: list[set[str]]) -> tuple[list[Record], list[Recor
     known = store.catalog().by_id({id for ids in (*groups, *map(evidence_of, items)) for id in ids})
     drafts, extended = _plan(groups, known, items)
     if drafts and (deleted := _deleted_items(store, items)):  # finding those reads history
-        return _plan(groups, known, [*items, *deleted])
+        items = [*items, *deleted]
+        drafts, extended = _plan(groups, known, items)
+    if drafts and (old := _older_than_clone(store, known.values())):
+        # An item for an older group may have been deleted in a commit that this clone lacks.
+        safe = _plan([ids for ids in groups if len(ids & old) < MIN_OCCASIONS], known, items)[0]
+        if held := sum(draft not in safe for draft in drafts):
+            store.note(
+                f"Left out {counted(held, 'backlog draft')} that the team may have deleted before this "
+                "shallow clone's history starts. Run `git fetch --unshallow`, or set fetch-depth: 0 in CI."
+            )
+        drafts = safe
     return drafts, extended
+
+
+def _older_than_clone(store: Store, memories: Iterable[Record]) -> set[str]:
+    """The ids of those that were there already where a shallow clone's history starts."""
+    ids, ends = {memory.path: memory.id for memory in memories}, config.shallow_ends(store.repo)
+    return {ids[path] for end in ends for path, blob in trees.blobs_at(store.repo, end, ids).items() if blob}
 
 
 def _deleted_items(store: Store, items: Sequence[Record]) -> list[Record]:

@@ -14,7 +14,7 @@ from typing import Any
 
 from oakgit import plainyaml
 from oakgit.errors import FileError, OakError
-from oakgit.git import history
+from oakgit.git import config, history
 from oakgit.git.repo import Repo
 from oakgit.records.read import MAX_BYTES, is_binary
 from oakgit.transfer.batch import ImportBatch
@@ -175,8 +175,7 @@ def _first_commits(folder: Path, top: Path) -> dict[str, tuple[str, str | None, 
         return {}
     project = url.replace(":", "/").rstrip("/").rpartition("/")[2].removesuffix(".git")
     # Where a shallow clone's history ends, every file seems to have been added.
-    shallow = Path(repo.common_dir, "shallow")
-    boundary = shallow.read_text().split() if shallow.is_file() else []
+    boundary = config.shallow_ends(repo)
     found: dict[str, tuple[str, str | None, str | None]] = {}
     for commit in commits:
         at, author = (None, None) if commit.id in boundary else (commit.at, _clean(commit.author) or None)
