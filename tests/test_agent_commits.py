@@ -2,8 +2,10 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
+import yaml
 from agent_payloads import ClaudeCode
 from conftest import Project
 from test_mcp import story
@@ -216,10 +218,59 @@ def test_a_git_hook_stages_it_for_a_persons_commit(project, agent, how):
     assert project.git("status", "--porcelain") == ("?? oak/" if only_readme else "")
 
 
+def use_pre_commit(project, *later):
+    """The real pre-commit, with the hooks that oak ships and then `later` commands."""
+    shipped = yaml.safe_load((Path(__file__).parents[1] / ".pre-commit-hooks.yaml").read_text())
+    hooks = [*reversed(shipped), *({"id": "own", "name": "own", "entry": each} for each in later)]
+    hooks = [hook | {"language": "system", "always_run": True, "pass_filenames": False} for hook in hooks]
+    config = {"repos": [{"repo": "local", "hooks": hooks}]}
+    project.commit("Hooks", {".pre-commit-config.yaml": json.dumps(config), "naïve notes.txt": "Old\n"})
+    subprocess.run(["pre-commit", "install"], cwd=project.root, check=True)
+
+
+@pytest.mark.parametrize("unstaged", ["", "diff --git a/x b/x\n", "\0binary"])
+def test_a_correction_rides_in_a_persons_commit_under_pre_commit(project, agent, unstaged):
+    saved = project.oak.remember(FACTS[0])
+    use_pre_commit(project)
+    agent.call("oak_update_memory", id=saved.id, importance=9)
+    new = agent.remember(FACTS[1])
+    project.write("naïve notes.txt", f"Old\n{unstaged}")
+    project.write("README.md", "Fixed")
+    project.git("add", "README.md")
+    project.git("commit", "-m", "Fix")
+    assert project.git("show", "--format=", "--name-only").split() == sorted(
+        ["README.md", saved.path, new["path"]]
+    )
+    assert "importance: 9" in project.git("show", f"HEAD:{saved.path}")
+    assert project.read("naïve notes.txt") == f"Old\n{unstaged}"
+    assert project.git("status", "--porcelain", "oak") == ""
+    assert project.oak.status().waiting == project.oak.status().lost == ()
+
+
+@pytest.mark.parametrize("later", ["false", "sh -c 'sed -i s/Old/New/ na*.txt'"])
+def test_nothing_is_lost_when_a_later_hook_fails_the_commit(project, agent, later):
+    saved = project.oak.remember(FACTS[0])
+    use_pre_commit(project, later)
+    agent.call("oak_update_memory", id=saved.id, importance=9)
+    project.write("naïve notes.txt", "Mine\n")
+    project.git("commit", "--allow-empty", "-m", "Fix", check=False)
+    assert subjects(project)[0] == "Hooks"
+    assert (project.oak.show(saved.id).importance, project.read("naïve notes.txt")) == (9, "Mine\n")
+
+
+def test_a_correction_with_an_unfinished_hand_edit_stays_unstaged_under_pre_commit(project, agent):
+    saved = project.oak.remember(FACTS[0])
+    use_pre_commit(project)
+    agent.call("oak_update_memory", id=saved.id, importance=9)
+    project.write(saved.path, mine := project.read(saved.path) + "\nHalf a thought\n")
+    project.git("commit", "--allow-empty", "-m", "Fix")
+    assert (project.git("status", "--porcelain"), project.read(saved.path)) == (f" M {saved.path}", mine)
+
+
 def test_a_correction_that_a_hook_runner_hides_is_named_and_kept(project, agent):
     saved = project.oak.remember(FACTS[0])
     agent.call("oak_update_memory", id=saved.id, importance=9)
-    # What pre-commit does around its hooks.
+    # What other hook runners do around their hooks.
     hook = "git diff >.git/hidden; git checkout -q -- .; oak commit --stage >.git/said; git apply .git/hidden"
     project.write(".git/hooks/pre-commit", f"#!/bin/sh\n{hook}\n").chmod(0o755)
     project.git("commit", "--allow-empty", "-m", "Fix")

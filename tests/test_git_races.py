@@ -184,9 +184,8 @@ def test_a_write_gives_way_to_a_rebase_that_found_the_files_clean(
     project.git("config", "oak.runHooks", hooks)
     script(project.root / ".git/hooks/pre-rebase", f"touch {tmp_path}/clean", until(f"test -e {tmp_path}/go"))
     editor = script(tmp_path / "editor", until(f"test -e {tmp_path}/written"))
-    rebase = subprocess.Popen(
-        ["git", "-c", f"sequence.editor={editor}", "rebase", "--interactive", "other"], cwd=project.root
-    )
+    unseen = ["unseen", "-c", f"sequence.editor={editor}", "rebase", "--interactive", "other"]
+    rebase = subprocess.Popen(unseen, executable=GIT, cwd=project.root)
     wait_for((tmp_path / "clean").exists)
     interrupt("update-index", f"touch {tmp_path}/go", until("test -e .git/rebase-merge"))
     resolved = project.oak.resolve(behind.id)
@@ -214,9 +213,46 @@ def test_a_hand_edit_saved_in_the_middle_of_a_write_is_kept(project, behind, int
     assert record.status == "resolved" and "Half a thought" in record.body
 
 
-def test_a_whole_write_before_a_rebase_shows_itself_can_be_restored(project, behind):
+COMMANDS = ["commit -m Mine", "reset", "stash", "merge --no-edit other", "rebase --autostash other"]
+
+
+def is_resolved_and_committed(project, record):
+    project.git("fsck", "--strict")
+    committed = project.git("show", f"HEAD:{record.path}")
+    return "status: resolved" in committed and project.git("status", "--porcelain", "oak") == ""
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_write_waits_for_a_command_that_has_read_the_index(project, behind, tmp_path, command):
+    project.write("README.md", "Mine")
+    project.git("add", "README.md") if "commit" in command else None
+    once = f"mkdir {tmp_path}/done && oak resolve {behind.id} >&2"
+    monitor = script(tmp_path / "monitor", AS_A_PERSON, once, "exit 1")
+    project.git("-c", f"core.fsmonitor={monitor}", *command.split())
+    assert project.oak.commit().commit and is_resolved_and_committed(project, behind)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_command_that_reads_the_index_during_a_write_can_be_run_again(
+    project, behind, interrupt, tmp_path, command
+):
+    project.write("README.md", "Mine")
+    project.git("add", "README.md") if "commit" in command else None
+    moved = f"test $({GIT} rev-parse HEAD) != {behind.commit}"
+    pause = f"mkdir {tmp_path}/read 2>/dev/null && {until(moved)} && sleep 1"
+    monitor = script(tmp_path / "monitor", pause, "exit 1")
+    late = f"({GIT} -c core.fsmonitor={monitor} {command}; touch {tmp_path}/ended) >/dev/null 2>&1 &"
+    interrupt("commit-tree", late, until(f"test -e {tmp_path}/read"))
+    project.oak.resolve(behind.id)
+    wait_for((tmp_path / "ended").exists)
+    project.git(*command.split())
+    project.oak.commit() if "rebase" in command else None
+    assert is_resolved_and_committed(project, behind)
+
+
+def test_a_whole_write_before_an_unseen_rebase_shows_itself_can_be_restored(project, behind):
     script(project.root / ".git/hooks/pre-rebase", AS_A_PERSON, f"oak resolve {behind.id}")
-    project.git("rebase", "other", check=False)
+    subprocess.run(["unseen", "rebase", "other"], executable=GIT, cwd=project.root, check=False)
     project.git("rebase", "--abort")
     assert project.oak.restore().commit and project.oak.show(behind.id).status == "resolved"
     assert project.git("status", "--porcelain") == ""

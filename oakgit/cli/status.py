@@ -68,7 +68,7 @@ def commit(
     if stage:
         say(*(f"Staged {safe(path)}" for path in done.staged))
         for write in done.waiting:
-            say(f"Not in this commit, since pre-commit hides unstaged changes: {_write(write)}")
+            say(f"Not in this commit, since it is hidden from the hook: {_write(write)}")
         if done.waiting:
             say("Run `oak commit` afterwards to commit what was left out.")
     elif split:

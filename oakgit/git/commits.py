@@ -18,7 +18,6 @@ from oakgit.git.history import MOST_PATHSPECS, limit_pathspecs
 from oakgit.git.repo import NO_HOOKS, GitError, Repo, commit_deadline, index_in_hook
 
 _BUSY_SECONDS = 5
-_ANOTHER_COMMIT = "another commit is under way"
 _STAGE = ("update-index", "--add", "--remove", "--ignore-skip-worktree-entries", "-z", "--stdin")
 
 
@@ -71,8 +70,8 @@ class Situation:
     obstacle: str | None = None
     """Why a commit would be unsafe now."""
     operation: Operation | None = None
-    committing: bool = False
-    """Whether another program is committing. Its hooks may have stashed the unstaged changes."""
+    contended: bool = False
+    """Whether there is `another_command`. It, or its hooks, may have stashed the unstaged changes."""
 
     @property
     def replaying(self) -> bool:
@@ -105,43 +104,63 @@ def _in_hook() -> bool:
     return "GIT_PREFIX" in os.environ or "GIT_INDEX_FILE" in os.environ
 
 
-def another_commit(repo: Repo) -> bool:
-    """Whether another program is committing in this checkout, or running hooks as if it were."""
-    from oakgit.git.processes import commit_under_way
+def another_command(repo: Repo) -> str | None:
+    """Why to wait, if another program is committing, resetting, stashing or the like in this checkout."""
+    for name in _under_way(repo).values():
+        return "another commit is under way" if name == "commit" else f"a `git {name}` is under way"
+    return None
 
-    return commit_under_way(repo, in_hook=_in_hook())
+
+def _under_way(repo: Repo) -> dict[int, str]:
+    from oakgit.git.processes import under_way
+
+    return under_way(repo, in_hook=_in_hook())
 
 
 @contextmanager
 def exclusive(repo: Repo) -> Iterator[Situation]:
     """Lock the index, so that git can't stage, switch or rebase. If that fails, there is an `obstacle`."""
-    give_up, refusal, committing = time.monotonic() + _BUSY_SECONDS, None, False
+    give_up, refusal, other = time.monotonic() + _BUSY_SECONDS, None, None
     # Taking the lock would stop a rebase that is under way, or the hook of another commit.
     while not _busy(repo) and time.monotonic() < give_up:
-        if not (committing := another_commit(repo)):
+        if not (other := another_command(repo)):
             with index.locked(repo) as refusal:
-                if not refusal and not (committing := another_commit(repo)):
+                if not refusal and not (other := another_command(repo)):
                     if (now := situation(repo)).obstacle:
                         break
+                    last = index.last_commit(repo)
                     try:
                         index.restage_last_commit(repo)
                         yield now
                     finally:
                         index.discard_copies(repo)
+                    if index.last_commit(repo) != last:
+                        _wait_for_late_commands(repo)
                     return
-        time.sleep(0.1 if committing else 0.02)
-    now, committing = situation(repo), committing or another_commit(repo)
-    obstacle = _ANOTHER_COMMIT if committing else f"git refused ({refusal or 'it was busy'})"
+        time.sleep(0.1 if other else 0.02)
+    now, other = situation(repo), other or another_command(repo)
+    obstacle = now.obstacle or other or f"git refused ({refusal or 'it was busy'})"
     # `git commit -a` holds the lock throughout, which shows it even from another container.
     locked_out = bool(refusal) and index.is_locked(repo)
-    yield replace(now, obstacle=now.obstacle or obstacle, committing=committing or locked_out)
+    yield replace(now, obstacle=obstacle, contended=bool(other) or locked_out)
+
+
+def _wait_for_late_commands(repo: Repo) -> None:
+    """Keep the lock until it has turned away the commands that started during oak's commit.
+
+    They may have read the old index or HEAD, and would write that back.
+    """
+    late, give_up = set(_under_way(repo)), time.monotonic() + _BUSY_SECONDS
+    while late and time.monotonic() < give_up:
+        time.sleep(0.02)
+        late.intersection_update(_under_way(repo))
 
 
 def refuse_unsafe_change(repo: Repo, paths: Sequence[str]) -> None:
     """Raise if changing these files now would disturb git. For changes that oak can't queue."""
     refuse_left_out(repo, paths)
     now = situation(repo)
-    cause = now.obstacle if now.replaying else _ANOTHER_COMMIT if another_commit(repo) else None
+    cause = now.obstacle if now.replaying else another_command(repo)
     if cause and (tracked := repo.tracked(*paths)):
         raise OakError(
             f"Nothing was changed: {cause}, and changing {tracked[0]} would stop it. "
@@ -167,15 +186,11 @@ def _original_branch(repo: Repo) -> str | None:
     return None
 
 
-def stage(repo: Repo, paths: Sequence[str]) -> bool:
-    """Add files to the user's next commit, or in a pre-commit hook to the one being made, if possible."""
-    env = index_in_hook()
-    # For `git commit PATH` the hook gets a temporary index. What is added only there is committed, and then
-    # looks deleted in the real one.
-    if not paths or os.path.basename(env.get("GIT_INDEX_FILE", "")).startswith("next-index"):
-        return False
-    repo.git(*NO_HOOKS, *_STAGE, input="\0".join(paths), env=env, seconds=commit_deadline(len(paths)))
-    return True
+def stage(repo: Repo, paths: Sequence[str]) -> None:
+    """Add files to the user's next commit, or in a pre-commit hook to the one being made."""
+    if paths:
+        seconds = commit_deadline(len(paths))
+        repo.git(*NO_HOOKS, *_STAGE, input="\0".join(paths), env=index_in_hook(), seconds=seconds)
 
 
 def unstage(repo: Repo, paths: Sequence[str]) -> None:

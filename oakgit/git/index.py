@@ -139,6 +139,11 @@ def in_own_hook(repo: Repo) -> bool:
     return given.parent == _scratch(repo) and given.exists()
 
 
+def is_partial_commit() -> bool:
+    """Whether this is a hook of `git commit PATH`. What it staged would look deleted after the commit."""
+    return os.path.basename(os.environ.get("GIT_INDEX_FILE", "")).startswith("next-index")
+
+
 def last_commit(repo: Repo) -> str | None:
     """The latest commit that oak made in this checkout."""
     with suppress(OSError):

@@ -143,4 +143,4 @@ def _would_obstruct(now: commits.Situation, code: str) -> bool:
     back. One that a merge has staged stops `--abort`.
     """
     tracked, staged = code not in ("??", "!!"), code[0] != " "
-    return bool(now.obstacle) and tracked and (now.replaying or now.committing or staged)
+    return bool(now.obstacle) and tracked and (now.replaying or now.contended or staged)

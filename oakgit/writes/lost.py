@@ -156,7 +156,7 @@ def _missing(repo: Repo) -> list[Write]:
         own = Waiting(checkout, [write for write in everything if write.worktree == root])
         gone = own.missing if os.path.exists(os.path.join(root, ".git")) else own.all
         # While pre-commit runs, the unstaged changes are in a patch of its own.
-        if gone and not commits.another_commit(checkout):
+        if gone and not commits.another_command(checkout):
             missing += gone
     if queued := [write for write in everything if write.queued and write.branch and write not in missing]:
         branches = (*refs.branches(repo), repo.branch())

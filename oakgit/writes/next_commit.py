@@ -1,6 +1,6 @@
 """Getting the writes that wait into the user's own commit or push."""
 
-from oakgit.git import commits, index
+from oakgit.git import commits, index, pre_commit
 from oakgit.journal.writes import WaitsFor, Write
 from oakgit.store.store import Store
 from oakgit.writes import committing, lost, waiting
@@ -14,18 +14,24 @@ def stage(store: Store) -> list[str]:
     # `git merge --abort` and the like delete what is staged.
     if store.settings.commit_mode == "always" or index.in_own_hook(repo) or commits.situation(repo).operation:
         return []
+    if index.is_partial_commit():
+        return []
     with waiting.locked(store):
         lost.reconcile(store)
         if any(write.queued for write in waiting.here(repo)):
             _advance(store, Scope.NONE)
-        paths = committing.stageable(repo)
-        return paths if commits.stage(repo, paths) else []
+        stash = pre_commit.Stash(repo)
+        with stash.showing({path for write in waiting.here(repo) for path in write.paths}):
+            paths = committing.stageable(repo)
+            stash.drop(paths)
+        commits.stage(repo, paths)
+        return paths
 
 
 def unstage(store: Store, paths: list[str]) -> None:
     """Undo `stage` for the files that the commit didn't take, which `git reset --hard` would now delete."""
     repo = store.repo
-    if not commits.another_commit(repo):  # the agent may have left it running
+    if not commits.another_command(repo):  # the agent may have left it running
         with waiting.locked(store):
             commits.unstage(repo, paths)
             Waiting(repo).log_committed()

@@ -132,7 +132,7 @@ def commit(store: Store, *, stage: bool = False, split: bool = False) -> Committ
     if stage:
         staged = tuple(next_commit.stage(store))
         # A hook runner takes the unstaged changes out of the files while it runs.
-        hidden = Waiting(store.repo).missing if commits.another_commit(store.repo) else []
+        hidden = Waiting(store.repo).missing if commits.another_command(store.repo) else []
         return Committed(None, (), (), tuple(map(_pending, hidden)), staged)
     with writing(store) as writer:
         lost.reconcile(store)
