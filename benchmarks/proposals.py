@@ -3,6 +3,8 @@
 Usage: proposals.py FOLDER
 
 FOLDER has a subfolder of transcripts for each project. Each is imported into an empty repository.
+A kind of proposal belongs in oak only if 70% of those printed here are worth accepting. Retried commands,
+root causes and users' corrections weren't, so today transcripts give none.
 """
 
 import sys
