@@ -44,6 +44,8 @@ def test_an_unborn_branch_in_either_hash(tmp_path, options):
     assert project.git("status", "--porcelain") == "A  mine.txt"
     if options:
         assert "SHA-256" in project.run("memories", "--at", "HEAD", code=1).err
+        assert "SHA-256" in project.run("review", "HEAD~...HEAD~", code=1).err
+        assert project.json("review", "HEAD~")["changed"]
 
 
 def test_a_subdirectory_a_worktree_and_a_submodule(project):

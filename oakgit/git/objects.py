@@ -23,7 +23,10 @@ class Objects:
 
     def __init__(self, repo: Repo) -> None:
         if not config.is_sha1(repo):
-            raise OakError("This needs pygit2, which can't read a SHA-256 repository yet.")
+            raise OakError(
+                "oak can't read other commits of a SHA-256 repository, since pygit2 can't. "
+                "Check that commit out, for example with `git worktree add`, and run oak there."
+            )
         import pygit2
 
         self.repo = repo

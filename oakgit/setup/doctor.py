@@ -98,7 +98,7 @@ def _git(store: Store) -> list[Check]:
         (
             not config.is_sha1(repo),
             "pygit2 can't read a SHA-256 repository",
-            "Writing and search work; --at, review and propose don't.",
+            "Only --at, `oak remote` and reviewing a branch that isn't checked out need that.",
         ),
     ]
     warnings = [Check("git", "warning", detail, remedy) for found, detail, remedy in problems if found]
