@@ -4,6 +4,7 @@ import pytest
 from agent_payloads import ClaudeCode, send
 from journals import files_holding
 from serving import serving
+from test_agent_commits import Agent
 
 from oakgit.memories.editing import rewrite
 
@@ -196,6 +197,27 @@ def test_a_secret_in_a_name_is_reported_and_never_published(project):
     for command in (["resolve", "m-named"], ["propose"]):
         assert "Rename the file" in clone.run(*command, code=1).err
     clone.run("delete", "m-named")
+
+
+@pytest.mark.parametrize("name", [TOKEN, f"deploy with {TOKEN} only", f"{TOKEN}/note"])
+def test_a_secret_in_a_name_is_never_shown(project, tmp_path, name):
+    note = "---\nid: m-named\ntype: gotcha\nfiles: README.md\n---\n# Deploys need a ticket\n"
+    project.commit("Notes", {f"oak/memories/{name}.md": note, f"oak/plans/{name}.md": "---\na: [\n---\n"})
+    commands = ["show m-named", "memories", "search deploys", "search deploys --at HEAD", "log m-named"]
+    commands += ["check", "status", "review HEAD~", "why README.md", "context deploys", "resolve m-named"]
+    commands += ["export", "export --at HEAD", "export -f csv", "report knowledge-health --print"]
+    shown = [project.run(*each.split(), *form, code=None) for each in commands for form in ([], ["--json"])]
+    shown += [project.run("review", "HEAD~", "--format", form) for form in ("markdown", "github")]
+    shown += [project.run("sql", "SELECT path FROM memory_observations")]
+    project.run("export", "-o", tmp_path / "all.jsonl")
+    shown += [(tmp_path / "all.jsonl").read_text(), Agent(project).call("oak_search", query="deploys")]
+    with serving(project) as server:
+        shown += [server.get(path).text for path in ("/memories", "/memories/m-named")]
+    assert [each for each in shown if TOKEN in str(each)] == []
+    assert project.json("show", "m-named")["path"] == f"oak/memories/{name.replace(TOKEN, '[REDACTED]')}.md"
+    other = project.create(tmp_path / "other")
+    other.run("import", tmp_path / "all.jsonl")
+    assert other.oak.show("m-named").title == "Deploys need a ticket"
 
 
 def test_a_secret_given_as_a_session_stays_out_of_the_journal(project):

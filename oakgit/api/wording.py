@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from oakgit import api
 from oakgit.parsing import local_day
 from oakgit.prose import counted
+from oakgit.records.secret_names import mask_paths as mask_paths
 
 MEMORY_TYPES = "gotcha, bug_fix, decision, discovery, trade_off or session_summary"
 CATEGORIES = "architecture, bug_pattern, convention, domain_knowledge, pattern or decision"

@@ -12,6 +12,7 @@ from contextvars import ContextVar
 from datetime import datetime
 from typing import TypeVar
 
+from oakgit.api.wording import mask_paths
 from oakgit.parsing import MIDNIGHT, local_day
 
 Item = TypeVar("Item")
@@ -58,6 +59,7 @@ def flush() -> None:
 
 def echo(text: str, *, err: bool = False) -> None:
     flush()
+    text = mask_paths(text)
     if _has_terminal():
         import typer
 

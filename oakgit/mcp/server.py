@@ -1,5 +1,6 @@
 """Serving the tools over stdio."""
 
+import json
 import os
 import sqlite3
 import threading
@@ -15,6 +16,7 @@ from mcp.server.stdio import stdio_server
 from oakgit import __version__, api
 from oakgit.allocator import share_one_arena
 from oakgit.api import Caller, Store
+from oakgit.api.wording import mask_paths
 from oakgit.errors import OakError
 from oakgit.mcp import inbox, oak, oka  # noqa: F401  (importing them registers their tools)
 from oakgit.mcp.tools import TOOLS, Tool, structured
@@ -129,10 +131,14 @@ def _call(checkouts: Checkouts, tool: Tool, given: dict[str, Any], brief: bool) 
     content = reply.brief if brief and reply.brief is not None else structured(reply.result)
     if content and notes:
         content |= {"notes": notes}
-    return types.CallToolResult(
-        content=[types.TextContent(type="text", text=text)], structured_content=content or None
-    )
+    if (shown := mask_paths(whole := json.dumps(content, ensure_ascii=False))) != whole:
+        content = json.loads(shown)
+    return types.CallToolResult(content=_text(text), structured_content=content or None)
 
 
 def _failure(message: str) -> types.CallToolResult:
-    return types.CallToolResult(content=[types.TextContent(type="text", text=message)], is_error=True)
+    return types.CallToolResult(content=_text(message), is_error=True)
+
+
+def _text(text: str) -> list[types.ContentBlock]:
+    return [types.TextContent(type="text", text=mask_paths(text))]

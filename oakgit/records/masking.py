@@ -1,7 +1,6 @@
 """Masking a hand-written record when it is read, and keeping the file's text when it is edited."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,12 +11,6 @@ from oakgit.errors import FileError
 from oakgit.records.model import LINKS, TRANSITIONS, Record, Transition, differing, new_id
 
 _TEXTS = ("title", "body", "context", "status", "author", "session", "agent")
-_OWN_NAME = re.compile(r"(?<=/)[a-z0-9-]+-[a-z]-[a-z0-9]{10}\.md$")
-"""A file's name as oak makes it, from a title that is already masked."""
-
-
-def has_secret_name(path: str) -> bool:
-    return redaction.is_in_name(_OWN_NAME.sub("", path))
 
 
 def with_safe_ids(record: Record) -> Record:

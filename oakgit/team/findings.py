@@ -12,7 +12,7 @@ from pathlib import Path
 from oakgit import files, redaction
 from oakgit.errors import FileError
 from oakgit.records import read
-from oakgit.records.masking import has_secret_name
+from oakgit.records.secret_names import has_secret_name
 from oakgit.store.derived import Derived
 from oakgit.store.sources import is_record_path
 from oakgit.store.store import Store

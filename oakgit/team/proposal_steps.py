@@ -10,8 +10,9 @@ from oakgit.git.objects import as_checked_out
 from oakgit.git.repo import Repo
 from oakgit.journal import writes
 from oakgit.journal.writes import Write
-from oakgit.records.masking import has_secret_name, masked_file
+from oakgit.records.masking import masked_file
 from oakgit.records.model import is_shared
+from oakgit.records.secret_names import has_secret_name
 from oakgit.settings import SHARED
 from oakgit.store.sources import is_record_path
 from oakgit.store.store import Store

@@ -16,6 +16,7 @@ from oakgit.git.commits import refuse_unsafe_change
 from oakgit.git.repo import index_in_hook
 from oakgit.records import edit
 from oakgit.records.model import FOLDERS, Record
+from oakgit.records.secret_names import has_secret_name, mask_paths
 from oakgit.store.catalog import Catalog
 from oakgit.store.filters import EVERYTHING, Filter, given
 from oakgit.store.sources import WorkingTree
@@ -81,7 +82,8 @@ def export(
 
 def _paged(catalog: Catalog, numbers: Sequence[int]) -> Iterator[Record]:
     for start in range(0, len(numbers), _PAGE):
-        yield from catalog.by_number(numbers[start : start + _PAGE]).values()
+        for record in catalog.by_number(numbers[start : start + _PAGE]).values():
+            yield replace(record, path=mask_paths(record.path)) if has_secret_name(record.path) else record
 
 
 def _jsonl(store: Store, records: Iterable[Record]) -> Iterator[bytes]:
@@ -89,7 +91,8 @@ def _jsonl(store: Store, records: Iterable[Record]) -> Iterator[bytes]:
 
     def line(record: Record) -> bytes:
         row = dict(vars(record))
-        if markdown := _markdown(record, source.read(record.path) or b""):
+        data = None if redaction.MASK in record.path else source.read(record.path)
+        if markdown := _markdown(record, data or b""):
             row["markdown"] = markdown
         text = json.dumps(row, ensure_ascii=False, default=vars)
         for mark in "\x85\u2028\u2029":  # some readers split lines at these too

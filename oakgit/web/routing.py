@@ -17,6 +17,7 @@ from starlette.routing import Route
 
 from oakgit import api, parsing
 from oakgit.api import Store
+from oakgit.api.wording import mask_paths
 from oakgit.errors import OakError, UsageError
 from oakgit.prose import shorten
 from oakgit.web.markup import TEMPLATES
@@ -135,7 +136,7 @@ def _respond(request: Request, site: Site, handler: Handler, params: Params) -> 
             result = handler(site.store, params)
         except USER_ERRORS as error:
             if by_script:
-                return PlainTextResponse(str(error).encode(errors="replace"), 400)
+                return PlainTextResponse(mask_paths(str(error)).encode(errors="replace"), 400)
             if request.method == "POST":
                 site.notices = [("error", str(error))]
                 return RedirectResponse(back, 303)
@@ -173,4 +174,6 @@ def _render(request: Request, site: Site, params: Params, view: View) -> Respons
         frame["problems"] = [error]
     template = TEMPLATES.get_template(f"{view.template}.html")
     # A name on disk need not be UTF-8.
-    return HTMLResponse(template.render(frame | view.values).encode(errors="replace"), view.status)
+    return HTMLResponse(
+        mask_paths(template.render(frame | view.values)).encode(errors="replace"), view.status
+    )

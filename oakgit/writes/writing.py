@@ -18,6 +18,7 @@ from oakgit.parsing import stamp
 from oakgit.prose import shorten
 from oakgit.records import edit, layout, masking, read
 from oakgit.records.model import Record, Transition, new_path
+from oakgit.records.secret_names import has_secret_name
 from oakgit.records.titles import one_line
 from oakgit.store.caller import Caller
 from oakgit.store.store import Store
@@ -171,7 +172,7 @@ class Writer:
 
     def put(self, path: str, text: str | None, *, record: Record | None = None) -> None:
         """Replace or delete a whole file. The caller has masked it, and names its `record` if any."""
-        if text is not None and masking.has_secret_name(path):
+        if text is not None and has_secret_name(path):
             raise OakError(f"The name of {redaction.mask(path)[0]} holds a secret. Rename the file first.")
         self._draft.put(path, text, record.id if record else None)
         if record:
