@@ -209,6 +209,16 @@ def test_troubles_that_share_a_name_of_several_words_are_not_grouped(project):
     assert [project.oak.remember(text, type="gotcha").confirms for text in texts] == [(), ()]
 
 
+def test_a_word_or_two_with_each_of_two_reports_does_not_make_a_group(project):
+    texts = [
+        "Shell scripts checked out on Windows get CRLF endings and fail in the Docker image.",
+        "The Jenkins agents' disks fill up with dangling Docker images.",
+        'Build failed with "no space left on device"; docker system prune on the Jenkins node fixed it.',
+    ]
+    saved = [project.oak.remember(text, type="gotcha") for text in texts]
+    assert project.oak.explain(saved[0].id).evidence == (saved[0].id,)
+
+
 def test_a_report_of_another_trouble_stops_counting_for_a_draft(project):
     for day, text in enumerate(TROUBLES[0], 1):
         note(project, f"m-{day}", text, day, type="gotcha")

@@ -229,9 +229,37 @@ def test_an_update_of_one_detail_finds_the_long_memory(project):
     assert [other.id for other in new.similar] == [old.id]
 
 
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        (
+            "Coupon codes are case sensitive, which causes many support tickets.",
+            'Promo codes are upper-cased on both save and redeem, so "summer10" matches.',
+        ),
+        (
+            "The Django admin is reachable from the public internet, protected only by passwords.",
+            "/admin sits behind Cloudflare Access and needs company SSO.",
+        ),
+    ],
+)
+def test_a_reworded_update_is_asked_about_and_nothing_is_stored_of_the_guess(project, older, newer):
+    old = project.oak.remember(older)
+    project.oak.remember("Fonts are subset at build time.")
+    new = project.oak.remember(newer)
+    assert [other.id for other in new.similar] == [old.id]
+    assert old.id not in (project.root / new.path).read_text()
+
+
+@pytest.mark.parametrize("text", ["It is 30 s", "What if it was?", "…", "数据库连接超时"])
+def test_a_memory_with_no_word_to_compare_is_asked_nothing(project, text):
+    project.oak.remember(OLD)
+    project.oak.remember("It is what it is")
+    assert project.oak.remember(text).similar == ()
+
+
 def test_links_do_not_depend_on_what_the_model_finds(project, monkeypatch):
     old = project.oak.remember(OLD)
-    monkeypatch.setattr("oakgit.search.ranking.rank", lambda *args, **options: [])
+    monkeypatch.setattr("oakgit.supersession.candidates.on_same_subject", lambda *args: [])
     assert project.oak.show(project.oak.remember(NEW).id).resembles == (old.id,)
 
 
@@ -243,7 +271,8 @@ def test_a_report_does_not_join_the_group_of_another_trouble(project):
     report("Locked database errors on the desktop client whenever a sync is running.", repeats=locked)
     stale = report("The OpenAPI client is stale whenever someone forgets to regenerate it.")
     new = report("Run make openapi after editing a route. The generated client drifted again.")
-    assert project.oak.show(new).confirms == (stale,)
+    last = report("The generated OpenAPI client was stale after editing a route.")
+    assert set(project.oak.explain(last).evidence) == {stale, new, last}
 
 
 def test_a_pair_that_a_merge_brings_is_asked_about_without_consolidating(project):

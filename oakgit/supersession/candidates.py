@@ -11,9 +11,8 @@ from oakgit.index import keywords
 from oakgit.index.engine import SearchIndex
 from oakgit.index.knowledge import index_of, knowledge_index
 from oakgit.index.passages import Passages
-from oakgit.prose import unquoted
+from oakgit.index.words import Array
 from oakgit.records.model import Record
-from oakgit.search import ranking
 from oakgit.search.query import MOST_WORDS
 from oakgit.store.links import read_links
 from oakgit.store.store import Store
@@ -21,17 +20,14 @@ from oakgit.supersession import judgement
 from oakgit.supersession.grouping import may_group, same_trouble
 from oakgit.supersession.likeness import Likeness, terms
 from oakgit.supersession.relations import JUDGED, MOST_ASKED, Match, Relation, are_distinct, is_judged
+from oakgit.supersession.subject import NEIGHBOURS, on_same_subject
 
-SEARCHED, NEIGHBOURS = 25, 10
+SEARCHED = 25
 
 ALIKE = 0.35
 """The likeness from which two memories are compared."""
 MARGIN = 0.26
 """By how much a likely pair's likeness exceeds that of the tenth neighbour, which merely shares a topic."""
-SAME_SUBJECT, RUNNER_UP = 0.63, 0.5
-"""The score of `_on_same_subject` from which the writer is asked, and from which others are then shown."""
-CHANCE_OPENING = 0.12
-"""The `opening` signal that an unrelated memory reaches by chance."""
 
 
 def relate(
@@ -84,69 +80,27 @@ def _matches(
 ) -> list[Match]:
     """The memories to link to, and then those that are only worth showing."""
     likeness = Likeness(cache(partial(keywords.frequency, index.passages)), len(allowed))
-    numbers = _sharing_terms(record, index.passages, allowed, likeness)
-    query = unquoted(judgement.claim(record))
-    ranked = [] if links_only else ranking.rank(index, query, allowed=allowed, limit=SEARCHED)
-    records = read({*numbers, *(hit.number for hit in ranked)})
+    rows = index.passages.among(np.asarray(allowed, int))
+    numbers = _sharing_terms(record, index.passages, rows, likeness)
+    similar = [] if links_only else on_same_subject(index, judgement.claim(record), rows)
+    records = read({*numbers, *similar})
     found = {number: other for number, other in records.items() if other.id not in overrides}
     added = [other for other in overrides.values() if other and other.is_live and is_judged(other)]
     older = [*(found[number] for number in numbers if number in found), *added]
-    linked = _without_chains(compare(record, older, likeness), {other.id for other in older})
+    linked = compare(record, older, likeness)
     known = {match.record.id for match in linked}
-    hits = [(found[hit.number], hit) for hit in ranked if hit.number in found]
-    shown = [other for other in _on_same_subject(record, hits, likeness) if other.id not in known]
+    shown = [found[number] for number in similar if number in found and found[number].id not in known]
     return linked + [Match(other, Relation.SIMILAR, likeness.between(record, other)) for other in shown]
 
 
-def _sharing_terms(record: Record, index: Passages, allowed: Sequence[int], likeness: Likeness) -> list[int]:
+def _sharing_terms(record: Record, index: Passages, allowed: Array, likeness: Likeness) -> list[int]:
     """The best memories by BM25 alone. The search's ranking depends on the model, which no link may."""
     held = [term for term in sorted(likeness.terms(record)) if likeness.holders(term)]
     weights = {term: likeness.weight(term) for term in nlargest(MOST_WORDS, held, key=likeness.weight)}
-    mask = index.among(np.asarray(allowed, int))
     rows = keywords.top(
-        index, *keywords.candidates(index, weights, mask, SEARCHED, np.zeros(0, int)), SEARCHED
+        index, *keywords.candidates(index, weights, allowed, SEARCHED, np.zeros(0, int)), SEARCHED
     )
     return list(dict.fromkeys(index.rows["number"][rows].tolist()))
-
-
-def _without_chains(matches: list[Match], near: set[str]) -> list[Match]:
-    """Of several reports to group with, drops any that repeats only memories not `near` the new one.
-
-    It would join two troubles, and `compare` can't tell, since it sees only the new memory's neighbours.
-    """
-    grouped = [match for match in matches if match.relation == Relation.GROUPS]
-    apart = [match for match in grouped if match.record.confirms and near.isdisjoint(match.record.confirms)]
-    return [match for match in matches if match not in apart] if len(apart) < len(grouped) else matches
-
-
-def _on_same_subject(
-    record: Record, hits: Sequence[tuple[Record, ranking.Ranked]], likeness: Likeness
-) -> list[Record]:
-    """Of some memories that a search found, those that seem to be about the same thing, best first.
-
-    An update changes most of what a memory says, but keeps its subject, which a memory names at its start.
-    Or it corrects one detail of a long memory, and then one stretch of that has much of the update. So this
-    compares them in meaning both ways, and adds how much of each one's start the other has word for word,
-    and how rare their rarest shared term is.
-    """
-    # Where ten memories share the subject, sharing it says little.
-    usual = max(CHANCE_OPENING, _tenth([_signal(hit, "opening") for _, hit in hits]))
-    # A text of a few terms is easily found in a long one by chance.
-    length = len(likeness.terms(record))
-    specific = length / (length + 3)
-    scored = []
-    for other, hit in hits:
-        meaning = _signal(hit, "opening") - usual + 0.75 * specific * _signal(hit, "nearness")
-        words = 0.5 * likeness.of_subjects(record, other) + 0.3 * likeness.rarest_shared(record, other)
-        scored.append((meaning + words, other))
-    scored.sort(key=lambda each: -each[0])
-    asks = any(score >= SAME_SUBJECT for score, _ in scored)
-    return [other for score, other in scored if asks and score >= RUNNER_UP]
-
-
-def _signal(hit: ranking.Ranked, name: str) -> float:
-    """From 0 to 1, whatever weight the search gives it."""
-    return hit.signals[name] / ranking.NOTES[name]
 
 
 def with_repeats(store: Store, record: Record, matches: list[Match]) -> list[Match]:
@@ -164,7 +118,7 @@ def compare(record: Record, older: Iterable[Record], likeness: Likeness) -> list
     """The links from a memory to those of some older ones that are like it. No model takes part."""
     scored = [(likeness.between(record, other), other) for other in older]
     scored = sorted(scored, key=lambda each: -each[0])[:NEIGHBOURS]
-    tenth = _tenth([score for score, _ in scored])
+    tenth = scored[-1][0] if len(scored) == NEIGHBOURS else 0
     group = {other.id for other in same_trouble(record, [other for _, other in scored], likeness)}
     matches = []
     for score, other in scored:
@@ -177,10 +131,6 @@ def compare(record: Record, older: Iterable[Record], likeness: Likeness) -> list
         elif likely:
             matches.append(Match(other, Relation.RESEMBLES, score))
     return matches
-
-
-def _tenth(scores: Sequence[float]) -> float:
-    return sorted(scores)[-NEIGHBOURS] if len(scores) >= NEIGHBOURS else 0
 
 
 def _by_wording(

@@ -15,7 +15,7 @@ LEAD = 1.2
 """The factor by which each member must be more like the others than like any outsider."""
 SHARED_TERMS, SHARED_PHRASES = 3, 2
 """Different troubles of one tool share its name, which may be several words, and little else."""
-SHARE, SHORT, MOST_SHARE = 0.18, 18, 0.21
+SHARE, SHORT, MOST_SHARE = 0.16, 18, 0.21
 """How much of a report the others must have, if it has at most SHORT terms.
 
 A longer report also describes its surroundings, which other troubles share, and two others have more of
@@ -44,10 +44,12 @@ def same_trouble(record: Record, neighbours: Sequence[Record], likeness: Likenes
 def may_group(reports: Sequence[Record], likeness: Likeness) -> bool:
     """Whether some reports have more in common than a subject, and none denies or imitates another."""
     pairs, common = list(combinations(reports, 2)), _common(reports, likeness)
+    close = [pair for pair in pairs if len(likeness.shared(*pair)) >= SHARED_TERMS]
     return (
         all(map(is_trouble, reports))
         and all(likeness.shared(*pair) for pair in pairs)
-        and len(common) >= SHARED_TERMS
+        # Each needs a close partner, or a chance word or two with each of the others would join it to them.
+        and len({each.id for pair in close for each in pair}) == len(reports)
         # Reports of different troubles may share a template or a log, which their titles don't.
         and all(common & terms(report.title) for report in reports)
         and fmean(_phrases(report, common) for report in reports) >= SHARED_PHRASES

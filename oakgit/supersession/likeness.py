@@ -19,7 +19,6 @@ from oakgit.records.model import Record
 from oakgit.supersession.judgement import claim
 
 _SHORTLIST = 20
-_OPENING_WORDS = 40
 _MOST_POSTINGS = 1500  # bounds the work for one memory where a small vocabulary makes every word common
 
 Terms = frozenset[str]
@@ -79,23 +78,6 @@ class Likeness:
     def share_enough(self, one: Record, other: Record) -> bool:
         """One term in common is chance, however short the texts."""
         return len(self.shared(one, other)) >= min(2, len(self.terms(one)), len(self.terms(other)))
-
-    def rarest_shared(self, one: Record, other: Record) -> float:
-        """From 0 to about 1, which is a rare word that one memory of the store has."""
-        rarest = log1p((self._total + PRIOR_TEXTS) / 2)
-        return max(map(self.weight, self.shared(one, other)), default=0) / rarest
-
-    def of_subjects(self, one: Record, other: Record) -> float:
-        """From 0 to 1, how much of each memory's first words the other has."""
-        return sqrt(self._opening_in(one, other) * self._opening_in(other, one))
-
-    def _opening_in(self, record: Record, other: Record) -> float:
-        """The nth term counts 1/n. Numbers are left out: they are what an update changes."""
-        found = (term for word in claim(record).split()[:_OPENING_WORDS] for term in _chunk_terms(word))
-        opening = [term for term in dict.fromkeys(found) if not term[0].isdigit()]
-        weights = {term: self.weight(term) / place for place, term in enumerate(opening, 1)}
-        said = fsum(weight for term, weight in weights.items() if term in self.terms(other))
-        return said / (fsum(weights.values()) + 2)  # so that a text of one word isn't matched whole
 
 
 def earlier_neighbours(records: Sequence[Record], likeness: Likeness) -> Iterator[list[Record]]:
