@@ -64,8 +64,10 @@ def measure_pairs(oak: Oak, pairs: Rows, real: dict[str, Record], errors: bool) 
     )
     counts = Counter[str]()
     made_up = {row[1]: oak.remember(row[1]) for row in pairs if row[1] not in real}
-    for saved in made_up.values():
-        counts[f"of {len(made_up)} unrelated memories asked about"] += bool(saved.similar)
+    unrelated = {row[1] for row in pairs if row[0] == "unrelated"}
+    for text, saved in made_up.items():
+        kind = "made-up unrelated memories" if text in unrelated else "made-up older memories of pairs"
+        counts.update({kind: 1, f"{kind} asked about": bool(saved.similar)})
         if errors and saved.similar:
             print("    asked about:", saved.title, "|", saved.similar[0].title)
     for label, older, newer in (row for row in pairs if row[0] != "unrelated"):
