@@ -57,7 +57,7 @@ def _pairs(store: Store, exact: bool) -> list[Pair]:
     catalog, texts = store.catalog(), store.catalog().text_keys()
     troubles = set(catalog.numbers(replace(_EVER_JUDGED, types=("gotcha", "bug_fix"))))
     keys = {texts[number] + (number in troubles): number for number in catalog.numbers(_EVER_JUDGED)}
-    cache = Derived(catalog, "pairs", version=5)
+    cache = Derived(catalog, "pairs", version=6)
     compared, pairs, was_exact = cache.get({"": ""}).get("", ([], [], False))
     unseen = [keys[key] for key in keys.keys() - set(compared)]
     if not unseen and (not exact or (was_exact and len(compared) == len(keys))):

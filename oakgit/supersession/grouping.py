@@ -15,8 +15,8 @@ LEAD = 1.2
 """The factor by which each member must be more like the others than like any outsider."""
 SHARED_TERMS, SHARED_PHRASES = 3, 2
 """Different troubles of one tool share its name, which may be several words, and little else."""
-SHARE, SHORT, MOST_SHARE = 0.16, 18, 0.21
-"""How much of a report the others must have, if it has at most SHORT terms.
+SHARES, SHORT, MOST_SHARE = {2: 0.16, 3: 0.18}, 18, 0.21
+"""How much of a report the others must have, by the number of reports, if it has at most SHORT terms.
 
 A longer report also describes its surroundings, which other troubles share, and two others have more of
 that than one. So the share grows with both, up to MOST_SHARE times the number of reports.
@@ -61,7 +61,7 @@ def may_group(reports: Sequence[Record], likeness: Likeness) -> bool:
 def _agree(reports: Sequence[Record], likeness: Likeness) -> bool:
     common, count = _common(reports, likeness), len(reports)
     for own in map(likeness.terms, reports):
-        needed = min(SHARE * sqrt(max(1, len(own) / SHORT)) ** (count - 1), MOST_SHARE * count)
+        needed = min(SHARES[count] * sqrt(max(1, len(own) / SHORT)) ** (count - 1), MOST_SHARE * count)
         if likeness.weigh(own & common) < needed * likeness.weigh(own):
             return False
     return may_group(reports, likeness)
