@@ -21,12 +21,17 @@ from oakgit.search.query import MOST_WORDS, Query
 DEPTH = 30  # the passages that are compared: the best by keywords, and as many again by meaning
 NEIGHBOURS = 10
 
-# These were fitted to the benchmark's tuning pairs with two models, so as to show 97% of the updates.
+# These were fitted to the benchmark's pairs with two models.
 OLD_IN_NEW, NEW_IN_OLD, KEYWORDS = 0.5, 0.3, 0.2
-ASKED = 0.255
-"""By how much a memory's score must exceed what chance explains, for the writer to be asked."""
-PER_NEIGHBOUR, LEAST_NEIGHBOUR = 0.3, 0.3
+ASKED = 0.31
+"""By how much a memory's score must exceed what chance explains, for the writer to be asked.
+
+Most new memories update nothing, so a lower bar would make most questions needless.
+"""
+PER_NEIGHBOUR = 0.3
 """Chance explains part of the tenth neighbour's score: where ten memories share a subject, it says little."""
+LEAST_NEIGHBOUR, PER_STORE_SIZE = 0.1, 0.075
+"""The least that score counts as, and what ten times the memories add, since some then match by chance."""
 PER_LENGTH = 0.06
 """It explains this much more of a text with ten times the words."""
 RUNNER_UP = 0.1
@@ -53,7 +58,8 @@ def on_same_subject(index: SearchIndex, text: str, allowed: Array) -> list[int]:
         best.setdefault(int(index.passages.rows["number"][rows[at]]), float(scores[at]))
     nearest = list(best.items())[:NEIGHBOURS]
     tenth = nearest[-1][1] if len(nearest) == NEIGHBOURS else 0
-    needed = ASKED + PER_NEIGHBOUR * max(tenth, LEAST_NEIGHBOUR) + PER_LENGTH * log10(len(query.words))
+    tenth = max(tenth, LEAST_NEIGHBOUR + PER_STORE_SIZE * log10(np.count_nonzero(allowed)))
+    needed = ASKED + PER_NEIGHBOUR * tenth + PER_LENGTH * log10(len(query.words))
     if (highest := nearest[0][1]) < needed:
         return []
     return [number for number, score in nearest if score >= min(needed, highest - RUNNER_UP)]
