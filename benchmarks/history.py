@@ -72,9 +72,8 @@ def show(number, subject, before, after, past):
         edits, key=lambda each: max(each[side] - last, first - each[side + 1])
     )
     print(f"   edit: {subject}")
-    start = (
-        start if past.undone else max(start, min(first - 3, end - 8))
-    )  # of a long block, the commit's lines
+    if not past.undone:  # of a long block, the commit's lines
+        start = max(start, min(first - 3, end - 8))
     for sign, lines in (("-", before.lines[start:end]), ("+", after.lines[new_start:new_end])):
         for line in lines[:8]:
             print(f"     {sign} {line.strip()}")

@@ -118,7 +118,12 @@ LONG = "The invoice lines were sorted in a way that confused everyone who read t
         (f"feat: sort invoice lines by length\n\n{LONG}\n\nFixes #7", "sorted(lines, key=len)"),
         (f"Fix the invoice's version\n\n{LONG}", "sorted(lines, version='2.1.0')"),
         (
-            f'Sort lines (#8)\n\n* Revert "Try"\n\nThis reverts commit 1234567.\n\n{LONG}',
+            'Sort lines (#8)\n\n* Revert "Try"\n\nThis reverts commit 1234567.\n\nIt broke invoice lines.',
+            "sorted(lines, key=len)",
+        ),
+        (
+            "Fix invoice lines\n\nReviewers: Ada Lovelace Example <ada@example.com>, Bo Invoice\n"
+            "Example <bo@example.com>, Cy Lines Example <cy@example.com>",
             "sorted(lines, key=len)",
         ),
     ],
@@ -273,13 +278,23 @@ def test_a_fix_that_leaves_with_a_large_block_is_not_told(shop):
     assert history_of(shop, f"{KEYED}\n{block}", "receipts.charged(order)\n") == []
 
 
-def test_a_new_definition_or_entry_is_shown_only_if_it_is_called_a_fix(project):
+@pytest.mark.parametrize(
+    "message",
+    [
+        f"fix(tax): add the missing CNY{CONVERSION}",
+        f"Add the missing CNY{CONVERSION}\n\nResolves #7",
+        f"Add the missing CNY{CONVERSION}\n\nReported-by: Bo Example",
+        f"Add CNY, which 1a2b3c4 missed{CONVERSION}",
+    ],
+    ids=["type", "issue", "trailer", "commit"],
+)
+def test_a_new_definition_or_entry_is_shown_only_if_it_is_declared_a_fix(project, message):
     project.commit("Start", {"pay.py": f'CURRENCIES = [\n    "EUR",\n]\n{START}'})
-    change(project, f"Accept another currency{CONVERSION}", '"EUR",\n', '"EUR",\n    "JPY",\n')
+    change(project, f"Accept JPY{CONVERSION}\n\nCloses #3", '"EUR",\n', '"EUR",\n    "JPY",\n')
     yen = "def yen(order):\n    return bank.rate(order.day)\n\n\ndef invoice"
     change(project, f"Add a conversion{CONVERSION}", "def invoice", yen)
     assert told(project, "pay.py") == []
-    fix = change(project, f"Fix a missing currency{CONVERSION}", '"EUR",\n', '"CNY",\n    "EUR",\n')
+    fix = change(project, message, '"EUR",\n', '"CNY",\n    "EUR",\n')
     assert told(project, "pay.py") == [fix]
 
 
@@ -355,6 +370,32 @@ def test_a_fix_to_a_constant_or_a_tested_one_in_any_language_is_shown(project):
     constant = project.commit(message, {"limits.py": "LINES = 20\n"})
     tested = project.commit(message, {"invoice.php": "<?php\nrsort($lines);\n", "tests/a.php": "<?php\n"})
     assert (told(project, "limits.py"), told(project, "invoice.php")) == ([constant], [tested])
+
+
+def test_a_fix_is_recognised_in_any_human_language(shop):
+    message = (
+        "Rechnungen stabil sortieren\n\nDas Finanzamt vergleicht jede invoice zeilenweise mit ihrer Kopie "
+        "und lehnt den ganzen Stapel ab, sobald `lines` anders ankommt."
+    )
+    commit = change(shop, message, "sorted(lines)", "sorted(lines, key=str.lower)")
+    assert told(shop, "pay.py#invoice") == [commit]
+
+
+@pytest.mark.parametrize("is_tested", [True, False])
+def test_a_fix_in_two_places_is_told_to_an_edit_only_with_more_signs(shop, is_tested):
+    text = (
+        shop.read("pay.py").replace(RETURN, GUARD + RETURN).replace("order.save(receipt)", "save(receipt, 1)")
+    )
+    test = {"tests/test_pay.py": "assert True\n"} if is_tested else {}
+    commit = shop.commit(f"Convert invoices{CONVERSION}", {"pay.py": text, **test})
+    shop.run("init")
+    assert told(shop, "pay.py#invoice") == [commit]
+    assert history_of(shop, GUARD, "    lines += foreign(order, today())\n") == [commit] * is_tested
+
+
+def test_a_revert_in_another_file_of_the_same_name_is_not_told(shop):
+    shop.commit("Copy the refunds", {"legacy/pay.py": "def refund(order):\n    return order.total\n"})
+    assert told(shop, "legacy/pay.py#refund") == []
 
 
 def test_a_hook_with_nothing_to_say_opens_no_database(shop):

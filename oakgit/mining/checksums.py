@@ -5,8 +5,8 @@ A line is known by a checksum of its code, so the cache holds no source text, an
 
 from __future__ import annotations
 
-from itertools import compress, count
-from operator import ne
+from itertools import takewhile
+from operator import eq
 from zlib import crc32
 
 Span = tuple[int, int]
@@ -80,7 +80,7 @@ class CodeLines:
         # At the start or the end of a file, this side is a part of the other one.
         if position(other, self.keys[max(start - len(other), 0) : start + len(other)]) is not None:
             return None
-        gap = start + _common_start(wanted, other)
+        gap = start + sum(takewhile(bool, map(eq, wanted, other)))  # after the lines that both start with
         return self.numbers[max(gap - 1, start)], self.numbers[min(gap, start + len(wanted) - 1)]
 
 
@@ -93,7 +93,3 @@ def position(run: list[int], keys: list[int]) -> int | None:
     except ValueError:
         return None
     return at
-
-
-def _common_start(one: list[int], other: list[int]) -> int:
-    return next(compress(count(), map(ne, one, other)), min(len(one), len(other)))

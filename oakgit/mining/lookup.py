@@ -10,7 +10,7 @@ from oakgit.code.selection import role
 from oakgit.code.source import Source
 from oakgit.mining.behaviour import Edit, running, token_checksums
 from oakgit.mining.checksums import ENOUGH_IF_MOVED, CodeLines, Span, file_name
-from oakgit.mining.selection import SUBTLE, SUBTLE_FIX, terms
+from oakgit.mining.selection import SUBTLE, is_respelled, terms
 from oakgit.parsing import local_day
 from oakgit.records.anchors import Anchor
 from oakgit.store.filters import Filter
@@ -20,6 +20,8 @@ _SHORT_FUNCTION = 10
 """Up to this many lines, a revert in a function is about all of it."""
 _LARGE_REMOVAL = 8
 """An edit that removes this many times a commit's lines is moving or dropping the code around them."""
+_FEWEST_TOKENS = 4
+"""Losing half of fewer tokens than this may be chance, so the message must name what changes."""
 
 
 class MinedHunk(TypedDict):
@@ -37,6 +39,7 @@ class MinedHunk(TypedDict):
 class MinedCommit(TypedDict):
     facts: dict[str, str]
     """The first six fields of a `PastChange`."""
+    is_declared_fix: bool
     hunks: list[MinedHunk]
     filter_keys: list[int]
 
@@ -139,13 +142,14 @@ class History:
         return once_each(ranked(self._unrecorded(found)))
 
     def _candidates(self, path: str, keys: list[int]) -> Iterator[tuple[MinedCommit, list[MinedHunk]]]:
-        """Each commit's hunks that are from a file of this name, or have many of these lines."""
+        """Each commit's hunks that are from this file, wherever it was, or have many of its lines."""
         name, present = file_name(path), set(keys)
         for commit in self.commits:
             if hunks := [
                 hunk
                 for hunk in commit["hunks"]
-                if file_name(hunk["path"]) == name
+                if hunk["path"] == path
+                or (file_name(hunk["path"]) == name and not self._checkout.signature(hunk["path"]))
                 or len(present.intersection(hunk["before"] + hunk["after"])) >= ENOUGH_IF_MOVED
             ]:
                 yield commit, hunks
@@ -200,13 +204,12 @@ def _undone(commit: MinedCommit, hunk: MinedHunk, edit: Edit) -> Span | None:
     span = None if edit.old.find(before, after, moved=moved) else edit.new.find(before, after, moved=moved)
     # A reverted change may come back in another place, but a fix can only be undone where it is.
     if span and _is_revert(commit) and not moved and set(before) - set(after):
-        return span
+        return span if hunk["weight"] or running(edit.after, range(span[0], span[1] + 1)) else None
     if not span and was_at and added:  # the lines around it may have changed since
         span = edit.restores(was_at, before, after)
     gone = [key for key in added if edit.new.keys.count(key) < edit.old.keys.count(key)]
-    if not (
-        span and was_at and 4 * len(gone) >= 3 * len(added) and _matters(commit, hunk, edit.before, was_at)
-    ):
+    is_gone = 4 * len(gone) >= 3 * len(added)
+    if not (span and was_at and is_gone and _matters(commit, hunk, edit.before, was_at)):
         return None
     reused = edit.added_tokens.intersection(hunk["tokens"])
     if reused and set(before) <= set(after) and 2 * len(reused) >= len(hunk["tokens"]):
@@ -239,22 +242,20 @@ def _concerns(commit: MinedCommit, hunk: MinedHunk, edit: Edit, span: Span, *, e
 
 
 def _rewrites(commit: MinedCommit, hunk: MinedHunk, edit: Edit, span: Span) -> bool:
-    """Whether an edit changes a line that a revert restored, or most of what a fix added and explained."""
+    """Whether an edit takes away what a commit wrote. One that only adds to it leaves it in effect."""
     removed, added = edit.rewritten(span, 0)
     own = edit.old.lines_with(set(hunk["after"]) - set(hunk["before"]), span)
     touched = _tokens_from(hunk, edit.before, set(own) & set(removed))
     if not touched or len(removed) - len(added) >= _LARGE_REMOVAL * len(own):
         return False
-    lost, gained = touched & edit.lost_tokens, edit.token_changes(removed, added)[1]
-    if _is_revert(commit):
-        return bool(lost or gained)
-    # A commit that doesn't call itself a fix may be a feature, and adding to a feature needs no warning.
-    changed = lost | gained if hunk["weight"] == SUBTLE_FIX else lost
-    whole = _tokens_from(hunk, edit.before, own)
-    if lost == whole and len(removed) == len(added):  # a value is replaced, and the message names its use
-        changed = changed.union(running(edit.before, removed))
+    whole, new = _tokens_from(hunk, edit.before, own), edit.token_changes(removed, added)[1]
+    lost = {each for each in touched & edit.lost_tokens if not is_respelled(each, new)}
+    if not lost or 2 * len(touched) < len(whole):
+        return False
+    if lost == whole and len(removed) == len(added):  # a value is replaced, and the message may name its use
+        new.update(running(edit.before, removed))
     said = terms(f"{commit['facts']['subject']} {commit['facts']['reason']}")
-    return 2 * len(touched) >= len(whole) and bool(said & terms(" ".join(changed)))
+    return 2 * len(lost) >= max(len(whole), _FEWEST_TOKENS) or bool(said & terms(" ".join(lost | new)))
 
 
 def _tokens_from(hunk: MinedHunk, source: Source, lines: Iterable[int]) -> set[str]:
@@ -276,8 +277,9 @@ def _matters(commit: MinedCommit, hunk: MinedHunk, source: Source, span: Span) -
     if _is_revert(commit):
         return True
     in_function = around and around.kind == "function" and around.start < span[0]
-    if hunk["weight"] == SUBTLE and source.tree and not in_function and {*hunk["before"]} <= {*hunk["after"]}:
-        return False  # it doesn't call itself a fix, and only adds a definition or an entry of a table
+    only_adds = {*hunk["before"]} <= {*hunk["after"]}
+    if source.tree and only_adds and not (in_function or commit["is_declared_fix"]):
+        return False  # a new definition, or an entry of a table
     lines = range(span[0], span[1] + 1)
     return bool(_tokens_from(hunk, source, lines) if hunk["tokens"] else running(source, lines))
 

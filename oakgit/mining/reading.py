@@ -67,7 +67,7 @@ def read_in_background(repo: Repo) -> None:
 
 
 def _cache(catalog: Catalog) -> Derived:
-    return Derived(catalog, "mined history", 5)
+    return Derived(catalog, "mined history", 6)
 
 
 def _read_new(store: Store, state: dict[str, Any], limit: int, also: str | None) -> dict[str, Any]:
@@ -80,27 +80,30 @@ def _read_new(store: Store, state: dict[str, Any], limit: int, also: str | None)
     options = ("--min-parents=1", "--no-merges", f"--max-count={limit}")
     commits = history.log(repo, [*tips, *(f"^{tip}" for tip in old_tips)], *options) if tips else []
     known = {commit["facts"]["commit"] for commit in state["commits"]}
-    unread = [each for each in commits if each.id not in known and selection.kind_of(each.message)]
+    kinds = {each.id: selection.kind_of(each.message) for each in commits if each.id not in known}
+    unread = [(commit, kind) for commit, kind in kinds.items() if kind]
     batches = [unread[start : start + _BATCH] for start in range(0, len(unread), _BATCH)]
     shown = store.progress(batches, "Reading history", len(batches))
-    mined = [commit for batch in shown for commit in _mine(repo, batch)]
+    mined = [commit for batch in shown for commit in _mine(repo, dict(batch))]
     complete = limit == _MOST_COMMITS or len(commits) < limit
     tips = list(dict.fromkeys([*tips, *old_tips]))[:_TIPS_KEPT] if complete else old_tips
     return {"commits": mined + state["commits"], "tips": tips, "depth": depth, "complete": complete}
 
 
-def _mine(repo: Repo, commits: list[Commit]) -> Iterator[MinedCommit]:
-    diffs = patches.hunks(repo, [each.id for each in commits])
+def _mine(repo: Repo, kinds: dict[str, str]) -> Iterator[MinedCommit]:
+    """Listing a commit's files is much cheaper than its diff, and rules out most commits."""
+    commits = history.log(repo, kinds, "--no-walk=unsorted", paths=["."], fetch=False)
+    code = {each.id: selection.code_files(kinds[each.id], each.blobs) for each in commits}
+    diffs = patches.hunks(repo, [commit for commit, paths in code.items() if paths])
     for commit in commits:
-        kind = selection.kind_of(commit.message) or ""
-        if hunks := selection.chosen(kind, commit.message, diffs.get(commit.id, [])):
+        kind, diff = kinds[commit.id], diffs.get(commit.id, [])
+        diff = [each for each in diff if each.path in code[commit.id]]
+        if diff and (hunks := selection.chosen(kind, commit.message, diff, commit.blobs)):
             mined = [_mined_hunk(repo, commit.id, kind, *each) for each in hunks]
-            keys = {
-                key
-                for (hunk, _), each in zip(hunks, mined, strict=True)
-                for key in _filter_keys(kind, hunk, each)
-            }
-            yield MinedCommit(facts=_facts(commit, kind), hunks=mined, filter_keys=list(keys))
+            pairs = zip(hunks, mined, strict=True)
+            keys = {key for (hunk, _), each in pairs for key in _filter_keys(kind, hunk, each)}
+            facts, is_declared = _facts(commit, kind), selection.declares_fix(commit.message)
+            yield MinedCommit(facts=facts, is_declared_fix=is_declared, hunks=mined, filter_keys=list(keys))
 
 
 def _filter_keys(kind: str, hunk: Hunk, mined: MinedHunk) -> set[int]:
@@ -108,12 +111,11 @@ def _filter_keys(kind: str, hunk: Hunk, mined: MinedHunk) -> set[int]:
     added, removed = (_longest_half(hunk.only(one), hunk.only(other)) for one, other in ("+-", "-+"))
     if not (added or removed):  # it only reordered them
         added = hunk.only("+")
-    touched = added if mined["weight"] or not removed else []
-    back = removed if kind == "revert" or not added else []
-    return {
-        edits.name_key(hunk.path),
-        *edits.filter_keys(hunk.path, touched, back, [last_name(mined["function"])]),
-    }
+    is_subtle = mined["weight"] == selection.SUBTLE
+    touched = added if is_subtle or not removed else []
+    back = [] if is_subtle and added and kind == "fix" else removed
+    keys = edits.filter_keys(hunk.path, touched, back, [last_name(mined["function"])])
+    return keys | {edits.name_key(hunk.path)}
 
 
 def _longest_half(lines: list[str], other_side: list[str]) -> list[str]:

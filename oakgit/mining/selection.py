@@ -1,7 +1,12 @@
-"""Which commits are worth telling: reverts, and small fixes whose message explains the code they change."""
+"""Which commits are worth telling: reverts, and small changes whose message explains the code they change.
+
+Only formats are recognised: git's, Conventional Commits' and the hosts'. The rest is judged by its shape.
+"""
 
 import re
 from collections import Counter
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
 from os.path import splitext
 
 from oakgit.code.languages import language_of
@@ -10,30 +15,34 @@ from oakgit.git.patches import Hunk
 from oakgit.index.analysis import STOP_WORDS, analyse, stems
 from oakgit.mining.checksums import CodeLines, code_of
 
-CAME_ALONG, EXPLAINED, SUBTLE, SUBTLE_FIX = range(4)
-"""A hunk's weight. From `SUBTLE` on, it is worth telling to an edit that doesn't undo it.
-
-`SUBTLE_FIX` is for a commit that calls itself a fix.
-"""
+CAME_ALONG, EXPLAINED, SUBTLE = range(3)
+"""A hunk's weight. One that is `SUBTLE` is worth telling to an edit that doesn't undo it."""
 
 _FEWEST_WORDS = {"fix": 10, "revert": 4}
 _MOST_FILES = {"fix": 3, "revert": 30}
 _MOST_FIX_LINES = 40
 _MOST_HUNK_LINES = 300
 _MOST_EXPLAINED = 3
-_TERMS_OF_A_FULL_REASON = 13
-_TERMS_A_LINE = 2
+_ENOUGH_SIGNS = 3
+_SHARED_TERMS = 3
+"""How many of a message's words a comment or some code must have, to be what the message is about."""
 
-_REVERT = re.compile(r"(?i)(?:\S+: |\[.*?\] )?revert")
+_REVERT = re.compile(r"(?i)(?:\S+[:;] |\[.*?\] )?revert")
 _REAPPLY = re.compile(r'(?i)reapply|.*?revert "revert')
-_FIX = re.compile(r"(?i)\b(?:(?:bug|hot)?fix(?:e[sd])?|bug|regression)\b")
-_FIXES = re.compile(r"(?i)\b(?:fixes|bug|regression|fix(?:ed)?:? #\d+)\b")
-"""In a body, a bare "fix" is mostly about something done in passing."""
-_NO_FIX = re.compile(r"(?i)(?:feat|docs?|style|refactor|test|chore|build|ci)\b\S*:|.*\b(?:typo|warning)s?\b")
-"""A subject with another of Conventional Commits' types, or about a typo or a compiler's warning."""
+_OTHER_TYPE = re.compile(r"(?i)(?:feat|docs?|style|refactor|test|chore|build|ci)\b\S*:")
+"""Conventional Commits' types for what is no fix."""
+_DECLARED_FIX = re.compile(
+    r"""(?imx) \A fix (?:\(.*?\))? !? :                              # Conventional Commits' type
+      | \b (?:fix(?:e[sd])?|resolve[sd]?) :? \ (?:\S*\#\d|https?://)  # "Closes" also closes pull requests
+      | ^ (?:fixes|bug|reported-by) :                                 # trailers
+      | (?<![\w/=-]) (?=[a-f]*\d) (?=\d*[a-f]) [0-9a-f]{7,40} \b       # the commit that it corrects"""
+)
+_CHERRY_PICKED = re.compile(r"(?m)^\(cherry picked from commit \w+\)$")
 
 _REFERENCE = re.compile(r"\b\w{2,9}://\S+|<\S{1,80}>|#\d+|\b(?=[a-f]*\d)[0-9a-f]{7,}\b")
 _PASTED = re.compile(r"(?ms)^```.*?(?:^```|\Z)|<!--.*?(?:-->|\Z)|^\W*Squashed commit of the following:.*")
+_TRAILERS = re.compile(r"(?m)^[\w-]+: .*<\S+@.*(?:\n.+)*")
+"""A paragraph from the first line that names people, which may be wrapped."""
 _NOT_PROSE = re.compile(
     r"\w+(?:-\w+)+: |[|>$#]+ |\S+:\d+[:,]|\W*$| {4}|\t|This reverts commit \w+(?:\.|, reversing)?$"
 )
@@ -47,6 +56,7 @@ _LONGEST_MESSAGE = 5_000
 _FULL_LINE = 55
 
 _DOCSTRING_LINE = re.compile(r"(?m)^\W*(?:[\w'`.,-]+ ){5}[^=(\n]*$")
+_CONDITION = re.compile(r"\bif\b|&&|\|\|")
 _VERSION = re.compile(r"(?<![\d.])\d+\.\d+\.\d+(?![\d.])")
 
 
@@ -56,20 +66,16 @@ def kind_of(message: str) -> str | None:
     # A squash lists its commits, and a revert among them never reached this branch.
     if _REVERT.match(subject) or ("This reverts commit" in body and not _LIST_ITEM.search(body)):
         return None if _REAPPLY.match(subject) else "revert"
-    why = "" if _NO_FIX.match(subject) else reason("fix", message)
-    return "fix" if why and (_says_fix(message) or len(terms(why)) >= _TERMS_OF_A_FULL_REASON) else None
-
-
-def _says_fix(message: str) -> bool:
-    subject, _, body = message.partition("\n")
-    return bool(_FIX.search(subject) or _FIXES.search(_LIST_ITEM.sub("", body)))
+    return "fix" if not _OTHER_TYPE.match(subject) and reason("fix", message) else None
 
 
 def reason(kind: str, message: str) -> str:
     """The prose of a message's body, without trailers and pasted output. Empty if it is too short."""
     body = message[:_LONGEST_MESSAGE].replace("\r\n", "\n").partition("\n")[2]
+    for pattern in (_PASTED, _LIST_ITEM, _TRAILERS, _CHERRY_PICKED):
+        body = pattern.sub(_CUT, body)
     kept = [""]
-    for line in _LIST_ITEM.sub(_CUT, _PASTED.sub(_CUT, body)).split("\n"):
+    for line in body.split("\n"):
         is_cut = line.strip() and (_NOT_PROSE.match(line) or _only_refers(line, kept[-1]))
         kept.append(_CUT if is_cut else line)
     words = _LEAD_IN.sub("", " ".join(" ".join(kept).split())).replace(_CUT, " ").split()
@@ -84,39 +90,66 @@ def _only_refers(line: str, above: str) -> bool:
     return references > 0 and len(re.findall(r"\w+", rest)) <= 3
 
 
-def chosen(kind: str, message: str, hunks: list[Hunk]) -> list[tuple[Hunk, int]]:
-    """The hunks to keep, each with its weight. A revert keeps all that change code."""
-    paths = {each.path for each in hunks}
+def code_files(kind: str, paths: Collection[str]) -> set[str]:
+    """Those of a commit's files that are part of the program, unless they are too many."""
     tested = {splitext(path)[1] for path in paths if role(path) == "test"}
-    paths = {path for path in paths if _is_code(path, kind, tested)}
-    code = [each for each in hunks if each.path in paths]
-    if len(paths) > _MOST_FILES[kind]:
-        return []
-    code = [each for each in code if _tokens(each.only(" -")) != _tokens(each.only(" +"))]
-    size = sum(map(_changed_lines, code))
-    if kind == "fix" and size > _MOST_FIX_LINES:
-        return []
-    code = [each for each in code if not any(_VERSION.search(code_of(line)) for line in each.only("+"))]
-    subject, why = message.partition("\n")[0], terms(reason(kind, message))
-    explained = _explained(kind, subject, why, code)
-    if kind == "revert":
-        named = [each for each in code if why and len(terms(subject) & terms(" ".join(each.only("-")))) > 1]
+    code = {path for path in paths if _is_code(path, kind, tested)}
+    return code if len(code) <= _MOST_FILES[kind] else set()
+
+
+def chosen(kind: str, message: str, hunks: list[Hunk], paths: Iterable[str]) -> list[tuple[Hunk, int]]:
+    """The hunks of code to keep, each with its weight. `paths` are all that the commit changes."""
+    code, size = [], 0
+    for hunk in (each for each in hunks if _tokens(each.only(" -")) != _tokens(each.only(" +"))):
+        size += _changed_lines(hunk)
+        if kind == "fix" and size > _MOST_FIX_LINES:
+            return []
+        if len(hunk.lines) <= _MOST_HUNK_LINES and not _adds(hunk, _VERSION):
+            code.append(hunk)
+    subject, why = terms(message.partition("\n")[0]), terms(_REFERENCE.sub("", reason(kind, message)))
+    shared = [len((subject | why) & terms(" ".join([each.heading, *each.only("+-")]))) for each in code]
+    best = sorted(zip(shared, code, strict=True), key=lambda pair: -pair[0])[:_MOST_EXPLAINED]
+    # The hunks that share fewer words with the message only came along.
+    explained = [(count, each) for count, each in best if why and count and 3 * count >= 2 * best[0][0]]
+    if kind == "revert":  # any of its hunks may come back
+        named = [each for each in code if why and len(subject & terms(" ".join(each.only("-")))) > 1]
+        named += [each for _, each in explained]
         told = SUBTLE if len(why) >= _FEWEST_WORDS[kind] else EXPLAINED
-        kept = (each for each in code if len(each.lines) <= _MOST_HUNK_LINES)
-        return [(each, told if each in explained + named else CAME_ALONG) for each in kept]
-    is_fix = _FIX.search(subject) or (_says_fix(message) and len(why) >= _TERMS_OF_A_FULL_REASON)
-    removed = Counter(token for each in code for token in _tokens(each.only("-")))
+        return [(each, told if each in named else CAME_ALONG) for each in code]
+    is_confirmed = declares_fix(message) or any(role(path) == "test" for path in paths)
+    is_long, is_alone, kept = len(why) >= 2 * size, len(code) == 1, []
+    for count, hunk in [] if _only_respells(code) else explained:
+        comments = (line for line in set(hunk.only("+")) - set(hunk.only("-")) if not code_of(line))
+        has_comment = len(terms(" ".join(comments)) & (subject | why)) >= _SHARED_TERMS
+        # No one sign tells a fix from a feature or a clean-up, but several together do.
+        signs = is_long + is_alone + has_comment + is_confirmed + _adds(hunk, _CONDITION)
+        is_named = len(code) <= _MOST_EXPLAINED and count >= min(size, _SHARED_TERMS)
+        if is_named and (signs >= _ENOUGH_SIGNS or (is_long and is_alone)):
+            kept.append((hunk, SUBTLE))
+        elif is_long or (len(why) >= size and signs > 1):
+            kept.append((hunk, EXPLAINED))
+    return kept
 
-    def weight(hunk: Hunk) -> int:
-        """A reader would miss the point of a few new lines that took many words, or a comment, to explain."""
-        if len(code) > _MOST_EXPLAINED or not Counter(_tokens(hunk.only("+"))) - removed:
-            return EXPLAINED
-        has_comment = any(line.strip() and not code_of(line) for line in hunk.only("+"))
-        if len(why) < size * (1 if has_comment else _TERMS_A_LINE):
-            return EXPLAINED
-        return SUBTLE_FIX if _says_fix(message) else SUBTLE
 
-    return [(each, weight(each)) for each in explained if is_fix or weight(each) >= SUBTLE]
+def declares_fix(message: str) -> bool:
+    return bool(_DECLARED_FIX.search(_CHERRY_PICKED.sub("", _LIST_ITEM.sub("", message[:_LONGEST_MESSAGE]))))
+
+
+def _only_respells(hunks: list[Hunk]) -> bool:
+    """Whether each token that goes comes back in another spelling, as when a typo is corrected."""
+    old, new = (Counter(token for each in hunks for token in _tokens(each.only(sign))) for sign in "-+")
+    gone, come = old - new, new - old
+    return 0 < gone.total() == come.total() and all(is_respelled(each, come) for each in gone)
+
+
+def is_respelled(token: str, others: Iterable[str]) -> bool:
+    """Whether one of the `others` has nearly the same letters, and no prefix such as that of `rsplit`."""
+    alike = get_close_matches(token.lower(), [each.lower() for each in others], cutoff=0.85)
+    return any(each[0] == token[0].lower() for each in alike)
+
+
+def _adds(hunk: Hunk, pattern: re.Pattern[str]) -> bool:
+    return any(pattern.search(code_of(line)) for line in hunk.only("+"))
 
 
 def _changed_lines(hunk: Hunk) -> int:
@@ -133,17 +166,6 @@ def _is_code(path: str, kind: str, tested: set[str]) -> bool:
         return language_of(path) is not None
     # Where oak has no grammar, only a test in the same language tells code from a build file.
     return kind == "revert" or extension in tested
-
-
-def _explained(kind: str, subject: str, why: set[str], hunks: list[Hunk]) -> list[Hunk]:
-    """The hunks that share most words with the message. The others only came along."""
-    said = why | terms(subject)
-    if kind == "fix":  # a short body may only be thanks, or how it was tested
-        spoken = said if len(why) >= _TERMS_OF_A_FULL_REASON else why
-        hunks = [each for each in hunks if spoken & terms(" ".join([each.heading, *each.lines]))]
-    shared = [(len(said & terms(" ".join([each.heading, *each.only("+-")]))), each) for each in hunks]
-    best = sorted(shared, key=lambda pair: -pair[0])[:_MOST_EXPLAINED]
-    return [each for count, each in best if why and 3 * count >= 2 * best[0][0]]
 
 
 def _tokens(lines: list[str]) -> list[str]:

@@ -26,7 +26,7 @@ _MOST_OF_A_KIND = 8
 _MOST_FILES = 25
 _MOST_FIXES_QUOTED = 4
 _EXAMPLES = 3
-_FULL_REASON = 150
+_FULL_REASON = 100
 _FEWEST_WORDS, _MOST_WORDS = 10, 120
 _LONGEST_TITLE = 100
 _MARKERS = ("WARNING", "IMPORTANT", "CAUTION", "HACK", "NEVER", "DO NOT", "Do not", "Don't", "Never")
@@ -60,7 +60,12 @@ def seed(store: Store) -> Seeded:
         kind: add(store, [masked(each) for each in islice(found, _MOST_OF_A_KIND)], source="seed")
         for kind, found in kinds.items()
     }
-    examples = sorted(past, key=lambda each: (len(each.reason) < _FULL_REASON, each.kind != "revert"))
+    declared = {each["facts"]["commit"] for each in history.commits if each["is_declared_fix"]}
+    examples = sorted(
+        past,
+        key=lambda each: (len(each.reason) >= _FULL_REASON, each.kind == "revert", each.commit in declared),
+        reverse=True,
+    )
     return Seeded(
         tuple(examples[:_EXAMPLES]),
         history.complete,
