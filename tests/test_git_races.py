@@ -245,6 +245,8 @@ def test_a_command_that_reads_the_index_during_a_write_can_be_run_again(
     interrupt("commit-tree", late, until(f"test -e {tmp_path}/read"))
     project.oak.resolve(behind.id)
     wait_for((tmp_path / "ended").exists)
+    if (project.root / ".git/MERGE_HEAD").exists():  # git can take any program's lock for a conflict
+        project.git("merge", "--abort")
     project.git(*command.split())
     project.oak.commit() if "rebase" in command else None
     assert is_resolved_and_committed(project, behind)
