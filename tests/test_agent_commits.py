@@ -228,8 +228,9 @@ def use_pre_commit(project, *later):
     subprocess.run(["pre-commit", "install"], cwd=project.root, check=True)
 
 
-@pytest.mark.parametrize("unstaged", ["", "diff --git a/x b/x\n", "\0binary"])
+@pytest.mark.parametrize("unstaged", ["", "diff --git a/x b/x\n", "\0binary", "Trailing \n"])
 def test_a_correction_rides_in_a_persons_commit_under_pre_commit(project, agent, unstaged):
+    project.git("config", "apply.whitespace", "error")
     saved = project.oak.remember(FACTS[0])
     use_pre_commit(project)
     agent.call("oak_update_memory", id=saved.id, importance=9)

@@ -16,6 +16,8 @@ import psutil
 from oakgit import files
 from oakgit.git.repo import Repo, index_in_hook
 
+_APPLY = ("apply", "--whitespace=nowarn")  # with `apply.whitespace=error`, even `--numstat` would fail
+
 
 class Stash:
     """The patch of the pre-commit that is running this process. It is empty if there is none."""
@@ -25,7 +27,7 @@ class Stash:
         self._parts: list[tuple[str, bytes]] = []
         if self._file:
             patch = self._file.read_bytes()
-            counts = os.fsdecode(repo.git_bytes("apply", "--numstat", "-z", input=patch)).split("\0")[:-1]
+            counts = os.fsdecode(repo.git_bytes(*_APPLY, "--numstat", "-z", input=patch)).split("\0")[:-1]
             paths = (line.split("\t", 2)[2] for line in counts)
             self._parts = list(zip(paths, re.split(rb"(?m)^(?=diff --git )", patch)[1:], strict=True))
 
@@ -33,7 +35,7 @@ class Stash:
     def showing(self, paths: Collection[str]) -> Iterator[None]:
         """Put the changes to these files back in the working tree, then hide those that weren't dropped."""
         if patch := b"".join(part for path, part in self._parts if path in paths):
-            self._repo.git_bytes("apply", "--whitespace=nowarn", input=patch)
+            self._repo.git_bytes(*_APPLY, input=patch)
         try:
             yield
         finally:
