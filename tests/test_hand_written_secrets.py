@@ -199,7 +199,7 @@ def test_a_secret_in_a_name_is_reported_and_never_published(project):
     clone.run("delete", "m-named")
 
 
-@pytest.mark.parametrize("name", [TOKEN, f"deploy with {TOKEN} only", f"{TOKEN}/note"])
+@pytest.mark.parametrize("name", [TOKEN, f"deploy with {TOKEN} only", f"{TOKEN}/note", f'old.md/"{TOKEN}"'])
 def test_a_secret_in_a_name_is_never_shown(project, tmp_path, name):
     note = "---\nid: m-named\ntype: gotcha\nfiles: README.md\n---\n# Deploys need a ticket\n"
     project.commit("Notes", {f"oak/memories/{name}.md": note, f"oak/plans/{name}.md": "---\na: [\n---\n"})

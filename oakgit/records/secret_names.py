@@ -8,7 +8,9 @@ import re
 _OWN_NAME = re.compile(r"(?<=/)[a-z0-9-]+-[a-z]-[a-z0-9]{10}\.md$")
 """A file's name as oak makes it, from a title that is already masked."""
 _OWN_FOLDER = re.compile(r"oak/[a-z]+/\d{4}-\d\d/")
-_PATH = re.compile(r'oak/[^\n"<\\]{1,300}?\.md', re.I)
+_PATH = re.compile(r"oak/.{1,300}?\.md(?!/)", re.I)
+_BETWEEN_MARKUP = re.compile(r'\\.|[^"<\\]+')
+"""Masking these one by one keeps JSON's quotes and escapes, and HTML's tags."""
 
 
 def has_secret_name(path: str) -> bool:
@@ -28,6 +30,6 @@ def mask_paths(text: str) -> str:
             return path[0]
         from oakgit import redaction
 
-        return redaction.mask(path[0][:-3])[0] + path[0][-3:]
+        return _BETWEEN_MARKUP.sub(lambda part: redaction.mask(part[0])[0], path[0][:-3]) + path[0][-3:]
 
     return _PATH.sub(masked, text)
