@@ -112,6 +112,39 @@ def test_an_agent_that_repeats_a_secret_files_password_leaves_it_out_of_the_jour
     assert reply["text"] == "In production it is [REDACTED]."
 
 
+@pytest.mark.parametrize(
+    ("held", "before", "secret"),
+    [
+        ("API_KEY=", "Using API_KEY=", "q7Lm2Vx9Rt4Kp8Zw"),
+        ("DB_PASSWORD=password", "The password: ", "wal4rus7tusk"),
+        ("DB_USER=postgres", "Opened postgres://shop:", "walrus@db/shop"),
+        ("GITHUB=github_pat_", "Sent github_pat_", "11AB3cD5eF7gH9iJ1kL3mN_" + "q7Lm2Vx9Rt" * 6),
+        ("-----BEGIN PRIVATE KEY-----", "-----BEGIN PRIVATE KEY-----\n", "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC"),
+    ],
+)
+def test_masking_a_files_content_uncovers_no_other_secret(project, held, before, secret):
+    project.write(".env.example", f"{held}\n")
+    assert secret[:8] not in journalled(project, f"printf %s '{before}{secret}'")[1]
+
+
+def test_a_plain_word_of_a_secret_file_stays_in_longer_words_and_paths(project):
+    settings = f"APP={project.root.name}\nNODE_ENV=production\nQUEUE=default\nDB_PASSWORD=swordfish\n"
+    settings += "MINT=qZxKvBnMwRtYpLdF\n"
+    project.write(".env", settings).with_name("secret.yaml").write_text("metadata:\n  name: backend\n")
+    said = "src/backend/api.py:3: a reproduction of test_default"
+    assert journalled(project, f"printf '{project.root}/{said}'")[1] == said
+    assert journalled(project, "printf 'GET /swordfish/qZxKvBnMwRtYpLdF'")[1] == "GET /[REDACTED]/[REDACTED]"
+
+
+def test_a_secret_files_password_is_left_out_of_a_sessions_title_and_summary(project):
+    project.write(".env", "DB_PASSWORD=wal4rus7tusk\n")
+    Agent(project, "one").asked("Connect")
+    amended = {"kind": "amend", "title": "Try wal4rus7tusk", "summary": "It was wal4rus7tusk."}
+    events.add(project.store.repo, "one", "claude-code", [amended])
+    entry = events.read(project.store.repo, "one")[-1]
+    assert (entry["title"], entry["summary"]) == ("Try [REDACTED]", "It was [REDACTED].")
+
+
 def test_other_output_is_kept_and_only_plain_files_of_the_checkout_are_read(project, tmp_path):
     for path, text in SECRET_FILES.items():
         project.write(path, text)

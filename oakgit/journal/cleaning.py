@@ -95,8 +95,9 @@ def _without_contents(event: RawEvent, secrets: SecretContents) -> RawEvent:
         start = whole[: _FIELD_LIMIT + _MASKING_MARGIN]
         if start and (bare := secrets.without_contents(start)) != start:
             masked[name] = bare if start == whole else bare[:-_FIELD_LIMIT] + "…"  # as in `_text`
-    if isinstance(text := event.get("text"), str):
-        masked["text"] = secrets.without_secrets(text)
+    for name in ("text", "title", "summary"):
+        if isinstance(text := event.get(name), str):
+            masked[name] = secrets.without_secrets(text)
     if event["kind"] == "tool" and not is_file_tool and event.get("input"):
         masked["input"] = _map_texts(event["input"], secrets.without_secrets)
     return {**event, **masked}

@@ -35,35 +35,36 @@ class SecretContents:
         """A tool's output without any line or value of those files, or any telling part of a value."""
         if not self._values:
             return output
-        shown = {piece for pair in self._values.items() for piece in pair if piece in output}
-        for piece in sorted(shown, key=len, reverse=True):
-            if len(piece) >= _SHORTEST_VALUE:
-                output = output.replace(piece, MASK)
+        spans: list[tuple[int, int]] = []
+        for line, value in self._values.items():
+            if len(line) >= _SHORTEST_VALUE:
+                spans += _places(line, output)
+            if len(value) >= _SHORTEST_VALUE and (places := _places(value, output)):
+                # `production` is also part of `reproduction`, `test_production` and `src/production/`.
+                is_word = value.isalpha() and value[1:].islower() and not redaction.find(line)
+                spans += [place for place in places if not is_word or _stands_alone(output, *place)]
         # As when a command cuts a line short, or takes one field of it.
         values = "\n".join(self._values.values())
-        output = re.sub(
-            rf"""[^\s"'=:,;@]{{{_SHORTEST_PART},}}""",
-            lambda word: MASK if not word[0].isalpha() and word[0] in values else word[0],
-            output,
-        )
-        return "\n".join(
-            MASK if len(line.strip()) > 3 and line.strip() in values else line for line in output.split("\n")
-        )
+        words = re.finditer(rf"""[^\s"'=:,;@]{{{_SHORTEST_PART},}}""", output)
+        spans += [word.span() for word in words if not word[0].isalpha() and word[0] in values]
+        lines = re.finditer(r"\S.{2,}\S", output)
+        return _masked(output, spans + [line.span() for line in lines if line[0] in values])
 
     def without_secrets(self, text: str) -> str:
         """A prompt, reply or command without the values that count as secrets beside their names there.
 
         The other values, and plain words, are what people write anyway: `production`, `localhost:3000`.
         """
+        spans: list[tuple[int, int]] = []
         for line, value in self._values.items():
             if (
                 len(value) >= _SHORTEST_PART
-                and value in text
                 and not value.isalpha()
+                and value in text
                 and redaction.find(line)
             ):
-                text = text.replace(value, MASK)
-        return text
+                spans += _places(value, text)
+        return _masked(text, spans)
 
     @cached_property
     def _values(self) -> dict[str, str]:
@@ -76,8 +77,32 @@ class SecretContents:
                 continue
             if data and b"\0" not in data:
                 lines += map(str.strip, data.decode("utf-8-sig", "replace").splitlines())
-                room -= len(data)
+                if not (room := room - len(data)):
+                    break
         return {line: _value(line) for line in lines if any(map(str.isalnum, line))}
+
+
+def _places(piece: str, text: str) -> list[tuple[int, int]]:
+    places, end = [], 0
+    while (start := text.find(piece, end)) >= 0:
+        places.append((start, end := start + len(piece)))
+    return places
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    return not re.search(r"[\w/]", text[max(start - 1, 0) : start] + text[end : end + 1])
+
+
+def _masked(text: str, spans: list[tuple[int, int]]) -> str:
+    """Mask other secrets along with the spans, which may hold the name or prefix that shows one."""
+    if not spans:
+        return text
+    kept, done = list[str](), 0
+    for start, end in sorted([*spans, *(span[:2] for span in redaction.find(text))]):
+        if start > done or not kept:
+            kept.append(text[done:start])
+        done = max(done, end)
+    return MASK.join([*kept, text[done:]])
 
 
 def _value(line: str) -> str:
