@@ -200,3 +200,11 @@ def test_a_sessions_second_plan_is_a_plan_of_its_own(project, own_home, in_a_fil
     old, new = plans["Shift billing to queues"], plans["Cache avatars"]
     assert (old["id"], old["status"], old["source"]) == (first["id"], "done" if finished else "active", None)
     assert new["status"] == "active" and "Purge" in new["body"]
+
+
+def test_a_plan_that_quotes_a_secret_files_password_is_still_one_plan_after_clearing(project):
+    project.write(".env", "DB_PASSWORD=wal4rus7tusk\n")
+    plan = f"{PLAN}4. Replace wal4rus7tusk.\n"
+    Agent(project, "planner").asked("Plan it").uses("ExitPlanMode", plan=plan).ends()
+    Agent(project, "builder", source="clear").asked(f"Implement the following plan:\n\n{plan}\nThanks")
+    assert project.json("plans")["total"] == 1

@@ -9,6 +9,7 @@ import os
 
 from oakgit.journal import RawEvent, events, journal, plans, presence
 from oakgit.journal.cleaning import clean
+from oakgit.journal.secret_contents import SecretContents
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def maintain(repo: Repo, team: Settings, kind: str) -> None:
 
 def _inherited(repo: Repo, session: str, plan: RawEvent) -> bool:
     """Whether a prompt merely repeats a plan, as when Claude Code clears its context to carry one out."""
-    opening = clean(plan, repo.root)["text"]
+    opening = clean(plan, repo.root, SecretContents(repo))["text"]
     return any(
         entry["kind"] == "plan" and opening.startswith(entry.get("text", "\0").strip())
         for earlier in (session, *presence.replaced_by(repo, session)[-1:])
