@@ -14,7 +14,7 @@ import random
 import subprocess
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import contextmanager
 
 import pygit2
@@ -22,6 +22,7 @@ import pygit2
 from oakgit.code.selection import role
 from oakgit.code.source import Source
 from oakgit.mining.edits import edit_keys
+from oakgit.mining.lookup import History
 from oakgit.mining.reading import read_history
 from oakgit.records.anchors import Anchor
 from oakgit.store.store import Store
@@ -43,8 +44,10 @@ def replay(store, history, count, skip):
     log = store.repo.git("log", "--topo-order", "--no-merges", "--min-parents=1", "--format=%H %s")
     commits = [line.partition(" ")[::2] for line in log.split("\n")]
     age = {commit: place for place, (commit, _) in enumerate(commits)}
-    by_age = sorted(history.commits, key=lambda each: age[each["facts"]["commit"]])
-    oldest = {key: age[each["facts"]["commit"]] for each in by_age for key in each["filter_keys"]}
+    by_key = defaultdict(list)
+    for each in history.commits:
+        for key in each["filter_keys"]:
+            by_key[key].append(each)
     for commit, subject in commits[skip : skip + count]:
         files, told = list(git.diff(f"{commit}^", commit).deltas), set()
         for file in files if len(files) <= MOST_FILES else ():
@@ -52,12 +55,12 @@ def replay(store, history, count, skip):
             if role(file.new_file.path) == "source" and all(side.id in git for side in sides):
                 before, after = (Source(side.path, git[side.id].data) for side in sides)
                 keys = edit_keys(after.path, "\n".join(before.lines), "\n".join(after.lines))
-                if not any(oldest.get(key, 0) > age[commit] for key in keys):
+                hit = {each["facts"]["commit"]: each for key in keys & by_key.keys() for each in by_key[key]}
+                older = [hit[each] for each in sorted(hit, key=age.get) if age[each] > age[commit]]
+                if not older:
                     yield subject, None, None, []
                     continue
-                earlier = [
-                    each for each in history.in_change(before, after) if age[each.commit] > age[commit]
-                ]
+                earlier = History(store, older).in_change(before, after)
                 found = [each for each in earlier if each.commit not in told][:2]
                 told.update(each.commit for each in found)
                 yield subject, before, after, found

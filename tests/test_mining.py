@@ -246,12 +246,12 @@ RETURN = "    return sorted(lines)\n"
 @pytest.mark.parametrize(
     ("subject", "old", "new", "is_told"),
     [
-        ("Fix invoices", GUARD, "    lines += conversions(order, today())\n", True),
-        ("Convert invoices", GUARD, "    lines += foreign(order, today())\n", True),
-        ("Fix invoices", "order.total * rate", "order.total * rate + rate_fee()", False),
-        ("Fix invoices", RETURN, f"    lines.append(bank.rate(order.day))\n{RETURN}", False),
+        ("fix: convert invoices", GUARD, "    lines += conversions(order, today())\n", True),
+        ("Convert invoices", GUARD, "    lines += foreign(order, today())\n", False),
+        ("fix: convert invoices", "order.total * rate", "order.total * rate + rate_fee()", False),
+        ("fix: convert invoices", RETURN, f"    lines.append(bank.rate(order.day))\n{RETURN}", False),
     ],
-    ids=["rewritten", "rewritten, not called a fix", "a small part", "beside it"],
+    ids=["rewritten", "rewritten, with only one sign of a fix", "a small part", "beside it"],
 )
 def test_an_edit_is_told_of_a_fix_if_it_rewrites_most_of_it(shop, subject, old, new, is_told):
     commit = change(shop, subject + CONVERSION, RETURN, GUARD + RETURN)
@@ -269,6 +269,22 @@ def test_replacing_a_value_that_a_commit_explains_is_told(shop):
     commit = change(shop, message, "timeout=5", "timeout=30")
     shop.run("init")
     assert history_of(shop, "timeout=30", "timeout=10") == [commit]
+
+
+def test_a_clean_up_with_a_long_message_is_not_told_to_a_rewrite(shop):
+    message = (
+        "Take invoice lines in order\n\nThe `ordered` helper does the same as `sorted` for lines, and "
+        "using it everywhere makes the next step of this series much easier to follow."
+    )
+    change(shop, message, "sorted(lines)", "ordered(lines)")
+    shop.run("init")
+    assert history_of(shop, "ordered(lines)", "lines[::-1]") == []
+
+
+def test_a_message_that_only_quotes_gits_words_is_no_revert(shop):
+    message = f'Add an undo option\n\nIt writes "This reverts commit {shop.fix}" on the invoice lines.'
+    change(shop, message, "sorted(lines)", "undo(lines)")
+    assert "revert" not in [each["kind"] for each in shop.json("why", "pay.py#invoice")["history"]]
 
 
 def test_a_fix_that_leaves_with_a_large_block_is_not_told(shop):

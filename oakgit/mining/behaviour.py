@@ -70,11 +70,13 @@ class Edit:
     def __init__(self, before: Source, after: Source) -> None:
         self.before, self.after = before, after
         self.old, self.new = CodeLines(before.lines), CodeLines(after.lines)
+        had, has = Counter(self.old.keys), Counter(self.new.keys)
+        self._gone, self._come = had - has, has - had
 
     def near(self, span: Span, reach: int) -> tuple[list[int], list[int]]:
         """The old and the new lines of the changes within `reach` lines of code. Moved lines are left out."""
         old, new = self.old, self.new
-        blocks, gone, come = self._blocks_near(span, reach), *self._gone_and_come
+        blocks, gone, come = self._blocks_near(span, reach), self._gone, self._come
         return (
             [old.numbers[at] for each in blocks for at in range(*each[1:3]) if old.keys[at] in gone],
             [new.numbers[at] for each in blocks for at in range(*each[3:5]) if new.keys[at] in come],
@@ -120,11 +122,6 @@ class Edit:
     def _blocks(self) -> list[tuple[str, int, int, int, int]]:
         blocks = SequenceMatcher(None, self.old.keys, self.new.keys).get_opcodes()
         return [each for each in blocks if each[0] != "equal"]
-
-    @cached_property
-    def _gone_and_come(self) -> tuple[Counter[int], Counter[int]]:
-        old, new = Counter(self.old.keys), Counter(self.new.keys)
-        return old - new, new - old
 
     @cached_property
     def added_tokens(self) -> set[int]:

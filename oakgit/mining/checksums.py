@@ -5,6 +5,7 @@ A line is known by a checksum of its code, so the cache holds no source text, an
 
 from __future__ import annotations
 
+from functools import lru_cache
 from itertools import takewhile
 from operator import eq
 from zlib import crc32
@@ -21,6 +22,7 @@ _COMMENT_AFTER_CODE = (" //", " /*", " # ")
 _LAYOUT = bytes.maketrans(b"'", b'"'), b" \t\r,;{}()"
 
 
+@lru_cache(maxsize=4096)  # both sides of a hunk or an edit have mostly the same lines
 def code_of(line: str) -> str:
     """A line without its comment, and without the text of messages for people."""
     line = line[:_LONGEST_LINE].replace("\t", " ").strip()
@@ -38,11 +40,6 @@ def code_of(line: str) -> str:
 def squeezed(line: str) -> bytes:
     """A line's code without what a formatter changes."""
     return code_of(line).encode(errors="replace").translate(*_LAYOUT)
-
-
-def file_name(path: str) -> str:
-    """What identifies a file that may have gone to another folder."""
-    return path.rpartition("/")[2]
 
 
 class CodeLines:
@@ -67,10 +64,6 @@ class CodeLines:
                 numbers = [self.numbers[each] for each in window if self.keys[each] in own]
                 best, span = len(present), (numbers[0], numbers[-1])
         return span
-
-    def lines_with(self, keys: set[int], span: Span) -> list[int]:
-        pairs = zip(self.keys, self.numbers, strict=True)
-        return [number for key, number in pairs if key in keys and span[0] <= number <= span[1]]
 
     def _find_gap(self, wanted: list[int], other: list[int]) -> Span | None:
         """The lines on both sides of where something was taken out or reordered."""

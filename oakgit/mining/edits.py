@@ -1,21 +1,22 @@
 """The reverts and fixes behind an agent's edit. Hooks import this module.
 
 Few edits concern one, and opening the cache to find that out would be too slow for a hook. So `reading`
-also writes a filter: a file of checksums of the lines that an edit must touch or add to concern a commit.
+also writes a filter: the checksums of lines that an edit must remove or add, each with its commit's number.
 """
 
 from __future__ import annotations
 
 import os
 import re
-import sys
+from array import array
+from collections import Counter
 from itertools import chain, pairwise
 from zlib import crc32
 
 from oakgit import files
 from oakgit.errors import OakError
 from oakgit.journal import tools
-from oakgit.mining.checksums import file_name, squeezed
+from oakgit.mining.checksums import squeezed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from oakgit.git.repo import Repo
-    from oakgit.mining.lookup import PastChange
+    from oakgit.mining.lookup import MinedCommit, PastChange
 
 _MOST_TOLD = 2
 _MOST_FILES = 5
@@ -40,14 +41,15 @@ def for_edit(repo: Repo, paths: list[str], arguments: Any, told: set[str]) -> li
     token, known = read_filter(repo)
     if token != head_token(repo):
         read_later(repo)
-    edits = [_edit(repo, path, arguments, known) for path in paths[:_MOST_FILES] if known]
-    if not any(edits):
+    edits = [edit for path in paths[:_MOST_FILES] if known and (edit := _edit(repo, path, arguments, known))]
+    keys = {key for edit in edits for key in edit_keys(*edit)}
+    if not (numbers := {number for key, number in zip(known[::2], known[1::2], strict=True) if key in keys}):
         return []
     from oakgit.code.source import Source
     from oakgit.mining.reading import history_so_far
 
-    history, news = history_so_far(repo), {}
-    for path, *versions in filter(None, edits):
+    history, news = history_so_far(repo, numbers), {}
+    for path, *versions in edits:
         before, after = (Source(path, text.encode(errors="replace")) for text in versions)
         for past in history.in_change(before, after):
             if not told & {past.note_id, past.undone_note_id}:
@@ -55,10 +57,10 @@ def for_edit(repo: Repo, paths: list[str], arguments: Any, told: set[str]) -> li
     return sorted(news.values(), key=lambda past: not past.undone)[:_MOST_TOLD]
 
 
-def filter_keys(path: str, touched: Iterable[str], added: Iterable[str], names: Iterable[str]) -> set[int]:
-    """What the filter holds for old lines in or next to an edit, for new ones, and for functions' names."""
-    name = file_name(path).encode(errors="replace")
-    sides = ((b"-", touched), (b"+", added), (b"#", names))
+def filter_keys(path: str, gone: Iterable[str], come: Iterable[str], near: Iterable[str]) -> set[int]:
+    """What the filter holds for lines that an edit removes, for new ones, and for lines and names near it."""
+    name = os.path.basename(path).encode(errors="replace")
+    sides = ((b"-", gone), (b"+", come), (b"#", near))
     signed = (sign + squeezed(line) for sign, lines in sides for line in lines)
     return {crc32(line if len(line) > _DISTINCTIVE_LENGTH else name + line) for line in signed if line[1:]}
 
@@ -66,31 +68,26 @@ def filter_keys(path: str, touched: Iterable[str], added: Iterable[str], names: 
 def edit_keys(path: str, before: str, after: str) -> set[int]:
     """The keys to look for in the filter. A line is touched if it is gone or has another neighbour."""
     old, new = ([line for line in text.split("\n") if line.strip(" \t{}()")] for text in (before, after))
-    old_pairs, new_pairs = (set(pairwise(["", *lines, ""])) for lines in (old, new))
-    touched, added = set(chain(*old_pairs - new_pairs)), chain(*new_pairs - old_pairs)
+    touched = set(chain(*set(pairwise(["", *old, ""])) - set(pairwise(["", *new, ""]))))
+    had, has = (Counter(map(str.strip, lines)) for lines in (old, new))
     names, depth = [], 0
     for line in reversed(old):  # without a parser, the function is among the less indented lines above
         indent = len(line) - len(line.lstrip())
         if line in touched or (indent < depth and re.match(r"\w+\W+\w", line[indent:])):
             names += re.findall(r"\w+", line)
             depth = max(indent, 1) if line in touched else indent
-    return filter_keys(path, touched, added, names)
-
-
-def name_key(path: str) -> int:
-    """What the filter holds for a file that has any history."""
-    return crc32(file_name(path).encode(errors="replace"))
+    return filter_keys(path, had - has, has - had, [*touched, *names])
 
 
 def read_filter(repo: Repo) -> tuple[str, memoryview]:
-    """The `head_token` that it is complete for, and its keys."""
-    token, _, keys = (files.read_inside(repo.git_dir, "oak/history-filter") or b"").partition(b"\n")
-    return token.decode(errors="replace"), memoryview(b"" if len(keys) % 4 else keys).cast("I")
+    """The `head_token` that it is complete for, and each key followed by the number of a commit."""
+    token, _, keys = (files.read_inside(repo.git_dir, "oak/history-keys") or b"").partition(b"\n")
+    return token.decode(errors="replace"), memoryview(b"" if len(keys) % 8 else keys).cast("I")
 
 
-def write_filter(repo: Repo, token: str, keys: set[int]) -> None:
-    data = f"{token}\n".encode() + b"".join(key.to_bytes(4, sys.byteorder) for key in keys)
-    files.write_atomic(os.path.join(repo.git_dir, "oak", "history-filter"), data)
+def write_filter(repo: Repo, token: str, commits: list[MinedCommit]) -> None:
+    pairs = array("I", chain(*((key, at) for at, each in enumerate(commits) for key in each["filter_keys"])))
+    files.write_atomic(os.path.join(repo.git_dir, "oak", "history-keys"), f"{token}\n".encode() + pairs)
 
 
 def head_token(repo: Repo) -> str:
@@ -106,7 +103,7 @@ def read_later(repo: Repo) -> None:
 
 
 def _edit(repo: Repo, path: str, arguments: Any, known: memoryview) -> tuple[str, str, str] | None:
-    """A file's path and its text before and after an edit, unless the filter rules the edit out."""
+    """A file's path and its text before and after an edit, unless it can have no history."""
     try:
         data = files.read_inside(repo.root, path, _MOST_BYTES) or b""
     except (OakError, OSError, ValueError):  # a link, or no file that can be read
@@ -119,12 +116,12 @@ def _edit(repo: Repo, path: str, arguments: Any, known: memoryview) -> tuple[str
     if before == after:  # the edit may not be on disk yet
         after = _replaced(text, pairs)
     if before == after:  # the tool only removed text, or wrote the whole file
-        if name_key(path) not in known:
+        if filter_keys(path, [], [], [os.path.basename(path)]).isdisjoint(known[::2]):
             return None
         from oakgit.git.patches import committed_text
 
         before = committed_text(repo, path)
-    return None if edit_keys(path, before, after).isdisjoint(known) else (path, before, after)
+    return path, before, after
 
 
 def _replaced(text: str, pairs: list[tuple[str, str]]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from os.path import basename
 from typing import TypedDict
 
 from oakgit.code.checkout import Checkout
@@ -9,7 +10,7 @@ from oakgit.code.definitions import Definition
 from oakgit.code.selection import role
 from oakgit.code.source import Source
 from oakgit.mining.behaviour import Edit, running, token_checksums
-from oakgit.mining.checksums import ENOUGH_IF_MOVED, CodeLines, Span, file_name
+from oakgit.mining.checksums import ENOUGH_IF_MOVED, CodeLines, Span
 from oakgit.mining.selection import SUBTLE, is_respelled, terms
 from oakgit.parsing import local_day
 from oakgit.records.anchors import Anchor
@@ -18,7 +19,7 @@ from oakgit.store.store import Store
 
 _SHORT_FUNCTION = 10
 """Up to this many lines, a revert in a function is about all of it."""
-_LARGE_REMOVAL = 8
+_LARGE_REMOVAL = 4
 """An edit that removes this many times a commit's lines is moving or dropping the code around them."""
 _FEWEST_TOKENS = 4
 """Losing half of fewer tokens than this may be chance, so the message must name what changes."""
@@ -143,13 +144,13 @@ class History:
 
     def _candidates(self, path: str, keys: list[int]) -> Iterator[tuple[MinedCommit, list[MinedHunk]]]:
         """Each commit's hunks that are from this file, wherever it was, or have many of its lines."""
-        name, present = file_name(path), set(keys)
+        name, present = basename(path), set(keys)
         for commit in self.commits:
             if hunks := [
                 hunk
                 for hunk in commit["hunks"]
                 if hunk["path"] == path
-                or (file_name(hunk["path"]) == name and not self._checkout.signature(hunk["path"]))
+                or (basename(hunk["path"]) == name and not self._checkout.signature(hunk["path"]))
                 or len(present.intersection(hunk["before"] + hunk["after"])) >= ENOUGH_IF_MOVED
             ]:
                 yield commit, hunks
@@ -223,7 +224,7 @@ def _concerns(commit: MinedCommit, hunk: MinedHunk, edit: Edit, span: Span, *, e
     """Whether an edit changes what a commit's message is about."""
     around = definition_around(edit.before, span)
     now = edit.after.find(around.symbol) if around else []
-    if around and not now:
+    if not now and (around or edit.before.tree):
         return False  # it has moved to another file, or its feature is dropped
     if exact and _rewrites(commit, hunk, edit, span):
         return True
@@ -244,7 +245,8 @@ def _concerns(commit: MinedCommit, hunk: MinedHunk, edit: Edit, span: Span, *, e
 def _rewrites(commit: MinedCommit, hunk: MinedHunk, edit: Edit, span: Span) -> bool:
     """Whether an edit takes away what a commit wrote. One that only adds to it leaves it in effect."""
     removed, added = edit.rewritten(span, 0)
-    own = edit.old.lines_with(set(hunk["after"]) - set(hunk["before"]), span)
+    keys, lines = set(hunk["after"]) - set(hunk["before"]), zip(edit.old.keys, edit.old.numbers, strict=True)
+    own = [number for key, number in lines if key in keys and span[0] <= number <= span[1]]
     touched = _tokens_from(hunk, edit.before, set(own) & set(removed))
     if not touched or len(removed) - len(added) >= _LARGE_REMOVAL * len(own):
         return False
@@ -252,10 +254,12 @@ def _rewrites(commit: MinedCommit, hunk: MinedHunk, edit: Edit, span: Span) -> b
     lost = {each for each in touched & edit.lost_tokens if not is_respelled(each, new)}
     if not lost or 2 * len(touched) < len(whole):
         return False
+    if len(whole) >= _FEWEST_TOKENS:
+        return 2 * len(lost) >= len(whole)
     if lost == whole and len(removed) == len(added):  # a value is replaced, and the message may name its use
         new.update(running(edit.before, removed))
     said = terms(f"{commit['facts']['subject']} {commit['facts']['reason']}")
-    return 2 * len(lost) >= max(len(whole), _FEWEST_TOKENS) or bool(said & terms(" ".join(lost | new)))
+    return bool(said & terms(" ".join(lost | new)))
 
 
 def _tokens_from(hunk: MinedHunk, source: Source, lines: Iterable[int]) -> set[str]:
@@ -289,7 +293,7 @@ def _is_revert(commit: MinedCommit) -> bool:
 
 
 def _is_moved(hunk: MinedHunk, source: Source) -> bool:
-    return file_name(hunk["path"]) != file_name(source.path)
+    return basename(hunk["path"]) != basename(source.path)
 
 
 def _past(commit: MinedCommit, source: Source, span: Span, *, undone: bool = False) -> PastChange:

@@ -27,7 +27,8 @@ _RECENT_COMMITS = 3_500
 _BATCH = 200
 _TIPS_KEPT = 10
 _LONGEST_SUBJECT, _LONGEST_REASON = 120, 600
-_NOTHING_READ: dict[str, Any] = {"commits": [], "tips": [], "depth": None, "complete": False}
+_State = dict[str, Any]
+_NOTHING_READ: _State = {"tips": [], "depth": None, "complete": False}
 
 
 def read_history(store: Store, *, wait: bool = True, also: str | None = None) -> History:
@@ -37,27 +38,28 @@ def read_history(store: Store, *, wait: bool = True, also: str | None = None) ->
     """
     repo, token = store.repo, edits.head_token(store.repo)
     cache = _cache(store.catalog())
-    read_at, state = cache.entries().get("", ("", _NOTHING_READ))
+    rows = cache.entries()
+    read_at, state = rows.pop("", ("", _NOTHING_READ))
+    commits = [rows[number][1] for number in sorted(rows, key=int)]
     if read_at != token or also or (wait and not state["complete"]):
-        state = _read_new(store, state, _MOST_COMMITS if wait else _RECENT_COMMITS, also)
-        cache.put({"": (token, state)})
+        state = _read_new(store, state, commits, _MOST_COMMITS if wait else _RECENT_COMMITS, also)
+        cache.put({str(key): (token, value) for key, value in [("", state), *enumerate(commits)]})
     if read_at != token or edits.read_filter(repo)[0] != token or also:
-        keys = {key for commit in state["commits"] for key in commit["filter_keys"]}
         with suppress(OSError):  # no hook runs where .git can't be written
-            edits.write_filter(repo, token if state["complete"] else "", keys)
+            edits.write_filter(repo, token if state["complete"] else "", commits)
     if not state["complete"]:
         edits.read_later(repo)
-    return History(store, state["commits"], complete=state["complete"])
+    return History(store, commits[::-1], complete=state["complete"])
 
 
-def history_so_far(repo: Repo) -> History:
-    """What has been read, for a hook, which waits for nothing."""
-    store, state = Store(repo.root), _NOTHING_READ
+def history_so_far(repo: Repo, numbers: set[int]) -> History:
+    """The commits with these numbers in the filter, for a hook, which waits for nothing."""
+    store, rows = Store(repo.root), {}
     with suppress(Behind):
-        _, state = _cache(store.catalog(wait=False)).entries().get("", ("", state))
-    if state is _NOTHING_READ:
+        rows = _cache(store.catalog(wait=False)).entries(map(str, numbers))
+    if not rows:
         edits.read_later(repo)
-    return History(store, state["commits"], complete=state["complete"])
+    return History(store, [rows[key][1] for key in sorted(rows, key=int, reverse=True)])
 
 
 def read_in_background(repo: Repo) -> None:
@@ -67,11 +69,12 @@ def read_in_background(repo: Repo) -> None:
 
 
 def _cache(catalog: Catalog) -> Derived:
-    return Derived(catalog, "mined history", 6)
+    """It has the state under an empty key, and each commit under its number, oldest first."""
+    return Derived(catalog, "mined history", 7)
 
 
-def _read_new(store: Store, state: dict[str, Any], limit: int, also: str | None) -> dict[str, Any]:
-    """The state with up to `limit` more commits. Its `tips` are those whose ancestors have all been read."""
+def _read_new(store: Store, state: _State, mined: list[MinedCommit], limit: int, also: str | None) -> _State:
+    """Read up to `limit` more commits into `mined`. The ancestors of a state's `tips` have all been read."""
     repo = store.repo
     tips = [tip for tip in (repo.head(), also) if tip]
     # Deepening a shallow clone adds commits behind those that have been read.
@@ -79,15 +82,15 @@ def _read_new(store: Store, state: dict[str, Any], limit: int, also: str | None)
     old_tips = state["tips"] if state["depth"] == depth else []
     options = ("--min-parents=1", "--no-merges", f"--max-count={limit}")
     commits = history.log(repo, [*tips, *(f"^{tip}" for tip in old_tips)], *options) if tips else []
-    known = {commit["facts"]["commit"] for commit in state["commits"]}
+    known = {commit["facts"]["commit"] for commit in mined}
     kinds = {each.id: selection.kind_of(each.message) for each in commits if each.id not in known}
     unread = [(commit, kind) for commit, kind in kinds.items() if kind]
     batches = [unread[start : start + _BATCH] for start in range(0, len(unread), _BATCH)]
     shown = store.progress(batches, "Reading history", len(batches))
-    mined = [commit for batch in shown for commit in _mine(repo, dict(batch))]
+    mined += [commit for batch in shown for commit in _mine(repo, dict(batch))][::-1]
     complete = limit == _MOST_COMMITS or len(commits) < limit
     tips = list(dict.fromkeys([*tips, *old_tips]))[:_TIPS_KEPT] if complete else old_tips
-    return {"commits": mined + state["commits"], "tips": tips, "depth": depth, "complete": complete}
+    return {"tips": tips, "depth": depth, "complete": complete}
 
 
 def _mine(repo: Repo, kinds: dict[str, str]) -> Iterator[MinedCommit]:
@@ -107,15 +110,14 @@ def _mine(repo: Repo, kinds: dict[str, str]) -> Iterator[MinedCommit]:
 
 
 def _filter_keys(kind: str, hunk: Hunk, mined: MinedHunk) -> set[int]:
-    """An edit concerns a hunk by touching lines that it added, or by bringing back lines that it removed."""
+    """An edit concerns a hunk by removing lines that it added, or by bringing back lines that it removed."""
     added, removed = (_longest_half(hunk.only(one), hunk.only(other)) for one, other in ("+-", "-+"))
-    if not (added or removed):  # it only reordered them
-        added = hunk.only("+")
     is_subtle = mined["weight"] == selection.SUBTLE
-    touched = added if is_subtle or not removed else []
+    gone = added if is_subtle or not removed else []
     back = [] if is_subtle and added and kind == "fix" else removed
-    keys = edits.filter_keys(hunk.path, touched, back, [last_name(mined["function"])])
-    return keys | {edits.name_key(hunk.path)}
+    reordered = [] if added or removed else hunk.only("+")
+    names = [last_name(mined["function"]), os.path.basename(hunk.path)]
+    return edits.filter_keys(hunk.path, gone, back, reordered + names)
 
 
 def _longest_half(lines: list[str], other_side: list[str]) -> list[str]:

@@ -23,11 +23,11 @@ _MOST_FILES = {"fix": 3, "revert": 30}
 _MOST_FIX_LINES = 40
 _MOST_HUNK_LINES = 300
 _MOST_EXPLAINED = 3
-_ENOUGH_SIGNS = 3
 _SHARED_TERMS = 3
 """How many of a message's words a comment or some code must have, to be what the message is about."""
 
 _REVERT = re.compile(r"(?i)(?:\S+[:;] |\[.*?\] )?revert")
+_REVERTS_COMMIT = re.compile(r"(?m)^This reverts commit [0-9a-f]{7}")
 _REAPPLY = re.compile(r'(?i)reapply|.*?revert "revert')
 _OTHER_TYPE = re.compile(r"(?i)(?:feat|docs?|style|refactor|test|chore|build|ci)\b\S*:")
 """Conventional Commits' types for what is no fix."""
@@ -64,7 +64,7 @@ def kind_of(message: str) -> str | None:
     """`revert` or `fix`, if the message leaves the commit's diff worth reading."""
     subject, _, body = message.partition("\n")
     # A squash lists its commits, and a revert among them never reached this branch.
-    if _REVERT.match(subject) or ("This reverts commit" in body and not _LIST_ITEM.search(body)):
+    if _REVERT.match(subject) or (_REVERTS_COMMIT.search(body) and not _LIST_ITEM.search(body)):
         return None if _REAPPLY.match(subject) else "revert"
     return "fix" if not _OTHER_TYPE.match(subject) and reason("fix", message) else None
 
@@ -104,7 +104,7 @@ def chosen(kind: str, message: str, hunks: list[Hunk], paths: Iterable[str]) -> 
         size += _changed_lines(hunk)
         if kind == "fix" and size > _MOST_FIX_LINES:
             return []
-        if len(hunk.lines) <= _MOST_HUNK_LINES and not _adds(hunk, _VERSION):
+        if len(hunk.lines) <= _MOST_HUNK_LINES and not _count(_VERSION, hunk.only("+")):
             code.append(hunk)
     subject, why = terms(message.partition("\n")[0]), terms(_REFERENCE.sub("", reason(kind, message)))
     shared = [len((subject | why) & terms(" ".join([each.heading, *each.only("+-")]))) for each in code]
@@ -114,19 +114,25 @@ def chosen(kind: str, message: str, hunks: list[Hunk], paths: Iterable[str]) -> 
     if kind == "revert":  # any of its hunks may come back
         named = [each for each in code if why and len(subject & terms(" ".join(each.only("-")))) > 1]
         named += [each for _, each in explained]
-        told = SUBTLE if len(why) >= _FEWEST_WORDS[kind] else EXPLAINED
+        told = SUBTLE if len(why) >= _FEWEST_WORDS[kind] and len(code) <= _MOST_EXPLAINED else EXPLAINED
         return [(each, told if each in named else CAME_ALONG) for each in code]
     is_confirmed = declares_fix(message) or any(role(path) == "test" for path in paths)
     is_long, is_alone, kept = len(why) >= 2 * size, len(code) == 1, []
     for count, hunk in [] if _only_respells(code) else explained:
-        comments = (line for line in set(hunk.only("+")) - set(hunk.only("-")) if not code_of(line))
-        has_comment = len(terms(" ".join(comments)) & (subject | why)) >= _SHARED_TERMS
-        # No one sign tells a fix from a feature or a clean-up, but several together do.
-        signs = is_long + is_alone + has_comment + is_confirmed + _adds(hunk, _CONDITION)
+        old, new = hunk.only("-"), hunk.only("+")
+        comments = terms(" ".join(line for line in set(new) - set(old) if not code_of(line)))
+        has_comment = len(comments & (subject | why)) >= _SHARED_TERMS
+        # Some projects explain every clean-up at length, so a long message is not one of these signs.
+        signs = is_confirmed + has_comment + (_count(_CONDITION, new) > _count(_CONDITION, old))
         is_named = len(code) <= _MOST_EXPLAINED and count >= min(size, _SHARED_TERMS)
-        if is_named and (signs >= _ENOUGH_SIGNS or (is_long and is_alone)):
+        # A clean-up of one line replaces a name. A fix more often adds something, or changes a value.
+        is_adjusted = (
+            size <= 2 and is_alone and set(filter(str.isidentifier, _tokens(old))) <= {*_tokens(new)}
+        )
+        is_subtle = signs + is_long + is_alone > 2 if signs > 1 else is_long and is_adjusted
+        if is_named and is_subtle:
             kept.append((hunk, SUBTLE))
-        elif is_long or (len(why) >= size and signs > 1):
+        elif len(why) >= size and signs + is_long + is_alone > 1:
             kept.append((hunk, EXPLAINED))
     return kept
 
@@ -148,8 +154,8 @@ def is_respelled(token: str, others: Iterable[str]) -> bool:
     return any(each[0] == token[0].lower() for each in alike)
 
 
-def _adds(hunk: Hunk, pattern: re.Pattern[str]) -> bool:
-    return any(pattern.search(code_of(line)) for line in hunk.only("+"))
+def _count(pattern: re.Pattern[str], lines: list[str]) -> int:
+    return sum(len(pattern.findall(code_of(line))) for line in lines)
 
 
 def _changed_lines(hunk: Hunk) -> int:
