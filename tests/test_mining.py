@@ -251,10 +251,11 @@ RETURN = "    return sorted(lines)\n"
         ("fix: convert invoices", "order.total * rate", "order.total * rate + rate_fee()", False),
         ("fix: convert invoices", RETURN, f"    lines.append(bank.rate(order.day))\n{RETURN}", False),
     ],
-    ids=["rewritten", "rewritten, with only one sign of a fix", "a small part", "beside it"],
+    ids=["rewritten", "rewritten, with too few signs of a fix", "a small part", "beside it"],
 )
 def test_an_edit_is_told_of_a_fix_if_it_rewrites_most_of_it(shop, subject, old, new, is_told):
-    commit = change(shop, subject + CONVERSION, RETURN, GUARD + RETURN)
+    text = shop.read("pay.py").replace(RETURN, GUARD + RETURN)
+    commit = shop.commit(subject + CONVERSION, {"pay.py": text, "tests/test_pay.py": "assert True\n"})
     shop.run("init")
     assert told(shop, "pay.py#invoice") == [commit]
     assert history_of(shop, old, new) == [commit] * is_told
@@ -403,7 +404,7 @@ def test_a_fix_in_two_places_is_told_to_an_edit_only_with_more_signs(shop, is_te
         shop.read("pay.py").replace(RETURN, GUARD + RETURN).replace("order.save(receipt)", "save(receipt, 1)")
     )
     test = {"tests/test_pay.py": "assert True\n"} if is_tested else {}
-    commit = shop.commit(f"Convert invoices{CONVERSION}", {"pay.py": text, **test})
+    commit = shop.commit(f"fix: convert invoices{CONVERSION}", {"pay.py": text, **test})
     shop.run("init")
     assert told(shop, "pay.py#invoice") == [commit]
     assert history_of(shop, GUARD, "    lines += foreign(order, today())\n") == [commit] * is_tested

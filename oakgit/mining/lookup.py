@@ -256,10 +256,10 @@ def _rewrites(commit: MinedCommit, hunk: MinedHunk, edit: Edit, span: Span) -> b
         return False
     if len(whole) >= _FEWEST_TOKENS:
         return 2 * len(lost) >= len(whole)
-    if lost == whole and len(removed) == len(added):  # a value is replaced, and the message may name its use
+    if lost == whole:  # a value is replaced, and the message may name its use
         new.update(running(edit.before, removed))
     said = terms(f"{commit['facts']['subject']} {commit['facts']['reason']}")
-    return bool(said & terms(" ".join(lost | new)))
+    return len(removed) == len(added) and bool(said & terms(" ".join(lost | new)))
 
 
 def _tokens_from(hunk: MinedHunk, source: Source, lines: Iterable[int]) -> set[str]:

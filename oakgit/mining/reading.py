@@ -70,7 +70,7 @@ def read_in_background(repo: Repo) -> None:
 
 def _cache(catalog: Catalog) -> Derived:
     """It has the state under an empty key, and each commit under its number, oldest first."""
-    return Derived(catalog, "mined history", 7)
+    return Derived(catalog, "mined history", 8)
 
 
 def _read_new(store: Store, state: _State, mined: list[MinedCommit], limit: int, also: str | None) -> _State:

@@ -23,6 +23,7 @@ _MOST_FILES = {"fix": 3, "revert": 30}
 _MOST_FIX_LINES = 40
 _MOST_HUNK_LINES = 300
 _MOST_EXPLAINED = 3
+_ENOUGH_SIGNS = 3
 _SHARED_TERMS = 3
 """How many of a message's words a comment or some code must have, to be what the message is about."""
 
@@ -116,21 +117,19 @@ def chosen(kind: str, message: str, hunks: list[Hunk], paths: Iterable[str]) -> 
         named += [each for _, each in explained]
         told = SUBTLE if len(why) >= _FEWEST_WORDS[kind] and len(code) <= _MOST_EXPLAINED else EXPLAINED
         return [(each, told if each in named else CAME_ALONG) for each in code]
-    is_confirmed = declares_fix(message) or any(role(path) == "test" for path in paths)
+    confirmed = declares_fix(message) + any(role(path) == "test" for path in paths)
     is_long, is_alone, kept = len(why) >= 2 * size, len(code) == 1, []
     for count, hunk in [] if _only_respells(code) else explained:
         old, new = hunk.only("-"), hunk.only("+")
         comments = terms(" ".join(line for line in set(new) - set(old) if not code_of(line)))
         has_comment = len(comments & (subject | why)) >= _SHARED_TERMS
         # Some projects explain every clean-up at length, so a long message is not one of these signs.
-        signs = is_confirmed + has_comment + (_count(_CONDITION, new) > _count(_CONDITION, old))
+        signs = confirmed + has_comment + (_count(_CONDITION, new) > _count(_CONDITION, old))
         is_named = len(code) <= _MOST_EXPLAINED and count >= min(size, _SHARED_TERMS)
-        # A clean-up of one line replaces a name. A fix more often adds something, or changes a value.
-        is_adjusted = (
-            size <= 2 and is_alone and set(filter(str.isidentifier, _tokens(old))) <= {*_tokens(new)}
-        )
-        is_subtle = signs + is_long + is_alone > 2 if signs > 1 else is_long and is_adjusted
-        if is_named and is_subtle:
+        # A clean-up of one line replaces a name. A fix more often changes a value, or adds an argument.
+        was, now = set(_tokens(old)), set(_tokens(new))
+        is_value = size == 2 and was and len(now - was) <= 3 and not any(map(str.isidentifier, was - now))
+        if is_named and (signs >= _ENOUGH_SIGNS or (is_value and is_long and is_alone)):
             kept.append((hunk, SUBTLE))
         elif len(why) >= size and signs + is_long + is_alone > 1:
             kept.append((hunk, EXPLAINED))
