@@ -51,8 +51,9 @@ def replay(store, history, count, skip):
     for commit, subject in commits[skip : skip + count]:
         files, told = list(git.diff(f"{commit}^", commit).deltas), set()
         for file in files if len(files) <= MOST_FILES else ():
-            sides = (file.old_file, file.new_file)  # a submodule's commits aren't in `git`
-            if role(file.new_file.path) == "source" and all(side.id in git for side in sides):
+            sides = (file.old_file, file.new_file)
+            are_files = all(isinstance(git.get(side.id), pygit2.Blob) for side in sides)  # no submodule
+            if role(file.new_file.path) == "source" and are_files:
                 before, after = (Source(side.path, git[side.id].data) for side in sides)
                 keys = edit_keys(after.path, "\n".join(before.lines), "\n".join(after.lines))
                 hit = {each["facts"]["commit"]: each for key in keys & by_key.keys() for each in by_key[key]}

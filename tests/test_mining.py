@@ -117,6 +117,11 @@ LONG = "The invoice lines were sorted in a way that confused everyone who read t
         (f"Fix a comment\n\n{LONG}", "sorted(lines)  # by name"),
         (f"feat: sort invoice lines by length\n\n{LONG}\n\nFixes #7", "sorted(lines, key=len)"),
         (f"Fix the invoice's version\n\n{LONG}", "sorted(lines, version='2.1.0')"),
+        (f"Fix the invoice's version\n\n{LONG}", "sorted(lines, version='0.10.1.0')"),
+        (
+            "Fix invoice lines\n\nReviewers: Ada K. Lovelace, Bo Invoice, Cy Lines, Di Sorted, Ed Example",
+            "sorted(lines, key=len)",
+        ),
         (
             'Sort lines (#8)\n\n* Revert "Try"\n\nThis reverts commit 1234567.\n\nIt broke invoice lines.',
             "sorted(lines, key=len)",

@@ -116,7 +116,7 @@ def _filter_keys(kind: str, hunk: Hunk, mined: MinedHunk) -> set[int]:
     gone = added if is_subtle or not removed else []
     back = [] if is_subtle and added and kind == "fix" else removed
     reordered = [] if added or removed else hunk.only("+")
-    names = [last_name(mined["function"]), os.path.basename(hunk.path)]
+    names = [last_name(mined["function"]) if is_subtle else "", os.path.basename(hunk.path)]
     return edits.filter_keys(hunk.path, gone, back, reordered + names)
 
 

@@ -46,6 +46,7 @@ _TRAILERS = re.compile(r"(?m)^[\w-]+: .*<\S+@.*(?:\n.+)*")
 """A paragraph from the first line that names people, which may be wrapped."""
 _NOT_PROSE = re.compile(
     r"\w+(?:-\w+)+: |[|>$#]+ |\S+:\d+[:,]|\W*$| {4}|\t|This reverts commit \w+(?:\.|, reversing)?$"
+    r"|[\w-]+:(?: [A-Z][\w.'-]*,?)+$"  # a trailer that names people without their addresses
 )
 _LIST_ITEM = re.compile(r"(?m)^ ?(?:[-*] |-[a-z]{3}).*(?:\n {2,}\S.*)*")
 """A list says what a commit does, or which commits were squashed into it, and not why."""
@@ -58,7 +59,7 @@ _FULL_LINE = 55
 
 _DOCSTRING_LINE = re.compile(r"(?m)^\W*(?:[\w'`.,-]+ ){5}[^=(\n]*$")
 _CONDITION = re.compile(r"\bif\b|&&|\|\|")
-_VERSION = re.compile(r"(?<![\d.])\d+\.\d+\.\d+(?![\d.])")
+_VERSION = re.compile(r"(?<![\d.])\d+(?:\.\d+){2,3}(?![\d.])")
 
 
 def kind_of(message: str) -> str | None:
