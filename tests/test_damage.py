@@ -89,7 +89,9 @@ def test_a_cache_that_came_with_a_clone_hides_no_drift(used):
     (gone,) = used.json("stale")["results"]
     cache = used.root / ".oak/index/cache.db"
     with closing(sqlite3.connect(cache)) as db, db:
-        hide = """UPDATE derived SET value = replace(value, '"gone"', '"same"') WHERE name LIKE 'traces%'"""
+        hide = (
+            """UPDATE derived SET value = replace(value, '"gone"', '"same"') WHERE name LIKE 'locations%'"""
+        )
         assert db.execute(hide).rowcount
     used.git("add", "--force", *used.root.glob(".oak/index/cache.db*"))
     used.commit("With the cache")
