@@ -137,9 +137,18 @@ def _first_affected_anchor(record: Record, diff: _Diff) -> Affected | None:
 
 def _first_lost_name(record: Record, diff: _Diff) -> Affected | None:
     """A record may name something in a file that it isn't anchored to."""
-    edits = (edit for path in record.names for edit in diff.matching(path))
-    found = (_affected(record, edit, diff, ChangedAnchor(edit.path, None)) for edit in edits)
-    return next((each for each in found if each.names), None)
+    for edit in (edit for path, names in record.names.items() if names for edit in diff.matching(path)):
+        if _lost_names(record, edit, diff):
+            return _affected(record, edit, diff, ChangedAnchor(edit.path, None))
+    return None
+
+
+def _lost_names(record: Record, edit: FileVersions, diff: _Diff) -> tuple[str, ...]:
+    return tuple(
+        name.partition("(")[0]
+        for name in record.names.get(edit.file.former_path, ())
+        if is_quoted(name) and not diff.destination(name, edit)
+    )
 
 
 def _affected(
@@ -151,13 +160,8 @@ def _affected(
         return Affected(*facts, None, edit.path, edit.first_changed_line(), gone=False)
     anchor, after = Anchor.parse(touch.anchor), edit.after
     gone = touch.lines is None if anchor.symbol or anchor.lines else not after and anchor.path == edit.path
-    removed = tuple(
-        name.partition("(")[0]
-        for name in record.names.get(edit.file.former_path, ())
-        if is_quoted(name) and not diff.destination(name, edit)
-    )
     line = edit.first_changed_line(*touch.lines or ())
-    return Affected(*facts, one_line(touch.anchor), edit.path, line, gone, removed)
+    return Affected(*facts, one_line(touch.anchor), edit.path, line, gone, _lost_names(record, edit, diff))
 
 
 def _worth_showing(
