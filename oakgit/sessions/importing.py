@@ -67,6 +67,7 @@ def import_transcripts(store: Store, paths: Sequence[str] = (), *, dry_run: bool
     paths, worktrees = listed(paths), sorted(store.repo.worktrees(), key=len, reverse=True)
     candidates = [file for path in paths for file in _files(path)] if paths else list(_discover(worktrees))
     imported, skipped, deleted, erased = [], [], 0, retention.erased(store.repo)
+    secrets = SecretContents(store.repo)
     for file in store.progress(candidates, "Reading transcripts", len(candidates)):
         if not (transcript := _read(store, file)):
             skipped.append(str(file))
@@ -80,7 +81,7 @@ def import_transcripts(store: Store, paths: Sequence[str] = (), *, dry_run: bool
         elif root or paths:
             if transcript.damaged_lines:
                 store.note(f"{file}: passed over lines that aren't JSON ({transcript.damaged_lines:,}).")
-            imported.append(_add(store, transcript, root or str(transcript.cwd), dry_run))
+            imported.append(_add(store, transcript, root or str(transcript.cwd), secrets, dry_run))
     if deleted:
         store.note(f"Left out {counted(deleted, 'transcript')} of sessions that were deleted here.")
     elif paths and not imported:
@@ -167,9 +168,11 @@ def _entries(transcript: _Transcript, root: str, secrets: SecretContents) -> lis
     return [clean(event, root, secrets) for event in whole]
 
 
-def _add(store: Store, transcript: _Transcript, root: str, dry_run: bool) -> ImportedSession:
+def _add(
+    store: Store, transcript: _Transcript, root: str, secrets: SecretContents, dry_run: bool
+) -> ImportedSession:
     session, parent = transcript.id, transcript.subagent_of
-    entries = _entries(transcript, root, SecretContents(store.repo))
+    entries = _entries(transcript, root, secrets)
     # Only hooks give an entry a `digest`. They record a sub-agent's calls in its parent's session.
     if parent and any("digest" in entry for entry in events.read(store.repo, parent)):
         session = parent
