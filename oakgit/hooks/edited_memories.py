@@ -50,13 +50,13 @@ def check(
             store.catalog(wait=False)
         except Behind:
             return None
-        refs = _claims_on(store, paths)
+        refs = _references_on(store, paths)
         records = store.catalog().by_id({ref.id for ref in refs})
         own = {id for id, record in records.items() if _is_by(record, session)}
         altered = _altered(store, [ref for ref in refs if ref.id in own or ref.id not in asked])
         if outdated := [records[id] for id in altered if id in own]:
             _refresh(store, session, outdated, paths)
-            refs = _claims_on(store, paths)
+            refs = _references_on(store, paths)
         ids = [id for id in altered if id not in own and may_ask][:_MOST_ASKED]
         spans = _spans(store, [each for each in refs if each.id in own or each.id not in {*asked, *ids}])
     lines = [shorten(one_line(f"- [{id}] {altered[id]}: {records[id].quotation}"), 400) for id in ids]
@@ -67,7 +67,7 @@ def _is_by(record: Record, session: str) -> bool:
     return session in (record.session, record.confirmed and record.confirmed.session)
 
 
-def _claims_on(store: Store, paths: Sequence[str]) -> list[Reference]:
+def _references_on(store: Store, paths: Sequence[str]) -> list[Reference]:
     """The symbols, line ranges and names that memories have in some files."""
     catalog = store.catalog()
     anchors = anchor_references_in(catalog, Filter(kinds=("memory",), files=tuple(paths)))
